@@ -1,0 +1,1 @@
+"""Schema-first contracts for MCP tools and JSON APIs."""

@@ -1,0 +1,3 @@
+from stipula.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Small tools built on the generated models."""

@@ -1,0 +1,69 @@
+"""The command line. Commands import the library when they run, so that `--help` is quick."""
+
+import io
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from stipula.errors import StipulaError
+
+COMMANDS = (
+    "init",
+    "regen",
+    "generate",
+    "diff",
+    "check",
+    "accept",
+    "snapshot",
+    "release",
+    "lint",
+    "validate",
+    "docs",
+    "serve",
+    "call",
+    "test",
+    "gpu",
+)
+
+
+class _CouldNotRun(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    """Finds each command as `command` in the module of its name."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (StipulaError, OSError) as error:
+            raise _CouldNotRun(str(error)) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="stipula")
+def cli() -> None:
+    """Schema-first contracts for MCP tools and JSON APIs.
+
+    Exit status: 0 is fine, 1 is a check that ran and failed, 2 is one that could not run.
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    cli(prog_name="stipula")
