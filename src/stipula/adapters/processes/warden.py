@@ -1,0 +1,134 @@
+"""The process that stands between us and one child, and outlives us to clean up.
+
+It runs as a script, on the standard library alone. Its standard input is a socket to its owner.
+It reads one order there, starts the child, and answers with two lines: `pid` (or `error`), and at
+last `returncode`. The end of that input means "stop", so a killed owner says it too.
+"""
+
+import contextlib
+import ctypes
+import json
+import os
+import select
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+PR_SET_PDEATHSIG = 1
+PR_SET_CHILD_SUBREAPER = 36
+POLL_SECONDS = 0.01
+
+
+def prctl(option: int, value: int) -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0)))
+
+
+def descendants() -> list[int]:
+    """Every process below us, whatever its session. Empty where there is no /proc."""
+    children: dict[int, list[int]] = {}
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError, IndexError):
+            parent = int(stat.read_bytes().rpartition(b")")[2].split()[1])
+            children.setdefault(parent, []).append(int(stat.parent.name))
+    found = children.pop(os.getpid(), [])
+    for pid in found:
+        found += children.pop(pid, [])
+    return found
+
+
+class Family:
+    """The child, which leads a process group, and all that descends from it."""
+
+    def __init__(self, leader: int) -> None:
+        self.leader = leader
+        self.returncode: int | None = None
+
+    def reap(self) -> bool:
+        """Collect those that have ended, and say whether any is left."""
+        with contextlib.suppress(ChildProcessError):
+            while True:
+                pid, status = os.waitpid(-1, os.WNOHANG)
+                if pid == 0:
+                    return True
+                if pid == self.leader:
+                    self.returncode = os.waitstatus_to_exitcode(status)
+        # Linux hands orphans to us, so none is left. Elsewhere only the group can tell.
+        return sys.platform != "linux" and self.send(0)
+
+    def send(self, number: int) -> bool:
+        """Signal each member once, and say whether any could be reached."""
+        reached = False
+        for target in descendants() or [-self.leader]:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.kill(target, number)
+                reached = True
+        return reached
+
+    def end(self, stop_signal: int, grace_seconds: float) -> None:
+        deadline = time.monotonic() + grace_seconds
+        if self.reap():
+            self.send(stop_signal)
+        while self.reap():
+            if time.monotonic() >= deadline and not self.send(signal.SIGKILL):
+                return
+            time.sleep(POLL_SECONDS)
+
+
+def listen_for_signals() -> int:
+    """A descriptor that yields the number of each signal that we get."""
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    signal.set_wakeup_fd(writer, warn_on_full_buffer=False)
+    for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, lambda *_: None)
+    return reader
+
+
+def watch(family: Family, owner: socket.socket, signals: int) -> None:
+    """Return once the child has exited, or we are told to stop."""
+    while family.reap() and family.returncode is None:
+        readable, _, _ = select.select([owner.fileno(), signals], [], [])
+        if owner.fileno() in readable or set(os.read(signals, 4096)) != {signal.SIGCHLD}:
+            return
+
+
+def tell(owner: socket.socket, **news: int | str | None) -> None:
+    with contextlib.suppress(OSError):  # The owner may be dead.
+        owner.sendall(json.dumps(news).encode() + b"\n")
+
+
+def main() -> None:
+    owner = socket.socket(fileno=sys.stdin.fileno())
+    order = json.loads(owner.makefile("rb").readline())
+    signals = listen_for_signals()
+    prctl(PR_SET_CHILD_SUBREAPER, 1)
+    try:
+        child = subprocess.Popen(
+            order["argv"],
+            env=order["env"],
+            cwd=order["cwd"],
+            pass_fds=order["pass_fds"],
+            stdin=subprocess.DEVNULL,
+            start_new_session=True,
+            preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGKILL),
+        )
+    except (OSError, ValueError) as error:
+        tell(owner, error=str(error))
+        return
+    for descriptor in order["pass_fds"]:
+        os.close(descriptor)
+    tell(owner, pid=child.pid)
+    family = Family(child.pid)
+    try:
+        watch(family, owner, signals)
+    finally:
+        family.end(order["stop_signal"], order["grace_seconds"])
+    tell(owner, returncode=family.returncode)
+
+
+if __name__ == "__main__":
+    main()
