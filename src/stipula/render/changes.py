@@ -1,0 +1,118 @@
+"""Literal changes, arranged for readers: by subject, and once where many subjects share them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from stipula.render.findings import label_of
+from stipula.render.wording import plural
+
+Change = Mapping[str, Any]
+
+# Two subjects with the same edit still read best apart.
+_SHARED_FROM = 3
+_SIDE_LABELS = {"input": "Input schema", "output": "Output schema", "value": "Schema"}
+_PREFIXED_KINDS = ("prompt", "resource", "template")
+
+
+@dataclass(frozen=True)
+class ChangeGroup:
+    """Changes that were made to each of some subjects."""
+
+    subjects: Sequence[str]
+    """Empty for subjects that came or went whole, which name themselves."""
+    changes: Sequence[Change]
+
+
+def is_whole_subject(change: Change) -> bool:
+    return change["side"] is None and not change["path"]
+
+
+def is_description(change: Change) -> bool:
+    """Whether the change is to words that models read, and not to a property of that name."""
+    path = change["path"]
+    is_text = any(isinstance(change.get(key), str) for key in ("old", "new"))
+    is_instructions = path == ["instructions"] and change["side"] is None
+    return is_text and (path[-1:] == ["description"] or is_instructions)
+
+
+def path_label(change: Change) -> str:
+    """What was edited: `Input schema / properties / plan_token`, or `tool search`."""
+    if is_whole_subject(change):
+        if not change["subject"]:
+            return " ".join(filter(None, ("contract", change.get("contract"))))
+        return f"{_kind(change)} {label_of(change)}"
+    side = [_SIDE_LABELS[change["side"]]] if change["side"] else []
+    return " / ".join([*side, *(str(step) or '""' for step in change["path"])])
+
+
+def captioned_values(change: Change) -> list[tuple[str, Any]]:
+    if change["kind"] == "changed":
+        return [("Previous value", change["old"]), ("New value", change["new"])]
+    if change["kind"] == "added":
+        return [("Added value", change["new"])]
+    return [("Removed value", change["old"])]
+
+
+def group_changes(changes: Sequence[Change]) -> list[ChangeGroup]:
+    """Whole subjects first, then each subject's own changes in order, then the shared ones."""
+    whole = [change for change in changes if is_whole_subject(change)]
+    edits = [(_edit(change), change) for change in changes if not is_whole_subject(change)]
+    subjects_of: dict[str, list[str]] = defaultdict(list)
+    for edit, change in edits:
+        subjects_of[edit].append(label_of(change) or "the contract")
+    own: dict[tuple[str, ...], list[Change]] = defaultdict(list)
+    shared: dict[tuple[str, ...], list[Change]] = defaultdict(list)
+    for edit, change in edits:
+        subject, subjects = label_of(change) or "the contract", subjects_of[edit]
+        if len(subjects) < _SHARED_FROM:
+            own[subject,].append(change)
+        elif subject == subjects[0]:
+            shared[tuple(subjects)].append(change)
+    groups = [((), whole), *own.items(), *shared.items()]
+    return [ChangeGroup(subjects, members) for subjects, members in groups if members]
+
+
+def count_changes(changes: Sequence[Change]) -> str:
+    """`68 schema fields changed; 2 tools added, 1 changed`."""
+    fields = sum(change["side"] is not None for change in changes)
+    descriptions = sum(map(is_description, changes))
+    parts = [
+        fields and f"{plural(fields, 'schema field')} changed",
+        _count_subjects([change for change in changes if change["subject"]]),
+        descriptions and f"{plural(descriptions, 'description')} changed",
+    ]
+    others = f"{plural(len(changes), 'other field')} changed" if changes else "no changes"
+    return "; ".join(part for part in parts if part) or others
+
+
+def _count_subjects(changes: Iterable[Change]) -> str:
+    fates = {
+        label_of(change): (_kind(change), change["kind"] if is_whole_subject(change) else "changed")
+        for change in changes
+    }
+    kinds = {kind for kind, _ in fates.values()}
+    noun = kinds.pop() if len(kinds) == 1 else "subject"
+    counts = Counter(fate for _, fate in fates.values())
+    parts: list[str] = []
+    for fate in ("added", "removed", "changed"):
+        if counts[fate]:
+            parts.append(f"{f'{counts[fate]:,}' if parts else plural(counts[fate], noun)} {fate}")
+    return ", ".join(parts)
+
+
+def _kind(change: Change) -> str:
+    """The kind of the change's subject, which a report shows only by its shape."""
+    prefix, colon, _ = change["subject"].partition(":")
+    if colon and prefix in _PREFIXED_KINDS:
+        return str(prefix)
+    if is_whole_subject(change):
+        value = change.get("new", change.get("old"))
+        is_tool = isinstance(value, dict) and value.get("name") == change["subject"]
+        return "tool" if is_tool else "definition"
+    return "definition" if change["side"] == "value" else "tool"
+
+
+def _edit(change: Change) -> str:
+    return repr([change.get(key) for key in ("contract", "side", "kind", "path", "old", "new")])

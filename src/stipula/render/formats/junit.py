@@ -1,0 +1,33 @@
+"""A test case for each finding and problem. Those that fail the run are failures."""
+
+from collections import Counter
+
+from stipula.render.digest import Digest
+from stipula.render.junit_writer import JunitCase, junit_xml
+from stipula.render.notices import Notice, notices
+
+
+def write(digest: Digest) -> str:
+    name = f"stipula {digest.command}"
+    # Many CI systems fail a file that holds no test, so every suite has one that says what ran.
+    suites = {
+        contract: [JunitCase(f"Baseline: {baseline}")] for contract, baseline in digest.baselines
+    } or {name: [JunitCase(f"{digest.command} ran", details=digest.headline)]}
+    repeats: Counter[str] = Counter()
+    for notice in notices(digest):
+        repeats[notice.title] += 1
+        suite = suites.setdefault(notice.entry.get("contract") or name, [])
+        suite.append(_case(notice, repeats[notice.title]))
+    return junit_xml(name, suites)
+
+
+def _case(notice: Notice, occurrence: int) -> JunitCase:
+    return JunitCase(
+        # GitLab shows only one of the cases that share a name.
+        name=notice.title if occurrence == 1 else f"{notice.title} ({occurrence})",
+        outcome="failure" if notice.level == "error" else "passed",
+        message=notice.lines[0],
+        details="\n".join(notice.lines),
+        file=notice.entry.get("file"),
+        line=notice.entry.get("line"),
+    )

@@ -1,0 +1,103 @@
+"""The report for a pull request. It fits one GitHub comment, however large the change."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from stipula.render.changes import Change, ChangeGroup, is_description
+from stipula.render.digest import Digest, Section
+from stipula.render.escape import markdown_block
+from stipula.render.findings import label_of, source_of
+from stipula.render.fitting import Item, Part, fit
+from stipula.render.markdown_items import MarkdownItems, list_item
+from stipula.render.problems import ProblemGroup
+from stipula.render.text_diff import description_lines
+
+# GitHub allows 65,536 characters. Bytes are safe however it counts, and leave room for a preface.
+_MAX_BYTES = 60_000
+_FULL = MarkdownItems(characters=2_000, names=5, with_sources=True)
+_BRIEF = MarkdownItems(characters=200, names=3)
+_ICONS = {"breaking": "❌", "error": "❌", "undecided": "❓", "compatible": "✅"}
+
+
+def write(digest: Digest) -> str:
+    title = f"## {_ICONS.get(digest.tone, '⚠️')} {digest.title}\n\n{digest.summary}".rstrip()
+    baselines = [
+        list_item(f"Baseline of {_BRIEF.code(contract)}: {_BRIEF.text(baseline)}")
+        for contract, baseline in digest.baselines
+    ]
+    problems = [item for group in digest.problem_groups for item in _problems(group)]
+    parts = [
+        _fixed([title]),
+        _fixed(baselines),
+        *(_section(section, weight=6) for section in digest.breaks),
+        _fixed(_advice(digest)),
+        Part(f"Problems ({len(digest.problems):,})", problems, weight=3),
+        *(_section(section, weight=1) for section in digest.remarks),
+        Part(
+            f"Description changes ({len(digest.descriptions):,})",
+            _changes(digest.description_groups, _description),
+            weight=3,
+        ),
+        Part(
+            f"Changes: {digest.change_count}",
+            _changes(digest.change_groups, _change),
+            is_folded=True,
+        ),
+    ]
+    return fit(parts, _MAX_BYTES)
+
+
+def _fixed(blocks: Sequence[str]) -> Part:
+    return Part("", [Item(block, block) for block in blocks], weight=6)
+
+
+def _advice(digest: Digest) -> list[str]:
+    if digest.advice is None:
+        return []
+    sentence, command = digest.advice
+    return [f"{sentence}\n\n{markdown_block(command, 'sh')}"]
+
+
+def _section(section: Section, weight: int) -> Part:
+    is_compatible = section.name == "compatible"
+    items = []
+    for group in section.groups:
+        brief = list_item(_BRIEF.finding_line(group))
+        items.append(Item(brief if is_compatible else _FULL.finding(group), brief))
+    return Part(section.title, items, weight, is_folded=is_compatible)
+
+
+def _problems(group: ProblemGroup) -> Iterator[Item]:
+    paragraphs = [f"#### {group.severity}: {_BRIEF.code(group.rule)} ({len(group.problems):,})"]
+    if group.clients:
+        paragraphs.append(f"Clients: {_FULL.text(', '.join(group.clients))}")
+    if group.fix:
+        paragraphs.append(f"Fix: {_FULL.text(group.fix)}")
+    heading = "\n\n".join(paragraphs)
+    for problem in group.problems:
+        subject, source = label_of(problem), source_of(problem)
+        lead = f"{_BRIEF.code(subject)}: " if subject else ""
+        end = f" ({_BRIEF.code(source)})" if source else ""
+        full = list_item(lead + _FULL.text(problem["message"]) + end)
+        yield Item(full, list_item(lead + _BRIEF.text(problem["message"])), heading)
+
+
+def _changes(groups: Sequence[ChangeGroup], in_full: Callable[[Change], str]) -> list[Item]:
+    items = []
+    for group in groups:
+        heading = _BRIEF.change_heading(group)
+        items += [
+            Item(in_full(change), list_item(_BRIEF.change_line(change)), heading)
+            for change in group.changes
+        ]
+    return items
+
+
+def _description(change: Change) -> str:
+    lines = description_lines(change, _FULL.characters)
+    return list_item(_FULL.change_line(change), markdown_block("\n".join(lines), "diff"))
+
+
+def _change(change: Change) -> str:
+    if is_description(change):
+        return list_item(f"{_FULL.change_line(change)} (shown above)")
+    return _FULL.change(change)

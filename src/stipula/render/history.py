@@ -1,0 +1,42 @@
+"""A contract's past, as the changelog and the site need it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One release, or the edits since the last."""
+
+    version: str | None
+    """None for unreleased edits."""
+    date: str | None
+    credit: str | None
+    report: Mapping[str, Any] | None
+    """The comparison with the release before. None where there is no such release."""
+
+    @property
+    def title(self) -> str:
+        return self.version or "Unreleased"
+
+
+@dataclass(frozen=True)
+class History:
+    name: str
+    credit: str | None
+    entries: Sequence[Entry]
+    """Newest first."""
+
+    @property
+    def latest_release(self) -> Entry | None:
+        return next((entry for entry in self.entries if entry.version), None)
+
+    @property
+    def eventful_entries(self) -> list[Entry]:
+        """Every release, and the unreleased edits if there are any."""
+        return [
+            entry
+            for entry in self.entries
+            if entry.version or entry.report is None or entry.report["bump"] != "none"
+        ]

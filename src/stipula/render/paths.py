@@ -1,0 +1,11 @@
+"""File names as a code host knows them."""
+
+import os
+from pathlib import Path
+
+
+def repository_path(file: str) -> str:
+    """`file` from the root of the checkout: GitHub's workspace, or else the current folder."""
+    root = Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve()
+    path = Path(file).resolve()
+    return (path.relative_to(root) if path.is_relative_to(root) else Path(file)).as_posix()
