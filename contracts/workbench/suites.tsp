@@ -1,0 +1,133 @@
+namespace Workbench;
+
+/** A saved call of a tool, with what must be true of it. */
+model TestCase {
+  /** Identifies the test case. */
+  id: TestCaseId;
+
+  ...InWorkspace;
+
+  /** The server to call. */
+  serverId: ServerId;
+
+  ...Labelled;
+
+  /** The tool to call. */
+  toolName: string;
+
+  /** Its arguments. */
+  arguments?: unknown;
+
+  /** How long to wait for the result, in milliseconds. */
+  @minValue(1)
+  @maxValue(3600000)
+  timeoutMs: int32;
+
+  /** What must be true of the call. */
+  assertions: TestAssertion[];
+
+  /** Labels to select it by. */
+  tags: string[];
+
+  ...Timestamps;
+}
+
+alias TestLabels = {
+  /** A name for people. */
+  @minLength(1)
+  @maxLength(160)
+  name: string;
+
+  /** What it is for. */
+  @maxLength(4000)
+  description?: string;
+
+  /** Labels to select it by. */
+  tags?: string[];
+};
+
+alias TestCaseSettings = {
+  /** The server to call. */
+  serverId: ServerId;
+
+  ...TestLabels;
+
+  /** The tool to call. */
+  @minLength(1)
+  toolName: string;
+
+  /** Its arguments. */
+  arguments?: unknown;
+
+  /** What must be true of the call. */
+  @minItems(1)
+  assertions: TestAssertion[];
+};
+
+/** Saves a test case. */
+model TestCaseCreateRequest {
+  ...TestCaseSettings;
+
+  /** How long to wait for the result, in milliseconds. */
+  @minValue(1)
+  @maxValue(3600000)
+  timeoutMs: int32 = 30000;
+}
+
+/** Edits a test case. Absent fields keep their values. */
+model TestCaseUpdateRequest {
+  ...OptionalProperties<TestCaseSettings>;
+
+  /** How long to wait for the result, in milliseconds. */
+  @minValue(1)
+  @maxValue(3600000)
+  timeoutMs?: int32;
+}
+
+/** One page of test cases. */
+model TestCasePage {
+  /** The test cases on this page. */
+  testCases: TestCase[];
+
+  ...Paged;
+}
+
+/** A saved group of test cases. */
+model TestSuite {
+  /** Identifies the suite. */
+  id: SuiteId;
+
+  ...InWorkspace;
+  ...Labelled;
+
+  /** Its test cases, in the order in which they start. */
+  @minItems(1)
+  testCaseIds: TestCaseId[];
+
+  /** Labels to select it by. */
+  tags: string[];
+
+  ...Timestamps;
+}
+
+/** Saves a suite. */
+model TestSuiteCreateRequest {
+  ...TestLabels;
+
+  /** Its test cases, in the order in which they start. */
+  @minItems(1)
+  testCaseIds: TestCaseId[];
+}
+
+/** Edits a suite. Absent fields keep their values. */
+model TestSuiteUpdateRequest {
+  ...OptionalProperties<TestSuiteCreateRequest>;
+}
+
+/** One page of suites. */
+model TestSuitePage {
+  /** The suites on this page. */
+  suites: TestSuite[];
+
+  ...Paged;
+}

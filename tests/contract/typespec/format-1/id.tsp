@@ -1,0 +1,1 @@
+scalar OrderId extends string;

@@ -1,0 +1,6 @@
+import "./id.tsp";
+
+/** Für die Kasse. */
+model Order {
+  id: OrderId;
+}

@@ -1,0 +1,3 @@
+emit: ["@typespec/openapi3"]
+options:
+  "@typespec/openapi3": {seal-object-schemas: true}
