@@ -28,7 +28,7 @@ tools:
           description: >-
             What to collect. record samples where CPU time goes; stat counts events; sched times
             each thread's waits for a CPU; lock times waits on user-space locks; off_cpu shows
-            where threads leave the CPU. The last three stop at 10 seconds and 64 MiB.
+            where threads leave the CPU. The last three are limited to 10 seconds and 64 MiB.
           type: string
           enum: [record, stat, sched, lock, off_cpu]
           default: record
@@ -373,3 +373,213 @@ tools:
               description: A digest of the group's path and inode.
               type: string
               pattern: "^[a-f0-9]{64}$"
+
+  - name: execute_collection_plan
+    description: >-
+      Execute an allowed plan from plan_automatic_collection, once. Attaches Linux perf to the very
+      process that was planned for, and returns when collection ends, with the file and a summary
+      of it. Refuses if that process has exited, even when another now has its ID.
+    annotations:
+      readOnlyHint: false
+      destructiveHint: false
+      idempotentHint: false
+      openWorldHint: false
+    inputSchema:
+      type: object
+      additionalProperties: false
+      required: [plan_id]
+      properties:
+        plan_id:
+          description: The plan_id that plan_automatic_collection gave.
+          type: string
+          pattern: "^plan-[a-f0-9]{20}$"
+    outputSchema:
+      type: object
+      oneOf:
+        - $ref: "#/$defs/CollectionPayload"
+        - $ref: "../shared/errors.yaml#/$defs/GeneralFailurePayload"
+      $defs:
+        CollectionPayload:
+          description: The reply of a collection that succeeded.
+          type: object
+          additionalProperties: false
+          required: [ok, result, error]
+          properties:
+            ok: {type: boolean, const: true}
+            result: {$ref: "#/$defs/Collection"}
+            error: {type: "null"}
+        Collection:
+          description: What was collected.
+          type: object
+          required:
+            - run_id
+            - mode
+            - target_pid
+            - output_path
+            - output_bytes
+            - events
+            - event_source
+            - fallback_used
+            - collected_seconds
+            - ended_by
+            - summary
+            - warnings
+          properties:
+            run_id:
+              description: Names this execution.
+              type: string
+            mode:
+              description: The plan's mode.
+              type: string
+              enum: [record, stat, sched, lock, off_cpu]
+            target_pid:
+              description: The process that was observed.
+              type: integer
+              exclusiveMinimum: 0
+            output_path:
+              description: The file, on the server. It is CSV for stat, otherwise perf.data.
+              type: string
+            output_bytes:
+              description: The size of the file, which is never above the plan's limit.
+              type: integer
+              minimum: 0
+            events:
+              description: The events that were really used, as the file names them.
+              type: array
+              items: {type: string}
+            event_source:
+              description: Whether the CPU or the kernel supplied those events.
+              type: string
+              enum: [hardware, software]
+            fallback_used:
+              description: Whether software events stood in for the planned hardware ones.
+              type: boolean
+            collected_seconds:
+              description: How long the events were switched on.
+              type: number
+              minimum: 0
+            ended_by:
+              description: What ended the collection.
+              type: string
+              enum: [duration, target_exit, output_limit]
+            summary:
+              description: The file in brief.
+              oneOf:
+                - $ref: "#/$defs/ProfileSummary"
+                - $ref: "#/$defs/CounterSummary"
+                - $ref: "#/$defs/WaitSummary"
+            warnings:
+              description: What to keep in mind when reading the summary.
+              type: array
+              items: {type: string}
+        ProfileSummary:
+          description: Where CPU time went. Given by record.
+          type: object
+          required: [kind, samples, top_symbols]
+          properties:
+            kind: {type: string, const: profile}
+            samples:
+              description: The number of samples in the file.
+              type: integer
+              minimum: 0
+            top_symbols:
+              description: The functions that were running most often, hottest first.
+              type: array
+              items: {$ref: "#/$defs/HotSymbol"}
+        HotSymbol:
+          description: One function's share, without the functions that it calls.
+          type: object
+          required: [symbol, module, samples, percent]
+          properties:
+            symbol:
+              description: The function's name, or [unknown] if its module has no symbols.
+              type: string
+            module:
+              description: The program or library that holds it.
+              type: string
+            samples:
+              description: The number of samples taken in it.
+              type: integer
+              exclusiveMinimum: 0
+            percent:
+              description: Its share of the sampled event.
+              type: number
+              minimum: 0
+              maximum: 100
+        CounterSummary:
+          description: How often each event happened. Given by stat.
+          type: object
+          required: [kind, counters]
+          properties:
+            kind: {type: string, const: counters}
+            counters:
+              description: One entry for each event that perf was asked to count.
+              type: array
+              items: {$ref: "#/$defs/Counter"}
+        Counter:
+          description: One event's count.
+          type: object
+          required: [event, status, value, unit, running_percent]
+          properties:
+            event:
+              description: The event's name. A suffix of :u means that the kernel is left out.
+              type: string
+            status:
+              description: not_counted means that the target never ran while the counter did.
+              type: string
+              enum: [counted, not_counted, not_supported]
+            value:
+              description: The count, or null if there is none.
+              type: [number, "null"]
+            unit:
+              description: The unit of the value, such as msec. Null for a plain count.
+              type: [string, "null"]
+            running_percent:
+              description: Below 100, the counter was shared and the value is scaled up from this.
+              type: [number, "null"]
+        WaitSummary:
+          description: Where threads waited. Given by sched, lock and off_cpu.
+          type: object
+          required: [kind, count, total_ms, top_waits]
+          properties:
+            kind: {type: string, const: waits}
+            count:
+              description: The number of waits that began during the collection.
+              type: integer
+              minimum: 0
+            total_ms:
+              description: Their time, summed over all threads.
+              type: number
+              minimum: 0
+            top_waits:
+              description: The groups that waited longest, by thread for sched, otherwise by stack.
+              type: array
+              items: {$ref: "#/$defs/WaitGroup"}
+        WaitGroup:
+          description: Waits with the same cause and place.
+          type: object
+          required: [cause, thread, stack, count, total_ms, longest_ms]
+          properties:
+            cause:
+              description: A preempted thread was ready to run; a blocked one was not.
+              type: string
+              enum: [preempted, blocked, lock]
+            thread:
+              description: The thread's name and ID for sched, otherwise null.
+              type: [string, "null"]
+            stack:
+              description: The functions that waited, innermost first. Empty for sched.
+              type: array
+              items: {type: string}
+            count:
+              description: The number of waits.
+              type: integer
+              exclusiveMinimum: 0
+            total_ms:
+              description: Their time together.
+              type: number
+              minimum: 0
+            longest_ms:
+              description: The time of the longest.
+              type: number
+              minimum: 0
