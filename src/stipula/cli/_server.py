@@ -1,0 +1,101 @@
+"""The options that name a live server."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from stipula.client import Server
+
+_COMMAND = "stipula.server_command"
+
+_OPTIONS = (
+    click.option("--url", metavar="URL", help="A server over HTTP, in place of a command."),
+    click.option(
+        "--header",
+        "headers",
+        metavar="'NAME: ${VARIABLE}'",
+        multiple=True,
+        help="An HTTP header, such as 'Authorization: Bearer ${TOKEN}'. Keep the single quotes.",
+    ),
+    click.option(
+        "--env",
+        metavar="NAME[=VALUE]",
+        multiple=True,
+        help="A variable for the command. With no value it is passed on, required and kept secret.",
+    ),
+    click.option("--cwd", metavar="FOLDER", help="Where the command runs."),
+    click.option(
+        "--transport",
+        metavar="NAME",
+        help="streamable_http or sse. By default a URL is tried as both.",
+    ),
+    click.option(
+        "--protocol",
+        metavar="REVISION",
+        help="The protocol revision to ask for. By default, the server's newest.",
+    ),
+    click.option(
+        "--timeout",
+        metavar="SECONDS",
+        type=click.FloatRange(0, min_open=True),
+        help="How long the server may take. By default 30.",
+    ),
+)
+
+
+class ServerCommand(click.Command):
+    """Keeps what follows `--` apart from the command's own arguments."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        split = args.index("--") if "--" in args else len(args)
+        ctx.meta[_COMMAND] = args[split + 1 :]
+        return super().parse_args(ctx, args[:split])
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "[-- COMMAND...]"]
+
+
+def server_options(callback: Callable[..., None]) -> Callable[..., None]:
+    """Passes a `ServerCommand` its `server`, which is None if none is named, and `timeout`."""
+
+    @wraps(callback)
+    def with_server(*args: Any, timeout: float | None, **values: Any) -> None:
+        table = {key: values.pop(key) for key in ("url", "cwd", "transport", "protocol")}
+        table["command"] = click.get_current_context().meta[_COMMAND]
+        table["headers"] = dict(map(_header, values.pop("headers")))
+        table["env"] = dict(map(_variable, values.pop("env")))
+        callback(*args, server=_server(table, timeout), timeout=timeout, **values)
+
+    decorated: Callable[..., None] = with_server
+    for option in reversed(_OPTIONS):
+        decorated = option(decorated)
+    return decorated
+
+
+def print_warning(text: str) -> None:
+    click.echo(f"warning: {text}", err=True)
+
+
+def _server(table: dict[str, Any], timeout: float | None) -> "Server | None":
+    if not any(table.values()):
+        return None
+    from stipula.client import Server
+
+    given = {key: value for key, value in {**table, "timeout": timeout}.items() if value}
+    return Server.from_table(given, Path.cwd())
+
+
+def _header(text: str) -> tuple[str, str]:
+    name, colon, value = text.partition(":")
+    if not colon:  # the text is not shown: it may be the secret itself
+        raise click.UsageError("--header takes the form 'Authorization: Bearer ${TOKEN}'")
+    return name.strip(), value.strip()
+
+
+def _variable(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    return name, value if equals else f"${{{name}}}"

@@ -1,0 +1,95 @@
+"""Agreeing on a protocol revision."""
+
+import asyncio
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
+
+from stipula.client.channel import Channel, Message
+from stipula.client.errors import ProtocolError, RpcError, ServerError
+from stipula.client.server import HANDSHAKE_REVISIONS, STATELESS_REVISION
+
+_META = "io.modelcontextprotocol/"
+_GREETING_KEYS = ("capabilities", "instructions", "protocolVersion", "serverInfo")
+
+
+@cache
+def _client_info() -> Message:
+    return {"name": "stipula", "version": version("stipula")}
+
+
+def envelope() -> Message:
+    """What every request of the stateless revision carries in `_meta`."""
+    return {
+        f"{_META}protocolVersion": STATELESS_REVISION,
+        f"{_META}clientInfo": _client_info(),
+        f"{_META}clientCapabilities": {},
+    }
+
+
+async def greet(channel: Channel, revision: str | None, patience: float | None) -> Message:
+    """The server's account of itself, under `revision` or else the newest that it has.
+
+    An older server may never answer `server/discover`, so `initialize` follows after `patience`.
+    """
+    if revision == STATELESS_REVISION:
+        return await _discover(channel)
+    if revision:
+        return await _initialize(channel, revision)
+    discovery = asyncio.create_task(_discover(channel))
+    try:
+        await asyncio.wait([discovery], timeout=patience)
+        if not _succeeded(discovery):
+            return await _fall_back(channel, discovery)
+        return discovery.result()
+    finally:
+        discovery.cancel()
+        _succeeded(discovery)  # or asyncio logs an error that nobody asked for
+
+
+async def _fall_back(channel: Channel, discovery: asyncio.Task[Message]) -> Message:
+    try:
+        result = await _offer(channel, HANDSHAKE_REVISIONS[-1])
+    except RpcError:
+        # A stateless server that was slow to start refuses the handshake, but answers discovery.
+        with suppress(ServerError):
+            return await discovery
+        raise
+    return discovery.result() if _succeeded(discovery) else _confirm(channel, result)
+
+
+def _succeeded(task: asyncio.Task[Message]) -> bool:
+    return task.done() and not task.cancelled() and task.exception() is None
+
+
+async def _discover(channel: Channel) -> Message:
+    result = await channel.request("server/discover", {"_meta": envelope()})
+    supported, meta = result.get("supportedVersions"), result.get("_meta")
+    if not isinstance(supported, list) or STATELESS_REVISION not in supported:
+        raise channel.error(ProtocolError, f"does not offer protocol revision {STATELESS_REVISION}")
+    if isinstance(meta, dict) and f"{_META}serverInfo" in meta:
+        result = {**result, "serverInfo": meta[f"{_META}serverInfo"]}
+    return _greeting({**result, "protocolVersion": STATELESS_REVISION})
+
+
+async def _initialize(channel: Channel, revision: str) -> Message:
+    return _confirm(channel, await _offer(channel, revision))
+
+
+async def _offer(channel: Channel, revision: str) -> Message:
+    params = {"protocolVersion": revision, "capabilities": {}, "clientInfo": _client_info()}
+    return await channel.request("initialize", params)
+
+
+def _confirm(channel: Channel, result: Message) -> Message:
+    revision = result.get("protocolVersion")
+    if not (isinstance(revision, str) and revision.isascii() and revision.isprintable()):
+        raise channel.error(ProtocolError, "named no protocol revision in its answer to initialize")
+    channel.handshake_revision = revision
+    channel.send({"method": "notifications/initialized"})
+    return _greeting(result)
+
+
+def _greeting(result: Message) -> Message:
+    known = {key: result[key] for key in _GREETING_KEYS if result.get(key) is not None}
+    return {"capabilities": {}, **known}
