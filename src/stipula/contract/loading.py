@@ -1,0 +1,138 @@
+"""From any source to a contract."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from stipula.contract.folders import candidate_files, is_glob, is_member, split_glob
+from stipula.contract.library import (
+    FROZEN_FILES,
+    FolderLibrary,
+    FrozenLibrary,
+    Library,
+    boundary_around,
+    part_of,
+    read_source_file,
+    refuse_escaping_link,
+)
+from stipula.contract.model import Contract
+from stipula.contract.operations import operations_of
+from stipula.contract.recognition import recognise
+from stipula.contract.release_format import check_release
+from stipula.contract.tool_list import DUPLICATE_NAME, load_tool_list
+from stipula.contract.values import load_bundle, load_folder, load_schema
+from stipula.documents import DISK, Document, Files, Json, Place, absolute, adopt_value
+
+Source = Contract | str | os.PathLike[str] | dict[str, Json] | list[Json] | bool
+
+
+def load(source: Source) -> Contract:
+    """Load a contract from a file, a folder, a glob, or the parsed JSON itself.
+
+    Invalid schemas and dangling references are recorded as the contract's `defects`. Anything
+    that leaves no contract to speak of raises `StipulaError`.
+    """
+    if isinstance(source, Contract):
+        return source
+    if isinstance(source, str | os.PathLike):
+        return unambiguous(read_contract(Path(source)))
+    return unambiguous(from_document(adopt_value(source, "<source>")))
+
+
+def unambiguous(contract: Contract) -> Contract:
+    """Refuse a contract in which two subjects have one name."""
+    for defect in contract.defects:
+        if defect.rule == DUPLICATE_NAME:
+            raise defect.error()
+    return contract
+
+
+def typespec_entry(source: Path, files: Files = DISK) -> Path | None:
+    """The file to compile, if `source` is a TypeSpec file or a project's folder."""
+    if source.suffix.lower() == ".tsp":
+        return source
+    is_project = files.is_dir(source) and files.is_file(source / "main.tsp")
+    return source / "main.tsp" if is_project else None
+
+
+def source_exists(source: Path, files: Files) -> bool:
+    if files.is_file(typespec_entry(source, files) or source):
+        return True
+    return bool(candidate_files(*split_glob(source, files), files))
+
+
+def read_contract(path: Path, files: Files = DISK, boundary: Path | None = None) -> Contract:
+    """Like `load`, but a repeated name is only a defect. References stay below `boundary`."""
+    path = typespec_entry(path, files) or path
+    if files.is_dir(path) or is_glob(path, files):
+        return _with_subjects(_read_folder(path, files, boundary))
+    if boundary and absolute(path).is_relative_to(absolute(boundary)):
+        refuse_escaping_link(path, files, boundary)
+    library = FolderLibrary(path.parent, files, boundary or boundary_around(path.parent))
+    library.opened[path.name] = document = read_source_file(path, files)
+    return from_document(document, path.name, library)
+
+
+def from_document(
+    document: Document, file: str | None = None, library: Library | None = None
+) -> Contract:
+    form = recognise(document)
+    if form == "release":
+        check_release(document)
+        return from_document(part_of(Place(document, "/contract"), document.data["contract"]))
+    if form == "frozen":
+        return _thaw(document)
+    if form == "tools":
+        return _with_subjects(load_tool_list(document, file, library))
+    contract = (load_schema if form == "schema" else load_bundle)(document, file, library)
+    if form == "openapi":
+        contract = replace(contract, metadata=operations_of(document, file, library))
+    if library is None or file is None or len(library.opened) == 1:
+        return _with_subjects(replace(contract, frozen=document.data))
+    return _with_subjects(_with_files(contract, library, file))
+
+
+def _read_folder(source: Path, files: Files, boundary: Path | None) -> Contract:
+    folder, pattern = split_glob(source, files)
+    if boundary is None or not absolute(folder).is_relative_to(absolute(boundary)):
+        boundary = boundary_around(folder)
+    library = FolderLibrary(folder, files, boundary)
+    members: dict[str, Document] = {}
+    for path in candidate_files(folder, pattern, files):
+        refuse_escaping_link(path, files, boundary)
+        if is_member(document := read_source_file(path, files)):
+            members[path.relative_to(folder).as_posix()] = document
+    library.opened |= members
+    contract = load_folder(members, library, Place(Document(files.name(source), None)))
+    return _with_files(contract, library, list(members))
+
+
+def _thaw(document: Document) -> Contract:
+    root, frozen = Place(document), document.data
+    source = frozen.get("source")
+    names = source if isinstance(source, list) else [source]
+    if not (
+        isinstance(frozen[FROZEN_FILES], dict)
+        and isinstance(frozen.get("aliases", {}), dict)
+        and all(isinstance(name, str) and name in frozen[FROZEN_FILES] for name in names)
+    ):
+        raise root.error("this frozen contract is damaged: it lacks a file that it names")
+    library = FrozenLibrary(root, frozen)
+    members = dict(filter(None, map(library.open, names)))
+    if isinstance(source, str) and source in members:
+        return from_document(members[source], source, library)
+    return _with_subjects(_with_files(load_folder(members, library, root), library, names))
+
+
+def _with_files(contract: Contract, library: Library, source: str | list[str]) -> Contract:
+    own = {source} if isinstance(source, str) else set(source)
+    frozen = library.freeze(source)
+    own |= set(contract.metadata.get("operationFiles", ()))
+    referenced = {name: data for name, data in frozen[FROZEN_FILES].items() if name not in own}
+    return replace(contract, referenced=referenced, frozen=frozen)
+
+
+def _with_subjects(contract: Contract) -> Contract:
+    if not contract.subjects:
+        raise contract.place.error("has no subjects: it holds no tool, definition or schema")
+    return contract

@@ -1,0 +1,63 @@
+"""Tells the kinds of source apart, and refuses by name those that would be misread."""
+
+import re
+from typing import Literal
+
+from stipula.contract.library import FROZEN_FILES
+from stipula.documents import Document, Json, Place
+from stipula.schema.dialects import DEFINITION_KEYWORDS, KEYWORDS
+
+Form = Literal["release", "frozen", "tools", "openapi", "bundle", "schema"]
+
+LISTS = ("tools", "prompts", "resources", "resourceTemplates")
+
+_CONVERT = "has a schema dialect of its own, which Stipula does not read; convert it to OpenAPI 3.1"
+
+
+def recognise(document: Document) -> Form:
+    data, root = document.data, Place(document)
+    if isinstance(data, bool):
+        return "schema"
+    if isinstance(data, list):
+        return "tools"
+    if not isinstance(data, dict):
+        raise root.error("holds neither a schema nor a tool list, but a single plain value")
+    if "swagger" in data:
+        raise root.child("swagger").error(f"Swagger 2.0 {_CONVERT}")
+    if "openapi" in data:
+        if not re.match(r"3\.[1-9]", str(data["openapi"])):
+            version = "3.0" if str(data["openapi"]).startswith("3") else data["openapi"]
+            raise root.child("openapi").error(f"OpenAPI {version} {_CONVERT}")
+        return "openapi"
+    if "asyncapi" in data:
+        raise root.child("asyncapi").error("Stipula does not read AsyncAPI")
+    if {"format", "version", "contract"} <= data.keys():
+        return "release"
+    if FROZEN_FILES in data:
+        return "frozen"
+    if isinstance(data.get("tools"), list):
+        return "tools"
+    if not KEYWORDS.isdisjoint(data):
+        return "schema"
+    if _has_lists(data) or _has_lists(data.get("result")):
+        return "tools"
+    if any(keyword in data for keyword in DEFINITION_KEYWORDS):
+        return "bundle"
+    _refuse_near_miss(data, root)
+    return "schema"
+
+
+def _has_lists(value: Json) -> bool:
+    return isinstance(value, dict) and any(isinstance(value.get(key), list) for key in LISTS)
+
+
+def _refuse_near_miss(data: dict[str, Json], root: Place) -> None:
+    """As schemas these would accept everything, and so be compatible with anything."""
+    if "tools" in data:
+        raise root.child("tools").error("tools must be an array")
+    if "jsonrpc" in data or "result" in data:
+        raise root.error("has no subjects: this JSON-RPC message holds no tool list")
+    if "inputSchema" in data:
+        raise root.error('holds one tool, not a list; write it as {"tools": [...]}')
+    if "mcpServers" in data:
+        raise root.error("configures MCP servers; save a server's tools with `stipula snapshot`")

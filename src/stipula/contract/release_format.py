@@ -1,0 +1,37 @@
+"""The stored form of a release."""
+
+import datetime
+
+from packaging.version import InvalidVersion, Version
+
+from stipula.documents import Document, Json, Place
+
+RELEASE_FORMAT = 1
+
+
+def parse_version(text: Json) -> Version | None:
+    try:
+        return Version(text) if isinstance(text, str) and text == text.strip() else None
+    except InvalidVersion:
+        return None
+
+
+def check_release(document: Document) -> None:
+    data, root = document.data, Place(document)
+    if not isinstance(data, dict) or not {"format", "version", "contract"} <= data.keys():
+        raise root.error("is not a release: it needs format, version and contract")
+    if type(data["format"]) is not int or data["format"] < 1:
+        raise root.child("format").error("a release's format must be a positive integer")
+    if data["format"] > RELEASE_FORMAT:
+        raise root.child("format").error(
+            f"this release has format {data['format']}, newer than the format {RELEASE_FORMAT} "
+            "that this Stipula reads; upgrade Stipula"
+        )
+    if parse_version(data["version"]) is None:
+        raise root.child("version").error("a release's version must be text such as 1.2.0")
+    try:
+        datetime.date.fromisoformat(data.get("date", ""))
+    except (TypeError, ValueError):
+        raise root.child("date").error("a release's date must be written YYYY-MM-DD") from None
+    if not isinstance(data.get("credit"), str | None):
+        raise root.child("credit").error("a release's credit must be text")

@@ -1,0 +1,62 @@
+"""Reading and writing files: JSON, YAML 1.2 and TOML, from the disk or a git revision."""
+
+from stipula.documents import limits
+from stipula.documents.document import Document, Place
+from stipula.documents.equality import same_json
+from stipula.documents.files import DISK, Files, absolute
+from stipula.documents.git import GitRevision
+from stipula.documents.json_parser import parse_json
+from stipula.documents.limits import deep_recursion
+from stipula.documents.outputs import (
+    Difference,
+    Folders,
+    compare_folders,
+    read_generated,
+    sync_folders,
+)
+from stipula.documents.pointers import (
+    Json,
+    escape_token,
+    from_pointer,
+    to_pointer,
+    unescape_token,
+    value_at,
+)
+from stipula.documents.reading import YAML_SUFFIXES, adopt_value, read_document, read_json_lines
+from stipula.documents.text import read_lines, read_text
+from stipula.documents.toml_parser import read_toml
+from stipula.documents.writing import dump_json, locked, write_atomic
+
+__all__ = [
+    "DISK",
+    "YAML_SUFFIXES",
+    "Difference",
+    "Document",
+    "Files",
+    "Folders",
+    "GitRevision",
+    "Json",
+    "Place",
+    "absolute",
+    "adopt_value",
+    "compare_folders",
+    "deep_recursion",
+    "dump_json",
+    "escape_token",
+    "from_pointer",
+    "limits",
+    "locked",
+    "parse_json",
+    "read_document",
+    "read_generated",
+    "read_json_lines",
+    "read_lines",
+    "read_text",
+    "read_toml",
+    "same_json",
+    "sync_folders",
+    "to_pointer",
+    "unescape_token",
+    "value_at",
+    "write_atomic",
+]

@@ -1,0 +1,84 @@
+"""Where files come from."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Protocol
+
+from stipula.documents.limits import MAX_FILE_BYTES
+from stipula.errors import InputError, Location
+
+
+class Files(Protocol):
+    """A tree of files: the disk, or a git revision under the paths of its work tree."""
+
+    def read_bytes(self, path: Path) -> bytes: ...
+
+    def is_file(self, path: Path) -> bool: ...
+
+    def is_dir(self, path: Path) -> bool: ...
+
+    def walk(self, folder: Path) -> list[Path]:
+        """The files below `folder`, sorted, without hidden ones and `node_modules`."""
+
+    def real(self, path: Path) -> Path:
+        """The absolute path that reading `path` would really open."""
+
+    def name(self, path: Path) -> str:
+        """What to call the file in messages."""
+
+
+def absolute(path: Path) -> Path:
+    """Without `..`, but with symbolic links left alone."""
+    return Path(os.path.normpath(path.absolute()))
+
+
+def display_name(path: Path) -> str:
+    full, here = absolute(path), Path.cwd()
+    return (full.relative_to(here) if full.is_relative_to(here) else path).as_posix()
+
+
+def is_skipped(parts: Iterable[str]) -> bool:
+    return any(part.startswith(".") or part == "node_modules" for part in parts)
+
+
+def check_size(size: int, name: str, limit: int = MAX_FILE_BYTES) -> None:
+    if size > limit:
+        raise InputError(Location(name), f"is larger than the limit of {limit // 2**20} MiB")
+
+
+def unreadable(path: Path, error: OSError) -> InputError:
+    return InputError(Location(display_name(path)), f"cannot be read: {error.strerror}")
+
+
+class _Disk:
+    def read_bytes(self, path: Path) -> bytes:
+        try:
+            with path.open("rb") as file:
+                data = file.read(MAX_FILE_BYTES + 1)
+        except OSError as error:
+            raise unreadable(path, error) from error
+        check_size(len(data), self.name(path))
+        return data
+
+    def is_file(self, path: Path) -> bool:
+        return os.path.isfile(path)  # noqa: PTH113 - Path raises on a name that is too long
+
+    def is_dir(self, path: Path) -> bool:
+        return os.path.isdir(path)  # noqa: PTH112
+
+    def walk(self, folder: Path) -> list[Path]:
+        found: list[Path] = []
+        for parent, folders, names in os.walk(folder):
+            folders[:] = [name for name in folders if not is_skipped([name])]
+            found += (Path(parent, name) for name in names if not is_skipped([name]))
+        return sorted(found, key=Path.as_posix)
+
+    def real(self, path: Path) -> Path:
+        return Path(os.path.realpath(path))
+
+    def name(self, path: Path) -> str:
+        return display_name(path)
+
+
+DISK: Files = _Disk()

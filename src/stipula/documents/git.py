@@ -1,0 +1,114 @@
+"""Files as a git revision holds them. The work tree is never touched."""
+
+import os
+import subprocess
+from functools import cached_property
+from pathlib import Path
+
+from stipula.documents.files import absolute, check_size, display_name, is_skipped
+from stipula.errors import InputError, Location, StipulaError
+
+
+def _git(folder: Path, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    try:
+        return subprocess.run(["git", *arguments], cwd=folder, input=stdin, capture_output=True)
+    except FileNotFoundError as error:
+        raise StipulaError("git is not on PATH, and reading a revision needs it") from error
+
+
+def _answer(folder: Path, *arguments: str) -> str | None:
+    result = _git(folder, *arguments)
+    return os.fsdecode(result.stdout).strip() if result.returncode == 0 else None
+
+
+def _how_to_fetch(top: Path, reference: str) -> str:
+    branch = reference.removeprefix("origin/")
+    if _answer(top, "rev-parse", "--is-shallow-repository") != "true":
+        return f"Check the name, or run: git fetch origin {branch}"
+    return (
+        "This clone is shallow. Run: "
+        "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*' "
+        "(on GitHub Actions, give actions/checkout `fetch-depth: 0`)"
+    )
+
+
+class GitRevision:
+    """One commit, read through the paths of the work tree at `top`."""
+
+    def __init__(self, top: Path, commit: str) -> None:
+        self.top = top
+        self.commit = commit
+
+    @classmethod
+    def merge_base(cls, folder: Path, reference: str) -> "GitRevision":
+        """The commit at which the repository around `folder` parted from `reference`."""
+        found = _git(folder, "rev-parse", "--show-cdup")
+        if found.returncode:
+            raise StipulaError(f"cannot read {reference}: {os.fsdecode(found.stderr).strip()}")
+        top = absolute(folder / os.fsdecode(found.stdout).strip())
+        commit = _answer(top, "rev-parse", "--verify", "--end-of-options", reference + "^{commit}")
+        if commit is None:
+            raise StipulaError(f"git has no revision {reference}. {_how_to_fetch(top, reference)}")
+        base = _answer(top, "merge-base", commit, "HEAD")
+        if base is None:
+            raise StipulaError(
+                f"HEAD has no merge base with {reference}. {_how_to_fetch(top, reference)}"
+            )
+        return cls(top, base)
+
+    def read_bytes(self, path: Path) -> bytes:
+        kind, identifier, size = self._look_up(path)
+        if kind != "blob":
+            raise InputError(Location(self.name(path)), "is no file at that revision")
+        check_size(size, self.name(path))
+        return self._read("cat-file", "blob", identifier)
+
+    def is_file(self, path: Path) -> bool:
+        return self._look_up(path)[0] == "blob"
+
+    def is_dir(self, path: Path) -> bool:
+        return self._look_up(path)[0] == "tree"
+
+    def walk(self, folder: Path) -> list[Path]:
+        kind, identifier, _ = self._look_up(folder)
+        if kind != "tree":
+            return []
+        listing = self._read("ls-tree", "-r", "-z", "--name-only", identifier)
+        names = sorted(os.fsdecode(name) for name in listing.split(b"\0") if name)
+        return [folder / name for name in names if not is_skipped(name.split("/"))]
+
+    def real(self, path: Path) -> Path:
+        return absolute(path)  # git follows no link out of the repository
+
+    def name(self, path: Path) -> str:
+        return f"{self.commit[:7]}:{display_name(path)}"
+
+    def _read(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        result = _git(self.top, *arguments, stdin=stdin)
+        if result.returncode:
+            raise StipulaError(f"git {arguments[0]} failed: {os.fsdecode(result.stderr).strip()}")
+        return result.stdout
+
+    @cached_property
+    def _submodules(self) -> list[Path]:
+        entries = self._read("ls-tree", "-r", "-d", "-z", self.commit).split(b"\0")
+        links = (entry.partition(b"\t")[2] for entry in entries if entry.startswith(b"160000"))
+        return [self.top / os.fsdecode(link) for link in links]
+
+    def _look_up(self, path: Path) -> tuple[str, str, int]:
+        full = absolute(path)
+        # Calling these missing would let their contract pass as a new one.
+        if not full.is_relative_to(self.top) or any(map(full.is_relative_to, self._submodules)):
+            raise InputError(
+                Location(display_name(path)),
+                "lies in a submodule or outside the repository, so git has no old version of it; "
+                "check against a release instead",
+            )
+        request = f"{self.commit}:{'/'.join(full.relative_to(self.top).parts)}\n"
+        answer = self._read(
+            "cat-file", "--batch-check", "--follow-symlinks", stdin=os.fsencode(request)
+        )
+        match os.fsdecode(answer).split():
+            case [identifier, "blob" | "tree" as kind, size] if size.isdigit():
+                return kind, identifier, int(size)
+        return "missing", "", 0

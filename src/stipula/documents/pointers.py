@@ -1,0 +1,39 @@
+"""JSON Pointers (RFC 6901)."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+Json = Any
+
+_INDEX = re.compile(r"0|[1-9][0-9]{0,17}")
+
+
+def escape_token(token: str) -> str:
+    return token.replace("~", "~0").replace("/", "~1")
+
+
+def unescape_token(token: str) -> str:
+    return token.replace("~1", "/").replace("~0", "~")
+
+
+def to_pointer(parts: Iterable[str | int]) -> str:
+    return "".join("/" + escape_token(str(part)) for part in parts)
+
+
+def from_pointer(pointer: str) -> tuple[str, ...]:
+    return tuple(unescape_token(token) for token in pointer.split("/")[1:])
+
+
+def value_at(value: Json, pointer: str) -> Json:
+    """The part of `value` that `pointer` names. Raises `LookupError` if there is none."""
+    if pointer and not pointer.startswith("/"):
+        raise KeyError(pointer)
+    for token in from_pointer(pointer):
+        if isinstance(value, dict):
+            value = value[token]
+        elif isinstance(value, list) and _INDEX.fullmatch(token):
+            value = value[int(token)]
+        else:
+            raise KeyError(token)
+    return value

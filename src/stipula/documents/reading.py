@@ -1,0 +1,46 @@
+"""The one reader of users' structured files."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from stipula.documents.document import Document
+from stipula.documents.files import DISK, Files, check_size
+from stipula.documents.json_parser import TOO_DEEP, parse_json
+from stipula.documents.limits import MAX_YAML_BYTES
+from stipula.documents.pointers import Json
+from stipula.documents.text import read_lines, read_text
+from stipula.errors import InputError, Location
+
+YAML_SUFFIXES = (".yaml", ".yml")
+
+
+def read_document(path: Path, files: Files = DISK) -> Document:
+    """A `.yaml` or `.yml` file as YAML 1.2, and any other as JSON."""
+    text, name = read_text(path, files), files.name(path)
+    if path.suffix.lower() not in YAML_SUFFIXES:
+        return parse_json(text, name)
+    from stipula.documents.yaml_parser import parse_yaml  # slow to import, and often not needed
+
+    check_size(len(text), name, MAX_YAML_BYTES)
+    return parse_yaml(text, name)
+
+
+def read_json_lines(path: Path) -> Iterator[Document]:
+    """One document for each line that is not blank."""
+    name = DISK.name(path)
+    for number, line in enumerate(read_lines(path), 1):
+        if line.strip():
+            yield parse_json(line.rstrip("\n"), name, number)
+
+
+def adopt_value(value: Json, name: str) -> Document:
+    """A private copy of a parsed value, held to the same rules as a file."""
+    try:
+        return Document(name, parse_json(json.dumps(value), name).data)
+    except InputError as error:
+        raise InputError(Location(name), error.reason) from error
+    except RecursionError as error:
+        raise InputError(Location(name), TOO_DEEP) from error
+    except (TypeError, ValueError) as error:
+        raise InputError(Location(name), f"is not JSON: {error}") from error

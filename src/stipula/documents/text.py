@@ -1,0 +1,37 @@
+"""Bytes to text: UTF-8, or UTF-16 as PowerShell writes it, with or without a byte-order mark."""
+
+import io
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from stipula.documents.files import DISK, Files, check_size, unreadable
+from stipula.documents.limits import MAX_FILE_BYTES
+from stipula.errors import InputError, Location
+
+_NOT_UNICODE = "is not UTF-8 or UTF-16 text; save it as UTF-8"
+
+
+def read_text(path: Path, files: Files = DISK) -> str:
+    """The file's text, with every line ending as a newline."""
+    data = files.read_bytes(path)
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(Location(files.name(path), line), _NOT_UNICODE) from error
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """The lines of a file of any size, each with its newline."""
+    name = DISK.name(path)
+    try:
+        with path.open("rb") as file:
+            text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]))
+            for number, line in enumerate(iter(lambda: text.readline(MAX_FILE_BYTES + 1), ""), 1):
+                check_size(len(line), f"{name}:{number}")
+                yield line
+    except OSError as error:
+        raise unreadable(path, error) from error
+    except UnicodeDecodeError as error:
+        raise InputError(Location(name), _NOT_UNICODE) from error

@@ -1,0 +1,40 @@
+"""Whether a schema is well formed."""
+
+from functools import cache
+
+import jsonschema_rs
+
+from stipula.documents import Json, deep_recursion
+from stipula.schema.dialects import DRAFT_2020, Dialect
+from stipula.schema.traversal import Path
+
+_LONGEST_MESSAGE = 200
+_OLDER_SPELLINGS = {"items": list, "exclusiveMinimum": bool, "exclusiveMaximum": bool}
+
+
+@cache
+def _metaschema(dialect: Dialect) -> jsonschema_rs.Validator:
+    schema = {"$schema": dialect.uri, "$ref": dialect.uri}
+    return jsonschema_rs.validator_for(schema, validate_formats=False, offline=True)
+
+
+def form_fault(node: Json, dialect: Dialect) -> tuple[Path, str] | None:
+    """Where and how `node` breaks its draft's metaschema, if it does."""
+    if _metaschema(dialect).is_valid(node):
+        return None
+    import jsonschema  # slow, but the better at naming one cause
+    from jsonschema_specifications import REGISTRY
+
+    metaschema = REGISTRY.contents(dialect.uri)
+    with deep_recursion():
+        errors = jsonschema.validators.validator_for(metaschema)(metaschema).iter_errors(node)
+        error = jsonschema.exceptions.best_match(errors)
+    if error is None:
+        return (), f"not a valid {dialect.name} schema"
+    path, message = tuple(error.absolute_path), error.message
+    if len(message) > _LONGEST_MESSAGE:
+        message = f"{message[: _LONGEST_MESSAGE // 2]} … {message[-_LONGEST_MESSAGE // 2 :]}"
+    older = _OLDER_SPELLINGS.get(str(path[-1])) if path else None
+    if dialect is DRAFT_2020 and older and isinstance(error.instance, older):
+        message += "; if the schema is written in an older draft, name that draft in $schema"
+    return path, f"not a valid {dialect.name} schema: {message}"

@@ -1,0 +1,268 @@
+"""Turns schemas as written into flat draft 2020-12 definitions. `linked.Schema` has the form."""
+
+from collections import Counter, deque
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from stipula.documents import Json, Place, adopt_value, escape_token, from_pointer, limits, value_at
+from stipula.schema import chains
+from stipula.schema.checks import form_fault
+from stipula.schema.dialects import DEFINITION_KEYWORDS, DIALECTS, dialect_named
+from stipula.schema.drafts import meaningful, modernise
+from stipula.schema.linked import Schema, reference_to
+from stipula.schema.loose_patterns import usable_pattern
+from stipula.schema.resources import RECURSIVE_ANCHOR, Resource, Resources, UnresolvedError
+from stipula.schema.traversal import IN_PLACE_KEYWORDS, LIST_KEYWORDS, MAP_KEYWORDS, SCHEMA_KEYWORDS
+
+_REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
+_HOLDS_SCHEMAS = SCHEMA_KEYWORDS | LIST_KEYWORDS | MAP_KEYWORDS | {"additionalItems"}
+_ROOT_NAME = "Root"
+
+_Scope = frozenset[tuple[str, Place]]
+"""For each dynamic anchor, the outermost schema that declared it on the way here."""
+
+
+@dataclass(frozen=True)
+class Fault:
+    rule: str
+    message: str
+    place: Place
+    definition: str
+
+
+@dataclass(frozen=True)
+class Linkage:
+    definitions: Mapping[str, Json]
+    places: Mapping[str, Place]
+    faults: tuple[Fault, ...]
+    unsound: frozenset[str]
+    """The definitions that have a fault or use one that has."""
+    referenced: frozenset[str]
+
+
+class _Context(NamedTuple):
+    definition: str
+    resource: Resource
+    scope: _Scope
+    depth: int = 0
+    in_place: bool = True
+
+    def place(self, pointer: str) -> Place:
+        return Place(self.resource.place.document, pointer)
+
+
+def _entered(scope: _Scope, resource: Resource) -> _Scope:
+    if not resource.dynamic_anchors:
+        return scope
+    return frozenset({**resource.dynamic_anchors, **dict(scope)}.items())
+
+
+class _Linker:
+    def __init__(self, resources: Resources) -> None:
+        self._resources = resources
+        self._names: dict[tuple[Place, _Scope], str] = {}
+        self._pending: deque[_Context] = deque()
+        self._suffixes: Counter[str] = Counter()
+        self._scoped_copies = 0
+        self._places: dict[str, Place] = {}
+        self._edges: dict[str, list[chains.Edge]] = {}
+        self._faults: list[Fault] = []
+
+    def declare(self, place: Place, name: str | None = None, scope: _Scope = frozenset()) -> str:
+        """The name of the definition for the schema at `place`, as seen from `scope`."""
+        resource = self._resources.around(place)
+        key = (place, _entered(scope, resource))
+        if key not in self._names:
+            self._scoped_copies += bool(scope)
+            if self._scoped_copies > limits.MAX_DYNAMIC_COPIES:
+                raise place.error(
+                    f"dynamic references pass the limit of {limits.MAX_DYNAMIC_COPIES:,} scopes"
+                )
+            name = self._unused(_natural_name(place, resource) if name is None else name)
+            self._names[key], self._places[name], self._edges[name] = name, place, []
+            self._pending.append(_Context(name, resource, key[1]))
+        return self._names[key]
+
+    def finish(self) -> Linkage:
+        definitions: dict[str, Json] = {}
+        while self._pending:
+            context = self._pending.popleft()
+            name = context.definition
+            place = self._places[name]
+            node = value_at(place.document.data, place.pointer)
+            is_valid = self._check(node, place, context)
+            definitions[name] = self._translate(node, place.pointer, context) if is_valid else False
+        in_place = chains.in_place_only(self._edges)
+        for name, edge in chains.closing_edges(in_place):
+            message = "this reference loops back without entering a property or an item"
+            self._faults.append(Fault("reference-loop", message, edge.place, name))
+        chains.refuse_long_chains(self._edges)
+        chains.refuse_long_chains(in_place)
+        unsound = chains.users_of(self._edges, {fault.definition for fault in self._faults})
+        referenced = frozenset(edge.target for edges in self._edges.values() for edge in edges)
+        return Linkage(
+            definitions, self._places, tuple(self._faults), frozenset(unsound), referenced
+        )
+
+    def _unused(self, wanted: str) -> str:
+        name = wanted
+        while name in self._places:
+            self._suffixes[wanted] += 1
+            name = f"{wanted}{self._suffixes[wanted] + 1}"
+        return name
+
+    def _fault(self, rule: str, message: str, place: Place, context: _Context) -> None:
+        self._faults.append(Fault(rule, message, place, context.definition))
+
+    def _check(self, node: Json, place: Place, context: _Context) -> bool:
+        resource = context.resource
+        declared = resource.node.get("$schema") if isinstance(resource.node, dict) else None
+        if declared is not None and dialect_named(declared) is None:
+            known = ", ".join(dialect.name for dialect in DIALECTS)
+            message = f"$schema {declared!r} is none of those that Stipula reads: {known}"
+            self._fault("unknown-dialect", message, resource.place.child("$schema"), context)
+            return False
+        if isinstance(node, bool):
+            return True
+        if isinstance(node, dict):  # its definitions get a turn of their own
+            node = {
+                keyword: value
+                for keyword, value in node.items()
+                if keyword not in DEFINITION_KEYWORDS or not isinstance(value, dict)
+            }
+        if fault := form_fault(node, resource.dialect):
+            self._fault("invalid-schema", fault[1], place.child(*fault[0]), context)
+        return fault is None
+
+    def _translate(self, node: Json, pointer: str, context: _Context) -> Json:
+        if not isinstance(node, dict):
+            return node
+        if "$id" in node or "id" in node:
+            place = context.place(pointer)
+            inner = self._resources.starting_at(place) or context.resource
+            outer = context
+            context = context._replace(resource=inner, scope=_entered(context.scope, inner))
+            if inner.dialect is not outer.resource.dialect and not self._check(
+                node, place, context
+            ):
+                return False
+        dialect = context.resource.dialect
+        result = meaningful(node, dialect)
+        for keyword, value in result.items():
+            if keyword in _HOLDS_SCHEMAS:
+                result[keyword] = self._descend(keyword, value, f"{pointer}/{keyword}", context)
+        if "pattern" in result:
+            result["pattern"] = self._pattern(result["pattern"], f"{pointer}/pattern", context)
+        if "patternProperties" in result:
+            members, result["patternProperties"] = result["patternProperties"], {}
+            for key, member in members.items():
+                usable = self._pattern(key, f"{pointer}/patternProperties", context)
+                while usable != key and (
+                    usable in members or usable in result["patternProperties"]
+                ):
+                    usable = f"(?:{usable})"
+                result["patternProperties"][usable] = member
+        for keyword in _REFERENCES:
+            if keyword in result:
+                self._link_reference(result, keyword, pointer, context)
+        modernise(result, dialect, has_unevaluated_items=self._resources.has_unevaluated_items)
+        return result
+
+    def _descend(self, keyword: str, value: Json, pointer: str, outer: _Context) -> Json:
+        in_place = outer.in_place and keyword in IN_PLACE_KEYWORDS
+        context = _Context(outer.definition, outer.resource, outer.scope, outer.depth + 1, in_place)
+        translate = self._translate
+        if keyword in MAP_KEYWORDS:
+            return {
+                name: translate(part, f"{pointer}/{escape_token(name)}", context)
+                for name, part in value.items()
+            }
+        if isinstance(value, list):
+            return [translate(part, f"{pointer}/{i}", context) for i, part in enumerate(value)]
+        return translate(value, pointer, context)
+
+    def _pattern(self, pattern: str, pointer: str, context: _Context) -> str:
+        usable = usable_pattern(pattern)
+        if usable is None:
+            message = f"{pattern[:200]!r} does not compile as an ECMA-262 regular expression"
+            self._fault("invalid-schema", message, context.place(pointer), context)
+        return usable or pattern
+
+    def _link_reference(
+        self, node: dict[str, Json], keyword: str, pointer: str, context: _Context
+    ) -> None:
+        place = context.place(f"{pointer}/{keyword}")
+        reference = node[keyword] if keyword == "$ref" else node.pop(keyword)
+        try:
+            target = self._target(keyword, str(reference), context)
+        except UnresolvedError as error:
+            message = f"the reference {reference!r} leads nowhere: {error}"
+            self._fault("dangling-reference", message, place, context)
+            return
+        name = self.declare(target, scope=context.scope)
+        edge = chains.Edge(name, place, context.depth, context.in_place)
+        self._edges[context.definition].append(edge)
+        if keyword != "$ref" and "$ref" in node:
+            node["allOf"] = [*node.get("allOf", ()), {"$ref": reference_to(name)}]
+        else:
+            node["$ref"] = reference_to(name)
+
+    def _target(self, keyword: str, reference: str, context: _Context) -> Place:
+        target = self._resources.resolve(reference, context.resource)
+        if keyword == "$ref":
+            return target
+        is_recursive = keyword == "$recursiveRef"
+        anchor = RECURSIVE_ANCHOR if is_recursive else unquote(reference.partition("#")[2])
+        if self._resources.around(target).dynamic_anchors.get(anchor) != target:
+            return target
+        return dict(context.scope).get(anchor, target)
+
+
+def _natural_name(place: Place, resource: Resource) -> str:
+    """A definition's key, a file's stem, or the property that a reference points into."""
+    if tokens := from_pointer(place.pointer):
+        is_index = tokens[-1].isdigit() and not set(tokens[-2:]) & set(DEFINITION_KEYWORDS)
+        return "".join(tokens[-2:]) if is_index else tokens[-1]
+    return PurePosixPath(resource.file or place.document.name).name.partition(".")[0] or _ROOT_NAME
+
+
+def link_named(resources: Resources, subjects: Mapping[str, Place]) -> Linkage:
+    """Link schemas that share their definitions. Each keeps its name."""
+    resources.open_referenced_files()
+    linker = _Linker(resources)
+    for name, place in subjects.items():
+        linker.declare(place, name)
+    for place in resources.definitions:
+        linker.declare(place)
+    return linker.finish()
+
+
+def link_root(resources: Resources, root: Place) -> tuple[Schema, tuple[Fault, ...]]:
+    """Link one schema. It means nothing if there are faults."""
+    resources.open_referenced_files()
+    linker = _Linker(resources)
+    for place in resources.definitions:
+        linker.declare(place)
+    name = linker.declare(root, _ROOT_NAME)
+    linkage = linker.finish()
+    definitions, places = dict(linkage.definitions), dict(linkage.places)
+    if name in linkage.referenced:
+        node = {"$ref": reference_to(name)}
+    else:
+        node = definitions.pop(name)
+        del places[name]
+    return Schema(node, definitions, root, places), linkage.faults
+
+
+def link(schema: Json, name: str = "<schema>") -> Schema:
+    """Link a parsed, self-contained schema. Raises `InputError` for a defect."""
+    root = Place(adopt_value(schema, name))
+    resources = Resources()
+    resources.add(root, None)
+    linked, faults = link_root(resources, root)
+    for fault in faults:
+        raise fault.place.error(fault.message)
+    return linked

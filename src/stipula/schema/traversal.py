@@ -1,0 +1,73 @@
+"""Where a linked schema keeps its subschemas."""
+
+from collections.abc import Callable, Iterator
+
+from stipula.documents import Json
+
+Path = tuple[str | int, ...]
+
+SCHEMA_KEYWORDS = frozenset(
+    {
+        "additionalProperties",
+        "contains",
+        "contentSchema",
+        "else",
+        "if",
+        "items",
+        "not",
+        "propertyNames",
+        "then",
+        "unevaluatedItems",
+        "unevaluatedProperties",
+    }
+)
+LIST_KEYWORDS = frozenset({"allOf", "anyOf", "oneOf", "prefixItems"})
+# `dependencies` is left only where a 2019-09 or 2020-12 source uses it: validators disagree there.
+MAP_KEYWORDS = frozenset({"dependencies", "dependentSchemas", "patternProperties", "properties"})
+# These apply their subschemas to the value itself, not to a part of it.
+IN_PLACE_KEYWORDS = frozenset(
+    {"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependencies", "dependentSchemas"}
+)
+
+
+def subschemas(node: Json) -> Iterator[tuple[Path, Json]]:
+    """The direct subschemas of `node`, each with its path from `node`. `$ref` is not followed."""
+    if not isinstance(node, dict):
+        return
+    for keyword, value in node.items():
+        if keyword in SCHEMA_KEYWORDS:
+            yield (keyword,), value
+        elif keyword in LIST_KEYWORDS:
+            yield from (((keyword, index), part) for index, part in enumerate(value))
+        elif keyword in MAP_KEYWORDS:
+            for name, part in value.items():
+                if not isinstance(part, list):
+                    yield (keyword, name), part
+
+
+def descendants(node: Json) -> Iterator[tuple[Path, dict[str, Json]]]:
+    """`node` and every object subschema below it, parents first. `$ref` is not followed."""
+    pending: list[tuple[Path, Json]] = [((), node)]
+    while pending:
+        path, current = pending.pop()
+        if isinstance(current, dict):
+            yield path, current
+            pending += reversed([(path + step, part) for step, part in subschemas(current)])
+
+
+def map_subschemas(node: Json, change: Callable[[Json], Json]) -> Json:
+    """A copy of `node` in which `change` has replaced each direct subschema."""
+    if not isinstance(node, dict):
+        return node
+    copy = dict(node)
+    for keyword, value in node.items():
+        if keyword in SCHEMA_KEYWORDS:
+            copy[keyword] = change(value)
+        elif keyword in LIST_KEYWORDS:
+            copy[keyword] = [change(part) for part in value]
+        elif keyword in MAP_KEYWORDS:
+            copy[keyword] = {
+                name: part if isinstance(part, list) else change(part)
+                for name, part in value.items()
+            }
+    return copy
