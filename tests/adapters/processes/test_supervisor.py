@@ -103,6 +103,19 @@ async def test_overflow_of_a_child_that_exits_at_once_is_still_reported():
 async def test_a_server_may_overflow_and_keeps_its_tail():
     finished = await run(shell("seq 100000", max_output_bytes=7, stop_on_overflow=False))
     assert (finished.succeeded, finished.stdout) == (True, "100000\n")
+    assert (finished.stdout_bytes, finished.stderr_bytes) == (588895, 0)
+
+
+async def test_lines_are_streamed_without_counting_against_the_cap():
+    lines = []
+    finished = await run(shell("seq 100000", max_output_bytes=10, on_line=lines.append))
+    assert finished.succeeded
+    assert lines == [str(number) for number in range(1, 100001)]
+
+
+async def test_an_error_in_a_line_reader_stops_the_child():
+    with pytest.raises(ValueError, match="invalid literal"):
+        await run(shell("yes", on_line=int))
 
 
 async def test_the_stop_signal_comes_first_and_may_be_answered_at_length(tmp_path):

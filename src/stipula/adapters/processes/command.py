@@ -2,7 +2,7 @@
 
 import os
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -27,6 +27,8 @@ class Command:
     """How much of the end of each stream is kept."""
     stop_on_overflow: bool = True
     pass_fds: Sequence[int] = ()
+    on_line: Callable[[str], None] | None = None
+    """Takes each whole line of standard output as it comes. Such a line is not kept."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,9 @@ class Finished:
     """The exit status, or the negated number of the signal that killed it."""
     stdout: str
     stderr: str
+    stdout_bytes: int
+    """All that was written, kept or not."""
+    stderr_bytes: int
 
     @property
     def succeeded(self) -> bool:

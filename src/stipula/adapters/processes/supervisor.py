@@ -5,8 +5,9 @@ import os
 import signal
 import socket
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import anyio
@@ -21,6 +22,23 @@ DRAIN_SECONDS = 2.0
 """How long output is awaited after the end, in case a process beyond our reach holds the pipe."""
 
 
+@dataclass
+class _Output:
+    """The end of what a child has written to one stream."""
+
+    on_line: Callable[[str], None] | None = None
+    kept: bytearray = field(default_factory=bytearray)
+    total_bytes: int = 0
+
+    def add(self, chunk: bytes) -> None:
+        self.total_bytes += len(chunk)
+        self.kept += chunk
+        if self.on_line:
+            *lines, self.kept = self.kept.split(b"\n")
+            for line in lines:
+                self.on_line(line.decode(errors="replace"))
+
+
 class Child:
     """A running program, as `supervise` gives it."""
 
@@ -30,8 +48,8 @@ class Child:
         self._warden = warden
         self._ending: Ending = "exited"
         self._returncode = 0
-        self._stdout = bytearray()
-        self._stderr = bytearray()
+        self._stdout = _Output(command.on_line)
+        self._stderr = _Output()
         self._ended = anyio.Event()
 
     @property
@@ -47,8 +65,10 @@ class Child:
         return Finished(
             self._ending,
             self._returncode,
-            self._stdout.decode(errors="replace"),
-            self._stderr.decode(errors="replace"),
+            self._stdout.kept.decode(errors="replace"),
+            self._stderr.kept.decode(errors="replace"),
+            self._stdout.total_bytes,
+            self._stderr.total_bytes,
         )
 
     async def stop(self) -> Finished:
@@ -80,13 +100,13 @@ class Child:
             os.killpg(self.pid, signal.SIGKILL)
         return -signal.SIGKILL
 
-    async def _gather(self, stream: ByteReceiveStream | None, kept: bytearray) -> None:
+    async def _gather(self, stream: ByteReceiveStream | None, output: _Output) -> None:
         assert stream is not None
         async for chunk in stream:
-            kept += chunk
-            excess = len(kept) - self._command.max_output_bytes
+            output.add(chunk)
+            excess = len(output.kept) - self._command.max_output_bytes
             if excess > 0:
-                del kept[:excess]
+                del output.kept[:excess]
                 if self._command.stop_on_overflow:
                     self._ask_to_stop("overflowed")
 
