@@ -12,7 +12,7 @@ Change = Mapping[str, Any]
 
 # Two subjects with the same edit still read best apart.
 _SHARED_FROM = 3
-_SIDE_LABELS = {"input": "Input schema", "output": "Output schema", "value": "Schema"}
+SIDE_TITLES = {"input": "Input schema", "output": "Output schema", "value": "Schema"}
 _PREFIXED_KINDS = ("prompt", "resource", "template")
 
 
@@ -43,7 +43,7 @@ def path_label(change: Change) -> str:
         if not change["subject"]:
             return " ".join(filter(None, ("contract", change.get("contract"))))
         return f"{_kind(change)} {label_of(change)}"
-    side = [_SIDE_LABELS[change["side"]]] if change["side"] else []
+    side = [SIDE_TITLES[change["side"]]] if change["side"] else []
     return " / ".join([*side, *(str(step) or '""' for step in change["path"])])
 
 
@@ -76,15 +76,16 @@ def group_changes(changes: Sequence[Change]) -> list[ChangeGroup]:
 
 def count_changes(changes: Sequence[Change]) -> str:
     """`68 schema fields changed; 2 tools added, 1 changed`."""
-    fields = sum(change["side"] is not None for change in changes)
-    descriptions = sum(map(is_description, changes))
-    parts = [
-        fields and f"{plural(fields, 'schema field')} changed",
-        _count_subjects([change for change in changes if change["subject"]]),
-        descriptions and f"{plural(descriptions, 'description')} changed",
-    ]
-    others = f"{plural(len(changes), 'other field')} changed" if changes else "no changes"
-    return "; ".join(part for part in parts if part) or others
+    edits = [change for change in changes if not is_whole_subject(change)]
+    subjects = _count_subjects(change for change in changes if change["subject"])
+    return "; ".join(part for part in (count_edits(edits), subjects) if part) or "no changes"
+
+
+def count_edits(changes: Iterable[Change]) -> str:
+    """`68 schema fields changed; 1 other field changed`. Only a side's fields are schema fields."""
+    counts = Counter("schema field" if change["side"] else "other field" for change in changes)
+    nouns = (noun for noun in ("schema field", "other field") if counts[noun])
+    return "; ".join(f"{plural(counts[noun], noun)} changed" for noun in nouns)
 
 
 def _count_subjects(changes: Iterable[Change]) -> str:

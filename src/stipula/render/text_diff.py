@@ -1,29 +1,38 @@
-"""What differs between an old and a new value, in lines that start with `-` and `+`."""
+"""What differs between an old and a new value."""
 
 import re
 from itertools import takewhile
 from operator import eq
+from typing import NamedTuple
 
 from stipula.render.changes import Change
 from stipula.render.wording import clip, compact_json
 
 _CONTEXT = 160
 _WORDS = re.compile(r"\s+|\S+")
+_SIGNS = {"old": "-", "new": "+"}
 
 
-def split_at_difference(old: str, new: str) -> tuple[str, str, str, str]:
-    """The common start, the old middle, the new middle and the common end, in whole words."""
-    before, after = _WORDS.findall(old), _WORDS.findall(new)
-    start = _common_length(before, after)
-    head, before, after = before[:start], before[start:], after[start:]
-    end = _common_length(before[::-1], after[::-1])
-    old_end, new_end = len(before) - end, len(after) - end
-    return (
-        "".join(head),
-        "".join(before[:old_end]),
-        "".join(after[:new_end]),
-        "".join(after[new_end:]),
-    )
+class Split(NamedTuple):
+    """Two texts: the words that both start with, each one's middle, and their common end."""
+
+    head: str
+    old: str
+    new: str
+    tail: str
+
+
+def split_description(change: Change) -> Split:
+    old, new = (_words(change.get(key, "")) for key in _SIGNS)
+    start = _common_length(old, new)
+    head, old, new = old[:start], old[start:], new[start:]
+    end = _common_length(old[::-1], new[::-1])
+    parts = (head, old[: len(old) - end], new[: len(new) - end], new[len(new) - end :])
+    return Split(*map("".join, parts))
+
+
+def _words(value: object) -> list[str]:
+    return _WORDS.findall(value if isinstance(value, str) else compact_json(value))
 
 
 def _common_length(first: list[str], second: list[str]) -> int:
@@ -31,35 +40,23 @@ def _common_length(first: list[str], second: list[str]) -> int:
 
 
 def description_lines(change: Change, limit: int | None = None) -> list[str]:
-    """Both texts around their difference, each clipped to `limit` characters."""
-    head, old, new, tail = split_at_difference(*description_texts(change))
+    """Both texts around their difference, after `-` and `+`, each within `limit` characters."""
+    head, old, new, tail = split_description(change)
     if len(head) > _CONTEXT:
         head = "…" + head[-_CONTEXT:]
     lines = []
-    for sign, key, middle in (("-", "old", old), ("+", "new", new)):
+    for key, middle in (("old", old), ("new", new)):
         if key in change:
             text = head + middle + clip(tail, _CONTEXT)
             shown = text if limit is None else clip(text, limit)
-            lines += [f"{sign} {line}".rstrip(" ") for line in shown.split("\n")]
+            lines += [f"{_SIGNS[key]} {line}" for line in shown.split("\n")]
     return lines
-
-
-def description_texts(change: Change) -> tuple[str, str]:
-    old, new = (change.get(key, "") for key in ("old", "new"))
-    return (
-        old if isinstance(old, str) else compact_json(old),
-        new if isinstance(new, str) else compact_json(new),
-    )
 
 
 def value_lines(change: Change, width: int) -> list[str]:
     """One line for each value. Of two long arrays, only the items that the other lacks."""
     old, new = change.get("old"), change.get("new")
-    texts = {
-        sign: compact_json(change[key])
-        for sign, key in (("-", "old"), ("+", "new"))
-        if key in change
-    }
+    texts = {sign: compact_json(change[key]) for key, sign in _SIGNS.items() if key in change}
     if isinstance(old, list) and isinstance(new, list) and max(map(len, texts.values())) > width:
         texts = _differing_items(old, new) or texts
     return [f"{sign} {clip(text, width)}" for sign, text in texts.items()]

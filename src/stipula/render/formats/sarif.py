@@ -1,6 +1,5 @@
 """SARIF 2.1.0, for code scanning and editors."""
 
-import re
 from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
@@ -15,9 +14,8 @@ from stipula.render.paths import repository_path
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
-# In a SARIF message `[text](target)` is a link, and `{0}` stands for an argument.
-_LINK = re.compile(r"\](?=\()")
-_PLACEHOLDER = re.compile(r"\{(\d+)\}")
+# In a message, `{0}` would stand for an argument and `[text](target)` for a link.
+_BRACES = str.maketrans({"{": "{{", "}": "}}"})
 
 
 def write(digest: Digest) -> str:
@@ -39,13 +37,13 @@ def _rule(rule: str) -> Json:
 
 def _result(notice: Notice, rule_index: int) -> Json:
     entry = notice.entry
-    text = _PLACEHOLDER.sub(r"{{\1}}", _LINK.sub(r"\\]", visible("\n".join(notice.told))))
+    text = visible("\n".join(notice.told)).replace("](", "\\](").translate(_BRACES)
     result = {
         "ruleId": notice.rule,
         "ruleIndex": rule_index,
         "level": notice.level,
         "message": {"text": text},
-        "locations": _locations(notice),
+        "locations": [_location(notice)],
     }
     if "id" in entry:
         result["partialFingerprints"] = {"stipulaFinding/v1": entry["id"]}
@@ -58,16 +56,14 @@ def _result(notice: Notice, rule_index: int) -> Json:
     return result
 
 
-def _locations(notice: Notice) -> list[Json]:
+def _location(notice: Notice) -> Json:
     entry = notice.entry
-    location: dict[str, Json] = {}
-    if entry.get("file"):
-        path = repository_path(entry["file"])
-        uri = Path(path).as_uri() if Path(path).is_absolute() else quote(path)
-        location["physicalLocation"] = {
-            "artifactLocation": {"uri": uri},
-            "region": {"startLine": entry.get("line") or 1},
-        }
-    if label_of(entry):
-        location["logicalLocations"] = [{"fullyQualifiedName": label_of(entry)}]
-    return [location] if location else []
+    # GitHub refuses a whole log if one result has no file, so the repository stands in.
+    path = repository_path(entry.get("file") or ".")
+    uri = Path(path).as_uri() if Path(path).is_absolute() else quote(path, errors="surrogateescape")
+    region = {"startLine": entry.get("line") or 1}
+    names = [{"fullyQualifiedName": label_of(entry)}] if label_of(entry) else []
+    return {
+        "physicalLocation": {"artifactLocation": {"uri": uri}, "region": region},
+        "logicalLocations": names,
+    }

@@ -1,0 +1,134 @@
+"""A schema as the rows of a table. Every keyword shows up: as a type, a row or a fact."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from stipula.documents import Json
+from stipula.render.site.type_names import TypeName, type_name, union_branches
+from stipula.render.wording import compact_json
+from stipula.schema import Schema, definition_name
+
+_TOLD_ELSEWHERE = frozenset(
+    {"$comment", "$ref", "allOf", "anyOf", "description", "oneOf", "title", "type"}
+    | {
+        "additionalProperties",
+        "items",
+        "patternProperties",
+        "prefixItems",
+        "properties",
+        "required",
+    }
+)
+_LIST_FACTS = {"enum": "one of", "examples": "examples"}
+
+
+class Fact(NamedTuple):
+    label: str
+    values: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    type: TypeName
+    description: str
+    facts: Sequence[Fact]
+    children: Sequence["Field"]
+    is_property: bool = False
+    """False where the name is ours, such as `each item`."""
+    is_required: bool = False
+
+    @property
+    def has_details(self) -> bool:
+        return bool(self.description or self.facts or self.children)
+
+    def rows(self, depth: int = 0) -> Iterator[tuple[int, "Field"]]:
+        for child in self.children:
+            yield depth, child
+            yield from child.rows(depth + 1)
+
+
+def describe(schema: Schema) -> Field:
+    """The root of `schema`, with the fields of all that it refers to or extends."""
+    root = schema.root
+    if isinstance(root, dict) and root.keys() == {"$ref"}:
+        root = schema.target(root["$ref"])
+    return _field("", root, schema, expand=True)
+
+
+def _field(name: str, node: Json, schema: Schema, *, expand: bool = False) -> Field:
+    """Without `expand`, the fields of a definition are left to that definition's own table."""
+    own = _conjuncts(node, schema, follow=expand)
+    every = _conjuncts(node, schema, follow=True)
+    # A named scalar is worth telling in place; a named object is a link away.
+    told = every if not any("properties" in part for part in every) else own
+    descriptions = (part.get("description") for part in every)
+    return Field(
+        name=name,
+        type=type_name(node),
+        description=next((text for text in descriptions if isinstance(text, str)), ""),
+        facts=[fact for part in told for fact in _facts(part)],
+        children=[*_properties(own, schema), *(f for part in own for f in _others(part, schema))],
+    )
+
+
+def _conjuncts(node: Json, schema: Schema, *, follow: bool) -> list[dict[str, Json]]:
+    """`node`, and the schemas that also hold for any value of it but null."""
+    found, seen, pending = [], set(), [node]
+    while pending:
+        part = pending.pop()
+        if not isinstance(part, dict):
+            continue
+        found.append(part)
+        pending += reversed(part.get("allOf", ()))
+        pending += (branches[0] for branches in union_branches(part) if len(branches) == 1)
+        if follow and "$ref" in part and definition_name(part["$ref"]) not in seen:
+            seen.add(definition_name(part["$ref"]))
+            pending.append(schema.target(part["$ref"]))
+    return found
+
+
+def _facts(node: dict[str, Json]) -> Iterator[Fact]:
+    for keyword, value in node.items():
+        if keyword in _LIST_FACTS and isinstance(value, list):
+            yield Fact(_LIST_FACTS[keyword], [compact_json(item) for item in value])
+        elif keyword == "additionalProperties" and value is False:
+            yield Fact("no other fields")
+        elif keyword in ("pattern", "format"):
+            yield Fact(keyword, [str(value)])
+        elif keyword not in _TOLD_ELSEWHERE:
+            yield Fact(keyword, [compact_json(value)])
+
+
+def _properties(parts: Sequence[dict[str, Json]], schema: Schema) -> Iterator[Field]:
+    required = dict.fromkeys(name for part in parts for name in part.get("required", ()))
+    declared: dict[str, list[Json]] = {}
+    for part in parts:
+        for name, node in part.get("properties", {}).items():
+            declared.setdefault(name, []).append(node)
+    for name in declared | required:
+        nodes = declared.get(name, [True])
+        field = _field(name, nodes[0] if len(nodes) == 1 else {"allOf": nodes}, schema)
+        yield replace(field, is_property=True, is_required=name in required)
+
+
+def _others(node: dict[str, Json], schema: Schema) -> Iterator[Field]:
+    """Rows for the parts that have no name, where they say more than the type has."""
+    for pattern, part in node.get("patternProperties", {}).items():
+        yield _field(f"names that match {pattern}", part, schema)
+    for index, part in enumerate(node.get("prefixItems", ())):
+        yield _field(f"item {index + 1}", part, schema)
+    for keyword, name, siblings in (
+        ("additionalProperties", "each other field", {"properties", "patternProperties"}),
+        ("items", "each item", {"prefixItems"}),
+    ):
+        if isinstance(node.get(keyword), dict) or (keyword == "items" and keyword in node):
+            field = _field(name, node[keyword], schema)
+            if field.facts or field.children or siblings & node.keys():
+                yield field
+    for branches in union_branches(node):
+        if len(branches) > 1:
+            options = [_field(f"option {n}", part, schema) for n, part in enumerate(branches, 1)]
+            if any(option.has_details for option in options):
+                yield from options

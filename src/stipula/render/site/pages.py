@@ -1,0 +1,120 @@
+"""Which files a site has."""
+
+import inspect
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from jinja2 import Environment
+from markupsafe import Markup
+
+from stipula.contract import Contract
+from stipula.documents import deep_recursion
+from stipula.render.escape import visible
+from stipula.render.history import History
+from stipula.render.site.slugs import slugs
+from stipula.render.site.subjects import SubjectView
+from stipula.render.site.timeline import Timeline
+from stipula.render.templating import html_environment
+from stipula.schema import referenced_names
+
+_CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
+
+
+@dataclass(frozen=True)
+class ContractView:
+    contract: Contract
+    history: History
+    folder: str
+
+    @cached_property
+    def subjects(self) -> list[SubjectView]:
+        """By kind in the source's order, and then by name."""
+        subjects = self.contract.subjects
+        kinds = list(dict.fromkeys(subject.kind for subject in subjects.values()))
+        pages = slugs(subjects)
+        views = (
+            SubjectView(subject, name or self.history.name, f"{pages[name]}.html")
+            for name, subject in subjects.items()
+        )
+        return sorted(views, key=lambda view: (kinds.index(view.subject.kind), view.name.lower()))
+
+    @cached_property
+    def definition_pages(self) -> dict[str, str]:
+        views = (view for view in self.subjects if view.subject.kind == "definition")
+        return {view.subject.name: view.page for view in views if view.subject.name}
+
+    @cached_property
+    def users(self) -> dict[str, list[SubjectView]]:
+        """For each definition with a page, those that refer to it directly."""
+        users = defaultdict(list)
+        for view in self.subjects:
+            if view.subject.name and (schema := view.subject.schemas.get("value")):
+                for name in referenced_names(schema.definitions[view.subject.name]):
+                    users[name].append(view)
+        return dict(users)
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return Timeline(self.history)
+
+
+def site_files(
+    contracts: Sequence[tuple[Contract, History]], *, title: str = "Contracts"
+) -> dict[str, str]:
+    """The text of every file of the site, by its relative path."""
+    folders = slugs([history.name for _, history in contracts])
+    views = [ContractView(c, history, folders[history.name]) for c, history in contracts]
+    environment = html_environment("stipula.render.site")
+    environment.filters["prose"] = _prose
+    environment.globals |= {"site_title": title, "contracts": views}
+    with deep_recursion():
+        return dict(_files(environment, views))
+
+
+def _files(environment: Environment, views: Sequence[ContractView]) -> Iterator[tuple[str, str]]:
+    def fill(template: str, **context: object) -> str:
+        return environment.get_template(template).render(context)
+
+    yield "site.css", fill("site.css")
+    yield "site.js", fill("site.js")
+    yield "contents.js", _contents(views)
+    yield "index.html", fill("index.html", root="", path="index.html")
+    for contract in views:
+        path = f"{contract.folder}/index.html"
+        yield path, fill("changelog.html", root="../", path=path, contract=contract)
+        for view in contract.subjects:
+            path = f"{contract.folder}/{view.page}"
+            yield path, fill("subject.html", root="../", path=path, contract=contract, view=view)
+
+
+def _contents(views: Sequence[ContractView]) -> str:
+    """The sidebar's data. Written into every page, it would make a site grow quadratically."""
+    contents = [
+        {
+            "name": visible(contract.history.name),
+            "path": f"{contract.folder}/index.html",
+            "subjects": [
+                {
+                    "name": visible(view.name),
+                    "path": f"{contract.folder}/{view.page}",
+                    "words": view.search_words,
+                }
+                for view in contract.subjects
+            ],
+        }
+        for contract in views
+    ]
+    return f"const CONTENTS = {json.dumps(contents)};\n"
+
+
+def _prose(text: str) -> Markup:
+    """Plain text without its source indentation. Only `code spans` are taken as markup."""
+    pieces = _CODE_SPAN.split(visible(inspect.cleandoc(text)))
+    return Markup().join(
+        Markup("<code>{}</code>").format(piece) if index % 2 else piece
+        for index, piece in enumerate(pieces)
+    )

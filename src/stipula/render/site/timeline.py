@@ -1,0 +1,58 @@
+"""A contract's history, split by subject."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from stipula.compare.report import WORST_FIRST
+from stipula.render.changes import is_whole_subject
+from stipula.render.digest import Digest
+from stipula.render.history import Entry, History
+
+
+@dataclass(frozen=True)
+class Event:
+    """What one release did to one subject, or to the whole contract."""
+
+    entry: Entry
+    digest: Digest | None
+    """None for the release that brought the subject."""
+
+
+class Timeline:
+    def __init__(self, history: History) -> None:
+        self._entries = [
+            (entry, _by_subject(entry.report or {})) for entry in history.eventful_entries
+        ]
+
+    def whole(self) -> list[Event]:
+        return [
+            Event(entry, Digest(entry.report) if entry.report else None)
+            for entry, _ in self._entries
+        ]
+
+    def of(self, subject: str) -> list[Event]:
+        """Newest first, back to the release that brought the subject."""
+        return list(self._events(subject))
+
+    def _events(self, subject: str) -> Iterator[Event]:
+        for entry, reports in self._entries:
+            report = reports.get(subject)
+            if entry.report is None or (report and any(map(is_whole_subject, report["changes"]))):
+                yield Event(entry, None)
+                return
+            if report:
+                verdicts = (finding["verdict"] for finding in report["findings"])
+                verdict = min(verdicts, key=WORST_FIRST.index, default="compatible")
+                yield Event(entry, Digest({**report, "verdict": verdict}))
+
+
+def _by_subject(report: Mapping[str, Any]) -> dict[str, dict[str, list[Any]]]:
+    """Each subject's changes, and the findings at it or at a definition that it uses."""
+    reports: dict[str, dict[str, list[Any]]] = defaultdict(lambda: {"changes": [], "findings": []})
+    for key in ("changes", "findings"):
+        for item in report.get(key, ()):
+            for subject in {item["subject"], *item.get("affects", ())}:
+                reports[subject][key].append(item)
+    return reports
