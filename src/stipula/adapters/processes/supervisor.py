@@ -184,8 +184,10 @@ async def supervise(command: Command) -> AsyncIterator[Child]:
                 finally:
                     child._ask_to_stop("stopped")
         except BaseExceptionGroup as group:
-            # Callers should meet their own exception, not our task group's wrapping.
+            # Callers should meet their own exception, not our task groups' wrapping.
             error = group.exceptions[0]
+            while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
+                error = error.exceptions[0]
             raise error from error.__cause__
 
 
