@@ -67,7 +67,9 @@ $defs:
       request_throughput: {type: [number, "null"], description: Completed requests per second.}
       output_token_throughput: {type: [number, "null"], description: Generated tokens per second.}
       time_to_first_token_ms: {$ref: "#/$defs/Distribution"}
-      inter_token_latency_ms: {$ref: "#/$defs/Distribution"}
+      inter_token_latency_ms:
+        description: Each request's mean time per token after the first.
+        $ref: "#/$defs/Distribution"
       request_latency_ms: {$ref: "#/$defs/Distribution"}
 
   Distribution:

@@ -78,7 +78,7 @@ $defs:
       - STALE_CURSOR
       - INTERNAL_ERROR
 
-  # The same two, for tools whose recovery names a tool that flameox does not have.
+  # The same two, open to error codes and tool names that flameox does not have.
   GeneralFailurePayload:
     description: *failure
     type: object
@@ -95,7 +95,10 @@ $defs:
     additionalProperties: false
     required: *detail_fields
     properties:
-      code: {$ref: "#/$defs/ErrorCode"}
+      code:
+        description: The kind of failure, for programs to act on. New codes may appear.
+        type: string
+        pattern: ^[A-Z][A-Z0-9_]*$
       message: *message
       retryable: *retryable
       details: *details

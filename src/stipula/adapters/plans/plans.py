@@ -1,0 +1,187 @@
+"""Issuing plans, and letting each be claimed once."""
+
+import hashlib
+import json
+import secrets
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+
+from stipula.adapters.plans.runs import Run, RunRecord
+from stipula.adapters.plans.store import Store
+from stipula.adapters.serve import Recovery, ToolError
+from stipula.documents import Json
+
+DAY = 86400
+KEEP_PLANS_SECONDS = 1 * DAY
+"""How long after its expiry an unused plan is kept, so that a late caller is told how to go on."""
+KEEP_RUNS_SECONDS = 30 * DAY
+
+Body = Mapping[str, Json]
+Current = Callable[[dict[str, Json]], Body]
+
+
+@dataclass(frozen=True)
+class Plan:
+    plan_id: str
+    """The digest of the body. Equal plans share it."""
+    token: str = field(repr=False)
+    run_id: str
+    """The id that the run will have, so that a plan can show where its output will go."""
+    expires_at: datetime
+
+
+@dataclass(frozen=True)
+class Plans:
+    """The plans of one kind in a store. The tools are those that failures send a caller to."""
+
+    store: Store
+    kind: str
+    _: KW_ONLY
+    plan_tool: str
+    list_tool: str | None = None
+    run_tool: str | None = None
+
+    def issue(
+        self, body: Body, *, arguments: Body, ttl_seconds: float = 600, token: str | None = None
+    ) -> Plan:
+        """Store a plan.
+
+        `body` is all that the plan depends on and nothing else; `arguments` are those with which
+        `plan_tool` makes it again. A `token` of your own must be new and impossible to guess.
+        """
+        token, run_id, now = token or secrets.token_hex(32), secrets.token_hex(16), time.time()
+        text = _canonical(body)
+        plan_id = f"sha256:{_digest(text)}"
+        database = self.store._database()
+        database.purge(now - KEEP_PLANS_SECONDS, now - KEEP_RUNS_SECONDS)
+        database.insert(
+            token_hash=_digest(token),
+            kind=self.kind,
+            plan_id=plan_id,
+            run_id=run_id,
+            body=text,
+            arguments=_canonical(arguments),
+            expires_at=now + ttl_seconds,
+        )
+        return Plan(plan_id, token, run_id, _moment(now + ttl_seconds))
+
+    def claim(
+        self,
+        token: str,
+        expected_plan_id: str | None = None,
+        current: Current | None = None,
+    ) -> Run:
+        """Take a plan for its one run. A refusal is a `ToolError`, and does not spend the token.
+
+        `current` is given the stored body, and returns the body that planning would give now.
+        """
+        database, key = self.store._database(), _digest(token)
+        row = self._usable(database.find_plan(self.kind, key))
+        if expected_plan_id not in (None, row.plan_id):
+            raise _mismatch(row.plan_id, expected_plan_id)
+        revalidate = partial(self._refuse_drift, row, current)
+        revalidate()
+        while not database.claim(key, time.time()):
+            self._usable(database.find_plan(self.kind, key))  # Says who or what came between.
+        body = json.loads(row.body)
+        return Run(row.run_id, row.plan_id, body, self._replan(row), revalidate, self.store)
+
+    def get_run(self, run_id: str) -> RunRecord:
+        row = self._run_row(run_id)
+        status = row.status
+        if status == "running" and not self.store._database().is_alive(row.owner):
+            row = self._run_row(run_id)  # The owner may have finished and left since we read.
+            status = "interrupted" if row.status == "running" else row.status
+        return RunRecord(
+            run_id=row.run_id,
+            plan_id=row.plan_id,
+            status=status,
+            body=json.loads(row.body),
+            outcome=json.loads(row.outcome or "null"),
+            error=json.loads(row.error or "null"),
+            started_at=_moment(row.started_at),
+            finished_at=row.finished_at and _moment(row.finished_at),
+        )
+
+    def _run_row(self, run_id: str) -> Any:
+        database = self.store._database()
+        # PostgreSQL refuses text with a NUL in it, and no id has one.
+        if run_id.isalnum() and (row := database.find_run(self.kind, run_id)):
+            return row
+        advice = f"Check the id. Runs are forgotten after {KEEP_RUNS_SECONDS // DAY} days."
+        raise ToolError("RUN_NOT_FOUND", f"There is no run {run_id!r}.", remediation=[advice])
+
+    def _usable(self, row: Any) -> Any:
+        if row is None:
+            raise self._unknown()
+        if row.owner is not None:
+            raise self._consumed(row.run_id)
+        if row.expires_at <= time.time():
+            expired_at = _moment(row.expires_at).isoformat()
+            raise ToolError(
+                "PLAN_TOKEN_EXPIRED",
+                f"This plan expired at {expired_at}.",
+                details={"expires_at": expired_at},
+                recovery=self._replan(row),
+            )
+        return row
+
+    def _refuse_drift(self, row: Any, current: Current | None) -> None:
+        try:
+            if current and (text := _canonical(current(json.loads(row.body)))) != row.body:
+                raise _conflict(json.loads(row.body), json.loads(text))
+        except ToolError as error:
+            if error.code == "REVISION_CONFLICT":
+                error.recovery = error.recovery or self._replan(row)
+            raise
+
+    def _replan(self, row: Any) -> Recovery:
+        return Recovery.call(self.plan_tool, json.loads(row.arguments))
+
+    def _unknown(self) -> ToolError:
+        advice = f"Make a new plan with {self.plan_tool}."
+        recovery = Recovery.call(self.list_tool) if self.list_tool else None
+        message = "No plan has this token."
+        return ToolError("PLAN_TOKEN_UNKNOWN", message, remediation=[advice], recovery=recovery)
+
+    def _consumed(self, run_id: str) -> ToolError:
+        advice = f"To run it again, make a new plan with {self.plan_tool}."
+        if self.run_tool:
+            advice = f"Call {self.run_tool} with run_id {run_id} for the outcome. {advice}"
+        message = f"This plan was already used, by run {run_id}."
+        return ToolError("PLAN_TOKEN_CONSUMED", message, remediation=[advice], run_id=run_id)
+
+
+def _mismatch(actual: str, expected: str | None) -> ToolError:
+    return ToolError(
+        "PLAN_ID_MISMATCH",
+        "The token belongs to another plan than the expected one, and is still usable.",
+        details={"expected_plan_id": expected, "actual_plan_id": actual},
+        remediation=["Send the token and the id of the plan that was reviewed."],
+    )
+
+
+def _conflict(old: dict[str, Json], new: dict[str, Json]) -> ToolError:
+    changed = [
+        key
+        for key in sorted(old | new)
+        if (key in old) != (key in new) or _canonical(old[key]) != _canonical(new[key])
+    ]
+    message = f"Since this plan was made, these have changed: {', '.join(changed)}."
+    return ToolError("REVISION_CONFLICT", message, details={"changed": changed})
+
+
+def _canonical(value: Json) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
+def _moment(timestamp: float) -> datetime:
+    return datetime.fromtimestamp(timestamp, UTC)

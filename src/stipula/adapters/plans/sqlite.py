@@ -1,0 +1,60 @@
+"""The store as an SQLite file. An owner shows that it lives by holding a file lock."""
+
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from sqlalchemy import URL, Connection, create_engine
+
+from stipula.adapters.plans import tables
+
+BUSY_SECONDS = 10
+
+
+class Sqlite:
+    def __init__(self, path: Path, owner: int) -> None:
+        self.name = str(path)
+        self.engine = create_engine(
+            URL.create("sqlite", database=str(path)),
+            isolation_level="AUTOCOMMIT",
+            connect_args={"timeout": BUSY_SECONDS, "check_same_thread": False},
+        )
+        self._path = path
+        self._locks = path.with_name(f"{path.name}-owners")
+        self._presence = FileLock(self._locks / f"{owner}.owner", thread_local=False)
+
+    def connect(self) -> Connection:
+        self._locks.mkdir(parents=True, exist_ok=True)
+        with FileLock(self._locks / "setup.lock"):
+            if not self._path.exists():
+                self._path.touch(0o600)
+            connection = self.engine.connect()
+            try:
+                tables.prepare(connection, self.name)
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                # A claim must survive a power cut, or its plan could run twice.
+                connection.exec_driver_sql("PRAGMA synchronous = FULL")
+            except BaseException:
+                connection.close()
+                raise
+            for path in self._locks.glob("*.owner"):
+                if not _is_held(path):
+                    path.unlink(missing_ok=True)
+            self._presence.acquire()
+        return connection
+
+    def is_alive(self, connection: Connection, owner: int) -> bool:
+        # Under the setup lock, so that one look at a dead owner is not taken for life by another.
+        with FileLock(self._locks / "setup.lock"):
+            return _is_held(self._locks / f"{owner}.owner")
+
+    def close(self) -> None:
+        self._presence.release(force=True)
+        self.engine.dispose()
+
+
+def _is_held(path: Path) -> bool:
+    try:
+        with FileLock(path, blocking=False):
+            return False
+    except Timeout:
+        return True

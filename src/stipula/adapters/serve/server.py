@@ -1,0 +1,84 @@
+"""Toolsets as an MCP server. The SDK is slow to import, so it is loaded when first needed."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import anyio
+
+from stipula.adapters.serve.call import OnProgress
+from stipula.adapters.serve.toolset import Tool, Toolset
+from stipula.documents import Json
+from stipula.errors import StipulaError
+
+if TYPE_CHECKING:
+    from mcp.server import Server, ServerRequestContext
+    from mcp_types import CallToolRequestParams, CallToolResult
+
+
+class ToolServer:
+    """Advertises the toolsets' contracts as written, and answers calls side by side."""
+
+    def __init__(self, name: str, *toolsets: Toolset, version: str = "") -> None:
+        self._name = name
+        self._version = version
+        self._tools: dict[str, Tool] = {}
+        for tool in (tool for toolset in toolsets for tool in toolset._tools):
+            if self._tools.setdefault(tool.name, tool) is not tool:
+                raise StipulaError(f"two toolsets have a tool named {tool.name}")
+
+    async def call(
+        self, tool: str, arguments: Mapping[str, Json], on_progress: OnProgress | None = None
+    ) -> "CallToolResult":
+        """Call one tool, with no transport. A failure is a result whose `is_error` is set."""
+        from mcp_types import CallToolResult, TextContent
+
+        if tool not in self._tools:
+            raise StipulaError(f"there is no tool {tool!r}; the tools are {', '.join(self._tools)}")
+        reply = await self._tools[tool].call(dict(arguments), on_progress)
+        return CallToolResult(
+            content=[TextContent(type="text", text=reply.text)],
+            structured_content=reply.structured,
+            is_error=reply.failed,
+        )
+
+    def run_stdio(self) -> None:
+        """Serve on standard input and output, until the input ends."""
+        anyio.run(self._serve_stdio)
+
+    def run_http(self, address: str, token: str | None = None) -> None:
+        """Serve Streamable HTTP at `[HOST:]PORT`: on loopback only, unless there is a token."""
+        from stipula.adapters.serve.http import serve_http
+
+        serve_http(self.mcp, address, token)
+
+    @cached_property
+    def mcp(self) -> "Server[Any]":
+        """The SDK's own server, for another transport or a client in this process."""
+        from mcp.server import Server
+        from mcp_types import PaginatedRequestParams
+
+        server: Server[Any] = Server(self._name, version=self._version, on_call_tool=self._answer)
+        server.add_request_handler("tools/list", PaginatedRequestParams, self._list)
+        return server
+
+    async def _list(self, context: "ServerRequestContext[Any]", params: object) -> dict[str, Json]:
+        return {"tools": [tool.definition for tool in self._tools.values()]}
+
+    async def _answer(
+        self, context: "ServerRequestContext[Any]", params: "CallToolRequestParams"
+    ) -> "CallToolResult":
+        from mcp import MCPError
+        from mcp_types import INVALID_PARAMS
+
+        try:
+            arguments = params.arguments or {}
+            return await self.call(params.name, arguments, context.session.report_progress)
+        except StipulaError as error:
+            raise MCPError(code=INVALID_PARAMS, message=str(error)) from error
+
+    async def _serve_stdio(self) -> None:
+        from mcp.server.stdio import stdio_server
+
+        async with stdio_server() as (incoming, outgoing):
+            await self.mcp.run(incoming, outgoing, self.mcp.create_initialization_options())

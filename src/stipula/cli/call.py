@@ -1,0 +1,39 @@
+"""`stipula call`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("tool")
+@click.argument("arguments", metavar="[JSON]", default="{}")
+@click.pass_context
+def command(ctx: click.Context, tool: str, arguments: str) -> None:
+    """Call one built-in tool and print its reply.
+
+    JSON is the object of arguments. The exit status is 1 when the reply is a failure.
+    """
+    import anyio
+
+    from stipula.adapters import builtin
+    from stipula.documents import dump_json, parse_json
+
+    parsed = parse_json(arguments, "the arguments").data
+    if not isinstance(parsed, dict):
+        raise click.BadParameter("the arguments must be a JSON object", param_hint="JSON")
+    on_progress = _show_progress if sys.stderr.isatty() else None
+    result = anyio.run(builtin.server(Path.cwd()).call, tool, parsed, on_progress)
+    if result.structured_content is not None:
+        click.echo(dump_json(result.structured_content), nl=False)
+    else:
+        for block in result.content:
+            if block.type == "text":
+                click.echo(block.text, err=result.is_error)
+    ctx.exit(1 if result.is_error else 0)
+
+
+async def _show_progress(done: float, total: float | None, message: str | None) -> None:
+    count = f"{done:.0f}" if total is None else f"{done:.0f}/{total:.0f}"
+    click.echo(f"[{count}] {message or ''}", err=True)
