@@ -1,14 +1,11 @@
 """Whether a live server still matches a committed contract."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from stipula.client.listings import LISTINGS, in_order
-from stipula.contract import Contract, load
-from stipula.documents import Json, deep_recursion, from_pointer, to_pointer
+from stipula.contract import Source, load
+from stipula.documents import Json, deep_recursion, from_pointer, same_json, to_pointer
 from stipula.errors import StipulaError
-
-Source = Contract | Path | str | dict[str, Json]
 
 _SECTIONS = (*LISTINGS, "capabilities", "instructions")
 _PROSE = ("description", "instructions")
@@ -19,9 +16,7 @@ _NAME_MAPS = ("properties", "$defs", "definitions")
 @deep_recursion()
 def comparable(source: Source, ignore: Iterable[str] = ()) -> dict[str, Json]:
     """A tool list without what may differ: the server's identity, indentation, and `ignore`."""
-    listed = source if isinstance(source, dict) and "tools" in source else load(source).frozen
-    if not (isinstance(listed, dict) and "tools" in listed):
-        raise StipulaError("only a tool list can be compared with a live server")
+    listed = _listed(source)
     kept = in_order({key: _dedented(key, listed[key]) for key in _SECTIONS if key in listed})
     return {"tools": [], **_without(kept, [_path(pointer) for pointer in ignore], None)}
 
@@ -32,11 +27,19 @@ def drift(committed: Source, live: Source, ignore: Iterable[str] = ()) -> list[s
 
     A tool list that is not a whole snapshot answers only for the sections that it has.
     """
-    ignored = tuple(ignore)
-    old, new = comparable(committed, ignored), comparable(live, ignored)
-    if "capabilities" not in comparable(committed):
+    ignored, listed = tuple(ignore), _listed(committed)
+    old, new = comparable(listed, ignored), comparable(live, ignored)
+    if "capabilities" not in listed:
         new = {key: value for key, value in new.items() if key in old}
     return [to_pointer(path) for path in _differences(_by_name(old), _by_name(new), ())]
+
+
+def _listed(source: Source) -> dict[str, Json]:
+    """A parsed snapshot is taken as it is: it may be too defective to load."""
+    listed = source if isinstance(source, dict) and "tools" in source else load(source).frozen
+    if not isinstance(listed, dict) or listed.keys().isdisjoint(LISTINGS):
+        raise StipulaError("only a tool list can be compared with a live server")
+    return listed
 
 
 def _path(pointer: str) -> tuple[str, ...]:
@@ -99,5 +102,5 @@ def _differences(old: Json, new: Json, path: tuple[str, ...]) -> Iterator[tuple[
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for index, pair in enumerate(zip(old, new, strict=True)):
             yield from _differences(*pair, (*path, str(index)))
-    elif old != new or isinstance(old, bool) != isinstance(new, bool):
+    elif not same_json(old, new):
         yield path

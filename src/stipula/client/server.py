@@ -80,7 +80,9 @@ class Server:
                     f"the header {name} must take its value from an environment variable, "
                     "as in 'Bearer ${TOKEN}' (in a shell, keep the single quotes)"
                 )
-        settings = {**table, "command": tuple(table.get("command", ()))}
+        if isinstance(table.get("command"), str):
+            raise StipulaError('a command is a list of words, as in ["python", "server.py"]')
+        settings = {**table, "command": tuple(map(str, table.get("command", ())))}
         if settings["command"] or "cwd" in table:
             settings["cwd"] = root / table.get("cwd", "")
         return cls(**settings)
@@ -107,7 +109,7 @@ class Server:
         placeholders = {expand(reference): reference for reference in sorted(references)}
         for name, template in self.headers.items():
             # A server may echo the credentials without the scheme, such as Bearer, before them.
-            value = expand(template)
+            value = expand(template).strip()
             for part in (value, *value.split()[-1:]):
                 placeholders.setdefault(part, f"<{name}>")
         return Secrets(placeholders)
