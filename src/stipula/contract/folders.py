@@ -10,7 +10,7 @@ from stipula.schema.dialects import DEFINITION_KEYWORDS, KEYWORDS
 
 _SUFFIXES = (".json", *YAML_SUFFIXES)
 _TOOL_FILES = ("package.json", "package-lock.json", "tsconfig.json", "*.emitted.json")
-_SCHEMA_MARKS = KEYWORDS | {"$schema", "$id", *DEFINITION_KEYWORDS}
+_SCHEMA_MARKS = KEYWORDS | {"$id", *DEFINITION_KEYWORDS}
 
 
 def _is_pattern(part: str) -> bool:
@@ -63,4 +63,5 @@ def is_member(document: Document) -> bool:
             f"is {what}, and so a whole contract. A folder holds the schemas of one contract, "
             "not several contracts or versions at once: name this file alone"
         )
-    return form in ("schema", "bundle") and not _SCHEMA_MARKS.isdisjoint(data)
+    names_a_draft = "json-schema.org/" in str(data.get("$schema"))
+    return form in ("schema", "bundle") and (names_a_draft or not _SCHEMA_MARKS.isdisjoint(data))

@@ -25,7 +25,7 @@ from stipula.documents.pointers import (
 from stipula.documents.reading import YAML_SUFFIXES, adopt_value, read_document, read_json_lines
 from stipula.documents.text import read_lines, read_text
 from stipula.documents.toml_parser import read_toml
-from stipula.documents.writing import dump_json, locked, write_atomic
+from stipula.documents.writing import dump_json, locked, replace_files, write_atomic
 
 __all__ = [
     "DISK",
@@ -53,6 +53,7 @@ __all__ = [
     "read_lines",
     "read_text",
     "read_toml",
+    "replace_files",
     "same_json",
     "sync_folders",
     "to_pointer",

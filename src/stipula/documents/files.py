@@ -8,6 +8,8 @@ from typing import Protocol
 from stipula.documents.limits import MAX_FILE_BYTES
 from stipula.errors import InputError, Location
 
+_DEPENDENCY_FOLDERS = ("node_modules", "site-packages")
+
 
 class Files(Protocol):
     """A tree of files: the disk, or a git revision under the paths of its work tree."""
@@ -19,7 +21,7 @@ class Files(Protocol):
     def is_dir(self, path: Path) -> bool: ...
 
     def walk(self, folder: Path) -> list[Path]:
-        """The files below `folder`, sorted, without hidden ones and `node_modules`."""
+        """The files below `folder`, sorted, without hidden ones and installed packages."""
 
     def real(self, path: Path) -> Path:
         """The absolute path that reading `path` would really open."""
@@ -39,7 +41,7 @@ def display_name(path: Path) -> str:
 
 
 def is_skipped(parts: Iterable[str]) -> bool:
-    return any(part.startswith(".") or part == "node_modules" for part in parts)
+    return any(part.startswith(".") or part in _DEPENDENCY_FOLDERS for part in parts)
 
 
 def check_size(size: int, name: str, limit: int = MAX_FILE_BYTES) -> None:

@@ -37,6 +37,14 @@ class Difference:
     in_the_way: tuple[Path, ...]
     """Those of `to_write` that exist and are not ours."""
 
+    def refuse_foreign_files(self) -> None:
+        for path in self.in_the_way:
+            raise InputError(
+                Location(DISK.name(path)),
+                "is in the way, and Stipula did not make it (its first line would say so); "
+                "move it, or choose another output folder",
+            )
+
 
 def _first_line(relative: str) -> str:
     comment = _COMMENTS[PurePosixPath(relative).suffix]
@@ -89,12 +97,7 @@ def sync_folders(folders: Folders, also: Mapping[Path, str] | None = None) -> Di
     """
     with locked([*folders, *(also or ())]):
         difference = compare_folders(folders)
-        for path in difference.in_the_way:
-            raise InputError(
-                Location(DISK.name(path)),
-                "is in the way, and Stipula did not make it (its first line would say so); "
-                "move it, or choose another output folder",
-            )
+        difference.refuse_foreign_files()
         replace_files({**difference.to_write, **(also or {})})
         for path in (*difference.to_write, *difference.to_remove):
             _forget_bytecode(path)

@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: regen test bench test-live format
+
+regen: .venv/.base
+	$(BIN)/stipula regen
+
+test: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/stipula regen --check
+	$(BIN)/stipula check
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+bench: .venv/.dev
+	set -e; for script in scripts/bench_*.py; do \
+		$(BIN)/python -m scripts.$$(basename $$script .py); \
+	done
+
+# LIVE_FLAGS=--all also installs the vLLM and SGLang clients.
+test-live: .venv/.dev
+	$(BIN)/python -m scripts.live $(LIVE_FLAGS)
+	$(BIN)/pytest -m live tests/live -s
+
+format: .venv/.dev
+	$(BIN)/ruff check --fix --exclude generated .
+	$(BIN)/ruff format .
+
+.venv/.base: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Stipula needs Python 3.11 or later: set PYTHON")'
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/.dev: .venv/.base
+	$(INSTALL) --editable '.[dev]'
+	touch $@

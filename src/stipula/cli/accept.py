@@ -1,0 +1,34 @@
+from typing import Literal
+
+import click
+
+from stipula.cli._options import direction_option, strict_option
+from stipula.cli._server import print_warning
+from stipula.cli.check import against_option
+
+
+@click.command()
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@click.option("--reason", required=True, metavar="TEXT", help="Why this break is intended.")
+@against_option
+@direction_option
+@strict_option
+def command(
+    ids: tuple[str, ...],
+    reason: str,
+    against: str | None,
+    direction: Literal["input", "output", "both"] | None,
+    strict: bool,
+) -> None:
+    """Let findings pass, and record why in a file to commit."""
+    from stipula.documents import DISK
+    from stipula.project import require_project
+    from stipula.project.accepting import accept
+    from stipula.project.comparing import Options
+    from stipula.render import terminal_text
+
+    options = Options(direction, strict)
+    accepted = accept(require_project(), ids, reason, options, against=against, warn=print_warning)
+    for finding, path in accepted:
+        message = terminal_text(finding["message"])
+        click.echo(f"Accepted {finding['id']} in {DISK.name(path)}: {message}")

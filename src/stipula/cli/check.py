@@ -1,0 +1,55 @@
+from typing import Literal
+
+import click
+
+from stipula.cli._options import comparison_options, print_report
+from stipula.cli._server import print_warning
+
+against_option = click.option(
+    "--against",
+    metavar="REF",
+    help="Compare with the merge base of this git revision, not with the latest release.",
+)
+
+
+@click.command()
+@against_option
+@click.option("--update", is_flag=True, help="First refresh snapshots and generated files.")
+@click.option(
+    "--timeout",
+    metavar="SECONDS",
+    type=click.FloatRange(0, min_open=True),
+    help="How long each server may take.",
+)
+@comparison_options
+def command(
+    against: str | None,
+    update: bool,
+    timeout: float | None,
+    output_format: str,
+    direction: Literal["input", "output", "both"] | None,
+    strict: bool,
+    subjects: tuple[str, ...],
+    fail_on: str,
+) -> None:
+    """Gate a change: stale files, live drift and breaks.
+
+    Checks that generated files are current, that each live server matches its contract, and that
+    each contract is compatible with its baseline.
+    """
+    from stipula.project import require_project
+    from stipula.project.checking import check
+    from stipula.project.comparing import Options
+
+    report = check(
+        require_project(),
+        Options(direction, strict, subjects),
+        against=against,
+        update=update,
+        fail_on=fail_on,
+        timeout=timeout,
+        warn=print_warning,
+    )
+    print_report(report, output_format, fail_on)
+    if not report["passed"]:
+        click.get_current_context().exit(1)

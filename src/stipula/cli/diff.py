@@ -1,0 +1,33 @@
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from stipula.cli._options import comparison_options, print_report
+
+
+@click.command()
+@click.argument("old", type=click.Path(path_type=Path))
+@click.argument("new", type=click.Path(path_type=Path))
+@comparison_options
+def command(
+    old: Path,
+    new: Path,
+    output_format: str,
+    direction: Literal["input", "output", "both"] | None,
+    strict: bool,
+    subjects: tuple[str, ...],
+    fail_on: str,
+) -> None:
+    """Say what changed from OLD to NEW, and what it breaks.
+
+    Each is a schema, a bundle, a tool list, a release, a TypeSpec file, a folder or a glob.
+    """
+    from stipula.compare import Policy, compare, fails
+    from stipula.contract import load
+
+    policy = Policy(direction=direction, strict=strict, subjects=subjects)
+    report = compare(load(old), load(new), policy).to_dict()
+    print_report(report, output_format, fail_on)
+    if any(fails(finding, fail_on) for finding in report["findings"]):
+        click.get_current_context().exit(1)

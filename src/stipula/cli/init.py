@@ -1,0 +1,43 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from stipula.cli._server import ServerCommand, print_warning, server_options
+
+if TYPE_CHECKING:
+    from stipula.client import Server
+
+
+@click.command(cls=ServerCommand)
+@click.argument("source", required=False, type=click.Path(path_type=Path))
+@click.option("--name", metavar="NAME", help="What to call the contract.")
+@server_options
+def command(
+    source: Path | None, name: str | None, server: "Server | None", timeout: float | None
+) -> None:
+    """Set up a project here, and freeze a first release.
+
+    It starts from SOURCE, from a server named by a command after -- or by --url, or else from the
+    schemas that it finds. In a project, it adds a contract.
+    """
+    from stipula.documents import DISK
+    from stipula.project.initialising import init_server, init_sources
+    from stipula.render import plural
+
+    if source and server:
+        raise click.UsageError("name a source or a server, not both")
+    root = Path.cwd()
+    done = (
+        init_server(root, server, name, print_warning)
+        if server
+        else init_sources(root, source, name)
+    )
+    project = done.project
+    for added in done.added:
+        config, size = project.contract(added), len(project.load(added).subjects)
+        version = project.releases(added)[-1].version
+        click.echo(f"{added} {version}: {plural(size, 'subject')} in {DISK.name(config.source)}")
+        if project.models and config.models:
+            click.echo(f"  models in {DISK.name(project.models / config.package)}")
+    click.echo(f"Wrote {DISK.name(project.file)}. Commit the new files, then run `stipula check`.")

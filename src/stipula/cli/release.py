@@ -1,0 +1,22 @@
+import click
+
+
+@click.command()
+@click.argument("name")
+@click.argument("version", required=False)
+def command(name: str, version: str | None) -> None:
+    """Freeze the contract NAME as a release.
+
+    Without VERSION, it takes the configured version if that is large enough, and otherwise the
+    smallest that the changes allow.
+    """
+    from stipula.documents import DISK
+    from stipula.project import require_project
+    from stipula.project.releasing import release
+
+    done = release(require_project(), name, version)
+    if done.path is None:
+        click.echo(f"Nothing to release: {name} has not changed since {done.version}.")
+        return
+    step = f" (changes since {done.previous}: {done.bump})" if done.previous else ""
+    click.echo(f"Released {name} {done.version}{step} as {DISK.name(done.path)}")

@@ -1,0 +1,165 @@
+"""A project: its configuration, and the contracts that this names."""
+
+import keyword
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from stipula.client import Server
+from stipula.contract import (
+    Contract,
+    Release,
+    parse_version,
+    read_contract,
+    read_releases,
+    unambiguous,
+)
+from stipula.documents import DISK, Files, Json, Place, absolute, read_toml, value_at
+from stipula.errors import Location, StipulaError
+from stipula.project.config_checks import check_table
+
+CONFIG_NAME = "stipula.toml"
+
+
+@dataclass(frozen=True)
+class ContractConfig:
+    name: str
+    source: Path
+    version: str | None = None
+    credit: str | None = None
+    inputs: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    rules: Mapping[str, Json] = field(default_factory=dict)
+    models: bool = True
+    formats: Literal["annotate", "assert"] = "annotate"
+    descriptions: Literal["show", "fail"] = "show"
+    clients: tuple[str, ...] = ()
+    server: Server | None = None
+    ignore: tuple[str, ...] = ()
+
+    @property
+    def package(self) -> str:
+        return package_name(self.name)
+
+
+def package_name(name: str) -> str:
+    package = re.sub(r"[^a-z0-9_]+", "_", name.lower())
+    if package[0].isdigit():
+        return f"v{package}"
+    return f"{package}_" if keyword.iskeyword(package) else package
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    root: Path
+    file: Path
+    settings: Place
+    """Our table in `file`."""
+    contracts: Mapping[str, ContractConfig]
+    models: Path | None
+    changelog: Path | None
+    files: Files = DISK
+    _loaded: dict[str, Contract] = field(default_factory=dict, repr=False)
+
+    def contract(self, name: str) -> ContractConfig:
+        if name not in self.contracts:
+            known = ", ".join(self.contracts) or "none"
+            raise StipulaError(f"there is no contract named {name!r}; this project has: {known}")
+        return self.contracts[name]
+
+    def read(self, name: str) -> Contract:
+        """The contract with all its defects, repeated names among them."""
+        if name not in self._loaded:
+            self._loaded[name] = read_contract(self.contract(name).source, self.files, self.root)
+        return self._loaded[name]
+
+    def load(self, name: str) -> Contract:
+        return unambiguous(self.read(name))
+
+    def forget(self, name: str) -> None:
+        """Read this contract anew next time."""
+        self._loaded.pop(name, None)
+
+    def home(self, name: str) -> Path:
+        """Where a contract's releases and accepted findings lie, wherever its source is."""
+        return self.root / "contracts" / name
+
+    def releases(self, name: str) -> list[Release]:
+        return read_releases(self.home(name) / "releases")
+
+    def table(self, name: str) -> Mapping[str, Json]:
+        """An adapter's table."""
+        table: Mapping[str, Json] = _value(self.settings).get(name, {})
+        return table
+
+    def place(self, *keys: str | int) -> Location:
+        return self.settings.child(*keys).location()
+
+
+def find_project(start: Path | None = None) -> Project | None:
+    """The project in `start`, by default the current folder, or in the nearest folder above."""
+    start = absolute(start or Path.cwd())
+    return next(filter(None, map(project_in, (start, *start.parents))), None)
+
+
+def require_project() -> Project:
+    if project := find_project():
+        return project
+    raise StipulaError(
+        f"no {CONFIG_NAME}, and no [tool.stipula] in a pyproject.toml, here or above; "
+        "run `stipula init` to set up a project"
+    )
+
+
+def project_in(folder: Path, files: Files = DISK) -> Project | None:
+    own, shared = folder / CONFIG_NAME, folder / "pyproject.toml"
+    if files.is_file(own):
+        return project_from(own, Place(read_toml(own, files)), files)
+    if files.is_file(shared):
+        document = read_toml(shared, files)
+        if isinstance(tools := document.data.get("tool"), dict) and "stipula" in tools:
+            return project_from(shared, Place(document, "/tool/stipula"), files)
+    return None
+
+
+def project_from(file: Path, settings: Place, files: Files = DISK) -> Project:
+    table, root = _value(settings), file.parent
+    check_table(table, settings)
+    contracts: dict[str, ContractConfig] = {}
+    for name, entry in table.get("contracts", {}).items():
+        place = settings.child("contracts", name)
+        for other in contracts.values():
+            if other.package == package_name(name):
+                raise place.error(f"this name is too like {other.name!r}: their packages clash")
+        if name.lower() == "index" and "changelog" in table:
+            raise place.error("the changelog's own index has this name; choose another")
+        contracts[name] = _contract(
+            name, {"clients": table.get("clients", [])} | entry, root, place
+        )
+    models, changelog = (
+        absolute(root / table[key]) if key in table else None for key in ("models", "changelog")
+    )
+    if models and (not models.name.isidentifier() or keyword.iskeyword(models.name)):
+        raise settings.child("models").error(f"Python cannot import a package named {models.name}")
+    return Project(root, file, settings, contracts, models, changelog, files)
+
+
+def _contract(name: str, entry: dict[str, Json], root: Path, place: Place) -> ContractConfig:
+    if "version" in entry and parse_version(entry["version"]) is None:
+        raise place.child("version").error(f"{entry['version']!r} is not a version such as 1.2.0")
+    fields: dict[str, Json] = {
+        key: tuple(value) if isinstance(value, list) else value for key, value in entry.items()
+    }
+    fields["source"] = absolute(root / entry["source"].replace("\\", "/"))
+    if "server" in entry:
+        try:
+            fields["server"] = Server.from_table(entry["server"], root)
+        except StipulaError as error:
+            raise place.child("server").error(str(error)) from error
+    return ContractConfig(name, **fields)
+
+
+def _value(place: Place) -> Json:
+    return value_at(place.document.data, place.pointer)

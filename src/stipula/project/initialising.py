@@ -1,0 +1,128 @@
+"""Setting up a project, or adding a contract to one."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from stipula.client import Server, snapshot
+from stipula.contract import load, typespec_entry
+from stipula.contract.folders import split_glob
+from stipula.documents import (
+    DISK,
+    Document,
+    Json,
+    Place,
+    absolute,
+    compare_folders,
+    dump_json,
+    read_text,
+    write_atomic,
+)
+from stipula.errors import InputError, Location, StipulaError
+from stipula.project.cache import Cache
+from stipula.project.config import CONFIG_NAME, Project, package_name, project_from, project_in
+from stipula.project.config_editing import with_contracts
+from stipula.project.discovery import discover_sources
+from stipula.project.live import Warn
+from stipula.project.regen import planned_folders, regenerate
+from stipula.project.releasing import FIRST_VERSION, freeze
+
+_SERVER_CONTRACT = "tools"
+
+
+@dataclass(frozen=True)
+class Initialised:
+    project: Project
+    added: tuple[str, ...]
+
+
+def init_server(root: Path, server: Server, name: str | None, warn: Warn) -> Initialised:
+    name = name or _SERVER_CONTRACT
+    source = f"contracts/{name}/tools.json"
+    entry = {"source": source, "version": FIRST_VERSION, "models": False}
+    project, text = _extended(root, {name: entry | {"server": server.to_table(root)}}, {})
+    recorded = snapshot(server, warn=warn)
+    try:
+        load(recorded)
+    except InputError as error:
+        raise StipulaError(f"what {server} lists cannot be a contract: {error.reason}") from error
+    path, content = root / source, dump_json(recorded)
+    if path.exists() and read_text(path) != content:
+        raise InputError(Location(DISK.name(path)), "exists; choose another name with --name")
+    write_atomic(path, content)
+    return _establish(project, text, [name])
+
+
+def init_sources(root: Path, source: Path | None, name: str | None) -> Initialised:
+    """From `source`, or from whatever `root` holds."""
+    if source is None and (existing := project_in(root)):
+        raise existing.settings.error("a project is set up here; to add to it, name a source")
+    sources = [absolute(source)] if source else discover_sources(root)
+    if not sources:
+        raise StipulaError(
+            "found no JSON Schema, OpenAPI 3.1, TypeSpec or tool list below this folder; "
+            "name a source, or a server: stipula init -- COMMAND"
+        )
+    if name and len(sources) > 1:
+        raise StipulaError(f"found {len(sources)} sources; --name needs you to name one of them")
+    entries: dict[str, dict[str, Json]] = {}
+    for path in sources:
+        relative = Path(os.path.relpath(path, root)).as_posix()
+        chosen = name or _unused(_name_for(path, root), entries)
+        entries[chosen] = {"source": relative, "version": FIRST_VERSION}
+    models = f"generated/{package_name(_slug(root.name) or 'contract')}_models"
+    return _establish(*_extended(root, entries, {"models": models}), entries)
+
+
+def _extended(
+    root: Path, entries: dict[str, dict[str, Json]], defaults: dict[str, str]
+) -> tuple[Project, str]:
+    """The project as it will be, and the text of its configuration. Nothing is written."""
+    existing = project_in(root)
+    for name in entries.keys() & (existing.contracts if existing else {}):
+        raise StipulaError(f"this project has a contract {name!r}; choose another with --name")
+    file = existing.file if existing else root / CONFIG_NAME
+    text = with_contracts(
+        file, {} if existing else defaults | {"changelog": "docs/changelog"}, entries
+    )
+    document = Document(DISK.name(file), tomllib.loads(text))
+    return project_from(file, Place(document, existing.settings.pointer if existing else "")), text
+
+
+def _establish(project: Project, configuration: str, names: Iterable[str]) -> Initialised:
+    """The configuration is written last of what matters, so a failed `init` can be run again."""
+    planned = planned_folders(project, Cache(project.root, read_only=False))
+    compare_folders(planned).refuse_foreign_files()
+    added = tuple(names)
+    for name in added:
+        if not project.releases(name):
+            freeze(project, name, FIRST_VERSION)
+    write_atomic(project.file, configuration)
+    regenerate(project)
+    return Initialised(project, added)
+
+
+def _name_for(source: Path, root: Path) -> str:
+    path = split_glob(source, DISK)[0]
+    stem = path.name.partition(".")[0]
+    if (
+        path != root
+        and DISK.is_file(path)
+        and (typespec_entry(path) or stem in ("schema", "index"))
+    ):
+        stem = path.parent.name
+    name = "" if path == root else _slug(stem)
+    return name if name not in ("", "index") else "schemas"
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"[^a-z0-9_]+", "-", text.lower()).strip("-_")
+
+
+def _unused(name: str, taken: Iterable[str]) -> str:
+    packages = set(map(package_name, taken))
+    candidates = (name, *(f"{name}-{number}" for number in range(2, len(packages) + 3)))
+    return next(candidate for candidate in candidates if package_name(candidate) not in packages)

@@ -1,0 +1,71 @@
+"""One contract against its baseline: changes, findings, and which of them are acknowledged."""
+
+from dataclasses import replace
+
+from stipula.client import comparable
+from stipula.compare import Report
+from stipula.contract import Contract, load, source_exists
+from stipula.documents import DISK, Json
+from stipula.project.acceptances import accepted_reasons
+from stipula.project.baselines import Baseline
+from stipula.project.comparing import Options, compare_versions
+from stipula.project.config import Project
+from stipula.project.versions import is_enough
+
+
+def is_deleted(project: Project, baseline: Baseline) -> bool:
+    config = baseline.config
+    return baseline.contract is not None and not (
+        config.name in project.contracts and source_exists(config.source, DISK)
+    )
+
+
+def judge(
+    project: Project, baseline: Baseline, options: Options, drifted: Json | None = None
+) -> Report:
+    """`drifted` is a snapshot that differs from the source. Clients meet its breaks too."""
+    config, old = baseline.config, baseline.contract
+    if old is None:
+        return Report((), ())
+    if is_deleted(project, baseline):
+        return compare_versions(project, config, old, Contract({}, old.place), options)
+    report = compare_versions(project, config, old, project.load(config.name), options)
+    if drifted is None or not any(drifted.get(key) for key in ("tools", "prompts", "resources")):
+        return report
+    before, after = (load(comparable(side, config.ignore)) for side in (old, drifted))
+    return _merged(report, compare_versions(project, config, before, after, options))
+
+
+def _merged(committed: Report, live: Report) -> Report:
+    edited = {(change.subject, change.side, change.path) for change in committed.changes}
+    known = {finding.id for finding in committed.findings}
+    changes = (c for c in live.changes if (c.subject, c.side, c.path) not in edited)
+    findings = (replace(f, file=None, line=None) for f in live.findings if f.id not in known)
+    return Report((*committed.changes, *changes), (*committed.findings, *findings))
+
+
+def version_announces(project: Project, baseline: Baseline, bump: str) -> bool:
+    """Whether the configured version is at least `bump` above the baseline's."""
+    old, new = baseline.version, baseline.config.version
+    if old is None and (releases := project.releases(baseline.config.name)):
+        old = releases[-1].version
+    if is_deleted(project, baseline) or old is None or new is None:
+        return False
+    return is_enough(old, new, bump)
+
+
+def acknowledged_findings(project: Project, baseline: Baseline, report: Report) -> list[Json]:
+    config = baseline.config
+    release = baseline.version if baseline.kind == "release" else None
+    reasons = accepted_reasons(project, config.name, release)
+    announced = {bump: version_announces(project, baseline, bump) for bump in ("major", "minor")}
+    entries = []
+    for finding in report.findings:
+        entry = {"contract": config.name, **finding.to_dict()}
+        needed = "minor" if finding.verdict == "review" else "major"
+        if finding.id in reasons:
+            entry["acknowledged"] = {"by": "accepted", "reason": reasons[finding.id]}
+        elif finding.verdict != "compatible" and announced[needed]:
+            entry["acknowledged"] = {"by": "version", "reason": f"raised to {config.version}"}
+        entries.append(entry)
+    return entries

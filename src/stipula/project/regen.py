@@ -1,0 +1,81 @@
+"""The files that a project generates: models, changelog pages and compiled TypeSpec."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from stipula import codegen
+from stipula.contract import Contract, typespec_entry
+from stipula.documents import DISK, Folders, compare_folders, read_text, sync_folders
+from stipula.project.cache import Cache
+from stipula.project.config import ContractConfig, Project
+from stipula.project.histories import history
+from stipula.render import changelog_files
+
+
+@dataclass(frozen=True)
+class Regenerated:
+    written: tuple[Path, ...]
+    removed: tuple[Path, ...]
+
+
+def regenerate(project: Project) -> Regenerated:
+    folders = planned_folders(project, Cache(project.root, read_only=False))
+    compiled = _outdated_typespec(project)
+    difference = sync_folders(folders, compiled)
+    return Regenerated((*compiled, *difference.to_write), difference.to_remove)
+
+
+def stale_files(project: Project) -> Mapping[Path, str]:
+    """The files that `regenerate` would touch, each with what is wrong with it. Writes nothing."""
+    difference = compare_folders(planned_folders(project, Cache(project.root, read_only=True)))
+    stale = {
+        path: "out of date" if path.exists() else "missing"
+        for path in (*_outdated_typespec(project), *difference.to_write)
+    }
+    stale |= dict.fromkeys(difference.in_the_way, "not made by Stipula, and in the way")
+    return stale | dict.fromkeys(difference.to_remove, "no longer needed")
+
+
+def planned_folders(project: Project, cache: Cache) -> Folders:
+    for name in project.contracts:
+        require_usable(project.load(name))
+    folders: dict[Path, dict[str, str]] = {}
+    if project.models:
+        models = folders[project.models] = dict(codegen.root_files())
+        for config in project.contracts.values():
+            if config.models:
+                package = _package(project.load(config.name), config, cache)
+                models |= {f"{config.package}/{name}": text for name, text in package.items()}
+    if project.changelog:
+        pages = changelog_files([history(project, name, cache) for name in project.contracts])
+        folders.setdefault(project.changelog, {}).update(pages)
+    return folders
+
+
+def require_usable(contract: Contract) -> None:
+    """A server's defective tools are kept as it sent them. Any other defect stops the work."""
+    if any(subject.kind == "definition" for subject in contract.subjects.values()):
+        contract.require_sound()
+
+
+def _package(contract: Contract, config: ContractConfig, cache: Cache) -> Mapping[str, str]:
+    contract.require_sound()
+    files: Mapping[str, str] = cache.get(
+        f"{config.name}.models",
+        [contract.frozen, config.formats, config.credit, config.source.name],
+        lambda: codegen.contract_files(contract, formats=config.formats, credit=config.credit),
+    )
+    return files
+
+
+def _outdated_typespec(project: Project) -> dict[Path, str]:
+    outdated: dict[Path, str] = {}
+    for config in project.contracts.values():
+        if entry := typespec_entry(config.source):
+            from stipula.contract.typespec import emitted_file
+
+            path, text = emitted_file(entry)
+            if not DISK.is_file(path) or read_text(path) != text:
+                outdated[path] = text
+    return outdated
