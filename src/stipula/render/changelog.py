@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
+from stipula.render.changes import changes_by_subject, count_edits
 from stipula.render.digest import Digest
 from stipula.render.escape import markdown_text
 from stipula.render.history import Entry, History
@@ -67,8 +68,11 @@ def _entry(entry: Entry, history: History) -> Iterator[str]:
     yield from _findings(digest)
     if digest.changes:
         yield f"### {digest.change_count}"
-    for group in digest.change_groups:
+    groups = changes_by_subject(digest.changes)
+    for group in groups:
         yield _ITEMS.change_heading(group)
+        if group.subjects and len(groups) > 1:
+            yield f"{count_edits(group.changes)}."
         yield from map(_ITEMS.change, group.changes)
 
 

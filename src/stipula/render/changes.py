@@ -42,7 +42,8 @@ def path_label(change: Change) -> str:
     if is_whole_subject(change):
         if not change["subject"]:
             return " ".join(filter(None, ("contract", change.get("contract"))))
-        return f"{_kind(change)} {label_of(change)}"
+        kind = _kind(change)
+        return label_of(change) if kind in _PREFIXED_KINDS else f"{kind} {label_of(change)}"
     side = [SIDE_TITLES[change["side"]]] if change["side"] else []
     return " / ".join([*side, *(str(step) or '""' for step in change["path"])])
 
@@ -55,23 +56,27 @@ def captioned_values(change: Change) -> list[tuple[str, Any]]:
     return [("Removed value", change["old"])]
 
 
-def group_changes(changes: Sequence[Change]) -> list[ChangeGroup]:
-    """Whole subjects first, then each subject's own changes in order, then the shared ones."""
-    whole = [change for change in changes if is_whole_subject(change)]
-    edits = [(_edit(change), change) for change in changes if not is_whole_subject(change)]
-    subjects_of: dict[str, list[str]] = defaultdict(list)
+def changes_by_subject(changes: Iterable[Change]) -> list[ChangeGroup]:
+    """The subjects that came or went, and then each other subject's changes in order."""
+    groups: dict[tuple[str, ...], list[Change]] = defaultdict(list, {(): []})
+    for change in changes:
+        groups[() if is_whole_subject(change) else (_holder(change),)].append(change)
+    return [ChangeGroup(subjects, members) for subjects, members in groups.items() if members]
+
+
+def group_changes(changes: Iterable[Change]) -> list[ChangeGroup]:
+    """Like `changes_by_subject`, but an edit that many subjects share stands once, at the end."""
+    edits = [(_edit(change), change) for change in changes]
+    holders: dict[str, list[str]] = defaultdict(list)
     for edit, change in edits:
-        subjects_of[edit].append(label_of(change) or "the contract")
-    own: dict[tuple[str, ...], list[Change]] = defaultdict(list)
-    shared: dict[tuple[str, ...], list[Change]] = defaultdict(list)
+        holders[edit].append(_holder(change))
+    own, shared = [], defaultdict(list)
     for edit, change in edits:
-        subject, subjects = label_of(change) or "the contract", subjects_of[edit]
-        if len(subjects) < _SHARED_FROM:
-            own[subject,].append(change)
-        elif subject == subjects[0]:
-            shared[tuple(subjects)].append(change)
-    groups = [((), whole), *own.items(), *shared.items()]
-    return [ChangeGroup(subjects, members) for subjects, members in groups if members]
+        if is_whole_subject(change) or len(holders[edit]) < _SHARED_FROM:
+            own.append(change)
+        elif _holder(change) == holders[edit][0]:
+            shared[tuple(holders[edit])].append(change)
+    return changes_by_subject(own) + [ChangeGroup(*group) for group in shared.items()]
 
 
 def count_changes(changes: Sequence[Change]) -> str:
@@ -96,6 +101,8 @@ def _count_subjects(changes: Iterable[Change]) -> str:
     kinds = {kind for kind, _ in fates.values()}
     noun = kinds.pop() if len(kinds) == 1 else "subject"
     counts = Counter(fate for _, fate in fates.values())
+    if counts == {"changed": 1}:
+        return ""
     parts: list[str] = []
     for fate in ("added", "removed", "changed"):
         if counts[fate]:
@@ -113,6 +120,10 @@ def _kind(change: Change) -> str:
         is_tool = isinstance(value, dict) and value.get("name") == change["subject"]
         return "tool" if is_tool else "definition"
     return "definition" if change["side"] == "value" else "tool"
+
+
+def _holder(change: Change) -> str:
+    return label_of(change) or "the contract"
 
 
 def _edit(change: Change) -> str:

@@ -9,8 +9,6 @@ _HIDDEN = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f"
     "\ud800-\udfff\ufeff\ufff9-\ufffb\ufffe\uffff\U000e0000-\U000e01ef]"
 )
-# CI runners obey `::name::` at the start of a line of output, and `##[name]` anywhere in it.
-_RUNNER_COMMAND = re.compile(r"(?<=##)\[|(?<=##vso)\[")
 _BACKTICKS = re.compile("`+")
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>&|~]|(?<![^\W_])_|_(?![^\W_])|(?<=\S)\$")
 _BLOCK_MARKER = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=#]))")
@@ -33,9 +31,14 @@ def one_line(text: str) -> str:
     return visible(text).replace("\n", "\\n")
 
 
+def inert(text: str) -> str:
+    """`visible`, and free of the `##[name]` that CI runners obey anywhere in their log."""
+    return visible(text).replace("##[", "##\\u005b").replace("##vso[", "##vso\\u005b")
+
+
 def terminal_text(text: str) -> str:
     """One line that neither a terminal nor a CI runner takes for a command."""
-    line = _RUNNER_COMMAND.sub(_spelled, one_line(text))
+    line = inert(one_line(text))
     return line.replace("::", ":\\u003a", 1) if line.lstrip().startswith("::") else line
 
 

@@ -3,9 +3,11 @@
 import os
 from pathlib import Path
 
+from stipula.documents import absolute
+
 
 def repository_path(file: str) -> str:
     """`file` from the root of the checkout: GitHub's workspace, or else the current folder."""
     root = Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve()
-    path = Path(file).resolve()
+    path = absolute(Path(file))
     return (path.relative_to(root) if path.is_relative_to(root) else Path(file)).as_posix()

@@ -2,7 +2,8 @@
 
 from stipula.documents import dump_json
 from stipula.render.digest import Digest
+from stipula.render.escape import inert
 
 
 def write(digest: Digest) -> str:
-    return dump_json(dict(digest.report))
+    return inert(dump_json(dict(digest.report)))

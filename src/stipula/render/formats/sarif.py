@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from stipula.documents import Json, dump_json
 from stipula.render.digest import Digest
-from stipula.render.escape import visible
+from stipula.render.escape import inert, visible
 from stipula.render.findings import label_of
 from stipula.render.notices import Notice, notices
 from stipula.render.paths import repository_path
@@ -28,7 +28,7 @@ def write(digest: Digest) -> str:
         "results": [_result(notice, rules.index(notice.rule)) for notice in found],
         "properties": {key: digest.report[key] for key in summary if key in digest.report},
     }
-    return dump_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
+    return inert(dump_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}))
 
 
 def _rule(rule: str) -> Json:
@@ -60,7 +60,7 @@ def _location(notice: Notice) -> Json:
     entry = notice.entry
     # GitHub refuses a whole log if one result has no file, so the repository stands in.
     path = repository_path(entry.get("file") or ".")
-    uri = Path(path).as_uri() if Path(path).is_absolute() else quote(path, errors="surrogateescape")
+    uri = Path(path).as_uri() if Path(path).is_absolute() else quote(path, errors="replace")
     region = {"startLine": entry.get("line") or 1}
     names = [{"fullyQualifiedName": label_of(entry)}] if label_of(entry) else []
     return {

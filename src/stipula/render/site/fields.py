@@ -54,22 +54,25 @@ def describe(schema: Schema) -> Field:
     root = schema.root
     if isinstance(root, dict) and root.keys() == {"$ref"}:
         root = schema.target(root["$ref"])
-    return _field("", root, schema, expand=True)
+    return _field("", root, schema, reach=2)
 
 
-def _field(name: str, node: Json, schema: Schema, *, expand: bool = False) -> Field:
-    """Without `expand`, the fields of a definition are left to that definition's own table."""
-    own = _conjuncts(node, schema, follow=expand)
+def _field(name: str, node: Json, schema: Schema, reach: int = 0) -> Field:
+    """References are followed for `reach` levels of unions, and otherwise left as links."""
+    own = _conjuncts(node, schema, follow=reach > 0)
     every = _conjuncts(node, schema, follow=True)
     # A named scalar is worth telling in place; a named object is a link away.
     told = every if not any("properties" in part for part in every) else own
     descriptions = (part.get("description") for part in every)
+    children = list(_properties(own, schema))
+    for part in own:
+        children += [*_unnamed_parts(part, schema), *_options(part, schema, reach - 1)]
     return Field(
         name=name,
         type=type_name(node),
         description=next((text for text in descriptions if isinstance(text, str)), ""),
         facts=[fact for part in told for fact in _facts(part)],
-        children=[*_properties(own, schema), *(f for part in own for f in _others(part, schema))],
+        children=children,
     )
 
 
@@ -95,6 +98,8 @@ def _facts(node: dict[str, Json]) -> Iterator[Fact]:
             yield Fact(_LIST_FACTS[keyword], [compact_json(item) for item in value])
         elif keyword == "additionalProperties" and value is False:
             yield Fact("no other fields")
+        elif keyword == "discriminator" and isinstance(value, dict):
+            yield Fact("told apart by", [str(value.get("propertyName"))])
         elif keyword in ("pattern", "format"):
             yield Fact(keyword, [str(value)])
         elif keyword not in _TOLD_ELSEWHERE:
@@ -113,7 +118,7 @@ def _properties(parts: Sequence[dict[str, Json]], schema: Schema) -> Iterator[Fi
         yield replace(field, is_property=True, is_required=name in required)
 
 
-def _others(node: dict[str, Json], schema: Schema) -> Iterator[Field]:
+def _unnamed_parts(node: dict[str, Json], schema: Schema) -> Iterator[Field]:
     """Rows for the parts that have no name, where they say more than the type has."""
     for pattern, part in node.get("patternProperties", {}).items():
         yield _field(f"names that match {pattern}", part, schema)
@@ -127,8 +132,13 @@ def _others(node: dict[str, Json], schema: Schema) -> Iterator[Field]:
             field = _field(name, node[keyword], schema)
             if field.facts or field.children or siblings & node.keys():
                 yield field
+
+
+def _options(node: dict[str, Json], schema: Schema, reach: int) -> Iterator[Field]:
     for branches in union_branches(node):
         if len(branches) > 1:
-            options = [_field(f"option {n}", part, schema) for n, part in enumerate(branches, 1)]
+            options = [
+                _field(f"option {n}", part, schema, reach) for n, part in enumerate(branches, 1)
+            ]
             if any(option.has_details for option in options):
                 yield from options

@@ -21,7 +21,7 @@ from stipula.render.site.timeline import Timeline
 from stipula.render.templating import html_environment
 from stipula.schema import referenced_names
 
-_CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
+_CODE_SPAN = re.compile(r"(?<!`)``?([^`\n]+)``?(?!`)")
 
 
 @dataclass(frozen=True)

@@ -81,11 +81,11 @@ class SubjectView:
         annotations = self.subject.metadata.get("annotations")
         if not isinstance(annotations, dict):
             return []
-        return [
-            (isinstance(value, bool) and _HINTS.get((key, value)))
-            or (f"{key}: {compact_json(value)}", "plain")
+        hints = {(key, value) for key, value in annotations.items() if isinstance(value, bool)}
+        return [badge for hint, badge in _HINTS.items() if hint in hints] + [
+            (f"{key}: {compact_json(value)}", "plain")
             for key, value in annotations.items()
-            if key != "title"
+            if key != "title" and not (isinstance(value, bool) and (key, value) in _HINTS)
         ]
 
     @property

@@ -16,6 +16,7 @@ class Word(NamedTuple):
 
 TypeName = tuple[Word, ...]
 
+_OBJECT = (Word("object"),)
 _ANY = (Word("any"),)
 _OR, _AND = Word(" | "), Word(" & ")
 
@@ -29,8 +30,11 @@ def type_name(node: Json) -> TypeName:
         alternatives = [type_name(branch) for branch in node.get(keyword, ())]
         if _ANY not in alternatives:
             names.append(_join(alternatives, _OR))
-    names.append(_join((_of_type(name, node) for name in _own_types(node)), _OR))
-    names = list(dict.fromkeys(name for name in names if name and name != _ANY))
+    names = [name for name in names if name and name != _ANY]
+    own = _join((_of_type(name, node) for name in _own_types(node)), _OR)
+    if own and not (names and own == _OBJECT and "properties" not in node):
+        names.append(own)
+    names = list(dict.fromkeys(names))
     return _join(map(_grouped, names) if len(names) > 1 else names, _AND) or _ANY
 
 
