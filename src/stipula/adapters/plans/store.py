@@ -2,7 +2,7 @@
 
 import os
 import threading
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +18,11 @@ class Store:
     """An SQLite file, or a `sqlite:///` or `postgresql://` URL. It is opened when first used."""
 
     def __init__(self, location: str | Path) -> None:
-        self._location = location
+        try:
+            from stipula.adapters.plans.database import Database
+        except ModuleNotFoundError as error:
+            raise MissingExtraError("The plan store", "plans") from error
+        self._open = partial(Database, location)
         self._lock = threading.Lock()
         # By process id: after a fork, a child must neither use nor close its parent's connection.
         self._databases: dict[int, Database] = {}
@@ -37,18 +41,10 @@ class Store:
     def _database(self) -> "Database":
         with self._lock:
             if (pid := os.getpid()) not in self._databases:
-                self._databases[pid] = _open(self._location)
+                self._databases[pid] = self._open()
             return self._databases[pid]
 
 
 @cache
 def _shared(location: str | Path) -> Store:
     return Store(location)
-
-
-def _open(location: str | Path) -> "Database":
-    try:
-        from stipula.adapters.plans.database import Database
-    except ModuleNotFoundError as error:
-        raise MissingExtraError("The plan store", "plans") from error
-    return Database(location)
