@@ -18,6 +18,7 @@ TIME_VERSIONS = {"oldest": "0.6.2", "newest": "2026.10.19"}
 EVERYTHING_VERSION = "2026.8.31"
 # The oldest release sets no upper bound on the SDK, and no longer starts on the current one.
 _TIME_PINS = {"oldest": ["mcp==1.1.2"], "newest": []}
+_EVERYTHING_MODES = {"streamable_http": ("streamableHttp", "mcp"), "sse": ("sse", "sse")}
 
 
 def time_server(age="newest"):
@@ -48,12 +49,20 @@ def everything_server(transport="stdio"):
     return [node, str(folder / "node_modules" / package / "dist" / "index.js"), transport]
 
 
+def python_package(name, version):
+    """The folder that holds one pure-Python package, without its dependencies."""
+
+    def install(folder):
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps"]
+        _run(*pip, "--target", folder, f"{name}=={version}")
+
+    return _installed(f"{name}-{version}", install)
+
+
 @contextmanager
 def everything_over_http(transport):
     """Runs server-everything over `streamable_http` or `sse`, and gives its URL."""
-    argument, path = {"streamable_http": ("streamableHttp", "mcp"), "sse": ("sse", "sse")}[
-        transport
-    ]
+    argument, path = _EVERYTHING_MODES[transport]
     with listening(everything_server(argument)) as origin:
         yield f"{origin}/{path}"
 
