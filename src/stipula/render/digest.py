@@ -1,5 +1,6 @@
 """A report of `diff`, `lint` or `check`, arranged once for every format."""
 
+import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,7 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from stipula.compare.report import WORST_FIRST, fails
-from stipula.render.changes import Change, ChangeGroup, count_changes, group_changes, is_description
+from stipula.render.changes import Change, ChangeGroup, count_changes, group_changes
+from stipula.render.descriptions import description_changes
 from stipula.render.findings import Finding, FindingGroup, group_findings
 from stipula.render.problems import SEVERITIES, Problem, ProblemGroup, group_problems
 from stipula.render.wording import plural
@@ -143,7 +145,7 @@ class Digest:
 
     @cached_property
     def descriptions(self) -> list[Change]:
-        return [change for change in self.changes if is_description(change)]
+        return list(description_changes(self.changes))
 
     @property
     def description_groups(self) -> list[ChangeGroup]:
@@ -159,9 +161,13 @@ class Digest:
 
     def accept_command(self, finding: Finding) -> str:
         """The command that lets a finding pass a check which it fails, or else nothing."""
-        if self.command == "check" and self.finding_fails(finding):
-            return f'stipula accept {finding["id"]} --reason "why this is intended"'
-        return ""
+        if self.command != "check" or not self.finding_fails(finding):
+            return ""
+        # A git baseline is named `REF (commit)`, and an id holds only against its baseline.
+        names = (base["name"] for base in self.report["baselines"] if base["kind"] == "git")
+        revision = next(names, "").rpartition(" (")[0]
+        against = f" --against {shlex.quote(revision)}" if revision else ""
+        return f'stipula accept {finding["id"]} --reason "why this is intended"{against}'
 
     @property
     def advice(self) -> tuple[str, str] | None:
@@ -179,7 +185,6 @@ class Digest:
 
 def _describe_baseline(baseline: Mapping[str, Any]) -> str:
     if baseline["kind"] == "none":
-        missing = f" in {baseline['name']}" if baseline.get("name") else ""
-        return f"none, the contract is new{missing}"
+        return f"none, new since {baseline['name']}" if baseline["name"] else "none, no release yet"
     kind = "git revision" if baseline["kind"] == "git" else baseline["kind"]
     return f"{kind} {baseline['name']}"

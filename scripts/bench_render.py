@@ -1,0 +1,42 @@
+"""Each format against printing the report as plain JSON, and how formats and the site grow."""
+
+import json
+import time
+from functools import partial
+
+from scripts.benchmark import measure, print_ratio, shared_data
+from stipula import diff, load
+from stipula.documents import Json
+from stipula.render import FORMATS, Entry, History, render, site_files
+
+
+def repeated(tools: list[Json], times: int) -> list[Json]:
+    return [{**tool, "name": f"{tool['name']}_{n}"} for n in range(times) for tool in tools]
+
+
+def main() -> None:
+    captures = (shared_data() / "servers" / "flameox" / f"{v}.json" for v in ("0.1.13", "0.1.15"))
+    old, new = (json.loads(path.read_bytes())["tools"] for path in captures)
+    contracts = [load(repeated(new, times)) for times in (1, 10)]
+    usual = diff(repeated(old, 1), contracts[0]).to_dict()
+    large = diff(repeated(old, 10), contracts[1]).to_dict()
+    for name in FORMATS:
+        ours, peer, tenfold = measure(
+            partial(render, usual, name),
+            partial(json.dumps, usual, indent=2),
+            partial(render, large, name),
+            rounds=2,
+            clock=time.process_time,
+        )
+        print_ratio(f"{name} report of 111 tools / json.dumps", ours, peer)
+        print_ratio(f"{name} report, ten times the tools / usual", tenfold, ours)
+    sites = (
+        partial(site_files, [(contract, History("tools", None, [Entry("2", None, None, report)]))])
+        for contract, report in zip(contracts, (usual, large), strict=True)
+    )
+    ours, tenfold = measure(*sites, rounds=1, clock=time.process_time)
+    print_ratio("site, ten times the tools / usual", tenfold, ours)
+
+
+if __name__ == "__main__":
+    main()

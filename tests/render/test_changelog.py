@@ -1,0 +1,108 @@
+import json
+import re
+
+import pytest
+
+import stipula
+from stipula.render import Entry, History, changelog_files, changelog_page
+from tests.render.reports import MARKUP, change, diff_report, finding, on_github, report_full_of
+
+FIRST = Entry("1.0.0", "2026-01-05", None, None)
+SECOND = Entry(
+    "2.0.0",
+    "2026-02-01",
+    "Records Acme's 2.0.",
+    diff_report(
+        [finding()],
+        [
+            change("properties", "token", new={"type": "string"}),
+            change("required", old=["query"], new=["token"]),
+            change("title", side="output", old="Result"),
+        ],
+    ),
+)
+
+
+def unreleased(*changes):
+    return Entry(None, None, None, diff_report(changes=changes))
+
+
+def test_a_release_shows_its_verdict_and_witnesses_above_its_entries():
+    page = changelog_page(History("tools", "Follows Acme.", [SECOND, FIRST]))
+    assert [line.strip() for line in page.splitlines() if line] == [
+        "# tools: schema changelog",
+        "Follows Acme.",
+        "## 2.0.0 (2026-02-01)",
+        "Records Acme's 2.0.",
+        "**Breaking.** Findings: 1 breaking. Version bump: major.",
+        "### Breaking (1)",
+        "- `search` input `/token`: Callers must now send token.",
+        'The old version accepts this, and the new one rejects it: `{"query": "a"}`',
+        "Rule `required-property-added`",
+        "### 3 schema fields changed",
+        "#### `search`",
+        "- added Input schema / properties / token",
+        'Added value: `{"type": "string"}`',
+        "- changed Input schema / required",
+        'Previous value: `["query"]`',
+        'New value: `["token"]`',
+        "- removed Output schema / title",
+        'Removed value: `"Result"`',
+        "## 1.0.0 (2026-01-05)",
+        "First release.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("edits", "first_heading", "verdict"),
+    [([], "1.0.0 (2026-01-05)", "none"), ([change("title", new="A")], "Unreleased", "compatible")],
+)
+def test_unreleased_edits_stand_on_top_when_there_are_any(edits, first_heading, verdict):
+    files = changelog_files([History("tools", None, [unreleased(*edits), FIRST])])
+    assert re.search("^## (.*)", files["tools.md"], re.MULTILINE)[1] == first_heading
+    assert f"| [tools](tools.md) | 1.0.0 | 2026-01-05 | 1 | {verdict} |" in files["index.md"]
+
+
+def test_a_long_value_is_folded_and_whole():
+    value = {"enum": [f"CODE_{n}" for n in range(3_000)]}
+    history = History("tools", None, [unreleased(change("properties", "code", new=value))])
+    page = on_github(changelog_page(history))
+    assert page.tags[-4:] == ["details", "summary", "pre", "code"]
+    assert json.loads(page.text.partition("3,004 lines")[2]) == value
+
+
+def test_each_tool_keeps_its_own_entries_and_count():
+    edits = [change("title", subject=name, new="A") for name in "abc"]
+    page = changelog_page(History("tools", None, [unreleased(*edits)]))
+    assert "### 3 schema fields changed; 3 tools changed" in page
+    assert page.count("1 schema field changed.\n\n- added Input schema / title") == 3
+
+
+def test_a_contract_named_index_keeps_its_page():
+    files = changelog_files([History("index", None, [FIRST]), History("new", None, [])])
+    assert on_github(files["index.md"]).addresses == ["index.contract.md", "new.md"]
+    assert "1.0.0" in files["index.contract.md"]
+    assert "Nothing has been released yet." in files["new.md"]
+
+
+def test_users_text_makes_no_markup():
+    history = History("tools", MARKUP, [Entry("1.0.0", None, MARKUP * 2, report_full_of(MARKUP))])
+    page = on_github(changelog_page(history))
+    assert not {"img", "a", "em"} & set(page.tags)
+    assert page.tags.count("strong") == 1
+
+
+def test_the_entries_of_a_real_release_match_the_published_ones(shared_data):
+    name = "run_inference_scenario"
+    captures = (shared_data / "servers" / "flameox" / f"{v}.json" for v in ("0.1.13", "0.1.15"))
+    old, new = (
+        [tool for tool in json.loads(path.read_bytes())["tools"] if tool["name"] == name]
+        for path in captures
+    )
+    entry = Entry("0.1.15", "2026-08-30", None, stipula.diff(old, new).to_dict())
+    text = on_github(changelog_page(History("inference", None, [entry]))).text
+    reference = (shared_data.parent / "reference" / f"{name}.txt").read_text(encoding="utf-8")
+    entries = re.compile(r"^(added|removed|changed) ?(\w+put schema.*)$", re.MULTILINE)
+    assert "68 schema fields changed" in text
+    assert len(entries.findall(text)) == 68
+    assert entries.findall(text) == entries.findall(reference)

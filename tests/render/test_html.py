@@ -1,0 +1,22 @@
+from stipula.render import render
+from tests.render.reports import MARKUP, Page, change, diff_report, finding, report_full_of
+
+
+def test_the_page_needs_no_other_file_and_holds_users_text_as_text():
+    page = Page(render(report_full_of(MARKUP), "html"))
+    assert page.addresses == ["data:,"]
+    assert not {"img", "script", "a"} & set(page.tags)
+    assert '<img src=x onerror="alert(1)"></details></pre>' in page.text
+
+
+def test_every_id_of_a_shared_finding_is_there():
+    findings = [finding(subject=f"tool_{n}") for n in range(111)]
+    text = Page(render(diff_report(findings), "html")).text
+    assert text.count("Callers must now send token.") == 1
+    assert all(each["id"] in text for each in findings)
+
+
+def test_the_changed_words_of_a_description_are_marked():
+    edit = change("description", side=None, old="Finds all notes.", new="Finds new notes.")
+    marked = 'Finds <del class="removed">all</del><ins class="added">new</ins> notes.'
+    assert marked in render(diff_report(changes=[edit]), "html")

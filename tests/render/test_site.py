@@ -1,0 +1,121 @@
+import json
+import posixpath
+import re
+
+import pytest
+
+import stipula
+from stipula.render import Entry, History, site_files
+from tests.render.reports import Page
+
+
+def site_of(*versions):
+    """The site of one contract, whose releases are 1, 2 and so on."""
+    entries = [
+        Entry(
+            str(n + 1),
+            "2026-01-05",
+            None,
+            stipula.diff(versions[n - 1], new).to_dict() if n else None,
+        )
+        for n, new in enumerate(versions)
+    ]
+    return site_files([(stipula.load(versions[-1]), History("api", None, entries[::-1]))])
+
+
+def tool(name, **schema):
+    return {"name": name, "inputSchema": {"type": "object", **schema}}
+
+
+def assert_links_lead_somewhere(files):
+    pages = {path: Page(text) for path, text in files.items() if path.endswith(".html")}
+    for path, page in pages.items():
+        for address in set(page.addresses) - {"data:,"}:
+            file, _, anchor = address.partition("#")
+            target = posixpath.normpath(posixpath.join(path, "..", file)) if file else path
+            assert target in files, f"{path} links to {address}"
+            assert not anchor or anchor in pages[target].ids
+
+
+def releases_on(page):
+    headings = re.findall(r'<h3>(\w+)\s*<span class="badge \w+">([^<]*)', page)
+    return [" ".join(heading) for heading in headings]
+
+
+@pytest.mark.parametrize(
+    "source", ["bundles/mcp-2026-07-28.json", "servers/server-everything/2026.8.31.json"]
+)
+def test_every_link_of_a_real_contract_stays_in_the_site(shared_data, source):
+    assert_links_lead_somewhere(site_of(shared_data / source))
+
+
+def test_any_name_gets_a_safe_page_of_its_own():
+    names = ["get", "GET", "index", "CON", "../up", "a/b", "a b", "_x", "搜索", "查询", "n" * 400]
+    files = site_of([tool(name) for name in names])
+    pages = {path.lower() for path in files if path.startswith("api/")}
+    assert len(pages) == len(names) + 1
+    assert all(re.fullmatch(r"api/[a-z0-9][\w-]{0,99}\.html", page, re.ASCII) for page in pages)
+    assert "api/con.html" not in pages
+    assert_links_lead_somewhere(files)
+
+
+def test_a_tool_has_its_own_changelog_with_its_own_verdicts():
+    files = site_of(
+        [tool("search"), tool("fetch")],
+        [tool("search", required=["token"]), tool("fetch", title="Fetch"), tool("late")],
+    )
+    assert releases_on(files["api/search.html"]) == ["2 Breaking", "1 Added"]
+    assert releases_on(files["api/fetch.html"]) == ["2 Compatible", "1 Added"]
+    assert releases_on(files["api/late.html"]) == ["2 Added"]
+    assert releases_on(files["api/index.html"]) == ["2 Breaking", "1 First release"]
+    assert "The old version accepts this" in files["api/search.html"]
+
+
+def test_a_definition_shows_its_users_and_they_show_its_breaks():
+    def bundle(length):
+        order = {"type": "object", "properties": {"id": {"$ref": "#/$defs/Id"}}}
+        return {"$defs": {"Order": order, "Id": {"type": "string", "maxLength": length}}}
+
+    files = site_of(bundle(9), bundle(3))
+    assert "Order.html" in Page(files["api/Id.html"]).addresses
+    assert releases_on(files["api/Order.html"])[0] == "2 Breaking"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        True,
+        {"type": "array", "items": {"$ref": "#"}},
+        {"tools": [], "prompts": [{"name": "hi"}], "resources": [{"uri": "file:///a"}]},
+        [{**tool("odd"), "description": 3, "title": [], "annotations": {"readOnlyHint": {}}}],
+    ],
+    ids=["boolean", "recursive", "no tools", "odd metadata"],
+)
+def test_every_kind_of_source_makes_a_site(source):
+    files = site_of(source)
+    assert len(files) == 5 + len(stipula.load(source).subjects)
+    assert_links_lead_somewhere(files)
+
+
+def test_a_defective_tool_says_so_and_shows_what_was_written():
+    text = Page(
+        site_of([tool("bad", properties={"a": {"$ref": "#/nowhere"}})])["api/bad.html"]
+    ).text
+    assert "Defective:" in text
+    assert '"$ref": "#/nowhere"' in text
+
+
+def test_the_command_documents_a_source_and_keeps_foreign_files(stipula_cli, tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site" / "mine.html").write_text("Mine")
+    for name in ("old", "new"):
+        (tmp_path / "my tools.json").write_text(json.dumps([tool(name)]))
+        result = stipula_cli("docs", "my tools.json", "-o", "site")
+        assert result.returncode == 0, result.stderr
+    pages = {path.name for path in (tmp_path / "site").rglob("*.html")}
+    assert pages == {"index.html", "mine.html", "new.html"}
+
+
+def test_the_command_needs_a_project_or_a_source(stipula_cli):
+    result = stipula_cli("docs", "-o", "site")
+    assert (result.returncode, "stipula init" in result.stderr) == (2, True)
