@@ -69,7 +69,7 @@ def compile_sources(sources: Sources) -> Compilation:
             copy = _copy_of(path, scratch)
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(text.encode())
-        links = _links(sources.entry, scratch, entry)
+        links = _links(sources, scratch, entry)
         request = {
             "entry": _copy_of(sources.entry, scratch).as_posix(),
             "links": {str(link): str(target) for link, target in links.items()},
@@ -90,9 +90,12 @@ def _copy_of(path: Path, scratch: Path) -> Path:
     return scratch / "tree" / path.relative_to(path.anchor)
 
 
-def _links(entry: Path, scratch: Path, source: Location) -> dict[Path, Path]:
-    """Give the copy each `node_modules` that the original sees, nearest first."""
-    folders = (folder / "node_modules" for folder in entry.parents)
+def _links(sources: Sources, scratch: Path, source: Location) -> dict[Path, Path]:
+    """Give the copy each `node_modules` that the originals see, the entry point's first."""
+    parents = dict.fromkeys(
+        each for path in (sources.entry, *sources.texts) for each in path.parents
+    )
+    folders = (parent / "node_modules" for parent in parents)
     links = {_copy_of(folder, scratch): folder for folder in folders if folder.is_dir()}
     if _find_compiler(links) is None:
         links[scratch / "node_modules"] = pinned_modules(source)
@@ -113,7 +116,9 @@ def _compiler_error(compilation: Compilation) -> InputError:
     lines = [first.reason, *map(str, others)]
     if len(errors) > _MOST_ERRORS_SHOWN:
         lines.append(f"and {len(errors) - _MOST_ERRORS_SHOWN} more errors")
-    if any(error["code"] == "import-not-found" for error in errors):
+    if any(
+        error["code"] == "import-not-found" and '".' not in error["message"] for error in errors
+    ):
         lines.append(_MISSING_PACKAGE)
     reason = "\n".join(lines).replace((compilation.scratch / "tree").as_posix(), "")
     return InputError(first.location, reason)

@@ -1,12 +1,13 @@
 """Which line of TypeSpec became each definition and property."""
 
+import re
 from collections.abc import Iterator
 
 from stipula.contract.typespec.compilation import Compilation
 from stipula.documents import Json, to_pointer
 
 # The OpenAPI emitter writes further forms of a model, by what is visible in each request.
-_VIEWS = ("", "CreateOrUpdate", "Create", "Update", "Item", "MergePatchUpdate")
+_VIEW = re.compile(r"(?<=.)(MergePatch\w+|(Read|Create|Update|Delete|Query|Or|Item)+)$")
 
 
 def declarations_named(compilation: Compilation, name: str) -> list[Json]:
@@ -29,7 +30,7 @@ def source_lines(compilation: Compilation, bundle: Json) -> dict[str, str]:
 def _spots(compilation: Compilation, bundle: Json) -> Iterator[tuple[str, Json]]:
     home = ("$defs",) if "$defs" in bundle else ("components", "schemas")
     for name in bundle.get("$defs") or bundle["components"]["schemas"]:
-        candidates = (declarations_named(compilation, name.removesuffix(view)) for view in _VIEWS)
+        candidates = (declarations_named(compilation, each) for each in (name, _VIEW.sub("", name)))
         if declaration := next((found[0] for found in candidates if found), None):
             yield to_pointer((*home, name)), declaration["spot"]
             for member, spot in declaration["properties"]:
