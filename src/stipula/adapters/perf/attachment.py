@@ -1,0 +1,81 @@
+"""Attaches perf to a process, and switches its events on only once that is known to be ours."""
+
+import socket
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import anyio
+from anyio.abc import SocketStream, UNIXSocketStream
+from anyio.streams.buffered import BufferedByteReceiveStream
+
+from stipula.adapters.perf.program import Perf
+from stipula.adapters.perf.target import Target
+from stipula.adapters.processes import Child, Finished, supervise
+from stipula.adapters.serve import Call, ToolError
+
+ANSWER_TIMEOUT_SECONDS = 60
+POLL_SECONDS = 0.05
+PROGRESS_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """How an attachment went."""
+
+    finished: Finished
+    seconds: float | None
+    """How long events were on. None if perf ended before that."""
+    target_exited: bool = False
+
+
+async def attach(
+    perf: Perf,
+    arguments: Sequence[str],
+    target: Target,
+    confirm: Callable[[], object],
+    seconds: float,
+    call: Call,
+) -> Attachment:
+    """Collect for `seconds`, unless `confirm` raises once perf is ready to."""
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        channel = f"fd:{theirs.fileno()},{theirs.fileno()}"
+        attaching = [*arguments, f"--pid={target.pid}", "--delay=-1", f"--control={channel}"]
+        async with (
+            await UNIXSocketStream.from_socket(ours) as control,
+            supervise(perf.command(attaching, pass_fds=[theirs.fileno()])) as child,
+        ):
+            theirs.close()
+            # perf answers only once it has opened its events. If our process still runs then,
+            # its ID has never been free, so it is the one that perf found.
+            ready = await _order(control, "disable")
+            await anyio.to_thread.run_sync(confirm)
+            if not (ready and await _order(control, "enable")):
+                return Attachment(await child.wait(ANSWER_TIMEOUT_SECONDS), None)
+            elapsed = await _collect(child, target, seconds, call)
+            exited = target.has_exited
+            await _order(control, "disable")
+            return Attachment(await child.stop(), elapsed, exited)
+
+
+async def _order(control: SocketStream, order: str) -> bool:
+    """Whether perf carried it out. If not, perf has ended."""
+    with anyio.move_on_after(ANSWER_TIMEOUT_SECONDS):
+        try:
+            await control.send(f"{order}\n".encode())
+            await BufferedByteReceiveStream(control).receive_until(b"ack\n", max_bytes=64)
+        except (anyio.BrokenResourceError, anyio.IncompleteRead):
+            return False
+        return True
+    raise ToolError("PROCESS_TIMEOUT", f"perf did not answer in {ANSWER_TIMEOUT_SECONDS} seconds.")
+
+
+async def _collect(child: Child, target: Target, seconds: float, call: Call) -> float:
+    started = time.monotonic()
+    while (elapsed := time.monotonic() - started) < seconds:
+        if target.has_exited or not child.running:
+            break
+        call.progress(elapsed - elapsed % PROGRESS_SECONDS, seconds, "Collecting")
+        await anyio.sleep(min(POLL_SECONDS, seconds - elapsed))
+    return elapsed

@@ -1,0 +1,160 @@
+"""Carries out a plan that has been claimed."""
+
+import re
+import signal
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+import anyio
+
+from stipula.adapters.perf import datafile
+from stipula.adapters.perf.attachment import Attachment, attach
+from stipula.adapters.perf.events import (
+    choose_events,
+    is_hardware,
+    planned_events,
+    recorded_events,
+    require_fallback,
+)
+from stipula.adapters.perf.modes import MODES, Summary
+from stipula.adapters.perf.privileges import Privileges, Reach, advice
+from stipula.adapters.perf.program import Perf, complaint, failure
+from stipula.adapters.perf.target import Target
+from stipula.adapters.serve import Call, ToolError
+from stipula_models.perf import PlanAutomaticCollectionOutput as CollectionPlan
+from stipula_models.perf.definitions import Collection, CounterSummary, ProfileSummary, WaitSummary
+
+SIZE_LIMIT_NOTICE = "size limit reached"
+REFUSALS = re.compile(
+    r"perf_event_paranoid|[Pp]ermission|not permitted|trace events|unknown tracepoint|tracefs"
+)
+UNSUPPORTED = re.compile(r"doesn't support|not supported|not implemented")
+
+
+@dataclass(frozen=True)
+class Collector:
+    plan: CollectionPlan
+    perf: Perf
+    target: Target
+    file: Path
+    confirm: Callable[[], object]
+    """Raises unless the target still runs, and is as planned."""
+
+    @cached_property
+    def sees_kernel(self) -> bool:
+        return Privileges.ours().missing(Reach.KERNEL, self.plan.target_uid) == "none"
+
+    async def collect(self, run_id: str, call: Call) -> Collection:
+        plan = self.plan
+        arguments = list(self._arguments(await choose_events(self.perf, plan)))
+        attachment = await attach(
+            self.perf, arguments, self.target, self.confirm, plan.duration_seconds, call
+        )
+        if attachment.seconds is None or not _ended_well(attachment):
+            raise self._failure(attachment)
+        call.progress(plan.duration_seconds, plan.duration_seconds, "Summarising")
+        shortened = await anyio.to_thread.run_sync(self._fit_file)
+        summary = await MODES[plan.mode].summarise(self.perf, self.file)
+        events = await self._events_used(summary)
+        if fell_back := is_hardware(planned_events(plan)) and not is_hardware(events):
+            require_fallback(plan)
+        return Collection(
+            run_id=run_id,
+            mode=plan.mode,
+            target_pid=plan.target_pid,
+            output_path=str(self.file),
+            output_bytes=self.file.stat().st_size,
+            events=events,
+            event_source="hardware" if is_hardware(events) else "software",
+            fallback_used=fell_back,
+            collected_seconds=round(attachment.seconds, 3),
+            ended_by=_ending(attachment, shortened),
+            summary=summary,
+            warnings=list(self._warnings(attachment, summary, fell_back)),
+        )
+
+    def _arguments(self, events: list[str]) -> Iterator[str]:
+        plan, mode = self.plan, MODES[self.plan.mode]
+        # Where the kernel is out of bounds, ask for user space only: perf does not fall back to it.
+        user_only = mode.reach is Reach.USER_SPACE and not self.sees_kernel
+        yield mode.subcommand
+        yield from (f"--event={event}{':u' if user_only else ''}" for event in events)
+        yield from (*mode.options, f"--output={self.file}")
+        if plan.frequency_hz:
+            yield from (f"--freq={plan.frequency_hz}", f"--call-graph={plan.call_graph}")
+            if user_only:
+                yield "--user-callchains"
+        if mode.subcommand == "record":
+            yield from ("--no-buildid-cache", "--no-bpf-event")
+            yield f"--max-size={plan.max_output_bytes}B"
+
+    def _failure(self, attachment: Attachment) -> ToolError:
+        finished, mode = attachment.finished, self.plan.mode
+        if REFUSALS.search(finished.stderr):
+            remediation = advice(MODES[mode].reach)
+        elif UNSUPPORTED.search(finished.stderr):
+            lbr = self.plan.call_graph == "lbr"
+            remediation = "Plan again with call_graph dwarf or fp." if lbr else "Try another mode."
+        else:
+            return failure("perf", finished)
+        return ToolError(
+            "CAPABILITY_UNAVAILABLE",
+            f"This machine does not allow this {mode} collection: {complaint(finished)}",
+            details={"stderr": finished.tail()},
+            remediation=[remediation],
+        )
+
+    def _fit_file(self) -> bool:
+        """Keep the file within the plan's limit, and say whether that cost any records."""
+        limit = self.plan.max_output_bytes
+        if self.file.stat().st_size <= limit:
+            return False
+        if MODES[self.plan.mode].subcommand == "record":
+            datafile.shorten(self.file, limit)
+        if (least := self.file.stat().st_size) > limit:
+            raise ToolError(
+                "ARTIFACT_TOO_LARGE",
+                f"The file needs at least {least} bytes, and the plan allows {limit}.",
+                remediation=["Plan again with a larger max_output_bytes."],
+            )
+        return True
+
+    async def _events_used(self, summary: Summary) -> list[str]:
+        if isinstance(summary, CounterSummary):
+            return [each.event for each in summary.counters if each.status != "not_supported"]
+        return await recorded_events(self.perf, self.file)
+
+    def _warnings(self, attachment: Attachment, summary: Summary, fell_back: bool) -> Iterator[str]:
+        if fell_back:
+            yield "This machine offers no hardware counters, so software events were used."
+        if not self.sees_kernel:
+            yield f"Events in the kernel were left out. {advice(Reach.KERNEL)}"
+        if lost := re.search(r"Processed \d+ \w+ and lost [^\n!]+", attachment.finished.stderr):
+            yield f"perf could not keep up, so the summary is incomplete: {lost[0]}."
+        match summary:
+            case ProfileSummary(samples=0):
+                yield "There are no samples: the target was idle, or the limits were too tight."
+            case WaitSummary(count=0):
+                yield "No such wait began: the target was idle, or never had to wait."
+            case CounterSummary(counters=counters):
+                for counter in counters:
+                    if counter.status == "not_supported":
+                        yield f"This machine cannot count {counter.event}."
+                if all(counter.value is None for counter in counters):
+                    yield "Nothing was counted: the target was idle."
+
+
+def _ended_well(attachment: Attachment) -> bool:
+    """Once its file is whole, perf raises the signal that stopped it again."""
+    return attachment.finished.returncode in (0, -signal.SIGINT, -signal.SIGTERM)
+
+
+def _ending(
+    attachment: Attachment, shortened: bool
+) -> Literal["duration", "target_exit", "output_limit"]:
+    if shortened or SIZE_LIMIT_NOTICE in attachment.finished.stderr:
+        return "output_limit"
+    return "target_exit" if attachment.target_exited else "duration"

@@ -1,0 +1,76 @@
+"""The kinds of collection, one row each."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from stipula.adapters.perf.counters import CSV_OPTIONS, summarise_counters
+from stipula.adapters.perf.privileges import Reach
+from stipula.adapters.perf.program import Perf
+from stipula.adapters.perf.symbols import summarise_symbols
+from stipula.adapters.perf.waits import summarise_waits
+from stipula_models.perf.definitions import CounterSummary, ProfileSummary, WaitSummary
+
+Summary = ProfileSummary | CounterSummary | WaitSummary
+
+HARDWARE_EVENTS = (
+    "cycles",
+    "instructions",
+    "cache-references",
+    "cache-misses",
+    "branches",
+    "branch-misses",
+)
+SOFTWARE_EVENTS = ("task-clock", "context-switches", "cpu-migrations", "page-faults")
+MAX_TRACE_SECONDS = 10
+MAX_TRACE_BYTES = 64 * 2**20
+
+# From linux/futex.h: WAIT, LOCK_PI, WAIT_BITSET, WAIT_REQUEUE_PI and LOCK_PI2, each with and
+# without the flags PRIVATE and CLOCK_REALTIME.
+FUTEX_WAITS = "||".join(
+    f"op=={operation | flags}" for operation in (0, 6, 9, 11, 13) for flags in (0, 128, 256, 384)
+)
+SWITCH_OPTIONS = ("--count=1", "--switch-events")
+USER_STACKS = ("--call-graph=fp", "--user-callchains")
+
+
+@dataclass(frozen=True)
+class Mode:
+    subcommand: Literal["record", "stat"]
+    summarise: Callable[[Perf, Path], Awaitable[Summary]]
+    traces: tuple[str, ...] = ()
+    """Events of which it records every one, under tighter limits. Otherwise the plan names them."""
+    options: tuple[str, ...] = ()
+    reach: Reach = Reach.USER_SPACE
+
+    @property
+    def file_name(self) -> str:
+        return "perf.data" if self.subcommand == "record" else "counters.csv"
+
+
+MODES: Mapping[str, Mode] = {
+    "record": Mode("record", summarise_symbols),
+    "stat": Mode("stat", summarise_counters, options=CSV_OPTIONS),
+    "sched": Mode(
+        "record",
+        partial(summarise_waits, by_thread=True),
+        traces=("context-switches",),
+        options=SWITCH_OPTIONS,
+    ),
+    "lock": Mode(
+        "record",
+        summarise_waits,
+        traces=("syscalls:sys_exit_futex", "syscalls:sys_enter_futex"),  # A filter is the last's.
+        options=(f"--filter={FUTEX_WAITS}", *USER_STACKS),
+        reach=Reach.TRACEPOINTS,
+    ),
+    "off_cpu": Mode(
+        "record",
+        summarise_waits,
+        traces=("context-switches",),
+        options=SWITCH_OPTIONS + USER_STACKS,
+        reach=Reach.KERNEL,
+    ),
+}

@@ -1,0 +1,142 @@
+"""Turns a request into a plan. Execution drafts it again, and goes on only if nothing differs."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+
+from stipula.adapters.perf import container
+from stipula.adapters.perf.modes import HARDWARE_EVENTS, MAX_TRACE_BYTES, MODES, SOFTWARE_EVENTS
+from stipula.adapters.perf.policy import Policy
+from stipula.adapters.perf.privileges import Privileges, advice
+from stipula.adapters.perf.program import INSTALL_ADVICE, Perf
+from stipula.adapters.perf.target import Target, hold
+from stipula.adapters.perf.workspace import Workspace
+from stipula.adapters.serve import ToolError
+from stipula.documents import Json
+from stipula_models.perf import PlanAutomaticCollectionInput as Request
+from stipula_models.perf import PlanAutomaticCollectionOutput as CollectionPlan
+
+MAX_EVENTS = 64
+NOT_BINDING = {"plan_id", "expires_at", "warnings", "required_privilege"}
+
+
+@dataclass(frozen=True)
+class Draft:
+    plan: CollectionPlan
+    """Complete but for `expires_at`, which the store sets."""
+    denials: list[str]
+    body: dict[str, Json]
+    """All that the plan depends on."""
+
+
+def issue(workspace: Workspace, request: Request) -> CollectionPlan:
+    """Make a plan and store it. A denied one is stored too, so that executing it says why not."""
+    if request.pid == os.getpid():
+        # Sampled stacks are copies of memory, and ours holds other callers' tokens.
+        raise ToolError("INVALID_ARGUMENTS", f"PID {request.pid} is this server itself.")
+    # The id is the right to execute, so it is random and not a digest that could be worked out.
+    plan_id = f"plan-{secrets.token_hex(10)}"
+    with hold(request.pid) as target:
+        drafted = draft(workspace, plan_id, request, target)
+        target.outlast_start_tick()
+    stored = workspace.plans.issue(
+        drafted.body,
+        arguments=drafted.body["request"],
+        ttl_seconds=workspace.policy.plan_ttl_seconds,
+        token=plan_id,
+    )
+    return drafted.plan.model_copy(update={"expires_at": stored.expires_at.isoformat()})
+
+
+def draft(workspace: Workspace, plan_id: str, request: Request, target: Target) -> Draft:
+    policy, perf = workspace.policy, workspace.perf
+    identity, uid = target.identity(), target.uid()
+    privilege = Privileges.ours().missing(MODES[request.mode].reach, uid)
+    plan = CollectionPlan.model_validate(
+        {
+            "plan_id": plan_id,
+            "mode": request.mode,
+            "target_type": "pid",
+            "target_pid": target.pid,
+            "target_uid": uid,
+            "target_start_time_ticks": max(1, identity.start_ticks),
+            "backend": "direct",
+            "duration_seconds": request.duration_seconds,
+            "expires_at": "",
+            "policy_status": "allowed",
+            "required_privilege": privilege,
+            **_mode_terms(request, policy),
+            **_runtime_terms(target, policy),
+        }
+    )
+    if denials := list(policy.denials(plan)):
+        plan.policy_status = "denied"
+    plan.warnings = [*denials, *plan.warnings, *_cautions(request, plan, perf)]
+    body = {
+        **plan.model_dump(mode="json", exclude=NOT_BINDING),
+        "request": request.model_dump(mode="json", exclude_unset=True),
+        "process": asdict(identity),
+        "executable": perf and perf.fingerprint(),
+    }
+    return Draft(plan, denials, body)
+
+
+def _mode_terms(request: Request, policy: Policy) -> dict[str, Json]:
+    if MODES[request.mode].traces:
+        return {
+            "max_output_bytes": min(request.max_output_bytes, MAX_TRACE_BYTES),
+            "requested_event_source": "software_only",
+        }
+    software = request.event_source == "software_only"
+    may_fall_back = request.event_source == "auto" and policy.allow_software_fallback
+    terms = {
+        "max_output_bytes": request.max_output_bytes,
+        "requested_event_source": request.event_source,
+        "fallback_allowed": may_fall_back,
+    }
+    if request.mode == "stat":
+        return terms | {
+            "events": list(SOFTWARE_EVENTS) if software else _hardware_events(request.events),
+            "fallback_events": list(SOFTWARE_EVENTS) if may_fall_back else [],
+        }
+    return terms | {
+        "frequency_hz": request.frequency_hz,
+        "call_graph": request.call_graph,
+        "record_event": "cpu-clock" if software else "cycles",
+        "fallback_record_event": "cpu-clock" if may_fall_back else None,
+    }
+
+
+def _hardware_events(events: list[str]) -> list[str]:
+    if not 1 <= len(events) <= MAX_EVENTS or not set(events) <= set(HARDWARE_EVENTS):
+        raise ToolError(
+            "INVALID_ARGUMENTS",
+            f"events must be 1 to {MAX_EVENTS} of {', '.join(HARDWARE_EVENTS)}.",
+            remediation=[
+                f"To count {', '.join(SOFTWARE_EVENTS)}, set event_source to software_only."
+            ],
+        )
+    return list(dict.fromkeys(events))
+
+
+def _runtime_terms(target: Target, policy: Policy) -> dict[str, Json]:
+    if not container.is_contained(target):
+        return {}
+    try:
+        binding = container.bind(target, policy.allow_other_uids)
+    except OSError as error:
+        warning = f"The plan is bound to the process, but its container cannot be read: {error}."
+        return {"target_runtime": "docker", "warnings": [warning]}
+    return {"target_runtime": "docker", "container_target": binding.model_dump(mode="json")}
+
+
+def _cautions(request: Request, plan: CollectionPlan, perf: Perf | None) -> Iterator[str]:
+    if perf is None:
+        yield f"perf was not found. {INSTALL_ADVICE}"
+    if plan.required_privilege != "none":
+        yield f"The kernel is likely to refuse this. {advice(MODES[plan.mode].reach)}"
+    if plan.max_output_bytes < request.max_output_bytes:
+        yield f"Mode {plan.mode} stops at {plan.max_output_bytes} bytes."
+    if plan.requested_event_source == "auto" and not plan.fallback_allowed:
+        yield "Hardware events are needed, since allow_software_fallback is off under [perf]."

@@ -1,0 +1,72 @@
+"""What the kernel lets us observe, judged without trying. perf itself has the last word.
+
+The rules are those of the kernel's admin guide, "Perf events and tool security".
+"""
+
+import os
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
+from typing import Literal, Self
+
+Privilege = Literal["none", "cap_perfmon", "cap_sys_admin_or_policy_change"]
+
+CAP_SYS_ADMIN = 1 << 21
+CAP_PERFMON = 1 << 38
+EVERY_UID = ["0", "0", "4294967295"]
+TRACEFS_EVENTS = ("/sys/kernel/tracing/events", "/sys/kernel/debug/tracing/events")
+
+
+class Reach(IntEnum):
+    """How deep a collection looks. The value is the highest perf_event_paranoid that allows it."""
+
+    USER_SPACE = 2
+    KERNEL = 1
+    TRACEPOINTS = -1
+
+
+@dataclass(frozen=True)
+class Privileges:
+    paranoid: int
+    capabilities: int
+    tracefs_readable: bool
+
+    @classmethod
+    def ours(cls) -> Self:
+        paranoid = Path("/proc/sys/kernel/perf_event_paranoid")
+        return cls(
+            paranoid=int(paranoid.read_bytes()) if paranoid.exists() else Reach.USER_SPACE,
+            capabilities=_capabilities(),
+            tracefs_readable=any(os.access(path, os.R_OK) for path in TRACEFS_EVENTS),
+        )
+
+    def missing(self, reach: Reach, uid: int) -> Privilege:
+        """What we lack to observe a process of that user."""
+        if self.capabilities & CAP_SYS_ADMIN:
+            return "none"
+        if reach is Reach.TRACEPOINTS and not self.tracefs_readable:
+            return "cap_sys_admin_or_policy_change"
+        # Levels above 2 are Debian's and Ubuntu's own, and shut out all but administrators.
+        if self.paranoid > Reach.USER_SPACE:
+            return "cap_sys_admin_or_policy_change"
+        if self.capabilities & CAP_PERFMON or (uid == os.geteuid() and self.paranoid <= reach):
+            return "none"
+        return "cap_perfmon"
+
+
+def advice(reach: Reach) -> str:
+    """How to be granted that reach."""
+    tracefs = ", with tracefs mounted and readable" if reach is Reach.TRACEPOINTS else ""
+    return (
+        "Run the server as root or with CAP_PERFMON, or as the target's user with "
+        f"kernel.perf_event_paranoid at {reach.value} or lower{tracefs}."
+    )
+
+
+def _capabilities() -> int:
+    """Those that perf events honour: root in a user namespace of its own has none."""
+    uid_map = Path("/proc/self/uid_map")
+    if uid_map.exists() and uid_map.read_text("ascii").split() != EVERY_UID:
+        return 0
+    _, _, rest = Path("/proc/self/status").read_bytes().partition(b"\nCapEff:")
+    return int(rest.split()[0], 16)

@@ -1,0 +1,86 @@
+"""The perf program: where it is, how it is run, and what its failures mean."""
+
+import hashlib
+import re
+import shutil
+import signal
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from stipula.adapters.processes import Command, Finished, inherited, run
+from stipula.adapters.serve import ToolError
+
+INSTALL_ADVICE = (
+    "Install perf (Debian: linux-perf; Ubuntu: linux-tools-generic; Fedora: perf), "
+    "or set executable under [perf]."
+)
+QUERY_TIMEOUT_SECONDS = 300
+FINALISE_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Perf:
+    path: Path
+
+    @classmethod
+    def find(cls, executable: str, root: Path) -> "Perf | None":
+        """A bare name is looked up on PATH; a path counts from the project's root."""
+        found = shutil.which(root / executable if "/" in executable else executable)
+        return cls(Path(found).absolute()) if found else None
+
+    def fingerprint(self) -> str:
+        with self.path.open("rb") as file:
+            return f"{self.path} sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}"
+
+    def command(
+        self,
+        arguments: Sequence[str | Path],
+        *,
+        pass_fds: Sequence[int] = (),
+        on_line: Callable[[str], None] | None = None,
+    ) -> Command:
+        return Command(
+            [str(self.path), *map(str, arguments)],
+            # Neither a locale nor a user's .perfconfig may reshape the output that we parse.
+            env={**inherited("PATH"), "LC_ALL": "C", "PERF_CONFIG": "/dev/null"},
+            # SIGINT makes perf finish its file, which SIGKILL would ruin.
+            stop_signal=signal.SIGINT,
+            grace_seconds=FINALISE_SECONDS,
+            max_output_bytes=2**20,
+            stop_on_overflow=False,
+            pass_fds=pass_fds,
+            on_line=on_line,
+        )
+
+    async def run(
+        self, *arguments: str | Path, on_line: Callable[[str], None] | None = None
+    ) -> Finished:
+        """Run a subcommand that ends by itself."""
+        return await run(self.command(arguments, on_line=on_line), QUERY_TIMEOUT_SECONDS)
+
+    async def query(
+        self, *arguments: str | Path, on_line: Callable[[str], None] | None = None
+    ) -> Finished:
+        """The same, for one that must succeed."""
+        finished = await self.run(*arguments, on_line=on_line)
+        if not finished.succeeded:
+            raise failure(f"perf {arguments[0]}", finished)
+        return finished
+
+
+def failure(what: str, finished: Finished) -> ToolError:
+    if finished.ending == "timed_out":
+        return ToolError("PROCESS_TIMEOUT", f"{what} did not finish in time.")
+    return ToolError(
+        "PROCESS_FAILED",
+        f"{what} failed with status {finished.returncode}: {complaint(finished)}",
+        details={"exit_code": finished.returncode, "stderr": finished.tail()},
+    )
+
+
+def complaint(finished: Finished) -> str:
+    """The line that says what went wrong, out of perf's notices, usage and advice."""
+    text = finished.stderr.strip()
+    after_label = re.search(r"^Error:\s*(.+)", text, re.MULTILINE)
+    return after_label[1] if after_label else text.rpartition("\n")[2] or "it gave no reason"

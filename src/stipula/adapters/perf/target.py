@@ -1,0 +1,120 @@
+"""The process to observe, told apart from any other that has had or will have its ID."""
+
+import errno
+import os
+import select
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from stipula.adapters.serve import ToolError
+
+START_TIME_INDEX = 19
+"""Field 22 of /proc/PID/stat, counted from the field after the name."""
+
+
+class TargetGoneError(ToolError):
+    """No running process has the ID."""
+
+    def __init__(self, pid: int, why: str = "there is no such process") -> None:
+        super().__init__(
+            "INVALID_ARGUMENTS", f"Cannot observe PID {pid}: {why}.", details={"pid": pid}
+        )
+
+
+@dataclass(frozen=True)
+class Identity:
+    """No two processes share all of these, on any machine at any time."""
+
+    boot_id: str
+    pid: int
+    start_ticks: int
+    pidfd_inode: int
+    """Unique since Linux 6.9. Before that, `Target.outlast_start_tick` makes the ticks unique."""
+
+
+@dataclass(frozen=True)
+class Target:
+    """A process that we hold a pidfd of."""
+
+    pid: int
+    pidfd: int
+
+    @property
+    def has_exited(self) -> bool:
+        """True of a zombie too."""
+        poller = select.poll()
+        poller.register(self.pidfd, select.POLLIN)
+        return bool(poller.poll(0))
+
+    def read(self, name: str) -> str:
+        """A file of /proc/PID, certain to be this process's and not a successor's."""
+        try:
+            return os.fsdecode(self.path(name).read_bytes())
+        finally:
+            self.require_running()
+
+    def path(self, name: str) -> Path:
+        return Path("/proc", str(self.pid), name)
+
+    def status(self, field: str) -> list[str]:
+        rows = (line.partition(":") for line in self.read("status").split("\n"))
+        return next((values.split() for name, _, values in rows if name == field), [])
+
+    def uid(self) -> int:
+        _real, effective, *_ = self.status("Uid")
+        return int(effective)
+
+    def identity(self) -> Identity:
+        # The name, in brackets, may hold any bytes, brackets too.
+        fields = self.read("stat").rpartition(")")[2].split()
+        return Identity(
+            boot_id=boot_id(),
+            pid=self.pid,
+            start_ticks=int(fields[START_TIME_INDEX]),
+            pidfd_inode=os.fstat(self.pidfd).st_ino,
+        )
+
+    def outlast_start_tick(self) -> None:
+        """See the process outlive a clock tick, so that any successor starts in a later one."""
+        time.sleep(1 / os.sysconf("SC_CLK_TCK"))
+        self.require_running()
+
+    def require_running(self) -> None:
+        if self.has_exited:
+            raise TargetGoneError(self.pid, "it has exited")
+
+
+def boot_id() -> str:
+    return Path("/proc/sys/kernel/random/boot_id").read_text("ascii").strip()
+
+
+@contextmanager
+def hold(pid: int) -> Iterator[Target]:
+    """Hold the process that has this ID now."""
+    pidfd = _open_pidfd(pid)
+    try:
+        yield Target(pid, pidfd)
+    finally:
+        os.close(pidfd)
+
+
+def _open_pidfd(pid: int) -> int:
+    if not hasattr(os, "pidfd_open"):
+        raise _unsupported(f"this Python, on {sys.platform}, has none")
+    try:
+        return os.pidfd_open(pid)
+    except (ProcessLookupError, OverflowError):
+        raise TargetGoneError(pid) from None
+    except OSError as error:
+        if error.errno in (errno.EINVAL, errno.ENOENT):
+            raise TargetGoneError(pid, "that is the ID of a thread, not of a process") from None
+        raise _unsupported(str(error)) from None
+
+
+def _unsupported(why: str) -> ToolError:
+    message = f"perf collection needs the pidfds of Linux 5.3 or later: {why}."
+    return ToolError("CAPABILITY_UNAVAILABLE", message)

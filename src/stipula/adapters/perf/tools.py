@@ -1,0 +1,28 @@
+"""The handlers of the perf contract."""
+
+from pathlib import Path
+
+import anyio
+
+import stipula_models.perf as models
+from stipula.adapters.perf.execution import Execution
+from stipula.adapters.perf.planning import issue
+from stipula.adapters.perf.workspace import PLAN_TOOL, Workspace
+from stipula.adapters.serve import Call, Toolset
+from stipula_models.perf.definitions import CollectionPayload
+
+
+def toolset(folder: Path) -> Toolset:
+    """The perf tools, under the policy that the project around `folder` has at each call."""
+
+    def plan(
+        request: models.PlanAutomaticCollectionInput, _: Call
+    ) -> models.PlanAutomaticCollectionOutput:
+        return issue(Workspace.around(folder), request)
+
+    async def execute(request: models.ExecuteCollectionPlanInput, call: Call) -> CollectionPayload:
+        workspace = await anyio.to_thread.run_sync(Workspace.around, folder)
+        collection = await Execution(workspace, request.plan_id).run(call)
+        return CollectionPayload(ok=True, result=collection, error=None)
+
+    return Toolset(models, {PLAN_TOOL: plan, "execute_collection_plan": execute})

@@ -1,0 +1,103 @@
+"""Pairs the start of each wait with its end, in a trace of context switches or futex calls."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from stipula.adapters.perf.program import Perf
+from stipula_models.perf.definitions import WaitGroup, WaitSummary
+
+Cause = Literal["preempted", "blocked", "lock"]
+
+TOP_WAITS = 20
+STACK_DEPTH = 6
+STARTS: dict[str, Cause] = {
+    "PERF_RECORD_SWITCH OUT preempt": "preempted",
+    "PERF_RECORD_SWITCH OUT": "blocked",
+    "syscalls:sys_enter_futex": "lock",
+}
+ENDS = ("PERF_RECORD_SWITCH IN", "syscalls:sys_exit_futex")
+EVENT = re.compile(
+    r"(?P<name>.*?) +(?P<tid>\d+) +(?P<time>\d+\.\d{9}): +"
+    r"(?P<event>PERF_RECORD_[\w ]*\w|[\w:/=,-]+(?=:))"
+)
+FRAME = re.compile(r"\t *[0-9a-f]+ (?P<symbol>.*)")
+
+
+class Place(NamedTuple):
+    cause: Cause
+    thread: str | None
+    stack: tuple[str, ...]
+
+
+@dataclass
+class Thread:
+    label: str = ""
+    stack: list[str] = field(default_factory=list)
+    """That of its latest sample."""
+    wait: tuple[Cause, float] | None = None
+
+
+class Trace:
+    """Tallies the lines of `perf script`, by thread or by stack."""
+
+    def __init__(self, *, by_thread: bool) -> None:
+        self._by_thread = by_thread
+        self._threads: defaultdict[str, Thread] = defaultdict(Thread)
+        self._current = Thread()
+        self._now_ms = 0.0
+        self._waits_ms: defaultdict[Place, list[float]] = defaultdict(list)
+
+    def read(self, line: str) -> None:
+        if frame := FRAME.match(line):
+            self._current.stack.append(frame["symbol"])
+        elif event := EVENT.match(line):
+            self._now_ms = float(event["time"]) * 1000
+            self._current = thread = self._threads[event["tid"]]
+            thread.label = f"{event['name'].strip()} ({event['tid']})"
+            if event["event"] in ENDS:
+                self._end_wait(thread)
+            elif cause := STARTS.get(event["event"]):
+                thread.wait = cause, self._now_ms
+            if not event["event"].startswith("PERF_RECORD_SWITCH OUT"):
+                thread.stack = []
+
+    def _end_wait(self, thread: Thread) -> None:
+        if thread.wait:
+            cause, since_ms = thread.wait
+            where = (thread.label, ()) if self._by_thread else (None, tuple(thread.stack))
+            self._waits_ms[Place(cause, *where)].append(max(0, self._now_ms - since_ms))
+            thread.wait = None
+
+    def summary(self) -> WaitSummary:
+        """A wait that has not ended counts up to the last event."""
+        for thread in self._threads.values():
+            self._end_wait(thread)
+        ranked = sorted(self._waits_ms.items(), key=lambda group: -sum(group[1]))
+        return WaitSummary(
+            kind="waits",
+            count=sum(map(len, self._waits_ms.values())),
+            total_ms=round(sum(map(sum, self._waits_ms.values())), 3),
+            top_waits=[_group(place, waits) for place, waits in ranked[:TOP_WAITS]],
+        )
+
+
+def _group(place: Place, waits_ms: list[float]) -> WaitGroup:
+    return WaitGroup(
+        cause=place.cause,
+        thread=place.thread,
+        stack=list(place.stack),
+        count=len(waits_ms),
+        total_ms=round(sum(waits_ms), 3),
+        longest_ms=round(max(waits_ms), 3),
+    )
+
+
+async def summarise_waits(perf: Perf, file: Path, *, by_thread: bool = False) -> WaitSummary:
+    trace = Trace(by_thread=by_thread)
+    fields = "comm,tid,time,event" if by_thread else "comm,tid,time,event,ip,sym"
+    options = ("--ns", "--show-switch-events", f"--max-stack={STACK_DEPTH}", "--fields", fields)
+    await perf.query("script", "--input", file, *options, on_line=trace.read)
+    return trace.summary()

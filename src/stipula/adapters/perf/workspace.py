@@ -1,0 +1,28 @@
+"""What a call finds in its project: the policy, the program and the plan store."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from stipula.adapters.perf.policy import Policy, read_policy
+from stipula.adapters.perf.program import Perf
+from stipula.adapters.plans import Plans, Store
+from stipula.project import find_project
+
+PLAN_TOOL = "plan_automatic_collection"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+    policy: Policy
+    perf: Perf | None
+    plans: Plans
+
+    @classmethod
+    def around(cls, folder: Path) -> Self:
+        project = find_project(folder)
+        root = project.root if project else folder
+        policy = read_policy(project)
+        plans = Plans(Store.for_project(root), "perf", plan_tool=PLAN_TOOL)
+        return cls(root, policy, Perf.find(policy.executable, root), plans)
