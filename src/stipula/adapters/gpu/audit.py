@@ -1,0 +1,144 @@
+"""The audit log: WorkloadTruth's hash chain, byte for byte, with one JSON entry a line."""
+
+import hashlib
+import io
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from stipula.documents import DISK, parse_json
+from stipula.errors import InputError, Location, StipulaError
+
+DEFAULT_NAME = "workloadtruth.log.jsonl"
+GENESIS = "0" * 64
+MAX_ENTRY_BYTES = 2**20
+_HASH = re.compile("[0-9a-f]{64}")
+_ENTRY_START = b'{"confidence":'  # keys are sorted, so every entry begins like this
+_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+
+
+@dataclass(frozen=True)
+class Verification:
+    valid: bool
+    message: str
+    entries: int = 0
+    head_hash: str | None = None
+    first_bad_line: int | None = None
+
+
+def _hash(content: Mapping[str, object], previous: str) -> str:
+    return hashlib.sha256((_canonical(content) + previous).encode()).hexdigest()
+
+
+def append(path: Path, content: Mapping[str, object]) -> str:
+    """Adds an entry, and gives its hash once it is on the disk."""
+    try:
+        # The lock lies beside the log, where writers of other users and containers meet it too.
+        with FileLock(f"{DISK.real(path)}.lock"), path.open("a+b", buffering=0) as file:
+            previous, opening = _prepare_end(file, path)
+            head = _hash(content, previous)
+            line = _canonical({**content, "prev_hash": previous, "entry_hash": head})
+            _write_whole(file, f"{opening}{line}\n".encode())
+    except OSError as error:
+        reason = f"cannot be written: {error.strerror}"
+        raise InputError(Location(DISK.name(path)), reason) from error
+    return head
+
+
+def _prepare_end(file: io.FileIO, path: Path) -> tuple[str, str]:
+    """The last hash, and the newline that its entry may lack. Drops what a crash left torn."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(max(0, size - MAX_ENTRY_BYTES))
+    whole, _, unfinished = file.readall().rpartition(b"\n")
+    if head := _hash_in(unfinished):
+        return head, "\n"
+    last = whole.rstrip().rpartition(b"\n")[2]
+    head = _hash_in(last) if last or size > MAX_ENTRY_BYTES else GENESIS
+    torn = unfinished.strip(b"\0 \t\r")  # after a power cut, a file may end in zeros
+    if head is None or not (torn.startswith(_ENTRY_START) or _ENTRY_START.startswith(torn)):
+        reason = "does not end in an audit entry, so nothing was added; verify it, or move it away"
+        raise InputError(Location(DISK.name(path)), reason)
+    if unfinished:
+        file.truncate(size - len(unfinished))
+    return head, ""
+
+
+def _hash_in(line: bytes) -> str | None:
+    try:
+        entry = parse_json(line.decode("utf-8-sig"), "").data
+    except (InputError, UnicodeDecodeError):
+        return None
+    head = entry.get("entry_hash") if isinstance(entry, dict) else None
+    return head if isinstance(head, str) and _HASH.fullmatch(head) else None
+
+
+def _write_whole(file: io.FileIO, data: bytes) -> None:
+    size = file.seek(0, os.SEEK_END)
+    try:
+        while data:
+            data = data[file.write(data) :]
+        os.fsync(file.fileno())
+    except OSError:
+        file.truncate(size)
+        raise
+
+
+def verify(path: Path, expected_head: str | None = None) -> Verification:
+    """Follows the chain. `expected_head` must be in it, though entries may have been added."""
+    expected = None if expected_head is None else expected_head.strip().lower()
+    if expected is not None and not _HASH.fullmatch(expected):
+        raise StipulaError("the expected head hash must be 64 hexadecimal digits")
+    if not DISK.is_file(path):
+        return Verification(False, f"{DISK.name(path)} does not exist, or is not a file")
+    entries, head, expected_at = 0, None, None
+    for number, line in _lines(path):
+        try:
+            head = _follow(line, head or GENESIS)
+        except ValueError as error:
+            return Verification(False, f"line {number}: {error}", entries, head, number)
+        entries += 1
+        expected_at = entries if head == expected else expected_at
+    message = f"chain verified, {entries} entries"
+    if expected is None:
+        return Verification(True, message, entries, head)
+    if expected_at is None:
+        message = (
+            f"the expected head is not among the {entries} entries: "
+            "the log was truncated or written anew"
+        )
+        return Verification(False, message, entries, head)
+    return Verification(True, f"{message}; the expected head is entry {expected_at}", entries, head)
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    with path.open("rb") as file:
+        # A damaged byte must fail on its own line, so it is replaced and not refused.
+        text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), errors="replace")
+        for number, line in enumerate(iter(lambda: text.readline(MAX_ENTRY_BYTES), ""), 1):
+            if line.strip() or len(line) == MAX_ENTRY_BYTES:
+                yield number, line
+
+
+def _follow(line: str, previous: str) -> str:
+    """The hash of the entry on this line, if it follows `previous`."""
+    if len(line) == MAX_ENTRY_BYTES:
+        raise ValueError(f"longer than the limit of {MAX_ENTRY_BYTES // 2**20} MiB")
+    try:
+        entry = parse_json(line, "").data
+    except InputError as error:
+        torn = "the entry is cut short, as by a crash; the next append drops it"
+        raise ValueError(error.reason if line.endswith("\n") else torn) from error
+    if not isinstance(entry, dict):
+        raise ValueError("not an audit entry")
+    claimed = entry.pop("entry_hash", None)
+    if entry.pop("prev_hash", None) != previous:
+        raise ValueError("prev_hash mismatch: an entry before it was removed, added or moved")
+    head = _hash(entry, previous)
+    if claimed != head:
+        raise ValueError("entry_hash mismatch: the entry was changed after it was written")
+    return head

@@ -1,0 +1,103 @@
+"""Labelled recordings, and the windows that are cut from them."""
+
+import csv
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+from stipula.adapters.gpu.classifier.evidence import WINDOW_SECONDS, Evidence, gather
+from stipula.adapters.gpu.telemetry import Reading, read_log
+from stipula.documents import DISK, read_lines
+from stipula.errors import InputError, Location
+
+LABELS = ("TRAINING", "INFERENCE", "IDLE")
+_SHORTEST_SECONDS = 9
+_JITTER_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Recording:
+    file: str
+    label: str
+    group: str
+    """Recordings of one job or model, which are alike."""
+    source: str
+    """Recordings of one team or fleet, which share hardware and a logger."""
+    credit: str
+    readings: Sequence[Reading]
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    recording: Recording
+    readings: Sequence[Reading]
+    evidence: Evidence
+    is_whole: bool
+    """A recording shorter than a window is fitted on, but not scored."""
+
+
+def read_index(path: Path) -> list[Recording]:
+    """The recordings that a CSV file lists: file, label and, optionally, group and source."""
+    recordings: list[Recording] = []
+    for place, row in _rows(path):
+        label, file = row.get("label", "").upper(), row.get("file", "")
+        if not file:
+            raise InputError(place, "this row names no file")
+        if label not in LABELS:
+            raise InputError(place, f"the label {label!r} is none of {', '.join(LABELS)}")
+        source, licence = row.get("source", ""), row.get("licence", "")
+        credit = f"{source} ({licence})" if source and licence else source
+        recordings += (
+            Recording(file, label, row.get("group") or file, source, credit, readings)
+            for readings in read_log(path.parent / file, gpus=_gpus(row, place)).values()
+        )
+    return recordings
+
+
+def _rows(path: Path) -> Iterator[tuple[Location, dict[str, str]]]:
+    titles: list[str] = []
+    separator = ","
+    for number, line in enumerate(read_lines(path), 1):
+        place = Location(DISK.name(path), number)
+        if not titles:
+            separator = max(",;\t|", key=line.count)
+        try:
+            cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator))]
+        except csv.Error as error:
+            raise InputError(place, str(error)) from error
+        if titles and any(cells):
+            yield place, dict(zip(titles, cells, strict=False))
+        elif {"file", "label"} <= set(map(str.lower, cells)):
+            titles = [cell.lower() for cell in cells]
+    if not titles:
+        raise InputError(Location(DISK.name(path)), "has no header with the columns file and label")
+
+
+def _gpus(row: Mapping[str, str], place: Location) -> tuple[int, ...]:
+    text = row.get("gpu_index", "")
+    if text and not text.isdecimal():
+        raise InputError(place, f"the gpu_index {text!r} is not a whole number")
+    return (int(text),) if text else ()
+
+
+def cut_windows(recordings: Iterable[Recording], seconds: float = WINDOW_SECONDS) -> list[Window]:
+    """Windows that do not overlap. What is left at a recording's end is dropped."""
+    windows = []
+    for recording in recordings:
+        parts = _parts(recording.readings, seconds)
+        for place, part in enumerate(parts):
+            evidence = gather(part)
+            if evidence is None:
+                continue
+            spacing = max(evidence.spacing, 1.0)
+            is_whole = evidence.seconds + spacing >= seconds - _JITTER_SECONDS
+            is_whole = is_whole or place < len(parts) - 1
+            if is_whole or (len(parts) == 1 and evidence.seconds >= _SHORTEST_SECONDS):
+                windows.append(Window(recording, part, evidence, is_whole))
+    return windows
+
+
+def _parts(readings: Sequence[Reading], seconds: float) -> list[list[Reading]]:
+    start = readings[0].seconds - _JITTER_SECONDS
+    return [list(part) for _, part in groupby(readings, lambda r: (r.seconds - start) // seconds)]

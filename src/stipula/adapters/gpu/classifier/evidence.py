@@ -1,0 +1,89 @@
+"""What a run of readings shows, before any fitted parameter is applied."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import fmean, median
+
+from stipula.adapters.gpu.classifier.signals import RESTING_PCT, SIGNALS, Point, Stretch
+from stipula.adapters.gpu.telemetry import Reading
+
+WINDOW_SECONDS = 30
+BURST_PCT = 25.0
+BURST_WATTS = 40.0  # above the usual draw: more than waking up for a display takes
+_CLOSEST_SECONDS = 0.9
+_STRAY_WORK = 0.05  # the share of a long log's stretches that may be busy while it counts as idle
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A long log is cut into stretches. Figures are of those with work, or of all if it is idle."""
+
+    stretches: int
+    busy_stretches: int
+    is_idle: bool
+    seconds: float
+    spacing: float
+    fresh_readings: int
+    mean_utilization: float
+    peak_utilization: float
+    watts: float | None
+    """The median power while at work, or while idle."""
+    signals: Mapping[str, float]
+
+
+def gather(readings: Sequence[Reading]) -> Evidence | None:
+    """None if utilisation was never reported."""
+    points = _thinned(readings)
+    if not points:
+        return None
+    stretches = _cut(points)
+    busy = [stretch for stretch in stretches if not _is_idle(stretch.points)]
+    is_idle = len(busy) <= _STRAY_WORK * len(stretches)
+    judged = points if is_idle else [point for stretch in busy for point in stretch.points]
+    return Evidence(
+        stretches=len(stretches),
+        busy_stretches=len(busy),
+        is_idle=is_idle,
+        seconds=points[-1].seconds - points[0].seconds,
+        spacing=_median(b.seconds - a.seconds for a, b in pairwise(points)) or 0.0,
+        fresh_readings=sum(len(stretch.fresh) for stretch in busy),
+        mean_utilization=fmean(point.utilization for point in judged),
+        peak_utilization=max(point.utilization for point in judged),
+        watts=_median(p.watts for p in judged if is_idle or p.utilization > RESTING_PCT),
+        signals={} if is_idle else _signals(busy),
+    )
+
+
+def _thinned(readings: Sequence[Reading]) -> list[Point]:
+    """At most one a second, so that a fast logger gives what a slow one would."""
+    points: list[Point] = []
+    for seconds, utilization, watts, *_ in readings:
+        if utilization is None or (points and seconds - points[-1].seconds < _CLOSEST_SECONDS):
+            continue
+        points.append(Point(seconds, utilization, watts))
+    return points
+
+
+def _cut(points: list[Point]) -> list[Stretch]:
+    count = max(1, len(points) // WINDOW_SECONDS)
+    edges = (len(points) * part // count for part in range(count + 1))
+    return [Stretch(points[start:end]) for start, end in pairwise(edges)]
+
+
+def _is_idle(points: Sequence[Point]) -> bool:
+    """Power is left out, since cards idle at 10 to over 100 W, unless it confirms a burst."""
+    if fmean(point.utilization for point in points) > RESTING_PCT:
+        return False
+    raised = (_median(point.watts for point in points) or 0.0) + BURST_WATTS
+    return not any(p.utilization >= BURST_PCT and (p.watts or raised) >= raised for p in points)
+
+
+def _signals(stretches: list[Stretch]) -> dict[str, float]:
+    values = {name: _median(map(signal.measure, stretches)) for name, signal in SIGNALS.items()}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _median(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return median(known) if known else None

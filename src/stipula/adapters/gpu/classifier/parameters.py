@@ -1,0 +1,93 @@
+"""The fitted numbers, and the file that holds them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from stipula.adapters.gpu.classifier.signals import SIGNALS
+from stipula.documents import Place, dump_json, read_document, write_atomic
+from stipula.errors import InputError
+from stipula.project import find_project
+
+SHIPPED = Path(__file__).with_name("fitted.json")
+_FORMAT = 1
+
+_Chance = Annotated[float, Field(ge=0, le=1)]
+_Weight = Annotated[float, Field(ge=-1000, le=1000)]
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Term(_Frozen):
+    threshold: float
+    """Where the signal says nothing."""
+    weight: _Weight
+    """Log-odds of training for each level above the threshold."""
+
+
+class Parameters(_Frozen):
+    format: Literal[1] = 1
+    credit: list[str]
+    terms: dict[str, Term]
+    bias: _Weight
+    highest_confidence: _Chance
+    idle_confidence: _Chance
+    working_watts: tuple[float, float]
+    """Work outside this range of power is unlike any that was fitted."""
+
+    def votes(self, signals: Mapping[str, float]) -> dict[str, float]:
+        """Each signal's log-odds of training. One that is missing has no vote."""
+        return {
+            name: term.weight
+            * (SIGNALS[name].level(signals[name]) - SIGNALS[name].level(term.threshold))
+            for name, term in self.terms.items()
+            if name in signals
+        }
+
+    def score(self, signals: Mapping[str, float]) -> float:
+        return self.bias + sum(self.votes(signals).values())
+
+
+def configured_parameters(folder: Path, chosen: Path | None = None) -> Parameters:
+    """Those chosen, else those that the project's `gpu.model` names, else the shipped ones."""
+    return read_parameters(chosen or _project_model(folder) or SHIPPED)
+
+
+def _project_model(folder: Path) -> Path | None:
+    project = find_project(folder)
+    if project is None:
+        return None
+    table = project.table("gpu")
+    for key, value in table.items():
+        if key != "model" or not isinstance(value, str):
+            reason = "the gpu table takes only model, the path of a file from `stipula gpu fit`"
+            raise InputError(project.place("gpu", key), reason)
+    return project.root / str(table["model"]) if table else None
+
+
+def read_parameters(path: Path) -> Parameters:
+    document = read_document(path)
+    root, data = Place(document), document.data
+    version = data.get("format") if isinstance(data, dict) else None
+    if not isinstance(version, int):
+        raise root.error("is not a classifier from `stipula gpu fit`: it has no format number")
+    if version > _FORMAT:
+        raise root.child("format").error(f"format {version} needs a newer Stipula")
+    try:
+        parameters = Parameters.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise root.child(*first["loc"]).error(first["msg"]) from error
+    for name in parameters.terms.keys() - SIGNALS.keys():
+        raise root.child("terms", name).error(f"there is no signal {name!r}")
+    return parameters
+
+
+def write_parameters(path: Path, parameters: Parameters) -> None:
+    if path.is_file():
+        read_parameters(path)  # never replace another kind of file, or a newer format
+    write_atomic(path, dump_json(parameters.model_dump(mode="json")))

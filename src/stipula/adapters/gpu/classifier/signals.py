@@ -1,0 +1,118 @@
+"""The signals that tell training from serving.
+
+Each is a shape of utilisation or of relative power. None uses watts, memory or the GPU's name,
+which tell more about the machine, and about who logged it, than about the work.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from statistics import fmean, quantiles
+from typing import NamedTuple
+
+RESTING_PCT = 5.0
+_LAG_SECONDS = 1.8  # two seconds, less a logger's jitter: longer than the sensors' averaging
+_WOBBLE_POINTS = (0.5, 10.5)
+_FEWEST_PAIRS = 3
+
+
+class Point(NamedTuple):
+    """A reading whose utilisation is known."""
+
+    seconds: float
+    utilization: float
+    watts: float | None
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """About half a minute of points, at most one a second."""
+
+    points: Sequence[Point]
+
+    @cached_property
+    def fresh(self) -> list[Point]:
+        """Without the rows that only repeat a reading, so that a slow sensor does not seem calm."""
+        runs = groupby(self.points, lambda p: p if p.watts is None else (p.utilization, p.watts))
+        return [next(run) for _, run in runs]
+
+    @cached_property
+    def pairs(self) -> list[tuple[Point, Point]]:
+        """Each fresh point with the first that is two seconds younger."""
+        pairs = []
+        for place, point in enumerate(self.fresh):
+            due = point.seconds + _LAG_SECONDS
+            if later := next((p for p in self.fresh[place:] if p.seconds >= due), None):
+                pairs.append((point, later))
+        return pairs
+
+    @cached_property
+    def working_pairs(self) -> list[tuple[Point, Point]]:
+        return [(a, b) for a, b in self.pairs if min(a.utilization, b.utilization) > RESTING_PCT]
+
+
+def _power_jitter(stretch: Stretch) -> float | None:
+    """Forward, backward and update draw different power, so training is never calm for long.
+
+    Decoding repeats one short step, and is calm between its events: hence the lower quartile.
+    """
+    pairs = [(a.watts, b.watts) for a, b in stretch.working_pairs if a.watts and b.watts]
+    if len(pairs) < _FEWEST_PAIRS:
+        return None
+    rounding = 0.5 if all(a % 1 == 0 for a, _ in pairs) else 0.0  # whole watts hide small changes
+    changes = [200 * max(abs(a - b), rounding) / (a + b) for a, b in pairs]
+    return quantiles(changes, method="inclusive")[0]
+
+
+def _wobble(stretch: Stretch) -> float | None:
+    """Each training step waits briefly for its batch, so utilisation keeps moving a little."""
+    low, high = _WOBBLE_POINTS
+    moves = [low <= abs(a.utilization - b.utilization) < high for a, b in stretch.working_pairs]
+    return 100 * fmean(moves) if len(moves) >= _FEWEST_PAIRS else None
+
+
+def _rest(stretch: Stretch) -> float | None:
+    """A server waits for requests; a training job always has a next batch."""
+    return 100 * fmean(point.utilization <= RESTING_PCT for point in stretch.points)
+
+
+def _swing(stretch: Stretch) -> float | None:
+    """Requests come and go, and take the load with them."""
+    moves = [abs(a.utilization - b.utilization) for a, b in stretch.pairs]
+    return fmean(moves) if len(moves) >= _FEWEST_PAIRS else None
+
+
+@dataclass(frozen=True)
+class Signal:
+    title: str
+    unit: str
+    measure: Callable[[Stretch], float | None]
+    leaning: int
+    """What physics expects of a high value: 1 for training, -1 for serving."""
+    low: float
+    high: float
+    """Beyond these a value counts no further, so that no one signal can outvote the rest."""
+    logarithmic: bool = False
+
+    def level(self, value: float) -> float:
+        """The value on a scale from -1 at `low` to 1 at `high`."""
+        value = min(max(value, self.low), self.high)
+        if self.logarithmic:
+            return 2 * math.log(value / self.low) / math.log(self.high / self.low) - 1
+        return 2 * (value - self.low) / (self.high - self.low) - 1
+
+    def value_at(self, level: float) -> float:
+        share = (level + 1) / 2
+        if self.logarithmic:
+            return self.low * math.pow(self.high / self.low, share)
+        return self.low + (self.high - self.low) * share
+
+
+SIGNALS = {
+    "power_jitter_pct": Signal("power jitter", "%", _power_jitter, 1, 0.03, 0.6, logarithmic=True),
+    "util_wobble_pct": Signal("utilisation wobble", "%", _wobble, 1, 0, 100),
+    "rest_pct": Signal("time at rest", "%", _rest, -1, 0, 40),
+    "util_swing_points": Signal("utilisation swing", " points", _swing, -1, 5, 25),
+}

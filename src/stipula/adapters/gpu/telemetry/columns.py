@@ -1,0 +1,153 @@
+"""Which column of a log holds what."""
+
+import csv
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from math import inf
+from typing import NamedTuple
+
+from stipula.adapters.gpu.telemetry.cells import Clock, is_absent, quantity
+from stipula.adapters.gpu.telemetry.reading import Reading
+
+_SEPARATORS = ",;\t|"
+_UNIT = re.compile(r"[\[(](.*?)[\])]")
+_LATEST_UNIX_SECONDS = 1e11  # a larger timestamp counts milliseconds
+
+
+@dataclass(frozen=True)
+class _Column:
+    names: tuple[str, ...]
+    """In order of preference, in lower case and without punctuation."""
+    units: Mapping[str, float] = field(default_factory=dict)
+    highest: float = inf
+
+
+_TIME = _Column(
+    ("timestamp", "ts", "times", "time", "datetime", "elapseds", "elapsed"),
+    {"s": 1, "ms": 1e-3},
+    1e14,
+)
+_UTILIZATION = _Column(
+    ("utilizationgpu", "utilpct", "gpuutilization", "gpuutilpct", "gpuutil"), {"%": 1}, 100
+)
+_POWER = _Column(
+    ("powerdraw", "powerdrawaverage", "powerdrawinstant", "powerw", "powerdraww", "power"),
+    {"w": 1, "mw": 1e-3},
+    1e5,
+)
+_MEMORY = _Column(
+    ("memoryused", "memusedmib", "memoryusedmib", "memused"),
+    {"mib": 1, "mb": 1, "gib": 1024, "gb": 1024},
+    1e9,
+)
+_PROCESSES = _Column(("processcount",), highest=1e6)
+_INDEX = _Column(("index", "gpuindex"), highest=1e6)
+_UUID = _Column(("uuid", "gpuuuid"))
+_OTHER_IDENTITY = _Column(("pcibusid", "gpubusid", "serial", "gpuserial", "gpu", "name", "gpuname"))
+_COLUMNS = (_TIME, _UTILIZATION, _POWER, _MEMORY, _PROCESSES, _INDEX, _UUID, _OTHER_IDENTITY)
+
+
+class Identity(NamedTuple):
+    """What a row says of its GPU."""
+
+    number: int | None
+    uuid: str | None
+    other: str | None
+
+
+class Layout:
+    """One header, which reads the rows below it. They raise ValueError if they do not fit."""
+
+    def __init__(self, titles: list[str], separator: str, clock: Clock) -> None:
+        self._titles, self._separator, self._clock = titles, separator, clock
+        names = [_name(title) for title in titles]
+        self._places = {
+            column.names: [names.index(name) for name in column.names if name in names]
+            for column in _COLUMNS
+        }
+        self._scales = {
+            place: {**column.units, "": _scale(column, titles[place])}
+            for column in _COLUMNS
+            for place in self._places[column.names]
+        }
+        self.has_time = bool(self._places[_TIME.names])
+
+    def split(self, line: str) -> list[str]:
+        return _split(line, self._separator)
+
+    def is_cut_short(self, line: str) -> bool:
+        return len(self.split(line)) < len(self._titles)
+
+    def read(self, cells: list[str]) -> tuple[Identity, Reading]:
+        if len(cells) <= max(self._scales) or any(cells[len(self._titles) :]):
+            shown = self._separator.join(cells)[:80]
+            raise ValueError(
+                f"the header has {len(self._titles)} columns, but this row has {len(cells)}: "
+                f"{shown!r}"
+            )
+        number = self._number(_INDEX, cells)
+        identity = Identity(
+            None if number is None else int(number),
+            self._text(_UUID, cells),
+            self._text(_OTHER_IDENTITY, cells),
+        )
+        signals = (self._number(c, cells) for c in (_UTILIZATION, _POWER, _MEMORY, _PROCESSES))
+        return identity, Reading(self._seconds(cells) if self.has_time else 0.0, *signals)
+
+    def _seconds(self, cells: list[str]) -> float:
+        seconds = self._clock.seconds(self._text(_TIME, cells) or "")
+        if seconds is None:
+            seconds = self._number(_TIME, cells)
+        if seconds is None:
+            raise ValueError("this row has no time")
+        return seconds / 1000 if seconds > _LATEST_UNIX_SECONDS else seconds
+
+    def _text(self, column: _Column, cells: list[str]) -> str | None:
+        for place in self._places[column.names]:
+            if not is_absent(cells[place]):
+                return cells[place]
+        return None
+
+    def _number(self, column: _Column, cells: list[str]) -> float | None:
+        for place in self._places[column.names]:
+            try:
+                value = quantity(cells[place], self._scales[place], self._separator == ";")
+                if value is None:
+                    continue
+                if not 0 <= value <= column.highest:
+                    raise ValueError(f"is outside 0 to {column.highest:g}")
+            except ValueError as error:
+                raise ValueError(f"{self._titles[place]}: {cells[place][:40]!r} {error}") from None
+            return value
+        return None
+
+
+def find_layout(line: str, clock: Clock) -> Layout | None:
+    """The layout that a line sets out, if it is a header."""
+    if "util" not in line.lower():
+        return None
+    for separator in _SEPARATORS:
+        titles = _split(line, separator)
+        # Digits first mean a header run together with the torn last row of an earlier log.
+        if any(_name(t) in _UTILIZATION.names for t in titles) and not titles[0][:1].isdigit():
+            return Layout(titles, separator, clock)
+    return None
+
+
+def _split(line: str, separator: str) -> list[str]:
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    return [cell.strip() for cell in cells]
+
+
+def _name(title: str) -> str:
+    return re.sub("[^a-z0-9]", "", _UNIT.sub("", title).lower())
+
+
+def _scale(column: _Column, title: str) -> float:
+    unit = _UNIT.search(title)
+    if not unit or not column.units:
+        return 1.0
+    if unit[1].lower() not in column.units:
+        raise ValueError(f"the column {title[:40]!r} has an unknown unit")
+    return column.units[unit[1].lower()]

@@ -1,0 +1,135 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from stipula.adapters.gpu.classifier import classify, configured_parameters
+from stipula.adapters.gpu.classifier.parameters import read_parameters, write_parameters
+from stipula.adapters.gpu.telemetry import Reading
+from stipula.errors import InputError
+from tests.adapters.gpu.traces import bursts, decoding, idle, in_turn, trace, training
+
+SAMPLE = Path(__file__).parent / "samples" / "classifier-format-1.json"
+SHAPES = [(training, "TRAINING"), (decoding, "INFERENCE"), (bursts, "INFERENCE"), (idle, "IDLE")]
+
+
+@pytest.mark.parametrize(("shape", "workload"), SHAPES)
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"seconds": 10}, {"seconds": 600}, {"step": 0.1}, {"step": 3, "seconds": 90}],
+    ids=str,
+)
+def test_each_shape_is_named_at_any_length_and_rate(shipped, shape, workload, options):
+    assert classify(shape(**options), shipped).workload == workload
+
+
+@pytest.mark.parametrize("watts", [9, 35, 80, 120, 190])
+def test_a_card_is_idle_whatever_it_draws_and_holds(shipped, watts):
+    verdict = classify([r._replace(memory_mib=72_000) for r in idle(watts)], shipped)
+    assert verdict.workload == "IDLE"
+    assert verdict.confidence > 0.95
+
+
+def test_one_blip_is_idle_unless_power_confirms_it(shipped):
+    def with_blip(watts):
+        return [*idle()[:29], Reading(29, 90, watts)]
+
+    assert classify(with_blip(101), shipped).workload == "IDLE"
+    assert classify(with_blip(290), shipped).workload == "INFERENCE"
+
+
+def test_a_long_log_is_judged_by_its_work(shipped):
+    verdict = classify(in_turn(idle(seconds=300), training(seconds=120), idle()), shipped)
+    assert verdict.workload == "TRAINING"
+    assert verdict.reasons[-1] == "at work in 4 of 15 stretches of the log"
+
+
+@pytest.mark.parametrize(("shape", "workload"), SHAPES)
+def test_memory_and_the_size_of_the_card_leak_nothing(shipped, shape, workload):
+    plain = classify(shape(), shipped)
+    other = classify(
+        [Reading(r.seconds, r.utilization, r.watts * 1.75, 900 * r.seconds, 3) for r in shape()],
+        shipped,
+    )
+    assert (other.workload, other.confidence) == (workload, plain.confidence)
+
+
+@pytest.mark.parametrize("hold", [2, 3, 5])
+@pytest.mark.parametrize("shape", [training, decoding])
+def test_repeated_rows_leak_nothing(shipped, shape, hold):
+    slow = shape(step=hold)
+    held = [r._replace(seconds=r.seconds + late) for r in slow for late in range(hold)]
+    assert classify(held, shipped).reasons == classify(slow, shipped).reasons
+
+
+def test_whole_watts_do_not_pass_for_calm(shipped):
+    rounded = trace(lambda t, r: r.randint(86, 94), lambda t, r: round(r.gauss(120, 0.5)))
+    assert classify(rounded, shipped).features["power_jitter_pct"] > 0.4
+
+
+def test_reasons_name_each_signal_with_its_threshold_weightiest_first(shipped):
+    *votes, total = classify(decoding(), shipped).reasons
+    threshold = shipped.terms["power_jitter_pct"].threshold
+    assert votes[0].startswith("power jitter")
+    assert f"<= threshold {threshold:g}%" in votes[0]
+    assert votes[0].endswith("toward inference")
+    weights = [float(vote.split(": ")[1].split(",")[0]) for vote in votes]
+    assert sum(weights) + shipped.bias == pytest.approx(float(total.split()[1]), abs=0.03)
+
+
+def test_a_missing_signal_has_no_vote(shipped):
+    verdict = classify([r._replace(watts=None) for r in training()], shipped)
+    assert "power jitter could not be measured, and has no vote" in verdict.reasons
+    assert not any("power" in name for name in verdict.features)
+
+
+@pytest.mark.parametrize(
+    ("readings", "reason"),
+    [
+        (training(seconds=1), "too short"),
+        (idle(seconds=2), "too short"),
+        (idle(watts=600), "not idle"),
+        ([r._replace(watts=r.watts / 40) for r in training()], "unlike any known work"),
+        ([r._replace(watts=r.watts * 40) for r in training()], "unlike any known work"),
+        ([r._replace(utilization=r.utilization / 10) for r in training()], "display"),
+        (training(step=60, seconds=1800), "too sparse"),
+        (trace(lambda t, r: 100, lambda t, r: 300), "stuck"),
+        ([r._replace(utilization=100) for r in training()], "is only 5"),
+        ([r._replace(utilization=None) for r in training()], "utilisation is missing"),
+    ],
+)
+def test_weak_or_strange_evidence_is_unknown(shipped, readings, reason):
+    verdict = classify(readings, shipped)
+    assert verdict.workload == "UNKNOWN"
+    assert reason in verdict.reasons[0]
+    assert verdict.confidence < 0.55
+
+
+def test_the_first_stored_format_is_still_read():
+    verdict = classify(bursts(), read_parameters(SAMPLE))
+    assert (verdict.workload, verdict.confidence) == ("INFERENCE", 0.8)
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        ({"format": 2}, "needs a newer Stipula"),
+        ({"format": None}, "is not a classifier"),
+        ({"highest_confidence": 2}, "/highest_confidence"),
+        ({"terms": {"fan": {"threshold": 1, "weight": 1}}}, "no signal 'fan'"),
+    ],
+)
+def test_another_file_is_neither_used_nor_replaced(shipped, edit, message):
+    path, text = Path("model.json"), json.dumps(json.loads(SAMPLE.read_text()) | edit)
+    path.write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_parameters(path)
+    with pytest.raises(InputError, match=message):
+        write_parameters(path, shipped)
+    assert path.read_text() == text
+
+
+def test_a_misspelt_setting_is_named(tmp_path):
+    Path("stipula.toml").write_text('[gpu]\nmodle = "fleet.json"\n')
+    with pytest.raises(InputError, match=r"stipula.toml:2.*model"):
+        configured_parameters(tmp_path)

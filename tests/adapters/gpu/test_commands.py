@@ -1,0 +1,103 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from stipula.adapters.gpu import verify_audit_log
+from stipula.cli import cli
+from tests.adapters.gpu.fake_driver import Card
+from tests.adapters.gpu.traces import decoding, idle, in_turn, save, training
+
+
+def gpu(line, **options):
+    return CliRunner().invoke(cli, ["gpu", *line.split()], **options)
+
+
+def changes(result):
+    return [line.split(": ")[1].split(" (")[0] for line in result.stdout.splitlines()]
+
+
+def test_classify_reports_every_gpu_of_a_log():
+    save(Path("a.csv"), training(), idle())
+    assert gpu("classify a.csv --gpu 1").stdout.startswith("GPU 1: IDLE, confidence 0.99, from 30")
+    lines = gpu("classify a.csv --format json --audit-log audit.jsonl").stdout.splitlines()
+    results = [json.loads(line) for line in lines]
+    assert [result["workload_type"] for result in results] == ["TRAINING", "IDLE"]
+    assert verify_audit_log(log_file="audit.jsonl").head_hash == results[1]["head_hash"]
+
+
+def test_a_recording_is_classified_as_its_source_and_never_replaced():
+    record = "record a.csv --backend synthetic --profile inference --samples 40 --interval 0"
+    assert gpu(record).stdout == "Recorded 40 readings in a.csv\n"
+    assert "INFERENCE" in gpu("classify a.csv").stdout
+    saved = Path("a.csv").read_bytes()
+    assert gpu(record.replace("40", "2")).exit_code == 2
+    assert Path("a.csv").read_bytes() == saved
+
+
+def test_watch_reports_changes_of_class_and_logs_them():
+    save(Path("a.csv"), in_turn(idle(seconds=60), training(seconds=120), idle(seconds=60)))
+    result = gpu("watch a.csv")
+    assert result.exit_code == 0
+    assert changes(result)[0] == "IDLE"
+    assert any(change.endswith("-> TRAINING") for change in changes(result))
+    assert changes(result)[-1].endswith("-> IDLE")
+    gpu("watch a.csv --audit-log audit.jsonl")
+    assert verify_audit_log(log_file="audit.jsonl").entries == len(changes(result))
+
+
+@pytest.mark.parametrize(
+    ("middle", "options", "status"),
+    [
+        (training(seconds=150), "", 1),
+        (training(seconds=40), "", 0),
+        (training(seconds=40), "--sustain 10", 1),
+        (idle(seconds=150), "", 1),
+        (idle(seconds=150), "--expect idle", 0),
+        (idle(watts=600, seconds=150), "", 0),
+    ],
+    ids=["sustained", "brief", "impatient", "idle", "idle allowed", "unknown"],
+)
+def test_watch_fails_only_on_a_sustained_mismatch(middle, options, status):
+    changing = in_turn(decoding(seconds=60), middle, decoding(seconds=60))
+    save(Path("a.csv"), decoding(seconds=len(changing)), changing)
+    result = gpu(f"watch a.csv --expect inference {options}")
+    assert result.exit_code == status
+    assert ("GPU 1: expected INFERENCE, but" in result.stdout) == bool(status)
+
+
+@pytest.mark.parametrize(("profile", "status"), [("training", 1), ("inference", 0)])
+def test_a_short_watch_can_still_fail(profile, status):
+    line = f"watch --backend synthetic --profile {profile} --samples 12 --interval 0"
+    assert gpu(f"{line} --expect inference").exit_code == status
+
+
+def test_watch_shows_all_gpus_on_a_terminal_and_stops_at_a_lost_one(install_driver):
+    install_driver(Card(), Card(uuid="GPU-bbbb", lost_after=25))
+    result = gpu("watch", env={"TTY_COMPATIBLE": "1", "TTY_INTERACTIVE": "1", "TERM": "xterm"})
+    assert result.exit_code == 2
+    assert "GPU 0: IDLE" in result.output
+    assert "GPU 1 cannot be read: the GPU is lost" in result.stderr
+    assert result.stderr.count("96 W") >= 2
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs SIGINT")
+def test_ctrl_c_ends_a_watch_cleanly():
+    line = "-m stipula gpu watch --backend synthetic --interval 0.01"
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+
+    def hear_ctrl_c():  # a shell starts background jobs with it ignored
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen(
+        [sys.executable, *line.split()], preexec_fn=hear_ctrl_c, **pipes
+    ) as child:
+        first = child.stdout.readline()
+        child.send_signal(signal.SIGINT)
+        assert (child.communicate()[1], child.returncode) == ("", 0)
+    assert first.startswith("+00:00:30 GPU 0: TRAINING")

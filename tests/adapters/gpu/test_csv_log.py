@@ -1,0 +1,165 @@
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from stipula.adapters.gpu import classify_workload
+from stipula.adapters.gpu.telemetry import csv_log, read_log
+from stipula.errors import InputError
+
+HEADER = "timestamp, utilization.gpu [%], power.draw [W], memory.used [MiB]\n"
+ROWS = [
+    "2026/01/02 23:59:58.500, 90 %, 250.25 W, 10240 MiB\n",
+    "2026/01/02 23:59:59.500, 91 %, [N/A], 10240 MiB\n",
+    "2026/01/03 00:00:00.500, 0 %, 80.50 W, 512 MiB\n",
+]
+CLEAN = HEADER + "".join(ROWS)
+VALUES = [(0, 90, 250.25, 10240), (1, 91, None, 10240), (2, 0, 80.5, 512)]
+
+
+def write(text, encoding="utf-8"):
+    path = Path("gpu lög.csv")
+    path.write_bytes(text.encode(encoding))
+    return path
+
+
+def values(readings):
+    return [(round(r.seconds - readings[0].seconds, 3), *r[1:4]) for r in readings]
+
+
+def with_times(*times):
+    return HEADER + "".join(time + row[23:] for time, row in zip(times, ROWS, strict=True))
+
+
+FORMS = {
+    "clean": CLEAN,
+    "nounits": CLEAN.replace(" %,", ",").replace(" W,", ",").replace(" MiB\n", "\n"),
+    "not supported": CLEAN.replace("[N/A]", "[Not Supported]"),
+    "bom and crlf": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "repeated headers": "".join(HEADER + row for row in ROWS),
+    "joined files": "".join("\ufeff" + HEADER + row for row in ROWS),
+    "title and empty rows": "GPU utilisation, run 7\n\n" + CLEAN.replace("\n", "\n,,,\n\n"),
+    "comment": CLEAN + "# job ended\n",
+    "upper case": CLEAN.upper(),
+    "tabs": CLEAN.replace(", ", "\t"),
+    "semicolons": CLEAN.replace(", ", ";").replace(".25", ",25").replace(".50 ", ",50 "),
+    "thousands": CLEAN.replace("10240 MiB", '"10,240 MiB"'),
+    "other units": CLEAN.replace("10240 MiB", "10 GiB").replace("80.50 W", "80500 mW"),
+    "no last newline": CLEAN.rstrip(),
+    "torn last row": CLEAN + "2026/01/03 00:00:01.500, 9",
+    "newest first": HEADER + "".join(reversed(ROWS)),
+    "new column order": HEADER
+    + ROWS[0]
+    + "memory.used, power.draw.instant, timestamp, utilization.gpu\n"
+    + "10240, N/A, 2026/01/02 23:59:59.5, 91\n512, 80.5, 2026/01/03 00:00:00.5, 0\n",
+    "plain": "t_s,util_pct,mem_util_pct,mem_used_mib,power_w\n"
+    "0,90,,10240,250.25\n1,91,,10240,\n2,0,,512,80.5\n",
+    "no time": "utilization.gpu,power.draw,memory.used\n90,250.25,10240\n91,,10240\n0,80.5,512\n",
+    "day first": with_times("02.01.2026 23:59:58", "02.01.2026 23:59:59", "03.01.2026 0:00:00"),
+    "am and pm": with_times("1/2/26 11:59:58 PM", "1/2/26 11:59:59 PM", "1/3/26 12:00:00 AM"),
+    "excel minutes": with_times("59:58.5", "59:59.5", "00:00.5"),
+    "zones": with_times("2026-01-02T10:00:00Z", "2026-01-02T11:00:01+01:00", "2026-01-02 10:00:02"),
+    "unix ms": with_times("1767398398000", "1767398399000", "1767398400000"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_clean_readings(form):
+    (readings,) = read_log(write(FORMS[form])).values()
+    assert values(readings) == VALUES
+
+
+def test_utf_16_as_powershell_redirects_it():
+    (readings,) = read_log(write(CLEAN.replace("\n", "\r\n"), "utf-16")).values()
+    assert values(readings) == VALUES
+
+
+@pytest.mark.parametrize(
+    ("column", "names"),
+    [
+        ("index", "01"),
+        ("uuid", ["GPU-b", "GPU-a"]),
+        ("pci.bus_id", ["0000:17:00.0", "0000:65:00.0"]),
+        ("name", ["NVIDIA L4", "NVIDIA A10"]),
+        ("name", ["NVIDIA L4", "NVIDIA L4"]),
+        ("pstate", ["P0", "P0"]),
+    ],
+)
+def test_several_gpus_are_kept_apart(column, names):
+    rows = [
+        f"2026/01/02 10:00:0{second}.10{gpu}, {names[gpu]}, {90 * gpu} %\n"
+        for second in range(6)
+        for gpu in (0, 1)
+    ]
+    log = read_log(write(f"timestamp, {column}, utilization.gpu [%]\n" + "".join(rows)))
+    found = {gpu.number: [r.utilization for r in readings] for gpu, readings in log.items()}
+    assert found == {0: [0] * 6, 1: [90] * 6}
+
+
+@pytest.mark.parametrize(
+    ("times", "expected"),
+    [
+        ([0, 0.1, 0.2, 0.3, 0.4, 0.5], [0, 0.1, 0.2, 0.3, 0.4, 0.5]),
+        ([50, 51, 52, 0, 1, 2], [0, 1, 2, 3, 4, 5]),
+        ([0, 0, 1, 1, 2, 2], [0, 0.5, 1, 1.5, 2, 2.5]),
+        ([7, 7, 7, 7], [0, 1, 2, 3]),
+    ],
+    ids=["ten a second", "clock set back", "coarse clock", "clock never moves"],
+)
+def test_times_are_put_in_order(times, expected):
+    text = "t_s,index,util_pct\n" + "".join(f"{time},0,50\n" for time in times)
+    (readings,) = read_log(write(text)).values()
+    assert [row[0] for row in values(readings)] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "has no header"),
+        ("".join(ROWS), "without noheader"),
+        (HEADER, "no readings"),
+        (CLEAN.replace("91 %", "lots"), r"csv:3: utilization.gpu \[%\]: 'lots' is not a number"),
+        (CLEAN.replace("91 %", "191 %"), "csv:3: .* is outside 0 to 100"),
+        (CLEAN.replace("91 %", "91 W"), "csv:3: .* unknown unit"),
+        (CLEAN.replace("250.25", "1e999"), "csv:2: .* is outside"),
+        (CLEAN.replace("[W]", "[hp]"), "csv:1: .* unknown unit"),
+        (CLEAN.replace("250.25", "250,25"), "csv:2: the header has 4 columns, but this row has 5"),
+        (CLEAN + "Unable to determine the device handle\n", "csv:5: .*Unable to determine"),
+        (CLEAN + "2026/01/03 00:00:01.500, 9" + CLEAN, "csv:5: "),
+        ("t_s,util_pct\n0,0\n0,90\n1,0\n1,90\n2,0\n2,90\n", "add an index column"),
+    ],
+)
+def test_a_fault_is_named_with_its_line(text, message):
+    with pytest.raises(InputError, match=message):
+        read_log(write(text))
+
+
+def test_a_missing_file_a_folder_and_a_huge_file_are_refused():
+    with write(CLEAN).open("ab") as file:
+        file.truncate(csv_log.MAX_LOG_BYTES + 1)
+    for name, message in {"no": "does not exist", ".": "not a file", file.name: "limit"}.items():
+        with pytest.raises(InputError, match=message):
+            read_log(Path(name))
+
+
+CELLS = ["0", "1", "50", "99.5", "-1", "1e300", "[N/A]", "", '"', "1,5", "10:00", "1.2.3", "\0"]
+
+
+@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.lists(st.sampled_from(CELLS[:4] * 20 + CELLS), min_size=4, max_size=4)))
+def test_any_rows_give_a_result_or_a_message(rows):
+    path = write(HEADER + "\n".join(map(",".join, rows)))
+    with suppress(InputError):
+        assert 0 <= classify_workload(backend="csv", path=path).confidence < 1
+
+
+@pytest.mark.parametrize(
+    ("pattern", "rows", "watts"),
+    [("mertside*", 534, 33.13), ("qwenasr*", 154, 21.95), ("seaa*", 417, 23.19)],
+)
+def test_real_logs_are_read_whole(shared_data, pattern, rows, watts):
+    (path,) = (shared_data / "gpu" / "raw").glob(pattern)
+    (readings,) = read_log(path).values()
+    assert (len(readings), readings[0].watts) == (rows, watts)

@@ -1,0 +1,128 @@
+import json
+import sys
+from pathlib import Path
+
+import pynvml
+import pytest
+
+from stipula.adapters.gpu import classify_workload
+from stipula.adapters.gpu.recording import record
+from stipula.adapters.gpu.telemetry import Gpu, Sampling, open_stream, read_log
+from stipula.errors import MissingExtraError, StipulaError
+from tests.adapters.gpu import traces
+from tests.adapters.gpu.fake_driver import Card
+
+
+def first_reading(**options):
+    with open_stream(Sampling("nvml", samples=1, **options)) as stream:
+        return next(stream)
+
+
+def test_readings_are_in_percent_watts_and_mib(install_driver):
+    driver = install_driver(Card(), Card(uuid="GPU-bbbb", utilization=(87,)))
+    gpu, reading = first_reading(gpus=(1,))
+    assert gpu == Gpu(1, "GPU-bbbb")
+    assert reading[1:] == (87, 95.5, 4096, 2)
+    assert driver.sessions == 0
+
+
+def test_the_default_call_reads_gpu_0_ten_times_and_records_its_uuid(install_driver):
+    job = traces.training()
+    card = Card(
+        utilization=[r.utilization for r in job], milliwatts=[int(r.watts * 1000) for r in job]
+    )
+    install_driver(card, Card(uuid="GPU-bbbb"))
+    result = classify_workload(write_to_audit_log=True)
+    assert (result.workload_type, result.sample_count, card.reads) == ("TRAINING", 10, 10)
+    entry = json.loads(Path("workloadtruth.log.jsonl").read_text())
+    assert result.gpu_uuid == entry["gpu_uuid"] == "GPU-0000aaaa"
+
+
+@pytest.mark.parametrize(
+    ("functions", "feature"),
+    [
+        (["PowerUsage"], "avg_power_watts"),
+        (["MemoryInfo", "MemoryInfo_v2"], "mem_growth_mib_per_sample"),
+        (["ComputeRunningProcesses_v3"], "avg_process_count"),
+    ],
+)
+@pytest.mark.parametrize("code", [pynvml.NVML_ERROR_NOT_SUPPORTED, pynvml.NVML_ERROR_NO_PERMISSION])
+def test_a_signal_that_the_device_lacks_is_missing(install_driver, functions, feature, code):
+    install_driver(Card(failures={f"nvmlDeviceGet{name}": code for name in functions}))
+    result = classify_workload().model_dump()
+    assert result["workload_type"] == "IDLE"
+    assert feature not in result["features"]
+
+
+def test_a_device_without_utilisation_is_not_called_idle(install_driver):
+    failures = {"nvmlDeviceGetUtilizationRates": pynvml.NVML_ERROR_NOT_SUPPORTED}
+    install_driver(Card(failures=failures))
+    assert classify_workload().workload_type == "UNKNOWN"
+
+
+def test_an_old_driver_gives_memory_by_its_first_version(install_driver):
+    failures = {"nvmlDeviceGetMemoryInfo_v2": pynvml.NVML_ERROR_FUNCTION_NOT_FOUND}
+    install_driver(Card(failures=failures))
+    assert first_reading()[1].memory_mib == 4096 + 512
+
+
+def test_mig_that_is_only_pending_is_no_obstacle(install_driver):
+    install_driver(Card(mig=(0, 1)))
+    assert classify_workload().workload_type == "IDLE"
+
+
+@pytest.mark.parametrize(
+    ("cards", "init", "index", "cause"),
+    [
+        ([], pynvml.NVML_ERROR_DRIVER_NOT_LOADED, 0, "driver is not loaded"),
+        ([], pynvml.NVML_ERROR_LIB_RM_VERSION_MISMATCH, 0, "differ in version"),
+        ([], pynvml.NVML_ERROR_UNKNOWN, 0, "NVML reports Unknown Error"),
+        ([], 0, 0, "finds no GPU"),
+        ([Card()], 0, 1, "no GPU with index 1: this host has 1"),
+        ([Card()], 0, 2**32, "no GPU with index 4294967296"),
+        ([Card()], 0, -1, "counts from 0"),
+        ([Card(mig=(1, 1))], 0, 0, "MIG mode"),
+        ([Card(lost_after=3)], 0, 0, "GPU 0 cannot be read: the GPU is lost"),
+        ([Card(failures={"handle": pynvml.NVML_ERROR_NO_PERMISSION})], 0, 0, "no permission"),
+    ],
+)
+def test_a_failure_names_its_cause_and_logs_nothing(install_driver, cards, init, index, cause):
+    driver = install_driver(*cards, init=init)
+    with pytest.raises(StipulaError, match=cause):
+        classify_workload(gpu_index=index, write_to_audit_log=True)
+    assert driver.sessions == 0
+    assert not Path("workloadtruth.log.jsonl").exists()
+
+
+def test_without_a_driver(monkeypatch):
+    def no_library(name):
+        raise OSError(name)
+
+    monkeypatch.setattr(pynvml, "nvmlLib", None)
+    monkeypatch.setattr(pynvml, "CDLL", no_library)
+    with pytest.raises(StipulaError, match="no NVIDIA driver is installed"):
+        record(Sampling("nvml"), Path("run.csv"))
+    assert not Path("run.csv").exists()
+
+
+def test_without_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pynvml", None)
+    with pytest.raises(MissingExtraError, match=r"\[gpu\]"):
+        classify_workload()
+
+
+def test_a_recording_of_all_gpus_reads_back_the_same(install_driver):
+    lacking = {"nvmlDeviceGetPowerUsage": pynvml.NVML_ERROR_NOT_SUPPORTED}
+    install_driver(Card(utilization=(5, 6, 7)), Card(uuid="GPU-bbbb", failures=lacking))
+    assert record(Sampling("nvml", samples=3), Path("runs/a.csv")) == 6
+    first, second = read_log(Path("runs/a.csv")).items()
+    assert (first[0], second[0]) == (Gpu(0, "GPU-0000aaaa"), Gpu(1, "GPU-bbbb"))
+    assert [r[1:] for r in first[1]] == [(u, 95.5, 4096, 2) for u in (5, 6, 7)]
+    assert [r.watts for r in second[1]] == [None] * 3
+
+
+def test_a_recording_keeps_its_rows_when_the_gpu_is_lost(install_driver):
+    install_driver(Card(lost_after=4))
+    with pytest.raises(StipulaError, match="lost"):
+        record(Sampling("nvml"), Path("run.csv"))
+    assert [len(readings) for readings in read_log(Path("run.csv")).values()] == [4]
