@@ -1,0 +1,145 @@
+"""All schemas of a contract as one table of definitions, each with its Python name."""
+
+import hashlib
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import count
+
+from stipula.codegen.naming import TypeNames, pascal, type_name
+from stipula.codegen.runtime.schemas import Definitions
+from stipula.contract import Contract, Side, Subject
+from stipula.documents import Json
+from stipula.schema import Schema, definition_name, map_subschemas, reference_to
+
+
+@dataclass
+class Catalog:
+    """Definitions are known by their key: the name that a `$ref` uses."""
+
+    definitions: dict[str, Json] = field(default_factory=dict)
+    names: dict[str, str] = field(default_factory=dict)
+    """By key."""
+    subjects: dict[str, dict[Side, str]] = field(default_factory=dict)
+    """The key of each side."""
+    tool_sides: set[str] = field(default_factory=set)
+    synonyms: dict[str, str] = field(default_factory=dict)
+    """Further names of definitions that tools repeat, each with its key."""
+    short_names: dict[str, set[str]] = field(default_factory=dict)
+    """The keys that a name stands for when no tool is named."""
+    taken: TypeNames = field(default_factory=TypeNames)
+
+
+def catalog_of(contract: Contract) -> Catalog:
+    subjects = [subject for subject in contract.subjects.values() if subject.schemas]
+    # Of names that differ only in case or punctuation, the one already spelled as a class wins.
+    subjects.sort(key=lambda subject: type_name(subject.name) != subject.name)
+    builder = _Builder()
+    if any(subject.kind == "tool" for subject in subjects):
+        builder.add_tools(subjects)
+    elif subjects and _is_whole_file(subjects[0]):
+        builder.add_single(subjects[0].schemas["value"])
+    elif subjects:
+        builder.add_shared(subjects)
+    return builder.catalog
+
+
+def _is_whole_file(subject: Subject) -> bool:
+    return subject.name == "" and subject.place.pointer == ""
+
+
+def _with_root(schema: Schema) -> tuple[str, dict[str, Json]]:
+    """The root's key, and the definitions with the root first among them."""
+    if isinstance(schema.root, dict) and "$ref" in schema.root:
+        key = definition_name(schema.root["$ref"])
+        if schema.places.get(key) == schema.place:  # a root that refers to itself
+            return key, {key: schema.definitions[key], **schema.definitions}
+    key = _fresh_key("Root", dict(schema.definitions))
+    return key, {key: schema.root, **schema.definitions}
+
+
+def _fresh_key(wanted: str, taken: dict[str, Json]) -> str:
+    keys = (f"{wanted}{number}" if number > 1 else wanted for number in count(1))
+    return next(key for key in keys if key not in taken)
+
+
+def _renamed(node: Json, keys: dict[str, str]) -> Json:
+    node = map_subschemas(node, lambda part: _renamed(part, keys))
+    if isinstance(node, dict) and "$ref" in node:
+        node["$ref"] = reference_to(keys[definition_name(node["$ref"])])
+    return node
+
+
+def _identities(definitions: dict[str, Json]) -> dict[str, tuple[object, ...]]:
+    """Equal for definitions that read the same, as do all those that they use."""
+    digests = {
+        name: hashlib.sha256(json.dumps(node, sort_keys=True).encode()).digest()
+        for name, node in definitions.items()
+    }
+    graph = Definitions(definitions)
+    return {
+        name: (digests[name], *((used, digests[used]) for used in graph.used_by(node)))
+        for name, node in definitions.items()
+    }
+
+
+class _Builder:
+    def __init__(self) -> None:
+        self.catalog = Catalog()
+        self._keys: dict[tuple[object, ...], str] = {}
+
+    def add_shared(self, subjects: list[Subject]) -> None:
+        definitions = subjects[0].schemas["value"].definitions
+        self.catalog.subjects = {subject.name: {"value": subject.name} for subject in subjects}
+        for key in dict.fromkeys([*self.catalog.subjects, *definitions]):
+            self._define(key, definitions[key], type_name(key))
+
+    def add_single(self, schema: Schema) -> None:
+        root, definitions = _with_root(schema)
+        node = definitions.pop(root)
+        for key in sorted(definitions, key=lambda key: type_name(key) != key):
+            self._define(key, definitions[key], type_name(key))
+        title = type_name(node.get("title", "") if isinstance(node, dict) else "")
+        self._define(root, node, "Model" if title in self.catalog.taken else title)
+        self.catalog.subjects[""] = {"value": root}
+
+    def add_tools(self, tools: list[Subject]) -> None:
+        stems = Counter[str]()
+        for tool in tools:
+            stem = type_name(tool.name.replace("#", " "))
+            stems[stem] += 1
+            stem += str(stems[stem]) if stems[stem] > 1 else ""
+            named: dict[str, str] = {}
+            self.catalog.subjects[tool.name] = {
+                side: self._add_side(schema, stem, side, named)
+                for side, schema in tool.schemas.items()
+            }
+
+    def _add_side(self, schema: Schema, stem: str, side: Side, named: dict[str, str]) -> str:
+        """`named` holds the key behind each name that this tool has given so far."""
+        catalog, side_name = self.catalog, stem + pascal(side)
+        root, definitions = _with_root(schema)
+        identities = _identities(definitions) | {root: (side_name,)}
+        keys, fresh = {}, []
+        for name, identity in identities.items():
+            if identity not in self._keys:
+                key = _fresh_key(side_name if name == root else name, catalog.definitions)
+                self._keys[identity], catalog.definitions[key] = key, None
+                fresh.append(name)
+            keys[name] = self._keys[identity]
+        for name, key in keys.items():
+            wanted = side_name if name == root else f"{stem}_{pascal(name)}"
+            if named.setdefault(wanted, key) != key:
+                wanted = f"{side_name}_{pascal(name)}"
+            if name in fresh:
+                self._define(key, _renamed(definitions[name], keys), wanted)
+            elif wanted != catalog.names[key] and catalog.synonyms.get(wanted) != key:
+                catalog.synonyms[catalog.taken.claim(wanted)] = key
+            if name != root:
+                catalog.short_names.setdefault(type_name(name), set()).add(key)
+        catalog.tool_sides.add(keys[root])
+        return keys[root]
+
+    def _define(self, key: str, node: Json, name: str) -> None:
+        self.catalog.definitions[key] = node
+        self.catalog.names[key] = self.catalog.taken.claim(name)

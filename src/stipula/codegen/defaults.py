@@ -1,0 +1,34 @@
+"""Which of a schema's defaults an attribute can have."""
+
+from collections.abc import Sequence
+
+from pydantic import MISSING
+
+from stipula.codegen.runtime.gate import Gate
+from stipula.codegen.variants import Part, Splitter
+from stipula.documents import Json
+from stipula.schema import descendants
+
+# An object default takes the defaults of its own properties, which can double at each step.
+_MAX_NESTED_DEFAULTS = 16
+
+
+def usable_default(parts: Sequence[Part], splitter: Splitter, gate: Gate) -> Json:
+    """The first default that the property's schemas accept, or `MISSING`."""
+    schema = {"allOf": [part.node for part in parts]}
+    for node, _ in splitter.unfold(parts):
+        if isinstance(node, dict) and "default" in node and gate.accepts(schema, node["default"]):
+            default = node["default"]
+            used = gate.definitions.used_by(schema) if _holds_object(default) else {}
+            return MISSING if _may_not_end(parts, used) else default
+    return MISSING
+
+
+def _may_not_end(parts: Sequence[Part], used: dict[str, Json]) -> bool:
+    nodes = (node for definition in used.values() for _, node in descendants(definition))
+    nested = sum(_holds_object(node.get("default")) for node in nodes)
+    return nested > _MAX_NESTED_DEFAULTS or any(part.owner.key in used for part in parts)
+
+
+def _holds_object(value: Json) -> bool:
+    return isinstance(value, dict) or (isinstance(value, list) and any(map(_holds_object, value)))

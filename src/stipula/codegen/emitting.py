@@ -1,0 +1,109 @@
+"""Has datamodel-code-generator write the classes and aliases.
+
+It is given widened types under our names, and none of the user's keywords. So extensions such as
+`customTypePath`, which make it import or emit code, never reach it.
+"""
+
+import ast
+import warnings
+from collections import defaultdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from datamodel_code_generator import generate
+from pydantic import MISSING
+
+from stipula.codegen.shapes import (
+    ANY,
+    Attribute,
+    Class,
+    Shape,
+    Types,
+    map_of,
+    named,
+    record_of,
+    scalar,
+)
+from stipula.codegen.text import docstring, literal
+
+_INDENT = "    "
+_OPTIONS: dict[str, Any] = {
+    "input_file_type": "jsonschema",
+    "output_model_type": "pydantic_v2.BaseModel",
+    "target_python_version": "3.11",
+    "target_pydantic_version": "2.14",
+    "base_class": "schema._Model",
+    "custom_class_name_generator": str,
+    "custom_template_dir": Path(__file__).with_name("templates"),
+    "skip_root_model": True,
+    "class_name": "Skipped__Root",  # or the root, although skipped, takes the name Model
+    "treat_dot_as_module": False,
+    "enum_field_as_literal": "all",
+    "use_type_alias": True,
+    "use_tuple_for_fixed_items": True,
+    "use_double_quotes": True,
+    "formatters": ["builtin"],
+    "builtin_format_line_length": 100,
+}
+
+
+class _Line(NamedTuple):
+    """A field's line, around its type."""
+
+    before: str
+    after: str
+    shape: Shape
+    summary: str = ""
+
+
+def emit(types: Types) -> str:
+    """The definitions, each after those that it uses, without their imports."""
+    definitions: dict[str, Shape] = {}
+    template_data: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+    for name, alias in types.aliases.items():
+        definitions[name] = alias.shape
+        template_data[named(name)["$ref"]] = {"summary": docstring(alias.description)}
+    for name, model in types.classes.items():
+        lines = _lines(model)
+        fields = {f"field_{number}": line.shape for number, line in enumerate(lines)}
+        definitions[name] = record_of(fields)
+        summary = docstring(model.description, _INDENT)
+        data = {"summary": summary, "lines": lines, "is_closed": model.is_closed}
+        template_data[named(name)["$ref"]] = data
+    if not definitions:
+        return ""
+    widened = {"$defs": dict(sorted(definitions.items()))}
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Jinja2 will become optional")  # we require it ourselves
+        code = generate(widened, extra_template_data=template_data, **_OPTIONS)
+    return _without_imports(str(code))
+
+
+def _lines(model: Class) -> list[_Line]:
+    lines = [_line(attribute) for attribute in model.attributes]
+    if model.extra_values != ANY:
+        extras = map_of(model.extra_values)
+        lines.append(_Line("__pydantic_extra__: ", " = Field(init=False)", extras))
+    return lines
+
+
+def _line(attribute: Attribute) -> _Line:
+    before, after, default = f"{attribute.name}: ", "", attribute.default
+    if isinstance(default, float) and default.is_integer() and attribute.shape != scalar("number"):
+        default = int(default)
+    if not attribute.is_required and default is MISSING and attribute.shape != ANY:
+        after = " | MISSING"
+    if attribute.name != attribute.wire_name:
+        # Inside `Annotated`, type checkers keep the attribute's name for the constructor.
+        before += "Annotated["
+        after += f", Field(alias={literal(attribute.wire_name)})]"
+    if isinstance(default, list | dict):
+        after += f" = Field(default={literal(default)}, validate_default=True)"
+    elif not attribute.is_required:
+        after += " = MISSING" if default is MISSING else f" = {literal(default)}"
+    return _Line(before, after, attribute.shape, docstring(attribute.description, _INDENT))
+
+
+def _without_imports(code: str) -> str:
+    first = next(x for x in ast.parse(code).body if not isinstance(x, ast.Import | ast.ImportFrom))
+    return code.split("\n", first.lineno - 1)[-1].rstrip() + "\n"

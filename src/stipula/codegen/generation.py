@@ -1,0 +1,52 @@
+"""Generated packages: alone, or side by side under a root that holds the runtime once."""
+
+import os
+from pathlib import Path
+from typing import Literal, get_args
+
+from stipula.contract import Contract, Source, load
+from stipula.documents import deep_recursion, sync_folders
+from stipula.errors import StipulaError
+
+Formats = Literal["annotate", "assert"]
+
+_RUNTIME = "_runtime"
+
+
+def generate(
+    source: Source, output: str | os.PathLike[str], *, formats: Formats = "annotate"
+) -> None:
+    """Make the folder `output` an importable package of models for `source`.
+
+    With `formats="assert"`, the models also enforce `format`. Files of an earlier run that are no
+    longer needed are removed; no other file is ever changed. Raises `StipulaError` for a defect.
+    """
+    files = _package(load(source), formats, None, f".{_RUNTIME}")
+    sync_folders({Path(output): root_files() | files})
+
+
+def root_files() -> dict[str, str]:
+    """The files of a models root, by relative path."""
+    runtime = sorted(Path(__file__).with_name("runtime").glob("*.py"))
+    return {
+        "__init__.py": '"""Models: one package for each contract."""\n',
+        "py.typed": "",
+        **{f"{_RUNTIME}/{path.name}": path.read_text(encoding="utf-8") for path in runtime},
+    }
+
+
+def contract_files(
+    contract: Contract, *, formats: Formats = "annotate", credit: str | None = None
+) -> dict[str, str]:
+    """The files of one package directly below a models root, by their path in that package."""
+    return _package(contract, formats, credit, f"..{_RUNTIME}")
+
+
+def _package(contract: Contract, formats: str, credit: str | None, runtime: str) -> dict[str, str]:
+    if formats not in get_args(Formats):
+        raise StipulaError(f"formats must be 'annotate' or 'assert', not {formats!r}")
+    contract.require_sound()
+    from stipula.codegen.package import package_files  # the class generator is slow to import
+
+    with deep_recursion():
+        return package_files(contract, formats=formats, credit=credit, runtime=runtime)

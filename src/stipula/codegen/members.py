@@ -1,0 +1,82 @@
+"""What the subschemas of one alternative say of its properties, its extra keys and its items."""
+
+from collections.abc import Sequence
+
+from stipula.codegen.runtime.schemas import is_false
+from stipula.codegen.variants import Part, Splitter, Variant
+from stipula.documents import Json, same_json
+
+_EVALUATE_ANY_KEY = ("additionalProperties", "patternProperties", "unevaluatedProperties")
+
+
+def listed_values(variant: Variant) -> list[Json] | None:
+    """The values that `const` and `enum` leave, or None if there is neither."""
+    lists = [[value] for value in variant.values("const")] + variant.values("enum")
+    if not lists:
+        return None
+    shortest, *others = sorted(lists, key=len)
+    return [
+        value
+        for value in shortest
+        if all(any(same_json(value, other) for other in values) for values in others)
+    ]
+
+
+def properties(variant: Variant) -> dict[str, list[Part]]:
+    """The subschemas of each property that is declared or required."""
+    found: dict[str, list[Part]] = {}
+    for node, owner in variant.parts:
+        for name, schema in node.get("properties", {}).items():
+            found.setdefault(name, []).append(Part(schema, owner))
+    for names in variant.values("required"):
+        found |= {name: [] for name in names if name not in found}
+    return found
+
+
+def is_record(variant: Variant, splitter: Splitter) -> bool:
+    """Whether an object is known by its keys, unlike a map."""
+    says_more = any(variant.values(keyword) for keyword in _EVALUATE_ANY_KEY)
+    if variant.declared() or (variant.values("properties") and not says_more):
+        return True
+    return extra_values(variant, splitter) == []
+
+
+def extra_values(variant: Variant, splitter: Splitter) -> list[Part] | None:
+    """The value of an undeclared key satisfies one of these. None if it can be anything."""
+    for node, owner in variant.parts:
+        rest = node.get("additionalProperties")
+        if rest is None and "unevaluatedProperties" in node:
+            is_alone = not _others_evaluate(splitter.in_place(node)[1:], variant.declared())
+            rest = node["unevaluatedProperties"] if is_alone else None
+        if rest is not None and rest is not True and rest != {}:
+            schemas = [*node.get("patternProperties", {}).values(), rest]
+            return [Part(schema, owner) for schema in schemas if not is_false(schema)]
+    return None
+
+
+def _others_evaluate(nodes: Sequence[Json], declared: set[str]) -> bool:
+    return any(
+        not declared.issuperset(node.get("properties", ()))
+        or any(keyword in node and not is_false(node[keyword]) for keyword in _EVALUATE_ANY_KEY)
+        for node in nodes
+    )
+
+
+def item_schemas(variant: Variant) -> tuple[list[list[Part]], list[Part] | None]:
+    """The subschemas of each leading item, and of all later ones: None if there are none."""
+    length = max(map(len, variant.values("prefixItems")), default=0)
+    *leading, later = [_at(variant, index) for index in range(length + 1)]
+    is_closed = any(is_false(part.node) for part in later) or any(
+        most <= length for most in variant.values("maxItems")
+    )
+    return leading, None if is_closed else later
+
+
+def _at(variant: Variant, index: int) -> list[Part]:
+    parts = []
+    for node, owner in variant.parts:
+        if index < len(node.get("prefixItems", ())):
+            parts.append(Part(node["prefixItems"][index], owner))
+        elif "items" in node:
+            parts.append(Part(node["items"], owner))
+    return parts

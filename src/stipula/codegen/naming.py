@@ -1,0 +1,95 @@
+"""Python names for subjects, definitions and properties.
+
+A subject's name has no underscore, and the name of anything inside it is `<Owner>_<Part>`. So each
+name depends on its own subject alone, and a new subject takes none that is in use.
+"""
+
+import keyword
+import re
+import unicodedata
+from collections.abc import Iterable
+from itertools import count
+
+from pydantic import BaseModel
+
+MODULE_NAMES = frozenset(
+    {"Annotated", "Any", "Field", "Literal", "MISSING", "TypeAdapter", "TypeAliasType", "Union"}
+)
+"""What a generated module imports, and so cannot define."""
+
+_RESERVED_TYPES = MODULE_NAMES | {"False", "None", "True"}
+_RESERVED_ATTRIBUTES = frozenset(
+    {*keyword.kwlist, *dir(BaseModel), "bool", "dict", "float", "int", "list", "str", "tuple"}
+    | {"mro", "register"}
+)
+_CASE_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z](?!s\b)[a-z])")
+
+
+def _chunks(text: str) -> list[str]:
+    """The runs of letters and digits, as Python reads them in a name."""
+    letters = unicodedata.normalize("NFKC", text)
+    return "".join(x if x != "_" and f"a{x}".isidentifier() else " " for x in letters).split()
+
+
+def _normal(name: str) -> str:
+    return unicodedata.normalize("NFKC", name)
+
+
+def pascal(text: str) -> str:
+    """`order_item`, `order-item` and `ORDER_ITEM` as `OrderItem`; `HTTPError` as it is."""
+    chunks = _chunks(text)
+    if len(chunks) > 1 and text.isupper():
+        chunks = [chunk.lower() for chunk in chunks]
+    return _normal("".join(chunk[0].upper() + chunk[1:] for chunk in chunks))
+
+
+def type_name(text: str) -> str:
+    """The name of a subject: `Common.ByteSize`, `sub/order.schema`, `sub/order#Line`."""
+    file, _, inner = text.partition("#")
+    *namespace, last = file.removesuffix(".schema").split(".")
+    prefix, name = pascal(" ".join(namespace)), pascal(last)
+    repeats_namespace = name.startswith(prefix) and name[len(prefix) :][:1].isupper()
+    name = name if repeats_namespace else prefix + name
+    # A capital first, so that no attribute can hide a type inside a class.
+    if not (name.isidentifier() and name[0].isupper()):
+        name = f"Model{name}"
+    return f"{name}_{pascal(inner)}" if inner else name
+
+
+class TypeNames:
+    """Hands out each name once."""
+
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._taken
+
+    def claim(self, wanted: str) -> str:
+        name = _unused(f"{wanted}_" if wanted in _RESERVED_TYPES else wanted, self._taken)
+        self._taken.add(name)
+        return name
+
+
+def attribute_names(wire_names: Iterable[str]) -> dict[str, str]:
+    """By wire name. No attribute is spelled like another property on the wire."""
+    wanted = {wire_name: _snake(wire_name) for wire_name in wire_names}
+    taken = set(wanted)
+    names = {}
+    for wire_name, name in wanted.items():
+        names[wire_name] = name if name == wire_name else _unused(name, taken)
+        taken.add(names[wire_name])
+    return names
+
+
+def _snake(text: str) -> str:
+    words = (word for chunk in _chunks(text) for word in _CASE_BOUNDARY.split(chunk))
+    name = _normal("_".join(words).lower())
+    if not name.isidentifier():
+        name = f"field_{name}".rstrip("_")
+    return f"{name}_" if name in _RESERVED_ATTRIBUTES else name
+
+
+def _unused(wanted: str, taken: set[str]) -> str:
+    numbered = (f"{wanted.rstrip('_')}_{number}" for number in count(2))
+    return next(name for name in numbered if name not in taken) if wanted in taken else wanted

@@ -1,0 +1,111 @@
+"""The files of one generated package."""
+
+import ast
+from collections.abc import Iterator
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from stipula.codegen.catalog import Catalog, catalog_of
+from stipula.codegen.emitting import emit
+from stipula.codegen.runtime.gate import Gate
+from stipula.codegen.shapes import Types
+from stipula.codegen.text import docstring, json_literal
+from stipula.codegen.widening import widen
+from stipula.contract import Contract
+from stipula.contract.tool_list import SCHEMA_FIELDS
+from stipula.documents import Json
+
+# Rules on length, order and look-alike letters, which names and text from a schema cannot keep.
+_NOQA = "# ruff: noqa: E501, E741, E742, I001, N801, RUF001, RUF002, RUF022, RUF100, UP007"
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    keep_trailing_newline=True,
+)
+
+
+def package_files(
+    contract: Contract, *, formats: str, credit: str | None, runtime: str
+) -> dict[str, str]:
+    """`runtime` is the relative import of the runtime module."""
+    catalog = catalog_of(contract)
+    types = widen(catalog, Gate(catalog.definitions, assert_formats=formats == "assert"))
+    types.synonyms |= dict(_repeated(catalog, types))
+    tools = _tools(contract)
+    files = {
+        "__init__.py": _module(types, credit, has_tools=bool(tools)),
+        "_schema.py": _render(
+            "schema",
+            runtime=runtime,
+            document=json_literal(_document(catalog, types, formats), levels=2),
+            tools=tools and json_literal(tools, levels=2),
+        ),
+    }
+    if short_names := dict(_short_names(catalog, types)):
+        files["definitions.py"] = _render("definitions", short_names=short_names)
+    return files
+
+
+def _render(template: str, **values: object) -> str:
+    return _TEMPLATES.get_template(f"{template}.py.jinja2").render(noqa=_NOQA, **values)
+
+
+def _module(types: Types, credit: str | None, *, has_tools: bool) -> str:
+    code = emit(types)
+    used = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
+    text = f"Models that accept exactly what the contract's schemas accept.\n\n{credit or ''}"
+    functions = ["adapter", "tool_list"] if has_tools else ["adapter"]
+    return _render(
+        "package",
+        docstring=docstring(text),
+        used=used | {"Any", "TypeAdapter"},
+        has_tools=has_tools,
+        code=code.rstrip(),
+        synonyms=types.synonyms,
+        exports=[*sorted([*types.classes, *types.aliases, *types.synonyms]), *functions],
+    )
+
+
+def _document(catalog: Catalog, types: Types, formats: str) -> Json:
+    schemas = {
+        name: type_.schema for name, type_ in (*types.classes.items(), *types.aliases.items())
+    }
+    return {
+        "formats": formats,
+        "subjects": {
+            subject: {side: types.values[key] for side, key in sides.items()}
+            for subject, sides in sorted(catalog.subjects.items())
+        },
+        "types": dict(sorted(schemas.items())),
+        "definitions": dict(sorted(catalog.definitions.items())),
+    }
+
+
+def _tools(contract: Contract) -> list[Json]:
+    return [
+        {**tool.metadata, **{SCHEMA_FIELDS[side]: schema for side, schema in tool.written.items()}}
+        for tool in contract.subjects.values()
+        if tool.kind == "tool"
+    ]
+
+
+def _repeated(catalog: Catalog, types: Types) -> Iterator[tuple[str, str]]:
+    """A shared definition, and each class inside it, under the name of every tool that uses it."""
+    for name, key in catalog.synonyms.items():
+        yield name, types.original(catalog.names[key])
+        for suffix, inner in _inside(key, catalog, types):
+            yield catalog.taken.claim(name + suffix), inner
+
+
+def _short_names(catalog: Catalog, types: Types) -> Iterator[tuple[str, str]]:
+    for name, (key, *rivals) in catalog.short_names.items():
+        if not rivals and name not in ("False", "None", "True"):
+            yield name, catalog.names[key]
+            yield from ((name + suffix, inner) for suffix, inner in _inside(key, catalog, types))
+
+
+def _inside(key: str, catalog: Catalog, types: Types) -> Iterator[tuple[str, str]]:
+    for inner in types.inside.get(key, ()):
+        yield inner.removeprefix(catalog.names[key]), inner

@@ -1,0 +1,147 @@
+"""The way into one type, and out of it: the gate, then the shape."""
+
+from contextlib import suppress
+from copy import deepcopy
+from functools import cached_property
+from typing import Any
+
+import jsonschema_rs
+from pydantic import BaseModel, GetJsonSchemaHandler, ValidationError
+from pydantic.json_schema import CoreRef
+from pydantic_core import (
+    CoreSchema,
+    InitErrorDetails,
+    PydanticCustomError,
+    SchemaSerializer,
+    SchemaValidator,
+)
+from pydantic_core import core_schema as core
+
+from .annotations import Annotations
+from .faults import Fault, find_faults
+from .gate import Gate
+from .schemas import Json, as_object, name_in, referrers
+from .shape import Shape
+from .values import NotJsonError, to_json
+
+_FILTERS = ("include", "exclude", "exclude_unset", "exclude_defaults", "exclude_none")
+
+
+class Entrance:
+    """Stands in for pydantic's validator of a type.
+
+    The schema alone decides, so options that would loosen or tighten it (`strict`, `extra`,
+    `by_name`, `from_attributes`) have no effect.
+    """
+
+    def __init__(self, title: str, annotations: Annotations, gate: Gate) -> None:
+        self.title = title
+        self._annotations = annotations
+        self._gate = gate
+        self._node = annotations.schema(title)
+
+    def validate_json(self, data: str | bytes | bytearray, **_: Any) -> Any:
+        try:
+            is_valid = self._text_gate.is_valid(data)
+        except (TypeError, ValueError):  # pydantic's parser has the better message
+            is_valid = False
+        if is_valid:
+            return self._builder.validate_json(data)
+        return self.validate_python(self._parser.validate_json(data))
+
+    def validate_python(self, value: Any, *, self_instance: Any = None, **_: Any) -> Any:
+        passed, plain = self.admit(value)
+        if passed is not plain:
+            # Nested instances are kept, unless one stands where another class belongs.
+            with suppress(ValidationError):
+                return self._builder.validate_python(passed, self_instance=self_instance)
+        return self._builder.validate_python(plain, self_instance=self_instance)
+
+    validate_strings = validate_python
+
+    def admit(self, value: Any) -> tuple[Any, Json]:
+        """Copies of a valid value: one that keeps nested instances, and one in plain JSON."""
+        instances: list[BaseModel] = []
+        try:
+            passed = to_json(value, instances)
+            plain = to_json(passed) if instances else passed
+            if self._gate.accepts(self._node, plain):
+                return passed, plain
+            faults = find_faults(self._gate, self._node, plain)
+        except NotJsonError as error:
+            faults = [error.fault]
+        except UnicodeEncodeError:
+            faults = [Fault((), "json_value", "Input holds text that is not Unicode", ...)]
+        raise ValidationError.from_exception_data(self.title, list(map(_line_error, faults)))
+
+    @cached_property
+    def serializer(self) -> SchemaSerializer:
+        if not self._shape.has_defaults:
+            return self._writer
+        return SchemaSerializer(core.any_schema(serialization=self._serialization()))
+
+    def core_schema(self) -> CoreSchema:
+        """This entrance as a part of someone else's model."""
+        return core.no_info_plain_validator_function(
+            self.validate_python, serialization=self._serialization()
+        )
+
+    def json_schema(self) -> dict[str, Json]:
+        return deepcopy(self._gate.definitions.standalone(self._node))
+
+    def embed_json_schema(self, handler: GetJsonSchemaHandler) -> dict[str, Json]:
+        """The source schema, with its definitions added to the document that pydantic writes."""
+        document = getattr(handler, "generate_json_schema")  # noqa: B009
+        schema = self.json_schema()
+        used = schema.pop("$defs", {})
+        entries = {name: document.get_cache_defs_ref_schema(self._core_ref(name)) for name in used}
+        for referrer in referrers({"allOf": [schema, *used.values()]}):
+            referrer.update(entries[name_in(referrer["$ref"])][1])
+        for name, node in used.items():
+            document.definitions[entries[name][0]] = as_object(node)
+        return schema
+
+    def _core_ref(self, definition: str) -> CoreRef:
+        name = "".join(letter if letter.isalnum() else "_" for letter in definition)
+        return CoreRef(f"{name}:{id(self._gate)}{definition.encode().hex()}")
+
+    def _serialization(self) -> core.SerSchema:
+        return core.plain_serializer_function_ser_schema(self._dump, info_arg=True)
+
+    def _dump(self, value: Any, info: core.SerializationInfo[Any]) -> Any:
+        """Defaults are written only where the whole value stays valid with them."""
+        filters = {name: getattr(info, name) for name in _FILTERS}
+        options: dict[str, Any] = {"mode": info.mode, "by_alias": info.by_alias, **filters}
+        dumped = self._writer.to_python(value, **options)
+        is_plain = info.by_alias is not False and not any(filters.values())
+        if is_plain and self._shape.has_defaults and not self._gate.accepts(self._node, dumped):
+            return self._writer.to_python(value, **options | {"exclude_unset": True})
+        return dumped
+
+    @cached_property
+    def _text_gate(self) -> jsonschema_rs.JsonTextValidator:
+        return self._gate.text_validator(self._node)
+
+    @cached_property
+    def _parser(self) -> SchemaValidator:
+        return SchemaValidator(core.any_schema(), {"title": self.title})
+
+    @cached_property
+    def _shape(self) -> Shape:
+        return Shape(self.title, self._annotations, self._gate)
+
+    # A class's own validator and serializer are entrances too: nested values must not use them.
+    @cached_property
+    def _builder(self) -> SchemaValidator:
+        return SchemaValidator(self._shape.schema, {"title": self.title}, _use_prebuilt=False)
+
+    @cached_property
+    def _writer(self) -> SchemaSerializer:
+        return SchemaSerializer(self._shape.schema, _use_prebuilt=False)
+
+
+def _line_error(fault: Fault) -> InitErrorDetails:
+    kind: Any = fault.kind
+    if kind not in ("missing", "extra_forbidden"):  # pydantic's own kinds
+        kind = PydanticCustomError(kind, fault.message)
+    return InitErrorDetails(type=kind, loc=fault.path, input=fault.value)

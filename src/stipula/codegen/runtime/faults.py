@@ -1,0 +1,218 @@
+"""Where a rejected value is wrong, in time that grows linearly with its size.
+
+jsonschema-rs would explain every branch of every union, which is exponential in the depth. This
+walk follows only the branch that the value was meant for.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import jsonschema_rs
+
+from .gate import Gate
+from .schemas import Json, is_false
+
+Path = tuple[str | int, ...]
+
+MAX_FAULTS = 100
+# Down to here the compiled gate skips valid parts. Below, asking it again and again is quadratic.
+_PRUNING_DEPTH = 6
+_WALKED = frozenset(
+    {"$ref", "allOf", "anyOf", "oneOf", "if", "then", "else", "dependentSchemas", "prefixItems"}
+    | {"items", "properties", "patternProperties", "additionalProperties"}
+    | {"unevaluatedProperties", "unevaluatedItems"}
+)
+
+
+class Fault(NamedTuple):
+    path: Path
+    kind: str
+    """`missing`, `extra_forbidden`, or the keyword that failed."""
+    message: str
+    value: Json
+
+
+class _Visit(NamedTuple):
+    node: Json
+    value: Json
+    path: Path
+
+    def into(self, node: Json, key: str | int) -> "_Visit":
+        return _Visit(node, self.value[key], (*self.path, key))
+
+    def fault(self, kind: str, message: str) -> Fault:
+        return Fault(self.path, kind, message, self.value)
+
+
+def find_faults(gate: Gate, node: Json, value: Json) -> list[Fault]:
+    """Why `node` rejects `value`: at least one fault, and at most `MAX_FAULTS`."""
+    root = _Visit(node, value, ())
+    faults: dict[tuple[Path, str], Fault] = {}
+    pending: list[_Visit | Fault] = [root]
+    walk = _Walk(gate)
+    while pending and len(faults) < MAX_FAULTS:
+        step = pending.pop()
+        if isinstance(step, Fault):
+            faults.setdefault((step.path, step.message), step)
+        else:
+            pending += reversed(list(walk.examine(step)))
+    return list(faults.values()) or [root.fault("schema", "Input does not match the schema")]
+
+
+def _own_keywords(node: Json) -> Json:
+    return {keyword: value for keyword, value in node.items() if keyword not in _WALKED}
+
+
+def _as_pattern(pattern: str) -> Json:
+    return {"pattern": pattern}
+
+
+class _Walk:
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+        self._seen: set[tuple[int, Path]] = set()
+
+    def examine(self, visit: _Visit) -> Iterator[_Visit | Fault]:
+        """The faults of this node itself, and the places to look next."""
+        node, value, path = visit
+        if node is True or (id(node), path) in self._seen:
+            return
+        self._seen.add((id(node), path))
+        if is_false(node):
+            yield visit.fault("false_schema", "No value is allowed here")
+            return
+        is_cheap = len(path) <= _PRUNING_DEPTH or not isinstance(value, dict | list)
+        if is_cheap and self._gate.accepts(node, value):
+            return
+        for error in self._gate.validator(node, _own_keywords).iter_errors(value):
+            yield _described(visit, error)
+        yield from (visit._replace(node=part) for part in self._applied(node, value))
+        for keyword in ("anyOf", "oneOf"):
+            if keyword in node:
+                yield from self._union(visit, keyword)
+        if isinstance(value, dict):
+            yield from self._properties(visit)
+        elif isinstance(value, list):
+            yield from self._items(visit)
+
+    def _applied(self, node: Json, value: Json) -> Iterator[Json]:
+        """The subschemas, other than a union's, that `value` itself must also satisfy."""
+        if "$ref" in node:
+            yield self._gate.definitions.target(node)
+        yield from node.get("allOf", ())
+        if "if" in node and self._gate.accepts(node["if"], value):
+            yield from (node["if"], node.get("then", True))
+        elif "if" in node:
+            yield node.get("else", True)
+        if isinstance(value, dict):
+            dependents = node.get("dependentSchemas", {})
+            yield from (schema for name, schema in dependents.items() if name in value)
+
+    def _union(self, visit: _Visit, keyword: str) -> Iterator[_Visit | Fault]:
+        branches = visit.node[keyword]
+        meant = self._meant(branches, visit.value)
+        accepting = sum(self._gate.accepts(part, visit.value) for part in meant if len(meant) > 1)
+        if accepting > 1 and keyword == "oneOf":
+            yield visit.fault(keyword, "Input matches more than one alternative")
+        elif accepting == 0:
+            if (closest := self._closest(meant, visit.value)) is not None:
+                yield visit._replace(node=closest)
+            else:
+                yield self._unmatched(visit, keyword, meant)
+
+    def _meant(self, branches: list[Json], value: Json) -> list[Json]:
+        """The branches that the value's type, tags and keys point to. No other accepts it."""
+        tagged = [branch for branch in branches if self._gate.resembles(branch, value)]
+        return [branch for branch in tagged if self._gate.may_accept(branch, value)] or tagged
+
+    def _closest(self, branches: list[Json], value: Json) -> Json:
+        """The one branch that declares most of the value's keys, or None."""
+        if len(branches) == 1:
+            return branches[0]
+        if not branches or not isinstance(value, dict):
+            return None
+        scores = [len(value.keys() & self._declared(branch)) for branch in branches]
+        return branches[scores.index(max(scores))] if scores.count(max(scores)) == 1 else None
+
+    def _declared(self, node: Json) -> set[str]:
+        parts = self._gate.definitions.conjuncts(node)
+        return {name for part in parts for name in part.get("properties", ())}
+
+    def _unmatched(self, visit: _Visit, keyword: str, meant: list[Json]) -> Fault:
+        """A wrong or missing tag, if the branches have one; otherwise the whole value."""
+        tags = self._gate.tags(visit.node[keyword]) if isinstance(visit.value, dict) else {}
+        for name, allowed in tags.items():
+            path = (*visit.path, name)
+            if name not in visit.value:
+                return Fault(path, "missing", "Field required", visit.value)
+            if not meant and visit.value[name] not in allowed:
+                message = f"Input should be one of {', '.join(map(repr, allowed))}"
+                return Fault(path, "enum", message, visit.value[name])
+        return visit.fault(keyword, "Input matches none of the alternatives")
+
+    def _properties(self, visit: _Visit) -> Iterator[_Visit | Fault]:
+        node = visit.node
+        unevaluated = node.get("unevaluatedProperties", True)
+        evaluators = [] if unevaluated is True else self._evaluators(node, visit.value)
+        for name in visit.value:
+            schemas = self._schemas_for(node, name)
+            if not schemas and not any(
+                self._schemas_for(part, name) or "unevaluatedProperties" in part
+                for part in evaluators
+            ):
+                schemas = [unevaluated]
+            for schema in schemas:
+                inner = visit.into(schema, name)
+                forbidden = inner.fault("extra_forbidden", "Extra inputs are not permitted")
+                yield forbidden if is_false(schema) else inner
+
+    def _schemas_for(self, node: Json, name: str) -> list[Json]:
+        schemas = [node["properties"][name]] if name in node.get("properties", ()) else []
+        for pattern, schema in node.get("patternProperties", {}).items():
+            if self._gate.validator(pattern, _as_pattern).is_valid(name):
+                schemas.append(schema)
+        if not schemas and "additionalProperties" in node:
+            return [node["additionalProperties"]]
+        return schemas
+
+    def _items(self, visit: _Visit) -> Iterator[_Visit]:
+        node, value, _ = visit
+        prefix = node.get("prefixItems", ())
+        evaluators = [node, *self._evaluators(node, value)] if "unevaluatedItems" in node else []
+        for index, item in enumerate(value):
+            if index < len(prefix):
+                yield visit.into(prefix[index], index)
+            elif "items" in node:
+                yield visit.into(node["items"], index)
+            elif evaluators and not any(
+                index < len(part.get("prefixItems", ()))
+                or "items" in part
+                or ("unevaluatedItems" in part and part is not node)
+                or self._gate.accepts(part.get("contains", False), item)
+                for part in evaluators
+            ):
+                yield visit.into(node["unevaluatedItems"], index)
+
+    def _evaluators(self, node: Json, value: Json) -> list[Json]:
+        """The subschemas whose keys and items `node` counts as evaluated, or would if all held."""
+        found: dict[int, Json] = {}
+        pending = [node]
+        while pending:
+            current = pending.pop()
+            parts = list(self._applied(current, value))
+            for keyword in ("anyOf", "oneOf"):
+                branches = current.get(keyword, [])
+                meant = self._meant(branches, value) or branches
+                accepting = [x for x in meant if len(meant) > 1 and self._gate.accepts(x, value)]
+                parts += accepting or meant
+            fresh = {id(x): x for x in parts if isinstance(x, dict) and id(x) not in found}
+            found |= fresh
+            pending += fresh.values()
+        return list(found.values())
+
+
+def _described(visit: _Visit, error: jsonschema_rs.ValidationError) -> Fault:
+    path = (*visit.path, *error.instance_path)
+    if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Required):
+        return Fault((*path, error.kind.property), "missing", "Field required", visit.value)
+    return Fault(path, error.kind.name, error.message, visit.value)

@@ -1,0 +1,144 @@
+"""The base of every generated class."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from pydantic import MISSING, BaseModel, ConfigDict, GetCoreSchemaHandler, GetJsonSchemaHandler
+from pydantic_core import CoreSchema, SchemaSerializer
+from pydantic_core import core_schema as core
+
+from .entrance import Entrance
+from .package import Package
+from .shape import unset_lookalikes
+from .values import given, wire_names
+
+
+class GatedModel(BaseModel):
+    """A model that accepts exactly what its JSON Schema accepts."""
+
+    model_config = ConfigDict(
+        defer_build=True, extra="allow", protected_namespaces=(), serialize_by_alias=True
+    )
+    __stipula__: ClassVar[Package]
+
+    def __init__(self, /, **data: Any) -> None:
+        _validator(type(self)).validate_python(_present(_on_wire(self, data)), self_instance=self)
+
+    # Otherwise pydantic sends a subclass's wire data through `__init__`, and so by attribute name.
+    __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """A copy, in which all of `update` is assigned and checked at once."""
+        copy = super().model_copy(deep=deep)
+        if update:
+            _assign(copy, update)
+        return copy
+
+    @classmethod
+    def model_json_schema(cls, *arguments: Any, **options: Any) -> dict[str, Any]:
+        """The source schema, as draft 2020-12."""
+        if len(arguments) > 1 or "ref_template" in options or "schema_generator" in options:
+            return super().model_json_schema(*arguments, **options)
+        return _entrance(cls).json_schema()
+
+    if not TYPE_CHECKING:  # or type checkers would allow assignment to any name
+
+        def __setattr__(self, name, value):
+            if _is_data(type(self), name):
+                _assign(self, {name: value})
+            else:
+                super().__setattr__(name, value)
+
+        def __delattr__(self, name):
+            if _is_data(type(self), name) and hasattr(self, name):
+                _assign(self, {name: MISSING})
+            else:
+                super().__delattr__(name)
+
+    @classmethod
+    def __get_pydantic_core_schema__(
+        cls, source: type[BaseModel], handler: GetCoreSchemaHandler, /
+    ) -> CoreSchema:
+        entrance = _entrance(cls)
+        if cls.__stipula__.declares(cls):
+            return entrance.core_schema()
+
+        # A user's subclass is built by pydantic, behind the gate, so that its validators run.
+        def gated(value: Any, build: Callable[[Any], BaseModel]) -> BaseModel:
+            passed, _ = entrance.admit(value)
+            return unset_lookalikes(passed, build)
+
+        schema: Any = dict(handler(source))
+        if vars(cls).get("__pydantic_complete__"):
+            return schema  # type: ignore[no-any-return]
+        reference = schema.pop("ref", None)
+        return core.no_info_wrap_validator_function(gated, schema, ref=reference)
+
+    @classmethod
+    def __get_pydantic_json_schema__(
+        cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler, /
+    ) -> dict[str, Any]:
+        return _entrance(cls).embed_json_schema(handler)
+
+    @classmethod
+    def __pydantic_on_complete__(cls) -> None:
+        if cls.__stipula__.declares(cls):
+            cls.__pydantic_validator__ = _entrance(cls)  # type: ignore[assignment]
+            cls.__pydantic_serializer__ = _LazySerializer(_entrance(cls))  # type: ignore[assignment]
+
+
+class _LazySerializer:
+    """pydantic reads this from a class's `__dict__`, or needs the real thing as an attribute."""
+
+    def __init__(self, entrance: Entrance) -> None:
+        self._entrance = entrance
+
+    def __get__(self, instance: object, owner: type) -> SchemaSerializer:
+        return self._entrance.serializer
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._entrance.serializer, name)
+
+
+def _entrance(model: type[GatedModel]) -> Entrance:
+    package = model.__stipula__
+    return package.entrance(next(filter(package.declares, model.__mro__)).__name__)
+
+
+def _validator(model: type[GatedModel]) -> Any:
+    package = model.__stipula__
+    return (
+        package.entrance(model.__name__)
+        if package.declares(model)
+        else model.__pydantic_validator__
+    )
+
+
+def _is_data(model: type[GatedModel], name: str) -> bool:
+    """False for what pydantic manages: private attributes, properties, frozen subclasses."""
+    if model.model_config.get("frozen") or name.startswith("_"):
+        return False
+    return name in wire_names(model) or not hasattr(model, name)
+
+
+def _on_wire(instance: GatedModel, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Beside its own wire name, an attribute's name is just an extra key."""
+    names = wire_names(type(instance))
+    return {
+        key if names.get(key, key) in values else names[key]: value for key, value in values.items()
+    }
+
+
+def _present(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not MISSING}
+
+
+def _assign(instance: GatedModel, values: Mapping[str, Any]) -> None:
+    """Check the object as it would be, and only then change it."""
+    changes = _on_wire(instance, values)
+    changed = _validator(type(instance)).validate_python(_present(given(instance) | changes))
+    for name, wire_name in wire_names(type(instance)).items():
+        if wire_name in changes:
+            vars(instance)[name] = vars(changed)[name]
+    object.__setattr__(instance, "__pydantic_extra__", changed.model_extra)
+    object.__setattr__(instance, "__pydantic_fields_set__", changed.model_fields_set)

@@ -1,0 +1,104 @@
+"""Types, spelled as the few forms of JSON Schema that the class generator is given."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from pydantic import MISSING
+
+from stipula.documents import Json
+
+Shape = dict[str, Json]
+
+ANY: Shape = {}
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    wire_name: str
+    shape: Shape
+    is_required: bool
+    description: str
+    default: Json = MISSING
+
+
+@dataclass
+class Class:
+    schema: Json
+    """What the gate holds its instances to."""
+    description: str
+    attributes: list[Attribute] = field(default_factory=list)
+    is_closed: bool = False
+    extra_values: Shape = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Alias:
+    schema: Json
+    description: str
+    shape: Shape
+
+
+@dataclass
+class Types:
+    """Everything that one package defines, by Python name."""
+
+    classes: dict[str, Class] = field(default_factory=dict)
+    aliases: dict[str, Alias] = field(default_factory=dict)
+    synonyms: dict[str, str] = field(default_factory=dict)
+    """Further names of a class or an alias."""
+    values: dict[str, str] = field(default_factory=dict)
+    """For each definition's key, the class or alias that holds all its values."""
+    inside: dict[str, list[str]] = field(default_factory=dict)
+    """For each definition's key, the types that are named after it."""
+
+    def original(self, name: str) -> str:
+        return self.synonyms.get(name, name)
+
+
+def named(name: str) -> Shape:
+    return {"$ref": f"#/$defs/{name}"}
+
+
+def array_of(item: Shape) -> Shape:
+    return {"type": "array", "items": item}
+
+
+def tuple_of(items: list[Shape]) -> Shape:
+    length = len(items)
+    return {"type": "array", "prefixItems": items, "minItems": length, "maxItems": length}
+
+
+def record_of(fields: dict[str, Shape]) -> Shape:
+    closed = {"type": "object", "additionalProperties": False}
+    return {**closed, "properties": fields, "required": list(fields)}
+
+
+def map_of(value: Shape) -> Shape:
+    return {"type": "object", "additionalProperties": value or True}
+
+
+def union_of(shapes: Iterable[Shape]) -> Shape:
+    """No type says "nothing", so an empty union is `ANY`, and is left to the gate."""
+    members = [member for shape in shapes for member in shape.get("anyOf", [shape])]
+    if not members or ANY in members:
+        return ANY
+    literals = {json.dumps(value): value for x in members for value in x.get("enum", ())}
+    merged = ({"enum": list(literals.values())} if "enum" in x else x for x in members)
+    distinct = list({json.dumps(member): member for member in merged}.values())
+    distinct.sort(key=lambda member: member == {"type": "null"})
+    return distinct[0] if len(distinct) == 1 else {"anyOf": distinct}
+
+
+def scalar(json_type: str) -> Shape:
+    return {"type": json_type}
+
+
+def listed(value: Json) -> Shape:
+    """The narrowest type of one listed value. `Literal` holds no float, list or dict."""
+    if isinstance(value, float):
+        return {"enum": [int(value)]} if value.is_integer() else scalar("number")
+    if isinstance(value, list | dict):
+        return array_of(ANY) if isinstance(value, list) else map_of(ANY)
+    return scalar("null") if value is None else {"enum": [value]}

@@ -1,0 +1,203 @@
+"""From schemas to types that keep their structure and are never narrower.
+
+Every constraint is left to the gate, which is what makes it safe to simplify here.
+"""
+
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+
+from pydantic import MISSING
+
+from stipula.codegen import members, shapes
+from stipula.codegen.catalog import Catalog
+from stipula.codegen.defaults import usable_default
+from stipula.codegen.naming import attribute_names, pascal
+from stipula.codegen.runtime.gate import Gate
+from stipula.codegen.runtime.schemas import is_false
+from stipula.codegen.shapes import ANY, Alias, Attribute, Class, Shape, Types, union_of
+from stipula.codegen.variants import Owner, Part, Splitter, Variant
+from stipula.documents import Json
+from stipula.schema import reference_to
+from stipula.schema.dialects import KEYWORDS
+
+# Merging recursive definitions can double the types at each step. Past these, the rest is `Any`.
+_MAX_MERGES = 500
+_MAX_CONTAINER_NESTING = 16
+_UNCONSTRAINED = [
+    shapes.map_of(ANY),
+    shapes.array_of(ANY),
+    *map(shapes.scalar, ("string", "number", "boolean", "null")),
+]
+
+
+def widen(catalog: Catalog, gate: Gate) -> Types:
+    return _Widener(catalog, gate).run()
+
+
+def _keywords(node: Json) -> set[str]:
+    return set(KEYWORDS.intersection(node)) if isinstance(node, dict) else set()
+
+
+class _Widener:
+    def __init__(self, catalog: Catalog, gate: Gate) -> None:
+        self._catalog = catalog
+        self._gate = gate
+        self._splitter = Splitter(catalog)
+        self._types = Types()
+        self._variants = {key: self._variants_of(key) for key in catalog.definitions}
+        self._known: dict[tuple[object, ...], Shape] = {}
+        self._merges: Counter[str] = Counter()
+        self._nesting = 0
+        self._unfilled: deque[tuple[Class, Variant, Owner]] = deque()
+
+    def run(self) -> Types:
+        for key in self._variants:
+            self._value_name(key)
+        for key in self._variants:
+            self._define(key)
+        while self._unfilled:
+            self._fill(*self._unfilled.popleft())
+        return self._types
+
+    def _variants_of(self, key: str) -> list[Variant]:
+        part = self._splitter.definition(key)
+        if _keywords(part.node) - {"$ref"} and self._splitter.sole_reference([part]) is not None:
+            # What adds a constraint to a class needs a class of its own to hold it to that.
+            merged = self._splitter.merged_variants([part])
+            if any(self._is_class(variant, part.owner) for variant in merged):
+                return merged
+        return self._splitter.variants([part])
+
+    def _value_name(self, key: str) -> str:
+        """A definition's own class takes its name. If it allows more, `<Name>_Value` is all."""
+        if key not in self._types.values:
+            (node, owner), variants = self._splitter.definition(key), self._variants[key]
+            name = owner.name
+            if _keywords(node) == {"$ref"} and (target := variants[0].reference) is not None:
+                name, target_name = self._value_name(target), self._catalog.names[target]
+                self._types.synonyms[owner.name] = self._types.original(target_name)
+            elif any(not x.label and self._is_class(x, owner) for x in variants) and (
+                len(variants) > 1 or variants[0].types() != ["object"]
+            ):
+                name = self._claim(owner.extended("_Value"))
+            self._types.values[key] = name
+        return self._types.values[key]
+
+    def _define(self, key: str) -> None:
+        part, name = self._splitter.definition(key), self._types.values[key]
+        if part.owner.name not in self._types.synonyms:
+            shape = self._union(self._variants[key], [part], part.owner)
+            if name not in self._types.classes:
+                self._types.aliases[name] = Alias(self._in_gate(part), _description([part]), shape)
+
+    def _inner(self, parts: Sequence[Part], around: Owner, suffix: str) -> Shape:
+        """The type of a property or an item, which satisfies all of `parts`."""
+        parts = [Part(node, self._extended(owner, suffix)) for node, owner in parts]
+        owner = parts[0].owner if len(parts) == 1 else self._extended(around, suffix)
+        key = (owner.key, *(id(part.node) for part in parts))
+        if key not in self._known:
+            self._known[key] = ANY  # also for a merged array or map that comes to hold itself
+            variants = self._splitter.variants(parts)
+            is_merge = any(x.owner.key != owner.key for variant in variants for x in variant.parts)
+            self._merges[owner.key] += is_merge
+            is_spent = is_merge and self._merges[owner.key] > _MAX_MERGES
+            if not is_spent and self._nesting < _MAX_CONTAINER_NESTING:
+                self._nesting += 1
+                self._known[key] = self._union(variants, parts, owner)
+                self._nesting -= 1
+        return self._known[key]
+
+    def _extended(self, owner: Owner, suffix: str) -> Owner:
+        return owner.extended(f"_{suffix.lstrip('_')}" if self._is_definition(owner) else suffix)
+
+    def _union(self, variants: list[Variant], parts: Sequence[Part], owner: Owner) -> Shape:
+        found = [shape for variant in variants for shape in self._members(variant, parts, owner)]
+        return ANY if all(shape in found for shape in _UNCONSTRAINED) else union_of(found)
+
+    def _members(self, variant: Variant, parts: Sequence[Part], owner: Owner) -> Iterator[Shape]:
+        if variant.reference is not None:
+            yield shapes.named(self._types.values[variant.reference])
+            return
+        if (values := members.listed_values(variant)) is not None:
+            yield from map(shapes.listed, values)
+            return
+        types, labelled = variant.types(), owner.extended(variant.label)
+        for name in types:
+            if name == "array":
+                yield self._array(variant, labelled)
+            elif name == "object" and self._is_class(variant, owner):
+                yield self._class(variant, parts, labelled)
+            elif name == "object":
+                yield shapes.map_of(self._extra_values(variant, labelled))
+            elif name != "integer" or "number" not in types:
+                yield shapes.scalar(name)
+
+    def _array(self, variant: Variant, owner: Owner) -> Shape:
+        leading, later = members.item_schemas(variant)
+        is_tuple = later is None and 0 < len(leading) <= max(variant.values("minItems"), default=0)
+        if later == []:
+            return shapes.array_of(ANY)
+        items = [self._inner(parts, owner, f"Item{n}") for n, parts in enumerate(leading, 1)]
+        if is_tuple:
+            return shapes.tuple_of(items)
+        items += [] if later is None else [self._inner(later, owner, "Item")]
+        return shapes.array_of(union_of(items))
+
+    def _extra_values(self, variant: Variant, owner: Owner) -> Shape:
+        parts = members.extra_values(variant, self._splitter) or ()
+        return union_of(self._inner([part], owner, "Entry") for part in parts)
+
+    def _is_class(self, variant: Variant, owner: Owner) -> bool:
+        if variant.reference is not None or "object" not in variant.types():
+            return False
+        if members.listed_values(variant) is not None:
+            return False
+        is_side = owner.key in self._catalog.tool_sides and self._is_definition(owner)
+        return is_side or members.is_record(variant, self._splitter)
+
+    def _is_definition(self, owner: Owner) -> bool:
+        return owner.name == self._catalog.names[owner.key]
+
+    def _class(self, variant: Variant, parts: Sequence[Part], owner: Owner) -> Shape:
+        is_first = self._is_definition(owner) and owner.name not in self._types.classes
+        name = owner.name if is_first else self._claim(owner)
+        # A value that fits one branch fits the `anyOf` around it.
+        around = [x for x in parts if not variant.branches or _keywords(x.node) - {"anyOf"}]
+        nodes = [*map(self._in_gate, around), *variant.branches]
+        schema = nodes[0] if len(nodes) == 1 else {"allOf": nodes}
+        taken = [Part(branch, owner) for branch in variant.branches]
+        model = self._types.classes[name] = Class(schema, _description([*taken, *parts]))
+        self._unfilled.append((model, variant, owner))
+        return shapes.named(name)
+
+    def _claim(self, owner: Owner) -> str:
+        name = self._catalog.taken.claim(owner.name)
+        self._types.inside.setdefault(owner.key, []).append(name)
+        return name
+
+    def _in_gate(self, part: Part) -> Json:
+        is_whole = part.node is self._catalog.definitions[part.owner.key]
+        return {"$ref": reference_to(part.owner.key)} if is_whole else part.node
+
+    def _fill(self, model: Class, variant: Variant, owner: Owner) -> None:
+        properties = members.properties(variant)
+        required = {name for names in variant.values("required") for name in names}
+        for wire_name, name in attribute_names(properties).items():
+            parts = properties[wire_name]
+            if not any(is_false(part.node) for part in parts):
+                shape = self._inner(parts, owner, f"_{pascal(wire_name) or 'Field'}")
+                is_required = wire_name in required
+                default = (
+                    MISSING if is_required else usable_default(parts, self._splitter, self._gate)
+                )
+                attribute = Attribute(
+                    name, wire_name, shape, is_required, _description(parts), default
+                )
+                model.attributes.append(attribute)
+        model.is_closed = members.extra_values(variant, self._splitter) == []
+        model.extra_values = self._extra_values(variant, owner)
+
+
+def _description(parts: Sequence[Part]) -> str:
+    texts = (node.get("description") for node, _ in parts if isinstance(node, dict))
+    return next(filter(None, texts), "")
