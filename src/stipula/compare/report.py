@@ -1,0 +1,106 @@
+"""What a comparison says."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from stipula.contract import Side
+from stipula.documents import Json
+
+Verdict = Literal["breaking", "undecided", "review", "compatible"]
+Bump = Literal["major", "minor", "patch", "none"]
+
+WORST_FIRST: tuple[Verdict, ...] = ("breaking", "undecided", "review", "compatible")
+
+
+@dataclass(frozen=True)
+class Change:
+    """One literal edit."""
+
+    subject: str
+    side: Side | None
+    kind: Literal["added", "removed", "changed"]
+    path: tuple[str, ...]
+    old: Json = None
+    new: Json = None
+
+    def to_dict(self) -> dict[str, Json]:
+        entry: dict[str, Json] = {
+            "subject": self.subject,
+            "side": self.side,
+            "kind": self.kind,
+            "path": list(self.path),
+        }
+        if self.kind != "added":
+            entry["old"] = self.old
+        if self.kind != "removed":
+            entry["new"] = self.new
+        return entry
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What an edit means for existing clients."""
+
+    id: str
+    rule: str
+    verdict: Verdict
+    subject: str
+    direction: Literal["input", "output"] | None
+    location: str
+    message: str
+    witness: Mapping[str, Json] | None = None
+    """`{"value": …}`, so that a witness of `null` differs from no witness."""
+    affects: tuple[str, ...] = ()
+    file: str | None = None
+    line: int | None = None
+
+    def to_dict(self) -> dict[str, Json]:
+        entry: dict[str, Json] = {
+            "id": self.id,
+            "rule": self.rule,
+            "verdict": self.verdict,
+            "subject": self.subject,
+            "direction": self.direction,
+            "location": self.location,
+            "message": self.message,
+            "witness": None if self.witness is None else dict(self.witness),
+        }
+        optional = {"affects": list(self.affects), "file": self.file, "line": self.line}
+        return entry | {key: value for key, value in optional.items() if value}
+
+
+@dataclass(frozen=True)
+class Report:
+    """The literal changes between two contracts, and what they mean."""
+
+    changes: tuple[Change, ...]
+    findings: tuple[Finding, ...]
+
+    @property
+    def verdict(self) -> Verdict:
+        verdicts = (finding.verdict for finding in self.findings)
+        return min(verdicts, key=WORST_FIRST.index, default="compatible")
+
+    @property
+    def bump(self) -> Bump:
+        if self.verdict in ("breaking", "undecided"):
+            return "major"
+        if self.findings:
+            return "minor"
+        return "patch" if self.changes else "none"
+
+    def to_dict(self) -> dict[str, Json]:
+        return {
+            "verdict": self.verdict,
+            "bump": self.bump,
+            "changes": [change.to_dict() for change in self.changes],
+            "findings": [finding.to_dict() for finding in self.findings],
+        }
+
+
+def fails(finding: Mapping[str, Json], fail_on: str = "undecided") -> bool:
+    """Whether a report's finding fails a run that stops at the verdict `fail_on` or worse."""
+    if fail_on == "never" or finding.get("acknowledged"):
+        return False
+    return WORST_FIRST.index(finding["verdict"]) <= [*map(str, WORST_FIRST)].index(fail_on)

@@ -1,0 +1,90 @@
+"""One branch of the search: what is taken to be true of a value of one kind."""
+
+from collections.abc import Iterator
+from typing import Self
+
+from stipula.schema.logic.terms import Op, Term, Terms
+
+
+class Branch:
+    def __init__(self, terms: Terms, kind: int) -> None:
+        self.terms = terms
+        self.kind = kind
+        self.atoms: list[Term] = []
+        """Atoms, negated atoms and marks."""
+        self.choices: dict[Term, tuple[Term, ...]] = {}
+        """Each open disjunction, with the members that are still possible."""
+        self._assumed: set[Term] = set()
+        self._facts: set[Term] = set()
+
+    def copy(self) -> Self:
+        twin = type(self)(self.terms, self.kind)
+        twin.atoms, twin.choices = self.atoms.copy(), self.choices.copy()
+        twin._assumed, twin._facts = self._assumed.copy(), self._facts.copy()
+        return twin
+
+    def literals(self, op: Op) -> Iterator[tuple[Term, bool]]:
+        """The atoms of one sort, each with whether it is true."""
+        for atom in self.atoms:
+            if atom.op is op:
+                yield atom, True
+            elif atom.op is Op.NOT and atom.parts[0].op is op:
+                yield atom.parts[0], False
+
+    def assume(self, term: Term) -> bool:
+        """Take `term` to be true. False if that is plainly impossible."""
+        pending, kind, facts = [term], self.kind, self._facts
+        for term in pending:
+            plain = term.plain
+            if not term.kinds & kind or plain.negation in facts:
+                return False
+            if term in self._assumed:
+                continue
+            self._assumed.add(term)
+            facts.add(plain)
+            if term.sure & kind and plain is term:
+                continue
+            if term.op is Op.ALL:
+                pending += term.parts
+            elif term.op is Op.ANY:
+                self.choices[term] = term.parts
+            elif term.op is Op.LAZY:
+                pending.append(term.data())
+            elif term.op is Op.NOT and term.parts[0].op is Op.LAZY:
+                pending.append(self.terms.negate(term.parts[0].data()))
+            elif term.sure & kind == 0 or plain is self.terms.true:
+                self.atoms.append(term)
+        return True
+
+    def settle(self) -> bool:
+        """Make every choice that has only one option left. False if one has none."""
+        is_settled = False
+        while not is_settled:
+            is_settled = True
+            for choice, members in list(self.choices.items()):
+                options = [member for member in members if self._is_possible(member)]
+                if any(map(self.has, options)):
+                    del self.choices[choice]
+                elif len(options) > 1:
+                    self.choices[choice] = tuple(options)
+                elif options and self.assume(options[0]):
+                    del self.choices[choice]
+                    is_settled = False
+                else:
+                    return False
+        return True
+
+    def has(self, term: Term) -> bool:
+        """Whether `term` is assumed already, marks and all."""
+        if term in self._assumed:
+            return True
+        if term.op is Op.ANY:
+            return any(map(self.has, term.parts))
+        for part in term.conjuncts():
+            is_given = part.plain is part and part.sure & self.kind
+            if not is_given and part not in self._assumed:
+                return False
+        return True
+
+    def _is_possible(self, term: Term) -> bool:
+        return bool(term.kinds & self.kind) and term.plain.negation not in self._facts

@@ -1,0 +1,76 @@
+"""What can be told about a term at a glance: its few values, its tags, whom it cannot meet."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from stipula.schema.logic.kinds import OBJECT
+from stipula.schema.logic.terms import Op, Term, Values
+
+
+class Outline(NamedTuple):
+    kinds: int
+    values: Values | None
+    """It is false of all other values."""
+    tags: dict[str, Values]
+    """The properties that have only a few values."""
+    required: frozenset[str]
+
+
+class Outlines:
+    def __init__(self) -> None:
+        self._known: dict[Term, Outline] = {}
+
+    def of(self, term: Term) -> Outline:
+        term = term.plain
+        if term not in self._known:
+            parts = term.conjuncts()
+            tags = {
+                part.data: values
+                for part in parts
+                if part.op is Op.PROPERTY and (values := self.of(part.parts[0]).values) is not None
+            }
+            required = frozenset([part.data for part in parts if part.op is Op.REQUIRED])
+            self._known[term] = Outline(term.kinds, self._values(term), tags, required)
+        return self._known[term]
+
+    def are_apart(self, one: Term, other: Term) -> bool:
+        """True only if no value satisfies both."""
+        shared = one.kinds & other.kinds
+        first, second = self.of(one), self.of(other)
+        if first.values is not None and second.values is not None:
+            return first.values.keys().isdisjoint(second.values)
+        if shared != OBJECT:
+            return not shared
+        return any(
+            first.tags[name].keys().isdisjoint(second.tags[name])
+            for name in first.tags.keys() & second.tags.keys()
+            if name in first.required or name in second.required
+        )
+
+    def overlapping(self, terms: Sequence[Term]) -> Iterator[tuple[Term, Term]]:
+        """The pairs of terms that one value might satisfy."""
+        if not self._have_own_labels([self.of(term) for term in terms]):
+            yield from (pair for pair in combinations(terms, 2) if not self.are_apart(*pair))
+
+    def _values(self, term: Term) -> Values | None:
+        if term.op not in (Op.ALL, Op.ANY):
+            return term.data if term.op is Op.ENUM else None
+        tables = [table for part in term.parts if (table := self.of(part).values) is not None]
+        if term.op is Op.ALL:
+            return min(tables, key=len, default=None)
+        if len(tables) < len(term.parts):
+            return None
+        return {key: value for table in tables for key, value in table.items()}
+
+    def _have_own_labels(self, outlines: list[Outline]) -> bool:
+        """Spares the usual large unions, of constants or of tagged objects, a test of each pair."""
+        labellings = [[outline.values for outline in outlines]]
+        if outlines and all(outline.kinds == OBJECT for outline in outlines):
+            names = frozenset.intersection(*(outline.required for outline in outlines))
+            labellings += [[outline.tags.get(name) for outline in outlines] for name in names]
+        for labels in labellings:
+            keys = [key for label in labels for key in label or ()]
+            if None not in labels and len(set(keys)) == len(keys):
+                return True
+        return False

@@ -1,0 +1,212 @@
+"""Finds a value that satisfies a term, or proves that there is none."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import count
+
+from stipula.documents import Json
+from stipula.schema.budget import Budget, OutOfBudget
+from stipula.schema.logic import arrays, numbers, objects, senders, strings
+from stipula.schema.logic.branch import Branch
+from stipula.schema.logic.compiler import Compiler
+from stipula.schema.logic.goals import Answer, Found, Goals
+from stipula.schema.logic.kinds import (
+    ARRAY,
+    BOOLEAN,
+    CONTAINERS,
+    NULL,
+    NUMBER,
+    OBJECT,
+    STRING,
+    each_kind,
+    kind_of,
+)
+from stipula.schema.logic.terms import Op, Term
+from stipula.schema.logic.truth import Truth
+
+STEPS = 400_000
+LARGEST_VALUE = 2**21 + 1000
+"""In characters, items and properties, all told."""
+
+_FEWEST_STEPS = 10_000
+_MOST_MISSES = 20
+
+
+@dataclass(frozen=True)
+class _Theory:
+    """How to find a value of one kind from atoms alone."""
+
+    find: Callable[["Solver", Branch], Found] | None = None
+    candidates: Callable[[], Iterator[Json]] = lambda: iter(())
+
+
+_THEORIES = {
+    STRING: _Theory(strings.find, strings.short_words),
+    NUMBER: _Theory(numbers.find, count),
+    BOOLEAN: _Theory(candidates=lambda: iter((True, False))),
+    NULL: _Theory(candidates=lambda: iter((None,))),
+    OBJECT: _Theory(objects.find),
+    ARRAY: _Theory(arrays.find),
+}
+
+
+class Solver:
+    def __init__(self, compiler: Compiler) -> None:
+        self.compiler = compiler
+        self.terms = compiler.terms
+        self.budget = Budget(STEPS)
+        self.holds = Truth(self.budget).holds
+        self._steps = STEPS
+        self._goals = Goals(self._search_kinds)
+        self._companions: dict[tuple[Term, bool], senders.Companion] = {}
+        self._sizes: dict[int, tuple[Json, int]] = {}
+
+    def solve(self, term: Term) -> Answer:
+        """One question, with a budget of its own."""
+        self.budget.left = self._steps
+        try:
+            return self._goals.answer(term)
+        except (OutOfBudget, RecursionError) as error:
+            # Later questions get less, so that many hard ones cannot add up to a hang.
+            self._steps = max(self._steps // 2, _FEWEST_STEPS)
+            reason = str(error) if isinstance(error, OutOfBudget) else "the search went too deep"
+            return self._goals.abandon(term, reason)
+        finally:
+            self.budget.left = STEPS
+
+    def find(self, term: Term) -> Found:
+        """A question within a question. None proves nothing once `doubt` has been called."""
+        return self._goals.find(term) if term.kinds else None
+
+    def doubt(self, reason: str) -> None:
+        """Say that a part of the search was given up."""
+        self._goals.doubt(reason)
+
+    def distinct(self, term: Term) -> Iterator[Json]:
+        """The values of `term`, one by one."""
+        terms, seen = self.terms, list[Json]()
+        unseen = term
+        while found := self.find(unseen):
+            seen.append(found[0])
+            yield found[0]
+            misses, known = 0, terms.enum(seen)
+            for candidate in _THEORIES[kind_of(found[0])].candidates():
+                self.budget.spend()
+                if self.holds(term, candidate) and not self.holds(known, candidate):
+                    seen.append(candidate)
+                    yield candidate
+                elif (misses := misses + 1) > _MOST_MISSES:
+                    break
+            self.budget.spend(len(seen) // 4)
+            unseen = terms.all([term, terms.negate(terms.enum(seen))])
+
+    def satisfies(self, branch: Branch, value: Json) -> bool:
+        return all(self.holds(atom, value) for atom in branch.atoms)
+
+    def companions(self, branch: Branch) -> list[senders.Companion]:
+        """What might apply to the value besides the branch's atoms."""
+        keys = [(choice, True) for choice in branch.choices if choice.plain is not choice]
+        if marks := [mark for mark in branch.atoms if mark.op is Op.MAY]:
+            known = self.terms.all([self.terms.kind(branch.kind), *branch.atoms])
+            are_apart = self.compiler.outlines.are_apart
+            keys += [
+                (m.parts[0], m.data) for m in marks if m.data or not are_apart(known, *m.parts)
+            ]
+        for key in keys:
+            if key not in self._companions:
+                self._companions[key] = senders.companion(*key)
+        return [self._companions[key] for key in keys]
+
+    def _search_kinds(self, term: Term) -> Found:
+        for kind in each_kind(term.kinds):
+            branch = Branch(self.terms, kind)
+            if branch.assume(term) and (found := self._search(branch, Counter())):
+                return found
+        return None
+
+    def _search(self, branch: Branch, failures: Counter[Term]) -> Found:
+        """Build a value from the atoms alone, and split only on a choice that it gets wrong."""
+        found, atoms = None, -1
+        while True:
+            self.budget.spend(2 + len(branch.atoms) // 4 + len(branch.choices))
+            if not branch.settle():
+                return None
+            if enums := [atom for atom in branch.atoms if atom.op is Op.ENUM]:
+                return self._pick(branch, min(enums, key=lambda enum: len(enum.data)))
+            if atoms != len(branch.atoms) or found is None:
+                found, atoms = self._from_atoms(branch), len(branch.atoms)
+            if found is None:
+                return None
+            if choice := self._next_choice(branch, found[0], failures):
+                if result := self._try_option(branch, choice, found[0], failures):
+                    return result
+            elif demand := self._demand(branch, found[0]):
+                found = None
+                if not branch.assume(demand):
+                    return None
+            else:
+                return found
+
+    def _next_choice(self, branch: Branch, value: Json, failures: Counter[Term]) -> Term | None:
+        choices = branch.choices
+        if wrong := [choice for choice in choices if not self.holds(choice.plain, value)]:
+            return min(wrong, key=lambda choice: len(choices[choice]) / (1 + failures[choice]))
+        return next((choice for choice in choices if choice.plain is not choice), None)
+
+    def _try_option(
+        self, branch: Branch, choice: Term, value: Json, failures: Counter[Term]
+    ) -> Found:
+        """Follow one option of `choice`, and strike it from `branch`."""
+        options = branch.choices[choice]
+        option = next((one for one in options if self.holds(one.plain, value)), options[0])
+        branch.choices[choice] = tuple(other for other in options if other is not option)
+        inner = branch.copy()
+        del inner.choices[choice]
+        found = self._search(inner, failures) if inner.assume(option) else None
+        failures[choice] += found is None
+        return found
+
+    def _demand(self, branch: Branch, value: Json) -> Term | None:
+        """What the atoms ask of a container that its theory leaves until it matters."""
+        if not branch.kind & CONTAINERS:
+            return None
+        if any(self.holds(enum, value) for enum, _ in branch.literals(Op.ENUM)):
+            return self.terms.negate(self.terms.spelled_out(value))
+        return objects.excuse_for_names(self, branch, value) if branch.kind == OBJECT else None
+
+    def _pick(self, branch: Branch, enum: Term) -> Found:
+        for value in (*_hints(branch), *enum.data.values()):
+            self.budget.spend()
+            fits = kind_of(value) == branch.kind and self.satisfies(branch, value)
+            if fits and all(self.holds(choice.plain, value) for choice in branch.choices):
+                return (value,)
+        return None
+
+    def _from_atoms(self, branch: Branch) -> Found:
+        theory = _THEORIES[branch.kind]
+        for value in (*_hints(branch), *(() if theory.find else theory.candidates())):
+            if self.satisfies(branch, value):
+                return (value,)
+        found = theory.find(self, branch) if theory.find else None
+        if found and self._size(found[0]) > LARGEST_VALUE:
+            return self.too_large()
+        return found
+
+    def too_large(self) -> Found:
+        self.doubt("any value that would show a difference is too large")
+        return None
+
+    def _size(self, value: Json) -> int:
+        if not kind_of(value) & CONTAINERS:
+            return len(value) if isinstance(value, str) else 1
+        if id(value) not in self._sizes:
+            parts = value.values() if isinstance(value, dict) else value
+            # A part weighs more than a character: each costs the slower validator a call.
+            self._sizes[id(value)] = (value, sum([self._size(part) + 16 for part in parts]))
+        return self._sizes[id(value)][1]
+
+
+def _hints(branch: Branch) -> list[Json]:
+    hints = [atom.data for atom in branch.atoms if atom.op is Op.HINT]
+    return [hint for kind, hint in hints if kind == branch.kind]

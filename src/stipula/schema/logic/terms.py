@@ -1,0 +1,222 @@
+"""Formulas about one JSON value. Equal formulas are one object, whatever their spelling was."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from enum import IntEnum, auto
+from typing import Any, NamedTuple
+
+from stipula.documents import Json
+from stipula.schema.logic.kinds import (
+    ARRAY,
+    BOOLEAN,
+    EVERY_KIND,
+    NULL,
+    OBJECT,
+    Exact,
+    identity,
+    kind_of,
+)
+
+Values = Mapping[Hashable, Json]
+"""Values by their `identity`."""
+
+
+class Op(IntEnum):
+    ALL = auto()
+    ANY = auto()
+    NOT = auto()  # only ever around an atom or LAZY
+    LAZY = auto()  # a recursive subschema; data() builds it
+    KIND = auto()
+    ENUM = auto()  # data: Values
+    # Atoms. Each is about one kind of value, and true of all others.
+    LIMIT = auto()  # data: Limit, on a number or on a length
+    MULTIPLE = auto()
+    PATTERN = auto()
+    FORMAT = auto()
+    UNIQUE = auto()
+    ITEM = auto()  # the item at index `data`, if there is one, is parts[0]
+    ITEMS = auto()  # every item from index `data` on is parts[0]
+    CONTAINS = auto()  # at least `data` items are parts[0]
+    REQUIRED = auto()
+    PROPERTY = auto()  # the property `data`, if there is one, is parts[0]
+    EACH = auto()  # every property whose name is parts[0] is parts[1]
+    # Marks are true of everything, but steer the search. See `senders`.
+    HINT = auto()
+    DECLARES = auto()
+    MAY = auto()
+
+
+class Limit(NamedTuple):
+    sign: int
+    """1 for a lower limit, -1 for an upper one."""
+    bound: Exact
+    is_exclusive: bool = False
+
+    def admits(self, amount: Exact) -> bool:
+        margin = (amount - self.bound) * self.sign
+        return margin > 0 if self.is_exclusive else margin >= 0
+
+    def opposite(self) -> "Limit":
+        return Limit(-self.sign, self.bound, not self.is_exclusive)
+
+
+class Term:
+    __slots__ = ("data", "kinds", "negation", "op", "parts", "plain", "sure")
+
+    def __init__(self, op: Op, data: Any, parts: tuple["Term", ...], kinds: int, sure: int) -> None:
+        self.op = op
+        self.data = data
+        self.parts = parts
+        self.kinds = kinds
+        """It is false of every value of another kind."""
+        self.sure = sure
+        """It is true of every value of these kinds."""
+        self.plain = self
+        """The same without marks."""
+        self.negation: Term | None = None
+
+    def conjuncts(self) -> tuple["Term", ...]:
+        return self.parts if self.op is Op.ALL else (self,)
+
+
+class Terms:
+    """Makes terms, and simplifies them on the way."""
+
+    def __init__(self) -> None:
+        self._known: dict[Hashable, Term] = {}
+        self.true = Term(Op.ALL, None, (), EVERY_KIND, EVERY_KIND)
+        self.false = Term(Op.ANY, None, (), 0, 0)
+
+    def all(self, terms: Iterable[Term]) -> Term:
+        parts: dict[Term, None] = {}
+        kinds = sure = stated = EVERY_KIND
+        for term in terms:
+            kinds &= term.kinds
+            sure &= term.sure
+            for part in term.parts if term.op is Op.ALL else (term,):
+                if part.op is Op.KIND:
+                    stated &= part.kinds
+                else:
+                    parts[part] = None
+        if not kinds:
+            return self.false
+        if stated != EVERY_KIND:
+            if len(parts) == 1 and (only := next(iter(parts))).op is Op.ENUM:
+                return self.enum(value for value in only.data.values() if kind_of(value) & kinds)
+            parts[self.kind(stated)] = None
+        return self._join(Op.ALL, parts, kinds, sure) if parts else self.true
+
+    def any(self, terms: Iterable[Term]) -> Term:
+        parts: dict[Term, None] = {}
+        kinds = sure = 0
+        for term in terms:
+            if term is self.true:
+                return term
+            kinds |= term.kinds
+            sure |= term.sure
+            parts.update(dict.fromkeys(term.parts if term.op is Op.ANY else (term,)))
+        if len(enums := [part for part in parts if part.op is Op.ENUM]) > 1:
+            merged = self.enum(value for enum in enums for value in enum.data.values())
+            parts = dict.fromkeys([merged, *(part for part in parts if part.op is not Op.ENUM)])
+        return self._join(Op.ANY, parts, kinds, sure) if parts else self.false
+
+    def negate(self, term: Term) -> Term:
+        term = term.plain
+        if term.negation is None:
+            negation = term.negation = self._negation(term)
+            negation.negation = negation.negation or term
+        return term.negation
+
+    def kind(self, kinds: int) -> Term:
+        if kinds in (0, EVERY_KIND):
+            return self.true if kinds else self.false
+        return self._make((Op.KIND, kinds), Op.KIND, None, (), kinds, kinds)
+
+    def enum(self, values: Iterable[Json]) -> Term:
+        table = {identity(value): value for value in values}
+        kinds = sum({kind_of(value) for value in table.values()})
+        sure = kinds & NULL | BOOLEAN * ((BOOLEAN, True) in table and (BOOLEAN, False) in table)
+        key = (Op.ENUM, frozenset(table))
+        return self._make(key, Op.ENUM, table, (), kinds, sure) if table else self.false
+
+    def atom(self, op: Op, kind: int, data: Hashable = None, *parts: Term) -> Term:
+        key = (op, kind, data, parts)
+        if (term := self._known.get(key)) is None:
+            if op is not Op.CONTAINS and parts and parts[-1] is self.true:
+                return self.true
+            term = self._make(key, op, data, parts, EVERY_KIND, EVERY_KIND & ~kind)
+            if parts and parts[-1].plain is not parts[-1]:
+                term.plain = self.atom(op, kind, data, *parts[:-1], parts[-1].plain)
+        return term
+
+    def mark(self, op: Op, data: Hashable, *parts: Term) -> Term:
+        term = self._make((op, data, parts), op, data, parts, EVERY_KIND, EVERY_KIND)
+        term.plain = self.true
+        return term
+
+    def lazy(self, key: Hashable, build: Any) -> Term:
+        """The term that `build()` will return."""
+        term = self._make((Op.LAZY, key), Op.LAZY, build, (), EVERY_KIND, 0)
+        term.plain = self._make(
+            (Op.LAZY, key, 0), Op.LAZY, lambda: build().plain, (), EVERY_KIND, 0
+        )
+        return term
+
+    def limit(self, kind: int, sign: int, bound: Exact, is_exclusive: bool = False) -> Term:
+        return self.atom(Op.LIMIT, kind, Limit(sign, bound, is_exclusive))
+
+    def required(self, name: str) -> Term:
+        return self.atom(Op.REQUIRED, OBJECT, name)
+
+    def absent(self, name: str) -> Term:
+        return self.atom(Op.PROPERTY, OBJECT, name, self.false)
+
+    def each(self, names: Term, value: Term) -> Term:
+        return self.atom(Op.EACH, OBJECT, None, names.plain, value)
+
+    def having(self, step: str | int, value: Term) -> Term:
+        """A container with `value` under this name or at this index."""
+        if isinstance(step, str):
+            held = self.atom(Op.PROPERTY, OBJECT, step, value)
+            return self.all([self.kind(OBJECT), self.required(step), held])
+        held = self.atom(Op.ITEM, ARRAY, step, value)
+        return self.all([self.kind(ARRAY), self.limit(ARRAY, 1, step + 1), held])
+
+    def spelled_out(self, container: Json) -> Term:
+        """`const`, said part by part."""
+        steps = container if isinstance(container, dict) else range(len(container))
+        kind = kind_of(container)
+        parts = [self.having(step, self.enum([container[step]])) for step in steps]
+        return self.all([self.kind(kind), *parts, self.limit(kind, -1, len(container))])
+
+    def _negation(self, term: Term) -> Term:
+        if term.op is Op.ALL:
+            return self.any([self.negate(part) for part in term.parts])
+        if term.op is Op.ANY:
+            return self.all([self.negate(part) for part in term.parts])
+        if term.op is Op.KIND:
+            return self.kind(EVERY_KIND & ~term.kinds)
+        kinds, sure = EVERY_KIND & ~term.sure, EVERY_KIND & ~term.kinds
+        negation = self._make((Op.NOT, term), Op.NOT, None, (term,), kinds, sure)
+        negation.negation = term
+        return negation
+
+    def _join(self, op: Op, parts: dict[Term, None], kinds: int, sure: int) -> Term:
+        if len(parts) == 1:
+            return next(iter(parts))
+        key = (op, frozenset(parts))
+        if (term := self._known.get(key)) is None:
+            plain = [part.plain for part in parts]
+            is_marked = plain != list(parts)
+            if kinds == sure and not is_marked:
+                return self.kind(kinds)
+            term = self._make(key, op, None, tuple(parts), kinds, sure)
+            if is_marked:
+                term.plain = self.all(plain) if op is Op.ALL else self.any(plain)
+        return term
+
+    def _make(
+        self, key: Hashable, op: Op, data: Any, parts: tuple[Term, ...], kinds: int, sure: int
+    ) -> Term:
+        if (term := self._known.get(key)) is None:
+            term = self._known[key] = Term(op, data, parts, kinds, sure)
+        return term

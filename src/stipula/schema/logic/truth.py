@@ -1,0 +1,67 @@
+"""Whether a term is true of a value."""
+
+from collections.abc import Callable
+from typing import Any
+
+from stipula.documents import Json
+from stipula.schema.budget import Budget
+from stipula.schema.formats import has_format
+from stipula.schema.logic.kinds import NUMBER, exact, identity, kind_of
+from stipula.schema.logic.terms import Op, Term
+from stipula.schema.patterns import search
+
+_TESTS: dict[Op, Callable[[Any, Json], bool]] = {
+    Op.ENUM: lambda values, value: identity(value) in values,
+    Op.MULTIPLE: lambda divisor, number: exact(number) % divisor == 0,
+    Op.PATTERN: search,
+    Op.FORMAT: has_format,
+    Op.UNIQUE: lambda _, items: len({identity(item) for item in items}) == len(items),
+    Op.REQUIRED: lambda name, members: name in members,
+}
+
+
+class Truth:
+    """Remembers its answers, since both terms and values share their parts."""
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._answers: dict[tuple[Term, int], bool] = {}
+        self._kept: dict[int, Json] = {}  # so that no other value takes over an id
+
+    def holds(self, term: Term, value: Json) -> bool:
+        kind = kind_of(value)
+        if term.sure & kind or not term.kinds & kind:
+            return bool(term.sure & kind)
+        if test := _TESTS.get(term.op):
+            return test(term.data, value)
+        if term.op is Op.LIMIT:
+            return bool(term.data.admits(exact(value) if kind == NUMBER else len(value)))
+        if term.op is Op.PROPERTY:
+            return term.data not in value or self.holds(term.parts[0], value[term.data])
+        if term.op is Op.NOT:
+            return not self.holds(term.parts[0], value)
+        key = (term, id(value))
+        if key not in self._answers:
+            self._budget.spend(1 + len(term.parts) // 16)
+            self._answers[key] = self._compound(term, value)
+            self._kept[id(value)] = value
+        return self._answers[key]
+
+    def _compound(self, term: Term, value: Json) -> bool:
+        holds, parts = self.holds, term.parts
+        match term.op:
+            case Op.ALL | Op.ANY:
+                decisive = term.op is Op.ANY
+                for part in parts:  # a loop, unlike `any`, needs no C stack however deep it goes
+                    if holds(part, value) is decisive:
+                        return decisive
+                return not decisive
+            case Op.ITEM:
+                return len(value) <= term.data or holds(parts[0], value[term.data])
+            case Op.ITEMS:
+                return all(holds(parts[0], item) for item in value[term.data :])
+            case Op.CONTAINS:
+                return bool(sum(holds(parts[0], item) for item in value) >= term.data)
+            case Op.EACH:
+                return all(holds(parts[1], value[name]) for name in value if holds(parts[0], name))
+        return holds(term.data(), value)

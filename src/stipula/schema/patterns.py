@@ -1,0 +1,57 @@
+"""ECMA-262 patterns, matched without ever backtracking for long."""
+
+from functools import lru_cache
+
+import jsonschema_rs
+import regress
+
+from stipula.documents import deep_recursion
+from stipula.schema.budget import Budget, OutOfBudget
+from stipula.schema.regular.automaton import Automaton
+from stipula.schema.regular.syntax import parse
+
+BACKTRACKING = jsonschema_rs.FancyRegexOptions(backtrack_limit=1_000_000)
+
+_STEPS = 500_000
+
+
+def is_pattern(pattern: str) -> bool:
+    """Whether ECMA-262 accepts `pattern`, with the Unicode flag or without."""
+    for flags in ("u", None):
+        try:
+            regress.Regex(pattern, flags)
+        except regress.RegressError:
+            continue
+        return True
+    return False
+
+
+@lru_cache(maxsize=8192)
+def search(pattern: str, text: str) -> bool:
+    """Whether `pattern` matches anywhere in `text`. Raises `OutOfBudget` rather than hang."""
+    parsed = parse(pattern)
+    if not parsed.is_exact:
+        return _backtrack(pattern, text)
+    automaton = Automaton(Budget(_STEPS))
+    with deep_recursion():
+        return automaton.accepts(automaton.searching(parsed.tree), text)
+
+
+def _backtrack(pattern: str, text: str) -> bool:
+    # At its limit the engine just says "no match", so "no" counts only if the opposite matches.
+    if _engine(pattern).is_valid(text):
+        return True
+    if _engine(f"^(?![\\s\\S]*?(?:{pattern}))").is_valid(text):
+        return False
+    raise OutOfBudget(f"the pattern {pattern[:80]} backtracks too much")
+
+
+@lru_cache(maxsize=512)
+def _engine(pattern: str) -> jsonschema_rs.Validator:
+    schema = {"pattern": pattern}
+    try:
+        return jsonschema_rs.Draft202012Validator(
+            schema, pattern_options=BACKTRACKING, offline=True
+        )
+    except ValueError as error:
+        raise OutOfBudget(f"the pattern {pattern[:80]} cannot be run") from error

@@ -1,0 +1,243 @@
+"""Deterministic automata, built as they are explored, by Brzozowski's derivatives.
+
+A state stands for the set of ways in which the rest of a string may go on. Intersection and
+complement are states too, which is what lookaheads and questions of inclusion need.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, assert_never
+
+from stipula.schema.budget import Budget
+from stipula.schema.regular import characters
+from stipula.schema.regular.characters import Ranges
+from stipula.schema.regular.syntax import Anchor, Chain, Choice, Lookahead, OneOf, Repeat, Tree
+
+State = int
+REJECT, ACCEPT = 0, 1
+
+_ANY = OneOf(characters.ANY)
+_EDGE = ""  # the character before the start, and the one after the end
+
+
+class _Then(NamedTuple):
+    """Match `tree`, from `least` to `most` times, and go on as `rest`."""
+
+    tree: Tree
+    least: int
+    most: int | None
+    rest: State
+
+
+class _Join(NamedTuple):
+    absorbing: State
+    """REJECT for an intersection, ACCEPT for a union."""
+    parts: frozenset[State]
+
+
+class _Not(NamedTuple):
+    part: State
+
+
+class _Spot(NamedTuple):
+    before: str
+    character: str
+
+
+class Automaton:
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
+        self._meanings: list[_Then | _Join | _Not | None] = [None, None]
+        self._states: dict[_Then | _Join | _Not, State] = {}
+        self._steps: dict[tuple[State, str, str], State] = {}
+        self._sets: set[Ranges] = set()
+
+    def searching(self, tree: Tree) -> State:
+        """The strings in which `tree` matches somewhere."""
+        self._sets.update(_character_sets(tree))
+        state = self._then(tree, ACCEPT)
+        first = tree.parts[0] if isinstance(tree, Chain) and tree.parts else tree
+        if isinstance(first, Anchor) and first.symbol == "^":
+            return state
+        return self._state(_Then(_ANY, 0, None, state))
+
+    def every(self, states: Iterable[State]) -> State:
+        return self._join(REJECT, states)
+
+    def some(self, states: Iterable[State]) -> State:
+        return self._join(ACCEPT, states)
+
+    def negation(self, state: State) -> State:
+        meaning = self._meanings[state]
+        if meaning is None:
+            return ACCEPT - state
+        return meaning.part if isinstance(meaning, _Not) else self._state(_Not(state))
+
+    def accepts(self, state: State, text: str) -> bool:
+        before = _EDGE
+        for character in text:
+            if state <= ACCEPT:
+                break
+            state, before = self._step(state, before, character), _sort_of(character)
+        return self._step(state, before, _EDGE) == ACCEPT
+
+    def shortest(self, start: State, least: int, most: int | None) -> str | None:
+        """The first of the shortest accepted strings whose length is within the bounds."""
+        self.budget.spend(len(self._sets) * sum(map(len, self._sets)) // 50)
+        alphabet = characters.representatives(self._sets)
+        first = (start, _EDGE, 0)
+        parents: dict[tuple[State, str, int], tuple[tuple[State, str, int], str]] = {}
+        pending = deque([(first, 0)])
+        while pending:
+            here, length = pending.popleft()
+            state, before, _ = here
+            if length >= least and self._step(state, before, _EDGE) == ACCEPT:
+                letters = []
+                while here != first:
+                    here, letter = parents[here]
+                    letters.append(letter)
+                return "".join(reversed(letters))
+            self.budget.spend(1 + len(alphabet) // 8)
+            for letter in alphabet if length != most else ():
+                following = self._step(state, before, letter)
+                there = (following, _sort_of(letter), min(length + 1, least))
+                if following != REJECT and there not in parents:
+                    parents[there] = (here, letter)
+                    pending.append((there, length + 1))
+        return None
+
+    def _state(self, meaning: _Then | _Join | _Not) -> State:
+        if meaning not in self._states:
+            self._states[meaning] = len(self._meanings)
+            self._meanings.append(meaning)
+        return self._states[meaning]
+
+    def _then(self, tree: Tree, rest: State) -> State:
+        if isinstance(tree, Chain):
+            for part in reversed(tree.parts):
+                rest = self._then(part, rest)
+            return rest
+        if isinstance(tree, Repeat):
+            return self._repeat(tree.part, tree.least, tree.most, rest)
+        return self._repeat(tree, 1, 1, rest)
+
+    def _repeat(self, tree: Tree, least: int, most: int | None, rest: State) -> State:
+        return rest if most == 0 else self._state(_Then(tree, least, most, rest))
+
+    def _join(self, absorbing: State, states: Iterable[State]) -> State:
+        parts: set[State] = set()
+        for state in states:
+            meaning = self._meanings[state]
+            if isinstance(meaning, _Join) and meaning.absorbing == absorbing:
+                parts |= meaning.parts
+            elif state == absorbing:
+                return absorbing
+            elif meaning is not None:
+                parts.add(state)
+        if len(parts) < 2:
+            return parts.pop() if parts else ACCEPT - absorbing
+        self.budget.spend(len(parts) // 16)
+        return self._state(_Join(absorbing, frozenset(parts)))
+
+    def _step(self, state: State, before: str, character: str) -> State:
+        key = (state, before, character)
+        if key not in self._steps:
+            self.budget.spend()
+            self._steps[key] = self._derive(state, _Spot(before, character))
+        return self._steps[key]
+
+    def _derive(self, state: State, spot: _Spot) -> State:
+        match self._meanings[state]:
+            case _Join(absorbing, parts):
+                return self._join(absorbing, [self._step(part, *spot) for part in parts])
+            case _Not(part):
+                return self.negation(self._step(part, *spot))
+            case _Then() as then:
+                ways = [self._enter_repeat(then, spot)]
+                passing = self._pass(then.tree, spot) if then.least else ACCEPT
+                if passing != REJECT:
+                    ways.append(self.every([passing, self._step(then.rest, *spot)]))
+                return self.some(ways)
+        return state
+
+    def _enter_repeat(self, then: _Then, spot: _Spot) -> State:
+        tree, least, most, rest = then
+        if most == 0:
+            return REJECT
+        most = most and most - 1
+        ways = [self._enter(tree, self._repeat(tree, max(least - 1, 0), most, rest), spot)]
+        if least > 1 and (passing := self._pass(tree, spot)) != REJECT:
+            # Rounds that match nothing count towards `least`.
+            entered = self._enter(tree, self._repeat(tree, 0, most, rest), spot)
+            ways.append(self.every([passing, entered]))
+        return self.some(ways)
+
+    def _enter(self, tree: Tree, rest: State, spot: _Spot) -> State:
+        """What is left when `tree` takes the character."""
+        match tree:
+            case OneOf(ranges) if spot.character and characters.contains(ranges, spot.character):
+                return rest
+            case Choice(parts):
+                self.budget.spend(len(parts) // 4)
+                return self.some([self._enter(part, rest, spot) for part in parts])
+            case Repeat(part, least, most):
+                return self._enter_repeat(_Then(part, least, most, rest), spot)
+            case Chain(parts):
+                return self._enter_chain(parts, rest, spot)
+        return REJECT
+
+    def _enter_chain(self, parts: tuple[Tree, ...], rest: State, spot: _Spot) -> State:
+        ways, passing = [], ACCEPT
+        for index, part in enumerate(parts):
+            self.budget.spend(1 + len(parts) // 8)
+            following = self._then(Chain(parts[index + 1 :]), rest)
+            ways.append(self.every([passing, self._enter(part, following, spot)]))
+            if (passing := self.every([passing, self._pass(part, spot)])) == REJECT:
+                break
+        return self.some(ways)
+
+    def _pass(self, tree: Tree, spot: _Spot) -> State:
+        """What the rest of the string must be for `tree` to match nothing here."""
+        match tree:
+            case OneOf():
+                return REJECT
+            case Chain(parts):
+                return self.every(self._pass(part, spot) for part in parts)
+            case Choice(parts):
+                return self.some(self._pass(part, spot) for part in parts)
+            case Repeat(part, least):
+                return self._pass(part, spot) if least else ACCEPT
+            case Anchor(symbol):
+                return ACCEPT if _is_anchored(symbol, spot) else REJECT
+            case Lookahead(part, is_negative):
+                ahead = self._step(self._then(part, ACCEPT), *spot)
+                return self.negation(ahead) if is_negative else ahead
+        assert_never(tree)
+
+
+def _sort_of(character: str) -> str:
+    """All that anchors need to know of a character: whether it is part of a word."""
+    return "a" if character.isascii() and (character.isalnum() or character == "_") else " "
+
+
+def _is_anchored(symbol: str, spot: _Spot) -> bool:
+    if symbol in "^$":
+        return (spot.before if symbol == "^" else spot.character) == _EDGE
+    return (_sort_of(spot.before) != _sort_of(spot.character)) == (symbol == "b")
+
+
+def _character_sets(tree: Tree) -> Iterator[Ranges]:
+    pending, seen = [tree], {tree}
+    while pending:
+        parts: tuple[Tree, ...] = ()
+        match pending.pop():
+            case OneOf(ranges):
+                yield ranges
+            case Anchor("b" | "B"):
+                yield characters.WORD
+            case Chain(members) | Choice(members):
+                parts = members
+            case Repeat(part) | Lookahead(part):
+                parts = (part,)
+        pending += set(parts) - seen
+        seen.update(parts)
