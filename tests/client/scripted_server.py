@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 SCRIPT = json.loads(sys.argv[1])
 STATELESS = "2026-07-28"
@@ -42,6 +43,8 @@ def answer(request):
     if habit == "exit":
         sys.stderr.flush()
         os._exit(3)
+    if habit == "drop":
+        raise ConnectionAbortedError
     reply = {"jsonrpc": "2.0", "id": request["id"]}
     if habit == "flood":
         return json.dumps({**reply, "result": {"text": "x" * 2**25}})
@@ -57,7 +60,7 @@ def serve_stdio():
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
     if "pids" in SCRIPT:
         children = [subprocess.Popen(SLEEPER, start_new_session=apart) for apart in SCRIPT["apart"]]
-        with open(SCRIPT["pids"], "a") as file:
+        with Path(SCRIPT["pids"]).open("a") as file:
             print(os.getpid(), *(child.pid for child in children), file=file)
     print(os.path.expandvars(SCRIPT.get("stderr", "")), file=sys.stderr, flush=True)
     time.sleep(SCRIPT.get("delay", 0))

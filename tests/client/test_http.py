@@ -111,3 +111,18 @@ def test_a_server_that_dies_ends_the_connection():
 
     with scripted_over_http(on={"die": "exit"}) as url:
         assert not asyncio.run(run(url))
+
+
+def test_an_old_server_that_drops_discovery_gets_the_handshake():
+    with scripted_over_http(on={"server/discover": "drop"}) as url:
+        assert snapshot(Server(url=url))["protocolVersion"] == "2025-11-25"
+
+
+def test_a_server_of_an_earlier_revision_never_sees_discovery():
+    with scripted_over_http(revision="2025-03-26", on={"server/discover": "exit"}) as url:
+        assert snapshot(Server(url=url))["protocolVersion"] == "2025-03-26"
+
+
+def test_a_server_that_is_only_stateless_is_discovered():
+    with scripted_over_http(revision="2026-07-28") as url:
+        assert snapshot(Server(url=url))["protocolVersion"] == "2026-07-28"

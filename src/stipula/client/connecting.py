@@ -7,13 +7,13 @@ import threading
 from collections.abc import AsyncIterator, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import anyio
 
-from stipula.client.channel import Channel, Tap, Warn
+from stipula.client.channel import Channel, Message, Tap, Warn
 from stipula.client.connection import Connection
 from stipula.client.errors import (
     AuthenticationError,
@@ -22,7 +22,7 @@ from stipula.client.errors import (
     TransportError,
     WrongEndpointError,
 )
-from stipula.client.handshake import greet
+from stipula.client.handshake import greet_on_stream, greet_over_http, greet_under
 from stipula.client.secrets import Secrets
 from stipula.client.server import DEFAULT_TIMEOUT, HANDSHAKE_REVISIONS, Server
 
@@ -30,17 +30,16 @@ if TYPE_CHECKING:
     from stipula.client.sdk import InProcessServer
 
 _SECONDS_TO_LEAVE = 1.0
-_SECONDS_FOR_DISCOVERY = 1.0
 
 _Carrier = Callable[[Channel], Coroutine[Any, Any, None]]
+_Greeter = Callable[[Channel], Coroutine[Any, Any, Message]]
 _Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
 class _Attempt:
     carrier: _Carrier
-    revision: str | None = None
-    patience: float | None = None
+    greet: _Greeter
     after: type[ServerError] = ServerError
     """The failure of the attempt before, which makes this one worth trying."""
 
@@ -64,7 +63,7 @@ async def connect(
     async with AsyncExitStack() as stack:
         for attempt in attempts:
             if failures and not _worth_trying(attempt, failures[-1]):
-                break
+                continue
             channel = Channel(name, secrets, tap, warn)
             try:
                 opened = _opened(attempt, channel, deadline, timeout)
@@ -74,7 +73,8 @@ async def connect(
             else:
                 yield connection
                 return
-    raise failures[-1]
+    # If no transport fits the URL, the first one's answer says the most.
+    raise failures[0] if isinstance(failures[-1], WrongEndpointError) else failures[-1]
 
 
 def _worth_trying(attempt: _Attempt, failure: ServerError) -> bool:
@@ -87,23 +87,29 @@ def _attempts(target: "Server | InProcessServer") -> list[_Attempt]:
     if not isinstance(target, Server):
         from stipula.client.sdk import run_in_process
 
-        return [_Attempt(partial(run_in_process, target))]
-    handshake = target.protocol or HANDSHAKE_REVISIONS[-1]
+        return [_Attempt(partial(run_in_process, target), greet_on_stream)]
     if target.command:
         from stipula.client import stdio
 
-        first = _Attempt(partial(stdio.run, target), target.protocol, _SECONDS_FOR_DISCOVERY)
-        # Older servers die of a method that they do not know, so they get a new process.
-        return [first] if target.protocol else [first, replace(first, revision=handshake)]
+        return _negotiations(partial(stdio.run, target), greet_on_stream, target.protocol)
     from stipula.client import http
 
-    streamable = _Attempt(partial(http.run, target), target.protocol)
-    sse = _Attempt(
-        partial(http.run, replace(target, transport="sse")), handshake, after=WrongEndpointError
+    handshake = partial(greet_under, target.protocol or HANDSHAKE_REVISIONS[-1])
+    sse = _Attempt(partial(http.run_sse, target), handshake, after=WrongEndpointError)
+    if target.transport == "sse":
+        return [sse]
+    streamable = _negotiations(
+        partial(http.run_streamable, target), greet_over_http, target.protocol
     )
-    if target.transport is None:
-        return [streamable, sse]
-    return [sse if target.transport == "sse" else streamable]
+    return streamable if target.transport else [*streamable, sse]
+
+
+def _negotiations(carrier: _Carrier, newest: _Greeter, revision: str | None) -> list[_Attempt]:
+    if revision:
+        return [_Attempt(carrier, partial(greet_under, revision))]
+    # Some older servers die of a method that they do not know, so they get a fresh start.
+    handshake = partial(greet_under, HANDSHAKE_REVISIONS[-1])
+    return [_Attempt(carrier, newest), _Attempt(carrier, handshake)]
 
 
 @asynccontextmanager
@@ -115,7 +121,7 @@ async def _opened(
     try:
         try:
             async with asyncio.timeout_at(deadline):
-                greeting = await greet(channel, attempt.revision, attempt.patience)
+                greeting = await attempt.greet(channel)
         except TimeoutError:
             late = f"did not answer within {timeout:g} s"
             raise channel.error(ServerTimeoutError, late) from None

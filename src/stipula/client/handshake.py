@@ -1,4 +1,4 @@
-"""Agreeing on a protocol revision."""
+"""Agreeing on a protocol revision. Each way gives the server's account of itself."""
 
 import asyncio
 from contextlib import suppress
@@ -6,10 +6,12 @@ from functools import cache
 from importlib.metadata import version
 
 from stipula.client.channel import Channel, Message
-from stipula.client.errors import ProtocolError, RpcError, ServerError
+from stipula.client.errors import ProtocolError, RpcError, ServerError, WrongEndpointError
 from stipula.client.server import HANDSHAKE_REVISIONS, STATELESS_REVISION
 
 _META = "io.modelcontextprotocol/"
+# Seconds to wait for an answer to discovery before turning to the handshake.
+_STREAM_PATIENCE, _HTTP_PATIENCE = 1.0, 10.0
 _GREETING_KEYS = ("capabilities", "instructions", "protocolVersion", "serverInfo")
 
 
@@ -27,18 +29,36 @@ def envelope() -> Message:
     }
 
 
-async def greet(channel: Channel, revision: str | None, patience: float | None) -> Message:
-    """The server's account of itself, under `revision` or else the newest that it has.
-
-    An older server may never answer `server/discover`, so `initialize` follows after `patience`.
-    """
+async def greet_under(revision: str, channel: Channel) -> Message:
     if revision == STATELESS_REVISION:
         return await _discover(channel)
-    if revision:
-        return await _initialize(channel, revision)
+    return _confirm(channel, await _offer(channel, revision))
+
+
+async def greet_over_http(channel: Channel) -> Message:
+    """The handshake goes first, since `server/discover` brings some older servers down for good."""
+    try:
+        result = await _offer(channel, HANDSHAKE_REVISIONS[-1])
+    except (RpcError, WrongEndpointError):
+        with suppress(ServerError):
+            return await _discover(channel)
+        raise
+    if result.get("protocolVersion") == HANDSHAKE_REVISIONS[-1]:
+        with suppress(ServerError, TimeoutError):
+            return await asyncio.wait_for(_discover(channel), _HTTP_PATIENCE)
+    if channel.failure:
+        raise channel.failure
+    return _confirm(channel, result)
+
+
+async def greet_on_stream(channel: Channel) -> Message:
+    """Discovery goes first, since the first request fixes the revision of a stream.
+
+    An older server may never answer it, so the handshake follows after a while.
+    """
     discovery = asyncio.create_task(_discover(channel))
     try:
-        await asyncio.wait([discovery], timeout=patience)
+        await asyncio.wait([discovery], timeout=_STREAM_PATIENCE)
         if not _succeeded(discovery):
             return await _fall_back(channel, discovery)
         return discovery.result()
@@ -70,10 +90,6 @@ async def _discover(channel: Channel) -> Message:
     if isinstance(meta, dict) and f"{_META}serverInfo" in meta:
         result = {**result, "serverInfo": meta[f"{_META}serverInfo"]}
     return _greeting({**result, "protocolVersion": STATELESS_REVISION})
-
-
-async def _initialize(channel: Channel, revision: str) -> Message:
-    return _confirm(channel, await _offer(channel, revision))
 
 
 async def _offer(channel: Channel, revision: str) -> Message:

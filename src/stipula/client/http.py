@@ -1,6 +1,7 @@
 """A server at a URL, over Streamable HTTP or SSE."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 import httpx2
@@ -24,7 +25,7 @@ from stipula.client.server import Server
 
 _EVENT_STREAM = "text/event-stream"
 _UNAUTHORIZED = (401, 403)
-_NOT_THIS_TRANSPORT = (400, 404, 405)
+_NOT_THIS_TRANSPORT = (400, 404, 405, 406)
 
 
 class _Refused(httpx2.RequestError):
@@ -35,41 +36,45 @@ class _Refused(httpx2.RequestError):
         self.error = error
 
 
-async def run(server: Server, channel: Channel) -> None:
+async def run_streamable(server: Server, channel: Channel) -> None:
     """Carry the channel's messages until it ends."""
-    url = expand(server.url or "")
-    try:
-        client = _client(server, channel)
-        if server.transport == "sse":
-            transport = sse_client(
-                url,
-                httpx_client_factory=lambda *_, **__: client,
-                max_sse_event_size=MAX_REPLY_BYTES,
-            )
-            await carry(transport, channel)
-        else:
+    with _explained(channel):
+        async with _client(server, channel, is_sse=False) as client:
             transport = streamable_http_client(
-                url,
+                expand(server.url or ""),
                 http_client=client,
                 max_sse_event_size=MAX_REPLY_BYTES,
                 keep_open_on_network_error=True,
             )
-            async with client:
-                await carry(
-                    transport, channel, partial(_headers, channel), partial(_local_fault, channel)
-                )
+            headers_for, local_fault = partial(_headers, channel), partial(_local_fault, channel)
+            await carry(transport, channel, headers_for, local_fault)
+
+
+async def run_sse(server: Server, channel: Channel) -> None:
+    with _explained(channel):
+        transport = sse_client(
+            expand(server.url or ""),
+            httpx_client_factory=lambda *_, **__: _client(server, channel, is_sse=True),
+            max_sse_event_size=MAX_REPLY_BYTES,
+        )
+        await carry(transport, channel)
+
+
+@contextmanager
+def _explained(channel: Channel) -> Iterator[None]:
+    try:
+        yield
     except* (httpx2.HTTPError, httpx2.InvalidURL) as errors:
         channel.fail(_explain(channel, errors))
 
 
-def _client(server: Server, channel: Channel) -> httpx2.AsyncClient:
+def _client(server: Server, channel: Channel, *, is_sse: bool) -> httpx2.AsyncClient:
     headers = {name: expand(value).strip() for name, value in server.headers.items()}
     for name, value in headers.items():
         if not (value.isascii() and value.isprintable()):
             raise channel.error(TransportError, f"cannot be sent {name}: it is not printable ASCII")
 
     async def inspect(response: httpx2.Response) -> None:
-        is_sse = server.transport == "sse"
         # Streamable HTTP works without the stream that it opens by GET.
         if (is_sse or response.request.method == "POST") and (
             error := await _refusal(channel, response, is_sse)
@@ -99,6 +104,8 @@ async def _refusal(channel: Channel, response: httpx2.Response, is_sse: bool) ->
         response.stream = _Limited(response.stream, channel)
     if status == httpx2.codes.NOT_FOUND and "mcp-session-id" in response.request.headers:
         channel.fail(channel.error(TransportError, f"{answer}: it has ended the session"))
+    if status == httpx2.codes.OK and "html" in media:
+        return channel.error(WrongEndpointError, "answered with a web page, not with MCP")
     if not response.is_error:
         return None
     body = (await response.aread()).decode(errors="replace")

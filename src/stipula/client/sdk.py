@@ -19,6 +19,8 @@ from stipula.client.errors import BadReplyError, ServerError, TransportError
 
 InProcessServer = LowLevelServer[Any] | MCPServer
 
+_SECONDS_TO_RAISE = 0.05
+
 # Without a handler, Python prints the SDK's logged tracebacks, with whatever a server echoed.
 logging.getLogger("mcp.client").addHandler(logging.NullHandler())
 
@@ -53,6 +55,7 @@ async def carry(
             with suppress(anyio.ClosedResourceError):
                 async for item in incoming:
                     deliver(item)
+            await asyncio.sleep(_SECONDS_TO_RAISE)  # the transport may be about to say why
             channel.fail(channel.error(TransportError, "closed the connection"))
 
         async with asyncio.TaskGroup() as tasks:
