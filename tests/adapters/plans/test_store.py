@@ -22,6 +22,7 @@ def test_the_default_is_a_private_file_made_on_first_use(tmp_path):
         issue(store)
         files = list(root.glob(".stipula/plans.sqlite3*"))
         assert {stat.S_IMODE(file.stat().st_mode) for file in files if file.is_file()} == {0o600}
+    assert (root / ".stipula" / ".gitignore").read_text() == "*\n"
 
 
 def test_replicas_share_the_store_that_the_environment_names(url, tmp_path, monkeypatch):

@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any
 
+from stipula.adapters.plans.rows import PlanRow, RunRow
 from stipula.adapters.plans.runs import Run, RunRecord
 from stipula.adapters.plans.store import Store
 from stipula.adapters.serve import Recovery, ToolError
@@ -97,17 +97,17 @@ class Plans:
             row = self._run_row(run_id)  # The owner may have finished and left since we read.
             status = "interrupted" if row.status == "running" else row.status
         return RunRecord(
-            run_id=row.run_id,
+            run_id=run_id,
             plan_id=row.plan_id,
             status=status,
             body=json.loads(row.body),
             outcome=json.loads(row.outcome or "null"),
             error=json.loads(row.error or "null"),
             started_at=_moment(row.started_at),
-            finished_at=row.finished_at and _moment(row.finished_at),
+            finished_at=None if row.finished_at is None else _moment(row.finished_at),
         )
 
-    def _run_row(self, run_id: str) -> Any:
+    def _run_row(self, run_id: str) -> RunRow:
         database = self.store._database()
         # PostgreSQL refuses text with a NUL in it, and no id has one.
         if run_id.isalnum() and (row := database.find_run(self.kind, run_id)):
@@ -115,7 +115,7 @@ class Plans:
         advice = f"Check the id. Runs are forgotten after {KEEP_RUNS_SECONDS // DAY} days."
         raise ToolError("RUN_NOT_FOUND", f"There is no run {run_id!r}.", remediation=[advice])
 
-    def _usable(self, row: Any) -> Any:
+    def _usable(self, row: PlanRow | None) -> PlanRow:
         if row is None:
             raise self._unknown()
         if row.owner is not None:
@@ -130,7 +130,7 @@ class Plans:
             )
         return row
 
-    def _refuse_drift(self, row: Any, current: Current | None) -> None:
+    def _refuse_drift(self, row: PlanRow, current: Current | None) -> None:
         try:
             if current and (text := _canonical(current(json.loads(row.body)))) != row.body:
                 raise _conflict(json.loads(row.body), json.loads(text))
@@ -139,7 +139,7 @@ class Plans:
                 error.recovery = error.recovery or self._replan(row)
             raise
 
-    def _replan(self, row: Any) -> Recovery:
+    def _replan(self, row: PlanRow) -> Recovery:
         return Recovery.call(self.plan_tool, json.loads(row.arguments))
 
     def _unknown(self) -> ToolError:

@@ -5,17 +5,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from types import TracebackType
-from typing import Literal, Self
+from typing import Self
 
 import anyio
 from pydantic_core import to_json
 
+from stipula.adapters.plans.rows import Status
 from stipula.adapters.plans.store import Store
 from stipula.adapters.serve import Recovery, ToolError
 from stipula.adapters.serve.failures import as_tool_error
 from stipula.documents import Json
-
-Status = Literal["running", "succeeded", "failed", "cancelled", "interrupted"]
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, create_engine
 
 from stipula.adapters.plans import tables
+from stipula.adapters.state import make_folder
 
 BUSY_SECONDS = 10
 
@@ -16,6 +17,7 @@ class Sqlite:
         self.engine = create_engine(
             URL.create("sqlite", database=str(path)),
             isolation_level="AUTOCOMMIT",
+            paramstyle="named",
             connect_args={"timeout": BUSY_SECONDS, "check_same_thread": False},
         )
         self._path = path
@@ -23,7 +25,7 @@ class Sqlite:
         self._presence = FileLock(self._locks / f"{owner}.owner", thread_local=False)
 
     def connect(self) -> Connection:
-        self._locks.mkdir(parents=True, exist_ok=True)
+        make_folder(self._locks)
         with FileLock(self._locks / "setup.lock"):
             if not self._path.exists():
                 self._path.touch(0o600)

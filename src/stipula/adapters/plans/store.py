@@ -6,12 +6,13 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from stipula.adapters.state import STATE_FOLDER
 from stipula.errors import MissingExtraError
 
 if TYPE_CHECKING:
     from stipula.adapters.plans.database import Database
 
-DEFAULT_FILE = Path(".stipula", "plans.sqlite3")
+DEFAULT_FILE = STATE_FOLDER / "plans.sqlite3"
 
 
 class Store:

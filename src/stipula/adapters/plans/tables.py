@@ -14,6 +14,7 @@ from sqlalchemy import (
     select,
 )
 
+from stipula.adapters.plans.rows import PlanRow, RunRow
 from stipula.errors import StipulaError
 
 SCHEMA_VERSION = 1
@@ -51,8 +52,8 @@ INSERT = _plans.insert().values(
         for name in ("token_hash", "kind", "plan_id", "run_id", "body", "arguments", "expires_at")
     }
 )
-FIND_PLAN = select(_plans).where(_has_token, _of_kind)
-FIND_RUN = select(_plans).where(_has_run_id, _of_kind, ~_unclaimed)
+FIND_PLAN = select(*_column[PlanRow._fields]).where(_has_token, _of_kind)
+FIND_RUN = select(*_column[RunRow._fields]).where(_has_run_id, _of_kind, ~_unclaimed)
 CLAIM = (
     _plans.update()
     .where(_has_token, _unclaimed, _column.expires_at > bindparam("started_at"))

@@ -1,0 +1,113 @@
+"""Carrying out a claimed plan."""
+
+import time
+from datetime import UTC, datetime
+
+import anyio
+
+from stipula.adapters.inference import oracle, servers
+from stipula.adapters.inference.blueprint import Blueprint
+from stipula.adapters.inference.workspace import Workspace
+from stipula.adapters.plans import Run
+from stipula.adapters.processes import Finished
+from stipula.adapters.serve import Call
+from stipula.adapters.state import make_folder
+from stipula.documents import Json, read_text
+from stipula.errors import InputError
+from stipula_models.inference.definitions import (
+    ExitedProcessTermination,
+    InferenceMetrics,
+    OracleStatus,
+    SuccessPayloadInferenceScenarioResult_Result,
+)
+
+EXPLORATORY_REASON = (
+    "One run of synthetic prompts, with no repetition and no control of the machine's other load."
+)
+_MALFORMED = (InputError, ValueError, LookupError, TypeError, AttributeError, RecursionError)
+
+
+class Benchmark:
+    """One run. It gathers what it learns as it goes, so that a failure keeps that too."""
+
+    def __init__(self, blueprint: Blueprint, run: Run, call: Call) -> None:
+        self._blueprint = blueprint
+        self._run = run
+        self._result_file = blueprint.root / blueprint.result_file(run.run_id)
+        folder = self._result_file.parent
+        self._workspace = Workspace(blueprint.root, folder, blueprint.timeout_seconds, call)
+        self._metrics: InferenceMetrics | None = None
+        self._oracle_status: OracleStatus | None = None
+        self._limitations: list[str] = []
+
+    async def execute(self) -> SuccessPayloadInferenceScenarioResult_Result:
+        scenario, server = self._blueprint.scenario, self._blueprint.server
+        make_folder(self._workspace.folder)
+        async with servers.ready(server, self._workspace) as models:
+            # Starting a server can take minutes, in which the provider may have been replaced.
+            await anyio.to_thread.run_sync(self._run.revalidate)
+            started = time.monotonic_ns()
+            finished = await self._measure()
+            wall_time_ns = time.monotonic_ns() - started
+            if scenario.oracle:
+                self._oracle_status, notes = await oracle.consult(
+                    scenario.oracle, server, self._workspace
+                )
+                self._limitations += notes
+        return SuccessPayloadInferenceScenarioResult_Result(
+            run_id=self._run.run_id,
+            scenario_name=scenario.name,
+            server_name=server.name,
+            provider=scenario.provider,
+            termination=ExitedProcessTermination(exit_code=finished.returncode),
+            output_path=str(self._result_file),
+            output_path_retained=True,
+            wall_time_ns=wall_time_ns,
+            stdout_bytes=finished.stdout_bytes,
+            stderr_bytes=finished.stderr_bytes,
+            containment="process_group",
+            health_ready=True,
+            probed_model_ids=models,
+            exploratory_reason=EXPLORATORY_REASON,
+            limitations=self._limitations,
+            server_cleanup_complete=True if server.managed else None,
+            oracle_status=self._oracle_status,
+            completed_at=datetime.now(UTC).isoformat(),
+            timed_out=False,
+        )
+
+    def findings(self) -> dict[str, Json]:
+        """The fields of a run's report that come from the run itself."""
+        return {
+            "metrics": self._metrics and self._metrics.model_dump(mode="json"),
+            "oracle_status": self._oracle_status,
+            "output_path": str(self._result_file) if self._result_file.is_file() else None,
+            "limitations": self._limitations,
+        }
+
+    async def _measure(self) -> Finished:
+        command = self._blueprint.command(self._run.run_id)
+        finished = await self._workspace.run("benchmark", command, self._blueprint.provider.env)
+        if fault := await anyio.to_thread.run_sync(self._find_fault, finished):
+            raise self._workspace.failure(*fault, "benchmark", finished)
+        return finished
+
+    def _find_fault(self, finished: Finished) -> tuple[str, str] | None:
+        """Reads the metrics. Gives an error code and a message if the benchmark does not count."""
+        if not finished.succeeded:
+            return "PROCESS_FAILED", f"The benchmark ended with status {finished.returncode}."
+        if not self._result_file.is_file():
+            return "ARTIFACT_NOT_FOUND", f"The benchmark did not write {self._result_file}."
+        try:
+            text, requests = read_text(self._result_file), self._blueprint.scenario.requests
+            metrics = self._metrics = self._blueprint.provider.read_metrics(text, requests)
+        except _MALFORMED as error:
+            return "ARTIFACT_PARSE_FAILED", f"{self._result_file} is no usable result: {error!r}"
+        failed, completed = metrics.failed_requests, metrics.completed_requests
+        if not completed:
+            return "PROCESS_FAILED", f"Every request failed, all {failed} of them."
+        if failed:
+            self._limitations.append(
+                f"{failed} of {failed + completed} requests failed; the figures cover the rest."
+            )
+        return None

@@ -1,0 +1,64 @@
+"""`vllm bench serve`."""
+
+import json
+import statistics
+from pathlib import Path
+
+from stipula.adapters.inference.providers import Provider
+from stipula.adapters.inference.providers._figures import flat_metrics
+from stipula_models.inference.definitions import (
+    InferenceMetrics,
+    InferenceScenario,
+    InferenceServer,
+)
+
+
+def _arguments(scenario: InferenceScenario, server: InferenceServer, result: Path) -> list[object]:
+    return [
+        *("bench", "serve"),
+        *("--base-url", server.base_url),
+        *("--backend", "openai"),
+        *("--endpoint", "/v1/completions"),
+        *("--model", server.model),
+        *("--tokenizer", scenario.tokenizer),
+        *("--dataset-name", "random"),
+        *("--random-input-len", scenario.input_tokens),
+        *("--random-output-len", scenario.output_tokens),
+        *("--num-prompts", scenario.requests),
+        *("--max-concurrency", scenario.concurrency),
+        *("--seed", scenario.seed),
+        *("--percentile-metrics", "ttft,tpot,itl,e2el"),
+        *("--metric-percentiles", "90,99"),
+        "--save-result",
+        *("--result-dir", result.parent),
+        *("--result-filename", result.name),
+    ]
+
+
+def _read_metrics(text: str, requests: int) -> InferenceMetrics:
+    result = json.loads(text)
+    return flat_metrics(_summary(result.get("latencies", [])) | result, requests, "e2el")
+
+
+def _summary(latencies: list[float]) -> dict[str, float]:
+    """For a result that lists each request's seconds but does not sum them up."""
+    times = [1000 * seconds for seconds in latencies if seconds > 0]
+    if not times:
+        return {}
+    cuts = statistics.quantiles(times, n=100, method="inclusive") if times[1:] else times * 99
+    return {
+        "mean_e2el_ms": statistics.fmean(times),
+        "median_e2el_ms": cuts[49],
+        "p90_e2el_ms": cuts[89],
+        "p99_e2el_ms": cuts[98],
+    }
+
+
+PROVIDER = Provider(
+    program="vllm",
+    distribution="vllm",
+    arguments=_arguments,
+    result_file="result.json",
+    read_metrics=_read_metrics,
+    env={"VLLM_NO_USAGE_STATS": "1"},
+)
