@@ -1,0 +1,62 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from stipula.cli._options import format_option, print_report
+
+
+@click.command()
+@click.argument("source", required=False, type=click.Path(path_type=Path))
+@click.option(
+    "--client",
+    "clients",
+    metavar="NAME",
+    multiple=True,
+    help="Make this client's warnings errors, such as openai or claude-code. Repeatable.",
+)
+@click.option(
+    "--baseline",
+    metavar="OLD",
+    type=click.Path(path_type=Path),
+    help="Show only problems of SOURCE that are new since this version of it.",
+)
+@format_option
+@click.pass_context
+def command(
+    ctx: click.Context,
+    source: Path | None,
+    clients: tuple[str, ...],
+    baseline: Path | None,
+    output_format: str,
+) -> None:
+    """Find what real clients reject in SOURCE, or in the project's contracts.
+
+    Exits 1 if there is an error.
+    """
+    if baseline and not source:
+        raise click.UsageError("--baseline needs a SOURCE; `stipula check` finds the project's own")
+    problems = _of_source(source, clients, baseline) if source else _of_project(clients)
+    print_report({"problems": problems}, output_format)
+    if any(problem["severity"] == "error" for problem in problems):
+        ctx.exit(1)
+
+
+def _of_source(source: Path, clients: tuple[str, ...], old: Path | None) -> list[dict[str, Any]]:
+    from stipula.contract import read_contract
+    from stipula.lint import lint
+
+    baseline = read_contract(old) if old else None
+    return [p.to_dict() for p in lint(read_contract(source), clients=clients, baseline=baseline)]
+
+
+def _of_project(clients: tuple[str, ...]) -> list[dict[str, Any]]:
+    from stipula.lint import lint
+    from stipula.project import require_project
+
+    project = require_project()
+    return [
+        {"contract": name, **problem.to_dict()}
+        for name, config in project.contracts.items()
+        for problem in lint(project.read(name), clients=(*config.clients, *clients))
+    ]

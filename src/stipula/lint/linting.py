@@ -1,0 +1,80 @@
+"""Running every rule over a contract."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from typing import NamedTuple, get_args
+
+from stipula.contract import Contract
+from stipula.documents import Json, deep_recursion
+from stipula.lint.clients import Client, clients_named
+from stipula.lint.rule import Hit, Rule, Severity
+from stipula.lint.rules import RULES
+from stipula.lint.target import Target
+
+
+@dataclass(frozen=True)
+class Problem:
+    rule: str
+    severity: Severity
+    subject: str
+    message: str
+    file: str
+    line: int | None
+    clients: tuple[str, ...]
+    fix: str
+
+    def to_dict(self) -> dict[str, Json]:
+        return {**asdict(self), "clients": list(self.clients)}
+
+
+class _Found(NamedTuple):
+    rule: Rule
+    subject: str
+    hit: Hit
+
+    def identities(self) -> set[tuple[str | None, ...]]:
+        facts = self.hit.facts or (self.hit.message,)
+        return {(self.rule.id, self.subject, self.hit.severity, fact) for fact in facts}
+
+
+@deep_recursion()
+def lint(
+    contract: Contract, *, clients: Iterable[str] = (), baseline: Contract | None = None
+) -> tuple[Problem, ...]:
+    """The contract's problems, errors first, and then by rule.
+
+    The warnings of `clients` become errors. With a `baseline`, problems that it had too are left
+    out, and those that show only in comparison with it are added.
+    """
+    required = clients_named(clients)
+    found = list(_find(contract, baseline))
+    if baseline is not None:
+        affected = {entry.subject for entry in found}
+        known = {key for entry in _find(baseline, None, affected) for key in entry.identities()}
+        found = [entry for entry in found if not entry.identities() <= known]
+    problems = dict.fromkeys(_problem(entry, required) for entry in found)
+    order = get_args(Severity)
+    return tuple(sorted(problems, key=lambda p: (order.index(p.severity), p.rule, p.subject)))
+
+
+def _find(
+    contract: Contract, baseline: Contract | None, only: set[str] | None = None
+) -> Iterator[_Found]:
+    for name, subject in contract.subjects.items():
+        if only is None or name in only:
+            target = Target(subject, contract, baseline)
+            for rule in RULES.values():
+                if subject.kind == "tool" or not rule.tools_only:
+                    yield from (_Found(rule, name, hit) for hit in rule.check(target))
+
+
+def _problem(found: _Found, required: frozenset[Client]) -> Problem:
+    rule, subject, hit = found
+    severity = hit.severity or rule.severity
+    if severity == "warning" and required.intersection(rule.clients):
+        severity = "error"
+    location = hit.place.location()
+    clients = tuple(map(str, rule.clients))
+    return Problem(
+        rule.id, severity, subject, hit.message, location.file, location.line, clients, rule.fix
+    )

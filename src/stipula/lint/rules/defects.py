@@ -1,0 +1,148 @@
+"""Schemas that are not valid, as loading found them."""
+
+from collections.abc import Iterator
+
+from stipula.contract import Defect
+from stipula.contract.tool_list import SCHEMA_FIELDS
+from stipula.lint.clients import Client
+from stipula.lint.rule import (
+    FIELD,
+    JSON_SCHEMA,
+    MCP_TOOLS,
+    PARAMETER,
+    Example,
+    Hit,
+    Severity,
+    rule,
+)
+from stipula.lint.target import Target
+from stipula.schema.dialects import DRAFT_4, DRAFT_2020
+
+_EXCLUSIVE_BOUNDS = ("exclusiveMinimum", "exclusiveMaximum")
+# Any other defect, such as one that loading learns to find later, is an invalid schema.
+_WITH_OWN_RULE = ("dangling-reference", "duplicate-name", "duplicate-id", "missing-name")
+
+
+def _hit(target: Target, defect: Defect) -> Hit:
+    """Named from the subject down, so that it reads the same in a release."""
+    start, pointer = target.subject.place, defect.place.pointer
+    if defect.place.document is start.document and pointer.startswith(f"{start.pointer}/"):
+        spot = pointer.removeprefix(start.pointer).removeprefix("/")
+    else:
+        spot = (
+            SCHEMA_FIELDS.get(defect.side, "") if defect.side and pointer != start.pointer else ""
+        )
+    return Hit(defect.place, f"{spot}: {defect.message}" if spot else defect.message)
+
+
+def _defects(target: Target, *rules: str) -> Iterator[Defect]:
+    return (defect for defect in target.subject.defects if defect.rule in rules)
+
+
+@rule(
+    "invalid-schema",
+    "error",
+    summary="A schema is missing, breaks its draft's metaschema or refers to itself without end.",
+    fix="Mend the schema, or name the draft that it is written in with $schema.",
+    example=Example(PARAMETER, {"type": "int"}, {"type": "integer"}),
+    source=JSON_SCHEMA,
+    date="2026-12-25",
+    tools_only=False,
+)
+def invalid_schema(target: Target) -> Iterator[Hit]:
+    others = [defect for defect in target.subject.defects if defect.rule not in _WITH_OWN_RULE]
+    if others and target.subject.kind == "tool":
+        older = (tuple_items_array, boolean_exclusive_bound)
+        told = {hit.place for spelling in older for hit in spelling.check(target)}
+        others = [defect for defect in others if defect.place not in told]
+    return (_hit(target, defect) for defect in others)
+
+
+@rule(
+    "dangling-ref",
+    "error",
+    Client.TYPESCRIPT_SDK,
+    Client.CLAUDE_CODE,
+    Client.CURSOR,
+    summary="A $ref leads nowhere. One in an output schema hides all the server's tools.",
+    fix="Put the definition under this schema's own $defs, or write it in place.",
+    example=Example(FIELD, {"$ref": "#/$defs/Sku"}, {"type": "string"}),
+    source="https://github.com/google-labs-code/stitch-sdk/issues/367",
+    date="2026-12-25",
+    tools_only=False,
+)
+def dangling_ref(target: Target) -> Iterator[Hit]:
+    return (_hit(target, defect) for defect in _defects(target, "dangling-reference"))
+
+
+@rule(
+    "duplicate-name",
+    "error",
+    summary="Two entries of a list have one name, or two files one $id.",
+    fix="Rename or remove one of them.",
+    example=None,
+    source=MCP_TOOLS,
+    date="2026-12-25",
+    tools_only=False,
+)
+def duplicate_name(target: Target) -> Iterator[Hit]:
+    for defect in _defects(target, "duplicate-name", "duplicate-id"):
+        yield Hit(defect.place, defect.message, facts=(defect.rule,))
+
+
+@rule(
+    "missing-name",
+    "error",
+    summary="A tool or prompt has no name, or a resource no URI.",
+    fix="Give it one, as a string.",
+    example=Example("/name", 7, "step_7"),
+    source=MCP_TOOLS,
+    date="2026-12-25",
+    tools_only=False,
+)
+def missing_name(target: Target) -> Iterator[Hit]:
+    return (_hit(target, defect) for defect in _defects(target, "missing-name"))
+
+
+@rule(
+    "tuple-items-array",
+    "error",
+    Client.ANTHROPIC_API,
+    summary="items is a list, which draft 2020-12 forbids. A warning if $schema is an older draft.",
+    fix="Give items one schema, with minItems and maxItems, or use an object with named fields.",
+    example=Example(
+        PARAMETER,
+        {"type": "array", "items": [{"type": "integer"}]},
+        {"type": "array", "items": {"type": "integer"}, "maxItems": 1},
+    ),
+    source="https://github.com/hyperdxio/hyperdx/pull/2925",
+    date="2026-12-25",
+)
+def tuple_items_array(target: Target) -> Iterator[Hit]:
+    severity: Severity = "error" if target.dialect("input") is DRAFT_2020 else "warning"
+    for node in target.inputs:
+        if isinstance(node.get("items"), list):
+            yield node.hit("is a list of schemas", "items", severity=severity)
+
+
+@rule(
+    "boolean-exclusive-bound",
+    "error",
+    Client.ANTHROPIC_API,
+    Client.CLAUDE_CODE,
+    summary="An exclusive bound is a flag, as in draft 4. A warning if $schema names that draft.",
+    fix="Write the bound itself as the keyword's value.",
+    example=Example(
+        PARAMETER,
+        {"type": "number", "maximum": 1, "exclusiveMaximum": True},
+        {"type": "number", "exclusiveMaximum": 1},
+    ),
+    source="https://github.com/Dokploy/mcp/issues/74",
+    date="2026-12-25",
+)
+def boolean_exclusive_bound(target: Target) -> Iterator[Hit]:
+    severity: Severity = "warning" if target.dialect("input") is DRAFT_4 else "error"
+    for node in target.inputs:
+        for keyword in _EXCLUSIVE_BOUNDS:
+            if isinstance(node.get(keyword), bool):
+                yield node.hit("is a flag, not a number", keyword, severity=severity)

@@ -1,0 +1,120 @@
+"""The subset of JSON Schema that the `parameters` field of a Gemini function takes."""
+
+from collections.abc import Iterator
+
+from stipula.lint.clients import Client
+from stipula.lint.rule import PARAMETER, Example, Hit, rule
+from stipula.lint.target import Node, Target
+from stipula.schema.traversal import IN_PLACE_KEYWORDS
+
+_KNOWN_KEYWORDS = frozenset(
+    {
+        *("type", "format", "title", "description", "nullable", "default", "example", "enum"),
+        *("anyOf", "items", "minItems", "maxItems", "minLength", "maxLength", "pattern"),
+        *("properties", "required", "minProperties", "maxProperties", "propertyOrdering"),
+        *("minimum", "maximum"),
+    }
+)
+_WITH_OWN_RULE = frozenset({"$ref", "$defs", "definitions"})
+
+
+@rule(
+    "gemini-unknown-keyword",
+    "warning",
+    Client.GEMINI,
+    summary="A keyword is outside Gemini's subset. Requests fail if the client passes it on.",
+    fix="Leave the keyword out and check it in the server. Write const as enum, oneOf as anyOf.",
+    example=Example(
+        PARAMETER, {"type": "string", "const": "eu"}, {"type": "string", "enum": ["eu"]}
+    ),
+    source="https://github.com/rikkahub/rikkahub/issues/1935",
+    date="2026-12-25",
+)
+def unknown_keyword(target: Target) -> Iterator[Hit]:
+    uses = [
+        (node, keyword)
+        for node in target.inputs
+        for keyword in node.keywords
+        if keyword not in _KNOWN_KEYWORDS and keyword not in _WITH_OWN_RULE
+    ]
+    if uses:
+        keywords = tuple(sorted({keyword for _, keyword in uses}))
+        first, keyword = uses[0]
+        message = f"inputSchema uses {', '.join(keywords)}"
+        yield Hit(first.place.child(keyword), message, facts=keywords)
+
+
+@rule(
+    "required-undeclared",
+    "warning",
+    Client.GEMINI,
+    summary="required names a property that the object does not declare.",
+    fix="Declare it under properties, or take it out of required.",
+    example=Example("/inputSchema/required", ["x", "y"], ["x"]),
+    source="https://github.com/probelabs/probe/issues/569",
+    date="2026-12-25",
+)
+def required_undeclared(target: Target) -> Iterator[Hit]:
+    for node in target.inputs:
+        for name in node.listed("required"):
+            if isinstance(name, str) and not _declares(node, name):
+                yield node.hit(f"names {name!r}, which is not under properties", "required")
+
+
+def _declares(node: Node, name: str) -> bool:
+    """A branch speaks of the same object as the schema around it."""
+    if name in node.properties:
+        return True
+    return bool(node.parent and node.step[0] in IN_PLACE_KEYWORDS and _declares(node.parent, name))
+
+
+@rule(
+    "type-list",
+    "warning",
+    Client.GEMINI,
+    summary="type is a list, where one name is expected.",
+    fix="Name one type and make the property optional in place of null, or use anyOf.",
+    example=Example(PARAMETER, {"type": ["integer", "null"]}, {"type": "integer"}),
+    source="https://github.com/nanbingxyz/5ire/issues/218",
+    date="2026-12-25",
+)
+def type_list(target: Target) -> Iterator[Hit]:
+    for node in target.inputs:
+        if isinstance(node.get("type"), list):
+            yield node.hit("is a list", "type")
+
+
+@rule(
+    "enum-non-string",
+    "warning",
+    Client.GEMINI,
+    summary="An enum holds something other than strings.",
+    fix="Use strings, or minimum and maximum for a range of numbers.",
+    example=Example(
+        PARAMETER, {"type": "integer", "enum": [8, 16]}, {"type": "string", "enum": ["8", "16"]}
+    ),
+    source="https://github.com/anomalyco/opencode/issues/4512",
+    date="2026-12-25",
+)
+def enum_non_string(target: Target) -> Iterator[Hit]:
+    for node in target.inputs:
+        if not all(isinstance(member, str) for member in node.listed("enum")):
+            yield node.hit("holds a value that is not a string", "enum")
+
+
+@rule(
+    "enum-empty-string",
+    "warning",
+    Client.GEMINI,
+    summary="An enum holds the empty string.",
+    fix="Give that choice a name, or make the property optional.",
+    example=Example(
+        PARAMETER, {"type": "string", "enum": ["", "eu"]}, {"type": "string", "enum": ["any", "eu"]}
+    ),
+    source="https://github.com/sbroenne/mcp-server-excel/issues/607",
+    date="2026-12-25",
+)
+def enum_empty_string(target: Target) -> Iterator[Hit]:
+    for node in target.inputs:
+        if "" in node.listed("enum"):
+            yield node.hit("holds the empty string", "enum")

@@ -1,0 +1,98 @@
+"""Valid schemas that contradict themselves."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+
+from stipula.documents import Json
+from stipula.lint.rule import JSON_SCHEMA, PARAMETER, Example, Hit, Severity, rule
+from stipula.lint.target import Node, Target
+from stipula.schema import Schema
+from stipula.schema.budget import OutOfBudget
+from stipula.schema.dialects import KEYWORDS
+from stipula.schema.validation import Validator
+from stipula.schema.values import is_unsatisfiable
+
+_LONGEST_VALUE = 60
+# With only these, a schema can be empty only because a part of it is.
+_CANNOT_CONTRADICT = frozenset({"type", "format", "properties", "items", "anyOf"})
+_CONDITIONS = ("not", "if")
+
+
+@rule(
+    "invalid-default",
+    "warning",
+    summary="A default breaks its own schema, so a caller who copies it is refused.",
+    fix="Mend the default or the schema. A default of null needs null among the types.",
+    example=Example(PARAMETER, {"type": "string", "default": None}, {"type": "string"}),
+    source=JSON_SCHEMA,
+    date="2026-12-25",
+    tools_only=False,
+)
+def invalid_default(target: Target) -> Iterator[Hit]:
+    for schema, node in target.meanings:
+        if "default" in node.keywords:
+            yield from _misfit(schema, node, node.get("default"), "default")
+
+
+@rule(
+    "invalid-example",
+    "warning",
+    summary="An example breaks its own schema, so a caller who copies it is refused.",
+    fix="Mend the example or the schema.",
+    example=Example(
+        PARAMETER, {"type": "integer", "examples": ["3"]}, {"type": "integer", "examples": [3]}
+    ),
+    source=JSON_SCHEMA,
+    date="2026-12-25",
+    tools_only=False,
+)
+def invalid_example(target: Target) -> Iterator[Hit]:
+    for schema, node in target.meanings:
+        for value in node.listed("examples"):
+            yield from _misfit(schema, node, value, "examples")
+        if "example" in node.keywords:  # OpenAPI's spelling
+            yield from _misfit(schema, node, node.get("example"), "example")
+
+
+def _misfit(schema: Schema, node: Node, value: Json, keyword: str) -> Iterator[Hit]:
+    with suppress(OutOfBudget):
+        for violation in Validator(schema.at(node.keywords)).errors(value)[:1]:
+            text = json.dumps(value, ensure_ascii=False, sort_keys=True)
+            shown = text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…"
+            where = f" at {violation.pointer}" if violation.pointer else ""
+            yield node.hit(f"{shown} breaks {violation.keyword}{where}", keyword)
+
+
+@rule(
+    "unsatisfiable-schema",
+    "warning",
+    summary="No value fits a schema. An error if that is a tool's whole input or output.",
+    fix="Remove one of the constraints that exclude each other. To forbid a value, write false.",
+    example=Example(
+        PARAMETER,
+        {"type": "integer", "minimum": 5, "maximum": 1},
+        {"type": "integer", "minimum": 1, "maximum": 5},
+    ),
+    source=JSON_SCHEMA,
+    date="2026-12-25",
+    tools_only=False,
+)
+def unsatisfiable_schema(target: Target) -> Iterator[Hit]:
+    """Reports the innermost empty schemas, since they are the cause of the others."""
+    explained: set[int] = set()
+    for schema, node in reversed(target.meanings):
+        if id(node) not in explained and _is_empty_by_mistake(schema, node):
+            is_fatal = target.subject.kind == "tool" and is_unsatisfiable(schema)
+            severity: Severity = "error" if is_fatal else "warning"
+            yield node.hit("allows no value at all", severity=severity)
+            explained.update(map(id, node.ancestry()))
+
+
+def _is_empty_by_mistake(schema: Schema, node: Node) -> bool:
+    keywords = KEYWORDS.intersection(node.keywords)
+    if keywords <= _CANNOT_CONTRADICT or keywords == {"$ref"} or node.get("not") in ({}, True):
+        return False
+    if any(outer.step[0] in _CONDITIONS for outer in node.ancestry() if outer.step):
+        return False
+    return is_unsatisfiable(schema.at(node.keywords))

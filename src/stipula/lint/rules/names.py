@@ -1,0 +1,88 @@
+"""Limits on names and descriptions."""
+
+import re
+from collections.abc import Iterator
+
+from stipula.lint.clients import Client
+from stipula.lint.rule import Example, Hit, rule
+from stipula.lint.target import Target
+
+_TOOL_NAME = re.compile(r"[A-Za-z0-9_-]+")
+_PROPERTY_NAME = re.compile(r"[A-Za-z0-9_.-]{1,64}")
+# Of 64 characters, this leaves 16 for a prefix such as mcp__inventory__.
+_LONGEST_TOOL_NAME = 48
+_LONGEST_DESCRIPTION = 2048
+
+
+@rule(
+    "tool-name-charset",
+    "warning",
+    Client.ANTHROPIC_API,
+    Client.CLAUDE_DESKTOP,
+    Client.OPENAI,
+    summary="A tool's name holds a character that model APIs refuse. MCP allows dots; they do not.",
+    fix="Use only ASCII letters, digits, _ and -.",
+    example=Example("/name", "stock.count", "stock_count"),
+    source="https://github.com/github/copilot-cli/issues/2581",
+    date="2026-12-25",
+)
+def tool_name_charset(target: Target) -> Iterator[Hit]:
+    name = target.metadata.get("name")
+    if isinstance(name, str) and not _TOOL_NAME.fullmatch(name):
+        others = "".join(dict.fromkeys(_TOOL_NAME.sub("", name)))
+        yield target.hit(f"the name holds {others!r}" if name else "the name is empty", "name")
+
+
+@rule(
+    "tool-name-too-long-with-prefix",
+    "warning",
+    Client.CLAUDE_CODE,
+    Client.OPENAI,
+    Client.CURSOR,
+    summary="With the server's name in front, a tool's name passes 64 characters (60 in Cursor).",
+    fix=f"Keep the name to {_LONGEST_TOOL_NAME} characters, and the server's name short.",
+    example=Example("/name", "count_the_stock_of_one_product_in_every_warehouse", "count_stock"),
+    source="https://github.com/anthropics/claude-code/issues/21050",
+    date="2026-12-25",
+)
+def tool_name_too_long(target: Target) -> Iterator[Hit]:
+    name = target.metadata.get("name")
+    if isinstance(name, str) and len(name) > _LONGEST_TOOL_NAME:
+        yield target.hit(f"the name has {len(name)} characters before any prefix", "name")
+
+
+@rule(
+    "property-name-charset",
+    "warning",
+    Client.ANTHROPIC_API,
+    Client.CLAUDE_CODE,
+    summary="A parameter's name is refused, and the error names the tool only by its position.",
+    fix="Use 1 to 64 ASCII letters, digits, _, . and -.",
+    example=Example(
+        "/inputSchema/properties", {"$top": {"type": "integer"}}, {"top": {"type": "integer"}}
+    ),
+    source="https://github.com/twilio-labs/mcp/issues/56",
+    date="2026-12-25",
+)
+def property_name_charset(target: Target) -> Iterator[Hit]:
+    for node in target.inputs:
+        for name in node.properties:
+            if not _PROPERTY_NAME.fullmatch(name):
+                yield node.hit("has a name that is refused", "properties", name)
+
+
+@rule(
+    "description-too-long",
+    "warning",
+    Client.CLAUDE_CODE,
+    summary=f"The model sees only the first {_LONGEST_DESCRIPTION:,} characters of a description.",
+    fix="Shorten it, and move what concerns one parameter to that parameter's description.",
+    example=Example("/description", "Counts stock. " * 150, "Counts stock."),
+    source="https://github.com/anthropics/claude-code/issues/87650",
+    date="2026-12-25",
+)
+def description_too_long(target: Target) -> Iterator[Hit]:
+    text = target.metadata.get("description")
+    if isinstance(text, str) and len(text) > _LONGEST_DESCRIPTION:
+        message = f"the description has {len(text):,} characters"
+        yield Hit(target.subject.place.child("description"), message, facts=("too long",))

@@ -1,0 +1,75 @@
+"""What the protocol asks of the fields around a schema."""
+
+from collections.abc import Iterator
+
+from stipula.contract import Kind
+from stipula.documents import Json, from_pointer
+from stipula.lint.clients import Client
+from stipula.lint.rule import MCP_TOOLS, PARAMETER, Example, Hit, rule
+from stipula.lint.target import Target
+from stipula.schema import Schema
+from stipula.schema.validation import Validator
+
+BEHAVIOUR_HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
+
+_TEXT, _FLAG = {"type": "string"}, {"type": "boolean"}
+
+
+def _object(*required: str, **properties: Json) -> Json:
+    return {"type": "object", "required": list(required), "properties": properties}
+
+
+def _entry(*required: str, **properties: Json) -> Schema:
+    icons = {"type": "array", "items": _object("src", src=_TEXT)}
+    common = {"title": _TEXT, "description": _TEXT, "icons": icons, "_meta": _object()}
+    return Schema(_object(*required, **common, **properties))
+
+
+_FIELDS: dict[Kind, Schema] = {
+    "tool": _entry(annotations=_object(title=_TEXT, **dict.fromkeys(BEHAVIOUR_HINTS, _FLAG))),
+    "prompt": _entry(
+        arguments={"type": "array", "items": _object("name", name=_TEXT, required=_FLAG)}
+    ),
+    "resource": _entry("name", name=_TEXT, mimeType=_TEXT),
+    "template": _entry("name", name=_TEXT, mimeType=_TEXT),
+}
+
+
+@rule(
+    "invalid-field",
+    "error",
+    summary="A field of a tool, prompt or resource is missing or has the wrong type.",
+    fix="Give the field the type that the protocol asks for. Leave out one that would be null.",
+    example=Example("/annotations/readOnlyHint", "yes", True),
+    source=MCP_TOOLS,
+    date="2026-12-25",
+    tools_only=False,
+)
+def invalid_field(target: Target) -> Iterator[Hit]:
+    if schema := _FIELDS.get(target.subject.kind):
+        for violation in Validator(schema).errors(dict(target.metadata)):
+            spot = violation.pointer.removeprefix("/")
+            message = f"{spot}: {violation.message}" if spot else violation.message
+            yield target.hit(message, *from_pointer(violation.pointer))
+
+
+@rule(
+    "invalid-header-annotation",
+    "error",
+    Client.PYTHON_SDK,
+    summary="An x-mcp-header is malformed or misplaced, so a client must drop the tool.",
+    fix="Use each header name once, on a string, integer or boolean reached through properties.",
+    example=Example(
+        PARAMETER,
+        {"type": "number", "x-mcp-header": "Shard"},
+        {"type": "integer", "x-mcp-header": "Shard"},
+    ),
+    source=MCP_TOOLS,
+    date="2026-12-25",
+)
+def invalid_header_annotation(target: Target) -> Iterator[Hit]:
+    if any("x-mcp-header" in node.keywords for node in target.inputs):
+        from mcp.shared.inbound import find_invalid_x_mcp_header  # slow, and seldom needed
+
+        if reason := find_invalid_x_mcp_header(target.subject.written["input"]):
+            yield target.hit(reason, "inputSchema")

@@ -1,0 +1,86 @@
+"""A pytest fixture that checks a live server against a committed snapshot.
+
+pytest imports this in every run of every project, so the library loads only when it is used.
+"""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+__all__ = ["assert_server_matches"]
+
+_UPDATE = "--stipula-update"
+_DIFFERENCES_SHOWN = 20
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("stipula").addoption(
+        _UPDATE, action="store_true", help="rewrite snapshots that do not match their servers"
+    )
+
+
+@pytest.fixture(scope="session")
+def assert_server_matches(pytestconfig: pytest.Config) -> Callable[..., None]:
+    """`assert_server_matches(snapshot, ignore=(), **server)` fails if the server has drifted.
+
+    `server` is the configuration's `server` table: `command=[…]` or `url=…`, and so on. Paths
+    start at pytest's root folder.
+    """
+
+    def check(
+        snapshot: str | os.PathLike[str], *, ignore: Iterable[str] = (), **server: Any
+    ) -> None:
+        __tracebackhide__ = True
+        from stipula.errors import StipulaError
+
+        root, update = pytestconfig.rootpath, pytestconfig.getoption(_UPDATE)
+        try:
+            fault = _mismatch(root / snapshot, tuple(ignore), server, root, update)
+        except StipulaError as error:
+            fault = str(error)
+        if fault:
+            pytest.fail(fault, pytrace=False)
+
+    return check
+
+
+def _mismatch(
+    path: Path, ignore: tuple[str, ...], table: dict[str, Any], root: Path, update: bool
+) -> str | None:
+    from stipula.client import Server, drift, save_snapshot, snapshot
+
+    live = snapshot(Server.from_table(table, root), warn=warnings.warn)
+    differences = drift(path, live, ignore) if path.exists() else None
+    if differences == []:
+        return None
+    if update:
+        save_snapshot(path, live)
+        return None
+    if differences is None:
+        return f"There is no snapshot at {path}. Run pytest {_UPDATE} to write it."
+    return "\n".join(
+        [
+            f"The server no longer matches {path}. They differ at:",
+            *(f"  {pointer}" for pointer in differences[:_DIFFERENCES_SHOWN]),
+            *(["  …"] if differences[_DIFFERENCES_SHOWN:] else []),
+            _consequences(path, live, ignore),
+            f"If that is intended, run pytest {_UPDATE}.",
+        ]
+    )
+
+
+def _consequences(path: Path, live: dict[str, Any], ignore: tuple[str, ...]) -> str:
+    from stipula.client import comparable
+    from stipula.compare import diff
+    from stipula.errors import StipulaError
+    from stipula.render import render
+
+    try:
+        report = diff(comparable(path, ignore), comparable(live, ignore))
+    except StipulaError as error:
+        return f"\nThe two cannot be compared further: {error}\n"
+    return "\n" + render(report.to_dict(), "text")
