@@ -44,6 +44,13 @@ def test_a_long_log_is_judged_by_its_work(shipped):
     assert verdict.reasons[-1] == "at work in 4 of 15 stretches of the log"
 
 
+def test_a_long_log_with_stray_work_is_idle_and_says_so(shipped):
+    verdict = classify(in_turn(idle(seconds=270), bursts()), shipped)
+    assert verdict.workload == "IDLE"
+    assert verdict.confidence == pytest.approx(0.9 * shipped.idle_confidence, abs=1e-4)
+    assert verdict.reasons[-1] == "at work in 1 of 10 stretches of the log"
+
+
 @pytest.mark.parametrize(("shape", "workload"), SHAPES)
 def test_memory_and_the_size_of_the_card_leak_nothing(shipped, shape, workload):
     plain = classify(shape(), shipped)

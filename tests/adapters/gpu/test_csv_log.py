@@ -46,6 +46,7 @@ FORMS = {
     "tabs": CLEAN.replace(", ", "\t"),
     "semicolons": CLEAN.replace(", ", ";").replace(".25", ",25").replace(".50 ", ",50 "),
     "thousands": CLEAN.replace("10240 MiB", '"10,240 MiB"'),
+    "dotted thousands": CLEAN.replace(", ", ";").replace("10240", "10.240"),
     "other units": CLEAN.replace("10240 MiB", "10 GiB").replace("80.50 W", "80500 mW"),
     "no last newline": CLEAN.rstrip(),
     "torn last row": CLEAN + "2026/01/03 00:00:01.500, 9",
@@ -129,7 +130,11 @@ def test_times_are_put_in_order(times, expected):
         (CLEAN + "Unable to determine the device handle\n", "csv:5: .*Unable to determine"),
         (CLEAN + "2026/01/03 00:00:01.500, 9" + CLEAN, "csv:5: "),
         ("t_s,util_pct\n0,0\n0,90\n1,0\n1,90\n2,0\n2,90\n", "add an index column"),
+        ("index,util_pct\n" + "".join(f"{row},0\n" for row in range(300)), "more than 256 GPUs"),
+        ("util_pct\n1" + " " * 100_000 + "1\n", "is not a number"),
+        ("util" + "(" * 100_000 + "\n", "has no header"),
     ],
+    ids=lambda value: value[:20],
 )
 def test_a_fault_is_named_with_its_line(text, message):
     with pytest.raises(InputError, match=message):

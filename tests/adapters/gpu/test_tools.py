@@ -4,13 +4,13 @@ from pathlib import Path
 
 import anyio
 import pytest
-from tests.adapters.serve.clients import connect
 
 import stipula
 from stipula.adapters.gpu import classify_workload, run_benchmark, toolset
 from stipula.adapters.serve import ToolServer
 from stipula.errors import StipulaError
 from tests.adapters.gpu.traces import decoding, idle, in_turn, save, training
+from tests.adapters.serve.clients import connect
 
 
 @pytest.mark.parametrize("samples", [10, 30, 400])

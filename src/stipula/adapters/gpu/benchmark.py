@@ -3,12 +3,11 @@
 from itertools import islice, product
 from statistics import fmean
 
-from stipula_models.gpu import RunBenchmarkOutput
-
 from stipula.adapters.gpu.classifier import Parameters, decide, gather
 from stipula.adapters.gpu.telemetry import PROFILES, imitate
 from stipula.adapters.serve import Call
 from stipula.errors import StipulaError
+from stipula_models.gpu import RunBenchmarkOutput
 
 MAX_READINGS = 1_000_000
 _NOTE = (

@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from stipula_models.gpu import ClassifyWorkloadOutput
-
 from stipula.adapters.gpu import audit
 from stipula.adapters.gpu.classifier import Parameters, Verdict, classify
 from stipula.adapters.gpu.telemetry import Gpu, Reading, Sampling, open_stream
 from stipula.errors import StipulaError
+from stipula_models.gpu import ClassifyWorkloadOutput
 
 MAX_LIVE_SAMPLES = 100_000
 

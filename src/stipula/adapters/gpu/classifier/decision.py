@@ -79,14 +79,10 @@ def _doubt(evidence: Evidence, parameters: Parameters) -> str | None:
 
 
 def _idle(evidence: Evidence, parameters: Parameters) -> Decision:
-    if evidence.busy_stretches:
-        share = evidence.busy_stretches / evidence.stretches
-        return Decision("IDLE", parameters.idle_confidence * (1 - share), _extent(evidence))
-    reasons = [
-        f"mean utilisation {evidence.mean_utilization:.1f}% <= idle threshold {RESTING_PCT:g}%",
-        f"no burst of utilisation >= {BURST_PCT:g}% that drew {BURST_WATTS:g} W more",
-    ]
-    return Decision("IDLE", parameters.idle_confidence, reasons)
+    mean = f"mean utilisation {evidence.mean_utilization:.1f}% <= idle threshold {RESTING_PCT:g}%"
+    calm = f"no burst of utilisation >= {BURST_PCT:g}% that drew {BURST_WATTS:g} W more"
+    confidence = parameters.idle_confidence * (1 - evidence.busy_stretches / evidence.stretches)
+    return Decision("IDLE", confidence, [mean, *(_extent(evidence) or [calm])])
 
 
 def _weigh(evidence: Evidence, parameters: Parameters) -> Decision:

@@ -12,7 +12,7 @@ WINDOW_SECONDS = 30
 BURST_PCT = 25.0
 BURST_WATTS = 40.0  # above the usual draw: more than waking up for a display takes
 _CLOSEST_SECONDS = 0.9
-_STRAY_WORK = 0.05  # the share of a long log's stretches that may be busy while it counts as idle
+_STRAY_WORK = 0.2  # the share of its stretches that may be busy in a log that is idle on average
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def gather(readings: Sequence[Reading]) -> Evidence | None:
         return None
     stretches = _cut(points)
     busy = [stretch for stretch in stretches if not _is_idle(stretch.points)]
-    is_idle = len(busy) <= _STRAY_WORK * len(stretches)
+    is_idle = not busy or (_is_quiet(points) and len(busy) <= _STRAY_WORK * len(stretches))
     judged = points if is_idle else [point for stretch in busy for point in stretch.points]
     return Evidence(
         stretches=len(stretches),
@@ -71,9 +71,13 @@ def _cut(points: list[Point]) -> list[Stretch]:
     return [Stretch(points[start:end]) for start, end in pairwise(edges)]
 
 
+def _is_quiet(points: Sequence[Point]) -> bool:
+    return fmean(point.utilization for point in points) <= RESTING_PCT
+
+
 def _is_idle(points: Sequence[Point]) -> bool:
     """Power is left out, since cards idle at 10 to over 100 W, unless it confirms a burst."""
-    if fmean(point.utilization for point in points) > RESTING_PCT:
+    if not _is_quiet(points):
         return False
     raised = (_median(point.watts for point in points) or 0.0) + BURST_WATTS
     return not any(p.utilization >= BURST_PCT and (p.watts or raised) >= raised for p in points)

@@ -16,6 +16,7 @@ _PRIOR_WEIGHT = 0.25  # of the physical expectations, against 1 for all recordin
 _INVERSE_RIDGE = 100.0
 _POWER_MARGIN = 4.0
 _MOST_FOLDS = 16
+_UNTESTED_IDLE = 0.9
 _UNTESTED = (1.0, 0.7)  # sharpness and highest confidence, when nothing can be held out
 
 
@@ -29,7 +30,7 @@ def fit(windows: Sequence[Window]) -> Parameters:
     raw = _uncalibrated(busy)
     sharpness, highest = _calibration(busy, unit) if unit else _UNTESTED
     quiet = [window.recording.label == "IDLE" for window in windows if window.evidence.is_idle]
-    watts = [window.evidence.watts for window in busy if window.evidence.watts] or [100.0]
+    watts = [window.evidence.watts for window in busy if window.evidence.watts]
     return Parameters(
         credit=sorted({window.recording.credit for window in windows} - {""}),
         terms={
@@ -38,8 +39,11 @@ def fit(windows: Sequence[Window]) -> Parameters:
         },
         bias=round(raw.bias * sharpness, 3),
         highest_confidence=highest,
-        idle_confidence=_succession(sum(quiet), len(quiet)) if any(quiet) else 0.9,
-        working_watts=(round(min(watts) / _POWER_MARGIN), round(max(watts) * _POWER_MARGIN)),
+        idle_confidence=_succession(sum(quiet), len(quiet)) if any(quiet) else _UNTESTED_IDLE,
+        working_watts=(
+            round(min(watts, default=0) / _POWER_MARGIN),
+            round(max(watts, default=1000) * _POWER_MARGIN),
+        ),
     )
 
 

@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 
 _DAY = 86_400
 _ABSENT = re.compile(r"|\[.*\]|#?n/?a|not supported|nan|null|none|err!|-+", re.IGNORECASE)
-_NUMBER = re.compile(r"([-+]?[\d.,]*\d\.?(?:[eE][-+]?\d+)?)\s*(\D*)")
+_NUMBER = re.compile(r"([-+]?[\d.,]*\d\.?(?:[eE][-+]?\d+)?)\s*+(\D*)")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")
 _SPACED_DIGITS = re.compile(r"(?<=\d)[\s'](?=\d{3})")
 _CLOCK = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d))?([.,]\d+)?\s*([ap]m)?", re.IGNORECASE)
 
@@ -16,8 +17,13 @@ def is_absent(cell: str) -> bool:
     return _ABSENT.fullmatch(cell) is not None
 
 
-def quantity(cell: str, scales: Mapping[str, float], decimal_comma: bool) -> float | None:
-    """A number, times the scale of its unit. `scales[""]` is for a number that names none."""
+def quantity(
+    cell: str, scales: Mapping[str, float], *, decimal_comma: bool, whole: bool
+) -> float | None:
+    """A number, times the scale of its unit. `scales[""]` is for a number that names none.
+
+    Where commas are decimal, 11.135 in a column of `whole` numbers is eleven thousand and more.
+    """
     if is_absent(cell):
         return None
     match = _NUMBER.fullmatch(_SPACED_DIGITS.sub("", cell))
@@ -28,7 +34,7 @@ def quantity(cell: str, scales: Mapping[str, float], decimal_comma: bool) -> flo
         raise ValueError("has an unknown unit")
     if not decimal_comma and _THOUSANDS.fullmatch(digits):
         digits = digits.replace(",", "")
-    elif "," in digits:
+    elif "," in digits or (decimal_comma and whole and _DOTTED_THOUSANDS.fullmatch(digits)):
         digits = digits.replace(".", "").replace(",", ".")
     try:
         return float(digits) * scales[unit]

@@ -2,8 +2,9 @@
 
 import csv
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from math import inf
 from typing import NamedTuple
 
@@ -11,11 +12,11 @@ from stipula.adapters.gpu.telemetry.cells import Clock, is_absent, quantity
 from stipula.adapters.gpu.telemetry.reading import Reading
 
 _SEPARATORS = ",;\t|"
-_UNIT = re.compile(r"[\[(](.*?)[\])]")
+_UNIT = re.compile(r"[\[(]([^\[\]()]*)[\])]")
 _LATEST_UNIX_SECONDS = 1e11  # a larger timestamp counts milliseconds
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Column:
     names: tuple[str, ...]
     """In order of preference, in lower case and without punctuation."""
@@ -60,31 +61,31 @@ class Layout:
     """One header, which reads the rows below it. They raise ValueError if they do not fit."""
 
     def __init__(self, titles: list[str], separator: str, clock: Clock) -> None:
-        self._titles, self._separator, self._clock = titles, separator, clock
+        self._width, self._separator, self._clock = len(titles), separator, clock
         names = [_name(title) for title in titles]
         self._places = {
-            column.names: [names.index(name) for name in column.names if name in names]
+            column: [names.index(name) for name in column.names if name in names]
             for column in _COLUMNS
         }
-        self._scales = {
-            place: {**column.units, "": _scale(column, titles[place])}
-            for column in _COLUMNS
-            for place in self._places[column.names]
+        self._parsers = {
+            place: _parser(column, titles[place], decimal_comma=separator == ";")
+            for column, places in self._places.items()
+            for place in places
         }
-        self.has_time = bool(self._places[_TIME.names])
+        self._last_place = max(self._parsers)
+        self.has_time = bool(self._places[_TIME])
 
     def split(self, line: str) -> list[str]:
         return _split(line, self._separator)
 
     def is_cut_short(self, line: str) -> bool:
-        return len(self.split(line)) < len(self._titles)
+        return len(self.split(line)) < self._width
 
     def read(self, cells: list[str]) -> tuple[Identity, Reading]:
-        if len(cells) <= max(self._scales) or any(cells[len(self._titles) :]):
+        if len(cells) <= self._last_place or any(cells[self._width :]):
             shown = self._separator.join(cells)[:80]
             raise ValueError(
-                f"the header has {len(self._titles)} columns, but this row has {len(cells)}: "
-                f"{shown!r}"
+                f"the header has {self._width} columns, but this row has {len(cells)}: {shown!r}"
             )
         number = self._number(_INDEX, cells)
         identity = Identity(
@@ -92,35 +93,45 @@ class Layout:
             self._text(_UUID, cells),
             self._text(_OTHER_IDENTITY, cells),
         )
-        signals = (self._number(c, cells) for c in (_UTILIZATION, _POWER, _MEMORY, _PROCESSES))
+        signals = [self._number(c, cells) for c in (_UTILIZATION, _POWER, _MEMORY, _PROCESSES)]
         return identity, Reading(self._seconds(cells) if self.has_time else 0.0, *signals)
 
     def _seconds(self, cells: list[str]) -> float:
-        seconds = self._clock.seconds(self._text(_TIME, cells) or "")
-        if seconds is None:
-            seconds = self._number(_TIME, cells)
-        if seconds is None:
-            raise ValueError("this row has no time")
-        return seconds / 1000 if seconds > _LATEST_UNIX_SECONDS else seconds
+        for place in self._places[_TIME]:
+            seconds = self._clock.seconds(cells[place])
+            if seconds is None:
+                seconds = self._parsers[place](cells[place])
+            if seconds is not None:
+                return seconds / 1000 if seconds > _LATEST_UNIX_SECONDS else seconds
+        raise ValueError("this row has no time")
 
     def _text(self, column: _Column, cells: list[str]) -> str | None:
-        for place in self._places[column.names]:
+        for place in self._places[column]:
             if not is_absent(cells[place]):
-                return cells[place]
+                return " ".join(cells[place].split())
         return None
 
     def _number(self, column: _Column, cells: list[str]) -> float | None:
-        for place in self._places[column.names]:
-            try:
-                value = quantity(cells[place], self._scales[place], self._separator == ";")
-                if value is None:
-                    continue
-                if not 0 <= value <= column.highest:
-                    raise ValueError(f"is outside 0 to {column.highest:g}")
-            except ValueError as error:
-                raise ValueError(f"{self._titles[place]}: {cells[place][:40]!r} {error}") from None
-            return value
+        for place in self._places[column]:
+            if (value := self._parsers[place](cells[place])) is not None:
+                return value
         return None
+
+
+def _parser(column: _Column, title: str, *, decimal_comma: bool) -> Callable[[str], float | None]:
+    scales = {**column.units, "": _scale(column, title)}
+
+    @lru_cache(maxsize=4096)  # most cells repeat
+    def parse(cell: str) -> float | None:
+        try:
+            value = quantity(cell, scales, decimal_comma=decimal_comma, whole=column is _MEMORY)
+            if value is not None and not 0 <= value <= column.highest:
+                raise ValueError(f"is outside 0 to {column.highest:g}")
+        except ValueError as error:
+            raise ValueError(f"{title}: {cell[:40]!r} {error}") from None
+        return value
+
+    return parse
 
 
 def find_layout(line: str, clock: Clock) -> Layout | None:
@@ -148,6 +159,6 @@ def _scale(column: _Column, title: str) -> float:
     unit = _UNIT.search(title)
     if not unit or not column.units:
         return 1.0
-    if unit[1].lower() not in column.units:
+    if (scale := column.units.get(unit[1].lower().replace(" ", ""))) is None:
         raise ValueError(f"the column {title[:40]!r} has an unknown unit")
-    return column.units[unit[1].lower()]
+    return scale

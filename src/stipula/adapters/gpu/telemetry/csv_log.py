@@ -15,6 +15,7 @@ from stipula.documents import DISK, read_lines
 from stipula.errors import InputError, Location, StipulaError
 
 MAX_LOG_BYTES = 128 * 2**20
+MAX_GPUS = 256
 _MAX_TITLE_LINES = 1000
 _NO_HEADER = (
     "has no header with a utilization.gpu or util_pct column; record it with `nvidia-smi "
@@ -71,6 +72,8 @@ def _read_rows(path: Path) -> tuple[dict[Identity, list[Reading]], bool]:
             elif any(cells := layout.split(line)) and not line.startswith("#"):
                 identity, reading = layout.read(cells)
                 rows[identity].append(reading)
+                if len(rows) > MAX_GPUS:
+                    raise ValueError(f"more than {MAX_GPUS} GPUs; does the index count rows?")
         except (ValueError, csv.Error) as error:
             raise InputError(Location(DISK.name(path), number), str(error)) from error
     if layout is None:
