@@ -1,0 +1,107 @@
+"""Evaluation runs, each at most once for its idempotency key."""
+
+import asyncio
+import os
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+
+from pydantic import MISSING, ValidationError
+from stipula_models.workbench import (
+    EvaluationRun,
+    EvaluationTestResult,
+    ExecutionConfirmationEvidence,
+    ExecutionConfirmationRequest,
+    ProtocolEvent,
+    SuiteRunRequest,
+)
+
+from stipula.adapters.workbench.ledger import Ledger
+from stipula.adapters.workbench.records import WORKSPACE, new_error, now
+from stipula.adapters.workbench.runner import Runner
+from stipula.adapters.workbench.stored import new_run_id
+from stipula.adapters.workbench.suite import Suite
+from stipula.adapters.workbench.summary import summarize
+from stipula.errors import StipulaError
+
+
+class Workbench:
+    """Runs suites. It remembers idempotency keys in the folder `store`, or else in memory."""
+
+    def __init__(self, store: str | os.PathLike[str] | None = None) -> None:
+        self._ledger = Ledger(None if store is None else Path(store))
+
+    async def run(
+        self,
+        suite: Suite,
+        request: SuiteRunRequest | None = None,
+        *,
+        on_result: Callable[[EvaluationTestResult], None] | None = None,
+        on_event: Callable[[ProtocolEvent], None] | None = None,
+        cancel: asyncio.Event | None = None,
+    ) -> EvaluationRun:
+        """Run the suite, or give back the run that the request's key already has.
+
+        Setting `cancel` ends the run early, and keeps the results so far.
+        """
+        request = request or new_request()
+        if request.selected_test_case_ids is not MISSING:
+            suite = suite.select(cases=request.selected_test_case_ids)
+        runner = Runner(suite, request, on_result, on_event)
+        started = _started(suite, request, runner)
+        if earlier := self._ledger.claim(request.idempotency_key, started):
+            return earlier
+        await runner.run(started.id, cancel or asyncio.Event())
+        run = _ended(started, runner)
+        self._ledger.record(request.idempotency_key, run)
+        return run
+
+
+def new_request(
+    key: str | None = None,
+    acknowledgement: str | None = None,
+    concurrency: int = 1,
+    fail_fast: bool = False,
+) -> SuiteRunRequest:
+    """Without a key, one that was never used."""
+    try:
+        return SuiteRunRequest(
+            idempotency_key=uuid.uuid4().hex if key is None else key,
+            confirmation=MISSING
+            if acknowledgement is None
+            else ExecutionConfirmationRequest(acknowledged=True, acknowledgement=acknowledgement),
+            concurrency=concurrency,
+            fail_fast=fail_fast,
+        )
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise StipulaError(f"{first['loc'][0]}: {first['msg']}") from None
+
+
+def _started(suite: Suite, request: SuiteRunRequest, runner: Runner) -> EvaluationRun:
+    moment, consent, hide = now(), request.confirmation, runner.secrets.hide_in
+    labels = {key: hide(getattr(suite.snapshot, key)) for key in ("name", "description")}
+    return EvaluationRun(
+        id=new_run_id(),
+        workspace_id=WORKSPACE,
+        suite=suite.snapshot.model_copy(update=labels),
+        test_cases=runner.shown_cases,
+        status="running",
+        created_at=moment,
+        started_at=moment,
+        results=[],
+        confirmation=MISSING
+        if consent is MISSING
+        else ExecutionConfirmationEvidence(
+            acknowledged=True, acknowledgement=hide(consent.acknowledgement), confirmed_at=moment
+        ),
+    )
+
+
+def _ended(started: EvaluationRun, runner: Runner) -> EvaluationRun:
+    results = runner.results()
+    ending = {"completed_at": now(), "results": results, "summary": summarize(results)}
+    if runner.was_cancelled:
+        error = new_error("cancelled", "run_cancelled", "the run was cancelled")
+        return started.model_copy(update={**ending, "status": "cancelled", "error": error})
+    return started.model_copy(update={**ending, "status": "completed"})

@@ -1,0 +1,165 @@
+"""From a call to a test result. Values are judged as they came, and shown without secrets."""
+
+from collections.abc import Callable
+from functools import partial
+
+from pydantic import MISSING
+from stipula_models.workbench import (
+    AssertionResult,
+    Error,
+    EvaluationResultStatus,
+    EvaluationTestCaseSnapshot,
+    EvaluationTestResult,
+    ExactAssertion,
+    PartialAssertion,
+    StatusAssertion,
+    TestAssertion,
+)
+
+from stipula.adapters.workbench.assertions import KINDS, violation
+from stipula.adapters.workbench.calls import Call, Outcome
+from stipula.adapters.workbench.records import keepable, new_error, now
+from stipula.adapters.workbench.tools import Tool
+from stipula.client import Secrets
+from stipula.documents import Json
+from stipula.errors import InputError
+
+OUTPUT_CHECK = "output-schema"
+
+_FREE_TEXT = ("name", "description", "arguments", "tags")
+_FREE_TEXT_OF_ASSERTIONS = ("expected", "schema", "pattern")
+
+
+def without_secrets(
+    case: EvaluationTestCaseSnapshot, secrets: Secrets
+) -> EvaluationTestCaseSnapshot:
+    """A test case may spell a secret out, to check that the server got it."""
+    data = case.model_dump(mode="json")
+    parts = [(data, key) for key in _FREE_TEXT]
+    for assertion in data["assertions"]:
+        if assertion["kind"] != "status":
+            parts += [(assertion, key) for key in _FREE_TEXT_OF_ASSERTIONS]
+    changed = False
+    for owner, key in parts:
+        if key in owner and (hidden := secrets.hide_in(owner[key])) != owner[key]:
+            owner[key], changed = hidden, True
+    return EvaluationTestCaseSnapshot.model_validate(data) if changed else case
+
+
+def unjudged(
+    shown: EvaluationTestCaseSnapshot, status: EvaluationResultStatus, error: Error
+) -> EvaluationTestResult:
+    """The result of a test case whose tool was not called."""
+    assertions = list(map(_skipped, shown.assertions))
+    return EvaluationTestResult(test_case=shown, status=status, assertions=assertions, error=error)
+
+
+def judge(
+    case: EvaluationTestCaseSnapshot,
+    shown: EvaluationTestCaseSnapshot,
+    tool: Tool,
+    call: Call,
+    secrets: Secrets,
+) -> EvaluationTestResult:
+    outcome, error = call.outcome, call.outcome.error
+    if outcome.can_be_judged:
+        assertions = [_assertion_result(each, outcome, secrets) for each in case.assertions]
+        if error and _expects_failure(case, assertions):
+            error = None
+    else:
+        assertions = list(map(_skipped, case.assertions))
+    if mismatch := _output_mismatch(tool, outcome, secrets):
+        assertions.append(mismatch)
+        error = new_error("schema_validation", "output_schema_mismatch", str(mismatch.message))
+    return EvaluationTestResult(
+        test_case=shown,
+        execution_id=call.id,
+        status=_status(assertions, error),
+        started_at=call.started_at,
+        completed_at=now(),
+        duration_ms=outcome.duration_ms,
+        assertions=assertions,
+        error=error or MISSING,
+    )
+
+
+def _status(assertions: list[AssertionResult], error: Error | None) -> EvaluationResultStatus:
+    if error:
+        return "failed" if error.category in ("tool_error", "schema_validation") else "error"
+    return "passed" if all(each.status == "passed" for each in assertions) else "failed"
+
+
+def _expects_failure(case: EvaluationTestCaseSnapshot, results: list[AssertionResult]) -> bool:
+    """A call that fails never passes by oversight: an assertion must have said that it would."""
+    for assertion, result in zip(case.assertions, results, strict=True):
+        match assertion:
+            case (
+                StatusAssertion()
+                | ExactAssertion(path="/isError")
+                | PartialAssertion(path="/isError")
+                | ExactAssertion(expected={"isError": True})
+                | PartialAssertion(expected={"isError": True})
+            ) if result.status == "passed":
+                return True
+    return False
+
+
+def _skipped(assertion: TestAssertion) -> AssertionResult:
+    return AssertionResult(assertion_id=assertion.id, kind=assertion.kind, status="skipped")
+
+
+def _assertion_result(
+    assertion: TestAssertion, outcome: Outcome, secrets: Secrets
+) -> AssertionResult:
+    kind = KINDS[assertion.kind]
+    try:
+        actual = kind.actual(assertion, outcome)
+    except LookupError as absence:
+        whole = MISSING if outcome.result is None else outcome.result
+        return _failed(assertion.id, assertion.kind, str(absence), whole, secrets)
+    if reason := _objection(partial(kind.objection, assertion), actual, secrets):
+        return _failed(assertion.id, assertion.kind, reason, actual, secrets)
+    return AssertionResult(assertion_id=assertion.id, kind=assertion.kind, status="passed")
+
+
+def _output_mismatch(tool: Tool, outcome: Outcome, secrets: Secrets) -> AssertionResult | None:
+    if outcome.result is None:
+        return None
+    content = outcome.result.get("structuredContent", MISSING)
+    if outcome.error and content in (MISSING, None):
+        return None
+    try:
+        validator = tool.output_validator
+    except InputError as defect:
+        reason = f"the tool's output schema is defective: {defect}"
+        return _failed(OUTPUT_CHECK, "schema", reason, content, secrets)
+    if validator is None:
+        return None
+    if content is MISSING:
+        reason = "the tool declares an output schema, but the result has no structuredContent"
+        return _failed(OUTPUT_CHECK, "schema", reason, outcome.result, secrets)
+    if objection := _objection(partial(violation, validator), content, secrets):
+        reason = f"structuredContent breaks the tool's output schema: {objection}"
+        return _failed(OUTPUT_CHECK, "schema", reason, content, secrets)
+    return None
+
+
+def _objection(
+    object_to: Callable[[Json], str | None], value: Json, secrets: Secrets
+) -> str | None:
+    """Worded from the hidden value, since a message may quote only part of a secret."""
+    if object_to(value) is None:
+        return None
+    return object_to(secrets.hide_in(value)) or "a part that holds a secret is at fault"
+
+
+def _failed(
+    assertion_id: str, kind: str, reason: str, actual: Json, secrets: Secrets
+) -> AssertionResult:
+    return AssertionResult(
+        assertion_id=assertion_id,
+        kind=kind,
+        status="failed",
+        message=secrets.hide(reason),
+        actual=actual if actual is MISSING else keepable(secrets.hide_in(actual)),
+    )

@@ -1,0 +1,100 @@
+"""One server during a run: connected when first needed, and again after it dies or hangs."""
+
+import asyncio
+from contextlib import AsyncExitStack, suppress
+
+from stipula.adapters.workbench.events import Recorder
+from stipula.adapters.workbench.targets import Target
+from stipula.adapters.workbench.tools import Tool, tools_by_name
+from stipula.client import (
+    Connection,
+    ServerError,
+    ServerTimeoutError,
+    TransportError,
+    connect,
+)
+from stipula.documents import Json
+
+# A server at a URL that went away may be restarting. Only connecting is ever repeated.
+_PAUSES_BEFORE_RECONNECTING = (0.25, 0.75, 2.0)
+_SECONDS_TO_SHOW_LIFE = 2.0
+
+
+class Link:
+    def __init__(self, target: Target, recorder: Recorder | None) -> None:
+        self._target = target
+        self._recorder = recorder
+        self._lock = asyncio.Lock()
+        self._stack = AsyncExitStack()
+        self._connection: Connection | None = None
+        self._tools: dict[str, Tool] = {}
+        self._unreachable: ServerError | None = None
+        self._in_flight = 0
+        self._may_be_hung = False
+
+    async def find_tool(self, name: str) -> Tool | None:
+        """Get ready for a call. A server that cannot be reached is not tried for every case."""
+        async with self._lock:
+            connection = await self._ready()
+            if name not in self._tools:  # an earlier call may have added it
+                self._tools = tools_by_name(await connection.list_all("tools"))
+            return self._tools.get(name)
+
+    async def call(self, name: str, arguments: Json, seconds: float) -> Json:
+        """Send one call, right after `find_tool`."""
+        assert self._connection is not None
+        self._in_flight += 1
+        try:
+            return await self._connection.call_tool(name, arguments, seconds)
+        except ServerTimeoutError:
+            self._may_be_hung = True
+            raise
+        finally:
+            self._in_flight -= 1
+
+    async def close(self) -> None:
+        await self._stack.aclose()
+
+    async def _ready(self) -> Connection:
+        if self._unreachable:
+            raise self._unreachable.with_traceback(None)
+        if self._connection and not await self._is_lost(self._connection):
+            return self._connection
+        try:
+            self._connection = await (self._reconnect() if self._connection else self._connect())
+        except ServerError as error:
+            self._note(f"could not connect: {error}")
+            self._unreachable = error
+            raise
+        return self._connection
+
+    async def _is_lost(self, connection: Connection) -> bool:
+        if self._may_be_hung and not self._in_flight:
+            self._may_be_hung = False
+            try:
+                await connection.request("tools/list", {}, _SECONDS_TO_SHOW_LIFE)
+            except ServerError:
+                return True
+        return not connection.alive
+
+    async def _reconnect(self) -> Connection:
+        self._note("the server has gone or hangs; connecting again")
+        for pause in _PAUSES_BEFORE_RECONNECTING:
+            with suppress(TransportError):
+                return await self._connect()
+            await asyncio.sleep(pause)
+        return await self._connect()
+
+    async def _connect(self) -> Connection:
+        await self.close()
+        self._may_be_hung = False
+        tap = self._recorder.tap if self._recorder else None
+        opening = connect(self._target, tap=tap, warn=self._note)
+        connection = await self._stack.enter_async_context(opening)
+        self._note(f"connected with protocol revision {connection.protocol_version}")
+        self._tools = tools_by_name(await connection.list_all("tools"))
+        return connection
+
+    def _note(self, text: str) -> None:
+        if self._recorder:
+            self._recorder.note(text)

@@ -1,0 +1,59 @@
+"""Small pieces that every record needs: times, errors, and values that are safe to keep."""
+
+import json
+import time
+from datetime import UTC, datetime
+
+from pydantic import MISSING
+from stipula_models.workbench import Error, ErrorCategory
+
+from stipula.documents import Json, limits
+from stipula.render import clip
+
+WORKSPACE = "local"
+
+_RETRYABLE = ("transport", "timeout", "cancelled")
+_LONGEST_KEPT = 64 * 1024
+# Leaves room for the run around the value, which has to be read again as a baseline.
+_DEEPEST_KEPT = limits.MAX_NESTING - 16
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def milliseconds_since(start: float) -> float:
+    return round((time.perf_counter() - start) * 1000, 3)
+
+
+def new_error(category: ErrorCategory, code: str, message: str, details: Json = MISSING) -> Error:
+    return Error(
+        category=category,
+        code=code,
+        message=message,
+        occurred_at=now(),
+        retryable=category in _RETRYABLE,
+        details=details,
+    )
+
+
+def as_text(value: Json) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def keepable(value: Json) -> Json:
+    """`value`, or the start of its JSON text if a stored run could not hold it."""
+    try:
+        text = json.dumps(value, ensure_ascii=False, allow_nan=False)
+    except ValueError:
+        return clip(as_text(value), _LONGEST_KEPT)
+    if len(text) > _LONGEST_KEPT or _is_deeper(value, _DEEPEST_KEPT):
+        return clip(text, _LONGEST_KEPT)
+    return value
+
+
+def _is_deeper(value: Json, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    parts = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_is_deeper(part, levels - 1) for part in parts)

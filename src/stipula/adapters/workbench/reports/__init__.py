@@ -1,0 +1,21 @@
+"""A run as people and CI systems read it. Each format is a module with a `render` function."""
+
+from importlib import import_module
+
+from stipula_models.workbench import EvaluationRun, EvaluationRunComparison
+
+from stipula.errors import StipulaError
+
+FORMATS = ("text", "json", "markdown", "junit", "html")
+
+
+def render_run(
+    run: EvaluationRun,
+    output_format: str = "text",
+    comparison: EvaluationRunComparison | None = None,
+) -> str:
+    """The run as text, json, markdown, junit or html, against its baseline if there is one."""
+    if output_format not in FORMATS:
+        raise StipulaError(f"there is no format {output_format!r}; there are {', '.join(FORMATS)}")
+    text: str = import_module(f"{__name__}.{output_format}").render(run, comparison)
+    return text

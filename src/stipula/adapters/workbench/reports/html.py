@@ -1,0 +1,11 @@
+"""One self-contained page."""
+
+from stipula_models.workbench import EvaluationRun, EvaluationRunComparison
+
+from stipula.adapters.workbench.reports.digest import digest
+from stipula.render import html_environment
+
+
+def render(run: EvaluationRun, comparison: EvaluationRunComparison | None) -> str:
+    template = html_environment(__package__).get_template("run.html")
+    return template.render(report=digest(run, comparison))

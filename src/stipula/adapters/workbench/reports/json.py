@@ -1,0 +1,9 @@
+"""The `EvaluationRun`, or the `EvaluationRunComparison` if there is a baseline."""
+
+from stipula_models.workbench import EvaluationRun, EvaluationRunComparison
+
+from stipula.documents import dump_json
+
+
+def render(run: EvaluationRun, comparison: EvaluationRunComparison | None) -> str:
+    return dump_json((comparison or run).model_dump(mode="json"))

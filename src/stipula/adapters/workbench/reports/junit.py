@@ -1,0 +1,36 @@
+"""For CI systems: one test suite for each server."""
+
+from collections import defaultdict
+from typing import Literal
+
+from stipula_models.workbench import EvaluationRun, EvaluationRunComparison
+
+from stipula.adapters.workbench.comparison import FAILING
+from stipula.adapters.workbench.reports.digest import Row, digest
+from stipula.render import JunitCase, junit_xml
+
+_OUTCOMES: dict[str, Literal["passed", "failure", "error", "skipped"]] = {
+    "passed": "passed",
+    "failed": "failure",
+    "error": "error",
+    "skipped": "skipped",
+}
+
+
+def render(run: EvaluationRun, comparison: EvaluationRunComparison | None) -> str:
+    report = digest(run, comparison)
+    suites = defaultdict(list)
+    for row in report.rows:
+        suites[row.server].append(_case(row))
+    return junit_xml(report.title, suites)
+
+
+def _case(row: Row) -> JunitCase:
+    outcome, message = _OUTCOMES[row.status], "".join(row.details[:1])
+    # Against a baseline, the report fails where the exit status does.
+    if row.status in FAILING and row.movement == "unchanged":
+        outcome, message = "skipped", f"it failed in the baseline too: {message}"
+    elif row.status == "skipped" and row.movement == "regressed":
+        outcome = "failure"
+    seconds = None if row.milliseconds is None else row.milliseconds / 1000
+    return JunitCase(row.id, outcome, message, "\n".join(row.details + row.paste), seconds)

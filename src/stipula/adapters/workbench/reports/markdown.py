@@ -1,0 +1,38 @@
+"""For a pull request or a job summary."""
+
+from collections.abc import Iterator
+
+from stipula_models.workbench import EvaluationRun, EvaluationRunComparison
+
+from stipula.adapters.workbench.reports.digest import Row, digest
+from stipula.render import markdown_block, markdown_text
+
+_MOST_PASSES_LISTED = 30
+
+
+def render(run: EvaluationRun, comparison: EvaluationRunComparison | None) -> str:
+    report = digest(run, comparison)
+    is_short = len(report.rows) <= _MOST_PASSES_LISTED
+    rows = [row for row in report.rows if is_short or row.is_notable]
+    blocks = [
+        f"## {markdown_text(report.title)}: {report.verdict}",
+        "\n".join(f"- {markdown_text(line)}" for line in report.figures),
+        *([_table(rows)] if rows else []),
+        *(block for row in rows if row.details for block in _details(row)),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _table(rows: list[Row]) -> str:
+    table = [["Test case", "Tool", "Result", "Time"], ["---"] * 4]
+    for row in rows:
+        result = ", ".join(filter(None, [row.status, row.movement]))
+        table.append([markdown_text(row.id), markdown_text(row.tool), result, row.duration])
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in table)
+
+
+def _details(row: Row) -> Iterator[str]:
+    yield f"### {markdown_text(row.id)}"
+    yield markdown_block("\n".join(row.details), "text")
+    if row.paste:
+        yield markdown_block("\n".join(row.paste), "yaml")

@@ -1,0 +1,27 @@
+"""For a terminal: every test case that needs a look, then the figures."""
+
+from collections.abc import Iterator
+
+from stipula_models.workbench import EvaluationRun, EvaluationRunComparison
+
+from stipula.adapters.workbench.reports.digest import Row, digest
+from stipula.render import terminal_text
+
+_MOST_PASSES_LISTED = 30
+
+
+def render(run: EvaluationRun, comparison: EvaluationRunComparison | None) -> str:
+    report = digest(run, comparison)
+    is_short = len(report.rows) <= _MOST_PASSES_LISTED
+    lines = [line for row in report.rows if is_short or row.is_notable for line in _lines(row)]
+    if pasted := [f"  {line}" for row in report.rows for line in row.paste]:
+        lines += ["", "To keep these in a suite, name your server `server` and paste:", ""]
+        lines += ["testCases:", *pasted]
+    lines += [""] * bool(lines) + [*report.figures, f"{report.verdict.upper()}: {report.title}"]
+    return "".join(terminal_text(line) + "\n" for line in lines)
+
+
+def _lines(row: Row) -> Iterator[str]:
+    notes = ", ".join(filter(None, [row.tool, row.duration, row.movement]))
+    yield f"{row.status:<8}{row.id}  ({notes})"
+    yield from (" " * 8 + line for line in row.details)

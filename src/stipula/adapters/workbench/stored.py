@@ -1,0 +1,87 @@
+"""Runs as files.
+
+An `EvaluationRun` admits no field of ours, so the version of the format stands in the run's id.
+"""
+
+import os
+import re
+import uuid
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from stipula_models.workbench import (
+    EvaluationJsonExportPayload,
+    EvaluationRun,
+    ProtocolEvent,
+    adapter,
+)
+
+from stipula.adapters.workbench.records import now
+from stipula.documents import Document, Json, Place, dump_json, read_document, write_atomic
+from stipula.errors import InputError
+
+FORMAT = 1
+
+_VERSIONED_ID = re.compile(r"run-v([0-9]{1,9})-")
+
+
+def new_run_id() -> str:
+    return f"run-v{FORMAT}-{uuid.uuid4().hex}"
+
+
+def load_run(path: str | os.PathLike[str]) -> EvaluationRun:
+    """A run that was saved, with its protocol events or without."""
+    place, data = _stored_run(read_document(Path(path)))
+    if isinstance(data, dict) and "baselineRunId" in data:
+        raise place.error("is a comparison of two runs; --save writes the run itself")
+    run: EvaluationRun = validated(adapter("EvaluationRun"), data, place)
+    return run
+
+
+def _stored_run(document: Document) -> tuple[Place, Json]:
+    place, data = Place(document), document.data
+    match data:
+        case {"format": "json", "run": data}:
+            place = place.child("run")
+    if isinstance(data, dict) and (version := _VERSIONED_ID.match(str(data.get("id")))):
+        refuse_newer(place.child("id"), int(version[1]), FORMAT)
+    return place, data
+
+
+def save_run(
+    path: str | os.PathLike[str], run: EvaluationRun, events: Sequence[ProtocolEvent] | None = None
+) -> None:
+    """Write the run atomically; with `events`, as an `EvaluationJsonExportPayload`."""
+    _refuse_to_replace_newer(Path(path))
+    content: EvaluationRun | EvaluationJsonExportPayload = run
+    if events is not None:
+        content = EvaluationJsonExportPayload(
+            format="json", run=run, protocol_events=list(events), telemetry=[], exported_at=now()
+        )
+    write_atomic(Path(path), dump_json(content.model_dump(mode="json")))
+
+
+def _refuse_to_replace_newer(path: Path) -> None:
+    try:
+        document = read_document(path) if path.is_file() else None
+    except InputError:
+        return
+    if document:
+        _stored_run(document)
+
+
+def refuse_newer(place: Place, version: int, newest: int) -> None:
+    if version > newest:
+        raise place.error(
+            f"has format {version}, and this Stipula reads up to {newest}: upgrade Stipula"
+        )
+
+
+def validated(model: TypeAdapter[Any], data: Json, place: Place) -> Any:
+    try:
+        return model.validate_python(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise place.child(*first["loc"]).error(first["msg"]) from None

@@ -1,0 +1,127 @@
+"""From a server's configuration to something that the client can connect to."""
+
+import base64
+import pkgutil
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from pydantic import MISSING
+from stipula_models.workbench import (
+    BuiltinServerConfiguration,
+    EnvironmentSecretReference,
+    HeaderSecretReference,
+    InProcessServerConfiguration,
+    SecretReference,
+    ServerConfiguration,
+    SseServerConfiguration,
+    StdioServerConfiguration,
+    StreamableHttpServerConfiguration,
+)
+
+from stipula.client import Secrets, Server
+from stipula.client.secrets import expand
+from stipula.errors import StipulaError
+
+if TYPE_CHECKING:
+    from stipula.client.sdk import InProcessServer
+
+Target: TypeAlias = "Server | InProcessServer"
+
+_BUILTIN = "stipula"
+
+
+def target_of(configuration: ServerConfiguration | Server, folder: Path) -> Target:
+    match configuration:
+        case Server():
+            return configuration
+        case StdioServerConfiguration(arguments=arguments, working_directory=directory):
+            variables = [] if configuration.environment is MISSING else configuration.environment
+            return Server(
+                command=(configuration.command, *([] if arguments is MISSING else arguments)),
+                cwd=folder if directory is MISSING else folder / directory,
+                env={variable.name: _template(variable.secret) for variable in variables},
+            )
+        case StreamableHttpServerConfiguration() | SseServerConfiguration():
+            headers = [] if configuration.headers is MISSING else configuration.headers
+            return Server(
+                url=configuration.endpoint,
+                headers={header.name: _header_value(header) for header in headers},
+                transport=configuration.transport,
+            )
+        case InProcessServerConfiguration():
+            return _imported(configuration.implementation, folder)
+        case BuiltinServerConfiguration():
+            return _builtin(configuration.name, folder)
+
+
+def secrets_of(configurations: Iterable[ServerConfiguration | Server]) -> Secrets:
+    """Of servers that do not run, too: any child inherits their variables, and may echo them."""
+    placeholders = {}
+    for configuration in configurations:
+        for reference in _references(configuration):
+            template = _template(reference.secret)
+            try:
+                value = expand(template)
+            except StipulaError:
+                continue
+            placeholders[value] = template
+            if isinstance(reference, HeaderSecretReference) and reference.scheme == "basic":
+                placeholders.setdefault(value.partition(":")[2], template)
+    return Secrets(placeholders)
+
+
+def _references(
+    configuration: ServerConfiguration | Server,
+) -> list[EnvironmentSecretReference] | list[HeaderSecretReference]:
+    match configuration:
+        case StdioServerConfiguration(environment=list(variables)):
+            return variables
+        case (
+            StreamableHttpServerConfiguration(headers=list(headers))
+            | SseServerConfiguration(headers=list(headers))
+        ):
+            return headers
+    return []
+
+
+def _template(secret: SecretReference) -> str:
+    return f"${{{secret.environment_variable}}}"
+
+
+def _header_value(header: HeaderSecretReference) -> str:
+    template = _template(header.secret)
+    if header.scheme != "basic":
+        return f"Bearer {template}" if header.scheme == "bearer" else template
+    # Base64 has no colon, so a value without one is already encoded.
+    value = expand(template).strip()
+    return "Basic " + (base64.b64encode(value.encode()).decode() if ":" in value else value)
+
+
+def _imported(implementation: str, folder: Path) -> "InProcessServer":
+    from mcp.server import Server as LowLevelServer
+    from mcp.server.mcpserver import MCPServer
+
+    search_first = [str(folder), str(Path.cwd())]
+    sys.path[:0] = [entry for entry in search_first if entry not in sys.path]
+    try:
+        found = pkgutil.resolve_name(implementation)
+        if callable(found) and not isinstance(found, LowLevelServer | MCPServer):
+            found = found()
+    except Exception as error:  # the user's module may raise anything
+        raise StipulaError(f"cannot load {implementation}: {error!r}") from error
+    if not isinstance(found, LowLevelServer | MCPServer):
+        raise StipulaError(
+            f"{implementation} is not `module:attribute` of the MCP SDK's Server or MCPServer, or "
+            "of a function that returns one"
+        )
+    return found
+
+
+def _builtin(name: str, folder: Path) -> "InProcessServer":
+    if name != _BUILTIN:
+        raise StipulaError(f"the only built-in server is named {_BUILTIN}, not {name!r}")
+    from stipula.adapters.builtin import server
+
+    return server(folder).mcp

@@ -1,0 +1,79 @@
+"""The workbench contract against the definitions of qyl that it follows."""
+
+import jsonschema_rs
+import pytest
+from pydantic import ValidationError
+from stipula.schema.values import near_misses, valid_values
+from stipula_models.workbench import adapter
+
+from stipula.contract import load
+from stipula.schema import map_subschemas
+
+PREFIX = "Runner.Mcp.RunnerMcp"
+OPEN_OBJECTS = {"Trace", "LogRecord", "MetricPoint"}
+
+
+def our_name(name):
+    return name.removeprefix(PREFIX).rpartition(".")[2]
+
+
+@pytest.fixture(scope="module")
+def ours(repository):
+    return load(repository / "contracts/workbench/main.tsp").subjects
+
+
+@pytest.fixture(scope="module")
+def theirs(qyl):
+    opened = {name: {"type": "object"} for name in qyl if name.startswith("OTel.")}
+    subjects = load({"$defs": qyl | opened}).subjects
+    schemas = {name: subjects[name].schemas["value"] for name in qyl if name.startswith(PREFIX)}
+    assert len(schemas) == 103
+    return schemas
+
+
+def facts(node):
+    """A schema without its prose, and with references by our names."""
+    if not isinstance(node, dict):
+        return node
+    kept = {
+        key: sorted(value) if key == "required" else value
+        for key, value in map_subschemas(node, facts).items()
+        if key not in ("description", "examples") and not key.startswith("x-")
+    }
+    if "$ref" in kept:
+        kept["$ref"] = our_name(kept["$ref"].rpartition("/")[2])
+    return kept["allOf"][0] if list(kept) == ["allOf"] else kept
+
+
+def test_every_definition_states_the_same_facts(ours, theirs, qyl):
+    used = {our_name(name): qyl[name] for schema in theirs.values() for name in schema.reachable()}
+    assert set(ours) == set(used)
+    for name in used.keys() - OPEN_OBJECTS:
+        assert facts(ours[name].written["value"]) == facts(used[name]), name
+
+
+def accepts(name, value):
+    try:
+        adapter(name).validate_python(value)
+    except ValidationError:
+        return False
+    return True
+
+
+def test_the_models_accept_and_reject_the_same_generated_values(ours, theirs):
+    for name, schema in theirs.items():
+        judge = jsonschema_rs.Draft202012Validator(schema.standalone(), validate_formats=False)
+        values = []
+        for source in (schema, ours[our_name(name)].schemas["value"]):
+            values += valid_values(source, 10) + [miss.value for miss in near_misses(source, 20)]
+        verdicts = [judge.is_valid(value) for value in values]
+        assert set(verdicts) == {True, False}, name
+        assert [accepts(our_name(name), value) for value in values] == verdicts, name
+
+
+def test_every_type_and_field_is_described(ours):
+    for name, subject in ours.items():
+        schema = subject.written["value"]
+        assert all(
+            "description" in each for each in [schema, *schema.get("properties", {}).values()]
+        ), name
