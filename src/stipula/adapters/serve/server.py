@@ -13,7 +13,7 @@ from stipula.errors import StipulaError
 
 if TYPE_CHECKING:
     from mcp.server import Server, ServerRequestContext
-    from mcp_types import CallToolRequestParams, CallToolResult
+    from mcp_types import CallToolRequestParams, CallToolResult, ListToolsResult
 
 
 class ToolServer:
@@ -56,14 +56,16 @@ class ToolServer:
     def mcp(self) -> "Server[Any]":
         """The SDK's own server, for another transport or a client in this process."""
         from mcp.server import Server
-        from mcp_types import PaginatedRequestParams
 
-        server: Server[Any] = Server(self._name, version=self._version, on_call_tool=self._answer)
-        server.add_request_handler("tools/list", PaginatedRequestParams, self._list)
-        return server
+        return Server(
+            self._name, version=self._version, on_list_tools=self._list, on_call_tool=self._answer
+        )
 
-    async def _list(self, context: "ServerRequestContext[Any]", params: object) -> dict[str, Json]:
-        return {"tools": [tool.definition for tool in self._tools.values()]}
+    async def _list(self, context: object, params: object) -> "ListToolsResult":
+        from mcp_types import ListToolsResult
+
+        definitions = [tool.definition for tool in self._tools.values()]
+        return ListToolsResult.model_validate({"tools": definitions})
 
     async def _answer(
         self, context: "ServerRequestContext[Any]", params: "CallToolRequestParams"

@@ -58,6 +58,12 @@ class Tool:
     models: Models
     handler: Handler
 
+    def __post_init__(self) -> None:
+        # The SDK would otherwise fail the whole list of tools, and not say which is at fault.
+        schema = self.definition.get("inputSchema")
+        if not isinstance(schema, dict) or schema.get("type") != "object":
+            raise StipulaError(f'MCP requires "type": "object" in the inputSchema of {self.name}')
+
     async def call(self, arguments: Json, on_progress: OnProgress | None) -> Reply:
         try:
             return self._success(await invoke(self.handler, self._admit(arguments), on_progress))
