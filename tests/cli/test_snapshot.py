@@ -36,7 +36,7 @@ def test_a_header_comes_from_the_environment(stipula_cli, tmp_path):
 
 @pytest.mark.parametrize("header", ["Authorization: Bearer t0ps3cret", "t0ps3cret"])
 def test_a_literal_header_is_refused_and_not_repeated(stipula_cli, header):
-    done = stipula_cli("snapshot", "--url", "http://127.0.0.1:1/mcp", "--header", header)
+    done = stipula_cli("snapshot", "--url", "${NO_SUCH_URL}", "--header", header)
     assert done.returncode == 2
     assert "${TOKEN}" in done.stderr and "t0ps3cret" not in done.stderr
 
@@ -69,3 +69,8 @@ def test_an_interrupted_snapshot_leaves_no_process(tmp_path, number):
         assert b"Traceback" not in process.stderr.read()
     assert process.returncode != 0
     assert survivors(pids) == []
+
+
+def test_a_command_without_the_dashes_is_explained(stipula_cli):
+    done = stipula_cli("snapshot", "python", "-m", "acme.server")
+    assert done.returncode == 2 and "goes after --" in done.stderr

@@ -9,6 +9,7 @@ from stipula.schema.dialects import DRAFT_4, DRAFT_7, KEYWORDS
 from tests.lint.tools import faults, messages, problems, taking, tool
 
 TEXT = {"type": "string"}
+ITSELF = {"$ref": "#/properties/x"}
 EMPTY = {"type": "integer", "minimum": 2, "maximum": 1}
 
 
@@ -147,6 +148,9 @@ def test_only_the_cause_of_an_empty_schema_is_reported():
         ({"type": "string", "anyOf": [{"type": "integer"}]}, True),
         ({"type": "object", "required": ["a"], "additionalProperties": False}, True),
         ({"type": "string", "minLength": 3, "maxLength": 2}, True),
+        ({"type": "object", "required": ["a"], "properties": {"a": False}}, True),
+        ({"type": "object", "required": ["a"], "properties": {"a": ITSELF}}, True),
+        ({"type": "object", "properties": {"a": ITSELF}}, False),
         ({"not": {}}, False),
         ({"not": EMPTY}, False),
         (False, False),

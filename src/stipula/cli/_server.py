@@ -53,7 +53,13 @@ class ServerCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         split = args.index("--") if "--" in args else len(args)
         ctx.meta[_COMMAND] = args[split + 1 :]
-        return super().parse_args(ctx, args[:split])
+        try:
+            return super().parse_args(ctx, args[:split])
+        except click.UsageError as error:
+            if "--" in args or isinstance(error, click.BadParameter):
+                raise
+            hint = "A server's command goes after --, as in: -- python server.py"
+            raise click.UsageError(f"{error.format_message()}\n{hint}", ctx) from error
 
     def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
         return [*super().collect_usage_pieces(ctx), "[-- COMMAND...]"]

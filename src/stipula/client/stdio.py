@@ -40,7 +40,7 @@ async def run(server: Server, channel: Channel) -> None:
             lambda: _Child(channel),
             program,
             *arguments,
-            cwd=server.cwd,
+            cwd=server.cwd and str(server.cwd),
             env=environment,
             start_new_session=True,
         )

@@ -87,10 +87,11 @@ class Target:
         is_shared = not label and schema.root == {"$ref": reference_to(own)}
         root = schema.definitions[own] if is_shared else schema.root
         roots = [(root, schema.place or self.subject.place, label)]
-        seen, pending = set(subjects) if is_shared else set(), [root]
+        seen: set[str] = set()
+        pending = [root]
         while pending:
             for name in referenced_names(pending.pop()):
-                if name not in seen:
+                if name not in seen and not (is_shared and name in subjects):
                     seen.add(name)
                     pending.append(part := schema.definitions[name])
                     roots.append((part, schema.places[name], label + to_pointer(["$defs", name])))

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 
 from stipula.documents import Json
 from stipula.lint.rule import JSON_SCHEMA, PARAMETER, Example, Hit, Severity, rule
@@ -14,8 +15,9 @@ from stipula.schema.validation import Validator
 from stipula.schema.values import is_unsatisfiable
 
 _LONGEST_VALUE = 60
-# With only these, a schema can be empty only because a part of it is.
-_CANNOT_CONTRADICT = frozenset({"type", "format", "properties", "items", "anyOf"})
+_CONTAINER_KEYWORDS = frozenset(
+    {"type", "format", "properties", "required", "additionalProperties", "items", "maxItems"}
+)
 _CONDITIONS = ("not", "if")
 
 
@@ -90,9 +92,43 @@ def unsatisfiable_schema(target: Target) -> Iterator[Hit]:
 
 
 def _is_empty_by_mistake(schema: Schema, node: Node) -> bool:
-    keywords = KEYWORDS.intersection(node.keywords)
-    if keywords <= _CANNOT_CONTRADICT or keywords == {"$ref"} or node.get("not") in ({}, True):
+    if _is_never(node.keywords) or _is_only_a_container(schema, node.keywords):
         return False
     if any(outer.step[0] in _CONDITIONS for outer in node.ancestry() if outer.step):
         return False
-    return is_unsatisfiable(schema.at(node.keywords))
+    text = json.dumps({key: value for key, value in node.keywords.items() if key in KEYWORDS})
+    return is_unsatisfiable(schema.at(node.keywords)) if '"$ref"' in text else _is_empty(text)
+
+
+@lru_cache(maxsize=4096)
+def _is_empty(text: str) -> bool:
+    """Servers repeat the same few schemas in every tool."""
+    return is_unsatisfiable(Schema(json.loads(text)))
+
+
+def _is_never(schema: Json) -> bool:
+    return schema is False or (isinstance(schema, dict) and schema.get("not") in ({}, True))
+
+
+def _is_only_a_container(schema: Schema, node: dict[str, Json]) -> bool:
+    """Whether it is empty only if a part is, which is reported itself. Proofs are slow."""
+    keywords = KEYWORDS.intersection(node)
+    if keywords in ({"$ref"}, {"anyOf"}):
+        return True
+    return keywords <= _CONTAINER_KEYWORDS and not _may_require_too_much(schema, node)
+
+
+def _may_require_too_much(schema: Schema, start: dict[str, Json]) -> bool:
+    """Whether its required parts lead to one that is forbidden or undeclared, or back to it."""
+    pending, seen = [start], {id(start)}
+    while pending:
+        node = pending.pop()
+        parts = [node.get("properties", {}).get(name, False) for name in node.get("required", ())]
+        parts += [schema.target(node["$ref"])] if "$ref" in node else []
+        for part in parts:
+            if part is start or _is_never(part):
+                return True
+            if part is not True and id(part) not in seen:
+                seen.add(id(part))
+                pending.append(part)
+    return False
