@@ -171,6 +171,11 @@ def test_a_description_may_come_from_a_definition():
     ]
 
 
+@pytest.mark.parametrize("field", ["title", "annotations", "outputSchema"])
+def test_a_field_may_be_absent_but_not_null(field):
+    assert faults(tool(**{field: None})) == [("invalid-field", "error")]
+
+
 def test_prompts_and_resources_are_held_to_the_protocol():
     listed = {"prompts": [{"name": "p", "arguments": [{}]}], "resources": [{"uri": "x://a"}]}
     found = lint(load({"tools": [tool()], **listed}))

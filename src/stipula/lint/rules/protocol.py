@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from stipula.contract import Kind
-from stipula.documents import Json, from_pointer
+from stipula.documents import Json, from_pointer, value_at
 from stipula.lint.clients import Client
 from stipula.lint.rule import MCP_TOOLS, PARAMETER, Example, Hit, rule
 from stipula.lint.target import Target
@@ -51,6 +51,11 @@ def invalid_field(target: Target) -> Iterator[Hit]:
             spot = violation.pointer.removeprefix("/")
             message = f"{spot}: {violation.message}" if spot else violation.message
             yield target.hit(message, *from_pointer(violation.pointer))
+    place = target.subject.place
+    if target.subject.kind == "tool":
+        match value_at(place.document.data, place.pointer):
+            case {"outputSchema": None}:  # loading takes it as absent; strict clients do not
+                yield target.hit("outputSchema is null", "outputSchema")
 
 
 @rule(
