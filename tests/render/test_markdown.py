@@ -48,7 +48,7 @@ def test_a_huge_report_keeps_some_of_every_part_and_counts_the_rest():
     report = check_report(
         [finding(location=f"/p{n}", witness={"value": f"witness {n}"}) for n in many],
         [change("description", subject=f"t{n}", side=None, new=f"Words {n}") for n in many],
-        [problem(subject=f"t{n}") for n in many],
+        [problem(message=f"Fault {n}") for n in many],
     )
     text = render(report, "markdown")
     assert COMMENT_LIMIT * 0.8 < len(text.encode()) <= COMMENT_LIMIT

@@ -116,10 +116,16 @@ def test_changes_are_named_and_counted(edit, label, count):
 def test_problems_are_grouped_by_rule_with_errors_first():
     problems = [problem("hint", rule="no-annotations"), problem(), problem(subject="fetch")]
     text = render({"problems": problems}, "text")
+    assert text.startswith("2 errors, 1 hint.\n")
     assert re.findall(r"^\w+ [\w-]+ \(\d\)", text, re.MULTILINE) == [
         "error root-combinator (2)",
         "hint no-annotations (1)",
     ]
+
+
+def test_a_message_that_many_tools_share_is_told_once_and_names_them_all():
+    text = render({"problems": [problem(subject=name) for name in "abcdef"]}, "text")
+    assert "tools.json:7: a: The input's root has anyOf.\n    The same in b, c, d, e, f\n" in text
 
 
 @pytest.mark.parametrize("text", [MARKUP, "::error::a", " ::stop-commands::a"])

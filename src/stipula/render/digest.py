@@ -76,7 +76,7 @@ class Digest:
         if self.command == "check":
             return "Check passed" if self.report["passed"] else "Check failed"
         if self.command == "lint":
-            return plural(len(self.problems), "problem") if self.problems else "No problems"
+            return self._problem_count or "No problems"
         if not self.changes and not self.findings:
             return "No changes"
         return _VERDICT_TITLES[self.report["verdict"]]
@@ -101,13 +101,16 @@ class Digest:
                 f"{len(s.findings):,} {_SECTION_TITLES[s.name].lower()}" for s in self.sections
             )
             sentences.append(f"Findings: {', '.join(counts)}.")
-        if self.problems:
-            severities = Counter(problem["severity"] for problem in self.problems)
-            counts = (plural(severities[name], name) for name in SEVERITIES if severities[name])
-            sentences.append(f"Problems: {', '.join(counts)}.")
+        if self.problems and self.command != "lint":
+            sentences.append(f"Problems: {self._problem_count}.")
         if self.report.get("bump", "none") != "none":
             sentences.append(f"Version bump: {self.report['bump']}.")
         return " ".join(sentences)
+
+    @property
+    def _problem_count(self) -> str:
+        counts = Counter(problem["severity"] for problem in self.problems)
+        return ", ".join(plural(counts[name], name) for name in SEVERITIES if counts[name])
 
     @property
     def headline(self) -> str:

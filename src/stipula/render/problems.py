@@ -1,13 +1,16 @@
 """Problems, arranged for readers: by rule, errors first."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+from stipula.render.findings import label_of
 
 Problem = Mapping[str, Any]
 
 SEVERITIES = ("error", "warning", "hint")
+_TOLD_APART = 3
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,17 @@ class ProblemGroup:
     clients: Sequence[str]
     fix: str
     problems: Sequence[Problem]
+
+    def told_once(self) -> Iterator[tuple[Problem, list[str]]]:
+        """Each problem. Of many with one message only the first, with the others' subjects."""
+        by_message: dict[str, list[Problem]] = defaultdict(list)
+        for problem in self.problems:
+            by_message[problem["message"]].append(problem)
+        for first, *others in by_message.values():
+            if len(others) > _TOLD_APART and all(map(label_of, others)):
+                yield first, list(map(label_of, others))
+            else:
+                yield from ((problem, []) for problem in (first, *others))
 
 
 def group_problems(problems: Iterable[Problem]) -> list[ProblemGroup]:

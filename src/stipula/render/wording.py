@@ -1,6 +1,7 @@
 """Counts, lists and values, put the same way in every format."""
 
 import json
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,6 +12,10 @@ def plural(count: int, noun: str) -> str:
 
 def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def first_paragraph(text: str) -> str:
+    return " ".join(re.split(r"\n\s*\n", text.strip(), maxsplit=1)[0].split())
 
 
 def some_of(names: Sequence[str], limit: int, show: Callable[[str], str] = str) -> str:

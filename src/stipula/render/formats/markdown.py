@@ -10,6 +10,7 @@ from stipula.render.fitting import Item, Part, fit
 from stipula.render.markdown_items import MarkdownItems, list_item
 from stipula.render.problems import ProblemGroup
 from stipula.render.text_diff import description_lines
+from stipula.render.wording import some_of
 
 # GitHub allows 65,536 characters. Bytes are safe however it counts, and leave room for a preface.
 _MAX_BYTES = 60_000
@@ -73,11 +74,12 @@ def _problems(group: ProblemGroup) -> Iterator[Item]:
     if group.fix:
         paragraphs.append(f"Fix: {_FULL.text(group.fix)}")
     heading = "\n\n".join(paragraphs)
-    for problem in group.problems:
+    for problem, others in group.told_once():
         subject, source = label_of(problem), source_of(problem)
         lead = f"{_BRIEF.code(subject)}: " if subject else ""
         end = f" ({_BRIEF.code(source)})" if source else ""
-        full = list_item(lead + _FULL.text(problem["message"]) + end)
+        same = f"The same in {some_of(others, _FULL.names, _BRIEF.code)}" if others else ""
+        full = list_item(lead + _FULL.text(problem["message"]) + end, same)
         yield Item(full, list_item(lead + _BRIEF.text(problem["message"])), heading)
 
 

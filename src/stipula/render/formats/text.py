@@ -114,11 +114,13 @@ def _finding(group: FindingGroup) -> Iterator[_Line]:
 
 def _problems(group: ProblemGroup) -> Iterator[_Line]:
     yield from _heading(f"{group.severity} {group.rule} ({len(group.problems):,})", group.severity)
-    for problem in group.problems:
+    for problem, others in group.told_once():
         first, *rest = problem["message"].split("\n")
         parts = (source_of(problem), label_of(problem), first)
         yield _Line(": ".join(part for part in parts if part), 1)
         yield from (_Line(line, 2) for line in rest)
+        if others:
+            yield _Line(f"The same in {', '.join(others)}", 2)
     if group.clients:
         yield _Line(f"Clients: {', '.join(group.clients)}", 1, dim=True)
     if group.fix:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from stipula.documents import Json
 from stipula.render.site.type_names import TypeName, type_name, union_branches
-from stipula.render.wording import compact_json
+from stipula.render.wording import compact_json, first_paragraph
 from stipula.schema import Schema, definition_name
 
 _TOLD_ELSEWHERE = frozenset(
@@ -63,17 +63,21 @@ def _field(name: str, node: Json, schema: Schema, reach: int = 0) -> Field:
     every = _conjuncts(node, schema, follow=True)
     # A named scalar is worth telling in place; a named object is a link away.
     told = every if not any("properties" in part for part in every) else own
-    descriptions = (part.get("description") for part in every)
     children = list(_properties(own, schema))
     for part in own:
         children += [*_unnamed_parts(part, schema), *_options(part, schema, reach - 1)]
     return Field(
         name=name,
         type=type_name(node),
-        description=next((text for text in descriptions if isinstance(text, str)), ""),
+        description=_description(own) or first_paragraph(_description(every)),
         facts=[fact for part in told for fact in _facts(part)],
         children=children,
     )
+
+
+def _description(parts: Sequence[dict[str, Json]]) -> str:
+    texts = (part.get("description") for part in parts)
+    return next((text for text in texts if isinstance(text, str)), "")
 
 
 def _conjuncts(node: Json, schema: Schema, *, follow: bool) -> list[dict[str, Json]]:

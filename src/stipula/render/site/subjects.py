@@ -1,6 +1,5 @@
 """What the page of one tool or definition shows."""
 
-import inspect
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +8,7 @@ from stipula.contract import Side, Subject
 from stipula.documents import Json
 from stipula.render.changes import SIDE_TITLES
 from stipula.render.site.fields import Field, describe
-from stipula.render.wording import compact_json
+from stipula.render.wording import compact_json, first_paragraph
 from stipula.schema import Schema, referenced_names
 
 _HINTS = {
@@ -66,8 +65,7 @@ class SubjectView:
 
     @property
     def summary(self) -> str:
-        """The first paragraph of the description."""
-        return " ".join(inspect.cleandoc(self.description).partition("\n\n")[0].split())
+        return first_paragraph(self.description)
 
     @property
     def search_words(self) -> str:
