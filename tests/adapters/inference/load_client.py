@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -27,7 +28,10 @@ if behaviour == "hang":
 if behaviour == "crash":
     sys.exit("no such tokenizer")
 if behaviour == "end the server":
-    os.kill(int(Path("server.pid").read_text()), signal.SIGKILL)
+    with suppress(ProcessLookupError):
+        while True:
+            os.kill(int(Path("server.pid").read_text()), signal.SIGKILL)
+            time.sleep(0.05)
     time.sleep(1.5)
 while behaviour == "flood":
     print("x" * 2**20)

@@ -1,4 +1,6 @@
+import signal
 import socket
+import subprocess
 import sys
 from functools import partial
 from pathlib import Path
@@ -50,6 +52,15 @@ async def test_a_users_contract_is_served_as_written(transport, mode, toy_folder
                 await cancel_midway(client, tool, tmp_path / tool)
             with pytest.raises(MCPError, match="there is no tool 'subtract'"):
                 await client.call_tool("subtract", {})
+
+
+def test_ctrl_c_ends_a_server_that_waits_for_input(toy_folder):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(TOY, cwd=toy_folder, bufsize=0, **pipes) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        server.stdout.readline()
+        server.send_signal(signal.SIGINT)
+        assert server.wait(30) == -signal.SIGINT
 
 
 async def test_a_token_guards_every_request(tmp_path):

@@ -1,6 +1,9 @@
 """Toolsets as an MCP server. The SDK is slow to import, so it is loaded when first needed."""
 
-from collections.abc import Mapping
+import signal
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -44,13 +47,15 @@ class ToolServer:
 
     def run_stdio(self) -> None:
         """Serve on standard input and output, until the input ends."""
-        anyio.run(self._serve_stdio)
+        with _ending_on_interrupt():
+            anyio.run(self._serve_stdio)
 
     def run_http(self, address: str, token: str | None = None) -> None:
         """Serve Streamable HTTP at `[HOST:]PORT`: on loopback only, unless there is a token."""
         from stipula.adapters.serve.http import serve_http
 
-        serve_http(self.mcp, address, token)
+        with _ending_on_interrupt():
+            serve_http(self.mcp, address, token)
 
     @cached_property
     def mcp(self) -> "Server[Any]":
@@ -84,3 +89,16 @@ class ToolServer:
 
         async with stdio_server() as (incoming, outgoing):
             await self.mcp.run(incoming, outgoing, self.mcp.create_initialization_options())
+
+
+@contextmanager
+def _ending_on_interrupt() -> Iterator[None]:
+    """Ctrl-C ends the process as SIGTERM does. Unwinding would hang on a thread that reads."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
