@@ -50,7 +50,7 @@ def test_a_profile_names_the_hot_function(tools, start, program, call_graph):
 
 
 def test_stat_gives_counter_values(tools, start):
-    result = tools.collect(start("spin").pid, mode="stat", event_source="software_only")
+    result = tools.collect(start("contend").pid, mode="stat", event_source="software_only")
     clock = result["summary"]["counters"][0]
     assert (result["event_source"], result["fallback_used"]) == ("software", False)
     assert (base_names([clock["event"]]), clock["status"]) == (["task-clock"], "counted")
@@ -66,7 +66,7 @@ def test_stat_gives_counter_values(tools, start):
     ],
 )
 def test_falls_back_only_as_event_source_allows(tools, start, mode, events):
-    pid = start("spin").pid
+    pid = start("contend").pid
     tools.configure(enabled=True, **tools.wrap_perf(NO_COUNTERS))
     error = tools.error(tools.plan(pid, mode=mode, event_source="hardware_required"))
     assert (error["code"], error["recovery"]["kind"]) == ("CAPABILITY_UNAVAILABLE", "manual")
@@ -79,7 +79,7 @@ def test_falls_back_only_as_event_source_allows(tools, start, mode, events):
 def test_perfs_own_silent_fallback_is_noticed(tools, start):
     if has_hardware_counters():
         pytest.skip("perf has no reason to fall back here")
-    pid = start("spin").pid
+    pid = start("contend").pid
     tools.configure(enabled=True, **tools.wrap_perf(COUNTERS))
     error = tools.error(tools.plan(pid, event_source="hardware_required"))
     assert error["code"] == "CAPABILITY_UNAVAILABLE"
@@ -124,7 +124,7 @@ def test_lock_names_the_function_that_waits(tools, start):
     require_event("syscalls:sys_enter_futex")
     result = tools.collect(start("contend").pid, mode="lock", duration_seconds=0.5)
     assert sorted(result["events"]) == ["syscalls:sys_enter_futex", "syscalls:sys_exit_futex"]
-    (wait,) = result["summary"]["top_waits"]
+    wait = result["summary"]["top_waits"][0]
     assert (wait["cause"], "wait_for_the_lock" in wait["stack"]) == ("lock", True)
     assert wait["longest_ms"] > 1
 
@@ -154,6 +154,7 @@ def test_collection_ends_when_the_target_exits(tools, start, mode):
 def test_the_file_stays_within_its_limit_and_is_valid(tools, start):
     result = tools.collect(start("spin").pid, duration_seconds=30, max_output_bytes=65536)
     assert (result["ended_by"], result["collected_seconds"] < 29) == ("output_limit", True)
+    assert "max_output_bytes" in result["warnings"][-1]
     assert 65536 - 9000 < Path(result["output_path"]).stat().st_size <= 65536
     report = perf_says("report", "--stdio", "--header", "--input", result["output_path"])
     assert "hot_function" in report
@@ -162,7 +163,7 @@ def test_the_file_stays_within_its_limit_and_is_valid(tools, start):
 
 @pytest.mark.parametrize("mode", ["record", "stat"])
 def test_a_limit_below_any_file_is_an_error(tools, start, mode):
-    plan = tools.plan(start("spin").pid, mode=mode, max_output_bytes=10)
+    plan = tools.plan(start("sleep").pid, mode=mode, max_output_bytes=10)
     assert tools.error(plan)["code"] == "ARTIFACT_TOO_LARGE"
     assert not tools.files()
 

@@ -46,7 +46,8 @@ def test_changes_are_those_of_the_reference_page(releases, reference):
     entry = re.compile(r"(added|changed)(Input|Output) schema / (.*)")
     published = []
     for match in entry.finditer(reference):
-        new, _ = json.JSONDecoder().raw_decode(reference[match.end() :].split("value: +", 1)[1])
+        marked = reference[match.end() :].split("value: +", 1)[1]
+        new, _ = json.JSONDecoder().raw_decode(marked.replace("\n+", "\n"))
         published.append(
             (match[1], match[2].lower(), tuple(match[3].split(" / ")), undescribed(new))
         )

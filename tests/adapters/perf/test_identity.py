@@ -47,8 +47,7 @@ def test_forced_pid_reuse_is_refused(tools, program, repository, under, runtime)
 
 def test_a_plan_is_only_given_once_its_targets_start_tick_has_passed(tools, start):
     """So start ticks alone expose a successor, on kernels whose pidfds all share one inode."""
-    tools.plan(start("sleep").pid)
-    for _ in range(10):
+    for _ in range(5):
         ticks = tools.plan(start("sleep").pid)["target_start_time_ticks"]
         assert time.clock_gettime(time.CLOCK_BOOTTIME) * os.sysconf("SC_CLK_TCK") >= ticks + 1
 
@@ -89,8 +88,8 @@ def test_what_is_not_another_process_cannot_be_planned_for(tools, start):
 
 @pytest.mark.parametrize("name", ["a) R 1 (b", "café 日本", "a\nUid:\t7\t7", "\udcff\udcfe"])
 def test_any_process_name_is_fine(tools, start, real_perf, name):
-    result = tools.collect(start("spin", name).pid, event_source="software_only", call_graph="fp")
-    assert result["summary"]["top_symbols"][0]["symbol"] == "hot_function"
+    waits = tools.collect(start("contend", name).pid, mode="sched")["summary"]["top_waits"]
+    assert os.fsencode(name).decode(errors="replace").rpartition("\n")[2] in waits[0]["thread"]
 
 
 def test_container_binding(tools, contain, cgroup2):

@@ -54,7 +54,7 @@ def test_defaults(tools, pid):
 def test_each_plan_has_an_id_of_its_own_which_is_not_stored(tools, pid):
     first, second = tools.plan(pid)["plan_id"], tools.plan(pid)["plan_id"]
     assert first != second
-    stored = b"".join(file.read_bytes() for file in tools.folder.glob(".stipula/*.sqlite3*"))
+    stored = b"".join(file.read_bytes() for file in tools.folder.rglob("*") if file.is_file())
     assert b"target_pid" in stored
     assert first.removeprefix("plan-").encode() not in stored
 

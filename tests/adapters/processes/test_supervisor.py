@@ -28,11 +28,6 @@ mv started pids
 """
 
 
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
 def shell(script, **options):
     return Command(["sh", "-c", script], env=inherited("PATH"), **options)
 

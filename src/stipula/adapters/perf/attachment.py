@@ -1,5 +1,6 @@
 """Attaches perf to a process, and switches its events on only once that is known to be ours."""
 
+import signal
 import socket
 import time
 from collections.abc import Callable, Sequence
@@ -24,9 +25,19 @@ class Attachment:
     """How an attachment went."""
 
     finished: Finished
-    seconds: float | None
-    """How long events were on. None if perf ended before that."""
+    seconds: float = 0
+    """How long events were on."""
     target_exited: bool = False
+
+    @property
+    def filled_file(self) -> bool:
+        return "size limit reached" in self.finished.stderr
+
+    @property
+    def succeeded(self) -> bool:
+        # Once its file is whole, perf raises the signal that stopped it again.
+        clean_end = self.finished.returncode in (0, -signal.SIGINT, -signal.SIGTERM)
+        return clean_end and (self.seconds > 0 or self.filled_file)
 
 
 async def attach(
@@ -52,7 +63,7 @@ async def attach(
             ready = await _order(control, "disable")
             await anyio.to_thread.run_sync(confirm)
             if not (ready and await _order(control, "enable")):
-                return Attachment(await child.wait(ANSWER_TIMEOUT_SECONDS), None)
+                return Attachment(await child.wait(ANSWER_TIMEOUT_SECONDS))
             elapsed = await _collect(child, target, seconds, call)
             exited = target.has_exited
             await _order(control, "disable")

@@ -1,7 +1,6 @@
 """Carries out a plan that has been claimed."""
 
 import re
-import signal
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,7 +26,8 @@ from stipula.adapters.serve import Call, ToolError
 from stipula_models.perf import PlanAutomaticCollectionOutput as CollectionPlan
 from stipula_models.perf.definitions import Collection, CounterSummary, ProfileSummary, WaitSummary
 
-SIZE_LIMIT_NOTICE = "size limit reached"
+Ending = Literal["duration", "target_exit", "output_limit"]
+
 REFUSALS = re.compile(
     r"perf_event_paranoid|[Pp]ermission|not permitted|trace events|unknown tracepoint|tracefs"
 )
@@ -53,7 +53,7 @@ class Collector:
         attachment = await attach(
             self.perf, arguments, self.target, self.confirm, plan.duration_seconds, call
         )
-        if attachment.seconds is None or not _ended_well(attachment):
+        if not attachment.succeeded:
             raise self._failure(attachment)
         call.progress(plan.duration_seconds, plan.duration_seconds, "Summarising")
         shortened = await anyio.to_thread.run_sync(self._fit_file)
@@ -61,6 +61,7 @@ class Collector:
         events = await self._events_used(summary)
         if fell_back := is_hardware(planned_events(plan)) and not is_hardware(events):
             require_fallback(plan)
+        ending = _ending(attachment, shortened)
         return Collection(
             run_id=run_id,
             mode=plan.mode,
@@ -71,9 +72,9 @@ class Collector:
             event_source="hardware" if is_hardware(events) else "software",
             fallback_used=fell_back,
             collected_seconds=round(attachment.seconds, 3),
-            ended_by=_ending(attachment, shortened),
+            ended_by=ending,
             summary=summary,
-            warnings=list(self._warnings(attachment, summary, fell_back)),
+            warnings=[*self._warnings(attachment, ending, fell_back), *_gaps(summary)],
         )
 
     def _arguments(self, events: list[str]) -> Iterator[str]:
@@ -127,34 +128,32 @@ class Collector:
             return [each.event for each in summary.counters if each.status != "not_supported"]
         return await recorded_events(self.perf, self.file)
 
-    def _warnings(self, attachment: Attachment, summary: Summary, fell_back: bool) -> Iterator[str]:
+    def _warnings(self, attachment: Attachment, ending: Ending, fell_back: bool) -> Iterator[str]:
         if fell_back:
             yield "This machine offers no hardware counters, so software events were used."
         if not self.sees_kernel:
             yield f"Events in the kernel were left out. {advice(Reach.KERNEL)}"
         if lost := re.search(r"Processed \d+ \w+ and lost [^\n!]+", attachment.finished.stderr):
             yield f"perf could not keep up, so the summary is incomplete: {lost[0]}."
-        match summary:
-            case ProfileSummary(samples=0):
-                yield "There are no samples: the target was idle, or the limits were too tight."
-            case WaitSummary(count=0):
-                yield "No such wait began: the target was idle, or never had to wait."
-            case CounterSummary(counters=counters):
-                for counter in counters:
-                    if counter.status == "not_supported":
-                        yield f"This machine cannot count {counter.event}."
-                if all(counter.value is None for counter in counters):
-                    yield "Nothing was counted: the target was idle."
+        if ending == "output_limit":
+            yield "The file reached max_output_bytes, so its last records were dropped."
 
 
-def _ended_well(attachment: Attachment) -> bool:
-    """Once its file is whole, perf raises the signal that stopped it again."""
-    return attachment.finished.returncode in (0, -signal.SIGINT, -signal.SIGTERM)
+def _gaps(summary: Summary) -> Iterator[str]:
+    match summary:
+        case ProfileSummary(samples=0):
+            yield "There are no samples: the target was idle, or the limits were too tight."
+        case WaitSummary(count=0):
+            yield "No such wait began: the target was idle, or never had to wait."
+        case CounterSummary(counters=counters):
+            for counter in counters:
+                if counter.status == "not_supported":
+                    yield f"This machine cannot count {counter.event}."
+            if all(counter.value is None for counter in counters):
+                yield "Nothing was counted: the target was idle."
 
 
-def _ending(
-    attachment: Attachment, shortened: bool
-) -> Literal["duration", "target_exit", "output_limit"]:
-    if shortened or SIZE_LIMIT_NOTICE in attachment.finished.stderr:
+def _ending(attachment: Attachment, shortened: bool) -> Ending:
+    if shortened or attachment.filled_file:
         return "output_limit"
     return "target_exit" if attachment.target_exited else "duration"

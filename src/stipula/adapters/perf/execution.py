@@ -16,6 +16,7 @@ from stipula.adapters.perf.target import Target, TargetGoneError, boot_id, hold
 from stipula.adapters.perf.workspace import PLAN_TOOL, Workspace
 from stipula.adapters.plans import Run
 from stipula.adapters.serve import Call, Recovery, ToolError
+from stipula.adapters.state import STATE_FOLDER, make_folder
 from stipula.documents import Json
 from stipula_models.perf import PlanAutomaticCollectionInput as Request
 from stipula_models.perf.definitions import Collection
@@ -80,7 +81,7 @@ class Execution:
         return drafted
 
     async def _collect(self, run: Run, call: Call) -> Collection:
-        folder = self.workspace.root / ".stipula" / "perf" / run.run_id
+        folder = self.workspace.root / STATE_FOLDER / "perf" / run.run_id
         with _planned_target(run.body) as target, _kept_on_success(folder):
             plan = (await anyio.to_thread.run_sync(self._redraft, run.body, target)).plan
             file = folder / MODES[plan.mode].file_name
@@ -120,8 +121,8 @@ def _target_lost(reason: str, pid: int) -> ToolError:
 
 @contextmanager
 def _kept_on_success(folder: Path) -> Iterator[None]:
-    # Private, since sampled stacks are copies of the target's memory.
-    folder.mkdir(mode=0o700, parents=True)
+    make_folder(folder)
+    folder.chmod(0o700)  # Sampled stacks are copies of the target's memory.
     try:
         yield
     except BaseException:

@@ -69,7 +69,8 @@ MODES: Mapping[str, Mode] = {
     "off_cpu": Mode(
         "record",
         summarise_waits,
-        traces=("context-switches",),
+        # Without ":k", perf would leave the kernel out if it must, and then see no stack at all.
+        traces=("context-switches:k",),
         options=SWITCH_OPTIONS + USER_STACKS,
         reach=Reach.KERNEL,
     ),
