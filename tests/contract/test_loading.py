@@ -110,7 +110,7 @@ FOLDER = {
     },
     "s/package.json": {"type": "module"},
     "s/sample.json": {"amount": 1},
-    "shared.json": {"$defs": {"Id": {"type": "string"}}},
+    "shared.json": {"$defs": {"Id": {"type": "string"}, "Unused": {}}},
     "stipula.toml": "",
 }
 
@@ -120,7 +120,7 @@ def test_a_folder_is_one_contract_and_freezes_whole(tmp_path):
     assert str(tmp_path) not in json.dumps(original.frozen)
     for contract in (original, load(original.frozen)):
         assert list(contract.subjects) == ["common/money", "common/money#Unit", "old pair", "order"]
-        assert list(contract.referenced) == ["../shared.json"]
+        assert contract.referenced == {"../shared.json": {"$defs": {"Id": {"type": "string"}}}}
         order = contract.subjects["order"].schemas["value"]
         assert order.reachable() == ["Id", *contract.subjects]
         is_valid = accepts(contract, "order")

@@ -1,6 +1,7 @@
 """From any source to a contract."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,7 +22,17 @@ from stipula.contract.recognition import recognise
 from stipula.contract.release_format import check_release
 from stipula.contract.tool_list import DUPLICATE_NAME, load_tool_list
 from stipula.contract.values import load_bundle, load_folder, load_schema
-from stipula.documents import DISK, Document, Files, Json, Place, absolute, adopt_value
+from stipula.documents import (
+    DISK,
+    Document,
+    Files,
+    Json,
+    Place,
+    absolute,
+    adopt_value,
+    from_pointer,
+)
+from stipula.schema.dialects import DEFINITION_KEYWORDS
 
 Source = Contract | str | os.PathLike[str] | dict[str, Json] | list[Json] | bool
 
@@ -126,10 +137,25 @@ def _thaw(document: Document) -> Contract:
 
 def _with_files(contract: Contract, library: Library, source: str | list[str]) -> Contract:
     own = {source} if isinstance(source, str) else set(source)
-    frozen = library.freeze(source)
     own |= set(contract.metadata.get("operationFiles", ()))
-    referenced = {name: data for name, data in frozen[FROZEN_FILES].items() if name not in own}
-    return replace(contract, referenced=referenced, frozen=frozen)
+    others = {name: document for name, document in library.opened.items() if name not in own}
+    schemas = [schema for each in contract.subjects.values() for schema in each.schemas.values()]
+    linked = schemas[0].places.values() if schemas else ()  # all subjects share them
+    referenced = {name: _used_part(document, linked) for name, document in others.items()}
+    return replace(contract, referenced=referenced, frozen=library.freeze(source))
+
+
+def _used_part(document: Document, linked: Iterable[Place]) -> Json:
+    """Without its other definitions, since an edit to those is none to this contract."""
+    if not isinstance(document.data, dict):
+        return document.data
+    used = {from_pointer(place.pointer)[:2] for place in linked if place.document is document}
+    return {
+        key: {name: part for name, part in value.items() if (key, name) in used}
+        if key in DEFINITION_KEYWORDS and isinstance(value, dict)
+        else value
+        for key, value in document.data.items()
+    }
 
 
 def _with_subjects(contract: Contract) -> Contract:
