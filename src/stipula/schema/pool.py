@@ -32,6 +32,7 @@ class _PooledSchema(Schema):
 class Pool:
     def __init__(self) -> None:
         self.definitions: dict[str, Definition] = {}
+        self.nodes: dict[str, Json] = {}
         self._by_reference: dict[str, Definition] = {}
         self._groups: dict[object, dict[str | None, Definition]] = {}
         self._uses: dict[str, list[str]] = {}
@@ -96,6 +97,7 @@ class Pool:
         node = redirected(written.node) if uses else written.node
         definition = Definition(key, written.name, node, uses, is_recursive)
         self.definitions[key] = self._by_reference[reference_to(key)] = definition
+        self.nodes[key] = node
         return definition
 
 

@@ -44,6 +44,7 @@ class Compiler:
         self.terms = Terms()
         self.outlines = Outlines()
         self.evaluated = Evaluated(self)
+        self.met_legacy_dependencies = False
         self._compiled: dict[int, tuple[Term, dict[str, Term]]] = {}
 
     def term(self, node: Json) -> Term:
@@ -174,6 +175,7 @@ def _dependents(compiler: Compiler, table: Json, node: Node) -> Term:
 
 
 def _legacy_dependencies(compiler: Compiler, table: Json, node: Node) -> Term:
+    compiler.met_legacy_dependencies = True
     return _dependents(compiler, table if compiler.reading.legacy_dependencies else {}, node)
 
 

@@ -72,8 +72,11 @@ class Solver:
             self._steps = max(self._steps // 2, _FEWEST_STEPS)
             reason = str(error) if isinstance(error, OutOfBudget) else "the search went too deep"
             return self._goals.abandon(term, reason)
-        finally:
-            self.budget.left = STEPS
+
+    def check(self, term: Term, value: Json) -> bool:
+        """`holds` as a question of its own. May raise `OutOfBudget`."""
+        self.budget.left = self._steps
+        return self.holds(term, value)
 
     def find(self, term: Term) -> Found:
         """A question within a question. None proves nothing once `doubt` has been called."""

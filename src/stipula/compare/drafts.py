@@ -1,0 +1,63 @@
+"""Findings in the making."""
+
+import json
+from collections.abc import Hashable
+from dataclasses import dataclass
+from hashlib import sha256
+
+from stipula.compare.policy import Direction, Policy
+from stipula.compare.report import WORST_FIRST, Finding, Verdict
+from stipula.compare.rules import RULES
+from stipula.documents import Json, Place
+
+_ID_LENGTH = 12
+
+
+@dataclass(slots=True)
+class Draft:
+    rule: str
+    subject: str
+    message: str
+    place: Place | None
+    """The edit in the new source, or the nearest place to it."""
+    constraints: Json = None
+    """The old and the new. With the rule and the location, they identify the finding."""
+    direction: Direction | None = None
+    location: str = ""
+    verdict: Verdict | None = None
+    """None means the rule's own."""
+    witness: tuple[Json] | None = None
+    edit: Hashable = None
+    """Equal for the two directions of one edit."""
+    affects: tuple[str, ...] = ()
+
+    def finished(self, policy: Policy) -> Finding:
+        facts = [policy.contract, self.subject, self.direction, self.rule, self.location]
+        text = json.dumps([*facts, self.constraints], sort_keys=True)
+        source = self.place.location() if self.place else None
+        return Finding(
+            id=sha256(text.encode()).hexdigest()[:_ID_LENGTH],
+            rule=self.rule,
+            verdict=policy.rules.get(self.rule) or self.verdict or RULES[self.rule].verdict,
+            subject=self.subject,
+            direction=self.direction,
+            location=self.location,
+            message=self.message,
+            # Through text, because the search shares parts between values.
+            witness=self.witness and {"value": json.loads(json.dumps(self.witness[0]))},
+            affects=self.affects,
+            file=source.file if source and source.line else None,
+            line=source and source.line,
+        )
+
+
+def finish(drafts: list[Draft], policy: Policy) -> tuple[Finding, ...]:
+    """The worst first. An edit that matters in one direction is not also called compatible."""
+    pairs = [(draft.finished(policy), draft.edit) for draft in drafts]
+    pairs.sort(key=lambda pair: (WORST_FIRST.index(pair[0].verdict), pair[0].subject))
+    serious = {(one.subject, edit) for one, edit in pairs if edit and one.verdict != "compatible"}
+    findings: dict[str, Finding] = {}
+    for finding, edit in pairs:
+        if finding.verdict != "compatible" or (finding.subject, edit) not in serious:
+            findings.setdefault(finding.id, finding)
+    return tuple(findings.values())

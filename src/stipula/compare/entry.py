@@ -1,0 +1,53 @@
+"""The ways into a comparison."""
+
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import TYPE_CHECKING
+
+from stipula.compare.policy import Policy
+from stipula.compare.report import Report
+from stipula.contract import Contract, load
+from stipula.documents import deep_recursion
+from stipula.errors import StipulaError
+
+if TYPE_CHECKING:
+    from stipula.contract.loading import Source
+
+
+def diff(
+    old: "Source", new: "Source", *, direction: str | None = None, strict: bool = False
+) -> Report:
+    """Compare two versions of a contract, each a path, parsed JSON or a `Contract`.
+
+    `direction` is "input", "output" or "both". It applies to plain schemas and definitions, which
+    otherwise follow their use in OpenAPI `paths`, or get both. `strict` drops the assumption that
+    senders use only declared names in open objects.
+    """
+    return compare(load(old), load(new), Policy(direction=direction, strict=strict))
+
+
+@deep_recursion()
+def compare(old: Contract, new: Contract, policy: Policy) -> Report:
+    # Imported here, since rendering a report needs this package but none of its machinery.
+    from stipula.compare.changes import literal_changes
+    from stipula.compare.contracts import findings_between
+
+    _check(policy, [*old.subjects, *new.subjects])
+    changes = literal_changes(_restricted(old, policy), _restricted(new, policy))
+    return Report(changes, findings_between(old, new, policy))
+
+
+def _check(policy: Policy, subjects: list[str]) -> None:
+    if policy.direction not in (None, "input", "output", "both"):
+        raise StipulaError(f"direction must be input, output or both, not {policy.direction!r}")
+    for name in policy.subjects:
+        if name not in subjects:
+            hint = "".join(f"; did you mean {n!r}?" for n in get_close_matches(name, subjects, 1))
+            raise StipulaError(f"neither version has a subject named {name!r}{hint}")
+
+
+def _restricted(contract: Contract, policy: Policy) -> Contract:
+    if not policy.subjects:
+        return contract
+    subjects = {name: one for name, one in contract.subjects.items() if name in policy.subjects}
+    return replace(contract, subjects=subjects, metadata={}, referenced={})

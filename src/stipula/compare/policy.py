@@ -1,0 +1,27 @@
+"""What a team has decided about how its contract is judged."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from stipula.compare.report import Verdict
+
+Direction = Literal["input", "output"]
+
+BOTH: tuple[Direction, ...] = ("input", "output")
+
+
+@dataclass(frozen=True)
+class Policy:
+    contract: str = ""
+    """The name that finding ids hash."""
+    direction: str | None = None
+    """`input`, `output` or `both`, for value subjects that `inputs` and `outputs` do not name."""
+    strict: bool = False
+    inputs: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    rules: Mapping[str, Verdict] = field(default_factory=dict)
+    subjects: tuple[str, ...] = ()
+    """Compare only these."""
+    formats: str = "annotate"
+    """With `assert`, a `format` that can be checked is a constraint."""

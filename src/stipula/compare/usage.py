@@ -1,0 +1,88 @@
+"""Which definitions of a bundle use which, and so which way each one flows."""
+
+from collections.abc import Callable, Iterable, Mapping
+from fnmatch import fnmatchcase
+
+from stipula.compare.operations import flows_in_operations
+from stipula.compare.policy import BOTH, Direction, Policy
+from stipula.contract import Contract
+from stipula.schema import referenced_names
+
+_Graph = Mapping[str, Iterable[str]]
+
+
+class Usage:
+    def __init__(self, old: Contract, new: Contract, policy: Policy) -> None:
+        self._subjects = {*old.subjects, *new.subjects}
+        self._uses: dict[str, dict[str, None]] = {name: {} for name in sorted(self._subjects)}
+        self._users: dict[str, list[str]] = {}
+        for contract in (old, new):
+            schemas = (one.schemas.get("value") for one in contract.subjects.values() if one.name)
+            first = next(filter(None, schemas), None)
+            for name, node in first.definitions.items() if first else ():
+                self._uses.setdefault(name, {}).update(dict.fromkeys(referenced_names(node)))
+        for name, used in self._uses.items():
+            for other in used:
+                self._users.setdefault(other, []).append(name)
+        self._flows = self._decide_flows(policy, (old, new))
+
+    def directions(self, name: str) -> list[Direction]:
+        return [direction for direction in BOTH if name in self._flows[direction]]
+
+    def users(self, name: str) -> tuple[str, ...]:
+        """The subjects that use `name`, directly or not."""
+        return tuple(sorted((_reach([name], self._users) - {name}) & self._subjects))
+
+    def used_first(self) -> dict[str, int]:
+        """A rank for each name, lower than that of its users unless they form a cycle."""
+        ranks: dict[str, int] = {}
+        entered: set[str] = set()
+
+        def visit(name: str) -> None:
+            if name not in entered:
+                entered.add(name)
+                for used in self._uses[name]:
+                    visit(used)
+                ranks[name] = len(ranks)
+
+        for name in self._uses:
+            visit(name)
+        return ranks
+
+    def _decide_flows(
+        self, policy: Policy, contracts: tuple[Contract, ...]
+    ) -> dict[Direction, set[str]]:
+        named = {
+            direction: {n for n in self._subjects if any(fnmatchcase(n, glob) for glob in globs)}
+            for direction, globs in zip(BOTH, (policy.inputs, policy.outputs), strict=True)
+        }
+        fixed = named["input"] | named["output"]
+        flows: dict[Direction, set[str]] = {direction: set() for direction in BOTH}
+
+        def spread(direction: Direction, names: Iterable[str]) -> None:
+            flows[direction] |= _reach(names, self._uses, lambda name: name not in fixed)
+
+        found = [flows_in_operations(contract) for contract in contracts]
+        is_told = policy.direction is None and None not in found
+        told = {flow for some in found for flow in some or ()} if is_told else set()
+        for direction in BOTH:
+            spread(direction, named[direction])
+            spread(direction, {name for name, flow in told if flow == direction} - fixed)
+        rest = self._subjects - flows["input"] - flows["output"]
+        for direction in BOTH:
+            if policy.direction in (None, "both", direction):
+                spread(direction, rest)
+        return flows
+
+
+def _reach(
+    starts: Iterable[str], graph: _Graph, may_enter: Callable[[str], bool] = lambda name: True
+) -> set[str]:
+    pending = list(starts)
+    reached = set(pending)
+    while pending:
+        for name in graph.get(pending.pop(), ()):
+            if name not in reached and may_enter(name):
+                reached.add(name)
+                pending.append(name)
+    return reached

@@ -1,0 +1,119 @@
+"""Edits to `if`, `dependentSchemas` and `dependentRequired`.
+
+Where both versions test the same thing, what follows from the test is walked like any other
+shape. A test that only one version makes is judged whole.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import zip_longest
+from typing import NamedTuple
+
+from stipula.compare.walk.edits import Edit
+from stipula.compare.walk.keywords import fact
+from stipula.compare.walk.match import Match, spot_of
+from stipula.compare.walk.shapes import Part, Shape, Spot
+from stipula.schema.logic.kinds import OBJECT
+from stipula.schema.logic.terms import Term
+
+
+class _Condition(NamedTuple):
+    term: Term
+    spot: Spot
+    noun: str
+    cases: tuple[list[Part], list[Part]]
+    """What applies when the test holds, and when it does not."""
+
+
+def split(match: Match) -> tuple[list[Edit], list[Match]]:
+    old, new = _conditions(match, match.old), _conditions(match, match.new)
+    gone = [condition for test, condition in old.items() if test not in new]
+    come = [condition for test, condition in new.items() if test not in old]
+    edits = [_edit(match, *pair) for pair in zip_longest(gone, come)]
+    cases = [
+        case for test in old if test in new for case in _cases(match, test, old[test], new[test])
+    ]
+    return [*edits, *_dependent_edits(match)], cases
+
+
+def _conditions(match: Match, shape: Shape) -> dict[Term, _Condition]:
+    compiler, terms = match.compiler, match.terms
+    found: dict[Term, _Condition] = {}
+
+    def add(test: Term, condition: _Condition) -> None:
+        if known := found.get(test):
+            cases = (known.cases[0] + condition.cases[0], known.cases[1] + condition.cases[1])
+            condition = known._replace(term=terms.all([known.term, condition.term]), cases=cases)
+        found[test] = condition
+
+    for part in shape.having("if", "dependentSchemas"):
+        if part in match.handled:
+            continue
+        if "if" in part.node:
+            then, otherwise = (
+                [part.child(key)] if key in part.node else [] for key in ("then", "else")
+            )
+            term = compiler.keywords(part.node)["if"]
+            condition = _Condition(
+                term, spot_of(part, "if"), "if/then condition", (then, otherwise)
+            )
+            add(compiler.term(part.node["if"]).plain, condition)
+        for name, node in part.node.get("dependentSchemas", {}).items():
+            inner, term = part.child("dependentSchemas", name), compiler.dependent(name, node)
+            condition = _Condition(term, inner.spot, f"condition on {name}", ([inner], []))
+            add(terms.having(name, terms.true), condition)
+    return found
+
+
+def _cases(match: Match, test: Term, old: _Condition, new: _Condition) -> Iterator[Match]:
+    handled = frozenset((*match.old.parts, *match.new.parts))
+    for guard, *added in zip((test, match.terms.negate(test)), old.cases, new.cases, strict=True):
+        before, after = ([part.node for part in parts] for parts in added)
+        if old.term is not new.term or before != after:
+            shapes = [match.old, match.new]
+            for index, parts in enumerate(added):
+                for part in parts:
+                    shapes[index] = shapes[index].plus(part)
+            scope = match.terms.all([match.scope, guard])
+            if before or after:
+                yield replace(match, old=shapes[0], new=shapes[1], scope=scope, handled=handled)
+
+
+def _edit(match: Match, old: _Condition | None, new: _Condition | None) -> Edit:
+    site = match.site(old.spot if old else None, new.spot if new else None)
+    before, after = (one.term if one else match.terms.true for one in (old, new))
+    noun = next(one.noun for one in (new, old) if one)
+    sentence = fact(noun, "" if old else None, "" if new else None)
+    return match.constraint_edit("constraint", "condition", site, before, after, sentence)
+
+
+def _dependent_edits(match: Match) -> Iterator[Edit]:
+    old, new = (
+        {
+            (name, needed): (part.spot[0], (*part.spot[1], "dependentRequired", name))
+            for part in shape.having("dependentRequired")
+            for name, needs in part.node["dependentRequired"].items()
+            for needed in needs
+        }
+        for shape in (match.old, match.new)
+    )
+    for entry in old | new if match.kinds & OBJECT else ():
+        if (entry in old) != (entry in new):
+            yield _dependent_edit(match, *entry, old.get(entry), new.get(entry))
+
+
+def _dependent_edit(
+    match: Match, given: str, needed: str, old: Spot | None, new: Spot | None
+) -> Edit:
+    term = match.compiler.dependent(given, [needed])
+    before, after = (term if spot else match.terms.true for spot in (old, new))
+    said = f"is {'now' if new else 'no longer'} required when {given} is present"
+    edit = match.constraint_edit(
+        "constraint",
+        "dependency",
+        match.site(old, new),
+        before,
+        after,
+        lambda name: f"{name} {said}",
+    )
+    return replace(edit, steps=(needed,))

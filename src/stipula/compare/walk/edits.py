@@ -1,0 +1,93 @@
+"""What the walk finds: edits, and links to the pairs of children."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from stipula.compare.report import Verdict
+from stipula.compare.walk.shapes import Part, Spot
+from stipula.compare.wording import Step
+from stipula.documents import Json
+from stipula.schema.logic.terms import Term
+
+if TYPE_CHECKING:
+    from stipula.compare.walk.walker import Pair
+
+Sentence = Callable[[str], str]
+"""Given the name of the spot in the value."""
+
+
+class Outcome(NamedTuple):
+    """What an edit means, if some value satisfies `goal`."""
+
+    rule: str
+    verdict: Verdict
+    sentence: Sentence
+    goal: Term
+    needs_witness: bool = False
+
+
+class Site(NamedTuple):
+    """Where an edit is written."""
+
+    identity: Hashable
+    spot: Spot
+    """In the new version, or the nearest to it."""
+    owner: str | None
+    """The definition that holds it in both versions."""
+
+
+class Side(NamedTuple):
+    """One version's part in an edit."""
+
+    holder: Spot | None
+    around: Sequence[Part]
+    fallback: Spot
+
+
+def site_of(old: Side, new: Side) -> Site:
+    before, after = old.holder or _counterpart(new, old), new.holder or _counterpart(old, new)
+    return Site((before, after), after, after[0] if before[0] == after[0] else None)
+
+
+def _counterpart(holding: Side, lacking: Side) -> Spot:
+    """Where a constraint that only one version has would stand in the other."""
+    if holding.holder and any(part.spot[0] == holding.holder[0] for part in lacking.around):
+        return holding.holder
+    return lacking.fallback
+
+
+class Tag(NamedTuple):
+    """How one branch of a union is told from the others: `kind`, `"manual"`."""
+
+    name: str
+    values: str
+
+
+@dataclass(frozen=True, eq=False)
+class Edit:
+    aspect: str
+    site: Site
+    constraints: Sequence[Term | Json]
+    outcomes: Sequence[Outcome]
+    """The first that applies counts."""
+    steps: tuple[Step, ...] = ()
+    tag: Tag | None = None
+
+    @property
+    def key(self) -> Hashable:
+        return (self.aspect, self.steps, self.site.identity)
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    step: Step
+    child: "Pair"
+    embed: Callable[[Term], Term]
+    """Turns a goal for the child into one for the value that holds it."""
+    sent: Term
+    rejected: Term
+    owner: str | None
+    tag: Tag | None
+    explained: tuple[str, ...] = field(default=())
+    """The aspects of the child that an edit of the parent accounts for."""

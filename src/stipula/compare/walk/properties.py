@@ -1,0 +1,102 @@
+"""What it means that a property came, went, or changed in whether it is required."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from stipula.compare.report import Verdict
+from stipula.compare.walk.edits import Edit, Outcome, Site
+from stipula.compare.walk.match import Match, spot_of
+from stipula.compare.walk.shapes import Slot
+from stipula.schema.logic.kinds import OBJECT
+from stipula.schema.logic.terms import Op, Term
+
+_MISSING = {
+    "input": "Callers must now send {}.",
+    "output": "Results may now lack {}, which old clients require.",
+}
+_EASED = {"input": "Callers may now leave out {}.", "output": "Results now always hold {}."}
+
+
+@dataclass(frozen=True)
+class Property:
+    match: Match
+    name: str
+    slots: tuple[Slot, Slot]
+
+    def addition(self) -> Edit:
+        if self.match.direction == "input":
+            rule = "input-property-added"
+            broken = (
+                "{} is now declared, and rejects values that callers could send under that name."
+            )
+            harmless = "Callers may now send {}."
+        else:
+            rule = "output-property-added"
+            verb = "now hold" if self.name in self.match.new.required else "may now hold"
+            broken = f"Results {verb} {{}}, which old clients reject."
+            harmless = f"Results {verb} {{}}."
+        outcomes = [self._mistyped(rule, broken), self._given(rule, "compatible", harmless)]
+        site = self.match.site(None, self.match.new.properties[self.name].spot)
+        return self._edit(site, [*self._missing(), *outcomes])
+
+    def removal(self) -> Edit:
+        site = self.match.site(self.match.old.declared[self.name].spot, None)
+        is_input = self.match.direction == "input"
+        return self._edit(site, self._input_removal() if is_input else self._output_removal())
+
+    def requirement(self) -> Edit:
+        match = self.match
+        holders = (shape.required.get(self.name) for shape in (match.old, match.new))
+        site = match.site(*(spot_of(part, "required") if part else None for part in holders))
+        needed = match.terms.required(self.name)
+        outcomes = self._missing() or [match.eases(_EASED[match.direction].format, needed)]
+        return Edit("required", site, (needed,), outcomes, (self.name,), match.tag)
+
+    def _input_removal(self) -> list[Outcome]:
+        rule, terms = "input-property-removed", self.match.terms
+        verdict: Verdict = "breaking" if self.match.compiler.reading.open_objects else "review"
+        ignored = "{} was removed. Calls that send it still validate, but it may have no effect."
+        return [
+            self._mistyped(rule, "{} was removed, and calls that send it are rejected."),
+            self._given(rule, verdict, ignored, terms.having(self.name, terms.true)),
+        ]
+
+    def _output_removal(self) -> list[Outcome]:
+        rule = "output-property-removed"
+        verdict: Verdict = "review" if self.slots[1].term.kinds else "compatible"
+        loose = (
+            "{} is no longer declared, so results may hold values there that old clients reject."
+        )
+        return [
+            *self._missing("Results no longer hold {}, which old clients require."),
+            self._mistyped(rule, loose),
+            self._given(rule, verdict, "Results no longer hold the optional {}."),
+        ]
+
+    def _missing(self, sentence: str | None = None) -> list[Outcome]:
+        match = self.match
+        if self.name not in match.flow(match.old, match.new)[1].required:
+            return []
+        said = (sentence or _MISSING[match.direction]).format
+        return [match.breaks(match.rule("required"), said, match.terms.required(self.name))]
+
+    def _mistyped(self, rule: str, sentence: str) -> Outcome:
+        accepted = self.match.flow(*self.slots)[1].term
+        demand = self.match.terms.atom(Op.PROPERTY, OBJECT, self.name, accepted)
+        return self.match.breaks(rule, sentence.format, demand)
+
+    def _given(self, rule: str, verdict: Verdict, sentence: str, *conditions: Term) -> Outcome:
+        goal = self.match.terms.all([self.match.sent, *conditions])
+        return Outcome(rule, verdict, sentence.format, goal)
+
+    def _edit(self, site: Site, outcomes: Sequence[Outcome]) -> Edit:
+        shapes = (self.match.old, self.match.new)
+        constraints = [slot.term for slot in self.slots], [self.name in s.required for s in shapes]
+        return Edit(
+            "property",
+            site,
+            [*constraints[0], *constraints[1]],
+            outcomes,
+            (self.name,),
+            self.match.tag,
+        )

@@ -1,0 +1,154 @@
+"""Edits to which types, and which listed values, a spot may hold."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from stipula.compare import wording
+from stipula.compare.walk.edits import Edit, Sentence
+from stipula.compare.walk.match import Match
+from stipula.compare.walk.shapes import Part, Shape, Slot
+from stipula.documents import Json
+from stipula.schema.logic.kinds import EVERY_KIND, NAMES, NULL, NUMBER, each_kind, identity, kind_of
+from stipula.schema.logic.terms import Op, Term, Values
+
+_LISTING = ("enum", "const")
+
+
+def of_slots(whole: Match) -> tuple[list[Edit], int]:
+    """The edits that no branch of a union can be blamed for, and the kinds left to compare."""
+    terms, slots = whole.terms, (whole.pair.old, whole.pair.new)
+    old, new = (_kinds(slot) for slot in slots)
+    if all(whole.compiler.outlines.of(slot.term).values is not None for slot in slots):
+        return list(_listed_edit(whole, EVERY_KIND)), 0
+    edits = [_type_edit(whole, terms.kind(old), terms.kind(new))] if old != new else []
+    shared = each_kind(old & new & ~NULL)
+    listed = sum(k for k in shared if any(_values(whole, slot, k) is not None for slot in slots))
+    if listed:
+        edits += _listed_edit(whole, listed)
+    return edits, old & new & ~listed
+
+
+def differences(match: Match) -> Iterator[Edit]:
+    terms, shapes = match.terms, (match.old, match.new)
+    integer = terms.atom(Op.MULTIPLE, NUMBER, 1)
+    old, new = (integer if _is_integer(shape) else terms.true for shape in shapes)
+    if match.kinds & NUMBER and old is not new:
+        yield _type_edit(match, old, new)
+    if any(shape.having(*_LISTING) for shape in shapes):
+        tables = [match.compiler.outlines.of(shape.term).values for shape in shapes]
+        yield from _enum_edit(match, tables, [shape.parts for shape in shapes])
+
+
+def type_of(slot: Slot) -> str:
+    """In words: "string or null"."""
+    kinds = _kinds(slot)
+    numeric = [shape for shape in slot.shapes if shape.term.kinds & NUMBER]
+    names = NAMES | ({NUMBER: "integer"} if all(map(_is_integer, numeric)) else {})
+    if kinds == EVERY_KIND and names == NAMES:
+        return "any"
+    nullable_last = sorted(each_kind(kinds), key=NULL.__eq__)
+    return wording.listed(names[kind] for kind in nullable_last) or "none"
+
+
+def _kinds(slot: Slot) -> int:
+    return sum({kind for shape in slot.shapes for kind in each_kind(shape.term.kinds)})
+
+
+def _is_integer(shape: Shape) -> bool:
+    types = (part.node["type"] for part in shape.having("type"))
+    lists = ([one] if isinstance(one, str) else one for one in types)
+    return any("integer" in names and "number" not in names for names in lists)
+
+
+def _type_edit(match: Match, old: Term, new: Term) -> Edit:
+    slots = (match.pair.old, match.pair.new)
+    before, after = map(type_of, slots)
+    parts = [slot.parts for slot in slots]
+    has_type = any("type" in part.node for some in parts for part in some)
+    site = Match.of_slots(match.pair).keyword_site(*parts, ["type"] if has_type else _LISTING)
+    if before == after:
+        site, before, after = (
+            match.keyword_site(match.old.parts, match.new.parts, ["type"]),
+            *("integer" if _is_integer(shape) else "number" for shape in (match.old, match.new)),
+        )
+    edit = match.constraint_edit(
+        "type",
+        "type",
+        site,
+        old,
+        new,
+        lambda name: f"The type of {name} changed from {before} to {after}",
+    )
+    return replace(edit, constraints=(before, after), tag=None)
+
+
+def _values(whole: Match, slot: Slot, kinds: int) -> Values | None:
+    """All values of these kinds, if the slot lists them."""
+    shapes = [shape for shape in slot.shapes if shape.term.kinds & kinds]
+    tables = [whole.compiler.outlines.of(shape.term).values for shape in shapes]
+    if None in tables:
+        return None
+    values = (value for table in tables for value in (table or {}).values())
+    return {identity(value): value for value in values if kind_of(value) & kinds}
+
+
+def _listed_edit(whole: Match, kinds: int) -> Iterator[Edit]:
+    slots = (whole.pair.old, whole.pair.new)
+    tables = [_values(whole, slot, kinds) for slot in slots]
+    return _enum_edit(replace(whole, kinds=kinds), tables, [slot.parts for slot in slots])
+
+
+def _enum_edit(
+    match: Match, tables: list[Values | None], parts: list[Sequence[Part]]
+) -> Iterator[Edit]:
+    if match.old.term.plain is match.new.term.plain:
+        return
+    terms = match.terms
+    old, new = (terms.true if table is None else terms.enum(table.values()) for table in tables)
+    # Over whole slots this edit is the only one for its kinds, so it answers for all constraints.
+    promise, demand = match.flow(
+        *((match.old.term, match.new.term) if match.is_whole else (old, new))
+    )
+    sent, accepted = match.flow(*tables)
+    outcomes = [
+        match.breaks(match.rule("enum"), _loss(match, sent, accepted), demand),
+        match.eases(_gain(match, sent, accepted), promise),
+    ]
+    site = match.keyword_site(parts[0], parts[1], _LISTING)
+    constraints = [
+        one if table is not None else shape.term
+        for one, table, shape in zip((old, new), tables, (match.old, match.new), strict=True)
+    ]
+    yield Edit("enum", site, constraints, outcomes, tag=match.tag)
+
+
+def _loss(match: Match, sent: Values | None, accepted: Values | None) -> Sentence:
+    is_input = match.direction == "input"
+    if sent is None:
+        limit = _words(list((accepted or {}).values()))
+        said = f"now accepts only {limit}."
+        said = said if is_input else f"is no longer limited to {limit}, as old clients expect."
+    else:
+        lost = _words(_beyond(match, sent, match.pair.sender, match.pair.receiver))
+        said = f"no longer accepts {lost}."
+        said = said if is_input else f"may now be {lost}, which old clients reject."
+    return lambda name: f"{wording.opening(name)} {said}"
+
+
+def _gain(match: Match, sent: Values | None, accepted: Values | None) -> Sentence:
+    is_input = match.direction == "input"
+    if accepted is None:
+        said = f"is {'no longer' if is_input else 'now'} limited to {_words(list((sent or {}).values()))}."
+    else:
+        gained = _words(_beyond(match, accepted, match.pair.receiver, match.pair.sender))
+        said = f"now also accepts {gained}." if is_input else f"is never {gained} any more."
+    return lambda name: f"{wording.opening(name)} {said}"
+
+
+def _beyond(match: Match, values: Values, own: Slot, other: Slot) -> list[Json]:
+    holds = match.pair.walker.holds
+    return [one for one in values.values() if holds(own.term, one) and not holds(other.term, one)]
+
+
+def _words(values: list[Json]) -> str:
+    return wording.listed(map(wording.shown, values))
