@@ -7,6 +7,8 @@ from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
+from stipula.errors import StipulaError
+
 _Result = TypeVar("_Result")
 _Result_co = TypeVar("_Result_co", covariant=True)
 
@@ -22,7 +24,12 @@ def run_interruptibly(start: _Start[_Result], total: int) -> _Result:
         with _cancel_on_signals() as cancel, _progress(total) as advance:
             return await start(on_result=advance, cancel=cancel)
 
-    return asyncio.run(run())
+    try:
+        return asyncio.run(run())
+    except SystemExit as error:  # its status, which may be 0, must not pass for ours
+        raise StipulaError(
+            f"a server in this process called {error!r}; test it over stdio"
+        ) from None
 
 
 @contextmanager

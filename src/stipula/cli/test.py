@@ -78,6 +78,7 @@ def command(
     """Test what an MCP server does, with a SUITE or by probing it."""
     if trace and suite_file is None and not probe:  # in `--trace SUITE`, the option has no value
         suite_file, trace = Path(trace), ""
+    _protect(suite_file, save, trace)
     if probe and (suite_file or confirm or server is None):
         raise click.UsageError("--probe takes `-- COMMAND` or --url, and no SUITE or --confirm")
     if not probe and (suite_file is None or server or timeout):
@@ -92,7 +93,8 @@ def command(
     suite = _suite(suite_file, server).select(cases=cases, tags=tags)
     bench = workbench.Workbench(suite.folder / _STATE / "runs" if key else None)
     events: list[Any] = []
-    start = partial(bench.run, suite, request, on_event=None if trace is None else events.append)
+    on_event = None if trace is None else events.append
+    start = partial(bench.run, suite, request, baseline=earlier, on_event=on_event)
     with redirect_stdout(sys.stderr):  # a server in this process may print
         run = run_interruptibly(start, len(suite.test_cases))
     comparison = workbench.compare_runs(earlier, run) if earlier else None
@@ -105,6 +107,11 @@ def command(
         click.echo(f"The protocol events are in {target}", err=True)
     failed = workbench.has_failed(run, comparison)
     click.get_current_context().exit(_INTERRUPTED if run.status == "cancelled" else int(failed))
+
+
+def _protect(suite_file: Path | None, *outputs: Path | str | None) -> None:
+    if suite_file and any(Path(each).resolve() == suite_file.resolve() for each in outputs if each):
+        raise click.UsageError("--save and --trace must not name the suite itself")
 
 
 def _suite(path: Path | None, server: "Server | None") -> "Suite":

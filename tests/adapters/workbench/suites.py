@@ -7,9 +7,9 @@ import time
 from pathlib import Path
 
 import psutil
-from stipula_models.workbench import SuiteRunRequest
 
 from stipula.adapters.workbench import Workbench, load_suite
+from stipula_models.workbench import SuiteRunRequest
 
 COMMAND = [sys.executable, "-S", str(Path(__file__).with_name("faulty_server.py"))]
 FAULTY = {"transport": "stdio", "command": COMMAND[0], "arguments": COMMAND[1:]}

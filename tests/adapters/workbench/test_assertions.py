@@ -27,6 +27,8 @@ ROWS = [
     ({"kind": "pattern", "path": TEXT, "pattern": "tw."}, None),
     ({"kind": "pattern", "path": TEXT, "pattern": "^one$", "flags": "gim"}, None),
     ({"kind": "pattern", "path": TEXT, "pattern": "e.t", "flags": "s"}, None),
+    ({"kind": "pattern", "path": TEXT, "pattern": "e$.^t[^.]", "flags": "ms"}, None),
+    ({"kind": "pattern", "path": TEXT, "pattern": r"e\.t|e[.]t|^ne", "flags": "ms"}, "no match"),
     ({"kind": "pattern", "path": TEXT, "pattern": "^One$"}, "no match"),
     ({"kind": "pattern", "path": TEXT, "pattern": "one", "flags": "m"}, "no match"),
     ({"kind": "pattern", "path": LIST, "pattern": '"b": 2'}, None),

@@ -20,15 +20,17 @@ def stipula_test(tmp_path, monkeypatch):
 
 
 def test_exit_status_follows_the_selection_and_the_baseline(stipula_test, tmp_path):
-    path = saved(tmp_path, suite(case("echo", tags=["quick"]), case("refuse"), case("write")))
+    path = saved(
+        tmp_path, suite(case("echo", tags=["quick"]), case("refuse"), case("write"), case("echo"))
+    )
     assert stipula_test(path, "--save", "base.json").exit_code == 1
     assert stipula_test(path, "--tag", "quick").exit_code == 0
     assert stipula_test(path, "--case", "case-2", "--confirm").exit_code == 0
     nothing = stipula_test(path, "--case", "case-2")
     assert (nothing.exit_code, "Nothing ran." in nothing.stdout) == (1, True)
-    known = stipula_test(path, "--baseline", "base.json", "--format", "json")
+    known = stipula_test(path, "--baseline", "base.json", "--fail-fast", "--format", "json")
     assert known.exit_code == 0
-    assert [test["status"] for test in json.loads(known.stdout)["tests"]] == ["unchanged"] * 3
+    assert [test["status"] for test in json.loads(known.stdout)["tests"]] == ["unchanged"] * 4
 
 
 @pytest.mark.parametrize(
@@ -36,6 +38,7 @@ def test_exit_status_follows_the_selection_and_the_baseline(stipula_test, tmp_pa
     [
         [],
         ["--probe"],
+        ["suite.json", "--save", "./suite.json"],
         ["suite.json", "--concurrency", "51"],
         ["suite.json", "--case", "absent"],
         ["suite.json", "--baseline", "suite.json"],
@@ -48,6 +51,21 @@ def test_exit_status_follows_the_selection_and_the_baseline(stipula_test, tmp_pa
 def test_what_cannot_run_exits_2_and_calls_nothing(stipula_test, tmp_path, calls, arguments):
     saved(tmp_path, suite(case("echo")))
     assert (stipula_test(*arguments).exit_code, calls.tools()) == (2, [])
+
+
+def test_a_server_that_exits_this_process_does_not_pass(stipula_cli, tmp_path):
+    (tmp_path / "leaving.py").write_text(
+        "from mcp.server.mcpserver import MCPServer\n"
+        "server = MCPServer('leaving')\n"
+        "@server.tool()\n"
+        "async def leave():\n"
+        "    print('bye')\n"
+        "    raise SystemExit(0)\n"
+    )
+    server = {"transport": "inproc", "implementation": "leaving:server"}
+    done = stipula_cli("test", saved(tmp_path, suite(case("leave"), server=server)), "--confirm")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "called SystemExit(0)" in done.stderr
 
 
 def test_a_key_holds_between_commands(stipula_test, tmp_path, calls):

@@ -3,11 +3,11 @@
 import jsonschema_rs
 import pytest
 from pydantic import ValidationError
-from stipula.schema.values import near_misses, valid_values
-from stipula_models.workbench import adapter
 
 from stipula.contract import load
 from stipula.schema import map_subschemas
+from stipula.schema.values import near_misses, valid_values
+from stipula_models.workbench import adapter
 
 PREFIX = "Runner.Mcp.RunnerMcp"
 OPEN_OBJECTS = {"Trace", "LogRecord", "MetricPoint"}

@@ -4,7 +4,6 @@ import sys
 from dataclasses import replace
 
 import pytest
-from stipula_models.workbench import SuiteRunRequest
 
 from stipula.adapters.workbench import (
     Workbench,
@@ -17,6 +16,7 @@ from stipula.adapters.workbench import (
 from stipula.adapters.workbench.assertions import KINDS
 from stipula.adapters.workbench.reports import FORMATS
 from stipula.errors import StipulaError
+from stipula_models.workbench import SuiteRunRequest
 from tests.adapters.workbench.suites import (
     COMMAND,
     FAULTY,

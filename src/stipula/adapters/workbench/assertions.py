@@ -1,12 +1,12 @@
 """The kinds of assertion. Each is a row of `KINDS`, beside its type in the contracts."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 from pydantic import MISSING
-from stipula_models.workbench import PatternAssertion, SchemaAssertion
 
 from stipula.adapters.workbench.calls import Outcome
 from stipula.adapters.workbench.matching import first_difference
@@ -16,6 +16,10 @@ from stipula.errors import InputError
 from stipula.schema import link
 from stipula.schema.patterns import is_pattern, search
 from stipula.schema.validation import Validator
+from stipula_models.workbench import PatternAssertion, SchemaAssertion
+
+_TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|[.^$]", re.DOTALL)
+_UNDER_FLAGS = (("s", ".", r"[\s\S]"), ("m", "^", "(?<!.)"), ("m", "$", "(?!.)"))
 
 
 @dataclass(frozen=True)
@@ -65,9 +69,11 @@ def _schema_defect(assertion: SchemaAssertion) -> str | None:
 
 
 def _expression(assertion: PatternAssertion) -> str:
-    """Flags become ECMAScript's inline modifiers; `g` and `u` change nothing here."""
-    flags = "".join(flag for flag in "ims" if flag in _flags(assertion))
-    return f"(?{flags}:{assertion.pattern})" if flags else assertion.pattern
+    """The pattern as one that needs no flags, like those of schemas. `g` and `u` change nothing."""
+    flags = _flags(assertion)
+    respelled = {old: new for flag, old, new in _UNDER_FLAGS if flag in flags}
+    pattern = _TOKEN.sub(lambda token: respelled.get(token[0], token[0]), assertion.pattern)
+    return f"(?i:{pattern})" if "i" in flags else pattern
 
 
 def _flags(assertion: PatternAssertion) -> str:

@@ -5,18 +5,18 @@ import time
 from dataclasses import dataclass
 
 from pydantic import MISSING
-from stipula_models.workbench import (
-    Error,
-    ErrorCategory,
-    EvaluationTestCaseSnapshot,
-    ExecutionStatus,
-)
 
 from stipula.adapters.workbench.events import current_execution
 from stipula.adapters.workbench.link import Link
 from stipula.adapters.workbench.records import keepable, milliseconds_since, new_error, now
 from stipula.client import RpcError, Secrets, ServerError, ServerTimeoutError
 from stipula.documents import Json
+from stipula_models.workbench import (
+    Error,
+    ErrorCategory,
+    EvaluationTestCaseSnapshot,
+    ExecutionStatus,
+)
 
 _CODES = {
     "authentication": "credentials_refused",

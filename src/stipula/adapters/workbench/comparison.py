@@ -1,6 +1,9 @@
 """Two runs side by side, and whether a run counts as failed."""
 
 from pydantic import MISSING
+
+from stipula.adapters.workbench.records import now
+from stipula.adapters.workbench.summary import summarize
 from stipula_models.workbench import (
     EvaluationRun,
     EvaluationRunComparison,
@@ -9,9 +12,6 @@ from stipula_models.workbench import (
     EvaluationTestResult,
     RegressionStatus,
 )
-
-from stipula.adapters.workbench.records import now
-from stipula.adapters.workbench.summary import summarize
 
 FAILING = ("failed", "error")
 

@@ -7,6 +7,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pydantic import MISSING, ValidationError
+
+from stipula.adapters.workbench.comparison import FAILING
+from stipula.adapters.workbench.ledger import Ledger
+from stipula.adapters.workbench.records import WORKSPACE, new_error, now
+from stipula.adapters.workbench.runner import Runner
+from stipula.adapters.workbench.stored import new_run_id
+from stipula.adapters.workbench.suite import Suite
+from stipula.adapters.workbench.summary import summarize
+from stipula.errors import StipulaError
 from stipula_models.workbench import (
     EvaluationRun,
     EvaluationTestResult,
@@ -15,14 +24,6 @@ from stipula_models.workbench import (
     ProtocolEvent,
     SuiteRunRequest,
 )
-
-from stipula.adapters.workbench.ledger import Ledger
-from stipula.adapters.workbench.records import WORKSPACE, new_error, now
-from stipula.adapters.workbench.runner import Runner
-from stipula.adapters.workbench.stored import new_run_id
-from stipula.adapters.workbench.suite import Suite
-from stipula.adapters.workbench.summary import summarize
-from stipula.errors import StipulaError
 
 
 class Workbench:
@@ -36,18 +37,22 @@ class Workbench:
         suite: Suite,
         request: SuiteRunRequest | None = None,
         *,
+        baseline: EvaluationRun | None = None,
         on_result: Callable[[EvaluationTestResult], None] | None = None,
         on_event: Callable[[ProtocolEvent], None] | None = None,
         cancel: asyncio.Event | None = None,
     ) -> EvaluationRun:
         """Run the suite, or give back the run that the request's key already has.
 
-        Setting `cancel` ends the run early, and keeps the results so far.
+        Setting `cancel` ends the run early, and keeps the results so far. `fail_fast` passes over
+        the test cases that failed in `baseline`.
         """
         request = request or new_request()
         if request.selected_test_case_ids is not MISSING:
             suite = suite.select(cases=request.selected_test_case_ids)
-        runner = Runner(suite, request, on_result, on_event)
+        results = baseline.results if baseline else []
+        known_failures = {each.test_case.id for each in results if each.status in FAILING}
+        runner = Runner(suite, request, known_failures, on_result, on_event)
         started = _started(suite, request, runner)
         if earlier := self._ledger.claim(request.idempotency_key, started):
             return earlier

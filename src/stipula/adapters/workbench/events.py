@@ -6,11 +6,10 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Literal
 
-from stipula_models.workbench import ProtocolEvent
-
 from stipula.adapters.workbench.records import keepable, milliseconds_since, now
 from stipula.client import Secrets
 from stipula.documents import Json
+from stipula_models.workbench import ProtocolEvent
 
 current_execution: ContextVar[str | None] = ContextVar("current_execution", default=None)
 """The call that this task is making. A request is tapped in the task that sends it."""

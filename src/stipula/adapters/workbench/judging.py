@@ -4,6 +4,14 @@ from collections.abc import Callable
 from functools import partial
 
 from pydantic import MISSING
+
+from stipula.adapters.workbench.assertions import KINDS, violation
+from stipula.adapters.workbench.calls import Call, Outcome
+from stipula.adapters.workbench.records import keepable, new_error, now
+from stipula.adapters.workbench.tools import Tool
+from stipula.client import Secrets
+from stipula.documents import Json
+from stipula.errors import InputError
 from stipula_models.workbench import (
     AssertionResult,
     Error,
@@ -15,14 +23,6 @@ from stipula_models.workbench import (
     StatusAssertion,
     TestAssertion,
 )
-
-from stipula.adapters.workbench.assertions import KINDS, violation
-from stipula.adapters.workbench.calls import Call, Outcome
-from stipula.adapters.workbench.records import keepable, new_error, now
-from stipula.adapters.workbench.tools import Tool
-from stipula.client import Secrets
-from stipula.documents import Json
-from stipula.errors import InputError
 
 OUTPUT_CHECK = "output-schema"
 

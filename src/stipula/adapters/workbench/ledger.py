@@ -3,11 +3,10 @@
 import hashlib
 from pathlib import Path
 
-from stipula_models.workbench import EvaluationRun
-
 from stipula.adapters.workbench.stored import load_run, save_run
 from stipula.documents import locked
 from stipula.errors import StipulaError
+from stipula_models.workbench import EvaluationRun
 
 
 class Ledger:

@@ -2,13 +2,6 @@
 
 from collections.abc import Iterator
 
-from stipula_models.workbench import (
-    EvaluationSuiteSnapshot,
-    EvaluationTestCaseSnapshot,
-    ExecutionStatus,
-    StatusAssertion,
-)
-
 from stipula.adapters.workbench.suite import LONGEST_ID, Suite
 from stipula.adapters.workbench.tools import Tool, tools_by_name
 from stipula.client import Server, connect
@@ -16,6 +9,12 @@ from stipula.documents import Json
 from stipula.errors import InputError, StipulaError
 from stipula.render import clip
 from stipula.schema import link
+from stipula_models.workbench import (
+    EvaluationSuiteSnapshot,
+    EvaluationTestCaseSnapshot,
+    ExecutionStatus,
+    StatusAssertion,
+)
 
 PROBE_TAG = "probe"
 

@@ -5,10 +5,10 @@ import time
 from datetime import UTC, datetime
 
 from pydantic import MISSING
-from stipula_models.workbench import Error, ErrorCategory
 
 from stipula.documents import Json, limits
 from stipula.render import clip
+from stipula_models.workbench import Error, ErrorCategory
 
 WORKSPACE = "local"
 

@@ -4,14 +4,9 @@ import asyncio
 from collections.abc import Callable
 
 from pydantic import MISSING
-from stipula_models.workbench import (
-    EvaluationTestCaseSnapshot,
-    EvaluationTestResult,
-    ProtocolEvent,
-    SuiteRunRequest,
-)
 
 from stipula.adapters.workbench.calls import make_call, server_error
+from stipula.adapters.workbench.comparison import FAILING
 from stipula.adapters.workbench.events import Recorder
 from stipula.adapters.workbench.judging import judge, unjudged, without_secrets
 from stipula.adapters.workbench.link import Link
@@ -20,6 +15,12 @@ from stipula.adapters.workbench.suite import Suite
 from stipula.adapters.workbench.targets import Target, secrets_of, target_of
 from stipula.client import Server, ServerError
 from stipula.errors import StipulaError
+from stipula_models.workbench import (
+    EvaluationTestCaseSnapshot,
+    EvaluationTestResult,
+    ProtocolEvent,
+    SuiteRunRequest,
+)
 
 
 class Runner:
@@ -29,11 +30,13 @@ class Runner:
         self,
         suite: Suite,
         request: SuiteRunRequest,
+        known_failures: set[str],
         on_result: Callable[[EvaluationTestResult], None] | None,
         on_event: Callable[[ProtocolEvent], None] | None,
     ) -> None:
         self._suite = suite
         self._request = request
+        self._known_failures = known_failures
         self._on_result = on_result
         self.secrets = secrets_of(suite.servers.values())
         used = dict.fromkeys(case.server_id for case in suite.test_cases)
@@ -101,7 +104,8 @@ class Runner:
                 reason = self.secrets.hide(f"the test case could not be judged: {error}")
                 result = unjudged(shown, "error", new_error("internal", "not_judged", reason))
             self._results[index] = result
-            self._stopped |= self._request.fail_fast and result.status in ("failed", "error")
+            if result.status in FAILING and shown.id not in self._known_failures:
+                self._stopped |= self._request.fail_fast
             if self._on_result:
                 self._on_result(result)
 

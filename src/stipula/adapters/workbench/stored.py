@@ -11,16 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
+
+from stipula.adapters.workbench.records import now
+from stipula.documents import Document, Json, Place, dump_json, read_document, write_atomic
+from stipula.errors import InputError
 from stipula_models.workbench import (
     EvaluationJsonExportPayload,
     EvaluationRun,
     ProtocolEvent,
     adapter,
 )
-
-from stipula.adapters.workbench.records import now
-from stipula.documents import Document, Json, Place, dump_json, read_document, write_atomic
-from stipula.errors import InputError
 
 FORMAT = 1
 

@@ -4,15 +4,9 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import MISSING
-from stipula_models.workbench import (
-    EvaluationSuiteSnapshot,
-    EvaluationTestCaseSnapshot,
-    ServerConfiguration,
-    adapter,
-)
 
 from stipula.adapters.workbench.assertions import KINDS
 from stipula.adapters.workbench.stored import refuse_newer, validated
@@ -21,6 +15,12 @@ from stipula.documents import Json, Place, absolute, adopt_value, read_document
 from stipula.errors import StipulaError
 from stipula.render import clip
 from stipula_models import suite as suite_models
+from stipula_models.workbench import (
+    EvaluationSuiteSnapshot,
+    EvaluationTestCaseSnapshot,
+    ServerConfiguration,
+    adapter,
+)
 
 FORMAT = 1
 LONGEST_ID = 128
@@ -35,7 +35,7 @@ class Suite:
     snapshot: EvaluationSuiteSnapshot
     test_cases: tuple[EvaluationTestCaseSnapshot, ...]
     servers: Mapping[str, ServerConfiguration | Server]
-    allow_effects: Mapping[str, list[str] | Literal[True, False]] = field(default_factory=dict)
+    allow_effects: Mapping[str, list[str] | bool] = field(default_factory=dict)
     folder: Path = field(default_factory=Path.cwd)
     """Where commands start, and where `inproc` modules are looked for first."""
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from pydantic import MISSING
+
 from stipula_models.workbench import EvaluationSummary, EvaluationTestResult
 
 

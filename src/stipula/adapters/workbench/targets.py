@@ -8,6 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from pydantic import MISSING
+
+from stipula.client import Secrets, Server
+from stipula.client.secrets import expand
+from stipula.errors import StipulaError
 from stipula_models.workbench import (
     BuiltinServerConfiguration,
     EnvironmentSecretReference,
@@ -19,10 +23,6 @@ from stipula_models.workbench import (
     StdioServerConfiguration,
     StreamableHttpServerConfiguration,
 )
-
-from stipula.client import Secrets, Server
-from stipula.client.secrets import expand
-from stipula.errors import StipulaError
 
 if TYPE_CHECKING:
     from stipula.client.sdk import InProcessServer
@@ -109,7 +109,7 @@ def _imported(implementation: str, folder: Path) -> "InProcessServer":
         found = pkgutil.resolve_name(implementation)
         if callable(found) and not isinstance(found, LowLevelServer | MCPServer):
             found = found()
-    except Exception as error:  # the user's module may raise anything
+    except (Exception, SystemExit) as error:  # the user's module may raise anything
         raise StipulaError(f"cannot load {implementation}: {error!r}") from error
     if not isinstance(found, LowLevelServer | MCPServer):
         raise StipulaError(

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from stipula_models.workbench import ExecutionEffect
-
 from stipula.documents import Json
 from stipula.schema import link
 from stipula.schema.validation import Validator
+from stipula_models.workbench import ExecutionEffect
 
 
 @dataclass(frozen=True, eq=False)

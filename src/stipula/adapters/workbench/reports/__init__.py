@@ -2,9 +2,8 @@
 
 from importlib import import_module
 
-from stipula_models.workbench import EvaluationRun, EvaluationRunComparison
-
 from stipula.errors import StipulaError
+from stipula_models.workbench import EvaluationRun, EvaluationRunComparison
 
 FORMATS = ("text", "json", "markdown", "junit", "html")
 

@@ -5,13 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pydantic import MISSING
-from stipula_models.workbench import (
-    AssertionResult,
-    EvaluationRun,
-    EvaluationRunComparison,
-    EvaluationTestCaseSnapshot,
-    EvaluationTestResult,
-)
 
 from stipula.adapters.workbench.assertions import KINDS
 from stipula.adapters.workbench.comparison import FAILING, has_failed, summary_of
@@ -19,6 +12,13 @@ from stipula.adapters.workbench.judging import OUTPUT_CHECK
 from stipula.adapters.workbench.probing import PROBE_TAG
 from stipula.adapters.workbench.records import as_text
 from stipula.render import clip, plural
+from stipula_models.workbench import (
+    AssertionResult,
+    EvaluationRun,
+    EvaluationRunComparison,
+    EvaluationTestCaseSnapshot,
+    EvaluationTestResult,
+)
 
 _LONGEST_SHOWN = 1000
 _PASTED_KEYS = ("id", "description", "serverId", "toolName", "arguments", "timeoutMs")

@@ -1,9 +1,8 @@
 """One self-contained page."""
 
-from stipula_models.workbench import EvaluationRun, EvaluationRunComparison
-
 from stipula.adapters.workbench.reports.digest import digest
 from stipula.render import html_environment
+from stipula_models.workbench import EvaluationRun, EvaluationRunComparison
 
 
 def render(run: EvaluationRun, comparison: EvaluationRunComparison | None) -> str:

@@ -1,8 +1,7 @@
 """The `EvaluationRun`, or the `EvaluationRunComparison` if there is a baseline."""
 
-from stipula_models.workbench import EvaluationRun, EvaluationRunComparison
-
 from stipula.documents import dump_json
+from stipula_models.workbench import EvaluationRun, EvaluationRunComparison
 
 
 def render(run: EvaluationRun, comparison: EvaluationRunComparison | None) -> str:

@@ -3,11 +3,10 @@
 from collections import defaultdict
 from typing import Literal
 
-from stipula_models.workbench import EvaluationRun, EvaluationRunComparison
-
 from stipula.adapters.workbench.comparison import FAILING
 from stipula.adapters.workbench.reports.digest import Row, digest
 from stipula.render import JunitCase, junit_xml
+from stipula_models.workbench import EvaluationRun, EvaluationRunComparison
 
 _OUTCOMES: dict[str, Literal["passed", "failure", "error", "skipped"]] = {
     "passed": "passed",
