@@ -57,6 +57,8 @@ def _mismatch(
     differences = drift(path, live, ignore) if path.exists() else None
     if differences == []:
         return None
+    if update and path.suffix.lower() != ".json":
+        return f"{path} is not JSON, so no snapshot replaces it. Edit it by hand."
     if update:
         save_snapshot(path, live)
         return None
