@@ -52,6 +52,13 @@ def test_what_many_tools_share_is_told_once_with_the_shortest_witness():
     assert "rejects it (tool_40):\n      null\n" in text
 
 
+def test_removed_tools_lead_and_a_check_gives_the_id_of_each():
+    gone = [finding(subject=name, rule="tool-removed", direction=None) for name in "ab"]
+    text = render(check_report([finding(direction="output"), finding(), *gone]), "text")
+    assert text.index("[tool-removed]") < text.index("input /token") < text.index("output /token")
+    assert "In tools/a (id id-of-a), tools/b (id id-of-b)" in text
+
+
 def test_an_accepted_finding_is_not_grouped_with_a_failing_twin():
     accepted = finding(subject="fetch", acknowledged={"by": "version", "reason": "1.2.0 to 2.0.0"})
     text = render(check_report([finding(), accepted]), "text")

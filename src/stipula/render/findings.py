@@ -1,4 +1,4 @@
-"""Findings, arranged for readers: worst first, and once however many subjects share them."""
+"""Findings, arranged for readers: once however many subjects share them."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -35,6 +35,9 @@ class FindingGroup:
     def subjects(self) -> list[str]:
         return [label for label in map(label_of, self.findings) if label]
 
+    def members(self, *, with_ids: bool) -> list[str]:
+        return [f"{label_of(f)} (id {f['id']})" if with_ids else label_of(f) for f in self.findings]
+
     @property
     def affects(self) -> list[str]:
         return sorted({name for finding in self.findings for name in finding.get("affects", ())})
@@ -58,10 +61,12 @@ class FindingGroup:
 
 
 def group_findings(findings: Iterable[Finding]) -> list[FindingGroup]:
+    """Whole subjects first, then input, then output; and in each the most widely shared."""
     groups: dict[str, list[Finding]] = defaultdict(list)
     for finding in findings:
         groups[repr([finding.get(key) for key in _SHARED_KEYS])].append(finding)
-    return [FindingGroup(members) for members in groups.values()]
+    ordered = sorted(groups.values(), key=lambda group: (group[0]["direction"] or "", -len(group)))
+    return list(map(FindingGroup, ordered))
 
 
 def label_of(entry: Mapping[str, Any]) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from stipula.render.changes import Change, ChangeGroup, captioned_values, path_label
 from stipula.render.escape import markdown_block, markdown_code, markdown_text
-from stipula.render.findings import FindingGroup, label_of, source_of
+from stipula.render.findings import FindingGroup, source_of
 from stipula.render.wording import clip, compact_json, plural, pretty_json, some_of
 
 _INLINE_CHARACTERS = 80
@@ -40,10 +40,10 @@ class MarkdownItems:
     def code(self, text: str) -> str:
         return markdown_code(clip(text, self.characters))
 
-    def value(self, caption: str, value: Any) -> str:
+    def value(self, caption: str, value: Any, inline_up_to: int = _INLINE_CHARACTERS) -> str:
         """A value after its caption: in the line if short, in a block if not, folded if long."""
         compact = compact_json(value)
-        if len(compact) <= _INLINE_CHARACTERS:
+        if len(compact) <= inline_up_to:
             return f"{caption}: {markdown_code(compact)}"
         pretty = pretty_json(value)
         block = markdown_block(clip(pretty, self.characters), "json")
@@ -61,22 +61,24 @@ class MarkdownItems:
         return ": ".join(filter(None, [where, self.text(finding["message"])]))
 
     def finding(self, group: FindingGroup) -> str:
-        witness = group.example.get("witness")
         return list_item(
             self.finding_line(group),
-            self.value(self.text(group.witness_caption), witness["value"]) if witness else "",
+            self._witness(group),
             self.text(group.acknowledgement),
             " · ".join(self._finding_facts(group)),
         )
+
+    def _witness(self, group: FindingGroup) -> str:
+        if not group.example.get("witness"):
+            return ""
+        caption, value = self.text(group.witness_caption), group.example["witness"]["value"]
+        return self.value(caption, value, inline_up_to=_OPEN_CHARACTERS)
 
     def _finding_facts(self, group: FindingGroup) -> list[str]:
         finding = group.example
         facts = [f"Rule {self.code(finding['rule'])}"]
         if len(group.findings) > 1:
-            members = [
-                label_of(member) + (f" (id {member['id']})" if self.with_sources else "")
-                for member in group.findings
-            ]
+            members = group.members(with_ids=self.with_sources)
             facts.append(f"in {some_of(members, self.names, self.code)}")
         elif self.with_sources:
             facts.append(f"id {self.code(finding['id'])}")

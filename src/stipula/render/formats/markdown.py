@@ -14,7 +14,7 @@ from stipula.render.wording import some_of
 
 # GitHub allows 65,536 characters. Bytes are safe however it counts, and leave room for a preface.
 _MAX_BYTES = 60_000
-_FULL = MarkdownItems(characters=2_000, names=5, with_sources=True)
+_FULL = MarkdownItems(characters=2_000, names=12, with_sources=True)
 _BRIEF = MarkdownItems(characters=200, names=3)
 _ICONS = {"breaking": "❌", "error": "❌", "undecided": "❓", "compatible": "✅"}
 

@@ -4,6 +4,7 @@ from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
+from stipula import compare, lint
 from stipula.documents import Json, dump_json
 from stipula.render.digest import Digest
 from stipula.render.escape import inert, visible
@@ -14,8 +15,6 @@ from stipula.render.paths import repository_path
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
-# In a message, `{0}` would stand for an argument and `[text](target)` for a link.
-_BRACES = str.maketrans({"{": "{{", "}": "}}"})
 
 
 def write(digest: Digest) -> str:
@@ -32,17 +31,29 @@ def write(digest: Digest) -> str:
 
 
 def _rule(rule: str) -> Json:
-    return {"id": rule, "shortDescription": {"text": rule.replace("-", " ").capitalize()}}
+    title = rule.replace("-", " ").capitalize()
+    known = compare.RULES.get(rule) or lint.RULES.get(rule)
+    summary = {"text": _plain(known.summary if known else title)}
+    return {
+        "id": rule,
+        "shortDescription": {"text": title},
+        "fullDescription": summary,
+        "help": summary,
+    }
+
+
+def _plain(text: str) -> str:
+    """In a message, `{0}` would stand for an argument and `[text](target)` for a link."""
+    return visible(text).replace("](", "\\](").replace("{", "{{").replace("}", "}}")
 
 
 def _result(notice: Notice, rule_index: int) -> Json:
     entry = notice.entry
-    text = visible("\n".join(notice.told)).replace("](", "\\](").translate(_BRACES)
     result = {
         "ruleId": notice.rule,
         "ruleIndex": rule_index,
         "level": notice.level,
-        "message": {"text": text},
+        "message": {"text": _plain("\n".join(notice.told))},
         "locations": [_location(notice)],
     }
     if "id" in entry:

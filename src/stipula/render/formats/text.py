@@ -14,6 +14,7 @@ from stipula.render.text_diff import description_lines, value_lines
 from stipula.render.wording import compact_json, plural, some_of
 
 _NAMES_SHOWN = 5
+_MEMBERS_SHOWN = 24
 _VALUE_WIDTH = 110
 _SCREENFUL = 40
 _COLORS = {
@@ -58,11 +59,11 @@ def _body(digest: Digest) -> Iterator[_Line]:
     for contract, baseline in digest.baselines:
         yield _Line(f"Baseline of {contract}: {baseline}")
     for section in digest.breaks:
-        yield from _section(section)
+        yield from _section(section, digest)
     for group in digest.problem_groups:
         yield from _problems(group)
     for section in digest.remarks:
-        yield from _section(section)
+        yield from _section(section, digest)
     if digest.descriptions:
         yield from _heading(f"Description changes ({len(digest.descriptions):,})")
         yield from _changes(digest.description_groups, spell_descriptions=True)
@@ -78,13 +79,13 @@ def _heading(title: str, tone: str = "") -> list[_Line]:
     return [_Line(), _Line(title, tone=tone, bold=True)]
 
 
-def _section(section: Section) -> Iterator[_Line]:
+def _section(section: Section, digest: Digest) -> Iterator[_Line]:
     yield from _heading(section.title, section.name)
     for group in section.groups:
         if section.name == "compatible":
             yield _Line(f"{_where(group)}: {group.example['message']}".removeprefix(": "), 1)
         else:
-            yield from _finding(group)
+            yield from _finding(group, with_ids=digest.command == "check")
 
 
 def _where(group: FindingGroup) -> str:
@@ -93,7 +94,7 @@ def _where(group: FindingGroup) -> str:
     return f"{who} {group.spot}".strip()
 
 
-def _finding(group: FindingGroup) -> Iterator[_Line]:
+def _finding(group: FindingGroup, *, with_ids: bool) -> Iterator[_Line]:
     finding = group.example
     yield _Line()
     yield _Line(f"{_where(group)} [{finding['rule']}]".lstrip(), 1, bold=True)
@@ -108,8 +109,7 @@ def _finding(group: FindingGroup) -> Iterator[_Line]:
     if len(group.findings) == 1:
         yield _Line(f"id {finding['id']}  {source_of(finding)}".rstrip(), 2, dim=True)
     else:
-        members = [f"{label_of(member)} (id {member['id']})" for member in group.findings]
-        yield _Line(f"In {some_of(members, _NAMES_SHOWN)}", 2, dim=True)
+        yield _Line(f"In {some_of(group.members(with_ids=with_ids), _MEMBERS_SHOWN)}", 2, dim=True)
 
 
 def _problems(group: ProblemGroup) -> Iterator[_Line]:
