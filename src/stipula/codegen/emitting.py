@@ -73,8 +73,8 @@ def emit(types: Types) -> str:
     if not definitions:
         return ""
     widened = {"$defs": dict(sorted(definitions.items()))}
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Jinja2 will become optional")  # we require it ourselves
+    # Its advice is about its own options, and about validators that the runtime replaces.
+    with warnings.catch_warnings(action="ignore"):
         code = generate(widened, extra_template_data=template_data, **_OPTIONS)
     return _without_imports(str(code))
 

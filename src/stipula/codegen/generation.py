@@ -11,6 +11,7 @@ from stipula.errors import StipulaError
 Formats = Literal["annotate", "assert"]
 
 _RUNTIME = "_runtime"
+_NOQA = "# ruff: noqa: E501, I001, RUF100\n"  # each project has its own line length
 
 
 def generate(
@@ -31,7 +32,7 @@ def root_files() -> dict[str, str]:
     return {
         "__init__.py": '"""Models: one package for each contract."""\n',
         "py.typed": "",
-        **{f"{_RUNTIME}/{path.name}": path.read_text(encoding="utf-8") for path in runtime},
+        **{f"{_RUNTIME}/{path.name}": _NOQA + path.read_text("utf-8") for path in runtime},
     }
 
 

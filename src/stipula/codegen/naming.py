@@ -8,16 +8,19 @@ import keyword
 import re
 import unicodedata
 from collections.abc import Iterable
-from itertools import count
+from itertools import chain, count
 
 from pydantic import BaseModel
 
-MODULE_NAMES = frozenset(
-    {"Annotated", "Any", "Field", "Literal", "MISSING", "TypeAdapter", "TypeAliasType", "Union"}
-)
-"""What a generated module imports, and so cannot define."""
+IMPORTS = {
+    "typing": ("Annotated", "Any", "Literal", "Optional", "Union"),
+    "pydantic": ("MISSING", "Field"),
+    "typing_extensions": ("TypeAliasType",),
+    "._schema": ("_PACKAGE", "_Model", "adapter", "tool_list"),
+}
+"""What a generated module may import, and so cannot define."""
 
-_RESERVED_TYPES = MODULE_NAMES | {"False", "None", "True"}
+_RESERVED_TYPES = frozenset(chain(keyword.kwlist, *IMPORTS.values()))
 _RESERVED_ATTRIBUTES = frozenset(
     {*keyword.kwlist, *dir(BaseModel), "bool", "dict", "float", "int", "list", "str", "tuple"}
     | {"mro", "register"}

@@ -1,6 +1,7 @@
 """The files of one generated package."""
 
 import ast
+import keyword
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from stipula.codegen.catalog import Catalog, catalog_of
 from stipula.codegen.emitting import emit
+from stipula.codegen.naming import IMPORTS
 from stipula.codegen.runtime.gate import Gate
 from stipula.codegen.shapes import Types
 from stipula.codegen.text import docstring, json_literal
@@ -17,7 +19,7 @@ from stipula.contract.tool_list import SCHEMA_FIELDS
 from stipula.documents import Json
 
 # Rules on length, order and look-alike letters, which names and text from a schema cannot keep.
-_NOQA = "# ruff: noqa: E501, E741, E742, I001, N801, RUF001, RUF002, RUF022, RUF100, UP007"
+_NOQA = "# ruff: noqa: E501, E741, E742, I001, N801, RUF001, RUF002, RUF022, RUF100, UP007, UP045"
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
     undefined=StrictUndefined,
@@ -54,14 +56,14 @@ def _render(template: str, **values: object) -> str:
 
 def _module(types: Types, credit: str | None, *, has_tools: bool) -> str:
     code = emit(types)
-    used = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
-    text = f"Models that accept exactly what the contract's schemas accept.\n\n{credit or ''}"
     functions = ["adapter", "tool_list"] if has_tools else ["adapter"]
+    used = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
+    used |= {"_PACKAGE", *functions}
+    text = f"Models that accept exactly what the contract's schemas accept.\n\n{credit or ''}"
     return _render(
         "package",
         docstring=docstring(text),
-        used=used | {"Any", "TypeAdapter"},
-        has_tools=has_tools,
+        imports={module: [x for x in names if x in used] for module, names in IMPORTS.items()},
         code=code.rstrip(),
         synonyms=types.synonyms,
         exports=[*sorted([*types.classes, *types.aliases, *types.synonyms]), *functions],
@@ -69,9 +71,8 @@ def _module(types: Types, credit: str | None, *, has_tools: bool) -> str:
 
 
 def _document(catalog: Catalog, types: Types, formats: str) -> Json:
-    schemas = {
-        name: type_.schema for name, type_ in (*types.classes.items(), *types.aliases.items())
-    }
+    schemas = {name: model.schema for name, model in types.classes.items()}
+    schemas |= {name: alias.schema for name, alias in types.aliases.items()}
     return {
         "formats": formats,
         "subjects": {
@@ -101,7 +102,7 @@ def _repeated(catalog: Catalog, types: Types) -> Iterator[tuple[str, str]]:
 
 def _short_names(catalog: Catalog, types: Types) -> Iterator[tuple[str, str]]:
     for name, (key, *rivals) in catalog.short_names.items():
-        if not rivals and name not in ("False", "None", "True"):
+        if not rivals and not keyword.iskeyword(name):
             yield name, catalog.names[key]
             yield from ((name + suffix, inner) for suffix, inner in _inside(key, catalog, types))
 

@@ -18,7 +18,7 @@ _UNIONS = ("oneOf", "anyOf")
 _STRUCTURE = frozenset(
     {"const", "enum", "items", "patternProperties", "prefixItems", "properties", *_UNIONS}
 )
-_MAX_VARIANTS = 1024  # unions side by side multiply; past this, the later ones give no types
+_MAX_VARIANTS = 256  # unions side by side multiply; past this, the later ones give no types
 
 
 class Owner(NamedTuple):

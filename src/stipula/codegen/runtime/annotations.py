@@ -32,9 +32,9 @@ def scalar_types(member: Any) -> set[type]:
 class Annotations:
     """The types of one package: its module's names, and the source schema of each."""
 
-    def __init__(self, namespace: dict[str, Any], schemas: Mapping[str, Json]) -> None:
-        self._namespace = namespace
-        self._schemas = schemas
+    def __init__(self, schemas: Mapping[str, Json]) -> None:
+        self.namespace: dict[str, Any] = {}
+        self.schemas = schemas
 
     def members(self, annotation: Any) -> list[Any]:
         """The alternatives of `annotation`, with aliases and unions unfolded."""
@@ -60,7 +60,7 @@ class Annotations:
         """A JSON Schema for the values that belong in `annotation`."""
         annotation = self._resolved(annotation)
         if is_model(annotation) or hasattr(annotation, "__value__"):
-            return self._schemas[annotation.__name__]
+            return self.schemas[annotation.__name__]
         origin, arguments = get_origin(annotation), get_args(annotation)
         if origin is Literal:
             return {"enum": list(arguments)}
@@ -79,4 +79,4 @@ class Annotations:
         if isinstance(annotation, ForwardRef):
             annotation = annotation.__forward_arg__
         # Recursive aliases quote their own names. The text is code of the package itself.
-        return eval(annotation, self._namespace) if isinstance(annotation, str) else annotation
+        return eval(annotation, self.namespace) if isinstance(annotation, str) else annotation

@@ -1,7 +1,7 @@
 """The way into one type, and out of it: the gate, then the shape."""
 
+import json
 from contextlib import suppress
-from copy import deepcopy
 from functools import cached_property
 from typing import Any
 
@@ -38,11 +38,11 @@ class Entrance:
         self.title = title
         self._annotations = annotations
         self._gate = gate
-        self._node = annotations.schema(title)
+        self._node = annotations.schemas[title]
 
     def validate_json(self, data: str | bytes | bytearray, **_: Any) -> Any:
         try:
-            is_valid = self._text_gate.is_valid(data)
+            is_valid = not isinstance(data, bytearray) and self._text_gate.is_valid(data)
         except (TypeError, ValueError):  # pydantic's parser has the better message
             is_valid = False
         if is_valid:
@@ -65,14 +65,12 @@ class Entrance:
         try:
             passed = to_json(value, instances)
             plain = to_json(passed) if instances else passed
-            if self._gate.accepts(self._node, plain):
-                return passed, plain
             faults = find_faults(self._gate, self._node, plain)
         except NotJsonError as error:
             faults = [error.fault]
-        except UnicodeEncodeError:
-            faults = [Fault((), "json_value", "Input holds text that is not Unicode", ...)]
-        raise ValidationError.from_exception_data(self.title, list(map(_line_error, faults)))
+        if faults:
+            raise ValidationError.from_exception_data(self.title, list(map(_line_error, faults)))
+        return passed, plain
 
     @cached_property
     def serializer(self) -> SchemaSerializer:
@@ -87,19 +85,22 @@ class Entrance:
         )
 
     def json_schema(self) -> dict[str, Json]:
-        return deepcopy(self._gate.definitions.standalone(self._node))
+        schema: dict[str, Json] = _copy(self._gate.definitions.standalone(self._node))
+        return schema
 
-    def embed_json_schema(self, handler: GetJsonSchemaHandler) -> dict[str, Json]:
+    def embed_json_schema(
+        self, handler: GetJsonSchemaHandler, *, inline: bool = False
+    ) -> dict[str, Json]:
         """The source schema, with its definitions added to the document that pydantic writes."""
         document = getattr(handler, "generate_json_schema")  # noqa: B009
-        schema = self.json_schema()
-        used = schema.pop("$defs", {})
+        node = self._gate.definitions.unwrapped(self._node) if inline else self._node
+        schema, used = _copy([as_object(node), self._gate.definitions.used_by(node)])
         entries = {name: document.get_cache_defs_ref_schema(self._core_ref(name)) for name in used}
         for referrer in referrers({"allOf": [schema, *used.values()]}):
             referrer.update(entries[name_in(referrer["$ref"])][1])
         for name, node in used.items():
             document.definitions[entries[name][0]] = as_object(node)
-        return schema
+        return as_object(schema)
 
     def _core_ref(self, definition: str) -> CoreRef:
         name = "".join(letter if letter.isalnum() else "_" for letter in definition)
@@ -115,7 +116,8 @@ class Entrance:
         dumped = self._writer.to_python(value, **options)
         is_plain = info.by_alias is not False and not any(filters.values())
         if is_plain and self._shape.has_defaults and not self._gate.accepts(self._node, dumped):
-            return self._writer.to_python(value, **options | {"exclude_unset": True})
+            options["exclude_unset"] = True
+            return self._writer.to_python(value, **options)
         return dumped
 
     @cached_property
@@ -138,6 +140,11 @@ class Entrance:
     @cached_property
     def _writer(self) -> SchemaSerializer:
         return SchemaSerializer(self._shape.schema, _use_prebuilt=False)
+
+
+def _copy(value: Json) -> Json:
+    """Unlike with `deepcopy`, no two places in the copy hold the same object."""
+    return json.loads(json.dumps(value))
 
 
 def _line_error(fault: Fault) -> InitErrorDetails:

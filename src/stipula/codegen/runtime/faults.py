@@ -4,6 +4,7 @@ jsonschema-rs would explain every branch of every union, which is exponential in
 walk follows only the branch that the value was meant for.
 """
 
+import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -14,13 +15,13 @@ from .schemas import Json, is_false
 
 Path = tuple[str | int, ...]
 
-MAX_FAULTS = 100
+_MOST_VALUES_SHOWN = 20
 # Down to here the compiled gate skips valid parts. Below, asking it again and again is quadratic.
 _PRUNING_DEPTH = 6
 _WALKED = frozenset(
     {"$ref", "allOf", "anyOf", "oneOf", "if", "then", "else", "dependentSchemas", "prefixItems"}
     | {"items", "properties", "patternProperties", "additionalProperties"}
-    | {"unevaluatedProperties", "unevaluatedItems"}
+    | {"propertyNames", "unevaluatedProperties", "unevaluatedItems"}
 )
 
 
@@ -45,18 +46,14 @@ class _Visit(NamedTuple):
 
 
 def find_faults(gate: Gate, node: Json, value: Json) -> list[Fault]:
-    """Why `node` rejects `value`: at least one fault, and at most `MAX_FAULTS`."""
-    root = _Visit(node, value, ())
-    faults: dict[tuple[Path, str], Fault] = {}
-    pending: list[_Visit | Fault] = [root]
-    walk = _Walk(gate)
-    while pending and len(faults) < MAX_FAULTS:
-        step = pending.pop()
-        if isinstance(step, Fault):
-            faults.setdefault((step.path, step.message), step)
-        else:
-            pending += reversed(list(walk.examine(step)))
-    return list(faults.values()) or [root.fault("schema", "Input does not match the schema")]
+    """Why `node` rejects `value`. The list is empty exactly when the gate accepts it."""
+    try:
+        if gate.accepts(node, value):
+            return []
+        root = _Visit(node, value, ())
+        return _Walk(gate).faults(root) or [root.fault("schema", "Input does not match the schema")]
+    except UnicodeEncodeError:
+        return [Fault((), "json_value", "Input holds an unpaired surrogate, and is not text", None)]
 
 
 def _own_keywords(node: Json) -> Json:
@@ -72,7 +69,18 @@ class _Walk:
         self._gate = gate
         self._seen: set[tuple[int, Path]] = set()
 
-    def examine(self, visit: _Visit) -> Iterator[_Visit | Fault]:
+    def faults(self, root: _Visit) -> list[Fault]:
+        found: dict[tuple[Path, str], Fault] = {}
+        pending: list[_Visit | Fault] = [root]
+        while pending:
+            step = pending.pop()
+            if isinstance(step, Fault):
+                found.setdefault((step.path, step.message), step)
+            else:
+                pending += reversed(list(self._examine(step)))
+        return list(found.values())
+
+    def _examine(self, visit: _Visit) -> Iterator[_Visit | Fault]:
         """The faults of this node itself, and the places to look next."""
         node, value, path = visit
         if node is True or (id(node), path) in self._seen:
@@ -146,8 +154,7 @@ class _Walk:
             if name not in visit.value:
                 return Fault(path, "missing", "Field required", visit.value)
             if not meant and visit.value[name] not in allowed:
-                message = f"Input should be one of {', '.join(map(repr, allowed))}"
-                return Fault(path, "enum", message, visit.value[name])
+                return Fault(path, "enum", _should_be(allowed), visit.value[name])
         return visit.fault(keyword, "Input matches none of the alternatives")
 
     def _properties(self, visit: _Visit) -> Iterator[_Visit | Fault]:
@@ -155,6 +162,8 @@ class _Walk:
         unevaluated = node.get("unevaluatedProperties", True)
         evaluators = [] if unevaluated is True else self._evaluators(node, visit.value)
         for name in visit.value:
+            if not self._gate.accepts(node.get("propertyNames", True), name):
+                yield Fault((*visit.path, name), "propertyNames", "This key is not allowed", name)
             schemas = self._schemas_for(node, name)
             if not schemas and not any(
                 self._schemas_for(part, name) or "unevaluatedProperties" in part
@@ -215,4 +224,11 @@ def _described(visit: _Visit, error: jsonschema_rs.ValidationError) -> Fault:
     path = (*visit.path, *error.instance_path)
     if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Required):
         return Fault((*path, error.kind.property), "missing", "Field required", visit.value)
+    if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Enum):
+        return Fault(path, "enum", _should_be(error.kind.options), visit.value)
     return Fault(path, error.kind.name, error.message, visit.value)
+
+
+def _should_be(values: list[Json]) -> str:
+    shown = [json.dumps(value, ensure_ascii=False) for value in values[:_MOST_VALUES_SHOWN]]
+    return f"Input should be one of {', '.join(shown)}{', ...' if values[len(shown) :] else ''}"

@@ -13,12 +13,16 @@ from .shape import unset_lookalikes
 from .values import given, wire_names
 
 
+def _generated(model: type) -> type | None:
+    """`model` itself, or for a user's subclass the generated class above it."""
+    package = getattr(model, "__stipula__", None)
+    return next(filter(package.declares, model.__mro__), None) if package else None
+
+
 class GatedModel(BaseModel):
     """A model that accepts exactly what its JSON Schema accepts."""
 
-    model_config = ConfigDict(
-        defer_build=True, extra="allow", protected_namespaces=(), serialize_by_alias=True
-    )
+    model_config = ConfigDict(extra="allow", protected_namespaces=(), serialize_by_alias=True)
     __stipula__: ClassVar[Package]
 
     def __init__(self, /, **data: Any) -> None:
@@ -59,8 +63,10 @@ class GatedModel(BaseModel):
     def __get_pydantic_core_schema__(
         cls, source: type[BaseModel], handler: GetCoreSchemaHandler, /
     ) -> CoreSchema:
+        if not _generated(cls):  # this class, or a package's base
+            return handler(source)
         entrance = _entrance(cls)
-        if cls.__stipula__.declares(cls):
+        if _generated(cls) is cls:
             return entrance.core_schema()
 
         # A user's subclass is built by pydantic, behind the gate, so that its validators run.
@@ -82,7 +88,7 @@ class GatedModel(BaseModel):
 
     @classmethod
     def __pydantic_on_complete__(cls) -> None:
-        if cls.__stipula__.declares(cls):
+        if _generated(cls) is cls:
             cls.__pydantic_validator__ = _entrance(cls)  # type: ignore[assignment]
             cls.__pydantic_serializer__ = _LazySerializer(_entrance(cls))  # type: ignore[assignment]
 
@@ -101,17 +107,11 @@ class _LazySerializer:
 
 
 def _entrance(model: type[GatedModel]) -> Entrance:
-    package = model.__stipula__
-    return package.entrance(next(filter(package.declares, model.__mro__)).__name__)
+    return model.__stipula__.entrance((_generated(model) or model).__name__)
 
 
 def _validator(model: type[GatedModel]) -> Any:
-    package = model.__stipula__
-    return (
-        package.entrance(model.__name__)
-        if package.declares(model)
-        else model.__pydantic_validator__
-    )
+    return _entrance(model) if _generated(model) is model else model.__pydantic_validator__
 
 
 def _is_data(model: type[GatedModel], name: str) -> bool:

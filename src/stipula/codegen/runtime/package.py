@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, Any
 
 from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler, TypeAdapter
@@ -15,21 +14,23 @@ from .schemas import Json
 
 
 class Package:
-    """Nothing is parsed or compiled until it is used."""
+    """Nothing is compiled until it is used."""
 
-    def __init__(self, document: str) -> None:
-        self._text = document
-        self._namespace: dict[str, Any] = {}
+    def __init__(self, text: str) -> None:
+        document = json.loads(text)
+        self._subjects: dict[str, dict[str, str]] = document["subjects"]
+        self._gate = Gate(document["definitions"], assert_formats=document["formats"] == "assert")
+        self._annotations = Annotations(document["types"])
         self._entrances: dict[str, Entrance] = {}
         self._adapters: dict[str, TypeAdapter[Any]] = {}
 
     def bind(self, namespace: dict[str, Any]) -> None:
         """Take note of the module that holds the types."""
-        self._namespace = namespace
+        self._annotations.namespace = namespace
 
     def declares(self, model: type) -> bool:
         """Whether `model` was generated, and is not a user's subclass."""
-        return model.__module__ == self._namespace.get("__name__")
+        return model.__module__ == self._annotations.namespace.get("__name__")
 
     def gate(self, name: str) -> "_Gated":
         """`Annotated` metadata that holds an alias to its schema wherever it is used."""
@@ -47,26 +48,13 @@ class Package:
         return self._adapters[name]
 
     def _type_of(self, subject: str, side: str | None) -> str:
-        subjects: dict[str, dict[str, str]] = self._document["subjects"]
+        subjects = self._subjects
         if subject not in subjects:
             raise KeyError(f"no subject {subject!r}; there are: {', '.join(map(repr, subjects))}")
         sides = subjects[subject]
         if (name := sides.get(side or "value")) is None:
             raise KeyError(f"the side of {subject!r} must be {' or '.join(map(repr, sides))}")
         return name
-
-    @cached_property
-    def _document(self) -> Json:
-        return json.loads(self._text)
-
-    @cached_property
-    def _gate(self) -> Gate:
-        document = self._document
-        return Gate(document["definitions"], assert_formats=document["formats"] == "assert")
-
-    @cached_property
-    def _annotations(self) -> Annotations:
-        return Annotations(self._namespace, self._document["types"])
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,7 +73,7 @@ class _Gated:
         return self.entrance.core_schema()
 
     def __get_pydantic_json_schema__(self, _: CoreSchema, handler: GetJsonSchemaHandler) -> Json:
-        return self.entrance.embed_json_schema(handler)
+        return self.entrance.embed_json_schema(handler, inline=True)  # pydantic names an alias
 
 
 class _Adapter(TypeAdapter[Any]):  # type: ignore[misc]

@@ -56,6 +56,10 @@ class Definitions:
     def target(self, node: Json) -> Json:
         return self._nodes[name_in(node["$ref"])]
 
+    def unwrapped(self, node: Json) -> Json:
+        """The definition, if `node` is nothing but a reference to one."""
+        return self.target(node) if isinstance(node, dict) and list(node) == ["$ref"] else node
+
     def used_by(self, node: Json) -> dict[str, Json]:
         """The definitions that `node` refers to, directly or not."""
         found = _names_in(node)
@@ -70,8 +74,7 @@ class Definitions:
 
     def standalone(self, node: Json) -> dict[str, Json]:
         """`node` as a document of its own, with its keywords at the top."""
-        if isinstance(node, dict) and list(node) == ["$ref"]:
-            node = self.target(node)
+        node = self.unwrapped(node)
         used = self.used_by(node)
         return {**node, "$defs": used} if used else as_object(node)
 

@@ -48,10 +48,10 @@ class Shape:
         self._pending: list[Any] = []
         self.has_defaults = False
         schema = self._schema(root)
-        definitions = []
+        definitions: list[CoreSchema] = []
         while self._pending:  # a loop, since chains of classes can outgrow Python's stack
             member = self._pending.pop()
-            built: Any = self._model(member) if is_model(member) else self._container(member)
+            built = self._model(member) if is_model(member) else self._container(member)
             definitions.append({**built, "ref": self._references[member]})
         self.schema = core.definitions_schema(schema, definitions)
 
@@ -140,7 +140,10 @@ class Shape:
         parts = [self._schema(argument) for argument in get_args(member)]
         if get_origin(member) is dict:
             return core.dict_schema(*parts)
-        return core.list_schema(*parts) if get_origin(member) is list else core.tuple_schema(parts)
+        # Strict, or a model would pass as the list of its fields.
+        if get_origin(member) is list:
+            return core.list_schema(*parts, strict=True)
+        return core.chain_schema([core.list_schema(strict=True), core.tuple_schema(parts)])
 
     def _model(self, model: type[BaseModel]) -> CoreSchema:
         names, fields = wire_names(model), model.model_fields

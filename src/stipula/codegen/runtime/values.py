@@ -44,7 +44,7 @@ def to_json(value: Any, instances: list[BaseModel] | None = None, depth: int = 0
     if type(value) in _PLAIN:
         return value
     if depth > MAX_DEPTH:
-        raise NotJsonError(f"Input is nested more than {MAX_DEPTH} levels deep, or cyclic", ...)
+        raise NotJsonError(f"Input is nested more than {MAX_DEPTH} levels deep, or cyclic", None)
     if isinstance(value, BaseModel):
         if instances is not None:
             instances.append(value)
@@ -53,8 +53,8 @@ def to_json(value: Any, instances: list[BaseModel] | None = None, depth: int = 0
     if not isinstance(value, dict | list | tuple | Mapping):
         return _scalar(value)
     is_array = isinstance(value, list | tuple)
-    copy = list(value) if is_array else dict(value)
-    for key, item in enumerate(value) if is_array else value.items():
+    copy: Any = list(value) if is_array else dict(value)
+    for key, item in enumerate(copy) if is_array else copy.items():
         try:
             if not (is_array or isinstance(key, str)):
                 raise NotJsonError("Keys should be strings", key)

@@ -1,0 +1,191 @@
+"""Generated models beside plain datamodel-code-generator: agreement, validation and import."""
+
+import importlib
+import json
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from itertools import count
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import datamodel_code_generator
+import jsonschema
+from pydantic import TypeAdapter, ValidationError
+
+from scripts.benchmark import measure, print_ratio, shared_data
+from stipula.codegen import generate
+from stipula.documents import Json
+
+RUN = "Runner.Mcp.RunnerMcpEvaluationRun"
+DEFAULT_OPTIONS: dict[str, Any] = {
+    "input_file_type": "jsonschema",
+    "output_model_type": "pydantic_v2.BaseModel",
+    "formatters": ["builtin"],
+    "treat_dot_as_module": False,
+    "allow_remote_refs": False,
+}
+BEST_OPTIONS = DEFAULT_OPTIONS | {
+    "preset": "standard-py311-20261217",
+    "target_pydantic_version": "2.14",
+    "use_missing_sentinel": True,
+    "read_format_as_annotation": True,
+    "generate_schema_validators": True,
+    "strict_types": ["str", "int", "float", "bool"],
+    "allow_population_by_field_name": False,
+}
+PLAIN = {"default options": DEFAULT_OPTIONS, "best options": BEST_OPTIONS}
+TREE = {
+    "oneOf": [
+        {
+            "type": "object",
+            "properties": {"child": {"$ref": "#"}, "kind": {"const": kind}, "n": {"minimum": 0}},
+            "required": ["kind"],
+            "unevaluatedProperties": False,
+        }
+        for kind in "abc"
+    ]
+}
+
+_numbers = count()
+
+
+def models(folder: Path, schema: Json, options: dict[str, Any] | None = None) -> ModuleType:
+    """Ours, or with `options` the plain generator's."""
+    name = f"models{next(_numbers)}"
+    if options is None:
+        generate(schema, folder / name)
+    else:
+        code = datamodel_code_generator.generate(json.dumps(schema), class_name="Top", **options)
+        (folder / f"{name}.py").write_text(str(code), encoding="utf-8")
+    importlib.invalidate_caches()
+    return importlib.import_module(name)
+
+
+def accepts(validate: Callable[[str], object], text: str) -> bool:
+    try:
+        validate(text)
+    except ValidationError:
+        return False
+    return True
+
+
+def agreement(folder: Path, rows: list[Json], options: dict[str, Any] | None) -> float:
+    """The share of values judged rightly. A crash, at any stage, is a wrong answer."""
+    right = 0
+    for row in rows:
+        with suppress(Exception):
+            module = models(folder, row["schema"], options)
+            validate = (TypeAdapter(module.Top) if options else module.adapter()).validate_json
+            for test in row["tests"]:
+                with suppress(Exception):
+                    right += accepts(validate, json.dumps(test["data"])) == test["valid"]
+    return right / sum(len(row["tests"]) for row in rows)
+
+
+def example(node: Json, definitions: Json) -> Json:
+    """A value of a qyl definition, with every property."""
+    if "$ref" in node or "oneOf" in node:
+        target = definitions[node["$ref"].split("/")[-1]] if "$ref" in node else node["oneOf"][1]
+        return example(target, definitions)
+    if "enum" in node:
+        return node["enum"][0]
+    if "properties" in node:
+        return {name: example(part, definitions) for name, part in node["properties"].items()}
+    if "items" in node:
+        return [example(node["items"], definitions)]
+    if node.get("format") == "date-time":
+        return "2026-01-02T03:04:05Z"
+    text = "0123456789abcdef" * 4
+    by_type = {"string": text[: node.get("minLength", 0) or 12], "boolean": True, "number": 0.5}
+    by_type["string"] = text[: node["maxLength"]] if "pattern" in node else by_type["string"]
+    return (by_type | {"integer": node.get("minimum", 1)}).get(node.get("type"), {"key": "value"})
+
+
+def sized_run(definitions: Json, size: int) -> str:
+    run = example(definitions[RUN], definitions)
+    while len(text := json.dumps(run, separators=(",", ":"))) < size * 0.9:
+        run["results"].append(run["results"][0])
+    return text
+
+
+def per_call(*calls: Callable[[], object], repeats: int) -> list[float]:
+    """Microseconds."""
+
+    def repeated(call: Callable[[], object]) -> None:
+        for _ in range(repeats):
+            call()
+
+    jobs = [partial(repeated, call) for call in calls]
+    return [x / repeats * 1e6 for x in measure(*jobs, rounds=15, clock=time.process_time)]
+
+
+def import_time(folder: Path, module: ModuleType) -> float:
+    """In a new process, from bytecode, with pydantic's own import included."""
+    code = f"import time; t = time.process_time(); import {module.__name__}; "
+    code += "print(time.process_time() - t)"
+    return float(subprocess.check_output([sys.executable, "-c", code], cwd=folder))
+
+
+def bench_qyl(folder: Path, qyl: Json) -> None:
+    ours = models(folder, qyl)
+    default, best = (models(folder, qyl, options) for options in PLAIN.values())
+    plain = [getattr(module, RUN.replace(".", "")) for module in (default, best)]
+    judge = jsonschema.Draft202012Validator({"$ref": f"#/$defs/{RUN}", "$defs": qyl["$defs"]})
+    for size in (4_500, 45_000):
+        text = sized_run(qyl["$defs"], size)
+        label = f"validate a {len(text) / 1000:.1f} KB EvaluationRun, against"
+        validators = [ours.adapter(RUN).validate_json, *(x.model_validate_json for x in plain)]
+        calls = [partial(validate, text) for validate in validators]
+        gated, by_default, at_best = per_call(*calls, repeats=900_000 // size)
+        (slow,) = per_call(partial(judge.validate, json.loads(text)), repeats=1)
+        print_ratio(f"{label} best options", gated, at_best, at_most=1.5, unit="us")
+        print_ratio(f"{label} default options", gated, by_default, unit="us")
+        print_ratio(f"{label} jsonschema", gated, slow, at_most=1 / 50, unit="us")
+    rounds = [[import_time(folder, module) for module in (ours, default, best)] for _ in range(4)]
+    gated, by_default, at_best = map(min, zip(*rounds, strict=True))
+    print_ratio("import qyl 0.6.0, against best options", gated, at_best, at_most=1.5)
+    print_ratio("import qyl 0.6.0, against default options", gated, by_default)
+
+
+def bench_growth(folder: Path, qyl: Json) -> None:
+    """Linear growth is a ratio of 10; a quadratic one would be 100."""
+    validate = models(folder, TREE).adapter().validate_json
+    for verdict, leaf in (("valid", 1), ("rejected", -1)):
+        texts = [
+            '{"kind":"c","child":' * n + f'{{"kind":"b","n":{leaf}}}' + "}" * n for n in (12, 120)
+        ]
+        shallow, deep = per_call(*(partial(accepts, validate, text) for text in texts), repeats=20)
+        print_ratio(
+            f"{verdict} tagged tree, depth 120 against 12", deep, shallow, at_most=15, unit="us"
+        )
+    validate = models(folder, qyl).adapter(RUN).validate_json
+    texts = [sized_run(qyl["$defs"], size).replace('"queued"', "1") for size in (4_500, 45_000)]
+    small, large = per_call(*(partial(accepts, validate, text) for text in texts), repeats=5)
+    print_ratio("rejected EvaluationRun, 45 KB against 4.5 KB", large, small, at_most=15, unit="us")
+
+
+def main() -> None:
+    data = shared_data()
+    qyl = json.loads((data / "bundles" / "qyl-0.6.0.json").read_bytes())
+    files = sorted((data / "instances").glob("*.jsonl"))
+    rows = [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
+    with tempfile.TemporaryDirectory() as name, warnings.catch_warnings(action="ignore"):
+        folder = Path(name)
+        sys.path.insert(0, name)
+        bench_qyl(folder, qyl)
+        bench_growth(folder, qyl)
+        values = sum(len(row["tests"]) for row in rows)
+        for label, options in {"Stipula": None, **PLAIN}.items():
+            share = agreement(folder, rows, options)
+            print(f"agreement on {values} values of {len(rows)} schemas, {label}: {share:.1%}")
+
+
+if __name__ == "__main__":
+    main()

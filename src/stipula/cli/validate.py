@@ -1,0 +1,44 @@
+"""`stipula validate`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from stipula.cli.generate import formats_option
+
+if TYPE_CHECKING:
+    from stipula.codegen import Formats
+
+
+@click.command()
+@click.argument("source")
+@click.argument("data", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--subject", metavar="NAME", help="The tool or definition, if SOURCE has several.")
+@click.option(
+    "--side",
+    type=click.Choice(["input", "output", "value"], case_sensitive=False),
+    help="Which of a tool's schemas, if it has two.",
+)
+@formats_option
+@click.pass_context
+def command(
+    ctx: click.Context,
+    source: str,
+    data: tuple[Path, ...],
+    subject: str | None,
+    side: str | None,
+    formats: "Formats",
+) -> None:
+    """Check JSON, JSON Lines (.jsonl, .ndjson) or YAML files against a schema of SOURCE."""
+    from stipula.codegen import check_files
+    from stipula.contract import load
+
+    checked = invalid = 0
+    for faults in check_files(load(source), data, subject=subject, side=side, formats=formats):
+        checked += 1
+        if faults:
+            invalid += 1
+            click.echo("\n".join(faults))
+    click.echo(f"{checked} {'value' if checked == 1 else 'values'} checked, {invalid} invalid")
+    ctx.exit(1 if invalid else 0)

@@ -1,0 +1,100 @@
+"""Generating packages for tests, and trying a value at each of their entrances."""
+
+import importlib
+import json
+import sys
+import uuid
+from contextlib import contextmanager
+from itertools import count
+
+from pydantic import BaseModel, ValidationError, create_model
+
+from stipula.codegen import contract_files, root_files
+from stipula.contract import load
+
+
+def obj(required=(), **properties):
+    return {"type": "object", "properties": properties, "required": list(required)}
+
+
+def ref(name):
+    return {"$ref": f"#/$defs/{name}"}
+
+
+def write_files(folder, files):
+    for relative, text in files.items():
+        (folder / relative).parent.mkdir(parents=True, exist_ok=True)
+        (folder / relative).write_text(text, encoding="utf-8")
+
+
+@contextmanager
+def models_root(folder):
+    root, numbers = f"models_{uuid.uuid4().hex}", count()
+    write_files(folder / root, root_files())
+
+    def add_package(source, **options):
+        name = f"contract{next(numbers)}"
+        write_files(folder / root / name, contract_files(load(source), **options))
+        importlib.invalidate_caches()
+        return importlib.import_module(f"{root}.{name}")
+
+    sys.path.insert(0, str(folder))
+    try:
+        yield add_package
+    finally:
+        sys.path.remove(str(folder))
+
+
+def faults(call, *arguments, **keywords):
+    """The location and type of each error that the call raises."""
+    try:
+        call(*arguments, **keywords)
+    except ValidationError as error:
+        return [(entry["loc"], entry["type"]) for entry in error.errors()]
+    return []
+
+
+def root_type(package):
+    """The class or alias of a single schema."""
+    return getattr(package, package._PACKAGE._type_of("", None))
+
+
+def check_entrances(package, cases, is_valid):
+    """Each (value, valid) is judged rightly everywhere, and what comes out is what went in."""
+    adapter, annotation = package.adapter(), root_type(package)
+    holder = create_model("Holder", body=(annotation, ...))
+    entrances = {
+        "python": adapter.validate_python,
+        "json": lambda value: adapter.validate_json(json.dumps(value)),
+        "field": lambda value: holder(body=value).body,
+    }
+    if isinstance(annotation, type):
+        entrances["class"] = annotation.model_validate
+        entrances["class json"] = lambda value: annotation.model_validate_json(json.dumps(value))
+    for value, valid in cases:
+        for name, enter in entrances.items():
+            found = faults(enter, value)
+            assert (not found) == valid, (name, value, found)
+            assert all(kind != "schema" for _, kind in found), ("no place found", value)
+            if valid:
+                _check_dumps(adapter, enter(value), value, is_valid)
+
+
+def _check_dumps(adapter, built, value, is_valid):
+    assert adapter.dump_python(built, mode="json", exclude_unset=True, warnings="error") == value
+    assert is_valid(adapter.dump_python(built, mode="json"))
+    assert is_valid(json.loads(adapter.dump_json(built, warnings="error")))
+    assert adapter.validate_python(built) == built
+    for instance in _instances(built):
+        given = instance.model_dump(mode="json", exclude_unset=True)
+        assert type(instance).model_validate(given) == instance
+        assert not faults(type(instance).model_validate_json, instance.model_dump_json())
+
+
+def _instances(value):
+    if isinstance(value, BaseModel):
+        yield value
+        yield from _instances([part for _, part in value])
+    elif isinstance(value, dict | list | tuple):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _instances(part)
