@@ -9,6 +9,9 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# A crash must never pass for an orderly exit 2.
+os.environ["STIPULA_DEBUG"] = "1"
+
 ROOT = Path(__file__).parent.parent
 
 

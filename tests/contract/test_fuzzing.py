@@ -25,7 +25,8 @@ LEAVES = [
 ]
 TEXTS = {
     "a.json": '{"tools": [{"name": "é\\u00e9", "inputSchema": {"enum": [1.5e3, null]}}]}',
-    "a.yaml": '%YAML 1.2\n---\n$defs:\n  A: &a {type: !!str string}\n  B:\n    <<: *a\n    title: >\n      "\\U0001F600"\n    enum: ["\\x41"]\n',
+    "a.yaml": "%YAML 1.2\n---\n$defs:\n  A: &a {type: !!str string}\n"
+    '  B:\n    <<: *a\n    title: >\n      "\\U0001F600"\n    enum: ["\\x41"]\n',
     "a.toml": 'a = "b"\n[c."d"]\ne = { f = [1, 2026-01-01] }\n',
 }
 

@@ -1,6 +1,7 @@
 """The command line. Commands import the library when they run, so that `--help` is quick."""
 
 import io
+import os
 import sys
 from importlib import import_module
 from typing import Any
@@ -47,10 +48,18 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:
+        except (BrokenPipeError, click.ClickException, click.Abort, click.exceptions.Exit):
             raise
         except (StipulaError, OSError) as error:
             raise _CouldNotRun(str(error)) from error
+        except Exception as error:
+            if os.environ.get("STIPULA_DEBUG"):
+                raise
+            # Python's own exit status, 1, would pass for a check that ran and failed.
+            raise _CouldNotRun(
+                f"a fault in Stipula itself: {error!r}. "
+                "Please report it, with the traceback that STIPULA_DEBUG=1 shows."
+            ) from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import click
 
 
@@ -6,15 +8,9 @@ import click
 def command(check: bool) -> None:
     """Write the project's models and changelog pages."""
     from stipula.documents import DISK
-    from stipula.project import require_project
-    from stipula.project.regen import regenerate, stale_files
+    from stipula.project.receipt import is_unchanged
 
-    project = require_project()
-    if check:
-        states = dict(stale_files(project))
-    else:
-        done = regenerate(project)
-        states = dict.fromkeys(done.written, "written") | dict.fromkeys(done.removed, "removed")
+    states = {} if is_unchanged(Path.cwd()) else _run(check)
     for path, state in states.items():
         click.echo(f"{DISK.name(path)}: {state}")
     if not states:
@@ -22,3 +18,13 @@ def command(check: bool) -> None:
     elif check:
         click.echo("Generated files are stale. Run `stipula regen` and commit the result.")
         click.get_current_context().exit(1)
+
+
+def _run(check: bool) -> dict[Path, str]:
+    from stipula.project import require_project
+    from stipula.project.regen import regenerate, stale_files
+
+    if check:
+        return dict(stale_files(require_project()))
+    done = regenerate(require_project())
+    return dict.fromkeys(done.written, "written") | dict.fromkeys(done.removed, "removed")

@@ -3,9 +3,9 @@
 Reading a configuration needs only `Server`, so what needs asyncio loads on first use.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+from stipula import lazy
 from stipula.client.errors import (
     AuthenticationError,
     BadReplyError,
@@ -24,17 +24,17 @@ if TYPE_CHECKING:
     from stipula.client.connection import Connection
     from stipula.client.matching import comparable, drift
     from stipula.client.snapshots import save_snapshot, snapshot
-
-_MODULE_OF = {
-    "MAX_REPLY_BYTES": "channel",
-    "Connection": "connection",
-    "comparable": "matching",
-    "connect": "connecting",
-    "drift": "matching",
-    "run_blocking": "connecting",
-    "save_snapshot": "snapshots",
-    "snapshot": "snapshots",
-}
+else:
+    __getattr__ = lazy.exports(
+        __name__,
+        {
+            "channel": ["MAX_REPLY_BYTES"],
+            "connecting": ["connect", "run_blocking"],
+            "connection": ["Connection"],
+            "matching": ["comparable", "drift"],
+            "snapshots": ["save_snapshot", "snapshot"],
+        },
+    )
 
 __all__ = [
     "MAX_REPLY_BYTES",
@@ -56,10 +56,3 @@ __all__ = [
     "save_snapshot",
     "snapshot",
 ]
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        if name not in _MODULE_OF:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)

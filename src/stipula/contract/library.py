@@ -5,7 +5,18 @@ import posixpath
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from stipula.documents import DISK, Document, Files, Json, Place, absolute, read_document, read_text
+from stipula.documents import (
+    DISK,
+    Document,
+    Files,
+    Json,
+    Place,
+    absolute,
+    native_path,
+    path_text,
+    read_document,
+    read_text,
+)
 from stipula.errors import InputError, Location
 from stipula.schema.resources import UnresolvedError
 
@@ -53,10 +64,10 @@ class FolderLibrary(Library):
         self._boundary = boundary
 
     def _canonical(self, path: str) -> str:
-        return Path(os.path.relpath(self._folder / path, self._folder)).as_posix()
+        return path_text(Path(os.path.relpath(self._folder / native_path(path), self._folder)))
 
     def _read(self, name: str) -> Document | None:
-        path = absolute(self._folder / name)
+        path = absolute(self._folder / native_path(name))
         if "\0" in name:
             return None
         confine(path, self._files, self._boundary)

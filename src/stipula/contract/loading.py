@@ -31,6 +31,7 @@ from stipula.documents import (
     absolute,
     adopt_value,
     from_pointer,
+    path_text,
 )
 from stipula.schema.dialects import DEFINITION_KEYWORDS
 
@@ -80,8 +81,9 @@ def read_contract(path: Path, files: Files = DISK, boundary: Path | None = None)
     if boundary and absolute(path).is_relative_to(absolute(boundary)):
         refuse_escaping_link(path, files, boundary)
     library = FolderLibrary(path.parent, files, boundary or boundary_around(path.parent))
-    library.opened[path.name] = document = read_source_file(path, files)
-    return from_document(document, path.name, library)
+    name = path_text(Path(path.name))
+    library.opened[name] = document = read_source_file(path, files)
+    return from_document(document, name, library)
 
 
 def from_document(
@@ -112,7 +114,7 @@ def _read_folder(source: Path, files: Files, boundary: Path | None) -> Contract:
     for path in candidate_files(folder, pattern, files):
         refuse_escaping_link(path, files, boundary)
         if is_member(document := read_source_file(path, files)):
-            members[path.relative_to(folder).as_posix()] = document
+            members[path_text(path.relative_to(folder))] = document
     library.opened |= members
     contract = load_folder(members, library, Place(Document(files.name(source), None)))
     return _with_files(contract, library, list(members))

@@ -11,7 +11,16 @@ from packaging.version import Version
 from stipula.contract.loading import from_document
 from stipula.contract.model import Contract
 from stipula.contract.release_format import RELEASE_FORMAT, check_release
-from stipula.documents import DISK, Document, Place, dump_json, locked, read_document, write_atomic
+from stipula.documents import (
+    DISK,
+    Document,
+    Files,
+    Place,
+    dump_json,
+    locked,
+    read_document,
+    write_atomic,
+)
 from stipula.errors import InputError, Location
 
 
@@ -27,9 +36,9 @@ class Release:
         return from_document(self.document)
 
 
-def read_releases(folder: Path) -> list[Release]:
+def read_releases(folder: Path, files: Files = DISK) -> list[Release]:
     """Oldest first, by version."""
-    releases = [_read(path) for path in DISK.walk(folder) if path.suffix == ".json"]
+    releases = [_read(path, files) for path in files.walk(folder) if path.suffix == ".json"]
     releases.sort(key=lambda release: Version(release.version))
     for earlier, later in pairwise(releases):
         if Version(earlier.version) == Version(later.version):
@@ -38,8 +47,8 @@ def read_releases(folder: Path) -> list[Release]:
     return releases
 
 
-def _read(path: Path) -> Release:
-    document = read_document(path)
+def _read(path: Path, files: Files) -> Release:
+    document = read_document(path, files)
     check_release(document)
     data = document.data
     return Release(data["version"], data["date"], data.get("credit"), document)

@@ -3,7 +3,7 @@
 from stipula.documents import limits
 from stipula.documents.document import Document, Place
 from stipula.documents.equality import same_json
-from stipula.documents.files import DISK, Files, absolute
+from stipula.documents.files import DISK, Files, absolute, native_path, path_text
 from stipula.documents.git import GitRevision
 from stipula.documents.json_parser import parse_json
 from stipula.documents.limits import deep_recursion
@@ -46,7 +46,9 @@ __all__ = [
     "from_pointer",
     "limits",
     "locked",
+    "native_path",
     "parse_json",
+    "path_text",
     "read_document",
     "read_generated",
     "read_json_lines",

@@ -8,7 +8,7 @@ from typing import Protocol
 from stipula.documents.limits import MAX_FILE_BYTES
 from stipula.errors import InputError, Location
 
-_DEPENDENCY_FOLDERS = ("node_modules", "site-packages")
+_NEVER_SOURCES = ("node_modules", "site-packages", "__pycache__")
 
 
 class Files(Protocol):
@@ -35,13 +35,22 @@ def absolute(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
 
 
+def path_text(path: Path) -> str:
+    """As files spell it. In an ASCII locale, Python leaves the UTF-8 of a name undecoded."""
+    return os.fsencode(path.as_posix()).decode(errors="surrogateescape")
+
+
+def native_path(text: str) -> Path:
+    return Path(os.fsdecode(text.encode(errors="surrogateescape")))
+
+
 def display_name(path: Path) -> str:
     full, here = absolute(path), Path.cwd()
-    return (full.relative_to(here) if full.is_relative_to(here) else path).as_posix()
+    return path_text(full.relative_to(here) if full.is_relative_to(here) else path)
 
 
 def is_skipped(parts: Iterable[str]) -> bool:
-    return any(part.startswith(".") or part in _DEPENDENCY_FOLDERS for part in parts)
+    return any(part.startswith(".") or part in _NEVER_SOURCES for part in parts)
 
 
 def check_size(size: int, name: str, limit: int = MAX_FILE_BYTES) -> None:

@@ -1,11 +1,25 @@
 """A user's project: its configuration, and the work that spans its contracts.
 
-The commands that only some runs need, such as `checking`, are imported by module.
+The work of single commands, such as `checking`, is imported by module.
 """
 
-from stipula.project.config import ContractConfig, Project, find_project, require_project
-from stipula.project.histories import history
-from stipula.project.live import refresh_snapshots
+from typing import TYPE_CHECKING
+
+from stipula import lazy
+
+if TYPE_CHECKING:
+    from stipula.project.config import ContractConfig, Project, find_project, require_project
+    from stipula.project.histories import history
+    from stipula.project.live import refresh_snapshots
+else:
+    __getattr__ = lazy.exports(
+        __name__,
+        {
+            "config": ["ContractConfig", "Project", "find_project", "require_project"],
+            "histories": ["history"],
+            "live": ["refresh_snapshots"],
+        },
+    )
 
 __all__ = [
     "ContractConfig",

@@ -1,4 +1,4 @@
-"""Remembers slow results in `.stipula/cache`, so that a `regen` with nothing to do is quick."""
+"""Remembers slow results in `.stipula/cache`, so that only what was edited is done again."""
 
 import hashlib
 import json
@@ -12,17 +12,20 @@ from pathlib import Path
 from stipula.documents import DISK, Json, locked, replace_files
 from stipula.errors import StipulaError
 
+_PACKAGE = Path(__file__).parents[1]
+
 
 @cache
-def _installation() -> list[object]:
+def _installation() -> Json:
     """Changes whenever our code does, or a package is installed or removed."""
-    package = Path(__file__).parents[1]
-    own = [path for path in DISK.walk(package) if path.suffix != ".pyc"]
-    libraries = [Path(entry) for entry in sys.path if entry.endswith("-packages")]
-    stamps = [
-        (os.fspath(path), path.stat().st_mtime_ns) for path in own + libraries if path.exists()
-    ]
-    return [sys.version, stamps]
+    own = [f"{folder}/{name}" for folder, _, names in os.walk(_PACKAGE) for name in names]
+    libraries = [entry for entry in sys.path if entry.endswith("-packages")]
+    paths = [Path(name) for name in own + libraries if not name.endswith(".pyc")]
+    return [sys.version, sorted(path.stat().st_mtime_ns for path in paths if path.exists())]
+
+
+def _key(inputs: Json) -> str:
+    return hashlib.sha256(json.dumps([_installation(), inputs]).encode()).hexdigest()
 
 
 class Cache:
@@ -32,18 +35,22 @@ class Cache:
 
     def get(self, slot: str, inputs: Json, compute: Callable[[], Json]) -> Json:
         """What `compute` gives, which must be JSON and depend on `inputs` alone."""
-        path = self._folder / f"{slot}.json"
-        key = hashlib.sha256(json.dumps([_installation(), inputs]).encode()).hexdigest()
-        with suppress(OSError, ValueError):
-            stored_key, _, stored = path.read_bytes().partition(b"\n")
-            if stored_key == key.encode():
-                return json.loads(stored)
-        value = compute()
-        self._store({self._folder / ".gitignore": "*\n", path: f"{key}\n{json.dumps(value)}"})
+        value = self.find(slot, inputs)
+        if value is None:
+            self.put(slot, inputs, value := compute())
         return value
 
-    def _store(self, texts: dict[Path, str]) -> None:
+    def find(self, slot: str, inputs: Json) -> Json:
+        with suppress(OSError, ValueError, StipulaError):
+            key, _, stored = DISK.read_bytes(self._folder / f"{slot}.json").partition(b"\n")
+            if key == _key(inputs).encode():
+                return json.loads(stored)
+        return None
+
+    def put(self, slot: str, inputs: Json, value: Json) -> None:
         # A link in a checkout could lead these writes anywhere.
-        if not self._read_only and DISK.real(self._folder) == self._folder:
-            with suppress(StipulaError), locked([self._folder]):
-                replace_files(texts)
+        if self._read_only or DISK.real(self._folder) != self._folder:
+            return
+        text = f"{_key(inputs)}\n{json.dumps(value)}"
+        with suppress(StipulaError), locked([self._folder]):
+            replace_files({self._folder / ".gitignore": "*\n", self._folder / f"{slot}.json": text})

@@ -16,7 +16,7 @@ from stipula.contract import (
     read_releases,
     unambiguous,
 )
-from stipula.documents import DISK, Files, Json, Place, absolute, read_toml, value_at
+from stipula.documents import DISK, Files, Json, Place, absolute, native_path, read_toml, value_at
 from stipula.errors import Location, StipulaError
 from stipula.project.config_checks import check_table
 
@@ -87,7 +87,7 @@ class Project:
         return self.root / "contracts" / name
 
     def releases(self, name: str) -> list[Release]:
-        return read_releases(self.home(name) / "releases")
+        return read_releases(self.home(name) / "releases", self.files)
 
     def table(self, name: str) -> Mapping[str, Json]:
         """An adapter's table."""
@@ -139,7 +139,7 @@ def project_from(file: Path, settings: Place, files: Files = DISK) -> Project:
             name, {"clients": table.get("clients", [])} | entry, root, place
         )
     models, changelog = (
-        absolute(root / table[key]) if key in table else None for key in ("models", "changelog")
+        _path(root, table[key]) if key in table else None for key in ("models", "changelog")
     )
     if models and (not models.name.isidentifier() or keyword.iskeyword(models.name)):
         raise settings.child("models").error(f"Python cannot import a package named {models.name}")
@@ -152,13 +152,17 @@ def _contract(name: str, entry: dict[str, Json], root: Path, place: Place) -> Co
     fields: dict[str, Json] = {
         key: tuple(value) if isinstance(value, list) else value for key, value in entry.items()
     }
-    fields["source"] = absolute(root / entry["source"].replace("\\", "/"))
+    fields["source"] = _path(root, entry["source"])
     if "server" in entry:
         try:
             fields["server"] = Server.from_table(entry["server"], root)
         except StipulaError as error:
             raise place.child("server").error(str(error)) from error
     return ContractConfig(name, **fields)
+
+
+def _path(root: Path, written: str) -> Path:
+    return absolute(root / native_path(written.replace("\\", "/")))
 
 
 def _value(place: Place) -> Json:

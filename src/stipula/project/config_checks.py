@@ -17,7 +17,9 @@ def _schema() -> Json:
 
 def check_table(table: Json, place: Place) -> None:
     # Through JSON, since TOML also has dates and infinities.
-    plain = json.loads(json.dumps(table, default=str), parse_constant=str)
+    plain = json.loads(
+        json.dumps(table, default=lambda moment: {"date": str(moment)}), parse_constant=str
+    )
     _refuse_misspelt_tables(plain, place)
     for error in jsonschema_rs.validator_for(_schema(), offline=True).iter_errors(plain):
         at = place.child(*error.instance_path)

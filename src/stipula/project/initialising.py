@@ -18,6 +18,7 @@ from stipula.documents import (
     absolute,
     compare_folders,
     dump_json,
+    path_text,
     read_text,
     write_atomic,
 )
@@ -70,7 +71,7 @@ def init_sources(root: Path, source: Path | None, name: str | None) -> Initialis
         raise StipulaError(f"found {len(sources)} sources; --name needs you to name one of them")
     entries: dict[str, dict[str, Json]] = {}
     for path in sources:
-        relative = Path(os.path.relpath(path, root)).as_posix()
+        relative = path_text(Path(os.path.relpath(path, root)))
         chosen = name or _unused(_name_for(path, root), entries)
         entries[chosen] = {"source": relative, "version": FIRST_VERSION}
     models = f"generated/{package_name(_slug(root.name) or 'contract')}_models"

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from stipula import codegen
 from stipula.contract import Contract, typespec_entry
-from stipula.documents import DISK, Folders, compare_folders, read_text, sync_folders
+from stipula.documents import DISK, Folders, compare_folders, locked, read_text, sync_folders
 from stipula.project.cache import Cache
-from stipula.project.config import ContractConfig, Project
+from stipula.project.config import ContractConfig, Project, project_in
 from stipula.project.histories import history
+from stipula.project.receipt import WatchedDisk
 from stipula.render import changelog_files
 
 
@@ -20,9 +21,21 @@ class Regenerated:
 
 
 def regenerate(project: Project) -> Regenerated:
+    """Works from the configuration as it is on disk now."""
+    disk = WatchedDisk()
+    project = project_in(project.root, disk) or project
     folders = planned_folders(project, Cache(project.root, read_only=False))
     compiled = _outdated_typespec(project)
-    difference = sync_folders(folders, compiled)
+    with locked([*folders, *compiled]):
+        difference = sync_folders(folders, compiled)
+        for folder, texts in folders.items():
+            disk.walk(folder)
+            for path in (folder / name for name in texts):
+                disk.read_bytes(path)
+        for path in compiled:
+            disk.is_file(path)
+            disk.read_bytes(path)
+        disk.keep_receipt(project.root)
     return Regenerated((*compiled, *difference.to_write), difference.to_remove)
 
 

@@ -1,0 +1,85 @@
+import shutil
+import sys
+
+import pytest
+
+from stipula.project import find_project
+from stipula.project.discovery import discover_sources
+from tests.project.orders import order
+from tests.scratch import contents, write
+
+TOOLS = {"tools": [{"name": "a", "inputSchema": {"type": "object"}}]}
+NOISE = {
+    "package.json": {"type": "module"},
+    "renovate.json": {"$schema": "https://example.com/renovate.json"},
+    "settings.json": "{ // not JSON\n}",
+    "node_modules/x/schema.json": order(),
+    "data/rows.json": [{"name": "a"}],
+}
+
+
+@pytest.mark.parametrize(
+    ("files", "sources"),
+    [
+        ({"api/v1/a.json": order(), "api/v1/x/b.json": order(), **NOISE}, ["api/v1"]),
+        ({"a.json": order(), "b.json": order()}, ["*.json"]),
+        ({"a.schema.json": order(), "tools.json": TOOLS}, ["*.schema.json", "tools.json"]),
+        ({"a.json": order(), "tools.json": TOOLS}, ["a.json", "tools.json"]),
+        ({"a/a.json": order(), "b/b.json": order()}, ["a", "b"]),
+        (
+            {"a/a.json": order(x={"$ref": "urn:b"}), "b/b.json": order() | {"$id": "urn:b"}},
+            ["**/*.json"],
+        ),
+        ({"api/main.tsp": "", "api/tsp-output/a.json": order()}, ["api/main.tsp"]),
+    ],
+)
+def test_what_a_bare_init_finds(tmp_path, files, sources):
+    found = discover_sources(write(tmp_path, files))
+    assert [path.relative_to(tmp_path).as_posix() for path in found] == sources
+
+
+def test_a_folder_of_schemas_gets_models_a_release_and_a_gate(tmp_path, run, check):
+    write(tmp_path, {"schemas/order.json": order(), **NOISE})
+    run("init")
+    assert (find_project().models / "schemas/__init__.py").exists()
+    assert check()["baselines"] == [{"contract": "schemas", "kind": "release", "name": "0.1.0"}]
+    write(tmp_path, {"schemas/order.json": order(1)})
+    assert check("--update", status=1)["verdict"] == "breaking"
+    assert "is set up here" in run("init", status=2)
+
+
+def test_init_adds_to_pyproject_and_keeps_its_comments(tmp_path, run):
+    text = '# ours\n[project]\nname = "x"\n\n[tool.stipula]\nchangelog = "log"\n\n[tool.z]\na = 1\n'
+    write(tmp_path, {"pyproject.toml": text, "orders/schema.json": order()})
+    run("init", "orders/schema.json")
+    assert list(find_project().contracts) == ["orders"]
+    assert set(text.split("\n")) <= set((tmp_path / "pyproject.toml").read_text().split("\n"))
+    assert "--name" in run("init", "orders/schema.json", status=2)
+
+
+@pytest.mark.parametrize(
+    ("files", "arguments", "cause"),
+    [
+        (NOISE, (), "found no JSON Schema"),
+        ({"s/a.json": order(x={"$ref": "gone.json"})}, (), "leads nowhere"),
+        ({"s/a.json": order(), "docs/changelog/index.md": "mine"}, (), "in the way"),
+        ({}, ("--", sys.executable, "-c", "import sys; sys.exit('no key')"), "no key"),
+    ],
+)
+def test_a_failed_init_leaves_nothing(tmp_path, run, files, arguments, cause):
+    before = contents(write(tmp_path, files))
+    assert cause in run("init", *arguments, status=2)
+    assert contents(tmp_path) == before
+
+
+def test_a_live_server_that_drifts(tmp_path, repository, run, check):
+    server = tmp_path / "server.py"
+    shutil.copy(repository / "examples/shop_server.py", server)
+    run("init", "--", sys.executable, server.name)
+    server.write_text(server.read_text().replace("le=100", "le=50"))
+    report = check(status=1)
+    assert [problem["rule"] for problem in report["problems"]] == ["live-drift"]
+    [finding] = report["findings"]
+    assert finding["witness"]["value"]["quantity"] > 50
+    run("accept", finding["id"], "--reason", "Stock is low.")
+    assert check("--update")["findings"][0]["id"] == finding["id"]
