@@ -74,7 +74,7 @@ def check_report(findings=(), changes=(), problems=(), passed=False):
 
 def report_full_of(text):
     """A check report with `text` wherever users' text can stand."""
-    said = {"subject": text, "message": text, "file": text}
+    said = {"subject": text, "message": text, "file": text.replace("\ud800", "")}
     accepted = {"by": "accepted", "reason": text}
     return check_report(
         [

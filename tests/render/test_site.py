@@ -6,6 +6,7 @@ import pytest
 
 import stipula
 from stipula.render import Entry, History, site_files
+from tests.render.projects import make_project, write_tools
 from tests.render.reports import Page
 
 
@@ -38,7 +39,7 @@ def assert_links_lead_somewhere(files):
 
 
 def releases_on(page):
-    headings = re.findall(r'<h3>(\w+)\s*<span class="badge \w+">([^<]*)', page)
+    headings = re.findall(r'<h3>(\S+)\s*<span class="badge \w+">([^<]*)', page)
     return [" ".join(heading) for heading in headings]
 
 
@@ -97,12 +98,9 @@ def test_every_kind_of_source_makes_a_site(source):
     assert_links_lead_somewhere(files)
 
 
-def test_a_defective_tool_says_so_and_shows_what_was_written():
-    text = Page(
-        site_of([tool("bad", properties={"a": {"$ref": "#/nowhere"}})])["api/bad.html"]
-    ).text
-    assert "Defective:" in text
-    assert '"$ref": "#/nowhere"' in text
+def test_a_defective_contract_is_refused():
+    with pytest.raises(stipula.StipulaError, match="nowhere"):
+        site_of([tool("bad", properties={"a": {"$ref": "#/nowhere"}})])
 
 
 def test_the_command_documents_a_source_and_keeps_foreign_files(stipula_cli, tmp_path):
@@ -119,3 +117,10 @@ def test_the_command_documents_a_source_and_keeps_foreign_files(stipula_cli, tmp
 def test_the_command_needs_a_project_or_a_source(stipula_cli):
     result = stipula_cli("docs", "-o", "site")
     assert (result.returncode, "stipula init" in result.stderr) == (2, True)
+
+
+def test_the_command_documents_a_project_with_its_history(stipula_cli, tmp_path):
+    write_tools(make_project(tmp_path, stipula_cli), required=["token"])
+    assert stipula_cli("docs", "-o", "site").returncode == 0
+    page = (tmp_path / "site" / "tools" / "search.html").read_text(encoding="utf-8")
+    assert releases_on(page) == ["Unreleased Breaking", "1.0.0 Added"]

@@ -106,6 +106,7 @@ def test_a_property_named_description_is_not_a_description():
             "1 definition removed",
         ),
         (change(subject="prompt:hi", side=None, new={}), "added prompt:hi", "1 prompt added"),
+        (change("type", subject="", side="value", old="null"), "the schema\n", "1 schema field"),
         (change(side="output", new={}), "added Output schema", "1 schema field changed"),
         (
             change("capabilities", subject="", side=None, new={}),

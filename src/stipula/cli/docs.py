@@ -21,16 +21,16 @@ def command(source: Path | None, output: Path, title: str | None) -> None:
     the site documents that file or folder alone, and needs no project.
     """
     from stipula.contract import load
-    from stipula.documents import sync_folders
+    from stipula.documents import path_text, sync_folders
     from stipula.project import history, require_project
     from stipula.render import History, plural, site_files
 
     if source is None:
         project = require_project()
-        name = project.root.name
+        name = path_text(Path(project.root.name))
         contracts = [(project.load(each), history(project, each)) for each in project.contracts]
     else:
-        name = source.resolve().stem
+        name = path_text(Path(source.resolve().stem))
         contracts = [(load(source), History(name, None, ()))]
     files = site_files(contracts, title=title or name)
     sync_folders({output: files})

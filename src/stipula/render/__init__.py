@@ -3,9 +3,9 @@
 Names load on first use, so that a command pays only for the format that it prints.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+from stipula import lazy
 from stipula.render.escape import (
     markdown_block,
     markdown_code,
@@ -22,16 +22,16 @@ if TYPE_CHECKING:
     from stipula.render.junit_writer import JunitCase, junit_xml
     from stipula.render.site import site_files
     from stipula.render.templating import html_environment
-
-_MODULE_OF = {
-    "JunitCase": "junit_writer",
-    "changelog_files": "changelog",
-    "changelog_index": "changelog",
-    "changelog_page": "changelog",
-    "html_environment": "templating",
-    "junit_xml": "junit_writer",
-    "site_files": "site",
-}
+else:
+    __getattr__ = lazy.exports(
+        __name__,
+        {
+            "changelog": ["changelog_files", "changelog_index", "changelog_page"],
+            "junit_writer": ["JunitCase", "junit_xml"],
+            "site": ["site_files"],
+            "templating": ["html_environment"],
+        },
+    )
 
 __all__ = [
     "FORMATS",
@@ -53,9 +53,3 @@ __all__ = [
     "terminal_text",
     "xml_text",
 ]
-
-
-def __getattr__(name: str) -> object:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)

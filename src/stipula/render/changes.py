@@ -123,7 +123,7 @@ def _kind(change: Change) -> str:
 
 
 def _holder(change: Change) -> str:
-    return label_of(change) or "the contract"
+    return label_of(change) or ("the schema" if change["side"] else "the contract")
 
 
 def _edit(change: Change) -> str:

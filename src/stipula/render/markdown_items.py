@@ -6,7 +6,7 @@ from typing import Any
 
 from stipula.render.changes import Change, ChangeGroup, captioned_values, path_label
 from stipula.render.escape import markdown_block, markdown_code, markdown_text
-from stipula.render.findings import FindingGroup, source_of
+from stipula.render.findings import FindingGroup, label_of, source_of
 from stipula.render.wording import clip, compact_json, plural, pretty_json, some_of
 
 _INLINE_CHARACTERS = 80
@@ -96,6 +96,7 @@ class MarkdownItems:
 
     def change_heading(self, group: ChangeGroup) -> str:
         if len(group.subjects) <= 1:
-            return "#### " + ("".join(map(self.code, group.subjects)) or "Added and removed")
+            name = self.code if label_of(group.changes[0]) else str.capitalize
+            return "#### " + ("".join(map(name, group.subjects)) or "Added and removed")
         names = some_of(group.subjects, self.names, self.code)
         return f"#### In each of {plural(len(group.subjects), 'subject')}\n\n{names}"

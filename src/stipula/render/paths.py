@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
-from stipula.documents import absolute
+from stipula.documents import absolute, native_path, path_text
 
 
 def repository_path(file: str) -> str:
     """`file` from the root of the checkout: GitHub's workspace, or else the current folder."""
     root = Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve()
-    path = absolute(Path(file))
-    return (path.relative_to(root) if path.is_relative_to(root) else Path(file)).as_posix()
+    path = absolute(native_path(file))
+    return path_text(path.relative_to(root)) if path.is_relative_to(root) else file

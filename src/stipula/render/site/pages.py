@@ -66,6 +66,8 @@ def site_files(
     contracts: Sequence[tuple[Contract, History]], *, title: str = "Contracts"
 ) -> dict[str, str]:
     """The text of every file of the site, by its relative path."""
+    for contract, _ in contracts:
+        contract.require_sound()
     folders = slugs([history.name for _, history in contracts])
     views = [ContractView(c, history, folders[history.name]) for c, history in contracts]
     environment = html_environment("stipula.render.site")

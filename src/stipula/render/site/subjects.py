@@ -27,8 +27,7 @@ _HINTS = {
 class SideView:
     side: Side
     written: Json
-    root: Field | None
-    """None where the schema is defective."""
+    root: Field
     definitions: Mapping[str, Field]
     """Those that it uses and that have no page of their own."""
     pages: Mapping[str, str]
@@ -98,14 +97,10 @@ class SubjectView:
         return {key: value for key, value in self.subject.metadata.items() if key not in shown}
 
     def sides(self, pages: Mapping[str, str]) -> Iterator[SideView]:
-        for side, written in self.subject.written.items():
-            schema = self.subject.schemas.get(side)
-            if schema is None:
-                yield SideView(side, written, None, {}, pages)
-                continue
+        for side, schema in self.subject.schemas.items():
             names = _local_definitions(schema, pages)
             definitions = {name: describe(schema.at(schema.definitions[name])) for name in names}
-            yield SideView(side, written, self._roots[side], definitions, pages)
+            yield SideView(side, self.subject.written[side], self._roots[side], definitions, pages)
 
 
 def _local_definitions(schema: Schema, pages: Container[str]) -> list[str]:
