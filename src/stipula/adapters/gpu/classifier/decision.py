@@ -116,10 +116,8 @@ def _side(score: float) -> Workload:
 def _explain(name: str, value: float, threshold: float, vote: float) -> str:
     signal = SIGNALS[name]
     comparison = f"{'>' if value > threshold else '<='} threshold {threshold:.3g}{signal.unit}"
-    return (
-        f"{signal.title} {value:.3g}{signal.unit} {comparison}: "
-        f"{vote:+.2f}, toward {_side(vote).lower()}"
-    )
+    effect = f"{vote:+.2f}, toward {_side(vote).lower()}" if round(vote, 2) else "no weight"
+    return f"{signal.title} {value:.3g}{signal.unit} {comparison}: {effect}"
 
 
 def _extent(evidence: Evidence) -> list[str]:
