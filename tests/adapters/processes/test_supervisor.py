@@ -155,6 +155,28 @@ async def test_nothing_is_left_after_a_cancelled_task(family):
     assert not any(map(is_alive, pids))
 
 
+def test_a_shielded_stop_ends_when_the_loop_shuts_down(family):
+    pids = []
+
+    async def serve():
+        async with supervise(family) as child:
+            try:
+                await anyio.sleep_forever()
+            finally:
+                with anyio.fail_after(30, shield=True):
+                    await child.stop()
+                pids.extend(map(int, (family.cwd / "pids").read_text().split()))
+
+    async def leave_it_running():
+        task = asyncio.create_task(serve())
+        await pids_of(family)
+        return task
+
+    assert asyncio.run(leave_it_running()).cancelled()
+    assert pids
+    assert not any(map(is_alive, pids))
+
+
 @pytest.mark.parametrize("seconds", [0, 0.001, 0.01, 0.03, 0.1])
 async def test_nothing_is_left_after_a_cancellation_during_the_start(seconds):
     before = set(psutil.Process().children(recursive=True))

@@ -6,7 +6,7 @@ import signal
 import socket
 import sys
 from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -47,7 +47,7 @@ class Child:
         self._command = command
         self._warden = warden
         self._ending: Ending = "exited"
-        self._returncode = 0
+        self._returncode: int = -signal.SIGKILL  # Unless the warden tells us otherwise.
         self._stdout = _Output(command.on_line)
         self._stderr = _Output()
         self._ended = anyio.Event()
@@ -83,22 +83,22 @@ class Child:
 
     async def _follow(self) -> None:
         # Shielded: a child that shuts down must not block on a pipe that nobody reads.
-        with anyio.CancelScope(shield=True):
+        with anyio.CancelScope(shield=True), ExitStack() as stack:
+            stack.callback(self._ended.set)  # Also if asyncio cancels us, which no shield stops.
             async with anyio.create_task_group() as readers:
                 readers.start_soon(self._gather, self._warden.process.stdout, self._stdout)
                 readers.start_soon(self._gather, self._warden.process.stderr, self._stderr)
-                self._returncode = await self._await_returncode()
+                await self._await_end()
                 readers.cancel_scope.deadline = anyio.current_time() + DRAIN_SECONDS
-            self._ended.set()
 
-    async def _await_returncode(self) -> int:
+    async def _await_end(self) -> None:
         returncode = (await self._warden.news()).get("returncode")
         if isinstance(returncode, int):
-            return returncode
+            self._returncode = returncode
+            return
         # Someone killed the warden, so the group is ours to end.
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.pid, signal.SIGKILL)
-        return -signal.SIGKILL
 
     async def _gather(self, stream: ByteReceiveStream | None, output: _Output) -> None:
         assert stream is not None
