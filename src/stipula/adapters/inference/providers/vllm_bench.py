@@ -19,6 +19,8 @@ def _arguments(scenario: InferenceScenario, server: InferenceServer, result: Pat
         *("--base-url", server.base_url),
         *("--backend", "openai"),
         *("--endpoint", "/v1/completions"),
+        # llama-server offers keep-alive but hangs up after a stream, failing the next request.
+        *("--header", "Connection=close"),
         *("--model", server.model),
         *("--tokenizer", scenario.tokenizer),
         *("--dataset-name", "random"),
