@@ -101,3 +101,21 @@ def test_ctrl_c_ends_a_watch_cleanly():
         child.send_signal(signal.SIGINT)
         assert (child.communicate()[1], child.returncode) == ("", 0)
     assert first.startswith("+00:00:30 GPU 0: TRAINING")
+
+
+def test_names_beyond_ascii_work_in_the_c_locale(stipula_cli):
+    def run(*arguments):
+        ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+        done = stipula_cli(*arguments, env=ascii_only)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    save(Path("é.csv"), training())
+    save(Path("ü.csv"), decoding())
+    Path("index.csv").write_text("file,label\né.csv,training\nü.csv,inference\n", "utf-8")
+    run("gpu", "fit", "index.csv", "-o", "modèle.json")
+    Path("stipula.toml").write_text('[gpu]\nmodel = "modèle.json"\n', "utf-8")
+    run("gpu", "classify", "é.csv", "--audit-log", "é.jsonl")
+    result = run("call", "classify_workload", json.dumps({"backend": "csv", "path": "é.csv"}))
+    assert json.loads(result)["workload_type"] == "TRAINING"
+    assert json.loads(run("call", "verify_audit_log", json.dumps({"log_file": "é.jsonl"})))["valid"]

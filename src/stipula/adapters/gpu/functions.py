@@ -1,6 +1,5 @@
 """The tools as plain functions. They take the contract's arguments by name, and block."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from pydantic import ValidationError
 
 from stipula.adapters.gpu.tools import GpuTools
 from stipula.adapters.serve import Call
+from stipula.documents import path_text
 from stipula.errors import StipulaError
 from stipula_models import gpu as models
 
@@ -30,7 +30,7 @@ def verify_audit_log(**arguments: object) -> models.VerifyAuditLogOutput:
 
 def _checked(tool: str, arguments: Mapping[str, object]) -> Any:
     values = {
-        name: os.fspath(value) if isinstance(value, os.PathLike) else value
+        name: path_text(value) if isinstance(value, Path) else value
         for name, value in arguments.items()
     }
     try:

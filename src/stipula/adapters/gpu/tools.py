@@ -12,6 +12,7 @@ from stipula.adapters.gpu.classifier import configured_parameters
 from stipula.adapters.gpu.observation import observe
 from stipula.adapters.gpu.telemetry import Sampling
 from stipula.adapters.serve import Call, Toolset
+from stipula.documents import native_path
 from stipula_models import gpu as models
 
 
@@ -52,7 +53,7 @@ class GpuTools:
     ) -> models.VerifyAuditLogOutput:
         expected = arguments.expected_head_hash
         found = audit.verify(
-            self.folder / arguments.log_file, None if expected is MISSING else expected
+            self.folder / native_path(arguments.log_file), None if expected is MISSING else expected
         )
         known: dict[str, Any] = {k: v for k, v in asdict(found).items() if v is not None}
         return models.VerifyAuditLogOutput(**known)
@@ -67,6 +68,6 @@ class GpuTools:
             samples=None if "samples" in ignored else arguments.samples,
             interval=arguments.interval_seconds,
             profile=arguments.profile,
-            path=None if arguments.path is MISSING else self.folder / arguments.path,
+            path=None if arguments.path is MISSING else self.folder / native_path(arguments.path),
             sleep=call.sleep,
         )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from stipula.adapters.gpu.classifier.evidence import WINDOW_SECONDS, Evidence, gather
 from stipula.adapters.gpu.telemetry import Reading, read_log
-from stipula.documents import DISK, read_lines
+from stipula.documents import DISK, native_path, read_lines
 from stipula.errors import InputError, Location
 
 LABELS = ("TRAINING", "INFERENCE", "IDLE")
@@ -50,7 +50,9 @@ def read_index(path: Path) -> list[Recording]:
         credit = f"{source} ({licence})" if source and licence else source
         recordings += (
             Recording(file, label, row.get("group") or file, source, credit, readings)
-            for readings in read_log(path.parent / file, gpus=_gpus(row, place)).values()
+            for readings in read_log(
+                path.parent / native_path(file), gpus=_gpus(row, place)
+            ).values()
         )
     return recordings
 

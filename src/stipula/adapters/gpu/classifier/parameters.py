@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from stipula.adapters.gpu.classifier.signals import SIGNALS
-from stipula.documents import Place, dump_json, read_document, write_atomic
+from stipula.documents import Place, dump_json, native_path, read_document, write_atomic
 from stipula.errors import InputError
 from stipula.project import find_project
 
@@ -66,7 +66,7 @@ def _project_model(folder: Path) -> Path | None:
         if key != "model" or not isinstance(value, str):
             reason = "the gpu table takes only model, the path of a file from `stipula gpu fit`"
             raise InputError(project.place("gpu", key), reason)
-    return project.root / str(table["model"]) if table else None
+    return project.root / native_path(str(table["model"])) if table else None
 
 
 def read_parameters(path: Path) -> Parameters:
