@@ -9,6 +9,8 @@ from stipula import diff, load
 from stipula.documents import Json
 from stipula.render import FORMATS, Entry, History, render, site_files
 
+TOOLS = 20
+
 
 def repeated(tools: list[Json], times: int) -> list[Json]:
     return [{**tool, "name": f"{tool['name']}_{n}"} for n in range(times) for tool in tools]
@@ -17,6 +19,8 @@ def repeated(tools: list[Json], times: int) -> list[Json]:
 def main() -> None:
     captures = (shared_data() / "servers" / "flameox" / f"{v}.json" for v in ("0.1.13", "0.1.15"))
     old, new = (json.loads(path.read_bytes())["tools"] for path in captures)
+    names = {tool["name"] for tool in new[:TOOLS]}
+    old, new = ([tool for tool in tools if tool["name"] in names] for tools in (old, new))
     contracts = [load(repeated(new, times)) for times in (1, 10)]
     usual = diff(repeated(old, 1), contracts[0]).to_dict()
     large = diff(repeated(old, 10), contracts[1]).to_dict()
@@ -28,13 +32,13 @@ def main() -> None:
             rounds=2,
             clock=time.process_time,
         )
-        print_ratio(f"{name} report of 111 tools / json.dumps", ours, peer)
+        print_ratio(f"{name} report of {TOOLS} tools / json.dumps", ours, peer)
         print_ratio(f"{name} report, ten times the tools / usual", tenfold, ours)
     sites = (
         partial(site_files, [(contract, History("tools", None, [Entry("2", None, None, report)]))])
         for contract, report in zip(contracts, (usual, large), strict=True)
     )
-    ours, tenfold = measure(*sites, rounds=1, clock=time.process_time)
+    ours, tenfold = measure(*sites, rounds=2, clock=time.process_time)
     print_ratio("site, ten times the tools / usual", tenfold, ours)
 
 

@@ -116,7 +116,8 @@ def _problems(group: ProblemGroup) -> Iterator[_Line]:
     yield from _heading(f"{group.severity} {group.rule} ({len(group.problems):,})", group.severity)
     for problem, others in group.told_once():
         first, *rest = problem["message"].split("\n")
-        parts = (source_of(problem), label_of(problem), first)
+        source = source_of(problem)
+        parts = ("" if first.startswith(source) else source, label_of(problem), first)
         yield _Line(": ".join(part for part in parts if part), 1)
         yield from (_Line(line, 2) for line in rest)
         if others:
