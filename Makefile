@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: regen test bench test-live format
+.PHONY: regen test bench test-install test-live format
 
 regen: .venv/.base
 	$(BIN)/stipula regen
@@ -20,6 +20,10 @@ bench: .venv/.dev
 	set -e; for script in scripts/bench_*.py; do \
 		$(BIN)/python -m scripts.$$(basename $$script .py); \
 	done
+
+# PYTHONS names the interpreters to try.
+test-install: .venv/.dev
+	$(BIN)/pytest -m install tests/test_wheel.py
 
 # LIVE_FLAGS=--all also installs the vLLM and SGLang clients.
 test-live: .venv/.dev
