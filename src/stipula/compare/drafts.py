@@ -11,6 +11,7 @@ from stipula.compare.rules import RULES
 from stipula.documents import Json, Place
 
 _ID_LENGTH = 12
+_canonical = json.JSONEncoder(sort_keys=True).encode
 
 
 @dataclass(slots=True)
@@ -33,7 +34,7 @@ class Draft:
 
     def finished(self, policy: Policy) -> Finding:
         facts = [policy.contract, self.subject, self.direction, self.rule, self.location]
-        text = json.dumps([*facts, self.constraints], sort_keys=True)
+        text = _canonical([*facts, self.constraints])
         source = self.place.location() if self.place else None
         return Finding(
             id=sha256(text.encode()).hexdigest()[:_ID_LENGTH],
@@ -47,7 +48,7 @@ class Draft:
             witness=self.witness and {"value": json.loads(json.dumps(self.witness[0]))},
             affects=self.affects,
             file=source.file if source and source.line else None,
-            line=source and source.line,
+            line=source.line if source else None,
         )
 
 

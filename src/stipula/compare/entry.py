@@ -1,22 +1,22 @@
 """The ways into a comparison."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from difflib import get_close_matches
-from typing import TYPE_CHECKING
 
+from stipula.compare.changes import literal_changes
+from stipula.compare.contracts import findings_between
 from stipula.compare.policy import Policy
 from stipula.compare.report import Report
 from stipula.contract import Contract, load
+from stipula.contract.loading import Source
 from stipula.documents import deep_recursion
 from stipula.errors import StipulaError
 
-if TYPE_CHECKING:
-    from stipula.contract.loading import Source
 
-
-def diff(
-    old: "Source", new: "Source", *, direction: str | None = None, strict: bool = False
-) -> Report:
+def diff(old: Source, new: Source, *, direction: str | None = None, strict: bool = False) -> Report:
     """Compare two versions of a contract, each a path, parsed JSON or a `Contract`.
 
     `direction` is "input", "output" or "both". It applies to plain schemas and definitions, which
@@ -26,12 +26,21 @@ def diff(
     return compare(load(old), load(new), Policy(direction=direction, strict=strict))
 
 
-@deep_recursion()
-def compare(old: Contract, new: Contract, policy: Policy) -> Report:
-    # Imported here, since rendering a report needs this package but none of its machinery.
-    from stipula.compare.changes import literal_changes
-    from stipula.compare.contracts import findings_between
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Nearly all that a comparison builds lives to its end, so looking for garbage is wasted."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
+
+@deep_recursion()
+@_collector_paused()
+def compare(old: Contract, new: Contract, policy: Policy) -> Report:
     _check(policy, [*old.subjects, *new.subjects])
     changes = literal_changes(_restricted(old, policy), _restricted(new, policy))
     return Report(changes, findings_between(old, new, policy))

@@ -11,6 +11,7 @@ from functools import cached_property
 from stipula.compare import wording
 from stipula.compare.drafts import Draft
 from stipula.compare.fingerprints import Fingerprints
+from stipula.compare.grafting import Grafter
 from stipula.compare.policy import BOTH, Direction, Policy
 from stipula.compare.report import WORST_FIRST, Verdict
 from stipula.compare.walk.edits import Edit, Outcome
@@ -36,6 +37,7 @@ class Court:
         reading = Reading(open_objects=not policy.strict, formats=policy.formats == "assert")
         self.solver = Solver(Compiler(self.pool, reading))
         self._other = Solver(Compiler(self.pool, replace(reading, legacy_dependencies=False)))
+        self.grafter = Grafter(self.solver)
         self.fingerprints = Fingerprints()
         self.walkers = {flow: Walker(self.solver, flow) for flow in BOTH}
 
@@ -162,12 +164,14 @@ class Inquiry:
 
     def _test(self, route: Route, outcome: Outcome) -> Answer:
         solve = self._court.solver.solve
-        if solve(outcome.goal.plain).is_empty:
+        local = solve(outcome.goal)
+        if local.is_empty and (not route.has_companions or solve(outcome.goal.plain).is_empty):
             return Answer()
         if not outcome.needs_witness:
             is_moot = outcome.verdict != "compatible" and solve(route.reach(outcome.goal)).is_empty
             return Answer() if is_moot else Answer((None,))
-        answer = self._confirmed(solve(route.rejection(outcome.goal)))
+        whole = local.found and self._court.grafter.graft(route, local.found[0])
+        answer = self._confirmed(Answer(whole) if whole else solve(route.rejection(outcome.goal)))
         is_cleared = answer.doubt and all(one.is_empty for one in self._counterexamples)
         return Answer() if is_cleared else answer
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import jsonschema
@@ -15,45 +16,59 @@ from stipula.schema.patterns import search
 from stipula.schema.pool import Definition, Pool
 from stipula.schema.validation import Validator
 
-_STEPS = 500_000
+_STEPS = 2_000_000
+_KEPT_VALIDATORS = 4  # they are large, and subjects come one after another
 _Errors = Iterator[ValidationError]
 
 
 class Judge:
     def __init__(self, pool: Pool, *, formats: bool = False) -> None:
         self._pool = pool
-        self._formats = formats
         self._budget = Budget(_STEPS)
-        self._validators: dict[Definition, Validator] = {}
-        self._verdicts: dict[tuple[Definition, int], tuple[bool, Json]] = {}
-        keywords = _ECMA_AND_EXACT | {"$ref": self._reference}
+        self._failure = ValidationError("invalid")
+        self._first = lru_cache(_KEPT_VALIDATORS)(
+            lambda root: Validator(pool.schema(root), formats=formats)
+        )
+        self._verdicts: dict[tuple[int, int], tuple[bool, Json]] = {}
+        keywords = _ECMA_AND_EXACT | (_FORMAT if formats else {}) | {"$ref": self._reference}
         extend: Any = jsonschema.validators.extend
-        dialect = extend(jsonschema.Draft202012Validator, keywords | (_FORMAT if formats else {}))
+        dialect = extend(jsonschema.Draft202012Validator, keywords)
+        dialect.descend = self._descend
+        dialect.is_valid = lambda validator, value: self._accepts(validator.schema, value)
+        self._keywords = dialect.VALIDATORS
         self._second = dialect({"$defs": pool.nodes})
 
     def confirms(self, schema: Definition, value: Json, is_valid: bool) -> bool:
         """Whether both validators say so."""
-        if schema not in self._validators:
-            self._validators[schema] = Validator(self._pool.schema(schema), formats=self._formats)
         self._budget.left = _STEPS
         try:
-            first = self._validators[schema].is_valid(value)
-            return first is is_valid and self._accepts(schema, value) is is_valid
+            first = self._first(schema).is_valid(value)
+            return first is is_valid and self._accepts(schema.node, value) is is_valid
         except (OutOfBudget, RecursionError, re.error):  # `unevaluatedProperties` uses `re`
             return False
 
-    def _accepts(self, schema: Definition, value: Json) -> bool:
-        """Remembered, or a chain of shared references would take exponential time."""
+    def _accepts(self, node: Json, value: Json) -> bool:
+        """jsonschema's keywords decide. Remembered, or shared references would take forever."""
         self._budget.spend()
-        key = (schema, id(value))
+        if isinstance(node, bool):
+            return node
+        key = (id(node), id(value))
         if key not in self._verdicts:
-            is_valid = next(self._second.descend(value, schema.node), None) is None
-            self._verdicts[key] = (is_valid, value)
+            self._verdicts[key] = (self._passes(node, value), value)
         return self._verdicts[key][0]
 
+    def _passes(self, node: dict[str, Json], value: Json) -> bool:
+        for keyword, argument in node.items():
+            if check := self._keywords.get(keyword):
+                for _ in check(self._second, argument, value, node) or ():
+                    return False
+        return True
+
+    def _descend(self, instance: Json, schema: Json, **paths: object) -> _Errors:
+        return iter(() if self._accepts(schema, instance) else (self._failure,))
+
     def _reference(self, validator: Any, reference: str, value: Json, node: Json) -> _Errors:
-        if not self._accepts(self._pool.target(reference), value):
-            yield ValidationError("$ref")
+        return self._descend(value, self._pool.target(reference).node)
 
 
 def _pattern(validator: Any, pattern: str, value: Json, node: Json) -> _Errors:

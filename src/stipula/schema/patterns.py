@@ -1,5 +1,6 @@
 """ECMA-262 patterns, matched without ever backtracking for long."""
 
+import re
 from functools import lru_cache
 
 import jsonschema_rs
@@ -8,11 +9,13 @@ import regress
 from stipula.documents import deep_recursion
 from stipula.schema.budget import Budget, OutOfBudget
 from stipula.schema.regular.automaton import Automaton
+from stipula.schema.regular.characters import LINE_END, contains
 from stipula.schema.regular.syntax import parse
 
 BACKTRACKING = jsonschema_rs.FancyRegexOptions(backtrack_limit=1_000_000)
 
 _STEPS = 500_000
+_LINE_FLAG = re.compile(r"\(\?[a-z]*[ms][a-z-]*[:)]")
 
 
 def is_pattern(pattern: str) -> bool:
@@ -38,6 +41,8 @@ def search(pattern: str, text: str) -> bool:
 
 
 def _backtrack(pattern: str, text: str) -> bool:
+    if _LINE_FLAG.search(pattern) and any(contains(LINE_END, letter) for letter in set(text)):
+        raise OutOfBudget(f"engines disagree on the flags of the pattern {pattern[:80]}")
     # At its limit the engine just says "no match", so "no" counts only if the opposite matches.
     if _engine(pattern).is_valid(text):
         return True

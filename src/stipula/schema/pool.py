@@ -1,6 +1,5 @@
 """Keeps each distinct definition once, however many schemas and versions repeat it."""
 
-import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -64,9 +63,9 @@ class Pool:
         return _PooledSchema(root.node, nodes, names=tuple(nodes))
 
     def read(self, name: str | None, node: Json) -> "_Written":
-        text = json.dumps(node, check_circular=False)
+        text = repr(node)
         if text not in self._uses:
-            self._uses[text] = referenced_names(node) if '"$ref"' in text else []
+            self._uses[text] = referenced_names(node) if "'$ref'" in text else []
         return _Written(name, node, text, self._uses[text])
 
     def intern(

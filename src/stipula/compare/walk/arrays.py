@@ -18,7 +18,7 @@ def differences(match: Match) -> Iterator[Link]:
     for index in range(tail + 1):
         slots = match.slots(partial(_applying, index=index))
         step = index if index < tail else Wildcard.ITEM
-        yield from match.link(step, slots, partial(match.terms.having, index))
+        yield from match.link(step, slots, index)
 
 
 def _applying(shape: Shape, index: int) -> list[Part]:

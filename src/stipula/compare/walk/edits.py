@@ -1,7 +1,7 @@
 """What the walk finds: edits, and links to the pairs of children."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from stipula.compare.report import Verdict
@@ -82,12 +82,21 @@ class Edit:
 @dataclass(frozen=True, eq=False)
 class Link:
     step: Step
+    position: str | int | Term
+    """Where a witness holds the child: a name, an index, or any name that meets a term."""
     child: "Pair"
-    embed: Callable[[Term], Term]
-    """Turns a goal for the child into one for the value that holds it."""
     sent: Term
     rejected: Term
     owner: str | None
     tag: Tag | None
-    explained: tuple[str, ...] = field(default=())
+    explained: tuple[str, ...] = ()
     """The aspects of the child that an edit of the parent accounts for."""
+
+    def embed(self, goal: Term) -> Term:
+        """Turns a goal for the child into one for the sender's value that holds it."""
+        terms = self.child.terms
+        if isinstance(self.position, Term):
+            held = terms.negate(terms.each(self.position, terms.negate(goal)))
+        else:
+            held = terms.having(self.position, goal)
+        return terms.all([self.sent, held])

@@ -137,20 +137,28 @@ class Match:
             slot(roots(self.new), _main_spot(self.new, self.pair.new)),
         )
 
+    def are_alike(self, old: Sequence[Part], new: Sequence[Part]) -> bool:
+        """Pooled references are equal only if all behind them is. Terms tell true from 1."""
+        term = self.compiler.term
+        return len(old) == len(new) and all(
+            one.node == other.node and term(one.node) is term(other.node)
+            for one, other in zip(old, new, strict=True)
+        )
+
     def link(
         self,
         step: wording.Step,
         slots: tuple[Slot, Slot],
-        embed: Callable[[Term], Term],
+        position: str | int | Term,
         explained: tuple[str, ...] = (),
     ) -> Iterator[Link]:
         old, new = slots
-        if old.term is new.term and [p.node for p in old.roots] == [p.node for p in new.roots]:
+        if self.are_alike(old.roots, new.roots):
             return
         owners = {part.spot[0] for part in (*old.roots, *new.roots)}
         owner = self.slot_site(slots).owner if len(owners) == 1 else None
         child = self.pair.walker.pair(old, new)
-        yield Link(step, child, embed, self.sent, self.rejected, owner, self.tag, explained)
+        yield Link(step, position, child, self.sent, self.rejected, owner, self.tag, explained)
 
     def slot_site(self, slots: tuple[Slot, Slot]) -> Site:
         return self.site(*(slot.spot if slot.roots else None for slot in slots))

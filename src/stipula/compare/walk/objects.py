@@ -22,7 +22,8 @@ def differences(match: Match) -> Iterator[Edit | Link]:
     old, new = match.old, match.new
     names = list(old.declared | new.properties | old.required | new.required)
     for name in names:
-        yield from _of_property(match, name)
+        if not _is_untouched(match, name):
+            yield from _of_property(match, name)
     listed = [*names, *sorted(old.mentioned | new.mentioned)]
     for patterns in product([None, *old.patterns], [None, *new.patterns]):
         yield from _of_unlisted(match, listed, *patterns)
@@ -34,6 +35,13 @@ def property_of(match: Match, name: str) -> Property:
 
 def knows(shape: Shape, name: str) -> bool:
     return name in shape.mentioned or any(search(pattern, name) for pattern in shape.patterns)
+
+
+def _is_untouched(match: Match, name: str) -> bool:
+    if (name in match.old.required) != (name in match.new.required):
+        return False
+    is_declared = name in match.old.properties and name in match.new.properties
+    return is_declared and match.are_alike(_applying(match.old, name), _applying(match.new, name))
 
 
 def _of_property(match: Match, name: str) -> Iterator[Edit | Link]:
@@ -51,7 +59,7 @@ def _of_property(match: Match, name: str) -> Iterator[Edit | Link]:
     if name in old.properties or name in new.properties:
         # A default comes and goes with a property's being optional: that is one edit.
         explained = (DEFAULT,) if changes_need else ()
-        yield from match.link(name, member.slots, partial(match.terms.having, name), explained)
+        yield from match.link(name, member.slots, name, explained)
 
 
 def _applying(shape: Shape, name: str) -> list[Part]:
@@ -89,9 +97,9 @@ def _of_unlisted(
 ) -> Iterator[Edit | Link]:
     """The names that match this old and this new pattern. None stands for "no pattern"."""
     patterns = {match.old: old, match.new: new}
-    if old != new and (old in match.new.patterns or new in match.old.patterns):
-        if old is None or new is None or (old in match.new.patterns and new in match.old.patterns):
-            return
+    is_shared = [old in match.new.patterns, new in match.old.patterns]
+    if old != new and any(is_shared) and (all(is_shared) or None in (old, new)):
+        return  # a pattern that both versions have is compared with itself
     slots = match.slots(lambda shape: _applying_to_unlisted(shape, patterns[shape]))
     if slots[0].term is slots[1].term and not slots[0].term.kinds:
         return
@@ -102,11 +110,7 @@ def _of_unlisted(
     ]
     names = terms.all([terms.negate(among(listed)), *tests])
     if all(slot.term.kinds for slot in slots):
-        yield from match.link(
-            wording.Wildcard.KEY,
-            slots,
-            lambda goal: terms.negate(terms.each(names, terms.negate(goal))),
-        )
+        yield from match.link(wording.Wildcard.KEY, slots, names)
     else:
         yield _extras_edit(match, names, slots, new or old)
 
@@ -126,7 +130,7 @@ def _extras_edit(match: Match, names: Term, slots: tuple[Slot, Slot], pattern: s
         "extras-changed",
         "compatible",
         lambda name: f"{fact(name)}. Senders that use only declared names are not affected.",
-        edit.outcomes[0].goal,
+        edit.outcomes[0].goal.plain,
     )
     constraints = (pattern, *(slot.term for slot in slots))
     return replace(edit, constraints=constraints, outcomes=[*edit.outcomes, spared])

@@ -80,10 +80,9 @@ def _unpaired(shapes: Sequence[Shape], pairs: list[tuple[Shape, Shape]]) -> list
 
 def _features(shape: Shape) -> frozenset[Hashable]:
     compiler = shape.shapes.compiler
-    features: set[Hashable] = {*shape.properties, *shape.term.plain.conjuncts()}
+    features: set[Hashable] = {*shape.properties, *shape.own_term.conjuncts()}
     features -= {compiler.terms.kind(shape.term.kinds)}
     for part in shape.parts:
-        features -= {compiler.keywords(part.node).get(key) for key in ("anyOf", "oneOf")}
         if not shape.properties:
             features |= {(key,) for key in compiler.keywords(part.node) if key in _TELLING}
         if "format" in part.node:

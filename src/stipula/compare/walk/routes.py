@@ -8,7 +8,7 @@ from stipula.compare import wording
 from stipula.compare.walk.edits import Edit, Link
 from stipula.compare.walk.walker import Pair
 from stipula.schema.budget import OutOfBudget
-from stipula.schema.logic.terms import Term, Terms
+from stipula.schema.logic.terms import Op, Term, Terms
 
 _MOST_VISITS = 4
 """Of one pair. A later route matters only where the edit does no harm on the first."""
@@ -23,16 +23,21 @@ class Route(NamedTuple):
     def steps(self) -> list[wording.Step]:
         return [link.step for link in self.links]
 
+    @property
+    def has_companions(self) -> bool:
+        """Whether other branches on the way may declare more names than its end knows of."""
+        return any(part.op is Op.MAY for link in self.links for part in link.sent.conjuncts())
+
     def reach(self, goal: Term) -> Term:
         """A whole value of the sender, with `goal` true at the end of the route."""
         for link in reversed(self.links):
-            goal = self.terms.all([link.sent, link.embed(goal)])
+            goal = link.embed(goal)
         return goal
 
     def rejection(self, goal: Term) -> Term:
         """The same, where no other branch of the receiver on the way accepts the value."""
         for link in reversed(self.links):
-            goal = self.terms.all([link.sent, link.embed(goal), link.rejected])
+            goal = self.terms.all([link.embed(goal), link.rejected])
         return goal
 
     def variant(self, edit: Edit) -> str:

@@ -65,7 +65,8 @@ class Shape:
     def own_term(self) -> Term:
         """What sets it apart from the other shapes of its slot."""
         compiler = self.shapes.compiler
-        return compiler.term(self.branches[-1].node).plain if self.branches else self.term.plain
+        chosen = compiler.terms.all([compiler.term(branch.node) for branch in self.branches])
+        return (chosen if self.branches else self.term).plain
 
     @cached_property
     def properties(self) -> dict[str, Part]:

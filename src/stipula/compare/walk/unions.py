@@ -82,13 +82,15 @@ class _Union:
     def _loss(self, shape: Shape, term: Term) -> Iterator[Edit]:
         whole, words = self._whole, self._described([shape])
         said = _LOST[whole.direction]
+        others = whole.flow(self._old, self._new)[1]
+        # No branch may accept the value. That two do, or that a sibling keyword does not, is
+        # another edit's doing.
         outcome = whole.breaks(
             whole.rule("variant"),
             lambda name: said.format(wording.opening(name), words),
-            self._terms.negate(term),
+            self._terms.any([other.own_term for other in others]),
         )
-        goal = self._terms.all([term, outcome.goal])
-        outcomes = [outcome._replace(goal=goal)]
+        outcomes = [outcome._replace(goal=self._terms.all([term, outcome.goal]))]
         if whole.direction == "input" and whole.kinds & OBJECT:
             outcomes += self._silent_loss(shape)
         yield Edit("variant", self._site(shape), [shape.own_term], outcomes)

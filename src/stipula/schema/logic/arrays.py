@@ -101,17 +101,27 @@ class _Arrays:
                         for cell, (term, counts) in product(cells, sides)
                     ]
                 )
-            self._cells[index] = sorted(cells, key=self._merit, reverse=True)
+            cells.sort(key=lambda cell: len(self._merits(cell)), reverse=True)
+            self._cells[index] = cells if self._unique is not None else self._best(cells)
         return self._cells[index]
 
     def _possible(self, cells: list[_Cell]) -> list[_Cell]:
         self._solver.budget.spend(len(cells))
         return [cell for cell in cells if self._solver.find(cell.term)]
 
-    def _merit(self, cell: _Cell) -> int:
-        return sum(
-            q.is_floor == counts for q, counts in zip(self._quotas, cell.counts, strict=True)
-        )
+    def _best(self, cells: list[_Cell]) -> list[_Cell]:
+        """Where items may repeat, a cell is of no use if another does all that it does."""
+        best: dict[frozenset[int], _Cell] = {}
+        for cell in cells:
+            self._solver.budget.spend(1 + len(best) // 8)
+            merits = self._merits(cell)
+            if not any(merits <= others for others in best):
+                best[merits] = cell
+        return list(best.values())
+
+    def _merits(self, cell: _Cell) -> frozenset[int]:
+        """The quotas that it helps to meet."""
+        return frozenset(n for n, one in enumerate(self._quotas) if one.is_floor == cell.counts[n])
 
     def _plans(self, length: int) -> Iterator[list[Term]]:
         """Each way to give every position a cell so that the quotas are met."""

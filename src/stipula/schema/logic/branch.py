@@ -1,6 +1,7 @@
 """One branch of the search: what is taken to be true of a value of one kind."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Self
 
 from stipula.schema.logic.terms import Op, Term, Terms
@@ -13,7 +14,7 @@ class Branch:
         self.atoms: list[Term] = []
         """Atoms, negated atoms and marks."""
         self.choices: dict[Term, tuple[Term, ...]] = {}
-        """Each open disjunction, with the members that are still possible."""
+        """Each open disjunction, with the members that have not been tried."""
         self._assumed: set[Term] = set()
         self._facts: set[Term] = set()
 
@@ -62,17 +63,22 @@ class Branch:
         while not is_settled:
             is_settled = True
             for choice, members in list(self.choices.items()):
-                options = [member for member in members if self._is_possible(member)]
-                if any(map(self.has, options)):
+                if choice.plain is not choice and any(map(self.has, members)):
                     del self.choices[choice]
-                elif len(options) > 1:
-                    self.choices[choice] = tuple(options)
-                elif options and self.assume(options[0]):
+                elif len(options := list(islice(self.options(choice), 2))) < 2:
                     del self.choices[choice]
                     is_settled = False
-                else:
-                    return False
+                    if not options or not self.assume(options[0]):
+                        return False
         return True
+
+    def options(self, choice: Term) -> Iterator[Term]:
+        kind, facts = self.kind, self._facts
+        return (
+            one
+            for one in self.choices[choice]
+            if one.kinds & kind and one.plain.negation not in facts
+        )
 
     def has(self, term: Term) -> bool:
         """Whether `term` is assumed already, marks and all."""
@@ -85,6 +91,3 @@ class Branch:
             if not is_given and part not in self._assumed:
                 return False
         return True
-
-    def _is_possible(self, term: Term) -> bool:
-        return bool(term.kinds & self.kind) and term.plain.negation not in self._facts

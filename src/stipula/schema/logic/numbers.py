@@ -68,7 +68,7 @@ def _round_steps(limits: list[Limit]) -> Iterator[Exact]:
 def _multiples(limits: list[Limit], step: Exact) -> Iterator[Exact]:
     """All that the limits admit, from the nearest to 1 outwards."""
     low, high = multiples_within(limits, step)
-    start = min(max(1, 1 if low is None else low), 1 if high is None else high)
+    start = 1 if high is None else min(1, high)
     start = start if low is None else max(start, low)
     for distance in count():
         factors = dict.fromkeys((start - distance, start + distance))

@@ -60,6 +60,7 @@ class Solver:
         self._steps = STEPS
         self._goals = Goals(self._search_kinds)
         self._companions: dict[tuple[Term, bool], senders.Companion] = {}
+        self._built: dict[tuple[object, ...], Found] = {}
         self._sizes: dict[int, tuple[Json, int]] = {}
 
     def solve(self, term: Term) -> Answer:
@@ -154,6 +155,7 @@ class Solver:
     def _next_choice(self, branch: Branch, value: Json, failures: Counter[Term]) -> Term | None:
         choices = branch.choices
         if wrong := [choice for choice in choices if not self.holds(choice.plain, value)]:
+            choices.update({choice: tuple(branch.options(choice)) for choice in wrong})
             return min(wrong, key=lambda choice: len(choices[choice]) / (1 + failures[choice]))
         return next((choice for choice in choices if choice.plain is not choice), None)
 
@@ -161,7 +163,7 @@ class Solver:
         self, branch: Branch, choice: Term, value: Json, failures: Counter[Term]
     ) -> Found:
         """Follow one option of `choice`, and strike it from `branch`."""
-        options = branch.choices[choice]
+        options = list(branch.options(choice))
         option = next((one for one in options if self.holds(one.plain, value)), options[0])
         branch.choices[choice] = tuple(other for other in options if other is not option)
         inner = branch.copy()
@@ -187,6 +189,13 @@ class Solver:
         return None
 
     def _from_atoms(self, branch: Branch) -> Found:
+        # Goals that differ only in their choices share this value, and all that is known of it.
+        key = (branch.kind, *branch.atoms, *(c for c in branch.choices if c.plain is not c))
+        if key not in self._built and (found := self._build(branch)):
+            self._built[key] = found
+        return self._built.get(key)
+
+    def _build(self, branch: Branch) -> Found:
         theory = _THEORIES[branch.kind]
         for value in (*_hints(branch), *(() if theory.find else theory.candidates())):
             if self.satisfies(branch, value):

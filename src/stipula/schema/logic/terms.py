@@ -45,6 +45,9 @@ class Op(IntEnum):
     MAY = auto()
 
 
+_ALL, _KIND = Op.ALL, Op.KIND  # in the hottest loop, looking up a member shows
+
+
 class Limit(NamedTuple):
     sign: int
     """1 for a lower limit, -1 for an upper one."""
@@ -92,11 +95,15 @@ class Terms:
         for term in terms:
             kinds &= term.kinds
             sure &= term.sure
-            for part in term.parts if term.op is Op.ALL else (term,):
-                if part.op is Op.KIND:
-                    stated &= part.kinds
-                else:
-                    parts[part] = None
+            last = term
+            if term.op is not _ALL:
+                parts[term] = None
+            elif term.parts:
+                parts.update(dict.fromkeys(term.parts))
+                last = term.parts[-1]
+            if last.op is _KIND:  # a conjunction holds at most one, at its end
+                stated &= last.kinds
+                del parts[last]
         if not kinds:
             return self.false
         if stated != EVERY_KIND:

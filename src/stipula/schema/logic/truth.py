@@ -6,18 +6,22 @@ from typing import Any
 from stipula.documents import Json
 from stipula.schema.budget import Budget
 from stipula.schema.formats import has_format
-from stipula.schema.logic.kinds import NUMBER, exact, identity, kind_of
+from stipula.schema.logic.kinds import exact, identity, kind_of
 from stipula.schema.logic.terms import Op, Term
 from stipula.schema.patterns import search
 
 _TESTS: dict[Op, Callable[[Any, Json], bool]] = {
     Op.ENUM: lambda values, value: identity(value) in values,
+    Op.LIMIT: lambda limit, value: limit.admits(
+        len(value) if isinstance(value, str | list | dict) else exact(value)
+    ),
     Op.MULTIPLE: lambda divisor, number: exact(number) % divisor == 0,
     Op.PATTERN: search,
     Op.FORMAT: has_format,
     Op.UNIQUE: lambda _, items: len({identity(item) for item in items}) == len(items),
     Op.REQUIRED: lambda name, members: name in members,
 }
+_PROPERTY, _NOT = Op.PROPERTY, Op.NOT
 
 
 class Truth:
@@ -29,31 +33,33 @@ class Truth:
         self._kept: dict[int, Json] = {}  # so that no other value takes over an id
 
     def holds(self, term: Term, value: Json) -> bool:
-        kind = kind_of(value)
-        if term.sure & kind or not term.kinds & kind:
-            return bool(term.sure & kind)
-        if test := _TESTS.get(term.op):
+        return self._holds(term, value, kind_of(value))
+
+    def _holds(self, term: Term, value: Json, kind: int) -> bool:
+        if term.sure & kind:
+            return True
+        if not term.kinds & kind:
+            return False
+        if test := _TESTS.get(op := term.op):
             return test(term.data, value)
-        if term.op is Op.LIMIT:
-            return bool(term.data.admits(exact(value) if kind == NUMBER else len(value)))
-        if term.op is Op.PROPERTY:
+        if op is _PROPERTY:
             return term.data not in value or self.holds(term.parts[0], value[term.data])
-        if term.op is Op.NOT:
-            return not self.holds(term.parts[0], value)
+        if op is _NOT:
+            return not self._holds(term.parts[0], value, kind)
         key = (term, id(value))
         if key not in self._answers:
             self._budget.spend(1 + len(term.parts) // 16)
-            self._answers[key] = self._compound(term, value)
+            self._answers[key] = self._compound(term, value, kind)
             self._kept[id(value)] = value
         return self._answers[key]
 
-    def _compound(self, term: Term, value: Json) -> bool:
+    def _compound(self, term: Term, value: Json, kind: int) -> bool:
         holds, parts = self.holds, term.parts
         match term.op:
             case Op.ALL | Op.ANY:
                 decisive = term.op is Op.ANY
                 for part in parts:  # a loop, unlike `any`, needs no C stack however deep it goes
-                    if holds(part, value) is decisive:
+                    if self._holds(part, value, kind) is decisive:
                         return decisive
                 return not decisive
             case Op.ITEM:

@@ -1,0 +1,96 @@
+"""Prints how often Stipula and its peers decide rightly whether one schema is within another.
+
+The peers are not dependencies. Those that are installed are measured:
+pip install subschema jsoncompat jsonsubschema
+"""
+
+import json
+import signal
+import sys
+from collections import Counter
+from collections.abc import Callable
+from importlib import metadata
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+
+import jsonschema_rs
+
+import stipula
+from scripts.benchmark import shared_data
+from stipula.documents import Json, read_json_lines
+
+_COLUMNS = ("Right", "Wrongly compatible", "Wrongly breaking", "Undecided", "Error")
+_SECONDS = 10
+
+
+class Case(NamedTuple):
+    id: str
+    narrow: Json
+    wide: Json
+    is_subset: bool
+
+
+def labelled_directions(path: Path) -> list[Case]:
+    return [
+        Case(row["id"], row[narrow], row[wide], row[f"{narrow}_subset_{wide}"])
+        for row in (document.data for document in read_json_lines(path))
+        for narrow, wide in (("old", "new"), ("new", "old"))
+        if row[f"{narrow}_subset_{wide}"] is not None
+    ]
+
+
+def stipula_says(narrow: Json, wide: Json) -> bool | None:
+    # As a tool's input, so that a schema with nothing but definitions is not taken for a bundle.
+    old, new = ([{"name": "pair", "inputSchema": schema}] for schema in (narrow, wide))
+    verdict = stipula.diff(old, new, strict=True).verdict
+    return None if verdict == "undecided" else verdict != "breaking"
+
+
+def _jsonschema_rs(narrow: Json, wide: Json) -> bool | None:
+    canonical = [jsonschema_rs.canonicalize(schema, offline=True) for schema in (narrow, wide)]
+    return {"yes": True, "no": False}.get(canonical[1].covers(canonical[0]).value)
+
+
+_TOOLS: dict[str, Callable[[Json, Json], bool | None]] = {
+    "stipula": stipula_says,
+    "jsonschema-rs": _jsonschema_rs,
+}
+
+
+def _give_up(*_: object) -> NoReturn:
+    raise TimeoutError
+
+
+def _outcome(says: Callable[[Json, Json], bool | None], case: Case) -> str:
+    signal.alarm(_SECONDS)
+    try:
+        answer = says(*json.loads(json.dumps([case.narrow, case.wide])))
+    except (Exception, SystemExit):
+        return "Error"
+    finally:
+        signal.alarm(0)
+    if answer is None:
+        return "Undecided"
+    if answer == case.is_subset:
+        return "Right"
+    return "Wrongly compatible" if answer else "Wrongly breaking"
+
+
+def main() -> None:
+    signal.signal(signal.SIGALRM, _give_up)
+    for corpus in sys.argv[1:] or ["peers"]:
+        cases = labelled_directions(shared_data() / "pairs" / f"{corpus}.jsonl")
+        print(f"\n{corpus}.jsonl: {len(cases):,} labelled directions\n")
+        print(f"| Tool | {' | '.join(_COLUMNS)} |\n|---{'|--:' * len(_COLUMNS)}|")
+        for name, says in _TOOLS.items():
+            try:
+                version = metadata.version(name)
+            except metadata.PackageNotFoundError:
+                print(f"{name} is not installed", file=sys.stderr)
+                continue
+            counts = Counter(_outcome(says, case) for case in cases)
+            print(f"| {name} {version} | {' | '.join(f'{counts[c]:,}' for c in _COLUMNS)} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,51 @@
+"""Seeded attempts to refute reports. Set STIPULA_FUZZ_ROUNDS for a longer run."""
+
+import json
+import os
+import random
+
+import pytest
+
+import stipula
+from stipula.schema import link
+from tests.compare.random_schemas import mutated, random_schema, respelled
+from tests.compare.refuting import faults
+
+ROUNDS = int(os.environ.get("STIPULA_FUZZ_ROUNDS", "100"))
+
+
+@pytest.fixture
+def real_schemas(shared_data):
+    rows = (shared_data / "pairs" / "mcp-spec.jsonl").read_text("utf-8").splitlines()
+    schemas = [json.loads(row)["new"] for row in rows if len(row) < 5000]
+    for server in ("server-filesystem/2026.8.31", "mcp-server-git/2026.10.19", "flameox/0.1.15"):
+        tools = json.loads((shared_data / "servers" / f"{server}.json").read_text("utf-8"))["tools"]
+        schemas += [tool["inputSchema"] for tool in tools]
+    return [schema for schema in schemas if len(json.dumps(schema)) < 3000]
+
+
+def assert_irrefutable(rng, old):
+    new = mutated(rng, old)
+    wrong = [fault for fault in faults(rng, old, new, samples=10) if fault[0] != "undecided"]
+    assert wrong == [], (old, new)
+    for strict in (True, False):
+        same = respelled(rng, old)
+        assert stipula.diff(old, same, strict=strict).verdict == "compatible", (old, same)
+
+
+def test_generated_schemas():
+    for seed in range(ROUNDS):
+        rng = random.Random(seed)
+        assert_irrefutable(rng, random_schema(rng, 2 + seed % 2))
+
+
+def test_real_schemas(real_schemas):
+    for seed in range(ROUNDS // 2):
+        rng = random.Random(seed)
+        assert_irrefutable(rng, link(rng.choice(real_schemas)).standalone())
+
+
+def test_the_refuter_catches_a_wrong_verdict(monkeypatch):
+    monkeypatch.setattr(stipula, "diff", lambda *_, **__: stipula.Report((), ()))
+    found = faults(random.Random(0), {"type": "number"}, {"type": "integer"}, samples=30)
+    assert [fault[:2] for fault in found] == [("wrongly compatible", "input")] * 2
