@@ -196,3 +196,32 @@ def test_a_source_that_links_out_of_the_project_is_refused(tmp_path):
     for source in (project, project / "link.json"):
         with pytest.raises(StipulaError, match="is a link"):
             read_contract(source, boundary=project)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"id": 1, "type": "order", "items": [{"sku": "a"}]},
+        {"type": "Feature", "geometry": None, "properties": {"name": "Oslo"}},
+        {"$schema": "../order.json", "format": "pdf", "pages": 3},
+        {"result": "ok"},
+        {"resources": ["deployment.yaml"], "tools": ["hammer"]},
+    ],
+)
+def test_data_beside_schemas_is_no_subject(tmp_path, data):
+    write(tmp_path, {"order.json": {"type": "object", "owner": "us"}, "samples/one.json": data})
+    assert list(load(tmp_path).subjects) == ["order"]
+
+
+@pytest.mark.parametrize("key", ["Order", "components"])
+def test_schemas_under_a_key_that_means_nothing_are_refused(key):
+    schema = {"type": "object", "properties": {"sku": {"type": "string"}}}
+    with pytest.raises(StipulaError, match=f"'{key}' is no keyword"):
+        load({key: schema if key == "Order" else {"schemas": {"Order": schema}}})
+
+
+def test_a_misspelt_type_is_told_the_names():
+    assert (
+        "'int' is not one of ['array', 'boolean', 'integer'"
+        in load({"type": "int"}).defects[0].message
+    )

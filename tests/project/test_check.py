@@ -43,13 +43,36 @@ def test_an_acceptance_covers_that_finding_only(project, run, check):
     check(status=1)
 
 
-def test_an_acceptance_ends_with_the_next_release(project, run, check):
+@pytest.mark.parametrize("against", [(), ("--against", "main")])
+def test_an_acceptance_ends_with_the_next_release(project, run, check, against):
     write(project, {"order.json": order(50)})
     run("accept", check(status=1)["findings"][0]["id"], "--reason", "Once.")
     write(project, {"order.json": order(100, note={"type": "string"})})
     run("release", "orders")
+    commit(project)
     write(project, {"order.json": order(50, note={"type": "string"})})
-    check(status=1)
+    run("accept", check(*against, status=1)["findings"][0]["id"], "--reason", "Again.")
+    check(*against)
+
+
+def test_a_source_that_git_ignores_is_held_to_its_release(project, check):
+    commit(write(project, {".gitignore": "order.json"}))
+    write(project, {"order.json": order(50)})
+    assert check("--against", "main", status=1)["baselines"][0]["name"] == "1.0.0"
+
+
+def test_a_release_in_the_same_change_acknowledges_it(project, run, check):
+    commit(write(project, {"stipula.toml": '[contracts.orders]\nsource = "order.json"'}))
+    write(project, {"order.json": order(50)})
+    check("--against", "main", status=1)
+    run("release", "orders")
+    check("--against", "main")
+
+
+def test_a_source_may_be_mended_in_the_change_that_adopts_it(tmp_path, check):
+    commit(write(tmp_path, {"order.json": {"type": "int"}}))
+    configure(write(tmp_path, {"order.json": order()}))
+    assert check("--against", "main")["baselines"][0]["kind"] == "none"
 
 
 def test_accept_refuses_unknown_ids_and_empty_reasons(project, run):
@@ -106,6 +129,9 @@ def test_a_deleted_contract_fails(project, run, check, against, deletion):
         (project / "order.json").unlink()
     [finding] = check(*against, status=1)["findings"]
     run("accept", finding["id"], "--reason", "Retired.")
+    if deletion == "source":  # or stale files would go unchecked from now on
+        assert rules(check(*against, status=1)) == ["missing-source"]
+        write(project, {"stipula.toml": ""})
     check(*against)
 
 

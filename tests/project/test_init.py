@@ -6,9 +6,17 @@ import pytest
 from stipula.project import find_project
 from stipula.project.discovery import discover_sources
 from tests.project.orders import order
-from tests.scratch import contents, write
+from tests.scratch import commit, contents, write
 
 TOOLS = {"tools": [{"name": "a", "inputSchema": {"type": "object"}}]}
+LISTING_SERVER = """
+import json, sys
+result = json.load(open("lists.json")) | {"resourceTemplates": [], "protocolVersion": "2025-06-18"}
+result["capabilities"] = {"tools": {}, "resources": {}}
+for request in map(json.loads, sys.stdin):
+    if "id" in request:
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
+"""
 NOISE = {
     "package.json": {"type": "module"},
     "renovate.json": {"$schema": "https://example.com/renovate.json"},
@@ -31,6 +39,16 @@ NOISE = {
             ["**/*.json"],
         ),
         ({"api/main.tsp": "", "api/tsp-output/a.json": order()}, ["api/main.tsp"]),
+        ({"main.tsp": 'import "./lib";', "lib/main.tsp": "", "client.tsp": ""}, ["main.tsp"]),
+        ({"api/shop.tsp": 'import "./money.tsp";', "api/money.tsp": ""}, ["api/shop.tsp"]),
+        ({"s/a.json": order(), "tests/b.json": order(), "dist/s/a.json": order()}, ["s"]),
+        ({"examples/a.json": order()}, ["examples"]),
+        ({"s/a.json": order(), "s/k8s.yaml": "a: 1\n---\nb: 2"}, ["s/*.json"]),
+        ({"a.json": order(), "old.json": {"swagger": "2.0"}, **NOISE}, ["a.json"]),
+        (
+            {"s/a/a.json": order(), "s/b/b.json": order(), "s/t.json": TOOLS},
+            ["s/a", "s/b", "s/t.json"],
+        ),
     ],
 )
 def test_what_a_bare_init_finds(tmp_path, files, sources):
@@ -48,6 +66,15 @@ def test_a_folder_of_schemas_gets_models_a_release_and_a_gate(tmp_path, run, che
     assert "is set up here" in run("init", status=2)
 
 
+def test_a_monorepo_gets_a_contract_for_each_package(tmp_path, run):
+    files = {".gitignore": "out", "out/order.json": order()}
+    for package in ("packages/shop", "packages/users"):
+        files |= {f"{package}/package.json": {}, f"{package}/schemas/order.json": order()}
+    commit(write(tmp_path, files))
+    run("init")
+    assert list(find_project().contracts) == ["shop-schemas", "users-schemas"]
+
+
 def test_init_adds_to_pyproject_and_keeps_its_comments(tmp_path, run):
     text = '# ours\n[project]\nname = "x"\n\n[tool.stipula]\nchangelog = "log"\n\n[tool.z]\na = 1\n'
     write(tmp_path, {"pyproject.toml": text, "orders/schema.json": order()})
@@ -61,6 +88,8 @@ def test_init_adds_to_pyproject_and_keeps_its_comments(tmp_path, run):
     ("files", "arguments", "cause"),
     [
         (NOISE, (), "found no JSON Schema"),
+        ({"api.yaml": "openapi: 3.0.3"}, (), "OpenAPI 3.0 has"),
+        ({"s/a.json": '{"properties": {},}'}, (), "s/a.json:1:18: JSON allows no trailing comma"),
         ({"s/a.json": order(x={"$ref": "gone.json"})}, (), "leads nowhere"),
         ({"s/a.json": order(), "docs/changelog/index.md": "mine"}, (), "in the way"),
         ({}, ("--", sys.executable, "-c", "import sys; sys.exit('no key')"), "no key"),
@@ -83,3 +112,20 @@ def test_a_live_server_that_drifts(tmp_path, repository, run, check):
     assert finding["witness"]["value"]["quantity"] > 50
     run("accept", finding["id"], "--reason", "Stock is low.")
     assert check("--update")["findings"][0]["id"] == finding["id"]
+
+
+def test_an_update_keeps_what_is_ignored_and_mends_a_conflict(tmp_path, run, check):
+    def serve(tools, file):
+        lists = {"tools": [{"name": name, "inputSchema": {"type": "object"}} for name in tools]}
+        write(tmp_path, {"lists.json": lists | {"resources": [{"name": "f", "uri": file}]}})
+
+    serve("a", "file:///monday")
+    run("init", "--", sys.executable, "-c", LISTING_SERVER)
+    with (tmp_path / "stipula.toml").open("a") as file:
+        file.write('ignore = ["/resources"]')
+    serve("ab", "file:///tuesday")
+    assert [finding["rule"] for finding in check("--update")["findings"]] == ["subject-added"]
+    source = tmp_path / "contracts/tools/tools.json"
+    source.write_text(f"<<<<<<< HEAD\n{source.read_text()}")
+    serve("ab", "file:///monday")
+    check("--update")

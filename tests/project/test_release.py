@@ -49,6 +49,9 @@ def test_with_no_change_there_is_nothing_to_release(project, run):
         ("1.9", "minor", "1.10.0", "1.9.1"),
         ("2026.8.31", "major", "2027.0.0", "2026.12.1"),
         ("2.0.0-rc.1", "major", "2.0.0", "2.0.0-beta.1"),
+        ("1.2.4-rc.1", "major", "2.0.0", "1.2.4"),
+        ("1.2.4-rc.1", "minor", "1.3.0", "1.2.4-rc.2"),
+        ("0.3.0-rc.1", "major", "0.3.0", "0.3.0-rc.1"),
     ],
 )
 def test_version_steps(old, bump, proposed, too_small):

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from stipula.client.channel import MAX_REPLY_BYTES
     from stipula.client.connecting import connect, run_blocking
     from stipula.client.connection import Connection
-    from stipula.client.matching import comparable, drift
+    from stipula.client.matching import comparable, drift, keeping_ignored
     from stipula.client.snapshots import save_snapshot, snapshot
 else:
     __getattr__ = lazy.exports(
@@ -31,7 +31,7 @@ else:
             "channel": ["MAX_REPLY_BYTES"],
             "connecting": ["connect", "run_blocking"],
             "connection": ["Connection"],
-            "matching": ["comparable", "drift"],
+            "matching": ["comparable", "drift", "keeping_ignored"],
             "snapshots": ["save_snapshot", "snapshot"],
         },
     )
@@ -52,6 +52,7 @@ __all__ = [
     "comparable",
     "connect",
     "drift",
+    "keeping_ignored",
     "run_blocking",
     "save_snapshot",
     "snapshot",

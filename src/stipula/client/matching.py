@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from stipula.client.listings import LISTINGS, in_order
 from stipula.contract import Source, load
-from stipula.documents import Json, deep_recursion, from_pointer, same_json, to_pointer
+from stipula.documents import Json, deep_recursion, from_pointer, same_json, to_pointer, value_at
 from stipula.errors import StipulaError
 
 _SECTIONS = (*LISTINGS, "capabilities", "instructions")
@@ -32,6 +32,27 @@ def drift(committed: Source, live: Source, ignore: Iterable[str] = ()) -> list[s
     if "capabilities" not in listed:
         new = {key: value for key, value in new.items() if key in old}
     return [to_pointer(path) for path in _differences(_by_name(old), _by_name(new), ())]
+
+
+@deep_recursion()
+def keeping_ignored(committed: Source, live: Json, ignore: Iterable[str]) -> dict[str, Json]:
+    """`live`, but as it is committed wherever it may differ, lest those places count as edits."""
+    listed = _listed(committed)
+    old, new = _by_name(in_order(listed)), _by_name(in_order(live))
+    counted = [f"{pointer}/" for pointer in drift(listed, live, ignore)]
+    for pointer in drift(listed, live):
+        if any(other.startswith(f"{pointer}/") or pointer.startswith(other) for other in counted):
+            continue
+        source, target = (value_at(side, pointer.rpartition("/")[0]) for side in (old, new))
+        key = from_pointer(pointer)[-1]
+        if isinstance(source, list):
+            target[int(key)] = source[int(key)]
+        elif key in source:
+            target[key] = source[key]
+        else:
+            del target[key]
+    lists = {key: list(new[key].values()) for key in LISTINGS if isinstance(new[key], dict)}
+    return in_order(new | lists)
 
 
 def _listed(source: Source) -> dict[str, Json]:

@@ -4,13 +4,25 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from stipula.contract.recognition import recognise
-from stipula.documents import YAML_SUFFIXES, Document, Files, Place
+from stipula.contract.recognition import (
+    foreign_keys,
+    has_properties,
+    lists_tools,
+    names_a_draft,
+    recognise,
+)
+from stipula.documents import YAML_SUFFIXES, Document, Files, Json, Place
 from stipula.schema.dialects import DEFINITION_KEYWORDS, KEYWORDS
 
 _SUFFIXES = (".json", *YAML_SUFFIXES)
-_TOOL_FILES = ("package.json", "package-lock.json", "tsconfig.json", "*.emitted.json")
-_SCHEMA_MARKS = KEYWORDS | {"$id", *DEFINITION_KEYWORDS}
+_TOOL_FILES = ("package.json", "package-lock.json", "[jt]sconfig*.json", "*.emitted.json")
+_SCHEMA_MARKS = KEYWORDS | set(DEFINITION_KEYWORDS)
+_TYPES = ("object", "array", "string", "integer", "number", "boolean", "null")
+_TELLING = {
+    "$ref": str,
+    **dict.fromkeys(("allOf", "anyOf", "oneOf", "enum"), list),
+    **dict.fromkeys((*DEFINITION_KEYWORDS, "patternProperties"), dict),
+}
 
 
 def _is_pattern(part: str) -> bool:
@@ -57,11 +69,30 @@ def is_member(document: Document) -> bool:
     if not isinstance(data, dict):
         return False
     form = recognise(document)
-    if form in ("tools", "openapi"):
-        what = "a tool list" if form == "tools" else "an OpenAPI document"
+    if form == "openapi" or (lists_tools(data) and not _is_snapshot(document)):
+        what = "an OpenAPI document" if form == "openapi" else "a tool list"
         raise Place(document).error(
             f"is {what}, and so a whole contract. A folder holds the schemas of one contract, "
             "not several contracts or versions at once: name this file alone"
         )
-    names_a_draft = "json-schema.org/" in str(data.get("$schema"))
-    return form in ("schema", "bundle") and (names_a_draft or not _SCHEMA_MARKS.isdisjoint(data))
+    if form not in ("schema", "bundle"):
+        return False
+    if names_a_draft(data) or "$id" in data:
+        return True
+    # An example may well have a `type` or `items`, but then has keys of its own too.
+    return has_shape(data) if foreign_keys(data) else not _SCHEMA_MARKS.isdisjoint(data)
+
+
+def _is_snapshot(document: Document) -> bool:
+    """`init` saves a server's tools below `contracts`, where a team may keep its schemas."""
+    return document.name.endswith("/tools.json") and "protocolVersion" in document.data
+
+
+def has_shape(data: dict[str, Json]) -> bool:
+    """Whether a keyword has a value that hardly anything but a schema would give it."""
+    types = data["type"] if isinstance(data.get("type"), list) else [data.get("type")]
+    return (
+        any(name in _TYPES for name in types)
+        or has_properties(data)
+        or any(isinstance(data.get(keyword), kind) for keyword, kind in _TELLING.items())
+    )

@@ -18,7 +18,7 @@ from stipula.contract.library import (
 )
 from stipula.contract.model import Contract
 from stipula.contract.operations import operations_of
-from stipula.contract.recognition import recognise
+from stipula.contract.recognition import recognise, refuse_near_miss
 from stipula.contract.release_format import check_release
 from stipula.contract.tool_list import DUPLICATE_NAME, load_tool_list
 from stipula.contract.values import load_bundle, load_folder, load_schema
@@ -97,6 +97,8 @@ def from_document(
         return _thaw(document)
     if form == "tools":
         return _with_subjects(load_tool_list(document, file, library))
+    if form == "schema":
+        refuse_near_miss(document)
     contract = (load_schema if form == "schema" else load_bundle)(document, file, library)
     if form == "openapi":
         contract = replace(contract, metadata=operations_of(document, file, library))

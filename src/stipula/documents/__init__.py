@@ -4,7 +4,7 @@ from stipula.documents import limits
 from stipula.documents.document import Document, Place
 from stipula.documents.equality import same_json
 from stipula.documents.files import DISK, Files, absolute, native_path, path_text
-from stipula.documents.git import GitRevision
+from stipula.documents.git import GitRevision, ignored_by_git
 from stipula.documents.json_parser import parse_json
 from stipula.documents.limits import deep_recursion
 from stipula.documents.outputs import (
@@ -44,6 +44,7 @@ __all__ = [
     "dump_json",
     "escape_token",
     "from_pointer",
+    "ignored_by_git",
     "limits",
     "locked",
     "native_path",

@@ -1,7 +1,9 @@
 """Files as a git revision holds them. The work tree is never touched."""
 
 import os
+import shutil
 import subprocess
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -30,6 +32,15 @@ def _how_to_fetch(top: Path, reference: str) -> str:
         "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*' "
         "(on GitHub Actions, give actions/checkout `fetch-depth: 0`)"
     )
+
+
+def ignored_by_git(folder: Path, paths: Iterable[Path]) -> set[Path]:
+    """None, where there is no git or no repository."""
+    if shutil.which("git") is None:
+        return set()
+    asked = b"".join(os.fsencode(path.relative_to(folder)) + b"\0" for path in paths)
+    answer = _git(folder, "check-ignore", "-z", "--stdin", stdin=asked).stdout
+    return {folder / os.fsdecode(name) for name in answer.split(b"\0") if name}
 
 
 class GitRevision:

@@ -4,6 +4,9 @@ import datetime
 from collections.abc import Mapping
 from pathlib import Path
 
+from packaging.version import Version
+
+from stipula.contract import parse_version
 from stipula.documents import Json, Place, locked, read_text, read_toml, write_atomic
 from stipula.project.config import Project
 
@@ -14,16 +17,15 @@ def accepted_file(project: Project, name: str) -> Path:
     return project.home(name) / "accepted.toml"
 
 
-def accepted_reasons(project: Project, name: str, release: str | None = None) -> dict[str, str]:
-    """The reason for each accepted id.
+def accepted_reasons(project: Project, name: str, release: str | None) -> dict[str, str]:
+    """The reason for each id that was accepted since `release`, the baseline's latest.
 
-    Against a `release`, only acceptances made since then count: the same break, mended and made
-    again later, is a new decision.
+    The same break, mended and made again after a release, is a new decision.
     """
     return {
         entry["id"]: entry["reason"]
         for entry in _entries(accepted_file(project, name))
-        if release is None or entry.get("since", release) == release
+        if release is None or Version(entry.get("since", release)) >= Version(release)
     }
 
 
@@ -68,4 +70,6 @@ def _entries(path: Path) -> list[dict[str, Json]]:
             raise root.child("accepted", index).error(
                 "an accepted finding needs an id and a reason"
             )
+        if "since" in entry and parse_version(entry["since"]) is None:
+            raise root.child("accepted", index, "since").error("must be a version such as 1.2.0")
     return entries

@@ -1,11 +1,13 @@
 """What each contract is checked against: its latest release, or a git revision."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from stipula.contract import Contract, read_contract, source_exists, unambiguous
+from stipula.contract import Contract, Release, read_contract, source_exists, unambiguous
 from stipula.documents import GitRevision, Json
-from stipula.project.config import ContractConfig, Project, project_in
+from stipula.errors import InputError
+from stipula.project.config import ContractConfig, Project, project_in, require_usable
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,8 @@ class Baseline:
     name: str | None = None
     contract: Contract | None = None
     version: str | None = None
+    release: str | None = None
+    """The latest that there was then."""
 
     def to_dict(self) -> dict[str, Json]:
         return {"contract": self.config.name, "kind": self.kind, "name": self.name}
@@ -33,16 +37,17 @@ def _from_releases(project: Project) -> list[Baseline]:
         for home in homes
         if home.name not in project.contracts and project.releases(home.name)
     ]
-    found: list[Baseline] = []
-    for config in (*project.contracts.values(), *deleted):
-        if releases := project.releases(config.name):
-            latest = releases[-1]
-            found.append(
-                Baseline(config, "release", latest.version, latest.contract, latest.version)
-            )
-        else:
-            found.append(Baseline(config, "none"))
-    return found
+    return [
+        _latest(config, project.releases(config.name)) or Baseline(config, "none")
+        for config in (*project.contracts.values(), *deleted)
+    ]
+
+
+def _latest(config: ContractConfig, releases: list[Release]) -> Baseline | None:
+    if not releases:
+        return None
+    version = releases[-1].version
+    return Baseline(config, "release", version, releases[-1].contract, version, version)
 
 
 def _from_git(project: Project, reference: str) -> list[Baseline]:
@@ -52,12 +57,26 @@ def _from_git(project: Project, reference: str) -> list[Baseline]:
     before = earlier.contracts if earlier else {}
     found: list[Baseline] = []
     for name, config in {**before, **project.contracts}.items():
-        # A source that was there before it was configured had clients too.
-        old = before.get(name, config)
-        if source_exists(old.source, revision):
-            contract = unambiguous(read_contract(old.source, revision, project.root))
-            version = old.version if name in before else None
-            found.append(Baseline(config, "git", label, contract, version))
+        old = before.get(name)
+        releases = earlier.releases(name) if earlier else []
+        release = releases[-1].version if releases else None
+        if contract := _committed(project, old or config, revision, was_configured=bool(old)):
+            version = (old and old.version) or release
+            found.append(Baseline(config, "git", label, contract, version, release))
+        elif latest := _latest(config, releases):  # a source that is built, and not in git
+            found.append(latest)
         elif name in project.contracts:
             found.append(Baseline(config, "none", label))
     return found
+
+
+def _committed(
+    project: Project, config: ContractConfig, revision: GitRevision, *, was_configured: bool
+) -> Contract | None:
+    """A source that was there before it was configured had clients too, if it could be read."""
+    if source_exists(config.source, revision):
+        with suppress(*() if was_configured else (InputError,)):
+            contract = unambiguous(read_contract(config.source, revision, project.root))
+            require_usable(contract)
+            return contract
+    return None

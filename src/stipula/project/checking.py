@@ -31,19 +31,19 @@ def check(
         raise project.settings.error("there is no contract to check; `stipula init` adds one")
     snapshots = take_snapshots(project, timeout=timeout, warn=warn)
     if update:
-        save_snapshots(project, snapshots, warn, only_drifted=True)
+        save_snapshots(project, snapshots, warn, only_drift=True)
     deleted = {baseline.config.name for baseline in compared if is_deleted(project, baseline)}
     kept = {name: config for name, config in project.contracts.items() if name not in deleted}
-    if update and kept == project.contracts:
+    sourceless = [config for name, config in project.contracts.items() if name in deleted]
+    if update and not sourceless:
         regenerate(project)
     _refuse_unknown_subjects(replace(project, contracts=kept), compared, options)
 
     changes: list[Json] = []
     findings: list[Json] = []
-    found: list[Json] = []
-    # With a source gone, what should be generated is not known; its findings fail the check.
-    if kept == project.contracts:
-        found += problems.stale_problems(project)
+    # With a source gone, what should be generated is not known.
+    found = [*map(problems.missing_source_problem, sourceless)]
+    found = found or [*problems.stale_problems(project)]
     overall = Report((), ())
     for baseline in compared:
         name = baseline.config.name

@@ -98,6 +98,12 @@ class Project:
         return self.settings.child(*keys).location()
 
 
+def require_usable(contract: Contract) -> None:
+    """A server's defective tools are kept as it sent them. Any other defect stops the work."""
+    if any(subject.kind == "definition" for subject in contract.subjects.values()):
+        contract.require_sound()
+
+
 def find_project(start: Path | None = None) -> Project | None:
     """The project in `start`, by default the current folder, or in the nearest folder above."""
     start = absolute(start or Path.cwd())

@@ -1,81 +1,171 @@
 """Finds the contracts that a folder already holds."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 from stipula.contract import read_contract
-from stipula.contract.folders import candidate_files
-from stipula.contract.recognition import recognise
-from stipula.documents import DISK, Json, read_document
+from stipula.contract.folders import candidate_files, has_shape, is_member, split_glob
+from stipula.contract.recognition import (
+    foreign_keys,
+    has_properties,
+    lists_tools,
+    names_a_draft,
+    recognise,
+)
+from stipula.contract.typespec.sources import read_sources
+from stipula.documents import DISK, Json, ignored_by_git, read_document, read_text
 from stipula.errors import StipulaError
 
-_SHAPES = ("properties", "$ref", "allOf", "anyOf", "oneOf", "enum", "items")
+_Kind = Literal["whole", "schema", "harmless", "unusable"]
+
+_MANIFESTS = ("package.json", "pyproject.toml", "go.mod", "Cargo.toml", "pom.xml")
+_ASIDE = re.compile(r"_*tests?_*|testdata|fixtures|examples?|vendor|third_party|dist|build|target")
+_SAYS_SCHEMA = re.compile(r"""["']?\$schema["']?\s*:\s*["']?https?://json-schema\.org/""")
+_SAYS_PROPERTIES = re.compile(r'"properties"\s*:')
 
 
 def discover_sources(root: Path) -> list[Path]:
     """Each TypeSpec project, tool list and OpenAPI document, and each folder of JSON Schemas."""
-    projects = [path for path in DISK.walk(root) if path.name == "main.tsp"]
-    whole, schemas = list(projects), []
-    for path in candidate_files(root, ("**",), DISK):
-        if "tsp-output" not in path.relative_to(root).parts:
-            kind = _kind(path)
-            whole += [path] if kind == "whole" else []
-            schemas += [path] if kind == "schema" else []
-    return [*_schema_sources(root, schemas, whole), *whole]
+    kinds = {path: _kind(path) for path in candidate_files(root, ("**",), DISK)}
+    typespec = [path for path in DISK.walk(root) if path.suffix == ".tsp"]
+    found = [*typespec, *(path for path, kind in kinds.items() if kind in ("whole", "schema"))]
+    own = _own(root, found)
+    schemas = [path for path in own if kinds.get(path) == "schema"]
+    strangers = {path for path, kind in kinds.items() if kind != "harmless"} - set(schemas)
+    sources = [
+        *_schema_sources(root, schemas, strangers),
+        *_entry_points([path for path in own if path.suffix == ".tsp"]),
+        *(path for path in own if kinds.get(path) == "whole"),
+    ]
+    if not sources:
+        _refuse_other_dialects(strangers)
+    return sources
 
 
-def _kind(path: Path) -> str | None:
+def _kind(path: Path) -> _Kind:
     try:
         document = read_document(path)
-        form = recognise(document)
     except StipulaError:
-        return None  # if it lies among schemas, loading them will name it
-    if form == "openapi" or (form == "tools" and _lists_tools(document.data)):
-        return "whole"
-    is_schema = form == "bundle" or (form == "schema" and _looks_like_schema(document.data))
-    return "schema" if is_schema else None
+        return "schema" if _is_broken_schema(path) else "unusable"  # loading will name the fault
+    try:
+        if recognise(document) == "openapi" or lists_tools(document.data):
+            return "whole"
+    except StipulaError:
+        return "unusable" if isinstance(document.data, dict) else "harmless"
+    return "schema" if is_member(document) and _is_telling(document.data) else "harmless"
 
 
-def _lists_tools(data: Json) -> bool:
-    tools = data.get("result", data).get("tools") if isinstance(data, dict) else data
-    return any(isinstance(tool, dict) and "inputSchema" in tool for tool in tools or ())
+def _is_broken_schema(path: Path) -> bool:
+    with suppress(StipulaError):
+        text = read_text(path)
+        is_api = "openapi" in text or "swagger" in text
+        return bool(_SAYS_SCHEMA.search(text) or (_SAYS_PROPERTIES.search(text) and not is_api))
+    return False
 
 
-def _looks_like_schema(data: Json) -> bool:
+def _is_telling(data: Json) -> bool:
+    """Enough to make its folder a source, as `{}` or a settings file with an `enum` is not."""
     if not isinstance(data, dict):
         return False
     if "$schema" in data:
-        return "json-schema.org/" in str(data["$schema"])
-    is_typed = data.get("type") in ("object", "array", "string", "integer", "number", "boolean")
-    return is_typed or (
-        "type" not in data and "title" in data and any(key in data for key in _SHAPES)
+        return names_a_draft(data)
+    is_object = data.get("type") == "object" and has_properties(data)
+    return is_object or (has_shape(data) and set(foreign_keys(data)) <= {"id", "version"})
+
+
+def _refuse_other_dialects(paths: Iterable[Path]) -> None:
+    """OpenAPI 3.0 is no less there for being unreadable to us."""
+    for path in sorted(paths):
+        try:
+            document = read_document(path)
+        except StipulaError:
+            continue
+        recognise(document)
+
+
+def _own(root: Path, paths: list[Path]) -> list[Path]:
+    """Without what is built, copied or there for tests, unless there is nothing else."""
+    ignored = ignored_by_git(root, paths)
+    paths = [path for path in paths if "tsp-output" not in path.relative_to(root).parts]
+    kept = [path for path in paths if path not in ignored] or paths
+    return [path for path in kept if not _is_aside(root, path)] or kept
+
+
+def _is_aside(root: Path, path: Path) -> bool:
+    return any(map(_ASIDE.fullmatch, _home(root, path).relative_to(root).parts))
+
+
+def _home(root: Path, path: Path) -> Path:
+    """The top-level folder of its package: in a monorepo, each package has contracts of its own."""
+    package = next(
+        folder
+        for folder in path.parents
+        if folder == root or any((folder / name).exists() for name in _MANIFESTS)
     )
+    return _step(package, path)
 
 
-def _schema_sources(root: Path, schemas: list[Path], whole: list[Path]) -> Iterator[Path]:
-    """One source for each top-level folder, unless their schemas need each other's `$id`."""
-    groups: dict[str, list[Path]] = {}
-    for path in schemas:
-        parts = path.relative_to(root).parts
-        groups.setdefault(parts[0] if len(parts) > 1 else "", []).append(path)
-    sources = [source for group in groups.values() for source in _covering(root, group, whole)]
+def _step(folder: Path, path: Path) -> Path:
+    return folder if path.parent == folder else folder / path.relative_to(folder).parts[0]
+
+
+def _grouped(paths: list[Path], key: Callable[[Path], Path]) -> list[list[Path]]:
+    groups: dict[Path, list[Path]] = {}
+    for path in paths:
+        groups.setdefault(key(path), []).append(path)
+    return list(groups.values())
+
+
+def _entry_points(files: list[Path]) -> list[Path]:
+    """Each `main.tsp`, and any file outside their folders, that none of the others imports."""
+    folders = {path.parent for path in files if path.name == "main.tsp"}
+    entries = [
+        path for path in files if path.name == "main.tsp" or folders.isdisjoint(path.parents)
+    ]
+    reach = {entry: read_sources(entry, DISK).texts for entry in entries}
+    for entry in reversed(entries):
+        if any(entry in imported for other, imported in reach.items() if other != entry):
+            del reach[entry]
+    return list(reach)
+
+
+def _schema_sources(root: Path, schemas: list[Path], strangers: set[Path]) -> list[Path]:
+    """One source for each home, unless their schemas need each other's `$id`."""
+    groups = _grouped(schemas, lambda path: _home(root, path))
+    sources = [
+        source
+        for group in groups
+        for source in _covering(root, group, strangers | set(schemas).difference(group))
+    ]
     if len(groups) > 1 and any(read_contract(source, DISK, root).defects for source in sources):
-        sources = _covering(root, schemas, whole)
-    yield from sources
+        return _covering(root, schemas, strangers)
+    return sources
 
 
-def _covering(root: Path, schemas: list[Path], whole: list[Path]) -> list[Path]:
+def _covering(root: Path, schemas: list[Path], strangers: set[Path]) -> list[Path]:
+    """The fewest folders, globs or files that hold these schemas and no stranger."""
     folder = Path(os.path.commonpath([path.parent for path in schemas]))
-    is_shared = folder == root or any(path.is_relative_to(folder) for path in whole)
-    if not is_shared:
-        return [folder]
-    ending = ".schema.json" if all(path.name.endswith(".schema.json") for path in schemas) else ""
-    is_flat = all(path.parent == folder for path in schemas)
-    if not ending and any(
-        path.parent == folder or (not is_flat and path.is_relative_to(folder)) for path in whole
-    ):
+    for source in _spellings(root, folder, schemas):
+        if strangers.isdisjoint(candidate_files(*split_glob(source, DISK), DISK)):
+            return [source]
+    groups = _grouped(schemas, lambda path: _step(folder, path))
+    if len(groups) == 1:
         return schemas
-    suffixes = {path.suffix for path in schemas}
-    pattern = f"*{ending or (suffixes.pop() if len(suffixes) == 1 else '')}"
-    return [folder / pattern if is_flat else folder / "**" / pattern]
+    return [
+        source
+        for group in groups
+        for source in _covering(root, group, strangers | set(schemas).difference(group))
+    ]
+
+
+def _spellings(root: Path, folder: Path, schemas: list[Path]) -> Iterator[Path]:
+    if folder != root:
+        yield folder
+    start = folder if all(path.parent == folder for path in schemas) else folder / "**"
+    for ending in (f".schema{schemas[0].suffix}", schemas[0].suffix, ""):
+        if all(path.name.endswith(ending) for path in schemas):
+            yield start / f"*{ending}"

@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -70,9 +70,9 @@ def init_sources(root: Path, source: Path | None, name: str | None) -> Initialis
     if name and len(sources) > 1:
         raise StipulaError(f"found {len(sources)} sources; --name needs you to name one of them")
     entries: dict[str, dict[str, Json]] = {}
-    for path in sources:
+    for path, wanted in zip(sources, _names_for(sources, root), strict=True):
         relative = path_text(Path(os.path.relpath(path, root)))
-        chosen = name or _unused(_name_for(path, root), entries)
+        chosen = name or _unused(wanted, entries)
         entries[chosen] = {"source": relative, "version": FIRST_VERSION}
     models = f"generated/{package_name(_slug(root.name) or 'contract')}_models"
     return _establish(*_extended(root, entries, {"models": models}), entries)
@@ -104,6 +104,15 @@ def _establish(project: Project, configuration: str, names: Iterable[str]) -> In
     write_atomic(project.file, configuration)
     regenerate(project)
     return Initialised(project, added)
+
+
+def _names_for(sources: list[Path], root: Path) -> Iterator[str]:
+    """Where several have one name, the folders that tell them apart go in front."""
+    names = [_name_for(source, root) for source in sources]
+    for source, name in zip(sources, names, strict=True):
+        namesakes = [other for other, its in zip(sources, names, strict=True) if its == name]
+        shared = set.intersection(*(set(other.parent.parts) for other in namesakes))
+        yield _slug("-".join([*(part for part in source.parent.parts if part not in shared), name]))
 
 
 def _name_for(source: Path, root: Path) -> str:

@@ -6,6 +6,7 @@ from stipula.client import comparable
 from stipula.compare import Report
 from stipula.contract import Contract, load, source_exists
 from stipula.documents import DISK, Json
+from stipula.errors import StipulaError
 from stipula.project.acceptances import accepted_reasons
 from stipula.project.baselines import Baseline
 from stipula.project.comparing import Options, compare_versions
@@ -30,9 +31,12 @@ def judge(
     if is_deleted(project, baseline):
         return compare_versions(project, config, old, Contract({}, old.place), options)
     report = compare_versions(project, config, old, project.load(config.name), options)
-    if drifted is None or not any(drifted.get(key) for key in ("tools", "prompts", "resources")):
+    if drifted is None:
         return report
-    before, after = (load(comparable(side, config.ignore)) for side in (old, drifted))
+    try:
+        before, after = (load(comparable(side, config.ignore)) for side in (old, drifted))
+    except StipulaError:  # it lists nothing, or one name twice: the drift says where
+        return report
     return _merged(report, compare_versions(project, config, before, after, options))
 
 
@@ -56,8 +60,7 @@ def version_announces(project: Project, baseline: Baseline, bump: str) -> bool:
 
 def acknowledged_findings(project: Project, baseline: Baseline, report: Report) -> list[Json]:
     config = baseline.config
-    release = baseline.version if baseline.kind == "release" else None
-    reasons = accepted_reasons(project, config.name, release)
+    reasons = accepted_reasons(project, config.name, baseline.release)
     announced = {bump: version_announces(project, baseline, bump) for bump in ("major", "minor")}
     entries = []
     for finding in report.findings:

@@ -1,14 +1,18 @@
 """The live servers that a project's contracts must match."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
-from stipula.client import drift, save_snapshot, snapshot
-from stipula.documents import DISK, Json, read_document
+from stipula.client import drift, keeping_ignored, save_snapshot, snapshot
+from stipula.contract import load
+from stipula.documents import DISK, Json, read_document, read_text
 from stipula.errors import StipulaError
 from stipula.project.config import ContractConfig, Project
 
 Warn = Callable[[str], None]
+
+_GREETING = re.compile(r'"(protocolVersion|serverInfo)": *["{]')
 
 
 def take_snapshots(project: Project, *, timeout: float | None, warn: Warn) -> dict[str, Json]:
@@ -23,19 +27,19 @@ def refresh_snapshots(project: Project, *, timeout: float | None, warn: Warn) ->
     snapshots = take_snapshots(project, timeout=timeout, warn=warn)
     if not snapshots:
         raise StipulaError("no contract has a `server`; name one by a command after -- or by --url")
-    return save_snapshots(project, snapshots, warn, only_drifted=False)
+    return save_snapshots(project, snapshots, warn, only_drift=False)
 
 
 def save_snapshots(
-    project: Project, snapshots: dict[str, Json], warn: Warn, *, only_drifted: bool
+    project: Project, snapshots: dict[str, Json], warn: Warn, *, only_drift: bool
 ) -> list[Path]:
     saved: list[Path] = []
     for name, live in snapshots.items():
         config = project.contract(name)
         if not is_snapshot(config):
             warn(f"{DISK.name(config.source)} is written by hand, so no snapshot replaces it")
-        elif not (only_drifted and _matches(config, live)):
-            save_snapshot(config.source, live)
+        elif content := _with_drift(config, live) if only_drift else live:
+            save_snapshot(config.source, content)
             project.forget(name)
             saved.append(config.source)
     return saved
@@ -45,13 +49,14 @@ def is_snapshot(config: ContractConfig) -> bool:
     """Whether a snapshot can replace the source without losing comments or references."""
     if config.source.suffix.lower() != ".json":
         return False
-    return not config.source.exists() or not _refers_to_files(read_document(config.source).data)
+    # By its text, since one with a merge conflict is mended by taking it again.
+    if not config.source.exists() or _GREETING.search(read_text(config.source)):
+        return True
+    return not _refers_to_files(read_document(config.source).data)
 
 
 def _refers_to_files(value: Json) -> bool:
     if isinstance(value, dict):
-        if "serverInfo" in value:
-            return False
         reference = value.get("$ref")
         if isinstance(reference, str) and not reference.startswith("#"):
             return True
@@ -59,8 +64,12 @@ def _refers_to_files(value: Json) -> bool:
     return isinstance(value, list) and any(map(_refers_to_files, value))
 
 
-def _matches(config: ContractConfig, live: Json) -> bool:
+def _with_drift(config: ContractConfig, live: Json) -> Json | None:
+    """What the source should hold, or None if it does already."""
     try:
-        return not drift(config.source, live, config.ignore)
+        committed = load(config.source)
     except StipulaError:  # a missing or unusable file is what an update mends
-        return False
+        return live
+    if not drift(committed, live, config.ignore):
+        return None
+    return keeping_ignored(committed, live, config.ignore)

@@ -34,6 +34,13 @@ def stale_problems(project: Project) -> Iterator[Json]:
         yield _error("stale-file", "", f"{name} is {state}.", fix, name, None)
 
 
+def missing_source_problem(config: ContractConfig) -> Json:
+    name = DISK.name(config.source)
+    fix = f"Restore it, or take the contract {config.name} out of the configuration."
+    problem = _error("missing-source", "", f"The source {name} is gone.", fix, name, None)
+    return {"contract": config.name, **problem}
+
+
 def drift_problem(config: ContractConfig, pointers: list[str]) -> Json:
     name, more = DISK.name(config.source), len(pointers) - _POINTERS_SHOWN
     places = ", ".join(pointers[:_POINTERS_SHOWN]) + (f" and {more} more" if more > 0 else "")

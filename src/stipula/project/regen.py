@@ -8,7 +8,7 @@ from stipula import codegen
 from stipula.contract import Contract, typespec_entry
 from stipula.documents import DISK, Folders, compare_folders, locked, read_text, sync_folders
 from stipula.project.cache import Cache
-from stipula.project.config import ContractConfig, Project, project_in
+from stipula.project.config import ContractConfig, Project, project_in, require_usable
 from stipula.project.histories import history
 from stipula.project.receipt import WatchedDisk
 from stipula.render import changelog_files
@@ -64,12 +64,6 @@ def planned_folders(project: Project, cache: Cache) -> Folders:
         pages = changelog_files([history(project, name, cache) for name in project.contracts])
         folders.setdefault(project.changelog, {}).update(pages)
     return folders
-
-
-def require_usable(contract: Contract) -> None:
-    """A server's defective tools are kept as it sent them. Any other defect stops the work."""
-    if any(subject.kind == "definition" for subject in contract.subjects.values()):
-        contract.require_sound()
 
 
 def _package(contract: Contract, config: ContractConfig, cache: Cache) -> Mapping[str, str]:

@@ -31,6 +31,8 @@ def form_fault(node: Json, dialect: Dialect) -> tuple[Path, str] | None:
         error = jsonschema.exceptions.best_match(errors)
     if error is None:
         return (), f"not a valid {dialect.name} schema"
+    # For a misspelt `type`, the list of names says more than "not valid under any".
+    error = next((cause for cause in error.context if cause.validator == "enum"), error)
     path, message = tuple(error.absolute_path), error.message
     if len(message) > _LONGEST_MESSAGE:
         message = f"{message[: _LONGEST_MESSAGE // 2]} … {message[-_LONGEST_MESSAGE // 2 :]}"
