@@ -23,14 +23,14 @@ class Grafter:
                 found = found and self._step(link, found[0])
         except OutOfBudget:
             return None
-        return found
+        return None if found and self._solver.truth.is_too_large(found[0]) else found
 
     def _step(self, link: Link, part: Json) -> Found:
         solver, position = self._solver, link.position
         if isinstance(position, Term):
             return None
         if link not in self._stocks:
-            self._stocks[link] = solver.solve(link.embed(solver.terms.true)).found
+            self._stocks[link] = self._stock(link)
         if not (stock := self._stocks[link]):
             return None
         # Subjects that share a definition then share a witness, and what is known about it.
@@ -41,3 +41,9 @@ class Grafter:
         value = self._grafts[key]
         is_witness = solver.check(link.sent.plain, value) and solver.check(link.rejected, value)
         return (value,) if is_witness else None
+
+    def _stock(self, link: Link) -> Found:
+        """If possible one that both versions accept, so that the graft is its only fault."""
+        solve, terms = self._solver.solve, self._solver.terms
+        sent = link.embed(terms.true)
+        return solve(terms.all([sent, terms.negate(link.rejected)])).found or solve(sent).found

@@ -76,7 +76,7 @@ def _argument_drafts(old: Subject, new: Subject) -> Iterator[Draft]:
         elif after[name]:
             rule, message = "prompt-argument-required", f"Callers must now send {name}."
         else:
-            rule, message = "prompt-argument-optional", f"Callers may now send {name}, or not."
+            rule, message = "prompt-argument-optional", f"The argument {name} is now optional."
         index = [list(after).index(name)] if name in after else []
         place, location = new.place.child("arguments", *index), to_pointer([name])
         yield Draft(rule, new.name, message, place, direction="input", location=location)

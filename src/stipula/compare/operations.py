@@ -32,7 +32,7 @@ def operation_drafts(old: Contract, new: Contract) -> Iterator[Draft]:
         before, after = (_without_prose(one.metadata.get(key, {}), key) for one in (old, new))
         for path, values in _differences(before, after, (key,), depth):
             verb = "is new" if values[0] is None else "is gone" if values[1] is None else "changed"
-            message = f"{' '.join(path)} {verb}. Operations are not compared: check this by hand."
+            message = f"{' '.join(path)} {verb}. Operations are not compared: check this yourself."
             location = to_pointer(path)
             place = Place(new.place.document, location)
             yield Draft("operation-changed", "", message, place, values, location=location)

@@ -30,11 +30,8 @@ def _value_drafts(court: Court, pairs: _Pairs, usage: Usage) -> Iterator[Draft]:
     ranks = usage.used_first()
     pairs = sorted(pairs, key=lambda pair: ranks[pair[1].name])
     reviewed: set[Hashable] = set()
-    users: dict[str, tuple[str, ...]] = {}
     for draft in chain.from_iterable(_in_direction(court, pairs, usage, one) for one in BOTH):
-        if draft.subject not in users:
-            users[draft.subject] = usage.users(draft.subject)
-        draft.affects = users[draft.subject]
+        draft.affects = usage.users(draft.subject)
         if draft.verdict == "review":  # a changed default is one matter, whichever way it flows
             if (draft.subject, draft.rule, draft.edit) in reviewed:
                 continue

@@ -16,6 +16,7 @@ class Usage:
         self._subjects = {*old.subjects, *new.subjects}
         self._uses: dict[str, dict[str, None]] = {name: {} for name in sorted(self._subjects)}
         self._users: dict[str, list[str]] = {}
+        self._all_users: dict[str, tuple[str, ...]] = {}
         for contract in (old, new):
             schemas = (one.schemas.get("value") for one in contract.subjects.values() if one.name)
             first = next(filter(None, schemas), None)
@@ -31,7 +32,10 @@ class Usage:
 
     def users(self, name: str) -> tuple[str, ...]:
         """The subjects that use `name`, directly or not."""
-        return tuple(sorted((_reach([name], self._users) - {name}) & self._subjects))
+        if name not in self._all_users:
+            users = (_reach([name], self._users) - {name}) & self._subjects
+            self._all_users[name] = tuple(sorted(users))
+        return self._all_users[name]
 
     def used_first(self) -> dict[str, int]:
         """A rank for each name, lower than that of its users unless they form a cycle."""

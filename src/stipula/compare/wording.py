@@ -1,7 +1,7 @@
 """The words that findings share."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from enum import Enum
 
 from stipula.compare.policy import Direction
@@ -26,6 +26,11 @@ CONSEQUENCE = {
     "input": ", so some values that callers could send are now rejected.",
     "output": ", so old clients will reject some results.",
 }
+LOST = {
+    "input": "{} no longer accepts {}.",
+    "output": "{} may now be {}, which old clients reject.",
+}
+GAINED = {"input": "{} now also accepts {}.", "output": "{} is never {} any more."}
 
 
 def location_of(steps: Iterable[Step]) -> str:
@@ -63,6 +68,15 @@ def listed(words: Iterable[str], conjunction: str = "or") -> str:
     if len(words) > _MOST_LISTED + 1:
         words[_MOST_LISTED:] = [f"{len(words) - _MOST_LISTED} more"]
     return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if words[1:] else "".join(words)
+
+
+def any_of(values: Iterable[Json]) -> str:
+    return listed(map(shown, values))
+
+
+def about(template: str, words: str) -> Callable[[str], str]:
+    """A sentence that opens with a name yet to be given."""
+    return lambda name: template.format(opening(name), words)
 
 
 def undecided(name: str, reason: str) -> str:

@@ -32,6 +32,7 @@ class Pool:
     def __init__(self) -> None:
         self.definitions: dict[str, Definition] = {}
         self.nodes: dict[str, Json] = {}
+        self.characters = 0
         self._by_reference: dict[str, Definition] = {}
         self._groups: dict[object, dict[str | None, Definition]] = {}
         self._uses: dict[str, list[str]] = {}
@@ -97,6 +98,7 @@ class Pool:
         definition = Definition(key, written.name, node, uses, is_recursive)
         self.definitions[key] = self._by_reference[reference_to(key)] = definition
         self.nodes[key] = node
+        self.characters += len(written.text)
         return definition
 
 

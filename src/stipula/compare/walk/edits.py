@@ -62,6 +62,8 @@ class Tag(NamedTuple):
 
     name: str
     values: str
+    is_settled: bool
+    """Its values are spread over several branches, and were compared in pairing those."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -56,7 +56,10 @@ def _of_property(match: Match, name: str) -> Iterator[Edit | Link]:
     changes_need = (name in old.required) != (name in new.required)
     if changes_need:
         yield member.requirement()
-    if name in old.properties or name in new.properties:
+    if match.tag and match.tag.is_settled and name == match.tag.name:
+        return
+    listed = [name in shape.properties for shape in (old, new)]
+    if any(listed) and listed == [name in shape.declared for shape in (old, new)]:
         # A default comes and goes with a property's being optional: that is one edit.
         explained = (DEFAULT,) if changes_need else ()
         yield from match.link(name, member.slots, name, explained)

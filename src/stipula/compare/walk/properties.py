@@ -90,13 +90,6 @@ class Property:
         return Outcome(rule, verdict, sentence.format, goal)
 
     def _edit(self, site: Site, outcomes: Sequence[Outcome]) -> Edit:
-        shapes = (self.match.old, self.match.new)
-        constraints = [slot.term for slot in self.slots], [self.name in s.required for s in shapes]
-        return Edit(
-            "property",
-            site,
-            [*constraints[0], *constraints[1]],
-            outcomes,
-            (self.name,),
-            self.match.tag,
-        )
+        needs = [self.name in shape.required for shape in (self.match.old, self.match.new)]
+        constraints = [*(slot.term for slot in self.slots), *needs]
+        return Edit("property", site, constraints, outcomes, (self.name,), self.match.tag)

@@ -13,12 +13,6 @@ from stipula.compare.walk.shapes import Shape
 from stipula.schema.logic.kinds import NAMES, OBJECT, each_kind
 from stipula.schema.logic.terms import Op, Term, Values
 
-_LOST = {
-    "input": "{} no longer accepts {}.",
-    "output": "{} may now be {}, which old clients reject.",
-}
-_GAINED = {"input": "{} now also accepts {}.", "output": "{} is never {} any more."}
-
 
 def pair_up(whole: Match, kinds: int) -> tuple[list[Edit], list[Match]]:
     """Kind by kind, so that a list of types and an `anyOf` of them come to the same."""
@@ -54,14 +48,16 @@ class _Union:
             shared = {
                 key: one for key, one in self._labels(old).items() if key in self._labels(new)
             }
-            is_split = len(self._partners[old]) + len(self._partners[new]) > 2
+            is_split = self._is_split(old, new)
             rivals = [*self._partners[old], *(s for s in single if not self._are_apart(old, s))]
             yield replace(
                 self._whole,
                 old=old,
                 new=new,
                 scope=self._labelled(shared) if is_split else self._terms.true,
-                tag=Tag(self._tag, _words(shared)) if self._tag is not None and shared else None,
+                tag=Tag(self._tag, _words(shared), is_split)
+                if self._tag is not None and shared
+                else None,
                 rivals=tuple(rivals),
                 is_whole=False,
             )
@@ -73,21 +69,19 @@ class _Union:
             yield from self._loss(shape, term)
         if accepted:
             words = self._described(list(accepted))
-            said = _GAINED[whole.direction]
             unsent = terms.negate(terms.any(accepted.values()))
-            outcome = whole.eases(lambda name: said.format(wording.opening(name), words), unsent)
+            outcome = whole.eases(wording.about(wording.GAINED[whole.direction], words), unsent)
             site = self._site(next(iter(accepted)))
             yield Edit("variant", site, [terms.any(s.own_term for s in accepted)], [outcome])
 
     def _loss(self, shape: Shape, term: Term) -> Iterator[Edit]:
         whole, words = self._whole, self._described([shape])
-        said = _LOST[whole.direction]
         others = whole.flow(self._old, self._new)[1]
         # No branch may accept the value. That two do, or that a sibling keyword does not, is
         # another edit's doing.
         outcome = whole.breaks(
             whole.rule("variant"),
-            lambda name: said.format(wording.opening(name), words),
+            wording.about(wording.LOST[whole.direction], words),
             self._terms.any([other.own_term for other in others]),
         )
         outcomes = [outcome._replace(goal=self._terms.all([term, outcome.goal]))]
@@ -113,17 +107,14 @@ class _Union:
         found = {}
         for shape in shapes:
             partners = self._partners[shape]
-            is_split = any(len(partners) + len(self._partners[one]) > 2 for one in partners)
-            if not partners:
-                found[shape] = shape.term
-            elif is_split:
+            is_split = any(self._is_split(shape, partner) for partner in partners)
+            if not partners or (is_split and self._own_labels(shape)):
                 covered = self._terms.any([self._labelled(self._labels(one)) for one in partners])
                 found[shape] = self._terms.all([shape.term, self._terms.negate(covered)])
-        return {
-            shape: term
-            for shape, term in found.items()
-            if not self._partners[shape] or self._own_labels(shape)
-        }
+        return found
+
+    def _is_split(self, one: Shape, other: Shape) -> bool:
+        return len(self._partners[one]) + len(self._partners[other]) > 2
 
     def _labels(self, shape: Shape) -> Values:
         return {} if self._tag is None else tags_of(shape).get(self._tag, {})
@@ -169,4 +160,4 @@ class _Union:
 
 
 def _words(values: Values) -> str:
-    return wording.listed(map(wording.shown, values.values()))
+    return wording.any_of(values.values())

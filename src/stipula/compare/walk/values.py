@@ -1,17 +1,22 @@
 """Edits to which types, and which listed values, a spot may hold."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from stipula.compare import wording
 from stipula.compare.walk.edits import Edit, Sentence
+from stipula.compare.walk.keywords import fact
 from stipula.compare.walk.match import Match
 from stipula.compare.walk.shapes import Part, Shape, Slot
-from stipula.documents import Json
 from stipula.schema.logic.kinds import EVERY_KIND, NAMES, NULL, NUMBER, each_kind, identity, kind_of
 from stipula.schema.logic.terms import Op, Term, Values
 
 _LISTING = ("enum", "const")
+_NEWLY_LIMITED = {
+    "input": "{} now accepts only {}.",
+    "output": "{} is no longer limited to {}, as old clients expect.",
+}
+_UNLIMITED = {"input": "{} is no longer limited to {}.", "output": "{} is now limited to {}."}
 
 
 def of_slots(whole: Match) -> tuple[list[Edit], int]:
@@ -61,24 +66,17 @@ def _is_integer(shape: Shape) -> bool:
 
 
 def _type_edit(match: Match, old: Term, new: Term) -> Edit:
+    """Where both the kinds and `integer` changed, the two edits get one key, and so count once."""
     slots = (match.pair.old, match.pair.new)
     before, after = map(type_of, slots)
-    parts = [slot.parts for slot in slots]
+    viewer, parts = Match.of_slots(match.pair), [list(slot.parts) for slot in slots]
+    if before == after:  # only one branch of a union changed
+        shapes = (match.old, match.new)
+        viewer, parts = match, [list(shape.parts) for shape in shapes]
+        before, after = ("integer" if _is_integer(shape) else "number" for shape in shapes)
     has_type = any("type" in part.node for some in parts for part in some)
-    site = Match.of_slots(match.pair).keyword_site(*parts, ["type"] if has_type else _LISTING)
-    if before == after:
-        site, before, after = (
-            match.keyword_site(match.old.parts, match.new.parts, ["type"]),
-            *("integer" if _is_integer(shape) else "number" for shape in (match.old, match.new)),
-        )
-    edit = match.constraint_edit(
-        "type",
-        "type",
-        site,
-        old,
-        new,
-        lambda name: f"The type of {name} changed from {before} to {after}",
-    )
+    site = viewer.keyword_site(parts[0], parts[1], ["type"] if has_type else _LISTING)
+    edit = match.constraint_edit("type", "type", site, old, new, fact("type", before, after))
     return replace(edit, constraints=(before, after), tag=None)
 
 
@@ -101,54 +99,44 @@ def _listed_edit(whole: Match, kinds: int) -> Iterator[Edit]:
 def _enum_edit(
     match: Match, tables: list[Values | None], parts: list[Sequence[Part]]
 ) -> Iterator[Edit]:
-    if match.old.term.plain is match.new.term.plain:
+    terms, wholes = match.terms, [match.old.term, match.new.term]
+    if wholes[0].plain is wholes[1].plain:
         return
-    terms = match.terms
-    old, new = (terms.true if table is None else terms.enum(table.values()) for table in tables)
+    lists = [terms.true if table is None else terms.enum(table.values()) for table in tables]
     # Over whole slots this edit is the only one for its kinds, so it answers for all constraints.
-    promise, demand = match.flow(
-        *((match.old.term, match.new.term) if match.is_whole else (old, new))
-    )
+    promise, demand = match.flow(*(wholes if match.is_whole else lists))
     sent, accepted = match.flow(*tables)
     outcomes = [
         match.breaks(match.rule("enum"), _loss(match, sent, accepted), demand),
         match.eases(_gain(match, sent, accepted), promise),
     ]
+    pairs = zip(lists, wholes, strict=True)
+    constraints = [whole if listed is terms.true else listed for listed, whole in pairs]
     site = match.keyword_site(parts[0], parts[1], _LISTING)
-    constraints = [
-        one if table is not None else shape.term
-        for one, table, shape in zip((old, new), tables, (match.old, match.new), strict=True)
-    ]
     yield Edit("enum", site, constraints, outcomes, tag=match.tag)
 
 
 def _loss(match: Match, sent: Values | None, accepted: Values | None) -> Sentence:
-    is_input = match.direction == "input"
     if sent is None:
-        limit = _words(list((accepted or {}).values()))
-        said = f"now accepts only {limit}."
-        said = said if is_input else f"is no longer limited to {limit}, as old clients expect."
-    else:
-        lost = _words(_beyond(match, sent, match.pair.sender, match.pair.receiver))
-        said = f"no longer accepts {lost}."
-        said = said if is_input else f"may now be {lost}, which old clients reject."
-    return lambda name: f"{wording.opening(name)} {said}"
+        return _sentence(match, _NEWLY_LIMITED, accepted)
+    return _sentence(
+        match, wording.LOST, _beyond(match, sent, match.pair.sender, match.pair.receiver)
+    )
 
 
 def _gain(match: Match, sent: Values | None, accepted: Values | None) -> Sentence:
-    is_input = match.direction == "input"
     if accepted is None:
-        said = f"is {'no longer' if is_input else 'now'} limited to {_words(list((sent or {}).values()))}."
-    else:
-        gained = _words(_beyond(match, accepted, match.pair.receiver, match.pair.sender))
-        said = f"now also accepts {gained}." if is_input else f"is never {gained} any more."
-    return lambda name: f"{wording.opening(name)} {said}"
+        return _sentence(match, _UNLIMITED, sent)
+    gained = _beyond(match, accepted, match.pair.receiver, match.pair.sender)
+    return _sentence(match, wording.GAINED, gained)
 
 
-def _beyond(match: Match, values: Values, own: Slot, other: Slot) -> list[Json]:
+def _beyond(match: Match, values: Values, own: Slot, other: Slot) -> Values:
     holds = match.pair.walker.holds
-    return [one for one in values.values() if holds(own.term, one) and not holds(other.term, one)]
+    return {
+        k: one for k, one in values.items() if holds(own.term, one) and not holds(other.term, one)
+    }
 
 
-def _words(values: list[Json]) -> str:
-    return wording.listed(map(wording.shown, values))
+def _sentence(match: Match, templates: Mapping[str, str], values: Values | None) -> Sentence:
+    return wording.about(templates[match.direction], wording.any_of((values or {}).values()))

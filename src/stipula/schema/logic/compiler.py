@@ -139,7 +139,7 @@ def _items(compiler: Compiler, part: Json, node: Node) -> Term:
 
 
 def _contains(compiler: Compiler, part: Json, node: Node) -> Term:
-    terms, item = compiler.terms, compiler.child(part)
+    terms, item = compiler.terms, compiler.child(part).plain
     least = int(node.get("minContains", 1))
     enough = terms.atom(Op.CONTAINS, ARRAY, least, item) if least else terms.true
     if "maxContains" not in node:

@@ -23,12 +23,10 @@ from stipula.schema.logic.kinds import (
     kind_of,
 )
 from stipula.schema.logic.terms import Op, Term
-from stipula.schema.logic.truth import Truth
+from stipula.schema.logic.truth import TOO_LARGE, Truth
 
 STEPS = 400_000
-LARGEST_VALUE = 2**21 + 1000
-"""In characters, items and properties, all told."""
-
+_STEPS_PER_CHARACTER = 2
 _FEWEST_STEPS = 10_000
 _MOST_MISSES = 20
 
@@ -56,28 +54,34 @@ class Solver:
         self.compiler = compiler
         self.terms = compiler.terms
         self.budget = Budget(STEPS)
-        self.holds = Truth(self.budget).holds
-        self._steps = STEPS
+        self.truth = Truth(self.budget)
+        self.holds = self.truth.holds
+        self._failures = 0
         self._goals = Goals(self._search_kinds)
         self._companions: dict[tuple[Term, bool], senders.Companion] = {}
         self._built: dict[tuple[object, ...], Found] = {}
-        self._sizes: dict[int, tuple[Json, int]] = {}
 
     def solve(self, term: Term) -> Answer:
         """One question, with a budget of its own."""
-        self.budget.left = self._steps
+        self._refill()
         try:
-            return self._goals.answer(term)
+            answer = self._goals.answer(term)
         except (OutOfBudget, RecursionError) as error:
-            # Later questions get less, so that many hard ones cannot add up to a hang.
-            self._steps = max(self._steps // 2, _FEWEST_STEPS)
+            self._failures += 1
             reason = str(error) if isinstance(error, OutOfBudget) else "the search went too deep"
             return self._goals.abandon(term, reason)
+        is_too_large = answer.found and self.truth.is_too_large(answer.found[0])
+        return Answer(doubt=TOO_LARGE) if is_too_large else answer
 
     def check(self, term: Term, value: Json) -> bool:
         """`holds` as a question of its own. May raise `OutOfBudget`."""
-        self.budget.left = self._steps
+        self._refill()
         return self.holds(term, value)
+
+    def _refill(self) -> None:
+        """Large schemas get more. Each failure halves it, so hard questions cannot add up."""
+        steps = STEPS + _STEPS_PER_CHARACTER * self.compiler.pool.characters
+        self.budget.left = max(steps >> self._failures, _FEWEST_STEPS)
 
     def find(self, term: Term) -> Found:
         """A question within a question. None proves nothing once `doubt` has been called."""
@@ -92,7 +96,7 @@ class Solver:
         terms, seen = self.terms, list[Json]()
         unseen = term
         while found := self.find(unseen):
-            seen.append(found[0])
+            seen.append(self.truth.comparable(found[0]))
             yield found[0]
             misses, known = 0, terms.enum(seen)
             for candidate in _THEORIES[kind_of(found[0])].candidates():
@@ -200,23 +204,11 @@ class Solver:
         for value in (*_hints(branch), *(() if theory.find else theory.candidates())):
             if self.satisfies(branch, value):
                 return (value,)
-        found = theory.find(self, branch) if theory.find else None
-        if found and self._size(found[0]) > LARGEST_VALUE:
-            return self.too_large()
-        return found
+        return theory.find(self, branch) if theory.find else None
 
     def too_large(self) -> Found:
-        self.doubt("any value that would show a difference is too large")
+        self.doubt(TOO_LARGE)
         return None
-
-    def _size(self, value: Json) -> int:
-        if not kind_of(value) & CONTAINERS:
-            return len(value) if isinstance(value, str) else 1
-        if id(value) not in self._sizes:
-            parts = value.values() if isinstance(value, dict) else value
-            # A part weighs more than a character: each costs the slower validator a call.
-            self._sizes[id(value)] = (value, sum([self._size(part) + 16 for part in parts]))
-        return self._sizes[id(value)][1]
 
 
 def _hints(branch: Branch) -> list[Json]:

@@ -4,12 +4,16 @@ from collections.abc import Callable
 from typing import Any
 
 from stipula.documents import Json
-from stipula.schema.budget import Budget
+from stipula.schema.budget import Budget, OutOfBudget
 from stipula.schema.formats import has_format
 from stipula.schema.logic.kinds import exact, identity, kind_of
 from stipula.schema.logic.terms import Op, Term
 from stipula.schema.patterns import search
 
+TOO_LARGE = "the value that might show a difference is too large"
+
+_LARGEST = 2**21 + 1000
+_WEIGHT_OF_A_PART = 16  # in characters: each item or property costs the slower validator a call
 _TESTS: dict[Op, Callable[[Any, Json], bool]] = {
     Op.ENUM: lambda values, value: identity(value) in values,
     Op.LIMIT: lambda limit, value: limit.admits(
@@ -21,6 +25,7 @@ _TESTS: dict[Op, Callable[[Any, Json], bool]] = {
     Op.UNIQUE: lambda _, items: len({identity(item) for item in items}) == len(items),
     Op.REQUIRED: lambda name, members: name in members,
 }
+_COMPARING = {Op.ENUM, Op.UNIQUE}
 _PROPERTY, _NOT = Op.PROPERTY, Op.NOT
 
 
@@ -30,7 +35,26 @@ class Truth:
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
         self._answers: dict[tuple[Term, int], bool] = {}
+        self._sizes: dict[int, int] = {}
         self._kept: dict[int, Json] = {}  # so that no other value takes over an id
+
+    def is_too_large(self, value: Json) -> bool:
+        return self._size(value) > _LARGEST
+
+    def comparable(self, value: Json) -> Json:
+        """Comparing a value visits its shared parts again and again, so it must be small."""
+        if isinstance(value, list | dict) and self.is_too_large(value):
+            raise OutOfBudget(TOO_LARGE)
+        return value
+
+    def _size(self, value: Json) -> int:
+        if not isinstance(value, list | dict):
+            return len(value) if isinstance(value, str) else 1
+        if id(value) not in self._sizes:
+            parts = value.values() if isinstance(value, dict) else value
+            self._sizes[id(value)] = sum([self._size(part) + _WEIGHT_OF_A_PART for part in parts])
+            self._kept[id(value)] = value
+        return self._sizes[id(value)]
 
     def holds(self, term: Term, value: Json) -> bool:
         return self._holds(term, value, kind_of(value))
@@ -41,7 +65,7 @@ class Truth:
         if not term.kinds & kind:
             return False
         if test := _TESTS.get(op := term.op):
-            return test(term.data, value)
+            return test(term.data, self.comparable(value) if op in _COMPARING else value)
         if op is _PROPERTY:
             return term.data not in value or self.holds(term.parts[0], value[term.data])
         if op is _NOT:

@@ -1,0 +1,86 @@
+"""Pairs that make naive comparers, provers and validators take forever."""
+
+import itertools
+
+import pytest
+
+import stipula
+from tests.compare.building import INTEGER, STRING, findings, record, ref, variant
+
+NUMBER = {"type": "number"}
+
+
+def chain(link, leaf, length=60):
+    definitions = {f"d{index}": link(ref(f"d{index + 1}")) for index in range(length)}
+    return ref("d0") | {"$defs": definitions | {f"d{length}": leaf}}
+
+
+LINKS = {
+    "properties": lambda inner: record(a=inner, b=inner),
+    "allOf": lambda inner: {"allOf": [inner, inner | {"minLength": 0}]},
+    "anyOf": lambda inner: {"anyOf": [inner, inner | {"minimum": 0}]},
+    "nested allOf": lambda inner: {"allOf": [record(a=inner), record(a=inner | {"minimum": 0})]},
+    "tuples": lambda inner: {"type": "array", "prefixItems": [inner, inner]},
+}
+
+
+@pytest.mark.parametrize("link", LINKS.values(), ids=LINKS)
+def test_chains_that_double_at_each_step(link):
+    wide, narrow = chain(link, NUMBER), chain(link, INTEGER)
+    assert {finding.verdict for finding in findings(wide, narrow)} == {"breaking"}
+    assert stipula.diff(narrow, wide, direction="input").verdict == "compatible"
+
+
+def test_a_witness_that_doubles_at_each_step_is_not_built():
+    wide, narrow = (chain(lambda i: record("a", "b", a=i, b=i), leaf) for leaf in (NUMBER, INTEGER))
+    (finding,) = findings(wide, narrow)
+    assert (finding.verdict, "too large" in finding.message) == ("undecided", True)
+    assert stipula.diff(narrow, wide, direction="input").verdict == "compatible"
+
+
+def test_the_longest_chain_of_references():
+    wide, narrow = (chain(lambda i: record("a", a=i), leaf, 250) for leaf in (NUMBER, INTEGER))
+    assert [finding.location for finding in findings(wide, narrow)] == ["/a" * 250]
+
+
+def test_definitions_that_all_use_each_other():
+    def web(leaf):
+        links = {f"p{index}": ref(f"d{index}") for index in range(25)}
+        definitions = {f"d{index}": record(**links) for index in range(1, 25)}
+        return ref("d1") | {"$defs": definitions | {"d0": record(size=leaf, **links)}}
+
+    assert [finding.location for finding in findings(web(NUMBER), web(INTEGER))] == ["/p0/size"]
+    assert stipula.diff(web(INTEGER), web(NUMBER), direction="input").verdict == "compatible"
+
+
+def test_a_large_union():
+    def union(leaf):
+        return {"oneOf": [variant(f"k{n}", size=leaf if n == 7 else STRING) for n in range(300)]}
+
+    assert [finding.verdict for finding in findings(union(NUMBER), union(INTEGER))] == ["breaking"]
+    assert stipula.diff(union(INTEGER), union(NUMBER), direction="input").verdict == "compatible"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        ({"pattern": "^(a+)+$"}, {"pattern": "^(a|aa)+$", "maxLength": 500}, "breaking"),
+        ({"pattern": "^[a-z]+$", "maxLength": 70_000}, {"maxLength": 65_536}, "breaking"),
+        ({"items": INTEGER, "uniqueItems": True}, {"maxItems": 1000}, "breaking"),
+        ({"additionalProperties": STRING}, {"maxProperties": 1000}, "breaking"),
+        (STRING, {"maxLength": 2**31}, "undecided"),
+        ({"pattern": "^[ab]*a[ab]{40}$"}, {"pattern": "^(a|b)*a(a|b){40}$"}, "undecided"),
+    ],
+)
+def test_large_counts_and_hard_patterns(old, new, verdict):
+    assert stipula.diff(old, new, direction="input").verdict == verdict
+
+
+def test_a_formula_that_no_search_can_refute_soon():
+    birds, holes = range(12), range(11)
+    housed = [{"anyOf": [{"required": [f"{b}/{h}"]} for h in holes]} for b in birds]
+    pairs = itertools.product(itertools.combinations(birds, 2), holes)
+    alone = [{"not": {"required": [f"{a}/{h}", f"{b}/{h}"]}} for (a, b), h in pairs]
+    impossible = {"type": "object", "allOf": housed + alone}
+    report = stipula.diff(impossible, False, direction="input", strict=True)
+    assert report.verdict == "undecided"
