@@ -103,7 +103,7 @@ def example(node: Json, definitions: Json) -> Json:
     if node.get("format") == "date-time":
         return "2026-01-02T03:04:05Z"
     text = "0123456789abcdef" * 4
-    by_type = {"string": text[: node.get("minLength", 0) or 12], "boolean": True, "number": 0.5}
+    by_type = {"string": text[: node.get("minLength", 0) or 17], "boolean": True, "number": 0.5}
     by_type["string"] = text[: node["maxLength"]] if "pattern" in node else by_type["string"]
     return (by_type | {"integer": node.get("minimum", 1)}).get(node.get("type"), {"key": "value"})
 
@@ -137,6 +137,7 @@ def bench_qyl(folder: Path, qyl: Json) -> None:
     ours = models(folder, qyl)
     default, best = (models(folder, qyl, options) for options in PLAIN.values())
     plain = [getattr(module, RUN.replace(".", "")) for module in (default, best)]
+    gated_class = ours.RunnerMcpEvaluationRun
     judge = jsonschema.Draft202012Validator({"$ref": f"#/$defs/{RUN}", "$defs": qyl["$defs"]})
     for size in (4_500, 45_000):
         text = sized_run(qyl["$defs"], size)
@@ -146,6 +147,9 @@ def bench_qyl(folder: Path, qyl: Json) -> None:
         gated, by_default, at_best = per_call(*calls, repeats=900_000 // size)
         (slow,) = per_call(partial(judge.validate, json.loads(text)), repeats=1)
         print_ratio(f"{label} best options", gated, at_best, at_most=1.5, unit="us")
+        calls = [partial(x.model_validate, json.loads(text)) for x in (gated_class, plain[1])]
+        from_objects = per_call(*calls, repeats=900_000 // size)
+        print_ratio(f"{label} best options, as objects", *from_objects, unit="us")
         print_ratio(f"{label} default options", gated, by_default, unit="us")
         print_ratio(f"{label} jsonschema", gated, slow, at_most=1 / 50, unit="us")
     rounds = [[import_time(folder, module) for module in (ours, default, best)] for _ in range(4)]

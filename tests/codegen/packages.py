@@ -72,12 +72,28 @@ def check_entrances(package, cases, is_valid):
         entrances["class"] = annotation.model_validate
         entrances["class json"] = lambda value: annotation.model_validate_json(json.dumps(value))
     for value, valid in cases:
+        if isinstance(annotation, type) and isinstance(value, dict):
+            _check_constructor(annotation, value, valid, is_valid)
         for name, enter in entrances.items():
             found = faults(enter, value)
             assert (not found) == valid, (name, value, found)
             assert all(kind != "schema" for _, kind in found), ("no place found", value)
             if valid:
                 _check_dumps(adapter, enter(value), value, is_valid)
+
+
+def _check_constructor(model, value, valid, is_valid):
+    attributes = {field.alias or name: name for name, field in model.model_fields.items()}
+    if not (set(attributes.values()) - set(attributes)).isdisjoint(value):
+        return  # to a constructor, these are not extra keys
+    keywords = {attributes.get(key, key): part for key, part in value.items()}
+    assert (not faults(model, **keywords)) == valid
+    for key in value.keys() & attributes.keys() if valid else ():
+        instance = model(**keywords)
+        stays_valid = is_valid({**value, key: None})
+        assert (not faults(setattr, instance, attributes[key], None)) == stays_valid
+        expected = {**value, key: None} if stays_valid else value
+        assert instance.model_dump(mode="json", exclude_unset=True) == expected
 
 
 def _check_dumps(adapter, built, value, is_valid):

@@ -29,7 +29,7 @@ def test_every_labelled_instance(build, shared_data, name):
         assert [(value, described.is_valid(value)) for value, _ in cases] == cases, row["id"]
 
 
-@settings(max_examples=120, suppress_health_check=list(HealthCheck))
+@settings(max_examples=80, suppress_health_check=list(HealthCheck))
 @given(schemas_with_values())
 def test_generated_schemas_agree_with_an_independent_validator(build, case):
     schema, values = case

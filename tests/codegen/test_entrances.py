@@ -7,10 +7,10 @@ import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
-from typing import Any
+from typing import Annotated, Any
 
 import pytest
-from pydantic import MISSING, BaseModel, TypeAdapter, ValidationError, field_validator
+from pydantic import MISSING, BaseModel, Field, TypeAdapter, ValidationError, field_validator
 
 from tests.codegen.packages import faults, obj, ref
 
@@ -35,7 +35,13 @@ SHOP = {
         },
         "Sku": {"type": "string", "pattern": "^[A-Z]+$"},
         "Payment": {"oneOf": [ref("Card"), ref("Cash")]},
-        "Card": obj(["kind", "digits"], kind={"const": "card"}, digits={"type": "integer"}),
+        "Card": obj(
+            ["kind", "digits"],
+            brand={"enum": ["a"]},
+            kind={"const": "card"},
+            digits={"type": "integer"},
+        ),
+        "MaybePayment": {"anyOf": [ref("Payment"), {"type": "null"}]},
         "Cash": obj(["kind"], kind={"const": "cash"}, change=ref("Payment")),
     }
 }
@@ -171,11 +177,13 @@ def test_values_must_be_json(shop):
         ({"kind": "cheque"}, [(("kind",), "enum")]),
         ({"digits": 1}, [(("kind",), "missing")]),
         ({"kind": "cash", "change": {"kind": "card"}}, [(("change", "digits"), "missing")]),
-        (5, [((), "oneOf")]),
+        ({"kind": "card", "digits": 1, "brand": "z"}, [(("brand",), "enum")]),
+        ({"kind": "cash", "digits": 1, "brand": "a", "change": 1}, [(("change",), "type")]),
     ],
 )
 def test_a_tagged_union_reports_its_tagged_branch(shop, payment, expected):
-    assert faults(shop.adapter("Payment").validate_json, json.dumps(payment)) == expected
+    for subject in ("Payment", "MaybePayment"):
+        assert faults(shop.adapter(subject).validate_json, json.dumps(payment)) == expected
 
 
 def test_every_fault_is_reported_in_words(shop):
@@ -283,3 +291,24 @@ def test_a_subclass_keeps_the_gate_and_runs_its_own_validators(shop):
     assert faults(TypeAdapter(list[Shouting]).validate_python, [bad])
     assert Later(order=order).order is order
     assert shop.Order.model_validate(order) is order
+
+
+def test_unions_of_a_user_s_own(shop):
+    class Mine(BaseModel):
+        either: shop.Line | shop.Payment | shop.Order | datetime.date
+        tagged: Annotated[shop.Card | shop.Cash, Field(discriminator="kind")]
+
+    cash = {"kind": "cash"}
+    for value in ({**ORDER, "maxParcels": 3}, cash, {"sku": "A"}, datetime.date(2026, 1, 2)):
+        assert Mine(either=value, tagged=cash).model_dump() == {"either": value, "tagged": cash}
+    assert Mine(either=ORDER, tagged=shop.Cash(**cash)).model_dump()["either"]["maxParcels"] == 3
+    expected = [(("tagged", "card", "digits"), "missing")]
+    assert faults(Mine, either=cash, tagged={"kind": "card"}) == expected
+    assert (
+        Mine.model_json_schema()["properties"]["tagged"]["discriminator"]["propertyName"] == "kind"
+    )
+
+
+def test_a_repeated_key_counts_as_its_last_value(shop):
+    assert shop.Line.model_validate_json('{"sku": "a", "sku": "A"}').sku == "A"
+    assert faults(shop.Line.model_validate_json, '{"sku": "A", "sku": "a"}')

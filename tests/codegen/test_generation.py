@@ -71,7 +71,8 @@ def test_an_unknown_way_with_formats_is_refused(tmp_path):
 
 
 def test_importing_codegen_does_not_load_the_class_generator():
-    code = "import sys, stipula.codegen; sys.exit('datamodel_code_generator' in sys.modules)"
+    code = "import sys; from stipula.codegen import *; "
+    code += "sys.exit('datamodel_code_generator' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

@@ -65,6 +65,10 @@ HOSTILE = {
             "additionalProperties": ref("Tree"),
             **EXTENSIONS,
         },
+        "Quoted": {
+            "type": "array",
+            "items": {"anyOf": [{"enum": [*TEXTS, None]}, ref("Quoted"), {"type": "object"}]},
+        },
         "Tree": {
             "anyOf": [{"enum": TEXTS}, {"type": "null"}, {"type": "array", "items": ref("Tree")}],
             "description": CODE,
@@ -99,6 +103,7 @@ def test_every_definition_has_a_class_of_its_own(hostile):
 def test_text_stays_text_and_extensions_do_nothing(hostile):
     dumped = hostile.Texts().model_dump()
     assert [dumped[f"p{number}"] for number in range(len(TEXTS))] == TEXTS
+    assert hostile.adapter("Quoted").validate_python([TEXTS, {}]) == [TEXTS, {}]
     assert dumped["nested"] == {CODE: [CODE]}
     assert "raise SystemExit(f'{os}') # {{ 1 }} \\N{x}" in hostile.Texts.__doc__
     assert hostile.Texts.model_json_schema()["description"] == CODE
@@ -109,8 +114,19 @@ def test_text_stays_text_and_extensions_do_nothing(hostile):
     }
 
 
+def test_a_type_that_is_used_only_inside_a_recursive_alias_is_imported(build):
+    package = build({"type": "array", "items": {"anyOf": [{"enum": ["a", None]}, {"$ref": "#"}]}})
+    assert package.adapter().validate_json('[["a", null]]') == [["a", None]]
+
+
 def test_generated_code_passes_ruff_and_mypy(hostile, build, repository, tmp_path):
-    definitions = {"$defs": {"Options": obj(userId={"type": "integer", "default": 1.0})}}
+    definitions = {
+        "$defs": {
+            "Options": obj(
+                userId={"type": "integer", "default": 1.0}, a={"type": ["string", "null"]}
+            )
+        }
+    }
     tools = build([{"name": "run", "inputSchema": obj(options=ref("Options")) | definitions}])
     folders = [Path(x.__file__).parent for x in (hostile, tools, build(True), build(obj(a=TEXT)))]
     usage = tmp_path / "usage.py"

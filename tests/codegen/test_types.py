@@ -15,6 +15,10 @@ from tests.codegen.packages import faults, obj, ref
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
 
 
+def single(item):
+    return {"type": "array", "prefixItems": [item], "minItems": 1, "items": False}
+
+
 def tool(name, **definitions):
     schema = obj(**{key.lower(): ref(key) for key in definitions})
     return {"name": name, "inputSchema": {**schema, "$defs": definitions}}
@@ -47,6 +51,7 @@ def fields_by_name(package):
         ),
         ({**obj(a=TEXT), "oneOf": [{"required": ["a"]}, {"required": ["b"]}]}, "Model_Value"),
         ({"allOf": [ref("Thing")], "description": "x"}, "Thing"),
+        (single(single(TEXT)), "tuple[tuple[str]]"),
         ({"minimum": 1}, "Any"),
     ],
 )

@@ -69,7 +69,8 @@ class TypeNames:
         return name in self._taken
 
     def claim(self, wanted: str) -> str:
-        name = _unused(f"{wanted}_" if wanted in _RESERVED_TYPES else wanted, self._taken)
+        name = _normal(f"{wanted}_" if wanted in _RESERVED_TYPES else wanted)
+        name = _unused(name, self._taken)
         self._taken.add(name)
         return name
 

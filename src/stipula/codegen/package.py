@@ -19,7 +19,10 @@ from stipula.contract.tool_list import SCHEMA_FIELDS
 from stipula.documents import Json
 
 # Rules on length, order and look-alike letters, which names and text from a schema cannot keep.
-_NOQA = "# ruff: noqa: E501, E741, E742, I001, N801, RUF001, RUF002, RUF022, RUF100, UP007, UP045"
+_NOQA = (
+    "# ruff: noqa: E501, E741, E742, I001, N801\n"
+    "# ruff: noqa: RUF001, RUF002, RUF022, RUF036, RUF100, UP007, UP045"
+)
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
     undefined=StrictUndefined,
@@ -57,8 +60,7 @@ def _render(template: str, **values: object) -> str:
 def _module(types: Types, credit: str | None, *, has_tools: bool) -> str:
     code = emit(types)
     functions = ["adapter", "tool_list"] if has_tools else ["adapter"]
-    used = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
-    used |= {"_PACKAGE", *functions}
+    used = {"_PACKAGE", *functions, *_names_in(code)}
     text = f"Models that accept exactly what the contract's schemas accept.\n\n{credit or ''}"
     return _render(
         "package",
@@ -68,6 +70,18 @@ def _module(types: Types, credit: str | None, *, has_tools: bool) -> str:
         synonyms=types.synonyms,
         exports=[*sorted([*types.classes, *types.aliases, *types.synonyms]), *functions],
     )
+
+
+def _names_in(code: str) -> Iterator[str]:
+    """Also those in the quoted types of recursive aliases."""
+    for node in ast.walk(ast.parse(code)):
+        match node:
+            case ast.Name(name):
+                yield name
+            case ast.Subscript(ast.Name(generic), inside) if generic != "Literal":
+                for part in inside.elts if isinstance(inside, ast.Tuple) else [inside]:
+                    if isinstance(part, ast.Constant) and isinstance(part.value, str):
+                        yield from _names_in(part.value)
 
 
 def _document(catalog: Catalog, types: Types, formats: str) -> Json:

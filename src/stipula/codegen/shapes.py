@@ -66,6 +66,8 @@ def array_of(item: Shape) -> Shape:
 
 
 def tuple_of(items: list[Shape]) -> Shape:
+    # For a bare tuple inside a tuple, the class generator would invent an alias.
+    items = [{"anyOf": [item]} if "prefixItems" in item else item for item in items]
     length = len(items)
     return {"type": "array", "prefixItems": items, "minItems": length, "maxItems": length}
 
