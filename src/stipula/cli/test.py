@@ -10,15 +10,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from stipula.cli._options import wants_color
-from stipula.cli._server import ServerCommand, server_options
+from stipula.cli._server import ServerCommand, print_warning, server_options
 
 if TYPE_CHECKING:
     from stipula.adapters.workbench import Suite
     from stipula.client import Server
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
-_STATE = Path(".stipula")
-_INTERRUPTED = 130
 _COLORS = {"passed": "green", "failed": "red", "error": "red", "skipped": "yellow"}
 _STATUS = re.compile(f"^({'|'.join(_COLORS)})", re.IGNORECASE | re.MULTILINE)
 
@@ -85,13 +83,14 @@ def command(
         raise click.UsageError("name a SUITE, which holds its servers and timeouts, or use --probe")
 
     from stipula.adapters import workbench
+    from stipula.adapters.state import STATE_FOLDER, make_folder
     from stipula.adapters.workbench.engine import new_request
     from stipula.cli._running import run_interruptibly
 
     request = new_request(key, "--confirm" if confirm else None, concurrency, fail_fast)
     earlier = workbench.load_run(baseline) if baseline else None
-    suite = _suite(suite_file, server).select(cases=cases, tags=tags)
-    bench = workbench.Workbench(suite.folder / _STATE / "runs" if key else None)
+    suite = _selected(_suite(suite_file, server), cases, tags)
+    bench = workbench.Workbench(suite.folder / STATE_FOLDER / "keys" if key else None)
     events: list[Any] = []
     on_event = None if trace is None else events.append
     start = partial(bench.run, suite, request, baseline=earlier, on_event=on_event)
@@ -102,11 +101,11 @@ def command(
     if save:
         workbench.save_run(save, run)
     if trace is not None and events:
-        target = trace or _STATE / "traces" / f"{run.id}.json"
+        target = Path(trace or STATE_FOLDER / "traces" / f"{run.id}.json")
+        make_folder(target.parent)
         workbench.save_run(target, run, events)
         click.echo(f"The protocol events are in {target}", err=True)
-    failed = workbench.has_failed(run, comparison)
-    click.get_current_context().exit(_INTERRUPTED if run.status == "cancelled" else int(failed))
+    click.get_current_context().exit(int(workbench.has_failed(run, comparison)))
 
 
 def _protect(suite_file: Path | None, *outputs: Path | str | None) -> None:
@@ -122,6 +121,13 @@ def _suite(path: Path | None, server: "Server | None") -> "Suite":
         return load_suite(path)
     assert server is not None
     return run_blocking(probe_suite(server))
+
+
+def _selected(suite: "Suite", cases: tuple[str, ...], tags: tuple[str, ...]) -> "Suite":
+    known = sorted({tag for case in suite.test_cases for tag in case.tags})
+    for tag in sorted(set(tags).difference(known)):
+        print_warning(f"no test case has the tag {tag!r}; there are {known}")
+    return suite.select(cases=cases, tags=tags)
 
 
 def _print(report: str, is_text: bool) -> None:

@@ -145,6 +145,34 @@ def brittle(arguments):
     return text("", isError=not is_count(arguments))
 
 
+FUSSY = {
+    "properties": {
+        "first": {"type": "boolean"},
+        "kind": {"enum": list("abcdefgh")},
+        "number": {"type": "integer"},
+        "size": {"type": "integer", "minimum": 1},
+        "words": {"type": "array", "items": {"type": "string"}},
+    },
+    "required": ["number", "size"],
+    "type": "object",
+}
+
+
+@tool(inputSchema=FUSSY, outputSchema=COUNT)
+def fussy(arguments):
+    words, number = arguments.get("words"), arguments.get("number")
+    words = [each for each in words if isinstance(each, str)] if isinstance(words, list) else []
+    faults = {
+        "zero": number == 0,
+        "negative": number == -1,
+        "empty": "" in words,
+        "not ASCII": not "".join(words).isascii(),
+        "last choice": arguments.get("kind") == "h",
+    }
+    fault = next((name for name, is_met in faults.items() if is_met), None)
+    return text("", structuredContent={"count": fault}) if fault else text("no", isError=True)
+
+
 def log(event, pid):
     if path := os.environ.get("CALL_LOG"):
         with open(path, "a") as file:  # noqa: PTH123
@@ -190,11 +218,16 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
 
-if "PORT" in os.environ:
-    ThreadingHTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()
-for line in sys.stdin:
-    message = json.loads(line)
-    if message.get("params", {}).get("name") == "sleep":
-        threading.Thread(target=reply_on_stdout, args=[message], daemon=True).start()
-    elif "id" in message:
-        reply_on_stdout(message)
+def serve():
+    if "PORT" in os.environ:
+        ThreadingHTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()
+    for line in sys.stdin:
+        message = json.loads(line)
+        if message.get("params", {}).get("name") == "sleep":
+            threading.Thread(target=reply_on_stdout, args=[message], daemon=True).start()
+        elif "id" in message:
+            reply_on_stdout(message)
+
+
+if __name__ == "__main__":
+    serve()

@@ -17,6 +17,10 @@ ROWS = [
     ({"kind": "exact", "path": LIST, "expected": [3]}, "has length 3, not 1"),
     ({"kind": "exact", "path": LIST, "expected": [{"a": 1}, 3, 4]}, "/0/b is not expected"),
     ({"kind": "partial", "expected": {"structuredContent": {"list": [{"a": 1}, 4]}}}, None),
+    ({"kind": "exact", "path": "/isError", "expected": False}, None),
+    ({"kind": "exact", "path": "/isError", "expected": True}, "the value differs"),
+    ({"kind": "partial", "expected": {"isError": False}}, None),
+    ({"kind": "partial", "path": ALL, "expected": {"isError": False}}, "/isError is missing"),
     ({"kind": "partial", "path": LIST, "expected": [4, 3]}, "no item like expected item 1"),
     ({"kind": "partial", "path": LIST, "expected": [3, 3]}, "no item like expected item 1"),
     ({"kind": "partial", "path": ALL, "expected": {"other": None}}, "/other is missing"),
@@ -105,3 +109,14 @@ def test_patterns_search_long_texts_and_survive_backtracking():
     long, hostile = "word " * 200_000 + "END", "a" * 60 + "!"
     finished = run(suite(searching("end$", long), searching("^(a+)+$", hostile)))
     assert outcomes(finished) == ["passed", "failed"]
+
+
+def test_an_assertion_past_its_budget_leaves_the_call_and_the_others_on_record():
+    endless = {"kind": "pattern", "path": TEXT, "pattern": r"^(a|a)+\1$"}
+    finished = run(
+        suite(case("echo", endless, status("failed"), arguments={"text": "a" * 60 + "!"}))
+    )
+    (result,) = finished.results
+    assert outcomes(finished) == ["error internal"]
+    assert [each.status for each in result.assertions] == ["error", "failed"]
+    assert result.execution_id == f"{finished.id}.0"

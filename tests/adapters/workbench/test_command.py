@@ -5,11 +5,13 @@ import signal
 import subprocess
 import sys
 
+import jsonschema
 import pytest
 from click.testing import CliRunner
 
 from stipula.adapters.workbench import load_run
 from stipula.cli import cli
+from tests.adapters.workbench.faulty_server import FUSSY
 from tests.adapters.workbench.suites import COMMAND, FAULTY, case, outcomes, run, saved, suite
 
 
@@ -28,6 +30,9 @@ def test_exit_status_follows_the_selection_and_the_baseline(stipula_test, tmp_pa
     assert stipula_test(path, "--case", "case-2", "--confirm").exit_code == 0
     nothing = stipula_test(path, "--case", "case-2")
     assert (nothing.exit_code, "Nothing ran." in nothing.stdout) == (1, True)
+    untagged = stipula_test(path, "--tag", "quik")
+    assert (untagged.exit_code, "Nothing ran." in untagged.stdout) == (1, True)
+    assert "no test case has the tag 'quik'; there are ['quick']" in untagged.stderr
     known = stipula_test(path, "--baseline", "base.json", "--fail-fast", "--format", "json")
     assert known.exit_code == 0
     assert [test["status"] for test in json.loads(known.stdout)["tests"]] == ["unchanged"] * 4
@@ -78,6 +83,7 @@ def test_a_key_holds_between_commands(stipula_test, tmp_path, calls):
     )
     assert stipula_test(*arguments).stdout == stipula_test(*arguments).stdout
     assert calls.tools() == ["echo"]
+    assert (tmp_path / ".stipula/.gitignore").read_text() == "*\n"
 
 
 def test_trace_takes_a_file_or_none(stipula_test, tmp_path):
@@ -87,6 +93,7 @@ def test_trace_takes_a_file_or_none(stipula_test, tmp_path):
     for trace in (tmp_path / "named.json", next(tmp_path.glob(".stipula/traces/*.json"))):
         events = json.loads(trace.read_text())["protocolEvents"]
         assert [each.get("method") for each in events[-2:]] == ["tools/call"] * 2
+    assert (tmp_path / ".stipula/.gitignore").read_text() == "*\n"
 
 
 def test_a_probe_reports_faults_as_cases_that_can_be_pasted(stipula_test, tmp_path, calls):
@@ -105,6 +112,20 @@ def test_a_probe_reports_faults_as_cases_that_can_be_pasted(stipula_test, tmp_pa
     assert [r.status for r in run(tmp_path / "pasted.yaml").results] == [r.status for r in faults]
 
 
+def test_a_probe_tries_the_valid_values_that_tools_forget(stipula_test, tmp_path):
+    assert stipula_test("--probe", "--save", "run.json", "--", *COMMAND, "fussy").exit_code == 1
+    results = load_run(tmp_path / "run.json").results
+    sent = [each.test_case.arguments for each in results if "valid" in each.test_case.tags]
+    assert all(map(jsonschema.Draft202012Validator(FUSSY).is_valid, sent))
+    assert {each.assertions[-1].actual["count"] for each in results if each.status == "failed"} == {
+        "zero",
+        "negative",
+        "empty",
+        "not ASCII",
+        "last choice",
+    }
+
+
 def test_ctrl_c_keeps_finished_results_and_a_terminal_sees_progress(tmp_path, calls):
     path = saved(tmp_path, suite(case("echo"), case("freeze"), case("echo"), timeoutMs=600_000))
     screen, terminal = pty.openpty()
@@ -120,7 +141,7 @@ def test_ctrl_c_keeps_finished_results_and_a_terminal_sees_progress(tmp_path, ca
             shown += os.read(screen, 4096)
         calls.wait_for("freeze")
         process.send_signal(signal.SIGINT)
-        assert process.wait(120) == 130
+        assert process.wait(120) == 1
     os.close(screen)
     finished = load_run(tmp_path / "run.json")
     assert finished.status == "cancelled"

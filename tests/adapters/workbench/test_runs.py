@@ -84,9 +84,11 @@ def test_a_death_fails_only_the_calls_in_flight_and_repeats_none(calls):
     assert not calls.survivors()
 
 
-def test_a_server_that_hangs_is_replaced(calls):
-    finished = run(suite(case("freeze", timeoutMs=50), case("echo")))
-    assert outcomes(finished) == ["error timeout", "passed"]
+@pytest.mark.parametrize("concurrency", [1, 2])
+def test_a_server_that_hangs_is_replaced(calls, concurrency):
+    stuck = [case("freeze", timeoutMs=50), case("echo", timeoutMs=500)][:concurrency]
+    finished = run(suite(*stuck, case("echo"), case("echo")), concurrency=concurrency)
+    assert outcomes(finished) == ["error timeout"] * concurrency + ["passed"] * 2
     assert not calls.survivors()
 
 

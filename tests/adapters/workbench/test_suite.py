@@ -68,6 +68,6 @@ def test_selection_is_by_id_or_tag_and_refuses_a_slip(tmp_path):
     suite = loaded(tmp_path, SUITE)
     assert [case.id for case in suite.select(tags=["slow"]).test_cases] == ["bare"]
     assert suite.select(cases=["utc-now"], tags=["slow"]) == suite.select() == suite
-    for slip in ({"cases": ["utc"]}, {"tags": ["slow", "fast"]}):
-        with pytest.raises(StipulaError):
-            suite.select(**slip)
+    assert suite.select(tags=["fast"]).test_cases == ()
+    with pytest.raises(StipulaError, match="has no test case 'utc'"):
+        suite.select(cases=["utc"])

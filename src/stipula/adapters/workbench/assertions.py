@@ -16,8 +16,15 @@ from stipula.errors import InputError
 from stipula.schema import link
 from stipula.schema.patterns import is_pattern, search
 from stipula.schema.validation import Validator
-from stipula_models.workbench import PatternAssertion, SchemaAssertion
+from stipula_models.workbench import (
+    ExactAssertion,
+    PartialAssertion,
+    PatternAssertion,
+    SchemaAssertion,
+    TestAssertion,
+)
 
+# Engines disagree on what `m` and `s` take for a line's end, so those flags are spelled out.
 _TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|[.^$]", re.DOTALL)
 _UNDER_FLAGS = (("s", ".", r"[\s\S]"), ("m", "^", "(?<!.)"), ("m", "$", "(?!.)"))
 
@@ -39,10 +46,25 @@ class Kind:
 def _at_path(assertion: Any, outcome: Outcome) -> Json:
     if outcome.result is None:
         raise LookupError("the call gave no result")
+    # MCP lets a success leave isError out, and one SDK does where another writes false.
+    result = {"isError": False} | outcome.result if names_is_error(assertion) else outcome.result
     try:
-        return value_at(outcome.result, "" if assertion.path is MISSING else assertion.path)
+        return value_at(result, _path(assertion))
     except LookupError:
         raise LookupError(f"the result has nothing at {assertion.path}") from None
+
+
+def _path(assertion: Any) -> str:
+    return "" if assertion.path is MISSING else str(assertion.path)
+
+
+def names_is_error(assertion: TestAssertion) -> bool:
+    """Whether it says what the result's `isError` must be."""
+    if not isinstance(assertion, ExactAssertion | PartialAssertion):
+        return False
+    if path := _path(assertion):
+        return path == "/isError"
+    return isinstance(assertion.expected, dict) and "isError" in assertion.expected
 
 
 def violation(validator: Validator, value: Json) -> str | None:

@@ -8,9 +8,16 @@ from pydantic import MISSING
 
 from stipula.adapters.workbench.events import current_execution
 from stipula.adapters.workbench.link import Link
-from stipula.adapters.workbench.records import keepable, milliseconds_since, new_error, now
+from stipula.adapters.workbench.records import (
+    LONGEST_KEPT,
+    keepable,
+    milliseconds_since,
+    new_error,
+    now,
+)
 from stipula.client import RpcError, Secrets, ServerError, ServerTimeoutError
 from stipula.documents import Json
+from stipula.render import clip
 from stipula_models.workbench import (
     Error,
     ErrorCategory,
@@ -86,7 +93,7 @@ def _answered(result: Json, duration: float, secrets: Secrets) -> Outcome:
     if not result.get("isError"):
         return Outcome("succeeded", duration, result)
     texts = (block["text"] for block in result["content"] if block["type"] == "text")
-    message = keepable(secrets.hide(" ".join(texts))) or "the tool reported an error"
+    message = clip(secrets.hide(" ".join(texts)), LONGEST_KEPT) or "the tool reported an error"
     return Outcome("failed", duration, result, new_error("tool_error", "tool_error", message))
 
 

@@ -5,22 +5,20 @@ from functools import partial
 
 from pydantic import MISSING
 
-from stipula.adapters.workbench.assertions import KINDS, violation
+from stipula.adapters.workbench.assertions import KINDS, names_is_error, violation
 from stipula.adapters.workbench.calls import Call, Outcome
 from stipula.adapters.workbench.records import keepable, new_error, now
 from stipula.adapters.workbench.tools import Tool
 from stipula.client import Secrets
 from stipula.documents import Json
 from stipula.errors import InputError
+from stipula.schema.budget import OutOfBudget
 from stipula_models.workbench import (
     AssertionResult,
     Error,
     EvaluationResultStatus,
     EvaluationTestCaseSnapshot,
     EvaluationTestResult,
-    ExactAssertion,
-    PartialAssertion,
-    StatusAssertion,
     TestAssertion,
 )
 
@@ -71,6 +69,8 @@ def judge(
     if mismatch := _output_mismatch(tool, outcome, secrets):
         assertions.append(mismatch)
         error = new_error("schema_validation", "output_schema_mismatch", str(mismatch.message))
+    if any(each.status == "error" for each in assertions):
+        error = new_error("internal", "not_judged", "an assertion could not be judged")
     return EvaluationTestResult(
         test_case=shown,
         execution_id=call.id,
@@ -91,17 +91,10 @@ def _status(assertions: list[AssertionResult], error: Error | None) -> Evaluatio
 
 def _expects_failure(case: EvaluationTestCaseSnapshot, results: list[AssertionResult]) -> bool:
     """A call that fails never passes by oversight: an assertion must have said that it would."""
-    for assertion, result in zip(case.assertions, results, strict=True):
-        match assertion:
-            case (
-                StatusAssertion()
-                | ExactAssertion(path="/isError")
-                | PartialAssertion(path="/isError")
-                | ExactAssertion(expected={"isError": True})
-                | PartialAssertion(expected={"isError": True})
-            ) if result.status == "passed":
-                return True
-    return False
+    return any(
+        result.status == "passed" and (assertion.kind == "status" or names_is_error(assertion))
+        for assertion, result in zip(case.assertions, results, strict=True)
+    )
 
 
 def _skipped(assertion: TestAssertion) -> AssertionResult:
@@ -117,9 +110,9 @@ def _assertion_result(
     except LookupError as absence:
         whole = MISSING if outcome.result is None else outcome.result
         return _failed(assertion.id, assertion.kind, str(absence), whole, secrets)
-    if reason := _objection(partial(kind.objection, assertion), actual, secrets):
-        return _failed(assertion.id, assertion.kind, reason, actual, secrets)
-    return AssertionResult(assertion_id=assertion.id, kind=assertion.kind, status="passed")
+    return _verdict(
+        assertion.id, assertion.kind, partial(kind.objection, assertion), actual, secrets
+    )
 
 
 def _output_mismatch(tool: Tool, outcome: Outcome, secrets: Secrets) -> AssertionResult | None:
@@ -138,19 +131,31 @@ def _output_mismatch(tool: Tool, outcome: Outcome, secrets: Secrets) -> Assertio
     if content is MISSING:
         reason = "the tool declares an output schema, but the result has no structuredContent"
         return _failed(OUTPUT_CHECK, "schema", reason, outcome.result, secrets)
-    if objection := _objection(partial(violation, validator), content, secrets):
-        reason = f"structuredContent breaks the tool's output schema: {objection}"
-        return _failed(OUTPUT_CHECK, "schema", reason, content, secrets)
-    return None
+
+    def mismatch(value: Json) -> str | None:
+        found = violation(validator, value)
+        return found and f"structuredContent breaks the tool's output schema: {found}"
+
+    verdict = _verdict(OUTPUT_CHECK, "schema", mismatch, content, secrets)
+    return None if verdict.status == "passed" else verdict
 
 
-def _objection(
-    object_to: Callable[[Json], str | None], value: Json, secrets: Secrets
-) -> str | None:
-    """Worded from the hidden value, since a message may quote only part of a secret."""
-    if object_to(value) is None:
-        return None
-    return object_to(secrets.hide_in(value)) or "a part that holds a secret is at fault"
+def _verdict(
+    assertion_id: str,
+    kind: str,
+    object_to: Callable[[Json], str | None],
+    actual: Json,
+    secrets: Secrets,
+) -> AssertionResult:
+    try:
+        if object_to(actual) is None:
+            return AssertionResult(assertion_id=assertion_id, kind=kind, status="passed")
+        # Worded from the hidden value, since a message may quote only part of a secret.
+        reason = object_to(secrets.hide_in(actual)) or "a part that holds a secret is at fault"
+    except OutOfBudget as limit:
+        undecided = _failed(assertion_id, kind, str(limit), actual, secrets)
+        return undecided.model_copy(update={"status": "error"})
+    return _failed(assertion_id, kind, reason, actual, secrets)
 
 
 def _failed(

@@ -3,6 +3,7 @@
 import hashlib
 from pathlib import Path
 
+from stipula.adapters.state import make_folder
 from stipula.adapters.workbench.stored import load_run, save_run
 from stipula.documents import locked
 from stipula.errors import StipulaError
@@ -18,6 +19,8 @@ class Ledger:
 
     def claim(self, key: str, run: EvaluationRun) -> EvaluationRun | None:
         """Take the key for `run` before anything is called, or give the run that has it."""
+        if self._folder:
+            make_folder(self._folder)
         with locked([self._folder] if self._folder else []):
             earlier = self._find(key)
             if earlier is None:

@@ -30,6 +30,7 @@ class Link:
         self._tools: dict[str, Tool] = {}
         self._unreachable: ServerError | None = None
         self._in_flight = 0
+        self._idle = asyncio.Event()
         self._may_be_hung = False
 
     async def find_tool(self, name: str) -> Tool | None:
@@ -44,6 +45,7 @@ class Link:
         """Send one call, right after `find_tool`."""
         assert self._connection is not None
         self._in_flight += 1
+        self._idle.clear()
         try:
             return await self._connection.call_tool(name, arguments, seconds)
         except ServerTimeoutError:
@@ -51,6 +53,8 @@ class Link:
             raise
         finally:
             self._in_flight -= 1
+            if not self._in_flight:
+                self._idle.set()
 
     async def close(self) -> None:
         await self._stack.aclose()
@@ -69,13 +73,15 @@ class Link:
         return self._connection
 
     async def _is_lost(self, connection: Connection) -> bool:
-        if self._may_be_hung and not self._in_flight:
-            self._may_be_hung = False
-            try:
-                await connection.request("tools/list", {}, _SECONDS_TO_SHOW_LIFE)
-            except ServerError:
-                return True
-        return not connection.alive
+        if not self._may_be_hung:
+            return not connection.alive
+        was_busy = self._in_flight > 0
+        is_silent = await _is_silent(connection)
+        if is_silent and was_busy:  # It may just work on one call at a time, so let those end.
+            await self._idle.wait()
+            is_silent = await _is_silent(connection)
+        self._may_be_hung = False
+        return is_silent
 
     async def _reconnect(self) -> Connection:
         self._note("the server has gone or hangs; connecting again")
@@ -98,3 +104,11 @@ class Link:
     def _note(self, text: str) -> None:
         if self._recorder:
             self._recorder.note(text)
+
+
+async def _is_silent(connection: Connection) -> bool:
+    try:
+        await connection.request("tools/list", {}, _SECONDS_TO_SHOW_LIFE)
+    except ServerError:
+        return True
+    return False

@@ -1,14 +1,19 @@
 """A suite that is derived from a server's own input schemas."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
+from stipula.adapters.workbench.awkward import awkward_variants
+from stipula.adapters.workbench.records import as_text
 from stipula.adapters.workbench.suite import LONGEST_ID, Suite
 from stipula.adapters.workbench.tools import Tool, tools_by_name
 from stipula.client import Server, connect
 from stipula.documents import Json
 from stipula.errors import InputError, StipulaError
 from stipula.render import clip
-from stipula.schema import link
+from stipula.schema import Schema, link
+from stipula.schema.budget import OutOfBudget
+from stipula.schema.validation import Validator
 from stipula_models.workbench import (
     EvaluationSuiteSnapshot,
     EvaluationTestCaseSnapshot,
@@ -19,8 +24,9 @@ from stipula_models.workbench import (
 PROBE_TAG = "probe"
 
 _SERVER_ID = "server"
-_MOST_VALID = 8
-_MOST_INVALID = 24
+_MOST_BUILT = 24
+"""For each tool: of valid arguments, and of invalid ones."""
+_MOST_AWKWARD = 16
 _LONGEST_TIMEOUT_MS = 3_600_000
 # Made-up arguments may well name nothing that exists, so an error is as good as a result.
 _ANSWERS: list[ExecutionStatus] = ["succeeded", "failed"]
@@ -61,9 +67,9 @@ def _free_id(stem: str, taken: dict[str, EvaluationTestCaseSnapshot]) -> str:
 
 
 def _probes(tool: Tool) -> Iterator[tuple[str, str, Json, list[ExecutionStatus]]]:
-    from stipula.schema.values import near_misses, valid_values  # slow, and only probes need it
+    from stipula.schema.values import near_misses  # slow, and only probes need it
 
-    if tool.effect != "read_only":
+    if not tool.is_read_only:
         # The run skips it, and so says that the tool was left alone.
         yield "unprobed", "Only read-only tools are probed.", {}, _ANSWERS
         return
@@ -72,12 +78,23 @@ def _probes(tool: Tool) -> Iterator[tuple[str, str, Json, list[ExecutionStatus]]
     except InputError as defect:
         yield "bare", f"Answers without arguments; its schema is defective: {defect}", {}, _ANSWERS
         return
-    valid = [value for value in valid_values(schema, _MOST_VALID) if isinstance(value, dict)]
+    valid = _valid_arguments(schema)
     for arguments in valid:
         yield "valid", "Answers valid arguments, and fits its output schema.", arguments, _ANSWERS
     if not valid:
         yield "bare", "Answers without arguments; no valid ones were found.", {}, _ANSWERS
-    for miss in near_misses(schema, _MOST_INVALID):
+    for miss in near_misses(schema, _MOST_BUILT):
         if isinstance(miss.value, dict):  # MCP carries no other arguments
             where = miss.pointer or "the object"
             yield "invalid", f"Refuses arguments where {where} {miss.reason}.", miss.value, _REFUSES
+
+
+def _valid_arguments(schema: Schema) -> list[Json]:
+    from stipula.schema.values import valid_values
+
+    built = [value for value in valid_values(schema, _MOST_BUILT) if isinstance(value, dict)]
+    distinct = {as_text(arguments): arguments for arguments in built}
+    with suppress(OutOfBudget):
+        for arguments in awkward_variants(built, Validator(schema).is_valid) if built else ():
+            distinct.setdefault(as_text(arguments), arguments)
+    return list(distinct.values())[: len(built) + _MOST_AWKWARD]

@@ -11,9 +11,9 @@ from stipula.render import clip
 from stipula_models.workbench import Error, ErrorCategory
 
 WORKSPACE = "local"
+LONGEST_KEPT = 64 * 1024
 
 _RETRYABLE = ("transport", "timeout", "cancelled")
-_LONGEST_KEPT = 64 * 1024
 # Leaves room for the run around the value, which has to be read again as a baseline.
 _DEEPEST_KEPT = limits.MAX_NESTING - 16
 
@@ -46,9 +46,9 @@ def keepable(value: Json) -> Json:
     try:
         text = json.dumps(value, ensure_ascii=False, allow_nan=False)
     except ValueError:
-        return clip(as_text(value), _LONGEST_KEPT)
-    if len(text) > _LONGEST_KEPT or _is_deeper(value, _DEEPEST_KEPT):
-        return clip(text, _LONGEST_KEPT)
+        return clip(as_text(value), LONGEST_KEPT)
+    if len(text) > LONGEST_KEPT or _is_deeper(value, _DEEPEST_KEPT):
+        return clip(text, LONGEST_KEPT)
     return value
 
 

@@ -117,7 +117,7 @@ class Runner:
         if tool is None:
             reason = f"the server lists no tool {case.tool_name}"
             return unjudged(shown, "error", new_error("protocol", "unknown_tool", reason))
-        if tool.effect != "read_only" and not self._may_have_effects(case):
+        if not tool.is_read_only and not self._may_have_effects(case):
             reason = (
                 f"{case.tool_name} is not annotated read-only, so it is called only with --confirm "
                 "or if the suite names it under allowEffects"

@@ -44,9 +44,6 @@ class Suite:
         cases, tags = set(cases), set(tags)
         for case_id in sorted(cases - {case.id for case in self.test_cases}):
             raise StipulaError(f"the suite has no test case {case_id!r}")
-        known_tags = {tag for case in self.test_cases for tag in case.tags}
-        for tag in sorted(tags - known_tags):
-            raise StipulaError(f"no test case has the tag {tag!r}; there are {sorted(known_tags)}")
         chosen = (case for case in self.test_cases if case.id in cases or tags & set(case.tags))
         return replace(self, test_cases=tuple(chosen)) if cases or tags else self
 

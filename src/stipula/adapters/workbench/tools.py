@@ -6,7 +6,6 @@ from functools import cached_property
 from stipula.documents import Json
 from stipula.schema import link
 from stipula.schema.validation import Validator
-from stipula_models.workbench import ExecutionEffect
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,13 +13,9 @@ class Tool:
     listed: dict[str, Json]
 
     @property
-    def effect(self) -> ExecutionEffect:
-        match self.listed.get("annotations"):
-            case {"readOnlyHint": True}:
-                return "read_only"
-            case {"readOnlyHint": False} | {"destructiveHint": bool()}:
-                return "consequential"
-        return "unknown"
+    def is_read_only(self) -> bool:
+        annotations = self.listed.get("annotations")
+        return isinstance(annotations, dict) and annotations.get("readOnlyHint") is True
 
     @cached_property
     def output_validator(self) -> Validator | None:
@@ -32,5 +27,5 @@ class Tool:
 def tools_by_name(listing: list[Json]) -> dict[str, Tool]:
     """Of two tools with one name, the one that is not read-only counts."""
     tools = [Tool(each) for each in listing if isinstance(each, dict) and each.get("name")]
-    tools.sort(key=lambda tool: tool.effect != "read_only")
+    tools.sort(key=lambda tool: not tool.is_read_only)
     return {str(tool.listed["name"]): tool for tool in tools}
