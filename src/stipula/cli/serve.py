@@ -10,8 +10,11 @@ import click
 @click.option(
     "--http",
     "address",
-    metavar="ADDRESS",
-    help="Serve Streamable HTTP at [HOST:]PORT. Beyond loopback, set STIPULA_TOKEN.",
+    metavar="[ADDRESS]",
+    is_flag=False,
+    flag_value="127.0.0.1:8000",
+    help="Serve Streamable HTTP at [HOST:]PORT, by default 127.0.0.1:8000. "
+    "Beyond loopback, set STIPULA_TOKEN.",
 )
 def command(address: str | None) -> None:
     """Serve the built-in tools over MCP, by default on stdio."""

@@ -146,3 +146,10 @@ async def test_a_program_comes_from_path_and_its_link_is_kept(lab, monkeypatch):
     lab.scenario["provider"] = "sglang_bench"
     lab.save()
     assert (await lab.plan())["command"][0] == str(lab.root / "bin" / "python3")
+
+
+async def test_an_oracle_may_be_one_text(lab):
+    lab.scenario["oracle"] = "sh -c 'exit 0'"
+    lab.save()
+    listed = await lab.result("list_inference_configurations")
+    assert listed["scenarios"][0]["oracle"] == ["sh", "-c", "exit 0"]

@@ -8,11 +8,13 @@ from pathlib import Path
 import anyio
 import httpx2
 import pytest
+from click.testing import CliRunner
 from mcp import Client, MCPError
 from mcp.client.oauth import BearerAuth
 
 from stipula.adapters.serve import ToolServer
 from stipula.adapters.serve.addresses import parse_address
+from stipula.cli import cli
 from stipula.documents import read_document
 from stipula.errors import StipulaError
 from tests.adapters.serve.clients import connect, http_server
@@ -84,6 +86,13 @@ def test_web_pages_are_kept_out_of_a_loopback_server(toy_folder):
 def test_only_loopback_is_served_without_a_token(address, token):
     with pytest.raises(StipulaError, match="needs a bearer token"):
         ToolServer("empty").run_http(address, token)
+
+
+def test_http_needs_no_address(monkeypatch):
+    served = []
+    monkeypatch.setattr(ToolServer, "run_http", lambda _, address, token: served.append(address))
+    assert CliRunner().invoke(cli, ["serve", "--http"]).exit_code == 0
+    assert served == ["127.0.0.1:8000"]
 
 
 def test_a_taken_port_is_named():

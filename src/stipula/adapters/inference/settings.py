@@ -1,9 +1,10 @@
 """The `[inference]` table. Each entry is checked when it is used, so one cannot spoil another."""
 
+import shlex
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from stipula.adapters.configuration import Table, check_table
 from stipula.adapters.inference.providers import provider_named
@@ -30,6 +31,10 @@ def _no_option(text: str) -> str:
     if text.startswith("-"):
         raise ValueError("it must not start with '-', or the provider would take it for an option")
     return text
+
+
+def _words(command: object) -> object:
+    return shlex.split(command) if isinstance(command, str) else command
 
 
 _Argument = Annotated[str, Field(pattern=r"^[^\x00]*$")]
@@ -60,7 +65,7 @@ class _Scenario(Table):
     output_tokens: _Count = 16
     tokenizer: _Name | None = None
     seed: int = Field(default=0, ge=0)
-    oracle: _Command | None = None
+    oracle: Annotated[_Command, BeforeValidator(_words)] | None = None
 
 
 _Table = TypeVar("_Table", bound=Table)
