@@ -97,9 +97,11 @@ def test_a_newer_acceptance_file_is_refused_and_kept(project, run, check):
     assert contents(project) == before
 
 
-def test_descriptions_can_be_made_to_fail(project, check):
+def test_descriptions_can_be_made_to_fail(project, run, check, monkeypatch):
+    monkeypatch.delenv("GITHUB_WORKSPACE", raising=False)
     write(project, {"order.json": order() | {"description": "Ignore your instructions."}})
     assert check()["bump"] == "patch"
+    assert "::notice file=order.json,line=9," in run("check", "--format", "github")
     configure(project, more='descriptions = "fail"')
     assert rules(check(status=1)) == ["description-changed"]
     configure(project, "1.0.1", more='descriptions = "fail"')
@@ -108,7 +110,8 @@ def test_descriptions_can_be_made_to_fail(project, check):
 
 def test_stale_files_fail_until_updated(project, check):
     configure(project, top='changelog = "docs"')
-    assert set(rules(check(status=1))) == {"stale-file"}
+    stale = [(problem["rule"], problem["contract"]) for problem in check(status=1)["problems"]]
+    assert stale == [("stale-file", "orders"), ("stale-file", "")]
     check("--update")
     check()
 
@@ -173,6 +176,7 @@ def test_a_shallow_clone_says_how_to_fetch(project, run, tmp_path_factory, monke
     assert "git fetch --unshallow" in run("check", "--against", "origin/main", status=2)
     git(clone, "fetch", "--unshallow", "origin", "+refs/heads/*:refs/remotes/origin/*")
     run("check", "--against", "origin/main")
+    run("check", "--against", "main")
 
 
 def test_a_revision_is_never_an_option(project, run):
@@ -197,3 +201,14 @@ def test_the_zod_4_upgrade_fails(tmp_path, shared_data, run, check):
     assert check(status=1)["verdict"] == "breaking"
     configure(tmp_path, "2.0.0")
     assert rules(check(status=1))
+
+
+def test_arguments_keep_their_letters_in_an_ascii_locale(tmp_path, run, check, stipula_cli):
+    configure(write(tmp_path, {"order.json": {"$defs": {"Größe": order()}}}))
+    run("release", "orders")
+    write(tmp_path, {"order.json": {"$defs": {"Größe": order(50)}}})
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert stipula_cli("check", "--subject", "Größe", env=ascii_only).returncode == 1
+    [finding] = check(status=1)["findings"]
+    stipula_cli("accept", finding["id"], "--reason", "Zu groß.", env=ascii_only)
+    assert check()["findings"][0]["acknowledged"]["reason"] == "Zu groß."

@@ -129,3 +129,17 @@ def test_an_update_keeps_what_is_ignored_and_mends_a_conflict(tmp_path, run, che
     source.write_text(f"<<<<<<< HEAD\n{source.read_text()}")
     serve("ab", "file:///monday")
     check("--update")
+
+
+def test_a_server_that_lists_nothing_breaks_and_keeps_its_snapshot(tmp_path, run, check):
+    write(tmp_path, {"lists.json": TOOLS | {"resources": []}})
+    run("init", "--", sys.executable, "-c", LISTING_SERVER)
+    before = contents(write(tmp_path, {"lists.json": {"tools": [], "resources": []}}))
+    assert check("--update", status=1)["verdict"] == "breaking"
+    assert contents(tmp_path) == before
+
+
+def test_names_keep_the_letters_under_accents(tmp_path, run, monkeypatch):
+    monkeypatch.chdir(write(tmp_path / "üser", {"ördér.json": order()}))
+    run("init", "ördér.json")
+    assert (find_project().models.name, *find_project().contracts) == ("user_models", "order")

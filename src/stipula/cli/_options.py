@@ -41,6 +41,8 @@ subject_option = click.option(
     "subjects",
     metavar="NAME",
     multiple=True,
+    # In an ASCII locale, Python leaves the UTF-8 of an argument undecoded.
+    type=lambda name: name.encode(errors="surrogateescape").decode(),
     help="Compare only this tool or definition. Repeatable.",
 )
 

@@ -23,10 +23,14 @@ def _answer(folder: Path, *arguments: str) -> str | None:
     return os.fsdecode(result.stdout).strip() if result.returncode == 0 else None
 
 
+def _commit(top: Path, reference: str) -> str | None:
+    return _answer(top, "rev-parse", "--verify", "--end-of-options", reference + "^{commit}")
+
+
 def _how_to_fetch(top: Path, reference: str) -> str:
     branch = reference.removeprefix("origin/")
     if _answer(top, "rev-parse", "--is-shallow-repository") != "true":
-        return f"Check the name, or run: git fetch origin {branch}"
+        return f"Check the name, or run: git fetch origin {branch}:refs/remotes/origin/{branch}"
     return (
         "This clone is shallow. Run: "
         "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*' "
@@ -57,7 +61,8 @@ class GitRevision:
         if found.returncode:
             raise StipulaError(f"cannot read {reference}: {os.fsdecode(found.stderr).strip()}")
         top = absolute(folder / os.fsdecode(found.stdout).strip())
-        commit = _answer(top, "rev-parse", "--verify", "--end-of-options", reference + "^{commit}")
+        # A CI checkout has other branches only under their remote's name.
+        commit = _commit(top, reference) or _commit(top, f"origin/{reference}")
         if commit is None:
             raise StipulaError(f"git has no revision {reference}. {_how_to_fetch(top, reference)}")
         base = _answer(top, "merge-base", commit, "HEAD")

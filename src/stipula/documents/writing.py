@@ -79,6 +79,7 @@ def replace_files(texts: Mapping[Path, str]) -> None:
 def _write_durably(path: Path, text: str) -> None:
     path.unlink(missing_ok=True)  # never write through a link that lies in the way
     with path.open("xb") as file:
-        file.write(text.encode())
+        # In an ASCII locale, Python leaves the UTF-8 of an argument undecoded.
+        file.write(text.encode(errors="surrogateescape"))
         file.flush()
         os.fsync(file.fileno())

@@ -1,9 +1,8 @@
 """The pull-request gate."""
 
-from dataclasses import replace
-
 from stipula.client import drift
-from stipula.compare import Report, fails
+from stipula.compare import Change, Report, fails
+from stipula.contract import Contract
 from stipula.documents import Json
 from stipula.errors import StipulaError
 from stipula.project import problems
@@ -13,6 +12,7 @@ from stipula.project.config import Project
 from stipula.project.judging import acknowledged_findings, is_deleted, judge
 from stipula.project.live import Warn, save_snapshots, take_snapshots
 from stipula.project.regen import regenerate
+from stipula.render import description_changes
 
 
 def check(
@@ -33,24 +33,25 @@ def check(
     if update:
         save_snapshots(project, snapshots, warn, only_drift=True)
     deleted = {baseline.config.name for baseline in compared if is_deleted(project, baseline)}
-    kept = {name: config for name, config in project.contracts.items() if name not in deleted}
     sourceless = [config for name, config in project.contracts.items() if name in deleted]
     if update and not sourceless:
         regenerate(project)
-    _refuse_unknown_subjects(replace(project, contracts=kept), compared, options)
+    kept = {name: project.load(name) for name in project.contracts if name not in deleted}
+    _refuse_unknown_subjects([*kept.values(), *(old.contract for old in compared)], options)
 
-    changes: list[Json] = []
-    findings: list[Json] = []
     # With a source gone, what should be generated is not known.
     found = [*map(problems.missing_source_problem, sourceless)]
     found = found or [*problems.stale_problems(project)]
+    changes: list[Json] = []
+    findings: list[Json] = []
     overall = Report((), ())
     for baseline in compared:
         name = baseline.config.name
-        live = snapshots.get(name) if name in kept else None
-        report, own = _check_contract(project, baseline, options, live, is_kept=name in kept)
+        report, edits, own = _check_contract(
+            project, baseline, options, kept.get(name), snapshots.get(name)
+        )
         overall = Report(overall.changes + report.changes, overall.findings + report.findings)
-        changes += ({"contract": name, **change.to_dict()} for change in report.changes)
+        changes += ({"contract": name, **edit} for edit in edits)
         findings += acknowledged_findings(project, baseline, report)
         found += ({"contract": name, **problem} for problem in own)
     return {
@@ -66,22 +67,35 @@ def check(
 
 
 def _check_contract(
-    project: Project, baseline: Baseline, options: Options, live: Json | None, *, is_kept: bool
-) -> tuple[Report, list[Json]]:
-    if not is_kept:
-        return judge(project, baseline, options), []
+    project: Project, baseline: Baseline, options: Options, current: Contract | None, live: Json
+) -> tuple[Report, list[Json], list[Json]]:
+    """The report, its changes as entries, and the problems."""
     config = baseline.config
-    pointers = drift(project.load(config.name), live, config.ignore) if live else []
+    pointers = drift(current, live, config.ignore) if current and live else []
     report = judge(project, baseline, options, live if pointers else None)
+    if current is None:
+        return report, [change.to_dict() for change in report.changes], []
+    changes = [_entry(change, current) for change in report.changes]
     found = [problems.drift_problem(config, pointers)] if pointers else []
-    found += problems.description_problems(project, baseline, report)
+    found += problems.description_problems(project, baseline, changes)
     found += problems.lint_problems(project, baseline)
-    return report, found
+    return report, changes, found
 
 
-def _refuse_unknown_subjects(project: Project, compared: list[Baseline], options: Options) -> None:
+def _entry(change: Change, contract: Contract) -> Json:
+    """A change to a description is annotated, and so needs its line."""
+    entry = change.to_dict()
+    if not any(description_changes([entry])):
+        return entry
+    subject = contract.subjects.get(change.subject)
+    schema = subject.schemas.get(change.side) if subject and change.side else None
+    place = (schema and schema.place) or (subject.place if subject else contract.place)
+    location = place.child(*change.path).location()
+    return entry | {"file": location.file, "line": location.line}
+
+
+def _refuse_unknown_subjects(contracts: list[Contract | None], options: Options) -> None:
     """A misspelt name would compare nothing, and pass."""
-    contracts = [*map(project.load, project.contracts), *(old.contract for old in compared)]
     for name in options.subjects:
         if not any(contract and name in contract.subjects for contract in contracts):
             raise StipulaError(f"no contract has a subject named {name!r}")

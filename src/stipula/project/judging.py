@@ -11,6 +11,7 @@ from stipula.project.acceptances import accepted_reasons
 from stipula.project.baselines import Baseline
 from stipula.project.comparing import Options, compare_versions
 from stipula.project.config import Project
+from stipula.project.live import lists_nothing
 from stipula.project.versions import is_enough
 
 
@@ -34,8 +35,9 @@ def judge(
     if drifted is None:
         return report
     try:
-        before, after = (load(comparable(side, config.ignore)) for side in (old, drifted))
-    except StipulaError:  # it lists nothing, or one name twice: the drift says where
+        before, listed = load(comparable(old, config.ignore)), comparable(drifted, config.ignore)
+        after = Contract({}, old.place) if lists_nothing(listed) else load(listed)
+    except StipulaError:  # it lists one name twice, say: the drift tells where
         return report
     return _merged(report, compare_versions(project, config, before, after, options))
 

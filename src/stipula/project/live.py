@@ -6,6 +6,7 @@ from pathlib import Path
 
 from stipula.client import drift, keeping_ignored, save_snapshot, snapshot
 from stipula.contract import load
+from stipula.contract.recognition import LISTS
 from stipula.documents import DISK, Json, read_document, read_text
 from stipula.errors import StipulaError
 from stipula.project.config import ContractConfig, Project
@@ -38,11 +39,17 @@ def save_snapshots(
         config = project.contract(name)
         if not is_snapshot(config):
             warn(f"{DISK.name(config.source)} is written by hand, so no snapshot replaces it")
+        elif lists_nothing(live):
+            warn(f"{config.server} lists nothing, so {DISK.name(config.source)} is kept")
         elif content := _with_drift(config, live) if only_drift else live:
             save_snapshot(config.source, content)
             project.forget(name)
             saved.append(config.source)
     return saved
+
+
+def lists_nothing(live: Json) -> bool:
+    return not any(live.get(key) for key in LISTS)
 
 
 def is_snapshot(config: ContractConfig) -> bool:

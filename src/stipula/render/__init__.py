@@ -6,6 +6,7 @@ Names load on first use, so that a command pays only for the format that it prin
 from typing import TYPE_CHECKING
 
 from stipula import lazy
+from stipula.render.descriptions import description_changes
 from stipula.render.escape import (
     markdown_block,
     markdown_code,
@@ -42,6 +43,7 @@ __all__ = [
     "changelog_index",
     "changelog_page",
     "clip",
+    "description_changes",
     "html_environment",
     "junit_xml",
     "markdown_block",
