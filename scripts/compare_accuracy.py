@@ -1,6 +1,6 @@
 """Prints how often Stipula and its peers decide rightly whether one schema is within another.
 
-The peers are not dependencies. Those that are installed are measured:
+The peers are not dependencies. Those that are installed are measured. They need Python 3.12:
 pip install subschema jsoncompat jsonsubschema
 """
 
@@ -9,7 +9,7 @@ import signal
 import sys
 from collections import Counter
 from collections.abc import Callable
-from importlib import metadata
+from importlib import import_module, metadata
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
@@ -51,9 +51,30 @@ def _jsonschema_rs(narrow: Json, wide: Json) -> bool | None:
     return {"yes": True, "no": False}.get(canonical[1].covers(canonical[0]).value)
 
 
+def _subschema(narrow: Json, wide: Json) -> bool | None:
+    peer = import_module("subschema")
+    try:
+        return bool(peer.is_subschema(narrow, wide))
+    except peer.UnsupportedProofError:
+        return None
+
+
+def _jsoncompat(narrow: Json, wide: Json) -> bool | None:
+    analyze = import_module("jsoncompat").analyze_compat
+    status = analyze(json.dumps(narrow), json.dumps(wide), "deserializer")["status"]
+    return {"compatible": True, "incompatible": False}.get(status)
+
+
+def _jsonsubschema(narrow: Json, wide: Json) -> bool:
+    return bool(import_module("jsonsubschema").isSubschema(narrow, wide))
+
+
 _TOOLS: dict[str, Callable[[Json, Json], bool | None]] = {
     "stipula": stipula_says,
     "jsonschema-rs": _jsonschema_rs,
+    "subschema": _subschema,
+    "jsoncompat": _jsoncompat,
+    "jsonsubschema": _jsonsubschema,
 }
 
 

@@ -39,6 +39,8 @@ class Grafter:
             self._grafts[key] = stock[0].copy()
             self._grafts[key][position] = part
         value = self._grafts[key]
+        solver.truth.learn(link.child.sender.term.plain, part, holds=True)
+        solver.truth.learn(link.child.receiver.term.plain, part, holds=False)
         is_witness = solver.check(link.sent.plain, value) and solver.check(link.rejected, value)
         return (value,) if is_witness else None
 

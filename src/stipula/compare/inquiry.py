@@ -145,7 +145,6 @@ class Inquiry:
 
     def _worst(self, ways: list[tuple[Route, Edit]]) -> Draft | None:
         """One edit may be reached by many routes. It is reported once, where it does most harm."""
-        is_in_one_variant = len({route.variant(edit) for route, edit in ways}) == 1
         worst: tuple[Route, Edit, Outcome, Answer] | None = None
         worst_rank = len(WORST_FIRST) * 2
         for route, edit in ways:
@@ -160,7 +159,10 @@ class Inquiry:
                     break
             if worst_rank == 0:
                 break
-        return self._draft(*worst, is_in_one_variant) if worst else None
+        if worst is None:
+            return None
+        variants = {route.variant(edit) for route, edit in ways}
+        return self._draft(*worst, variant=variants.pop() if len(variants) == 1 else "")
 
     def _test(self, route: Route, outcome: Outcome) -> Answer:
         solve = self._court.solver.solve
@@ -183,10 +185,9 @@ class Inquiry:
         return answer if is_sound else Answer(doubt=_UNCONFIRMED)
 
     def _draft(
-        self, route: Route, edit: Edit, outcome: Outcome, answer: Answer, names_variant: bool
+        self, route: Route, edit: Edit, outcome: Outcome, answer: Answer, variant: str
     ) -> Draft:
         steps = (*route.steps, *edit.steps)
-        variant = route.variant(edit) if names_variant else ""
         name = wording.name_of(steps)
         message = wording.undecided(name, answer.doubt) if answer.doubt else outcome.sentence(name)
         return Draft(

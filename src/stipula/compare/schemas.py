@@ -15,13 +15,16 @@ _Pairs = list[tuple[Subject, Subject]]
 
 def schema_drafts(pairs: _Pairs, old: Contract, new: Contract, policy: Policy) -> Iterator[Draft]:
     court = Court(policy)
-    for before, after in pairs:
-        for side in BOTH:
-            if side in before.schemas and side in after.schemas:
-                schemas = (before.schemas[side], after.schemas[side])
-                if inquiry := court.open(after.name, *schemas, side):
-                    yield from inquiry.own_drafts()
-                    yield from inquiry.closing_drafts()
+    # All are opened before any is judged, so that the validators are compiled once.
+    inquiries = [
+        court.open(after.name, before.schemas[side], after.schemas[side], side)
+        for before, after in pairs
+        for side in BOTH
+        if side in before.schemas and side in after.schemas
+    ]
+    for inquiry in filter(None, inquiries):
+        yield from inquiry.own_drafts()
+        yield from inquiry.closing_drafts()
     if values := [pair for pair in pairs if all("value" in one.schemas for one in pair)]:
         yield from _value_drafts(court, values, Usage(old, new, policy))
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
 import jsonschema
@@ -17,7 +16,6 @@ from stipula.schema.pool import Definition, Pool
 from stipula.schema.validation import Validator
 
 _STEPS = 2_000_000
-_KEPT_VALIDATORS = 4  # they are large, and subjects come one after another
 _Errors = Iterator[ValidationError]
 
 
@@ -26,9 +24,8 @@ class Judge:
         self._pool = pool
         self._budget = Budget(_STEPS)
         self._failure = ValidationError("invalid")
-        self._first = lru_cache(_KEPT_VALIDATORS)(
-            lambda root: Validator(pool.schema(root), formats=formats)
-        )
+        self._formats = formats
+        self._compile_first()
         self._verdicts: dict[tuple[int, int], tuple[bool, Json]] = {}
         keywords = _ECMA_AND_EXACT | (_FORMAT if formats else {}) | {"$ref": self._reference}
         extend: Any = jsonschema.validators.extend
@@ -40,12 +37,19 @@ class Judge:
 
     def confirms(self, schema: Definition, value: Json, is_valid: bool) -> bool:
         """Whether both validators say so."""
+        if schema.key not in self._known:
+            self._compile_first()
         self._budget.left = _STEPS
         try:
-            first = self._first(schema).is_valid(value)
+            first = self._first.is_valid({schema.key: value})
             return first is is_valid and self._accepts(schema.node, value) is is_valid
         except (OutOfBudget, RecursionError, re.error):  # `unevaluatedProperties` uses `re`
             return False
+
+    def _compile_first(self) -> None:
+        """For the whole pool, so that a definition is compiled once and not once a subject."""
+        whole = self._pool.whole()
+        self._first, self._known = Validator(whole, formats=self._formats), whole.definitions
 
     def _accepts(self, node: Json, value: Json) -> bool:
         """jsonschema's keywords decide. Remembered, or shared references would take forever."""

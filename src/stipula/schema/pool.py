@@ -20,12 +20,9 @@ class Definition:
     is_recursive: bool
 
 
-@dataclass(frozen=True, eq=False)
-class _PooledSchema(Schema):
-    names: tuple[str, ...] = ()
-
+class _WholePool(Schema):
     def reachable(self) -> list[str]:
-        return list(self.names)
+        return list(self.definitions)
 
 
 class Pool:
@@ -59,9 +56,11 @@ class Pool:
             seen.update(self.definitions[key].uses)
         return [self.definitions[key] for key in keys]
 
-    def schema(self, root: Definition) -> Schema:
-        nodes = {definition.key: definition.node for definition in self.closure(root)}
-        return _PooledSchema(root.node, nodes, names=tuple(nodes))
+    def whole(self) -> Schema:
+        """One schema for all roots: an object that holds each under its key."""
+        roots = (one.key for one in self.definitions.values() if one.name is None)
+        root = {"properties": {key: {"$ref": reference_to(key)} for key in roots}}
+        return _WholePool(root, dict(self.nodes))
 
     def read(self, name: str | None, node: Json) -> "_Written":
         text = repr(node)

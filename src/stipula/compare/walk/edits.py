@@ -66,7 +66,7 @@ class Tag(NamedTuple):
     """Its values are spread over several branches, and were compared in pairing those."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Edit:
     aspect: str
     site: Site
@@ -81,7 +81,7 @@ class Edit:
         return (self.aspect, self.steps, self.site.identity)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Link:
     step: Step
     position: str | int | Term

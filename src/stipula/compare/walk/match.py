@@ -32,7 +32,7 @@ _BREAKING_RULES = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Match:
     pair: "Pair"
     old: Shape

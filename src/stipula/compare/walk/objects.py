@@ -40,8 +40,12 @@ def knows(shape: Shape, name: str) -> bool:
 def _is_untouched(match: Match, name: str) -> bool:
     if (name in match.old.required) != (name in match.new.required):
         return False
-    is_declared = name in match.old.properties and name in match.new.properties
-    return is_declared and match.are_alike(_applying(match.old, name), _applying(match.new, name))
+    old, new = match.old.properties.get(name), match.new.properties.get(name)
+    if old is None or new is None:
+        return False
+    if match.old.is_simple and match.new.is_simple:
+        return old is new or match.are_alike([old], [new])
+    return match.are_alike(_applying(match.old, name), _applying(match.new, name))
 
 
 def _of_property(match: Match, name: str) -> Iterator[Edit | Link]:

@@ -17,7 +17,7 @@ _MISSING = {
 _EASED = {"input": "Callers may now leave out {}.", "output": "Results now always hold {}."}
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Property:
     match: Match
     name: str

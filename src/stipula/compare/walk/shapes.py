@@ -82,6 +82,11 @@ class Shape:
         return list(dict.fromkeys(pattern for table in tables for pattern in table))
 
     @cached_property
+    def is_simple(self) -> bool:
+        """Whether nothing but its entry in `properties` applies to a declared property."""
+        return not self.patterns and len(self.having("properties", "additionalProperties")) == 1
+
+    @cached_property
     def declared(self) -> dict[str, Part]:
         """`properties`, and those that are declared only under a condition."""
         return _declared(self._conditional(("if", "not"))) | self.properties

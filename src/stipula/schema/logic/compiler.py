@@ -8,6 +8,7 @@ from itertools import islice
 from stipula.documents import Json
 from stipula.schema import formats
 from stipula.schema.budget import OutOfBudget
+from stipula.schema.dialects import KEYWORDS
 from stipula.schema.logic import senders
 from stipula.schema.logic.evaluated import Evaluated
 from stipula.schema.logic.kinds import ARRAY, BY_NAME, NUMBER, OBJECT, STRING, exact
@@ -17,6 +18,7 @@ from stipula.schema.pool import Pool
 from stipula.schema.traversal import IN_PLACE_KEYWORDS, subschemas
 
 Node = dict[str, Json]
+_Compiled = tuple[Term, dict[str, Term]]
 
 EXCLUSIVE = "exclusive"
 """Stands, like a keyword, for the half of `oneOf` that says "no two"."""
@@ -45,7 +47,8 @@ class Compiler:
         self.outlines = Outlines()
         self.evaluated = Evaluated(self)
         self.met_legacy_dependencies = False
-        self._compiled: dict[int, tuple[Term, dict[str, Term]]] = {}
+        self._compiled: dict[int, _Compiled] = {}
+        self._by_text: dict[str, _Compiled] = {}
 
     def term(self, node: Json) -> Term:
         """The meaning of a node of the pool."""
@@ -68,7 +71,17 @@ class Compiler:
         matching = [self.terms.atom(Op.PATTERN, STRING, pattern) for pattern in patterns]
         return self.terms.any([self.terms.enum(names), *matching])
 
-    def _compile(self, node: Node) -> tuple[Term, dict[str, Term]]:
+    def _compile(self, node: Node) -> _Compiled:
+        """Most small subschemas differ only in their prose, and are translated once."""
+        if "properties" in node or self.reading.examples:
+            compiled = self._translate(node)
+        else:
+            text = repr([entry for entry in node.items() if entry[0] in KEYWORDS])
+            compiled = self._by_text[text] = self._by_text.get(text) or self._translate(node)
+        self._compiled[id(node)] = compiled
+        return compiled
+
+    def _translate(self, node: Node) -> _Compiled:
         parts = {
             keyword: _KEYWORDS[keyword](self, value, node)
             for keyword, value in node.items()
@@ -78,8 +91,7 @@ class Compiler:
             parts[EXCLUSIVE] = _no_two(self, node["oneOf"])
         if marks := senders.marks(self, node, parts):
             parts[MARKS] = self.terms.all(marks)
-        compiled = self._compiled[id(node)] = (self.terms.all(parts.values()), parts)
-        return compiled
+        return self.terms.all(parts.values()), parts
 
     def _recurses(self, node: Json) -> bool:
         if not isinstance(node, dict):

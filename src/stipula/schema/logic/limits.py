@@ -1,10 +1,10 @@
 """The limits that a branch puts on a number or a length."""
 
-from math import ceil, floor
-
 from stipula.schema.logic.branch import Branch
 from stipula.schema.logic.kinds import Exact
 from stipula.schema.logic.terms import Limit, Op
+
+_BEYOND_ANY_BUDGET = 2**60
 
 
 def limits_of(branch: Branch) -> list[Limit]:
@@ -19,15 +19,13 @@ def multiples_within(limits: list[Limit], step: Exact) -> tuple[int | None, int 
     for limit in limits:
         whole, rest = divmod(limit.bound, step)
         if limit.sign > 0:
-            lows.append(floor(whole) + (rest > 0 or limit.is_exclusive))
+            lows.append(whole + (rest > 0 or limit.is_exclusive))
         else:
-            highs.append(ceil(whole) - (rest == 0 and limit.is_exclusive))
+            highs.append(whole - (rest == 0 and limit.is_exclusive))
     return max(lows, default=None), min(highs, default=None)
 
 
 def lengths_of(branch: Branch) -> range:
     least, most = multiples_within(limits_of(branch), 1)
-    return range(max(least or 0, 0), UNLIMITED if most is None else most + 1)
-
-
-UNLIMITED = 10**4000
+    start = max(least or 0, 0)
+    return range(start, start + _BEYOND_ANY_BUDGET if most is None else most + 1)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from stipula.schema import formats
 from stipula.schema.logic.branch import Branch
 from stipula.schema.logic.goals import Found
-from stipula.schema.logic.limits import UNLIMITED, lengths_of
+from stipula.schema.logic.limits import lengths_of
 from stipula.schema.logic.terms import Op
 from stipula.schema.regular.automaton import Automaton, State
 from stipula.schema.regular.syntax import exactly, parse
@@ -100,8 +100,7 @@ class _Language:
         return automaton.every([state, automaton.negation(listed)])
 
     def _shortest(self, state: State) -> str | None:
-        least, stop = self._lengths.start, self._lengths.stop
-        most = None if stop == UNLIMITED else stop - 1
+        least, most = self._lengths.start, self._lengths.stop - 1
         text = self._automaton.shortest(state, min(least, 1), most)
         if text is None or len(text) >= least:
             return text
@@ -114,4 +113,4 @@ class _Language:
         return self._automaton.shortest(state, least, most)
 
     def _padded(self, text: str) -> str:
-        return text.ljust(self._lengths.start, text[-1:] or "a")
+        return text.ljust(min(self._lengths.start, LONGEST), text[-1:] or "a")

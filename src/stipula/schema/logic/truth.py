@@ -56,6 +56,11 @@ class Truth:
             self._kept[id(value)] = value
         return self._sizes[id(value)]
 
+    def learn(self, term: Term, value: Json, holds: bool) -> None:
+        """Take note of what is known from the way in which `value` was built."""
+        self._answers[term, id(value)] = holds
+        self._kept[id(value)] = value
+
     def holds(self, term: Term, value: Json) -> bool:
         return self._holds(term, value, kind_of(value))
 

@@ -1,0 +1,90 @@
+"""The whole flameox report against DeepDiff plus jsonschema-rs, and its growth with size."""
+
+import time
+import tracemalloc
+from collections.abc import Callable
+from functools import partial
+
+import jsonschema_rs
+from deepdiff import DeepDiff
+
+import stipula
+from scripts.benchmark import measure, print_ratio, shared_data
+from stipula.documents import Json, read_document
+
+_Tools = list[dict[str, Json]]
+
+_EVERY_NTH = 5  # of the tools, so that ten times as many still take seconds
+
+
+def _peers(old: _Tools, new: _Tools) -> None:
+    """No locations and no witnesses."""
+    earlier = {tool["name"]: tool for tool in old}
+    for tool in new:
+        for field in ("inputSchema", "outputSchema"):
+            before, after = earlier.get(tool["name"], {}).get(field), tool.get(field)
+            if before and after and DeepDiff(before, after):
+                pair = [jsonschema_rs.canonicalize(one, offline=True) for one in (before, after)]
+                narrow, wide = pair if field == "inputSchema" else pair[::-1]
+                wide.covers(narrow)
+
+
+def _renamed(value: Json, suffix: str) -> Json:
+    """With other property names throughout, so that two copies share no object schema."""
+    if isinstance(value, list):
+        return [_renamed(item, suffix) for item in value]
+    if not isinstance(value, dict):
+        return value
+    copy = {key: _renamed(part, suffix) for key, part in value.items()}
+    if copy.get("type") == "object" and "properties" in copy:
+        copy["properties"] = {name + suffix: part for name, part in copy["properties"].items()}
+        copy["required"] = [name + suffix for name in copy.get("required", ())]
+    return copy
+
+
+def _job(versions: list[_Tools], copies: int) -> Callable[[], object]:
+    names = [tool["name"] for tool in versions[1][::_EVERY_NTH]]
+    old, new = (
+        stipula.load(
+            [
+                _renamed(tool, f"_{copy}") | {"name": f"{tool['name']}_{copy}"}
+                for copy in range(copies)
+                for tool in tools
+                if tool["name"] in names
+            ]
+        )
+        for tools in versions
+    )
+    return partial(stipula.diff, old, new)
+
+
+def _peak_megabytes(job: Callable[[], object]) -> float:
+    tracemalloc.start()
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 2**20
+
+
+def main() -> None:
+    files = [shared_data() / "servers" / "flameox" / f"0.1.{patch}.json" for patch in (13, 15)]
+    versions = [read_document(file).data["tools"] for file in files]
+    contracts = [stipula.load(file) for file in files]
+    ours, with_loading, peers = measure(
+        partial(stipula.diff, *contracts),
+        partial(stipula.diff, *versions),
+        partial(_peers, *versions),
+        rounds=3,
+        clock=time.process_time,
+    )
+    print_ratio("diff: flameox report / DeepDiff + covers", ours, peers, at_most=2)
+    print_ratio("diff: the same, with checking and linking the schemas", with_loading, peers)
+    large, small = _job(versions, 10), _job(versions, 1)
+    times = measure(large, small, rounds=2, clock=time.process_time)
+    print_ratio("diff: time for ten times as many distinct tools", *times, at_most=12)
+    peaks = [_peak_megabytes(job) for job in (large, small)]
+    print_ratio("diff: Python memory for the same", *peaks, at_most=12, unit="MiB")
+
+
+if __name__ == "__main__":
+    main()
