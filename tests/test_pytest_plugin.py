@@ -36,4 +36,4 @@ def test_the_fixture_from_no_snapshot_to_a_break(tmp_path):
 def test_the_plugin_loads_nothing_else():
     code = "import sys, stipula.pytest_plugin; print(*(m for m in sys.modules if 'stipula.' in m))"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True)
-    assert set(loaded.split()) <= {"stipula.errors", "stipula.pytest_plugin"}
+    assert set(loaded.split()) <= {"stipula.errors", "stipula.lazy", "stipula.pytest_plugin"}

@@ -51,7 +51,7 @@ def assert_server_matches(pytestconfig: pytest.Config) -> Callable[..., None]:
 def _mismatch(
     path: Path, ignore: tuple[str, ...], table: dict[str, Any], root: Path, update: bool
 ) -> str | None:
-    from stipula.client import Server, drift, save_snapshot, snapshot
+    from stipula.client import Server, drift, keeping_ignored, save_snapshot, snapshot
 
     live = snapshot(Server.from_table(table, root), warn=warnings.warn)
     differences = drift(path, live, ignore) if path.exists() else None
@@ -60,7 +60,7 @@ def _mismatch(
     if update and path.suffix.lower() != ".json":
         return f"{path} is not JSON, so no snapshot replaces it. Edit it by hand."
     if update:
-        save_snapshot(path, live)
+        save_snapshot(path, keeping_ignored(path, live, ignore) if differences else live)
         return None
     if differences is None:
         return f"There is no snapshot at {path}. Run pytest {_UPDATE} to write it."

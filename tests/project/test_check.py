@@ -212,3 +212,22 @@ def test_arguments_keep_their_letters_in_an_ascii_locale(tmp_path, run, check, s
     [finding] = check(status=1)["findings"]
     stipula_cli("accept", finding["id"], "--reason", "Zu groß.", env=ascii_only)
     assert check()["findings"][0]["acknowledged"]["reason"] == "Zu groß."
+
+
+def test_an_edit_that_no_verdict_covers_is_told(tmp_path, run, check):
+    def source(maximum):
+        return {"$ref": "#/$defs/Used", "$defs": dict.fromkeys(("Used", "Spare"), order(maximum))}
+
+    configure(write(tmp_path, {"order.json": source(100)}))
+    run("release", "orders")
+    write(tmp_path, {"order.json": source(200)})
+    [problem] = check()["problems"]
+    assert (problem["rule"], problem["severity"]) == ("unused-definition", "warning")
+    assert "Spare changed" in problem["message"]
+
+
+def test_a_version_must_also_pass_the_latest_release(project, check):
+    configure(project, "0.1.0")
+    commit(project)
+    configure(write(project, {"order.json": order(50)}), "0.2.0")
+    check("--against", "main", status=1)

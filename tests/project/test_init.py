@@ -1,4 +1,5 @@
 import shutil
+import socket
 import sys
 
 import pytest
@@ -91,7 +92,11 @@ def test_init_adds_to_pyproject_and_keeps_its_comments(tmp_path, run):
         ({"api.yaml": "openapi: 3.0.3"}, (), "OpenAPI 3.0 has"),
         ({"s/a.json": '{"properties": {},}'}, (), "s/a.json:1:18: JSON allows no trailing comma"),
         ({"s/a.json": order(x={"$ref": "gone.json"})}, (), "leads nowhere"),
-        ({"s/a.json": order(), "docs/changelog/index.md": "mine"}, (), "in the way"),
+        (
+            {"s/a.json": order(), "docs/changelog/s.md": "mine", "docs/schema-changelog/s.md": ""},
+            (),
+            "in the way",
+        ),
         ({}, ("--", sys.executable, "-c", "import sys; sys.exit('no key')"), "no key"),
     ],
 )
@@ -99,6 +104,13 @@ def test_a_failed_init_leaves_nothing(tmp_path, run, files, arguments, cause):
     before = contents(write(tmp_path, files))
     assert cause in run("init", *arguments, status=2)
     assert contents(tmp_path) == before
+
+
+def test_init_keeps_a_password_out_of_the_configuration(tmp_path, run):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://me:hunter2@127.0.0.1:{listener.getsockname()[1]}/mcp"
+        assert "would put its password" in run("init", "--url", url, "--timeout", 1, status=2)
+    assert contents(tmp_path) == {}
 
 
 def test_a_live_server_that_drifts(tmp_path, repository, run, check):
@@ -143,3 +155,10 @@ def test_names_keep_the_letters_under_accents(tmp_path, run, monkeypatch):
     monkeypatch.chdir(write(tmp_path / "üser", {"ördér.json": order()}))
     run("init", "ördér.json")
     assert (find_project().models.name, *find_project().contracts) == ("user_models", "order")
+
+
+def test_init_avoids_the_teams_changelog_and_tells_what_git_ignores(tmp_path, stipula_cli):
+    files = {"s/a.json": order(), "docs/changelog/index.md": "mine", ".gitignore": "[Rr]eleases/"}
+    commit(write(tmp_path, files))
+    assert "git ignores contracts/s/releases" in stipula_cli("init").stderr
+    assert find_project(tmp_path).changelog == tmp_path / "docs/schema-changelog"

@@ -41,3 +41,5 @@ def command(
         if project.models and config.models:
             click.echo(f"  models in {DISK.name(project.models / config.package)}")
     click.echo(f"Wrote {DISK.name(project.file)}. Commit the new files, then run `stipula check`.")
+    for folder in done.ignored_folders():
+        print_warning(f"git ignores {DISK.name(folder)}, which the check needs in CI too")

@@ -42,7 +42,7 @@ def ignored_by_git(folder: Path, paths: Iterable[Path]) -> set[Path]:
     """None, where there is no git or no repository."""
     if shutil.which("git") is None:
         return set()
-    asked = b"".join(os.fsencode(path.relative_to(folder)) + b"\0" for path in paths)
+    asked = b"".join(os.fsencode(os.path.relpath(path, folder)) + b"\0" for path in paths)
     answer = _git(folder, "check-ignore", "-z", "--stdin", stdin=asked).stdout
     return {folder / os.fsdecode(name) for name in answer.split(b"\0") if name}
 

@@ -9,11 +9,8 @@ from stipula.contract.tool_list import SCHEMA_FIELDS
 from stipula.documents import Json, Place, to_pointer
 from stipula.lint.rule import Hit, Severity
 from stipula.schema import Schema, reference_to, referenced_names
-from stipula.schema.dialects import DEFINITION_KEYWORDS, DRAFT_2020, Dialect, dialect_named
-from stipula.schema.traversal import LIST_KEYWORDS, MAP_KEYWORDS, SCHEMA_KEYWORDS, Path
-
-_HOLDS_SCHEMAS = SCHEMA_KEYWORDS | LIST_KEYWORDS | {"additionalItems"}
-_HOLDS_NAMED_SCHEMAS = MAP_KEYWORDS | set(DEFINITION_KEYWORDS)
+from stipula.schema.dialects import DRAFT_2020, Dialect, dialect_named
+from stipula.schema.traversal import Path, written_subschemas
 
 
 @dataclass(frozen=True)
@@ -123,19 +120,9 @@ def _descendants(root: Node, linked: Schema | None) -> Iterator[Node]:
     pending = [root]
     while pending:
         yield (node := pending.pop())
-        for step, part in reversed(list(_parts(node.keywords))):
+        for step, part in reversed(list(written_subschemas(node.keywords))):
             if isinstance(part, dict):
                 place = node.place.child(*step)
                 if linked and node is root and step[0] == "$defs":  # perhaps from another file
                     place = linked.places.get(str(step[1]), place)
                 pending.append(Node(part, place, node.label + to_pointer(step), node, step))
-
-
-def _parts(keywords: dict[str, Json]) -> Iterator[tuple[Path, Json]]:
-    for keyword, value in keywords.items():
-        if keyword in _HOLDS_NAMED_SCHEMAS and isinstance(value, dict):
-            yield from (((keyword, name), part) for name, part in value.items())
-        elif keyword in _HOLDS_SCHEMAS and isinstance(value, list):
-            yield from (((keyword, index), part) for index, part in enumerate(value))
-        elif keyword in _HOLDS_SCHEMAS:
-            yield (keyword,), value

@@ -4,6 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
+from packaging.version import Version
+
 from stipula.contract import Contract, Release, read_contract, source_exists, unambiguous
 from stipula.documents import GitRevision, Json
 from stipula.errors import InputError
@@ -61,7 +63,8 @@ def _from_git(project: Project, reference: str) -> list[Baseline]:
         releases = earlier.releases(name) if earlier else []
         release = releases[-1].version if releases else None
         if contract := _committed(project, old or config, revision, was_configured=bool(old)):
-            version = (old and old.version) or release
+            versions = (old.version if old else None, release)
+            version = max(filter(None, versions), key=Version, default=None)
             found.append(Baseline(config, "git", label, contract, version, release))
         elif latest := _latest(config, releases):  # a source that is built, and not in git
             found.append(latest)

@@ -78,6 +78,7 @@ def _check_contract(
     changes = [_entry(change, current) for change in report.changes]
     found = [problems.drift_problem(config, pointers)] if pointers else []
     found += problems.description_problems(project, baseline, changes)
+    found += problems.unused_problems(baseline, report)
     found += problems.lint_problems(project, baseline)
     return report, changes, found
 

@@ -19,6 +19,7 @@ from stipula.documents import (
     absolute,
     compare_folders,
     dump_json,
+    ignored_by_git,
     path_text,
     read_text,
     write_atomic,
@@ -33,6 +34,7 @@ from stipula.project.regen import planned_folders, regenerate
 from stipula.project.releasing import FIRST_VERSION, freeze
 
 _SERVER_CONTRACT = "tools"
+_WRITTEN_PASSWORD = re.compile(r"\w+://[^/?#:]*:(?!\$\{)[^/?#]+@")
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,20 @@ class Initialised:
     project: Project
     added: tuple[str, ...]
 
+    def ignored_folders(self) -> list[Path]:
+        """Those that CI needs and git would leave out, as a common `[Rr]eleases/` makes it."""
+        project = self.project
+        needed = [project.home(name) / "releases" for name in self.added]
+        needed += filter(None, (project.models, project.changelog))
+        return sorted(ignored_by_git(project.root, needed))
+
 
 def init_server(root: Path, server: Server, name: str | None, warn: Warn) -> Initialised:
+    if _WRITTEN_PASSWORD.match(server.url or ""):
+        raise StipulaError(
+            "this URL would put its password into the configuration; "
+            "write '${NAME}' in its place, to take it from the environment"
+        )
     name = name or _SERVER_CONTRACT
     source = f"contracts/{name}/tools.json"
     entry = {"source": source, "version": FIRST_VERSION, "models": False}
@@ -87,11 +101,16 @@ def _extended(
     for name in entries.keys() & (existing.contracts if existing else {}):
         raise StipulaError(f"this project has a contract {name!r}; choose another with --name")
     file = existing.file if existing else root / CONFIG_NAME
-    text = with_contracts(
-        file, {} if existing else defaults | {"changelog": "docs/changelog"}, entries
-    )
+    settings = {} if existing else defaults | {"changelog": _changelog_folder(root, entries)}
+    text = with_contracts(file, settings, entries)
     document = Document(DISK.name(file), tomllib.loads(text))
     return project_from(file, Place(document, existing.settings.pointer if existing else "")), text
+
+
+def _changelog_folder(root: Path, names: Iterable[str]) -> str:
+    usual, pages = "docs/changelog", {f"{name}.md": "" for name in ("index", *names)}
+    is_taken = (root / usual).is_file() or compare_folders({root / usual: pages}).in_the_way
+    return "docs/schema-changelog" if is_taken else usual
 
 
 def _establish(project: Project, configuration: str, names: Iterable[str]) -> Initialised:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from stipula.compare import Report
 from stipula.documents import DISK, Json
 from stipula.lint import lint
 from stipula.project.baselines import Baseline
@@ -10,6 +11,7 @@ from stipula.project.config import ContractConfig, Project
 from stipula.project.judging import version_announces
 from stipula.project.live import is_snapshot
 from stipula.project.regen import stale_files
+from stipula.project.unused import edited_unused_definitions
 from stipula.render import description_changes
 
 _POINTERS_SHOWN = 10
@@ -65,6 +67,16 @@ def lint_problems(project: Project, baseline: Baseline) -> Iterator[Json]:
     config = baseline.config
     found = lint(project.load(config.name), clients=config.clients, baseline=baseline.contract)
     return (problem.to_dict() for problem in found)
+
+
+def unused_problems(baseline: Baseline, report: Report) -> Iterator[Json]:
+    if baseline.contract is None:
+        return
+    fix = "To gate it, make it a top-level definition, and name its folder or a glob as the source."
+    file = DISK.name(baseline.config.source)
+    for name in edited_unused_definitions(baseline.contract, report.changes):
+        message = f"The definition {name} changed, but no subject uses it, so it was not compared."
+        yield _error("unused-definition", "", message, fix, file, None) | {"severity": "warning"}
 
 
 def description_problems(

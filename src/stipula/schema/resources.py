@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
-from stipula.documents import Document, Json, Place, escape_token, value_at
+from stipula.documents import Document, Json, Place, to_pointer, value_at
 from stipula.schema.dialects import DEFINITION_KEYWORDS, DRAFT_2020, Dialect, dialect_named
-from stipula.schema.traversal import LIST_KEYWORDS, MAP_KEYWORDS, SCHEMA_KEYWORDS
+from stipula.schema.traversal import Path, written_subschemas
 
 Opener = Callable[[str], tuple[str, Document] | None]
 """Opens a path from the source's folder. Gives the file's one name and its content, or None.
@@ -19,8 +19,6 @@ RECURSIVE_ANCHOR = "$recursive"  # no real anchor can start with `$`
 
 # Files get addresses that are the same on every machine, deep enough for `..` to climb.
 _FILE_BASE = "file:///" + "_/" * 32
-_HOLDS_SCHEMAS = SCHEMA_KEYWORDS | LIST_KEYWORDS | {"additionalItems"}
-_HOLDS_NAMED_SCHEMAS = MAP_KEYWORDS | set(DEFINITION_KEYWORDS)
 _NOTABLE = frozenset(
     {"$id", "id", "$anchor", "$dynamicAnchor", "$recursiveAnchor", "$ref", "unevaluatedItems"}
 )
@@ -51,19 +49,11 @@ def _join(base: str, address: str) -> str:
     return scheme + urljoin("http://" + rest, address).removeprefix("http")
 
 
-def _children(node: dict[str, Json]) -> Iterator[tuple[str, Json]]:
-    """Subschemas in the spelling of any draft. `node` may still turn out to be invalid."""
-    for keyword, value in node.items():
-        if keyword in _HOLDS_NAMED_SCHEMAS and isinstance(value, dict):
-            yield from ((f"/{keyword}/{escape_token(key)}", part) for key, part in value.items())
-        elif keyword in _HOLDS_SCHEMAS and isinstance(value, list):
-            yield from ((f"/{keyword}/{index}", part) for index, part in enumerate(value))
-        elif keyword in _HOLDS_SCHEMAS:
-            yield f"/{keyword}", value
-        elif keyword == "components" and "openapi" in node and isinstance(value, dict):
-            schemas = {"$defs": value.get("schemas")}
-            for step, part in _children(schemas):
-                yield "/components/schemas" + step.removeprefix("/$defs"), part
+def _children(node: dict[str, Json]) -> Iterator[tuple[Path, Json]]:
+    yield from written_subschemas(node)
+    match node:
+        case {"openapi": _, "components": {"schemas": dict(schemas)}}:
+            yield from ((("components", "schemas", name), part) for name, part in schemas.items())
 
 
 class Resources:
@@ -133,10 +123,11 @@ class Resources:
         if not _NOTABLE.isdisjoint(node):
             base = self._note(node, Place(document, pointer), base)
         for step, child in _children(node):
-            if is_own and step.startswith(("/$defs/", "/definitions/")):
-                self.definitions.append(Place(document, pointer + step))
+            below = pointer + to_pointer(step)
+            if is_own and step[0] in DEFINITION_KEYWORDS:
+                self.definitions.append(Place(document, below))
             if isinstance(child, dict):
-                self._scan(child, pointer + step, base, is_own)
+                self._scan(child, below, base, is_own)
 
     def _note(self, node: dict[str, Json], place: Place, base: Resource) -> Resource:
         """Record the names that `node` declares and the files it wants. Gives its resource."""

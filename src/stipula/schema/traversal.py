@@ -1,8 +1,9 @@
-"""Where a linked schema keeps its subschemas."""
+"""Where a schema keeps its subschemas."""
 
 from collections.abc import Callable, Iterator
 
 from stipula.documents import Json
+from stipula.schema.dialects import DEFINITION_KEYWORDS
 
 Path = tuple[str | int, ...]
 
@@ -28,6 +29,8 @@ MAP_KEYWORDS = frozenset({"dependencies", "dependentSchemas", "patternProperties
 IN_PLACE_KEYWORDS = frozenset(
     {"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependencies", "dependentSchemas"}
 )
+_HOLDS_SCHEMAS = SCHEMA_KEYWORDS | LIST_KEYWORDS | {"additionalItems"}
+_HOLDS_NAMED_SCHEMAS = MAP_KEYWORDS | set(DEFINITION_KEYWORDS)
 
 
 def subschemas(node: Json) -> Iterator[tuple[Path, Json]]:
@@ -43,6 +46,17 @@ def subschemas(node: Json) -> Iterator[tuple[Path, Json]]:
             for name, part in value.items():
                 if not isinstance(part, list):
                     yield (keyword, name), part
+
+
+def written_subschemas(node: dict[str, Json]) -> Iterator[tuple[Path, Json]]:
+    """Like `subschemas`, for a schema as written: of any draft, and perhaps invalid."""
+    for keyword, value in node.items():
+        if keyword in _HOLDS_NAMED_SCHEMAS and isinstance(value, dict):
+            yield from (((keyword, name), part) for name, part in value.items())
+        elif keyword in _HOLDS_SCHEMAS and isinstance(value, list):
+            yield from (((keyword, index), part) for index, part in enumerate(value))
+        elif keyword in _HOLDS_SCHEMAS:
+            yield (keyword,), value
 
 
 def descendants(node: Json) -> Iterator[tuple[Path, dict[str, Json]]]:
