@@ -56,6 +56,11 @@ def test_spelling_gives_no_finding(one, other, strict):
     assert summary(other, one, "both", strict=strict) == []
 
 
+def test_a_default_of_true_is_not_one_of_1():
+    old, new = record(a={"default": 1}), record(a={"default": True})
+    assert summary(old, new, "both") == [("review", "default-changed", "/a")]
+
+
 def test_prose_is_a_patch():
     report = stipula.diff(STRING, STRING | {"description": "A name."})
     assert (report.verdict, report.bump, report.findings) == ("compatible", "patch", ())

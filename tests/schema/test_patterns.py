@@ -21,7 +21,7 @@ def random_pattern(rng, depth=3):
         case 0:
             return rng.choice(ATOMS)
         case 1:
-            return rng.choice(["^", "$", r"\b", r"\B", ""])
+            return rng.choice(["^", "$", r"\b", r"\B", "", "(?<!-)", "(?<=[a1])"])
         case 2:
             return f"(?:{part()}|{part()})"
         case 3:
@@ -58,7 +58,7 @@ def test_the_automaton_agrees_with_an_ecma_engine():
         (r"^[\w-.]+$", "a-.", True),
         (r"^(a|b)\1$", "ab", False),
         (r"^(a|b)\1$", "bb", True),
-        ("(?<!a)b", "ab", False),
+        ("(?<!aa)b", "aab", False),
         ("(?i)a", "A", True),
         ("^(a+)+$", "a" * 5000 + "!", False),
     ],
@@ -70,6 +70,11 @@ def test_search(pattern, text, matches):
 def test_an_engine_that_gives_up_is_not_believed():
     with pytest.raises(OutOfBudget):
         search(r"^(a+)+\1b$|c", "a" * 50 + "c")
+
+
+def test_nor_is_one_that_misreads_a_flag():
+    with pytest.raises(OutOfBudget):
+        search("(?s:e.t)", "e\nt")
 
 
 def test_is_pattern():

@@ -43,7 +43,8 @@ class Judge:
         try:
             first = self._first.is_valid({schema.key: value})
             return first is is_valid and self._accepts(schema.node, value) is is_valid
-        except (OutOfBudget, RecursionError, re.error):  # `unevaluatedProperties` uses `re`
+        except (OutOfBudget, RecursionError, ValueError, re.error):
+            # jsonschema-rs refuses very deep values; jsonschema's `unevaluated*` uses `re`.
             return False
 
     def _compile_first(self) -> None:

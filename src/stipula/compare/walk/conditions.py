@@ -6,13 +6,14 @@ shape. A test that only one version makes is judged whole.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
 from itertools import zip_longest
 from typing import NamedTuple
 
 from stipula.compare.walk.edits import Edit
 from stipula.compare.walk.keywords import fact
 from stipula.compare.walk.match import Match, spot_of
-from stipula.compare.walk.shapes import Part, Shape, Spot
+from stipula.compare.walk.shapes import Part, Shape, Spot, are_alike
 from stipula.schema.logic.kinds import OBJECT
 from stipula.schema.logic.terms import Term
 
@@ -68,15 +69,11 @@ def _conditions(match: Match, shape: Shape) -> dict[Term, _Condition]:
 def _cases(match: Match, test: Term, old: _Condition, new: _Condition) -> Iterator[Match]:
     handled = frozenset((*match.old.parts, *match.new.parts))
     for guard, *added in zip((test, match.terms.negate(test)), old.cases, new.cases, strict=True):
-        before, after = ([part.node for part in parts] for parts in added)
-        if old.term is not new.term or before != after:
-            shapes = [match.old, match.new]
-            for index, parts in enumerate(added):
-                for part in parts:
-                    shapes[index] = shapes[index].plus(part)
+        if not are_alike(*added):
+            before = reduce(Shape.plus, added[0], match.old)
+            after = reduce(Shape.plus, added[1], match.new)
             scope = match.terms.all([match.scope, guard])
-            if before or after:
-                yield replace(match, old=shapes[0], new=shapes[1], scope=scope, handled=handled)
+            yield replace(match, old=before, new=after, scope=scope, handled=handled)
 
 
 def _edit(match: Match, old: _Condition | None, new: _Condition | None) -> Edit:

@@ -44,6 +44,7 @@ _ROW_OF = {keyword: row for row in _ROWS for keyword in row.keywords}
 
 _Said = dict[Term, tuple[Part, str]]
 _NONE: _Said = {}
+_LONGEST_PATTERN = 100
 
 
 def differences(match: Match) -> Iterator[Edit]:
@@ -97,6 +98,9 @@ def _edit(match: Match, row: _Row, old: _Said, new: _Said) -> Edit:
 def _quoted(row: _Row, said: _Said) -> str:
     if not row.is_quotable:
         return ""
+    if row.keywords == ("pattern",):  # as people write it, and whole or not at all
+        text = " and ".join(f"/{part.node['pattern']}/" for part, _ in said.values())
+        return text if len(text) <= _LONGEST_PATTERN and text.isprintable() else ""
     return " and ".join(
         wording.shown(part.node[keyword]) + " (exclusive)" * keyword.startswith("exclusive")
         for part, keyword in said.values()

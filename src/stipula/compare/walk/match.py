@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 from stipula.compare import wording
 from stipula.compare.policy import Direction
 from stipula.compare.walk.edits import Edit, Link, Outcome, Sentence, Side, Site, Tag, site_of
-from stipula.compare.walk.shapes import Part, Shape, Slot, Spot
+from stipula.compare.walk.shapes import Part, Shape, Slot, Spot, are_alike
 from stipula.schema.logic.compiler import Compiler
 from stipula.schema.logic.kinds import EVERY_KIND
 from stipula.schema.logic.terms import Term, Terms
@@ -137,14 +137,6 @@ class Match:
             slot(roots(self.new), _main_spot(self.new, self.pair.new)),
         )
 
-    def are_alike(self, old: Sequence[Part], new: Sequence[Part]) -> bool:
-        """Pooled references are equal only if all behind them is. Terms tell true from 1."""
-        term = self.compiler.term
-        return len(old) == len(new) and all(
-            one.node == other.node and term(one.node) is term(other.node)
-            for one, other in zip(old, new, strict=True)
-        )
-
     def link(
         self,
         step: wording.Step,
@@ -153,7 +145,7 @@ class Match:
         explained: tuple[str, ...] = (),
     ) -> Iterator[Link]:
         old, new = slots
-        if self.are_alike(old.roots, new.roots):
+        if are_alike(old.roots, new.roots):
             return
         owners = {part.spot[0] for part in (*old.roots, *new.roots)}
         owner = self.slot_site(slots).owner if len(owners) == 1 else None

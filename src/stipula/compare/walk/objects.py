@@ -10,7 +10,7 @@ from stipula.compare.walk.annotations import DEFAULT
 from stipula.compare.walk.edits import Edit, Link, Outcome
 from stipula.compare.walk.match import Match
 from stipula.compare.walk.properties import Property
-from stipula.compare.walk.shapes import Part, Shape, Slot
+from stipula.compare.walk.shapes import Part, Shape, Slot, are_alike
 from stipula.schema.logic.kinds import OBJECT
 from stipula.schema.logic.terms import Term
 from stipula.schema.patterns import search
@@ -44,8 +44,8 @@ def _is_untouched(match: Match, name: str) -> bool:
     if old is None or new is None:
         return False
     if match.old.is_simple and match.new.is_simple:
-        return old is new or match.are_alike([old], [new])
-    return match.are_alike(_applying(match.old, name), _applying(match.new, name))
+        return are_alike([old], [new])
+    return are_alike(_applying(match.old, name), _applying(match.new, name))
 
 
 def _of_property(match: Match, name: str) -> Iterator[Edit | Link]:

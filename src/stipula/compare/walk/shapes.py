@@ -1,6 +1,6 @@
 """One version's view of one spot in a value, with references, `allOf` and unions laid flat."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -176,6 +176,12 @@ class Shapes:
                     pending.append(self.root(self.compiler.pool.target(part.node["$ref"])))
                 pending += [part.child("allOf", i) for i in range(len(part.node.get("allOf", ())))]
         return tuple(parts)
+
+
+def are_alike(old: Sequence[Part], new: Sequence[Part]) -> bool:
+    """Pooled references are equal only if all behind them is. `repr` tells true from 1."""
+    before, after = [part.node for part in old], [part.node for part in new]
+    return old == new or (before == after and repr(before) == repr(after))
 
 
 def _declared(parts: Iterable[Part]) -> dict[str, Part]:

@@ -44,15 +44,15 @@ def differences(match: Match) -> Iterator[Edit]:
         yield from _enum_edit(match, tables, [shape.parts for shape in shapes])
 
 
-def type_of(slot: Slot) -> str:
-    """In words: "string or null"."""
+def _type_in_words(slot: Slot) -> str:
+    """Such as "string or null". Empty where no value is valid."""
     kinds = _kinds(slot)
     numeric = [shape for shape in slot.shapes if shape.term.kinds & NUMBER]
     names = NAMES | ({NUMBER: "integer"} if all(map(_is_integer, numeric)) else {})
     if kinds == EVERY_KIND and names == NAMES:
         return "any"
     nullable_last = sorted(each_kind(kinds), key=NULL.__eq__)
-    return wording.listed(names[kind] for kind in nullable_last) or "none"
+    return wording.listed(names[kind] for kind in nullable_last)
 
 
 def _kinds(slot: Slot) -> int:
@@ -68,7 +68,7 @@ def _is_integer(shape: Shape) -> bool:
 def _type_edit(match: Match, old: Term, new: Term) -> Edit:
     """Where both the kinds and `integer` changed, the two edits get one key, and so count once."""
     slots = (match.pair.old, match.pair.new)
-    before, after = map(type_of, slots)
+    before, after = map(_type_in_words, slots)
     viewer, parts = Match.of_slots(match.pair), [list(slot.parts) for slot in slots]
     if before == after:  # only one branch of a union changed
         shapes = (match.old, match.new)
@@ -76,7 +76,10 @@ def _type_edit(match: Match, old: Term, new: Term) -> Edit:
         before, after = ("integer" if _is_integer(shape) else "number" for shape in shapes)
     has_type = any("type" in part.node for some in parts for part in some)
     site = viewer.keyword_site(parts[0], parts[1], ["type"] if has_type else _LISTING)
-    edit = match.constraint_edit("type", "type", site, old, new, fact("type", before, after))
+    said = fact("type", before, after)
+    if not before or not after:
+        said = wording.about("{} {}", "is now allowed" if after else "is now forbidden")
+    edit = match.constraint_edit("type", "type", site, old, new, said)
     return replace(edit, constraints=(before, after), tag=None)
 
 

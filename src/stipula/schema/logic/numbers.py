@@ -89,6 +89,6 @@ def _common_multiple(one: Exact, other: Exact) -> Exact:
 def _written(number: Exact) -> Found:
     if number.denominator == 1:
         return (number.numerator,)
-    if abs(number) < _EXACT_IN_A_FLOAT and exact(float(number)) == number:
+    if -_EXACT_IN_A_FLOAT < number < _EXACT_IN_A_FLOAT and exact(float(number)) == number:
         return (float(number),)
     return None

@@ -82,7 +82,9 @@ class _Language:
     def obstacle(self) -> str:
         for pattern, _ in self._patterns:
             if not parse(pattern).is_exact:
-                return f"the pattern {pattern[:80]} has a lookbehind, a backreference or a flag"
+                return (
+                    f"the pattern {pattern[:80]} has a backreference, a flag or a long lookbehind"
+                )
         return "formats are compared by sample values only"
 
     def _members(self, state: State) -> Iterator[str]:

@@ -11,7 +11,16 @@ from typing import NamedTuple, assert_never
 from stipula.schema.budget import Budget
 from stipula.schema.regular import characters
 from stipula.schema.regular.characters import Ranges
-from stipula.schema.regular.syntax import Anchor, Chain, Choice, Lookahead, OneOf, Repeat, Tree
+from stipula.schema.regular.syntax import (
+    Anchor,
+    Chain,
+    Choice,
+    Lookahead,
+    Lookbehind,
+    OneOf,
+    Repeat,
+    Tree,
+)
 
 State = int
 REJECT, ACCEPT = 0, 1
@@ -51,10 +60,16 @@ class Automaton:
         self._states: dict[_Then | _Join | _Not, State] = {}
         self._steps: dict[tuple[State, str, str], State] = {}
         self._sets: set[Ranges] = set()
+        self._sets_behind: list[Ranges] = []
+        self._sorts: dict[object, str] = {}
 
     def searching(self, tree: Tree) -> State:
         """The strings in which `tree` matches somewhere."""
-        self._sets.update(_character_sets(tree))
+        for ranges, looks_back in _character_sets(tree):
+            self._sets.add(ranges)
+            if looks_back and ranges not in self._sets_behind:
+                self._sets_behind.append(ranges)
+                self._sorts.clear()
         state = self._then(tree, ACCEPT)
         first = tree.parts[0] if isinstance(tree, Chain) and tree.parts else tree
         if isinstance(first, Anchor) and first.symbol == "^":
@@ -78,7 +93,7 @@ class Automaton:
         for character in text:
             if state <= ACCEPT:
                 break
-            state, before = self._step(state, before, character), _sort_of(character)
+            state, before = self._step(state, before, character), self._sort_of(character)
         return self._step(state, before, _EDGE) == ACCEPT
 
     def shortest(self, start: State, least: int, most: int | None) -> str | None:
@@ -100,11 +115,18 @@ class Automaton:
             self.budget.spend(1 + len(alphabet) // 8)
             for letter in alphabet if length != most else ():
                 following = self._step(state, before, letter)
-                there = (following, _sort_of(letter), min(length + 1, least))
+                there = (following, self._sort_of(letter), min(length + 1, least))
                 if following != REJECT and there not in parents:
                     parents[there] = (here, letter)
                     pending.append((there, length + 1))
         return None
+
+    def _sort_of(self, character: str) -> str:
+        """A stand-in that nothing which looks back can tell from `character`."""
+        if character not in self._sorts:
+            traits = tuple(characters.contains(one, character) for one in self._sets_behind)
+            self._sorts[character] = self._sorts.setdefault(traits, character)
+        return self._sorts[character]
 
     def _state(self, meaning: _Then | _Join | _Not) -> State:
         if meaning not in self._states:
@@ -175,7 +197,7 @@ class Automaton:
     def _enter(self, tree: Tree, rest: State, spot: _Spot) -> State:
         """What is left when `tree` takes the character."""
         match tree:
-            case OneOf(ranges) if spot.character and characters.contains(ranges, spot.character):
+            case OneOf(ranges) if _is_among(ranges, spot.character):
                 return rest
             case Choice(parts):
                 self.budget.spend(len(parts) // 4)
@@ -212,29 +234,34 @@ class Automaton:
             case Lookahead(part, is_negative):
                 ahead = self._step(self._then(part, ACCEPT), *spot)
                 return self.negation(ahead) if is_negative else ahead
+            case Lookbehind(ranges, is_negative):
+                return ACCEPT if _is_among(ranges, spot.before) != is_negative else REJECT
         assert_never(tree)
 
 
-def _sort_of(character: str) -> str:
-    """All that anchors need to know of a character: whether it is part of a word."""
-    return "a" if character.isascii() and (character.isalnum() or character == "_") else " "
+def _is_among(ranges: Ranges, character: str) -> bool:
+    return character != _EDGE and characters.contains(ranges, character)
 
 
 def _is_anchored(symbol: str, spot: _Spot) -> bool:
     if symbol in "^$":
         return (spot.before if symbol == "^" else spot.character) == _EDGE
-    return (_sort_of(spot.before) != _sort_of(spot.character)) == (symbol == "b")
+    before, after = (_is_among(characters.WORD, character) for character in spot)
+    return (before != after) == (symbol == "b")
 
 
-def _character_sets(tree: Tree) -> Iterator[Ranges]:
+def _character_sets(tree: Tree) -> Iterator[tuple[Ranges, bool]]:
+    """Each with whether it is asked of the character before."""
     pending, seen = [tree], {tree}
     while pending:
         parts: tuple[Tree, ...] = ()
         match pending.pop():
             case OneOf(ranges):
-                yield ranges
+                yield ranges, False
+            case Lookbehind(ranges):
+                yield ranges, True
             case Anchor("b" | "B"):
-                yield characters.WORD
+                yield characters.WORD, True
             case Chain(members) | Choice(members):
                 parts = members
             case Repeat(part) | Lookahead(part):

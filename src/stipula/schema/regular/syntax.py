@@ -44,7 +44,15 @@ class Lookahead:
     is_negative: bool
 
 
-Tree = OneOf | Chain | Choice | Repeat | Anchor | Lookahead
+@dataclass(frozen=True, eq=False)
+class Lookbehind:
+    """At one character. A longer one makes the tree inexact."""
+
+    ranges: Ranges
+    is_negative: bool
+
+
+Tree = OneOf | Chain | Choice | Repeat | Anchor | Lookahead | Lookbehind
 
 NOTHING_MORE = Chain(())
 
@@ -145,6 +153,8 @@ class _Parser:
             self._groups[index] = part
         elif opening in ("?=", "?!"):
             return Lookahead(part, is_negative=opening == "?!")
+        elif opening in ("?<=", "?<!") and isinstance(part, OneOf):
+            return Lookbehind(part.ranges, is_negative=opening == "?<!")
         elif opening != "?:":
             self.is_exact = False
             return NOTHING_MORE if opening in ("?<=", "?<!") else part
