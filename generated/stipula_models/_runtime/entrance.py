@@ -4,7 +4,7 @@
 
 import json
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import jsonschema_rs
@@ -27,6 +27,7 @@ from .shape import Shape
 from .values import NotJsonError, to_json
 
 _FILTERS = ("include", "exclude", "exclude_unset", "exclude_defaults", "exclude_none")
+_BY_VALUE = SchemaSerializer(core.any_schema())
 
 
 class Entrance:
@@ -44,11 +45,10 @@ class Entrance:
 
     def validate_json(self, data: str | bytes | bytearray, **_: Any) -> Any:
         try:
-            is_valid = not isinstance(data, bytearray) and self._text_gate.is_valid(data)
-        except (TypeError, ValueError):  # pydantic's parser has the better message
-            is_valid = False
-        if is_valid:
-            return self._builder.validate_json(data)
+            if not isinstance(data, bytearray) and self._text_gate.is_valid(data):
+                return self._builder.validate_json(data)
+        except (TypeError, ValueError):
+            pass  # broken text, a repeated key or an endless number: the slower way says which
         return self.validate_python(self._parser.validate_json(data))
 
     def validate_python(self, value: Any, *, self_instance: Any = None, **_: Any) -> Any:
@@ -60,6 +60,9 @@ class Entrance:
         return self._builder.validate_python(plain, self_instance=self_instance)
 
     validate_strings = validate_python
+
+    def get_default_value(self, **_: Any) -> None:
+        return None
 
     def admit(self, value: Any) -> tuple[Any, Json]:
         """Copies of a valid value: one that keeps nested instances, and one in plain JSON."""
@@ -78,12 +81,12 @@ class Entrance:
     def serializer(self) -> SchemaSerializer:
         if not self._shape.has_defaults:
             return self._writer
-        return SchemaSerializer(core.any_schema(serialization=self._serialization()))
+        return SchemaSerializer(core.any_schema(serialization=self._serialization(self._writer)))
 
     def core_schema(self) -> CoreSchema:
-        """This entrance as a part of someone else's model."""
+        """This entrance inside someone else's model, whose unions may have it write any value."""
         return core.no_info_plain_validator_function(
-            self.validate_python, serialization=self._serialization()
+            self.validate_python, serialization=self._serialization(_BY_VALUE)
         )
 
     def json_schema(self) -> dict[str, Json]:
@@ -108,18 +111,19 @@ class Entrance:
         name = "".join(letter if letter.isalnum() else "_" for letter in definition)
         return CoreRef(f"{name}:{id(self._gate)}{definition.encode().hex()}")
 
-    def _serialization(self) -> core.SerSchema:
-        return core.plain_serializer_function_ser_schema(self._dump, info_arg=True)
+    def _serialization(self, writer: SchemaSerializer) -> core.SerSchema:
+        return core.plain_serializer_function_ser_schema(partial(self._dump, writer), info_arg=True)
 
-    def _dump(self, value: Any, info: core.SerializationInfo[Any]) -> Any:
-        """Defaults are written only where the whole value stays valid with them."""
+    def _dump(self, writer: SchemaSerializer, value: Any, info: core.SerializationInfo[Any]) -> Any:
+        """Defaults are left out if they would make the whole value invalid."""
         filters = {name: getattr(info, name) for name in _FILTERS}
-        options: dict[str, Any] = {"mode": info.mode, "by_alias": info.by_alias, **filters}
-        dumped = self._writer.to_python(value, **options)
+        write = partial(writer.to_python, value, mode=info.mode, by_alias=info.by_alias, **filters)
+        dumped = write()
         is_plain = info.by_alias is not False and not any(filters.values())
-        if is_plain and self._shape.has_defaults and not self._gate.accepts(self._node, dumped):
-            options["exclude_unset"] = True
-            return self._writer.to_python(value, **options)
+        with suppress(ValueError):  # not JSON, and so not a value of this type
+            if is_plain and self._shape.has_defaults and not self._gate.accepts(self._node, dumped):
+                given = write(exclude_unset=True)
+                return given if self._gate.accepts(self._node, given) else dumped
         return dumped
 
     @cached_property

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import jsonschema_rs
 
 from .gate import Gate
+from .outlines import is_listed, kind_names, meant_for, tags_of
 from .schemas import Json, is_false
 
 Path = tuple[str | int, ...]
@@ -119,44 +120,35 @@ class _Walk:
             yield from (schema for name, schema in dependents.items() if name in value)
 
     def _union(self, visit: _Visit, keyword: str) -> Iterator[_Visit | Fault]:
-        branches = visit.node[keyword]
-        meant = self._meant(branches, visit.value)
-        accepting = sum(self._gate.accepts(part, visit.value) for part in meant if len(meant) > 1)
-        if accepting > 1 and keyword == "oneOf":
+        branches, value = visit.node[keyword], visit.value
+        possible, blame = self._possible(branches, value), self._blame(visit, keyword)
+        if len(possible) == 1 and isinstance(blame, _Visit) and blame.node is possible[0]:
+            yield blame  # the walk finds out; to ask the gate first would be quadratic
+            return
+        accepting = sum(self._gate.accepts(branch, value) for branch in possible)
+        if accepting == 0:
+            yield blame
+        elif accepting > 1 and keyword == "oneOf":
             yield visit.fault(keyword, "Input matches more than one alternative")
-        elif accepting == 0:
-            if (closest := self._closest(meant, visit.value)) is not None:
-                yield visit._replace(node=closest)
-            else:
-                yield self._unmatched(visit, keyword, meant)
 
-    def _meant(self, branches: list[Json], value: Json) -> list[Json]:
-        """The branches that the value's type, tags and keys point to. No other accepts it."""
-        tagged = [branch for branch in branches if self._gate.resembles(branch, value)]
-        return [branch for branch in tagged if self._gate.may_accept(branch, value)] or tagged
+    def _possible(self, branches: list[Json], value: Json) -> list[Json]:
+        return [branch for branch in branches if self._gate.outlines.of(branch).may_accept(value)]
 
-    def _closest(self, branches: list[Json], value: Json) -> Json:
-        """The one branch that declares most of the value's keys, or None."""
-        if len(branches) == 1:
-            return branches[0]
-        if not branches or not isinstance(value, dict):
-            return None
-        scores = [len(value.keys() & self._declared(branch)) for branch in branches]
-        return branches[scores.index(max(scores))] if scores.count(max(scores)) == 1 else None
-
-    def _declared(self, node: Json) -> set[str]:
-        parts = self._gate.definitions.conjuncts(node)
-        return {name for part in parts for name in part.get("properties", ())}
-
-    def _unmatched(self, visit: _Visit, keyword: str, meant: list[Json]) -> Fault:
-        """A wrong or missing tag, if the branches have one; otherwise the whole value."""
-        tags = self._gate.tags(visit.node[keyword]) if isinstance(visit.value, dict) else {}
-        for name, allowed in tags.items():
+    def _blame(self, visit: _Visit, keyword: str) -> _Visit | Fault:
+        """If no branch accepts the value: the one that it was meant for, or else its wrong tag."""
+        branches, value = visit.node[keyword], visit.value
+        outlines = [self._gate.outlines.of(branch) for branch in branches]
+        meant = meant_for(outlines, value)
+        if not meant and (kinds := kind_names(outlines)):
+            return visit.fault("type", f"Input should be of type {' or '.join(kinds)}")
+        if len(meant) == 1:
+            return visit._replace(node=branches[outlines.index(meant[0])])
+        for name, values in tags_of(meant).items() if isinstance(value, dict) else ():
             path = (*visit.path, name)
-            if name not in visit.value:
-                return Fault(path, "missing", "Field required", visit.value)
-            if not meant and visit.value[name] not in allowed:
-                return Fault(path, "enum", _should_be(allowed), visit.value[name])
+            if name in value and not is_listed(value[name], values):
+                return Fault(path, "enum", _should_be(values), value[name])
+            if name not in value and all(name in outline.required for outline in meant):
+                return Fault(path, "missing", "Field required", value)
         return visit.fault(keyword, "Input matches none of the alternatives")
 
     def _properties(self, visit: _Visit) -> Iterator[_Visit | Fault]:
@@ -213,7 +205,7 @@ class _Walk:
             parts = list(self._applied(current, value))
             for keyword in ("anyOf", "oneOf"):
                 branches = current.get(keyword, [])
-                meant = self._meant(branches, value) or branches
+                meant = self._possible(branches, value) or branches
                 accepting = [x for x in meant if len(meant) > 1 and self._gate.accepts(x, value)]
                 parts += accepting or meant
             fresh = {id(x): x for x in parts if isinstance(x, dict) and id(x) not in found}
@@ -232,5 +224,7 @@ def _described(visit: _Visit, error: jsonschema_rs.ValidationError) -> Fault:
 
 
 def _should_be(values: list[Json]) -> str:
-    shown = [json.dumps(value, ensure_ascii=False) for value in values[:_MOST_VALUES_SHOWN]]
-    return f"Input should be one of {', '.join(shown)}{', ...' if values[len(shown) :] else ''}"
+    shown = list(dict.fromkeys(json.dumps(value, ensure_ascii=False) for value in values))
+    if len(shown) > _MOST_VALUES_SHOWN:
+        shown[_MOST_VALUES_SHOWN:] = ["..."]
+    return f"Input should be one of {', '.join(shown)}"

@@ -2,8 +2,8 @@
 # ruff: noqa: E501, I001, RUF100
 """The base of every generated class."""
 
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args, get_origin
 
 from pydantic import MISSING, BaseModel, ConfigDict, GetCoreSchemaHandler, GetJsonSchemaHandler
 from pydantic_core import CoreSchema, SchemaSerializer
@@ -40,6 +40,9 @@ class GatedModel(BaseModel):
             _assign(copy, update)
         return copy
 
+    def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
+        return (field for field in super().__repr_args__() if field[1] is not MISSING)
+
     @classmethod
     def model_json_schema(cls, *arguments: Any, **options: Any) -> dict[str, Any]:
         """The source schema, as draft 2020-12."""
@@ -67,20 +70,7 @@ class GatedModel(BaseModel):
     ) -> CoreSchema:
         if not _generated(cls):  # this class, or a package's base
             return handler(source)
-        entrance = _entrance(cls)
-        if _generated(cls) is cls:
-            return entrance.core_schema()
-
-        # A user's subclass is built by pydantic, behind the gate, so that its validators run.
-        def gated(value: Any, build: Callable[[Any], BaseModel]) -> BaseModel:
-            passed, _ = entrance.admit(value)
-            return unset_lookalikes(passed, build)
-
-        schema: Any = dict(handler(source))
-        if vars(cls).get("__pydantic_complete__"):
-            return schema  # type: ignore[no-any-return]
-        reference = schema.pop("ref", None)
-        return core.no_info_wrap_validator_function(gated, schema, ref=reference)
+        return _as_field(cls) if _generated(cls) is cls else _as_subclass(cls, handler(source))
 
     @classmethod
     def __get_pydantic_json_schema__(
@@ -114,6 +104,36 @@ def _entrance(model: type[GatedModel]) -> Entrance:
 
 def _validator(model: type[GatedModel]) -> Any:
     return _entrance(model) if _generated(model) is model else model.__pydantic_validator__
+
+
+def _as_field(model: type[GatedModel]) -> CoreSchema:
+    """The inner schema never runs. It shows the tags to a user's discriminated union."""
+    entrance = _entrance(model)
+    tags = {
+        name: core.model_field(
+            core.literal_schema(list(get_args(field.annotation))), validation_alias=field.alias
+        )
+        for name, field in model.model_fields.items()
+        if get_origin(field.annotation) is Literal
+    }
+    return core.no_info_wrap_validator_function(
+        lambda value, _: entrance.validate_python(value),
+        core.model_schema(model, core.model_fields_schema(tags)),
+        serialization=core.simple_ser_schema("any"),
+    )
+
+
+def _as_subclass(model: type[GatedModel], built: CoreSchema) -> CoreSchema:
+    """pydantic builds a user's subclass, behind the gate, so that its own validators run."""
+    if vars(model).get("__pydantic_complete__"):
+        return built
+    entrance, schema = _entrance(model), dict(built)
+    reference = schema.pop("ref", None)
+    return core.no_info_wrap_validator_function(
+        lambda value, build: unset_lookalikes(entrance.admit(value)[0], build),
+        schema,
+        ref=reference,
+    )
 
 
 def _is_data(model: type[GatedModel], name: str) -> bool:

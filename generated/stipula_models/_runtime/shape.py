@@ -109,7 +109,7 @@ class Shape:
         """Picks the member that accepts a value and declares most of its keys."""
         gate = self._gate
         schemas = [self._annotations.schema(member) for member in members]
-        declared = [set(wire_names(m).values()) if is_model(m) else set() for m in members]
+        outlines = list(map(gate.outlines.of, schemas))
         kind = list if is_array(members[0]) else dict
 
         def choose(value: Any) -> int | None:
@@ -118,13 +118,14 @@ class Shape:
                 return next(classes, None)
             if not isinstance(value, kind):
                 return None
-            likely = [i for i, schema in enumerate(schemas) if gate.may_accept(schema, value)]
+            likely = [i for i, outline in enumerate(outlines) if outline.may_accept(value)]
             if kind is dict:
-                likely.sort(key=lambda index: -len(declared[index].intersection(value)))
-            if len(likely) > 1:
-                value = to_json(value)
+                likely.sort(key=lambda index: -len(outlines[index].declared.intersection(value)))
             fitting = (i for i in likely if i == likely[-1] or gate.accepts(schemas[i], value))
-            return next(fitting, None)
+            try:
+                return next(fitting, None)
+            except ValueError:  # the gate has met a nested instance
+                return choose(to_json(value))
 
         return choose
 

@@ -2,7 +2,7 @@
 # ruff: noqa: E501, I001, RUF100
 """From what Python callers pass to the JSON that the gate judges."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import Enum
 from functools import cache
 from math import isfinite
@@ -15,6 +15,7 @@ from .faults import Fault
 MAX_DEPTH = 200  # as in pydantic's JSON parser; far deeper values overflow the gate's stack
 
 _PLAIN = frozenset({str, int, bool, type(None)})
+_SUBSTITUTES: dict[type, type] = {Mapping: dict, list: list, tuple: list, str: str, int: int}
 
 
 class NotJsonError(Exception):
@@ -43,39 +44,45 @@ def given(instance: BaseModel) -> dict[str, Any]:
 
 def to_json(value: Any, instances: list[BaseModel] | None = None, depth: int = 0) -> Any:
     """A copy in plain JSON types. Given a list, models stay in the copy and are added to it."""
-    if type(value) in _PLAIN:
-        return value
     if depth > MAX_DEPTH:
         raise NotJsonError(f"Input is nested more than {MAX_DEPTH} levels deep, or cyclic", None)
-    if isinstance(value, BaseModel):
-        if instances is not None:
-            instances.append(value)
-            return value
-        value = given(value)
-    if not isinstance(value, dict | list | tuple | Mapping):
-        return _scalar(value)
-    is_array = isinstance(value, list | tuple)
-    copy: Any = list(value) if is_array else dict(value)
-    for key, item in enumerate(copy) if is_array else copy.items():
+    copy: Any
+    entries: Iterable[tuple[Any, Any]]
+    if type(value) is dict:
+        copy, entries = value.copy(), value.items()
         try:
-            if not (is_array or isinstance(key, str)):
-                raise NotJsonError("Keys should be strings", key)
-            if type(item) not in _PLAIN:
+            "".join(value)  # the quickest check of all keys
+        except TypeError:
+            raise NotJsonError("Keys should be strings", value) from None
+    elif type(value) is list:
+        copy, entries = value.copy(), enumerate(value)
+    else:
+        return _converted(value, instances, depth)
+    for key, item in entries:
+        if type(item) not in _PLAIN:
+            try:
                 copy[key] = to_json(item, instances, depth + 1)
-        except NotJsonError as error:
-            step = key if is_array else str(key)
-            error.fault = error.fault._replace(path=(step, *error.fault.path))
-            raise
+            except NotJsonError as error:
+                error.fault = error.fault._replace(path=(key, *error.fault.path))
+                raise
     return copy
 
 
-def _scalar(value: object) -> Any:
-    if isinstance(value, Enum):
-        return to_json(value.value)
+def _converted(value: object, instances: list[BaseModel] | None, depth: int) -> Any:
     if isinstance(value, float):
         if not isfinite(value):
-            raise NotJsonError("Input should be a finite number", value)
+            raise NotJsonError("Input should be a finite number", None)
         return float(value)
-    if isinstance(value, str | int):
-        return str(value) if isinstance(value, str) else int(value)
+    if type(value) in _PLAIN:
+        return value
+    if isinstance(value, BaseModel):
+        if instances is None:
+            return to_json(given(value), None, depth)
+        instances.append(value)
+        return value
+    if isinstance(value, Enum):
+        return to_json(value.value, instances, depth)
+    for accepted, plain in _SUBSTITUTES.items():
+        if isinstance(value, accepted):
+            return to_json(plain(value), instances, depth)
     raise NotJsonError(f"Input should be a JSON value, not {type(value).__name__}", value)
