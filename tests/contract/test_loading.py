@@ -225,3 +225,23 @@ def test_a_misspelt_type_is_told_the_names():
         "'int' is not one of ['array', 'boolean', 'integer'"
         in load({"type": "int"}).defects[0].message
     )
+
+
+def test_a_definition_that_tools_repeat_follows_each_tools_own_references():
+    def tool(name, **definitions):
+        box = {"properties": {"held": {"$ref": "#/$defs/Held"}}}
+        schema = {"$ref": "#/$defs/Box", "$defs": {"Box": box, **definitions}}
+        return {"name": name, "inputSchema": schema}
+
+    contract = load([tool("text", Held={"type": "string"}), tool("flag", Held=False), tool("lost")])
+    assert accepts(contract, "text", "input")({"held": "a"})
+    assert not accepts(contract, "flag", "input")({"held": "a"})
+    (defect,) = contract.defects
+    assert defect.place.pointer == "/2/inputSchema/$defs/Box/properties/held/$ref"
+
+
+def test_a_definition_that_tools_repeat_is_read_in_each_tools_own_draft():
+    body = {"allOf": [{"$ref": "#/$defs/A"}], "$defs": {"A": {"prefixItems": [False]}}}
+    older = body | {"$schema": "http://json-schema.org/draft-07/schema#"}
+    contract = load([{"name": "new", "inputSchema": body}, {"name": "old", "inputSchema": older}])
+    assert [accepts(contract, name, "input")([1]) for name in ("new", "old")] == [False, True]

@@ -1,17 +1,25 @@
 """What was edited, literally."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from deepdiff import DeepDiff
 from deepdiff.operator import BaseOperatorPlus
 
 from stipula.compare.report import Change
 from stipula.contract import Contract, Side, Subject
+from stipula.contract.tool_list import SCHEMA_FIELDS
 from stipula.documents import Json, deep_recursion, same_json
 
 _SIDES: tuple[Side, ...] = ("input", "output", "value")
-_FIELDS = {"input": "inputSchema", "output": "outputSchema"}
+_DEFS = "$defs"
+
+
+class _Edit(NamedTuple):
+    kind: Literal["added", "removed", "changed"]
+    path: tuple[str, ...]
+    old: Json
+    new: Json
 
 
 class _WholeValues(BaseOperatorPlus):
@@ -32,11 +40,39 @@ class _WholeValues(BaseOperatorPlus):
         return obj
 
 
+class _Differ:
+    """Tools repeat their definitions, so each distinct pair of those is compared once."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, list[_Edit]] = {}
+
+    def changes(self, subject: str, side: Side | None, old: Json, new: Json) -> list[Change]:
+        edits: list[_Edit] = []
+        tables = [one.get(_DEFS) if isinstance(one, dict) else None for one in (old, new)]
+        if isinstance(before := tables[0], dict) and isinstance(after := tables[1], dict):
+            for name in before.keys() & after.keys():
+                edits += self._of_definition(name, before[name], after[name])
+            old = old | {_DEFS: {name: before[name] for name in before.keys() - after.keys()}}
+            new = new | {_DEFS: {name: after[name] for name in after.keys() - before.keys()}}
+        edits += _edits(old, new)
+        edits.sort(key=lambda edit: edit.path)
+        return [Change(subject, side, *edit) for edit in edits]
+
+    def _of_definition(self, name: str, old: Json, new: Json) -> list[_Edit]:
+        if same_json(old, new):
+            return []
+        if (key := repr((name, old, new))) not in self._known:
+            self._known[key] = _edits({_DEFS: {name: old}}, {_DEFS: {name: new}})
+        return self._known[key]
+
+
 def literal_changes(old: Contract, new: Contract) -> tuple[Change, ...]:
+    differ = _Differ()
     with deep_recursion():
-        changes = list(_edits("", None, _whole_contract(old), _whole_contract(new)))
+        changes = differ.changes("", None, _whole_contract(old), _whole_contract(new))
         for name in sorted(old.subjects.keys() | new.subjects.keys()):
-            changes += _subject_changes(name, old.subjects.get(name), new.subjects.get(name))
+            pair = old.subjects.get(name), new.subjects.get(name)
+            changes += _subject_changes(differ, name, *pair)
     return tuple(changes)
 
 
@@ -44,12 +80,14 @@ def _whole_contract(contract: Contract) -> dict[str, Json]:
     return {**contract.metadata, "referenced": dict(contract.referenced)}
 
 
-def _subject_changes(name: str, old: Subject | None, new: Subject | None) -> Iterator[Change]:
+def _subject_changes(
+    differ: _Differ, name: str, old: Subject | None, new: Subject | None
+) -> Iterator[Change]:
     if old and new:
-        yield from _edits(name, None, old.metadata, new.metadata)
+        yield from differ.changes(name, None, old.metadata, new.metadata)
         for side in _SIDES:
             if side in old.written and side in new.written:
-                yield from _edits(name, side, old.written[side], new.written[side])
+                yield from differ.changes(name, side, old.written[side], new.written[side])
             elif side in old.written:
                 yield Change(name, side, "removed", (), old=old.written[side])
             elif side in new.written:
@@ -63,10 +101,13 @@ def _subject_changes(name: str, old: Subject | None, new: Subject | None) -> Ite
 def _as_written(subject: Subject) -> Json:
     if "value" in subject.written:
         return subject.written["value"]
-    return {**subject.metadata, **{_FIELDS[side]: part for side, part in subject.written.items()}}
+    return {
+        **subject.metadata,
+        **{SCHEMA_FIELDS[side]: part for side, part in subject.written.items()},
+    }
 
 
-def _edits(subject: str, side: Side | None, old: Json, new: Json) -> list[Change]:
+def _edits(old: Json, new: Json) -> list[_Edit]:
     if same_json(old, new):
         return []
     tree: Mapping[str, Any] = DeepDiff(
@@ -77,21 +118,15 @@ def _edits(subject: str, side: Side | None, old: Json, new: Json) -> list[Change
         threshold_to_diff_deeper=0,  # or dissimilar objects collapse into one change
         ignore_private_variables=False,  # or keys that start with `__` are skipped
     )
-    changes = [
+    added, removed = (tree.get(f"dictionary_item_{kind}", ()) for kind in ("added", "removed"))
+    return [
+        *(_Edit("added", _path(level), None, level.t2) for level in added),
+        *(_Edit("removed", _path(level), level.t1, None) for level in removed),
         *(
-            Change(subject, side, "added", _path(level), new=level.t2)
-            for level in tree.get("dictionary_item_added", ())
-        ),
-        *(
-            Change(subject, side, "removed", _path(level), old=level.t1)
-            for level in tree.get("dictionary_item_removed", ())
-        ),
-        *(
-            Change(subject, side, "changed", _path(level), level.t1, level.t2)
+            _Edit("changed", _path(level), level.t1, level.t2)
             for level in tree.get("values_changed", ())
         ),
     ]
-    return sorted(changes, key=lambda change: change.path)
 
 
 def _path(level: Any) -> tuple[str, ...]:

@@ -1,8 +1,5 @@
 """The ways into a comparison."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from difflib import get_close_matches
 
@@ -12,10 +9,11 @@ from stipula.compare.policy import Policy
 from stipula.compare.report import Report
 from stipula.contract import Contract, load
 from stipula.contract.loading import Source
-from stipula.documents import deep_recursion
+from stipula.documents import collector_paused, deep_recursion
 from stipula.errors import StipulaError
 
 
+@collector_paused()
 def diff(old: Source, new: Source, *, direction: str | None = None, strict: bool = False) -> Report:
     """Compare two versions of a contract, each a path, parsed JSON or a `Contract`.
 
@@ -26,20 +24,8 @@ def diff(old: Source, new: Source, *, direction: str | None = None, strict: bool
     return compare(load(old), load(new), Policy(direction=direction, strict=strict))
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Nearly all that a comparison builds lives to its end, so looking for garbage is wasted."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 @deep_recursion()
-@_collector_paused()
+@collector_paused()
 def compare(old: Contract, new: Contract, policy: Policy) -> Report:
     _check(policy, [*old.subjects, *new.subjects])
     changes = literal_changes(_restricted(old, policy), _restricted(new, policy))

@@ -30,6 +30,7 @@ from stipula.documents import (
     Place,
     absolute,
     adopt_value,
+    collector_paused,
     from_pointer,
     path_text,
 )
@@ -38,6 +39,7 @@ from stipula.schema.dialects import DEFINITION_KEYWORDS
 Source = Contract | str | os.PathLike[str] | dict[str, Json] | list[Json] | bool
 
 
+@collector_paused()
 def load(source: Source) -> Contract:
     """Load a contract from a file, a folder, a glob, or the parsed JSON itself.
 
@@ -73,6 +75,7 @@ def source_exists(source: Path, files: Files) -> bool:
     return bool(candidate_files(*split_glob(source, files), files))
 
 
+@collector_paused()
 def read_contract(path: Path, files: Files = DISK, boundary: Path | None = None) -> Contract:
     """Like `load`, but a repeated name is only a defect. References stay below `boundary`."""
     path = typespec_entry(path, files) or path

@@ -8,7 +8,7 @@ from stipula.contract.model import Contract, Defect, Kind, Side, Subject
 from stipula.contract.recognition import LISTS
 from stipula.documents import Document, Json, Place
 from stipula.schema import Schema, definition_name
-from stipula.schema.linker import link_root
+from stipula.schema.linker import Translations, link_root
 from stipula.schema.resources import Resources
 
 DUPLICATE_NAME = "duplicate-name"
@@ -34,6 +34,7 @@ def load_tool_list(document: Document, file: str | None, library: Library | None
             listing, place = listing["result"], place.child("result")
         places = {key: place.child(key) for key in LISTS}
     subjects: dict[str, Subject] = {}
+    translations: Translations = {}
     frozen = dict(listing)
     for key in LISTS:
         if listing.get(key) is None:
@@ -44,7 +45,7 @@ def load_tool_list(document: Document, file: str | None, library: Library | None
         for index, entry in enumerate(listing[key]):
             subject = _subject(key, index, entry, places[key].child(index))
             if subject.kind == "tool" and isinstance(entry, dict):
-                subject = _with_sides(subject, entry, file, library)
+                subject = _with_sides(subject, entry, file, library, translations)
                 entry = entry | {SCHEMA_FIELDS[side]: x for side, x in subject.written.items()}
             frozen[key].append(entry)
             _add(subjects, subject)
@@ -74,7 +75,13 @@ def _add(subjects: dict[str, Subject], subject: Subject) -> None:
         subjects[subject.name] = replace(first, defects=(*first.defects, defect))
 
 
-def _with_sides(tool: Subject, entry: Json, file: str | None, library: Library | None) -> Subject:
+def _with_sides(
+    tool: Subject,
+    entry: Json,
+    file: str | None,
+    library: Library | None,
+    translations: Translations,
+) -> Subject:
     written: dict[Side, Json] = {}
     schemas: dict[Side, Schema] = {}
     defects = list(tool.defects)
@@ -83,7 +90,8 @@ def _with_sides(tool: Subject, entry: Json, file: str | None, library: Library |
         defects.append(Defect("invalid-schema", message, tool.place, tool.name, "input"))
     for side, field in _present_sides(entry):
         resources = Resources(library.open if library else None)
-        schema, faults = link_root(resources, resources.add(tool.place.child(field), file).place)
+        root = resources.add(tool.place.child(field), file).place
+        schema, faults = link_root(resources, root, translations)
         defects += (Defect(f.rule, f.message, f.place, tool.name, side) for f in faults)
         written[side] = entry[field]
         if not faults:

@@ -1,6 +1,7 @@
 """Reading and writing files: JSON, YAML 1.2 and TOML, from the disk or a git revision."""
 
 from stipula.documents import limits
+from stipula.documents.collector import collector_paused
 from stipula.documents.document import Document, Place
 from stipula.documents.equality import same_json
 from stipula.documents.files import DISK, Files, absolute, native_path, path_text
@@ -39,6 +40,7 @@ __all__ = [
     "Place",
     "absolute",
     "adopt_value",
+    "collector_paused",
     "compare_folders",
     "deep_recursion",
     "dump_json",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from stipula.documents.pointers import Json, to_pointer
 from stipula.errors import InputError, Location
@@ -21,8 +22,7 @@ class Document:
     """For a compiled document: where people wrote what became this pointer."""
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     """A spot in a document. Its line is worked out only when someone asks."""
 
     document: Document

@@ -18,11 +18,12 @@ def unescape_token(token: str) -> str:
 
 
 def to_pointer(parts: Iterable[str | int]) -> str:
-    return "".join("/" + escape_token(str(part)) for part in parts)
+    return "".join(["/" + escape_token(str(part)) for part in parts])
 
 
 def from_pointer(pointer: str) -> tuple[str, ...]:
-    return tuple(unescape_token(token) for token in pointer.split("/")[1:])
+    tokens = pointer.split("/")[1:]
+    return tuple(map(unescape_token, tokens) if "~" in pointer else tokens)
 
 
 def value_at(value: Json, pointer: str) -> Json:

@@ -43,6 +43,16 @@ class Linkage:
     referenced: frozenset[str]
 
 
+class _Translation(NamedTuple):
+    node: Json
+    edges: list[tuple[str, str, chains.Edge]]
+    """Each with its reference, and its pointer from the definition."""
+
+
+Translations = dict[object, _Translation]
+"""Of plain definitions, by their text, for the next schema that repeats one."""
+
+
 class _Context(NamedTuple):
     definition: str
     resource: Resource
@@ -61,8 +71,9 @@ def _entered(scope: _Scope, resource: Resource) -> _Scope:
 
 
 class _Linker:
-    def __init__(self, resources: Resources) -> None:
+    def __init__(self, resources: Resources, translations: Translations) -> None:
         self._resources = resources
+        self._translations = translations
         self._names: dict[tuple[Place, _Scope], str] = {}
         self._pending: deque[_Context] = deque()
         self._suffixes: Counter[str] = Counter()
@@ -90,11 +101,7 @@ class _Linker:
         definitions: dict[str, Json] = {}
         while self._pending:
             context = self._pending.popleft()
-            name = context.definition
-            place = self._places[name]
-            node = value_at(place.document.data, place.pointer)
-            is_valid = self._check(node, place, context)
-            definitions[name] = self._translate(node, place.pointer, context) if is_valid else False
+            definitions[context.definition] = self._define(context)
         in_place = chains.in_place_only(self._edges)
         for name, edge in chains.closing_edges(in_place):
             message = "this reference loops back without entering a property or an item"
@@ -106,6 +113,41 @@ class _Linker:
         return Linkage(
             definitions, self._places, tuple(self._faults), frozenset(unsound), referenced
         )
+
+    def _define(self, context: _Context) -> Json:
+        place, faults = self._places[context.definition], len(self._faults)
+        # Beside `unevaluatedItems`, older drafts are translated another way.
+        is_usual = not self._resources.has_unevaluated_items
+        text = self._resources.plain_texts.get(place) if is_usual else None
+        key = (text, repr(context.resource.declared), context.resource.dialect)
+        if (known := self._translations.get(key)) and self._relink(known, place, context):
+            return known.node
+        written = value_at(place.document.data, place.pointer)
+        if not self._check(written, place, context):
+            return False
+        node = self._translate(written, place.pointer, context)
+        if text and len(self._faults) == faults:
+            edges = self._edges[context.definition]
+            below = [edge.place.pointer.removeprefix(place.pointer) for edge in edges]
+            references = [value_at(written, pointer) for pointer in below]
+            self._translations[key] = _Translation(
+                node, [*zip(references, below, edges, strict=True)]
+            )
+        return node
+
+    def _relink(self, known: _Translation, place: Place, context: _Context) -> bool:
+        """Take over the references of a translation, if they lead to the same names here."""
+        edges = []
+        for reference, pointer, edge in known.edges:
+            try:
+                target = self._resources.resolve(reference, context.resource)
+            except UnresolvedError:
+                return False
+            if self.declare(target, scope=context.scope) != edge.target:
+                return False
+            edges.append(edge._replace(place=context.place(place.pointer + pointer)))
+        self._edges[context.definition] = edges
+        return True
 
     def _unused(self, wanted: str) -> str:
         name = wanted
@@ -119,7 +161,7 @@ class _Linker:
 
     def _check(self, node: Json, place: Place, context: _Context) -> bool:
         resource = context.resource
-        declared = resource.node.get("$schema") if isinstance(resource.node, dict) else None
+        declared = resource.declared
         if declared is not None and dialect_named(declared) is None:
             known = ", ".join(dialect.name for dialect in DIALECTS)
             message = f"$schema {declared!r} is none of those that Stipula reads: {known}"
@@ -232,7 +274,7 @@ def _natural_name(place: Place, resource: Resource) -> str:
 def link_named(resources: Resources, subjects: Mapping[str, Place]) -> Linkage:
     """Link schemas that share their definitions. Each keeps its name."""
     resources.open_referenced_files()
-    linker = _Linker(resources)
+    linker = _Linker(resources, {})
     for name, place in subjects.items():
         linker.declare(place, name)
     for place in resources.definitions:
@@ -240,10 +282,12 @@ def link_named(resources: Resources, subjects: Mapping[str, Place]) -> Linkage:
     return linker.finish()
 
 
-def link_root(resources: Resources, root: Place) -> tuple[Schema, tuple[Fault, ...]]:
+def link_root(
+    resources: Resources, root: Place, translations: Translations | None = None
+) -> tuple[Schema, tuple[Fault, ...]]:
     """Link one schema. It means nothing if there are faults."""
     resources.open_referenced_files()
-    linker = _Linker(resources)
+    linker = _Linker(resources, {} if translations is None else translations)
     for place in resources.definitions:
         linker.declare(place)
     name = linker.declare(root, _ROOT_NAME)

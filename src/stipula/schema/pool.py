@@ -32,7 +32,7 @@ class Pool:
         self.characters = 0
         self._by_reference: dict[str, Definition] = {}
         self._groups: dict[object, dict[str | None, Definition]] = {}
-        self._uses: dict[str, list[str]] = {}
+        self._read: dict[tuple[str | None, int], _Written] = {}
         self._scopes: dict[int, _Scope] = {}
 
     def add(self, schema: Schema) -> Definition:
@@ -63,10 +63,11 @@ class Pool:
         return _WholePool(root, dict(self.nodes))
 
     def read(self, name: str | None, node: Json) -> "_Written":
-        text = repr(node)
-        if text not in self._uses:
-            self._uses[text] = referenced_names(node) if "'$ref'" in text else []
-        return _Written(name, node, text, self._uses[text])
+        if (name, id(node)) not in self._read:  # tools share the nodes of equal definitions
+            text = repr(node)
+            uses = referenced_names(node) if "'$ref'" in text else []
+            self._read[name, id(node)] = _Written(name, node, text, uses)
+        return self._read[name, id(node)]
 
     def intern(
         self, group: list["_Written"], known: Mapping[str | None, Definition]

@@ -22,6 +22,7 @@ _FILE_BASE = "file:///" + "_/" * 32
 _NOTABLE = frozenset(
     {"$id", "id", "$anchor", "$dynamicAnchor", "$recursiveAnchor", "$ref", "unevaluatedItems"}
 )
+_UNPLAIN = ("'definitions'", "'unevaluatedItems'", "'openapi'")
 
 
 class UnresolvedError(Exception):
@@ -40,6 +41,11 @@ class Resource:
     anchors: dict[str, Place] = field(default_factory=dict)
     dynamic_anchors: dict[str, Place] = field(default_factory=dict)
 
+    @property
+    def declared(self) -> Json:
+        """Its `$schema`, as written."""
+        return self.node.get("$schema") if isinstance(self.node, dict) else None
+
 
 def _join(base: str, address: str) -> str:
     scheme, separator, rest = base.partition("://")
@@ -56,6 +62,12 @@ def _children(node: dict[str, Json]) -> Iterator[tuple[Path, Json]]:
             yield from ((("components", "schemas", name), part) for name, part in schemas.items())
 
 
+def _is_plain(text: str) -> bool:
+    """Whether a subschema with this `repr` names nothing, and refers only within its resource."""
+    has_only_local_references = text.count("'$") == text.count("'$ref': '#")
+    return has_only_local_references and not any(word in text for word in _UNPLAIN)
+
+
 class Resources:
     """The schemas that may refer to each other."""
 
@@ -67,6 +79,8 @@ class Resources:
         self._outward: list[tuple[str, Resource]] = []
         self.definitions: list[Place] = []
         """Every entry of a `$defs` in the contract's own files, used or not."""
+        self.plain_texts: dict[Place, str] = {}
+        """Of the definitions that hold nothing to note. Tools repeat many of them."""
         self.has_unevaluated_items = False
         self.reaches_other_files = False
 
@@ -125,7 +139,10 @@ class Resources:
         for step, child in _children(node):
             below = pointer + to_pointer(step)
             if is_own and step[0] in DEFINITION_KEYWORDS:
-                self.definitions.append(Place(document, below))
+                self.definitions.append(place := Place(document, below))
+                if base.dialect.id_keyword == "$id" and _is_plain(text := repr(child)):
+                    self.plain_texts[place] = text
+                    continue
             if isinstance(child, dict):
                 self._scan(child, below, base, is_own)
 
