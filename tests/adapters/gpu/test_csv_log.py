@@ -50,6 +50,8 @@ FORMS = {
     "other units": CLEAN.replace("10240 MiB", "10 GiB").replace("80.50 W", "80500 mW"),
     "no last newline": CLEAN.rstrip(),
     "torn last row": CLEAN + "2026/01/03 00:00:01.500, 9",
+    "torn in a unit": CLEAN + "2026/01/03 00:00:01.500, 9 %, 80.50 W, 512 M",
+    "logger restarted": HEADER + ROWS[0] + ROWS[1][:26] + HEADER + ROWS[1] + ROWS[2],
     "newest first": HEADER + "".join(reversed(ROWS)),
     "new column order": HEADER
     + ROWS[0]
@@ -99,6 +101,39 @@ def test_several_gpus_are_kept_apart(column, names):
     assert found == {0: [0] * 6, 1: [90] * 6}
 
 
+@pytest.mark.parametrize(("column", "value"), [("index", "0"), ("uuid", "GPU-a")])
+def test_a_name_does_not_split_a_gpu_that_is_known_otherwise(column, value):
+    rows = [f"{50 + n},{value},{name},{n}\n" for n, name in enumerate(["L4", "[N/A]", "NVIDIA L4"])]
+    (readings,) = read_log(write(f"t_s,{column},name,util_pct\n" + "".join(rows))).values()
+    assert [reading[:2] for reading in readings] == [(50, 0), (51, 1), (52, 2)]
+
+
+def test_a_column_named_gpu_holds_the_index():
+    log = read_log(write("t_s,gpu,util_pct\n0,5,90\n0,2,0\n1,5,91\n1,2,1\n"))
+    assert {gpu.number: readings[1].utilization for gpu, readings in log.items()} == {2: 1, 5: 91}
+
+
+@pytest.mark.parametrize(("gpus", "period", "query"), [(8, 1, 0.01), (4, 0.1, 0.002), (2, 5, 0.3)])
+def test_turns_are_found_though_the_log_is_cut_at_both_ends_and_has_a_gap(gpus, period, query):
+    starts = [turn * period + (600 if turn > 20 else 0) for turn in range(40)]
+    rows = [f"{start + gpu * query:.3f},{gpu}\n" for start in starts for gpu in range(gpus)]
+    log = read_log(write("t_s,util_pct\n" + "".join(rows[1:-1])))
+    found = {gpu.number: [r.utilization for r in readings] for gpu, readings in log.items()}
+    assert found == {gpu: [gpu] * 38 for gpu in range(gpus)}
+
+
+def test_one_pause_of_a_fast_logger_does_not_make_several_gpus():
+    times = [0.0, 0.1, 0.2, 0.7, 0.8, 0.9]
+    (readings,) = read_log(write("t_s,util_pct\n" + "".join(f"{t},0\n" for t in times))).values()
+    assert [reading.seconds for reading in readings] == times
+
+
+def test_rows_that_were_written_twice_are_one_gpu():
+    text = "t_s,util_pct\n" + "".join(f"{second},{second}\n" * 2 for second in range(4))
+    (readings,) = read_log(write(text)).values()
+    assert [reading.utilization for reading in readings] == [0, 0, 1, 1, 2, 2, 3, 3]
+
+
 @pytest.mark.parametrize(
     ("times", "expected"),
     [
@@ -128,7 +163,7 @@ def test_times_are_put_in_order(times, expected):
         (CLEAN.replace("[W]", "[hp]"), "csv:1: .* unknown unit"),
         (CLEAN.replace("250.25", "250,25"), "csv:2: the header has 4 columns, but this row has 5"),
         (CLEAN + "Unable to determine the device handle\n", "csv:5: .*Unable to determine"),
-        (CLEAN + "2026/01/03 00:00:01.500, 9" + CLEAN, "csv:5: "),
+        (CLEAN.replace(ROWS[1], ROWS[1][:27] + "\n"), "csv:3: the header has 4 columns"),
         ("t_s,util_pct\n0,0\n0,90\n1,0\n1,90\n2,0\n2,90\n", "add an index column"),
         ("index,util_pct\n" + "".join(f"{row},0\n" for row in range(300)), "more than 256 GPUs"),
         ("util_pct\n1" + " " * 100_000 + "1\n", "is not a number"),
@@ -147,6 +182,13 @@ def test_a_missing_file_a_folder_and_a_huge_file_are_refused():
     for name, message in {"no": "does not exist", ".": "not a file", file.name: "limit"}.items():
         with pytest.raises(InputError, match=message):
             read_log(Path(name))
+
+
+def test_too_many_lines_are_refused(monkeypatch):
+    monkeypatch.setattr(csv_log, "MAX_LINES", 4)
+    assert read_log(write(CLEAN))
+    with pytest.raises(InputError, match="limit of 4 lines"):
+        read_log(write(CLEAN + ROWS[0]))
 
 
 CELLS = ["0", "1", "50", "99.5", "-1", "1e300", "[N/A]", "", '"', "1,5", "10:00", "1.2.3", "\0"]

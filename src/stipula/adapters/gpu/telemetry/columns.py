@@ -13,6 +13,7 @@ from stipula.adapters.gpu.telemetry.reading import Reading
 
 _SEPARATORS = ",;\t|"
 _UNIT = re.compile(r"[\[(]([^\[\]()]*)[\])]")
+_SMALL_NUMBER = re.compile("[0-9]{1,3}")
 _LATEST_UNIX_SECONDS = 1e11  # a larger timestamp counts milliseconds
 
 
@@ -54,14 +55,17 @@ class Identity(NamedTuple):
 
     number: int | None
     uuid: str | None
-    other: str | None
+    other: str | None = None
+    """Its bus, serial number or name, where the row has neither of the above."""
 
 
 class Layout:
     """One header, which reads the rows below it. They raise ValueError if they do not fit."""
 
-    def __init__(self, titles: list[str], separator: str, clock: Clock) -> None:
+    def __init__(self, header: str, separator: str, clock: Clock) -> None:
+        titles = _split(header, separator)
         self._width, self._separator, self._clock = len(titles), separator, clock
+        self._header = header.rstrip().lstrip("\ufeff") + "\n"
         names = [_name(title) for title in titles]
         self._places = {
             column: [names.index(name) for name in column.names if name in names]
@@ -78,8 +82,16 @@ class Layout:
     def split(self, line: str) -> list[str]:
         return _split(line, self._separator)
 
-    def is_cut_short(self, line: str) -> bool:
-        return len(self.split(line)) < self._width
+    def is_torn(self, line: str) -> bool:
+        """Whether the logger was stopped in this row, and perhaps started again right behind it."""
+        if line.endswith("\n"):
+            return line.endswith(self._header)
+        cells = self.split(line)
+        try:
+            self.read(cells)
+        except ValueError:
+            return len(cells) <= self._width
+        return len(cells) < self._width
 
     def read(self, cells: list[str]) -> tuple[Identity, Reading]:
         if len(cells) <= self._last_place or any(cells[self._width :]):
@@ -87,14 +99,18 @@ class Layout:
             raise ValueError(
                 f"the header has {self._width} columns, but this row has {len(cells)}: {shown!r}"
             )
-        number = self._number(_INDEX, cells)
-        identity = Identity(
-            None if number is None else int(number),
-            self._text(_UUID, cells),
-            self._text(_OTHER_IDENTITY, cells),
-        )
+        identity = self._identity(cells)
         signals = [self._number(c, cells) for c in (_UTILIZATION, _POWER, _MEMORY, _PROCESSES)]
         return identity, Reading(self._seconds(cells) if self.has_time else 0.0, *signals)
+
+    def _identity(self, cells: list[str]) -> Identity:
+        uuid = self._text(_UUID, cells)
+        if (number := self._number(_INDEX, cells)) is not None:
+            return Identity(int(number), uuid)
+        other = self._text(_OTHER_IDENTITY, cells)
+        if other and _SMALL_NUMBER.fullmatch(other):  # a column named just gpu
+            return Identity(int(other), uuid)
+        return Identity(None, uuid, None if uuid else other)
 
     def _seconds(self, cells: list[str]) -> float:
         for place in self._places[_TIME]:
@@ -142,7 +158,7 @@ def find_layout(line: str, clock: Clock) -> Layout | None:
         titles = _split(line, separator)
         # Digits first mean a header run together with the torn last row of an earlier log.
         if any(_name(t) in _UTILIZATION.names for t in titles) and not titles[0][:1].isdigit():
-            return Layout(titles, separator, clock)
+            return Layout(line, separator, clock)
     return None
 
 

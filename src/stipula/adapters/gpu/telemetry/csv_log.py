@@ -4,7 +4,7 @@ import csv
 import heapq
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import count, repeat
+from itertools import count, islice, repeat
 from pathlib import Path
 
 from stipula.adapters.gpu.telemetry import timeline
@@ -15,6 +15,7 @@ from stipula.documents import DISK, read_lines
 from stipula.errors import InputError, Location, StipulaError
 
 MAX_LOG_BYTES = 128 * 2**20
+MAX_LINES = 2_000_000  # each takes memory, however short it is
 MAX_GPUS = 256
 _MAX_TITLE_LINES = 1000
 _NO_HEADER = (
@@ -36,10 +37,8 @@ def read_log(
 ) -> dict[Gpu, list[Reading]]:
     """The readings of these GPUs, or of all. `interval` spaces rows that carry no time."""
     whole = Location(DISK.name(path))
-    if not DISK.is_file(path):
-        raise InputError(whole, "is not a file" if path.exists() else "does not exist")
-    if path.stat().st_size > MAX_LOG_BYTES:
-        raise InputError(whole, f"is larger than the limit of {MAX_LOG_BYTES // 2**20} MiB")
+    if reason := _refusal(path):
+        raise InputError(whole, reason)
     rows, has_time = _read_rows(path)
     try:
         traces = list(_traces(rows, interval or 1.0, has_time))
@@ -56,6 +55,16 @@ def read_log(
     return {gpu: log[gpu] for gpu in log if gpu.number in (gpus or present)}
 
 
+def _refusal(path: Path) -> str | None:
+    if not DISK.is_file(path):
+        return "is not a file" if path.exists() else "does not exist"
+    if path.stat().st_size > MAX_LOG_BYTES:
+        return f"is larger than the limit of {MAX_LOG_BYTES // 2**20} MiB"
+    if any(islice(read_lines(path), MAX_LINES, None)):
+        return f"is longer than the limit of {MAX_LINES:,} lines"
+    return None
+
+
 def _read_rows(path: Path) -> tuple[dict[Identity, list[Reading]], bool]:
     rows: dict[Identity, list[Reading]] = defaultdict(list)
     layout: Layout | None = None
@@ -67,8 +76,8 @@ def _read_rows(path: Path) -> tuple[dict[Identity, list[Reading]], bool]:
             elif layout is None:
                 if number > _MAX_TITLE_LINES:
                     break
-            elif not line.endswith("\n") and layout.is_cut_short(line):
-                break  # the logger was stopped in mid-row
+            elif layout.is_torn(line):
+                continue
             elif any(cells := layout.split(line)) and not line.startswith("#"):
                 identity, reading = layout.read(cells)
                 rows[identity].append(reading)
@@ -90,17 +99,16 @@ def _traces(
             continue
         ordered = timeline.in_order(readings)
         is_one = identity.number is not None or identity.uuid is not None
-        size = 1 if is_one else timeline.gpus_per_round(ordered)
-        for turn in range(size):
-            yield identity, timeline.spread_ties(ordered[turn::size])
+        for turns in [ordered] if is_one else timeline.split_turns(ordered):
+            yield identity, timeline.spread_ties(turns)
 
 
 def _numbered(traces: list[tuple[Identity, list[Reading]]]) -> dict[Gpu, list[Reading]]:
     """GPUs with no index are counted as they appear, which is nvidia-smi's order too."""
     taken = {identity.number for identity, _ in traces}
     free = (number for number in count() if number not in taken)
-    log: dict[Gpu, list[Reading]] = defaultdict(list)
-    for identity, readings in traces:
-        gpu = Gpu(next(free) if identity.number is None else identity.number, identity.uuid)
-        log[gpu] = sorted(log[gpu] + readings, key=lambda reading: reading.seconds)
+    log = {
+        Gpu(next(free) if number is None else number, uuid): readings
+        for (number, uuid, _), readings in traces
+    }
     return dict(sorted(log.items(), key=lambda item: item[0].number))

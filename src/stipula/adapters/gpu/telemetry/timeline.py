@@ -1,12 +1,14 @@
 """Puts the rows of a log in order of time, and tells apart GPUs that the log does not name."""
 
 from itertools import groupby, pairwise
-from statistics import median
+from statistics import median, mode
 
 from stipula.adapters.gpu.telemetry.reading import Reading
 
 _MOST_GPUS = 16
-_QUERY_SECONDS = 0.25  # nvidia-smi asks one GPU after the other, each well within this
+_QUERY_SECONDS = 0.4  # nvidia-smi asks one GPU after the other, each within this
+_REGULAR_SHARE = 0.8
+_FEWEST_ROUNDS = 3  # two equal clusters are only one pause, which any logger may make
 
 
 def evenly_spaced(readings: list[Reading], interval: float) -> list[Reading]:
@@ -43,18 +45,32 @@ def spread_ties(readings: list[Reading]) -> list[Reading]:
     ]
 
 
-def gpus_per_round(readings: list[Reading]) -> int:
-    """How many GPUs take turns in these rows: the size of their tight, equal clusters in time."""
+def split_turns(readings: list[Reading]) -> list[list[Reading]]:
+    """The rows of each GPU, if several take turns in them: in tight, equal clusters in time."""
+    rounds = _rounds(readings)
+    size = mode(map(len, rounds))
+    # A round that was cut short does not say whose rows it holds.
+    whole = [rows for rows in rounds if len(rows) == size]
+    enough = max(_FEWEST_ROUNDS, _REGULAR_SHARE * (len(rounds) - 2))  # either end may be cut
+    if len(whole) < enough or not 1 < size <= _MOST_GPUS:
+        return [readings]
+    if not any(reading.seconds % 1 for reading in readings):
+        if all(len(set(rows)) == 1 for rows in whole):
+            return [readings]  # each row was written several times
+        raise ValueError(
+            f"every time stands on {size} rows, which may be {size} GPUs or one GPU read "
+            f"{size} times; add an index column to say which"
+        )
+    return [list(rows) for rows in zip(*whole, strict=True)]
+
+
+def _rounds(readings: list[Reading]) -> list[list[Reading]]:
     steps = [later.seconds - earlier.seconds for earlier, later in pairwise(readings)]
-    for size in range(2, min(_MOST_GPUS, len(readings) // 2) + 1):
-        between = steps[size - 1 :: size]
-        tight = min(_QUERY_SECONDS, min(between) / 3)
-        within = sum(step <= tight for step in steps)
-        if tight > 0 and within >= 0.9 * (len(steps) - len(between)):
-            if not any(reading.seconds % 1 for reading in readings):
-                raise ValueError(
-                    f"every time stands on {size} rows, which may be {size} GPUs or one GPU read "
-                    f"{size} times; add an index column to say which"
-                )
-            return size
-    return 1
+    # With the most GPUs, one step in 16 lies between rounds. Rarer long steps are the logger's.
+    pause = sorted(steps, reverse=True)[len(steps) // (2 * _MOST_GPUS)]
+    rounds = [readings[:1]]
+    for step, reading in zip(steps, readings[1:], strict=True):
+        if step > min(_QUERY_SECONDS, pause / 2):
+            rounds.append([])
+        rounds[-1].append(reading)
+    return rounds
