@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -93,6 +94,14 @@ def test_a_log_saved_on_windows_verifies(encoding):
     assert verify_audit_log().head_hash == heads[1]
 
 
+def test_a_log_in_utf_16_is_not_extended():
+    fill(1)
+    LOG.write_text(LOG.read_text(), encoding="utf-16")
+    with pytest.raises(InputError, match="UTF-8"):
+        fill(1)
+    assert verify_audit_log().valid
+
+
 def test_a_missing_file_fails_and_an_empty_one_does_not():
     assert not verify_audit_log().valid
     assert not verify_audit_log(log_file=".").valid
@@ -124,6 +133,15 @@ def test_the_next_append_recovers_from_a_torn_entry(earlier, kept):
     assert (verify_audit_log().valid, verify_audit_log().entries) == (True, earlier + 1)
 
 
+@pytest.mark.parametrize("torn", [b'{"timestamp": 17', b"\0" * 200], ids=["unsorted", "zeros"])
+def test_the_next_append_recovers_from_what_other_crashes_leave(torn):
+    fill(1)
+    LOG.write_bytes(LOG.read_bytes() + torn)
+    assert "the next append drops it" in verify_audit_log().message
+    fill(1)
+    assert (verify_audit_log().valid, verify_audit_log().entries) == (True, 2)
+
+
 def test_an_entry_that_lacks_only_its_newline_is_kept():
     fill(2)
     LOG.write_bytes(LOG.read_bytes().rstrip())
@@ -132,13 +150,21 @@ def test_an_entry_that_lacks_only_its_newline_is_kept():
 
 
 @pytest.mark.parametrize(
-    "text", ["my notes", "my notes\n", '{"a": 1}\n', "x" + "\n" * 2**21], ids=range(4)
+    "text", ["my notes", "my notes\n", '{"a": 1}', '{"a": 1}\n', "x" + "\n" * 2**21], ids=range(5)
 )
 def test_another_kind_of_file_is_left_alone(text):
     LOG.write_text(text)
     with pytest.raises(InputError, match="does not end in an audit entry"):
         fill(1)
     assert LOG.read_text() == text
+    assert "drops it" not in verify_audit_log().message
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_refused_and_not_waited_on():
+    os.mkfifo(LOG)
+    with pytest.raises(InputError, match="is not a file"):
+        fill(1)
 
 
 def test_processes_and_threads_keep_one_chain():

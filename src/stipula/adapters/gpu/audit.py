@@ -37,6 +37,8 @@ def _hash(content: Mapping[str, object], previous: str) -> str:
 
 def append(path: Path, content: Mapping[str, object]) -> str:
     """Adds an entry, and gives its hash once it is on the disk."""
+    if path.exists() and not DISK.is_file(path):  # a device or a pipe has no end to read
+        raise InputError(Location(DISK.name(path)), "is not a file")
     try:
         # The lock lies beside the log, where writers of other users and containers meet it too.
         with FileLock(f"{DISK.real(path)}.lock"), path.open("a+b", buffering=0) as file:
@@ -60,8 +62,9 @@ def _prepare_end(file: io.FileIO, path: Path) -> tuple[str, str]:
     last = whole.rstrip().rpartition(b"\n")[2]
     head = _hash_in(last) if last or size > MAX_ENTRY_BYTES else GENESIS
     torn = unfinished.strip(b"\0 \t\r")  # after a power cut, a file may end in zeros
-    if head is None or not (torn.startswith(_ENTRY_START) or _ENTRY_START.startswith(torn)):
-        reason = "does not end in an audit entry, so nothing was added; verify it, or move it away"
+    start = b"{" if last else _ENTRY_START  # with no entry above, it may be any other JSON file
+    if head is None or not (torn.startswith(start) or start.startswith(torn)):
+        reason = "does not end in an audit entry in UTF-8, so nothing was added; move it away"
         raise InputError(Location(DISK.name(path)), reason)
     if unfinished:
         file.truncate(size - len(unfinished))
@@ -131,8 +134,9 @@ def _follow(line: str, previous: str) -> str:
     try:
         entry = parse_json(line, "").data
     except InputError as error:
+        is_torn = line.startswith(("{", "\0")) and not line.endswith("\n")
         torn = "the entry is cut short, as by a crash; the next append drops it"
-        raise ValueError(error.reason if line.endswith("\n") else torn) from error
+        raise ValueError(torn if is_torn else error.reason) from error
     if not isinstance(entry, dict):
         raise ValueError("not an audit entry")
     claimed = entry.pop("entry_hash", None)
