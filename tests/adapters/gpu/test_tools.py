@@ -1,3 +1,4 @@
+import inspect
 import json
 import time
 from pathlib import Path
@@ -6,7 +7,7 @@ import anyio
 import pytest
 
 import stipula
-from stipula.adapters.gpu import classify_workload, run_benchmark, toolset
+from stipula.adapters.gpu import classify_workload, run_benchmark, toolset, verify_audit_log
 from stipula.adapters.serve import ToolServer
 from stipula.errors import StipulaError
 from tests.adapters.gpu.traces import decoding, idle, in_turn, save, training
@@ -71,12 +72,28 @@ def test_a_log_is_read_whole_unless_samples_is_given():
         ({"samples": 10**30}, "at most"),
         ({"samples": "ten"}, "samples"),
         ({"interval_seconds": -1}, "interval must be"),
-        ({"sample": 3}, "no argument 'sample'"),
     ],
 )
 def test_a_bad_argument_is_named(arguments, message):
     with pytest.raises(StipulaError, match=message):
         classify_workload(**{"backend": "synthetic", **arguments})
+
+
+@pytest.mark.parametrize("function", [classify_workload, run_benchmark, verify_audit_log])
+def test_each_function_has_the_contracts_arguments_and_defaults(repository, function):
+    tool = stipula.load(repository / "contracts" / "gpu" / "tools.yaml").subjects[function.__name__]
+    declared = tool.written["input"]["properties"]
+    parameters = inspect.signature(function).parameters
+    assert list(parameters) == list(declared)
+    for name, parameter in parameters.items():
+        assert parameter.default in (None, declared[name].get("default"))  # None leaves it out
+
+
+def test_a_misspelt_head_hash_is_not_ignored(tmp_path):
+    server = ToolServer("gpu", toolset(tmp_path))
+    result = anyio.run(server.call, "verify_audit_log", {"expected_head": "0" * 64})
+    assert result.is_error
+    assert "no argument 'expected_head'" in result.content[0].text
 
 
 def test_the_benchmark_scores_six_cells_and_repeats():

@@ -1,11 +1,13 @@
-"""The tools as plain functions. They take the contract's arguments by name, and block."""
+"""The tools as plain functions. They block, and the contract checks their arguments."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from stipula.adapters.gpu.audit import DEFAULT_NAME
 from stipula.adapters.gpu.tools import GpuTools
 from stipula.adapters.serve import Call
 from stipula.documents import path_text
@@ -13,31 +15,42 @@ from stipula.errors import StipulaError
 from stipula_models import gpu as models
 
 
-def classify_workload(**arguments: object) -> models.ClassifyWorkloadOutput:
-    """Whether a GPU is training, serving or idle."""
-    return GpuTools(Path.cwd()).classify(_checked("classify_workload", arguments), Call())
+def classify_workload(
+    backend: str = "nvml",
+    profile: str = "training",
+    gpu_index: int | None = None,
+    samples: int | None = None,
+    interval_seconds: float = 1.0,
+    write_to_audit_log: bool = False,
+    path: str | os.PathLike[str] | None = None,
+) -> models.ClassifyWorkloadOutput:
+    """Whether a GPU is training, serving or idle.
+
+    By default this takes 10 samples of GPU 0, or all that a log has of its first GPU.
+    """
+    return GpuTools(Path.cwd()).classify(_checked("classify_workload", locals()), Call())
 
 
-def run_benchmark(**arguments: object) -> models.RunBenchmarkOutput:
+def run_benchmark(trials: int = 50, window: int = 30) -> models.RunBenchmarkOutput:
     """The classifier's scores on synthetic telemetry."""
-    return GpuTools(Path.cwd()).benchmark(_checked("run_benchmark", arguments), Call())
+    return GpuTools(Path.cwd()).benchmark(_checked("run_benchmark", locals()), Call())
 
 
-def verify_audit_log(**arguments: object) -> models.VerifyAuditLogOutput:
-    """Whether an audit log's chain is whole."""
-    return GpuTools(Path.cwd()).verify(_checked("verify_audit_log", arguments), Call())
+def verify_audit_log(
+    log_file: str | os.PathLike[str] = DEFAULT_NAME, expected_head_hash: str | None = None
+) -> models.VerifyAuditLogOutput:
+    """Whether an audit log's chain is whole, and still holds the expected entry."""
+    return GpuTools(Path.cwd()).verify(_checked("verify_audit_log", locals()), Call())
 
 
 def _checked(tool: str, arguments: Mapping[str, object]) -> Any:
     values = {
-        name: path_text(value) if isinstance(value, Path) else value
+        name: path_text(Path(value)) if isinstance(value, os.PathLike) else value
         for name, value in arguments.items()
+        if value is not None
     }
     try:
-        checked = models.adapter(tool, "input").validate_python(values)
+        return models.adapter(tool, "input").validate_python(values)
     except ValidationError as error:
         first = error.errors()[0]
         raise StipulaError(": ".join([tool, *map(str, first["loc"]), first["msg"]])) from error
-    for name in checked.model_extra or ():
-        raise StipulaError(f"{tool} has no argument {name!r}")
-    return checked

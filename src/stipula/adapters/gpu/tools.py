@@ -13,6 +13,7 @@ from stipula.adapters.gpu.observation import observe
 from stipula.adapters.gpu.telemetry import Sampling
 from stipula.adapters.serve import Call, Toolset
 from stipula.documents import native_path
+from stipula.errors import StipulaError
 from stipula_models import gpu as models
 
 
@@ -51,6 +52,10 @@ class GpuTools:
     def verify(
         self, arguments: models.VerifyAuditLogInput, call: Call
     ) -> models.VerifyAuditLogOutput:
+        for name in arguments.model_extra or ():  # a misspelt hash would pass a truncated log
+            raise StipulaError(
+                f"there is no argument {name!r}, only log_file and expected_head_hash"
+            )
         expected = arguments.expected_head_hash
         found = audit.verify(
             self.folder / native_path(arguments.log_file), None if expected is MISSING else expected
