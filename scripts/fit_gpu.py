@@ -68,6 +68,19 @@ def by_other_sources(windows: Sequence[Window], tests: Sequence[Window]) -> list
     return outcomes
 
 
+def with_power(
+    recordings: Sequence[Recording], read: Callable[[float], float | None]
+) -> list[Window]:
+    """The windows that a poorer power sensor would have given."""
+    return cut_windows(
+        replace(
+            recording,
+            readings=[r._replace(watts=r.watts and read(r.watts)) for r in recording.readings],
+        )
+        for recording in recordings
+    )
+
+
 def print_recall_by_source(outcomes: Sequence[Outcome]) -> None:
     for source in sorted({outcome.window.recording.source for outcome in outcomes}):
         rights = [o.is_right for o in outcomes if o.window.recording.source == source]
@@ -91,15 +104,19 @@ def main() -> None:
     by_source = held_out(windows, "source", support)
     slower = [replace(recording, readings=recording.readings[::5]) for recording in recordings]
     brief = by_other_sources(windows, cut_windows(recordings, 10))
-    rows = {
-        "groups held out": by_group,
-        "sources held out": by_source,
-        "  10-second windows": brief,
-        "  one reading in 5 seconds": by_other_sources(windows, cut_windows(slower)),
-        "WorkloadTruth's rules": by_rule(windows, workloadtruth),
-        "idle, or else training": by_rule(windows, idle_or_training),
-    }
-    print(score_table((name, score(outcomes)) for name, outcomes in rows.items()))
+    rows = [
+        ("groups held out", by_group),
+        ("  no synthetic in the fit", held_out(windows, "group")),
+        ("sources held out", by_source),
+        ("  10-second windows", brief),
+        ("  one reading in 5 seconds", by_other_sources(windows, cut_windows(slower))),
+        ("  power in whole watts", by_other_sources(windows, with_power(recordings, round))),
+        ("  no power", by_other_sources(windows, with_power(recordings, lambda watts: None))),
+        ("  no synthetic in the fit", held_out(windows, "source")),
+        ("WorkloadTruth's rules", by_rule(windows, workloadtruth)),
+        ("idle, or else training", by_rule(windows, idle_or_training)),
+    ]
+    print(score_table((name, score(outcomes)) for name, outcomes in rows))
     print("\nGroups held out, 30-second windows:")
     print_calibration(by_group)
     print("Sources held out, 30-second windows:")

@@ -32,10 +32,13 @@ def _sampling_options(function: _Function) -> _Function:
     return function
 
 
-def _sampling(backend: str | None, path: Path | None = None, **options: Any) -> "Sampling":
+def _sampling(
+    backend: str | None, gpus: tuple[int, ...], path: Path | None = None, **options: Any
+) -> "Sampling":
     from stipula.adapters.gpu.telemetry import Sampling
 
-    return Sampling(backend or ("csv" if path else "nvml"), path=path, **options)
+    backend = backend or ("csv" if path else "nvml")
+    return Sampling(backend, tuple(sorted(set(gpus))), path=path, **options)
 
 
 @click.group()

@@ -63,15 +63,36 @@ def test_memory_and_the_size_of_the_card_leak_nothing(shipped, shape, workload):
 
 @pytest.mark.parametrize("hold", [2, 3, 5])
 @pytest.mark.parametrize("shape", [training, decoding])
-def test_repeated_rows_leak_nothing(shipped, shape, hold):
-    slow = shape(step=hold)
+@pytest.mark.parametrize("power", [float, round, lambda watts: None], ids=["fine", "whole", "none"])
+def test_repeated_rows_leak_nothing(shipped, shape, hold, power):
+    slow = [r._replace(watts=power(r.watts)) for r in shape(step=hold)]
     held = [r._replace(seconds=r.seconds + late) for r in slow for late in range(hold)]
     assert classify(held, shipped).reasons == classify(slow, shipped).reasons
 
 
 def test_whole_watts_do_not_pass_for_calm(shipped):
     rounded = trace(lambda t, r: r.randint(86, 94), lambda t, r: round(r.gauss(120, 0.5)))
-    assert classify(rounded, shipped).features["power_jitter_pct"] > 0.4
+    verdict = classify(rounded, shipped)
+    assert verdict.workload == "TRAINING"
+    assert "power jitter could not be measured, and has no vote" in verdict.reasons
+
+
+def test_whole_watts_still_show_a_large_jitter(shipped):
+    fine = classify(training(), shipped).features
+    whole = classify([r._replace(watts=round(r.watts)) for r in training()], shipped).features
+    assert whole["power_jitter_pct"] == pytest.approx(fine["power_jitter_pct"], abs=0.3)
+
+
+def test_a_power_sensor_that_never_moves_does_not_pass_for_calm(shipped):
+    verdict = classify([r._replace(watts=299.87) for r in training()], shipped)
+    assert verdict.workload == "TRAINING"
+    assert "power_jitter_pct" not in verdict.features
+
+
+def test_a_glance_at_a_resting_card_is_idle_with_a_warning(shipped):
+    verdict = classify(idle(seconds=1, step=0.1), shipped)
+    assert (verdict.workload, verdict.confidence) == ("IDLE", shipped.highest_confidence)
+    assert "may be a pause between requests" in verdict.reasons[1]
 
 
 def test_reasons_name_each_signal_with_its_threshold_weightiest_first(shipped):
@@ -95,12 +116,18 @@ def test_a_missing_signal_has_no_vote(shipped):
     [
         (training(seconds=1), "too short"),
         (idle(seconds=2), "too short"),
+        (training(seconds=3, step=0.1), "too short"),
+        ([*idle(seconds=0.5, step=0.1), Reading(0.5, 90, 100)], "too short"),
         (idle(watts=600), "not idle"),
+        (idle(watts=600, seconds=1, step=0.1), "not idle"),
+        (in_turn(idle(seconds=20), idle(watts=600, seconds=10)), "not idle"),
+        ([r._replace(watts=60 if r.utilization else 400) for r in bursts()], "400 W at rest"),
+        (trace(lambda t, r: 100, lambda t, r: 300), "stuck"),
+        ([Reading(second, 100, None) for second in range(30)], "nothing to go by"),
         ([r._replace(watts=r.watts / 40) for r in training()], "unlike any known work"),
         ([r._replace(watts=r.watts * 40) for r in training()], "unlike any known work"),
         ([r._replace(utilization=r.utilization / 10) for r in training()], "display"),
         (training(step=60, seconds=1800), "too sparse"),
-        (trace(lambda t, r: 100, lambda t, r: 300), "stuck"),
         ([r._replace(utilization=100) for r in training()], "is only 5"),
         ([r._replace(utilization=None) for r in training()], "utilisation is missing"),
     ],

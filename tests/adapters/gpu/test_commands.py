@@ -31,12 +31,18 @@ def test_classify_reports_every_gpu_of_a_log():
     assert verify_audit_log(log_file="audit.jsonl").head_hash == results[1]["head_hash"]
 
 
+def test_a_gpu_that_is_named_twice_is_read_once():
+    result = gpu("classify --backend synthetic --interval 0 --gpu 1 --gpu 1 --format json")
+    assert json.loads(result.stdout)["sample_count"] == 30
+
+
 def test_a_recording_is_classified_as_its_source_and_never_replaced():
     record = "record a.csv --backend synthetic --profile inference --samples 40 --interval 0"
     assert gpu(record).stdout == "Recorded 40 readings in a.csv\n"
     assert "INFERENCE" in gpu("classify a.csv").stdout
     saved = Path("a.csv").read_bytes()
     assert gpu(record.replace("40", "2")).exit_code == 2
+    assert "b.csv: cannot be written" in gpu(record.replace("a.csv", "a.csv/b.csv")).stderr
     assert Path("a.csv").read_bytes() == saved
 
 
@@ -69,6 +75,11 @@ def test_watch_fails_only_on_a_sustained_mismatch(middle, options, status):
     result = gpu(f"watch a.csv --expect inference {options}")
     assert result.exit_code == status
     assert ("GPU 1: expected INFERENCE, but" in result.stdout) == bool(status)
+
+
+def test_the_window_of_a_watch_grows_for_a_slow_log():
+    save(Path("a.csv"), training(step=10, seconds=300))
+    assert "but TRAINING for 60 s" in gpu("watch a.csv --expect inference").stdout
 
 
 @pytest.mark.parametrize(("profile", "status"), [("training", 1), ("inference", 0)])

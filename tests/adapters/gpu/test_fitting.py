@@ -62,19 +62,22 @@ def test_labels_that_mean_nothing_give_no_confidence(public):
     assert parameters.highest_confidence < 0.6
 
 
-def contrary_fleet(copies):
+def contrary_fleet(copies, step):
     """A fleet whose training is calm and whose serving is rough."""
     rows = ["Our fleet", "File;Label"]
     for label, shape in {"training": decoding, "Inference": training, "IDLE": idle}.items():
         for seed in range(copies):
-            path = save(Path(f"{label}-{seed}.csv"), shape(seconds=90, seed=seed))
+            path = save(Path(f"{label}-{seed}.csv"), shape(seconds=90 * step, step=step, seed=seed))
             rows.append(f"{path};{label}")
     Path("index.csv").write_text("\r\n".join(rows), encoding="utf-8-sig")
 
 
-@pytest.mark.parametrize(("copies", "report"), [(3, "groups held out"), (1, "Not tested")])
-def test_a_fleet_fits_its_own_classifier_and_configuration_selects_it(copies, report):
-    contrary_fleet(copies)
+@pytest.mark.parametrize(
+    ("copies", "step", "report"),
+    [(3, 1, "groups held out"), (1, 1, "Not tested"), (1, 10, "Not tested")],
+)
+def test_a_fleet_fits_its_own_classifier_and_configuration_selects_it(copies, step, report):
+    contrary_fleet(copies, step)
     result = CliRunner().invoke(cli, ["gpu", "fit", "index.csv", "-o", "fleet.json"])
     assert result.exit_code == 0, result.output
     assert report in result.output

@@ -3,10 +3,16 @@
 import csv
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
+from statistics import median
 
-from stipula.adapters.gpu.classifier.evidence import WINDOW_SECONDS, Evidence, gather
+from stipula.adapters.gpu.classifier.evidence import (
+    WINDOW_READINGS,
+    WINDOW_SECONDS,
+    Evidence,
+    gather,
+)
 from stipula.adapters.gpu.telemetry import Reading, read_log
 from stipula.documents import DISK, native_path, read_lines
 from stipula.errors import InputError, Location
@@ -87,13 +93,15 @@ def cut_windows(recordings: Iterable[Recording], seconds: float = WINDOW_SECONDS
     """Windows that do not overlap. What is left at a recording's end is dropped."""
     windows = []
     for recording in recordings:
-        parts = _parts(recording.readings, seconds)
+        steps = [b.seconds - a.seconds for a, b in pairwise(recording.readings)]
+        length = max(seconds, WINDOW_READINGS * median(steps or [0]))
+        parts = _parts(recording.readings, length)
         for place, part in enumerate(parts):
             evidence = gather(part)
             if evidence is None:
                 continue
             spacing = max(evidence.spacing, 1.0)
-            is_whole = evidence.seconds + spacing >= seconds - _JITTER_SECONDS
+            is_whole = evidence.seconds + spacing >= length - _JITTER_SECONDS
             is_whole = is_whole or place < len(parts) - 1
             if is_whole or (len(parts) == 1 and evidence.seconds >= _SHORTEST_SECONDS):
                 windows.append(Window(recording, part, evidence, is_whole))

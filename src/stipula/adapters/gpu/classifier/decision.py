@@ -16,9 +16,11 @@ Workload = Literal["TRAINING", "INFERENCE", "IDLE", "UNKNOWN"]
 _LOWEST_CONFIDENCE = 0.55
 _HIGHEST_IDLE_WATTS = 250.0  # about twice what an H100 draws with a CUDA context open
 _LIGHTEST_WORK_PCT = 15.0
+_FEWEST_READINGS = 3
 _SHORTEST_SECONDS = 3.5
 _WIDEST_SPACING_SECONDS = 15.0
-_FEWEST_FRESH_READINGS = 3
+_MOST_REST_TO_WORK = 3.0  # power lags behind utilisation, so a burst may show a reading late
+_BRIEF = f"readings span under {_SHORTEST_SECONDS:g} s"
 
 
 @dataclass(frozen=True)
@@ -44,25 +46,38 @@ def classify(readings: Sequence[Reading], parameters: Parameters) -> Verdict:
 def decide(evidence: Evidence | None, parameters: Parameters) -> Decision:
     if evidence is None:
         return Decision("UNKNOWN", 0.0, ["utilisation is missing from every reading"])
-    if doubt := _doubt(evidence, parameters):
+    unlike = _unlike_idle(evidence) if evidence.is_idle else _unlike_work(evidence, parameters)
+    if doubt := _too_little(evidence) or unlike:
         return Decision("UNKNOWN", 0.0, [doubt, *_extent(evidence)])
     return _idle(evidence, parameters) if evidence.is_idle else _weigh(evidence, parameters)
 
 
-def _doubt(evidence: Evidence, parameters: Parameters) -> str | None:
-    """Why the evidence is too thin, or too strange, to be weighed at all."""
-    watts = evidence.watts
-    if evidence.seconds < _SHORTEST_SECONDS:
-        return (
-            f"readings span {evidence.seconds:.1f} s < {_SHORTEST_SECONDS:g} s: too short to tell"
-        )
-    if evidence.is_idle:
-        if watts is not None and watts > _HIGHEST_IDLE_WATTS:
-            return f"no utilisation, yet power {watts:.0f} W > {_HIGHEST_IDLE_WATTS:g} W: not idle"
-        return None
+def _too_little(evidence: Evidence) -> str | None:
+    if evidence.readings < _FEWEST_READINGS:
+        return f"utilisation was read under {_FEWEST_READINGS} times: too short to tell"
+    if _is_brief(evidence) and evidence.peak_utilization > RESTING_PCT:
+        return f"{_BRIEF}: too short to tell what work this is"
+    return None
+
+
+def _is_brief(evidence: Evidence) -> bool:
+    return evidence.seconds < _SHORTEST_SECONDS
+
+
+def _unlike_idle(evidence: Evidence) -> str | None:
+    watts = evidence.resting_watts
+    if watts is not None and watts > _HIGHEST_IDLE_WATTS:
+        return f"no utilisation, yet power {watts:.0f} W > {_HIGHEST_IDLE_WATTS:g} W: not idle"
+    return None
+
+
+def _unlike_work(evidence: Evidence, parameters: Parameters) -> str | None:
+    watts, resting = evidence.working_watts, evidence.resting_watts
     low, high = parameters.working_watts
     if watts is not None and not low <= watts <= high:
         return f"power at work {watts:.0f} W is outside {low:g}-{high:g} W: unlike any known work"
+    if watts is not None and resting is not None and resting > _MOST_REST_TO_WORK * watts:
+        return f"power is {resting:.0f} W at rest but {watts:.0f} W at work: unlike any known work"
     if evidence.peak_utilization < _LIGHTEST_WORK_PCT:
         return (
             f"peak utilisation {evidence.peak_utilization:.0f}% < {_LIGHTEST_WORK_PCT:g}%: "
@@ -73,8 +88,8 @@ def _doubt(evidence: Evidence, parameters: Parameters) -> str | None:
             f"readings are {evidence.spacing:.0f} s apart > {_WIDEST_SPACING_SECONDS:g} s: "
             "at work, but too sparse to tell training from inference"
         )
-    if evidence.fresh_readings < _FEWEST_FRESH_READINGS * evidence.busy_stretches:
-        return "at work, but the readings hardly ever change: the sensor may be stuck"
+    if evidence.distinct_readings < _FEWEST_READINGS * evidence.busy_stretches:
+        return "at work, but the readings hardly ever change: a stuck sensor, or nothing to go by"
     return None
 
 
@@ -82,6 +97,9 @@ def _idle(evidence: Evidence, parameters: Parameters) -> Decision:
     mean = f"mean utilisation {evidence.mean_utilization:.1f}% <= idle threshold {RESTING_PCT:g}%"
     calm = f"no burst of utilisation >= {BURST_PCT:g}% that drew {BURST_WATTS:g} W more"
     confidence = parameters.idle_confidence * (1 - evidence.busy_stretches / evidence.stretches)
+    if _is_brief(evidence):
+        pause = f"{_BRIEF}: this may be a pause between requests"
+        return Decision("IDLE", min(confidence, parameters.highest_confidence), [mean, pause])
     return Decision("IDLE", confidence, [mean, *(_extent(evidence) or [calm])])
 
 

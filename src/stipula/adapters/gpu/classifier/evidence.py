@@ -9,6 +9,7 @@ from stipula.adapters.gpu.classifier.signals import RESTING_PCT, SIGNALS, Point,
 from stipula.adapters.gpu.telemetry import Reading
 
 WINDOW_SECONDS = 30
+WINDOW_READINGS = 6  # a window grows to hold as many of a slow stream
 BURST_PCT = 25.0
 BURST_WATTS = 40.0  # above the usual draw: more than waking up for a display takes
 _CLOSEST_SECONDS = 0.9
@@ -24,45 +25,51 @@ class Evidence:
     is_idle: bool
     seconds: float
     spacing: float
-    fresh_readings: int
+    readings: int
+    distinct_readings: int
     mean_utilization: float
     peak_utilization: float
-    watts: float | None
-    """The median power while at work, or while idle."""
+    working_watts: float | None
+    """The median of the power at work."""
+    resting_watts: float | None
+    """The upper quartile of the power at rest."""
     signals: Mapping[str, float]
 
 
 def gather(readings: Sequence[Reading]) -> Evidence | None:
     """None if utilisation was never reported."""
-    points = _thinned(readings)
-    if not points:
+    known = [Point(seconds, use, watts) for seconds, use, watts, *_ in readings if use is not None]
+    if not known:
         return None
+    points = _thinned(known)
     stretches = _cut(points)
     busy = [stretch for stretch in stretches if not _is_idle(stretch.points)]
     is_idle = not busy or (_is_quiet(points) and len(busy) <= _STRAY_WORK * len(stretches))
     judged = points if is_idle else [point for stretch in busy for point in stretch.points]
+    resting = [p.watts for p in judged if p.utilization <= RESTING_PCT and p.watts is not None]
     return Evidence(
         stretches=len(stretches),
         busy_stretches=len(busy),
         is_idle=is_idle,
         seconds=points[-1].seconds - points[0].seconds,
         spacing=_median(b.seconds - a.seconds for a, b in pairwise(points)) or 0.0,
-        fresh_readings=sum(len(stretch.fresh) for stretch in busy),
+        readings=len(known),
+        distinct_readings=sum(len(stretch.runs) for stretch in busy),
         mean_utilization=fmean(point.utilization for point in judged),
-        peak_utilization=max(point.utilization for point in judged),
-        watts=_median(p.watts for p in judged if is_idle or p.utilization > RESTING_PCT),
+        peak_utilization=max(point.utilization for point in (known if is_idle else judged)),
+        working_watts=_median(p.watts for p in judged if p.utilization > RESTING_PCT),
+        resting_watts=sorted(resting)[(len(resting) - 1) * 3 // 4] if resting else None,
         signals={} if is_idle else _signals(busy),
     )
 
 
-def _thinned(readings: Sequence[Reading]) -> list[Point]:
+def _thinned(points: list[Point]) -> list[Point]:
     """At most one a second, so that a fast logger gives what a slow one would."""
-    points: list[Point] = []
-    for seconds, utilization, watts, *_ in readings:
-        if utilization is None or (points and seconds - points[-1].seconds < _CLOSEST_SECONDS):
-            continue
-        points.append(Point(seconds, utilization, watts))
-    return points
+    kept = points[:1]
+    for point in points:
+        if point.seconds - kept[-1].seconds >= _CLOSEST_SECONDS:
+            kept.append(point)
+    return kept
 
 
 def _cut(points: list[Point]) -> list[Stretch]:

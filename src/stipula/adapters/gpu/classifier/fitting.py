@@ -30,7 +30,7 @@ def fit(windows: Sequence[Window]) -> Parameters:
     raw = _uncalibrated(busy)
     sharpness, highest = _calibration(busy, unit) if unit else _UNTESTED
     quiet = [window.recording.label == "IDLE" for window in windows if window.evidence.is_idle]
-    watts = [window.evidence.watts for window in busy if window.evidence.watts]
+    watts = [w.evidence.working_watts for w in busy if w.evidence.working_watts]
     return Parameters(
         credit=sorted({window.recording.credit for window in windows} - {""}),
         terms={

@@ -5,7 +5,7 @@ which tell more about the machine, and about who logged it, than about the work.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -33,10 +33,23 @@ class Stretch:
     points: Sequence[Point]
 
     @cached_property
-    def fresh(self) -> list[Point]:
+    def has_fine_power(self) -> bool:
+        """Whether power moves, by fractions of a watt. If not, equal readings come by chance."""
+        watts = {point.watts for point in self.points if point.watts is not None}
+        return len(watts) > 1 and any(value % 1 for value in watts)
+
+    @cached_property
+    def runs(self) -> list[list[Point]]:
+        """The points, in runs of equal readings."""
+        return [list(run) for _, run in groupby(self.points, lambda p: (p.utilization, p.watts))]
+
+    @cached_property
+    def fresh(self) -> Sequence[Point]:
         """Without the rows that only repeat a reading, so that a slow sensor does not seem calm."""
-        runs = groupby(self.points, lambda p: p if p.watts is None else (p.utilization, p.watts))
-        return [next(run) for _, run in runs]
+        if self.has_fine_power:
+            return [run[0] for run in self.runs]
+        held_for = min(map(len, self.runs[1:-1]), default=1)  # either end may be cut
+        return self.points[::held_for]
 
     @cached_property
     def pairs(self) -> list[tuple[Point, Point]]:
@@ -61,9 +74,13 @@ def _power_jitter(stretch: Stretch) -> float | None:
     pairs = [(a.watts, b.watts) for a, b in stretch.working_pairs if a.watts and b.watts]
     if len(pairs) < _FEWEST_PAIRS:
         return None
-    rounding = 0.5 if all(a % 1 == 0 for a, _ in pairs) else 0.0  # whole watts hide small changes
-    changes = [200 * max(abs(a - b), rounding) / (a + b) for a, b in pairs]
-    return quantiles(changes, method="inclusive")[0]
+    if not stretch.has_fine_power and _lower_quartile(abs(a - b) for a, b in pairs) <= 1:
+        return None  # lost in the rounding to whole watts
+    return _lower_quartile(200 * abs(a - b) / (a + b) for a, b in pairs)
+
+
+def _lower_quartile(values: Iterable[float]) -> float:
+    return quantiles(values, method="inclusive")[0]
 
 
 def _wobble(stretch: Stretch) -> float | None:

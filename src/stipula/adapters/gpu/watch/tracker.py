@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from stipula.adapters.gpu.classifier import Parameters
+from stipula.adapters.gpu.classifier.evidence import WINDOW_READINGS
 from stipula.adapters.gpu.observation import Observation
 from stipula.adapters.gpu.telemetry import Gpu, Reading
 
@@ -48,7 +49,10 @@ class Tracker:
 
     def add(self, reading: Reading) -> Iterator[Event]:
         self.readings.append(reading)
-        while reading.seconds - self.readings[0].seconds > self._rules.window:
+        if len(self.readings) < WINDOW_READINGS:
+            return
+        oldest = reading.seconds - self._rules.window
+        while len(self.readings) > WINDOW_READINGS and self.readings[0].seconds < oldest:
             self.readings.popleft()
         elapsed = reading.seconds - self._start
         if elapsed >= max(self._rules.window, self._judged_at + _STEP_SECONDS):
