@@ -86,6 +86,7 @@ def test_generated_schemas_agree_with_an_independent_validator(build, case):
             [{"a": 2**64}, {"a": 0.5}],
             [{"a": 2**64 + 1}, {"a": 0.001}],
         ),
+        (obj(a={"type": "integer", "maximum": 1e30}), [{"a": 1e30}, {"a": 10**30}], [{"a": 2e30}]),
     ],
 )
 def test_other_drafts_and_exact_numbers(build, schema, accepted, rejected):

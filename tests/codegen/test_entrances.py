@@ -152,6 +152,37 @@ def test_container_defaults_are_built_afresh_and_never_endless(build):
     assert first.inner is not second.inner
 
 
+def test_a_default_that_was_changed_in_place_counts_as_given(build):
+    model = build(obj(tags={"type": "array", "items": TEXT, "default": []}, name=TEXT)).Model
+    instance = model()
+    instance.tags.append(1)
+    assert faults(model.model_validate, instance) == [(("tags", 0), "type")]
+    instance.tags[0] = "a"
+    instance.name = ""
+    assert instance.model_dump(exclude_unset=True) == {"tags": ["a"], "name": ""}
+
+
+def test_assignment_keeps_the_other_extra_values(shop):
+    order = shop.Order(**ORDER, seen=[])
+    seen = order.seen
+    order.note = None
+    assert order.seen is seen
+
+
+def test_keys_may_be_subclasses_of_str(shop):
+    class Text(str):
+        pass
+
+    assert shop.Line.model_validate({Text("sku"): Text("A")}) == shop.Line(sku="A")
+
+
+def test_a_forced_rebuild_changes_nothing(build):
+    line = build(SHOP).Line
+    line.model_rebuild(force=True)
+    assert TypeAdapter(line).dump_json(line(sku="A")) == b'{"sku":"A"}'
+    assert faults(line.model_validate, {"sku": "a"}) == [(("sku",), "pattern")]
+
+
 def test_values_must_be_json(shop):
     class Colour(enum.Enum):
         RED = "red"
@@ -215,6 +246,15 @@ def test_an_untagged_union_gives_the_class_that_fits_best(build):
     values = ['{"n": 1}', '{"n": 9}', '{"n": 1, "name": ""}']
     built = [package.adapter().validate_json(text) for text in values]
     assert list(map(type, built)) == [package.Small, package.Large, package.Named]
+
+
+def test_branches_that_differ_in_a_property_s_type_are_told_apart(build):
+    branches = [obj(next={"$ref": "#"}, v={"type": x, "minimum": 0}) for x in ("string", "integer")]
+    package = build({"anyOf": branches})
+    inner = package.Model_Option1(v="a")
+    assert package.adapter().validate_python({"v": 1, "next": inner}).next is inner
+    bad = {"v": 1, "next": {"v": "a", "next": {"v": -1}}}
+    assert faults(package.adapter().validate_python, bad) == [(("next", "next", "v"), "minimum")]
 
 
 def test_formats_are_enforced_only_on_request(build):

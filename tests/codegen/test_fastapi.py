@@ -64,6 +64,12 @@ def test_bodies_are_gated_and_openapi_says_the_same(client, path, body, location
     assert validator.is_valid(valid[path])
 
 
-def test_openapi_names_its_components_after_the_source(client):
-    names = set(client.get("/openapi.json").json()["components"]["schemas"])
+def test_openapi_refers_to_components_that_are_named_as_the_types(client):
+    openapi = client.get("/openapi.json").json()
+    names = set(openapi["components"]["schemas"])
     assert {name.partition("-")[0] for name in names} >= {"Order", "Sku", "Payment", "Cash"}
+    body = openapi["paths"]["/order"]["post"]["requestBody"]["content"]["application/json"]
+    assert body["schema"]["$ref"].startswith("#/components/schemas/Order")
+    assert openapi["components"]["schemas"]["Line"]["properties"]["sku"] == {
+        "$ref": "#/components/schemas/Sku"
+    }

@@ -70,9 +70,9 @@ def test_an_unknown_way_with_formats_is_refused(tmp_path):
         generate(SHOP, tmp_path, formats="strict")
 
 
-def test_importing_codegen_does_not_load_the_class_generator():
+def test_importing_codegen_loads_neither_the_class_generator_nor_pydantic():
     code = "import sys; from stipula.codegen import *; "
-    code += "sys.exit('datamodel_code_generator' in sys.modules)"
+    code += "sys.exit('datamodel_code_generator' in sys.modules or 'pydantic' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

@@ -60,6 +60,21 @@ def test_annotations(schema, annotation):
     assert f"    value: {annotation}\n" in contract_files(load(source))["__init__.py"]
 
 
+@pytest.mark.parametrize(
+    ("schema", "annotation", "value"),
+    [
+        ({"type": "array", "items": {"$ref": "#"}}, "list[Model]", [[], [[]]]),
+        (single({"anyOf": [TEXT, {"$ref": "#"}]}), "tuple[Union[str, Model]]", [["a"]]),
+        ({"type": "object", "additionalProperties": {"$ref": "#"}}, "dict[str, Model]", {"a": {}}),
+    ],
+)
+def test_a_container_of_itself_keeps_its_type(build, schema, annotation, value):
+    package = build(schema)
+    assert f'Annotated["{annotation}", ' in inspect.getsource(package)
+    built = package.adapter().validate_python(value)
+    assert package.adapter().dump_python(built, mode="json") == value
+
+
 def test_all_of_is_one_class_and_extra_values_are_typed(build):
     base = obj(["id"], id=TEXT, limits=obj(most=WHOLE))
     item = {"allOf": [ref("Base")], **obj(name=TEXT), "additionalProperties": {"type": "object"}}

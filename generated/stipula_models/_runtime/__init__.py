@@ -5,8 +5,3 @@
 A value is checked once, where it enters, against the source schema (`gate`). It is then built into
 objects by validators that check nothing more (`shape`).
 """
-
-from .model import GatedModel
-from .package import Package
-
-__all__ = ["GatedModel", "Package"]

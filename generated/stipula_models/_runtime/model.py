@@ -79,6 +79,14 @@ class GatedModel(BaseModel):
         return _entrance(cls).embed_json_schema(handler)
 
     @classmethod
+    def model_rebuild(cls, *, _parent_namespace_depth: int = 2, **options: Any) -> bool | None:
+        """Not even `force` puts pydantic's own validator in place of the gate."""
+        if cls.__pydantic_complete__ and _generated(cls) is cls:
+            return None
+        depth = _parent_namespace_depth + 1  # this frame
+        return super().model_rebuild(_parent_namespace_depth=depth, **options)
+
+    @classmethod
     def __pydantic_on_complete__(cls) -> None:
         if _generated(cls) is cls:
             cls.__pydantic_validator__ = _entrance(cls)  # type: ignore[assignment]
@@ -120,6 +128,7 @@ def _as_field(model: type[GatedModel]) -> CoreSchema:
         lambda value, _: entrance.validate_python(value),
         core.model_schema(model, core.model_fields_schema(tags)),
         serialization=core.simple_ser_schema("any"),
+        ref=f"{model.__module__}.{model.__name__}:{id(model)}",
     )
 
 
@@ -162,5 +171,7 @@ def _assign(instance: GatedModel, values: Mapping[str, Any]) -> None:
     for name, wire_name in wire_names(type(instance)).items():
         if wire_name in changes:
             vars(instance)[name] = vars(changed)[name]
-    object.__setattr__(instance, "__pydantic_extra__", changed.model_extra)
+    if extras := changed.model_extra:
+        extras |= {key: x for key, x in (instance.model_extra or {}).items() if key not in changes}
+    object.__setattr__(instance, "__pydantic_extra__", extras)
     object.__setattr__(instance, "__pydantic_fields_set__", changed.model_fields_set)

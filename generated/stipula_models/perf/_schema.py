@@ -9,7 +9,8 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from .._runtime import GatedModel, Package
+from .._runtime.model import GatedModel
+from .._runtime.package import Package
 
 _DOCUMENT = r'''
 {

@@ -5,6 +5,7 @@ It is given widened types under our names, and none of the user's keywords. So e
 """
 
 import ast
+import json
 import warnings
 from collections import defaultdict
 from pathlib import Path
@@ -40,6 +41,7 @@ _OPTIONS: dict[str, Any] = {
     "treat_dot_as_module": False,
     "enum_field_as_literal": "all",
     "use_type_alias": True,
+    "keep_self_referencing_array_items": True,
     "use_tuple_for_fixed_items": True,
     "use_double_quotes": True,
     "formatters": ["builtin"],
@@ -65,10 +67,13 @@ def emit(types: Types) -> str:
         template_data[named(name)["$ref"]] = {"summary": docstring(alias.description)}
     for name, model in types.classes.items():
         lines = _lines(model)
-        fields = {f"field_{number}": line.shape for number, line in enumerate(lines)}
-        definitions[name] = record_of(fields)
+        # Its time goes by the field, so it spells each type of a class only once.
+        distinct = {json.dumps(line.shape): line.shape for line in lines}
+        definitions[name] = record_of({f"field_{n}": x for n, x in enumerate(distinct.values())})
+        numbers = {text: number for number, text in enumerate(distinct)}
         summary = docstring(model.description, _INDENT)
-        data = {"summary": summary, "lines": lines, "is_closed": model.is_closed}
+        numbered = [(line, numbers[json.dumps(line.shape)]) for line in lines]
+        data = {"summary": summary, "lines": numbered, "is_closed": model.is_closed}
         template_data[named(name)["$ref"]] = data
     if not definitions:
         return ""

@@ -1,12 +1,13 @@
 """Reading the type annotations of generated classes."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from types import NoneType, UnionType
 from typing import Annotated, Any, ForwardRef, Literal, Union, get_args, get_origin
 
 from pydantic import MISSING, BaseModel
 
-from .schemas import Json
+from .schemas import Json, name_in
 
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
 
@@ -35,6 +36,12 @@ class Annotations:
     def __init__(self, schemas: Mapping[str, Json]) -> None:
         self.namespace: dict[str, Any] = {}
         self.schemas = schemas
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """For each definition, the first type that stands for all of it."""
+        entries = reversed(list(self.schemas.items()))
+        return {name_in(node["$ref"]): name for name, node in entries if list(node) == ["$ref"]}
 
     def members(self, annotation: Any) -> list[Any]:
         """The alternatives of `annotation`, with aliases and unions unfolded."""

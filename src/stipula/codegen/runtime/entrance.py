@@ -91,12 +91,10 @@ class Entrance:
         schema: dict[str, Json] = _copy(self._gate.definitions.standalone(self._node))
         return schema
 
-    def embed_json_schema(
-        self, handler: GetJsonSchemaHandler, *, inline: bool = False
-    ) -> dict[str, Json]:
+    def embed_json_schema(self, handler: GetJsonSchemaHandler) -> dict[str, Json]:
         """The source schema, with its definitions added to the document that pydantic writes."""
         document = getattr(handler, "generate_json_schema")  # noqa: B009
-        node = self._gate.definitions.unwrapped(self._node) if inline else self._node
+        node = self._gate.definitions.unwrapped(self._node)
         schema, used = _copy([as_object(node), self._gate.definitions.used_by(node)])
         entries = {name: document.get_cache_defs_ref_schema(self._core_ref(name)) for name in used}
         for referrer in referrers({"allOf": [schema, *used.values()]}):
@@ -106,7 +104,9 @@ class Entrance:
         return as_object(schema)
 
     def _core_ref(self, definition: str) -> CoreRef:
-        name = "".join(letter if letter.isalnum() else "_" for letter in definition)
+        """Named as its type is, so that pydantic finds the two entries equal and writes one."""
+        name = self._annotations.names.get(definition, definition)
+        name = "".join(letter if letter.isalnum() else "_" for letter in name)
         return CoreRef(f"{name}:{id(self._gate)}{definition.encode().hex()}")
 
     def _serialization(self, writer: SchemaSerializer) -> core.SerSchema:

@@ -15,11 +15,13 @@ _KINDS = {
     "boolean": bool,
     "null": NoneType,
 }
+_KIND_OF = {kind: kind for kind in _KINDS.values()} | {int: float}
 _NESTED_UNIONS = 4
 
 
 def _kind(value: Json) -> type:
-    return float if type(value) is int else type(value)
+    """Whatever is not JSON here is a model, and so an object."""
+    return _KIND_OF.get(type(value), dict)
 
 
 def is_listed(value: Json, values: Sequence[Json]) -> bool:
@@ -32,6 +34,8 @@ class Outline:
     kinds: set[type] = field(default_factory=lambda: set(_KINDS.values()))
     fixed: dict[str, list[Json]] = field(default_factory=dict)
     """The properties that are limited to listed values."""
+    typed: dict[str, set[type]] = field(default_factory=dict)
+    """The properties that are limited to some kinds."""
     required: set[str] = field(default_factory=set)
     declared: set[str] = field(default_factory=set)
     allowed: set[str] | None = None
@@ -48,6 +52,7 @@ class Outline:
             and self.required <= value.keys()
             and (self.allowed is None or value.keys() <= self.allowed)
             and all(is_listed(value[x], values) for x, values in self.fixed.items() if x in value)
+            and all(_kind(value[x]) in self.typed[x] for x in value.keys() & self.typed.keys())
         )
 
 
@@ -79,8 +84,11 @@ def meant_for(outlines: Sequence[Outline], value: Json) -> list[Outline]:
             if not tagged:
                 return meant
             meant = tagged
+    if len(meant) == 1:
+        return meant
     ranks = [_rank(outline, value) for outline in meant]
-    return [outline for outline, rank in zip(meant, ranks, strict=True) if rank == max(ranks)]
+    best = max(ranks, default=None)
+    return [outline for outline, rank in zip(meant, ranks, strict=True) if rank == best]
 
 
 def _most_sharing(outlines: Sequence[Outline], name: str) -> int:
@@ -114,8 +122,7 @@ class Outlines:
 
     def _narrow(self, outline: Outline, part: Mapping[str, Json]) -> None:
         if "type" in part:
-            names = [part["type"]] if isinstance(part["type"], str) else part["type"]
-            outline.kinds &= {_KINDS.get(name, float) for name in names}
+            outline.kinds &= _named_kinds(part["type"])
         for values in _listed(part):
             outline.kinds &= set(map(_kind, values))
         properties = part.get("properties", {})
@@ -124,9 +131,15 @@ class Outlines:
         if is_false(part.get("additionalProperties")) and "patternProperties" not in part:
             outline.allowed = set(properties)
         for name, schema in properties.items():
-            limits = (x for limit in self._definitions.conjuncts(schema) for x in _listed(limit))
-            for values in limits:
-                outline.fixed[name] = min(values, outline.fixed.get(name, values), key=len)
+            for limit in self._definitions.conjuncts(schema):
+                if "type" in limit:
+                    outline.typed[name] = _named_kinds(limit["type"])
+                for values in _listed(limit):
+                    outline.fixed[name] = min(values, outline.fixed.get(name, values), key=len)
+
+
+def _named_kinds(names: str | list[str]) -> set[type]:
+    return {_KINDS.get(name, float) for name in ([names] if isinstance(names, str) else names)}
 
 
 def _narrow_to_one(outline: Outline, branches: list[Outline]) -> None:

@@ -73,7 +73,7 @@ class _Gated:
         return self.entrance.core_schema()
 
     def __get_pydantic_json_schema__(self, _: CoreSchema, handler: GetJsonSchemaHandler) -> Json:
-        return self.entrance.embed_json_schema(handler, inline=True)  # pydantic names an alias
+        return self.entrance.embed_json_schema(handler)
 
 
 class _Adapter(TypeAdapter[Any]):  # type: ignore[misc]

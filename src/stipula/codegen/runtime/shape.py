@@ -18,7 +18,10 @@ from .values import to_json, wire_names
 
 _FLOAT = core.float_schema(strict=True, allow_inf_nan=False)
 _INT = core.int_schema(strict=True)
-_WHOLE_FLOAT = core.no_info_after_validator_function(int, _FLOAT)
+# Further out, `int` would write digits that the input did not have.
+_WHOLE_FLOAT = core.no_info_after_validator_function(
+    lambda number: int(number) if abs(number) <= 2**53 else number, _FLOAT
+)
 # An integer may be written 1.0, and a number stays an int so that it loses no digit.
 _SCALARS: dict[type, list[CoreSchema]] = {
     str: [core.str_schema(strict=True)],

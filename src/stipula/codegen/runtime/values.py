@@ -12,6 +12,7 @@ from .faults import Fault
 
 MAX_DEPTH = 200  # as in pydantic's JSON parser; far deeper values overflow the gate's stack
 
+_TEXT = frozenset({str})
 _PLAIN = frozenset({str, int, bool, type(None)})
 _SUBSTITUTES: dict[type, type] = {Mapping: dict, list: list, tuple: list, str: str, int: int}
 
@@ -35,9 +36,22 @@ def given(instance: BaseModel) -> dict[str, Any]:
     values = {
         names[name]: value
         for name, value in vars(instance).items()
-        if name in is_set and name in names and value is not MISSING
+        if name in names
+        and value is not MISSING
+        and (name in is_set or _is_edited(value, type(instance), name))
     }
     return values | (instance.model_extra or {})
+
+
+def _is_edited(value: Any, model: type[BaseModel], name: str) -> bool:
+    """Whether a default list, dict or object has been changed in place."""
+    if type(value) in _PLAIN:
+        return False
+    default = model.model_fields[name].default
+    try:
+        return isinstance(default, list | dict) and to_json(value) != default
+    except NotJsonError:
+        return True
 
 
 def to_json(value: Any, instances: list[BaseModel] | None = None, depth: int = 0) -> Any:
@@ -47,11 +61,9 @@ def to_json(value: Any, instances: list[BaseModel] | None = None, depth: int = 0
     copy: Any
     entries: Iterable[tuple[Any, Any]]
     if type(value) is dict:
+        if not _TEXT.issuperset(map(type, value)):
+            value = _with_plain_keys(value)
         copy, entries = value.copy(), value.items()
-        try:
-            "".join(value)  # the quickest check of all keys
-        except TypeError:
-            raise NotJsonError("Keys should be strings", value) from None
     elif type(value) is list:
         copy, entries = value.copy(), enumerate(value)
     else:
@@ -64,6 +76,12 @@ def to_json(value: Any, instances: list[BaseModel] | None = None, depth: int = 0
                 error.fault = error.fault._replace(path=(key, *error.fault.path))
                 raise
     return copy
+
+
+def _with_plain_keys(value: dict[Any, Any]) -> dict[str, Any]:
+    if not all(isinstance(key, str) for key in value):
+        raise NotJsonError("Keys should be strings", value)
+    return {str.__str__(key): item for key, item in value.items()}
 
 
 def _converted(value: object, instances: list[BaseModel] | None, depth: int) -> Any:
