@@ -63,11 +63,30 @@ async def test_a_result_that_breaks_the_contract_never_leaves(serving):
 
 
 @pytest.mark.parametrize(
+    ("tool", "result", "is_error", "text"),
+    [
+        ("wait", "caf\udce9.log", False, "caf\\udce9.log"),
+        ("wait", object(), True, "INTERNAL_ERROR: The result of wait is not JSON"),
+        ("fail", {"ok": True, "file": "caf\udce9.log"}, True, "INTERNAL_ERROR"),
+    ],
+    ids=["text", "no data", "structured"],
+)
+async def test_a_result_that_json_cannot_carry_is_still_answered(
+    serving, tool, result, is_error, text
+):
+    server = serving(**{tool: lambda arguments, call: result})
+    reply = await server.call(tool, {"marker": "", "how": ""})
+    assert reply.is_error == is_error
+    assert text in json.loads(reply.model_dump_json())["content"][0]["text"]
+
+
+@pytest.mark.parametrize(
     ("how", "code", "words"),
     [
         ("busy", "BUSY", "Not now."),
         ("extra", "CAPABILITY_UNAVAILABLE", "pip install '.[fit]'"),
         ("bug", "INTERNAL_ERROR", "KeyError"),
+        ("exit", "INTERNAL_ERROR", "SystemExit"),
     ],
 )
 async def test_failures_are_structured_where_the_schema_has_room(serving, how, code, words):

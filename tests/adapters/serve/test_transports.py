@@ -1,3 +1,4 @@
+import importlib
 import signal
 import socket
 import subprocess
@@ -12,9 +13,11 @@ from click.testing import CliRunner
 from mcp import Client, MCPError
 from mcp.client.oauth import BearerAuth
 
-from stipula.adapters.serve import ToolServer
+import stipula
+from stipula.adapters.serve import ToolServer, Toolset
 from stipula.adapters.serve.addresses import parse_address
 from stipula.cli import cli
+from stipula.client import connect as connect_raw
 from stipula.documents import read_document
 from stipula.errors import StipulaError
 from tests.adapters.serve.clients import connect, http_server
@@ -54,6 +57,27 @@ async def test_a_users_contract_is_served_as_written(transport, mode, toy_folder
                 await cancel_midway(client, tool, tmp_path / tool)
             with pytest.raises(MCPError, match="there is no tool 'subtract'"):
                 await client.call_tool("subtract", {})
+
+
+async def test_what_the_sdk_would_drop_or_refuse_is_served(tmp_path, monkeypatch):
+    tool = {
+        "name": "primes",
+        "x-owner": "maths",
+        "annotations": {"cost": None},
+        "inputSchema": {"type": "object"},
+        "outputSchema": {"type": "array"},
+    }
+    stipula.generate({"tools": [tool]}, tmp_path / "prime_models")
+    monkeypatch.syspath_prepend(tmp_path)
+    models = importlib.import_module("prime_models")
+    server = ToolServer("primes", Toolset(models, {"primes": lambda arguments, call: [2, 3]}))
+    async with connect_raw(server.mcp) as connection:
+        assert await connection.list_all("tools") == [tool]
+        assert (await connection.call_tool("primes", {}))["structuredContent"] == [2, 3]
+    async with Client(server.mcp, mode="legacy") as client:
+        assert [each.output_schema for each in (await client.list_tools()).tools] == [None]
+        result = await client.call_tool("primes", {})
+        assert (result.content[0].text, result.structured_content) == ("[2,3]", None)
 
 
 def test_ctrl_c_ends_a_server_that_waits_for_input(toy_folder):

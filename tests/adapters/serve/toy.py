@@ -12,6 +12,7 @@ FAILURES = {
     "busy": ToolError("BUSY", "Not now.", recovery=Recovery.retry(50)),
     "extra": MissingExtraError("Fitting", "fit"),
     "bug": KeyError("hunter2"),
+    "exit": SystemExit(2),
 }
 
 

@@ -47,7 +47,7 @@ async def invoke(handler: Handler, arguments: object, on_progress: OnProgress | 
         tasks.start_soon(_attend, call, reports, on_progress)
         try:
             return await _run(handler, arguments, call)
-        except Exception as error:
+        except (Exception, SystemExit) as error:  # A wrapped command line may well exit.
             failure = error  # Raised below, where the task group does not wrap it.
         finally:
             call._send = None

@@ -91,7 +91,7 @@ class ToolError(StipulaError):
         return {"ok": False, "result": None, "error": error}
 
 
-def as_tool_error(error: Exception) -> ToolError:
+def as_tool_error(error: BaseException) -> ToolError:
     """What a caller is told. A bug's own words may hold secrets, so they go to the log only."""
     if isinstance(error, ToolError):
         return error

@@ -16,6 +16,7 @@ from stipula.errors import StipulaError
 
 if TYPE_CHECKING:
     from mcp.server import Server, ServerRequestContext
+    from mcp.server.context import CallNext, HandlerResult
     from mcp_types import CallToolRequestParams, CallToolResult, ListToolsResult
 
 
@@ -39,8 +40,10 @@ class ToolServer:
         if tool not in self._tools:
             raise StipulaError(f"there is no tool {tool!r}; the tools are {', '.join(self._tools)}")
         reply = await self._tools[tool].call(dict(arguments), on_progress)
+        # Half a character, as in a file name that is not UTF-8, would end the SDK's transport.
+        text = reply.text.encode(errors="backslashreplace").decode()
         return CallToolResult(
-            content=[TextContent(type="text", text=reply.text)],
+            content=[TextContent(type="text", text=text)],
             structured_content=reply.structured,
             is_error=reply.failed,
         )
@@ -62,15 +65,31 @@ class ToolServer:
         """The SDK's own server, for another transport or a client in this process."""
         from mcp.server import Server
 
-        return Server(
+        server = Server(
             self._name, version=self._version, on_list_tools=self._list, on_call_tool=self._answer
         )
+        server.middleware.append(self._list_as_written)
+        return server
 
-    async def _list(self, context: object, params: object) -> "ListToolsResult":
+    def _definitions(self, context: "ServerRequestContext[Any]") -> list[dict[str, Json]]:
+        objects_only = _takes_only_objects(context)
+        return [tool.listed(objects_only=objects_only) for tool in self._tools.values()]
+
+    async def _list(
+        self, context: "ServerRequestContext[Any]", params: object
+    ) -> "ListToolsResult":
         from mcp_types import ListToolsResult
 
-        definitions = [tool.definition for tool in self._tools.values()]
-        return ListToolsResult.model_validate({"tools": definitions})
+        return ListToolsResult.model_validate({"tools": self._definitions(context)})
+
+    async def _list_as_written(
+        self, context: "ServerRequestContext[Any]", call_next: "CallNext"
+    ) -> "HandlerResult":
+        """Puts back the keys that the SDK does not know, and so has dropped."""
+        result = await call_next(context)
+        if context.method == "tools/list" and isinstance(result, dict):
+            return result | {"tools": self._definitions(context)}
+        return result
 
     async def _answer(
         self, context: "ServerRequestContext[Any]", params: "CallToolRequestParams"
@@ -80,15 +99,23 @@ class ToolServer:
 
         try:
             arguments = params.arguments or {}
-            return await self.call(params.name, arguments, context.session.report_progress)
+            result = await self.call(params.name, arguments, context.session.report_progress)
         except StipulaError as error:
             raise MCPError(code=INVALID_PARAMS, message=str(error)) from error
+        if _takes_only_objects(context) and not isinstance(result.structured_content, dict):
+            result.structured_content = None
+        return result
 
     async def _serve_stdio(self) -> None:
         from mcp.server.stdio import stdio_server
 
         async with stdio_server() as (incoming, outgoing):
             await self.mcp.run(incoming, outgoing, self.mcp.create_initialization_options())
+
+
+def _takes_only_objects(context: "ServerRequestContext[Any]") -> bool:
+    """Whether the client's revision forbids other structured results. Revisions are dates."""
+    return context.protocol_version < "2026-07-28"
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from pydantic import TypeAdapter, ValidationError
-from pydantic_core import to_json
+from pydantic_core import PydanticSerializationError, to_json
 
 from stipula.adapters.serve.call import Handler, OnProgress, invoke
 from stipula.adapters.serve.failures import ToolError
@@ -60,9 +60,15 @@ class Tool:
 
     def __post_init__(self) -> None:
         # The SDK would otherwise fail the whole list of tools, and not say which is at fault.
-        schema = self.definition.get("inputSchema")
-        if not isinstance(schema, dict) or schema.get("type") != "object":
+        if not _is_object(self.definition.get("inputSchema")):
             raise StipulaError(f'MCP requires "type": "object" in the inputSchema of {self.name}')
+
+    def listed(self, *, objects_only: bool) -> dict[str, Json]:
+        """Its definition, less an output schema for which the client would refuse all tools."""
+        definition = dict(self.definition)
+        if objects_only and not _is_object(definition.get("outputSchema")):
+            definition.pop("outputSchema", None)
+        return definition
 
     async def call(self, arguments: Json, on_progress: OnProgress | None) -> Reply:
         try:
@@ -79,17 +85,20 @@ class Tool:
             raise ToolError("INVALID_ARGUMENTS", message, remediation=advice) from error
 
     def _success(self, result: object) -> Reply:
-        if "outputSchema" not in self.definition:
-            return Reply(result if isinstance(result, str) else to_json(result).decode())
         try:
-            return self._structured(result, failed=False)
+            if "outputSchema" in self.definition:
+                return self._structured(result, failed=False)
+            return Reply(result if isinstance(result, str) else to_json(result).decode())
+        except PydanticSerializationError as error:
+            message = f"The result of {self.name} is not JSON: {error}"
+            raise ToolError("INTERNAL_ERROR", message) from error
         except ValidationError as error:
             message = f"The result of {self.name} breaks its output schema: {_problems(error)}"
             raise ToolError("INTERNAL_ERROR", message) from error
 
     def _failure(self, error: ToolError) -> Reply:
         if "outputSchema" in self.definition:
-            with suppress(ValidationError):
+            with suppress(ValidationError, PydanticSerializationError):
                 return self._structured(error.payload(), failed=True)
         return Reply(str(error), failed=True)
 
@@ -97,6 +106,10 @@ class Tool:
         adapter = self.models.adapter(self.name, "output")
         data = adapter.dump_python(adapter.validate_python(value), mode="json")
         return Reply(to_json(data).decode(), data, failed)
+
+
+def _is_object(schema: Json) -> bool:
+    return isinstance(schema, dict) and schema.get("type") == "object"
 
 
 def _problems(error: ValidationError) -> str:
