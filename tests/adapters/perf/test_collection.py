@@ -15,6 +15,7 @@ from tests.adapters.perf.harness import (
     has_hardware_counters,
     require,
     require_event,
+    started,
 )
 from tests.adapters.processes.liveness import is_alive, wait_until_gone
 
@@ -47,6 +48,14 @@ def test_a_profile_names_the_hot_function(tools, start, program, call_graph):
     assert "main" in perf_says("script", "--input", file, "--fields", "ip,sym")
     samples = perf_says("script", "--input", file, "--hide-call-graph", "--fields", "tid")
     assert result["summary"]["samples"] == len(samples.splitlines())
+
+
+def test_a_profile_without_names_says_why(tools, program, tmp_path):
+    require("strip", "--version")
+    subprocess.run(["strip", program, "-o", tmp_path / "stripped"], check=True)
+    with started(tmp_path / "stripped", "spin") as process:
+        result = tools.collect(process.pid, call_graph="fp")
+    assert "stripped" in result["warnings"][-1]
 
 
 def test_stat_gives_counter_values(tools, start):

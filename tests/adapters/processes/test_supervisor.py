@@ -9,7 +9,8 @@ import anyio
 import psutil
 import pytest
 
-from stipula.adapters.processes import Command, StartError, inherited, run, supervise
+from stipula.adapters.processes.command import Command, StartError, inherited
+from stipula.adapters.processes.supervisor import run, supervise
 from tests.adapters.processes.liveness import is_alive, wait_until_gone
 
 pytestmark = [
@@ -197,7 +198,8 @@ async def test_an_error_in_the_block_comes_out_as_it_is(family):
 @pytest.mark.parametrize("kill", [os.kill, os.killpg])
 async def test_nothing_is_left_after_our_own_sigkill(family, kill):
     script = (
-        "import anyio, sys; from stipula.adapters.processes import *\n"
+        "import anyio, sys; from stipula.adapters.processes.command import Command, inherited\n"
+        "from stipula.adapters.processes.supervisor import run\n"
         "anyio.run(run, Command(sys.argv[1:], inherited('PATH'), grace_seconds=0.1))"
     )
     argv = [sys.executable, "-c", script, *family.argv]

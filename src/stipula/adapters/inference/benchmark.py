@@ -9,7 +9,7 @@ from stipula.adapters.inference import oracle, servers
 from stipula.adapters.inference.blueprint import Blueprint
 from stipula.adapters.inference.workspace import Workspace
 from stipula.adapters.plans import Run
-from stipula.adapters.processes import Finished
+from stipula.adapters.processes.command import Finished
 from stipula.adapters.serve import Call
 from stipula.adapters.state import make_folder
 from stipula.documents import Json, read_text

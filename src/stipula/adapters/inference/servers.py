@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 
 from stipula.adapters.inference.probe import NotReadyError, is_listening, offered_models
 from stipula.adapters.inference.workspace import REPORT_SECONDS, Workspace
-from stipula.adapters.processes import Child
+from stipula.adapters.processes.supervisor import Child
 from stipula.adapters.serve import ToolError
 from stipula_models.inference.definitions import InferenceServer
 

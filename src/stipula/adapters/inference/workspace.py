@@ -9,7 +9,8 @@ from pathlib import Path
 import anyio
 
 from stipula.adapters.inference import programs
-from stipula.adapters.processes import Child, Command, Finished, supervise
+from stipula.adapters.processes.command import Command, Finished
+from stipula.adapters.processes.supervisor import Child, supervise
 from stipula.adapters.serve import Call, ToolError
 
 MAX_OUTPUT_BYTES = 16 * 2**20

@@ -12,7 +12,8 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 
 from stipula.adapters.perf.program import Perf
 from stipula.adapters.perf.target import Target
-from stipula.adapters.processes import Child, Finished, supervise
+from stipula.adapters.processes.command import Finished
+from stipula.adapters.processes.supervisor import Child, supervise
 from stipula.adapters.serve import Call, ToolError
 
 ANSWER_TIMEOUT_SECONDS = 60

@@ -24,7 +24,13 @@ from stipula.adapters.perf.program import Perf, complaint, failure
 from stipula.adapters.perf.target import Target
 from stipula.adapters.serve import Call, ToolError
 from stipula_models.perf import PlanAutomaticCollectionOutput as CollectionPlan
-from stipula_models.perf.definitions import Collection, CounterSummary, ProfileSummary, WaitSummary
+from stipula_models.perf.definitions import (
+    Collection,
+    CounterSummary,
+    HotSymbol,
+    ProfileSummary,
+    WaitSummary,
+)
 
 Ending = Literal["duration", "target_exit", "output_limit"]
 
@@ -142,7 +148,16 @@ class Collector:
 def _gaps(summary: Summary) -> Iterator[str]:
     match summary:
         case ProfileSummary(samples=0):
-            yield "There are no samples: the target was idle, or the limits were too tight."
+            yield (
+                "There are no samples: the target was idle, its threads ran for less than one "
+                "period of frequency_hz each, or the limits were too tight."
+            )
+        case ProfileSummary(top_symbols=[HotSymbol(symbol="[unknown]") as hottest, *_]):
+            yield (
+                f"perf could not name the code of {hottest.percent:g}% of the samples. It may be "
+                "stripped, or compiled at run time. perf also misses a program whose main thread "
+                "has ended, and some versions one whose path is not ASCII."
+            )
         case WaitSummary(count=0):
             yield "No such wait began: the target was idle, or never had to wait."
         case CounterSummary(counters=counters):

@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from stipula.adapters.processes import Command, Finished, inherited, run
+from stipula.adapters.processes.command import Command, Finished, inherited
+from stipula.adapters.processes.supervisor import run
 from stipula.adapters.serve import ToolError
 
 INSTALL_ADVICE = (
