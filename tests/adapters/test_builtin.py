@@ -40,6 +40,11 @@ def test_a_tool_whose_extra_is_missing_says_how_to_install_it(tmp_path):
     assert "pip install '.[plans]'" in json.loads(done.stdout)["error"]["message"]
 
 
+def test_call_takes_any_text_in_the_c_locale(stipula_cli):
+    done = stipula_cli("call", "get_run", '{"run_id": "é"}', env={"LC_ALL": "C", "PYTHONUTF8": "0"})
+    assert json.loads(done.stdout)["error"]["message"] == "There is no run 'é'."
+
+
 def test_call_prints_the_reply(stipula_cli):
     done = stipula_cli("call", "list_inference_configurations")
     assert (done.returncode, done.stderr) == (0, "")

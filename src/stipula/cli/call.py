@@ -1,5 +1,6 @@
 """`stipula call`."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -20,7 +21,9 @@ def command(ctx: click.Context, tool: str, arguments: str) -> None:
     from stipula.adapters import builtin
     from stipula.documents import dump_json, parse_json
 
-    parsed = parse_json(arguments, "the arguments").data
+    # In an ASCII locale, Python leaves the UTF-8 of an argument undecoded.
+    text = os.fsencode(arguments).decode(errors="surrogateescape")
+    parsed = parse_json(text, "the arguments").data
     if not isinstance(parsed, dict):
         raise click.BadParameter("the arguments must be a JSON object", param_hint="JSON")
     on_progress = _show_progress if sys.stderr.isatty() else None

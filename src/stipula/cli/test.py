@@ -1,5 +1,6 @@
 """`stipula test`."""
 
+import os
 import re
 import sys
 from contextlib import redirect_stdout
@@ -124,10 +125,16 @@ def _suite(path: Path | None, server: "Server | None") -> "Suite":
 
 
 def _selected(suite: "Suite", cases: tuple[str, ...], tags: tuple[str, ...]) -> "Suite":
+    cases, tags = _decoded(cases), _decoded(tags)
     known = sorted({tag for case in suite.test_cases for tag in case.tags})
     for tag in sorted(set(tags).difference(known)):
         print_warning(f"no test case has the tag {tag!r}; there are {known}")
     return suite.select(cases=cases, tags=tags)
+
+
+def _decoded(arguments: tuple[str, ...]) -> tuple[str, ...]:
+    """In an ASCII locale, Python leaves the UTF-8 of an argument undecoded."""
+    return tuple(os.fsencode(each).decode(errors="replace") for each in arguments)
 
 
 def _print(report: str, is_text: bool) -> None:

@@ -73,6 +73,12 @@ def test_a_server_that_exits_this_process_does_not_pass(stipula_cli, tmp_path):
     assert "called SystemExit(0)" in done.stderr
 
 
+def test_a_case_is_selected_by_any_id_in_the_c_locale(stipula_cli, tmp_path):
+    path = saved(tmp_path, suite(case("echo", id="größe"), case("refuse")))
+    done = stipula_cli("test", path, "--case", "größe", env={"LC_ALL": "C", "PYTHONUTF8": "0"})
+    assert (done.returncode, "passed  größe" in done.stdout) == (0, True)
+
+
 def test_a_key_holds_between_commands(stipula_test, tmp_path, calls):
     arguments = (
         saved(tmp_path, suite(case("echo"))),

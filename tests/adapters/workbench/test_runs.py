@@ -1,5 +1,6 @@
 import asyncio
 import json
+import logging
 import sys
 from dataclasses import replace
 
@@ -234,6 +235,7 @@ def test_a_run_with_huge_and_deep_values_can_be_read_again(tmp_path):
 
 def test_a_server_in_this_process_is_found_beside_the_suite(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", sys.path.copy())
+    monkeypatch.setattr(logging.root, "handlers", [])
     (tmp_path / "adding_server.py").write_text(
         "from mcp.server.mcpserver import MCPServer\n"
         "server = MCPServer('adding')\n"
@@ -250,5 +252,6 @@ def test_a_server_in_this_process_is_found_beside_the_suite(tmp_path, monkeypatc
         )
         (tmp_path / f"{attribute}.json").write_text(json.dumps(content))
     assert outcomes(run(tmp_path / "server.json")) == ["passed"]
+    assert (logging.root.handlers, logging.root.level) == ([], logging.WARNING)
     with pytest.raises(StipulaError, match="cannot load adding_server:absent"):
         run(tmp_path / "absent.json")

@@ -16,7 +16,7 @@ from stipula.client import (
 from stipula.documents import Json
 
 # A server at a URL that went away may be restarting. Only connecting is ever repeated.
-_PAUSES_BEFORE_RECONNECTING = (0.25, 0.75, 2.0)
+_PAUSES_BEFORE_RECONNECTING = (0.25, 0.75, 1, 2, 2, 4)
 _SECONDS_TO_SHOW_LIFE = 2.0
 
 

@@ -1,6 +1,7 @@
 """From a server's configuration to something that the client can connect to."""
 
 import base64
+import logging
 import pkgutil
 import sys
 from collections.abc import Iterable
@@ -105,12 +106,18 @@ def _imported(implementation: str, folder: Path) -> "InProcessServer":
 
     search_first = [str(folder), str(Path.cwd())]
     sys.path[:0] = [entry for entry in search_first if entry not in sys.path]
+    # An MCPServer sets up logging for the whole process, which would print our own requests too.
+    root = logging.getLogger()
+    handlers, level = root.handlers.copy(), root.level
     try:
         found = pkgutil.resolve_name(implementation)
         if callable(found) and not isinstance(found, LowLevelServer | MCPServer):
             found = found()
     except (Exception, SystemExit) as error:  # the user's module may raise anything
         raise StipulaError(f"cannot load {implementation}: {error!r}") from error
+    finally:
+        root.handlers = handlers
+        root.setLevel(level)
     if not isinstance(found, LowLevelServer | MCPServer):
         raise StipulaError(
             f"{implementation} is not `module:attribute` of the MCP SDK's Server or MCPServer, or "
