@@ -168,6 +168,29 @@ def test_legacy_dependencies_must_hold_under_both_readings(direction):
         assert stipula.diff(new, old, direction=direction).verdict == "compatible"
 
 
+@pytest.mark.parametrize(
+    "condition",
+    [
+        lambda kind: {"dependentSchemas": {"k": {"type": kind}}},
+        lambda kind: {"if": {"required": ["k"]}, "then": {"type": kind}},
+    ],
+)
+def test_a_break_between_keywords_does_not_hide_behind_another(condition):
+    old = record(a=STRING | {"maxLength": 5}, k={}) | condition("object")
+    new = record(a=STRING | {"maxLength": 3}, k={}) | condition("string")
+    assert summary(old, new) == [
+        ("breaking", "input-constraint-narrowed", ""),
+        ("breaking", "input-bound-tightened", "/a"),
+    ]
+    assert witnesses(old, new) == [{"k": "a"}, {"a": "aaaa"}]
+
+
+def test_a_name_that_is_only_required_counts_among_the_undeclared():
+    new = {"required": ["a"], "properties": {"b": {}}}
+    old = new | {"unevaluatedProperties": STRING}
+    assert summary(old, new, "output") == [("breaking", "output-type-widened", "/*")]
+
+
 def test_a_team_sets_its_own_level():
     old, new = record(closed=True), record(took=INTEGER, closed=True)
     (finding,) = findings(old, new, "output", rules={"output-property-added": "review"})

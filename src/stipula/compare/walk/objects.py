@@ -24,7 +24,7 @@ def differences(match: Match) -> Iterator[Edit | Link]:
     for name in names:
         if not _is_untouched(match, name):
             yield from _of_property(match, name)
-    listed = [*names, *sorted(old.mentioned | new.mentioned)]
+    listed = list(old.declared | new.declared)
     for patterns in product([None, *old.patterns], [None, *new.patterns]):
         yield from _of_unlisted(match, listed, *patterns)
 

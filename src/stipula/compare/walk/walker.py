@@ -4,7 +4,16 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from stipula.compare.policy import Direction
-from stipula.compare.walk import annotations, arrays, conditions, keywords, objects, unions, values
+from stipula.compare.walk import (
+    annotations,
+    arrays,
+    conditions,
+    keywords,
+    objects,
+    remainder,
+    unions,
+    values,
+)
 from stipula.compare.walk.edits import Edit, Link
 from stipula.compare.walk.match import Match
 from stipula.compare.walk.shapes import Shapes, Slot
@@ -56,7 +65,7 @@ class Pair:
         found: list[Edit | Link] = [*edits, *annotations.of_slots(whole, kinds), *variants]
         for match in matches:
             found += _of_match(match)
-        return found
+        return [*found, *remainder.differences(whole, found)]
 
 
 def _of_match(match: Match) -> Iterator[Edit | Link]:

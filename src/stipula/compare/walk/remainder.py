@@ -1,0 +1,51 @@
+"""The breaks at one spot that no edit there, and none below it, accounts for.
+
+The walk takes keywords one by one, which is not enough where they interact. Without this, such a
+break would hide behind any other, and pass with it once that is accepted.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from stipula.compare import wording
+from stipula.compare.walk.edits import Edit, Link
+from stipula.compare.walk.match import Match
+from stipula.compare.walk.shapes import Part
+from stipula.schema.logic.compiler import EXCLUSIVE
+from stipula.schema.logic.kinds import ARRAY
+from stipula.schema.logic.terms import Op, Term
+
+_INTERACTING = frozenset(
+    {"if", "dependentSchemas", "patternProperties", "unevaluatedItems", "unevaluatedProperties"}
+)
+
+
+def differences(whole: Match, found: Sequence[Edit | Link]) -> Iterator[Edit]:
+    terms, old, new = whole.terms, whole.pair.old, whole.pair.new
+    parts = (*old.base.parts, *new.base.parts, *old.parts, *new.parts)
+    if not any(_interacts(whole, part) for part in parts):
+        return
+    known = terms.any(goal for item in found for goal in _breaks(item))
+    consequence = wording.CONSEQUENCE[whole.direction]
+    outcome = whole.breaks(
+        whole.rule("constraint"),
+        lambda name: f"The constraints on {name}, taken together, changed{consequence}",
+        known,
+    )
+    yield Edit("remainder", whole.slot_site((old, new)), (old.term, new.term), [outcome])
+
+
+def _interacts(whole: Match, part: Part) -> bool:
+    true = whole.terms.true
+    may_overlap = whole.compiler.keywords(part.node).get(EXCLUSIVE, true) is not true
+    return may_overlap or not _INTERACTING.isdisjoint(part.node)
+
+
+def _breaks(item: Edit | Link) -> list[Term]:
+    if isinstance(item, Edit):
+        return [outcome.goal for outcome in item.outcomes if outcome.needs_witness]
+    terms, child = item.child.terms, item.child
+    goal = terms.all([child.sender.term, terms.negate(child.receiver.term)])
+    if item.step is not wording.Wildcard.ITEM:
+        return [item.embed(goal)]
+    in_none = terms.atom(Op.ITEMS, ARRAY, item.position, terms.negate(goal))
+    return [terms.all([item.sent, terms.negate(in_none)])]
