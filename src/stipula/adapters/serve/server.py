@@ -83,12 +83,12 @@ class ToolServer:
         return ListToolsResult.model_validate({"tools": self._definitions(context)})
 
     async def _list_as_written(
-        self, context: "ServerRequestContext[Any]", call_next: "CallNext"
+        self, ctx: "ServerRequestContext[Any]", call_next: "CallNext"
     ) -> "HandlerResult":
         """Puts back the keys that the SDK does not know, and so has dropped."""
-        result = await call_next(context)
-        if context.method == "tools/list" and isinstance(result, dict):
-            return result | {"tools": self._definitions(context)}
+        result = await call_next(ctx)
+        if ctx.method == "tools/list" and isinstance(result, dict):
+            return result | {"tools": self._definitions(ctx)}
         return result
 
     async def _answer(
