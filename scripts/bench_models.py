@@ -76,8 +76,8 @@ def accepts(validate: Callable[[str], object], text: str) -> bool:
     return True
 
 
-def agreement(folder: Path, rows: list[Json], options: dict[str, Any] | None) -> float:
-    """The share of values judged rightly. A crash, at any stage, is a wrong answer."""
+def agreement(folder: Path, rows: list[Json], options: dict[str, Any] | None) -> int:
+    """How many values are judged rightly. A crash, at any stage, is a wrong answer."""
     right = 0
     for row in rows:
         with suppress(Exception):
@@ -86,7 +86,7 @@ def agreement(folder: Path, rows: list[Json], options: dict[str, Any] | None) ->
             for test in row["tests"]:
                 with suppress(Exception):
                     right += accepts(validate, json.dumps(test["data"])) == test["valid"]
-    return right / sum(len(row["tests"]) for row in rows)
+    return right
 
 
 def example(node: Json, definitions: Json) -> Json:
@@ -127,9 +127,9 @@ def per_call(*calls: Callable[[], object], repeats: int) -> list[float]:
 
 
 def import_time(folder: Path, module: ModuleType) -> float:
-    """In a new process, from bytecode, with pydantic's own import included."""
-    code = f"import time; t = time.process_time(); import {module.__name__}; "
-    code += "print(time.process_time() - t)"
+    """In a new process, from bytecode, with pydantic's own import, which all share, left out."""
+    code = "import time, pydantic; pydantic.create_model('Warm', a=int); t = time.process_time(); "
+    code += f"import {module.__name__}; print(time.process_time() - t)"
     return float(subprocess.check_output([sys.executable, "-c", code], cwd=folder))
 
 
@@ -187,8 +187,9 @@ def main() -> None:
         bench_growth(folder, qyl)
         values = sum(len(row["tests"]) for row in rows)
         for label, options in {"Stipula": None, **PLAIN}.items():
-            share = agreement(folder, rows, options)
-            print(f"agreement on {values} values of {len(rows)} schemas, {label}: {share:.1%}")
+            right = agreement(folder, rows, options)
+            share = f"{right} of {values} values, {right / values:.1%}"
+            print(f"agreement on {len(rows)} schemas, {label}: {share}")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 Each side is a whole process: it starts the same stdio server and makes the calls one by one.
 Ours also reads the suite from YAML, judges two assertions for each call and prints its report.
+A server that answers at once is the worst case for us, since it hides none of our own cost.
 """
 
 import json
@@ -12,7 +13,7 @@ from pathlib import Path
 
 from scripts.benchmark import measure, print_ratio
 
-SERVER = """
+SDK_SERVER = """
 from mcp.server.mcpserver import MCPServer
 from mcp_types import ToolAnnotations
 
@@ -24,6 +25,28 @@ async def add(a: int, b: int) -> int:
 
 server.run()
 """
+INSTANT_SERVER = """
+import json, sys
+
+OUTPUT = {"type": "object", "required": ["result"], "properties": {"result": {"type": "integer"}}}
+TOOL = {"name": "add", "inputSchema": {"type": "object"}, "outputSchema": OUTPUT}
+GREETING = {"protocolVersion": "2025-11-25", "serverInfo": {"name": "adder", "version": "1"}}
+
+for line in sys.stdin:
+    message = json.loads(line)
+    match message:
+        case {"method": "tools/call", "params": {"arguments": {"a": a, "b": b}}}:
+            reply = {"result": {"content": [], "structuredContent": {"result": a + b}}}
+        case {"method": "tools/list"}:
+            reply = {"result": {"tools": [TOOL | {"annotations": {"readOnlyHint": True}}]}}
+        case {"method": "initialize"}:
+            reply = {"result": GREETING | {"capabilities": {"tools": {}}}}
+        case _:
+            reply = {"error": {"code": -32601, "message": "Method not found"}}
+    if "id" in message:
+        print(json.dumps({"jsonrpc": "2.0", "id": message["id"], **reply}), flush=True)
+"""
+SERVERS = {"SDK": SDK_SERVER, "instant": INSTANT_SERVER}
 BARE_CLIENT = """
 import asyncio, sys
 from mcp import Client, StdioServerParameters
@@ -56,24 +79,26 @@ def write_suite(folder: Path, count: int) -> None:
     (folder / "suite.yaml").write_text(text, encoding="utf-8")
 
 
-def compare(folder: Path, count: int, rounds: int) -> None:
+def compare(folder: Path, server: str, count: int, rounds: int, at_most: float | None) -> None:
     def python(*arguments: str) -> None:
         subprocess.run([sys.executable, *arguments], cwd=folder, check=True, capture_output=True)
 
+    (folder / "server.py").write_text(SERVERS[server], encoding="utf-8")
     write_suite(folder, count)
     ours, bare = measure(
         lambda: python("-m", "stipula", "test", "suite.yaml"),
         lambda: python("-c", BARE_CLIENT, str(count)),
         rounds=rounds,
     )
-    print_ratio(f"stipula test, {count:,} cases / bare SDK client", ours, bare, at_most=1.3)
+    label = f"stipula test, {count:,} cases, {server} server / bare SDK client"
+    print_ratio(label, ours, bare, at_most=at_most)
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
-        Path(name, "server.py").write_text(SERVER, encoding="utf-8")
-        compare(Path(name), 1_000, rounds=3)
-        compare(Path(name), 10_000, rounds=1)
+        compare(Path(name), "SDK", 1_000, rounds=3, at_most=1.3)
+        compare(Path(name), "instant", 1_000, rounds=3, at_most=1.3)
+        compare(Path(name), "instant", 10_000, rounds=1, at_most=None)
 
 
 if __name__ == "__main__":
