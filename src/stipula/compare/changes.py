@@ -23,14 +23,12 @@ class _Edit(NamedTuple):
 
 
 class _WholeValues(BaseOperatorPlus):
-    """Leaves to DeepDiff only objects that differ. It compares everything else whole."""
+    """Lets DeepDiff look inside objects only. Anything else has changed as a whole."""
 
     def match(self, level: Any) -> bool:
         return True
 
     def give_up_diffing(self, level: Any, diff_instance: Any) -> bool:
-        if same_json(level.t1, level.t2):
-            return True
         if isinstance(level.t1, dict) and isinstance(level.t2, dict):
             return False
         diff_instance.custom_report_result("values_changed", level)
@@ -111,8 +109,7 @@ def _edits(old: Json, new: Json) -> list[_Edit]:
     if same_json(old, new):
         return []
     tree: Mapping[str, Any] = DeepDiff(
-        old,
-        new,
+        *_differing_parts(old, new),
         view="tree",
         custom_operators=[_WholeValues()],
         threshold_to_diff_deeper=0,  # or dissimilar objects collapse into one change
@@ -127,6 +124,19 @@ def _edits(old: Json, new: Json) -> list[_Edit]:
             for level in tree.get("values_changed", ())
         ),
     ]
+
+
+def _differing_parts(old: Json, new: Json) -> tuple[Json, Json]:
+    """Without the members that are the same, on each of which DeepDiff would spend a visit."""
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return old, new
+    before, after = dict(old), dict(new)
+    for key in old.keys() & new.keys():
+        if same_json(old[key], new[key]):
+            del before[key], after[key]
+        else:
+            before[key], after[key] = _differing_parts(old[key], new[key])
+    return before, after
 
 
 def _path(level: Any) -> tuple[str, ...]:

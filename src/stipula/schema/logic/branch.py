@@ -1,7 +1,6 @@
 """One branch of the search: what is taken to be true of a value of one kind."""
 
 from collections.abc import Iterator
-from itertools import islice
 from typing import Self
 
 from stipula.schema.logic.terms import Op, Term, Terms
@@ -65,20 +64,21 @@ class Branch:
             for choice, members in list(self.choices.items()):
                 if choice.plain is not choice and any(map(self.has, members)):
                     del self.choices[choice]
-                elif len(options := list(islice(self.options(choice), 2))) < 2:
+                elif len(options := self.options(choice, most=2)) < 2:
                     del self.choices[choice]
                     is_settled = False
                     if not options or not self.assume(options[0]):
                         return False
         return True
 
-    def options(self, choice: Term) -> Iterator[Term]:
-        kind, facts = self.kind, self._facts
-        return (
-            one
-            for one in self.choices[choice]
-            if one.kinds & kind and one.plain.negation not in facts
-        )
+    def options(self, choice: Term, most: int | None = None) -> list[Term]:
+        kind, facts, found = self.kind, self._facts, []
+        for one in self.choices[choice]:
+            if one.kinds & kind and one.plain.negation not in facts:
+                found.append(one)
+                if len(found) == most:
+                    break
+        return found
 
     def has(self, term: Term) -> bool:
         """Whether `term` is assumed already, marks and all."""

@@ -167,7 +167,7 @@ class Solver:
         self, branch: Branch, choice: Term, value: Json, failures: Counter[Term]
     ) -> Found:
         """Follow one option of `choice`, and strike it from `branch`."""
-        options = list(branch.options(choice))
+        options = branch.options(choice)
         option = next((one for one in options if self.holds(one.plain, value)), options[0])
         branch.choices[choice] = tuple(other for other in options if other is not option)
         inner = branch.copy()

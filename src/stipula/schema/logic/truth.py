@@ -35,6 +35,7 @@ class Truth:
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
         self._answers: dict[tuple[Term, int], bool] = {}
+        self._deciders: dict[Term, Term] = {}  # most often a tag, which will decide again
         self._sizes: dict[int, int] = {}
         self._kept: dict[int, Json] = {}  # so that no other value takes over an id
 
@@ -87,8 +88,12 @@ class Truth:
         match term.op:
             case Op.ALL | Op.ANY:
                 decisive = term.op is Op.ANY
+                last = self._deciders.get(term)
+                if last and self._holds(last, value, kind) is decisive:
+                    return decisive
                 for part in parts:  # a loop, unlike `any`, needs no C stack however deep it goes
-                    if self._holds(part, value, kind) is decisive:
+                    if part is not last and self._holds(part, value, kind) is decisive:
+                        self._deciders[term] = part
                         return decisive
                 return not decisive
             case Op.ITEM:
