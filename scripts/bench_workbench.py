@@ -1,7 +1,7 @@
 """A suite of many test cases, against the same calls through the bare SDK client.
 
 Each side is a whole process: it starts the same stdio server and makes the calls one by one.
-Ours also reads the suite from YAML, judges two assertions for each call and prints its report.
+Ours also reads the suite, judges two assertions for each call and prints its report.
 A server that answers at once is the worst case for us, since it hides none of our own cost.
 """
 
@@ -9,10 +9,13 @@ import json
 import subprocess
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 
 from scripts.benchmark import measure, print_ratio
+from stipula.documents import read_document
 
+USUAL_CASES = 1_000
 SDK_SERVER = """
 from mcp.server.mcpserver import MCPServer
 from mcp_types import ToolAnnotations
@@ -77,28 +80,31 @@ def write_suite(folder: Path, count: int) -> None:
     cases = "".join(CASE.format(number=number, total=number + 1) for number in range(count))
     text = f"servers:\n  adder: {json.dumps(server)}\ntestCases:\n{cases}"
     (folder / "suite.yaml").write_text(text, encoding="utf-8")
+    data = read_document(folder / "suite.yaml").data
+    (folder / "suite.json").write_text(json.dumps(data), encoding="utf-8")
 
 
-def compare(folder: Path, server: str, count: int, rounds: int, at_most: float | None) -> None:
+def compare(folder: Path, server: str, count: int) -> None:
     def python(*arguments: str) -> None:
         subprocess.run([sys.executable, *arguments], cwd=folder, check=True, capture_output=True)
 
     (folder / "server.py").write_text(SERVERS[server], encoding="utf-8")
     write_suite(folder, count)
-    ours, bare = measure(
+    from_yaml, from_json, bare = measure(
         lambda: python("-m", "stipula", "test", "suite.yaml"),
+        lambda: python("-m", "stipula", "test", "suite.json"),
         lambda: python("-c", BARE_CLIENT, str(count)),
-        rounds=rounds,
+        rounds=3 if count == USUAL_CASES else 1,
     )
-    label = f"stipula test, {count:,} cases, {server} server / bare SDK client"
-    print_ratio(label, ours, bare, at_most=at_most)
+    for kind, ours in {"YAML": from_yaml, "JSON": from_json}.items():
+        label = f"test, {count:,} {kind} cases, {server} server / bare SDK client"
+        print_ratio(label, ours, bare, at_most=1.3 if count == USUAL_CASES else None)
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
-        compare(Path(name), "SDK", 1_000, rounds=3, at_most=1.3)
-        compare(Path(name), "instant", 1_000, rounds=3, at_most=1.3)
-        compare(Path(name), "instant", 10_000, rounds=1, at_most=None)
+        for server, count in product(SERVERS, (USUAL_CASES, USUAL_CASES * 10)):
+            compare(Path(name), server, count)
 
 
 if __name__ == "__main__":
