@@ -66,7 +66,8 @@ def test_the_base_install_serves_another_project(python, wheel, repository, tmp_
 
 @pytest.mark.install
 def test_everything_installs_from_git_and_serves(python, repository, tmp_path):
-    programs = environment(python, tmp_path / "all", f"stipula[all] @ git+{repository.as_uri()}")
+    url = repository.as_uri().replace("file://", "git+file://localhost")  # old pips need a host
+    programs = environment(python, tmp_path / "all", f"stipula[all] @ {url}")
     (tmp_path / "client").mkdir()
     succeed(
         programs / "stipula", "init", "--", programs / "stipula", "serve", cwd=tmp_path / "client"
