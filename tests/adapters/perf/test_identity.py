@@ -52,6 +52,16 @@ def test_a_plan_is_only_given_once_its_targets_start_tick_has_passed(tools, star
         assert time.clock_gettime(time.CLOCK_BOOTTIME) * os.sysconf("SC_CLK_TCK") >= ticks + 1
 
 
+def test_a_python_without_its_own_pidfd_open_can_plan(tools, start, monkeypatch):
+    monkeypatch.delattr(os, "pidfd_open", raising=False)
+    assert tools.plan(start("sleep").pid)["policy_status"] == "allowed"
+
+
+@pytest.mark.parametrize("excess", [2**32, 2**64])
+def test_a_huge_pid_does_not_wrap_around_to_a_real_one(tools, start, excess):
+    assert "no such process" in tools.refusal_to_plan(start("sleep").pid + excess)
+
+
 @pytest.mark.parametrize("reaped", [True, False])
 def test_a_process_that_has_exited_is_refused(tools, start, reaped):
     process = start("sleep")

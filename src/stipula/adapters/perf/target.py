@@ -1,5 +1,6 @@
 """The process to observe, told apart from any other that has had or will have its ID."""
 
+import ctypes
 import errno
 import os
 import select
@@ -14,6 +15,8 @@ from stipula.adapters.serve import ToolError
 
 START_TIME_INDEX = 19
 """Field 22 of /proc/PID/stat, counted from the field after the name."""
+_SYS_PIDFD_OPEN = 434  # on every architecture but Alpha and MIPS
+_LARGEST_PID = 2**31 - 1
 
 
 class TargetGoneError(ToolError):
@@ -103,16 +106,22 @@ def hold(pid: int) -> Iterator[Target]:
 
 
 def _open_pidfd(pid: int) -> int:
-    if not hasattr(os, "pidfd_open"):
-        raise _unsupported(f"this Python, on {sys.platform}, has none")
-    try:
-        return os.pidfd_open(pid)
-    except (ProcessLookupError, OverflowError):
-        raise TargetGoneError(pid) from None
-    except OSError as error:
-        if error.errno in (errno.EINVAL, errno.ENOENT):
-            raise TargetGoneError(pid, "that is the ID of a thread, not of a process") from None
-        raise _unsupported(str(error)) from None
+    """Through libc, since Pythons built for older kernels, like conda's, lack `os.pidfd_open`."""
+    if sys.platform != "linux":
+        raise _unsupported(f"this is {sys.platform}")
+    if pid > _LARGEST_PID:  # the kernel would cut it down to another process's ID
+        raise TargetGoneError(pid)
+    syscall = ctypes.CDLL(None, use_errno=True).syscall
+    pidfd: int = syscall(*map(ctypes.c_long, (_SYS_PIDFD_OPEN, pid, 0)))
+    if pidfd >= 0:
+        return pidfd
+    match ctypes.get_errno():
+        case errno.ESRCH:
+            raise TargetGoneError(pid)
+        case errno.EINVAL | errno.ENOENT:
+            raise TargetGoneError(pid, "that is the ID of a thread, not of a process")
+        case code:
+            raise _unsupported(os.strerror(code))
 
 
 def _unsupported(why: str) -> ToolError:
