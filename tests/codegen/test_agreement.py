@@ -1,6 +1,7 @@
 """The models against the official test suite, and against an independent validator."""
 
 import json
+import os
 
 import jsonschema
 import jsonschema_rs
@@ -10,6 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from tests.codegen.packages import check_entrances, obj, ref
 from tests.codegen.strategies import schemas_with_values
 
+ROUNDS = int(os.environ.get("STIPULA_FUZZ_ROUNDS", "80"))
 DRAFT_4 = "http://json-schema.org/draft-04/schema#"
 DRAFT_6 = "http://json-schema.org/draft-06/schema#"
 DRAFT_2019 = "https://json-schema.org/draft/2019-09/schema"
@@ -29,7 +31,7 @@ def test_every_labelled_instance(build, shared_data, name):
         assert [(value, described.is_valid(value)) for value, _ in cases] == cases, row["id"]
 
 
-@settings(max_examples=80, suppress_health_check=list(HealthCheck))
+@settings(max_examples=ROUNDS, suppress_health_check=list(HealthCheck))
 @given(schemas_with_values())
 def test_generated_schemas_agree_with_an_independent_validator(build, case):
     schema, values = case

@@ -86,7 +86,10 @@ def _for_property(parts, name):
 
 def _for_item(parts, index):
     tuples = [(part.get("prefixItems", ()), part.get("items", True)) for part in parts]
-    return [prefix[index] if index < len(prefix) else rest for prefix, rest in tuples]
+    found = [prefix[index] if index < len(prefix) else rest for prefix, rest in tuples]
+    if all(node is True for node in found) and not any("contains" in part for part in parts):
+        found += [part.get("unevaluatedItems", True) for part in parts]
+    return found
 
 
 def faults(rng, old, new, *, samples):

@@ -26,6 +26,8 @@ def real_schemas(shared_data):
 
 def assert_irrefutable(rng, old):
     new = mutated(rng, old)
+    if isinstance(new, dict) and new.keys() == {"$defs"}:
+        new["not"] = False  # or it would be read as a bundle
     wrong = [fault for fault in faults(rng, old, new, samples=10) if fault[0] != "undecided"]
     assert wrong == [], (old, new)
     for strict in (True, False):
