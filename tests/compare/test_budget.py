@@ -84,3 +84,18 @@ def test_a_formula_that_no_search_can_refute_soon():
     impossible = {"type": "object", "allOf": housed + alone}
     report = stipula.diff(impossible, False, direction="input", strict=True)
     assert report.verdict == "undecided"
+
+
+def test_a_proof_that_needs_no_assumption_about_senders_is_not_lost_to_it(monkeypatch):
+    monkeypatch.setattr("stipula.schema.logic.solver.STEPS", 10_000)
+    itself = {"$ref": "#"}
+
+    def tree(leaf):
+        branches = [
+            record(b=leaf) | {"patternProperties": {"a$": {"maximum": 1}}},
+            record(xa=record(xa=itself, c=itself), c=itself) | {"unevaluatedProperties": record()},
+            {"type": "object", "additionalProperties": itself},
+        ]
+        return {"anyOf": branches, "properties": {"a": True}, "$defs": {"Zero": {"const": 0}}}
+
+    assert findings(tree({"const": 0}), tree(ref("Zero"))) == ()

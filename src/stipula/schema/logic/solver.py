@@ -63,6 +63,13 @@ class Solver:
 
     def solve(self, term: Term) -> Answer:
         """One question, with a budget of its own."""
+        answer = self._ask(term)
+        # Marks only rule values out, and a proof without them may be much shorter.
+        if answer.doubt and term.plain is not term and self._ask(term.plain).is_empty:
+            return Answer()
+        return answer
+
+    def _ask(self, term: Term) -> Answer:
         self._refill()
         try:
             answer = self._goals.answer(term)
