@@ -87,8 +87,10 @@ def union_of(shapes: Iterable[Shape]) -> Shape:
     if not members or ANY in members:
         return ANY
     literals = {json.dumps(value): value for x in members for value in x.get("enum", ())}
-    merged = ({"enum": list(literals.values())} if "enum" in x else x for x in members)
-    distinct = list({json.dumps(member): member for member in merged}.values())
+    by_text = {"enum" if "enum" in x else json.dumps(x): x for x in members}
+    if "enum" in by_text:
+        by_text["enum"] = {"enum": list(literals.values())}
+    distinct = list(by_text.values())
     distinct.sort(key=lambda member: member == {"type": "null"})
     return distinct[0] if len(distinct) == 1 else {"anyOf": distinct}
 
