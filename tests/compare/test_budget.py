@@ -53,6 +53,23 @@ def test_definitions_that_all_use_each_other():
     assert stipula.diff(web(INTEGER), web(NUMBER), direction="input").verdict == "compatible"
 
 
+@pytest.mark.parametrize("root", [{}, ref("Node")], ids=["bundle", "single"])
+def test_a_large_union_whose_variants_all_hold_it(root):
+    def tree(leaf):
+        kinds = {
+            f"K{n}": variant(f"k{n}", size=STRING if n % 60 else leaf, next=ref("Node"))
+            for n in range(120)
+        }
+        return root | {"$defs": {"Node": {"oneOf": list(map(ref, kinds))}, **kinds}}
+
+    found = findings(tree(NUMBER), tree(INTEGER))
+    assert [(finding.location, finding.witness["value"]["kind"]) for finding in found] == [
+        ("/size", "k0"),
+        ("/size", "k60"),
+    ]
+    assert stipula.diff(tree(INTEGER), tree(NUMBER), direction="input").verdict == "compatible"
+
+
 def test_a_large_union():
     def union(leaf):
         return {"oneOf": [variant(f"k{n}", size=leaf if n == 7 else STRING) for n in range(300)]}

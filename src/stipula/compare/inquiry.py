@@ -161,8 +161,11 @@ class Inquiry:
                 break
         if worst is None:
             return None
-        variants = {route.variant(edit) for route, edit in ways}
-        return self._draft(*worst, variant=variants.pop() if len(variants) == 1 else "")
+        steps, values = worst[0].variant(worst[1])
+        # In a recursive union, one variant is met at many depths.
+        is_one_variant = values and all(route.variant(edit)[1] == values for route, edit in ways)
+        variant = f"{wording.name_of(steps)} is {values}" if is_one_variant else ""
+        return self._draft(*worst, variant=variant)
 
     def _test(self, route: Route, outcome: Outcome) -> Answer:
         solve = self._court.solver.solve

@@ -11,8 +11,8 @@ from stipula.schema.budget import OutOfBudget
 from stipula.schema.logic.terms import Op, Term, Terms
 
 _MOST_VISITS = 4
-"""Of one pair. A later route matters only where the edit does no harm on the first."""
-_MOST_PAIRS = 100_000
+"""Of one link. A later route matters only where the edit does no harm on the first."""
+_MOST_LINKS = 100_000
 
 
 class Route(NamedTuple):
@@ -40,13 +40,13 @@ class Route(NamedTuple):
             goal = self.terms.all([link.embed(goal), link.rejected])
         return goal
 
-    def variant(self, edit: Edit) -> str:
-        """The innermost tagged branch on the way, in words."""
+    def variant(self, edit: Edit) -> tuple[list[wording.Step], str]:
+        """The innermost tagged branch on the way: the steps to its tag, and that tag's values."""
         tags = [*(link.tag for link in self.links), edit.tag]
         for depth, tag in reversed(list(enumerate(tags))):
             if tag:
-                return f"{wording.name_of([*self.steps[:depth], tag.name])} is {tag.values}"
-        return ""
+                return [*self.steps[:depth], tag.name], tag.values
+        return [], ""
 
 
 def routes_by_edit(
@@ -54,17 +54,17 @@ def routes_by_edit(
 ) -> dict[Hashable, list[tuple[Route, Edit]]]:
     """The shortest first. Links that belong to a borrowed definition are left to it."""
     found: dict[Hashable, list[tuple[Route, Edit]]] = {}
-    visits = Counter([root])
+    visits = Counter[Link]()
     pending = [(root, Route(root.terms))]
     for pair, route in pending:
-        if len(visits) > _MOST_PAIRS:
+        if len(visits) > _MOST_LINKS:
             raise OutOfBudget("the schemas are too large to walk")
         explained = route.links[-1].explained if route.links else ()
         for item in pair.differences:
             if isinstance(item, Edit):
                 if item.aspect not in explained:
                     found.setdefault(item.key, []).append((route, item))
-            elif visits[item.child] < _MOST_VISITS and not is_borrowed(item.owner):
-                visits[item.child] += 1
+            elif visits[item] < _MOST_VISITS and not is_borrowed(item.owner):
+                visits[item] += 1
                 pending.append((item.child, Route(root.terms, (*route.links, item))))
     return found

@@ -15,6 +15,7 @@ Spot = tuple[str | None, Path]
 
 UNIONS = ("anyOf", "oneOf")
 _MOST_SHAPES = 600
+_PROSE = {"title", "description", "$comment"}
 
 
 class Part:
@@ -99,14 +100,14 @@ class Shape:
     def _conditional(self, skipped: tuple[str, ...]) -> list[Part]:
         parts = list(self.parts)
         for part in parts:
-            if not IN_PLACE_KEYWORDS.isdisjoint(part.node):
-                inner = [
-                    part.child(*path)
-                    for path, _ in subschemas(part.node)
-                    if path[0] in IN_PLACE_KEYWORDS
-                    and path[0] not in skipped
-                    and (part, path[0]) not in self.chosen
-                ]
+            if applied := {
+                key: value
+                for key, value in part.node.items()
+                if key in IN_PLACE_KEYWORDS
+                and key not in skipped
+                and (part, key) not in self.chosen
+            }:
+                inner = [part.child(*path) for path, _ in subschemas(applied)]
                 parts += self.shapes.flatten(inner, parts)[len(parts) :]
         return parts
 
@@ -165,6 +166,26 @@ class Shapes:
         if key not in self._slots:
             self._slots[key] = Slot(self, roots, parent)
         return self._slots[key]
+
+    def behind(self, old: Slot, new: Slot) -> tuple[Slot, Slot]:
+        """Two mere references to one recursive definition stand for that definition.
+
+        Each variant of a recursive union refers to it, and would otherwise walk it anew.
+        """
+        before, after = self._recursive_target(old), self._recursive_target(new)
+        if before and after and before.name == after.name:
+            return self.of_definition(before), self.of_definition(after)
+        return old, new
+
+    def of_definition(self, definition: Definition) -> Slot:
+        return self.slot([self.root(definition)], (None, ()))
+
+    def _recursive_target(self, slot: Slot) -> Definition | None:
+        match [part.node for part in slot.roots]:
+            case [{"$ref": reference, **rest}] if rest.keys() <= _PROSE:
+                target = self.compiler.pool.target(reference)
+                return target if target.is_recursive else None
+        return None
 
     def flatten(self, roots: Iterable[Part], known: Iterable[Part] = ()) -> tuple[Part, ...]:
         """`known`, then `roots` with all that `$ref` and `allOf` add to them, outermost first."""

@@ -41,10 +41,10 @@ class Walker:
         self._pairs: dict[tuple[Slot, Slot], Pair] = {}
 
     def start(self, old: Definition, new: Definition) -> "Pair":
-        slots = [self.shapes.slot([self.shapes.root(one)], (None, ())) for one in (old, new)]
-        return self.pair(*slots)
+        return self.pair(self.shapes.of_definition(old), self.shapes.of_definition(new))
 
     def pair(self, old: Slot, new: Slot) -> "Pair":
+        old, new = self.shapes.behind(old, new)
         if (old, new) not in self._pairs:
             self._pairs[old, new] = Pair(self, old, new)
         return self._pairs[old, new]

@@ -47,8 +47,7 @@ class Compiler:
         self.outlines = Outlines()
         self.evaluated = Evaluated(self)
         self.met_legacy_dependencies = False
-        self._compiled: dict[int, _Compiled] = {}
-        self._by_text: dict[str, _Compiled] = {}
+        self._compiled: dict[int | str, _Compiled] = {}
 
     def term(self, node: Json) -> Term:
         """The meaning of a node of the pool."""
@@ -63,7 +62,7 @@ class Compiler:
     def child(self, node: Json) -> Term:
         """The meaning of a node that applies to a property or an item."""
         if self._recurses(node):
-            return self.terms.lazy(id(node), partial(self.term, node))
+            return self.terms.lazy(self._identity(node), partial(self.term, node))
         return self.term(node)
 
     def names(self, names: Iterable[str], patterns: Iterable[str] = ()) -> Term:
@@ -72,14 +71,16 @@ class Compiler:
         return self.terms.any([self.terms.enum(names), *matching])
 
     def _compile(self, node: Node) -> _Compiled:
+        key = self._identity(node)
+        compiled = self._compiled.get(key) or self._translate(node)
+        self._compiled[key] = self._compiled[id(node)] = compiled
+        return compiled
+
+    def _identity(self, node: Node) -> int | str:
         """Most small subschemas differ only in their prose, and are translated once."""
         if "properties" in node or self.reading.examples:
-            compiled = self._translate(node)
-        else:
-            text = repr([entry for entry in node.items() if entry[0] in KEYWORDS])
-            compiled = self._by_text[text] = self._by_text.get(text) or self._translate(node)
-        self._compiled[id(node)] = compiled
-        return compiled
+            return id(node)
+        return repr([entry for entry in node.items() if entry[0] in KEYWORDS])
 
     def _translate(self, node: Node) -> _Compiled:
         parts = {
