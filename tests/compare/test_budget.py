@@ -116,3 +116,14 @@ def test_a_proof_that_needs_no_assumption_about_senders_is_not_lost_to_it(monkey
         return {"anyOf": branches, "properties": {"a": True}, "$defs": {"Zero": {"const": 0}}}
 
     assert findings(tree({"const": 0}), tree(ref("Zero"))) == ()
+
+
+def test_a_root_that_many_of_its_own_properties_refer_to():
+    def settings(limit):
+        nested = {f"n{index}": {"$ref": "#", "default": {"n": index}} for index in range(130)}
+        plain = {f"p{index}": INTEGER | {"default": limit} for index in range(20)}
+        return record(**nested, **plain)
+
+    found = findings(settings(1), settings(2))
+    assert {finding.verdict for finding in found} == {"review"}
+    assert sorted(finding.location for finding in found) == sorted(f"/p{n}" for n in range(20))

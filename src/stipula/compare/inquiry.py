@@ -148,12 +148,14 @@ class Inquiry:
         worst: tuple[Route, Edit, Outcome, Answer] | None = None
         worst_rank = len(WORST_FIRST) * 2
         for route, edit in ways:
-            for outcome in edit.outcomes:
+            for index, outcome in enumerate(edit.outcomes):
+                if all(_harm(one.verdict, one) >= worst_rank for one in edit.outcomes[index:]):
+                    break
                 answer = self._test(route, outcome)
                 if answer.is_empty:
                     continue
                 verdict = "undecided" if answer.doubt else outcome.verdict
-                if (rank := _rank(verdict) * 2 + (not outcome.needs_witness)) < worst_rank:
+                if (rank := _harm(verdict, outcome)) < worst_rank:
                     worst, worst_rank = (route, edit, outcome, answer), rank
                 if answer.found:
                     break
@@ -219,3 +221,8 @@ class Inquiry:
 
 def _rank(verdict: Verdict) -> int:
     return WORST_FIRST.index(verdict)
+
+
+def _harm(verdict: Verdict, outcome: Outcome) -> int:
+    """Lower is worse. Of two equal verdicts, the one with a witness says more."""
+    return _rank(verdict) * 2 + (not outcome.needs_witness)

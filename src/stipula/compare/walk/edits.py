@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from stipula.compare.report import Verdict
-from stipula.compare.walk.shapes import Part, Spot
+from stipula.compare.walk.shapes import Part, Slot, Spot
 from stipula.compare.wording import Step
 from stipula.documents import Json
-from stipula.schema.logic.terms import Term
+from stipula.schema.logic.terms import Op, Term
 
 if TYPE_CHECKING:
     from stipula.compare.walk.walker import Pair
@@ -81,11 +82,13 @@ class Edit:
         return (self.aspect, self.steps, self.site.identity)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Link:
     step: Step
     position: str | int | Term
     """Where a witness holds the child: a name, an index, or any name that meets a term."""
+    slots: tuple[Slot, Slot]
+    """As written. Several may lead to one `child`."""
     child: "Pair"
     sent: Term
     rejected: Term
@@ -93,6 +96,11 @@ class Link:
     tag: Tag | None
     explained: tuple[str, ...] = ()
     """The aspects of the child that an edit of the parent accounts for."""
+
+    @cached_property
+    def has_companions(self) -> bool:
+        """Whether other branches here may declare more names than the child knows of."""
+        return any(part.op is Op.MAY for part in self.sent.conjuncts())
 
     def embed(self, goal: Term) -> Term:
         """Turns a goal for the child into one for the sender's value that holds it."""

@@ -150,7 +150,9 @@ class Match:
         owners = {part.spot[0] for part in (*old.roots, *new.roots)}
         owner = self.slot_site(slots).owner if len(owners) == 1 else None
         child = self.pair.walker.pair(old, new)
-        yield Link(step, position, child, self.sent, self.rejected, owner, self.tag, explained)
+        yield Link(
+            step, position, slots, child, self.sent, self.rejected, owner, self.tag, explained
+        )
 
     def slot_site(self, slots: tuple[Slot, Slot]) -> Site:
         return self.site(*(slot.spot if slot.roots else None for slot in slots))

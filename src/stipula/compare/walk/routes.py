@@ -8,11 +8,11 @@ from stipula.compare import wording
 from stipula.compare.walk.edits import Edit, Link
 from stipula.compare.walk.walker import Pair
 from stipula.schema.budget import OutOfBudget
-from stipula.schema.logic.terms import Op, Term, Terms
+from stipula.schema.logic.terms import Term, Terms
 
 _MOST_VISITS = 4
-"""Of one link. A later route matters only where the edit does no harm on the first."""
-_MOST_LINKS = 100_000
+"""Of one pair of slots. A later route matters only where the edit does no harm on the first."""
+_MOST_PAIRS = 100_000
 
 
 class Route(NamedTuple):
@@ -25,8 +25,7 @@ class Route(NamedTuple):
 
     @property
     def has_companions(self) -> bool:
-        """Whether other branches on the way may declare more names than its end knows of."""
-        return any(part.op is Op.MAY for link in self.links for part in link.sent.conjuncts())
+        return any(link.has_companions for link in self.links)
 
     def reach(self, goal: Term) -> Term:
         """A whole value of the sender, with `goal` true at the end of the route."""
@@ -54,17 +53,17 @@ def routes_by_edit(
 ) -> dict[Hashable, list[tuple[Route, Edit]]]:
     """The shortest first. Links that belong to a borrowed definition are left to it."""
     found: dict[Hashable, list[tuple[Route, Edit]]] = {}
-    visits = Counter[Link]()
+    visits = Counter([(root.old, root.new)])
     pending = [(root, Route(root.terms))]
     for pair, route in pending:
-        if len(visits) > _MOST_LINKS:
+        if len(visits) > _MOST_PAIRS:
             raise OutOfBudget("the schemas are too large to walk")
         explained = route.links[-1].explained if route.links else ()
         for item in pair.differences:
             if isinstance(item, Edit):
                 if item.aspect not in explained:
                     found.setdefault(item.key, []).append((route, item))
-            elif visits[item] < _MOST_VISITS and not is_borrowed(item.owner):
-                visits[item] += 1
+            elif visits[item.slots] < _MOST_VISITS and not is_borrowed(item.owner):
+                visits[item.slots] += 1
                 pending.append((item.child, Route(root.terms, (*route.links, item))))
     return found
