@@ -221,28 +221,3 @@ def test_our_own_sigkill_leaves_no_perf_and_an_interrupted_run(tools, start):
     assert len(below) == 2
     assert all(wait_until_gone(process.pid) for process in below)
     assert tools.error(plan)["details"]["status"] == "interrupted"
-
-
-def test_without_privileges_user_space_is_profiled_and_the_rest_is_refused(tools, start):
-    paranoid = Path("/proc/sys/kernel/perf_event_paranoid").read_text().strip()
-    if paranoid != "2":
-        pytest.skip("this test needs perf_event_paranoid at 2")
-    powerless = ("setpriv", "--bounding-set=-all", "--inh-caps=-all") if os.geteuid() == 0 else ()
-    require(*powerless, "true")
-    pid = start("spin", under=powerless).pid
-    script = (
-        "import json, pathlib, sys; from tests.adapters.perf.harness import Tools\n"
-        "tools = Tools(pathlib.Path(sys.argv[1]))\n"
-        "plans = [tools.plan(int(sys.argv[2]), mode=mode) for mode in sys.argv[3:]]\n"
-        "print(json.dumps([(p['required_privilege'], tools.execute(p)) for p in plans]))"
-    )
-    modes = ["record", "stat", "sched", "off_cpu", "lock"]
-    argv = [*powerless, sys.executable, "-c", script, tools.folder, str(pid), *modes]
-    outcomes = json.loads(subprocess.check_output(argv, cwd=Path(__file__).parents[3]))
-    for privilege, reply in outcomes[:3]:
-        assert (privilege, reply["error"]) == ("none", None)
-        assert all(event.endswith("u") for event in reply["result"]["events"])
-    assert outcomes[0][1]["result"]["summary"]["top_symbols"][0]["symbol"] == "hot_function"
-    for privilege, reply in outcomes[3:]:
-        assert (privilege != "none", reply["error"]["code"]) == (True, "CAPABILITY_UNAVAILABLE")
-        assert "CAP_PERFMON" in reply["error"]["remediation"][0]

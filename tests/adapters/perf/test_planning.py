@@ -167,11 +167,11 @@ def test_arguments_out_of_range(tools, pid, arguments):
         (Privileges(2, 0, False), Reach.KERNEL, "cap_perfmon"),
         (Privileges(1, 0, False), Reach.KERNEL, "none"),
         (Privileges(2, CAP_PERFMON, False), Reach.KERNEL, "none"),
-        (Privileges(2, CAP_PERFMON, False), Reach.TRACEPOINTS, "cap_sys_admin_or_policy_change"),
-        (Privileges(0, 0, True), Reach.TRACEPOINTS, "cap_perfmon"),
-        (Privileges(-1, 0, True), Reach.TRACEPOINTS, "none"),
+        (Privileges(2, CAP_PERFMON, False), Reach.SYSTEM_CALLS, "cap_sys_admin_or_policy_change"),
+        (Privileges(2, 0, True), Reach.SYSTEM_CALLS, "none"),
+        (Privileges(-1, 0, False), Reach.SYSTEM_CALLS, "cap_sys_admin_or_policy_change"),
         (Privileges(4, 0, True), Reach.USER_SPACE, "cap_sys_admin_or_policy_change"),
-        (Privileges(4, CAP_SYS_ADMIN, False), Reach.TRACEPOINTS, "none"),
+        (Privileges(4, CAP_SYS_ADMIN, False), Reach.SYSTEM_CALLS, "none"),
     ],
 )
 def test_missing_privilege(privileges, reach, missing):

@@ -50,8 +50,10 @@ class Collector:
     """Raises unless the target still runs, and is as planned."""
 
     @cached_property
-    def sees_kernel(self) -> bool:
-        return Privileges.ours().missing(Reach.KERNEL, self.plan.target_uid) == "none"
+    def leaves_kernel_out(self) -> bool:
+        """Whether the mode would also see the kernel, were that not out of bounds."""
+        lacking = Privileges.ours().missing(Reach.KERNEL, self.plan.target_uid)
+        return MODES[self.plan.mode].reach is Reach.USER_SPACE and lacking != "none"
 
     async def collect(self, run_id: str, call: Call) -> Collection:
         plan = self.plan
@@ -86,7 +88,7 @@ class Collector:
     def _arguments(self, events: list[str]) -> Iterator[str]:
         plan, mode = self.plan, MODES[self.plan.mode]
         # Where the kernel is out of bounds, ask for user space only: perf does not fall back to it.
-        user_only = mode.reach is Reach.USER_SPACE and not self.sees_kernel
+        user_only = self.leaves_kernel_out
         yield mode.subcommand
         yield from (f"--event={event}{':u' if user_only else ''}" for event in events)
         yield from (*mode.options, f"--output={self.file}")
@@ -137,7 +139,7 @@ class Collector:
     def _warnings(self, attachment: Attachment, ending: Ending, fell_back: bool) -> Iterator[str]:
         if fell_back:
             yield "This machine offers no hardware counters, so software events were used."
-        if not self.sees_kernel:
+        if self.leaves_kernel_out:
             yield f"Events in the kernel were left out. {advice(Reach.KERNEL)}"
         if lost := re.search(r"Processed \d+ \w+ and lost [^\n!]+", attachment.finished.stderr):
             yield f"perf could not keep up, so the summary is incomplete: {lost[0]}."

@@ -62,9 +62,11 @@ MODES: Mapping[str, Mode] = {
     "lock": Mode(
         "record",
         summarise_waits,
-        traces=("syscalls:sys_exit_futex", "syscalls:sys_enter_futex"),  # A filter is the last's.
+        # ":u" loses nothing here. If perf 6.1 has to add it, it writes a file that it cannot read.
+        # The filter belongs to the last event.
+        traces=("syscalls:sys_exit_futex:u", "syscalls:sys_enter_futex:u"),
         options=(f"--filter={FUTEX_WAITS}", *USER_STACKS),
-        reach=Reach.TRACEPOINTS,
+        reach=Reach.SYSTEM_CALLS,
     ),
     "off_cpu": Mode(
         "record",

@@ -5,7 +5,7 @@ The rules are those of the kernel's admin guide, "Perf events and tool security"
 
 import os
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import Enum, auto
 from pathlib import Path
 from typing import Literal, Self
 
@@ -13,16 +13,23 @@ Privilege = Literal["none", "cap_perfmon", "cap_sys_admin_or_policy_change"]
 
 CAP_SYS_ADMIN = 1 << 21
 CAP_PERFMON = 1 << 38
+DEFAULT_PARANOID = 2
 EVERY_UID = ["0", "0", "4294967295"]
 TRACEFS_EVENTS = ("/sys/kernel/tracing/events", "/sys/kernel/debug/tracing/events")
 
 
-class Reach(IntEnum):
-    """How deep a collection looks. The value is the highest perf_event_paranoid that allows it."""
+class Reach(Enum):
+    """How deep a collection looks."""
 
-    USER_SPACE = 2
-    KERNEL = 1
-    TRACEPOINTS = -1
+    USER_SPACE = auto()
+    SYSTEM_CALLS = auto()
+    """Unlike other tracepoints, these are open to a process's owner (TRACE_EVENT_FL_CAP_ANY)."""
+    KERNEL = auto()
+
+    @property
+    def highest_paranoid(self) -> int:
+        """The highest perf_event_paranoid that allows it."""
+        return 1 if self is Reach.KERNEL else DEFAULT_PARANOID
 
 
 @dataclass(frozen=True)
@@ -35,7 +42,7 @@ class Privileges:
     def ours(cls) -> Self:
         paranoid = Path("/proc/sys/kernel/perf_event_paranoid")
         return cls(
-            paranoid=int(paranoid.read_bytes()) if paranoid.exists() else Reach.USER_SPACE,
+            paranoid=int(paranoid.read_bytes()) if paranoid.exists() else DEFAULT_PARANOID,
             capabilities=_capabilities(),
             tracefs_readable=any(os.access(path, os.R_OK) for path in TRACEFS_EVENTS),
         )
@@ -44,22 +51,21 @@ class Privileges:
         """What we lack to observe a process of that user."""
         if self.capabilities & CAP_SYS_ADMIN:
             return "none"
-        if reach is Reach.TRACEPOINTS and not self.tracefs_readable:
+        if reach is Reach.SYSTEM_CALLS and not self.tracefs_readable:
             return "cap_sys_admin_or_policy_change"
         # Levels above 2 are Debian's and Ubuntu's own, and shut out all but administrators.
-        if self.paranoid > Reach.USER_SPACE:
+        if self.paranoid > DEFAULT_PARANOID:
             return "cap_sys_admin_or_policy_change"
-        if self.capabilities & CAP_PERFMON or (uid == os.geteuid() and self.paranoid <= reach):
-            return "none"
-        return "cap_perfmon"
+        as_owner = uid == os.geteuid() and self.paranoid <= reach.highest_paranoid
+        return "none" if as_owner or self.capabilities & CAP_PERFMON else "cap_perfmon"
 
 
 def advice(reach: Reach) -> str:
     """How to be granted that reach."""
-    tracefs = ", with tracefs mounted and readable" if reach is Reach.TRACEPOINTS else ""
+    tracefs = " tracefs must be mounted and readable." if reach is Reach.SYSTEM_CALLS else ""
     return (
         "Run the server as root or with CAP_PERFMON, or as the target's user with "
-        f"kernel.perf_event_paranoid at {reach.value} or lower{tracefs}."
+        f"kernel.perf_event_paranoid at {reach.highest_paranoid} or lower.{tracefs}"
     )
 
 
