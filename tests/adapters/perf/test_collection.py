@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import stat
 import subprocess
 import sys
@@ -175,6 +176,27 @@ def test_a_limit_below_any_file_is_an_error(tools, start, mode):
     plan = tools.plan(start("sleep").pid, mode=mode, max_output_bytes=10)
     assert tools.error(plan)["code"] == "ARTIFACT_TOO_LARGE"
     assert not tools.files()
+
+
+def test_a_perf_without_tracepoints_says_which_build_is_needed(tools, start):
+    # As perf 6.3.10 answers when it is built without that library.
+    said = [
+        "event syntax error: 'syscalls:sys_exit_futex:u'",
+        "libtraceevent is necessary for tracepoint support",
+        "Run 'perf list' for a list of valid events",
+        " Usage: perf record [<options>] [<command>]",
+    ]
+    script = f"printf '%s\\n' {shlex.join(said)} >&2; exit 129"
+    tools.configure(enabled=True, allowed_modes=["lock"], **tools.wrap_perf(script))
+    error = tools.error(tools.plan(start("sleep").pid, mode="lock"))
+    assert (error["code"], error["message"].endswith(said[1])) == ("CAPABILITY_UNAVAILABLE", True)
+    assert "built with libtraceevent" in error["remediation"][0]
+
+
+def test_a_usage_error_of_perf_is_reported_by_its_cause(tools, start):
+    tools.configure(enabled=True, **tools.wrap_perf('set -- "$@" --call-graph=unheard_of'))
+    error = tools.error(tools.plan(start("sleep").pid, event_source="software_only"))
+    assert (error["code"], "unheard_of" in error["message"]) == ("PROCESS_FAILED", True)
 
 
 def test_a_failure_of_perf_is_reported_in_its_words(tools, start):

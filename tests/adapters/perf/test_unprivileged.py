@@ -68,6 +68,7 @@ def test_lock_is_whole_where_tracefs_is_readable(collect):
 
 
 def test_lock_is_refused_without_tracefs(collect):
+    require_event("syscalls:sys_enter_futex")
     require(*WITHOUT_TRACEFS, "true")
     privilege, reply = collect("contend", "lock", under=WITHOUT_TRACEFS)
     assert privilege == "cap_sys_admin_or_policy_change"

@@ -102,7 +102,9 @@ class Collector:
 
     def _failure(self, attachment: Attachment) -> ToolError:
         finished, mode = attachment.finished, self.plan.mode
-        if REFUSALS.search(finished.stderr):
+        if "libtraceevent is necessary" in finished.stderr:
+            remediation = "Set executable under [perf] to a perf built with libtraceevent."
+        elif REFUSALS.search(finished.stderr):
             remediation = advice(MODES[mode].reach)
         elif UNSUPPORTED.search(finished.stderr):
             lbr = self.plan.call_graph == "lbr"

@@ -18,6 +18,7 @@ INSTALL_ADVICE = (
 )
 QUERY_TIMEOUT_SECONDS = 300
 FINALISE_SECONDS = 30
+USAGE = re.compile(r"^(?:Run 'perf list'| *Usage: perf)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,6 @@ def failure(what: str, finished: Finished) -> ToolError:
 
 def complaint(finished: Finished) -> str:
     """The line that says what went wrong, out of perf's notices, usage and advice."""
-    text = finished.stderr.strip()
+    text = USAGE.split(finished.stderr)[0].strip()
     after_label = re.search(r"^Error:\s*(.+)", text, re.MULTILINE)
     return after_label[1] if after_label else text.rpartition("\n")[2] or "it gave no reason"
