@@ -73,4 +73,5 @@ def test_lock_is_refused_without_tracefs(collect):
     privilege, reply = collect("contend", "lock", under=WITHOUT_TRACEFS)
     assert privilege == "cap_sys_admin_or_policy_change"
     assert reply["error"]["code"] == "CAPABILITY_UNAVAILABLE"
+    assert "CAP_PERFMON" in reply["error"]["remediation"][0]
     assert "tracefs" in reply["error"]["remediation"][0]

@@ -87,14 +87,13 @@ class Collector:
 
     def _arguments(self, events: list[str]) -> Iterator[str]:
         plan, mode = self.plan, MODES[self.plan.mode]
-        # Where the kernel is out of bounds, ask for user space only: perf does not fall back to it.
-        user_only = self.leaves_kernel_out
         yield mode.subcommand
-        yield from (f"--event={event}{':u' if user_only else ''}" for event in events)
+        # Ask for user space only, since perf's own fallback to it is unreliable.
+        yield from (f"--event={event}{':u' if self.leaves_kernel_out else ''}" for event in events)
         yield from (*mode.options, f"--output={self.file}")
         if plan.frequency_hz:
             yield from (f"--freq={plan.frequency_hz}", f"--call-graph={plan.call_graph}")
-            if user_only:
+            if self.leaves_kernel_out:
                 yield "--user-callchains"
         if mode.subcommand == "record":
             yield from ("--no-buildid-cache", "--no-bpf-event")
