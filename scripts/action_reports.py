@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from stipula.render import render
+from stipula.render.formats import render
 
 SUFFIXES = {"markdown": "md", "sarif": "sarif", "junit": "xml", "html": "html"}
 

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from scripts.benchmark import measure, print_ratio, shared_data
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 
 _PAGE_SIZE = 50
 
@@ -41,7 +41,8 @@ async def _list_with_sdk(command: tuple[str, ...]) -> str:
 
 
 def _bench_snapshot(tools: list[Json]) -> None:
-    from stipula.client import Server, snapshot
+    from stipula.endpoints.mcp.server import Server
+    from stipula.endpoints.mcp.snapshots import snapshot
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "tools.json")
@@ -58,8 +59,8 @@ def _bench_snapshot(tools: list[Json]) -> None:
 def _bench_lint(tools: list[Json]) -> None:
     from jsonschema import Draft202012Validator
 
-    from stipula.contract import load
-    from stipula.lint import lint
+    from stipula.lint.linting import lint
+    from stipula.sources.loading import load
 
     def check_schemas() -> None:
         for tool in tools:

@@ -10,7 +10,8 @@ from deepdiff import DeepDiff
 
 import stipula
 from scripts.benchmark import measure, print_ratio, shared_data
-from stipula.documents import Json, read_document
+from stipula.documents.pointers import Json
+from stipula.documents.reading import read_document
 
 _Tools = list[dict[str, Json]]
 

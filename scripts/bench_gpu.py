@@ -11,7 +11,7 @@ from pathlib import Path
 from scripts.benchmark import measure, print_ratio
 from stipula.adapters.gpu import audit, classify_workload, verify_audit_log
 from stipula.adapters.gpu.recording import record
-from stipula.adapters.gpu.telemetry import Sampling
+from stipula.adapters.gpu.telemetry.reading import Sampling
 
 HOUR = 3600
 

@@ -20,8 +20,8 @@ import jsonschema
 from pydantic import TypeAdapter, ValidationError
 
 from scripts.benchmark import measure, print_ratio, shared_data
-from stipula.codegen import generate
-from stipula.documents import Json
+from stipula.codegen.generation import generate
+from stipula.documents.pointers import Json
 
 RUN = "Runner.Mcp.RunnerMcpEvaluationRun"
 DEFAULT_OPTIONS: dict[str, Any] = {

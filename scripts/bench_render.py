@@ -6,8 +6,10 @@ from functools import partial
 
 from scripts.benchmark import measure, print_ratio, shared_data
 from stipula import diff, load
-from stipula.documents import Json
-from stipula.render import FORMATS, Entry, History, render, site_files
+from stipula.documents.pointers import Json
+from stipula.render.formats import FORMATS, render
+from stipula.render.history import Entry, History
+from stipula.render.site.pages import site_files
 
 TOOLS = 20
 

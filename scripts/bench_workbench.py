@@ -13,7 +13,7 @@ from itertools import product
 from pathlib import Path
 
 from scripts.benchmark import measure, print_ratio
-from stipula.documents import read_document
+from stipula.documents.reading import read_document
 
 USUAL_CASES = 1_000
 SDK_SERVER = """

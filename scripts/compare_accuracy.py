@@ -17,7 +17,8 @@ import jsonschema_rs
 
 import stipula
 from scripts.benchmark import shared_data
-from stipula.documents import Json, read_json_lines
+from stipula.documents.pointers import Json
+from stipula.documents.reading import read_json_lines
 
 _COLUMNS = ("Right", "Wrongly compatible", "Wrongly breaking", "Undecided", "Error")
 _SECONDS = 10

@@ -13,7 +13,7 @@ from stipula.adapters.gpu.classifier.evaluation import Outcome, held_out, score,
 from stipula.adapters.gpu.classifier.features import summarise
 from stipula.adapters.gpu.classifier.fitting import fit, folds
 from stipula.adapters.gpu.classifier.parameters import SHIPPED, write_parameters
-from stipula.adapters.gpu.telemetry import PROFILES, imitate
+from stipula.adapters.gpu.telemetry.synthetic import PROFILES, imitate
 
 _SYNTHETIC = "synthetic profiles with the figures of WorkloadTruth (Apache-2.0)"
 

@@ -3,10 +3,12 @@
 import json
 from pathlib import Path
 
-from stipula.documents import Json, write_atomic
-from stipula.lint import RULES
+from stipula.documents.pointers import Json
+from stipula.documents.writing import write_atomic
 from stipula.lint.rule import Rule
-from stipula.render import clip, markdown_code, markdown_text
+from stipula.lint.rules import RULES
+from stipula.render.escape import markdown_code, markdown_text
+from stipula.render.wording import clip
 
 PAGE = Path(__file__).parent.parent / "docs" / "lint.md"
 HEADING = "## Every rule\n"

@@ -3,10 +3,12 @@
 import json
 from pathlib import Path
 
-from stipula.compare import RULES, Policy, Report, compare
-from stipula.compare.rules import Rule
-from stipula.contract import load
-from stipula.documents import write_atomic
+from stipula.compare.entry import compare
+from stipula.compare.policy import Policy
+from stipula.compare.report import Report
+from stipula.compare.rules import RULES, Rule
+from stipula.documents.writing import write_atomic
+from stipula.sources.loading import load
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "rules.md"
 

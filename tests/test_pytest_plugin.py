@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 
-from tests.client.scripts import command, listing, tool
+from tests.endpoints.scripts import command, listing, tool
 
 
 def run_test(folder, *tools, options=(), ignore=()):

@@ -6,16 +6,20 @@ from stipula import lazy
 from stipula.errors import StipulaError
 
 if TYPE_CHECKING:
-    from stipula.codegen import generate
-    from stipula.compare import Change, Finding, Report, diff
-    from stipula.contract import Contract, load
+    from stipula.codegen.generation import generate
+    from stipula.compare.entry import diff
+    from stipula.compare.report import Change, Finding, Report
+    from stipula.contract.model import Contract
+    from stipula.sources.loading import load
 else:
     __getattr__ = lazy.exports(
         __name__,
         {
-            "codegen": ["generate"],
-            "compare": ["Change", "Finding", "Report", "diff"],
-            "contract": ["Contract", "load"],
+            "codegen.generation": ["generate"],
+            "compare.entry": ["diff"],
+            "compare.report": ["Change", "Finding", "Report"],
+            "contract.model": ["Contract"],
+            "sources.loading": ["load"],
         },
     )
 

@@ -51,7 +51,9 @@ def assert_server_matches(pytestconfig: pytest.Config) -> Callable[..., None]:
 def _mismatch(
     path: Path, ignore: tuple[str, ...], table: dict[str, Any], root: Path, update: bool
 ) -> str | None:
-    from stipula.client import Server, drift, keeping_ignored, save_snapshot, snapshot
+    from stipula.endpoints.mcp.matching import drift, keeping_ignored
+    from stipula.endpoints.mcp.server import Server
+    from stipula.endpoints.mcp.snapshots import save_snapshot, snapshot
 
     live = snapshot(Server.from_table(table, root), warn=warnings.warn)
     differences = drift(path, live, ignore) if path.exists() else None
@@ -76,10 +78,10 @@ def _mismatch(
 
 
 def _consequences(path: Path, live: dict[str, Any], ignore: tuple[str, ...]) -> str:
-    from stipula.client import comparable
-    from stipula.compare import diff
+    from stipula.compare.entry import diff
+    from stipula.endpoints.mcp.matching import comparable
     from stipula.errors import StipulaError
-    from stipula.render import render
+    from stipula.render.formats import render
 
     try:
         report = diff(comparable(path, ignore), comparable(live, ignore))

@@ -74,6 +74,6 @@ def test_a_project_of_non_ascii_files_under_the_c_locale(tmp_path, stipula_cli):
 
 def test_our_own_fault_is_not_mistaken_for_a_failed_check(monkeypatch):
     monkeypatch.delenv("STIPULA_DEBUG")
-    monkeypatch.setattr("stipula.contract.load", None)
+    monkeypatch.setattr("stipula.sources.loading.load", None)
     result = CliRunner().invoke(cli, ["diff", "a", "b"])
     assert (result.exit_code, "STIPULA_DEBUG" in result.stderr) == (2, True)

@@ -9,8 +9,8 @@ from itertools import count
 
 from pydantic import BaseModel, ValidationError, create_model
 
-from stipula.codegen import contract_files, root_files
-from stipula.contract import load
+from stipula.codegen.generation import contract_files, root_files
+from stipula.sources.loading import load
 
 
 def obj(required=(), **properties):

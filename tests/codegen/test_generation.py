@@ -9,9 +9,9 @@ from pathlib import Path
 import jsonschema_rs
 import pytest
 
-from stipula.codegen import generate
-from stipula.contract import load
+from stipula.codegen.generation import generate
 from stipula.errors import StipulaError
+from stipula.sources.loading import load
 from tests.codegen.packages import faults, obj, ref
 from tests.codegen.test_entrances import ORDER, SHOP
 

@@ -7,9 +7,9 @@ import typing
 import pytest
 from pydantic import MISSING
 
-from stipula.codegen import contract_files
+from stipula.codegen.generation import contract_files
 from stipula.codegen.naming import attribute_names, type_name
-from stipula.contract import load
+from stipula.sources.loading import load
 from tests.codegen.packages import faults, obj, ref
 
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}

@@ -1,7 +1,8 @@
 """Short ways to write schemas and to read reports."""
 
-from stipula.compare import Policy, compare
-from stipula.contract import load
+from stipula.compare.entry import compare
+from stipula.compare.policy import Policy
+from stipula.sources.loading import load
 
 STRING, INTEGER, NULL = {"type": "string"}, {"type": "integer"}, {"type": "null"}
 

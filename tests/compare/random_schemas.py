@@ -2,7 +2,7 @@
 
 import copy
 
-from stipula.schema import descendants
+from stipula.schema.traversal import descendants
 
 NAMES = ["a", "b", "c", "xa"]
 SCALARS = [

@@ -1,7 +1,7 @@
 import pytest
 
 from scripts.write_rules_page import PAGE, page, report_of
-from stipula.compare import RULES
+from stipula.compare.rules import RULES
 
 
 @pytest.mark.parametrize("rule", RULES.values(), ids=RULES)

@@ -7,7 +7,7 @@ import random
 import pytest
 
 import stipula
-from stipula.schema import link
+from stipula.schema.linker import link
 from tests.compare.random_schemas import mutated, random_schema, respelled
 from tests.compare.refuting import faults
 

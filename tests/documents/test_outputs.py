@@ -1,6 +1,7 @@
 import pytest
 
-from stipula.documents import compare_folders, read_generated, sync_folders, write_atomic
+from stipula.documents.outputs import compare_folders, read_generated, sync_folders
+from stipula.documents.writing import write_atomic
 from stipula.errors import InputError
 
 

@@ -2,17 +2,13 @@ import json
 
 import pytest
 
-from stipula.documents import (
-    Place,
-    adopt_value,
-    limits,
-    parse_json,
-    read_document,
-    read_json_lines,
-    read_toml,
-    same_json,
-    value_at,
-)
+from stipula.documents import limits
+from stipula.documents.document import Place
+from stipula.documents.equality import same_json
+from stipula.documents.json_parser import parse_json
+from stipula.documents.pointers import value_at
+from stipula.documents.reading import adopt_value, read_document, read_json_lines
+from stipula.documents.toml_parser import read_toml
 from stipula.errors import InputError
 
 VALUE = {"title": "Größe 寸法 😀", "enum": [1, 0.01, 2**70, None, True], "a/b": {"~": []}}

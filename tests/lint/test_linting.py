@@ -2,10 +2,11 @@ import json
 
 import pytest
 
-from stipula.contract import load, read_contract
 from stipula.errors import StipulaError
-from stipula.lint import RULES, lint
-from stipula.project import find_project
+from stipula.lint.linting import lint
+from stipula.lint.rules import RULES
+from stipula.project.config import find_project
+from stipula.sources.loading import load, read_contract
 from tests.lint.tools import faults, messages, problems, taking, tool
 
 BARE_ARRAY = taking({"type": "array", "description": "Tags."})

@@ -3,9 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scripts import lint_manual
-from stipula.contract import load
-from stipula.lint import RULES, lint
+from stipula.lint.linting import lint
+from stipula.lint.rules import RULES
 from stipula.schema.dialects import DRAFT_4, DRAFT_7, KEYWORDS
+from stipula.sources.loading import load
 from tests.lint.tools import faults, messages, problems, taking, tool
 
 TEXT = {"type": "string"}

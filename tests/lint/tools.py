@@ -2,9 +2,9 @@
 
 import copy
 
-from stipula.contract import load
-from stipula.documents import from_pointer
-from stipula.lint import lint
+from stipula.documents.pointers import from_pointer
+from stipula.lint.linting import lint
+from stipula.sources.loading import load
 
 _SOUND = {
     "name": "count_stock",

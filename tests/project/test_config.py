@@ -1,7 +1,7 @@
 import pytest
 
 from stipula import StipulaError
-from stipula.project import find_project
+from stipula.project.config import find_project
 from tests.scratch import write
 
 CONTRACT = '[contracts.a]\nsource = "a.json"\n'

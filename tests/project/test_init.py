@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from stipula.project import find_project
+from stipula.project.config import find_project
 from stipula.project.discovery import discover_sources
 from tests.project.orders import order
 from tests.scratch import commit, contents, write

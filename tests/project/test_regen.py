@@ -2,8 +2,9 @@ import shutil
 
 import pytest
 
-from stipula import codegen
-from stipula.project import find_project, history
+from stipula.codegen import generation
+from stipula.project.config import find_project
+from stipula.project.histories import history
 from stipula.project.receipt import is_unchanged
 from tests.project.orders import configure, order
 from tests.scratch import contents, write
@@ -57,7 +58,7 @@ def test_a_defect_leaves_the_old_output_whole(project, run):
 
 def test_unchanged_contracts_are_not_generated_again(project, run, monkeypatch):
     before = contents(project)
-    monkeypatch.setattr(codegen, "contract_files", None)
+    monkeypatch.setattr(generation, "contract_files", None)
     shutil.rmtree(project / "generated")
     run("regen")
     assert contents(project) == before

@@ -10,7 +10,8 @@ from types import SimpleNamespace
 import pytest
 from pre_commit.clientlib import load_manifest
 
-from stipula.documents import dump_json, read_document
+from stipula.documents.reading import read_document
+from stipula.documents.writing import dump_json
 from tests.render.projects import make_project, write_tools
 
 WORKFLOW = """\

@@ -6,8 +6,10 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import stipula
-from stipula.documents import sync_folders
-from stipula.render import Entry, History, render, site_files
+from stipula.documents.outputs import sync_folders
+from stipula.render.formats import render
+from stipula.render.history import Entry, History
+from stipula.render.site.pages import site_files
 from tests.render.reports import report_full_of
 
 HTML = '<img src=x onerror="window.ran=1"><script>window.ran=1</script><b>bold</b>'

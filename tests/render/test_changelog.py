@@ -4,7 +4,8 @@ import re
 import pytest
 
 import stipula
-from stipula.render import Entry, History, changelog_files, changelog_page
+from stipula.render.changelog import changelog_files, changelog_page
+from stipula.render.history import Entry, History
 from tests.render.reports import MARKUP, change, diff_report, finding, on_github, report_full_of
 
 FIRST = Entry("1.0.0", "2026-01-05", None, None)

@@ -7,7 +7,8 @@ import jsonschema
 import pytest
 from junitparser import JUnitXml
 
-from stipula.render import JunitCase, junit_xml, render
+from stipula.render.formats import render
+from stipula.render.junit_writer import JunitCase, junit_xml
 from tests.render.reports import (
     MARKUP,
     change,

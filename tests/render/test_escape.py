@@ -5,7 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stipula.render import markdown_block, markdown_code, markdown_text, terminal_text, xml_text
+from stipula.render.escape import (
+    markdown_block,
+    markdown_code,
+    markdown_text,
+    terminal_text,
+    xml_text,
+)
 from tests.render.reports import on_github
 
 PIECES = [

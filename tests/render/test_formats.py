@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from stipula.errors import StipulaError
-from stipula.render import FORMATS, render
+from stipula.render.formats import FORMATS, render
 from tests.render.reports import (
     MARKUP,
     change,

@@ -1,4 +1,4 @@
-from stipula.render import render
+from stipula.render.formats import render
 from tests.render.reports import MARKUP, Page, change, diff_report, finding, report_full_of
 
 

@@ -7,7 +7,8 @@ import pytest
 from jsonschema import Draft202012Validator
 
 import stipula
-from stipula.schema import descendants, link, map_subschemas
+from stipula.schema.linker import link
+from stipula.schema.traversal import descendants, map_subschemas
 from tests.render.projects import make_project, write_tools
 from tests.render.reports import check_report, diff_report, finding, report_full_of
 

@@ -5,7 +5,8 @@ import re
 import pytest
 
 import stipula
-from stipula.render import Entry, History, site_files
+from stipula.render.history import Entry, History
+from stipula.render.site.pages import site_files
 from tests.render.projects import make_project, write_tools
 from tests.render.reports import Page
 

@@ -1,7 +1,7 @@
 import pytest
 
 from stipula.render.site.fields import describe
-from stipula.schema import link
+from stipula.schema.linker import link
 
 STRING, NULL = {"type": "string"}, {"type": "null"}
 DEFINITIONS = {

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from stipula.render import render
+from stipula.render.formats import render
 from tests.render.reports import (
     MARKUP,
     change,

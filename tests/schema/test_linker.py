@@ -6,7 +6,8 @@ import pytest
 
 from stipula.documents import limits
 from stipula.errors import InputError
-from stipula.schema import descendants, link
+from stipula.schema.linker import link
+from stipula.schema.traversal import descendants
 
 DRAFT_4 = "http://json-schema.org/draft-04/schema#"
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"

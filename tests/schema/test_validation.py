@@ -1,7 +1,7 @@
 import pytest
 
-from stipula.schema import link
 from stipula.schema.budget import OutOfBudget
+from stipula.schema.linker import link
 from stipula.schema.validation import Validator
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from stipula.schema import link
+from stipula.schema.linker import link
 from stipula.schema.validation import Validator
 from stipula.schema.values import example, is_unsatisfiable, near_misses, valid_values
 

@@ -5,7 +5,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from stipula.errors import InputError
-from stipula.project import Project
+from stipula.project.config import Project
 
 
 class Table(BaseModel):

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from stipula.render import FORMATS, render
+from stipula.render.formats import FORMATS, render
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 

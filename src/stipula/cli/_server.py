@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from stipula.client import Server
+    from stipula.endpoints.mcp.server import Server
 
 _COMMAND = "stipula.server_command"
 
@@ -89,7 +89,7 @@ def print_warning(text: str) -> None:
 def _server(table: dict[str, Any], timeout: float | None) -> "Server | None":
     if not any(table.values()):
         return None
-    from stipula.client import Server
+    from stipula.endpoints.mcp.server import Server
 
     given = {key: value for key, value in {**table, "timeout": timeout}.items() if value}
     return Server.from_table(given, Path.cwd())

@@ -21,11 +21,11 @@ def command(
     strict: bool,
 ) -> None:
     """Let findings pass, and record why in a file to commit."""
-    from stipula.documents import DISK
-    from stipula.project import require_project
+    from stipula.documents.files import DISK
     from stipula.project.accepting import accept
     from stipula.project.comparing import Options
-    from stipula.render import terminal_text
+    from stipula.project.config import require_project
+    from stipula.render.escape import terminal_text
 
     options = Options(direction, strict)
     accepted = accept(require_project(), ids, reason, options, against=against, warn=print_warning)

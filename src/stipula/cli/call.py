@@ -19,7 +19,8 @@ def command(ctx: click.Context, tool: str, arguments: str) -> None:
     import anyio
 
     from stipula.adapters import builtin
-    from stipula.documents import dump_json, parse_json
+    from stipula.documents.json_parser import parse_json
+    from stipula.documents.writing import dump_json
 
     # In an ASCII locale, Python leaves the UTF-8 of an argument undecoded.
     text = os.fsencode(arguments).decode(errors="surrogateescape")

@@ -37,9 +37,9 @@ def command(
     Checks that generated files are current, that each live server matches its contract, and that
     each contract is compatible with its baseline.
     """
-    from stipula.project import require_project
     from stipula.project.checking import check
     from stipula.project.comparing import Options
+    from stipula.project.config import require_project
 
     report = check(
         require_project(),

@@ -23,8 +23,10 @@ def command(
 
     Each is a schema, a bundle, a tool list, a release, a TypeSpec file, a folder or a glob.
     """
-    from stipula.compare import Policy, compare, fails
-    from stipula.contract import load
+    from stipula.compare.entry import compare
+    from stipula.compare.policy import Policy
+    from stipula.compare.report import fails
+    from stipula.sources.loading import load
 
     policy = Policy(direction=direction, strict=strict, subjects=subjects)
     report = compare(load(old), load(new), policy).to_dict()

@@ -20,10 +20,14 @@ def command(source: Path | None, output: Path, title: str | None) -> None:
     Each tool or definition gets a page with its fields, raw schema and changelog. With SOURCE,
     the site documents that file or folder alone, and needs no project.
     """
-    from stipula.contract import load
-    from stipula.documents import path_text, sync_folders
-    from stipula.project import history, require_project
-    from stipula.render import History, plural, site_files
+    from stipula.documents.files import path_text
+    from stipula.documents.outputs import sync_folders
+    from stipula.project.config import require_project
+    from stipula.project.histories import history
+    from stipula.render.history import History
+    from stipula.render.site.pages import site_files
+    from stipula.render.wording import plural
+    from stipula.sources.loading import load
 
     if source is None:
         project = require_project()

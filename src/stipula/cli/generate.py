@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from stipula.codegen import Formats
+    from stipula.codegen.generation import Formats
 
 formats_option = click.option(
     "--formats",
@@ -29,7 +29,7 @@ formats_option = click.option(
 @formats_option
 def command(source: str, output: Path, formats: "Formats") -> None:
     """Make an importable package of pydantic models from SOURCE."""
-    from stipula.codegen import generate
+    from stipula.codegen.generation import generate
 
     generate(source, output, formats=formats)
     click.echo(f"Generated {output}")

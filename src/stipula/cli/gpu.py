@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from stipula.adapters.gpu.telemetry import Sampling
+    from stipula.adapters.gpu.telemetry.reading import Sampling
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -35,7 +35,7 @@ def _sampling_options(function: _Function) -> _Function:
 def _sampling(
     backend: str | None, gpus: tuple[int, ...], path: Path | None = None, **options: Any
 ) -> "Sampling":
-    from stipula.adapters.gpu.telemetry import Sampling
+    from stipula.adapters.gpu.telemetry.reading import Sampling
 
     backend = backend or ("csv" if path else "nvml")
     return Sampling(backend, tuple(sorted(set(gpus))), path=path, **options)
@@ -57,7 +57,7 @@ def classify(model: Path | None, audit_log: Path | None, style: str, **options: 
 
     JSON is one result of classify_workload on a line for each GPU.
     """
-    from stipula.adapters.gpu.classifier import configured_parameters
+    from stipula.adapters.gpu.classifier.parameters import configured_parameters
     from stipula.adapters.gpu.observation import observe
 
     if options["samples"] is None and options["path"] is None:
@@ -99,8 +99,9 @@ def watch(
     **options: Any,
 ) -> None:
     """Report each change of class, live or replayed from a LOG. Exits 1 on a mismatch."""
-    from stipula.adapters.gpu.classifier import configured_parameters
-    from stipula.adapters.gpu.watch import Rules, watch
+    from stipula.adapters.gpu.classifier.parameters import configured_parameters
+    from stipula.adapters.gpu.watch.tracker import Rules
+    from stipula.adapters.gpu.watch.view import watch
 
     rules = Rules(window, frozenset(map(str.upper, expect)), sustain)
     if not watch(_sampling(**options), rules, configured_parameters(Path.cwd(), model), audit_log):

@@ -6,7 +6,7 @@ import click
 from stipula.cli._server import ServerCommand, print_warning, server_options
 
 if TYPE_CHECKING:
-    from stipula.client import Server
+    from stipula.endpoints.mcp.server import Server
 
 
 @click.command(cls=ServerCommand)
@@ -21,9 +21,9 @@ def command(
     It starts from SOURCE, from a server named by a command after -- or by --url, or else from the
     schemas that it finds. In a project, it adds a contract.
     """
-    from stipula.documents import DISK
+    from stipula.documents.files import DISK
     from stipula.project.initialising import init_server, init_sources
-    from stipula.render import plural
+    from stipula.render.wording import plural
 
     if source and server:
         raise click.UsageError("name a source or a server, not both")

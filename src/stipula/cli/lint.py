@@ -43,16 +43,16 @@ def command(
 
 
 def _of_source(source: Path, clients: tuple[str, ...], old: Path | None) -> list[dict[str, Any]]:
-    from stipula.contract import read_contract
-    from stipula.lint import lint
+    from stipula.lint.linting import lint
+    from stipula.sources.loading import read_contract
 
     baseline = read_contract(old) if old else None
     return [p.to_dict() for p in lint(read_contract(source), clients=clients, baseline=baseline)]
 
 
 def _of_project(clients: tuple[str, ...]) -> list[dict[str, Any]]:
-    from stipula.lint import lint
-    from stipula.project import require_project
+    from stipula.lint.linting import lint
+    from stipula.project.config import require_project
 
     project = require_project()
     return [

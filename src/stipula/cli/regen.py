@@ -7,7 +7,7 @@ import click
 @click.option("--check", is_flag=True, help="Write nothing, and exit 1 if any file would change.")
 def command(check: bool) -> None:
     """Write the project's models and changelog pages."""
-    from stipula.documents import DISK
+    from stipula.documents.files import DISK
     from stipula.project.receipt import is_unchanged
 
     states = {} if is_unchanged(Path.cwd()) else _run(check)
@@ -21,7 +21,7 @@ def command(check: bool) -> None:
 
 
 def _run(check: bool) -> dict[Path, str]:
-    from stipula.project import require_project
+    from stipula.project.config import require_project
     from stipula.project.regen import regenerate, stale_files
 
     if check:

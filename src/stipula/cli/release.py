@@ -10,8 +10,8 @@ def command(name: str, version: str | None) -> None:
     Without VERSION, it takes the configured version if that is large enough, and otherwise the
     smallest that the changes allow.
     """
-    from stipula.documents import DISK
-    from stipula.project import require_project
+    from stipula.documents.files import DISK
+    from stipula.project.config import require_project
     from stipula.project.releasing import release
 
     done = release(require_project(), name, version)

@@ -6,7 +6,7 @@ import click
 from stipula.cli._server import ServerCommand, print_warning, server_options
 
 if TYPE_CHECKING:
-    from stipula.client import Server
+    from stipula.endpoints.mcp.server import Server
 
 
 @click.command(cls=ServerCommand)
@@ -32,9 +32,9 @@ def command(output: Path | None, server: "Server | None", timeout: float | None)
 
 
 def _record(server: "Server", output: Path | None) -> None:
-    from stipula.client import save_snapshot, snapshot
-    from stipula.documents import dump_json
-    from stipula.render import plural
+    from stipula.documents.writing import dump_json
+    from stipula.endpoints.mcp.snapshots import save_snapshot, snapshot
+    from stipula.render.wording import plural
 
     recorded = snapshot(server, warn=print_warning)
     if output:
@@ -45,8 +45,9 @@ def _record(server: "Server", output: Path | None) -> None:
 
 
 def _refresh(timeout: float | None) -> None:
-    from stipula.documents import DISK
-    from stipula.project import refresh_snapshots, require_project
+    from stipula.documents.files import DISK
+    from stipula.project.config import require_project
+    from stipula.project.live import refresh_snapshots
 
     for path in refresh_snapshots(require_project(), timeout=timeout, warn=print_warning):
         click.echo(f"Saved {DISK.name(path)}")

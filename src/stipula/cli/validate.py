@@ -8,7 +8,7 @@ import click
 from stipula.cli.generate import formats_option
 
 if TYPE_CHECKING:
-    from stipula.codegen import Formats
+    from stipula.codegen.generation import Formats
 
 
 @click.command()
@@ -31,8 +31,8 @@ def command(
     formats: "Formats",
 ) -> None:
     """Check JSON, JSON Lines (.jsonl, .ndjson) or YAML files against a schema of SOURCE."""
-    from stipula.codegen import check_files
-    from stipula.contract import load
+    from stipula.codegen.validation import check_files
+    from stipula.sources.loading import load
 
     checked = invalid = 0
     for faults in check_files(load(source), data, subject=subject, side=side, formats=formats):

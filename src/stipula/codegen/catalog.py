@@ -8,9 +8,10 @@ from itertools import count
 
 from stipula.codegen.naming import TypeNames, pascal, type_name
 from stipula.codegen.runtime.schemas import Definitions
-from stipula.contract import Contract, Side, Subject
-from stipula.documents import Json
-from stipula.schema import Schema, definition_name, map_subschemas, reference_to
+from stipula.contract.model import Contract, Side, Subject
+from stipula.documents.pointers import Json
+from stipula.schema.linked import Schema, definition_name, reference_to
+from stipula.schema.traversal import map_subschemas
 
 
 @dataclass

@@ -6,8 +6,8 @@ from pydantic import MISSING
 
 from stipula.codegen.runtime.gate import Gate
 from stipula.codegen.variants import Part, Splitter
-from stipula.documents import Json
-from stipula.schema import descendants
+from stipula.documents.pointers import Json
+from stipula.schema.traversal import descendants
 
 # An object default takes the defaults of its own properties, which can double at each step.
 _MAX_NESTED_DEFAULTS = 16

@@ -4,9 +4,11 @@ import os
 from pathlib import Path
 from typing import Literal, get_args
 
-from stipula.contract import Contract, Source, load
-from stipula.documents import deep_recursion, sync_folders
+from stipula.contract.model import Contract
+from stipula.documents.limits import deep_recursion
+from stipula.documents.outputs import sync_folders
 from stipula.errors import StipulaError
+from stipula.sources.loading import Source, load
 
 Formats = Literal["annotate", "assert"]
 

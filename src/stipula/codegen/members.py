@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from stipula.codegen.runtime.schemas import is_false
 from stipula.codegen.variants import Part, Splitter, Variant
-from stipula.documents import Json, same_json
+from stipula.documents.equality import same_json
+from stipula.documents.pointers import Json
 
 _EVALUATE_ANY_KEY = ("additionalProperties", "patternProperties", "unevaluatedProperties")
 

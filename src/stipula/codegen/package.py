@@ -14,9 +14,9 @@ from stipula.codegen.runtime.gate import Gate
 from stipula.codegen.shapes import Types
 from stipula.codegen.text import docstring, json_literal
 from stipula.codegen.widening import widen
-from stipula.contract import Contract
-from stipula.contract.tool_list import SCHEMA_FIELDS
-from stipula.documents import Json
+from stipula.contract.model import Contract
+from stipula.documents.pointers import Json
+from stipula.sources.tool_list import SCHEMA_FIELDS
 
 # Rules that names and text from a schema cannot keep, and those that want a newer Python than 3.11.
 _NOQA = (

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from pydantic import MISSING
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 
 Shape = dict[str, Json]
 

@@ -5,7 +5,7 @@ import re
 import textwrap
 from collections.abc import Mapping
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 
 
 def docstring(text: str, indent: str = "") -> str:

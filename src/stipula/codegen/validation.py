@@ -7,10 +7,11 @@ from pathlib import Path
 from stipula.codegen.generation import Formats
 from stipula.codegen.runtime.faults import Fault, find_faults
 from stipula.codegen.runtime.gate import Gate
-from stipula.contract import Contract
-from stipula.documents import Document, Place, read_document, read_json_lines
+from stipula.contract.model import Contract
+from stipula.documents.document import Document, Place
+from stipula.documents.reading import read_document, read_json_lines
 from stipula.errors import StipulaError
-from stipula.schema import Schema
+from stipula.schema.linked import Schema
 
 _JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
 _MOST_NAMES_SHOWN = 8

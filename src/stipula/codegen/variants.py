@@ -8,9 +8,9 @@ from typing import NamedTuple
 from stipula.codegen.catalog import Catalog
 from stipula.codegen.naming import pascal
 from stipula.codegen.runtime.schemas import is_false
-from stipula.documents import Json
-from stipula.schema import definition_name, subschemas
-from stipula.schema.traversal import IN_PLACE_KEYWORDS
+from stipula.documents.pointers import Json
+from stipula.schema.linked import definition_name
+from stipula.schema.traversal import IN_PLACE_KEYWORDS, subschemas
 
 TYPES = ("object", "array", "string", "integer", "number", "boolean", "null")
 

@@ -16,9 +16,9 @@ from stipula.codegen.runtime.gate import Gate
 from stipula.codegen.runtime.schemas import is_false
 from stipula.codegen.shapes import ANY, Alias, Attribute, Class, Shape, Types, union_of
 from stipula.codegen.variants import Owner, Part, Splitter, Variant
-from stipula.documents import Json
-from stipula.schema import reference_to
+from stipula.documents.pointers import Json
 from stipula.schema.dialects import KEYWORDS
+from stipula.schema.linked import reference_to
 
 # Merging recursive definitions can double the types at each step. Past these, the rest is `Any`.
 _MAX_MERGES = 500

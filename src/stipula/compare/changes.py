@@ -7,9 +7,11 @@ from deepdiff import DeepDiff
 from deepdiff.operator import BaseOperatorPlus
 
 from stipula.compare.report import Change
-from stipula.contract import Contract, Side, Subject
-from stipula.contract.tool_list import SCHEMA_FIELDS
-from stipula.documents import Json, deep_recursion, same_json
+from stipula.contract.model import Contract, Side, Subject
+from stipula.documents.equality import same_json
+from stipula.documents.limits import deep_recursion
+from stipula.documents.pointers import Json
+from stipula.sources.tool_list import SCHEMA_FIELDS
 
 _SIDES: tuple[Side, ...] = ("input", "output", "value")
 _DEFS = "$defs"

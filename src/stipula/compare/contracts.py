@@ -8,8 +8,8 @@ from stipula.compare.operations import operation_drafts
 from stipula.compare.policy import Policy
 from stipula.compare.report import Finding
 from stipula.compare.schemas import schema_drafts
-from stipula.contract import Contract, Side, Subject
-from stipula.documents import same_json
+from stipula.contract.model import Contract, Side, Subject
+from stipula.documents.equality import same_json
 
 # Such a schema is well formed, but validators do not agree on what it means.
 _LOOP = "reference-loop"

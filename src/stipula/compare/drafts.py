@@ -8,7 +8,8 @@ from hashlib import sha256
 from stipula.compare.policy import Direction, Policy
 from stipula.compare.report import WORST_FIRST, Finding, Verdict
 from stipula.compare.rules import RULES
-from stipula.documents import Json, Place
+from stipula.documents.document import Place
+from stipula.documents.pointers import Json
 
 _ID_LENGTH = 12
 _canonical = json.JSONEncoder(sort_keys=True).encode

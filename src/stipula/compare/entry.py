@@ -7,10 +7,11 @@ from stipula.compare.changes import literal_changes
 from stipula.compare.contracts import findings_between
 from stipula.compare.policy import Policy
 from stipula.compare.report import Report
-from stipula.contract import Contract, load
-from stipula.contract.loading import Source
-from stipula.documents import collector_paused, deep_recursion
+from stipula.contract.model import Contract
+from stipula.documents.collector import collector_paused
+from stipula.documents.limits import deep_recursion
 from stipula.errors import StipulaError
+from stipula.sources.loading import Source, load
 
 
 @collector_paused()

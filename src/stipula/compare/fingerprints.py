@@ -3,13 +3,12 @@
 import json
 from hashlib import sha256
 
-from stipula.documents import Json
-from stipula.schema import descendants
+from stipula.documents.pointers import Json
 from stipula.schema.dialects import KEYWORDS
 from stipula.schema.logic.kinds import NUMBER, exact, kind_of
 from stipula.schema.logic.terms import Op, Term
 from stipula.schema.pool import Definition, Pool
-from stipula.schema.traversal import map_subschemas
+from stipula.schema.traversal import descendants, map_subschemas
 
 
 class Fingerprints:

@@ -2,7 +2,7 @@
 
 from stipula.compare.walk.edits import Link
 from stipula.compare.walk.routes import Route
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.logic.goals import Found
 from stipula.schema.logic.solver import Solver

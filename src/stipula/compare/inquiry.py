@@ -17,10 +17,10 @@ from stipula.compare.report import WORST_FIRST, Verdict
 from stipula.compare.walk.edits import Edit, Outcome
 from stipula.compare.walk.routes import Route, routes_by_edit
 from stipula.compare.walk.walker import Walker
-from stipula.documents import Place
-from stipula.schema import Schema
+from stipula.documents.document import Place
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.judge import Judge
+from stipula.schema.linked import Schema
 from stipula.schema.logic.compiler import Compiler, Reading
 from stipula.schema.logic.goals import Answer
 from stipula.schema.logic.solver import Solver

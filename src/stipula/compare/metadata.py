@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping
 
 from stipula.compare.drafts import Draft
 from stipula.compare.wording import shown
-from stipula.contract import Contract, Subject
-from stipula.documents import Json, Place, same_json, to_pointer
+from stipula.contract.model import Contract, Subject
+from stipula.documents.document import Place
+from stipula.documents.equality import same_json
+from stipula.documents.pointers import Json, to_pointer
 
 # What clients assume of a tool that does not say. Other annotations have no default.
 _TOOL_DEFAULTS: dict[str, dict[str, Json]] = {

@@ -6,8 +6,10 @@ from urllib.parse import unquote
 
 from stipula.compare.drafts import Draft
 from stipula.compare.policy import Direction
-from stipula.contract import Contract
-from stipula.documents import Json, Place, from_pointer, same_json, to_pointer, value_at
+from stipula.contract.model import Contract
+from stipula.documents.document import Place
+from stipula.documents.equality import same_json
+from stipula.documents.pointers import Json, from_pointer, to_pointer, value_at
 
 _FILES = "operationFiles"
 # How many keys below each of these a finding stands.

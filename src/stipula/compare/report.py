@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from stipula.contract import Side
-from stipula.documents import Json
+from stipula.contract.model import Side
+from stipula.documents.pointers import Json
 
 Verdict = Literal["breaking", "undecided", "review", "compatible"]
 Bump = Literal["major", "minor", "patch", "none"]

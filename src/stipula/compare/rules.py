@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 
 from stipula.compare.report import Verdict
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 
 
 @dataclass(frozen=True)

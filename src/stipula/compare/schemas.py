@@ -8,7 +8,7 @@ from stipula.compare.inquiry import Court, Inquiry
 from stipula.compare.policy import BOTH, Direction, Policy
 from stipula.compare.report import WORST_FIRST
 from stipula.compare.usage import Usage
-from stipula.contract import Contract, Subject
+from stipula.contract.model import Contract, Subject
 
 _Pairs = list[tuple[Subject, Subject]]
 

@@ -5,8 +5,8 @@ from fnmatch import fnmatchcase
 
 from stipula.compare.operations import flows_in_operations
 from stipula.compare.policy import BOTH, Direction, Policy
-from stipula.contract import Contract
-from stipula.schema import referenced_names
+from stipula.contract.model import Contract
+from stipula.schema.linked import referenced_names
 
 _Graph = Mapping[str, Iterable[str]]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from enum import Enum
 
 from stipula.compare.policy import Direction
-from stipula.documents import Json, to_pointer
+from stipula.documents.pointers import Json, to_pointer
 
 _LONGEST_VALUE = 80
 _MOST_LISTED = 6

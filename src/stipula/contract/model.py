@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from stipula.documents import Json, Place
+from stipula.documents.document import Place
+from stipula.documents.pointers import Json
 from stipula.errors import InputError
-from stipula.schema import Schema
+from stipula.schema.linked import Schema
 
 Side = Literal["input", "output", "value"]
 Kind = Literal["tool", "definition", "prompt", "resource", "template"]

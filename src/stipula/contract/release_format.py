@@ -4,7 +4,8 @@ import datetime
 
 from packaging.version import InvalidVersion, Version
 
-from stipula.documents import Document, Json, Place
+from stipula.documents.document import Document, Place
+from stipula.documents.pointers import Json
 
 RELEASE_FORMAT = 1
 

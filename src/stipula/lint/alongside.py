@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from stipula.documents import Json
-from stipula.schema import Schema
+from stipula.documents.pointers import Json
+from stipula.schema.linked import Schema
 
 _COMBINATORS = ("allOf", "anyOf", "oneOf")
 

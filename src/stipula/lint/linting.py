@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import NamedTuple, get_args
 
-from stipula.contract import Contract
-from stipula.documents import Json, deep_recursion
+from stipula.contract.model import Contract
+from stipula.documents.limits import deep_recursion
+from stipula.documents.pointers import Json
 from stipula.lint.clients import Client, clients_named
 from stipula.lint.rule import Hit, Rule, Severity
 from stipula.lint.rules import RULES

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from stipula.documents import Json, Place
+from stipula.documents.document import Place
+from stipula.documents.pointers import Json
 from stipula.lint.clients import Client
 
 if TYPE_CHECKING:

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from stipula.contract import Contract, Side, Subject
-from stipula.contract.tool_list import SCHEMA_FIELDS
-from stipula.documents import Json, Place, to_pointer
+from stipula.contract.model import Contract, Side, Subject
+from stipula.documents.document import Place
+from stipula.documents.pointers import Json, to_pointer
 from stipula.lint.rule import Hit, Severity
-from stipula.schema import Schema, reference_to, referenced_names
 from stipula.schema.dialects import DRAFT_2020, Dialect, dialect_named
+from stipula.schema.linked import Schema, reference_to, referenced_names
 from stipula.schema.traversal import Path, written_subschemas
+from stipula.sources.tool_list import SCHEMA_FIELDS
 
 
 @dataclass(frozen=True)

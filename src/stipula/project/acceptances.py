@@ -6,8 +6,12 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from stipula.contract import parse_version
-from stipula.documents import Json, Place, locked, read_text, read_toml, write_atomic
+from stipula.contract.release_format import parse_version
+from stipula.documents.document import Place
+from stipula.documents.pointers import Json
+from stipula.documents.text import read_text
+from stipula.documents.toml_parser import read_toml
+from stipula.documents.writing import locked, write_atomic
 from stipula.project.config import Project
 
 ACCEPTED_FORMAT = 1

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula.errors import StipulaError
 from stipula.project.acceptances import record_acceptance
 from stipula.project.baselines import Baseline, baselines

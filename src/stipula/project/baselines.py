@@ -6,10 +6,13 @@ from typing import Literal
 
 from packaging.version import Version
 
-from stipula.contract import Contract, Release, read_contract, source_exists, unambiguous
-from stipula.documents import GitRevision, Json
+from stipula.contract.model import Contract
+from stipula.documents.git import GitRevision
+from stipula.documents.pointers import Json
 from stipula.errors import InputError
 from stipula.project.config import ContractConfig, Project, project_in, require_usable
+from stipula.sources.loading import read_contract, source_exists, unambiguous
+from stipula.sources.releases import Release
 
 
 @dataclass(frozen=True)

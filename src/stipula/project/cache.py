@@ -9,7 +9,9 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from stipula.documents import DISK, Json, locked, replace_files
+from stipula.documents.files import DISK
+from stipula.documents.pointers import Json
+from stipula.documents.writing import locked, replace_files
 from stipula.errors import StipulaError
 
 _PACKAGE = Path(__file__).parents[1]

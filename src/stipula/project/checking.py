@@ -1,9 +1,9 @@
 """The pull-request gate."""
 
-from stipula.client import drift
-from stipula.compare import Change, Report, fails
-from stipula.contract import Contract
-from stipula.documents import Json
+from stipula.compare.report import Change, Report, fails
+from stipula.contract.model import Contract
+from stipula.documents.pointers import Json
+from stipula.endpoints.mcp.matching import drift
 from stipula.errors import StipulaError
 from stipula.project import problems
 from stipula.project.baselines import Baseline, baselines
@@ -12,7 +12,7 @@ from stipula.project.config import Project
 from stipula.project.judging import acknowledged_findings, is_deleted, judge
 from stipula.project.live import Warn, save_snapshots, take_snapshots
 from stipula.project.regen import regenerate
-from stipula.render import description_changes
+from stipula.render.descriptions import description_changes
 
 
 def check(

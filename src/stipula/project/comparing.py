@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from stipula.compare import RULES, Policy, Report, compare
-from stipula.contract import Contract
+from stipula.compare.entry import compare
+from stipula.compare.policy import Policy
+from stipula.compare.report import Report
+from stipula.compare.rules import RULES
+from stipula.contract.model import Contract
 from stipula.project.config import ContractConfig, Project
 
 

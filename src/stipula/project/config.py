@@ -7,18 +7,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from stipula.client import Server
-from stipula.contract import (
-    Contract,
-    Release,
-    parse_version,
-    read_contract,
-    read_releases,
-    unambiguous,
-)
-from stipula.documents import DISK, Files, Json, Place, absolute, native_path, read_toml, value_at
+from stipula.contract.model import Contract
+from stipula.contract.release_format import parse_version
+from stipula.documents.document import Place
+from stipula.documents.files import DISK, Files, absolute, native_path
+from stipula.documents.pointers import Json, value_at
+from stipula.documents.toml_parser import read_toml
+from stipula.endpoints.mcp.server import Server
 from stipula.errors import Location, StipulaError
 from stipula.project.config_checks import check_table
+from stipula.sources.loading import read_contract, unambiguous
+from stipula.sources.releases import Release, read_releases
 
 CONFIG_NAME = "stipula.toml"
 

@@ -7,7 +7,8 @@ from importlib.resources import files
 
 import jsonschema_rs
 
-from stipula.documents import Json, Place
+from stipula.documents.document import Place
+from stipula.documents.pointers import Json
 
 
 @cache

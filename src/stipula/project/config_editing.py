@@ -5,7 +5,8 @@ from pathlib import Path
 
 import tomlkit
 
-from stipula.documents import Json, read_text
+from stipula.documents.pointers import Json
+from stipula.documents.text import read_text
 from stipula.project.config import CONFIG_NAME, Project
 
 

@@ -7,18 +7,22 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from stipula.contract import read_contract
-from stipula.contract.folders import candidate_files, has_shape, is_member, split_glob
-from stipula.contract.recognition import (
+from stipula.documents.files import DISK
+from stipula.documents.git import ignored_by_git
+from stipula.documents.pointers import Json
+from stipula.documents.reading import read_document
+from stipula.documents.text import read_text
+from stipula.errors import StipulaError
+from stipula.sources.folders import candidate_files, has_shape, is_member, split_glob
+from stipula.sources.loading import read_contract
+from stipula.sources.recognition import (
     foreign_keys,
     has_properties,
     lists_tools,
     names_a_draft,
     recognise,
 )
-from stipula.contract.typespec.sources import read_sources
-from stipula.documents import DISK, Json, ignored_by_git, read_document, read_text
-from stipula.errors import StipulaError
+from stipula.sources.typespec.sources import read_sources
 
 _Kind = Literal["whole", "schema", "harmless", "unusable"]
 

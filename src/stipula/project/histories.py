@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 
-from stipula.contract import Contract, Release
-from stipula.documents import Json
+from stipula.contract.model import Contract
+from stipula.documents.pointers import Json
 from stipula.project.cache import Cache
 from stipula.project.config import Project
-from stipula.render import Entry, History
+from stipula.render.history import Entry, History
+from stipula.sources.releases import Release
 
 
 def history(project: Project, name: str, cache: Cache | None = None) -> History:

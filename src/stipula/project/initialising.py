@@ -8,22 +8,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from stipula.client import Server, snapshot
-from stipula.contract import load, typespec_entry
-from stipula.contract.folders import split_glob
-from stipula.documents import (
-    DISK,
-    Document,
-    Json,
-    Place,
-    absolute,
-    compare_folders,
-    dump_json,
-    ignored_by_git,
-    path_text,
-    read_text,
-    write_atomic,
-)
+from stipula.documents.document import Document, Place
+from stipula.documents.files import DISK, absolute, path_text
+from stipula.documents.git import ignored_by_git
+from stipula.documents.outputs import compare_folders
+from stipula.documents.pointers import Json
+from stipula.documents.text import read_text
+from stipula.documents.writing import dump_json, write_atomic
+from stipula.endpoints.mcp.server import Server
+from stipula.endpoints.mcp.snapshots import snapshot
 from stipula.errors import InputError, Location, StipulaError
 from stipula.project.cache import Cache
 from stipula.project.config import CONFIG_NAME, Project, package_name, project_from, project_in
@@ -32,6 +25,8 @@ from stipula.project.discovery import discover_sources
 from stipula.project.live import Warn
 from stipula.project.regen import planned_folders, regenerate
 from stipula.project.releasing import FIRST_VERSION, freeze
+from stipula.sources.folders import split_glob
+from stipula.sources.loading import load, typespec_entry
 
 _SERVER_CONTRACT = "tools"
 _WRITTEN_PASSWORD = re.compile(r"\w+://[^/?#:]*:(?!\$\{)[^/?#]+@")

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from stipula.client import comparable
-from stipula.compare import Report
-from stipula.contract import Contract, load, source_exists
-from stipula.documents import DISK, Json
+from stipula.compare.report import Report
+from stipula.contract.model import Contract
+from stipula.documents.files import DISK
+from stipula.documents.pointers import Json
+from stipula.endpoints.mcp.matching import comparable
 from stipula.errors import StipulaError
 from stipula.project.acceptances import accepted_reasons
 from stipula.project.baselines import Baseline
@@ -13,6 +14,7 @@ from stipula.project.comparing import Options, compare_versions
 from stipula.project.config import Project
 from stipula.project.live import lists_nothing
 from stipula.project.versions import is_enough
+from stipula.sources.loading import load, source_exists
 
 
 def is_deleted(project: Project, baseline: Baseline) -> bool:

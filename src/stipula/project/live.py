@@ -4,12 +4,16 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from stipula.client import drift, keeping_ignored, save_snapshot, snapshot
-from stipula.contract import load
-from stipula.contract.recognition import LISTS
-from stipula.documents import DISK, Json, read_document, read_text
+from stipula.documents.files import DISK
+from stipula.documents.pointers import Json
+from stipula.documents.reading import read_document
+from stipula.documents.text import read_text
+from stipula.endpoints.mcp.matching import drift, keeping_ignored
+from stipula.endpoints.mcp.snapshots import save_snapshot, snapshot
 from stipula.errors import StipulaError
 from stipula.project.config import ContractConfig, Project
+from stipula.sources.loading import load
+from stipula.sources.recognition import LISTS
 
 Warn = Callable[[str], None]
 

@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from stipula.compare import Report
-from stipula.documents import DISK, Json
-from stipula.lint import lint
+from stipula.compare.report import Report
+from stipula.documents.files import DISK
+from stipula.documents.pointers import Json
+from stipula.lint.linting import lint
 from stipula.project.baselines import Baseline
 from stipula.project.config import ContractConfig, Project
 from stipula.project.judging import version_announces
 from stipula.project.live import is_snapshot
 from stipula.project.regen import stale_files
 from stipula.project.unused import edited_unused_definitions
-from stipula.render import description_changes
+from stipula.render.descriptions import description_changes
 
 _POINTERS_SHOWN = 10
 

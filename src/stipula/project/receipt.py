@@ -6,7 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from stipula.documents import DISK, Json
+from stipula.documents.files import DISK
+from stipula.documents.pointers import Json
 from stipula.errors import StipulaError
 from stipula.project.cache import Cache
 

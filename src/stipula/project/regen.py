@@ -4,14 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from stipula import codegen
-from stipula.contract import Contract, typespec_entry
-from stipula.documents import DISK, Folders, compare_folders, locked, read_text, sync_folders
+from stipula.codegen import generation
+from stipula.contract.model import Contract
+from stipula.documents.files import DISK
+from stipula.documents.outputs import Folders, compare_folders, sync_folders
+from stipula.documents.text import read_text
+from stipula.documents.writing import locked
 from stipula.project.cache import Cache
 from stipula.project.config import ContractConfig, Project, project_in, require_usable
 from stipula.project.histories import history
 from stipula.project.receipt import WatchedDisk
-from stipula.render import changelog_files
+from stipula.render.changelog import changelog_files
+from stipula.sources.loading import typespec_entry
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ def planned_folders(project: Project, cache: Cache) -> Folders:
         require_usable(project.load(name))
     folders: dict[Path, dict[str, str]] = {}
     if project.models:
-        models = folders[project.models] = dict(codegen.root_files())
+        models = folders[project.models] = dict(generation.root_files())
         for config in project.contracts.values():
             if config.models:
                 package = _package(project.load(config.name), config, cache)
@@ -71,7 +75,7 @@ def _package(contract: Contract, config: ContractConfig, cache: Cache) -> Mappin
     files: Mapping[str, str] = cache.get(
         f"{config.name}.models",
         [contract.frozen, config.formats, config.credit, config.source.name],
-        lambda: codegen.contract_files(contract, formats=config.formats, credit=config.credit),
+        lambda: generation.contract_files(contract, formats=config.formats, credit=config.credit),
     )
     return files
 
@@ -80,7 +84,7 @@ def _outdated_typespec(project: Project) -> dict[Path, str]:
     outdated: dict[Path, str] = {}
     for config in project.contracts.values():
         if entry := typespec_entry(config.source):
-            from stipula.contract.typespec import emitted_file
+            from stipula.sources.typespec.emitted import emitted_file
 
             path, text = emitted_file(entry)
             if not DISK.is_file(path) or read_text(path) != text:

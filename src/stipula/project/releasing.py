@@ -6,8 +6,8 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from stipula.contract import Release, parse_version, write_release
-from stipula.documents import locked, write_atomic
+from stipula.contract.release_format import parse_version
+from stipula.documents.writing import locked, write_atomic
 from stipula.errors import StipulaError
 from stipula.project.cache import Cache
 from stipula.project.comparing import Options, compare_versions
@@ -15,6 +15,7 @@ from stipula.project.config import Project
 from stipula.project.config_editing import with_version
 from stipula.project.regen import planned_folders, regenerate
 from stipula.project.versions import is_enough, next_version
+from stipula.sources.releases import Release, write_release
 
 FIRST_VERSION = "0.1.0"
 

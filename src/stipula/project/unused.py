@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from stipula.compare import Change
-from stipula.contract import Contract
-from stipula.documents import Place
-from stipula.schema import Schema
+from stipula.compare.report import Change
+from stipula.contract.model import Contract
+from stipula.documents.document import Place
+from stipula.schema.linked import Schema
 
 
 def edited_unused_definitions(old: Contract, changes: Iterable[Change]) -> list[str]:

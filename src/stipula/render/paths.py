@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from stipula.documents import absolute, native_path, path_text
+from stipula.documents.files import absolute, native_path, path_text
 
 
 def repository_path(file: str) -> str:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from stipula.documents import Place, limits
+from stipula.documents import limits
+from stipula.documents.document import Place
 
 
 class Edge(NamedTuple):

@@ -4,7 +4,8 @@ from functools import cache
 
 import jsonschema_rs
 
-from stipula.documents import Json, deep_recursion
+from stipula.documents.limits import deep_recursion
+from stipula.documents.pointers import Json
 from stipula.schema.dialects import DRAFT_2020, Dialect
 from stipula.schema.traversal import Path
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 
 _EVERY_DRAFT = frozenset(
     {

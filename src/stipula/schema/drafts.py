@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula.schema.dialects import DEFINITION_KEYWORDS, KEYWORDS, Dialect
 
 _IDENTIFIERS = frozenset(

@@ -7,7 +7,7 @@ from typing import Any
 import jsonschema
 from jsonschema import ValidationError
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula.schema.budget import Budget, OutOfBudget
 from stipula.schema.formats import has_format
 from stipula.schema.logic.kinds import exact

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote
 
-from stipula.documents import Json, Place, escape_token, unescape_token
+from stipula.documents.document import Place
+from stipula.documents.pointers import Json, escape_token, unescape_token
 from stipula.schema.traversal import descendants
 
 _PREFIX = "#/$defs/"

@@ -7,7 +7,10 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from stipula.documents import Json, Place, adopt_value, escape_token, from_pointer, limits, value_at
+from stipula.documents import limits
+from stipula.documents.document import Place
+from stipula.documents.pointers import Json, escape_token, from_pointer, value_at
+from stipula.documents.reading import adopt_value
 from stipula.schema import chains
 from stipula.schema.checks import form_fault
 from stipula.schema.dialects import DEFINITION_KEYWORDS, DIALECTS, dialect_named

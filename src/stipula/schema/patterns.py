@@ -6,7 +6,7 @@ from functools import lru_cache
 import jsonschema_rs
 import regress
 
-from stipula.documents import deep_recursion
+from stipula.documents.limits import deep_recursion
 from stipula.schema.budget import Budget, OutOfBudget
 from stipula.schema.regular.automaton import Automaton
 from stipula.schema.regular.characters import LINE_END, contains

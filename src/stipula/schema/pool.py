@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula.schema.linked import Schema, definition_name, reference_to, referenced_names
 from stipula.schema.traversal import map_subschemas
 

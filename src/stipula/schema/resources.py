@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
-from stipula.documents import Document, Json, Place, to_pointer, value_at
+from stipula.documents.document import Document, Place
+from stipula.documents.pointers import Json, to_pointer, value_at
 from stipula.schema.dialects import DEFINITION_KEYWORDS, DRAFT_2020, Dialect, dialect_named
 from stipula.schema.traversal import Path, written_subschemas
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula.schema.dialects import DEFINITION_KEYWORDS
 
 Path = tuple[str | int, ...]

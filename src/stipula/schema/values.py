@@ -7,7 +7,8 @@ from copy import deepcopy
 from dataclasses import dataclass
 from itertools import islice
 
-from stipula.documents import Json, deep_recursion, to_pointer
+from stipula.documents.limits import deep_recursion
+from stipula.documents.pointers import Json, to_pointer
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.linked import Schema
 from stipula.schema.logic.compiler import Compiler, Reading

@@ -3,9 +3,13 @@ from pathlib import Path
 
 import pytest
 
-from stipula.adapters.gpu.classifier import classify, configured_parameters
-from stipula.adapters.gpu.classifier.parameters import read_parameters, write_parameters
-from stipula.adapters.gpu.telemetry import Reading
+from stipula.adapters.gpu.classifier.decision import classify
+from stipula.adapters.gpu.classifier.parameters import (
+    configured_parameters,
+    read_parameters,
+    write_parameters,
+)
+from stipula.adapters.gpu.telemetry.reading import Reading
 from stipula.errors import InputError
 from tests.adapters.gpu.traces import bursts, decoding, idle, in_turn, trace, training
 

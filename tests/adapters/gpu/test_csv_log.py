@@ -6,7 +6,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from stipula.adapters.gpu import classify_workload
-from stipula.adapters.gpu.telemetry import csv_log, read_log
+from stipula.adapters.gpu.telemetry import csv_log
+from stipula.adapters.gpu.telemetry.csv_log import read_log
 from stipula.errors import InputError
 
 HEADER = "timestamp, utilization.gpu [%], power.draw [W], memory.used [MiB]\n"

@@ -7,7 +7,9 @@ import pytest
 
 from stipula.adapters.gpu import classify_workload
 from stipula.adapters.gpu.recording import record
-from stipula.adapters.gpu.telemetry import Gpu, Sampling, open_stream, read_log
+from stipula.adapters.gpu.telemetry.backends import open_stream
+from stipula.adapters.gpu.telemetry.csv_log import read_log
+from stipula.adapters.gpu.telemetry.reading import Gpu, Sampling
 from stipula.errors import MissingExtraError, StipulaError
 from tests.adapters.gpu import traces
 from tests.adapters.gpu.fake_driver import Card

@@ -2,7 +2,7 @@
 
 import random
 
-from stipula.adapters.gpu.telemetry import Reading
+from stipula.adapters.gpu.telemetry.reading import Reading
 
 
 def trace(utilization, watts, seconds=30, step=1.0, seed=0):

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from tests.adapters.processes.liveness import wait_until_gone
 from tests.adapters.serve.clients import connect
+from tests.processes.liveness import wait_until_gone
 
 pytestmark = pytest.mark.anyio
 

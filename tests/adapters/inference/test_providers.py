@@ -3,7 +3,7 @@ import json
 import pytest
 
 from stipula.adapters.inference.providers import provider_named
-from stipula.documents import read_document
+from stipula.documents.reading import read_document
 from tests.conftest import ROOT
 
 TYPES = read_document(ROOT / "contracts" / "inference" / "types.yaml").data["$defs"]

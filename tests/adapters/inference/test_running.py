@@ -4,7 +4,7 @@ from pathlib import Path
 import anyio
 import pytest
 
-from tests.adapters.processes.liveness import is_alive
+from tests.processes.liveness import is_alive
 
 pytestmark = pytest.mark.anyio
 

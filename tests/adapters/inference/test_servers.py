@@ -1,7 +1,7 @@
 import anyio
 import pytest
 
-from tests.adapters.processes.liveness import is_alive
+from tests.processes.liveness import is_alive
 
 pytestmark = pytest.mark.anyio
 

@@ -18,7 +18,7 @@ from tests.adapters.perf.harness import (
     require_event,
     started,
 )
-from tests.adapters.processes.liveness import is_alive, wait_until_gone
+from tests.processes.liveness import is_alive, wait_until_gone
 
 pytestmark = pytest.mark.usefixtures("real_perf")
 

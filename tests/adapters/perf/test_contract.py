@@ -5,7 +5,8 @@ from itertools import pairwise
 import pytest
 
 from stipula.compare.changes import literal_changes
-from stipula.contract import load, read_releases
+from stipula.sources.loading import load
+from stipula.sources.releases import read_releases
 
 TOOL = "plan_automatic_collection"
 

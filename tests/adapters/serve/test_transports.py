@@ -17,8 +17,8 @@ import stipula
 from stipula.adapters.serve import ToolServer, Toolset
 from stipula.adapters.serve.addresses import parse_address
 from stipula.cli import cli
-from stipula.client import connect as connect_raw
-from stipula.documents import read_document
+from stipula.documents.reading import read_document
+from stipula.endpoints.mcp.connecting import connect as connect_raw
 from stipula.errors import StipulaError
 from tests.adapters.serve.clients import connect, http_server
 

@@ -4,9 +4,9 @@ import jsonschema_rs
 import pytest
 from pydantic import ValidationError
 
-from stipula.contract import load
-from stipula.schema import map_subschemas
+from stipula.schema.traversal import map_subschemas
 from stipula.schema.values import near_misses, valid_values
+from stipula.sources.loading import load
 from stipula_models.workbench import adapter
 
 PREFIX = "Runner.Mcp.RunnerMcp"

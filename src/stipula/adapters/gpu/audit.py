@@ -11,7 +11,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from stipula.documents import DISK, parse_json
+from stipula.documents.files import DISK
+from stipula.documents.json_parser import parse_json
 from stipula.errors import InputError, Location, StipulaError
 
 DEFAULT_NAME = "workloadtruth.log.jsonl"

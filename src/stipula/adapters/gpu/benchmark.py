@@ -3,8 +3,10 @@
 from itertools import islice, product
 from statistics import fmean
 
-from stipula.adapters.gpu.classifier import Parameters, decide, gather
-from stipula.adapters.gpu.telemetry import PROFILES, imitate
+from stipula.adapters.gpu.classifier.decision import decide
+from stipula.adapters.gpu.classifier.evidence import gather
+from stipula.adapters.gpu.classifier.parameters import Parameters
+from stipula.adapters.gpu.telemetry.synthetic import PROFILES, imitate
 from stipula.adapters.serve import Call
 from stipula.errors import StipulaError
 from stipula_models.gpu import RunBenchmarkOutput

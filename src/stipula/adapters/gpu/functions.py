@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from stipula.adapters.gpu.audit import DEFAULT_NAME
 from stipula.adapters.gpu.tools import GpuTools
 from stipula.adapters.serve import Call
-from stipula.documents import path_text
+from stipula.documents.files import path_text
 from stipula.errors import StipulaError
 from stipula_models import gpu as models
 

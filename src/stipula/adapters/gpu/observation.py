@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Self
 
 from stipula.adapters.gpu import audit
-from stipula.adapters.gpu.classifier import Parameters, Verdict, classify
-from stipula.adapters.gpu.telemetry import Gpu, Reading, Sampling, open_stream
+from stipula.adapters.gpu.classifier.decision import Verdict, classify
+from stipula.adapters.gpu.classifier.parameters import Parameters
+from stipula.adapters.gpu.telemetry.backends import open_stream
+from stipula.adapters.gpu.telemetry.reading import Gpu, Reading, Sampling
 from stipula.errors import StipulaError
 from stipula_models.gpu import ClassifyWorkloadOutput
 

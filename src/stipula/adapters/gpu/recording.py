@@ -8,8 +8,9 @@ from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
-from stipula.adapters.gpu.telemetry import Gpu, Reading, Sampling, open_stream
-from stipula.documents import DISK
+from stipula.adapters.gpu.telemetry.backends import open_stream
+from stipula.adapters.gpu.telemetry.reading import Gpu, Reading, Sampling
+from stipula.documents.files import DISK
 from stipula.errors import InputError, Location
 
 _HEADER = (

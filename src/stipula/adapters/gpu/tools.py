@@ -8,11 +8,11 @@ from pydantic import MISSING
 
 from stipula.adapters.gpu import audit
 from stipula.adapters.gpu.benchmark import score_profiles
-from stipula.adapters.gpu.classifier import configured_parameters
+from stipula.adapters.gpu.classifier.parameters import configured_parameters
 from stipula.adapters.gpu.observation import observe
-from stipula.adapters.gpu.telemetry import Sampling
+from stipula.adapters.gpu.telemetry.reading import Sampling
 from stipula.adapters.serve import Call, Toolset
-from stipula.documents import native_path
+from stipula.documents.files import native_path
 from stipula.errors import StipulaError
 from stipula_models import gpu as models
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pydantic import TypeAdapter, ValidationError
 
 from stipula.adapters.inference.workspace import Workspace
-from stipula.documents import read_document
+from stipula.documents.reading import read_document
 from stipula.errors import InputError
 from stipula_models.inference.definitions import InferenceServer, OracleStatus
 

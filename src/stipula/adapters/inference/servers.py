@@ -9,8 +9,8 @@ from filelock import FileLock, Timeout
 
 from stipula.adapters.inference.probe import NotReadyError, is_listening, offered_models
 from stipula.adapters.inference.workspace import REPORT_SECONDS, Workspace
-from stipula.adapters.processes.supervisor import Child
 from stipula.adapters.serve import ToolError
+from stipula.processes.supervisor import Child
 from stipula_models.inference.definitions import InferenceServer
 
 FIRST_POLL_SECONDS = 0.05

@@ -10,7 +10,7 @@ from stipula.adapters.configuration import Table, check_table
 from stipula.adapters.inference.providers import provider_named
 from stipula.adapters.serve.addresses import is_loopback
 from stipula.errors import InputError
-from stipula.project import Project
+from stipula.project.config import Project
 from stipula_models.inference.definitions import (
     InferenceScenario,
     InferenceScenarioProvider,

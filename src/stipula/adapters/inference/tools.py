@@ -12,9 +12,9 @@ from stipula.adapters.inference.probe import offered_models
 from stipula.adapters.inference.settings import Settings
 from stipula.adapters.plans import Plans, Run, Store
 from stipula.adapters.serve import Call, ToolError, Toolset
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula.errors import InputError
-from stipula.project import find_project
+from stipula.project.config import find_project
 from stipula_models.inference.definitions import (
     ConfigurationsReply,
     InferenceConfigurations,

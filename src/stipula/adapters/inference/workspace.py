@@ -9,9 +9,9 @@ from pathlib import Path
 import anyio
 
 from stipula.adapters.inference import programs
-from stipula.adapters.processes.command import Command, Finished
-from stipula.adapters.processes.supervisor import Child, supervise
 from stipula.adapters.serve import Call, ToolError
+from stipula.processes.command import Command, Finished
+from stipula.processes.supervisor import Child, supervise
 
 MAX_OUTPUT_BYTES = 16 * 2**20
 REPORT_SECONDS = 1.0

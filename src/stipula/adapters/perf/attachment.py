@@ -12,9 +12,9 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 
 from stipula.adapters.perf.program import Perf
 from stipula.adapters.perf.target import Target
-from stipula.adapters.processes.command import Finished
-from stipula.adapters.processes.supervisor import Child, supervise
 from stipula.adapters.serve import Call, ToolError
+from stipula.processes.command import Finished
+from stipula.processes.supervisor import Child, supervise
 
 ANSWER_TIMEOUT_SECONDS = 60
 POLL_SECONDS = 0.05

@@ -13,7 +13,7 @@ from stipula.adapters.perf.program import INSTALL_ADVICE, Perf
 from stipula.adapters.perf.target import Target, hold
 from stipula.adapters.perf.workspace import Workspace
 from stipula.adapters.serve import ToolError
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula_models.perf import PlanAutomaticCollectionInput as Request
 from stipula_models.perf import PlanAutomaticCollectionOutput as CollectionPlan
 

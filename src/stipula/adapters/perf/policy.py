@@ -8,7 +8,7 @@ from pydantic import Field, field_validator
 
 from stipula.adapters.configuration import Table, check_table
 from stipula.adapters.perf.modes import MAX_TRACE_SECONDS, MODES
-from stipula.project import Project
+from stipula.project.config import Project
 from stipula_models.perf import PlanAutomaticCollectionOutput as CollectionPlan
 
 

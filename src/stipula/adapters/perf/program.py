@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from stipula.adapters.processes.command import Command, Finished, inherited
-from stipula.adapters.processes.supervisor import run
 from stipula.adapters.serve import ToolError
+from stipula.processes.command import Command, Finished, inherited
+from stipula.processes.supervisor import run
 
 INSTALL_ADVICE = (
     "Install perf (Debian: linux-perf; Ubuntu: linux-tools-generic; Fedora: perf), "

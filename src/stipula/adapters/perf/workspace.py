@@ -7,7 +7,7 @@ from typing import Self
 from stipula.adapters.perf.policy import Policy, read_policy
 from stipula.adapters.perf.program import Perf
 from stipula.adapters.plans import Plans, Store
-from stipula.project import find_project
+from stipula.project.config import find_project
 
 PLAN_TOOL = "plan_automatic_collection"
 

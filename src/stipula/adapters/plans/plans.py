@@ -13,7 +13,7 @@ from stipula.adapters.plans.rows import PlanRow, RunRow
 from stipula.adapters.plans.runs import Run, RunRecord
 from stipula.adapters.plans.store import Store
 from stipula.adapters.serve import Recovery, ToolError
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 
 DAY = 86400
 KEEP_PLANS_SECONDS = 1 * DAY

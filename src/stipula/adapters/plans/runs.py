@@ -14,7 +14,7 @@ from stipula.adapters.plans.rows import Status
 from stipula.adapters.plans.store import Store
 from stipula.adapters.serve import Recovery, ToolError
 from stipula.adapters.serve.failures import as_tool_error
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula.errors import InputError, MissingExtraError, StipulaError
 
 MAX_INSTRUCTION_LENGTH = 500

@@ -11,7 +11,7 @@ import anyio
 
 from stipula.adapters.serve.call import OnProgress
 from stipula.adapters.serve.toolset import Tool, Toolset
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula.errors import StipulaError
 
 if TYPE_CHECKING:

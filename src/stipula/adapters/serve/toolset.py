@@ -10,7 +10,7 @@ from pydantic_core import PydanticSerializationError, to_json
 
 from stipula.adapters.serve.call import Handler, OnProgress, invoke
 from stipula.adapters.serve.failures import ToolError
-from stipula.documents import Json, to_pointer
+from stipula.documents.pointers import Json, to_pointer
 from stipula.errors import StipulaError
 
 MAX_PROBLEMS_NAMED = 10

@@ -11,9 +11,10 @@ from pydantic import MISSING
 from stipula.adapters.workbench.calls import Outcome
 from stipula.adapters.workbench.matching import first_difference
 from stipula.adapters.workbench.records import as_text
-from stipula.documents import Json, parse_json, value_at
+from stipula.documents.json_parser import parse_json
+from stipula.documents.pointers import Json, value_at
 from stipula.errors import InputError
-from stipula.schema import link
+from stipula.schema.linker import link
 from stipula.schema.patterns import is_pattern, search
 from stipula.schema.validation import Validator
 from stipula_models.workbench import (

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 
 _Path = tuple[str | int, ...]
 

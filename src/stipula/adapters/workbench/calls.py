@@ -15,9 +15,10 @@ from stipula.adapters.workbench.records import (
     new_error,
     now,
 )
-from stipula.client import RpcError, Secrets, ServerError, ServerTimeoutError
-from stipula.documents import Json
-from stipula.render import clip
+from stipula.documents.pointers import Json
+from stipula.endpoints.errors import RpcError, ServerError, ServerTimeoutError
+from stipula.endpoints.secrets import Secrets
+from stipula.render.wording import clip
 from stipula_models.workbench import (
     Error,
     ErrorCategory,

@@ -9,8 +9,8 @@ from stipula.adapters.workbench.assertions import KINDS, names_is_error, violati
 from stipula.adapters.workbench.calls import Call, Outcome
 from stipula.adapters.workbench.records import keepable, new_error, now
 from stipula.adapters.workbench.tools import Tool
-from stipula.client import Secrets
-from stipula.documents import Json
+from stipula.documents.pointers import Json
+from stipula.endpoints.secrets import Secrets
 from stipula.errors import InputError
 from stipula.schema.budget import OutOfBudget
 from stipula_models.workbench import (

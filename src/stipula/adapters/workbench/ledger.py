@@ -5,7 +5,7 @@ from pathlib import Path
 
 from stipula.adapters.state import make_folder
 from stipula.adapters.workbench.stored import load_run, save_run
-from stipula.documents import locked
+from stipula.documents.writing import locked
 from stipula.errors import StipulaError
 from stipula_models.workbench import EvaluationRun
 

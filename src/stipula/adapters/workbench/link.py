@@ -6,14 +6,10 @@ from contextlib import AsyncExitStack, suppress
 from stipula.adapters.workbench.events import Recorder
 from stipula.adapters.workbench.targets import Target
 from stipula.adapters.workbench.tools import Tool, tools_by_name
-from stipula.client import (
-    Connection,
-    ServerError,
-    ServerTimeoutError,
-    TransportError,
-    connect,
-)
-from stipula.documents import Json
+from stipula.documents.pointers import Json
+from stipula.endpoints.errors import ServerError, ServerTimeoutError, TransportError
+from stipula.endpoints.mcp.connecting import connect
+from stipula.endpoints.mcp.connection import Connection
 
 # A server at a URL that went away may be restarting. Only connecting is ever repeated.
 _PAUSES_BEFORE_RECONNECTING = (0.25, 0.75, 1, 2, 2, 4)

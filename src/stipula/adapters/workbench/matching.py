@@ -1,6 +1,7 @@
 """Where a JSON value departs from the expected one."""
 
-from stipula.documents import Json, same_json, to_pointer
+from stipula.documents.equality import same_json
+from stipula.documents.pointers import Json, to_pointer
 
 _Path = tuple[str | int, ...]
 

@@ -7,12 +7,14 @@ from stipula.adapters.workbench.awkward import awkward_variants
 from stipula.adapters.workbench.records import as_text
 from stipula.adapters.workbench.suite import LONGEST_ID, Suite
 from stipula.adapters.workbench.tools import Tool, tools_by_name
-from stipula.client import Server, connect
-from stipula.documents import Json
+from stipula.documents.pointers import Json
+from stipula.endpoints.mcp.connecting import connect
+from stipula.endpoints.mcp.server import Server
 from stipula.errors import InputError, StipulaError
-from stipula.render import clip
-from stipula.schema import Schema, link
+from stipula.render.wording import clip
 from stipula.schema.budget import OutOfBudget
+from stipula.schema.linked import Schema
+from stipula.schema.linker import link
 from stipula.schema.validation import Validator
 from stipula_models.workbench import (
     EvaluationSuiteSnapshot,

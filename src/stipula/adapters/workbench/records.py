@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 
 from pydantic import MISSING
 
-from stipula.documents import Json, limits
-from stipula.render import clip
+from stipula.documents import limits
+from stipula.documents.pointers import Json
+from stipula.render.wording import clip
 from stipula_models.workbench import Error, ErrorCategory
 
 WORKSPACE = "local"

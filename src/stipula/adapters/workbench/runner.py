@@ -13,7 +13,8 @@ from stipula.adapters.workbench.link import Link
 from stipula.adapters.workbench.records import new_error
 from stipula.adapters.workbench.suite import Suite
 from stipula.adapters.workbench.targets import Target, secrets_of, target_of
-from stipula.client import Server, ServerError
+from stipula.endpoints.errors import ServerError
+from stipula.endpoints.mcp.server import Server
 from stipula.errors import StipulaError
 from stipula_models.workbench import (
     EvaluationTestCaseSnapshot,

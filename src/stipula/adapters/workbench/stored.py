@@ -13,7 +13,10 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from stipula.adapters.workbench.records import now
-from stipula.documents import Document, Json, Place, dump_json, read_document, write_atomic
+from stipula.documents.document import Document, Place
+from stipula.documents.pointers import Json
+from stipula.documents.reading import read_document
+from stipula.documents.writing import dump_json, write_atomic
 from stipula.errors import InputError
 from stipula_models.workbench import (
     EvaluationJsonExportPayload,

@@ -10,10 +10,13 @@ from pydantic import MISSING
 
 from stipula.adapters.workbench.assertions import KINDS
 from stipula.adapters.workbench.stored import refuse_newer, validated
-from stipula.client import Server
-from stipula.documents import Json, Place, absolute, adopt_value, read_document
+from stipula.documents.document import Place
+from stipula.documents.files import absolute
+from stipula.documents.pointers import Json
+from stipula.documents.reading import adopt_value, read_document
+from stipula.endpoints.mcp.server import Server
 from stipula.errors import StipulaError
-from stipula.render import clip
+from stipula.render.wording import clip
 from stipula_models import suite as suite_models
 from stipula_models.workbench import (
     EvaluationSuiteSnapshot,

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from pydantic import MISSING
 
-from stipula.client import Secrets, Server
-from stipula.client.secrets import expand
+from stipula.endpoints.mcp.server import Server
+from stipula.endpoints.secrets import Secrets, expand
 from stipula.errors import StipulaError
 from stipula_models.workbench import (
     BuiltinServerConfiguration,
@@ -26,7 +26,7 @@ from stipula_models.workbench import (
 )
 
 if TYPE_CHECKING:
-    from stipula.client.sdk import InProcessServer
+    from stipula.endpoints.mcp.sdk import InProcessServer
 
 Target: TypeAlias = "Server | InProcessServer"
 

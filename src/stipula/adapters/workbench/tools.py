@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from stipula.documents import Json
-from stipula.schema import link
+from stipula.documents.pointers import Json
+from stipula.schema.linker import link
 from stipula.schema.validation import Validator
 
 

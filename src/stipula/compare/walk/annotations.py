@@ -9,7 +9,8 @@ from stipula.compare.walk.edits import Edit, Outcome, Sentence
 from stipula.compare.walk.keywords import fact
 from stipula.compare.walk.match import Match, spot_of
 from stipula.compare.walk.shapes import Part, Slot
-from stipula.documents import Json, same_json
+from stipula.documents.equality import same_json
+from stipula.documents.pointers import Json
 from stipula.schema import formats
 from stipula.schema.logic.kinds import NULL, NUMBER, STRING
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from stipula.compare.report import Verdict
 from stipula.compare.walk.shapes import Part, Slot, Spot
 from stipula.compare.wording import Step
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula.schema.logic.terms import Op, Term
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula.schema.logic.compiler import Compiler
 from stipula.schema.logic.terms import Term
 from stipula.schema.pool import Definition

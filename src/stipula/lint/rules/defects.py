@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from stipula.contract import Defect
-from stipula.contract.tool_list import SCHEMA_FIELDS
+from stipula.contract.model import Defect
 from stipula.lint.clients import Client
 from stipula.lint.rule import (
     FIELD,
@@ -17,6 +16,7 @@ from stipula.lint.rule import (
 )
 from stipula.lint.target import Target
 from stipula.schema.dialects import DRAFT_4, DRAFT_2020
+from stipula.sources.tool_list import SCHEMA_FIELDS
 
 _EXCLUSIVE_BOUNDS = ("exclusiveMinimum", "exclusiveMaximum")
 # Any other defect, such as one that loading learns to find later, is an invalid schema.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula.lint.alongside import alongside, properties_of
 from stipula.lint.rule import MCP_TOOLS, OUTPUT, PARAMETER, Example, Hit, rule
 from stipula.lint.rules.protocol import BEHAVIOUR_HINTS

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from stipula.contract import Contract, Subject
+from stipula.contract.model import Contract, Subject
 from stipula.lint.alongside import alongside, properties_of
 from stipula.lint.clients import Client
 from stipula.lint.rule import INPUT, Example, Hit, Severity, rule

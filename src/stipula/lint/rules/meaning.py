@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula.lint.rule import JSON_SCHEMA, PARAMETER, Example, Hit, Severity, rule
 from stipula.lint.target import Node, Target
-from stipula.schema import Schema
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.dialects import KEYWORDS
+from stipula.schema.linked import Schema
 from stipula.schema.validation import Validator
 from stipula.schema.values import is_unsatisfiable
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from stipula.client.server import HANDSHAKE_REVISIONS
+from stipula.endpoints.mcp.server import HANDSHAKE_REVISIONS
 from stipula.lint.clients import Client
 from stipula.lint.rule import FIELD, OUTPUT, Example, Hit, Severity, rule
 from stipula.lint.target import Target

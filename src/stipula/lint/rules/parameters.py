@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula.lint.clients import Client
 from stipula.lint.rule import INPUT, PARAMETER, Example, Hit, rule
 from stipula.lint.target import Target

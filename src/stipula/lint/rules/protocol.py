@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from stipula.contract import Kind
-from stipula.documents import Json, from_pointer, value_at
+from stipula.contract.model import Kind
+from stipula.documents.pointers import Json, from_pointer, value_at
 from stipula.lint.clients import Client
 from stipula.lint.rule import MCP_TOOLS, PARAMETER, Example, Hit, rule
 from stipula.lint.target import Target
-from stipula.schema import Schema
+from stipula.schema.linked import Schema
 from stipula.schema.validation import Validator
 
 BEHAVIOUR_HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")

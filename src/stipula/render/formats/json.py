@@ -1,6 +1,6 @@
 """The report itself, as `schemas/report.json` describes it."""
 
-from stipula.documents import dump_json
+from stipula.documents.writing import dump_json
 from stipula.render.digest import Digest
 from stipula.render.escape import inert
 

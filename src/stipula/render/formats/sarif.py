@@ -4,8 +4,10 @@ from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
-from stipula import compare, lint
-from stipula.documents import Json, dump_json
+from stipula.compare.rules import RULES as COMPARE_RULES
+from stipula.documents.pointers import Json
+from stipula.documents.writing import dump_json
+from stipula.lint.rules import RULES as LINT_RULES
 from stipula.render.digest import Digest
 from stipula.render.escape import inert, visible
 from stipula.render.findings import label_of
@@ -32,7 +34,7 @@ def write(digest: Digest) -> str:
 
 def _rule(rule: str) -> Json:
     title = rule.replace("-", " ").capitalize()
-    known = compare.RULES.get(rule) or lint.RULES.get(rule)
+    known = COMPARE_RULES.get(rule) or LINT_RULES.get(rule)
     summary = {"text": _plain(known.summary if known else title)}
     return {
         "id": rule,

@@ -1,5 +1,1 @@
 """A static site that documents contracts. It needs no server and no network."""
-
-from stipula.render.site.pages import site_files
-
-__all__ = ["site_files"]

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula.render.site.type_names import TypeName, type_name, union_branches
 from stipula.render.wording import compact_json, first_paragraph
-from stipula.schema import Schema, definition_name
+from stipula.schema.linked import Schema, definition_name
 
 _TOLD_ELSEWHERE = frozenset(
     {"$comment", "$ref", "allOf", "anyOf", "description", "oneOf", "title", "type"}

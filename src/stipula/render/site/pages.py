@@ -11,15 +11,15 @@ from functools import cached_property
 from jinja2 import Environment
 from markupsafe import Markup
 
-from stipula.contract import Contract
-from stipula.documents import deep_recursion
+from stipula.contract.model import Contract
+from stipula.documents.limits import deep_recursion
 from stipula.render.escape import visible
 from stipula.render.history import History
 from stipula.render.site.slugs import slugs
 from stipula.render.site.subjects import SubjectView
 from stipula.render.site.timeline import Timeline
 from stipula.render.templating import html_environment
-from stipula.schema import referenced_names
+from stipula.schema.linked import referenced_names
 
 _CODE_SPAN = re.compile(r"(?<!`)``?([^`\n]+)``?(?!`)")
 

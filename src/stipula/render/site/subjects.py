@@ -4,12 +4,12 @@ from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from stipula.contract import Side, Subject
-from stipula.documents import Json
+from stipula.contract.model import Side, Subject
+from stipula.documents.pointers import Json
 from stipula.render.changes import SIDE_TITLES
 from stipula.render.site.fields import Field, describe
 from stipula.render.wording import compact_json, first_paragraph
-from stipula.schema import Schema, referenced_names
+from stipula.schema.linked import Schema, referenced_names
 
 _HINTS = {
     ("readOnlyHint", True): ("Read-only", "good"),

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from stipula.documents import Json
-from stipula.schema import definition_name
+from stipula.documents.pointers import Json
+from stipula.schema.linked import definition_name
 
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array"}
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, combinations_with_replacement, islice, product
 from typing import TYPE_CHECKING, NamedTuple
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula.schema.logic import senders
 from stipula.schema.logic.branch import Branch
 from stipula.schema.logic.goals import Found

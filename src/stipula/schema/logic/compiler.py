@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula.schema import formats
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.dialects import KEYWORDS

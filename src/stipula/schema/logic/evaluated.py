@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import combinations
 from typing import TYPE_CHECKING, NamedTuple
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.logic.kinds import ARRAY, OBJECT
 from stipula.schema.logic.terms import Op, Term

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula.schema.logic.terms import Term
 
 Found = tuple[Json] | None

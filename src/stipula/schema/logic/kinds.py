@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from fractions import Fraction
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 
 STRING, NUMBER, BOOLEAN, NULL, OBJECT, ARRAY = (1 << bit for bit in range(6))
 CONTAINERS = OBJECT | ARRAY

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula.schema.logic import senders
 from stipula.schema.logic.branch import Branch
 from stipula.schema.logic.goals import Found

@@ -15,7 +15,7 @@ Wherever it is in doubt, this lets the sender send more, never less.
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula.schema import formats
 from stipula.schema.logic.kinds import ARRAY, CONTAINERS, kind_of
 from stipula.schema.logic.terms import Op, Term, Terms

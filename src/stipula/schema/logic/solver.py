@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula.schema.budget import Budget, OutOfBudget
 from stipula.schema.logic import arrays, numbers, objects, senders, strings
 from stipula.schema.logic.branch import Branch

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from enum import IntEnum, auto
 from typing import Any, NamedTuple
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula.schema.logic.kinds import (
     ARRAY,
     BOOLEAN,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula.schema.budget import Budget, OutOfBudget
 from stipula.schema.formats import has_format
 from stipula.schema.logic.kinds import exact, identity, kind_of

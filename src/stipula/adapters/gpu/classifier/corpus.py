@@ -13,8 +13,10 @@ from stipula.adapters.gpu.classifier.evidence import (
     Evidence,
     gather,
 )
-from stipula.adapters.gpu.telemetry import Reading, read_log
-from stipula.documents import DISK, native_path, read_lines
+from stipula.adapters.gpu.telemetry.csv_log import read_log
+from stipula.adapters.gpu.telemetry.reading import Reading
+from stipula.documents.files import DISK, native_path
+from stipula.documents.text import read_lines
 from stipula.errors import InputError, Location
 
 LABELS = ("TRAINING", "INFERENCE", "IDLE")

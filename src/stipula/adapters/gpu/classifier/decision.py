@@ -9,7 +9,7 @@ from stipula.adapters.gpu.classifier.evidence import BURST_PCT, BURST_WATTS, Evi
 from stipula.adapters.gpu.classifier.features import summarise
 from stipula.adapters.gpu.classifier.parameters import Parameters
 from stipula.adapters.gpu.classifier.signals import RESTING_PCT, SIGNALS
-from stipula.adapters.gpu.telemetry import Reading
+from stipula.adapters.gpu.telemetry.reading import Reading
 
 Workload = Literal["TRAINING", "INFERENCE", "IDLE", "UNKNOWN"]
 

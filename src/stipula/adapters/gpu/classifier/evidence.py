@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import fmean, median
 
 from stipula.adapters.gpu.classifier.signals import RESTING_PCT, SIGNALS, Point, Stretch
-from stipula.adapters.gpu.telemetry import Reading
+from stipula.adapters.gpu.telemetry.reading import Reading
 
 WINDOW_SECONDS = 30
 WINDOW_READINGS = 6  # a window grows to hold as many of a slow stream

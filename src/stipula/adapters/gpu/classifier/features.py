@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import fmean, linear_regression
 
-from stipula.adapters.gpu.telemetry import Reading
+from stipula.adapters.gpu.telemetry.reading import Reading
 
 
 def summarise(readings: Sequence[Reading]) -> dict[str, float]:

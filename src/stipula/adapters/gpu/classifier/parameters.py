@@ -7,9 +7,12 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from stipula.adapters.gpu.classifier.signals import SIGNALS
-from stipula.documents import Place, dump_json, native_path, read_document, write_atomic
+from stipula.documents.document import Place
+from stipula.documents.files import native_path
+from stipula.documents.reading import read_document
+from stipula.documents.writing import dump_json, write_atomic
 from stipula.errors import InputError
-from stipula.project import find_project
+from stipula.project.config import find_project
 
 SHIPPED = Path(__file__).with_name("fitted.json")
 _FORMAT = 1

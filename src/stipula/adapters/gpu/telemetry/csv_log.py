@@ -11,7 +11,8 @@ from stipula.adapters.gpu.telemetry import timeline
 from stipula.adapters.gpu.telemetry.cells import Clock
 from stipula.adapters.gpu.telemetry.columns import Identity, Layout, find_layout
 from stipula.adapters.gpu.telemetry.reading import Gpu, Reading, Sampling, Stream
-from stipula.documents import DISK, read_lines
+from stipula.documents.files import DISK
+from stipula.documents.text import read_lines
 from stipula.errors import InputError, Location, StipulaError
 
 MAX_LOG_BYTES = 128 * 2**20

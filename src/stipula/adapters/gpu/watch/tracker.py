@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from stipula.adapters.gpu.classifier import Parameters
 from stipula.adapters.gpu.classifier.evidence import WINDOW_READINGS
+from stipula.adapters.gpu.classifier.parameters import Parameters
 from stipula.adapters.gpu.observation import Observation
-from stipula.adapters.gpu.telemetry import Gpu, Reading
+from stipula.adapters.gpu.telemetry.reading import Gpu, Reading
 
 _SETTLE_SECONDS = 5.0  # a class must last this long to be reported as a change
 _STEP_SECONDS = 0.9  # a faster stream is still judged only once a second

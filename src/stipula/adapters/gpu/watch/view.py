@@ -8,8 +8,9 @@ from rich.console import Console
 from rich.live import Live
 from rich.table import Table
 
-from stipula.adapters.gpu.classifier import Parameters
-from stipula.adapters.gpu.telemetry import Gpu, Sampling, Stream, open_stream
+from stipula.adapters.gpu.classifier.parameters import Parameters
+from stipula.adapters.gpu.telemetry.backends import open_stream
+from stipula.adapters.gpu.telemetry.reading import Gpu, Sampling, Stream
 from stipula.adapters.gpu.watch.tracker import Event, Rules, Tracker
 
 

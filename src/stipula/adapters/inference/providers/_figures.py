@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from stipula.documents import Json
+from stipula.documents.pointers import Json
 from stipula_models.inference.definitions import Distribution, InferenceMetrics
 
 

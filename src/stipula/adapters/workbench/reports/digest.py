@@ -11,7 +11,7 @@ from stipula.adapters.workbench.comparison import FAILING, has_failed, summary_o
 from stipula.adapters.workbench.judging import OUTPUT_CHECK
 from stipula.adapters.workbench.probing import PROBE_TAG
 from stipula.adapters.workbench.records import as_text
-from stipula.render import clip, plural
+from stipula.render.wording import clip, plural
 from stipula_models.workbench import (
     AssertionResult,
     EvaluationRun,

@@ -1,7 +1,7 @@
 """One self-contained page."""
 
 from stipula.adapters.workbench.reports.digest import digest
-from stipula.render import html_environment
+from stipula.render.templating import html_environment
 from stipula_models.workbench import EvaluationRun, EvaluationRunComparison
 
 

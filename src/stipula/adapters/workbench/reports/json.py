@@ -1,6 +1,6 @@
 """The `EvaluationRun`, or the `EvaluationRunComparison` if there is a baseline."""
 
-from stipula.documents import dump_json
+from stipula.documents.writing import dump_json
 from stipula_models.workbench import EvaluationRun, EvaluationRunComparison
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from stipula.adapters.workbench.comparison import FAILING
 from stipula.adapters.workbench.reports.digest import Row, digest
-from stipula.render import JunitCase, junit_xml
+from stipula.render.junit_writer import JunitCase, junit_xml
 from stipula_models.workbench import EvaluationRun, EvaluationRunComparison
 
 _OUTCOMES: dict[str, Literal["passed", "failure", "error", "skipped"]] = {

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from stipula.adapters.workbench.reports.digest import Row, digest
-from stipula.render import terminal_text
+from stipula.render.escape import terminal_text
 from stipula_models.workbench import EvaluationRun, EvaluationRunComparison
 
 _MOST_PASSES_LISTED = 30

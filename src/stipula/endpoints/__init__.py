@@ -1,0 +1,1 @@
+"""Running servers: how to reach one, and the secrets that it needs."""

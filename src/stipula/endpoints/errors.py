@@ -1,0 +1,69 @@
+"""What can go wrong between Stipula and a live server."""
+
+from typing import ClassVar, Literal
+
+from stipula.documents.pointers import Json
+from stipula.errors import StipulaError
+
+Category = Literal["authentication", "transport", "protocol", "serialization", "timeout"]
+
+PARSE_ERROR = -32700
+METHOD_NOT_FOUND = -32601
+
+
+class ServerError(StipulaError):
+    """A server did not give what was asked. The text holds no secret."""
+
+    category: ClassVar[Category]
+
+    def __init__(self, reason: str, stderr: tuple[str, ...] = ()) -> None:
+        super().__init__(reason, stderr)
+        self.reason = reason
+        self.stderr = stderr
+
+    def __str__(self) -> str:
+        if not self.stderr:
+            return self.reason
+        return "\n  | ".join([f"{self.reason}\nIts last lines on stderr:", *self.stderr])
+
+
+class AuthenticationError(ServerError):
+    """The server refused the credentials, or wants some."""
+
+    category = "authentication"
+
+
+class TransportError(ServerError):
+    """The server could not be started or reached, or went away."""
+
+    category = "transport"
+
+
+class WrongEndpointError(TransportError):
+    """Something answers at the URL, but not to this transport."""
+
+
+class ProtocolError(ServerError):
+    """The server does not follow the protocol."""
+
+    category = "protocol"
+
+
+class RpcError(ProtocolError):
+    """The server answered with a JSON-RPC error. The fields are as it sent them."""
+
+    code: Json = None
+    message: Json = None
+    data: Json = None
+
+
+class BadReplyError(ServerError):
+    """A reply cannot be parsed, or is too large."""
+
+    category = "serialization"
+
+
+class ServerTimeoutError(ServerError):
+    """No reply came in time."""
+
+    category = "timeout"

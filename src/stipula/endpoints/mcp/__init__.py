@@ -1,0 +1,1 @@
+"""Connections to live MCP servers."""

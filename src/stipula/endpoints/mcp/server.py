@@ -1,0 +1,118 @@
+"""How to reach a server."""
+
+import os
+import re
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Literal, Self, get_args
+
+from stipula.documents.pointers import Json
+from stipula.endpoints.secrets import VARIABLE, Secrets, expand
+from stipula.errors import StipulaError
+
+Transport = Literal["stdio", "streamable_http", "sse"]
+TRANSPORTS: tuple[Transport, ...] = get_args(Transport)
+
+HANDSHAKE_REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+STATELESS_REVISION = "2026-07-28"
+REVISIONS = (*HANDSHAKE_REVISIONS, STATELESS_REVISION)
+
+DEFAULT_TIMEOUT = 30.0
+
+_HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+_URL_CREDENTIALS = re.compile(r"(?<=//)[^/?#]*@|[?#].*", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Server:
+    """A command to start, or a URL.
+
+    In `env`, `url` and `headers`, `${NAME}` stands for an environment variable. It is read on
+    connecting, and its value is a secret.
+    """
+
+    command: tuple[str, ...] = ()
+    cwd: Path | None = None
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    url: str | None = field(default=None, repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    transport: Transport | None = None
+    """Without one, a URL is tried as Streamable HTTP and then as SSE."""
+    timeout: float = DEFAULT_TIMEOUT
+    protocol: str | None = None
+    """The revision to ask for. Without one, the newest that the server has."""
+
+    def __post_init__(self) -> None:
+        if fault := self._fault():
+            raise StipulaError(fault)
+
+    def _fault(self) -> str | None:
+        transports = TRANSPORTS[:1] if self.command else TRANSPORTS[1:]
+        if bool(self.command) == bool(self.url):
+            return "a server needs either a command or a URL"
+        if self.command and self.headers:
+            return "headers go with a URL; pass values to a command in its environment"
+        if self.url and (self.env or self.cwd):
+            return "env and cwd go with a command, not with a URL"
+        if self.url and not self.url.lower().startswith(("http://", "https://", "${")):
+            return "a server's URL starts with http:// or https://"
+        if not all(map(_HEADER_NAME.fullmatch, self.headers)):
+            return "a header's name holds a character that HTTP does not allow"
+        if self.transport not in (None, *transports):
+            return f"this server's transport must be {' or '.join(transports)}"
+        if self.protocol not in (None, *REVISIONS):
+            return f"the protocol revision must be one of {', '.join(REVISIONS)}"
+        if not self.timeout > 0:
+            return "the timeout must be more than 0 seconds"
+        return None
+
+    @classmethod
+    def from_table(cls, table: Mapping[str, Json], root: Path) -> Self:
+        """From the configuration's `server` table. A command runs in `root`, or `cwd` from it."""
+        known = [entry.name for entry in fields(cls)]
+        for key in table.keys() - known:
+            raise StipulaError(f"a server has no setting {key!r}; it has {', '.join(known)}")
+        for name, value in table.get("headers", {}).items():
+            if not VARIABLE.search(value):
+                raise StipulaError(
+                    f"the header {name} must take its value from an environment variable, "
+                    "as in 'Bearer ${TOKEN}' (in a shell, keep the single quotes)"
+                )
+        if isinstance(table.get("command"), str):
+            raise StipulaError('a command is a list of words, as in ["python", "server.py"]')
+        settings = {**table, "command": tuple(map(str, table.get("command", ())))}
+        if settings["command"] or "cwd" in table:
+            settings["cwd"] = root / table.get("cwd", "")
+        return cls(**settings)
+
+    def to_table(self, root: Path | None = None) -> dict[str, Json]:
+        """The settings that differ from the defaults, as `from_table` reads them."""
+        cwd = Path(os.path.relpath(self.cwd, root)).as_posix() if self.cwd else "."
+        table = {
+            "command": list(self.command),
+            "cwd": cwd != "." and cwd,
+            "env": dict(self.env),
+            "url": self.url,
+            "headers": dict(self.headers),
+            "transport": self.transport,
+            "timeout": self.timeout != DEFAULT_TIMEOUT and self.timeout,
+            "protocol": self.protocol,
+        }
+        return {key: value for key, value in table.items() if value}
+
+    def secrets(self) -> Secrets:
+        """Every header's value, and every variable that this server refers to."""
+        templates = [*self.env.values(), *self.headers.values(), self.url or ""]
+        references = {found[0] for text in templates for found in VARIABLE.finditer(text)}
+        placeholders = {expand(reference): reference for reference in sorted(references)}
+        for name, template in self.headers.items():
+            # A server may echo the credentials without the scheme, such as Bearer, before them.
+            value = expand(template).strip()
+            for part in (value, *value.split()[-1:]):
+                placeholders.setdefault(part, f"<{name}>")
+        return Secrets(placeholders)
+
+    def __str__(self) -> str:
+        return _URL_CREDENTIALS.sub("", self.url) if self.url else shlex.join(self.command)

@@ -1,0 +1,127 @@
+"""The files that one source draws on, by their path from the source's folder."""
+
+import os
+import posixpath
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+from stipula.documents.document import Document, Place
+from stipula.documents.files import DISK, Files, absolute, native_path, path_text
+from stipula.documents.pointers import Json
+from stipula.documents.reading import read_document
+from stipula.documents.text import read_text
+from stipula.errors import InputError, Location
+from stipula.schema.resources import UnresolvedError
+
+ALLOW_VARIABLE = "STIPULA_ALLOW_REFS"
+FROZEN_FILES = "stipulaFiles"
+
+
+class Library(ABC):
+    def __init__(self) -> None:
+        self.opened: dict[str, Document] = {}
+        self._aliases: dict[str, str] = {}
+
+    def open(self, path: str) -> tuple[str, Document] | None:
+        """The file's one name, however `path` spells it, and its content."""
+        path = posixpath.normpath(path)
+        name = self._canonical(path)
+        if name not in self.opened:
+            if (document := self._read(name)) is None:
+                return None
+            self.opened[name] = document
+        if name != path:
+            self._aliases[path] = name
+        return name, self.opened[name]
+
+    def freeze(self, source: str | list[str]) -> Json:
+        """All that was opened as one value. `source` is the entry file, or a folder's files."""
+        files = {name: self.opened[name].data for name in sorted(self.opened)}
+        aliases = {"aliases": dict(sorted(self._aliases.items()))} if self._aliases else {}
+        return {"source": source, FROZEN_FILES: files, **aliases}
+
+    @abstractmethod
+    def _canonical(self, path: str) -> str: ...
+
+    @abstractmethod
+    def _read(self, name: str) -> Document | None: ...
+
+
+class FolderLibrary(Library):
+    """Reads only below `boundary`, since a pull request may hold any `$ref` or symbolic link."""
+
+    def __init__(self, folder: Path, files: Files, boundary: Path) -> None:
+        super().__init__()
+        self._folder = absolute(folder)
+        self._files = files
+        self._boundary = boundary
+
+    def _canonical(self, path: str) -> str:
+        return path_text(Path(os.path.relpath(self._folder / native_path(path), self._folder)))
+
+    def _read(self, name: str) -> Document | None:
+        path = absolute(self._folder / native_path(name))
+        if "\0" in name:
+            return None
+        confine(path, self._files, self._boundary)
+        return read_source_file(path, self._files) if self._files.is_file(path) else None
+
+
+class FrozenLibrary(Library):
+    """Reads what `freeze` made."""
+
+    def __init__(self, place: Place, frozen: Json) -> None:
+        super().__init__()
+        self._place = place
+        self._files = frozen[FROZEN_FILES]
+        self._known_aliases = frozen.get("aliases", {})
+
+    def _canonical(self, path: str) -> str:
+        return str(self._known_aliases.get(path, path))
+
+    def _read(self, name: str) -> Document | None:
+        if name not in self._files:
+            return None
+        return part_of(self._place.child(FROZEN_FILES, name), self._files[name])
+
+
+def part_of(place: Place, data: Json) -> Document:
+    """The value at `place` as a document of its own, which still knows its lines."""
+    whole = place.document
+    return Document(whole.name, data, lambda pointer: whole.line(place.pointer + pointer))
+
+
+def read_source_file(path: Path, files: Files) -> Document:
+    if path.suffix.lower() != ".tsp":
+        return read_document(path, files)
+    from stipula.sources.typespec.emitted import read_typespec
+
+    return read_typespec(path, files)
+
+
+def confine(path: Path, files: Files, boundary: Path) -> None:
+    allowed = [Path(part) for part in os.environ.get(ALLOW_VARIABLE, "").split(os.pathsep) if part]
+    real = files.real(path)
+    if not any(real.is_relative_to(files.real(folder)) for folder in (boundary, *allowed)):
+        raise UnresolvedError(
+            f"it lies outside {absolute(boundary)}; to allow that, "
+            f"name its folder in the environment variable {ALLOW_VARIABLE}"
+        )
+
+
+def refuse_escaping_link(path: Path, files: Files, boundary: Path) -> None:
+    try:
+        confine(path, files, boundary)
+    except UnresolvedError as error:
+        raise InputError(Location(files.name(path)), f"is a link, and {error}") from error
+
+
+def boundary_around(folder: Path) -> Path:
+    """The project or else the repository that `folder` lies in, or else `folder` itself."""
+    for parent in (folder := absolute(folder), *folder.parents):
+        pyproject = parent / "pyproject.toml"
+        if (parent / "stipula.toml").exists() or (parent / ".git").exists():
+            return parent
+        if DISK.is_file(pyproject) and "[tool.stipula" in read_text(pyproject):
+            return parent
+    return folder

@@ -1,0 +1,1 @@
+"""TypeSpec as a source: compiled to a bundle, which is kept beside it until the sources change."""

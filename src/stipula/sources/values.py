@@ -1,0 +1,121 @@
+"""Sources whose subjects are plain values: a single schema, a bundle, a folder of files."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from stipula.contract.model import Contract, Defect, Subject
+from stipula.documents.document import Document, Place
+from stipula.documents.pointers import Json, value_at
+from stipula.schema.dialects import DEFINITION_KEYWORDS
+from stipula.schema.linked import Schema, reference_to
+from stipula.schema.linker import Fault, link_named, link_root
+from stipula.schema.resources import Resources
+from stipula.sources.library import Library
+
+
+@dataclass(frozen=True)
+class _Entry:
+    name: str
+    place: Place
+    written: Json
+
+
+def load_schema(document: Document, file: str | None, library: Library | None) -> Contract:
+    root, resources = Place(document), Resources(library.open if library else None)
+    resources.add(root, file)
+    schema, faults = link_root(resources, root)
+    subject = Subject(
+        "",
+        "definition",
+        root,
+        written={"value": document.data},
+        schemas={} if faults else {"value": schema},
+        defects=tuple(dict.fromkeys(_defect(fault, "") for fault in faults)),
+    )
+    return Contract({"": subject}, root)
+
+
+def load_bundle(document: Document, file: str | None, library: Library | None) -> Contract:
+    root, resources = Place(document), Resources(library.open if library else None)
+    resources.add(root, file)
+    if "openapi" in document.data:
+        containers = [root.child("components", "schemas")]
+    else:
+        containers = [root.child(keyword) for keyword in DEFINITION_KEYWORDS]
+    entries = [entry for container in containers for entry in _entries(container, "")]
+    return Contract(_link(entries, resources, {}), containers[0] if not entries else root)
+
+
+def load_folder(members: Mapping[str, Document], library: Library, place: Place) -> Contract:
+    resources = Resources(library.open)
+    entries: list[_Entry] = []
+    clashes: dict[str, Defect] = {}
+    for file, document in members.items():
+        root, name = Place(document), PurePosixPath(file).with_suffix("").as_posix()
+        resource = resources.add(root, file)
+        if rival := resources.rival(resource):
+            message = f"{rival.place.document.name} has the same $id; a contract holds one version"
+            clashes[name] = Defect("duplicate-id", message, root.child("$id"), name, "value")
+        written = document.data
+        if isinstance(written, dict):
+            written = {key: part for key, part in written.items() if key not in DEFINITION_KEYWORDS}
+        entries.append(_Entry(name, root, written))
+        for keyword in DEFINITION_KEYWORDS:
+            entries += _entries(root.child(keyword), f"{name}#")
+    return Contract(_link(entries, resources, clashes), place)
+
+
+def _entries(container: Place, prefix: str) -> Iterator[_Entry]:
+    try:
+        definitions = value_at(container.document.data, container.pointer)
+    except LookupError:
+        return
+    if not isinstance(definitions, dict):
+        raise container.error("must be an object of named schemas")
+    for name, written in definitions.items():
+        yield _Entry(prefix + name, container.child(name), written)
+
+
+def _link(
+    entries: list[_Entry], resources: Resources, clashes: Mapping[str, Defect]
+) -> dict[str, Subject]:
+    places: dict[str, Place] = {}
+    for entry in entries:
+        if (first := places.setdefault(entry.name, entry.place)) != entry.place:
+            raise entry.place.error(f"duplicate name {entry.name!r}; first at {first.location()}")
+    linkage = link_named(resources, places)
+    defects: dict[str, list[Defect]] = {name: [] for name in places}
+    for name, clash in clashes.items():
+        defects[name].append(clash)
+    reported: set[Place] = set()
+    for fault in linkage.faults if places else ():
+        if fault.place not in reported:
+            reported.add(fault.place)
+            owner = _owner(fault, places, linkage.unsound)
+            defects[owner].append(_defect(fault, owner))
+    subjects: dict[str, Subject] = {}
+    for entry in entries:
+        name = entry.name
+        root = {"$ref": reference_to(name)}
+        schema = Schema(root, linkage.definitions, entry.place, linkage.places)
+        subjects[name] = Subject(
+            name,
+            "definition",
+            entry.place,
+            written={"value": entry.written},
+            schemas={} if name in linkage.unsound else {"value": schema},
+            defects=tuple(defects[name]),
+        )
+    return subjects
+
+
+def _owner(fault: Fault, subjects: Mapping[str, Place], unsound: frozenset[str]) -> str:
+    """The subject that holds the fault or, for one in another file, a subject that it spoils."""
+    if fault.definition in subjects:
+        return fault.definition
+    return next((name for name in subjects if name in unsound), next(iter(subjects)))
+
+
+def _defect(fault: Fault, subject: str) -> Defect:
+    return Defect(fault.rule, fault.message, fault.place, subject, "value")
