@@ -65,34 +65,43 @@ class ServerCommand(click.Command):
         return [*super().collect_usage_pieces(ctx), "[-- COMMAND...]"]
 
 
-def server_options(callback: Callable[..., None]) -> Callable[..., None]:
-    """Passes a `ServerCommand` its `server`, which is None if none is named, and `timeout`."""
+def server_table_options(callback: Callable[..., None]) -> Callable[..., None]:
+    """Passes a `ServerCommand` a `server` table as typed, which is empty if none is named."""
 
     @wraps(callback)
-    def with_server(*args: Any, timeout: float | None, **values: Any) -> None:
+    def with_table(*args: Any, timeout: float | None, **values: Any) -> None:
         table = {key: values.pop(key) for key in ("url", "cwd", "transport", "protocol")}
         table["command"] = click.get_current_context().meta[_COMMAND]
         table["headers"] = dict(map(_header, values.pop("headers")))
         table["env"] = dict(map(_variable, values.pop("env")))
-        callback(*args, server=_server(table, timeout), timeout=timeout, **values)
+        table["timeout"] = any(table.values()) and timeout
+        given = {key: value for key, value in table.items() if value}
+        callback(*args, table=given, timeout=timeout, **values)
 
-    decorated: Callable[..., None] = with_server
+    decorated: Callable[..., None] = with_table
     for option in reversed(_OPTIONS):
         decorated = option(decorated)
     return decorated
+
+
+def server_options(callback: Callable[..., None]) -> Callable[..., None]:
+    """Passes a `ServerCommand` its `server`, which is None if none is named, and `timeout`."""
+
+    @wraps(callback)
+    def with_server(*args: Any, table: dict[str, Any], **values: Any) -> None:
+        callback(*args, server=_server(table) if table else None, **values)
+
+    return server_table_options(with_server)
 
 
 def print_warning(text: str) -> None:
     click.echo(f"warning: {text}", err=True)
 
 
-def _server(table: dict[str, Any], timeout: float | None) -> "Server | None":
-    if not any(table.values()):
-        return None
+def _server(table: dict[str, Any]) -> "Server":
     from stipula.endpoints.mcp.server import Server
 
-    given = {key: value for key, value in {**table, "timeout": timeout}.items() if value}
-    return Server.from_table(given, Path.cwd())
+    return Server.from_table(table, Path.cwd())
 
 
 def _header(text: str) -> tuple[str, str]:
