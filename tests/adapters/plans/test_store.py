@@ -2,7 +2,6 @@ import sqlite3
 import stat
 import sys
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
@@ -43,16 +42,6 @@ def test_a_newer_schema_is_refused_and_left_alone(plans, url):
             issue(plans.store)
     assert sql(url, "SELECT version FROM stipula_schema") == [(2,)]
     assert sql(url, "SELECT count(*) FROM stipula_plans") == [(1,)]
-
-
-def test_a_store_of_version_1_stays_readable(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "old")) as connection:
-        connection.executescript(Path(__file__).with_name("store-v1.sql").read_text())
-    with closing(Store(tmp_path / "old")) as store:
-        error = refusal(plans_in(store).claim, "used")
-        record = plans_in(store).get_run(error["run_id"])
-        assert (record.status, record.outcome) == ("succeeded", {"rows": 3})
-        assert plans_in(store).claim("unused").body == {"table": "orders"}
 
 
 def test_a_locked_file_asks_for_a_retry(tmp_path, monkeypatch):

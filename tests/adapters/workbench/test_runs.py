@@ -1,8 +1,10 @@
 import asyncio
 import json
 import logging
+import shutil
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -143,6 +145,21 @@ def test_a_key_never_runs_twice(calls, tmp_path, is_stored):
     with pytest.raises(StipulaError, match="other test cases"):
         asyncio.run(second.run(load_suite(suite(case("refuse"))), ONCE))
     assert calls.tools() == ["echo"]
+
+
+def test_keys_that_release_0_1_stored_are_honoured(calls, tmp_path):
+    shutil.copytree(Path(__file__).with_name("format-1") / "keys", tmp_path / "keys")
+
+    def repeat(key, tool):
+        request = SuiteRunRequest(idempotency_key=key)
+        return asyncio.run(Workbench(tmp_path / "keys").run(load_suite(suite(case(tool))), request))
+
+    assert repeat("finished-run", "echo").id == "run-v1-22974ec20f0542ecaa61a9debcfabbe3"
+    with pytest.raises(StipulaError, match="other test cases"):
+        repeat("finished-run", "refuse")
+    with pytest.raises(StipulaError, match="has not ended"):
+        repeat("unended-run", "freeze")
+    assert calls.tools() == []
 
 
 def test_cancelling_the_task_leaves_no_process(calls):
