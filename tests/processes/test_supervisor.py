@@ -212,7 +212,7 @@ async def test_nothing_is_left_after_our_own_sigkill(family, kill):
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
-async def test_the_group_ends_when_its_warden_is_killed(tmp_path, number):
+async def test_the_group_ends_when_its_reaper_is_killed(tmp_path, number):
     command = shell("sleep 300 & echo $! > new; mv new pid; wait", cwd=tmp_path)
     async with supervise(command) as child:
         await appearance_of(tmp_path / "pid")

@@ -1,1 +1,1 @@
-"""Supervised children: nothing that they start outlives them, or us. For the adapters only."""
+"""Supervised children: nothing that they start outlives them, or us."""

@@ -1,8 +1,8 @@
 """The process that stands between us and one child, and outlives us to clean up.
 
-It runs as a script, on the standard library alone. Its standard input is a socket to its owner.
-It reads one order there, starts the child, and answers with two lines: `pid` (or `error`), and at
-last `returncode`. The end of that input means "stop", so a killed owner says it too.
+It runs as a script, on the standard library alone. Its argument is the descriptor of a socket to
+its owner. It reads a launch request there, starts the child, and answers with two lines: `pid` (or
+`error`), and at last `returncode`. The socket's end means "stop", so a killed owner says it too.
 """
 
 import contextlib
@@ -96,37 +96,36 @@ def watch(family: Family, owner: socket.socket, signals: int) -> None:
             return
 
 
-def tell(owner: socket.socket, **news: int | str | None) -> None:
+def tell(owner: socket.socket, **status: int | str | None) -> None:
     with contextlib.suppress(OSError):  # The owner may be dead.
-        owner.sendall(json.dumps(news).encode() + b"\n")
+        owner.sendall(json.dumps(status).encode() + b"\n")
 
 
 def main() -> None:
-    owner = socket.socket(fileno=sys.stdin.fileno())
-    order = json.loads(owner.makefile("rb").readline())
+    owner = socket.socket(fileno=int(sys.argv[1]))
+    request = json.loads(owner.makefile("rb").readline())
     signals = listen_for_signals()
     prctl(PR_SET_CHILD_SUBREAPER, 1)
     try:
         child = subprocess.Popen(
-            order["argv"],
-            env=order["env"],
-            cwd=order["cwd"],
-            pass_fds=order["pass_fds"],
-            stdin=subprocess.DEVNULL,
+            request["argv"],
+            env=request["env"],
+            cwd=request["cwd"],
+            pass_fds=request["pass_fds"],
             start_new_session=True,
             preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGKILL),
         )
     except (OSError, ValueError) as error:
         tell(owner, error=str(error))
         return
-    for descriptor in order["pass_fds"]:
+    for descriptor in (0, 1, 2, *request["pass_fds"]):  # They end when the child closes them.
         os.close(descriptor)
     tell(owner, pid=child.pid)
     family = Family(child.pid)
     try:
         watch(family, owner, signals)
     finally:
-        family.end(order["stop_signal"], order["grace_seconds"])
+        family.end(request["stop_signal"], request["grace_seconds"])
     tell(owner, returncode=family.returncode)
 
 
