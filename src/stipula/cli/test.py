@@ -84,9 +84,9 @@ def command(
         raise click.UsageError("name a SUITE, which holds its servers and timeouts, or use --probe")
 
     from stipula.adapters import workbench
-    from stipula.adapters.state import STATE_FOLDER, make_folder
     from stipula.adapters.workbench.engine import new_request
     from stipula.cli._running import run_interruptibly
+    from stipula.store.folder import STATE_FOLDER, make_folder
 
     request = new_request(key, "--confirm" if confirm else None, concurrency, fail_fast)
     earlier = workbench.load_run(baseline) if baseline else None

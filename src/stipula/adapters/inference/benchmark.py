@@ -10,11 +10,11 @@ from stipula.adapters.inference.blueprint import Blueprint
 from stipula.adapters.inference.workspace import Workspace
 from stipula.adapters.plans import Run
 from stipula.adapters.serve import Call
-from stipula.adapters.state import make_folder
 from stipula.documents.pointers import Json
 from stipula.documents.text import read_text
 from stipula.errors import InputError
 from stipula.processes.command import Finished
+from stipula.store.folder import make_folder
 from stipula_models.inference.definitions import (
     ExitedProcessTermination,
     InferenceMetrics,

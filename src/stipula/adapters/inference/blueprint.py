@@ -8,8 +8,8 @@ from stipula.adapters.inference import programs
 from stipula.adapters.inference.providers import Provider, provider_named
 from stipula.adapters.inference.settings import Settings
 from stipula.adapters.serve import Recovery, ToolError
-from stipula.adapters.state import STATE_FOLDER
 from stipula.documents.pointers import Json
+from stipula.store.folder import STATE_FOLDER
 from stipula_models.inference.definitions import InferenceScenario, InferenceServer
 
 RUNS_FOLDER = STATE_FOLDER / "runs"

@@ -16,8 +16,8 @@ from stipula.adapters.perf.target import Target, TargetGoneError, boot_id, hold
 from stipula.adapters.perf.workspace import PLAN_TOOL, Workspace
 from stipula.adapters.plans import Run
 from stipula.adapters.serve import Call, Recovery, ToolError
-from stipula.adapters.state import STATE_FOLDER, make_folder
 from stipula.documents.pointers import Json
+from stipula.store.folder import STATE_FOLDER, make_folder
 from stipula_models.perf import PlanAutomaticCollectionInput as Request
 from stipula_models.perf.definitions import Collection
 

@@ -6,7 +6,7 @@ from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, create_engine
 
 from stipula.adapters.plans import tables
-from stipula.adapters.state import make_folder
+from stipula.store.folder import make_folder
 
 BUSY_SECONDS = 10
 

@@ -6,8 +6,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from stipula.adapters.state import STATE_FOLDER
 from stipula.errors import MissingExtraError
+from stipula.store.folder import STATE_FOLDER
 
 if TYPE_CHECKING:
     from stipula.adapters.plans.database import Database

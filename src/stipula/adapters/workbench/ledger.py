@@ -3,10 +3,10 @@
 import hashlib
 from pathlib import Path
 
-from stipula.adapters.state import make_folder
 from stipula.adapters.workbench.stored import load_run, save_run
 from stipula.documents.writing import locked
 from stipula.errors import StipulaError
+from stipula.store.folder import make_folder
 from stipula_models.workbench import EvaluationRun
 
 

@@ -1,0 +1,1 @@
+"""State that outlives a process: one SQL store, in SQLite or PostgreSQL."""
