@@ -5,18 +5,35 @@ from pathlib import Path
 
 import pytest
 
+from stipula.compare.ids import qualified_id
 from tests.compare.building import findings
 
 _LINES = Path(__file__).with_name("released_ids.jsonl").read_text("utf-8").splitlines()
 RELEASED = {row["case"]: row for row in map(json.loads, _LINES)}
 
 
-def found_in(row, **policy):
-    return findings(row["old"], row["new"], **{"direction": None} | row["options"] | policy)
+# `diff` gave these an id that depended on its options, which `check` takes from the project.
+NOW_FREE_OF_OPTIONS = ("default of an output", "asserted format of a new property")
 
 
-@pytest.mark.parametrize("row", RELEASED.values(), ids=RELEASED)
-def test_released_ids(row):
-    for command, contract in (("diff", ""), ("check", "orders")):
-        expected = [(one["rule"], one[command]) for one in row["findings"]]
-        assert [(f.rule, f.id) for f in found_in(row, contract=contract)] == expected
+def found_in(row):
+    return findings(row["old"], row["new"], **{"direction": None} | row["options"])
+
+
+@pytest.mark.parametrize("case", RELEASED)
+def test_released_ids(case):
+    found, pins = found_in(RELEASED[case]), RELEASED[case]["findings"]
+    assert [(f.rule, qualified_id("orders", f)) for f in found] == [
+        (pin["rule"], pin["check"]) for pin in pins
+    ]
+    if case not in NOW_FREE_OF_OPTIONS:
+        assert [f.id for f in found] == [pin["diff"] for pin in pins]
+
+
+@pytest.mark.parametrize("policy", [{"inputs": ("*",)}, {"outputs": ("*",)}, {"formats": "assert"}])
+def test_a_project_gives_the_ids_of_a_plain_diff(policy):
+    for row in RELEASED.values():
+        plain = {(f.id, f.message) for f in found_in(row | {"options": {}})}
+        for finding in found_in(row | {"options": policy}):
+            if finding.message in {message for _, message in plain}:
+                assert (finding.id, finding.message) in plain

@@ -2,17 +2,14 @@
 
 import json
 from collections.abc import Hashable
-from dataclasses import dataclass
-from hashlib import sha256
+from dataclasses import dataclass, replace
 
+from stipula.compare.ids import finding_id
 from stipula.compare.policy import Direction, Policy
-from stipula.compare.report import WORST_FIRST, Finding, Verdict
+from stipula.compare.report import WORST_FIRST, Finding, FindingFacts, Verdict
 from stipula.compare.rules import RULES
 from stipula.documents.document import Place
 from stipula.documents.pointers import Json
-
-_ID_LENGTH = 12
-_canonical = json.JSONEncoder(sort_keys=True).encode
 
 
 @dataclass(slots=True)
@@ -32,13 +29,14 @@ class Draft:
     edit: Hashable = None
     """Equal for the two directions of one edit."""
     affects: tuple[str, ...] = ()
+    unformatted: Json = None
+    """Where formats are asserted, `constraints` as they would be if not."""
+    subject_kind: str = ""
 
     def finished(self, policy: Policy) -> Finding:
-        facts = [policy.contract, self.subject, self.direction, self.rule, self.location]
-        text = _canonical([*facts, self.constraints])
         source = self.place.location() if self.place else None
-        return Finding(
-            id=sha256(text.encode()).hexdigest()[:_ID_LENGTH],
+        finding = Finding(
+            id="",
             rule=self.rule,
             verdict=policy.rules.get(self.rule) or self.verdict or RULES[self.rule].verdict,
             subject=self.subject,
@@ -50,7 +48,10 @@ class Draft:
             affects=self.affects,
             file=source.file if source and source.line else None,
             line=source.line if source else None,
+            subject_kind=self.subject_kind,
+            facts=FindingFacts(self.constraints, self.edit),
         )
+        return replace(finding, id=finding_id(finding, self.unformatted or self.constraints))
 
 
 def finish(drafts: list[Draft], policy: Policy) -> tuple[Finding, ...]:

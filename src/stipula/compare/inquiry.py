@@ -10,8 +10,8 @@ from functools import cached_property
 
 from stipula.compare import wording
 from stipula.compare.drafts import Draft
-from stipula.compare.fingerprints import Fingerprints
 from stipula.compare.grafting import Grafter
+from stipula.compare.ids import Fingerprints, text_fingerprint, variant_key
 from stipula.compare.policy import BOTH, Direction, Policy
 from stipula.compare.report import WORST_FIRST, Verdict
 from stipula.compare.walk.edits import Edit, Outcome
@@ -38,7 +38,7 @@ class Court:
         self.solver = Solver(Compiler(self.pool, reading))
         self._other = Solver(Compiler(self.pool, replace(reading, legacy_dependencies=False)))
         self.grafter = Grafter(self.solver)
-        self.fingerprints = Fingerprints()
+        self.fingerprints = Fingerprints(self.solver.terms)
         self.walkers = {flow: Walker(self.solver, flow) for flow in BOTH}
 
     @cached_property
@@ -163,11 +163,9 @@ class Inquiry:
                 break
         if worst is None:
             return None
-        steps, values = worst[0].variant(worst[1])
         # In a recursive union, one variant is met at many depths.
-        is_one_variant = values and all(route.variant(edit)[1] == values for route, edit in ways)
-        variant = f"{wording.name_of(steps)} is {values}" if is_one_variant else ""
-        return self._draft(*worst, variant=variant)
+        variants = {variant_key((), route.variant(edit)[1]) for route, edit in ways}
+        return self._draft(*worst, is_one_variant=len(variants) == 1)
 
     def _test(self, route: Route, outcome: Outcome) -> Answer:
         solve = self._court.solver.solve
@@ -190,17 +188,23 @@ class Inquiry:
         return answer if is_sound else Answer(doubt=_UNCONFIRMED)
 
     def _draft(
-        self, route: Route, edit: Edit, outcome: Outcome, answer: Answer, variant: str
+        self, route: Route, edit: Edit, outcome: Outcome, answer: Answer, is_one_variant: bool
     ) -> Draft:
         steps = (*route.steps, *edit.steps)
         name = wording.name_of(steps)
         message = wording.undecided(name, answer.doubt) if answer.doubt else outcome.sentence(name)
+        tag, values = route.variant(edit) if is_one_variant else ([], ())
+        if values:
+            message = f"{message[:-1]} (where {wording.name_of(tag)} is {wording.any_of(values)})."
+        variant, prints = variant_key(tag, values) if values else "", self._court.fingerprints
+        asserts = self._court.solver.compiler.reading.formats
         return Draft(
             "undecided" if answer.doubt else outcome.rule,
             self.subject,
-            f"{message[:-1]} (where {variant})." if variant else message,
+            message,
             self._place(*edit.site.spot),
-            constraints=[variant, *map(self._court.fingerprints.of, edit.constraints)],
+            constraints=[variant, *map(prints.of, edit.constraints)],
+            unformatted=[variant, *prints.without_formats(edit.constraints)] if asserts else None,
             direction=self._direction,
             location=wording.location_of(steps),
             verdict="undecided" if answer.doubt else outcome.verdict,
@@ -209,8 +213,7 @@ class Inquiry:
         )
 
     def _whole(self, rule: str, verdict: Verdict, message: str) -> Draft:
-        pool = self._court.pool
-        texts = [self._court.fingerprints.of_text(pool, root) for root in self._roots]
+        texts = [text_fingerprint(self._court.pool, root) for root in self._roots]
         place = self._source.place
         return Draft(rule, self.subject, message, place, texts, self._direction, verdict=verdict)
 

@@ -13,8 +13,6 @@ BOTH: tuple[Direction, ...] = ("input", "output")
 
 @dataclass(frozen=True)
 class Policy:
-    contract: str = ""
-    """The name that finding ids hash."""
     direction: str | None = None
     """`input`, `output` or `both`, for value subjects that `inputs` and `outputs` do not name."""
     strict: bool = False

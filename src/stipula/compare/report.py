@@ -1,8 +1,8 @@
 """What a comparison says."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from stipula.contract.model import Side
 from stipula.documents.pointers import Json
@@ -38,6 +38,15 @@ class Change:
         return entry
 
 
+class FindingFacts(NamedTuple):
+    """What a finding rests on. It is in no written report."""
+
+    constraints: Json = None
+    """Digests of the old and the new, whatever their spelling."""
+    edit: Hashable = None
+    """What was edited, and where that is written. Equal for the two directions of one edit."""
+
+
 @dataclass(frozen=True)
 class Finding:
     """What an edit means for existing clients."""
@@ -54,6 +63,9 @@ class Finding:
     affects: tuple[str, ...] = ()
     file: str | None = None
     line: int | None = None
+    part: str = ""
+    subject_kind: str = ""
+    facts: FindingFacts = field(default=FindingFacts(), compare=False, repr=False)
 
     def to_dict(self) -> dict[str, Json]:
         entry: dict[str, Json] = {

@@ -34,7 +34,7 @@ def _value_drafts(court: Court, pairs: _Pairs, usage: Usage) -> Iterator[Draft]:
     pairs = sorted(pairs, key=lambda pair: ranks[pair[1].name])
     reviewed: set[Hashable] = set()
     for draft in chain.from_iterable(_in_direction(court, pairs, usage, one) for one in BOTH):
-        draft.affects = usage.users(draft.subject)
+        draft.affects, draft.subject_kind = usage.users(draft.subject), "definition"
         if draft.verdict == "review":  # a changed default is one matter, whichever way it flows
             if (draft.subject, draft.rule, draft.edit) in reviewed:
                 continue

@@ -9,7 +9,7 @@ from stipula.project import problems
 from stipula.project.baselines import Baseline, baselines
 from stipula.project.comparing import Options
 from stipula.project.config import Project
-from stipula.project.judging import acknowledged_findings, is_deleted, judge
+from stipula.project.judging import acknowledged_findings, distinct_ids, is_deleted, judge
 from stipula.project.live import Warn, save_snapshots, take_snapshots
 from stipula.project.regen import regenerate
 from stipula.render.descriptions import description_changes
@@ -45,15 +45,19 @@ def check(
     changes: list[Json] = []
     findings: list[Json] = []
     overall = Report((), ())
+    reports: dict[str, Report] = {}
     for baseline in compared:
         name = baseline.config.name
         report, edits, own = _check_contract(
             project, baseline, options, kept.get(name), snapshots.get(name)
         )
+        reports[name] = report
         overall = Report(overall.changes + report.changes, overall.findings + report.findings)
         changes += ({"contract": name, **edit} for edit in edits)
         findings += acknowledged_findings(project, baseline, report)
         found += ({"contract": name, **problem} for problem in own)
+    for finding, identifier in zip(findings, distinct_ids(reports), strict=True):
+        finding["id"] = identifier
     return {
         "verdict": overall.verdict,
         "bump": overall.bump,

@@ -30,7 +30,6 @@ def compare_versions(
     if options.subjects and not subjects:
         return Report((), ())
     policy = Policy(
-        contract=config.name,
         direction=options.direction,
         strict=options.strict,
         inputs=config.inputs,

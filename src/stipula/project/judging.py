@@ -1,7 +1,10 @@
 """One contract against its baseline: changes, findings, and which of them are acknowledged."""
 
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 
+from stipula.compare.ids import qualified_id
 from stipula.compare.report import Report
 from stipula.contract.model import Contract
 from stipula.documents.files import DISK
@@ -52,6 +55,13 @@ def _merged(committed: Report, live: Report) -> Report:
     return Report((*committed.changes, *changes), (*committed.findings, *findings))
 
 
+def distinct_ids(reports: Mapping[str, Report]) -> list[str]:
+    """For each finding of these contracts, in order. A break that several have is one in each."""
+    found = [(name, finding) for name, report in reports.items() for finding in report.findings]
+    counts = Counter(finding.id for _, finding in found)
+    return [one.id if counts[one.id] == 1 else qualified_id(name, one) for name, one in found]
+
+
 def version_announces(project: Project, baseline: Baseline, bump: str) -> bool:
     """Whether the configured version is at least `bump` above the baseline's."""
     old, new = baseline.version, baseline.config.version
@@ -70,8 +80,8 @@ def acknowledged_findings(project: Project, baseline: Baseline, report: Report) 
     for finding in report.findings:
         entry = {"contract": config.name, **finding.to_dict()}
         needed = "minor" if finding.verdict == "review" else "major"
-        if finding.id in reasons:
-            entry["acknowledged"] = {"by": "accepted", "reason": reasons[finding.id]}
+        if reason := reasons.get(finding.id) or reasons.get(qualified_id(config.name, finding)):
+            entry["acknowledged"] = {"by": "accepted", "reason": reason}
         elif finding.verdict != "compatible" and announced[needed]:
             entry["acknowledged"] = {"by": "version", "reason": f"raised to {config.version}"}
         entries.append(entry)

@@ -62,7 +62,7 @@ class Tag(NamedTuple):
     """How one branch of a union is told from the others: `kind`, `"manual"`."""
 
     name: str
-    values: str
+    values: Sequence[Json]
     is_settled: bool
     """Its values are spread over several branches, and were compared in pairing those."""
 

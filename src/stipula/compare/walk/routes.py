@@ -1,12 +1,13 @@
 """The ways from the root of a value to each edit."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from stipula.compare import wording
 from stipula.compare.walk.edits import Edit, Link
 from stipula.compare.walk.walker import Pair
+from stipula.documents.pointers import Json
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.logic.terms import Term, Terms
 
@@ -39,13 +40,13 @@ class Route(NamedTuple):
             goal = self.terms.all([link.embed(goal), link.rejected])
         return goal
 
-    def variant(self, edit: Edit) -> tuple[list[wording.Step], str]:
+    def variant(self, edit: Edit) -> tuple[list[wording.Step], Sequence[Json]]:
         """The innermost tagged branch on the way: the steps to its tag, and that tag's values."""
         tags = [*(link.tag for link in self.links), edit.tag]
         for depth, tag in reversed(list(enumerate(tags))):
             if tag:
                 return [*self.steps[:depth], tag.name], tag.values
-        return [], ""
+        return [], ()
 
 
 def routes_by_edit(

@@ -55,7 +55,7 @@ class _Union:
                 old=old,
                 new=new,
                 scope=self._labelled(shared) if is_split else self._terms.true,
-                tag=Tag(self._tag, _words(shared), is_split)
+                tag=Tag(self._tag, list(shared.values()), is_split)
                 if self._tag is not None and shared
                 else None,
                 rivals=tuple(rivals),

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from stipula.compare import wording
+from stipula.compare.ids import TypeSet
 from stipula.compare.walk.edits import Edit, Sentence
 from stipula.compare.walk.keywords import fact
 from stipula.compare.walk.match import Match
@@ -44,15 +45,17 @@ def differences(match: Match) -> Iterator[Edit]:
         yield from _enum_edit(match, tables, [shape.parts for shape in shapes])
 
 
-def _type_in_words(slot: Slot) -> str:
-    """Such as "string or null". Empty where no value is valid."""
-    kinds = _kinds(slot)
+def _types(slot: Slot) -> TypeSet:
     numeric = [shape for shape in slot.shapes if shape.term.kinds & NUMBER]
-    names = NAMES | ({NUMBER: "integer"} if all(map(_is_integer, numeric)) else {})
-    if kinds == EVERY_KIND and names == NAMES:
+    return TypeSet(_kinds(slot), bool(numeric) and all(map(_is_integer, numeric)))
+
+
+def _in_words(types: TypeSet) -> str:
+    """Such as "string or null". Empty where no value is valid."""
+    if types == (EVERY_KIND, False):
         return "any"
-    nullable_last = sorted(each_kind(kinds), key=NULL.__eq__)
-    return wording.listed(names[kind] for kind in nullable_last)
+    names = NAMES | ({NUMBER: "integer"} if types.is_integer else {})
+    return wording.listed(names[kind] for kind in sorted(each_kind(types.kinds), key=NULL.__eq__))
 
 
 def _kinds(slot: Slot) -> int:
@@ -68,17 +71,17 @@ def _is_integer(shape: Shape) -> bool:
 def _type_edit(match: Match, old: Term, new: Term) -> Edit:
     """Where both the kinds and `integer` changed, the two edits get one key, and so count once."""
     slots = (match.pair.old, match.pair.new)
-    before, after = map(_type_in_words, slots)
+    before, after = map(_types, slots)
     viewer, parts = Match.of_slots(match.pair), [list(slot.parts) for slot in slots]
     if before == after:  # only one branch of a union changed
         shapes = (match.old, match.new)
         viewer, parts = match, [list(shape.parts) for shape in shapes]
-        before, after = ("integer" if _is_integer(shape) else "number" for shape in shapes)
+        before, after = (TypeSet(NUMBER, _is_integer(shape)) for shape in shapes)
     has_type = any("type" in part.node for some in parts for part in some)
     site = viewer.keyword_site(parts[0], parts[1], ["type"] if has_type else _LISTING)
-    said = fact("type", before, after)
-    if not before or not after:
-        said = wording.about("{} {}", "is now allowed" if after else "is now forbidden")
+    said = fact("type", _in_words(before), _in_words(after))
+    if not before.kinds or not after.kinds:
+        said = wording.about("{} {}", "is now allowed" if after.kinds else "is now forbidden")
     edit = match.constraint_edit("type", "type", site, old, new, said)
     return replace(edit, constraints=(before, after), tag=None)
 
