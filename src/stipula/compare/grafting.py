@@ -23,7 +23,7 @@ class Grafter:
                 found = found and self._step(link, found[0])
         except OutOfBudget:
             return None
-        return None if found and self._solver.truth.is_too_large(found[0]) else found
+        return None if found and self._solver.evaluator.is_too_large(found[0]) else found
 
     def _step(self, link: Link, part: Json) -> Found:
         solver, position = self._solver, link.position
@@ -39,9 +39,9 @@ class Grafter:
             self._grafts[key] = stock[0].copy()
             self._grafts[key][position] = part
         value = self._grafts[key]
-        solver.truth.learn(link.child.sender.term.plain, part, holds=True)
-        solver.truth.learn(link.child.receiver.term.plain, part, holds=False)
-        is_witness = solver.check(link.sent.plain, value) and solver.check(link.rejected, value)
+        solver.evaluator.learn(link.child.sender.term.unmarked, part, holds=True)
+        solver.evaluator.learn(link.child.receiver.term.unmarked, part, holds=False)
+        is_witness = solver.check(link.sent.unmarked, value) and solver.check(link.rejected, value)
         return (value,) if is_witness else None
 
     def _stock(self, link: Link) -> Found:

@@ -87,18 +87,23 @@ class Fingerprints:
     def of(self, constraint: Term | TypeSet | Json) -> str:
         if not isinstance(constraint, Term):
             return _text(_types(constraint) if isinstance(constraint, TypeSet) else constraint)
-        term = constraint.plain
+        term = constraint.unmarked
         if term not in self._known:
             parts = [self.of(part) for part in term.parts]
             if term.op in (Op.ALL, Op.ANY):
                 parts.sort()
-            facts = [_OPERATORS[term.op], _MASKS[term.kinds], _MASKS[term.sure], _detail(term)]
+            facts = [
+                _OPERATORS[term.op],
+                _MASKS[term.kinds],
+                _MASKS[term.always_true_for],
+                _detail(term),
+            ]
             self._known[term] = _digest([*facts, parts])
         return self._known[term]
 
     def without_formats(self, constraints: Sequence[Term | TypeSet | Json]) -> list[str]:
         """As where formats are not asserted, unless they are all that tells old from new."""
-        bare = [self.of(self._bare(c.plain) if isinstance(c, Term) else c) for c in constraints]
+        bare = [self.of(self._bare(c.unmarked) if isinstance(c, Term) else c) for c in constraints]
         whole = list(map(self.of, constraints))
         return bare if len(set(bare)) == len(set(whole)) else whole
 
@@ -113,7 +118,7 @@ class Fingerprints:
             elif term.op is Op.NOT:
                 bare = terms.negate(parts[0])
             else:
-                bare = terms.atom(term.op, term.kinds & ~term.sure, term.data, *parts)
+                bare = terms.atom(term.op, term.kinds & ~term.always_true_for, term.data, *parts)
             self._unformatted[term] = bare
         return self._unformatted[term]
 

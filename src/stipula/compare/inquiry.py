@@ -19,12 +19,12 @@ from stipula.compare.walk.routes import Route, routes_by_edit
 from stipula.compare.walk.walker import Walker
 from stipula.documents.document import Place
 from stipula.schema.budget import OutOfBudget
-from stipula.schema.judge import Judge
 from stipula.schema.linked import Schema
-from stipula.schema.logic.compiler import Compiler, Reading
+from stipula.schema.logic.compiler import CompileOptions, Compiler
 from stipula.schema.logic.goals import Answer
 from stipula.schema.logic.solver import Solver
 from stipula.schema.pool import Definition, Pool
+from stipula.schema.witnesses import WitnessValidator
 
 _UNCONFIRMED = "the two validators do not both confirm the value that should show a break"
 
@@ -34,7 +34,7 @@ class Court:
 
     def __init__(self, policy: Policy) -> None:
         self.pool = Pool()
-        reading = Reading(open_objects=not policy.strict, formats=policy.formats == "assert")
+        reading = CompileOptions(open_objects=not policy.strict, formats=policy.formats == "assert")
         self.solver = Solver(Compiler(self.pool, reading))
         self._other = Solver(Compiler(self.pool, replace(reading, legacy_dependencies=False)))
         self.grafter = Grafter(self.solver)
@@ -42,8 +42,8 @@ class Court:
         self.walkers = {flow: Walker(self.solver, flow) for flow in BOTH}
 
     @cached_property
-    def judge(self) -> Judge:
-        return Judge(self.pool, formats=self.solver.compiler.reading.formats)
+    def judge(self) -> WitnessValidator:
+        return WitnessValidator(self.pool, formats=self.solver.compiler.options.formats)
 
     def open(
         self, name: str, old: Schema, new: Schema, flow: Direction, peers: Collection[str] = ()
@@ -64,7 +64,7 @@ def _beyond(solver: Solver, sender: Definition, receiver: Definition) -> Answer:
     try:
         sent, accepted = (solver.compiler.term(root.node) for root in (sender, receiver))
     except OutOfBudget as error:
-        return Answer(doubt=str(error))
+        return Answer(unknown_reason=str(error))
     return solver.solve(solver.terms.all([sent, solver.terms.negate(accepted)]))
 
 
@@ -118,7 +118,9 @@ class Inquiry:
         if any(draft.witness for draft in self._drafts):
             return []
         answers = [self._confirmed(answer) for answer in self._counterexamples]
-        doubt = self._obstacle or next((one.doubt for one in answers if one.doubt), None)
+        doubt = self._obstacle or next(
+            (one.unknown_reason for one in answers if one.unknown_reason), None
+        )
         if witness := next((one.found for one in answers if one.found), None):
             rule = f"{self._direction}-constraint-{wording.BREAKING_WAY[self._direction]}"
             draft = self._whole(rule, "breaking", wording.whole_break(self._direction))
@@ -154,7 +156,7 @@ class Inquiry:
                 answer = self._test(route, outcome)
                 if answer.is_empty:
                     continue
-                verdict = "undecided" if answer.doubt else outcome.verdict
+                verdict = "undecided" if answer.unknown_reason else outcome.verdict
                 if (rank := _harm(verdict, outcome)) < worst_rank:
                     worst, worst_rank = (route, edit, outcome, answer), rank
                 if answer.found:
@@ -170,14 +172,14 @@ class Inquiry:
     def _test(self, route: Route, outcome: Outcome) -> Answer:
         solve = self._court.solver.solve
         local = solve(outcome.goal)
-        if local.is_empty and (not route.has_companions or solve(outcome.goal.plain).is_empty):
+        if local.is_empty and (not route.has_companions or solve(outcome.goal.unmarked).is_empty):
             return Answer()
         if not outcome.needs_witness:
             is_moot = outcome.verdict != "compatible" and solve(route.reach(outcome.goal)).is_empty
             return Answer() if is_moot else Answer((None,))
         whole = local.found and self._court.grafter.graft(route, local.found[0])
         answer = self._confirmed(Answer(whole) if whole else solve(route.rejection(outcome.goal)))
-        is_cleared = answer.doubt and all(one.is_empty for one in self._counterexamples)
+        is_cleared = answer.unknown_reason and all(one.is_empty for one in self._counterexamples)
         return Answer() if is_cleared else answer
 
     def _confirmed(self, answer: Answer) -> Answer:
@@ -185,21 +187,25 @@ class Inquiry:
             return answer
         confirms, value = self._court.judge.confirms, answer.found[0]
         is_sound = confirms(self._sender, value, True) and confirms(self._receiver, value, False)
-        return answer if is_sound else Answer(doubt=_UNCONFIRMED)
+        return answer if is_sound else Answer(unknown_reason=_UNCONFIRMED)
 
     def _draft(
         self, route: Route, edit: Edit, outcome: Outcome, answer: Answer, is_one_variant: bool
     ) -> Draft:
         steps = (*route.steps, *edit.steps)
         name = wording.name_of(steps)
-        message = wording.undecided(name, answer.doubt) if answer.doubt else outcome.sentence(name)
+        message = (
+            wording.undecided(name, answer.unknown_reason)
+            if answer.unknown_reason
+            else outcome.sentence(name)
+        )
         tag, values = route.variant(edit) if is_one_variant else ([], ())
         if values:
             message = f"{message[:-1]} (where {wording.name_of(tag)} is {wording.any_of(values)})."
         variant, prints = variant_key(tag, values) if values else "", self._court.fingerprints
-        asserts = self._court.solver.compiler.reading.formats
+        asserts = self._court.solver.compiler.options.formats
         return Draft(
-            "undecided" if answer.doubt else outcome.rule,
+            "undecided" if answer.unknown_reason else outcome.rule,
             self.subject,
             message,
             self._place(*edit.site.spot),
@@ -207,7 +213,7 @@ class Inquiry:
             unformatted=[variant, *prints.without_formats(edit.constraints)] if asserts else None,
             direction=self._direction,
             location=wording.location_of(steps),
-            verdict="undecided" if answer.doubt else outcome.verdict,
+            verdict="undecided" if answer.unknown_reason else outcome.verdict,
             witness=answer.found if outcome.needs_witness else None,
             edit=edit.key,
         )

@@ -4,10 +4,10 @@ import os
 import shutil
 import subprocess
 from collections.abc import Iterable
-from functools import cached_property
 from pathlib import Path
 
 from stipula.documents.files import absolute, check_size, display_name, is_skipped
+from stipula.documents.stack import cached_property
 from stipula.errors import InputError, Location, StipulaError
 
 
@@ -39,7 +39,7 @@ def _how_to_fetch(top: Path, reference: str) -> str:
 
 
 def ignored_by_git(folder: Path, paths: Iterable[Path]) -> set[Path]:
-    """None, where there is no git or no repository."""
+    """Those of `paths` that git ignores. Without git or a repository, that is none of them."""
     if shutil.which("git") is None:
         return set()
     asked = b"".join(os.fsencode(os.path.relpath(path, folder)) + b"\0" for path in paths)

@@ -17,48 +17,48 @@ _SIZES = {
 }
 
 
-class Miss(NamedTuple):
+class MissGoal(NamedTuple):
     goal: Term
     path: Path
     keyword: str
     reason: str
 
 
-class _Spot(NamedTuple):
+class _Reached(NamedTuple):
     term: Term
     path: Path
     embed: Callable[[Term], Term]
-    """Turns a goal for this spot into one for the whole value."""
+    """Turns a goal for this part into one for the whole value."""
 
 
-def misses(terms: Terms, root: Term) -> Iterator[Miss]:
+def misses(terms: Terms, root: Term) -> Iterator[MissGoal]:
     """The outermost first."""
-    pending = deque([_Spot(root, (), lambda goal: goal)])
+    pending = deque([_Reached(root, (), lambda goal: goal)])
     while pending:
-        spot = pending.popleft()
-        term = spot.term.data() if spot.term.op is Op.LAZY else spot.term
+        here = pending.popleft()
+        term = here.term.data() if here.term.op is Op.LAZY else here.term
         if term.kinds != kinds.EVERY_KIND:
             wanted = " or ".join(kinds.NAMES[kind] for kind in kinds.each_kind(term.kinds))
             other = terms.kind(kinds.EVERY_KIND & ~term.kinds)
-            yield Miss(spot.embed(other), spot.path, "type", f"is not of type {wanted}")
+            yield MissGoal(here.embed(other), here.path, "type", f"is not of type {wanted}")
         for part in term.conjuncts():
             rest = [terms.kind(term.kinds), *(one for one in term.conjuncts() if one is not part)]
             broken = terms.all([*rest, terms.negate(part)])
             if fault := _fault(terms, part):
-                yield Miss(spot.embed(broken), spot.path, *fault)
-            if len(spot.path) < _DEEPEST:
-                pending += _spots_within(terms, part, spot, broken)
+                yield MissGoal(here.embed(broken), here.path, *fault)
+            if len(here.path) < _DEEPEST:
+                pending += _within(terms, part, here, broken)
 
 
-def _spots_within(terms: Terms, part: Term, spot: _Spot, broken: Term) -> Iterator[_Spot]:
+def _within(terms: Terms, part: Term, here: _Reached, broken: Term) -> Iterator[_Reached]:
     if part.op is Op.ANY:
         for option in part.parts:
-            yield _Spot(option, spot.path, lambda goal: spot.embed(terms.all([broken, goal])))
+            yield _Reached(option, here.path, lambda goal: here.embed(terms.all([broken, goal])))
     elif part.op in (Op.PROPERTY, Op.ITEM, Op.ITEMS):
-        yield _Spot(
+        yield _Reached(
             part.parts[0],
-            (*spot.path, part.data),
-            lambda goal: spot.embed(terms.all([broken, terms.having(part.data, goal)])),
+            (*here.path, part.data),
+            lambda goal: here.embed(terms.all([broken, terms.having(part.data, goal)])),
         )
 
 
@@ -83,7 +83,7 @@ def _fault(terms: Terms, atom: Term) -> tuple[str, str] | None:
         case Op.EACH:
             return "additionalProperties", "has an invalid value under a free name"
         case Op.LIMIT:
-            return _limit_fault(kinds.EVERY_KIND & ~atom.sure, atom.data)
+            return _limit_fault(kinds.EVERY_KIND & ~atom.always_true_for, atom.data)
     return None
 
 

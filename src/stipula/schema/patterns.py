@@ -6,7 +6,7 @@ from functools import lru_cache
 import jsonschema_rs
 import regress
 
-from stipula.documents.limits import deep_recursion
+from stipula.documents.stack import stack_safe
 from stipula.schema.budget import Budget, OutOfBudget
 from stipula.schema.regular.automaton import Automaton
 from stipula.schema.regular.characters import LINE_END, contains
@@ -30,14 +30,14 @@ def is_pattern(pattern: str) -> bool:
 
 
 @lru_cache(maxsize=8192)
+@stack_safe
 def search(pattern: str, text: str) -> bool:
     """Whether `pattern` matches anywhere in `text`. Raises `OutOfBudget` rather than hang."""
     parsed = parse(pattern)
     if not parsed.is_exact:
         return _backtrack(pattern, text)
     automaton = Automaton(Budget(_STEPS))
-    with deep_recursion():
-        return automaton.accepts(automaton.searching(parsed.tree), text)
+    return automaton.accepts(automaton.searching(parsed.tree), text)
 
 
 def _backtrack(pattern: str, text: str) -> bool:

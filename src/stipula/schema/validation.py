@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 
 import jsonschema_rs
 
-from stipula.documents.limits import deep_recursion
 from stipula.documents.pointers import Json, to_pointer
+from stipula.documents.stack import cached_property, stack_safe
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.linked import Schema
 from stipula.schema.patterns import BACKTRACKING, search
-from stipula.schema.traversal import IN_PLACE_KEYWORDS, subschemas
+from stipula.schema.traversal import IN_PLACE_KEYWORDS, descendants, subschemas
 
 _MOST_VISITS = 2_000_000
 _MOST_VISITS_TO_EXPLAIN = 50_000
 _MOST_ERRORS = 100
+_UNEVALUATED = frozenset({"unevaluatedItems", "unevaluatedProperties"})
 
 
 @dataclass(frozen=True)
@@ -47,13 +47,9 @@ class Validator:
         return [Violation(to_pointer(e.instance_path), e.kind.name, e.message) for e in errors]
 
     @cached_property
-    def _document(self) -> Json:
-        return self._schema.standalone()
-
-    @cached_property
     def _compiled(self) -> jsonschema_rs.Validator:
         return jsonschema_rs.Draft202012Validator(
-            self._document,
+            self._schema.standalone(),
             validate_formats=self._formats,
             pattern_options=BACKTRACKING,
             offline=True,
@@ -62,12 +58,14 @@ class Validator:
     @cached_property
     def _revisits(self) -> bool:
         """jsonschema-rs remembers a reference's verdict, but not which parts it evaluated."""
-        return "'unevaluated" in repr(self._document)
+        roots = [self._schema.root, *map(self._schema.definitions.get, self._schema.reachable())]
+        return any(not _UNEVALUATED.isdisjoint(n) for root in roots for _, n in descendants(root))
 
     def _visits(self, value: Json) -> int:
         """How many subschemas a validator that remembers nothing may apply to one spot."""
         counts: dict[tuple[int, int], int] = {}
 
+        @stack_safe
         def count(node: Json, part: Json) -> int:
             key = (id(node), id(part))
             if key not in counts and isinstance(node, dict):
@@ -76,8 +74,7 @@ class Validator:
                 counts[key] = 1 + sum(here) + max(below, default=0)
             return counts.get(key, 1)
 
-        with deep_recursion():
-            return count(self._schema.root, value)
+        return count(self._schema.root, value)
 
     def _in_place(self, node: dict[str, Json]) -> Iterator[Json]:
         if "$ref" in node:

@@ -7,11 +7,11 @@ from copy import deepcopy
 from dataclasses import dataclass
 from itertools import islice
 
-from stipula.documents.limits import deep_recursion
 from stipula.documents.pointers import Json, to_pointer
+from stipula.documents.stack import stack_safe
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.linked import Schema
-from stipula.schema.logic.compiler import Compiler, Reading
+from stipula.schema.logic.compiler import CompileOptions, Compiler
 from stipula.schema.logic.kinds import BOOLEAN, EVERY_KIND, each_kind, identity
 from stipula.schema.logic.solver import Solver
 from stipula.schema.logic.terms import Op, Term, Terms
@@ -39,7 +39,7 @@ def example(schema: Schema) -> list[Json]:
     return valid_values(schema, 1)
 
 
-@deep_recursion()
+@stack_safe
 def valid_values(schema: Schema, limit: int = 20) -> list[Json]:
     """Distinct valid values: the smallest, then optional parts, choices and boundaries."""
     found: dict[object, Json] = {}
@@ -55,7 +55,7 @@ def valid_values(schema: Schema, limit: int = 20) -> list[Json]:
     return list(found.values())
 
 
-@deep_recursion()
+@stack_safe
 def near_misses(schema: Schema, limit: int = 20) -> list[NearMiss]:
     """Distinct invalid values, each with one fault, the outermost faults first."""
     found: dict[object, NearMiss] = {}
@@ -74,28 +74,28 @@ def near_misses(schema: Schema, limit: int = 20) -> list[NearMiss]:
     return list(found.values())
 
 
-@deep_recursion()
+@stack_safe
 def is_unsatisfiable(schema: Schema) -> bool:
     """True only with a proof that no value is valid."""
 
-    def is_empty(reading: Reading) -> bool:
-        solver, root = _compiled(schema, reading)
+    def is_empty(options: CompileOptions) -> bool:
+        solver, root = _compiled(schema, options)
         return solver.solve(root).is_empty
 
     try:
-        return all(is_empty(Reading(legacy_dependencies=is_on)) for is_on in (True, False))
+        return all(is_empty(CompileOptions(legacy_dependencies=is_on)) for is_on in (True, False))
     except OutOfBudget:
         return False
 
 
-def _compiled(schema: Schema, reading: Reading) -> tuple[Solver, Term]:
-    compiler = Compiler(Pool(), reading)
+def _compiled(schema: Schema, options: CompileOptions) -> tuple[Solver, Term]:
+    compiler = Compiler(Pool(), options)
     return Solver(compiler), compiler.term(compiler.pool.add(schema).node)
 
 
 def _prepared(schema: Schema) -> tuple[Solver, Term]:
-    solver, root = _compiled(schema, Reading(open_objects=True, examples=True))
-    return solver, root if solver.solve(root).found else root.plain
+    solver, root = _compiled(schema, CompileOptions(open_objects=True, examples=True))
+    return solver, root if solver.solve(root).found else root.unmarked
 
 
 def _probe(solver: Solver, goal: Term) -> list[Json]:
@@ -131,5 +131,5 @@ def _corners(terms: Terms, term: Term) -> Iterator[Term]:
         if part.op is Op.ENUM:
             yield from (terms.enum([one]) for one in islice(part.data.values(), _MEMBERS_PER_ENUM))
         elif part.op is Op.LIMIT and not part.data.is_exclusive:
-            kind = EVERY_KIND & ~part.sure
+            kind = EVERY_KIND & ~part.always_true_for
             yield terms.all([terms.kind(kind), terms.limit(kind, -part.data.sign, part.data.bound)])

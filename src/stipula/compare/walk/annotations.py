@@ -39,7 +39,7 @@ def of_slots(whole: Match, matched_kinds: int) -> Iterator[Edit]:
     slots = (whole.pair.old, whole.pair.new)
     # Where only one value is possible, a default can only repeat it.
     is_constant = all(
-        len(whole.compiler.outlines.of(slot.term).values or ()) == 1 for slot in slots
+        len(whole.compiler.summaries.of(slot.term).values or ()) == 1 for slot in slots
     )
     rows = [row for row in _OF_SLOTS if row.keyword != DEFAULT or not is_constant]
     yield from _edits(whole, rows, *map(_describing, slots))
@@ -76,7 +76,7 @@ def _holder(match: Match, row: _Row, parts: Sequence[Part]) -> Part | None:
     part = next((part for part in parts if row.keyword in part.node), None)
     if part is None or (row.is_flag and not part.node[row.keyword]):
         return None
-    is_checked = row.keyword == "format" and match.compiler.reading.formats
+    is_checked = row.keyword == "format" and match.compiler.options.formats
     return None if is_checked and part.node["format"] in formats.SAMPLES else part
 
 

@@ -58,7 +58,7 @@ def _conditions(match: Match, shape: Shape) -> dict[Term, _Condition]:
             condition = _Condition(
                 term, spot_of(part, "if"), "if/then condition", (then, otherwise)
             )
-            add(compiler.term(part.node["if"]).plain, condition)
+            add(compiler.term(part.node["if"]).unmarked, condition)
         for name, node in part.node.get("dependentSchemas", {}).items():
             inner, term = part.child("dependentSchemas", name), compiler.dependent(name, node)
             condition = _Condition(term, inner.spot, f"condition on {name}", ([inner], []))

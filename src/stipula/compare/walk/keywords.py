@@ -79,8 +79,8 @@ def _said(match: Match, shape: Shape) -> dict[_Row, _Said]:
         for keyword, term in match.compiler.keywords(part.node).items():
             row = _ROW_OF.get(keyword)
             is_open = row and row.kinds & match.kinds and (part, keyword) not in shape.chosen
-            if row and is_open and term.plain is not match.terms.true:
-                said.setdefault(row, {})[term.plain] = (part, keyword)
+            if row and is_open and term.unmarked is not match.terms.true:
+                said.setdefault(row, {})[term.unmarked] = (part, keyword)
     return said
 
 

@@ -88,7 +88,7 @@ class Match:
         """The receiver accepts more than the sender's `promise` allows."""
         terms, receiver = self.terms, self.flow(self.old, self.new)[1]
         unsent = [terms.negate(promise), terms.negate(self.pair.sender.term)]
-        goal = terms.all([receiver.term.plain, terms.kind(self.kinds), self.scope, *unsent])
+        goal = terms.all([receiver.term.unmarked, terms.kind(self.kinds), self.scope, *unsent])
         return Outcome(wording.SAFE_RULE[self.direction], "compatible", sentence, goal)
 
     def constraint_edit(

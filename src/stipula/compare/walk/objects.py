@@ -110,7 +110,7 @@ def _of_unlisted(
     slots = match.slots(lambda shape: _applying_to_unlisted(shape, patterns[shape]))
     if slots[0].term is slots[1].term and not slots[0].term.kinds:
         return
-    terms, among = match.terms, match.compiler.names
+    terms, among = match.terms, match.terms.names
     tests = [
         terms.negate(among((), shape.patterns)) if pattern is None else among((), [pattern])
         for shape, pattern in patterns.items()
@@ -137,7 +137,7 @@ def _extras_edit(match: Match, names: Term, slots: tuple[Slot, Slot], pattern: s
         "extras-changed",
         "compatible",
         lambda name: f"{fact(name)}. Senders that use only declared names are not affected.",
-        edit.outcomes[0].goal.plain,
+        edit.outcomes[0].goal.unmarked,
     )
     constraints = (pattern, *(slot.term for slot in slots))
     return replace(edit, constraints=constraints, outcomes=[*edit.outcomes, spared])

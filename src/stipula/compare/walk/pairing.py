@@ -11,7 +11,7 @@ _TELLING = {"pattern", "minimum", "maximum", "minLength", "maxLength", "items", 
 
 
 def tags_of(shape: Shape) -> dict[str, Values]:
-    return shape.shapes.compiler.outlines.of(shape.term).tags
+    return shape.shapes.compiler.summaries.of(shape.term).tags
 
 
 def discriminator(old: Sequence[Shape], new: Sequence[Shape]) -> str | None:

@@ -54,7 +54,7 @@ class Property:
 
     def _input_removal(self) -> list[Outcome]:
         rule, terms = "input-property-removed", self.match.terms
-        verdict: Verdict = "breaking" if self.match.compiler.reading.open_objects else "review"
+        verdict: Verdict = "breaking" if self.match.compiler.options.open_objects else "review"
         ignored = "{} was removed. Calls that send it still validate, but it may have no effect."
         return [
             self._mistyped(rule, "{} was removed, and calls that send it are rejected."),

@@ -67,7 +67,7 @@ class Shape:
         """What sets it apart from the other shapes of its slot."""
         compiler = self.shapes.compiler
         chosen = compiler.terms.all([compiler.term(branch.node) for branch in self.branches])
-        return (chosen if self.branches else self.term).plain
+        return (chosen if self.branches else self.term).unmarked
 
     @cached_property
     def properties(self) -> dict[str, Part]:
@@ -145,7 +145,7 @@ class Slot:
     def _split(self, shape: Shape, part: Part, keyword: str) -> Iterator[Shape]:
         compiler = self._shapes.compiler
         for index, node in enumerate(part.node[keyword]):
-            if not compiler.outlines.are_apart(shape.term, compiler.term(node)):
+            if not compiler.summaries.are_apart(shape.term, compiler.term(node)):
                 yield shape.plus(part.child(keyword, index), (part, keyword))
 
 

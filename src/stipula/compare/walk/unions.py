@@ -143,7 +143,7 @@ class _Union:
     def _sketch(self, shape: Shape) -> str:
         if name := name_of(shape):
             return f"the variant {name}"
-        if values := self._whole.compiler.outlines.of(shape.term).values:
+        if values := self._whole.compiler.summaries.of(shape.term).values:
             return _words(values)
         if self._whole.kinds & OBJECT and (names := shape.required or shape.properties):
             return f"an object with {wording.listed(names, 'and')}"

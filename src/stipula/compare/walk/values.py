@@ -24,7 +24,7 @@ def of_slots(whole: Match) -> tuple[list[Edit], int]:
     """The edits that no branch of a union can be blamed for, and the kinds left to compare."""
     terms, slots = whole.terms, (whole.pair.old, whole.pair.new)
     old, new = (_kinds(slot) for slot in slots)
-    if all(whole.compiler.outlines.of(slot.term).values is not None for slot in slots):
+    if all(whole.compiler.summaries.of(slot.term).values is not None for slot in slots):
         return list(_listed_edit(whole, EVERY_KIND)), 0
     edits = [_type_edit(whole, terms.kind(old), terms.kind(new))] if old != new else []
     shared = each_kind(old & new & ~NULL)
@@ -41,7 +41,7 @@ def differences(match: Match) -> Iterator[Edit]:
     if match.kinds & NUMBER and old is not new:
         yield _type_edit(match, old, new)
     if any(shape.having(*_LISTING) for shape in shapes):
-        tables = [match.compiler.outlines.of(shape.term).values for shape in shapes]
+        tables = [match.compiler.summaries.of(shape.term).values for shape in shapes]
         yield from _enum_edit(match, tables, [shape.parts for shape in shapes])
 
 
@@ -89,7 +89,7 @@ def _type_edit(match: Match, old: Term, new: Term) -> Edit:
 def _values(whole: Match, slot: Slot, kinds: int) -> Values | None:
     """All values of these kinds, if the slot lists them."""
     shapes = [shape for shape in slot.shapes if shape.term.kinds & kinds]
-    tables = [whole.compiler.outlines.of(shape.term).values for shape in shapes]
+    tables = [whole.compiler.summaries.of(shape.term).values for shape in shapes]
     if None in tables:
         return None
     values = (value for table in tables for value in (table or {}).values())
@@ -106,7 +106,7 @@ def _enum_edit(
     match: Match, tables: list[Values | None], parts: list[Sequence[Part]]
 ) -> Iterator[Edit]:
     terms, wholes = match.terms, [match.old.term, match.new.term]
-    if wholes[0].plain is wholes[1].plain:
+    if wholes[0].unmarked is wholes[1].unmarked:
         return
     lists = [terms.true if table is None else terms.enum(table.values()) for table in tables]
     # Over whole slots this edit is the only one for its kinds, so it answers for all constraints.

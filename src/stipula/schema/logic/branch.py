@@ -35,14 +35,14 @@ class Branch:
         """Take `term` to be true. False if that is plainly impossible."""
         pending, kind, facts = [term], self.kind, self._facts
         for term in pending:
-            plain = term.plain
-            if not term.kinds & kind or plain.negation in facts:
+            unmarked = term.unmarked
+            if not term.kinds & kind or unmarked.negation in facts:
                 return False
             if term in self._assumed:
                 continue
             self._assumed.add(term)
-            facts.add(plain)
-            if term.sure & kind and plain is term:
+            facts.add(unmarked)
+            if term.always_true_for & kind and unmarked is term:
                 continue
             if term.op is Op.ALL:
                 pending += term.parts
@@ -52,7 +52,7 @@ class Branch:
                 pending.append(term.data())
             elif term.op is Op.NOT and term.parts[0].op is Op.LAZY:
                 pending.append(self.terms.negate(term.parts[0].data()))
-            elif term.sure & kind == 0 or plain is self.terms.true:
+            elif term.always_true_for & kind == 0 or unmarked is self.terms.true:
                 self.atoms.append(term)
         return True
 
@@ -62,7 +62,7 @@ class Branch:
         while not is_settled:
             is_settled = True
             for choice, members in list(self.choices.items()):
-                if choice.plain is not choice and any(map(self.has, members)):
+                if choice.unmarked is not choice and any(map(self.has, members)):
                     del self.choices[choice]
                 elif len(options := self.options(choice, most=2)) < 2:
                     del self.choices[choice]
@@ -74,7 +74,7 @@ class Branch:
     def options(self, choice: Term, most: int | None = None) -> list[Term]:
         kind, facts, found = self.kind, self._facts, []
         for one in self.choices[choice]:
-            if one.kinds & kind and one.plain.negation not in facts:
+            if one.kinds & kind and one.unmarked.negation not in facts:
                 found.append(one)
                 if len(found) == most:
                     break
@@ -87,7 +87,7 @@ class Branch:
         if term.op is Op.ANY:
             return any(map(self.has, term.parts))
         for part in term.conjuncts():
-            is_given = part.plain is part and part.sure & self.kind
+            is_given = part.unmarked is part and part.always_true_for & self.kind
             if not is_given and part not in self._assumed:
                 return False
         return True

@@ -1,18 +1,28 @@
 """Turns subschemas into terms, keyword by keyword."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
 from stipula.documents.pointers import Json
+from stipula.documents.stack import stack_safe
 from stipula.schema import formats
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.dialects import KEYWORDS
-from stipula.schema.logic import senders
 from stipula.schema.logic.evaluated import Evaluated
-from stipula.schema.logic.kinds import ARRAY, BY_NAME, NUMBER, OBJECT, STRING, exact
-from stipula.schema.logic.outlines import Outlines
+from stipula.schema.logic.kinds import (
+    ARRAY,
+    BY_NAME,
+    CONTAINERS,
+    NUMBER,
+    OBJECT,
+    STRING,
+    exact,
+    kind_of,
+)
+from stipula.schema.logic.open_objects import DECLARING, declaration_of, mark_possible
+from stipula.schema.logic.summaries import Summaries
 from stipula.schema.logic.terms import Op, Term, Terms
 from stipula.schema.pool import Pool
 from stipula.schema.traversal import IN_PLACE_KEYWORDS, subschemas
@@ -28,11 +38,11 @@ _MOST_OVERLAPS = 20_000
 
 
 @dataclass(frozen=True)
-class Reading:
+class CompileOptions:
     """The choices that the specification leaves to a reader."""
 
     open_objects: bool = False
-    """Values use only declared names in open objects. See `senders`."""
+    """Values use only declared names in open objects. See `open_objects`."""
     formats: bool = False
     legacy_dependencies: bool = True
     examples: bool = False
@@ -40,12 +50,19 @@ class Reading:
 
 
 class Compiler:
-    def __init__(self, pool: Pool, reading: Reading) -> None:
+    """Gives the `Term` that each subschema of a pool means: true of just its valid values.
+
+    Each keyword is a row of `_KEYWORDS`. A reference is replaced by its target's term, except
+    that a recursive one below a property or an item stays lazy until the search needs it.
+    Subschemas that mean the same get the same term, in one version of a contract or in two.
+    """
+
+    def __init__(self, pool: Pool, options: CompileOptions) -> None:
         self.pool = pool
-        self.reading = reading
+        self.options = options
         self.terms = Terms()
-        self.outlines = Outlines()
-        self.evaluated = Evaluated(self)
+        self.summaries = Summaries()
+        self.evaluated = Evaluated(self.terms, self.term, self.child, pool.target)
         self.met_legacy_dependencies = False
         self._compiled: dict[int | str, _Compiled] = {}
 
@@ -65,11 +82,7 @@ class Compiler:
             return self.terms.lazy(self._identity(node), partial(self.term, node))
         return self.term(node)
 
-    def names(self, names: Iterable[str], patterns: Iterable[str] = ()) -> Term:
-        """The strings that are among `names` or match one of `patterns`."""
-        matching = [self.terms.atom(Op.PATTERN, STRING, pattern) for pattern in patterns]
-        return self.terms.any([self.terms.enum(names), *matching])
-
+    @stack_safe
     def _compile(self, node: Node) -> _Compiled:
         key = self._identity(node)
         compiled = self._compiled.get(key) or self._translate(node)
@@ -78,7 +91,7 @@ class Compiler:
 
     def _identity(self, node: Node) -> int | str:
         """Most small subschemas differ only in their prose, and are translated once."""
-        if "properties" in node or self.reading.examples:
+        if "properties" in node or self.options.examples:
             return id(node)
         return repr([entry for entry in node.items() if entry[0] in KEYWORDS])
 
@@ -90,9 +103,28 @@ class Compiler:
         }
         if "oneOf" in node:
             parts[EXCLUSIVE] = _no_two(self, node["oneOf"])
-        if marks := senders.marks(self, node, parts):
+        if marks := self._marks(node, parts):
             parts[MARKS] = self.terms.all(marks)
         return self.terms.all(parts.values()), parts
+
+    def _marks(self, node: Node, keywords: dict[str, Term]) -> list[Term]:
+        terms = self.terms
+        found = [terms.mark(Op.HINT, hint) for hint in _hints(node, self.options.examples)]
+        if not self.options.open_objects:
+            return found
+        if not DECLARING.isdisjoint(node):
+            found.append(terms.mark(Op.DECLARES, declaration_of(terms, node, keywords)))
+        for keyword in ("not", "if"):
+            if keyword in node:
+                found.append(mark_possible(terms, self.term(node[keyword]), is_mention=True))
+        if "contains" in node:
+            held = terms.atom(Op.ITEMS, ARRAY, 0, self.child(node["contains"]))
+            found.append(mark_possible(terms, held, is_mention=False))
+        if "anyOf" in node:
+            branches = [term for term in map(self.term, node["anyOf"]) if term.kinds & CONTAINERS]
+            met = {term: None for pair in self.summaries.overlapping(branches) for term in pair}
+            found += [mark_possible(terms, term, is_mention=False) for term in met]
+        return found
 
     def _recurses(self, node: Json) -> bool:
         if not isinstance(node, dict):
@@ -108,7 +140,7 @@ class Compiler:
         if then is otherwise:
             return then
         return terms.any(
-            [terms.all([terms.negate(test), otherwise]), terms.all([test.plain, then])]
+            [terms.all([terms.negate(test), otherwise]), terms.all([test.unmarked, then])]
         )
 
     def dependent(self, name: str, needs: Json) -> Term:
@@ -116,6 +148,17 @@ class Compiler:
         is_list = isinstance(needs, list)
         then = terms.all(map(terms.required, needs)) if is_list else self.term(needs)
         return self.conditional(terms.having(name, terms.true), then, terms.true)
+
+
+def _hints(node: Node, with_examples: bool) -> list[Json]:
+    hints = []
+    if with_examples:
+        examples = node.get("examples")
+        hints += examples[:1] if isinstance(examples, list) else []
+        hints += [node["default"]] if node.get("default") is not None else []
+    if "format" in node and node["format"] in formats.SAMPLES:
+        hints.append(formats.SAMPLES[node["format"]])
+    return [(kind_of(hint), hint) for hint in hints if not kind_of(hint) & CONTAINERS]
 
 
 def _type(compiler: Compiler, value: Json, node: Node) -> Term:
@@ -136,7 +179,7 @@ def _limit(kind: int, sign: int, is_exclusive: bool = False) -> "_Keyword":
 
 
 def _format(compiler: Compiler, name: Json, node: Node) -> Term:
-    is_checked = compiler.reading.formats and name in formats.SAMPLES
+    is_checked = compiler.options.formats and name in formats.SAMPLES
     names = (name, *formats.WIDER.get(name, ())) if is_checked else ()
     return compiler.terms.all(compiler.terms.atom(Op.FORMAT, STRING, name) for name in names)
 
@@ -152,7 +195,7 @@ def _items(compiler: Compiler, part: Json, node: Node) -> Term:
 
 
 def _contains(compiler: Compiler, part: Json, node: Node) -> Term:
-    terms, item = compiler.terms, compiler.child(part).plain
+    terms, item = compiler.terms, compiler.child(part).unmarked
     least = int(node.get("minContains", 1))
     enough = terms.atom(Op.CONTAINS, ARRAY, least, item) if least else terms.true
     if "maxContains" not in node:
@@ -169,13 +212,13 @@ def _properties(compiler: Compiler, parts: Json, node: Node) -> Term:
 
 def _pattern_properties(compiler: Compiler, parts: Json, node: Node) -> Term:
     return compiler.terms.all(
-        compiler.terms.each(compiler.names((), [pattern]), compiler.child(part))
+        compiler.terms.each(compiler.terms.names((), [pattern]), compiler.child(part))
         for pattern, part in parts.items()
     )
 
 
 def _additional_properties(compiler: Compiler, part: Json, node: Node) -> Term:
-    declared = compiler.names(node.get("properties", ()), node.get("patternProperties", ()))
+    declared = compiler.terms.names(node.get("properties", ()), node.get("patternProperties", ()))
     return compiler.terms.each(compiler.terms.negate(declared), compiler.child(part))
 
 
@@ -189,7 +232,7 @@ def _dependents(compiler: Compiler, table: Json, node: Node) -> Term:
 
 def _legacy_dependencies(compiler: Compiler, table: Json, node: Node) -> Term:
     compiler.met_legacy_dependencies = True
-    return _dependents(compiler, table if compiler.reading.legacy_dependencies else {}, node)
+    return _dependents(compiler, table if compiler.options.legacy_dependencies else {}, node)
 
 
 def _if(compiler: Compiler, test: Json, node: Node) -> Term:
@@ -203,7 +246,7 @@ def _union(compiler: Compiler, branches: Json, node: Node) -> Term:
 
 def _no_two(compiler: Compiler, branches: list[Json]) -> Term:
     terms = compiler.terms
-    overlaps = compiler.outlines.overlapping([compiler.term(branch) for branch in branches])
+    overlaps = compiler.summaries.overlapping([compiler.term(branch) for branch in branches])
     pairs = list(islice(overlaps, _MOST_OVERLAPS + 1))
     if len(pairs) > _MOST_OVERLAPS:
         raise OutOfBudget("a oneOf has too many branches that may overlap")

@@ -19,19 +19,19 @@ Found = tuple[Json] | None
 
 class Answer(NamedTuple):
     found: Found = None
-    doubt: str | None = None
+    unknown_reason: str | None = None
     """Why there may be a value although none was found."""
 
     @property
     def is_empty(self) -> bool:
-        return self.found is None and self.doubt is None
+        return self.found is None and self.unknown_reason is None
 
 
 @dataclass(slots=True)
 class _Frame:
     relies_on: int
     """The position of the earliest goal that it has taken to have no value."""
-    doubt: str | None = None
+    unknown_reason: str | None = None
 
 
 class Goals:
@@ -47,11 +47,11 @@ class Goals:
 
     def abandon(self, goal: Term, reason: str) -> Answer:
         self._assumed.clear()
-        self._answers[goal] = Answer(doubt=reason)
+        self._answers[goal] = Answer(unknown_reason=reason)
         return self._answers[goal]
 
-    def doubt(self, reason: str) -> None:
-        self._frame.doubt = self._frame.doubt or reason
+    def give_up(self, reason: str) -> None:
+        self._frame.unknown_reason = self._frame.unknown_reason or reason
 
     def find(self, goal: Term) -> Found:
         if goal not in self._answers and goal not in self._assumed:
@@ -59,9 +59,9 @@ class Goals:
         if goal in self._assumed:
             self._frame.relies_on = min(self._frame.relies_on, self._assumed[goal])
             return None
-        found, doubt = self._answers[goal]
-        if doubt:
-            self.doubt(doubt)
+        found, unknown_reason = self._answers[goal]
+        if unknown_reason:
+            self.give_up(unknown_reason)
         return found
 
     def _pursue(self, goal: Term) -> None:
@@ -72,7 +72,7 @@ class Goals:
             found = self._search(goal)
         finally:
             self._frame = outer
-        answer = Answer(found, None if found else frame.doubt)
+        answer = Answer(found, None if found else frame.unknown_reason)
         if answer.is_empty and frame.relies_on < position:
             outer.relies_on = min(outer.relies_on, frame.relies_on)
             return

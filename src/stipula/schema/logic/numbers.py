@@ -5,16 +5,13 @@ from fractions import Fraction
 from functools import reduce
 from itertools import count, islice
 from math import gcd, lcm
-from typing import TYPE_CHECKING
 
 from stipula.schema.logic.branch import Branch
 from stipula.schema.logic.goals import Found
 from stipula.schema.logic.kinds import Exact, exact
 from stipula.schema.logic.limits import limits_of, multiples_within
+from stipula.schema.logic.search import Search
 from stipula.schema.logic.terms import Limit, Op
-
-if TYPE_CHECKING:
-    from stipula.schema.logic.solver import Solver
 
 _ROUND_STEPS: tuple[Exact, ...] = (1, Fraction(1, 2), Fraction(1, 4), Fraction(1, 10))
 _EXACT_IN_A_FLOAT = 2**53
@@ -22,7 +19,7 @@ _TRIES_PER_STEP = 12
 _UNWRITABLE = "only a number with more digits than a float holds would show a difference"
 
 
-def find(solver: "Solver", branch: Branch) -> Found:
+def find(search: Search, branch: Branch) -> Found:
     limits = limits_of(branch)
     multiples = list(branch.literals(Op.MULTIPLE))
     divisors = [atom.data for atom, is_true in multiples if is_true]
@@ -32,11 +29,11 @@ def find(solver: "Solver", branch: Branch) -> Found:
 
     def first_among(candidates: Iterator[Exact]) -> Found:
         for number in candidates:
-            solver.budget.spend()
-            if solver.satisfies(branch, number):
+            search.budget.spend()
+            if search.satisfies(branch, number):
                 if found := _written(number):
                     return found
-                solver.doubt(_UNWRITABLE)
+                search.give_up(_UNWRITABLE)
         return None
 
     for round_step in _round_steps(limits):
@@ -53,7 +50,7 @@ def find(solver: "Solver", branch: Branch) -> Found:
         candidates = _multiples(limits, Fraction(1, 10**digits))
         if found := first_among(islice(candidates, _TRIES_PER_STEP)):
             return found
-    solver.doubt(_UNWRITABLE)
+    search.give_up(_UNWRITABLE)
     return None
 
 

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from itertools import count
 
 from stipula.documents.pointers import Json
+from stipula.documents.stack import stack_safe
 from stipula.schema.budget import Budget, OutOfBudget
-from stipula.schema.logic import arrays, numbers, objects, senders, strings
+from stipula.schema.logic import arrays, numbers, objects, open_objects, strings
 from stipula.schema.logic.branch import Branch
 from stipula.schema.logic.compiler import Compiler
+from stipula.schema.logic.evaluator import TOO_LARGE, Evaluator
 from stipula.schema.logic.goals import Answer, Found, Goals
 from stipula.schema.logic.kinds import (
     ARRAY,
@@ -22,8 +24,8 @@ from stipula.schema.logic.kinds import (
     each_kind,
     kind_of,
 )
+from stipula.schema.logic.search import Search
 from stipula.schema.logic.terms import Op, Term
-from stipula.schema.logic.truth import TOO_LARGE, Truth
 
 STEPS = 400_000
 _STEPS_PER_CHARACTER = 2
@@ -35,7 +37,7 @@ _MOST_MISSES = 20
 class _Theory:
     """How to find a value of one kind from atoms alone."""
 
-    find: Callable[["Solver", Branch], Found] | None = None
+    find: Callable[[Search, Branch], Found] | None = None
     candidates: Callable[[], Iterator[Json]] = lambda: iter(())
 
 
@@ -49,23 +51,34 @@ _THEORIES = {
 }
 
 
-class Solver:
+class Solver(Search):
+    """Answers whether any value satisfies a term: with a value, a proof of none, or neither.
+
+    It takes one kind of value at a time, lets that kind's theory build a value from the atoms
+    alone, and splits on a disjunction only if that value gets it wrong. Each question has a budget
+    of steps, so every machine gives the same answer. Answers are kept for later questions, which
+    ties a solver to one thread.
+    """
+
     def __init__(self, compiler: Compiler) -> None:
         self.compiler = compiler
         self.terms = compiler.terms
         self.budget = Budget(STEPS)
-        self.truth = Truth(self.budget)
-        self.holds = self.truth.holds
+        self.evaluator = Evaluator(self.budget)
         self._failures = 0
         self._goals = Goals(self._search_kinds)
-        self._companions: dict[tuple[Term, bool], senders.Companion] = {}
+        self._possible_subschemas: dict[tuple[Term, bool], open_objects.PossibleSubschema] = {}
         self._built: dict[tuple[object, ...], Found] = {}
 
     def solve(self, term: Term) -> Answer:
         """One question, with a budget of its own."""
         answer = self._ask(term)
         # Marks only rule values out, and a proof without them may be much shorter.
-        if answer.doubt and term.plain is not term and self._ask(term.plain).is_empty:
+        if (
+            answer.unknown_reason
+            and term.unmarked is not term
+            and self._ask(term.unmarked).is_empty
+        ):
             return Answer()
         return answer
 
@@ -77,8 +90,8 @@ class Solver:
             self._failures += 1
             reason = str(error) if isinstance(error, OutOfBudget) else "the search went too deep"
             return self._goals.abandon(term, reason)
-        is_too_large = answer.found and self.truth.is_too_large(answer.found[0])
-        return Answer(doubt=TOO_LARGE) if is_too_large else answer
+        is_too_large = answer.found and self.evaluator.is_too_large(answer.found[0])
+        return Answer(unknown_reason=TOO_LARGE) if is_too_large else answer
 
     def check(self, term: Term, value: Json) -> bool:
         """`holds` as a question of its own. May raise `OutOfBudget`."""
@@ -91,19 +104,16 @@ class Solver:
         self.budget.left = max(steps >> self._failures, _FEWEST_STEPS)
 
     def find(self, term: Term) -> Found:
-        """A question within a question. None proves nothing once `doubt` has been called."""
         return self._goals.find(term) if term.kinds else None
 
-    def doubt(self, reason: str) -> None:
-        """Say that a part of the search was given up."""
-        self._goals.doubt(reason)
+    def give_up(self, reason: str) -> None:
+        self._goals.give_up(reason)
 
     def distinct(self, term: Term) -> Iterator[Json]:
-        """The values of `term`, one by one."""
         terms, seen = self.terms, list[Json]()
         unseen = term
         while found := self.find(unseen):
-            seen.append(self.truth.comparable(found[0]))
+            seen.append(self.evaluator.comparable(found[0]))
             yield found[0]
             misses, known = 0, terms.enum(seen)
             for candidate in _THEORIES[kind_of(found[0])].candidates():
@@ -116,22 +126,24 @@ class Solver:
             self.budget.spend(len(seen) // 4)
             unseen = terms.all([term, terms.negate(terms.enum(seen))])
 
+    def holds(self, term: Term, value: Json) -> bool:
+        return self.evaluator.holds(term, value)
+
     def satisfies(self, branch: Branch, value: Json) -> bool:
         return all(self.holds(atom, value) for atom in branch.atoms)
 
-    def companions(self, branch: Branch) -> list[senders.Companion]:
-        """What might apply to the value besides the branch's atoms."""
-        keys = [(choice, True) for choice in branch.choices if choice.plain is not choice]
+    def possible_subschemas(self, branch: Branch) -> list[open_objects.PossibleSubschema]:
+        keys = [(choice, True) for choice in branch.choices if choice.unmarked is not choice]
         if marks := [mark for mark in branch.atoms if mark.op is Op.MAY]:
             known = self.terms.all([self.terms.kind(branch.kind), *branch.atoms])
-            are_apart = self.compiler.outlines.are_apart
+            are_apart = self.compiler.summaries.are_apart
             keys += [
                 (m.parts[0], m.data) for m in marks if m.data or not are_apart(known, *m.parts)
             ]
         for key in keys:
-            if key not in self._companions:
-                self._companions[key] = senders.companion(*key)
-        return [self._companions[key] for key in keys]
+            if key not in self._possible_subschemas:
+                self._possible_subschemas[key] = open_objects.possible_subschema(*key)
+        return [self._possible_subschemas[key] for key in keys]
 
     def _search_kinds(self, term: Term) -> Found:
         for kind in each_kind(term.kinds):
@@ -140,6 +152,7 @@ class Solver:
                 return found
         return None
 
+    @stack_safe
     def _search(self, branch: Branch, failures: Counter[Term]) -> Found:
         """Build a value from the atoms alone, and split only on a choice that it gets wrong."""
         found, atoms = None, -1
@@ -165,17 +178,17 @@ class Solver:
 
     def _next_choice(self, branch: Branch, value: Json, failures: Counter[Term]) -> Term | None:
         choices = branch.choices
-        if wrong := [choice for choice in choices if not self.holds(choice.plain, value)]:
+        if wrong := [choice for choice in choices if not self.holds(choice.unmarked, value)]:
             choices.update({choice: tuple(branch.options(choice)) for choice in wrong})
             return min(wrong, key=lambda choice: len(choices[choice]) / (1 + failures[choice]))
-        return next((choice for choice in choices if choice.plain is not choice), None)
+        return next((choice for choice in choices if choice.unmarked is not choice), None)
 
     def _try_option(
         self, branch: Branch, choice: Term, value: Json, failures: Counter[Term]
     ) -> Found:
         """Follow one option of `choice`, and strike it from `branch`."""
         options = branch.options(choice)
-        option = next((one for one in options if self.holds(one.plain, value)), options[0])
+        option = next((one for one in options if self.holds(one.unmarked, value)), options[0])
         branch.choices[choice] = tuple(other for other in options if other is not option)
         inner = branch.copy()
         del inner.choices[choice]
@@ -189,19 +202,23 @@ class Solver:
             return None
         if any(self.holds(enum, value) for enum, _ in branch.literals(Op.ENUM)):
             return self.terms.negate(self.terms.spelled_out(value))
-        return objects.excuse_for_names(self, branch, value) if branch.kind == OBJECT else None
+        return (
+            objects.undeclared_name_constraint(self, branch, value)
+            if branch.kind == OBJECT
+            else None
+        )
 
     def _pick(self, branch: Branch, enum: Term) -> Found:
         for value in (*_hints(branch), *enum.data.values()):
             self.budget.spend()
             fits = kind_of(value) == branch.kind and self.satisfies(branch, value)
-            if fits and all(self.holds(choice.plain, value) for choice in branch.choices):
+            if fits and all(self.holds(choice.unmarked, value) for choice in branch.choices):
                 return (value,)
         return None
 
     def _from_atoms(self, branch: Branch) -> Found:
         # Goals that differ only in their choices share this value, and all that is known of it.
-        key = (branch.kind, *branch.atoms, *(c for c in branch.choices if c.plain is not c))
+        key = (branch.kind, *branch.atoms, *(c for c in branch.choices if c.unmarked is not c))
         if key not in self._built and (found := self._build(branch)):
             self._built[key] = found
         return self._built.get(key)
@@ -212,10 +229,6 @@ class Solver:
             if self.satisfies(branch, value):
                 return (value,)
         return theory.find(self, branch) if theory.find else None
-
-    def too_large(self) -> Found:
-        self.doubt(TOO_LARGE)
-        return None
 
 
 def _hints(branch: Branch) -> list[Json]:

@@ -3,18 +3,16 @@
 from collections.abc import Iterator
 from itertools import count, islice, product
 from string import ascii_lowercase
-from typing import TYPE_CHECKING
 
 from stipula.schema import formats
 from stipula.schema.logic.branch import Branch
+from stipula.schema.logic.evaluator import TOO_LARGE
 from stipula.schema.logic.goals import Found
 from stipula.schema.logic.limits import lengths_of
+from stipula.schema.logic.search import Search
 from stipula.schema.logic.terms import Op
 from stipula.schema.regular.automaton import Automaton, State
 from stipula.schema.regular.syntax import exactly, parse
-
-if TYPE_CHECKING:
-    from stipula.schema.logic.solver import Solver
 
 LONGEST = 2**21
 _GUESSES = ("ab", "aa", "ba", "abc", "0", "A", "a b", "-", " ", "a/b", "%", "[", "\n", "")
@@ -25,31 +23,31 @@ def short_words() -> Iterator[str]:
         yield from map("".join, product(ascii_lowercase, repeat=length))
 
 
-def find(solver: "Solver", branch: Branch) -> Found:
+def find(search: Search, branch: Branch) -> Found:
     lengths = lengths_of(branch)
     if not lengths:
         return None
     if lengths.start <= LONGEST:
         plainest = "a" * max(lengths.start, 1)
-        if solver.satisfies(branch, plainest):
+        if search.satisfies(branch, plainest):
             return (plainest,)
-    language = _Language(solver, branch, lengths)
+    language = _Language(search, branch, lengths)
     text = language.member()
-    if text is None or solver.satisfies(branch, text):
+    if text is None or search.satisfies(branch, text):
         return None if text is None else (text,)
     for guess in language.guesses(text):
-        if solver.satisfies(branch, guess):
+        if search.satisfies(branch, guess):
             return (guess,)
-    solver.doubt(language.obstacle())
+    search.give_up(language.obstacle())
     return None
 
 
 class _Language:
     """The strings that meet all that is regular in a branch."""
 
-    def __init__(self, solver: "Solver", branch: Branch, lengths: range) -> None:
-        self._solver, self._branch, self._lengths = solver, branch, lengths
-        self._automaton = Automaton(solver.budget)
+    def __init__(self, search: Search, branch: Branch, lengths: range) -> None:
+        self._search, self._branch, self._lengths = search, branch, lengths
+        self._automaton = Automaton(search.budget)
         self._patterns = [(atom.data, is_true) for atom, is_true in branch.literals(Op.PATTERN)]
         regular = [self._matching(*entry) for entry in self._patterns if parse(entry[0]).is_exact]
         self._state = self._automaton.every(regular)
@@ -107,7 +105,7 @@ class _Language:
         if text is None or len(text) >= least:
             return text
         if least > LONGEST:
-            self._solver.too_large()
+            self._search.give_up(TOO_LARGE)
             return None
         for padded in (self._padded(text), text.rjust(least, text[0])):
             if self._automaton.accepts(state, padded):

@@ -5,12 +5,14 @@ from enum import IntEnum, auto
 from typing import Any, NamedTuple
 
 from stipula.documents.pointers import Json
+from stipula.documents.stack import stack_safe
 from stipula.schema.logic.kinds import (
     ARRAY,
     BOOLEAN,
     EVERY_KIND,
     NULL,
     OBJECT,
+    STRING,
     Exact,
     identity,
     kind_of,
@@ -39,7 +41,7 @@ class Op(IntEnum):
     REQUIRED = auto()
     PROPERTY = auto()  # the property `data`, if there is one, is parts[0]
     EACH = auto()  # every property whose name is parts[0] is parts[1]
-    # Marks are true of everything, but steer the search. See `senders`.
+    # Marks are true of everything, but steer the search. See `open_objects`.
     HINT = auto()
     DECLARES = auto()
     MAY = auto()
@@ -63,17 +65,26 @@ class Limit(NamedTuple):
 
 
 class Term:
-    __slots__ = ("data", "kinds", "negation", "op", "parts", "plain", "sure")
+    """A formula that is true or false of each JSON value, such as "a number of at most 9".
 
-    def __init__(self, op: Op, data: Any, parts: tuple["Term", ...], kinds: int, sure: int) -> None:
+    `op` says what sort of formula it is, `data` holds its bound, name or pattern, and `parts` are
+    its subformulas. Only `Terms` makes them, and it makes each formula once, so `is` compares two.
+    A term never changes its meaning.
+    """
+
+    __slots__ = ("always_true_for", "data", "kinds", "negation", "op", "parts", "unmarked")
+
+    def __init__(
+        self, op: Op, data: Any, parts: tuple["Term", ...], kinds: int, always_true_for: int
+    ) -> None:
         self.op = op
         self.data = data
         self.parts = parts
         self.kinds = kinds
         """It is false of every value of another kind."""
-        self.sure = sure
+        self.always_true_for = always_true_for
         """It is true of every value of these kinds."""
-        self.plain = self
+        self.unmarked = self
         """The same without marks."""
         self.negation: Term | None = None
 
@@ -91,10 +102,10 @@ class Terms:
 
     def all(self, terms: Iterable[Term]) -> Term:
         parts: dict[Term, None] = {}
-        kinds = sure = stated = EVERY_KIND
+        kinds = always_true_for = stated = EVERY_KIND
         for term in terms:
             kinds &= term.kinds
-            sure &= term.sure
+            always_true_for &= term.always_true_for
             last = term
             if term.op is not _ALL:
                 parts[term] = None
@@ -110,24 +121,24 @@ class Terms:
             if len(parts) == 1 and (only := next(iter(parts))).op is Op.ENUM:
                 return self.enum(value for value in only.data.values() if kind_of(value) & kinds)
             parts[self.kind(stated)] = None
-        return self._join(Op.ALL, parts, kinds, sure) if parts else self.true
+        return self._join(Op.ALL, parts, kinds, always_true_for) if parts else self.true
 
     def any(self, terms: Iterable[Term]) -> Term:
         parts: dict[Term, None] = {}
-        kinds = sure = 0
+        kinds = always_true_for = 0
         for term in terms:
             if term is self.true:
                 return term
             kinds |= term.kinds
-            sure |= term.sure
+            always_true_for |= term.always_true_for
             parts.update(dict.fromkeys(term.parts if term.op is Op.ANY else (term,)))
         if len(enums := [part for part in parts if part.op is Op.ENUM]) > 1:
             merged = self.enum(value for enum in enums for value in enum.data.values())
             parts = dict.fromkeys([merged, *(part for part in parts if part.op is not Op.ENUM)])
-        return self._join(Op.ANY, parts, kinds, sure) if parts else self.false
+        return self._join(Op.ANY, parts, kinds, always_true_for) if parts else self.false
 
     def negate(self, term: Term) -> Term:
-        term = term.plain
+        term = term.unmarked
         if term.negation is None:
             negation = term.negation = self._negation(term)
             negation.negation = negation.negation or term
@@ -141,9 +152,11 @@ class Terms:
     def enum(self, values: Iterable[Json]) -> Term:
         table = {identity(value): value for value in values}
         kinds = sum({kind_of(value) for value in table.values()})
-        sure = kinds & NULL | BOOLEAN * ((BOOLEAN, True) in table and (BOOLEAN, False) in table)
+        always_true_for = kinds & NULL | BOOLEAN * (
+            (BOOLEAN, True) in table and (BOOLEAN, False) in table
+        )
         key = (Op.ENUM, frozenset(table))
-        return self._make(key, Op.ENUM, table, (), kinds, sure) if table else self.false
+        return self._make(key, Op.ENUM, table, (), kinds, always_true_for) if table else self.false
 
     def atom(self, op: Op, kind: int, data: Hashable = None, *parts: Term) -> Term:
         key = (op, kind, data, parts)
@@ -151,25 +164,30 @@ class Terms:
             if op is not Op.CONTAINS and parts and parts[-1] is self.true:
                 return self.true
             term = self._make(key, op, data, parts, EVERY_KIND, EVERY_KIND & ~kind)
-            if parts and parts[-1].plain is not parts[-1]:
-                term.plain = self.atom(op, kind, data, *parts[:-1], parts[-1].plain)
+            if parts and parts[-1].unmarked is not parts[-1]:
+                term.unmarked = self.atom(op, kind, data, *parts[:-1], parts[-1].unmarked)
         return term
 
     def mark(self, op: Op, data: Hashable, *parts: Term) -> Term:
         term = self._make((op, data, parts), op, data, parts, EVERY_KIND, EVERY_KIND)
-        term.plain = self.true
+        term.unmarked = self.true
         return term
 
     def lazy(self, key: Hashable, build: Any) -> Term:
         """The term that `build()` will return."""
         term = self._make((Op.LAZY, key), Op.LAZY, build, (), EVERY_KIND, 0)
-        term.plain = self._make(
-            (Op.LAZY, key, 0), Op.LAZY, lambda: build().plain, (), EVERY_KIND, 0
+        term.unmarked = self._make(
+            (Op.LAZY, key, 0), Op.LAZY, lambda: build().unmarked, (), EVERY_KIND, 0
         )
         return term
 
     def limit(self, kind: int, sign: int, bound: Exact, is_exclusive: bool = False) -> Term:
         return self.atom(Op.LIMIT, kind, Limit(sign, bound, is_exclusive))
+
+    def names(self, names: Iterable[str], patterns: Iterable[str] = ()) -> Term:
+        """The strings that are among `names` or match one of `patterns`."""
+        matching = [self.atom(Op.PATTERN, STRING, pattern) for pattern in patterns]
+        return self.any([self.enum(names), *matching])
 
     def required(self, name: str) -> Term:
         return self.atom(Op.REQUIRED, OBJECT, name)
@@ -178,7 +196,7 @@ class Terms:
         return self.atom(Op.PROPERTY, OBJECT, name, self.false)
 
     def each(self, names: Term, value: Term) -> Term:
-        return self.atom(Op.EACH, OBJECT, None, names.plain, value)
+        return self.atom(Op.EACH, OBJECT, None, names.unmarked, value)
 
     def having(self, step: str | int, value: Term) -> Term:
         """A container with `value` under this name or at this index."""
@@ -195,6 +213,7 @@ class Terms:
         parts = [self.having(step, self.enum([container[step]])) for step in steps]
         return self.all([self.kind(kind), *parts, self.limit(kind, -1, len(container))])
 
+    @stack_safe
     def _negation(self, term: Term) -> Term:
         if term.op is Op.ALL:
             return self.any([self.negate(part) for part in term.parts])
@@ -202,28 +221,34 @@ class Terms:
             return self.all([self.negate(part) for part in term.parts])
         if term.op is Op.KIND:
             return self.kind(EVERY_KIND & ~term.kinds)
-        kinds, sure = EVERY_KIND & ~term.sure, EVERY_KIND & ~term.kinds
-        negation = self._make((Op.NOT, term), Op.NOT, None, (term,), kinds, sure)
+        kinds, always_true_for = EVERY_KIND & ~term.always_true_for, EVERY_KIND & ~term.kinds
+        negation = self._make((Op.NOT, term), Op.NOT, None, (term,), kinds, always_true_for)
         negation.negation = term
         return negation
 
-    def _join(self, op: Op, parts: dict[Term, None], kinds: int, sure: int) -> Term:
+    def _join(self, op: Op, parts: dict[Term, None], kinds: int, always_true_for: int) -> Term:
         if len(parts) == 1:
             return next(iter(parts))
         key = (op, frozenset(parts))
         if (term := self._known.get(key)) is None:
-            plain = [part.plain for part in parts]
-            is_marked = plain != list(parts)
-            if kinds == sure and not is_marked:
+            unmarked = [part.unmarked for part in parts]
+            is_marked = unmarked != list(parts)
+            if kinds == always_true_for and not is_marked:
                 return self.kind(kinds)
-            term = self._make(key, op, None, tuple(parts), kinds, sure)
+            term = self._make(key, op, None, tuple(parts), kinds, always_true_for)
             if is_marked:
-                term.plain = self.all(plain) if op is Op.ALL else self.any(plain)
+                term.unmarked = self.all(unmarked) if op is Op.ALL else self.any(unmarked)
         return term
 
     def _make(
-        self, key: Hashable, op: Op, data: Any, parts: tuple[Term, ...], kinds: int, sure: int
+        self,
+        key: Hashable,
+        op: Op,
+        data: Any,
+        parts: tuple[Term, ...],
+        kinds: int,
+        always_true_for: int,
     ) -> Term:
         if (term := self._known.get(key)) is None:
-            term = self._known[key] = Term(op, data, parts, kinds, sure)
+            term = self._known[key] = Term(op, data, parts, kinds, always_true_for)
         return term

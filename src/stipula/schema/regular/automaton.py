@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, assert_never
 
+from stipula.documents.stack import stack_safe
 from stipula.schema.budget import Budget
 from stipula.schema.regular import characters
 from stipula.schema.regular.characters import Ranges
@@ -48,7 +49,7 @@ class _Not(NamedTuple):
     part: State
 
 
-class _Spot(NamedTuple):
+class _Cursor(NamedTuple):
     before: str
     character: str
 
@@ -165,77 +166,78 @@ class Automaton:
         key = (state, before, character)
         if key not in self._steps:
             self.budget.spend()
-            self._steps[key] = self._derive(state, _Spot(before, character))
+            self._steps[key] = self._derive(state, _Cursor(before, character))
         return self._steps[key]
 
-    def _derive(self, state: State, spot: _Spot) -> State:
+    @stack_safe
+    def _derive(self, state: State, cursor: _Cursor) -> State:
         match self._meanings[state]:
             case _Join(absorbing, parts):
-                return self._join(absorbing, [self._step(part, *spot) for part in parts])
+                return self._join(absorbing, [self._step(part, *cursor) for part in parts])
             case _Not(part):
-                return self.negation(self._step(part, *spot))
+                return self.negation(self._step(part, *cursor))
             case _Then() as then:
-                ways = [self._enter_repeat(then, spot)]
-                passing = self._pass(then.tree, spot) if then.least else ACCEPT
+                ways = [self._enter_repeat(then, cursor)]
+                passing = self._pass(then.tree, cursor) if then.least else ACCEPT
                 if passing != REJECT:
-                    ways.append(self.every([passing, self._step(then.rest, *spot)]))
+                    ways.append(self.every([passing, self._step(then.rest, *cursor)]))
                 return self.some(ways)
         return state
 
-    def _enter_repeat(self, then: _Then, spot: _Spot) -> State:
+    def _enter_repeat(self, then: _Then, cursor: _Cursor) -> State:
         tree, least, most, rest = then
         if most == 0:
             return REJECT
         most = most and most - 1
-        ways = [self._enter(tree, self._repeat(tree, max(least - 1, 0), most, rest), spot)]
-        if least > 1 and (passing := self._pass(tree, spot)) != REJECT:
+        ways = [self._enter(tree, self._repeat(tree, max(least - 1, 0), most, rest), cursor)]
+        if least > 1 and (passing := self._pass(tree, cursor)) != REJECT:
             # Rounds that match nothing count towards `least`.
-            entered = self._enter(tree, self._repeat(tree, 0, most, rest), spot)
+            entered = self._enter(tree, self._repeat(tree, 0, most, rest), cursor)
             ways.append(self.every([passing, entered]))
         return self.some(ways)
 
-    def _enter(self, tree: Tree, rest: State, spot: _Spot) -> State:
+    def _enter(self, tree: Tree, rest: State, cursor: _Cursor) -> State:
         """What is left when `tree` takes the character."""
         match tree:
-            case OneOf(ranges) if _is_among(ranges, spot.character):
+            case OneOf(ranges) if _is_among(ranges, cursor.character):
                 return rest
             case Choice(parts):
                 self.budget.spend(len(parts) // 4)
-                return self.some([self._enter(part, rest, spot) for part in parts])
+                return self.some([self._enter(part, rest, cursor) for part in parts])
             case Repeat(part, least, most):
-                return self._enter_repeat(_Then(part, least, most, rest), spot)
+                return self._enter_repeat(_Then(part, least, most, rest), cursor)
             case Chain(parts):
-                return self._enter_chain(parts, rest, spot)
+                return self._enter_chain(parts, rest, cursor)
         return REJECT
 
-    def _enter_chain(self, parts: tuple[Tree, ...], rest: State, spot: _Spot) -> State:
+    def _enter_chain(self, parts: tuple[Tree, ...], rest: State, cursor: _Cursor) -> State:
         ways, passing = [], ACCEPT
         for index, part in enumerate(parts):
             self.budget.spend(1 + len(parts) // 8)
             following = self._then(Chain(parts[index + 1 :]), rest)
-            ways.append(self.every([passing, self._enter(part, following, spot)]))
-            if (passing := self.every([passing, self._pass(part, spot)])) == REJECT:
+            ways.append(self.every([passing, self._enter(part, following, cursor)]))
+            if (passing := self.every([passing, self._pass(part, cursor)])) == REJECT:
                 break
         return self.some(ways)
 
-    def _pass(self, tree: Tree, spot: _Spot) -> State:
+    def _pass(self, tree: Tree, cursor: _Cursor) -> State:
         """What the rest of the string must be for `tree` to match nothing here."""
         match tree:
             case OneOf():
                 return REJECT
             case Chain(parts):
-                return self.every(self._pass(part, spot) for part in parts)
+                return self.every(self._pass(part, cursor) for part in parts)
             case Choice(parts):
-                return self.some(self._pass(part, spot) for part in parts)
+                return self.some(self._pass(part, cursor) for part in parts)
             case Repeat(part, least):
-                return self._pass(part, spot) if least else ACCEPT
+                return self._pass(part, cursor) if least else ACCEPT
             case Anchor(symbol):
-                return ACCEPT if _is_anchored(symbol, spot) else REJECT
+                return ACCEPT if _is_anchored(symbol, cursor) else REJECT
             case Lookahead(part, is_negative):
-                ahead = self._step(self._then(part, ACCEPT), *spot)
+                ahead = self._step(self._then(part, ACCEPT), *cursor)
                 return self.negation(ahead) if is_negative else ahead
             case Lookbehind(ranges, is_negative):
-                return ACCEPT if _is_among(ranges, spot.before) != is_negative else REJECT
+                return ACCEPT if _is_among(ranges, cursor.before) != is_negative else REJECT
         assert_never(tree)
 
 
@@ -243,10 +245,10 @@ def _is_among(ranges: Ranges, character: str) -> bool:
     return character != _EDGE and characters.contains(ranges, character)
 
 
-def _is_anchored(symbol: str, spot: _Spot) -> bool:
+def _is_anchored(symbol: str, cursor: _Cursor) -> bool:
     if symbol in "^$":
-        return (spot.before if symbol == "^" else spot.character) == _EDGE
-    before, after = (_is_among(characters.WORD, character) for character in spot)
+        return (cursor.before if symbol == "^" else cursor.character) == _EDGE
+    before, after = (_is_among(characters.WORD, character) for character in cursor)
     return (before != after) == (symbol == "b")
 
 

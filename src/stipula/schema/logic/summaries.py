@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from stipula.documents.stack import stack_safe
 from stipula.schema.logic.kinds import OBJECT
 from stipula.schema.logic.terms import Op, Term, Values
 
 
-class Outline(NamedTuple):
+class TermSummary(NamedTuple):
     kinds: int
     values: Values | None
     """It is false of all other values."""
@@ -17,22 +18,24 @@ class Outline(NamedTuple):
     required: frozenset[str]
 
 
-class Outlines:
+class Summaries:
     def __init__(self) -> None:
-        self._known: dict[Term, Outline] = {}
+        self._known: dict[Term, TermSummary] = {}
 
-    def of(self, term: Term) -> Outline:
-        term = term.plain
-        if term not in self._known:
-            parts = term.conjuncts()
-            tags = {
-                part.data: values
-                for part in parts
-                if part.op is Op.PROPERTY and (values := self.of(part.parts[0]).values) is not None
-            }
-            required = frozenset([part.data for part in parts if part.op is Op.REQUIRED])
-            self._known[term] = Outline(term.kinds, self._values(term), tags, required)
-        return self._known[term]
+    def of(self, term: Term) -> TermSummary:
+        term = term.unmarked
+        return self._known.get(term) or self._known.setdefault(term, self._summarise(term))
+
+    @stack_safe
+    def _summarise(self, term: Term) -> TermSummary:
+        parts = term.conjuncts()
+        tags = {
+            part.data: values
+            for part in parts
+            if part.op is Op.PROPERTY and (values := self.of(part.parts[0]).values) is not None
+        }
+        required = frozenset([part.data for part in parts if part.op is Op.REQUIRED])
+        return TermSummary(term.kinds, self._values(term), tags, required)
 
     def are_apart(self, one: Term, other: Term) -> bool:
         """True only if no value satisfies both."""
@@ -63,12 +66,12 @@ class Outlines:
             return None
         return {key: value for table in tables for key, value in table.items()}
 
-    def _have_own_labels(self, outlines: list[Outline]) -> bool:
+    def _have_own_labels(self, summaries: list[TermSummary]) -> bool:
         """Spares the usual large unions, of constants or of tagged objects, a test of each pair."""
-        labellings = [[outline.values for outline in outlines]]
-        if outlines and all(outline.kinds == OBJECT for outline in outlines):
-            names = frozenset.intersection(*(outline.required for outline in outlines))
-            labellings += [[outline.tags.get(name) for outline in outlines] for name in names]
+        labellings = [[summary.values for summary in summaries]]
+        if summaries and all(summary.kinds == OBJECT for summary in summaries):
+            names = frozenset.intersection(*(summary.required for summary in summaries))
+            labellings += [[summary.tags.get(name) for summary in summaries] for name in names]
         for labels in labellings:
             keys = [key for label in labels for key in label or ()]
             if None not in labels and len(set(keys)) == len(keys):

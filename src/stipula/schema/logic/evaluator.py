@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from stipula.documents.pointers import Json
+from stipula.documents.stack import stack_safe
 from stipula.schema.budget import Budget, OutOfBudget
 from stipula.schema.formats import has_format
 from stipula.schema.logic.kinds import exact, identity, kind_of
@@ -29,7 +30,7 @@ _COMPARING = {Op.ENUM, Op.UNIQUE}
 _PROPERTY, _NOT = Op.PROPERTY, Op.NOT
 
 
-class Truth:
+class Evaluator:
     """Remembers its answers, since both terms and values share their parts."""
 
     def __init__(self, budget: Budget) -> None:
@@ -66,7 +67,7 @@ class Truth:
         return self._holds(term, value, kind_of(value))
 
     def _holds(self, term: Term, value: Json, kind: int) -> bool:
-        if term.sure & kind:
+        if term.always_true_for & kind:
             return True
         if not term.kinds & kind:
             return False
@@ -83,6 +84,7 @@ class Truth:
             self._kept[id(value)] = value
         return self._answers[key]
 
+    @stack_safe
     def _compound(self, term: Term, value: Json, kind: int) -> bool:
         holds, parts = self.holds, term.parts
         match term.op:

@@ -8,6 +8,7 @@ import jsonschema
 from jsonschema import ValidationError
 
 from stipula.documents.pointers import Json
+from stipula.documents.stack import stack_safe
 from stipula.schema.budget import Budget, OutOfBudget
 from stipula.schema.formats import has_format
 from stipula.schema.logic.kinds import exact
@@ -19,7 +20,7 @@ _STEPS = 2_000_000
 _Errors = Iterator[ValidationError]
 
 
-class Judge:
+class WitnessValidator:
     def __init__(self, pool: Pool, *, formats: bool = False) -> None:
         self._pool = pool
         self._budget = Budget(_STEPS)
@@ -62,6 +63,7 @@ class Judge:
             self._verdicts[key] = (self._passes(node, value), value)
         return self._verdicts[key][0]
 
+    @stack_safe
     def _passes(self, node: dict[str, Json], value: Json) -> bool:
         for keyword, argument in node.items():
             if check := self._keywords.get(keyword):

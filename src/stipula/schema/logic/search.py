@@ -1,0 +1,34 @@
+"""What a theory may ask of the search that called it."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+from stipula.documents.pointers import Json
+from stipula.schema.budget import Budget
+from stipula.schema.logic.branch import Branch
+from stipula.schema.logic.goals import Found
+from stipula.schema.logic.open_objects import PossibleSubschema
+from stipula.schema.logic.terms import Term, Terms
+
+
+class Search(Protocol):
+    """A theory builds one kind of value, and asks here for the names and items within it."""
+
+    terms: Terms
+    budget: Budget
+
+    def find(self, term: Term) -> Found:
+        """A value of `term`. None proves that there is none, unless `give_up` was called."""
+
+    def distinct(self, term: Term) -> Iterator[Json]:
+        """The values of `term`, one by one."""
+
+    def holds(self, term: Term, value: Json) -> bool: ...
+
+    def satisfies(self, branch: Branch, value: Json) -> bool: ...
+
+    def possible_subschemas(self, branch: Branch) -> list[PossibleSubschema]:
+        """What might apply to the value besides the branch's atoms."""
+
+    def give_up(self, reason: str) -> None:
+        """Say that a part of the search was left out, so that finding nothing is no proof."""
