@@ -50,6 +50,8 @@ def answer(request):
         return json.dumps({**reply, "result": {"text": "x" * 2**25}})
     if habit == "garble":
         return json.dumps({**reply, "result": {}})[:-2]
+    if isinstance(habit, dict):
+        return json.dumps({**reply, "error": habit["error"]})
     result = result_of(method, params)
     outcome = {"error": {"code": -32601, "message": "No"}} if result is None else {"result": result}
     return os.path.expandvars(json.dumps({**reply, **outcome}))
@@ -85,11 +87,15 @@ def serve_http():
             text = answer(request)
             if text is None and "id" in request:
                 time.sleep(600)
-            return self.reply(200 if text else 202, text or "", "application/json")
+            habit = SCRIPT.get("on", {}).get(request.get("method"))
+            status = habit["status"] if isinstance(habit, dict) else 200 if text else 202
+            return self.reply(status, text or "", "application/json")
 
         def reply(self, status, text, media):
             self.send_response(status)
             self.send_header("Content-Type", media)
+            if "session" in SCRIPT:
+                self.send_header("Mcp-Session-Id", SCRIPT["session"])
             self.end_headers()
             self.wfile.write(text.encode())
 

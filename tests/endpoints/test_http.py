@@ -14,6 +14,7 @@ from stipula.endpoints.errors import (
 from stipula.endpoints.mcp.connecting import connect
 from stipula.endpoints.mcp.server import REVISIONS, Server
 from stipula.endpoints.mcp.snapshots import snapshot
+from stipula.errors import StipulaError
 from tests.endpoints.scripts import listing, scripted_over_http, tool
 from tests.published_servers import listening
 
@@ -51,6 +52,35 @@ def test_the_sdk_server_is_recorded_on_every_revision(sdk_origin, revision):
     assert (recorded["instructions"], recorded["serverInfo"]["name"]) == ("Counts stock.", "stock")
     sections = ("tools", "prompts", "resourceTemplates")
     assert [recorded[section][0]["name"] for section in sections] == ["count", "restock", "level"]
+
+
+@pytest.mark.parametrize("revision", [None, *REVISIONS[-2:]])
+def test_the_sdk_server_may_lack_the_method_for_templates(sdk_origin, revision):
+    recorded = snapshot(Server(url=f"{sdk_origin}/bare", protocol=revision))
+    assert (len(recorded["resources"]), recorded["resourceTemplates"]) == (1, [])
+
+
+def refusing_prompts(status, code):
+    habit = {"status": status, "error": {"code": code, "message": "No"}}
+    greeting = {"capabilities": {"tools": {}, "prompts": {}}}
+    return scripted_over_http(
+        revision="2025-06-18", session="s", greeting=greeting, on={"prompts/list": habit}
+    )
+
+
+@pytest.mark.parametrize("status", [200, 400, 404, 501])
+def test_an_unknown_method_is_an_empty_list_under_any_status(status):
+    with refusing_prompts(status, -32601) as url:
+        assert snapshot(Server(url=url))["prompts"] == []
+
+
+@pytest.mark.parametrize(
+    ("status", "code", "reason"),
+    [(404, -32001, "ended the session"), (500, -32603, "error -32603"), (403, -32601, "HTTP 403")],
+)
+def test_a_real_failure_is_no_empty_list(status, code, reason):
+    with refusing_prompts(status, code) as url, pytest.raises(StipulaError, match=reason):
+        snapshot(Server(url=url))
 
 
 def test_arguments_are_mirrored_into_the_headers_that_the_server_demands(sdk_origin):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from stipula.endpoints.context import HostContext
 from stipula.endpoints.mcp.server import Server
 from stipula.endpoints.secrets import Secrets
 from stipula.errors import StipulaError
@@ -57,6 +58,20 @@ def test_an_unset_variable_is_named(monkeypatch):
     monkeypatch.delenv("UNSET_KEY", raising=False)
     with pytest.raises(StipulaError, match="variable UNSET_KEY is not set"):
         Server(("x",), env={"KEY": "${UNSET_KEY}"}).secrets()
+
+
+def test_a_command_takes_variables_unless_they_are_for_its_shell():
+    context = HostContext({"KEY": "s3cr3t", "OWN": "ours"}, {})
+    server = Server(("x", "--key=${KEY}", "${OWN} ${UNSET}"), env={"OWN": "1"}, context=context)
+    assert server.argv() == ["x", "--key=s3cr3t", "${OWN} ${UNSET}"]
+    assert server.secrets().hide("s3cr3t") == "${KEY}"
+
+
+def test_the_password_of_a_url_is_a_secret_also_when_decoded():
+    server = Server(
+        url="https://${USER}@example.com", context=HostContext({"USER": "me:p%40w"}, {})
+    )
+    assert server.secrets().hide("p%40w or p@w") == "<password> or <password>"
 
 
 def test_printing_a_server_shows_no_credentials():

@@ -1,9 +1,11 @@
 import asyncio
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
+from stipula.endpoints.context import HostContext
 from stipula.endpoints.errors import (
     BadReplyError,
     ProtocolError,
@@ -12,7 +14,8 @@ from stipula.endpoints.errors import (
     TransportError,
 )
 from stipula.endpoints.mcp.server import REVISIONS, Server
-from stipula.endpoints.mcp.snapshots import save_snapshot, snapshot
+from stipula.endpoints.mcp.snapshots import save_snapshot, snapshot, take_snapshot
+from stipula.errors import StipulaError
 from stipula.sources.loading import load
 from tests.endpoints.scripts import listing, scripted, survivors, tool
 
@@ -107,6 +110,33 @@ def test_only_declared_lists_are_asked_for_and_templates_may_be_missing():
 def test_a_declared_tool_list_that_fails_is_not_recorded_as_empty():
     with pytest.raises(RpcError, match="answered tools/list with error"):
         snapshot(scripted(pages=pages()))
+
+
+def test_an_unknown_method_is_known_by_its_words_too():
+    def refusing(message):
+        on = {"prompts/list": {"error": {"code": -32603, "message": message}}}
+        return scripted(greeting={"capabilities": {"prompts": {}}}, on=on)
+
+    assert snapshot(refusing("Unknown method: prompts/list"))["prompts"] == []
+    with pytest.raises(RpcError, match="database"):
+        snapshot(refusing("The database said: method not found"))
+
+
+def test_a_list_that_fails_after_its_first_page_is_not_recorded_as_empty():
+    script = {"prompts/list": {"first": {"prompts": [{"name": "a"}], "nextCursor": "gone"}}}
+    with pytest.raises(RpcError, match="answered prompts/list with error"):
+        snapshot(scripted(greeting={"capabilities": {"prompts": {}}}, pages=script))
+
+
+def test_a_context_replaces_the_process(monkeypatch, tmp_path):
+    monkeypatch.setenv("INHERITED", "ours")
+    context = HostContext.minimal({"GIVEN": "two"}, tmp_path)
+    script = scripted(pages=listing(tool("$INHERITED-$OWN-$HOME")), pids="pids", apart=[])
+    server = replace(script, env={"OWN": "${GIVEN}"}, context=context)
+    assert names(asyncio.run(take_snapshot(server))) == [f"$INHERITED-two-{Path.home()}"]
+    assert (tmp_path / "pids").exists()
+    with pytest.raises(StipulaError, match="INHERITED is not set"):
+        snapshot(replace(server, env={"OWN": "${INHERITED}"}))
 
 
 def test_stray_lines_are_a_warning():

@@ -1,5 +1,6 @@
 """What can go wrong between Stipula and a live server."""
 
+import re
 from typing import ClassVar, Literal
 
 from stipula.documents.pointers import Json
@@ -9,6 +10,8 @@ Category = Literal["authentication", "transport", "protocol", "serialization", "
 
 PARSE_ERROR = -32700
 METHOD_NOT_FOUND = -32601
+# What hand-written servers say when they raise it as any other error, under the wrong code.
+_UNKNOWN_METHOD = re.compile(r"(?i)(method not (found|supported)|(unknown|unsupported) method)\b")
 
 
 class ServerError(StipulaError):
@@ -55,6 +58,10 @@ class RpcError(ProtocolError):
     code: Json = None
     message: Json = None
     data: Json = None
+
+    @property
+    def is_unknown_method(self) -> bool:
+        return self.code == METHOD_NOT_FOUND or bool(_UNKNOWN_METHOD.match(str(self.message)))
 
 
 class BadReplyError(ServerError):

@@ -1,30 +1,16 @@
-"""Values that come from the environment, and keeping them out of what we write."""
+"""Keeping secret values out of what we write."""
 
 import base64
 import json
 import os
 import re
 from collections.abc import Iterator, Mapping
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, unquote
 
 from stipula.documents.pointers import Json
-from stipula.errors import StipulaError
-
-VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 
 # A shorter value also turns up by chance inside other words, so it is hidden only on its own.
 DISTINCTIVE_LENGTH = 8
-
-
-def expand(template: str) -> str:
-    """`template` with each `${NAME}` replaced by that environment variable."""
-
-    def value(reference: re.Match[str]) -> str:
-        if reference[1] not in os.environ:
-            raise StipulaError(f"the environment variable {reference[1]} is not set")
-        return os.environ[reference[1]]
-
-    return VARIABLE.sub(value, template)
 
 
 class Secrets:
@@ -64,7 +50,7 @@ class Secrets:
 
 
 def _spellings(secret: str) -> Iterator[str]:
-    for value in {secret, secret.strip()}:
+    for value in {secret, secret.strip(), unquote(secret).strip() or secret}:
         raw = os.fsencode(value)
         yield from (value, repr(value)[1:-1], quote(raw), quote(raw, safe=""), quote_plus(raw))
         yield from (json.dumps(value, ensure_ascii=escape)[1:-1] for escape in (True, False))

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from pydantic import MISSING
 
+from stipula.endpoints.context import HostContext
 from stipula.endpoints.mcp.server import Server
-from stipula.endpoints.secrets import Secrets, expand
+from stipula.endpoints.secrets import Secrets
 from stipula.errors import StipulaError
 from stipula_models.workbench import (
     BuiltinServerConfiguration,
@@ -64,7 +65,7 @@ def secrets_of(configurations: Iterable[ServerConfiguration | Server]) -> Secret
         for reference in _references(configuration):
             template = _template(reference.secret)
             try:
-                value = expand(template)
+                value = HostContext.of_process().expand(template)
             except StipulaError:
                 continue
             placeholders[value] = template
@@ -96,7 +97,7 @@ def _header_value(header: HeaderSecretReference) -> str:
     if header.scheme != "basic":
         return f"Bearer {template}" if header.scheme == "bearer" else template
     # Base64 has no colon, so a value without one is already encoded.
-    value = expand(template).strip()
+    value = HostContext.of_process().expand(template).strip()
     return "Basic " + (base64.b64encode(value.encode()).decode() if ":" in value else value)
 
 

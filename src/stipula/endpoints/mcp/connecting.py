@@ -1,9 +1,6 @@
 """Opening a connection to any kind of server, and closing it whatever happens."""
 
 import asyncio
-import signal
-import sys
-import threading
 from collections.abc import AsyncIterator, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -155,7 +152,7 @@ async def _finish(carrier: asyncio.Task[None], grace: float) -> None:
 
 
 def run_blocking(work: Coroutine[Any, Any, _Result]) -> _Result:
-    """`asyncio.run`, also from inside a running loop. On SIGTERM, servers are ended first."""
+    """`asyncio.run`, also from inside a running loop."""
     try:
         asyncio.get_running_loop()
     except RuntimeError:
@@ -163,10 +160,4 @@ def run_blocking(work: Coroutine[Any, Any, _Result]) -> _Result:
     else:
         with ThreadPoolExecutor(1) as thread:
             return thread.submit(asyncio.run, work).result()
-    if threading.current_thread() is not threading.main_thread():
-        return asyncio.run(work)
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        return asyncio.run(work)
-    finally:
-        signal.signal(signal.SIGTERM, before)
+    return asyncio.run(work)

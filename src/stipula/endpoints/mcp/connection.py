@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 
 from stipula.documents.pointers import Json
-from stipula.endpoints.errors import BadReplyError, ProtocolError, ServerTimeoutError
+from stipula.endpoints.errors import BadReplyError, ProtocolError, RpcError, ServerTimeoutError
 from stipula.endpoints.mcp.channel import MAX_REPLY_BYTES, TOO_LARGE, Channel, Message
 from stipula.endpoints.mcp.handshake import envelope
 from stipula.endpoints.mcp.listings import LISTINGS
@@ -42,9 +42,9 @@ class Connection:
     async def call_tool(self, name: str, arguments: Json, timeout: float | None = None) -> Message:
         return await self.request("tools/call", {"name": name, "arguments": arguments}, timeout)
 
-    async def list_all(self, section: str) -> list[Json]:
-        """Every page of `tools`, `prompts`, `resources` or `resourceTemplates`."""
-        entries = [entry for page in await self._pages(section) for entry in page]
+    async def list_all(self, section: str, *, is_optional: bool = False) -> list[Json]:
+        """Every page of one of `LISTINGS`. An optional list is empty if its method is unknown."""
+        entries = [entry for page in await self._pages(section, is_optional) for entry in page]
         if section == "tools":
             self.channel.input_schemas = {
                 str(tool.get("name")): tool.get("inputSchema")
@@ -53,14 +53,19 @@ class Connection:
             }
         return entries
 
-    async def _pages(self, section: str) -> list[list[Json]]:
+    async def _pages(self, section: str, is_optional: bool) -> list[list[Json]]:
         method = LISTINGS[section].method
         pages: list[list[Json]] = []
         params: Message = {}
         cursors: set[str] = set()
         size = 0
         while True:
-            result = await self.request(method, params)
+            try:
+                result = await self.request(method, params)
+            except RpcError as error:
+                if is_optional and error.is_unknown_method and not pages:
+                    return []
+                raise
             page = self._page(section, result)
             if params == {"cursor": ""} and page == pages[0]:
                 self.channel.warn(f"ends {method} with an empty cursor, where it should send none")

@@ -12,6 +12,7 @@ from mcp.shared.message import SessionMessage
 from mcp_types import CONNECTION_CLOSED, PROTOCOL_VERSION_META_KEY, JSONRPCError
 
 from stipula.endpoints.errors import (
+    METHOD_NOT_FOUND,
     AuthenticationError,
     BadReplyError,
     ServerError,
@@ -21,7 +22,6 @@ from stipula.endpoints.errors import (
 from stipula.endpoints.mcp.channel import MAX_REPLY_BYTES, TOO_LARGE, Channel, Message
 from stipula.endpoints.mcp.sdk import carry
 from stipula.endpoints.mcp.server import Server
-from stipula.endpoints.secrets import expand
 
 _EVENT_STREAM = "text/event-stream"
 _UNAUTHORIZED = (401, 403)
@@ -41,7 +41,7 @@ async def run_streamable(server: Server, channel: Channel) -> None:
     with _explained(channel):
         async with _client(server, channel, is_sse=False) as client:
             transport = streamable_http_client(
-                expand(server.url or ""),
+                server.context.expand(server.url or ""),
                 http_client=client,
                 max_sse_event_size=MAX_REPLY_BYTES,
                 keep_open_on_network_error=True,
@@ -53,7 +53,7 @@ async def run_streamable(server: Server, channel: Channel) -> None:
 async def run_sse(server: Server, channel: Channel) -> None:
     with _explained(channel):
         transport = sse_client(
-            expand(server.url or ""),
+            server.context.expand(server.url or ""),
             httpx_client_factory=lambda *_, **__: _client(server, channel, is_sse=True),
             max_sse_event_size=MAX_REPLY_BYTES,
         )
@@ -69,7 +69,7 @@ def _explained(channel: Channel) -> Iterator[None]:
 
 
 def _client(server: Server, channel: Channel, *, is_sse: bool) -> httpx2.AsyncClient:
-    headers = {name: expand(value).strip() for name, value in server.headers.items()}
+    headers = {name: server.context.expand(text).strip() for name, text in server.headers.items()}
     for name, value in headers.items():
         if not (value.isascii() and value.isprintable()):
             raise channel.error(TransportError, f"cannot be sent {name}: it is not printable ASCII")
@@ -102,13 +102,15 @@ async def _refusal(channel: Channel, response: httpx2.Response, is_sse: bool) ->
     if not media.startswith(_EVENT_STREAM):
         assert isinstance(response.stream, httpx2.AsyncByteStream)
         response.stream = _Limited(response.stream, channel)
-    if status == httpx2.codes.NOT_FOUND and "mcp-session-id" in response.request.headers:
-        channel.fail(channel.error(TransportError, f"{answer}: it has ended the session"))
     if status == httpx2.codes.OK and "html" in media:
         return channel.error(WrongEndpointError, "answered with a web page, not with MCP")
     if not response.is_error:
         return None
     body = (await response.aread()).decode(errors="replace")
+    # A 404 is also how a server says that it lacks a method, and a stateless one has no session.
+    in_session = channel.handshake_revision and "mcp-session-id" in response.request.headers
+    if status == httpx2.codes.NOT_FOUND and in_session and str(METHOD_NOT_FOUND) not in body:
+        channel.fail(channel.error(TransportError, f"{answer}: it has ended the session"))
     if not is_sse and media.startswith("application/json") and '"jsonrpc"' in body:
         return None
     kind = WrongEndpointError if status in _NOT_THIS_TRANSPORT else TransportError

@@ -1,10 +1,9 @@
 """Whether a live server still matches a committed contract."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from stipula.documents.equality import same_json
-from stipula.documents.limits import deep_recursion
 from stipula.documents.pointers import Json, from_pointer, to_pointer, value_at
+from stipula.documents.stack import stack_safe
 from stipula.endpoints.mcp.listings import LISTINGS, in_order
 from stipula.errors import StipulaError
 from stipula.sources.loading import Source, load
@@ -15,7 +14,7 @@ _DATA = ("const", "default", "enum", "examples")
 _NAME_MAPS = ("properties", "$defs", "definitions")
 
 
-@deep_recursion()
+@stack_safe
 def comparable(source: Source, ignore: Iterable[str] = ()) -> dict[str, Json]:
     """A tool list without what may differ: the server's identity, indentation, and `ignore`."""
     listed = _listed(source)
@@ -23,20 +22,23 @@ def comparable(source: Source, ignore: Iterable[str] = ()) -> dict[str, Json]:
     return {"tools": [], **_without(kept, [_path(pointer) for pointer in ignore], None)}
 
 
-@deep_recursion()
+@stack_safe
 def drift(committed: Source, live: Source, ignore: Iterable[str] = ()) -> list[str]:
     """Pointers, as `ignore` takes them, to where the two differ.
 
     A tool list that is not a whole snapshot answers only for the sections that it has.
     """
+    from stipula.documents.diff import json_changes  # slow to load, and most runs have no server
+
     ignored, listed = tuple(ignore), _listed(committed)
     old, new = comparable(listed, ignored), comparable(live, ignored)
     if "capabilities" not in listed:
         new = {key: value for key, value in new.items() if key in old}
-    return [to_pointer(path) for path in _differences(_by_name(old), _by_name(new), ())]
+    changes = json_changes(_by_name(old), _by_name(new), into_arrays=True)
+    return [to_pointer(change.path) for change in changes]
 
 
-@deep_recursion()
+@stack_safe
 def keeping_ignored(committed: Source, live: Json, ignore: Iterable[str]) -> dict[str, Json]:
     """`live`, but as it is committed wherever it may differ, lest those places count as edits."""
     listed = _listed(committed)
@@ -113,17 +115,3 @@ def _by_name(listed: dict[str, Json]) -> dict[str, Json]:
         by_name = {listing.name_of(entry): entry for entry in entries}
         named[section] = by_name if len(by_name) == len(entries) else entries
     return named
-
-
-def _differences(old: Json, new: Json, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in sorted(old.keys() | new.keys()):
-            if key in old and key in new:
-                yield from _differences(old[key], new[key], (*path, key))
-            else:
-                yield (*path, key)
-    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        for index, pair in enumerate(zip(old, new, strict=True)):
-            yield from _differences(*pair, (*path, str(index)))
-    elif not same_json(old, new):
-        yield path

@@ -8,7 +8,7 @@ from typing import Any
 
 import anyio
 from mcp.client import Transport
-from mcp.client._memory import InMemoryTransport
+from mcp.client._memory import InMemoryTransport  # no public name runs an MCPServer on streams
 from mcp.server import Server as LowLevelServer
 from mcp.server.mcpserver import MCPServer
 from mcp.shared.message import ClientMessageMetadata, SessionMessage

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Literal, Self, get_args
 
 from stipula.documents.pointers import Json
-from stipula.endpoints.secrets import VARIABLE, Secrets, expand
+from stipula.endpoints.context import VARIABLE, HostContext
+from stipula.endpoints.secrets import Secrets
 from stipula.errors import StipulaError
 
 Transport = Literal["stdio", "streamable_http", "sse"]
@@ -22,6 +23,7 @@ REVISIONS = (*HANDSHAKE_REVISIONS, STATELESS_REVISION)
 DEFAULT_TIMEOUT = 30.0
 
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+_URL_PASSWORD = re.compile(r"//[^/?#:]*:([^/?#]*)@")
 _URL_CREDENTIALS = re.compile(r"(?<=//)[^/?#]*@|[?#].*", re.DOTALL)
 
 
@@ -29,8 +31,8 @@ _URL_CREDENTIALS = re.compile(r"(?<=//)[^/?#]*@|[?#].*", re.DOTALL)
 class Server:
     """A command to start, or a URL.
 
-    In `env`, `url` and `headers`, `${NAME}` stands for an environment variable. It is read on
-    connecting, and its value is a secret.
+    `${NAME}` stands for a variable of the context. It is read on connecting, and its value is a
+    secret.
     """
 
     command: tuple[str, ...] = ()
@@ -43,6 +45,7 @@ class Server:
     timeout: float = DEFAULT_TIMEOUT
     protocol: str | None = None
     """The revision to ask for. Without one, the newest that the server has."""
+    context: HostContext = field(default_factory=HostContext.of_process, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if fault := self._fault():
@@ -71,7 +74,7 @@ class Server:
     @classmethod
     def from_table(cls, table: Mapping[str, Json], root: Path) -> Self:
         """From the configuration's `server` table. A command runs in `root`, or `cwd` from it."""
-        known = [entry.name for entry in fields(cls)]
+        known = [entry.name for entry in fields(cls) if entry.compare]
         for key in table.keys() - known:
             raise StipulaError(f"a server has no setting {key!r}; it has {', '.join(known)}")
         for name, value in table.get("headers", {}).items():
@@ -102,11 +105,29 @@ class Server:
         }
         return {key: value for key, value in table.items() if value}
 
+    def argv(self) -> list[str]:
+        return [
+            VARIABLE.sub(lambda found: self._command_variables.get(found[1], found[0]), word)
+            for word in self.command
+        ]
+
+    @property
+    def _command_variables(self) -> dict[str, str]:
+        """Those that are unset, or that `env` sets, may be meant for a shell, and stay as typed."""
+        names = set(VARIABLE.findall(" ".join(self.command))) - self.env.keys()
+        return {
+            name: self.context.variables[name] for name in names & self.context.variables.keys()
+        }
+
     def secrets(self) -> Secrets:
-        """Every header's value, and every variable that this server refers to."""
+        """Every header's value, a URL's password, and every variable that this server refers to."""
+        expand = self.context.expand
         templates = [*self.env.values(), *self.headers.values(), self.url or ""]
         references = {found[0] for text in templates for found in VARIABLE.finditer(text)}
+        references |= {f"${{{name}}}" for name in self._command_variables}
         placeholders = {expand(reference): reference for reference in sorted(references)}
+        for password in _URL_PASSWORD.findall(expand(self.url or "")):
+            placeholders.setdefault(password, "<password>")
         for name, template in self.headers.items():
             # A server may echo the credentials without the scheme, such as Bearer, before them.
             value = expand(template).strip()

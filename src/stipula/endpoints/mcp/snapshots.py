@@ -2,12 +2,13 @@
 
 import asyncio
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from stipula.documents.pointers import Json
 from stipula.documents.reading import adopt_value
 from stipula.documents.writing import dump_json, write_atomic
-from stipula.endpoints.errors import METHOD_NOT_FOUND, RpcError, ServerTimeoutError
+from stipula.endpoints.errors import ServerTimeoutError
 from stipula.endpoints.mcp.channel import Warn
 from stipula.endpoints.mcp.connecting import connect, run_blocking
 from stipula.endpoints.mcp.connection import Connection
@@ -18,20 +19,16 @@ from stipula.endpoints.mcp.server import Server
 def snapshot(
     server: Server, *, timeout: float | None = None, warn: Warn | None = None
 ) -> dict[str, Json]:
-    """Everything that the server lists, as it sent it, in a stable order.
+    """`take_snapshot`, for code that is not async. `timeout` replaces the server's own."""
+    return run_blocking(take_snapshot(replace(server, timeout=timeout or server.timeout), warn))
 
-    `timeout` covers it all, and replaces the server's own.
-    """
-    if timeout is not None:
-        server = replace(server, timeout=timeout)
-    warned: set[str] = set()
 
-    def warn_once(text: str) -> None:  # a server may be started twice
-        if warn and text not in warned:
-            warned.add(text)
-            warn(text)
-
-    recorded = adopt_value(run_blocking(_record(server, warn_once)), f"the reply of {server}").data
+async def take_snapshot(server: Server, warn: Warn | None = None) -> dict[str, Json]:
+    """All that the server lists within its timeout, as sent, in a stable order, with no secret."""
+    warn_once = cache(warn or (lambda _: None))  # a server may be started twice
+    async with connect(server, warn=warn_once) as connection:
+        described = await describe(connection, connection.deadline)
+    recorded = adopt_value(described, f"the reply of {server}").data
     hidden = server.secrets().distinctive().hide_in(recorded)
     if hidden != recorded:
         warn_once("the server repeats a secret in what it lists; the snapshot has a placeholder")
@@ -42,33 +39,18 @@ def save_snapshot(path: Path, snapshot: Json) -> None:
     write_atomic(path, dump_json(snapshot))
 
 
-async def _record(server: Server, warn: Warn) -> dict[str, Json]:
-    async with connect(server, warn=warn) as connection:
-        try:
-            async with asyncio.timeout_at(connection.deadline):
-                recorded = dict(connection.greeting)
-                for section in LISTINGS:
-                    recorded[section] = await _entries(connection, section)
-                return recorded
-        except TimeoutError:
-            late = f"did not finish {LISTINGS[section].method} within {server.timeout:g} s"
-            raise connection.channel.error(ServerTimeoutError, late) from None
-
-
-async def _entries(connection: Connection, section: str) -> list[Json]:
-    """Only lists that the server declares are asked for, since others can crash it."""
-    capabilities = connection.greeting["capabilities"]
-    declared = {
-        listing.capability
-        for listing in LISTINGS.values()
-        if isinstance(capabilities, dict) and capabilities.get(listing.capability) is not None
-    }
-    if LISTINGS[section].capability not in (declared or {"tools"}):
-        return []
+async def describe(connection: Connection, deadline: float | None = None) -> dict[str, Json]:
+    """The greeting and the lists. Only declared ones are asked for: others can crash a server."""
+    described = connection.greeting | {section: [] for section in LISTINGS}
+    offered = described["capabilities"] if isinstance(described["capabilities"], dict) else {}
+    declared = [key for key, each in LISTINGS.items() if offered.get(each.capability) is not None]
     try:
-        return await connection.list_all(section)
-    except RpcError as error:
-        # Many servers declare resources and have no templates.
-        if error.code != METHOD_NOT_FOUND or (section == "tools" and declared):
-            raise
-        return []
+        async with asyncio.timeout_at(deadline):
+            for section in declared or ["tools"]:
+                # Clients do without any list but the tools that a server has promised.
+                is_optional = section != "tools" or not declared
+                described[section] = await connection.list_all(section, is_optional=is_optional)
+    except TimeoutError:
+        late = f"did not finish {LISTINGS[section].method} within {connection.timeout:g} s"
+        raise connection.channel.error(ServerTimeoutError, late) from None
+    return described

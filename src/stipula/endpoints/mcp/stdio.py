@@ -19,7 +19,6 @@ from pydantic_core import from_json
 from stipula.endpoints.errors import BadReplyError, TransportError
 from stipula.endpoints.mcp.channel import MAX_REPLY_BYTES, TOO_LARGE, Channel
 from stipula.endpoints.mcp.server import Server
-from stipula.endpoints.secrets import expand
 
 _STDOUT, _STDERR = 1, 2
 _SECONDS_FOR_LAST_WORDS = 0.25
@@ -31,8 +30,9 @@ _REPLY_ID = re.compile(rb'"id"\s*:\s*"?(\d+)')
 
 async def run(server: Server, channel: Channel) -> None:
     """Carry the channel's messages until it ends. However this ends, no process stays."""
-    environment = {**os.environ, **{name: expand(value) for name, value in server.env.items()}}
-    program, *arguments = server.command
+    context = server.context
+    environment = {**context.inherited, **{k: context.expand(v) for k, v in server.env.items()}}
+    program, *arguments = server.argv()
     if sys.platform == "win32":  # where npx is npx.cmd
         program = shutil.which(program, path=environment.get("PATH")) or program
     try:
@@ -40,7 +40,7 @@ async def run(server: Server, channel: Channel) -> None:
             lambda: _Child(channel),
             program,
             *arguments,
-            cwd=server.cwd and str(server.cwd),
+            cwd=server.cwd or context.folder,
             env=environment,
             start_new_session=True,
         )
