@@ -8,7 +8,7 @@ from scripts.benchmark import measure, print_ratio, shared_data
 from stipula import diff, load
 from stipula.documents.pointers import Json
 from stipula.render.formats import FORMATS, render
-from stipula.render.history import Entry, History
+from stipula.render.history import History, HistoryEntry
 from stipula.render.site.pages import site_files
 
 TOOLS = 20
@@ -37,7 +37,10 @@ def main() -> None:
         print_ratio(f"{name} report of {TOOLS} tools / json.dumps", ours, peer)
         print_ratio(f"{name} report, ten times the tools / usual", tenfold, ours)
     sites = (
-        partial(site_files, [(contract, History("tools", None, [Entry("2", None, None, report)]))])
+        partial(
+            site_files,
+            [(contract, History("tools", None, [HistoryEntry("2", None, None, report)]))],
+        )
         for contract, report in zip(contracts, (usual, large), strict=True)
     )
     ours, tenfold = measure(*sites, rounds=2, clock=time.process_time)

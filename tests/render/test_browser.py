@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 import stipula
 from stipula.documents.outputs import sync_folders
 from stipula.render.formats import render
-from stipula.render.history import Entry, History
+from stipula.render.history import History, HistoryEntry
 from stipula.render.site.pages import site_files
 from tests.render.reports import report_full_of
 
@@ -45,8 +45,8 @@ def site(tmp_path_factory):
     stricter = {**PLACE_ORDER, "inputSchema": {**PLACE_ORDER["inputSchema"], "required": ["order"]}}
     old, new = [{**PLACE_ORDER, "description": "Orders."}, *OTHERS], [stricter, *OTHERS]
     entries = [
-        Entry("2.0.0", "2026-02-01", None, stipula.diff(old, new).to_dict()),
-        Entry("1.0.0", "2026-01-05", None, None),
+        HistoryEntry("2.0.0", "2026-02-01", None, stipula.diff(old, new).to_dict()),
+        HistoryEntry("1.0.0", "2026-01-05", None, None),
     ]
     folder = tmp_path_factory.mktemp("my site")
     sync_folders({folder: site_files([(stipula.load(new), History("shop", HTML, entries))])})

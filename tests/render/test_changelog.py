@@ -5,11 +5,11 @@ import pytest
 
 import stipula
 from stipula.render.changelog import changelog_files, changelog_page
-from stipula.render.history import Entry, History
+from stipula.render.history import History, HistoryEntry
 from tests.render.reports import MARKUP, change, diff_report, finding, on_github, report_full_of
 
-FIRST = Entry("1.0.0", "2026-01-05", None, None)
-SECOND = Entry(
+FIRST = HistoryEntry("1.0.0", "2026-01-05", None, None)
+SECOND = HistoryEntry(
     "2.0.0",
     "2026-02-01",
     "Records Acme's 2.0.",
@@ -25,7 +25,7 @@ SECOND = Entry(
 
 
 def unreleased(*changes):
-    return Entry(None, None, None, diff_report(changes=changes))
+    return HistoryEntry(None, None, None, diff_report(changes=changes))
 
 
 def test_a_release_shows_its_verdict_and_witnesses_above_its_entries():
@@ -87,7 +87,9 @@ def test_a_contract_named_index_keeps_its_page():
 
 
 def test_users_text_makes_no_markup():
-    history = History("tools", MARKUP, [Entry("1.0.0", None, MARKUP * 2, report_full_of(MARKUP))])
+    history = History(
+        "tools", MARKUP, [HistoryEntry("1.0.0", None, MARKUP * 2, report_full_of(MARKUP))]
+    )
     page = on_github(changelog_page(history))
     assert not {"img", "a", "em"} & set(page.tags)
     assert page.tags.count("strong") == 1
@@ -100,7 +102,7 @@ def test_the_entries_of_a_real_release_match_the_published_ones(shared_data):
         [tool for tool in json.loads(path.read_bytes())["tools"] if tool["name"] == name]
         for path in captures
     )
-    entry = Entry("0.1.15", "2026-08-30", None, stipula.diff(old, new).to_dict())
+    entry = HistoryEntry("0.1.15", "2026-08-30", None, stipula.diff(old, new).to_dict())
     text = on_github(changelog_page(History("inference", None, [entry]))).text
     reference = (shared_data.parent / "reference" / f"{name}.txt").read_text(encoding="utf-8")
     entries = re.compile(r"^(added|removed|changed) ?(\w+put schema.*)$", re.MULTILINE)

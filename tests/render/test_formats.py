@@ -104,7 +104,7 @@ def test_the_options_and_the_text_format_load_nothing_heavy():
     script = (
         "import sys, stipula.cli._options\n"
         "assert 'stipula.compare' not in sys.modules\n"
-        "stipula.render.render({'problems': []}, 'text')\n"
+        "stipula.render.formats.render({'problems': []}, 'text')\n"
         "assert not {'jinja2', 'xml.etree', 'rich'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import stipula
-from stipula.render.history import Entry, History
+from stipula.render.history import History, HistoryEntry
 from stipula.render.site.pages import site_files
 from tests.render.projects import make_project, write_tools
 from tests.render.reports import Page
@@ -14,7 +14,7 @@ from tests.render.reports import Page
 def site_of(*versions):
     """The site of one contract, whose releases are 1, 2 and so on."""
     entries = [
-        Entry(
+        HistoryEntry(
             str(n + 1),
             "2026-01-05",
             None,

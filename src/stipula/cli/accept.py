@@ -22,12 +22,12 @@ def command(
 ) -> None:
     """Let findings pass, and record why in a file to commit."""
     from stipula.documents.files import DISK
-    from stipula.project.accepting import accept
-    from stipula.project.comparing import Options
+    from stipula.project.accept import accept
+    from stipula.project.comparison import CompareOptions
     from stipula.project.config import require_project
     from stipula.render.escape import terminal_text
 
-    options = Options(direction, strict)
+    options = CompareOptions(direction, strict)
     accepted = accept(require_project(), ids, reason, options, against=against, warn=print_warning)
     for finding, path in accepted:
         message = terminal_text(finding["message"])

@@ -37,13 +37,13 @@ def command(
     Checks that generated files are current, that each live server matches its contract, and that
     each contract is compatible with its baseline.
     """
-    from stipula.project.checking import check
-    from stipula.project.comparing import Options
+    from stipula.project.check import check
+    from stipula.project.comparison import CompareOptions
     from stipula.project.config import require_project
 
     report = check(
         require_project(),
-        Options(direction, strict, subjects),
+        CompareOptions(direction, strict, subjects),
         against=against,
         update=update,
         fail_on=fail_on,

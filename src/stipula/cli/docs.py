@@ -23,7 +23,7 @@ def command(source: Path | None, output: Path, title: str | None) -> None:
     from stipula.documents.files import path_text
     from stipula.documents.outputs import sync_folders
     from stipula.project.config import require_project
-    from stipula.project.histories import history
+    from stipula.project.history import history
     from stipula.render.history import History
     from stipula.render.site.pages import site_files
     from stipula.render.wording import plural

@@ -22,7 +22,7 @@ def command(
     schemas that it finds. In a project, it adds a contract.
     """
     from stipula.documents.files import DISK
-    from stipula.project.initialising import init_server, init_sources
+    from stipula.project.init import init_server, init_sources
     from stipula.render.wording import plural
 
     if source and server:

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import click
 
 
@@ -8,9 +6,14 @@ import click
 def command(check: bool) -> None:
     """Write the project's models and changelog pages."""
     from stipula.documents.files import DISK
-    from stipula.project.receipt import is_unchanged
+    from stipula.project.config import require_project
+    from stipula.project.regen import regenerate, stale_files
 
-    states = {} if is_unchanged(Path.cwd()) else _run(check)
+    if check:
+        states = stale_files(require_project())
+    else:
+        done = regenerate(require_project())
+        states = dict.fromkeys(done.written, "written") | dict.fromkeys(done.removed, "removed")
     for path, state in states.items():
         click.echo(f"{DISK.name(path)}: {state}")
     if not states:
@@ -18,13 +21,3 @@ def command(check: bool) -> None:
     elif check:
         click.echo("Generated files are stale. Run `stipula regen` and commit the result.")
         click.get_current_context().exit(1)
-
-
-def _run(check: bool) -> dict[Path, str]:
-    from stipula.project.config import require_project
-    from stipula.project.regen import regenerate, stale_files
-
-    if check:
-        return dict(stale_files(require_project()))
-    done = regenerate(require_project())
-    return dict.fromkeys(done.written, "written") | dict.fromkeys(done.removed, "removed")

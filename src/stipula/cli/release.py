@@ -12,7 +12,7 @@ def command(name: str, version: str | None) -> None:
     """
     from stipula.documents.files import DISK
     from stipula.project.config import require_project
-    from stipula.project.releasing import release
+    from stipula.project.release import release
 
     done = release(require_project(), name, version)
     if done.path is None:

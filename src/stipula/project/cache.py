@@ -37,22 +37,15 @@ class Cache:
 
     def get(self, slot: str, inputs: Json, compute: Callable[[], Json]) -> Json:
         """What `compute` gives, which must be JSON and depend on `inputs` alone."""
-        value = self.find(slot, inputs)
-        if value is None:
-            self.put(slot, inputs, value := compute())
-        return value
-
-    def find(self, slot: str, inputs: Json) -> Json:
+        file, key = self._folder / f"{slot}.json", _key(inputs)
         with suppress(OSError, ValueError, StipulaError):
-            key, _, stored = DISK.read_bytes(self._folder / f"{slot}.json").partition(b"\n")
-            if key == _key(inputs).encode():
+            stored_key, _, stored = DISK.read_bytes(file).partition(b"\n")
+            if stored_key == key.encode():
                 return json.loads(stored)
-        return None
-
-    def put(self, slot: str, inputs: Json, value: Json) -> None:
+        value = compute()
         # A link in a checkout could lead these writes anywhere.
-        if self._read_only or DISK.real(self._folder) != self._folder:
-            return
-        text = f"{_key(inputs)}\n{json.dumps(value)}"
-        with suppress(StipulaError), locked([self._folder]):
-            replace_files({self._folder / ".gitignore": "*\n", self._folder / f"{slot}.json": text})
+        if not self._read_only and DISK.real(self._folder) == self._folder:
+            text = f"{key}\n{json.dumps(value)}"
+            with suppress(StipulaError), locked([self._folder]):
+                replace_files({self._folder / ".gitignore": "*\n", file: text})
+        return value

@@ -1,19 +1,21 @@
 """What fails a check besides its findings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from stipula.compare.report import Report
+from stipula.compare.report import Change, Report
+from stipula.contract.model import Contract
+from stipula.documents.document import Place
 from stipula.documents.files import DISK
 from stipula.documents.pointers import Json
 from stipula.lint.linting import lint
+from stipula.project.acknowledgements import version_announces
 from stipula.project.baselines import Baseline
 from stipula.project.config import ContractConfig, Project
-from stipula.project.judging import version_announces
 from stipula.project.live import is_snapshot
 from stipula.project.regen import stale_files
-from stipula.project.unused import edited_unused_definitions
-from stipula.render.descriptions import description_changes
+from stipula.render.changes import description_changes
+from stipula.schema.linked import Schema
 
 _POINTERS_SHOWN = 10
 
@@ -75,7 +77,7 @@ def unused_problems(baseline: Baseline, report: Report) -> Iterator[Json]:
         return
     fix = "To gate it, make it a top-level definition, and name its folder or a glob as the source."
     file = DISK.name(baseline.config.source)
-    for name in edited_unused_definitions(baseline.contract, report.changes):
+    for name in _edited_unused_definitions(baseline.contract, report.changes):
         message = f"The definition {name} changed, but no subject uses it, so it was not compared."
         yield _error("unused-definition", "", message, fix, file, None) | {"severity": "warning"}
 
@@ -94,3 +96,27 @@ def description_problems(
             yield _error(
                 "description-changed", subject, message, fix, change["file"], change["line"]
             )
+
+
+def _edited_unused_definitions(old: Contract, changes: Iterable[Change]) -> list[str]:
+    """Their names. People may well use them: through the models, or by a `$ref` from outside."""
+    edited = [
+        subject.place.child(*change.path)
+        for change in changes
+        if change.side == "value" and (subject := old.subjects.get(change.subject))
+    ]
+    schemas = [each.schemas["value"] for each in old.subjects.values() if "value" in each.schemas]
+    if not edited or not schemas:
+        return []
+    shared = schemas[0]
+    used = Schema({"allOf": [schema.root for schema in schemas]}, shared.definitions).reachable()
+    return [
+        name
+        for name in sorted(shared.places.keys() - used)
+        if any(_holds(shared.places[name], place) for place in edited)
+        and not any(_holds(shared.places[name], shared.places[other]) for other in used)
+    ]
+
+
+def _holds(outer: Place, inner: Place) -> bool:
+    return outer.document is inner.document and f"{inner.pointer}/".startswith(f"{outer.pointer}/")

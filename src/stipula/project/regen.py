@@ -12,8 +12,7 @@ from stipula.documents.text import read_text
 from stipula.documents.writing import locked
 from stipula.project.cache import Cache
 from stipula.project.config import ContractConfig, Project, project_in, require_usable
-from stipula.project.histories import history
-from stipula.project.receipt import WatchedDisk
+from stipula.project.history import history
 from stipula.render.changelog import changelog_files
 from stipula.sources.loading import typespec_entry
 
@@ -26,20 +25,11 @@ class Regenerated:
 
 def regenerate(project: Project) -> Regenerated:
     """Works from the configuration as it is on disk now."""
-    disk = WatchedDisk()
-    project = project_in(project.root, disk) or project
+    project = project_in(project.root) or project
     folders = planned_folders(project, Cache(project.root, read_only=False))
     compiled = _outdated_typespec(project)
     with locked([*folders, *compiled]):
         difference = sync_folders(folders, compiled)
-        for folder, texts in folders.items():
-            disk.walk(folder)
-            for path in (folder / name for name in texts):
-                disk.read_bytes(path)
-        for path in compiled:
-            disk.is_file(path)
-            disk.read_bytes(path)
-        disk.keep_receipt(project.root)
     return Regenerated((*compiled, *difference.to_write), difference.to_remove)
 
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
 from stipula.render.changes import changes_by_subject, count_edits
-from stipula.render.digest import Digest
 from stipula.render.escape import markdown_text
-from stipula.render.history import Entry, History
+from stipula.render.history import History, HistoryEntry
 from stipula.render.markdown_items import MarkdownItems, folded, list_item
+from stipula.render.view import ReportView
 
 _ITEMS = MarkdownItems()
 _INDEX = "index.md"
@@ -56,19 +56,19 @@ def _index_row(history: History) -> tuple[str, ...]:
     )
 
 
-def _entry(entry: Entry, history: History) -> Iterator[str]:
+def _entry(entry: HistoryEntry, history: History) -> Iterator[str]:
     yield "## " + markdown_text(f"{entry.title} ({entry.date})" if entry.date else entry.title)
     if entry.credit and entry.credit != history.credit:
         yield markdown_text(entry.credit)
     if entry.report is None:
         yield "First release." if entry.version else "Nothing has been released yet."
         return
-    digest = Digest(entry.report)
-    yield f"**{digest.title}.** {digest.summary}".rstrip()
-    yield from _findings(digest)
-    if digest.changes:
-        yield f"### {digest.change_count}"
-    groups = changes_by_subject(digest.changes)
+    view = ReportView(entry.report)
+    yield f"**{view.title}.** {view.summary}".rstrip()
+    yield from _findings(view)
+    if view.changes:
+        yield f"### {view.change_count}"
+    groups = changes_by_subject(view.changes)
     for group in groups:
         yield _ITEMS.change_heading(group)
         if group.subjects and len(groups) > 1:
@@ -76,8 +76,8 @@ def _entry(entry: Entry, history: History) -> Iterator[str]:
         yield from map(_ITEMS.change, group.changes)
 
 
-def _findings(digest: Digest) -> Iterator[str]:
-    for section in digest.sections:
+def _findings(view: ReportView) -> Iterator[str]:
+    for section in view.sections:
         if section.name == "compatible":
             lines = (list_item(_ITEMS.finding_line(group)) for group in section.groups)
             yield folded(section.title, "\n".join(lines))

@@ -1,14 +1,14 @@
 """Literal changes, arranged for readers: by subject, and once where many subjects share them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from stipula.render.findings import label_of
 from stipula.render.wording import plural
 
-Change = Mapping[str, Any]
+ChangeJson = Mapping[str, Any]
 
 # Two subjects with the same edit still read best apart.
 _SHARED_FROM = 3
@@ -22,14 +22,14 @@ class ChangeGroup:
 
     subjects: Sequence[str]
     """Empty for subjects that came or went whole, which name themselves."""
-    changes: Sequence[Change]
+    changes: Sequence[ChangeJson]
 
 
-def is_whole_subject(change: Change) -> bool:
+def is_whole_subject(change: ChangeJson) -> bool:
     return change["side"] is None and not change["path"]
 
 
-def is_description(change: Change) -> bool:
+def is_description(change: ChangeJson) -> bool:
     """Whether the change is to words that models read, and not to a property of that name."""
     path = change["path"]
     is_text = any(isinstance(change.get(key), str) for key in ("old", "new"))
@@ -37,7 +37,7 @@ def is_description(change: Change) -> bool:
     return is_text and (path[-1:] == ["description"] or is_instructions)
 
 
-def path_label(change: Change) -> str:
+def path_label(change: ChangeJson) -> str:
     """What was edited: `Input schema / properties / plan_token`, or `tool search`."""
     if is_whole_subject(change):
         if not change["subject"]:
@@ -48,7 +48,7 @@ def path_label(change: Change) -> str:
     return " / ".join([*side, *(str(step) or '""' for step in change["path"])])
 
 
-def captioned_values(change: Change) -> list[tuple[str, Any]]:
+def captioned_values(change: ChangeJson) -> list[tuple[str, Any]]:
     if change["kind"] == "changed":
         return [("Previous value", change["old"]), ("New value", change["new"])]
     if change["kind"] == "added":
@@ -56,15 +56,15 @@ def captioned_values(change: Change) -> list[tuple[str, Any]]:
     return [("Removed value", change["old"])]
 
 
-def changes_by_subject(changes: Iterable[Change]) -> list[ChangeGroup]:
+def changes_by_subject(changes: Iterable[ChangeJson]) -> list[ChangeGroup]:
     """The subjects that came or went, and then each other subject's changes in order."""
-    groups: dict[tuple[str, ...], list[Change]] = defaultdict(list, {(): []})
+    groups: dict[tuple[str, ...], list[ChangeJson]] = defaultdict(list, {(): []})
     for change in changes:
         groups[() if is_whole_subject(change) else (_holder(change),)].append(change)
     return [ChangeGroup(subjects, members) for subjects, members in groups.items() if members]
 
 
-def group_changes(changes: Iterable[Change]) -> list[ChangeGroup]:
+def group_changes(changes: Iterable[ChangeJson]) -> list[ChangeGroup]:
     """Like `changes_by_subject`, but an edit that many subjects share stands once, at the end."""
     edits = [(_edit(change), change) for change in changes]
     holders: dict[str, list[str]] = defaultdict(list)
@@ -79,21 +79,21 @@ def group_changes(changes: Iterable[Change]) -> list[ChangeGroup]:
     return changes_by_subject(own) + [ChangeGroup(*group) for group in shared.items()]
 
 
-def count_changes(changes: Sequence[Change]) -> str:
+def count_changes(changes: Sequence[ChangeJson]) -> str:
     """`68 schema fields changed; 2 tools added, 1 changed`."""
     edits = [change for change in changes if not is_whole_subject(change)]
     subjects = _count_subjects(change for change in changes if change["subject"])
     return "; ".join(part for part in (count_edits(edits), subjects) if part) or "no changes"
 
 
-def count_edits(changes: Iterable[Change]) -> str:
+def count_edits(changes: Iterable[ChangeJson]) -> str:
     """`68 schema fields changed; 1 other field changed`. Only a side's fields are schema fields."""
     counts = Counter("schema field" if change["side"] else "other field" for change in changes)
     nouns = (noun for noun in ("schema field", "other field") if counts[noun])
     return "; ".join(f"{plural(counts[noun], noun)} changed" for noun in nouns)
 
 
-def _count_subjects(changes: Iterable[Change]) -> str:
+def _count_subjects(changes: Iterable[ChangeJson]) -> str:
     fates = {
         label_of(change): (_kind(change), change["kind"] if is_whole_subject(change) else "changed")
         for change in changes
@@ -110,7 +110,7 @@ def _count_subjects(changes: Iterable[Change]) -> str:
     return ", ".join(parts)
 
 
-def _kind(change: Change) -> str:
+def _kind(change: ChangeJson) -> str:
     """The kind of the change's subject, which a report shows only by its shape."""
     prefix, colon, _ = change["subject"].partition(":")
     if colon and prefix in _PREFIXED_KINDS:
@@ -122,9 +122,38 @@ def _kind(change: Change) -> str:
     return "definition" if change["side"] == "value" else "tool"
 
 
-def _holder(change: Change) -> str:
+def _holder(change: ChangeJson) -> str:
     return label_of(change) or ("the schema" if change["side"] else "the contract")
 
 
-def _edit(change: Change) -> str:
+def _edit(change: ChangeJson) -> str:
     return repr([change.get(key) for key in ("contract", "side", "kind", "path", "old", "new")])
+
+
+def description_changes(changes: Iterable[ChangeJson]) -> Iterator[ChangeJson]:
+    """Those among `changes`, and those inside the arrays that are compared whole."""
+    for change in changes:
+        if is_description(change):
+            yield change
+        elif change["kind"] == "changed":
+            yield from _inside(change)
+
+
+def _inside(change: ChangeJson) -> Iterator[ChangeJson]:
+    old, new = (dict(_texts(change[key], ())) for key in ("old", "new"))
+    # A text that only moved to another index has not changed.
+    kept = set(old.values()) & set(new.values())
+    shared = {key: value for key, value in change.items() if key not in ("old", "new")}
+    for path in old | new:
+        texts = {key: side[path] for key, side in (("old", old), ("new", new)) if path in side}
+        if texts := {key: text for key, text in texts.items() if text not in kept}:
+            kind = "changed" if len(texts) == 2 else "added" if "new" in texts else "removed"
+            yield {**shared, **texts, "kind": kind, "path": [*change["path"], *path]}
+
+
+def _texts(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str]]:
+    if isinstance(value, str) and path[-1:] == ("description",):
+        yield path, value
+    elif isinstance(value, dict | list):
+        for key, part in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _texts(part, (*path, str(key)))

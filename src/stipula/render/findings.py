@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
+from stipula.documents.stack import cached_property
 from stipula.render.wording import compact_json
 
-Finding = Mapping[str, Any]
+FindingJson = Mapping[str, Any]
 
 _SHARED_KEYS = ("contract", "rule", "verdict", "direction", "location", "message", "acknowledged")
 _WITNESS_CAPTIONS = {
@@ -21,10 +21,10 @@ _WITNESS_CAPTIONS = {
 class FindingGroup:
     """Findings that say the same about one or more subjects."""
 
-    findings: Sequence[Finding]
+    findings: Sequence[FindingJson]
 
     @cached_property
-    def example(self) -> Finding:
+    def example(self) -> FindingJson:
         """The finding whose witness is the shortest."""
         witnessed = [finding for finding in self.findings if finding.get("witness")]
         if not witnessed:
@@ -60,9 +60,9 @@ class FindingGroup:
         return f"{how}: {acknowledged['reason']}"
 
 
-def group_findings(findings: Iterable[Finding]) -> list[FindingGroup]:
+def group_findings(findings: Iterable[FindingJson]) -> list[FindingGroup]:
     """Whole subjects first, then input, then output; and in each the most widely shared."""
-    groups: dict[str, list[Finding]] = defaultdict(list)
+    groups: dict[str, list[FindingJson]] = defaultdict(list)
     for finding in findings:
         groups[repr([finding.get(key) for key in _SHARED_KEYS])].append(finding)
     ordered = sorted(groups.values(), key=lambda group: (group[0]["direction"] or "", -len(group)))
@@ -74,7 +74,7 @@ def label_of(entry: Mapping[str, Any]) -> str:
     return "/".join(entry[key] for key in ("contract", "subject") if entry.get(key))
 
 
-def spot_of(finding: Finding) -> str:
+def spot_of(finding: FindingJson) -> str:
     """The direction and the place in the value: `input /plan_token`."""
     return " ".join(part for part in (finding["direction"], finding["location"]) if part)
 

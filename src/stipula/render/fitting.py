@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
+from stipula.documents.stack import cached_property
 from stipula.render.markdown_items import folded
 
 # Kept for each part's title, its fold, and the note on what was left out.
@@ -19,7 +19,7 @@ class Item(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Part:
+class Chapter:
     """A stretch of a document that shrinks to the room that it is given."""
 
     title: str
@@ -67,7 +67,7 @@ class Part:
         return f"### {self.title}\n\n{body}" if self.title else body
 
 
-def fit(parts: Sequence[Part], limit: int) -> str:
+def fit(parts: Sequence[Chapter], limit: int) -> str:
     """The parts in order. Small ones stay whole, and large ones share what they leave."""
     parts = [part for part in parts if part.items]
     room = limit - _FRAME_BYTES * len(parts)

@@ -6,7 +6,7 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Entry:
+class HistoryEntry:
     """One release, or the edits since the last."""
 
     version: str | None
@@ -25,15 +25,15 @@ class Entry:
 class History:
     name: str
     credit: str | None
-    entries: Sequence[Entry]
+    entries: Sequence[HistoryEntry]
     """Newest first."""
 
     @property
-    def latest_release(self) -> Entry | None:
+    def latest_release(self) -> HistoryEntry | None:
         return next((entry for entry in self.entries if entry.version), None)
 
     @property
-    def eventful_entries(self) -> list[Entry]:
+    def eventful_entries(self) -> list[HistoryEntry]:
         """Every release, and the unreleased edits if there are any."""
         return [
             entry

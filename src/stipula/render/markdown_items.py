@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from textwrap import indent
 from typing import Any
 
-from stipula.render.changes import Change, ChangeGroup, captioned_values, path_label
+from stipula.render.changes import ChangeGroup, ChangeJson, captioned_values, path_label
 from stipula.render.escape import markdown_block, markdown_code, markdown_text
 from stipula.render.findings import FindingGroup, label_of, source_of
 from stipula.render.wording import clip, compact_json, plural, pretty_json, some_of
@@ -87,10 +87,10 @@ class MarkdownItems:
             facts.append(f"used by {some_of(group.affects, self.names, self.code)}")
         return facts
 
-    def change_line(self, change: Change) -> str:
+    def change_line(self, change: ChangeJson) -> str:
         return f"{change['kind']} {self.text(path_label(change))}"
 
-    def change(self, change: Change) -> str:
+    def change(self, change: ChangeJson) -> str:
         values = (self.value(caption, value) for caption, value in captioned_values(change))
         return list_item(self.change_line(change), *values)
 

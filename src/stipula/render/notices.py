@@ -1,14 +1,17 @@
 """A report as a flat list, for the formats that CI systems read."""
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
-from stipula.render.changes import Change, path_label
-from stipula.render.digest import Digest
-from stipula.render.findings import Finding, FindingGroup, label_of, spot_of
-from stipula.render.problems import Problem
+from stipula.documents.files import absolute, native_path, path_text
+from stipula.render.changes import ChangeJson, path_label
+from stipula.render.findings import FindingGroup, FindingJson, label_of, spot_of
+from stipula.render.problems import ProblemJson
 from stipula.render.text_diff import description_lines
+from stipula.render.view import ReportView
 from stipula.render.wording import compact_json, some_of
 
 Level = Literal["error", "warning", "note"]
@@ -37,24 +40,24 @@ class Notice:
         return [f"{self.where}: {first}" if self.where else first, *rest]
 
 
-def notices(digest: Digest) -> list[Notice]:
+def notices(view: ReportView) -> list[Notice]:
     """Errors first."""
     found = [
-        *(_of_finding(f, digest) for section in digest.sections for f in section.findings),
-        *(_of_problem(p, digest) for group in digest.problem_groups for p in group.problems),
-        *map(_of_description, digest.descriptions),
+        *(_of_finding(f, view) for section in view.sections for f in section.findings),
+        *(_of_problem(p, view) for group in view.problem_groups for p in group.problems),
+        *map(_of_description, view.descriptions),
     ]
     return sorted(found, key=lambda notice: ("error", "warning", "note").index(notice.level))
 
 
-def _of_finding(finding: Finding, digest: Digest) -> Notice:
+def _of_finding(finding: FindingJson, view: ReportView) -> Notice:
     is_settled = finding["verdict"] == "compatible" or finding.get("acknowledged")
-    level: Level = "error" if digest.finding_fails(finding) else "note" if is_settled else "warning"
+    level: Level = "error" if view.finding_fails(finding) else "note" if is_settled else "warning"
     where = f"{label_of(finding)} {spot_of(finding)}".strip()
-    return Notice(finding["rule"], level, where, list(_explain(finding, digest)), finding)
+    return Notice(finding["rule"], level, where, list(_explain(finding, view)), finding)
 
 
-def _explain(finding: Finding, digest: Digest) -> Iterator[str]:
+def _explain(finding: FindingJson, view: ReportView) -> Iterator[str]:
     alone = FindingGroup([finding])
     yield f"{finding['message']} ({finding['verdict']})"
     if finding.get("witness"):
@@ -63,13 +66,13 @@ def _explain(finding: Finding, digest: Digest) -> Iterator[str]:
         yield f"Used by {some_of(alone.affects, 10)}"
     if alone.acknowledgement:
         yield alone.acknowledgement
-    if command := digest.accept_command(finding):
+    if command := view.accept_command(finding):
         yield f"If this is intended, raise the contract's version, or run: {command}"
 
 
-def _of_problem(problem: Problem, digest: Digest) -> Notice:
+def _of_problem(problem: ProblemJson, view: ReportView) -> Notice:
     is_hint = problem["severity"] == "hint"
-    level: Level = "error" if digest.problem_fails(problem) else "note" if is_hint else "warning"
+    level: Level = "error" if view.problem_fails(problem) else "note" if is_hint else "warning"
     lines = problem["message"].split("\n")
     if problem.get("clients"):
         lines.append(f"Clients: {', '.join(problem['clients'])}")
@@ -78,7 +81,14 @@ def _of_problem(problem: Problem, digest: Digest) -> Notice:
     return Notice(problem["rule"], level, label_of(problem), lines, problem)
 
 
-def _of_description(change: Change) -> Notice:
+def _of_description(change: ChangeJson) -> Notice:
     where = f"{label_of(change)} {path_label(change)}".strip()
     lines = [f"Words that models read were {change['kind']}.", *description_lines(change)]
     return Notice("description-changed", "note", where, lines, change)
+
+
+def repository_path(file: str) -> str:
+    """`file` from the root of the checkout: GitHub's workspace, or else the current folder."""
+    root = Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve()
+    path = absolute(native_path(file))
+    return path_text(path.relative_to(root)) if path.is_relative_to(root) else file

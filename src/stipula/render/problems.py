@@ -7,7 +7,7 @@ from typing import Any
 
 from stipula.render.findings import label_of
 
-Problem = Mapping[str, Any]
+ProblemJson = Mapping[str, Any]
 
 SEVERITIES = ("error", "warning", "hint")
 _TOLD_APART = 3
@@ -21,11 +21,11 @@ class ProblemGroup:
     severity: str
     clients: Sequence[str]
     fix: str
-    problems: Sequence[Problem]
+    problems: Sequence[ProblemJson]
 
-    def told_once(self) -> Iterator[tuple[Problem, list[str]]]:
+    def told_once(self) -> Iterator[tuple[ProblemJson, list[str]]]:
         """Each problem. Of many with one message only the first, with the others' subjects."""
-        by_message: dict[str, list[Problem]] = defaultdict(list)
+        by_message: dict[str, list[ProblemJson]] = defaultdict(list)
         for problem in self.problems:
             by_message[problem["message"]].append(problem)
         for first, *others in by_message.values():
@@ -35,8 +35,8 @@ class ProblemGroup:
                 yield from ((problem, []) for problem in (first, *others))
 
 
-def group_problems(problems: Iterable[Problem]) -> list[ProblemGroup]:
-    groups: dict[tuple[str, str, tuple[str, ...], str], list[Problem]] = defaultdict(list)
+def group_problems(problems: Iterable[ProblemJson]) -> list[ProblemGroup]:
+    groups: dict[tuple[str, str, tuple[str, ...], str], list[ProblemJson]] = defaultdict(list)
     for problem in problems:
         clients = tuple(problem.get("clients") or ())
         key = (problem["rule"], problem["severity"], clients, problem.get("fix") or "")

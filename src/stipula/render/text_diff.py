@@ -5,7 +5,7 @@ from itertools import takewhile
 from operator import eq
 from typing import NamedTuple
 
-from stipula.render.changes import Change
+from stipula.render.changes import ChangeJson
 from stipula.render.wording import clip, compact_json
 
 _CONTEXT = 160
@@ -22,7 +22,7 @@ class Split(NamedTuple):
     tail: str
 
 
-def split_description(change: Change) -> Split:
+def split_description(change: ChangeJson) -> Split:
     old, new = (_words(change.get(key, "")) for key in _SIGNS)
     start = _common_length(old, new)
     head, old, new = old[:start], old[start:], new[start:]
@@ -39,7 +39,7 @@ def _common_length(first: list[str], second: list[str]) -> int:
     return sum(takewhile(bool, map(eq, first, second)))
 
 
-def description_lines(change: Change, limit: int | None = None) -> list[str]:
+def description_lines(change: ChangeJson, limit: int | None = None) -> list[str]:
     """Both texts around their difference, after `-` and `+`, each within `limit` characters."""
     head, old, new, tail = split_description(change)
     if len(head) > _CONTEXT:
@@ -53,7 +53,7 @@ def description_lines(change: Change, limit: int | None = None) -> list[str]:
     return lines
 
 
-def value_lines(change: Change, width: int) -> list[str]:
+def value_lines(change: ChangeJson, width: int) -> list[str]:
     """One line for each value. Of two long arrays, only the items that the other lacks."""
     old, new = change.get("old"), change.get("new")
     texts = {sign: compact_json(change[key]) for key, sign in _SIGNS.items() if key in change}

@@ -1,4 +1,4 @@
-"""The output formats. Each is a module here with `write(digest) -> str`, and a name below."""
+"""The output formats. Each is a module here with `write(view) -> str`, and a name below."""
 
 from collections.abc import Mapping
 from importlib import import_module
@@ -16,9 +16,9 @@ def render(
 
     `fail_on` is the mildest verdict that the run fails on; `color` matters to `text` only.
     """
-    from stipula.render.digest import Digest
+    from stipula.render.view import ReportView
 
     if format not in FORMATS:
         raise StipulaError(f"unknown format {format!r}: choose from {', '.join(FORMATS)}")
-    text: str = import_module(f"{__name__}.{format}").write(Digest(report, fail_on, color))
+    text: str = import_module(f"{__name__}.{format}").write(ReportView(report, fail_on, color))
     return text

@@ -1,9 +1,8 @@
 """Workflow commands, which GitHub Actions turns into annotations on files and lines."""
 
-from stipula.render.digest import Digest
 from stipula.render.escape import one_line, terminal_text
-from stipula.render.notices import Notice, notices
-from stipula.render.paths import repository_path
+from stipula.render.notices import Notice, notices, repository_path
+from stipula.render.view import ReportView
 from stipula.render.wording import clip
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
@@ -13,11 +12,11 @@ _PROPERTY = _DATA | str.maketrans({":": "%3A", ",": "%2C"})
 _LINE_LIMIT = 1_200
 
 
-def write(digest: Digest) -> str:
+def write(view: ReportView) -> str:
     lines = [
-        digest.headline,
-        *(terminal_text(f"Baseline of {name}: {baseline}") for name, baseline in digest.baselines),
-        *map(_annotation, notices(digest)),
+        view.headline,
+        *(terminal_text(f"Baseline of {name}: {baseline}") for name, baseline in view.baselines),
+        *map(_annotation, notices(view)),
     ]
     return "\n".join(lines) + "\n"
 

@@ -1,8 +1,8 @@
 """The whole report as one page that needs no other file."""
 
-from stipula.render.digest import Digest
 from stipula.render.templating import html_environment
+from stipula.render.view import ReportView
 
 
-def write(digest: Digest) -> str:
-    return html_environment().get_template("report.html").render(digest=digest)
+def write(view: ReportView) -> str:
+    return html_environment().get_template("report.html").render(view=view)

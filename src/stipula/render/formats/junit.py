@@ -2,19 +2,19 @@
 
 from collections import Counter
 
-from stipula.render.digest import Digest
 from stipula.render.junit_writer import JunitCase, junit_xml
 from stipula.render.notices import Notice, notices
+from stipula.render.view import ReportView
 
 
-def write(digest: Digest) -> str:
-    name = f"stipula {digest.command}"
+def write(view: ReportView) -> str:
+    name = f"stipula {view.command}"
     # Many CI systems fail a file that holds no test, so every suite has one that says what ran.
     suites = {
-        contract: [JunitCase(f"Baseline: {baseline}")] for contract, baseline in digest.baselines
-    } or {name: [JunitCase(f"{digest.command} ran", details=digest.headline)]}
+        contract: [JunitCase(f"Baseline: {baseline}")] for contract, baseline in view.baselines
+    } or {name: [JunitCase(f"{view.command} ran", details=view.headline)]}
     repeats: Counter[str] = Counter()
-    for notice in notices(digest):
+    for notice in notices(view):
         repeats[notice.title] += 1
         suite = suites.setdefault(notice.entry.get("contract") or name, [])
         suite.append(_case(notice, repeats[notice.title]))

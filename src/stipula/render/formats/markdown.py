@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from stipula.render.changes import Change, ChangeGroup, is_description
-from stipula.render.digest import Digest, Section
+from stipula.render.changes import ChangeGroup, ChangeJson, is_description
 from stipula.render.escape import markdown_block
 from stipula.render.findings import label_of, source_of
-from stipula.render.fitting import Item, Part, fit
+from stipula.render.fitting import Chapter, Item, fit
 from stipula.render.markdown_items import MarkdownItems, list_item
 from stipula.render.problems import ProblemGroup
 from stipula.render.text_diff import description_lines
+from stipula.render.view import ReportView, Section
 from stipula.render.wording import some_of
 
 # GitHub allows 65,536 characters. Bytes are safe however it counts, and leave room for a preface.
@@ -19,52 +19,52 @@ _BRIEF = MarkdownItems(characters=200, names=3)
 _ICONS = {"breaking": "❌", "error": "❌", "undecided": "❓", "compatible": "✅"}
 
 
-def write(digest: Digest) -> str:
-    title = f"## {_ICONS.get(digest.tone, '⚠️')} {digest.title}\n\n{digest.summary}".rstrip()
+def write(view: ReportView) -> str:
+    title = f"## {_ICONS.get(view.tone, '⚠️')} {view.title}\n\n{view.summary}".rstrip()
     baselines = [
         list_item(f"Baseline of {_BRIEF.code(contract)}: {_BRIEF.text(baseline)}")
-        for contract, baseline in digest.baselines
+        for contract, baseline in view.baselines
     ]
-    problems = [item for group in digest.problem_groups for item in _problems(group)]
+    problems = [item for group in view.problem_groups for item in _problems(group)]
     parts = [
         _fixed([title]),
         _fixed(baselines),
-        *(_section(section, weight=6) for section in digest.breaks),
-        _fixed(_advice(digest)),
-        Part(f"Problems ({len(digest.problems):,})", problems, weight=3),
-        *(_section(section, weight=1) for section in digest.remarks),
-        Part(
-            f"Description changes ({len(digest.descriptions):,})",
-            _changes(digest.description_groups, _description),
+        *(_section(section, weight=6) for section in view.breaks),
+        _fixed(_advice(view)),
+        Chapter(f"Problems ({len(view.problems):,})", problems, weight=3),
+        *(_section(section, weight=1) for section in view.remarks),
+        Chapter(
+            f"Description changes ({len(view.descriptions):,})",
+            _changes(view.description_groups, _description),
             weight=3,
         ),
-        Part(
-            f"Changes: {digest.change_count}",
-            _changes(digest.change_groups, _change),
+        Chapter(
+            f"Changes: {view.change_count}",
+            _changes(view.change_groups, _change),
             is_folded=True,
         ),
     ]
     return fit(parts, _MAX_BYTES)
 
 
-def _fixed(blocks: Sequence[str]) -> Part:
-    return Part("", [Item(block, block) for block in blocks], weight=6)
+def _fixed(blocks: Sequence[str]) -> Chapter:
+    return Chapter("", [Item(block, block) for block in blocks], weight=6)
 
 
-def _advice(digest: Digest) -> list[str]:
-    if digest.advice is None:
+def _advice(view: ReportView) -> list[str]:
+    if view.advice is None:
         return []
-    sentence, command = digest.advice
+    sentence, command = view.advice
     return [f"{sentence}\n\n{markdown_block(command, 'sh')}"]
 
 
-def _section(section: Section, weight: int) -> Part:
+def _section(section: Section, weight: int) -> Chapter:
     is_compatible = section.name == "compatible"
     items = []
     for group in section.groups:
         brief = list_item(_BRIEF.finding_line(group))
         items.append(Item(brief if is_compatible else _FULL.finding(group), brief))
-    return Part(section.title, items, weight, is_folded=is_compatible)
+    return Chapter(section.title, items, weight, is_folded=is_compatible)
 
 
 def _problems(group: ProblemGroup) -> Iterator[Item]:
@@ -83,7 +83,7 @@ def _problems(group: ProblemGroup) -> Iterator[Item]:
         yield Item(full, list_item(lead + _BRIEF.text(problem["message"])), heading)
 
 
-def _changes(groups: Sequence[ChangeGroup], in_full: Callable[[Change], str]) -> list[Item]:
+def _changes(groups: Sequence[ChangeGroup], in_full: Callable[[ChangeJson], str]) -> list[Item]:
     items = []
     for group in groups:
         heading = _BRIEF.change_heading(group)
@@ -94,12 +94,12 @@ def _changes(groups: Sequence[ChangeGroup], in_full: Callable[[Change], str]) ->
     return items
 
 
-def _description(change: Change) -> str:
+def _description(change: ChangeJson) -> str:
     lines = description_lines(change, _FULL.characters)
     return list_item(_FULL.change_line(change), markdown_block("\n".join(lines), "diff"))
 
 
-def _change(change: Change) -> str:
+def _change(change: ChangeJson) -> str:
     if is_description(change):
         return list_item(f"{_FULL.change_line(change)} (shown above)")
     return _FULL.change(change)

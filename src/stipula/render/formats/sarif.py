@@ -8,26 +8,25 @@ from stipula.compare.rules import RULES as COMPARE_RULES
 from stipula.documents.pointers import Json
 from stipula.documents.writing import dump_json
 from stipula.lint.rules import RULES as LINT_RULES
-from stipula.render.digest import Digest
 from stipula.render.escape import inert, visible
 from stipula.render.findings import label_of
-from stipula.render.notices import Notice, notices
-from stipula.render.paths import repository_path
+from stipula.render.notices import Notice, notices, repository_path
+from stipula.render.view import ReportView
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
 
 
-def write(digest: Digest) -> str:
-    found = notices(digest)
+def write(view: ReportView) -> str:
+    found = notices(view)
     rules = sorted({notice.rule for notice in found})
     driver = {"name": "Stipula", "version": version("stipula"), "rules": list(map(_rule, rules))}
     summary = ("verdict", "bump", "passed", "baselines")
     run = {
         "tool": {"driver": driver},
         "results": [_result(notice, rules.index(notice.rule)) for notice in found],
-        "properties": {key: digest.report[key] for key in summary if key in digest.report},
+        "properties": {key: view.report[key] for key in summary if key in view.report},
     }
     return inert(dump_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}))
 

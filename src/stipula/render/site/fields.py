@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from stipula.documents.pointers import Json
+from stipula.documents.stack import stack_safe
 from stipula.render.site.type_names import TypeName, type_name, union_branches
 from stipula.render.wording import compact_json, first_paragraph
-from stipula.schema.linked import Schema, definition_name
+from stipula.schema.applicators import in_place_subschemas
+from stipula.schema.linked import Schema
 
 _TOLD_ELSEWHERE = frozenset(
     {"$comment", "$ref", "allOf", "anyOf", "description", "oneOf", "title", "type"}
@@ -57,6 +59,7 @@ def describe(schema: Schema) -> Field:
     return _field("", root, schema, reach=2)
 
 
+@stack_safe
 def _field(name: str, node: Json, schema: Schema, reach: int = 0) -> Field:
     """References are followed for `reach` levels of unions, and otherwise left as links."""
     own = _conjuncts(node, schema, follow=reach > 0)
@@ -82,18 +85,12 @@ def _description(parts: Sequence[dict[str, Json]]) -> str:
 
 def _conjuncts(node: Json, schema: Schema, *, follow: bool) -> list[dict[str, Json]]:
     """`node`, and the schemas that also hold for any value of it but null."""
-    found, seen, pending = [], set(), [node]
-    while pending:
-        part = pending.pop()
-        if not isinstance(part, dict):
-            continue
-        found.append(part)
-        pending += reversed(part.get("allOf", ()))
-        pending += (branches[0] for branches in union_branches(part) if len(branches) == 1)
-        if follow and "$ref" in part and definition_name(part["$ref"]) not in seen:
-            seen.add(definition_name(part["$ref"]))
-            pending.append(schema.target(part["$ref"]))
-    return found
+    definitions = schema.definitions if follow else None
+    return in_place_subschemas(node, definitions, ("allOf",), _lone_branches)
+
+
+def _lone_branches(node: dict[str, Json]) -> list[Json]:
+    return [branches[0] for branches in union_branches(node) if len(branches) == 1]
 
 
 def _facts(node: dict[str, Json]) -> Iterator[Fact]:

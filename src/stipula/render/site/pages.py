@@ -6,13 +6,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from jinja2 import Environment
 from markupsafe import Markup
 
 from stipula.contract.model import Contract
-from stipula.documents.limits import deep_recursion
+from stipula.documents.stack import cached_property, stack_safe
 from stipula.render.escape import visible
 from stipula.render.history import History
 from stipula.render.site.slugs import slugs
@@ -62,6 +61,7 @@ class ContractView:
         return Timeline(self.history)
 
 
+@stack_safe
 def site_files(
     contracts: Sequence[tuple[Contract, History]], *, title: str = "Contracts"
 ) -> dict[str, str]:
@@ -73,8 +73,7 @@ def site_files(
     environment = html_environment("stipula.render.site")
     environment.filters["prose"] = _prose
     environment.globals |= {"site_title": title, "contracts": views}
-    with deep_recursion():
-        return dict(_files(environment, views))
+    return dict(_files(environment, views))
 
 
 def _files(environment: Environment, views: Sequence[ContractView]) -> Iterator[tuple[str, str]]:

@@ -1,14 +1,15 @@
 """What the page of one tool or definition shows."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 from stipula.contract.model import Side, Subject
 from stipula.documents.pointers import Json
+from stipula.documents.stack import cached_property
 from stipula.render.changes import SIDE_TITLES
 from stipula.render.site.fields import Field, describe
 from stipula.render.wording import compact_json, first_paragraph
+from stipula.schema.graphs import reachable
 from stipula.schema.linked import Schema, referenced_names
 
 _HINTS = {
@@ -104,11 +105,8 @@ class SubjectView:
 
 
 def _local_definitions(schema: Schema, pages: Container[str]) -> list[str]:
-    found: set[str] = set()
-    pending = referenced_names(schema.root)
-    while pending:
-        name = pending.pop()
-        if name not in found and name not in pages:
-            found.add(name)
-            pending += referenced_names(schema.definitions[name])
-    return sorted(found)
+    def used_by(name: str) -> Iterable[str]:
+        return referenced_names(schema.definitions[name])
+
+    starts = (name for name in referenced_names(schema.root) if name not in pages)
+    return sorted(reachable(starts, used_by, stop=pages.__contains__))

@@ -7,16 +7,16 @@ from typing import Any
 
 from stipula.compare.report import WORST_FIRST
 from stipula.render.changes import is_whole_subject
-from stipula.render.digest import Digest
-from stipula.render.history import Entry, History
+from stipula.render.history import History, HistoryEntry
+from stipula.render.view import ReportView
 
 
 @dataclass(frozen=True)
-class Event:
+class TimelineEntry:
     """What one release did to one subject, or to the whole contract."""
 
-    entry: Entry
-    digest: Digest | None
+    entry: HistoryEntry
+    view: ReportView | None
     """None for the release that brought the subject."""
 
 
@@ -26,26 +26,26 @@ class Timeline:
             (entry, _by_subject(entry.report or {})) for entry in history.eventful_entries
         ]
 
-    def whole(self) -> list[Event]:
+    def whole(self) -> list[TimelineEntry]:
         return [
-            Event(entry, Digest(entry.report) if entry.report else None)
+            TimelineEntry(entry, ReportView(entry.report) if entry.report else None)
             for entry, _ in self._entries
         ]
 
-    def of(self, subject: str) -> list[Event]:
+    def of(self, subject: str) -> list[TimelineEntry]:
         """Newest first, back to the release that brought the subject."""
         return list(self._events(subject))
 
-    def _events(self, subject: str) -> Iterator[Event]:
+    def _events(self, subject: str) -> Iterator[TimelineEntry]:
         for entry, reports in self._entries:
             report = reports.get(subject)
             if entry.report is None or (report and any(map(is_whole_subject, report["changes"]))):
-                yield Event(entry, None)
+                yield TimelineEntry(entry, None)
                 return
             if report:
                 verdicts = (finding["verdict"] for finding in report["findings"])
                 verdict = min(verdicts, key=WORST_FIRST.index, default="compatible")
-                yield Event(entry, Digest({**report, "verdict": verdict}))
+                yield TimelineEntry(entry, ReportView({**report, "verdict": verdict}))
 
 
 def _by_subject(report: Mapping[str, Any]) -> dict[str, dict[str, list[Any]]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from stipula.documents.pointers import Json
+from stipula.documents.stack import stack_safe
 from stipula.schema.linked import definition_name
 
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array"}
@@ -21,6 +22,7 @@ _ANY = (Word("any"),)
 _OR, _AND = Word(" | "), Word(" & ")
 
 
+@stack_safe
 def type_name(node: Json) -> TypeName:
     if not isinstance(node, dict):
         return _ANY if node else (Word("never"),)

@@ -4,14 +4,19 @@ import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from stipula.compare.report import WORST_FIRST, fails
-from stipula.render.changes import Change, ChangeGroup, count_changes, group_changes
-from stipula.render.descriptions import description_changes
-from stipula.render.findings import Finding, FindingGroup, group_findings
-from stipula.render.problems import SEVERITIES, Problem, ProblemGroup, group_problems
+from stipula.documents.stack import cached_property
+from stipula.render.changes import (
+    ChangeGroup,
+    ChangeJson,
+    count_changes,
+    description_changes,
+    group_changes,
+)
+from stipula.render.findings import FindingGroup, FindingJson, group_findings
+from stipula.render.problems import SEVERITIES, ProblemGroup, ProblemJson, group_problems
 from stipula.render.wording import plural
 
 _SECTION_TITLES = {
@@ -29,7 +34,7 @@ class Section:
     """The findings of one verdict, or the acknowledged ones."""
 
     name: str
-    findings: Sequence[Finding]
+    findings: Sequence[FindingJson]
 
     @property
     def title(self) -> str:
@@ -41,7 +46,7 @@ class Section:
 
 
 @dataclass(frozen=True)
-class Digest:
+class ReportView:
     report: Mapping[str, Any]
     fail_on: str = "undecided"
     color: bool = False
@@ -53,21 +58,21 @@ class Digest:
         return "diff" if "findings" in self.report else "lint"
 
     @property
-    def findings(self) -> Sequence[Finding]:
+    def findings(self) -> Sequence[FindingJson]:
         return self.report.get("findings") or ()
 
     @property
-    def changes(self) -> Sequence[Change]:
+    def changes(self) -> Sequence[ChangeJson]:
         return self.report.get("changes") or ()
 
     @property
-    def problems(self) -> Sequence[Problem]:
+    def problems(self) -> Sequence[ProblemJson]:
         return self.report.get("problems") or ()
 
-    def finding_fails(self, finding: Finding) -> bool:
+    def finding_fails(self, finding: FindingJson) -> bool:
         return fails(finding, self.fail_on)
 
-    def problem_fails(self, problem: Problem) -> bool:
+    def problem_fails(self, problem: ProblemJson) -> bool:
         return problem["severity"] == "error" and not self.report.get("passed")
 
     @property
@@ -126,7 +131,7 @@ class Digest:
 
     @cached_property
     def sections(self) -> list[Section]:
-        by_name: dict[str, list[Finding]] = {name: [] for name in _SECTION_TITLES}
+        by_name: dict[str, list[FindingJson]] = {name: [] for name in _SECTION_TITLES}
         for finding in self.findings:
             name = "acknowledged" if finding.get("acknowledged") else finding["verdict"]
             by_name[name].append(finding)
@@ -147,7 +152,7 @@ class Digest:
         return group_problems(self.problems)
 
     @cached_property
-    def descriptions(self) -> list[Change]:
+    def descriptions(self) -> list[ChangeJson]:
         return list(description_changes(self.changes))
 
     @property
@@ -162,7 +167,7 @@ class Digest:
     def change_count(self) -> str:
         return count_changes(self.changes)
 
-    def accept_command(self, finding: Finding) -> str:
+    def accept_command(self, finding: FindingJson) -> str:
         """The command that lets a finding pass a check which it fails, or else nothing."""
         if self.command != "check" or not self.finding_fails(finding):
             return ""

@@ -24,7 +24,7 @@ from stipula.project.config_editing import with_contracts
 from stipula.project.discovery import discover_sources
 from stipula.project.live import Warn
 from stipula.project.regen import planned_folders, regenerate
-from stipula.project.releasing import FIRST_VERSION, freeze
+from stipula.project.release import FIRST_VERSION, freeze
 from stipula.sources.folders import split_glob
 from stipula.sources.loading import load, typespec_entry
 

@@ -6,18 +6,23 @@ from stipula.documents.pointers import Json
 from stipula.endpoints.mcp.matching import drift
 from stipula.errors import StipulaError
 from stipula.project import problems
+from stipula.project.acknowledgements import acknowledged_findings
 from stipula.project.baselines import Baseline, baselines
-from stipula.project.comparing import Options
+from stipula.project.comparison import (
+    CompareOptions,
+    compare_with_baseline,
+    distinct_ids,
+    is_deleted,
+)
 from stipula.project.config import Project
-from stipula.project.judging import acknowledged_findings, distinct_ids, is_deleted, judge
 from stipula.project.live import Warn, save_snapshots, take_snapshots
 from stipula.project.regen import regenerate
-from stipula.render.descriptions import description_changes
+from stipula.render.changes import description_changes
 
 
 def check(
     project: Project,
-    options: Options,
+    options: CompareOptions,
     *,
     against: str | None = None,
     update: bool = False,
@@ -71,12 +76,16 @@ def check(
 
 
 def _check_contract(
-    project: Project, baseline: Baseline, options: Options, current: Contract | None, live: Json
+    project: Project,
+    baseline: Baseline,
+    options: CompareOptions,
+    current: Contract | None,
+    live: Json,
 ) -> tuple[Report, list[Json], list[Json]]:
     """The report, its changes as entries, and the problems."""
     config = baseline.config
     pointers = drift(current, live, config.ignore) if current and live else []
-    report = judge(project, baseline, options, live if pointers else None)
+    report = compare_with_baseline(project, baseline, options, live if pointers else None)
     if current is None:
         return report, [change.to_dict() for change in report.changes], []
     changes = [_entry(change, current) for change in report.changes]
@@ -99,7 +108,7 @@ def _entry(change: Change, contract: Contract) -> Json:
     return entry | {"file": location.file, "line": location.line}
 
 
-def _refuse_unknown_subjects(contracts: list[Contract | None], options: Options) -> None:
+def _refuse_unknown_subjects(contracts: list[Contract | None], options: CompareOptions) -> None:
     """A misspelt name would compare nothing, and pass."""
     for name in options.subjects:
         if not any(contract and name in contract.subjects for contract in contracts):

@@ -1,23 +1,54 @@
-"""One contract against its baseline: changes, findings, and which of them are acknowledged."""
+"""Compares a project's contract with an earlier version, as its configuration says."""
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Literal
 
+from stipula.compare.entry import compare
 from stipula.compare.ids import qualified_id
+from stipula.compare.policy import Policy
 from stipula.compare.report import Report
+from stipula.compare.rules import RULES
 from stipula.contract.model import Contract
 from stipula.documents.files import DISK
 from stipula.documents.pointers import Json
 from stipula.endpoints.mcp.matching import comparable
 from stipula.errors import StipulaError
-from stipula.project.acceptances import accepted_reasons
 from stipula.project.baselines import Baseline
-from stipula.project.comparing import Options, compare_versions
-from stipula.project.config import Project
+from stipula.project.config import ContractConfig, Project
 from stipula.project.live import lists_nothing
-from stipula.project.versions import is_enough
 from stipula.sources.loading import load, source_exists
+
+
+@dataclass(frozen=True)
+class CompareOptions:
+    """What the command line adds to the configuration."""
+
+    direction: Literal["input", "output", "both"] | None = None
+    strict: bool = False
+    subjects: tuple[str, ...] = ()
+
+
+def compare_versions(
+    project: Project, config: ContractConfig, old: Contract, new: Contract, options: CompareOptions
+) -> Report:
+    for rule in config.rules.keys() - RULES.keys():
+        place = project.settings.child("contracts", config.name, "rules", rule)
+        raise place.error(f"there is no rule {rule!r}; the rules are {', '.join(sorted(RULES))}")
+    subjects = tuple(name for name in options.subjects if name in {*old.subjects, *new.subjects})
+    if options.subjects and not subjects:
+        return Report((), ())
+    policy = Policy(
+        direction=options.direction,
+        strict=options.strict,
+        inputs=config.inputs,
+        outputs=config.outputs,
+        rules=config.rules,
+        subjects=subjects,
+        formats=config.formats,
+    )
+    return compare(old, new, policy)
 
 
 def is_deleted(project: Project, baseline: Baseline) -> bool:
@@ -27,8 +58,8 @@ def is_deleted(project: Project, baseline: Baseline) -> bool:
     )
 
 
-def judge(
-    project: Project, baseline: Baseline, options: Options, drifted: Json | None = None
+def compare_with_baseline(
+    project: Project, baseline: Baseline, options: CompareOptions, drifted: Json | None = None
 ) -> Report:
     """`drifted` is a snapshot that differs from the source. Clients meet its breaks too."""
     config, old = baseline.config, baseline.contract
@@ -60,29 +91,3 @@ def distinct_ids(reports: Mapping[str, Report]) -> list[str]:
     found = [(name, finding) for name, report in reports.items() for finding in report.findings]
     counts = Counter(finding.id for _, finding in found)
     return [one.id if counts[one.id] == 1 else qualified_id(name, one) for name, one in found]
-
-
-def version_announces(project: Project, baseline: Baseline, bump: str) -> bool:
-    """Whether the configured version is at least `bump` above the baseline's."""
-    old, new = baseline.version, baseline.config.version
-    if old is None and (releases := project.releases(baseline.config.name)):
-        old = releases[-1].version
-    if is_deleted(project, baseline) or old is None or new is None:
-        return False
-    return is_enough(old, new, bump)
-
-
-def acknowledged_findings(project: Project, baseline: Baseline, report: Report) -> list[Json]:
-    config = baseline.config
-    reasons = accepted_reasons(project, config.name, baseline.release)
-    announced = {bump: version_announces(project, baseline, bump) for bump in ("major", "minor")}
-    entries = []
-    for finding in report.findings:
-        entry = {"contract": config.name, **finding.to_dict()}
-        needed = "minor" if finding.verdict == "review" else "major"
-        if reason := reasons.get(finding.id) or reasons.get(qualified_id(config.name, finding)):
-            entry["acknowledged"] = {"by": "accepted", "reason": reason}
-        elif finding.verdict != "compatible" and announced[needed]:
-            entry["acknowledged"] = {"by": "version", "reason": f"raised to {config.version}"}
-        entries.append(entry)
-    return entries

@@ -8,11 +8,10 @@ from stipula.compare.ids import qualified_id
 from stipula.compare.report import Finding
 from stipula.documents.pointers import Json
 from stipula.errors import StipulaError
-from stipula.project.acceptances import record_acceptance
+from stipula.project.acknowledgements import record_acceptance
 from stipula.project.baselines import Baseline, baselines
-from stipula.project.comparing import Options
+from stipula.project.comparison import CompareOptions, compare_with_baseline
 from stipula.project.config import Project
-from stipula.project.judging import judge
 from stipula.project.live import Warn, take_snapshots
 
 _USUAL_BASES = ("origin/HEAD", "origin/main", "main", "origin/master", "master", "HEAD")
@@ -24,7 +23,7 @@ def accept(
     project: Project,
     ids: Sequence[str],
     reason: str,
-    options: Options,
+    options: CompareOptions,
     *,
     against: str | None = None,
     warn: Warn,
@@ -56,7 +55,7 @@ def _only(identifier: str, holders: dict[str, Finding]) -> Json:
 
 
 def _current_findings(
-    project: Project, options: Options, against: str | None, warn: Warn
+    project: Project, options: CompareOptions, against: str | None, warn: Warn
 ) -> Iterator[_ById]:
     """Likeliest first. An id copied from CI may stem from a git baseline or the live server."""
     compared = baselines(project, against)
@@ -69,12 +68,13 @@ def _current_findings(
 
 
 def _findings(
-    project: Project, compared: list[Baseline], options: Options, snapshots: dict[str, Json]
+    project: Project, compared: list[Baseline], options: CompareOptions, snapshots: dict[str, Json]
 ) -> _ById:
     found: _ById = {}
     for baseline in compared:
         name = baseline.config.name
-        for finding in judge(project, baseline, options, snapshots.get(name)).findings:
+        report = compare_with_baseline(project, baseline, options, snapshots.get(name))
+        for finding in report.findings:
             for identifier in (finding.id, qualified_id(name, finding)):
                 found.setdefault(identifier, {})[name] = finding
     return found

@@ -7,7 +7,7 @@ from stipula.contract.model import Contract
 from stipula.documents.pointers import Json
 from stipula.project.cache import Cache
 from stipula.project.config import Project
-from stipula.render.history import Entry, History
+from stipula.render.history import History, HistoryEntry
 from stipula.sources.releases import Release
 
 
@@ -21,24 +21,26 @@ def history(project: Project, name: str, cache: Cache | None = None) -> History:
         compute = partial(_report, project, name, old, new)
         return cache.get(f"{name}.since-{old.version}", inputs, compute)
 
-    entries: list[Entry] = []
+    entries: list[HistoryEntry] = []
     previous: Release | None = None
     for release in project.releases(name):
         content, load = release.document.data["contract"], partial(getattr, release, "contract")
         step = report(previous, content, load) if previous else None
-        entries.append(Entry(release.version, release.date, release.credit, step))
+        entries.append(HistoryEntry(release.version, release.date, release.credit, step))
         previous = release
     unreleased = report(previous, current.frozen, lambda: current) if previous else None
     if unreleased is None or unreleased["bump"] != "none":
-        entries.append(Entry(None, None, None, unreleased))
+        entries.append(HistoryEntry(None, None, None, unreleased))
     return History(name, config.credit, tuple(reversed(entries)))
 
 
 def _report(project: Project, name: str, old: Release, new: Callable[[], Contract]) -> Json:
     # Slow to import, and not needed when the cache answers.
-    from stipula.project.comparing import Options, compare_versions
+    from stipula.project.comparison import CompareOptions, compare_versions
 
-    report = compare_versions(project, project.contract(name), old.contract, new(), Options())
+    report = compare_versions(
+        project, project.contract(name), old.contract, new(), CompareOptions()
+    )
     plain = report.to_dict()
     for finding in plain["findings"]:  # pages must not depend on the current folder
         finding.pop("file", None)
