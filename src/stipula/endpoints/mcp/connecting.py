@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from stipula.endpoints.mcp.sdk import InProcessServer
 
 _SECONDS_TO_LEAVE = 1.0
+_SECONDS_TO_CLEAN_UP = 5.0
 
 _Carrier = Callable[[Channel], Coroutine[Any, Any, None]]
 _Greeter = Callable[[Channel], Coroutine[Any, Any, Message]]
@@ -148,7 +149,7 @@ async def _finish(carrier: asyncio.Task[None], grace: float) -> None:
     finally:
         # Again and again, since the SDK's clean-up may itself wait for a server that hangs.
         while carrier.cancel():
-            await asyncio.wait([carrier], timeout=_SECONDS_TO_LEAVE)
+            await asyncio.wait([carrier], timeout=_SECONDS_TO_CLEAN_UP)
 
 
 def run_blocking(work: Coroutine[Any, Any, _Result]) -> _Result:
