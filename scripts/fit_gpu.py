@@ -9,7 +9,7 @@ from statistics import fmean
 from scripts.benchmark import shared_data
 from stipula.adapters.gpu.classifier.corpus import Recording, Window, cut_windows, read_index
 from stipula.adapters.gpu.classifier.decision import Decision, Workload, decide
-from stipula.adapters.gpu.classifier.evaluation import Outcome, held_out, score, score_table
+from stipula.adapters.gpu.classifier.evaluation import JudgedWindow, held_out, score, score_table
 from stipula.adapters.gpu.classifier.features import summarise
 from stipula.adapters.gpu.classifier.fitting import fit, folds
 from stipula.adapters.gpu.classifier.parameters import SHIPPED, write_parameters
@@ -51,17 +51,17 @@ def idle_or_training(window: Window) -> Decision:
     return Decision("IDLE" if is_idle else "TRAINING", 1.0, [])
 
 
-def by_rule(windows: Sequence[Window], rule: Callable[[Window], Decision]) -> list[Outcome]:
-    return [Outcome(window, rule(window)) for window in windows if window.is_whole]
+def by_rule(windows: Sequence[Window], rule: Callable[[Window], Decision]) -> list[JudgedWindow]:
+    return [JudgedWindow(window, rule(window)) for window in windows if window.is_whole]
 
 
-def by_other_sources(windows: Sequence[Window], tests: Sequence[Window]) -> list[Outcome]:
+def by_other_sources(windows: Sequence[Window], tests: Sequence[Window]) -> list[JudgedWindow]:
     """Each test window, judged by a fit that saw nothing of its source."""
-    outcomes: list[Outcome] = []
+    outcomes: list[JudgedWindow] = []
     for rest, held in folds(windows, "source"):
         parameters = fit([*rest, *synthetic_windows()])
         outcomes += (
-            Outcome(window, decide(window.evidence, parameters))
+            JudgedWindow(window, decide(window.evidence, parameters))
             for window in tests
             if window.is_whole and window.recording.source == held[0].recording.source
         )
@@ -81,13 +81,13 @@ def with_power(
     )
 
 
-def print_recall_by_source(outcomes: Sequence[Outcome]) -> None:
+def print_recall_by_source(outcomes: Sequence[JudgedWindow]) -> None:
     for source in sorted({outcome.window.recording.source for outcome in outcomes}):
         rights = [o.is_right for o in outcomes if o.window.recording.source == source]
         print(f"  {source:<50}{fmean(rights):.2f} of {len(rights)} windows")
 
 
-def print_calibration(outcomes: Sequence[Outcome]) -> None:
+def print_calibration(outcomes: Sequence[JudgedWindow]) -> None:
     busy = [o for o in outcomes if o.decision.workload in ("TRAINING", "INFERENCE")]
     for low, high in ((0.0, 0.65), (0.65, 1.0)):
         if band := [o for o in busy if low <= o.decision.confidence < high]:

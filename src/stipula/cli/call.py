@@ -14,7 +14,8 @@ import click
 def command(ctx: click.Context, tool: str, arguments: str) -> None:
     """Call one built-in tool and print its reply.
 
-    JSON is the object of arguments. The exit status is 1 when the reply is a failure.
+    JSON is the object of arguments. The exit status is 1 when the reply is a failure, or
+    reports a check that failed.
     """
     import anyio
 
@@ -35,7 +36,19 @@ def command(ctx: click.Context, tool: str, arguments: str) -> None:
         for block in result.content:
             if block.type == "text":
                 click.echo(block.text, err=result.is_error)
-    ctx.exit(1 if result.is_error else 0)
+    ctx.exit(1 if result.is_error or _reports_a_failed_check(result.structured_content) else 0)
+
+
+def _reports_a_failed_check(reply: object) -> bool:
+    match reply:
+        case (
+            {"valid": False}
+            | {"policy_status": "denied"}
+            | {"result": {"oracle_status": "fail" | "inconclusive"}}
+            | {"result": {"status": "failed" | "cancelled" | "interrupted"}}
+        ):
+            return True
+    return False
 
 
 async def _show_progress(done: float, total: float | None, message: str | None) -> None:

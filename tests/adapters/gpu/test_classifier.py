@@ -151,8 +151,8 @@ def test_the_first_stored_format_is_still_read():
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        ({"format": 2}, "needs a newer Stipula"),
-        ({"format": None}, "is not a classifier"),
+        ({"format": 2}, "upgrade Stipula"),
+        ({"format": None}, "needs a format number"),
         ({"highest_confidence": 2}, "/highest_confidence"),
         ({"terms": {"fan": {"threshold": 1, "weight": 1}}}, "no signal 'fan'"),
     ],

@@ -9,6 +9,7 @@ from stipula.adapters.gpu import classify_workload
 from stipula.adapters.gpu.telemetry import csv_log
 from stipula.adapters.gpu.telemetry.csv_log import read_log
 from stipula.errors import InputError
+from tests.adapters.gpu.traces import bursts, decoding, idle, training
 
 HEADER = "timestamp, utilization.gpu [%], power.draw [W], memory.used [MiB]\n"
 ROWS = [
@@ -109,6 +110,36 @@ def test_a_name_does_not_split_a_gpu_that_is_known_otherwise(column, value):
     assert [reading[:2] for reading in readings] == [(50, 0), (51, 1), (52, 2)]
 
 
+def untimed(*gpus, cut=0):
+    rows = [f"L4,{r.utilization},{r.watts}\n" for turn in zip(*gpus, strict=True) for r in turn]
+    return write("name,utilization.gpu,power.draw\n" + "".join(rows[cut:]))
+
+
+@pytest.mark.parametrize(
+    "gpus",
+    [
+        [training(), idle()],
+        [training(seconds=4), idle(seconds=4)],
+        [bursts(), idle(), training()],
+        [idle(60), idle(63, seed=1)],
+        [*(training(seed=seed) for seed in range(7)), decoding()],
+    ],
+    ids=["two", "brief", "three", "alike", "eight"],
+)
+@pytest.mark.parametrize("cut", [0, 1])
+def test_several_gpus_with_no_time_and_no_index_are_refused(gpus, cut):
+    with pytest.raises(InputError, match=f"no time and no index.* every {len(gpus)} rows"):
+        read_log(untimed(*gpus, cut=cut))
+
+
+@pytest.mark.parametrize("shape", [training, decoding, idle])
+@pytest.mark.parametrize("seconds", [10, 30, 300])
+def test_one_gpu_needs_no_time_and_no_index(shape, seconds):
+    for seed in range(5):
+        (readings,) = read_log(untimed(shape(seconds=seconds, seed=seed))).values()
+        assert len(readings) == seconds
+
+
 def test_a_column_named_gpu_holds_the_index():
     log = read_log(write("t_s,gpu,util_pct\n0,5,90\n0,2,0\n1,5,91\n1,2,1\n"))
     assert {gpu.number: readings[1].utilization for gpu, readings in log.items()} == {2: 1, 5: 91}
@@ -157,13 +188,13 @@ def test_times_are_put_in_order(times, expected):
         ("", "has no header"),
         ("".join(ROWS), "without noheader"),
         (HEADER, "no readings"),
-        (CLEAN.replace("91 %", "lots"), r"csv:3: utilization.gpu \[%\]: 'lots' is not a number"),
+        (CLEAN.replace("91 %", "lots"), r"csv:3: utilization.gpu \[%\] is not a number"),
         (CLEAN.replace("91 %", "191 %"), "csv:3: .* is outside 0 to 100"),
         (CLEAN.replace("91 %", "91 W"), "csv:3: .* unknown unit"),
         (CLEAN.replace("250.25", "1e999"), "csv:2: .* is outside"),
         (CLEAN.replace("[W]", "[hp]"), "csv:1: .* unknown unit"),
         (CLEAN.replace("250.25", "250,25"), "csv:2: the header has 4 columns, but this row has 5"),
-        (CLEAN + "Unable to determine the device handle\n", "csv:5: .*Unable to determine"),
+        (CLEAN + "Unable to determine the device handle\n", "csv:5: the header has 4 columns"),
         (CLEAN.replace(ROWS[1], ROWS[1][:27] + "\n"), "csv:3: the header has 4 columns"),
         ("t_s,util_pct\n0,0\n0,90\n1,0\n1,90\n2,0\n2,90\n", "add an index column"),
         ("index,util_pct\n" + "".join(f"{row},0\n" for row in range(300)), "more than 256 GPUs"),

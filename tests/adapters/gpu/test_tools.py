@@ -1,6 +1,5 @@
 import inspect
 import json
-import time
 from pathlib import Path
 
 import anyio
@@ -131,19 +130,21 @@ def test_the_tools_over_mcp(tmp_path):
 
 
 def test_a_cancelled_call_stops_sampling_and_logs_nothing(tmp_path):
-    arguments = {"backend": "synthetic", "interval_seconds": 60, "write_to_audit_log": True}
+    arguments = {"backend": "synthetic", "interval_seconds": 3600, "write_to_audit_log": True}
+
+    reports = []
 
     async def cancel_at_first_reading():
-        async def on_progress(*report):
+        async def on_progress(done, *report):
+            reports.append(done)
             scope.cancel()
 
         with anyio.CancelScope() as scope:
             server = ToolServer("gpu", toolset(tmp_path))
             await server.call("classify_workload", arguments, on_progress)
 
-    start = time.monotonic()
     anyio.run(cancel_at_first_reading)
-    assert time.monotonic() - start < 59
+    assert reports == [1]
     assert not list(tmp_path.iterdir())
 
 

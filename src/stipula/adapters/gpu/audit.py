@@ -137,7 +137,9 @@ def _follow(line: str, previous: str) -> str:
     except InputError as error:
         is_torn = line.startswith(("{", "\0")) and not line.endswith("\n")
         torn = "the entry is cut short, as by a crash; the next append drops it"
-        raise ValueError(torn if is_torn else error.reason) from error
+        # The parser quotes the text, which only a file that began as an audit log may give away.
+        reason = "not an audit entry" if previous == GENESIS else error.reason
+        raise ValueError(torn if is_torn else reason) from error
     if not isinstance(entry, dict):
         raise ValueError("not an audit entry")
     claimed = entry.pop("entry_hash", None)

@@ -28,19 +28,23 @@ def classify_workload(
 
     By default this takes 10 samples of GPU 0, or all that a log has of its first GPU.
     """
-    return GpuTools(Path.cwd()).classify(_checked("classify_workload", locals()), Call())
+    return _tools().classify(_checked("classify_workload", locals()), Call())
 
 
 def run_benchmark(trials: int = 50, window: int = 30) -> models.RunBenchmarkOutput:
     """The classifier's scores on synthetic telemetry."""
-    return GpuTools(Path.cwd()).benchmark(_checked("run_benchmark", locals()), Call())
+    return _tools().benchmark(_checked("run_benchmark", locals()), Call())
 
 
 def verify_audit_log(
     log_file: str | os.PathLike[str] = DEFAULT_NAME, expected_head_hash: str | None = None
 ) -> models.VerifyAuditLogOutput:
     """Whether an audit log's chain is whole, and still holds the expected entry."""
-    return GpuTools(Path.cwd()).verify(_checked("verify_audit_log", locals()), Call())
+    return _tools().verify(_checked("verify_audit_log", locals()), Call())
+
+
+def _tools() -> GpuTools:
+    return GpuTools(Path.cwd(), is_confined=False)
 
 
 def _checked(tool: str, arguments: Mapping[str, object]) -> Any:

@@ -12,7 +12,7 @@ from stipula.adapters.gpu.classifier.fitting import UNITS, can_hold_out, fit, fo
 CONFIDENT = 0.7
 
 
-class Outcome(NamedTuple):
+class JudgedWindow(NamedTuple):
     window: Window
     decision: Decision
 
@@ -39,16 +39,18 @@ class Scores:
         return fmean(self.recall.values())
 
 
-def held_out(windows: Sequence[Window], unit: str, support: Sequence[Window] = ()) -> list[Outcome]:
+def held_out(
+    windows: Sequence[Window], unit: str, support: Sequence[Window] = ()
+) -> list[JudgedWindow]:
     """Fits anew without each source, group or file. `support` joins each fit, and is not tested."""
-    outcomes: list[Outcome] = []
+    outcomes: list[JudgedWindow] = []
     for rest, held in folds(windows, unit):
         parameters = fit([*rest, *support])
-        outcomes += (Outcome(w, decide(w.evidence, parameters)) for w in held if w.is_whole)
+        outcomes += (JudgedWindow(w, decide(w.evidence, parameters)) for w in held if w.is_whole)
     return outcomes
 
 
-def score(outcomes: Sequence[Outcome]) -> Scores:
+def score(outcomes: Sequence[JudgedWindow]) -> Scores:
     hits = {
         label: [o.is_right for o in outcomes if o.window.recording.label == label]
         for label in LABELS

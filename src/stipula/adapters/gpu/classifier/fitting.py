@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
 from stipula.adapters.gpu.classifier.corpus import Window
-from stipula.adapters.gpu.classifier.parameters import Parameters, Term
+from stipula.adapters.gpu.classifier.parameters import Parameters, SignalWeight
 from stipula.adapters.gpu.classifier.signals import SIGNALS
 from stipula.errors import MissingExtraError, StipulaError
 
@@ -34,7 +34,9 @@ def fit(windows: Sequence[Window]) -> Parameters:
     return Parameters(
         credit=sorted({window.recording.credit for window in windows} - {""}),
         terms={
-            name: Term(threshold=round(term.threshold, 3), weight=round(term.weight * sharpness, 3))
+            name: SignalWeight(
+                threshold=round(term.threshold, 3), weight=round(term.weight * sharpness, 3)
+            )
             for name, term in raw.terms.items()
         },
         bias=round(raw.bias * sharpness, 3),
@@ -102,7 +104,7 @@ def _uncalibrated(busy: Sequence[Window]) -> Parameters:
             weights.append(_PRIOR_WEIGHT / 2 / len(SIGNALS))
     slopes, bias = _regress(rows, labels, weights, has_bias=True)
     terms = {
-        name: Term(threshold=signal.value_at(centres[name]), weight=slope)
+        name: SignalWeight(threshold=signal.value_at(centres[name]), weight=slope)
         for (name, signal), slope in zip(SIGNALS.items(), slopes, strict=True)
     }
     return Parameters(

@@ -7,12 +7,11 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from stipula.adapters.gpu.classifier.signals import SIGNALS
+from stipula.adapters.gpu.settings import GpuSettings
 from stipula.documents.document import Place
-from stipula.documents.files import native_path
+from stipula.documents.format_numbers import check_format
 from stipula.documents.reading import read_document
 from stipula.documents.writing import dump_json, write_atomic
-from stipula.errors import InputError
-from stipula.project.config import find_project
 
 SHIPPED = Path(__file__).with_name("fitted.json")
 _FORMAT = 1
@@ -25,7 +24,7 @@ class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Term(_Frozen):
+class SignalWeight(_Frozen):
     threshold: float
     """Where the signal says nothing."""
     weight: _Weight
@@ -35,7 +34,7 @@ class Term(_Frozen):
 class Parameters(_Frozen):
     format: Literal[1] = 1
     credit: list[str]
-    terms: dict[str, Term]
+    terms: dict[str, SignalWeight]
     bias: _Weight
     highest_confidence: _Chance
     idle_confidence: _Chance
@@ -57,29 +56,13 @@ class Parameters(_Frozen):
 
 def configured_parameters(folder: Path, chosen: Path | None = None) -> Parameters:
     """Those chosen, else those that the project's `gpu.model` names, else the shipped ones."""
-    return read_parameters(chosen or _project_model(folder) or SHIPPED)
-
-
-def _project_model(folder: Path) -> Path | None:
-    project = find_project(folder)
-    if project is None:
-        return None
-    table = project.table("gpu")
-    for key, value in table.items():
-        if key != "model" or not isinstance(value, str):
-            reason = "the gpu table takes only model, the path of a file from `stipula gpu fit`"
-            raise InputError(project.place("gpu", key), reason)
-    return project.root / native_path(str(table["model"])) if table else None
+    return read_parameters(chosen or GpuSettings.around(folder).model or SHIPPED)
 
 
 def read_parameters(path: Path) -> Parameters:
     document = read_document(path)
     root, data = Place(document), document.data
-    version = data.get("format") if isinstance(data, dict) else None
-    if not isinstance(version, int):
-        raise root.error("is not a classifier from `stipula gpu fit`: it has no format number")
-    if version > _FORMAT:
-        raise root.child("format").error(f"format {version} needs a newer Stipula")
+    check_format(data.get("format") if isinstance(data, dict) else None, _FORMAT, root)
     try:
         parameters = Parameters.model_validate(data)
     except ValidationError as error:

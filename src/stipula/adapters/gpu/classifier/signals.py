@@ -7,10 +7,11 @@ which tell more about the machine, and about who logged it, than about the work.
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import groupby
 from statistics import fmean, quantiles
 from typing import NamedTuple
+
+from stipula.documents.stack import cached_property
 
 RESTING_PCT = 5.0
 _LAG_SECONDS = 1.8  # two seconds, less a logger's jitter: longer than the sensors' averaging

@@ -1,4 +1,4 @@
-"""Which column of a log holds what."""
+"""Which column of a log holds what. No message quotes a row: a client may name any file."""
 
 import csv
 import re
@@ -50,7 +50,7 @@ _OTHER_IDENTITY = _Column(("pcibusid", "gpubusid", "serial", "gpuserial", "gpu",
 _COLUMNS = (_TIME, _UTILIZATION, _POWER, _MEMORY, _PROCESSES, _INDEX, _UUID, _OTHER_IDENTITY)
 
 
-class Identity(NamedTuple):
+class RowIdentity(NamedTuple):
     """What a row says of its GPU."""
 
     number: int | None
@@ -93,24 +93,21 @@ class Layout:
             return len(cells) <= self._width
         return len(cells) < self._width
 
-    def read(self, cells: list[str]) -> tuple[Identity, Reading]:
+    def read(self, cells: list[str]) -> tuple[RowIdentity, Reading]:
         if len(cells) <= self._last_place or any(cells[self._width :]):
-            shown = self._separator.join(cells)[:80]
-            raise ValueError(
-                f"the header has {self._width} columns, but this row has {len(cells)}: {shown!r}"
-            )
+            raise ValueError(f"the header has {self._width} columns, but this row has {len(cells)}")
         identity = self._identity(cells)
         signals = [self._number(c, cells) for c in (_UTILIZATION, _POWER, _MEMORY, _PROCESSES)]
         return identity, Reading(self._seconds(cells) if self.has_time else 0.0, *signals)
 
-    def _identity(self, cells: list[str]) -> Identity:
+    def _identity(self, cells: list[str]) -> RowIdentity:
         uuid = self._text(_UUID, cells)
         if (number := self._number(_INDEX, cells)) is not None:
-            return Identity(int(number), uuid)
+            return RowIdentity(int(number), uuid)
         other = self._text(_OTHER_IDENTITY, cells)
         if other and _SMALL_NUMBER.fullmatch(other):  # a column named just gpu
-            return Identity(int(other), uuid)
-        return Identity(None, uuid, None if uuid else other)
+            return RowIdentity(int(other), uuid)
+        return RowIdentity(None, uuid, None if uuid else other)
 
     def _seconds(self, cells: list[str]) -> float:
         for place in self._places[_TIME]:
@@ -144,7 +141,7 @@ def _parser(column: _Column, title: str, *, decimal_comma: bool) -> Callable[[st
             if value is not None and not 0 <= value <= column.highest:
                 raise ValueError(f"is outside 0 to {column.highest:g}")
         except ValueError as error:
-            raise ValueError(f"{title}: {cell[:40]!r} {error}") from None
+            raise ValueError(f"{title} {error}") from None
         return value
 
     return parse

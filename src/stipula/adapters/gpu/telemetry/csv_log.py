@@ -9,7 +9,7 @@ from pathlib import Path
 
 from stipula.adapters.gpu.telemetry import timeline
 from stipula.adapters.gpu.telemetry.cells import Clock
-from stipula.adapters.gpu.telemetry.columns import Identity, Layout, find_layout
+from stipula.adapters.gpu.telemetry.columns import Layout, RowIdentity, find_layout
 from stipula.adapters.gpu.telemetry.reading import Gpu, Reading, Sampling, Stream
 from stipula.documents.files import DISK
 from stipula.documents.text import read_lines
@@ -66,8 +66,8 @@ def _refusal(path: Path) -> str | None:
     return None
 
 
-def _read_rows(path: Path) -> tuple[dict[Identity, list[Reading]], bool]:
-    rows: dict[Identity, list[Reading]] = defaultdict(list)
+def _read_rows(path: Path) -> tuple[dict[RowIdentity, list[Reading]], bool]:
+    rows: dict[RowIdentity, list[Reading]] = defaultdict(list)
     layout: Layout | None = None
     clock, has_time = Clock(), True
     for number, line in enumerate(read_lines(path), 1):
@@ -92,19 +92,21 @@ def _read_rows(path: Path) -> tuple[dict[Identity, list[Reading]], bool]:
 
 
 def _traces(
-    rows: dict[Identity, list[Reading]], interval: float, has_time: bool
-) -> Iterator[tuple[Identity, list[Reading]]]:
+    rows: dict[RowIdentity, list[Reading]], interval: float, has_time: bool
+) -> Iterator[tuple[RowIdentity, list[Reading]]]:
     for identity, readings in rows.items():
+        is_one = identity.number is not None or identity.uuid is not None
         if not has_time or len({reading.seconds for reading in readings}) == 1:
+            if not is_one:
+                timeline.refuse_turns(readings)
             yield identity, timeline.evenly_spaced(readings, interval)
             continue
         ordered = timeline.in_order(readings)
-        is_one = identity.number is not None or identity.uuid is not None
         for turns in [ordered] if is_one else timeline.split_turns(ordered):
             yield identity, timeline.spread_ties(turns)
 
 
-def _numbered(traces: list[tuple[Identity, list[Reading]]]) -> dict[Gpu, list[Reading]]:
+def _numbered(traces: list[tuple[RowIdentity, list[Reading]]]) -> dict[Gpu, list[Reading]]:
     """GPUs with no index are counted as they appear, which is nvidia-smi's order too."""
     taken = {identity.number for identity, _ in traces}
     free = (number for number in count() if number not in taken)

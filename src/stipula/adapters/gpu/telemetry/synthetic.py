@@ -10,7 +10,7 @@ from stipula.errors import StipulaError
 
 
 @dataclass(frozen=True)
-class _Profile:
+class _SyntheticProfile:
     utilization: tuple[float, float]  # mean and standard deviation
     watts: tuple[float, float]
     memory_mib: float
@@ -19,9 +19,9 @@ class _Profile:
 
 
 PROFILES = {
-    "training": _Profile((88, 4), (340, 12), 18_000, growth_mib=120),
-    "inference": _Profile((35, 28), (160, 55), 9_000),
-    "idle": _Profile((1, 1), (35, 5), 400, processes=0),
+    "training": _SyntheticProfile((88, 4), (340, 12), 18_000, growth_mib=120),
+    "inference": _SyntheticProfile((35, 28), (160, 55), 9_000),
+    "idle": _SyntheticProfile((1, 1), (35, 5), 400, processes=0),
 }
 _MEMORY_CEILING_MIB = 38_000
 

@@ -1,7 +1,7 @@
 """Puts the rows of a log in order of time, and tells apart GPUs that the log does not name."""
 
 from itertools import groupby, pairwise
-from statistics import median, mode
+from statistics import fmean, median, mode
 
 from stipula.adapters.gpu.telemetry.reading import Reading
 
@@ -9,6 +9,9 @@ _MOST_GPUS = 16
 _QUERY_SECONDS = 0.4  # nvidia-smi asks one GPU after the other, each within this
 _REGULAR_SHARE = 0.8
 _FEWEST_ROUNDS = 3  # two equal clusters are only one pause, which any logger may make
+_ROWS_SEARCHED = 10_000
+_LEAST_F_RATIO = 25.0  # far past what chance gives the rows of one GPU
+_LEAST_EXPLAINED = 0.25
 
 
 def evenly_spaced(readings: list[Reading], interval: float) -> list[Reading]:
@@ -62,6 +65,32 @@ def split_turns(readings: list[Reading]) -> list[list[Reading]]:
             f"{size} times; add an index column to say which"
         )
     return [list(rows) for rows in zip(*whole, strict=True)]
+
+
+def refuse_turns(readings: list[Reading]) -> None:
+    """Refuses rows with no time whose values repeat in rounds, as those of several GPUs do."""
+    _, *columns = zip(*readings[:_ROWS_SEARCHED], strict=True)
+    # A value that one GPU lacks sets it apart as well as any other.
+    series = [[-1.0 if value is None else value for value in column] for column in columns]
+    steps = [[b - a for a, b in pairwise(values)] for values in series if len(set(values)) > 1]
+    sizes = range(2, min(_MOST_GPUS, len(readings) // _FEWEST_ROUNDS) + 1)
+    ratio, size = max(((_f_ratio(s, size), size) for s in steps for size in sizes), default=(0, 1))
+    if ratio > _LEAST_F_RATIO:
+        raise ValueError(
+            f"has no time and no index column, and its values repeat every {size} rows, as "
+            "those of several GPUs do; add an index column to say which GPU each row is of"
+        )
+
+
+def _f_ratio(steps: list[float], size: int) -> float:
+    """An analysis of variance: how well a row's place in its round explains the step to it."""
+    mean = fmean(steps)
+    places = [steps[place::size] for place in range(size)]
+    total = sum((step - mean) ** 2 for step in steps) + 1e-6  # so that the noise is never 0
+    explained = sum(len(place) * (fmean(place) - mean) ** 2 for place in places) / total
+    if explained < _LEAST_EXPLAINED:
+        return 0.0
+    return explained / (size - 1) / (max(1 - explained, 1e-9) / len(steps[size:]))
 
 
 def _rounds(readings: list[Reading]) -> list[list[Reading]]:

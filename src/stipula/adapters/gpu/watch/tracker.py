@@ -15,7 +15,7 @@ _STEP_SECONDS = 0.9  # a faster stream is still judged only once a second
 
 
 @dataclass(frozen=True)
-class Rules:
+class WatchRules:
     window: float = 30.0
     expected: frozenset[str] = frozenset()
     """With none, nothing is a mismatch."""
@@ -23,7 +23,7 @@ class Rules:
 
 
 @dataclass(frozen=True)
-class Event:
+class WatchEvent:
     kind: Literal["change", "mismatch"]
     elapsed: float
     observation: Observation
@@ -36,7 +36,7 @@ class Event:
 
 
 class Tracker:
-    def __init__(self, gpu: Gpu, first: Reading, rules: Rules, parameters: Parameters) -> None:
+    def __init__(self, gpu: Gpu, first: Reading, rules: WatchRules, parameters: Parameters) -> None:
         self.gpu = gpu
         self.readings = deque([first])
         self.latest: Observation | None = None
@@ -47,7 +47,7 @@ class Tracker:
         self._mismatch_seconds = 0.0
         self._ever_matched = False
 
-    def add(self, reading: Reading) -> Iterator[Event]:
+    def add(self, reading: Reading) -> Iterator[WatchEvent]:
         self.readings.append(reading)
         if len(self.readings) < WINDOW_READINGS:
             return
@@ -58,14 +58,14 @@ class Tracker:
         if elapsed >= max(self._rules.window, self._judged_at + _STEP_SECONDS):
             yield from self._judge(elapsed)
 
-    def finish(self) -> Iterator[Event]:
+    def finish(self) -> Iterator[WatchEvent]:
         """At the end of a short watch, a mismatch that nothing contradicted counts as sustained."""
         if self.latest is None:
             yield from self._judge(self.readings[-1].seconds - self._start)
         if self._mismatch and not self._ever_matched:
             yield self._mismatch_event(self._mismatch, "for the whole watch")
 
-    def _judge(self, elapsed: float) -> Iterator[Event]:
+    def _judge(self, elapsed: float) -> Iterator[WatchEvent]:
         before, step = self.latest, elapsed - self._judged_at
         self.latest = now = Observation.of(self.gpu, self.readings, self._parameters)
         self._judged_at = elapsed
@@ -77,11 +77,11 @@ class Tracker:
             origin = f"{self._reported} -> " if self._reported else ""
             self._reported = workload
             text = f"{origin}{workload} (confidence {now.verdict.confidence:.2f})"
-            yield Event("change", elapsed, now, text)
+            yield WatchEvent("change", elapsed, now, text)
         if self._rules.expected and workload != "UNKNOWN":  # which neither counts nor clears
             yield from self._check(now, step if before else 0.0)
 
-    def _check(self, now: Observation, step: float) -> Iterator[Event]:
+    def _check(self, now: Observation, step: float) -> Iterator[WatchEvent]:
         if now.verdict.workload in self._rules.expected:
             self._mismatch, self._mismatch_seconds, self._ever_matched = None, 0.0, True
             return
@@ -90,7 +90,9 @@ class Tracker:
         if self._mismatch_seconds >= self._rules.sustain:
             yield self._mismatch_event(now, f"for {self._mismatch_seconds:.0f} s")
 
-    def _mismatch_event(self, seen: Observation, how_long: str) -> Event:
+    def _mismatch_event(self, seen: Observation, how_long: str) -> WatchEvent:
         expected = " or ".join(sorted(self._rules.expected))
         text = f"expected {expected}, but {seen.verdict.workload} {how_long}"
-        return Event("mismatch", self._judged_at, seen, "\n  ".join([text, *seen.verdict.reasons]))
+        return WatchEvent(
+            "mismatch", self._judged_at, seen, "\n  ".join([text, *seen.verdict.reasons])
+        )

@@ -11,10 +11,10 @@ from rich.table import Table
 from stipula.adapters.gpu.classifier.parameters import Parameters
 from stipula.adapters.gpu.telemetry.backends import open_stream
 from stipula.adapters.gpu.telemetry.reading import Gpu, Sampling, Stream
-from stipula.adapters.gpu.watch.tracker import Event, Rules, Tracker
+from stipula.adapters.gpu.watch.tracker import Tracker, WatchEvent, WatchRules
 
 
-def watch(sampling: Sampling, rules: Rules, parameters: Parameters, log: Path | None) -> bool:
+def watch(sampling: Sampling, rules: WatchRules, parameters: Parameters, log: Path | None) -> bool:
     """Watches to the last sample, Ctrl-C or a sustained mismatch. False means the mismatch."""
     trackers: dict[Gpu, Tracker] = {}
     live = Live(
@@ -36,8 +36,8 @@ def watch(sampling: Sampling, rules: Rules, parameters: Parameters, log: Path | 
 
 
 def _events(
-    stream: Stream, trackers: dict[Gpu, Tracker], rules: Rules, parameters: Parameters
-) -> Iterator[Event]:
+    stream: Stream, trackers: dict[Gpu, Tracker], rules: WatchRules, parameters: Parameters
+) -> Iterator[WatchEvent]:
     for gpu, reading in stream:
         if gpu not in trackers:
             trackers[gpu] = Tracker(gpu, reading, rules, parameters)
