@@ -1,6 +1,7 @@
 """Puts the rows of a log in order of time, and tells apart GPUs that the log does not name."""
 
 from itertools import groupby, pairwise
+from math import inf
 from statistics import fmean, median, mode
 
 from stipula.adapters.gpu.telemetry.reading import Reading
@@ -72,7 +73,7 @@ def refuse_turns(readings: list[Reading]) -> None:
     _, *columns = zip(*readings[:_ROWS_SEARCHED], strict=True)
     # A value that one GPU lacks sets it apart as well as any other.
     series = [[-1.0 if value is None else value for value in column] for column in columns]
-    steps = [[b - a for a, b in pairwise(values)] for values in series if len(set(values)) > 1]
+    steps = [_clipped_steps(values) for values in series if len(set(values)) > 1]
     sizes = range(2, min(_MOST_GPUS, len(readings) // _FEWEST_ROUNDS) + 1)
     ratio, size = max(((_f_ratio(s, size), size) for s in steps for size in sizes), default=(0, 1))
     if ratio > _LEAST_F_RATIO:
@@ -80,6 +81,13 @@ def refuse_turns(readings: list[Reading]) -> None:
             f"has no time and no index column, and its values repeat every {size} rows, as "
             "those of several GPUs do; add an index column to say which GPU each row is of"
         )
+
+
+def _clipped_steps(values: list[float]) -> list[float]:
+    """The rare large steps, where a job starts or stops, would drown the small regular ones."""
+    steps = [later - earlier for earlier, later in pairwise(values)]
+    most = sorted(map(abs, steps))[len(steps) * 7 // 8] or inf
+    return [max(-most, min(step, most)) for step in steps]
 
 
 def _f_ratio(steps: list[float], size: int) -> float:
@@ -90,7 +98,9 @@ def _f_ratio(steps: list[float], size: int) -> float:
     explained = sum(len(place) * (fmean(place) - mean) ** 2 for place in places) / total
     if explained < _LEAST_EXPLAINED:
         return 0.0
-    return explained / (size - 1) / (max(1 - explained, 1e-9) / len(steps[size:]))
+    freedom = len(steps) - size
+    noise = max(1 - explained, 1e-9) / freedom * (1 + 20 / freedom)  # few rows understate it
+    return explained / (size - 1) / noise
 
 
 def _rounds(readings: list[Reading]) -> list[list[Reading]]:
