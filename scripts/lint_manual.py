@@ -5,7 +5,7 @@ from pathlib import Path
 
 from stipula.documents.pointers import Json
 from stipula.documents.writing import write_atomic
-from stipula.lint.rule import Rule
+from stipula.lint.rule import LintRule
 from stipula.lint.rules import RULES
 from stipula.render.escape import markdown_code, markdown_text
 from stipula.render.wording import clip
@@ -18,7 +18,7 @@ def _code(value: Json) -> str:
     return markdown_code(clip(json.dumps(value), 140))
 
 
-def _section(rule: Rule) -> str:
+def _section(rule: LintRule) -> str:
     clients = f" Clients: {', '.join(rule.clients)}." if rule.clients else ""
     lines = [
         f"### {rule.id}\n",

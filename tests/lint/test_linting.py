@@ -3,6 +3,7 @@ import json
 import pytest
 
 from stipula.errors import StipulaError
+from stipula.lint.clients import clients_named
 from stipula.lint.linting import lint
 from stipula.lint.rules import RULES
 from stipula.project.config import find_project
@@ -92,10 +93,11 @@ def test_one_tool_may_drop_its_last_parameter_on_purpose(description, severity):
 
 def test_every_reported_rejection_is_found_and_its_mended_tool_passes(shared_data):
     rows = list(map(json.loads, (shared_data / "lint.jsonl").read_text("utf-8").splitlines()))
-    assert len(rows) == 24
+    assert len(rows) == 26
     for row in rows:
-        found = [p for p in problems(row["bad"]) if p.rule == row["id"]]
-        assert [list(p.clients) for p in found] == [row["clients"]], row["id"]
+        found = [p for p in problems(row["bad"]) if p.rule == row["id"] and p.clients]
+        named = [clients_named(p.clients) for p in found]
+        assert named == [clients_named(row["clients"])], row["id"]
         assert RULES[row["id"]].source == row["url"]
         assert (row["id"], "error") in faults(row["bad"], clients=row["clients"][:1])
         assert faults(row["good"]) == [], row["id"]

@@ -1,3 +1,6 @@
+import re
+
+import jsonschema
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -197,6 +200,60 @@ def test_a_bundle_gets_only_the_rules_for_any_schema_and_each_problem_once():
         ("dangling-ref", "Crate"),
         ("invalid-default", "Size"),
     ]
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {**TEXT, "pattern": r"[\w-.]"},
+        {**TEXT, "pattern": "a{"},
+        {"type": "object", "patternProperties": {r"^a\_": TEXT}},
+        {"type": "object", "propertyNames": {"pattern": r"\-"}},
+        {"enum": [1], "nullable": False},
+        {"type": ["string", "null"], "nullable": False},
+        {**TEXT, "nullable": "yes"},
+        {**TEXT, "id": "Sku"},
+        {**TEXT, "$async": True},
+        {**TEXT, "formatMinimum": "2020-01-01"},
+        {"enum": []},
+    ],
+    ids=str,
+)
+def test_what_the_typescript_sdk_cannot_compile_stops_it_only_in_an_output(schema):
+    def errors(pointer):
+        found = faults(tool(pointer, schema), clients=["typescript-sdk"])
+        return [rule for rule, severity in found if severity == "error"]
+
+    assert len(errors("/outputSchema/properties/x")) == 1
+    assert errors("/inputSchema/properties/x") == []
+
+
+def test_nullable_beside_a_type_compiles_but_allows_no_null():
+    typed = tool("/outputSchema/properties/x", {**TEXT, "nullable": True})
+    assert faults(typed, clients=["typescript-sdk"]) == [
+        ("nullable-keyword-in-tool-schema", "warning")
+    ]
+
+
+@pytest.mark.parametrize("pattern", [r"\p{L}", "(?<year>a)", "(?<=a+)b"])
+def test_a_pattern_that_the_python_sdks_validator_fails_on(pattern):
+    schema = {**TEXT, "pattern": pattern}
+    with pytest.raises(re.error):
+        jsonschema.Draft202012Validator(schema).is_valid("a")
+    found = faults(tool("/outputSchema/properties/x", schema))
+    assert found == [("output-pattern-not-python", "warning")]
+
+
+def test_only_top_level_parameters_are_held_to_a_charset():
+    assert faults(taking({"type": "object", "properties": {"$top": TEXT}})) == []
+    dashed = tool("/inputSchema/properties/dry-run", TEXT)
+    assert faults(dashed) == [("gemini-name", "warning")]
+
+
+def test_too_many_tools_is_one_problem_and_new_only_once():
+    tools = [tool(name=f"tool_{number}") for number in range(130)]
+    assert faults(*tools[:128]) == faults(*tools, baseline=tools[1:]) == []
+    assert faults(*tools, baseline=tools[:128]) == [("too-many-tools", "warning")]
 
 
 KEYS = st.sampled_from(sorted(KEYWORDS | {"$defs", "$schema", "default", "examples", "x"}))

@@ -22,12 +22,16 @@ class Client(StrEnum):
 CLIENTS = {client.name.lower().replace("_", "-"): client for client in Client}
 """By the name that configuration uses."""
 
-_SPELLINGS = CLIENTS | {client.lower(): client for client in Client}
+_SPELLINGS = {
+    spelling.replace("-", " "): client
+    for name, client in CLIENTS.items()
+    for spelling in (name, client.lower())
+}
 
 
 def clients_named(names: Iterable[str]) -> frozenset[Client]:
     """Each by its name in configuration or as reports print it, in any letter case."""
     try:
-        return frozenset(_SPELLINGS[name.strip().lower()] for name in names)
+        return frozenset(_SPELLINGS[name.strip().lower().replace("-", " ")] for name in names)
     except KeyError as error:
         raise StipulaError(f"unknown client {error}; choose from {', '.join(CLIENTS)}") from None

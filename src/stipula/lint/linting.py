@@ -5,12 +5,12 @@ from dataclasses import asdict, dataclass
 from typing import NamedTuple, get_args
 
 from stipula.contract.model import Contract
-from stipula.documents.limits import deep_recursion
 from stipula.documents.pointers import Json
+from stipula.documents.stack import stack_safe
 from stipula.lint.clients import Client, clients_named
-from stipula.lint.rule import Hit, Rule, Severity
+from stipula.lint.rule import LintRule
 from stipula.lint.rules import RULES
-from stipula.lint.target import Target
+from stipula.lint.target import Hit, LintTarget, Severity
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Problem:
 
 
 class _Found(NamedTuple):
-    rule: Rule
+    rule: LintRule
     subject: str
     hit: Hit
 
@@ -38,7 +38,7 @@ class _Found(NamedTuple):
         return {(self.rule.id, self.subject, self.hit.severity, fact) for fact in facts}
 
 
-@deep_recursion()
+@stack_safe
 def lint(
     contract: Contract, *, clients: Iterable[str] = (), baseline: Contract | None = None
 ) -> tuple[Problem, ...]:
@@ -63,7 +63,7 @@ def _find(
 ) -> Iterator[_Found]:
     for name, subject in contract.subjects.items():
         if only is None or name in only:
-            target = Target(subject, contract, baseline)
+            target = LintTarget(subject, contract, baseline)
             for rule in RULES.values():
                 if subject.kind == "tool" or not rule.tools_only:
                     yield from (_Found(rule, name, hit) for hit in rule.check(target))
@@ -72,10 +72,11 @@ def _find(
 def _problem(found: _Found, required: frozenset[Client]) -> Problem:
     rule, subject, hit = found
     severity = hit.severity or rule.severity
-    if severity == "warning" and required.intersection(rule.clients):
+    clients = rule.clients if hit.concerns_clients else ()
+    if severity == "warning" and required.intersection(clients):
         severity = "error"
     location = hit.place.location()
-    clients = tuple(map(str, rule.clients))
+    names = tuple(map(str, clients))
     return Problem(
-        rule.id, severity, subject, hit.message, location.file, location.line, clients, rule.fix
+        rule.id, severity, subject, hit.message, location.file, location.line, names, rule.fix
     )

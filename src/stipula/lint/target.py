@@ -2,26 +2,44 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Literal
 
 from stipula.contract.model import Contract, Side, Subject
 from stipula.documents.document import Place
 from stipula.documents.pointers import Json, to_pointer
-from stipula.lint.rule import Hit, Severity
+from stipula.documents.stack import cached_property
+from stipula.schema.applicators import in_place_subschemas
 from stipula.schema.dialects import DRAFT_2020, Dialect, dialect_named
+from stipula.schema.graphs import reachable
 from stipula.schema.linked import Schema, reference_to, referenced_names
 from stipula.schema.traversal import Path, written_subschemas
 from stipula.sources.tool_list import SCHEMA_FIELDS
 
+Severity = Literal["error", "warning", "hint"]
+
 
 @dataclass(frozen=True)
-class Node:
+class Hit:
+    """One place where a rule is broken."""
+
+    place: Place
+    message: str
+    severity: Severity | None = None
+    """Where it is not the rule's usual one."""
+    facts: tuple[str, ...] = ()
+    """For a message that sums up several: it is new since a baseline if one of them is."""
+    concerns_clients: bool = True
+    """False where the rule's clients take what is wrong here."""
+
+
+@dataclass(frozen=True)
+class SchemaNode:
     """A schema object and where it stands. As written, it is of any draft and may be invalid."""
 
     keywords: dict[str, Json]
     place: Place
     label: str
-    parent: "Node | None" = None
+    parent: "SchemaNode | None" = None
     step: Path = ()
     """The way from `parent`."""
 
@@ -33,13 +51,17 @@ class Node:
         return value if isinstance(value, list) else []
 
     @property
+    def types(self) -> list[Json]:
+        return self.listed("type") or list(filter(None, [self.get("type")]))
+
+    @property
     def properties(self) -> dict[str, Json]:
         value = self.keywords.get("properties")
         return value if isinstance(value, dict) else {}
 
-    def ancestry(self) -> Iterator["Node"]:
+    def ancestry(self) -> Iterator["SchemaNode"]:
         """This schema, and those around it from the inside out."""
-        node: Node | None = self
+        node: SchemaNode | None = self
         while node:
             yield node
             node = node.parent
@@ -51,7 +73,7 @@ class Node:
 
 
 @dataclass(frozen=True, eq=False)
-class Target:
+class LintTarget:
     subject: Subject
     contract: Contract
     baseline: Contract | None = None
@@ -61,16 +83,16 @@ class Target:
         return self.subject.metadata
 
     @cached_property
-    def inputs(self) -> list[Node]:
+    def inputs(self) -> list[SchemaNode]:
         """A tool's input schema and every schema in it, parents first."""
         return self._nodes("input")
 
     @cached_property
-    def outputs(self) -> list[Node]:
+    def outputs(self) -> list[SchemaNode]:
         return self._nodes("output")
 
     @cached_property
-    def meanings(self) -> list[tuple[Schema, Node]]:
+    def meanings(self) -> list[tuple[Schema, SchemaNode]]:
         """Every part of the subject's sound sides, linked, with the side that it belongs to."""
         return [
             (schema, node)
@@ -79,21 +101,21 @@ class Target:
             for node in _descendants(root, None)
         ]
 
-    def _linked_roots(self, schema: Schema, label: str) -> Iterator[Node]:
+    def _linked_roots(self, schema: Schema, label: str) -> Iterator[SchemaNode]:
         """A definition that is a subject itself is left to that subject."""
         own, subjects = self.subject.name, self.contract.subjects
         is_shared = not label and schema.root == {"$ref": reference_to(own)}
         root = schema.definitions[own] if is_shared else schema.root
         roots = [(root, schema.place or self.subject.place, label)]
-        seen: set[str] = set()
-        pending = [root]
-        while pending:
-            for name in referenced_names(pending.pop()):
-                if name not in seen and not (is_shared and name in subjects):
-                    seen.add(name)
-                    pending.append(part := schema.definitions[name])
-                    roots.append((part, schema.places[name], label + to_pointer(["$defs", name])))
-        return (Node(*entry) for entry in roots if isinstance(entry[0], dict))
+        elsewhere = subjects if is_shared else {}
+        starts = (name for name in referenced_names(root) if name not in elsewhere)
+        roots += (
+            (schema.definitions[name], schema.places[name], label + to_pointer(["$defs", name]))
+            for name in reachable(
+                starts, lambda n: referenced_names(schema.definitions[n]), elsewhere.__contains__
+            )
+        )
+        return (SchemaNode(*entry) for entry in roots if isinstance(entry[0], dict))
 
     def hit(self, message: str, *below: str | int, severity: Severity | None = None) -> Hit:
         return Hit(self.subject.place.child(*below), message, severity)
@@ -109,15 +131,29 @@ class Target:
         written = self.subject.written.get(side)
         return written.get(keyword) if isinstance(written, dict) else None
 
-    def _nodes(self, side: Side) -> list[Node]:
+    def _nodes(self, side: Side) -> list[SchemaNode]:
         written, field = self.subject.written.get(side), SCHEMA_FIELDS[side]
         if not isinstance(written, dict):
             return []
-        root = Node(written, self.subject.place.child(field), field)
+        root = SchemaNode(written, self.subject.place.child(field), field)
         return list(_descendants(root, self.subject.schemas.get(side)))
 
 
-def _descendants(root: Node, linked: Schema | None) -> Iterator[Node]:
+def parts_of(schema: Schema, node: Json) -> list[dict[str, Json]]:
+    """`node`, what it refers to and its branches."""
+    return in_place_subschemas(node, schema.definitions, ("allOf", "anyOf", "oneOf"))
+
+
+def properties_of(schema: Schema) -> dict[str, list[Json]]:
+    """Each property of the root value, with every schema that declares it."""
+    found: dict[str, list[Json]] = {}
+    for part in parts_of(schema, schema.root):
+        for name, declared in part.get("properties", {}).items():
+            found.setdefault(name, []).append(declared)
+    return found
+
+
+def _descendants(root: SchemaNode, linked: Schema | None) -> Iterator[SchemaNode]:
     pending = [root]
     while pending:
         yield (node := pending.pop())
@@ -126,4 +162,4 @@ def _descendants(root: Node, linked: Schema | None) -> Iterator[Node]:
                 place = node.place.child(*step)
                 if linked and node is root and step[0] == "$defs":  # perhaps from another file
                     place = linked.places.get(str(step[1]), place)
-                pending.append(Node(part, place, node.label + to_pointer(step), node, step))
+                pending.append(SchemaNode(part, place, node.label + to_pointer(step), node, step))

@@ -1,6 +1,6 @@
 """Every rule. Adding one is adding a `@rule` to a module here."""
 
-from stipula.lint.rule import Rule
+from stipula.lint.rule import LintRule
 from stipula.lint.rules import (
     defects,
     gemini,
@@ -11,13 +11,17 @@ from stipula.lint.rules import (
     outputs,
     parameters,
     protocol,
+    validators,
 )
 
-_MODULES = (defects, protocol, names, input_root, parameters, gemini, outputs, meaning, hints)
+_MODULES = (
+    *(defects, protocol, names, input_root, parameters),
+    *(gemini, outputs, validators, meaning, hints),
+)
 
 RULES = {
     value.id: value
     for module in _MODULES
     for value in vars(module).values()
-    if isinstance(value, Rule)
+    if isinstance(value, LintRule)
 }

@@ -4,17 +4,8 @@ from collections.abc import Iterator
 
 from stipula.contract.model import Defect
 from stipula.lint.clients import Client
-from stipula.lint.rule import (
-    FIELD,
-    JSON_SCHEMA,
-    MCP_TOOLS,
-    PARAMETER,
-    Example,
-    Hit,
-    Severity,
-    rule,
-)
-from stipula.lint.target import Target
+from stipula.lint.rule import FIELD, JSON_SCHEMA, MCP_TOOLS, PARAMETER, Example, rule
+from stipula.lint.target import Hit, LintTarget, Severity
 from stipula.schema.dialects import DRAFT_4, DRAFT_2020
 from stipula.sources.tool_list import SCHEMA_FIELDS
 
@@ -23,7 +14,7 @@ _EXCLUSIVE_BOUNDS = ("exclusiveMinimum", "exclusiveMaximum")
 _WITH_OWN_RULE = ("dangling-reference", "duplicate-name", "duplicate-id", "missing-name")
 
 
-def _hit(target: Target, defect: Defect) -> Hit:
+def _hit(target: LintTarget, defect: Defect) -> Hit:
     """Named from the subject down, so that it reads the same in a release."""
     start, pointer = target.subject.place, defect.place.pointer
     if defect.place.document is start.document and pointer.startswith(f"{start.pointer}/"):
@@ -35,7 +26,7 @@ def _hit(target: Target, defect: Defect) -> Hit:
     return Hit(defect.place, f"{spot}: {defect.message}" if spot else defect.message)
 
 
-def _defects(target: Target, *rules: str) -> Iterator[Defect]:
+def _defects(target: LintTarget, *rules: str) -> Iterator[Defect]:
     return (defect for defect in target.subject.defects if defect.rule in rules)
 
 
@@ -49,7 +40,7 @@ def _defects(target: Target, *rules: str) -> Iterator[Defect]:
     date="2026-12-25",
     tools_only=False,
 )
-def invalid_schema(target: Target) -> Iterator[Hit]:
+def invalid_schema(target: LintTarget) -> Iterator[Hit]:
     others = [defect for defect in target.subject.defects if defect.rule not in _WITH_OWN_RULE]
     if others and target.subject.kind == "tool":
         older = (tuple_items_array, boolean_exclusive_bound)
@@ -71,7 +62,7 @@ def invalid_schema(target: Target) -> Iterator[Hit]:
     date="2026-12-25",
     tools_only=False,
 )
-def dangling_ref(target: Target) -> Iterator[Hit]:
+def dangling_ref(target: LintTarget) -> Iterator[Hit]:
     return (_hit(target, defect) for defect in _defects(target, "dangling-reference"))
 
 
@@ -85,7 +76,7 @@ def dangling_ref(target: Target) -> Iterator[Hit]:
     date="2026-12-25",
     tools_only=False,
 )
-def duplicate_name(target: Target) -> Iterator[Hit]:
+def duplicate_name(target: LintTarget) -> Iterator[Hit]:
     for defect in _defects(target, "duplicate-name", "duplicate-id"):
         yield Hit(defect.place, defect.message, facts=(defect.rule,))
 
@@ -100,7 +91,7 @@ def duplicate_name(target: Target) -> Iterator[Hit]:
     date="2026-12-25",
     tools_only=False,
 )
-def missing_name(target: Target) -> Iterator[Hit]:
+def missing_name(target: LintTarget) -> Iterator[Hit]:
     return (_hit(target, defect) for defect in _defects(target, "missing-name"))
 
 
@@ -118,7 +109,7 @@ def missing_name(target: Target) -> Iterator[Hit]:
     source="https://github.com/hyperdxio/hyperdx/pull/2925",
     date="2026-12-25",
 )
-def tuple_items_array(target: Target) -> Iterator[Hit]:
+def tuple_items_array(target: LintTarget) -> Iterator[Hit]:
     severity: Severity = "error" if target.dialect("input") is DRAFT_2020 else "warning"
     for node in target.inputs:
         if isinstance(node.get("items"), list):
@@ -140,7 +131,7 @@ def tuple_items_array(target: Target) -> Iterator[Hit]:
     source="https://github.com/Dokploy/mcp/issues/74",
     date="2026-12-25",
 )
-def boolean_exclusive_bound(target: Target) -> Iterator[Hit]:
+def boolean_exclusive_bound(target: LintTarget) -> Iterator[Hit]:
     severity: Severity = "warning" if target.dialect("input") is DRAFT_4 else "error"
     for node in target.inputs:
         for keyword in _EXCLUSIVE_BOUNDS:

@@ -1,10 +1,11 @@
 """The subset of JSON Schema that the `parameters` field of a Gemini function takes."""
 
+import re
 from collections.abc import Iterator
 
 from stipula.lint.clients import Client
-from stipula.lint.rule import PARAMETER, Example, Hit, rule
-from stipula.lint.target import Node, Target
+from stipula.lint.rule import PARAMETER, Example, rule
+from stipula.lint.target import Hit, LintTarget, SchemaNode
 from stipula.schema.traversal import IN_PLACE_KEYWORDS
 
 _KNOWN_KEYWORDS = frozenset(
@@ -15,6 +16,7 @@ _KNOWN_KEYWORDS = frozenset(
         *("minimum", "maximum"),
     }
 )
+_PARAMETER_NAME = re.compile("[A-Za-z_][A-Za-z0-9_]{0,63}")
 _WITH_OWN_RULE = frozenset({"$ref", "$defs", "definitions"})
 
 
@@ -30,7 +32,7 @@ _WITH_OWN_RULE = frozenset({"$ref", "$defs", "definitions"})
     source="https://github.com/rikkahub/rikkahub/issues/1935",
     date="2026-12-25",
 )
-def unknown_keyword(target: Target) -> Iterator[Hit]:
+def unknown_keyword(target: LintTarget) -> Iterator[Hit]:
     uses = [
         (node, keyword)
         for node in target.inputs
@@ -54,14 +56,14 @@ def unknown_keyword(target: Target) -> Iterator[Hit]:
     source="https://github.com/probelabs/probe/issues/569",
     date="2026-12-25",
 )
-def required_undeclared(target: Target) -> Iterator[Hit]:
+def required_undeclared(target: LintTarget) -> Iterator[Hit]:
     for node in target.inputs:
         for name in node.listed("required"):
             if isinstance(name, str) and not _declares(node, name):
                 yield node.hit(f"names {name!r}, which is not under properties", "required")
 
 
-def _declares(node: Node, name: str) -> bool:
+def _declares(node: SchemaNode, name: str) -> bool:
     """A branch speaks of the same object as the schema around it."""
     if name in node.properties:
         return True
@@ -78,7 +80,7 @@ def _declares(node: Node, name: str) -> bool:
     source="https://github.com/nanbingxyz/5ire/issues/218",
     date="2026-12-25",
 )
-def type_list(target: Target) -> Iterator[Hit]:
+def type_list(target: LintTarget) -> Iterator[Hit]:
     for node in target.inputs:
         if isinstance(node.get("type"), list):
             yield node.hit("is a list", "type")
@@ -96,7 +98,7 @@ def type_list(target: Target) -> Iterator[Hit]:
     source="https://github.com/anomalyco/opencode/issues/4512",
     date="2026-12-25",
 )
-def enum_non_string(target: Target) -> Iterator[Hit]:
+def enum_non_string(target: LintTarget) -> Iterator[Hit]:
     for node in target.inputs:
         if not all(isinstance(member, str) for member in node.listed("enum")):
             yield node.hit("holds a value that is not a string", "enum")
@@ -114,7 +116,28 @@ def enum_non_string(target: Target) -> Iterator[Hit]:
     source="https://github.com/sbroenne/mcp-server-excel/issues/607",
     date="2026-12-25",
 )
-def enum_empty_string(target: Target) -> Iterator[Hit]:
+def enum_empty_string(target: LintTarget) -> Iterator[Hit]:
     for node in target.inputs:
         if "" in node.listed("enum"):
             yield node.hit("holds the empty string", "enum")
+
+
+@rule(
+    "gemini-name",
+    "warning",
+    Client.GEMINI,
+    summary="A tool's name starts with a digit or a dash, or a parameter's is no identifier.",
+    fix="Start each name with a letter or _. Name parameters with ASCII letters, digits and _.",
+    example=Example("/name", "3d_print", "print_3d"),
+    source="https://cloud.google.com/vertex-ai/generative-ai/docs/reference/java/latest/"
+    "com.google.cloud.vertexai.api.FunctionDeclarationOrBuilder",
+    date="2026-12-29",
+)
+def gemini_name(target: LintTarget) -> Iterator[Hit]:
+    name = target.metadata.get("name")
+    if isinstance(name, str) and re.match(r"[-\d]", name):
+        yield target.hit(f"the name starts with {name[0]!r}", "name")
+    for root in target.inputs[:1]:
+        for name in root.properties:
+            if not _PARAMETER_NAME.fullmatch(name):
+                yield root.hit("has a name that is no identifier", "properties", name)

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from stipula.documents.pointers import Json
-from stipula.lint.alongside import alongside, properties_of
-from stipula.lint.rule import MCP_TOOLS, OUTPUT, PARAMETER, Example, Hit, rule
+from stipula.lint.rule import MCP_TOOLS, OUTPUT, PARAMETER, Example, rule
 from stipula.lint.rules.protocol import BEHAVIOUR_HINTS
-from stipula.lint.target import Target
+from stipula.lint.target import Hit, LintTarget, parts_of, properties_of
 
 _GIVES_SHAPE = (
     *("properties", "patternProperties", "additionalProperties", "unevaluatedProperties"),
@@ -28,7 +27,7 @@ def _is_text(value: Json) -> bool:
     source=MCP_TOOLS,
     date="2026-12-25",
 )
-def missing_description(target: Target) -> Iterator[Hit]:
+def missing_description(target: LintTarget) -> Iterator[Hit]:
     if not _is_text(target.metadata.get("description")):
         yield target.hit("the tool has no description", "description")
 
@@ -42,14 +41,14 @@ def missing_description(target: Target) -> Iterator[Hit]:
     source=MCP_TOOLS,
     date="2026-12-25",
 )
-def parameter_without_description(target: Target) -> Iterator[Hit]:
+def parameter_without_description(target: LintTarget) -> Iterator[Hit]:
     if (schema := target.subject.schemas.get("input")) is None:
         return
     bare = tuple(
         name
         for name, declarations in properties_of(schema).items()
         if not any(
-            _is_text(part.get("description")) for part in alongside(schema, {"allOf": declarations})
+            _is_text(part.get("description")) for part in parts_of(schema, {"allOf": declarations})
         )
     )
     if bare:
@@ -66,7 +65,7 @@ def parameter_without_description(target: Target) -> Iterator[Hit]:
     source=MCP_TOOLS,
     date="2026-12-25",
 )
-def missing_annotations(target: Target) -> Iterator[Hit]:
+def missing_annotations(target: LintTarget) -> Iterator[Hit]:
     annotations = target.metadata.get("annotations")
     if not isinstance(annotations, dict) or annotations.keys().isdisjoint(BEHAVIOUR_HINTS):
         yield target.hit("the tool has no annotation of its behaviour", "annotations")
@@ -83,11 +82,11 @@ def missing_annotations(target: Target) -> Iterator[Hit]:
     source=MCP_TOOLS,
     date="2026-12-25",
 )
-def shapeless_output(target: Target) -> Iterator[Hit]:
+def shapeless_output(target: LintTarget) -> Iterator[Hit]:
     schema = target.subject.schemas.get("output")
     if "output" not in target.subject.written:
         yield target.hit("the tool has no outputSchema")
-    elif schema and not any(map(_has_shape, alongside(schema, schema.root))):
+    elif schema and not any(map(_has_shape, parts_of(schema, schema.root))):
         yield target.hit("outputSchema does not say what a result holds", "outputSchema")
 
 

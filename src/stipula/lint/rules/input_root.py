@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 
 from stipula.contract.model import Contract, Subject
-from stipula.lint.alongside import alongside, properties_of
 from stipula.lint.clients import Client
-from stipula.lint.rule import INPUT, Example, Hit, Severity, rule
-from stipula.lint.target import Target
+from stipula.lint.rule import INPUT, Example, rule
+from stipula.lint.target import Hit, LintTarget, Severity, parts_of, properties_of
 
 _NO_PARAMETERS = {"type": "object", "properties": {}}
 _ONE_PARAMETER = {"type": "object", "properties": {"sku": {"type": "string"}}}
@@ -32,7 +31,7 @@ _MENTION = re.compile(
     source="https://github.com/zereight/gitlab-mcp/issues/286",
     date="2026-12-25",
 )
-def input_root_not_object(target: Target) -> Iterator[Hit]:
+def input_root_not_object(target: LintTarget) -> Iterator[Hit]:
     if "input" in target.subject.written and not target.is_object("input"):
         yield target.hit('inputSchema lacks "type": "object"', "inputSchema")
 
@@ -43,15 +42,33 @@ def input_root_not_object(target: Target) -> Iterator[Hit]:
     Client.ANTHROPIC_API,
     Client.CLAUDE_CODE,
     Client.OPENAI,
-    summary="An input schema has anyOf, oneOf or allOf at its root. Every request is then refused.",
+    summary="An input schema has anyOf, oneOf or allOf at its root. The APIs then refuse every"
+    " request; Claude Code merges the branches, or leaves the tool out.",
     fix="Merge the branches into one object and explain the choice in words, or split the tool.",
     example=Example(INPUT, {**_ONE_PARAMETER, "oneOf": [{"required": ["sku"]}]}, _ONE_PARAMETER),
     source="https://github.com/makenotion/notion-mcp-server/issues/340",
-    date="2026-12-25",
+    date="2026-12-29",
 )
-def root_combinator(target: Target) -> Iterator[Hit]:
+def root_combinator(target: LintTarget) -> Iterator[Hit]:
     for root in target.inputs[:1]:
         for keyword in ("allOf", "anyOf", "oneOf"):
+            if keyword in root.keywords:
+                yield root.hit("stands at the root", keyword)
+
+
+@rule(
+    "root-keyword-refused",
+    "warning",
+    Client.OPENAI,
+    summary="An input schema has not, enum or const at its root. Every request is then refused.",
+    fix="Move the keyword into a property, or check it in the server.",
+    example=Example(INPUT, {**_ONE_PARAMETER, "not": {"required": ["id"]}}, _ONE_PARAMETER),
+    source="https://github.com/goruck/home-generative-agent/pull/545",
+    date="2026-12-29",
+)
+def root_keyword_refused(target: LintTarget) -> Iterator[Hit]:
+    for root in target.inputs[:1]:
+        for keyword in ("not", "enum", "const"):
             if keyword in root.keywords:
                 yield root.hit("stands at the root", keyword)
 
@@ -66,7 +83,7 @@ def root_combinator(target: Target) -> Iterator[Hit]:
     source="https://github.com/github/github-mcp-server/issues/1548",
     date="2026-12-25",
 )
-def object_without_properties(target: Target) -> Iterator[Hit]:
+def object_without_properties(target: LintTarget) -> Iterator[Hit]:
     if target.is_object("input") and "properties" not in target.inputs[0].keywords:
         yield target.inputs[0].hit("has no properties key")
 
@@ -87,7 +104,7 @@ def object_without_properties(target: Target) -> Iterator[Hit]:
     source="https://github.com/vercel/mcp-handler/issues/107",
     date="2026-12-25",
 )
-def empty_input_schema(target: Target) -> Iterator[Hit]:
+def empty_input_schema(target: LintTarget) -> Iterator[Hit]:
     if not _declares_nothing(target.subject):
         return
     description = str(target.metadata.get("description", ""))
@@ -109,7 +126,7 @@ def _declares_nothing(tool: Subject) -> bool:
         part.get("properties")
         or part.get("patternProperties")
         or (isinstance(extras := part.get("additionalProperties"), dict) and extras)
-        for part in alongside(schema, schema.root)
+        for part in parts_of(schema, schema.root)
     )
 
 

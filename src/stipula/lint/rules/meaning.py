@@ -6,8 +6,8 @@ from contextlib import suppress
 from functools import lru_cache
 
 from stipula.documents.pointers import Json
-from stipula.lint.rule import JSON_SCHEMA, PARAMETER, Example, Hit, Severity, rule
-from stipula.lint.target import Node, Target
+from stipula.lint.rule import JSON_SCHEMA, PARAMETER, Example, rule
+from stipula.lint.target import Hit, LintTarget, SchemaNode, Severity
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.dialects import KEYWORDS
 from stipula.schema.linked import Schema
@@ -31,7 +31,7 @@ _CONDITIONS = ("not", "if")
     date="2026-12-25",
     tools_only=False,
 )
-def invalid_default(target: Target) -> Iterator[Hit]:
+def invalid_default(target: LintTarget) -> Iterator[Hit]:
     for schema, node in target.meanings:
         if "default" in node.keywords:
             yield from _misfit(schema, node, node.get("default"), "default")
@@ -49,7 +49,7 @@ def invalid_default(target: Target) -> Iterator[Hit]:
     date="2026-12-25",
     tools_only=False,
 )
-def invalid_example(target: Target) -> Iterator[Hit]:
+def invalid_example(target: LintTarget) -> Iterator[Hit]:
     for schema, node in target.meanings:
         for value in node.listed("examples"):
             yield from _misfit(schema, node, value, "examples")
@@ -57,7 +57,7 @@ def invalid_example(target: Target) -> Iterator[Hit]:
             yield from _misfit(schema, node, node.get("example"), "example")
 
 
-def _misfit(schema: Schema, node: Node, value: Json, keyword: str) -> Iterator[Hit]:
+def _misfit(schema: Schema, node: SchemaNode, value: Json, keyword: str) -> Iterator[Hit]:
     with suppress(OutOfBudget):
         for violation in Validator(schema.at(node.keywords)).errors(value)[:1]:
             text = json.dumps(value, ensure_ascii=False, sort_keys=True)
@@ -80,7 +80,7 @@ def _misfit(schema: Schema, node: Node, value: Json, keyword: str) -> Iterator[H
     date="2026-12-25",
     tools_only=False,
 )
-def unsatisfiable_schema(target: Target) -> Iterator[Hit]:
+def unsatisfiable_schema(target: LintTarget) -> Iterator[Hit]:
     """Reports the innermost empty schemas, since they are the cause of the others."""
     explained: set[int] = set()
     for schema, node in reversed(target.meanings):
@@ -91,7 +91,7 @@ def unsatisfiable_schema(target: Target) -> Iterator[Hit]:
             explained.update(map(id, node.ancestry()))
 
 
-def _is_empty_by_mistake(schema: Schema, node: Node) -> bool:
+def _is_empty_by_mistake(schema: Schema, node: SchemaNode) -> bool:
     if _is_never(node.keywords) or _is_only_a_container(schema, node.keywords):
         return False
     if any(outer.step[0] in _CONDITIONS for outer in node.ancestry() if outer.step):

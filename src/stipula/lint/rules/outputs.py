@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from stipula.endpoints.mcp.server import HANDSHAKE_REVISIONS
 from stipula.lint.clients import Client
-from stipula.lint.rule import FIELD, OUTPUT, Example, Hit, Severity, rule
-from stipula.lint.target import Target
+from stipula.lint.rule import FIELD, OUTPUT, Example, rule
+from stipula.lint.target import Hit, LintTarget, Severity
 from stipula.schema.dialects import DRAFT_7, DRAFT_2020
 
 _COUNT = {"type": "integer"}
@@ -24,7 +24,7 @@ _COUNT = {"type": "integer"}
     source="https://github.com/kenn-io/msgvault/issues/626",
     date="2026-12-25",
 )
-def output_root_not_object(target: Target) -> Iterator[Hit]:
+def output_root_not_object(target: LintTarget) -> Iterator[Hit]:
     if "output" in target.subject.written and not target.is_object("output"):
         is_older = target.contract.frozen.get("protocolVersion") in HANDSHAKE_REVISIONS
         severity: Severity = "error" if is_older else "warning"
@@ -43,7 +43,7 @@ def output_root_not_object(target: Target) -> Iterator[Hit]:
     source="https://github.com/modelcontextprotocol/typescript-sdk/issues/2532",
     date="2026-12-25",
 )
-def output_draft_07(target: Target) -> Iterator[Hit]:
+def output_draft_07(target: LintTarget) -> Iterator[Hit]:
     dialect = target.dialect("output")
     if dialect and dialect is not DRAFT_2020:
         yield target.hit(f"outputSchema is written in {dialect.name}", "outputSchema", "$schema")
@@ -65,7 +65,7 @@ def output_draft_07(target: Target) -> Iterator[Hit]:
     source="https://github.com/ScriptedAlchemy/agent-bundle/pull/580",
     date="2026-12-25",
 )
-def output_prefix_items_closed(target: Target) -> Iterator[Hit]:
+def output_prefix_items_closed(target: LintTarget) -> Iterator[Hit]:
     for node in target.outputs:
         if node.listed("prefixItems") and node.get("items") in (False, {"not": {}}):
             yield node.hit("closes a tuple of prefixItems", "items")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from stipula.documents.pointers import Json
 from stipula.lint.clients import Client
-from stipula.lint.rule import INPUT, PARAMETER, Example, Hit, rule
-from stipula.lint.target import Target
+from stipula.lint.rule import INPUT, PARAMETER, Example, rule
+from stipula.lint.target import Hit, LintTarget
 
 _TEXT = {"type": "string"}
 _GIVES_A_TYPE = frozenset({"type", "enum", "const", "$ref", "$dynamicRef"})
@@ -25,9 +25,9 @@ _LOOKAROUND = re.compile(r"\(\?<?[=!]")
     source="https://github.com/microsoft/vscode/issues/246119",
     date="2026-12-25",
 )
-def array_without_items(target: Target) -> Iterator[Hit]:
+def array_without_items(target: LintTarget) -> Iterator[Hit]:
     for node in target.inputs:
-        if "array" in (node.get("type"), *node.listed("type")) and "items" not in node.keywords:
+        if "array" in node.types and "items" not in node.keywords:
             yield node.hit("is an array with no items")
 
 
@@ -47,7 +47,7 @@ def array_without_items(target: Target) -> Iterator[Hit]:
     source="https://github.com/PrefectHQ/fastmcp/pull/2861",
     date="2026-12-25",
 )
-def input_ref_defs(target: Target) -> Iterator[Hit]:
+def input_ref_defs(target: LintTarget) -> Iterator[Hit]:
     if users := [node for node in target.inputs if "$ref" in node.keywords]:
         first = min(users, key=lambda node: "/$defs/" in node.label)
         more = f", one of {len(users)}" if len(users) > 1 else ""
@@ -68,7 +68,7 @@ def input_ref_defs(target: Target) -> Iterator[Hit]:
     source="https://github.com/anthropics/claude-code/issues/92900",
     date="2026-12-25",
 )
-def boolean_property_schema(target: Target) -> Iterator[Hit]:
+def boolean_property_schema(target: LintTarget) -> Iterator[Hit]:
     for node in (*target.inputs, *target.outputs):
         for name, schema in node.properties.items():
             if isinstance(schema, bool):
@@ -85,7 +85,7 @@ def boolean_property_schema(target: Target) -> Iterator[Hit]:
     source="https://github.com/anthropics/claude-code/issues/82652",
     date="2026-12-25",
 )
-def property_without_type(target: Target) -> Iterator[Hit]:
+def property_without_type(target: LintTarget) -> Iterator[Hit]:
     for root in target.inputs[:1]:
         for name, schema in root.properties.items():
             if isinstance(schema, dict) and not _is_typed(schema):
@@ -112,7 +112,7 @@ def _is_typed(schema: Json) -> bool:
     source="https://github.com/Dokploy/mcp/issues/45",
     date="2026-12-25",
 )
-def pattern_lookaround(target: Target) -> Iterator[Hit]:
+def pattern_lookaround(target: LintTarget) -> Iterator[Hit]:
     for node in target.inputs:
         pattern = node.get("pattern")
         if isinstance(pattern, str) and _LOOKAROUND.search(_ESCAPE_OR_CLASS.sub("_", pattern)):

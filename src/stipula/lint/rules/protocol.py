@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from stipula.contract.model import Kind
 from stipula.documents.pointers import Json, from_pointer, value_at
 from stipula.lint.clients import Client
-from stipula.lint.rule import MCP_TOOLS, PARAMETER, Example, Hit, rule
-from stipula.lint.target import Target
+from stipula.lint.rule import MCP_TOOLS, PARAMETER, Example, rule
+from stipula.lint.target import Hit, LintTarget
 from stipula.schema.linked import Schema
 from stipula.schema.validation import Validator
 
 BEHAVIOUR_HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
 
+_APPROVAL = "anthropic/requiresUserInteraction"
 _TEXT, _FLAG = {"type": "string"}, {"type": "boolean"}
 
 
@@ -45,7 +46,7 @@ _FIELDS: dict[Kind, Schema] = {
     date="2026-12-25",
     tools_only=False,
 )
-def invalid_field(target: Target) -> Iterator[Hit]:
+def invalid_field(target: LintTarget) -> Iterator[Hit]:
     if schema := _FIELDS.get(target.subject.kind):
         for violation in Validator(schema).errors(dict(target.metadata)):
             spot = violation.pointer.removeprefix("/")
@@ -72,9 +73,25 @@ def invalid_field(target: Target) -> Iterator[Hit]:
     source=MCP_TOOLS,
     date="2026-12-25",
 )
-def invalid_header_annotation(target: Target) -> Iterator[Hit]:
+def invalid_header_annotation(target: LintTarget) -> Iterator[Hit]:
     if any("x-mcp-header" in node.keywords for node in target.inputs):
         from mcp.shared.inbound import find_invalid_x_mcp_header  # slow, and seldom needed
 
         if reason := find_invalid_x_mcp_header(target.subject.written["input"]):
             yield target.hit(reason, "inputSchema")
+
+
+@rule(
+    "approval-flag-ignored",
+    "warning",
+    Client.CLAUDE_CODE,
+    summary="The request for a person's approval is no boolean, so the tool may run without one.",
+    fix="Write true, without quotes.",
+    example=Example("/_meta", {_APPROVAL: "true"}, {_APPROVAL: True}),
+    source="https://code.claude.com/docs/en/mcp#require-approval-for-a-specific-tool",
+    date="2026-12-29",
+)
+def approval_flag_ignored(target: LintTarget) -> Iterator[Hit]:
+    meta = target.metadata.get("_meta")
+    if isinstance(meta, dict) and not isinstance(meta.get(_APPROVAL, False), bool):
+        yield target.hit(f"{_APPROVAL} is not a boolean", "_meta", _APPROVAL)
