@@ -1,5 +1,4 @@
 import shutil
-import socket
 import sys
 
 import pytest
@@ -104,13 +103,6 @@ def test_a_failed_init_leaves_nothing(tmp_path, run, files, arguments, cause):
     before = contents(write(tmp_path, files))
     assert cause in run("init", *arguments, status=2)
     assert contents(tmp_path) == before
-
-
-def test_init_keeps_a_password_out_of_the_configuration(tmp_path, run):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        url = f"http://me:hunter2@127.0.0.1:{listener.getsockname()[1]}/mcp"
-        assert "would put its password" in run("init", "--url", url, "--timeout", 1, status=2)
-    assert contents(tmp_path) == {}
 
 
 def test_a_live_server_that_drifts(tmp_path, repository, run, check):

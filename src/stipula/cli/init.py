@@ -1,20 +1,18 @@
+import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
-from stipula.cli._server import ServerCommand, print_warning, server_options
-
-if TYPE_CHECKING:
-    from stipula.endpoints.mcp.server import Server
+from stipula.cli._server import ServerCommand, print_warning, server_table_options
 
 
 @click.command(cls=ServerCommand)
 @click.argument("source", required=False, type=click.Path(path_type=Path))
 @click.option("--name", metavar="NAME", help="What to call the contract.")
-@server_options
+@server_table_options
 def command(
-    source: Path | None, name: str | None, server: "Server | None", timeout: float | None
+    source: Path | None, name: str | None, table: dict[str, Any], timeout: float | None
 ) -> None:
     """Set up a project here, and freeze a first release.
 
@@ -25,13 +23,13 @@ def command(
     from stipula.project.init import init_server, init_sources
     from stipula.render.wording import plural
 
-    if source and server:
+    if source and table:
         raise click.UsageError("name a source or a server, not both")
+    if source and source.parts[:1] in (("http:",), ("https:",)):  # not shown: it may hold a key
+        raise click.UsageError("a server's address goes after --url")
     root = Path.cwd()
     done = (
-        init_server(root, server, name, print_warning)
-        if server
-        else init_sources(root, source, name)
+        init_server(root, table, name, print_warning) if table else init_sources(root, source, name)
     )
     project = done.project
     for added in done.added:
@@ -41,5 +39,10 @@ def command(
         if project.models and config.models:
             click.echo(f"  models in {DISK.name(project.models / config.package)}")
     click.echo(f"Wrote {DISK.name(project.file)}. Commit the new files, then run `stipula check`.")
+    if done.variables:
+        click.echo("Credentials were not saved. Set these wherever the check runs, in CI too:")
+    for variable, setting in done.variables.items():
+        state = " (set here)" if variable in os.environ else ""
+        click.echo(f"  {variable}, for ${{{variable}}} in {setting}{state}")
     for folder in done.ignored_folders():
         print_warning(f"git ignores {DISK.name(folder)}, which the check needs in CI too")

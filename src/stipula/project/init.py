@@ -4,8 +4,8 @@ import os
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from stipula.documents.document import Document, Place
@@ -21,6 +21,7 @@ from stipula.errors import InputError, Location, StipulaError
 from stipula.project.cache import Cache
 from stipula.project.config import CONFIG_NAME, Project, package_name, project_from, project_in
 from stipula.project.config_editing import with_contracts
+from stipula.project.credentials import Credentials
 from stipula.project.discovery import discover_sources
 from stipula.project.live import Warn
 from stipula.project.regen import planned_folders, regenerate
@@ -29,13 +30,14 @@ from stipula.sources.folders import split_glob
 from stipula.sources.loading import load, typespec_entry
 
 _SERVER_CONTRACT = "tools"
-_WRITTEN_PASSWORD = re.compile(r"\w+://[^/?#:]*:(?!\$\{)[^/?#]+@")
 
 
 @dataclass(frozen=True)
 class Initialised:
     project: Project
     added: tuple[str, ...]
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """Those that stand for credentials, each with the setting that uses it."""
 
     def ignored_folders(self) -> list[Path]:
         """Those that CI needs and git would leave out, as a common `[Rr]eleases/` makes it."""
@@ -45,13 +47,13 @@ class Initialised:
         return sorted(ignored_by_git(project.root, needed))
 
 
-def init_server(root: Path, server: Server, name: str | None, warn: Warn) -> Initialised:
-    if _WRITTEN_PASSWORD.match(server.url or ""):
-        raise StipulaError(
-            "this URL would put its password into the configuration; "
-            "write '${NAME}' in its place, to take it from the environment"
-        )
+def init_server(root: Path, table: Mapping[str, Json], name: str | None, warn: Warn) -> Initialised:
+    """From a `server` table as it was typed, whose credentials are used now and never written."""
     name = name or _SERVER_CONTRACT
+    credentials = Credentials(name, root)
+    server = Server.from_table(credentials.removed_from(table), root)
+    variables = {**server.context.variables, **credentials.values}
+    server = replace(server, context=replace(server.context, variables=variables))
     source = f"contracts/{name}/tools.json"
     entry = {"source": source, "version": FIRST_VERSION, "models": False}
     project, text = _extended(root, {name: entry | {"server": server.to_table(root)}}, {})
@@ -64,7 +66,7 @@ def init_server(root: Path, server: Server, name: str | None, warn: Warn) -> Ini
     if path.exists() and read_text(path) != content:
         raise InputError(Location(DISK.name(path)), "exists; choose another name with --name")
     write_atomic(path, content)
-    return _establish(project, text, [name])
+    return replace(_establish(project, text, [name]), variables=credentials.uses)
 
 
 def init_sources(root: Path, source: Path | None, name: str | None) -> Initialised:
