@@ -1,6 +1,9 @@
 """Equality as JSON has it."""
 
 from stipula.documents.pointers import Json
+from stipula.documents.stack import stack_safe
+
+_SCALARS = {str, int, float, bool, type(None)}
 
 
 def same_json(left: Json, right: Json) -> bool:
@@ -18,3 +21,13 @@ def _same_booleans(left: Json, right: Json) -> bool:
     if isinstance(left, list):
         return all(map(_same_booleans, left, right))
     return isinstance(left, bool) == isinstance(right, bool)
+
+
+@stack_safe
+def copy_json(value: Json) -> Json:
+    """An equal value of any depth that shares no part, with `value` or within itself."""
+    if isinstance(value, dict):
+        return {k: v if type(v) in _SCALARS else copy_json(v) for k, v in value.items()}
+    if isinstance(value, list):
+        return [item if type(item) in _SCALARS else copy_json(item) for item in value]
+    return value

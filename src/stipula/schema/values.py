@@ -3,10 +3,10 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from copy import deepcopy
 from dataclasses import dataclass
 from itertools import islice
 
+from stipula.documents.equality import copy_json
 from stipula.documents.pointers import Json, to_pointer
 from stipula.documents.stack import stack_safe
 from stipula.schema.budget import OutOfBudget
@@ -100,7 +100,10 @@ def _prepared(schema: Schema) -> tuple[Solver, Term]:
 
 def _probe(solver: Solver, goal: Term) -> list[Json]:
     found = solver.solve(goal).found or ()
-    return [deepcopy(value) for value in found if len(repr(value)) <= _LONGEST_PROBE]
+    try:
+        return [copy_json(value) for value in found if len(repr(value)) <= _LONGEST_PROBE]
+    except RecursionError:  # hundreds of levels deep, which no server would read either
+        return []
 
 
 def _variations(terms: Terms, root: Term) -> Iterator[Term]:

@@ -1,6 +1,6 @@
 """Whether a term is true of a value."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from stipula.documents.pointers import Json
@@ -53,10 +53,13 @@ class Evaluator:
         if not isinstance(value, list | dict):
             return len(value) if isinstance(value, str) else 1
         if id(value) not in self._sizes:
-            parts = value.values() if isinstance(value, dict) else value
-            self._sizes[id(value)] = sum([self._size(part) + _WEIGHT_OF_A_PART for part in parts])
+            self._sizes[id(value)] = self._weigh(value.values() if type(value) is dict else value)
             self._kept[id(value)] = value
         return self._sizes[id(value)]
+
+    @stack_safe
+    def _weigh(self, parts: Iterable[Json]) -> int:
+        return sum([self._size(part) + _WEIGHT_OF_A_PART for part in parts])
 
     def learn(self, term: Term, value: Json, holds: bool) -> None:
         """Take note of what is known from the way in which `value` was built."""

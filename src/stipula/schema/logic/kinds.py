@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from fractions import Fraction
 
 from stipula.documents.pointers import Json
+from stipula.documents.stack import stack_safe
 
 STRING, NUMBER, BOOLEAN, NULL, OBJECT, ARRAY = (1 << bit for bit in range(6))
 CONTAINERS = OBJECT | ARRAY
@@ -47,9 +48,11 @@ def identity(value: Json) -> Hashable:
         return (BOOLEAN, value)
     if isinstance(value, float):
         return exact(value)
+    return _container_identity(value) if isinstance(value, list | dict) else value
+
+
+@stack_safe
+def _container_identity(value: list[Json] | dict[str, Json]) -> Hashable:
     if isinstance(value, list):
         return (ARRAY, tuple([identity(item) for item in value]))
-    if isinstance(value, dict):
-        return (OBJECT, frozenset([(name, identity(item)) for name, item in value.items()]))
-    scalar: Hashable = value
-    return scalar
+    return (OBJECT, frozenset([(name, identity(item)) for name, item in value.items()]))
