@@ -43,7 +43,7 @@ def _presence_drafts(old: Subject | None, new: Subject | None, within: Contract)
 
 
 def _noun(subject: Subject) -> str:
-    return "resource template" if subject.kind == "template" else subject.kind
+    return subject.kind.noun
 
 
 def _side_drafts(old: Subject, new: Subject) -> Iterator[Draft]:

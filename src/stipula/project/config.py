@@ -99,7 +99,7 @@ class Project:
 
 def require_usable(contract: Contract) -> None:
     """A server's defective tools are kept as it sent them. Any other defect stops the work."""
-    if any(subject.kind == "definition" for subject in contract.subjects.values()):
+    if not contract.tolerates_defects:
         contract.require_sound()
 
 

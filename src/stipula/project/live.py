@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from stipula.contract.kinds import LISTINGS
 from stipula.documents.files import DISK
 from stipula.documents.pointers import Json
 from stipula.documents.reading import read_document
@@ -13,7 +14,6 @@ from stipula.endpoints.mcp.snapshots import save_snapshot, snapshot
 from stipula.errors import StipulaError
 from stipula.project.config import ContractConfig, Project
 from stipula.sources.loading import load
-from stipula.sources.recognition import LISTS
 
 Warn = Callable[[str], None]
 
@@ -53,7 +53,7 @@ def save_snapshots(
 
 
 def lists_nothing(live: Json) -> bool:
-    return not any(live.get(key) for key in LISTS)
+    return not any(live.get(key) for key in LISTINGS)
 
 
 def is_snapshot(config: ContractConfig) -> bool:

@@ -3,14 +3,13 @@
 import re
 from typing import Literal
 
+from stipula.contract.kinds import LISTINGS
 from stipula.documents.document import Document, Place
 from stipula.documents.pointers import Json
 from stipula.schema.dialects import DEFINITION_KEYWORDS, KEYWORDS
 from stipula.sources.library import FROZEN_FILES
 
 Form = Literal["release", "frozen", "tools", "openapi", "bundle", "schema"]
-
-LISTS = ("tools", "prompts", "resources", "resourceTemplates")
 
 _VOCABULARY = KEYWORDS | {
     *DEFINITION_KEYWORDS,
@@ -75,7 +74,7 @@ def foreign_keys(data: dict[str, Json]) -> list[str]:
 
 
 def _has_lists(value: Json) -> bool:
-    return isinstance(value, dict) and any(isinstance(value.get(key), list) for key in LISTS)
+    return isinstance(value, dict) and any(isinstance(value.get(key), list) for key in LISTINGS)
 
 
 def refuse_near_miss(document: Document) -> None:

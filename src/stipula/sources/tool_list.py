@@ -1,26 +1,20 @@
 """What an MCP server lists: tools, prompts, resources and templates."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
-from stipula.contract.model import Contract, Defect, Kind, Side, Subject
+from stipula.contract.kinds import LISTINGS, TOOL
+from stipula.contract.model import Contract, Defect, Direction, Side, Subject
 from stipula.documents.document import Document, Place
 from stipula.documents.pointers import Json
 from stipula.schema.linked import Schema, definition_name
 from stipula.schema.linker import Translations, link_root
 from stipula.schema.resources import Resources
 from stipula.sources.library import Library
-from stipula.sources.recognition import LISTS
 
 DUPLICATE_NAME = "duplicate-name"
 
-SCHEMA_FIELDS: dict[Side, str] = {"input": "inputSchema", "output": "outputSchema"}
-_KINDS: dict[str, tuple[Kind, str]] = {
-    "tools": ("tool", "name"),
-    "prompts": ("prompt", "name"),
-    "resources": ("resource", "uri"),
-    "resourceTemplates": ("template", "uriTemplate"),
-}
+SCHEMA_FIELDS = TOOL.schema_fields
+_DIRECTIONS: tuple[Direction, ...] = ("input", "output")
 _SERVER_FIELDS = ("instructions", "capabilities")
 
 
@@ -31,13 +25,13 @@ def load_tool_list(document: Document, file: str | None, library: Library | None
             raise place.error("holds an array, but not of tools: no item has a name")
         listing, places = {"tools": listing}, {"tools": place}
     else:
-        if not any(key in listing for key in LISTS):
+        if not any(key in listing for key in LISTINGS):
             listing, place = listing["result"], place.child("result")
-        places = {key: place.child(key) for key in LISTS}
+        places = {key: place.child(key) for key in LISTINGS}
     subjects: dict[str, Subject] = {}
     translations: Translations = {}
     frozen = dict(listing)
-    for key in LISTS:
+    for key in LISTINGS:
         if listing.get(key) is None:
             continue
         if not isinstance(listing[key], list):
@@ -45,33 +39,36 @@ def load_tool_list(document: Document, file: str | None, library: Library | None
         frozen[key] = []
         for index, entry in enumerate(listing[key]):
             subject = _subject(key, index, entry, places[key].child(index))
-            if subject.kind == "tool" and isinstance(entry, dict):
+            if subject.kind is TOOL and isinstance(entry, dict):
                 subject = _with_sides(subject, entry, file, library, translations)
-                entry = entry | {SCHEMA_FIELDS[side]: x for side, x in subject.written.items()}
+                entry = entry | subject.entry
             frozen[key].append(entry)
             _add(subjects, subject)
     metadata = {key: listing[key] for key in _SERVER_FIELDS if listing.get(key) is not None}
-    return Contract(subjects, places["tools"], metadata, frozen=frozen)
+    return Contract(subjects, places["tools"], metadata, frozen=frozen, tolerates_defects=True)
 
 
 def _subject(key: str, index: int, entry: Json, place: Place) -> Subject:
-    kind, identity = _KINDS[key]
+    kind, _, _, identity = LISTINGS[key]
     fields = entry if isinstance(entry, dict) else {}
-    metadata = {name: value for name, value in fields.items() if name not in SCHEMA_FIELDS.values()}
+    metadata = {name: x for name, x in fields.items() if name not in TOOL.schema_fields.values()}
     name = fields.get(identity)
     if not isinstance(name, str):
         name = f"{key}[{index}]"
-        defect = Defect("missing-name", f"this {kind} has no {identity}", place, name)
+        defect = Defect("missing-name", f"this {kind.name} has no {identity}", place, name)
         return Subject(name, kind, place, metadata, defects=(defect,))
-    return Subject(name if kind == "tool" else f"{kind}:{name}", kind, place, metadata)
+    hints = fields.get("annotations")
+    is_read_only = kind is not TOOL or (
+        isinstance(hints, dict) and hints.get("readOnlyHint") is True
+    )
+    name = name if kind is TOOL else f"{kind.name}:{name}"
+    return Subject(name, kind, place, metadata, is_read_only=is_read_only)
 
 
 def _add(subjects: dict[str, Subject], subject: Subject) -> None:
     first = subjects.setdefault(subject.name, subject)
     if first is not subject:
-        message = (
-            f"duplicate {subject.kind} name {subject.name!r}; first at {first.place.location()}"
-        )
+        message = f"duplicate {subject.kind.name} name {subject.name!r}; first at {first.place.location()}"
         defect = Defect(DUPLICATE_NAME, message, subject.place, subject.name)
         subjects[subject.name] = replace(first, defects=(*first.defects, defect))
 
@@ -83,27 +80,22 @@ def _with_sides(
     library: Library | None,
     translations: Translations,
 ) -> Subject:
-    written: dict[Side, Json] = {}
-    schemas: dict[Side, Schema] = {}
+    sides: dict[str, Side] = {}
     defects = list(tool.defects)
     if entry.get("inputSchema") is None:
         message = "this tool has no inputSchema"
         defects.append(Defect("invalid-schema", message, tool.place, tool.name, "input"))
-    for side, field in _present_sides(entry):
+    for direction in _DIRECTIONS:
+        if (written := entry.get(field := TOOL.schema_fields[direction])) is None:
+            continue
         resources = Resources(library.open if library else None)
         root = resources.add(tool.place.child(field), file).place
         schema, faults = link_root(resources, root, translations)
-        defects += (Defect(f.rule, f.message, f.place, tool.name, side) for f in faults)
-        written[side] = entry[field]
-        if not faults:
-            schemas[side] = schema
-            if resources.reaches_other_files:
-                written[side] = _self_contained(schema)
-    return replace(tool, written=written, schemas=schemas, defects=tuple(dict.fromkeys(defects)))
-
-
-def _present_sides(entry: Json) -> Iterator[tuple[Side, str]]:
-    return ((side, field) for side, field in SCHEMA_FIELDS.items() if entry.get(field) is not None)
+        defects += (Defect(f.rule, f.message, f.place, tool.name, direction) for f in faults)
+        if resources.reaches_other_files and not faults:
+            written = _self_contained(schema)
+        sides[direction] = Side(direction, written, None if faults else schema, root)
+    return replace(tool, sides=sides, defects=tuple(dict.fromkeys(defects)))
 
 
 def _self_contained(schema: Schema) -> Json:

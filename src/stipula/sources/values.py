@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from stipula.contract.model import Contract, Defect, Subject
+from stipula.contract.kinds import DEFINITION
+from stipula.contract.model import Contract, Defect, Side, Subject
 from stipula.documents.document import Document, Place
 from stipula.documents.pointers import Json, value_at
 from stipula.schema.dialects import DEFINITION_KEYWORDS
@@ -25,15 +26,10 @@ def load_schema(document: Document, file: str | None, library: Library | None) -
     root, resources = Place(document), Resources(library.open if library else None)
     resources.add(root, file)
     schema, faults = link_root(resources, root)
-    subject = Subject(
-        "",
-        "definition",
-        root,
-        written={"value": document.data},
-        schemas={} if faults else {"value": schema},
-        defects=tuple(dict.fromkeys(_defect(fault, "") for fault in faults)),
-    )
-    return Contract({"": subject}, root)
+    side = Side(None, document.data, None if faults else schema, root)
+    defects = tuple(dict.fromkeys(_defect(fault, "") for fault in faults))
+    subjects = {"": Subject("", DEFINITION, root, {}, {side.name: side}, defects)}
+    return Contract(subjects, root, definitions=schema.definitions, definition_places=schema.places)
 
 
 def load_bundle(document: Document, file: str | None, library: Library | None) -> Contract:
@@ -44,7 +40,7 @@ def load_bundle(document: Document, file: str | None, library: Library | None) -
     else:
         containers = [root.child(keyword) for keyword in DEFINITION_KEYWORDS]
     entries = [entry for container in containers for entry in _entries(container, "")]
-    return Contract(_link(entries, resources, {}), containers[0] if not entries else root)
+    return _link(entries, resources, {}, root if entries else containers[0])
 
 
 def load_folder(members: Mapping[str, Document], library: Library, place: Place) -> Contract:
@@ -63,7 +59,7 @@ def load_folder(members: Mapping[str, Document], library: Library, place: Place)
         entries.append(_Entry(name, root, written))
         for keyword in DEFINITION_KEYWORDS:
             entries += _entries(root.child(keyword), f"{name}#")
-    return Contract(_link(entries, resources, clashes), place)
+    return _link(entries, resources, clashes, place)
 
 
 def _entries(container: Place, prefix: str) -> Iterator[_Entry]:
@@ -78,8 +74,8 @@ def _entries(container: Place, prefix: str) -> Iterator[_Entry]:
 
 
 def _link(
-    entries: list[_Entry], resources: Resources, clashes: Mapping[str, Defect]
-) -> dict[str, Subject]:
+    entries: list[_Entry], resources: Resources, clashes: Mapping[str, Defect], place: Place
+) -> Contract:
     places: dict[str, Place] = {}
     for entry in entries:
         if (first := places.setdefault(entry.name, entry.place)) != entry.place:
@@ -99,15 +95,12 @@ def _link(
         name = entry.name
         root = {"$ref": reference_to(name)}
         schema = Schema(root, linkage.definitions, entry.place, linkage.places)
-        subjects[name] = Subject(
-            name,
-            "definition",
-            entry.place,
-            written={"value": entry.written},
-            schemas={} if name in linkage.unsound else {"value": schema},
-            defects=tuple(defects[name]),
-        )
-    return subjects
+        side = Side(None, entry.written, None if name in linkage.unsound else schema, entry.place)
+        sides = {side.name: side}
+        subjects[name] = Subject(name, DEFINITION, entry.place, {}, sides, tuple(defects[name]))
+    return Contract(
+        subjects, place, definitions=linkage.definitions, definition_places=linkage.places
+    )
 
 
 def _owner(fault: Fault, subjects: Mapping[str, Place], unsound: frozenset[str]) -> str:

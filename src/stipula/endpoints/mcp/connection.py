@@ -4,11 +4,11 @@ import asyncio
 import json
 from dataclasses import dataclass
 
+from stipula.contract.kinds import LISTINGS
 from stipula.documents.pointers import Json
 from stipula.endpoints.errors import BadReplyError, ProtocolError, RpcError, ServerTimeoutError
 from stipula.endpoints.mcp.channel import MAX_REPLY_BYTES, TOO_LARGE, Channel, Message
 from stipula.endpoints.mcp.handshake import envelope
-from stipula.endpoints.mcp.listings import LISTINGS
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
+from stipula.contract.kinds import LISTINGS
 from stipula.documents.pointers import Json, from_pointer, to_pointer, value_at
 from stipula.documents.stack import stack_safe
-from stipula.endpoints.mcp.listings import LISTINGS, in_order
+from stipula.endpoints.mcp.listings import in_order
 from stipula.errors import StipulaError
 from stipula.sources.loading import Source, load
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from stipula.contract.kinds import LISTINGS
 from stipula.documents.pointers import Json
 from stipula.documents.reading import adopt_value
 from stipula.documents.writing import dump_json, write_atomic
@@ -12,7 +13,7 @@ from stipula.endpoints.errors import ServerTimeoutError
 from stipula.endpoints.mcp.channel import Warn
 from stipula.endpoints.mcp.connecting import connect, run_blocking
 from stipula.endpoints.mcp.connection import Connection
-from stipula.endpoints.mcp.listings import LISTINGS, in_order
+from stipula.endpoints.mcp.listings import in_order
 from stipula.endpoints.mcp.server import Server
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from jinja2 import Environment
 from markupsafe import Markup
 
+from stipula.contract.kinds import DEFINITION
 from stipula.contract.model import Contract
 from stipula.documents.stack import cached_property, stack_safe
 from stipula.render.escape import visible
@@ -43,7 +44,7 @@ class ContractView:
 
     @cached_property
     def definition_pages(self) -> dict[str, str]:
-        views = (view for view in self.subjects if view.subject.kind == "definition")
+        views = (view for view in self.subjects if view.subject.kind is DEFINITION)
         return {view.subject.name: view.page for view in views if view.subject.name}
 
     @cached_property
