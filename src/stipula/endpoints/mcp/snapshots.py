@@ -42,7 +42,7 @@ def save_snapshot(path: Path, snapshot: Json) -> None:
 
 async def describe(connection: Connection, deadline: float | None = None) -> dict[str, Json]:
     """The greeting and the lists. Only declared ones are asked for: others can crash a server."""
-    described = connection.greeting | {section: [] for section in LISTINGS}
+    described: dict[str, Json] = connection.greeting | {section: [] for section in LISTINGS}
     offered = described["capabilities"] if isinstance(described["capabilities"], dict) else {}
     declared = [key for key, each in LISTINGS.items() if offered.get(each.capability) is not None]
     try:
