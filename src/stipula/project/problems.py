@@ -105,16 +105,15 @@ def _edited_unused_definitions(old: Contract, changes: Iterable[Change]) -> list
         for change in changes
         if change.side == "value" and (subject := old.subjects.get(change.subject))
     ]
-    schemas = [each.schemas["value"] for each in old.subjects.values() if "value" in each.schemas]
-    if not edited or not schemas:
+    if not edited:
         return []
-    shared = schemas[0]
-    used = Schema({"allOf": [schema.root for schema in schemas]}, shared.definitions).reachable()
+    roots = [schema.root for each in old.subjects.values() for schema in each.schemas.values()]
+    used, places = Schema({"allOf": roots}, old.definitions).reachable(), old.definition_places
     return [
         name
-        for name in sorted(shared.places.keys() - used)
-        if any(_holds(shared.places[name], place) for place in edited)
-        and not any(_holds(shared.places[name], shared.places[other]) for other in used)
+        for name in sorted(places.keys() - used)
+        if any(_holds(places[name], place) for place in edited)
+        and not any(_holds(places[name], places[other]) for other in used)
     ]
 
 

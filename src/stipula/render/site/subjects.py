@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from stipula.contract.model import Side, Subject
+from stipula.contract.model import Subject
 from stipula.documents.pointers import Json
 from stipula.documents.stack import cached_property
 from stipula.render.changes import SIDE_TITLES
@@ -26,7 +26,7 @@ _HINTS = {
 
 @dataclass(frozen=True)
 class SideView:
-    side: Side
+    side: str
     written: Json
     root: Field
     definitions: Mapping[str, Field]
@@ -54,7 +54,7 @@ class SubjectView:
     page: str
 
     @cached_property
-    def _roots(self) -> dict[Side, Field]:
+    def _roots(self) -> dict[str, Field]:
         return {side: describe(schema) for side, schema in self.subject.schemas.items()}
 
     @property
