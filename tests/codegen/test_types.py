@@ -3,12 +3,16 @@
 import inspect
 import json
 import typing
+from dataclasses import replace
 
 import pytest
 from pydantic import MISSING
 
 from stipula.codegen.generation import contract_files
 from stipula.codegen.naming import attribute_names, type_name
+from stipula.contract.kinds import SubjectKind
+from stipula.contract.model import Side, Subject
+from stipula.schema.linker import link
 from stipula.sources.loading import load
 from tests.codegen.packages import faults, obj, ref
 
@@ -199,3 +203,18 @@ def test_a_folder_has_one_class_for_each_shared_type(build, tmp_path):
     assert set(fields_by_name(package)) == {"CommonMoney", *(f"Item{n}" for n in range(39))}
     item = package.adapter("item-38").validate_python({"next": {"price": {"cents": 1}}})
     assert (type(item.next), type(item.next.price)) == (package.Item0, package.CommonMoney)
+
+
+def test_subjects_of_any_kind_with_any_sides_stand_beside_definitions(build):
+    bundle = load({"$defs": {"Pet": obj(["name"], name=TEXT)}})
+    shared = bundle.subjects["Pet"].schemas["value"]
+    sides = [
+        Side("input", None, shared.at(obj(["pet"], pet=ref("Pet"))), bundle.place, "message"),
+        Side("output", None, link(obj(pet=ref("Pet")) | {"$defs": {"Pet": WHOLE}}), bundle.place),
+    ]
+    kind = SubjectKind("channel", "channel")
+    channel = Subject("adopt", kind, bundle.place, sides={side.name: side for side in sides})
+    package = build(replace(bundle, subjects={**bundle.subjects, "adopt": channel}))
+    message = package.adapter("adopt", "message").validate_python({"pet": {"name": "Rex"}})
+    assert message == package.AdoptMessage(pet=package.Pet(name="Rex"))
+    assert faults(package.AdoptOutput, pet={"name": "Rex"}) == [(("pet",), "type")]

@@ -15,7 +15,7 @@ def doubling_chain(length, **root):
 def test_errors_are_located():
     schema = link({"properties": {"a/b": {"items": {"type": "integer"}}}, "required": ["c"]})
     errors = Validator(schema).errors({"a/b": [1.0, "x"]})
-    assert {(e.pointer, e.keyword) for e in errors} == {("", "required"), ("/a~1b/1", "type")}
+    assert {(e.pointer, e.keyword) for e in errors} == {("/c", "required"), ("/a~1b/1", "type")}
 
 
 def test_formats_are_annotations_unless_asked():

@@ -36,7 +36,8 @@ def test_valid_values_reach_optional_parts_choices_and_boundaries():
 def test_each_near_miss_has_one_fault_at_its_pointer():
     found = near_misses(TOOL, 50)
     for miss in found:
-        assert [error.pointer for error in Validator(TOOL).errors(miss.value)] == [miss.pointer]
+        (error,) = Validator(TOOL).errors(miss.value)
+        assert miss.pointer in (error.pointer, error.pointer.rpartition("/")[0])
     reasons = {(miss.pointer, miss.reason): miss.value for miss in found}
     assert reasons["", "lacks the required property id"] == {}
     assert reasons["/rate", "is above the maximum of 9"]["rate"] == 10

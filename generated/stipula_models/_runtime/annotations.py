@@ -3,13 +3,14 @@
 """Reading the type annotations of generated classes."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from types import NoneType, UnionType
 from typing import Annotated, Any, ForwardRef, Literal, Union, get_args, get_origin
 
 from pydantic import MISSING, BaseModel
 
-from .schemas import Json, name_in
+from .explaining.definitions import Json, name_in
+
+from .lazy import lazy
 
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
 
@@ -39,7 +40,7 @@ class Annotations:
         self.namespace: dict[str, Any] = {}
         self.schemas = schemas
 
-    @cached_property
+    @lazy
     def names(self) -> dict[str, str]:
         """For each definition, the first type that stands for all of it."""
         entries = reversed(list(self.schemas.items()))

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from .._runtime.model import GatedModel
+from .._runtime.model import CheckedModel
 from .._runtime.package import Package
 
 _DOCUMENT = r'''
@@ -43,7 +43,7 @@ _DOCUMENT = r'''
 _PACKAGE = Package(_DOCUMENT)
 
 
-class _Model(GatedModel):
+class _Model(CheckedModel):
     __stipula__ = _PACKAGE
 
 

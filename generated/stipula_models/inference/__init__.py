@@ -53,7 +53,7 @@ GetRun_RunStatus = TypeAliasType(
     "GetRun_RunStatus",
     Annotated[
         Literal["running", "succeeded", "failed", "cancelled", "interrupted"],
-        _PACKAGE.gate("GetRun_RunStatus"),
+        _PACKAGE.checked("GetRun_RunStatus"),
     ],
 )
 """A run is interrupted when the process that ran it died first."""
@@ -97,7 +97,7 @@ ListInferenceConfigurations_ErrorCode = TypeAliasType(
             "STALE_CURSOR",
             "INTERNAL_ERROR",
         ],
-        _PACKAGE.gate("ListInferenceConfigurations_ErrorCode"),
+        _PACKAGE.checked("ListInferenceConfigurations_ErrorCode"),
     ],
 )
 """The kind of failure, for programs to act on."""
@@ -107,7 +107,7 @@ ListInferenceConfigurations_InferenceScenarioProvider = TypeAliasType(
     "ListInferenceConfigurations_InferenceScenarioProvider",
     Annotated[
         Literal["aiperf", "vllm_bench", "sglang_bench"],
-        _PACKAGE.gate("ListInferenceConfigurations_InferenceScenarioProvider"),
+        _PACKAGE.checked("ListInferenceConfigurations_InferenceScenarioProvider"),
     ],
 )
 """The benchmark client that sends the requests."""
@@ -193,7 +193,7 @@ ListInferenceConfigurations_ToolName = TypeAliasType(
             "analyze_memory",
             "analyze_nsight_compute",
         ],
-        _PACKAGE.gate("ListInferenceConfigurations_ToolName"),
+        _PACKAGE.checked("ListInferenceConfigurations_ToolName"),
     ],
 )
 """The tools that flameox's clients expect a recovery to name."""
@@ -222,7 +222,7 @@ RunInferenceScenario_OracleStatus = TypeAliasType(
     "RunInferenceScenario_OracleStatus",
     Annotated[
         Literal["pass", "fail", "inconclusive", "unsupported"],
-        _PACKAGE.gate("RunInferenceScenario_OracleStatus"),
+        _PACKAGE.checked("RunInferenceScenario_OracleStatus"),
     ],
 )
 """What the scenario's own correctness check concluded."""
@@ -242,7 +242,7 @@ RunInferenceScenario_ProcessCancellationCause = TypeAliasType(
             "process_error",
             "crash_recovery",
         ],
-        _PACKAGE.gate("RunInferenceScenario_ProcessCancellationCause"),
+        _PACKAGE.checked("RunInferenceScenario_ProcessCancellationCause"),
     ],
 )
 
@@ -251,7 +251,7 @@ RunInferenceScenario_ProcessContainment = TypeAliasType(
     "RunInferenceScenario_ProcessContainment",
     Annotated[
         Literal["broker", "process", "process_group", "systemd_scope"],
-        _PACKAGE.gate("RunInferenceScenario_ProcessContainment"),
+        _PACKAGE.checked("RunInferenceScenario_ProcessContainment"),
     ],
 )
 
@@ -322,7 +322,7 @@ RunInferenceScenario_ProcessTermination = TypeAliasType(
         RunInferenceScenario_UnreportedProcessTermination
         | RunInferenceScenario_ExitedProcessTermination
         | RunInferenceScenario_SignalledProcessTermination,
-        _PACKAGE.gate("RunInferenceScenario_ProcessTermination"),
+        _PACKAGE.checked("RunInferenceScenario_ProcessTermination"),
     ],
 )
 
@@ -373,7 +373,7 @@ ListInferenceConfigurations_RecoveryAction = TypeAliasType(
         | ListInferenceConfigurations_RecoveryToolAction
         | ListInferenceConfigurations_RecoveryManualAction
         | ListInferenceConfigurations_RecoveryExternalAction,
-        _PACKAGE.gate("ListInferenceConfigurations_RecoveryAction"),
+        _PACKAGE.checked("ListInferenceConfigurations_RecoveryAction"),
     ],
 )
 """The next step to take after a failure."""
@@ -421,7 +421,7 @@ PlanInferenceScenarioOutput = TypeAliasType(
     "PlanInferenceScenarioOutput",
     Annotated[
         PlanInferenceScenario_PlanReply | ListInferenceConfigurations_FailurePayload,
-        _PACKAGE.gate("PlanInferenceScenarioOutput"),
+        _PACKAGE.checked("PlanInferenceScenarioOutput"),
     ],
 )
 
@@ -431,7 +431,7 @@ RunInferenceScenarioOutput = TypeAliasType(
     Annotated[
         RunInferenceScenario_SuccessPayloadInferenceScenarioResult
         | ListInferenceConfigurations_FailurePayload,
-        _PACKAGE.gate("RunInferenceScenarioOutput"),
+        _PACKAGE.checked("RunInferenceScenarioOutput"),
     ],
 )
 
@@ -467,7 +467,7 @@ ListInferenceConfigurationsOutput = TypeAliasType(
     Annotated[
         ListInferenceConfigurations_ConfigurationsReply
         | ListInferenceConfigurations_FailurePayload,
-        _PACKAGE.gate("ListInferenceConfigurationsOutput"),
+        _PACKAGE.checked("ListInferenceConfigurationsOutput"),
     ],
 )
 
@@ -475,7 +475,8 @@ ListInferenceConfigurationsOutput = TypeAliasType(
 GetRunOutput = TypeAliasType(
     "GetRunOutput",
     Annotated[
-        GetRun_RunReply | ListInferenceConfigurations_FailurePayload, _PACKAGE.gate("GetRunOutput")
+        GetRun_RunReply | ListInferenceConfigurations_FailurePayload,
+        _PACKAGE.checked("GetRunOutput"),
     ],
 )
 

@@ -271,7 +271,7 @@ ExecuteCollectionPlan_GeneralRecoveryAction = TypeAliasType(
         | ExecuteCollectionPlan_GeneralToolAction
         | ExecuteCollectionPlan_RecoveryManualAction
         | ExecuteCollectionPlan_RecoveryExternalAction,
-        _PACKAGE.gate("ExecuteCollectionPlan_GeneralRecoveryAction"),
+        _PACKAGE.checked("ExecuteCollectionPlan_GeneralRecoveryAction"),
     ],
 )
 """The next step to take after a failure, which may be a call to any tool."""
@@ -358,7 +358,7 @@ ExecuteCollectionPlanOutput = TypeAliasType(
     "ExecuteCollectionPlanOutput",
     Annotated[
         ExecuteCollectionPlan_CollectionPayload | ExecuteCollectionPlan_GeneralFailurePayload,
-        _PACKAGE.gate("ExecuteCollectionPlanOutput"),
+        _PACKAGE.checked("ExecuteCollectionPlanOutput"),
     ],
 )
 

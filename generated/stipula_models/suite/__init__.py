@@ -16,7 +16,7 @@ from ._schema import _PACKAGE, _Model, adapter
 _PACKAGE.bind(globals())
 
 
-AssertionId = TypeAliasType("AssertionId", Annotated[str, _PACKAGE.gate("AssertionId")])
+AssertionId = TypeAliasType("AssertionId", Annotated[str, _PACKAGE.checked("AssertionId")])
 """Identifies the assertion in its test case. The default is its kind and position."""
 
 
@@ -29,7 +29,7 @@ class BuiltinServerConfiguration(_Model, extra="forbid"):
     """Which of the shipped servers."""
 
 
-DurationMs = TypeAliasType("DurationMs", Annotated[float, _PACKAGE.gate("DurationMs")])
+DurationMs = TypeAliasType("DurationMs", Annotated[float, _PACKAGE.checked("DurationMs")])
 """A length of time in milliseconds."""
 
 
@@ -37,14 +37,15 @@ ExecutionStatus = TypeAliasType(
     "ExecutionStatus",
     Annotated[
         Literal["queued", "running", "cancelling", "succeeded", "failed", "cancelled", "timed_out"],
-        _PACKAGE.gate("ExecutionStatus"),
+        _PACKAGE.checked("ExecutionStatus"),
     ],
 )
 """The states of a call."""
 
 
 HeaderSecretScheme = TypeAliasType(
-    "HeaderSecretScheme", Annotated[Literal["bearer", "basic"], _PACKAGE.gate("HeaderSecretScheme")]
+    "HeaderSecretScheme",
+    Annotated[Literal["bearer", "basic"], _PACKAGE.checked("HeaderSecretScheme")],
 )
 """The HTTP authentication scheme that wraps a secret."""
 
@@ -67,7 +68,7 @@ class LatencyCheck(_Model, extra="forbid"):
     """The longest time that passes."""
 
 
-Pointer = TypeAliasType("Pointer", Annotated[str, _PACKAGE.gate("Pointer")])
+Pointer = TypeAliasType("Pointer", Annotated[str, _PACKAGE.checked("Pointer")])
 """A JSON Pointer into the tool's whole result. The default is all of it."""
 
 
@@ -90,7 +91,7 @@ class SecretReference(_Model, extra="forbid"):
     """The variable that holds the value."""
 
 
-ServerId = TypeAliasType("ServerId", Annotated[str, _PACKAGE.gate("ServerId")])
+ServerId = TypeAliasType("ServerId", Annotated[str, _PACKAGE.checked("ServerId")])
 """Identifies a server within its workspace."""
 
 
@@ -103,15 +104,15 @@ class StatusCheck(_Model, extra="forbid"):
     """The states that pass."""
 
 
-SuiteId = TypeAliasType("SuiteId", Annotated[str, _PACKAGE.gate("SuiteId")])
+SuiteId = TypeAliasType("SuiteId", Annotated[str, _PACKAGE.checked("SuiteId")])
 """Identifies a suite."""
 
 
-TestCaseId = TypeAliasType("TestCaseId", Annotated[str, _PACKAGE.gate("TestCaseId")])
+TestCaseId = TypeAliasType("TestCaseId", Annotated[str, _PACKAGE.checked("TestCaseId")])
 """Identifies a test case."""
 
 
-Timeout = TypeAliasType("Timeout", Annotated[int, _PACKAGE.gate("Timeout")])
+Timeout = TypeAliasType("Timeout", Annotated[int, _PACKAGE.checked("Timeout")])
 """How long to wait for a result, in milliseconds."""
 
 
@@ -197,7 +198,8 @@ class StreamableHttpServerConfiguration(_Model, extra="forbid"):
 Check = TypeAliasType(
     "Check",
     Annotated[
-        StatusCheck | ValueCheck | SchemaCheck | PatternCheck | LatencyCheck, _PACKAGE.gate("Check")
+        StatusCheck | ValueCheck | SchemaCheck | PatternCheck | LatencyCheck,
+        _PACKAGE.checked("Check"),
     ],
 )
 """An assertion of the workbench whose id may be left out."""
@@ -211,7 +213,7 @@ ServerConfiguration = TypeAliasType(
         | SseServerConfiguration
         | InProcessServerConfiguration
         | BuiltinServerConfiguration,
-        _PACKAGE.gate("ServerConfiguration"),
+        _PACKAGE.checked("ServerConfiguration"),
     ],
 )
 """How to reach a server."""

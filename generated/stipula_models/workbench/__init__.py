@@ -21,7 +21,7 @@ _PACKAGE.bind(globals())
 
 AssertionStatus = TypeAliasType(
     "AssertionStatus",
-    Annotated[Literal["passed", "failed", "error", "skipped"], _PACKAGE.gate("AssertionStatus")],
+    Annotated[Literal["passed", "failed", "error", "skipped"], _PACKAGE.checked("AssertionStatus")],
 )
 """The outcomes of an assertion; `error` means that it could not be judged."""
 
@@ -35,7 +35,7 @@ class BuiltinServerConfiguration(_Model, extra="forbid"):
     """Which of the shipped servers."""
 
 
-ByteSize = TypeAliasType("ByteSize", Annotated[int, _PACKAGE.gate("ByteSize")])
+ByteSize = TypeAliasType("ByteSize", Annotated[int, _PACKAGE.checked("ByteSize")])
 """A size in bytes."""
 
 
@@ -45,13 +45,13 @@ ConnectionStatus = TypeAliasType(
         Literal[
             "disconnected", "connecting", "connected", "disconnecting", "reconnecting", "failed"
         ],
-        _PACKAGE.gate("ConnectionStatus"),
+        _PACKAGE.checked("ConnectionStatus"),
     ],
 )
 """The states of a connection."""
 
 
-CostUsd = TypeAliasType("CostUsd", Annotated[float, _PACKAGE.gate("CostUsd")])
+CostUsd = TypeAliasType("CostUsd", Annotated[float, _PACKAGE.checked("CostUsd")])
 """An amount in US dollars."""
 
 
@@ -72,7 +72,7 @@ class DiscoveryCollection(_Model, extra="forbid"):
     """When the list was read."""
 
 
-DurationMs = TypeAliasType("DurationMs", Annotated[float, _PACKAGE.gate("DurationMs")])
+DurationMs = TypeAliasType("DurationMs", Annotated[float, _PACKAGE.checked("DurationMs")])
 """A length of time in milliseconds."""
 
 
@@ -90,7 +90,7 @@ ErrorCategory = TypeAliasType(
             "cancelled",
             "internal",
         ],
-        _PACKAGE.gate("ErrorCategory"),
+        _PACKAGE.checked("ErrorCategory"),
     ],
 )
 """The stage at which something went wrong."""
@@ -98,13 +98,13 @@ ErrorCategory = TypeAliasType(
 
 EvaluationExportFormat = TypeAliasType(
     "EvaluationExportFormat",
-    Annotated[Literal["json", "report"], _PACKAGE.gate("EvaluationExportFormat")],
+    Annotated[Literal["json", "report"], _PACKAGE.checked("EvaluationExportFormat")],
 )
 """The forms of an export: data, or a report in Markdown."""
 
 
 EvaluationExportId = TypeAliasType(
-    "EvaluationExportId", Annotated[str, _PACKAGE.gate("EvaluationExportId")]
+    "EvaluationExportId", Annotated[str, _PACKAGE.checked("EvaluationExportId")]
 )
 """Identifies an export of a run."""
 
@@ -124,7 +124,7 @@ class EvaluationExportRequest(_Model, extra="forbid"):
 
 EvaluationExportStatus = TypeAliasType(
     "EvaluationExportStatus",
-    Annotated[Literal["pending", "ready", "failed"], _PACKAGE.gate("EvaluationExportStatus")],
+    Annotated[Literal["pending", "ready", "failed"], _PACKAGE.checked("EvaluationExportStatus")],
 )
 """The states of an export."""
 
@@ -143,13 +143,15 @@ class EvaluationReportExportPayload(_Model, extra="forbid"):
 EvaluationResultStatus = TypeAliasType(
     "EvaluationResultStatus",
     Annotated[
-        Literal["passed", "failed", "error", "skipped"], _PACKAGE.gate("EvaluationResultStatus")
+        Literal["passed", "failed", "error", "skipped"], _PACKAGE.checked("EvaluationResultStatus")
     ],
 )
 """The outcomes of a test case; `error` means that there was no answer to judge."""
 
 
-EvaluationRunId = TypeAliasType("EvaluationRunId", Annotated[str, _PACKAGE.gate("EvaluationRunId")])
+EvaluationRunId = TypeAliasType(
+    "EvaluationRunId", Annotated[str, _PACKAGE.checked("EvaluationRunId")]
+)
 """Identifies an evaluation run."""
 
 
@@ -157,7 +159,7 @@ EvaluationRunStatus = TypeAliasType(
     "EvaluationRunStatus",
     Annotated[
         Literal["queued", "running", "completed", "failed", "cancelled"],
-        _PACKAGE.gate("EvaluationRunStatus"),
+        _PACKAGE.checked("EvaluationRunStatus"),
     ],
 )
 """The states of a run. A `completed` run may hold test cases that failed."""
@@ -218,12 +220,14 @@ class ExecutionCost(_Model, extra="forbid"):
 
 ExecutionEffect = TypeAliasType(
     "ExecutionEffect",
-    Annotated[Literal["read_only", "consequential", "unknown"], _PACKAGE.gate("ExecutionEffect")],
+    Annotated[
+        Literal["read_only", "consequential", "unknown"], _PACKAGE.checked("ExecutionEffect")
+    ],
 )
 """What a tool may do, judged by its annotations."""
 
 
-ExecutionId = TypeAliasType("ExecutionId", Annotated[str, _PACKAGE.gate("ExecutionId")])
+ExecutionId = TypeAliasType("ExecutionId", Annotated[str, _PACKAGE.checked("ExecutionId")])
 """Identifies one call of a tool."""
 
 
@@ -246,14 +250,15 @@ ExecutionStatus = TypeAliasType(
     "ExecutionStatus",
     Annotated[
         Literal["queued", "running", "cancelling", "succeeded", "failed", "cancelled", "timed_out"],
-        _PACKAGE.gate("ExecutionStatus"),
+        _PACKAGE.checked("ExecutionStatus"),
     ],
 )
 """The states of a call."""
 
 
 HeaderSecretScheme = TypeAliasType(
-    "HeaderSecretScheme", Annotated[Literal["bearer", "basic"], _PACKAGE.gate("HeaderSecretScheme")]
+    "HeaderSecretScheme",
+    Annotated[Literal["bearer", "basic"], _PACKAGE.checked("HeaderSecretScheme")],
 )
 """The HTTP authentication scheme that wraps a secret."""
 
@@ -347,7 +352,8 @@ class PrincipalIdentity(_Model, extra="forbid"):
 ProtocolDirection = TypeAliasType(
     "ProtocolDirection",
     Annotated[
-        Literal["client_to_server", "server_to_client", "local"], _PACKAGE.gate("ProtocolDirection")
+        Literal["client_to_server", "server_to_client", "local"],
+        _PACKAGE.checked("ProtocolDirection"),
     ],
 )
 """Which way a message went; `local` is an event of the workbench itself."""
@@ -357,13 +363,13 @@ ProtocolEventKind = TypeAliasType(
     "ProtocolEventKind",
     Annotated[
         Literal["request", "response", "notification", "error", "transport"],
-        _PACKAGE.gate("ProtocolEventKind"),
+        _PACKAGE.checked("ProtocolEventKind"),
     ],
 )
 """The sorts of JSON-RPC message, and `transport` for a change in the connection."""
 
 
-Ratio = TypeAliasType("Ratio", Annotated[float, _PACKAGE.gate("Ratio")])
+Ratio = TypeAliasType("Ratio", Annotated[float, _PACKAGE.checked("Ratio")])
 """A share of a whole, from 0 to 1."""
 
 
@@ -371,7 +377,7 @@ RegressionStatus = TypeAliasType(
     "RegressionStatus",
     Annotated[
         Literal["improved", "regressed", "unchanged", "added", "removed"],
-        _PACKAGE.gate("RegressionStatus"),
+        _PACKAGE.checked("RegressionStatus"),
     ],
 )
 """How a test case moved between two runs."""
@@ -399,19 +405,19 @@ class SecretReference(_Model, extra="forbid"):
     """The variable that holds the value."""
 
 
-ServerId = TypeAliasType("ServerId", Annotated[str, _PACKAGE.gate("ServerId")])
+ServerId = TypeAliasType("ServerId", Annotated[str, _PACKAGE.checked("ServerId")])
 """Identifies a server within its workspace."""
 
 
-SessionId = TypeAliasType("SessionId", Annotated[str, _PACKAGE.gate("SessionId")])
+SessionId = TypeAliasType("SessionId", Annotated[str, _PACKAGE.checked("SessionId")])
 """Identifies a session."""
 
 
-Sha256Hash = TypeAliasType("Sha256Hash", Annotated[str, _PACKAGE.gate("Sha256Hash")])
+Sha256Hash = TypeAliasType("Sha256Hash", Annotated[str, _PACKAGE.checked("Sha256Hash")])
 """A SHA-256 digest in lower-case hexadecimal."""
 
 
-SpanId = TypeAliasType("SpanId", Annotated[str, _PACKAGE.gate("SpanId")])
+SpanId = TypeAliasType("SpanId", Annotated[str, _PACKAGE.checked("SpanId")])
 """An OpenTelemetry span id: 8 bytes in lower-case hexadecimal."""
 
 
@@ -426,14 +432,14 @@ class StatusAssertion(_Model, extra="forbid"):
     """The states that pass."""
 
 
-SuiteId = TypeAliasType("SuiteId", Annotated[str, _PACKAGE.gate("SuiteId")])
+SuiteId = TypeAliasType("SuiteId", Annotated[str, _PACKAGE.checked("SuiteId")])
 """Identifies a suite."""
 
 
 TelemetryAvailability = TypeAliasType(
     "TelemetryAvailability",
     Annotated[
-        Literal["available", "partial", "unavailable"], _PACKAGE.gate("TelemetryAvailability")
+        Literal["available", "partial", "unavailable"], _PACKAGE.checked("TelemetryAvailability")
     ],
 )
 """How much of a signal could be fetched."""
@@ -474,7 +480,7 @@ TestAssertion = TypeAliasType(
         | SchemaAssertion
         | PatternAssertion
         | LatencyAssertion,
-        _PACKAGE.gate("TestAssertion"),
+        _PACKAGE.checked("TestAssertion"),
     ],
 )
 """One thing that must be true of a call."""
@@ -501,7 +507,7 @@ class TestCaseCreateRequest(_Model, extra="forbid"):
     """How long to wait for the result, in milliseconds."""
 
 
-TestCaseId = TypeAliasType("TestCaseId", Annotated[str, _PACKAGE.gate("TestCaseId")])
+TestCaseId = TypeAliasType("TestCaseId", Annotated[str, _PACKAGE.checked("TestCaseId")])
 """Identifies a test case."""
 
 
@@ -565,12 +571,12 @@ class TestSuiteUpdateRequest(_Model, extra="forbid"):
     """Its test cases, in the order in which they start."""
 
 
-TokenCount = TypeAliasType("TokenCount", Annotated[int, _PACKAGE.gate("TokenCount")])
+TokenCount = TypeAliasType("TokenCount", Annotated[int, _PACKAGE.checked("TokenCount")])
 """A number of language-model tokens."""
 
 
 ToolInputMode = TypeAliasType(
-    "ToolInputMode", Annotated[Literal["form", "json"], _PACKAGE.gate("ToolInputMode")]
+    "ToolInputMode", Annotated[Literal["form", "json"], _PACKAGE.checked("ToolInputMode")]
 )
 """How a user interface asks for a tool's arguments."""
 
@@ -579,7 +585,7 @@ class Trace(_Model):
     """An OpenTelemetry trace. Its fields are OpenTelemetry's to define."""
 
 
-TraceId = TypeAliasType("TraceId", Annotated[str, _PACKAGE.gate("TraceId")])
+TraceId = TypeAliasType("TraceId", Annotated[str, _PACKAGE.checked("TraceId")])
 """An OpenTelemetry trace id: 16 bytes in lower-case hexadecimal."""
 
 
@@ -587,7 +593,7 @@ TransportKind = TypeAliasType(
     "TransportKind",
     Annotated[
         Literal["stdio", "streamable_http", "sse", "inproc", "builtin"],
-        _PACKAGE.gate("TransportKind"),
+        _PACKAGE.checked("TransportKind"),
     ],
 )
 """The ways to reach a server."""
@@ -602,7 +608,7 @@ class WorkspaceCreateRequest(_Model, extra="forbid"):
     """What it is for."""
 
 
-WorkspaceId = TypeAliasType("WorkspaceId", Annotated[str, _PACKAGE.gate("WorkspaceId")])
+WorkspaceId = TypeAliasType("WorkspaceId", Annotated[str, _PACKAGE.checked("WorkspaceId")])
 """Identifies a workspace."""
 
 
@@ -1226,7 +1232,7 @@ ServerConfiguration = TypeAliasType(
         | SseServerConfiguration
         | InProcessServerConfiguration
         | BuiltinServerConfiguration,
-        _PACKAGE.gate("ServerConfiguration"),
+        _PACKAGE.checked("ServerConfiguration"),
     ],
 )
 """How to reach a server."""
@@ -1400,7 +1406,7 @@ EvaluationExportPayload = TypeAliasType(
     "EvaluationExportPayload",
     Annotated[
         EvaluationJsonExportPayload | EvaluationReportExportPayload,
-        _PACKAGE.gate("EvaluationExportPayload"),
+        _PACKAGE.checked("EvaluationExportPayload"),
     ],
 )
 """What an export holds."""

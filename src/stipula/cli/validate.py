@@ -15,11 +15,7 @@ if TYPE_CHECKING:
 @click.argument("source")
 @click.argument("data", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--subject", metavar="NAME", help="The tool or definition, if SOURCE has several.")
-@click.option(
-    "--side",
-    type=click.Choice(["input", "output", "value"], case_sensitive=False),
-    help="Which of a tool's schemas, if it has two.",
-)
+@click.option("--side", metavar="NAME", help="Which of the subject's schemas, such as input.")
 @formats_option
 @click.pass_context
 def command(

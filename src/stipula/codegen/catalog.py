@@ -3,13 +3,15 @@
 import hashlib
 import json
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import count
 
 from stipula.codegen.naming import TypeNames, pascal, type_name
-from stipula.codegen.runtime.schemas import Definitions
-from stipula.contract.model import Contract, Side, Subject
+from stipula.contract.kinds import DEFINITION
+from stipula.contract.model import Contract, Subject
 from stipula.documents.pointers import Json
+from stipula.schema.explaining.definitions import Definitions
 from stipula.schema.linked import Schema, definition_name, reference_to
 from stipula.schema.traversal import map_subschemas
 
@@ -21,9 +23,9 @@ class Catalog:
     definitions: dict[str, Json] = field(default_factory=dict)
     names: dict[str, str] = field(default_factory=dict)
     """By key."""
-    subjects: dict[str, dict[Side, str]] = field(default_factory=dict)
+    subjects: dict[str, dict[str, str]] = field(default_factory=dict)
     """The key of each side."""
-    tool_sides: set[str] = field(default_factory=set)
+    sides: set[str] = field(default_factory=set)
     synonyms: dict[str, str] = field(default_factory=dict)
     """Further names of definitions that tools repeat, each with its key."""
     short_names: dict[str, set[str]] = field(default_factory=dict)
@@ -35,18 +37,17 @@ def catalog_of(contract: Contract) -> Catalog:
     subjects = [subject for subject in contract.subjects.values() if subject.schemas]
     # Of names that differ only in case or punctuation, the one already spelled as a class wins.
     subjects.sort(key=lambda subject: type_name(subject.name) != subject.name)
-    builder = _Builder()
-    if any(subject.kind == "tool" for subject in subjects):
-        builder.add_tools(subjects)
-    elif subjects and _is_whole_file(subjects[0]):
-        builder.add_single(subjects[0].schemas["value"])
-    elif subjects:
-        builder.add_shared(subjects)
+    builder = _CatalogBuilder(contract.definitions)
+    if subjects and _is_whole_file(subjects[0]):
+        builder.add_single(subjects.pop(0).schemas["value"])
+    else:
+        builder.add_shared([subject.name for subject in subjects if subject.kind is DEFINITION])
+    builder.add_sides([subject for subject in subjects if subject.kind is not DEFINITION])
     return builder.catalog
 
 
 def _is_whole_file(subject: Subject) -> bool:
-    return subject.name == "" and subject.place.pointer == ""
+    return subject.kind is DEFINITION and subject.name == "" and subject.place.pointer == ""
 
 
 def _with_root(schema: Schema) -> tuple[str, dict[str, Json]]:
@@ -84,16 +85,16 @@ def _identities(definitions: dict[str, Json]) -> dict[str, tuple[object, ...]]:
     }
 
 
-class _Builder:
-    def __init__(self) -> None:
+class _CatalogBuilder:
+    def __init__(self, shared: Mapping[str, Json]) -> None:
+        self._shared = shared
         self.catalog = Catalog()
         self._keys: dict[tuple[object, ...], str] = {}
 
-    def add_shared(self, subjects: list[Subject]) -> None:
-        definitions = subjects[0].schemas["value"].definitions
-        self.catalog.subjects = {subject.name: {"value": subject.name} for subject in subjects}
-        for key in dict.fromkeys([*self.catalog.subjects, *definitions]):
-            self._define(key, definitions[key], type_name(key))
+    def add_shared(self, names: list[str]) -> None:
+        self.catalog.subjects = {name: {"value": name} for name in names}
+        for key in dict.fromkeys([*names, *self._shared]):
+            self._define(key, self._shared[key], type_name(key))
 
     def add_single(self, schema: Schema) -> None:
         root, definitions = _with_root(schema)
@@ -104,23 +105,27 @@ class _Builder:
         self._define(root, node, "Model" if title in self.catalog.taken else title)
         self.catalog.subjects[""] = {"value": root}
 
-    def add_tools(self, tools: list[Subject]) -> None:
+    def add_sides(self, subjects: list[Subject]) -> None:
         stems = Counter[str]()
-        for tool in tools:
-            stem = type_name(tool.name.replace("#", " "))
+        for subject in subjects:
+            stem = type_name(subject.name.replace("#", " "))
             stems[stem] += 1
             stem += str(stems[stem]) if stems[stem] > 1 else ""
             named: dict[str, str] = {}
-            self.catalog.subjects[tool.name] = {
+            self.catalog.subjects[subject.name] = {
                 side: self._add_side(schema, stem, side, named)
-                for side, schema in tool.schemas.items()
+                for side, schema in subject.schemas.items()
             }
 
-    def _add_side(self, schema: Schema, stem: str, side: Side, named: dict[str, str]) -> str:
-        """`named` holds the key behind each name that this tool has given so far."""
+    def _add_side(self, schema: Schema, stem: str, side: str, named: dict[str, str]) -> str:
+        """`named` holds the key behind each name that this subject has given so far."""
         catalog, side_name = self.catalog, stem + pascal(side)
+        if schema.definitions is self._shared:
+            key = _fresh_key(side_name, catalog.definitions)
+            self._define(key, schema.root, side_name)
+            return key
         root, definitions = _with_root(schema)
-        identities = _identities(definitions) | {root: (side_name,)}
+        identities = _identities(definitions) | {root: (object(),)}
         keys, fresh = {}, []
         for name, identity in identities.items():
             if identity not in self._keys:
@@ -138,7 +143,7 @@ class _Builder:
                 catalog.synonyms[catalog.taken.claim(wanted)] = key
             if name != root:
                 catalog.short_names.setdefault(type_name(name), set()).add(key)
-        catalog.tool_sides.add(keys[root])
+        catalog.sides.add(keys[root])
         return keys[root]
 
     def _define(self, key: str, node: Json, name: str) -> None:

@@ -6,19 +6,20 @@ It is given widened types under our names, and none of the user's keywords. So e
 
 import ast
 import json
-import warnings
 from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from datamodel_code_generator import generate
+from datamodel_code_generator import DataModelType, PythonVersion
+from datamodel_code_generator.model import get_data_model_types
+from datamodel_code_generator.parser.jsonschema import JsonSchemaParser
 from pydantic import MISSING
 
-from stipula.codegen.shapes import (
+from stipula.codegen.expressions import (
     ANY,
     Attribute,
     Class,
-    Shape,
+    TypeExpression,
     Types,
     map_of,
     named,
@@ -28,10 +29,17 @@ from stipula.codegen.shapes import (
 from stipula.codegen.text import docstring, literal
 
 _INDENT = "    "
+_MODELS = get_data_model_types(
+    DataModelType.PydanticV2BaseModel, PythonVersion.PY_311, use_type_alias=True
+)
 _OPTIONS: dict[str, Any] = {
-    "input_file_type": "jsonschema",
-    "output_model_type": "pydantic_v2.BaseModel",
+    "data_model_type": _MODELS.data_model,
+    "data_model_root_type": _MODELS.root_model,
+    "data_model_field_type": _MODELS.field_model,
+    "data_type_manager_type": _MODELS.data_type_manager,
     "target_python_version": "3.11",
+    "use_union_operator": True,
+    "use_standard_collections": True,
     "target_pydantic_version": "2.14",
     "base_class": "schema._Model",
     "custom_class_name_generator": str,
@@ -54,34 +62,33 @@ class _Line(NamedTuple):
 
     before: str
     after: str
-    shape: Shape
+    expression: TypeExpression
     summary: str = ""
 
 
 def emit(types: Types) -> str:
     """The definitions, each after those that it uses, without their imports."""
-    definitions: dict[str, Shape] = {}
+    definitions: dict[str, TypeExpression] = {}
     template_data: defaultdict[str, dict[str, Any]] = defaultdict(dict)
     for name, alias in types.aliases.items():
-        definitions[name] = alias.shape
+        definitions[name] = alias.expression
         template_data[named(name)["$ref"]] = {"summary": docstring(alias.description)}
     for name, model in types.classes.items():
         lines = _lines(model)
         # Its time goes by the field, so it spells each type of a class only once.
-        distinct = {json.dumps(line.shape): line.shape for line in lines}
+        distinct = {json.dumps(line.expression): line.expression for line in lines}
         definitions[name] = record_of({f"field_{n}": x for n, x in enumerate(distinct.values())})
         numbers = {text: number for number, text in enumerate(distinct)}
         summary = docstring(model.description, _INDENT)
-        numbered = [(line, numbers[json.dumps(line.shape)]) for line in lines]
+        numbered = [(line, numbers[json.dumps(line.expression)]) for line in lines]
         data = {"summary": summary, "lines": numbered, "is_closed": model.is_closed}
         template_data[named(name)["$ref"]] = data
     if not definitions:
         return ""
     widened = {"$defs": dict(sorted(definitions.items()))}
-    # Its advice is about its own options, and about validators that the runtime replaces.
-    with warnings.catch_warnings(action="ignore"):
-        code = generate(widened, extra_template_data=template_data, **_OPTIONS)
-    return _without_imports(str(code))
+    # Its `generate` would tune the garbage collector of the whole process.
+    parser = JsonSchemaParser(json.dumps(widened), extra_template_data=template_data, **_OPTIONS)
+    return _without_imports(str(parser.parse()))
 
 
 def _lines(model: Class) -> list[_Line]:
@@ -94,9 +101,13 @@ def _lines(model: Class) -> list[_Line]:
 
 def _line(attribute: Attribute) -> _Line:
     before, after, default = f"{attribute.name}: ", "", attribute.default
-    if isinstance(default, float) and default.is_integer() and attribute.shape != scalar("number"):
+    if (
+        isinstance(default, float)
+        and default.is_integer()
+        and attribute.expression != scalar("number")
+    ):
         default = int(default)
-    if not attribute.is_required and default is MISSING and attribute.shape != ANY:
+    if not attribute.is_required and default is MISSING and attribute.expression != ANY:
         after = " | MISSING"
     if attribute.name != attribute.wire_name:
         # Inside `Annotated`, type checkers keep the attribute's name for the constructor.
@@ -106,7 +117,7 @@ def _line(attribute: Attribute) -> _Line:
         after += f" = Field(default={literal(default)}, validate_default=True)"
     elif not attribute.is_required:
         after += " = MISSING" if default is MISSING else f" = {literal(default)}"
-    return _Line(before, after, attribute.shape, docstring(attribute.description, _INDENT))
+    return _Line(before, after, attribute.expression, docstring(attribute.description, _INDENT))
 
 
 def _without_imports(code: str) -> str:

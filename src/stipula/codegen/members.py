@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from stipula.codegen.runtime.schemas import is_false
-from stipula.codegen.variants import Part, Splitter, Variant
+from stipula.codegen.variants import OwnedSchema, Splitter, Variant
 from stipula.documents.equality import same_json
 from stipula.documents.pointers import Json
+from stipula.schema.explaining.definitions import is_false
 
 _EVALUATE_ANY_KEY = ("additionalProperties", "patternProperties", "unevaluatedProperties")
 
@@ -23,12 +23,12 @@ def listed_values(variant: Variant) -> list[Json] | None:
     ]
 
 
-def properties(variant: Variant) -> dict[str, list[Part]]:
+def properties(variant: Variant) -> dict[str, list[OwnedSchema]]:
     """The subschemas of each property that is declared or required."""
-    found: dict[str, list[Part]] = {}
+    found: dict[str, list[OwnedSchema]] = {}
     for node, owner in variant.parts:
         for name, schema in node.get("properties", {}).items():
-            found.setdefault(name, []).append(Part(schema, owner))
+            found.setdefault(name, []).append(OwnedSchema(schema, owner))
     for names in variant.values("required"):
         found |= {name: [] for name in names if name not in found}
     return found
@@ -42,7 +42,7 @@ def is_record(variant: Variant, splitter: Splitter) -> bool:
     return extra_values(variant, splitter) == []
 
 
-def extra_values(variant: Variant, splitter: Splitter) -> list[Part] | None:
+def extra_values(variant: Variant, splitter: Splitter) -> list[OwnedSchema] | None:
     """The value of an undeclared key satisfies one of these. None if it can be anything."""
     for node, owner in variant.parts:
         rest = node.get("additionalProperties")
@@ -51,7 +51,7 @@ def extra_values(variant: Variant, splitter: Splitter) -> list[Part] | None:
             rest = node["unevaluatedProperties"] if is_alone else None
         if rest is not None and rest is not True and rest != {}:
             schemas = [*node.get("patternProperties", {}).values(), rest]
-            return [Part(schema, owner) for schema in schemas if not is_false(schema)]
+            return [OwnedSchema(schema, owner) for schema in schemas if not is_false(schema)]
     return None
 
 
@@ -63,7 +63,7 @@ def _others_evaluate(nodes: Sequence[Json], declared: set[str]) -> bool:
     )
 
 
-def item_schemas(variant: Variant) -> tuple[list[list[Part]], list[Part] | None]:
+def item_schemas(variant: Variant) -> tuple[list[list[OwnedSchema]], list[OwnedSchema] | None]:
     """The subschemas of each leading item, and of all later ones: None if there are none."""
     length = max(map(len, variant.values("prefixItems")), default=0)
     *leading, later = [_at(variant, index) for index in range(length + 1)]
@@ -73,11 +73,11 @@ def item_schemas(variant: Variant) -> tuple[list[list[Part]], list[Part] | None]
     return leading, None if is_closed else later
 
 
-def _at(variant: Variant, index: int) -> list[Part]:
+def _at(variant: Variant, index: int) -> list[OwnedSchema]:
     parts = []
     for node, owner in variant.parts:
         if index < len(node.get("prefixItems", ())):
-            parts.append(Part(node["prefixItems"][index], owner))
+            parts.append(OwnedSchema(node["prefixItems"][index], owner))
         elif "items" in node:
-            parts.append(Part(node["items"], owner))
+            parts.append(OwnedSchema(node["items"], owner))
     return parts

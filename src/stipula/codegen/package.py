@@ -9,20 +9,26 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from stipula.codegen.catalog import Catalog, catalog_of
 from stipula.codegen.emitting import emit
+from stipula.codegen.expressions import Types
 from stipula.codegen.naming import IMPORTS
-from stipula.codegen.runtime.gate import Gate
-from stipula.codegen.shapes import Types
 from stipula.codegen.text import docstring, json_literal
 from stipula.codegen.widening import widen
+from stipula.contract.kinds import TOOL
 from stipula.contract.model import Contract
 from stipula.documents.pointers import Json
-from stipula.sources.tool_list import SCHEMA_FIELDS
+from stipula.schema.explaining.compiled import CompiledSchemas
 
 # Rules that names and text from a schema cannot keep, and those that want a newer Python than 3.11.
 _NOQA = (
     "# ruff: noqa: E501, E741, E742, I001, N801\n"
     "# ruff: noqa: RUF001, RUF002, RUF022, RUF036, RUF100, UP007, UP035, UP037, UP040, UP045"
 )
+_REQUIREMENTS = {
+    "jsonschema_rs": "jsonschema-rs>=0.66.1,<0.67",
+    "pydantic": "pydantic>=2.14,<3",
+    "pydantic_core": "pydantic-core>=2.50,<3",
+    "typing_extensions": "typing-extensions>=4.15,<5",
+}
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
     undefined=StrictUndefined,
@@ -36,11 +42,12 @@ def package_files(
 ) -> dict[str, str]:
     """`runtime` is the relative import of the runtime module."""
     catalog = catalog_of(contract)
-    types = widen(catalog, Gate(catalog.definitions, assert_formats=formats == "assert"))
+    types = widen(catalog, CompiledSchemas(catalog.definitions, assert_formats=formats == "assert"))
     types.synonyms |= dict(_repeated(catalog, types))
-    tools = _tools(contract)
+    tools = [subject.entry for subject in contract.subjects.values() if subject.kind is TOOL]
     files = {
         "__init__.py": _module(types, credit, has_tools=bool(tools)),
+        "requirements.txt": "".join(f"{line}\n" for line in _REQUIREMENTS.values()),
         "_schema.py": _render(
             "schema",
             runtime=runtime,
@@ -96,14 +103,6 @@ def _document(catalog: Catalog, types: Types, formats: str) -> Json:
         "types": dict(sorted(schemas.items())),
         "definitions": dict(sorted(catalog.definitions.items())),
     }
-
-
-def _tools(contract: Contract) -> list[Json]:
-    return [
-        {**tool.metadata, **{SCHEMA_FIELDS[side]: schema for side, schema in tool.written.items()}}
-        for tool in contract.subjects.values()
-        if tool.kind == "tool"
-    ]
 
 
 def _repeated(catalog: Catalog, types: Types) -> Iterator[tuple[str, str]]:

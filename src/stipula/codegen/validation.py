@@ -1,16 +1,16 @@
-"""Checks data files with the gate that generated models use."""
+"""Checks data files with the check that generated models use."""
 
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from pathlib import Path
 
 from stipula.codegen.generation import Formats
-from stipula.codegen.runtime.faults import Fault, find_faults
-from stipula.codegen.runtime.gate import Gate
 from stipula.contract.model import Contract
 from stipula.documents.document import Document, Place
 from stipula.documents.reading import read_document, read_json_lines
 from stipula.errors import StipulaError
+from stipula.schema.explaining.compiled import CompiledSchemas
+from stipula.schema.explaining.violations import Violation, find_violations
 from stipula.schema.linked import Schema
 
 _JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
@@ -25,15 +25,16 @@ def check_files(
     side: str | None = None,
     formats: Formats = "annotate",
 ) -> Iterator[list[str]]:
-    """For each value in the files, as it is read: a line about each of its faults."""
+    """For each value in the files, as it is read: a line about each of its violations."""
     contract.require_sound()
     schema = _chosen(contract, subject, side)
-    gate = Gate(schema.definitions, assert_formats=formats == "assert")
+    compiled = CompiledSchemas(schema.definitions, assert_formats=formats == "assert")
     for path in paths:
         is_stream = path.suffix.lower() in _JSON_LINES_SUFFIXES
         for document in read_json_lines(path) if is_stream else [read_document(path)]:
             yield [
-                _line(document, fault) for fault in find_faults(gate, schema.root, document.data)
+                _line(document, violation)
+                for violation in find_violations(compiled, schema.root, document.data)
             ]
 
 
@@ -43,10 +44,11 @@ def _chosen(contract: Contract, name: str | None, side: str | None) -> Schema:
         (name,) = subjects
     if name not in subjects:
         raise StipulaError(_no_subject(name, list(subjects)))
-    schemas = {str(key): schema for key, schema in subjects[name].schemas.items()}
+    schemas = subjects[name].schemas
     if side is None and len(schemas) == 1:
         (side,) = schemas
-    if side not in schemas:
+    side = next((known for known in schemas if known.lower() == str(side).lower()), None)
+    if side is None:
         raise StipulaError(f"--side must be {' or '.join(schemas)} for {name or 'this schema'}")
     return schemas[side]
 
@@ -61,7 +63,7 @@ def _no_subject(name: str | None, names: list[str]) -> str:
     return f"{problem}; the source has {', '.join(shown) or 'none with a schema'}{more}"
 
 
-def _line(document: Document, fault: Fault) -> str:
-    text = f"{Place(document).child(*fault.path).location()}: {fault.message}"
+def _line(document: Document, violation: Violation) -> str:
+    text = f"{Place(document).child(*violation.path).location()}: {violation.message}"
     # A key in the data must not start a line of its own, or drive the terminal.
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from stipula.codegen.catalog import Catalog
 from stipula.codegen.naming import pascal
-from stipula.codegen.runtime.schemas import is_false
 from stipula.documents.pointers import Json
+from stipula.schema.applicators import in_place_subschemas
+from stipula.schema.explaining.definitions import is_false
 from stipula.schema.linked import definition_name
-from stipula.schema.traversal import IN_PLACE_KEYWORDS, subschemas
 
 TYPES = ("object", "array", "string", "integer", "number", "boolean", "null")
 
@@ -32,7 +32,7 @@ class Owner(NamedTuple):
         return Owner(self.key, self.name + suffix)
 
 
-class Part(NamedTuple):
+class OwnedSchema(NamedTuple):
     node: Json
     owner: Owner
 
@@ -42,7 +42,7 @@ class Variant:
     """One alternative: a definition as it is, or all of `parts` at once."""
 
     reference: str | None = None
-    parts: tuple[Part, ...] = ()
+    parts: tuple[OwnedSchema, ...] = ()
     """Objects only, with `$ref` and `allOf` unfolded."""
     branches: tuple[Json, ...] = ()
     """The branch that was taken of each union."""
@@ -68,49 +68,41 @@ class Splitter:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
 
-    def definition(self, key: str) -> Part:
-        return Part(self._catalog.definitions[key], Owner(key, self._catalog.names[key]))
+    def definition(self, key: str) -> OwnedSchema:
+        return OwnedSchema(self._catalog.definitions[key], Owner(key, self._catalog.names[key]))
 
-    def variants(self, parts: Sequence[Part]) -> list[Variant]:
+    def variants(self, parts: Sequence[OwnedSchema]) -> list[Variant]:
         if (key := self.sole_reference(parts)) is not None:
             return [Variant(reference=key)]
         return self.merged_variants(parts)
 
-    def merged_variants(self, parts: Sequence[Part]) -> list[Variant]:
+    def merged_variants(self, parts: Sequence[OwnedSchema]) -> list[Variant]:
         return list(self._split(Variant(), parts, _MAX_VARIANTS))
 
-    def sole_reference(self, parts: Sequence[Part]) -> str | None:
+    def sole_reference(self, parts: Sequence[OwnedSchema]) -> str | None:
         """The one definition that gives `parts` all their structure, if there is one."""
         nodes = [node for node, _ in self.unfold(parts, follow=False) if isinstance(node, dict)]
         keys = {definition_name(node["$ref"]) for node in nodes if "$ref" in node}
         return keys.pop() if len(keys) == 1 and not any(map(_has_structure, nodes)) else None
 
-    def unfold(self, parts: Iterable[Part], *, follow: bool = True) -> list[Part]:
+    def unfold(self, parts: Iterable[OwnedSchema], *, follow: bool = True) -> list[OwnedSchema]:
         """`parts` and what they require by `allOf` and, if `follow`, by `$ref`: each once."""
-        found: dict[int, Part] = {}
+        found: dict[int, OwnedSchema] = {}
         pending = list(parts)[::-1]
         while pending:
             node, owner = part = pending.pop()
             if found.setdefault(id(node), part) is part and isinstance(node, dict):
-                pending += (Part(inner, owner) for inner in reversed(node.get("allOf", ())))
+                pending += (OwnedSchema(inner, owner) for inner in reversed(node.get("allOf", ())))
                 if follow and "$ref" in node:
                     pending.append(self.definition(definition_name(node["$ref"])))
         return list(found.values())
 
     def in_place(self, node: Json) -> list[Json]:
-        """Every object subschema that `node` may apply to the value itself, `node` first."""
-        found: dict[int, Json] = {}
-        pending = [node]
-        while pending:
-            current = pending.pop()
-            if isinstance(current, dict) and id(current) not in found:
-                found[id(current)] = current
-                pending += (x for path, x in subschemas(current) if path[0] in IN_PLACE_KEYWORDS)
-                if "$ref" in current:
-                    pending.append(self._catalog.definitions[definition_name(current["$ref"])])
-        return list(found.values())
+        return in_place_subschemas(node, self._catalog.definitions)
 
-    def _split(self, so_far: Variant, more: Sequence[Part], budget: int) -> Iterator[Variant]:
+    def _split(
+        self, so_far: Variant, more: Sequence[OwnedSchema], budget: int
+    ) -> Iterator[Variant]:
         parts = self.unfold([*so_far.parts, *more])
         if any(is_false(part.node) for part in parts):
             return
@@ -122,7 +114,7 @@ class Splitter:
         (node, owner), keyword = union
         variant = replace(variant, split=variant.split | {(id(node), keyword)})
         for branch, label in zip(node[keyword], self._labels(node[keyword], owner), strict=True):
-            part = Part(branch, owner.extended(label))
+            part = OwnedSchema(branch, owner.extended(label))
             key = self.sole_reference([part])
             if key is not None and self._covers(key, variant):
                 yield Variant(reference=key)
@@ -134,7 +126,7 @@ class Splitter:
 
     def _labels(self, branches: list[Json], owner: Owner) -> list[str]:
         """Only branches that can hold classes need one, and only if there are several."""
-        merged = [self._merged(Part(branch, owner)) for branch in branches]
+        merged = [self._merged(OwnedSchema(branch, owner)) for branch in branches]
         if sum(not {"object", "array"}.isdisjoint(variant.types()) for variant in merged) < 2:
             return [""] * len(branches)
         tags = [_tags(variant) for variant in merged]
@@ -146,15 +138,17 @@ class Splitter:
             labels.append("_" + next(filter(None, map(pascal, hints)), f"Option{number}"))
         return labels
 
-    def _merged(self, part: Part) -> Variant:
+    def _merged(self, part: OwnedSchema) -> Variant:
         return Variant(parts=tuple(x for x in self.unfold([part]) if isinstance(x.node, dict)))
 
-    def _open_unions(self, variant: Variant) -> Iterator[tuple[Part, str]]:
+    def _open_unions(self, variant: Variant) -> Iterator[tuple[OwnedSchema, str]]:
         """Those not yet split. One that only asks for keys or bounds leaves the type as it is."""
         for part in variant.parts:
             for keyword in _UNIONS:
                 if keyword in part.node and (id(part.node), keyword) not in variant.split:
-                    inner = self._merged(Part({"allOf": part.node[keyword]}, part.owner)).parts
+                    inner = self._merged(
+                        OwnedSchema({"allOf": part.node[keyword]}, part.owner)
+                    ).parts
                     if any("type" in node or _has_structure(node) for node, _ in inner):
                         yield part, keyword
 

@@ -1,6 +1,6 @@
 """From schemas to types that keep their structure and are never narrower.
 
-Every constraint is left to the gate, which is what makes it safe to simplify here.
+Every constraint is left to the check, which is what makes it safe to simplify here.
 """
 
 from collections import Counter, deque
@@ -8,30 +8,38 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import MISSING
 
-from stipula.codegen import members, shapes
+from stipula.codegen import expressions, members
 from stipula.codegen.catalog import Catalog
 from stipula.codegen.defaults import usable_default
+from stipula.codegen.expressions import (
+    ANY,
+    Alias,
+    Attribute,
+    Class,
+    TypeExpression,
+    Types,
+    union_of,
+)
 from stipula.codegen.naming import attribute_names, pascal
-from stipula.codegen.runtime.gate import Gate
-from stipula.codegen.runtime.schemas import is_false
-from stipula.codegen.shapes import ANY, Alias, Attribute, Class, Shape, Types, union_of
-from stipula.codegen.variants import Owner, Part, Splitter, Variant
+from stipula.codegen.variants import OwnedSchema, Owner, Splitter, Variant
 from stipula.documents.pointers import Json
 from stipula.schema.dialects import KEYWORDS
+from stipula.schema.explaining.compiled import CompiledSchemas
+from stipula.schema.explaining.definitions import is_false
 from stipula.schema.linked import reference_to
 
 # Merging recursive definitions can double the types at each step. Past these, the rest is `Any`.
 _MAX_MERGES = 500
 _MAX_CONTAINER_NESTING = 16
 _UNCONSTRAINED = [
-    shapes.map_of(ANY),
-    shapes.array_of(ANY),
-    *map(shapes.scalar, ("string", "number", "boolean", "null")),
+    expressions.map_of(ANY),
+    expressions.array_of(ANY),
+    *map(expressions.scalar, ("string", "number", "boolean", "null")),
 ]
 
 
-def widen(catalog: Catalog, gate: Gate) -> Types:
-    return _Widener(catalog, gate).run()
+def widen(catalog: Catalog, compiled: CompiledSchemas) -> Types:
+    return _Widener(catalog, compiled).run()
 
 
 def _keywords(node: Json) -> set[str]:
@@ -39,13 +47,13 @@ def _keywords(node: Json) -> set[str]:
 
 
 class _Widener:
-    def __init__(self, catalog: Catalog, gate: Gate) -> None:
+    def __init__(self, catalog: Catalog, compiled: CompiledSchemas) -> None:
         self._catalog = catalog
-        self._gate = gate
+        self._compiled = compiled
         self._splitter = Splitter(catalog)
         self._types = Types()
         self._variants = {key: self._variants_of(key) for key in catalog.definitions}
-        self._known: dict[tuple[object, ...], Shape] = {}
+        self._known: dict[tuple[object, ...], TypeExpression] = {}
         self._merges: Counter[str] = Counter()
         self._nesting = 0
         self._unfilled: deque[tuple[Class, Variant, Owner]] = deque()
@@ -86,13 +94,15 @@ class _Widener:
     def _define(self, key: str) -> None:
         part, name = self._splitter.definition(key), self._types.values[key]
         if part.owner.name not in self._types.synonyms:
-            shape = self._union(self._variants[key], [part], part.owner)
+            expression = self._union(self._variants[key], [part], part.owner)
             if name not in self._types.classes:
-                self._types.aliases[name] = Alias(self._in_gate(part), _description([part]), shape)
+                self._types.aliases[name] = Alias(
+                    self._as_root(part), _description([part]), expression
+                )
 
-    def _inner(self, parts: Sequence[Part], around: Owner, suffix: str) -> Shape:
+    def _inner(self, parts: Sequence[OwnedSchema], around: Owner, suffix: str) -> TypeExpression:
         """The type of a property or an item, which satisfies all of `parts`."""
-        parts = [Part(node, self._extended(owner, suffix)) for node, owner in parts]
+        parts = [OwnedSchema(node, self._extended(owner, suffix)) for node, owner in parts]
         owner = parts[0].owner if len(parts) == 1 else self._extended(around, suffix)
         key = (owner.key, *(id(part.node) for part in parts))
         if key not in self._known:
@@ -110,16 +120,20 @@ class _Widener:
     def _extended(self, owner: Owner, suffix: str) -> Owner:
         return owner.extended(f"_{suffix.lstrip('_')}" if self._is_definition(owner) else suffix)
 
-    def _union(self, variants: list[Variant], parts: Sequence[Part], owner: Owner) -> Shape:
-        found = [shape for variant in variants for shape in self._members(variant, parts, owner)]
-        return ANY if all(shape in found for shape in _UNCONSTRAINED) else union_of(found)
+    def _union(
+        self, variants: list[Variant], parts: Sequence[OwnedSchema], owner: Owner
+    ) -> TypeExpression:
+        found = [x for variant in variants for x in self._members(variant, parts, owner)]
+        return ANY if all(x in found for x in _UNCONSTRAINED) else union_of(found)
 
-    def _members(self, variant: Variant, parts: Sequence[Part], owner: Owner) -> Iterator[Shape]:
+    def _members(
+        self, variant: Variant, parts: Sequence[OwnedSchema], owner: Owner
+    ) -> Iterator[TypeExpression]:
         if variant.reference is not None:
-            yield shapes.named(self._types.values[variant.reference])
+            yield expressions.named(self._types.values[variant.reference])
             return
         if (values := members.listed_values(variant)) is not None:
-            yield from map(shapes.listed, values)
+            yield from map(expressions.listed, values)
             return
         types, labelled = variant.types(), owner.extended(variant.label)
         for name in types:
@@ -128,22 +142,22 @@ class _Widener:
             elif name == "object" and self._is_class(variant, owner):
                 yield self._class(variant, parts, labelled)
             elif name == "object":
-                yield shapes.map_of(self._extra_values(variant, labelled))
+                yield expressions.map_of(self._extra_values(variant, labelled))
             elif name != "integer" or "number" not in types:
-                yield shapes.scalar(name)
+                yield expressions.scalar(name)
 
-    def _array(self, variant: Variant, owner: Owner) -> Shape:
+    def _array(self, variant: Variant, owner: Owner) -> TypeExpression:
         leading, later = members.item_schemas(variant)
         is_tuple = later is None and 0 < len(leading) <= max(variant.values("minItems"), default=0)
         if later == []:
-            return shapes.array_of(ANY)
+            return expressions.array_of(ANY)
         items = [self._inner(parts, owner, f"Item{n}") for n, parts in enumerate(leading, 1)]
         if is_tuple:
-            return shapes.tuple_of(items)
+            return expressions.tuple_of(items)
         items += [] if later is None else [self._inner(later, owner, "Item")]
-        return shapes.array_of(union_of(items))
+        return expressions.array_of(union_of(items))
 
-    def _extra_values(self, variant: Variant, owner: Owner) -> Shape:
+    def _extra_values(self, variant: Variant, owner: Owner) -> TypeExpression:
         parts = members.extra_values(variant, self._splitter) or ()
         return union_of(self._inner([part], owner, "Entry") for part in parts)
 
@@ -152,30 +166,32 @@ class _Widener:
             return False
         if members.listed_values(variant) is not None:
             return False
-        is_side = owner.key in self._catalog.tool_sides and self._is_definition(owner)
+        is_side = owner.key in self._catalog.sides and self._is_definition(owner)
         return is_side or members.is_record(variant, self._splitter)
 
     def _is_definition(self, owner: Owner) -> bool:
         return owner.name == self._catalog.names[owner.key]
 
-    def _class(self, variant: Variant, parts: Sequence[Part], owner: Owner) -> Shape:
+    def _class(
+        self, variant: Variant, parts: Sequence[OwnedSchema], owner: Owner
+    ) -> TypeExpression:
         is_first = self._is_definition(owner) and owner.name not in self._types.classes
         name = owner.name if is_first else self._claim(owner)
         # A value that fits one branch fits the `anyOf` around it.
         around = [x for x in parts if not variant.branches or _keywords(x.node) - {"anyOf"}]
-        nodes = [*map(self._in_gate, around), *variant.branches]
+        nodes = [*map(self._as_root, around), *variant.branches]
         schema = nodes[0] if len(nodes) == 1 else {"allOf": nodes}
-        taken = [Part(branch, owner) for branch in variant.branches]
+        taken = [OwnedSchema(branch, owner) for branch in variant.branches]
         model = self._types.classes[name] = Class(schema, _description([*taken, *parts]))
         self._unfilled.append((model, variant, owner))
-        return shapes.named(name)
+        return expressions.named(name)
 
     def _claim(self, owner: Owner) -> str:
         name = self._catalog.taken.claim(owner.name)
         self._types.inside.setdefault(owner.key, []).append(name)
         return name
 
-    def _in_gate(self, part: Part) -> Json:
+    def _as_root(self, part: OwnedSchema) -> Json:
         is_whole = part.node is self._catalog.definitions[part.owner.key]
         return {"$ref": reference_to(part.owner.key)} if is_whole else part.node
 
@@ -185,19 +201,21 @@ class _Widener:
         for wire_name, name in attribute_names(properties).items():
             parts = properties[wire_name]
             if not any(is_false(part.node) for part in parts):
-                shape = self._inner(parts, owner, f"_{pascal(wire_name) or 'Field'}")
+                expression = self._inner(parts, owner, f"_{pascal(wire_name) or 'Field'}")
                 is_required = wire_name in required
                 default = (
-                    MISSING if is_required else usable_default(parts, self._splitter, self._gate)
+                    MISSING
+                    if is_required
+                    else usable_default(parts, self._splitter, self._compiled)
                 )
                 attribute = Attribute(
-                    name, wire_name, shape, is_required, _description(parts), default
+                    name, wire_name, expression, is_required, _description(parts), default
                 )
                 model.attributes.append(attribute)
         model.is_closed = members.extra_values(variant, self._splitter) == []
         model.extra_values = self._extra_values(variant, owner)
 
 
-def _description(parts: Sequence[Part]) -> str:
+def _description(parts: Sequence[OwnedSchema]) -> str:
     texts = (node.get("description") for node, _ in parts if isinstance(node, dict))
     return next(filter(None, texts), "")

@@ -21,6 +21,7 @@ Folders = Mapping[Path, Mapping[str, str]]
 _COMMENTS = {
     ".py": "# {}",
     ".typed": "# {}",
+    ".txt": "# {}",
     ".md": "<!-- {} -->",
     ".html": "<!-- {} -->",
     ".css": "/* {} */",

@@ -1,29 +1,20 @@
 """Fast validation by jsonschema-rs, which is asked only what it can answer soon."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
 
 import jsonschema_rs
 
-from stipula.documents.pointers import Json, to_pointer
+from stipula.documents.pointers import Json
 from stipula.documents.stack import cached_property, stack_safe
 from stipula.schema.budget import OutOfBudget
+from stipula.schema.explaining.compiled import CompiledSchemas
+from stipula.schema.explaining.violations import Violation, find_violations
 from stipula.schema.linked import Schema
 from stipula.schema.patterns import BACKTRACKING, search
 from stipula.schema.traversal import IN_PLACE_KEYWORDS, descendants, subschemas
 
 _MOST_VISITS = 2_000_000
-_MOST_VISITS_TO_EXPLAIN = 50_000
-_MOST_ERRORS = 100
 _UNEVALUATED = frozenset({"unevaluatedItems", "unevaluatedProperties"})
-
-
-@dataclass(frozen=True)
-class Violation:
-    pointer: str
-    keyword: str
-    message: str
 
 
 class Validator:
@@ -41,10 +32,8 @@ class Validator:
     def errors(self, value: Json) -> list[Violation]:
         if self.is_valid(value):
             return []
-        if self._visits(value) > _MOST_VISITS_TO_EXPLAIN:
-            return [Violation("", "", "the value is invalid, in too many ways to list")]
-        errors = islice(self._compiled.iter_errors(value), _MOST_ERRORS)
-        return [Violation(to_pointer(e.instance_path), e.kind.name, e.message) for e in errors]
+        compiled = CompiledSchemas(self._schema.definitions, assert_formats=self._formats)
+        return find_violations(compiled, self._schema.root, value)
 
     @cached_property
     def _compiled(self) -> jsonschema_rs.Validator:

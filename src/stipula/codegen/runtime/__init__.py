@@ -1,5 +1,5 @@
 """What generated packages need when they run. Stipula copies this package beside them.
 
-A value is checked once, where it enters, against the source schema (`gate`). It is then built into
-objects by validators that check nothing more (`shape`).
+A value is checked once, where it enters, against the source schema (`validator`). It is then built
+into objects by core schemas that check nothing more (`building`).
 """

@@ -7,9 +7,9 @@ from pydantic import MISSING, BaseModel, ConfigDict, GetCoreSchemaHandler, GetJs
 from pydantic_core import CoreSchema, SchemaSerializer
 from pydantic_core import core_schema as core
 
-from .entrance import Entrance
+from .building import fix_fields_set
 from .package import Package
-from .shape import unset_lookalikes
+from .validator import TypeValidator
 from .values import given, wire_names
 
 
@@ -19,17 +19,25 @@ def _generated(model: type) -> type | None:
     return next(filter(package.declares, model.__mro__), None) if package else None
 
 
-class GatedModel(BaseModel):
+class _Rebuild:
+    """pydantic's `model_rebuild`, except that not even `force` replaces a generated validator."""
+
+    def __get__(self, instance: object, owner: type["CheckedModel"]) -> Any:
+        if owner.__pydantic_complete__ and _generated(owner) is owner:
+            return lambda **_: None
+        return super(CheckedModel, owner).model_rebuild
+
+
+class CheckedModel(BaseModel):
     """A model that accepts exactly what its JSON Schema accepts."""
 
     model_config = ConfigDict(extra="allow", protected_namespaces=(), serialize_by_alias=True)
     __stipula__: ClassVar[Package]
 
     def __init__(self, /, **data: Any) -> None:
-        _validator(type(self)).validate_python(_present(_on_wire(self, data)), self_instance=self)
-
-    # Otherwise pydantic sends a subclass's wire data through `__init__`, and so by attribute name.
-    __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]
+        _class_validator(type(self)).validate_python(
+            _present(_on_wire(self, data)), self_instance=self
+        )
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         """A copy, in which all of `update` is assigned and checked at once."""
@@ -46,9 +54,10 @@ class GatedModel(BaseModel):
         """The source schema, as draft 2020-12."""
         if len(arguments) > 1 or "ref_template" in options or "schema_generator" in options:
             return super().model_json_schema(*arguments, **options)
-        return _entrance(cls).json_schema()
+        return _validator(cls).json_schema()
 
     if not TYPE_CHECKING:  # or type checkers would allow assignment to any name
+        model_rebuild: ClassVar[Any] = _Rebuild()
 
         def __setattr__(self, name, value):
             if _is_data(type(self), name):
@@ -74,47 +83,39 @@ class GatedModel(BaseModel):
     def __get_pydantic_json_schema__(
         cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler, /
     ) -> dict[str, Any]:
-        return _entrance(cls).embed_json_schema(handler)
-
-    @classmethod
-    def model_rebuild(cls, *, _parent_namespace_depth: int = 2, **options: Any) -> bool | None:
-        """Not even `force` puts pydantic's own validator in place of the gate."""
-        if cls.__pydantic_complete__ and _generated(cls) is cls:
-            return None
-        depth = _parent_namespace_depth + 1  # this frame
-        return super().model_rebuild(_parent_namespace_depth=depth, **options)
+        return _validator(cls).embed_json_schema(handler)
 
     @classmethod
     def __pydantic_on_complete__(cls) -> None:
         if _generated(cls) is cls:
-            cls.__pydantic_validator__ = _entrance(cls)  # type: ignore[assignment]
-            cls.__pydantic_serializer__ = _LazySerializer(_entrance(cls))  # type: ignore[assignment]
+            cls.__pydantic_validator__ = _validator(cls)  # type: ignore[assignment]
+            cls.__pydantic_serializer__ = _LazySerializer(_validator(cls))  # type: ignore[assignment]
 
 
 class _LazySerializer:
     """pydantic reads this from a class's `__dict__`, or needs the real thing as an attribute."""
 
-    def __init__(self, entrance: Entrance) -> None:
-        self._entrance = entrance
+    def __init__(self, validator: TypeValidator) -> None:
+        self._validator = validator
 
     def __get__(self, instance: object, owner: type) -> SchemaSerializer:
-        return self._entrance.serializer
+        return self._validator.serializer
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._entrance.serializer, name)
+        return getattr(self._validator.serializer, name)
 
 
-def _entrance(model: type[GatedModel]) -> Entrance:
-    return model.__stipula__.entrance((_generated(model) or model).__name__)
+def _validator(model: type[CheckedModel]) -> TypeValidator:
+    return model.__stipula__.validator((_generated(model) or model).__name__)
 
 
-def _validator(model: type[GatedModel]) -> Any:
-    return _entrance(model) if _generated(model) is model else model.__pydantic_validator__
+def _class_validator(model: type[CheckedModel]) -> Any:
+    return _validator(model) if _generated(model) is model else model.__pydantic_validator__
 
 
-def _as_field(model: type[GatedModel]) -> CoreSchema:
+def _as_field(model: type[CheckedModel]) -> CoreSchema:
     """The inner schema never runs. It shows the tags to a user's discriminated union."""
-    entrance = _entrance(model)
+    validator = _validator(model)
     tags = {
         name: core.model_field(
             core.literal_schema(list(get_args(field.annotation))), validation_alias=field.alias
@@ -123,34 +124,39 @@ def _as_field(model: type[GatedModel]) -> CoreSchema:
         if get_origin(field.annotation) is Literal
     }
     return core.no_info_wrap_validator_function(
-        lambda value, _: entrance.validate_python(value),
+        lambda value, _: validator.validate_python(value),
         core.model_schema(model, core.model_fields_schema(tags)),
         serialization=core.simple_ser_schema("any"),
         ref=f"{model.__module__}.{model.__name__}:{id(model)}",
     )
 
 
-def _as_subclass(model: type[GatedModel], built: CoreSchema) -> CoreSchema:
-    """pydantic builds a user's subclass, behind the gate, so that its own validators run."""
+def _as_subclass(model: type[CheckedModel], built: CoreSchema) -> CoreSchema:
+    """pydantic builds a user's subclass, behind the check, so that its own validators run."""
     if vars(model).get("__pydantic_complete__"):
         return built
-    entrance, schema = _entrance(model), dict(built)
+    validator, schema = _validator(model), dict(built)
     reference = schema.pop("ref", None)
+    inner: Any = schema
+    while inner["type"] != "model":
+        inner = inner["schema"]
+    # Otherwise pydantic sends wire data through our `__init__`, and so by attribute name.
+    inner["custom_init"] = model.__init__ is not CheckedModel.__init__
     return core.no_info_wrap_validator_function(
-        lambda value, build: unset_lookalikes(entrance.admit(value)[0], build),
+        lambda value, build: fix_fields_set(validator.check(value)[0], build),
         schema,
         ref=reference,
     )
 
 
-def _is_data(model: type[GatedModel], name: str) -> bool:
+def _is_data(model: type[CheckedModel], name: str) -> bool:
     """False for what pydantic manages: private attributes, properties, frozen subclasses."""
     if model.model_config.get("frozen") or name.startswith("_"):
         return False
     return name in wire_names(model) or not hasattr(model, name)
 
 
-def _on_wire(instance: GatedModel, values: Mapping[str, Any]) -> dict[str, Any]:
+def _on_wire(instance: CheckedModel, values: Mapping[str, Any]) -> dict[str, Any]:
     """Beside its own wire name, an attribute's name is just an extra key."""
     names = wire_names(type(instance))
     return {
@@ -162,10 +168,10 @@ def _present(values: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value is not MISSING}
 
 
-def _assign(instance: GatedModel, values: Mapping[str, Any]) -> None:
+def _assign(instance: CheckedModel, values: Mapping[str, Any]) -> None:
     """Check the object as it would be, and only then change it."""
     changes = _on_wire(instance, values)
-    changed = _validator(type(instance)).validate_python(_present(given(instance) | changes))
+    changed = _class_validator(type(instance)).validate_python(_present(given(instance) | changes))
     for name, wire_name in wire_names(type(instance)).items():
         if wire_name in changes:
             vars(instance)[name] = vars(changed)[name]

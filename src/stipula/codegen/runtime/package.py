@@ -1,4 +1,4 @@
-"""One generated package: its schemas, its entrances and its adapters."""
+"""One generated package: its schemas, its validators and its adapters."""
 
 import json
 from dataclasses import dataclass
@@ -7,10 +7,11 @@ from typing import Annotated, Any
 from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler, TypeAdapter
 from pydantic_core import CoreSchema
 
+from stipula.schema.explaining.compiled import CompiledSchemas
+from stipula.schema.explaining.definitions import Json
+
 from .annotations import Annotations
-from .entrance import Entrance
-from .gate import Gate
-from .schemas import Json
+from .validator import TypeValidator
 
 
 class Package:
@@ -19,9 +20,11 @@ class Package:
     def __init__(self, text: str) -> None:
         document = json.loads(text)
         self._subjects: dict[str, dict[str, str]] = document["subjects"]
-        self._gate = Gate(document["definitions"], assert_formats=document["formats"] == "assert")
+        self._compiled = CompiledSchemas(
+            document["definitions"], assert_formats=document["formats"] == "assert"
+        )
         self._annotations = Annotations(document["types"])
-        self._entrances: dict[str, Entrance] = {}
+        self._validators: dict[str, TypeValidator] = {}
         self._adapters: dict[str, TypeAdapter[Any]] = {}
 
     def bind(self, namespace: dict[str, Any]) -> None:
@@ -32,19 +35,21 @@ class Package:
         """Whether `model` was generated, and is not a user's subclass."""
         return model.__module__ == self._annotations.namespace.get("__name__")
 
-    def gate(self, name: str) -> "_Gated":
+    def checked(self, name: str) -> "_Checked":
         """`Annotated` metadata that holds an alias to its schema wherever it is used."""
-        return _Gated(self, name)
+        return _Checked(self, name)
 
-    def entrance(self, name: str) -> Entrance:
-        if name not in self._entrances:
-            self._entrances.setdefault(name, Entrance(name, self._annotations, self._gate))
-        return self._entrances[name]
+    def validator(self, name: str) -> TypeValidator:
+        if name not in self._validators:
+            self._validators.setdefault(
+                name, TypeValidator(name, self._annotations, self._compiled)
+            )
+        return self._validators[name]
 
     def adapter(self, subject: str, side: str | None) -> TypeAdapter[Any]:
         name = self._type_of(subject, side)
         if name not in self._adapters:
-            self._adapters.setdefault(name, _Adapter(self.gate(name)))
+            self._adapters.setdefault(name, _adapter(self.checked(name)))
         return self._adapters[name]
 
     def _type_of(self, subject: str, side: str | None) -> str:
@@ -58,33 +63,34 @@ class Package:
 
 
 @dataclass(frozen=True, repr=False)
-class _Gated:
+class _Checked:
     package: Package
     name: str
 
     def __repr__(self) -> str:
-        return f"gate({self.name!r})"
+        return f"checked({self.name!r})"
 
     @property
-    def entrance(self) -> Entrance:
-        return self.package.entrance(self.name)
+    def validator(self) -> TypeValidator:
+        return self.package.validator(self.name)
 
     def __get_pydantic_core_schema__(self, source: Any, _: GetCoreSchemaHandler) -> CoreSchema:
-        return self.entrance.core_schema()
+        return self.validator.core_schema()
 
     def __get_pydantic_json_schema__(self, _: CoreSchema, handler: GetJsonSchemaHandler) -> Json:
-        return self.entrance.embed_json_schema(handler)
+        return self.validator.embed_json_schema(handler)
 
 
-class _Adapter(TypeAdapter[Any]):  # type: ignore[misc]
-    """Goes straight to the entrance, so that JSON text is gated as text."""
+def _adapter(checked: _Checked) -> TypeAdapter[Any]:
+    """It goes straight to the validator, so that JSON text is checked as text."""
+    validator, adapter = checked.validator, TypeAdapter[Any](Annotated[Any, checked])
+    embedded = adapter.json_schema
 
-    def __init__(self, gated: _Gated) -> None:
-        super().__init__(Annotated[Any, gated])
-        self._entrance = gated.entrance
-        vars(self).update(validator=gated.entrance, serializer=gated.entrance.serializer)
+    def json_schema(**options: Any) -> dict[str, Json]:
+        is_embedded = "ref_template" in options or "schema_generator" in options
+        return embedded(**options) if is_embedded else validator.json_schema()
 
-    def json_schema(self, **options: Any) -> dict[str, Any]:
-        if "ref_template" in options or "schema_generator" in options:
-            return super().json_schema(**options)
-        return self._entrance.json_schema()
+    vars(adapter).update(
+        validator=validator, serializer=validator.serializer, json_schema=json_schema
+    )
+    return adapter

@@ -1,4 +1,4 @@
-"""From what Python callers pass to the JSON that the gate judges."""
+"""From what Python callers pass to the JSON that the check judges."""
 
 from collections.abc import Iterable, Mapping
 from enum import Enum
@@ -8,9 +8,9 @@ from typing import Any
 
 from pydantic import MISSING, BaseModel
 
-from .faults import Fault
+from stipula.schema.explaining.violations import Violation
 
-MAX_DEPTH = 200  # as in pydantic's JSON parser; far deeper values overflow the gate's stack
+MAX_DEPTH = 200  # as in pydantic's JSON parser; far deeper values overflow the check's stack
 
 _TEXT = frozenset({str})
 _PLAIN = frozenset({str, int, bool, type(None)})
@@ -19,7 +19,7 @@ _SUBSTITUTES: dict[type, type] = {Mapping: dict, list: list, tuple: list, str: s
 
 class NotJsonError(Exception):
     def __init__(self, message: str, value: object) -> None:
-        self.fault = Fault((), "json_value", message, value)
+        self.violation = Violation((), "json_value", message, value)
 
 
 @cache
@@ -73,7 +73,7 @@ def to_json(value: Any, instances: list[BaseModel] | None = None, depth: int = 0
             try:
                 copy[key] = to_json(item, instances, depth + 1)
             except NotJsonError as error:
-                error.fault = error.fault._replace(path=(key, *error.fault.path))
+                error.violation = error.violation._replace(path=(key, *error.violation.path))
                 raise
     return copy
 

@@ -8,16 +8,16 @@ from pydantic import MISSING
 
 from stipula.documents.pointers import Json
 
-Shape = dict[str, Json]
+TypeExpression = dict[str, Json]
 
-ANY: Shape = {}
+ANY: TypeExpression = {}
 
 
 @dataclass(frozen=True)
 class Attribute:
     name: str
     wire_name: str
-    shape: Shape
+    expression: TypeExpression
     is_required: bool
     description: str
     default: Json = MISSING
@@ -26,18 +26,18 @@ class Attribute:
 @dataclass
 class Class:
     schema: Json
-    """What the gate holds its instances to."""
+    """What the check holds its instances to."""
     description: str
     attributes: list[Attribute] = field(default_factory=list)
     is_closed: bool = False
-    extra_values: Shape = field(default_factory=dict)
+    extra_values: TypeExpression = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Alias:
     schema: Json
     description: str
-    shape: Shape
+    expression: TypeExpression
 
 
 @dataclass
@@ -57,33 +57,35 @@ class Types:
         return self.synonyms.get(name, name)
 
 
-def named(name: str) -> Shape:
+def named(name: str) -> TypeExpression:
     return {"$ref": f"#/$defs/{name}"}
 
 
-def array_of(item: Shape) -> Shape:
+def array_of(item: TypeExpression) -> TypeExpression:
     return {"type": "array", "items": item}
 
 
-def tuple_of(items: list[Shape]) -> Shape:
+def tuple_of(items: list[TypeExpression]) -> TypeExpression:
     # For a bare tuple inside a tuple, the class generator would invent an alias.
     items = [{"anyOf": [item]} if "prefixItems" in item else item for item in items]
     length = len(items)
     return {"type": "array", "prefixItems": items, "minItems": length, "maxItems": length}
 
 
-def record_of(fields: dict[str, Shape]) -> Shape:
+def record_of(fields: dict[str, TypeExpression]) -> TypeExpression:
     closed = {"type": "object", "additionalProperties": False}
     return {**closed, "properties": fields, "required": list(fields)}
 
 
-def map_of(value: Shape) -> Shape:
+def map_of(value: TypeExpression) -> TypeExpression:
     return {"type": "object", "additionalProperties": value or True}
 
 
-def union_of(shapes: Iterable[Shape]) -> Shape:
-    """No type says "nothing", so an empty union is `ANY`, and is left to the gate."""
-    members = [member for shape in shapes for member in shape.get("anyOf", [shape])]
+def union_of(expressions: Iterable[TypeExpression]) -> TypeExpression:
+    """No type says "nothing", so an empty union is `ANY`, and is left to the check."""
+    members = [
+        member for expression in expressions for member in expression.get("anyOf", [expression])
+    ]
     if not members or ANY in members:
         return ANY
     literals = {json.dumps(value): value for x in members for value in x.get("enum", ())}
@@ -95,11 +97,11 @@ def union_of(shapes: Iterable[Shape]) -> Shape:
     return distinct[0] if len(distinct) == 1 else {"anyOf": distinct}
 
 
-def scalar(json_type: str) -> Shape:
+def scalar(json_type: str) -> TypeExpression:
     return {"type": json_type}
 
 
-def listed(value: Json) -> Shape:
+def listed(value: Json) -> TypeExpression:
     """The narrowest type of one listed value. `Literal` holds no float, list or dict."""
     if isinstance(value, float):
         return {"enum": [int(value)]} if value.is_integer() else scalar("number")
