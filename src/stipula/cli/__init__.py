@@ -77,5 +77,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # The command owns its process, which the library does not.
+    sys.setrecursionlimit(20_000)  # for `json`, to write a witness from the longest chain
+    gc.set_threshold(1_000_000)  # nearly all objects live to the end of a command
     atexit.register(gc.freeze)  # the last search for garbage would only delay the exit
     cli(prog_name="stipula")

@@ -9,7 +9,7 @@ import functools
 import sys
 import threading
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -64,8 +64,10 @@ def _on_new_stack(call: Callable[[], _T]) -> _T:
 class cached_property(functools.cached_property[_T]):
     """Python 3.11's takes one lock for all instances, on which two threads can deadlock."""
 
-    def __get__(self, instance: Any, owner: type[Any] | None = None) -> Any:
-        if instance is None:
-            return self
-        value = instance.__dict__[self.attrname] = self.func(instance)
-        return value
+    if not TYPE_CHECKING:  # type checkers keep the overloads of the base
+
+        def __get__(self, instance: object, owner: type | None = None) -> object:
+            if instance is None:
+                return self
+            value = instance.__dict__[self.attrname] = self.func(instance)
+            return value
