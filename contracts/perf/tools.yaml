@@ -3,7 +3,7 @@
 tools:
   - name: plan_automatic_collection
     description: >-
-      Plan one Linux perf collection from a running process, without attaching to it. The plan
+      Plan one Linux perf collection from a running process, without collecting anything. The plan
       shows what would be collected and whether the project's policy allows it. If policy_status
       is allowed, pass plan_id to execute_collection_plan before expires_at. If it is denied,
       warnings says what to change.

@@ -86,24 +86,20 @@ def test_falls_back_only_as_event_source_allows(tools, start, mode, events):
     assert result["event_source"] == "software"
 
 
-def test_perfs_own_silent_fallback_is_noticed(tools, start):
-    if has_hardware_counters():
-        pytest.skip("perf has no reason to fall back here")
+def test_the_events_that_perf_really_used_are_reported(tools, start):
     pid = start("contend").pid
+    if has_hardware_counters():
+        result = tools.collect(pid, mode="stat", events=["cycles"])
+        assert (result["event_source"], result["fallback_used"]) == ("hardware", False)
+        assert any(counter["value"] for counter in result["summary"]["counters"])
+        return
+    # Told that there are counters, we must notice perf's own silent fallback.
     tools.configure(enabled=True, **tools.wrap_perf(COUNTERS))
     error = tools.error(tools.plan(pid, event_source="hardware_required"))
     assert error["code"] == "CAPABILITY_UNAVAILABLE"
     assert not tools.files()
     result = tools.collect(pid)
     assert (base_names(result["events"]), result["fallback_used"]) == (["cpu-clock"], True)
-
-
-def test_hardware_events_are_counted_where_they_exist(tools, start):
-    if not has_hardware_counters():
-        pytest.skip("this machine has no hardware counters")
-    result = tools.collect(start("spin").pid, mode="stat", events=["cycles"])
-    assert (result["event_source"], result["fallback_used"]) == ("hardware", False)
-    assert any(counter["value"] for counter in result["summary"]["counters"])
 
 
 def test_lbr_without_the_hardware_is_a_clear_error(tools, start):

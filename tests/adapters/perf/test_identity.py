@@ -76,7 +76,10 @@ def test_a_process_that_has_exited_is_refused(tools, start, reaped):
 
 def test_a_process_that_exits_while_perf_attaches_is_refused(tools, start, real_perf):
     process = start("sleep")
-    tools.configure(enabled=True, **tools.wrap_perf(f"kill -KILL {process.pid}; sleep 0.2"))
+    tools.configure(
+        enabled=True,
+        **tools.wrap_perf(f"[[ $* == *.stipula/perf/* ]] && kill -KILL {process.pid}; sleep 0.2"),
+    )
     error = tools.error(tools.plan(process.pid, event_source="software_only"))
     assert (error["code"], error["details"]["reason"]) == ("REVISION_CONFLICT", "exited")
     assert not tools.files()

@@ -124,7 +124,7 @@ def test_policy_may_forbid_the_fallback(tools, pid):
     tools.configure(enabled=True, allow_software_fallback=False)
     plan = tools.plan(pid)
     assert (plan["policy_status"], plan["fallback_allowed"]) == ("allowed", False)
-    assert "allow_software_fallback" in plan["warnings"][-1]
+    assert "allow_software_fallback" in plan["warnings"][0]
 
 
 @pytest.mark.parametrize(
@@ -180,3 +180,30 @@ def test_missing_privilege(privileges, reach, missing):
 
 def test_another_users_process_needs_a_capability():
     assert Privileges(-1, 0, True).missing(Reach.USER_SPACE, os.geteuid() + 1) == "cap_perfmon"
+
+
+@pytest.mark.parametrize("mode", ["record", "stat", "sched", "lock", "off_cpu"])
+def test_a_plan_tries_the_very_command_that_it_runs(tools, pid, real_perf, mode):
+    log = tools.folder / "commands"
+    wrapper = tools.wrap_perf(f'[[ $* == *--pid=* ]] && echo "$*" >> "{log}"')
+    tools.configure(enabled=True, allowed_modes=[mode], **wrapper)
+    plan = tools.plan(pid, mode=mode, duration_seconds=0.05)
+    assert not tools.files()
+    assert tools.execute(plan)["ok"] is (plan["required_privilege"] == "none")
+    tried, run = re.sub(r"--(output|control)=\S+", "", log.read_text()).splitlines()
+    assert tried == run
+
+
+@pytest.mark.parametrize("mode", ["record", "stat", "sched", "lock", "off_cpu"])
+def test_a_refusal_that_no_rule_foresees_is_in_the_plan(tools, pid, real_perf, mode):
+    refusal = "[[ $* == *--pid=* ]] && { echo 'failed with 13 (Permission denied)' >&2; exit 255; }"
+    tools.configure(enabled=True, allowed_modes=[mode], **tools.wrap_perf(refusal))
+    plan = tools.plan(pid, mode=mode)
+    assert plan["required_privilege"] != "none"
+    assert "Permission denied" in plan["warnings"][-1]
+
+
+def test_a_denied_plan_starts_no_perf(tools, pid):
+    tools.configure(enabled=False, **tools.wrap_perf(f'touch "{tools.folder}/started"'))
+    assert tools.plan(pid)["policy_status"] == "denied"
+    assert not (tools.folder / "started").exists()

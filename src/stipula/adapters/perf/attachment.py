@@ -3,7 +3,8 @@
 import signal
 import socket
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 import anyio
@@ -50,6 +51,34 @@ async def attach(
     call: Call,
 ) -> Attachment:
     """Collect for `seconds`, unless `confirm` raises once perf is ready to."""
+    async with _started(perf, arguments, target) as (control, child):
+        # perf answers only once it has opened its events. If our process still runs then,
+        # its ID has never been free, so it is the one that perf found.
+        ready = await _order(control, "disable")
+        await anyio.to_thread.run_sync(confirm)
+        if not (ready and await _order(control, "enable")):
+            return Attachment(await child.wait(ANSWER_TIMEOUT_SECONDS))
+        elapsed = await _collect(child, target, seconds, call)
+        exited = target.has_exited
+        await _order(control, "disable")
+        return Attachment(await child.stop(), elapsed, exited)
+
+
+async def failure_to_attach(
+    perf: Perf, arguments: Sequence[str], target: Target
+) -> Finished | None:
+    """How perf ends if it cannot open its events. They stay off, so nothing is collected."""
+    async with _started(perf, arguments, target) as (control, child):
+        if not await _order(control, "disable"):
+            return await child.wait(ANSWER_TIMEOUT_SECONDS)
+        await child.stop()
+        return None
+
+
+@asynccontextmanager
+async def _started(
+    perf: Perf, arguments: Sequence[str], target: Target
+) -> AsyncIterator[tuple[SocketStream, Child]]:
     ours, theirs = socket.socketpair()
     with ours, theirs:
         channel = f"fd:{theirs.fileno()},{theirs.fileno()}"
@@ -59,16 +88,7 @@ async def attach(
             supervise(perf.command(attaching, pass_fds=[theirs.fileno()])) as child,
         ):
             theirs.close()
-            # perf answers only once it has opened its events. If our process still runs then,
-            # its ID has never been free, so it is the one that perf found.
-            ready = await _order(control, "disable")
-            await anyio.to_thread.run_sync(confirm)
-            if not (ready and await _order(control, "enable")):
-                return Attachment(await child.wait(ANSWER_TIMEOUT_SECONDS))
-            elapsed = await _collect(child, target, seconds, call)
-            exited = target.has_exited
-            await _order(control, "disable")
-            return Attachment(await child.stop(), elapsed, exited)
+            yield control, child
 
 
 async def _order(control: SocketStream, order: str) -> bool:

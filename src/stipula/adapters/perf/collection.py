@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -12,15 +11,15 @@ import anyio
 from stipula.adapters.perf import datafile
 from stipula.adapters.perf.attachment import Attachment, attach
 from stipula.adapters.perf.events import (
-    choose_events,
     is_hardware,
     planned_events,
     recorded_events,
     require_fallback,
 )
+from stipula.adapters.perf.invocation import Invocation
 from stipula.adapters.perf.modes import MODES, Summary
-from stipula.adapters.perf.privileges import Privileges, Reach, advice
-from stipula.adapters.perf.program import Perf, complaint, failure
+from stipula.adapters.perf.privileges import Reach, advice
+from stipula.adapters.perf.program import Perf
 from stipula.adapters.perf.target import Target
 from stipula.adapters.serve import Call, ToolError
 from stipula_models.perf import PlanAutomaticCollectionOutput as CollectionPlan
@@ -34,11 +33,6 @@ from stipula_models.perf.definitions import (
 
 Ending = Literal["duration", "target_exit", "output_limit"]
 
-REFUSALS = re.compile(
-    r"perf_event_paranoid|[Pp]ermission|not permitted|trace events|unknown tracepoint|tracefs"
-)
-UNSUPPORTED = re.compile(r"doesn't support|not supported|not implemented")
-
 
 @dataclass(frozen=True)
 class Collector:
@@ -49,20 +43,15 @@ class Collector:
     confirm: Callable[[], object]
     """Raises unless the target still runs, and is as planned."""
 
-    @cached_property
-    def leaves_kernel_out(self) -> bool:
-        """Whether the mode would also see the kernel, were that not out of bounds."""
-        lacking = Privileges.ours().missing(Reach.KERNEL, self.plan.target_uid)
-        return MODES[self.plan.mode].reach is Reach.USER_SPACE and lacking != "none"
-
     async def collect(self, run_id: str, call: Call) -> Collection:
         plan = self.plan
-        arguments = list(self._arguments(await choose_events(self.perf, plan)))
+        invocation = await Invocation.prepare(self.perf, plan)
+        arguments = list(invocation.arguments(self.file))
         attachment = await attach(
             self.perf, arguments, self.target, self.confirm, plan.duration_seconds, call
         )
         if not attachment.succeeded:
-            raise self._failure(attachment)
+            raise invocation.failure(attachment.finished)
         call.progress(plan.duration_seconds, plan.duration_seconds, "Summarising")
         shortened = await anyio.to_thread.run_sync(self._fit_file)
         summary = await MODES[plan.mode].summarise(self.perf, self.file)
@@ -82,39 +71,7 @@ class Collector:
             collected_seconds=round(attachment.seconds, 3),
             ended_by=ending,
             summary=summary,
-            warnings=[*self._warnings(attachment, ending, fell_back), *_gaps(summary)],
-        )
-
-    def _arguments(self, events: list[str]) -> Iterator[str]:
-        plan, mode = self.plan, MODES[self.plan.mode]
-        yield mode.subcommand
-        # Ask for user space only, since perf's own fallback to it is unreliable.
-        yield from (f"--event={event}{':u' if self.leaves_kernel_out else ''}" for event in events)
-        yield from (*mode.options, f"--output={self.file}")
-        if plan.frequency_hz:
-            yield from (f"--freq={plan.frequency_hz}", f"--call-graph={plan.call_graph}")
-            if self.leaves_kernel_out:
-                yield "--user-callchains"
-        if mode.subcommand == "record":
-            yield from ("--no-buildid-cache", "--no-bpf-event")
-            yield f"--max-size={plan.max_output_bytes}B"
-
-    def _failure(self, attachment: Attachment) -> ToolError:
-        finished, mode = attachment.finished, self.plan.mode
-        if "libtraceevent is necessary" in finished.stderr:
-            remediation = "Set executable under [perf] to a perf built with libtraceevent."
-        elif REFUSALS.search(finished.stderr):
-            remediation = advice(MODES[mode].reach)
-        elif UNSUPPORTED.search(finished.stderr):
-            lbr = self.plan.call_graph == "lbr"
-            remediation = "Plan again with call_graph dwarf or fp." if lbr else "Try another mode."
-        else:
-            return failure("perf", finished)
-        return ToolError(
-            "CAPABILITY_UNAVAILABLE",
-            f"This machine does not allow this {mode} collection: {complaint(finished)}",
-            details={"stderr": finished.tail()},
-            remediation=[remediation],
+            warnings=[*_warnings(invocation, attachment, ending, fell_back), *_gaps(summary)],
         )
 
     def _fit_file(self) -> bool:
@@ -137,15 +94,18 @@ class Collector:
             return [each.event for each in summary.counters if each.status != "not_supported"]
         return await recorded_events(self.perf, self.file)
 
-    def _warnings(self, attachment: Attachment, ending: Ending, fell_back: bool) -> Iterator[str]:
-        if fell_back:
-            yield "This machine offers no hardware counters, so software events were used."
-        if self.leaves_kernel_out:
-            yield f"Events in the kernel were left out. {advice(Reach.KERNEL)}"
-        if lost := re.search(r"Processed \d+ \w+ and lost [^\n!]+", attachment.finished.stderr):
-            yield f"perf could not keep up, so the summary is incomplete: {lost[0]}."
-        if ending == "output_limit":
-            yield "The file reached max_output_bytes, so its last records were dropped."
+
+def _warnings(
+    invocation: Invocation, attachment: Attachment, ending: Ending, fell_back: bool
+) -> Iterator[str]:
+    if fell_back:
+        yield "This machine offers no hardware counters, so software events were used."
+    if invocation.leaves_kernel_out:
+        yield f"Events in the kernel were left out. {advice(Reach.KERNEL)}"
+    if lost := re.search(r"Processed \d+ \w+ and lost [^\n!]+", attachment.finished.stderr):
+        yield f"perf could not keep up, so the summary is incomplete: {lost[0]}."
+    if ending == "output_limit":
+        yield "The file reached max_output_bytes, so its last records were dropped."
 
 
 def _gaps(summary: Summary) -> Iterator[str]:

@@ -27,11 +27,6 @@ SOFTWARE_EVENTS = ("task-clock", "context-switches", "cpu-migrations", "page-fau
 MAX_TRACE_SECONDS = 10
 MAX_TRACE_BYTES = 64 * 2**20
 
-# From linux/futex.h: WAIT, LOCK_PI, WAIT_BITSET, WAIT_REQUEUE_PI and LOCK_PI2, each with and
-# without the flags PRIVATE and CLOCK_REALTIME.
-FUTEX_WAITS = "||".join(
-    f"op=={operation | flags}" for operation in (0, 6, 9, 11, 13) for flags in (0, 128, 256, 384)
-)
 SWITCH_OPTIONS = ("--count=1", "--switch-events")
 USER_STACKS = ("--call-graph=fp", "--user-callchains")
 
@@ -63,9 +58,9 @@ MODES: Mapping[str, Mode] = {
         "record",
         summarise_waits,
         # ":u" loses nothing here. If perf 6.1 has to add it, it writes a file that it cannot read.
-        # The filter belongs to the last event.
+        # Newer kernels refuse --filter to an ordinary user, so the summary picks out the waits.
         traces=("syscalls:sys_exit_futex:u", "syscalls:sys_enter_futex:u"),
-        options=(f"--filter={FUTEX_WAITS}", *USER_STACKS),
+        options=USER_STACKS,
         reach=Reach.SYSTEM_CALLS,
     ),
     "off_cpu": Mode(

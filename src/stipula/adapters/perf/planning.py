@@ -4,11 +4,17 @@ import os
 import secrets
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import anyio
 
 from stipula.adapters.perf import container
+from stipula.adapters.perf.attachment import failure_to_attach
+from stipula.adapters.perf.invocation import Invocation, KernelRefusalError
 from stipula.adapters.perf.modes import HARDWARE_EVENTS, MAX_TRACE_BYTES, MODES, SOFTWARE_EVENTS
 from stipula.adapters.perf.policy import Policy
-from stipula.adapters.perf.privileges import Privileges, advice
+from stipula.adapters.perf.privileges import Privileges
 from stipula.adapters.perf.program import INSTALL_ADVICE, Perf
 from stipula.adapters.perf.target import Target, hold
 from stipula.adapters.perf.workspace import Workspace
@@ -39,6 +45,8 @@ def issue(workspace: Workspace, request: Request) -> CollectionPlan:
     plan_id = f"plan-{secrets.token_hex(10)}"
     with hold(request.pid) as target:
         drafted = draft(workspace, plan_id, request, target)
+        if workspace.perf and not drafted.denials:
+            anyio.from_thread.run(_try_out, workspace.perf, drafted.plan, target)
         target.outlast_start_tick()
     stored = workspace.plans.issue(
         drafted.body,
@@ -47,6 +55,23 @@ def issue(workspace: Workspace, request: Request) -> CollectionPlan:
         token=plan_id,
     )
     return drafted.plan.model_copy(update={"expires_at": stored.expires_at.isoformat()})
+
+
+async def _try_out(perf: Perf, plan: CollectionPlan, target: Target) -> None:
+    """Tell the plan what its own command meets, since kernels differ in what they permit."""
+    reach = MODES[plan.mode].reach
+    plan.required_privilege = "none"
+    try:
+        invocation = await Invocation.prepare(perf, plan)
+        with TemporaryDirectory() as folder:
+            arguments = list(invocation.arguments(Path(folder, MODES[plan.mode].file_name)))
+            if finished := await failure_to_attach(perf, arguments, target):
+                raise invocation.failure(finished)
+    except ToolError as error:
+        if isinstance(error, KernelRefusalError):
+            plan.required_privilege = Privileges.ours().after_refusal(reach, plan.target_uid)
+        failed = " ".join(["A trial of this plan failed.", error.message, *error.remediation])
+        plan.warnings = [*plan.warnings, failed]
 
 
 def draft(workspace: Workspace, plan_id: str, request: Request, target: Target) -> Draft:
@@ -134,8 +159,6 @@ def _runtime_terms(target: Target, policy: Policy) -> dict[str, Json]:
 def _cautions(request: Request, plan: CollectionPlan, perf: Perf | None) -> Iterator[str]:
     if perf is None:
         yield f"perf was not found. {INSTALL_ADVICE}"
-    if plan.required_privilege != "none":
-        yield f"The kernel is likely to refuse this. {advice(MODES[plan.mode].reach)}"
     if plan.max_output_bytes < request.max_output_bytes:
         yield f"Mode {plan.mode} stops at {plan.max_output_bytes} bytes."
     if plan.requested_event_source == "auto" and not plan.fallback_allowed:

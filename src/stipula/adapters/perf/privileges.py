@@ -1,4 +1,4 @@
-"""What the kernel lets us observe, judged without trying. perf itself has the last word.
+"""Names the privilege that a collection needs. Only a trial of it says whether one is lacking.
 
 The rules are those of the kernel's admin guide, "Perf events and tool security".
 """
@@ -58,6 +58,13 @@ class Privileges:
             return "cap_sys_admin_or_policy_change"
         as_owner = uid == os.geteuid() and self.paranoid <= reach.highest_paranoid
         return "none" if as_owner or self.capabilities & CAP_PERFMON else "cap_perfmon"
+
+    def after_refusal(self, reach: Reach, uid: int) -> Privilege:
+        """The same, once the kernel has refused. It may follow further rules, or a sandbox's."""
+        if (known := self.missing(reach, uid)) != "none":
+            return known
+        is_capable = self.capabilities & (CAP_PERFMON | CAP_SYS_ADMIN)
+        return "cap_sys_admin_or_policy_change" if is_capable else "cap_perfmon"
 
 
 def advice(reach: Reach) -> str:

@@ -23,10 +23,13 @@ EVENT = re.compile(
     r"(?P<name>.*?) +(?P<tid>\d+) +(?P<time>\d+\.\d{9}): +"
     r"(?P<event>PERF_RECORD_[\w ]*\w|[\w:/=,-]+(?=:))"
 )
+FUTEX_OPERATION = re.compile(r"sys_enter_futex\S* .*\bop: (?P<op>0x[0-9a-f]+)")
+# From linux/futex.h: WAIT, LOCK_PI, WAIT_BITSET, WAIT_REQUEUE_PI and LOCK_PI2. Flags lie above.
+FUTEX_WAITS, FUTEX_COMMAND_BITS = {0, 6, 9, 11, 13}, 0x7F
 FRAME = re.compile(r"\t *[0-9a-f]+ (?P<symbol>.*)")
 
 
-class Place(NamedTuple):
+class WaitSite(NamedTuple):
     cause: Cause
     thread: str | None
     stack: tuple[str, ...]
@@ -48,7 +51,7 @@ class Trace:
         self._threads: defaultdict[str, Thread] = defaultdict(Thread)
         self._current = Thread()
         self._now_ms = 0.0
-        self._waits_ms: defaultdict[Place, list[float]] = defaultdict(list)
+        self._waits_ms: defaultdict[WaitSite, list[float]] = defaultdict(list)
 
     def read(self, line: str) -> None:
         if frame := FRAME.match(line):
@@ -59,7 +62,7 @@ class Trace:
             thread.label = f"{event['name'].strip()} ({event['tid']})"
             if event["event"] in ENDS:
                 self._end_wait(thread)
-            elif cause := STARTS.get(event["event"]):
+            elif (cause := STARTS.get(event["event"])) and not _only_wakes(line):
                 thread.wait = cause, self._now_ms
             if not event["event"].startswith("PERF_RECORD_SWITCH OUT"):
                 thread.stack = []
@@ -68,7 +71,7 @@ class Trace:
         if thread.wait:
             cause, since_ms = thread.wait
             where = (thread.label, ()) if self._by_thread else (None, tuple(thread.stack))
-            self._waits_ms[Place(cause, *where)].append(max(0, self._now_ms - since_ms))
+            self._waits_ms[WaitSite(cause, *where)].append(max(0, self._now_ms - since_ms))
             thread.wait = None
 
     def summary(self) -> WaitSummary:
@@ -84,7 +87,12 @@ class Trace:
         )
 
 
-def _group(place: Place, waits_ms: list[float]) -> WaitGroup:
+def _only_wakes(line: str) -> bool:
+    call = FUTEX_OPERATION.search(line)
+    return call is not None and int(call["op"], 16) & FUTEX_COMMAND_BITS not in FUTEX_WAITS
+
+
+def _group(place: WaitSite, waits_ms: list[float]) -> WaitGroup:
     return WaitGroup(
         cause=place.cause,
         thread=place.thread,
@@ -99,5 +107,6 @@ async def summarise_waits(perf: Perf, file: Path, *, by_thread: bool = False) ->
     trace = Trace(by_thread=by_thread)
     fields = "comm,tid,time,event" if by_thread else "comm,tid,time,event,ip,sym"
     options = ("--ns", "--show-switch-events", f"--max-stack={STACK_DEPTH}", "--fields", fields)
-    await perf.query("script", "--input", file, *options, on_line=trace.read)
+    arguments = () if by_thread else (f"--fields=trace:{fields},trace",)
+    await perf.query("script", "--input", file, *options, *arguments, on_line=trace.read)
     return trace.summary()
