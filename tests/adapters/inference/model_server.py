@@ -27,7 +27,7 @@ def model_server(port, model="smol"):
 
 
 if __name__ == "__main__":
-    port, model = sys.argv[1:]
+    port, model = sys.argv[1:3]
     Path("server.pid").write_text(str(os.getpid()))
     if model == "crash":
         sys.exit("out of memory")

@@ -1,5 +1,6 @@
 """What a plan fixes: a scenario and its server, with every program found."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -7,6 +8,7 @@ from typing import Self
 from stipula.adapters.inference import programs
 from stipula.adapters.inference.providers import Provider, provider_named
 from stipula.adapters.inference.settings import Settings
+from stipula.adapters.inference.weights import tokenizer_digests, weight_digests
 from stipula.adapters.serve import Recovery, ToolError
 from stipula.documents.pointers import Json
 from stipula.store.folder import STATE_FOLDER
@@ -21,6 +23,7 @@ class Blueprint:
     scenario: InferenceScenario
     server: InferenceServer
     timeout_seconds: float
+    listed_weights: Sequence[str] = ()
 
     @classmethod
     def draw(cls, settings: Settings, name: str, timeout_seconds: float | None) -> Self:
@@ -39,7 +42,9 @@ class Blueprint:
         if (tokenizer := root / scenario.tokenizer).is_dir():
             scenario.tokenizer = str(tokenizer)
         default = provider_named(scenario.provider).timeout_seconds
-        return cls(root, scenario, server, float(timeout_seconds or default))
+        return cls(
+            root, scenario, server, float(timeout_seconds or default), settings.weights(server.name)
+        )
 
     @classmethod
     def from_body(cls, root: Path, body: dict[str, Json]) -> Self:
@@ -51,7 +56,12 @@ class Blueprint:
         """All that the plan depends on, and nothing else."""
         executable = self.scenario.executable
         commands = filter(None, ([executable], self.server.command, self.scenario.oracle))
+        model = {
+            "weights": weight_digests(self.server, self.listed_weights, self.root),
+            "tokenizer": tokenizer_digests(self.scenario.tokenizer, self.root),
+        }
         return {
+            **{part: files for part, files in model.items() if files},
             "scenario": self.scenario.model_dump(mode="json"),
             "server": self.server.model_dump(mode="json"),
             "timeout_seconds": self.timeout_seconds,

@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Sequence
+from functools import lru_cache
 from importlib.metadata import distributions
 from pathlib import Path
 
@@ -14,6 +15,7 @@ PASSED_VARIABLES = frozenset(
     {"PATH", "HOME", "TMPDIR", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES"}
     | {"HF_HOME", "HF_ENDPOINT", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"}
 )
+LARGE_FILE_BYTES = 64 * 2**20
 PASSED_PREFIX = "HF_HUB_"
 
 
@@ -32,7 +34,7 @@ def fingerprint(command: Sequence[str], root: Path) -> dict[str, str]:
     """A digest of the program, and of each script among its arguments."""
     scripts = [word for word in command[1:] if word.endswith(SCRIPT_SUFFIXES)]
     names = [command[0], *(name for name in scripts if os.path.isfile(root / name))]  # noqa: PTH113
-    return {name: _file_digest(root / name) for name in names}
+    return {name: file_digest(root / name) for name in names}
 
 
 def installed_versions(distribution: str, program: str) -> list[str]:
@@ -51,6 +53,15 @@ def environment() -> dict[str, str]:
     }
 
 
-def _file_digest(path: Path) -> str:
+def file_digest(path: Path) -> str:
+    """A large file is read again only once it was written to, which its change time shows."""
+    status = path.stat()
+    if status.st_size < LARGE_FILE_BYTES:  # Two quick writes can share one tick of the clock.
+        return _digest.__wrapped__(path)
+    return _digest(path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=4096)
+def _digest(path: Path, *version: int) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

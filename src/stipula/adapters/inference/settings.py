@@ -1,6 +1,7 @@
 """The `[inference]` table. Each entry is checked when it is used, so one cannot spoil another."""
 
 import shlex
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -53,6 +54,7 @@ class _Server(Table):
     base_url: Annotated[str, AfterValidator(_loopback_url)]
     model: _Name
     command: _Command | None = None
+    weights: list[_Name] = Field(default_factory=list)
 
 
 class _Scenario(Table):
@@ -81,8 +83,16 @@ class Settings:
         self.scenario_names = list(self._table.scenarios)
 
     def server(self, name: str) -> InferenceServer:
-        table = self._check(_Server, self._table.servers[name], "servers", name)
-        return InferenceServer(name=name, managed=table.command is not None, **table.model_dump())
+        table = self._server(name)
+        fields = table.model_dump(exclude={"weights"})
+        return InferenceServer(name=name, managed=table.command is not None, **fields)
+
+    def weights(self, server: str) -> list[str]:
+        for path in (paths := self._server(server).weights):
+            if not (self.root / Path(path).expanduser()).exists():
+                place = self._project.place("inference", "servers", server, "weights")
+                raise InputError(place, f"{path} does not exist")
+        return paths
 
     def scenario(self, name: str) -> InferenceScenario:
         table = self._check(_Scenario, self._table.scenarios[name], "scenarios", name)
@@ -92,6 +102,9 @@ class Settings:
         table.executable = table.executable or provider_named(table.provider).program
         table.tokenizer = table.tokenizer or self.server(table.server).model
         return InferenceScenario(name=name, **table.model_dump())
+
+    def _server(self, name: str) -> _Server:
+        return self._check(_Server, self._table.servers[name], "servers", name)
 
     def _check(self, kind: type[_Table], table: object, *keys: str) -> _Table:
         return check_table(kind, table, self._project, "inference", *keys)
