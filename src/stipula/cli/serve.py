@@ -14,7 +14,7 @@ import click
     is_flag=False,
     flag_value="127.0.0.1:8000",
     help="Serve Streamable HTTP at [HOST:]PORT, by default 127.0.0.1:8000. "
-    "Beyond loopback, set STIPULA_TOKEN.",
+    "The bearer token is STIPULA_TOKEN; on loopback, one is made if that is not set.",
 )
 def command(address: str | None) -> None:
     """Serve the built-in tools over MCP, by default on stdio."""

@@ -1,18 +1,21 @@
 """The official client, on a real server process."""
 
+import functools
 import os
 import subprocess
 import sys
 from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
 
 from mcp import Client, StdioServerParameters
+from mcp.client.oauth import BearerAuth
 
 SERVE = (sys.executable, "-m", "stipula", "serve")
 
 
 @contextmanager
 def http_server(cwd, env=None, command=SERVE):
-    """Gives the process and its URL."""
+    """Gives the process, its URL and its token."""
     with subprocess.Popen(
         [*command, "--http", "0"],
         cwd=cwd,
@@ -23,9 +26,15 @@ def http_server(cwd, env=None, command=SERVE):
         try:
             line = process.stderr.readline()
             assert line.startswith("Serving on "), line + process.stderr.read()
-            yield process, line.split()[-1]
+            token = (env or {}).get("STIPULA_TOKEN") or token_file(process).read_text()
+            yield process, line.split()[-1], token
         finally:
             process.terminate()
+
+
+@functools.cache
+def token_file(process):
+    return Path(process.stderr.readline().strip().partition("bearer token in ")[2])
 
 
 @asynccontextmanager
@@ -36,6 +45,6 @@ async def connect(transport, cwd, env=None, command=SERVE, mode="auto"):
         async with Client(parameters, mode=mode) as client:
             yield client
     else:
-        with http_server(cwd, env, command) as (_, url):
-            async with Client(url, mode=mode) as client:
+        with http_server(cwd, env, command) as (_, url, token):
+            async with Client(url, mode=mode, auth=BearerAuth(token)) as client:
                 yield client

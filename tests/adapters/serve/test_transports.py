@@ -3,6 +3,7 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from stipula.cli import cli
 from stipula.documents.reading import read_document
 from stipula.endpoints.mcp.connecting import connect as connect_raw
 from stipula.errors import StipulaError
-from tests.adapters.serve.clients import connect, http_server
+from tests.adapters.serve.clients import connect, http_server, token_file
 
 pytestmark = pytest.mark.anyio
 
@@ -90,7 +91,7 @@ def test_ctrl_c_ends_a_server_that_waits_for_input(toy_folder):
 
 
 async def test_a_token_guards_every_request(tmp_path):
-    with http_server(tmp_path, {"STIPULA_TOKEN": "sesame"}) as (_, url):
+    with http_server(tmp_path, {"STIPULA_TOKEN": "sesame"}) as (_, url, _):
         for offered in (b"", b"Bearer", b"Bearer sesam", b"Basic sesame", "Bearer é".encode()):
             response = httpx2.post(url, headers={b"Authorization": offered}, trust_env=False)
             assert (response.status_code, response.headers["www-authenticate"]) == (401, "Bearer")
@@ -98,11 +99,15 @@ async def test_a_token_guards_every_request(tmp_path):
             assert (await client.list_tools()).tools
 
 
-def test_web_pages_are_kept_out_of_a_loopback_server(toy_folder):
-    with http_server(toy_folder, command=TOY) as (_, url):
+def test_a_loopback_server_makes_a_private_token_and_keeps_web_pages_out(toy_folder):
+    with http_server(toy_folder, command=TOY) as (process, url, token):
         post = partial(httpx2.post, url, json={}, trust_env=False)
-        assert post(headers={"Origin": "http://page.invalid"}).status_code == 403
-        assert post(headers={"Host": "page.invalid"}).status_code == 421
+        assert post().status_code == 401
+        assert (len(token) > 40, token_file(process).stat().st_mode & 0o077) == (True, 0)
+        bearer = {"Authorization": f"Bearer {token}"}
+        assert post(headers={**bearer, "Origin": "http://page.invalid"}).status_code == 403
+        assert post(headers={**bearer, "Host": "page.invalid"}).status_code == 421
+    assert not token_file(process).exists()
 
 
 @pytest.mark.parametrize("address", ["0.0.0.0:0", "[::]:0", "localhost.invalid:0"])
@@ -112,11 +117,11 @@ def test_only_loopback_is_served_without_a_token(address, token):
         ToolServer("empty").run_http(address, token)
 
 
-def test_http_needs_no_address(monkeypatch):
-    served = []
-    monkeypatch.setattr(ToolServer, "run_http", lambda _, address, token: served.append(address))
-    assert CliRunner().invoke(cli, ["serve", "--http"]).exit_code == 0
-    assert served == ["127.0.0.1:8000"]
+def test_http_needs_no_address():
+    with ExitStack() as held:
+        with suppress(OSError):  # Whoever holds the port, the refusal names it.
+            held.enter_context(socket.create_server(("127.0.0.1", 8000)))
+        assert "127.0.0.1, port 8000" in CliRunner().invoke(cli, ["serve", "--http"]).stderr
 
 
 def test_a_taken_port_is_named():

@@ -54,7 +54,7 @@ class ToolServer:
             anyio.run(self._serve_stdio)
 
     def run_http(self, address: str, token: str | None = None) -> None:
-        """Serve Streamable HTTP at `[HOST:]PORT`: on loopback only, unless there is a token."""
+        """Serve Streamable HTTP at `[HOST:]PORT`. On loopback, a token is made if none is given."""
         from stipula.adapters.serve.http import serve_http
 
         with _ending_on_interrupt():
