@@ -1,20 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+INSTALL := $(BIN)/python -m pip install --quiet --quiet --disable-pip-version-check --constraint constraints.txt
+quietly = output=$$($(BIN)/$(1) 2>&1) || { printf '%s\n' "$(1) failed:" "$$output"; exit 1; }
 
 .PHONY: regen test bench test-install test-live format
 
 regen: .venv/.base
 	$(BIN)/stipula regen
 
+# Each check prints only when it fails. Tests start many interpreters, which then find bytecode.
 test: .venv/.dev
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy
-	$(BIN)/lint-imports
-	$(BIN)/stipula regen --check
-	$(BIN)/stipula check
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+	@$(BIN)/python -m compileall -q src generated
+	@$(call quietly,ruff check .)
+	@$(call quietly,ruff format --check .)
+	@$(call quietly,mypy)
+	@$(call quietly,lint-imports)
+	@$(call quietly,stipula regen --check)
+	@$(call quietly,stipula check)
+	@$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal $(PYTEST_FLAGS)
 
 bench: .venv/.dev
 	set -e; for script in scripts/bench_*.py; do \

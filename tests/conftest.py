@@ -13,6 +13,35 @@ settings.load_profile("seeded")
 os.environ["STIPULA_DEBUG"] = "1"
 
 ROOT = Path(__file__).parent.parent
+ABSENT_DATA = "the outside data in ../shared is absent"
+ABSENT_GPU = "there is no GPU"
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--no-skips",
+        action="store_true",
+        help="Fail what skips, unless it lacks only a GPU or the outside data.",
+    )
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item):
+    return refuse_skip((yield), item.config)
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report(collector):
+    return refuse_skip((yield), collector.config)
+
+
+def refuse_skip(report, config):
+    if report.skipped and config.getoption("--no-skips"):
+        reason = report.longrepr[-1] if isinstance(report.longrepr, tuple) else "expected to fail"
+        if reason.removeprefix("Skipped: ") not in (ABSENT_DATA, ABSENT_GPU):
+            vars(report).pop("wasxfail", None)  # pytest would not count the failure.
+            report.outcome, report.longrepr = "failed", f"--no-skips forbids this: {reason}"
+    return report
 
 
 @pytest.fixture(scope="session")
@@ -25,7 +54,7 @@ def shared_data():
     """The outside data beside the checkout."""
     data = ROOT.parent / "shared" / "data"
     if not data.is_dir():
-        pytest.skip("the outside data in ../shared is absent")
+        pytest.skip(ABSENT_DATA)
     return data
 
 
