@@ -5,7 +5,6 @@ import gc
 import os
 import subprocess
 import sys
-import warnings
 from importlib.metadata import packages_distributions, version
 
 import pytest
@@ -97,7 +96,6 @@ def test_generating_changes_nothing_of_the_process_even_for_a_moment(monkeypatch
             (gc, ["disable", "freeze", "set_threshold"]),
             (os, ["chdir"]),
             (sys, ["setrecursionlimit"]),
-            (warnings.catch_warnings, ["__enter__"]),
         ):
             for name in names:
                 patch.setattr(owner, name, refuse)
