@@ -9,6 +9,14 @@ def postgres():
         yield server
 
 
+@pytest.fixture(params=["sqlite", "postgres"])
+def url(request, tmp_path):
+    """An empty store."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/store.sqlite3"
+    return request.getfixturevalue("postgres").new_database()
+
+
 @pytest.fixture
 def anyio_backend():
     return "asyncio"

@@ -10,7 +10,7 @@ from stipula.adapters import builtin
 
 WITHOUT_EXTRAS = """
 import sys
-sys.modules.update(sqlalchemy=None, psycopg=None, pynvml=None, sklearn=None)
+sys.modules.update(psycopg=None, pynvml=None, sklearn=None)
 from stipula.cli import main
 main()
 """
@@ -31,13 +31,14 @@ async def test_our_contracts_are_advertised_as_written(repository, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_tool_whose_extra_is_missing_says_how_to_install_it(tmp_path):
-    call = ["call", "plan_inference_scenario", '{"scenario_name": "smoke"}']
+def test_a_tool_whose_extra_is_missing_says_how_to_install_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("STIPULA_STORE", f"postgresql:///plans?host={tmp_path}")
+    call = ["call", "get_run", '{"run_id": "1"}']
     done = subprocess.run(
         [sys.executable, "-c", WITHOUT_EXTRAS, *call], cwd=tmp_path, capture_output=True, text=True
     )
     assert done.returncode == 1
-    assert "pip install '.[plans]'" in json.loads(done.stdout)["error"]["message"]
+    assert "pip install '.[postgres]'" in json.loads(done.stdout)["error"]["message"]
 
 
 def test_call_takes_any_text_in_the_c_locale(stipula_cli):

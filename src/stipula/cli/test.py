@@ -85,13 +85,16 @@ def command(
 
     from stipula.adapters import workbench
     from stipula.adapters.workbench.engine import new_request
+    from stipula.adapters.workbench.stored import save_trace
     from stipula.cli._running import run_interruptibly
-    from stipula.store.folder import STATE_FOLDER, make_folder
 
     request = new_request(key, "--confirm" if confirm else None, concurrency, fail_fast)
     earlier = workbench.load_run(baseline) if baseline else None
-    suite = _selected(_suite(suite_file, server), cases, tags)
-    bench = workbench.Workbench(suite.folder / STATE_FOLDER / "keys" if key else None)
+    suite, tags = _suite(suite_file, server), _decoded(tags)
+    for warning in suite.unknown_tags(tags):
+        print_warning(warning)
+    suite = suite.select(cases=_decoded(cases), tags=tags)
+    bench = workbench.Workbench.beside(suite) if key else workbench.Workbench()
     events: list[Any] = []
     on_event = None if trace is None else events.append
     start = partial(bench.run, suite, request, baseline=earlier, on_event=on_event)
@@ -102,10 +105,7 @@ def command(
     if save:
         workbench.save_run(save, run)
     if trace is not None and events:
-        target = Path(trace or STATE_FOLDER / "traces" / f"{run.id}.json")
-        make_folder(target.parent)
-        workbench.save_run(target, run, events)
-        click.echo(f"The protocol events are in {target}", err=True)
+        click.echo(f"The protocol events are in {save_trace(run, events, trace)}", err=True)
     click.get_current_context().exit(int(workbench.has_failed(run, comparison)))
 
 
@@ -122,14 +122,6 @@ def _suite(path: Path | None, server: "Server | None") -> "Suite":
         return load_suite(path)
     assert server is not None
     return run_blocking(probe_suite(server))
-
-
-def _selected(suite: "Suite", cases: tuple[str, ...], tags: tuple[str, ...]) -> "Suite":
-    cases, tags = _decoded(cases), _decoded(tags)
-    known = sorted({tag for case in suite.test_cases for tag in case.tags})
-    for tag in sorted(set(tags).difference(known)):
-        print_warning(f"no test case has the tag {tag!r}; there are {known}")
-    return suite.select(cases=cases, tags=tags)
 
 
 def _decoded(arguments: tuple[str, ...]) -> tuple[str, ...]:

@@ -5,8 +5,9 @@ from contextlib import closing
 
 import pytest
 
-from stipula.adapters.plans import Store, sqlite
+from stipula.adapters.plans import Store
 from stipula.errors import MissingExtraError, StipulaError
+from stipula.store import sqlite
 from tests.adapters.plans.workers import plans_in, refusal, sql
 
 
@@ -38,7 +39,7 @@ def test_a_newer_schema_is_refused_and_left_alone(plans, url):
     plans.store.close()
     sql(url, "UPDATE stipula_schema SET version = 2")
     for _ in range(2):
-        with pytest.raises(StipulaError, match="schema version 2"):
+        with pytest.raises(StipulaError, match="has format 2"):
             issue(plans.store)
     assert sql(url, "SELECT version FROM stipula_schema") == [(2,)]
     assert sql(url, "SELECT count(*) FROM stipula_plans") == [(1,)]

@@ -12,7 +12,7 @@ from stipula.adapters.serve import ToolError
 WAIT_SECONDS = 120
 
 processes = multiprocessing.get_context("forkserver")
-processes.set_forkserver_preload([__name__, "stipula.adapters.plans.database", "psycopg"])
+processes.set_forkserver_preload([__name__, "stipula.adapters.plans.tables", "psycopg"])
 
 
 def plans_in(store):

@@ -66,7 +66,10 @@ class CallLog:
             assert time.monotonic() < deadline
             time.sleep(0.05)
 
+    def pids(self):
+        return {int(pid) for _, pid in self._entries()}
+
     def survivors(self):
-        pids = {int(pid) for _, pid in self._entries()}
+        pids = self.pids()
         alive = (each for each in psutil.process_iter(["status"]) if each.pid in pids)
         return [each for each in alive if each.info["status"] != psutil.STATUS_ZOMBIE]

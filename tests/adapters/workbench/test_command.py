@@ -13,6 +13,7 @@ from stipula.adapters.workbench import load_run
 from stipula.cli import cli
 from tests.adapters.workbench.faulty_server import FUSSY
 from tests.adapters.workbench.suites import COMMAND, FAULTY, case, outcomes, run, saved, suite
+from tests.processes.liveness import wait_until_gone
 
 
 @pytest.fixture
@@ -90,6 +91,20 @@ def test_a_key_holds_between_commands(stipula_test, tmp_path, calls):
     assert stipula_test(*arguments).stdout == stipula_test(*arguments).stdout
     assert calls.tools() == ["echo"]
     assert (tmp_path / ".stipula/.gitignore").read_text() == "*\n"
+
+
+def test_a_key_tells_a_killed_run_from_a_live_one(stipula_test, tmp_path, calls):
+    path = saved(tmp_path, suite(case("freeze"), timeoutMs=600_000))
+    arguments = (path, "--idempotency-key", "deploy-42")
+    with subprocess.Popen([sys.executable, "-m", "stipula", "test", *arguments]) as process:
+        calls.wait_for("freeze")
+        live = stipula_test(*arguments)
+        process.kill()
+    dead = stipula_test(*arguments)
+    assert (live.exit_code, "has not ended" in live.stderr) == (2, True)
+    assert (dead.exit_code, "was interrupted" in dead.stderr) == (2, True)
+    assert calls.tools() == ["freeze"]
+    assert wait_until_gone(*calls.pids())
 
 
 def test_trace_takes_a_file_or_none(stipula_test, tmp_path):

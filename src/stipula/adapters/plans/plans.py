@@ -1,6 +1,5 @@
 """Issuing plans, and letting each be claimed once."""
 
-import hashlib
 import json
 import secrets
 import time
@@ -8,18 +7,23 @@ from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import UTC, datetime
 from functools import partial
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from stipula.adapters.plans.rows import PlanRow, RunRow
 from stipula.adapters.plans.runs import Run, RunRecord
 from stipula.adapters.plans.store import Store
 from stipula.adapters.serve import Recovery, ToolError
 from stipula.documents.pointers import Json
+from stipula.store.digests import sha256_of
+
+if TYPE_CHECKING:
+    from sqlalchemy import Row
 
 DAY = 86400
 KEEP_PLANS_SECONDS = 1 * DAY
 """How long after its expiry an unused plan is kept, so that a late caller is told how to go on."""
 KEEP_RUNS_SECONDS = 30 * DAY
 
+PlanRow: TypeAlias = "Row[Any]"
 Body = Mapping[str, Json]
 Current = Callable[[dict[str, Json]], Body]
 
@@ -55,11 +59,11 @@ class Plans:
         """
         token, run_id, now = token or secrets.token_hex(32), secrets.token_hex(16), time.time()
         text = _canonical(body)
-        plan_id = f"sha256:{_digest(text)}"
-        database = self.store._database()
-        database.purge(now - KEEP_PLANS_SECONDS, now - KEEP_RUNS_SECONDS)
-        database.insert(
-            token_hash=_digest(token),
+        plan_id = f"sha256:{sha256_of(text)}"
+        table = self.store._table()
+        table.purge(now - KEEP_PLANS_SECONDS, now - KEEP_RUNS_SECONDS)
+        table.insert(
+            token_hash=sha256_of(token),
             kind=self.kind,
             plan_id=plan_id,
             run_id=run_id,
@@ -79,21 +83,21 @@ class Plans:
 
         `current` is given the stored body, and returns the body that planning would give now.
         """
-        database, key = self.store._database(), _digest(token)
-        row = self._usable(database.find_plan(self.kind, key))
+        table, key = self.store._table(), sha256_of(token)
+        row = self._usable(table.find_plan(self.kind, key))
         if expected_plan_id not in (None, row.plan_id):
             raise _mismatch(row.plan_id, expected_plan_id)
         revalidate = partial(self._refuse_drift, row, current)
         revalidate()
-        while not database.claim(key, time.time()):
-            self._usable(database.find_plan(self.kind, key))  # Says who or what came between.
+        while not table.claim(key, time.time()):
+            self._usable(table.find_plan(self.kind, key))  # Says who or what came between.
         body = json.loads(row.body)
         return Run(row.run_id, row.plan_id, body, self._replan(row), revalidate, self.store)
 
     def get_run(self, run_id: str) -> RunRecord:
         row = self._run_row(run_id)
         status = row.status
-        if status == "running" and not self.store._database().is_alive(row.owner):
+        if status == "running" and not self.store._table().is_alive(row.owner):
             row = self._run_row(run_id)  # The owner may have finished and left since we read.
             status = "interrupted" if row.status == "running" else row.status
         return RunRecord(
@@ -107,15 +111,15 @@ class Plans:
             finished_at=None if row.finished_at is None else _moment(row.finished_at),
         )
 
-    def _run_row(self, run_id: str) -> RunRow:
-        database = self.store._database()
+    def _run_row(self, run_id: str) -> PlanRow:
+        table = self.store._table()
         # PostgreSQL refuses text with a NUL in it, and no id has one.
-        if run_id.isalnum() and (row := database.find_run(self.kind, run_id)):
+        if run_id.isalnum() and (row := table.find_run(self.kind, run_id)):
             return row
         advice = f"Check the id. Runs are forgotten after {KEEP_RUNS_SECONDS // DAY} days."
         raise ToolError("RUN_NOT_FOUND", f"There is no run {run_id!r}.", remediation=[advice])
 
-    def _usable(self, row: PlanRow | None) -> PlanRow:
+    def _usable(self, row: "PlanRow | None") -> PlanRow:
         if row is None:
             raise self._unknown()
         if row.owner is not None:
@@ -177,10 +181,6 @@ def _conflict(old: dict[str, Json], new: dict[str, Json]) -> ToolError:
 
 def _canonical(value: Json) -> str:
     return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
 
 
 def _moment(timestamp: float) -> datetime:

@@ -5,16 +5,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from types import TracebackType
-from typing import Self
+from typing import Literal, Self
 
 import anyio
 from pydantic_core import to_json
 
-from stipula.adapters.plans.rows import Status
 from stipula.adapters.plans.store import Store
 from stipula.adapters.serve import Recovery, ToolError
 from stipula.adapters.serve.failures import as_tool_error
 from stipula.documents.pointers import Json
+
+RunStatus = Literal["running", "succeeded", "failed", "cancelled", "interrupted"]
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class RunRecord:
 
     run_id: str
     plan_id: str
-    status: Status
+    status: RunStatus
     body: dict[str, Json]
     outcome: Json
     error: Json
@@ -60,7 +61,7 @@ class Run:
             self._finish("succeeded" if error is None else "cancelled")
             return
         failure = self._attribute(error)
-        status: Status = "cancelled" if failure.code == "PROCESS_CANCELLED" else "failed"
+        status: RunStatus = "cancelled" if failure.code == "PROCESS_CANCELLED" else "failed"
         self._finish(status, failure.payload()["error"])
         if failure is not error:
             raise failure from error
@@ -82,9 +83,9 @@ class Run:
             failure.recovery = self.replan
         return failure
 
-    def _finish(self, status: Status, error: Json = None) -> None:
+    def _finish(self, status: RunStatus, error: Json = None) -> None:
         try:
-            self._store._database().finish(
+            self._store._table().finish(
                 self.run_id,
                 status=status,
                 finished_at=time.time(),

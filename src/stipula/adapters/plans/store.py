@@ -2,15 +2,14 @@
 
 import os
 import threading
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from stipula.errors import MissingExtraError
 from stipula.store.folder import STATE_FOLDER
 
 if TYPE_CHECKING:
-    from stipula.adapters.plans.database import Database
+    from stipula.adapters.plans.tables import PlanTable
 
 DEFAULT_FILE = STATE_FOLDER / "plans.sqlite3"
 
@@ -19,14 +18,10 @@ class Store:
     """An SQLite file, or a `sqlite:///` or `postgresql://` URL. It is opened when first used."""
 
     def __init__(self, location: str | Path) -> None:
-        try:
-            from stipula.adapters.plans.database import Database
-        except ModuleNotFoundError as error:
-            raise MissingExtraError("The plan store", "plans") from error
-        self._open = partial(Database, location)
+        self._location = location
         self._lock = threading.Lock()
         # By process id: after a fork, a child must neither use nor close its parent's connection.
-        self._databases: dict[int, Database] = {}
+        self._tables: dict[int, PlanTable] = {}
 
     @staticmethod
     def for_project(root: str | Path) -> "Store":
@@ -36,14 +31,16 @@ class Store:
     def close(self) -> None:
         """Let go of the database. Runs that are still open then count as interrupted."""
         with self._lock:
-            if database := self._databases.pop(os.getpid(), None):
-                database.close()
+            if table := self._tables.pop(os.getpid(), None):
+                table.close()
 
-    def _database(self) -> "Database":
+    def _table(self) -> "PlanTable":
+        from stipula.adapters.plans.tables import PlanTable  # SQLAlchemy is slow to import
+
         with self._lock:
-            if (pid := os.getpid()) not in self._databases:
-                self._databases[pid] = self._open()
-            return self._databases[pid]
+            if (pid := os.getpid()) not in self._tables:
+                self._tables[pid] = PlanTable(self._location)
+            return self._tables[pid]
 
 
 @cache

@@ -1,27 +1,22 @@
-"""The store's schema, and every statement that is run on it."""
+"""The table of plans, and every statement that is run on it."""
 
-from sqlalchemy import (
-    BigInteger,
-    Column,
-    Connection,
-    Double,
-    Integer,
-    MetaData,
-    Table,
-    Text,
-    bindparam,
-    inspect,
-    select,
-)
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
 
-from stipula.adapters.plans.rows import PlanRow, RunRow
-from stipula.errors import StipulaError
+from sqlalchemy import BigInteger, Column, Double, MetaData, Row, Table, Text, bindparam
 
-SCHEMA_VERSION = 1
+from stipula.adapters.serve import Recovery, ToolError
+from stipula.store.database import Database
+from stipula.store.errors import StoreBusyError, StoreError
+from stipula.store.migrations import Migrations
+
+_RETRY_MS = 100
+_Result = TypeVar("_Result")
 
 _metadata = MetaData()
-_schema = Table("stipula_schema", _metadata, Column("version", Integer, nullable=False))
 # One row is a plan and, once claimed, its run, so a claim is a single statement.
+# Values are JSON text, and times are seconds since the epoch.
 _plans = Table(
     "stipula_plans",
     _metadata,
@@ -46,41 +41,60 @@ _has_run_id = _column.run_id == bindparam("key")
 _of_kind = _column.kind == bindparam("kind")
 _unclaimed = _column.owner.is_(None)
 
-INSERT = _plans.insert().values(
-    {
-        name: bindparam(name)
-        for name in ("token_hash", "kind", "plan_id", "run_id", "body", "arguments", "expires_at")
-    }
-)
-FIND_PLAN = select(*_column[PlanRow._fields]).where(_has_token, _of_kind)
-FIND_RUN = select(*_column[RunRow._fields]).where(_has_run_id, _of_kind, ~_unclaimed)
-CLAIM = (
+_INSERT = _plans.insert()
+_FIND_PLAN = _plans.select().where(_has_token, _of_kind)
+_FIND_RUN = _plans.select().where(_has_run_id, _of_kind, ~_unclaimed)
+_CLAIM = (
     _plans.update()
-    .where(_has_token, _unclaimed, _column.expires_at > bindparam("started_at"))
-    .values({name: bindparam(name) for name in ("status", "owner", "started_at")})
+    .where(_has_token, _unclaimed, _column.expires_at > bindparam("now"))
+    .values(status="running", started_at=bindparam("now"))
+    .returning(_column.run_id)
 )
-FINISH = (
-    _plans.update()
-    .where(_has_run_id)
-    .values({name: bindparam(name) for name in ("status", "finished_at", "outcome", "error")})
-)
-PURGE = _plans.delete().where(
+_FINISH = _plans.update().where(_has_run_id)
+_PURGE = _plans.delete().where(
     _column.expires_at < bindparam("plans_before"),
     _unclaimed | (_column.expires_at < bindparam("runs_before")),
 )
 
 
-def prepare(connection: Connection, name: str) -> None:
-    """Create the tables if they are absent. The caller keeps other processes out."""
-    version = None
-    if inspect(connection).has_table(_schema.name):
-        version = connection.scalar(select(_schema.c.version))
-    if version is None:
-        _metadata.create_all(connection)
-        # Written last, so that whoever comes next completes a creation that was cut short.
-        connection.execute(_schema.insert().values(version=SCHEMA_VERSION))
-    elif version != SCHEMA_VERSION:
-        raise StipulaError(
-            f"the plan store {name} has schema version {version}, but this Stipula reads version "
-            f"{SCHEMA_VERSION}; upgrade Stipula, or name another store in STIPULA_STORE"
-        )
+class PlanTable:
+    """Each method is one statement that commits by itself. A store's failure is a `ToolError`."""
+
+    def __init__(self, location: str | Path) -> None:
+        self._database = Database(location, Migrations("stipula_schema", [_metadata.create_all]))
+        self.close = self._database.close
+        self.is_alive = _as_tool(self._database.is_alive)
+        self._execute = _as_tool(self._database.execute)
+
+    def insert(self, **row: object) -> None:
+        self._execute(_INSERT, row)
+
+    def purge(self, plans_before: float, runs_before: float) -> None:
+        self._execute(_PURGE, {"plans_before": plans_before, "runs_before": runs_before})
+
+    def find_plan(self, kind: str, token_hash: str) -> Row[Any] | None:
+        return next(iter(self._execute(_FIND_PLAN, {"kind": kind, "key": token_hash})), None)
+
+    def find_run(self, kind: str, run_id: str) -> Row[Any] | None:
+        return next(iter(self._execute(_FIND_RUN, {"kind": kind, "key": run_id})), None)
+
+    def claim(self, token_hash: str, now: float) -> bool:
+        """Whether this very call took the plan."""
+        values = {"key": token_hash, "owner": self._database.owner, "now": now}
+        return bool(self._execute(_CLAIM, values))
+
+    def finish(self, run_id: str, **ending: object) -> None:
+        self._execute(_FINISH, {"key": run_id, **ending})
+
+
+def _as_tool(method: Callable[..., _Result]) -> Callable[..., _Result]:
+    def call(*arguments: object) -> _Result:
+        try:
+            return method(*arguments)
+        except StoreBusyError as error:
+            retry = Recovery.retry(_RETRY_MS)
+            raise ToolError("WRITE_LOCK_TIMEOUT", str(error), recovery=retry) from error
+        except StoreError as error:
+            raise ToolError("CAPABILITY_UNAVAILABLE", str(error)) from error
+
+    return call

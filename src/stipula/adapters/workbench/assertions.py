@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import MISSING
 
-from stipula.adapters.workbench.calls import Outcome
+from stipula.adapters.workbench.calls import CallOutcome
 from stipula.adapters.workbench.matching import first_difference
 from stipula.adapters.workbench.records import as_text
 from stipula.documents.json_parser import parse_json
@@ -31,10 +31,10 @@ _UNDER_FLAGS = (("s", ".", r"[\s\S]"), ("m", "^", "(?<!.)"), ("m", "$", "(?!.)")
 
 
 @dataclass(frozen=True)
-class Kind:
+class AssertionKind:
     """Each function is given an assertion of this kind."""
 
-    actual: Callable[[Any, Outcome], Json]
+    actual: Callable[[Any, CallOutcome], Json]
     """The value to judge. Raises `LookupError` if there is none."""
     objection: Callable[[Any, Json], str | None]
     """Why that value does not pass."""
@@ -44,7 +44,7 @@ class Kind:
     """Why no value could be judged."""
 
 
-def _at_path(assertion: Any, outcome: Outcome) -> Json:
+def _at_path(assertion: Any, outcome: CallOutcome) -> Json:
     if outcome.result is None:
         raise LookupError("the call gave no result")
     # MCP lets a success leave isError out, and one SDK does where another writes false.
@@ -109,34 +109,34 @@ def _no_match(assertion: PatternAssertion, value: Json) -> str | None:
 
 
 KINDS = {
-    "status": Kind(
+    "status": AssertionKind(
         actual=lambda _, outcome: outcome.status,
         objection=lambda a, status: None if status in a.expected else f"the status is {status}",
         expected=lambda a: " or ".join(map(as_text, a.expected)),
     ),
-    "exact": Kind(
+    "exact": AssertionKind(
         actual=_at_path,
         objection=lambda a, value: first_difference(a.expected, value, partial=False),
         expected=lambda a: as_text(a.expected),
     ),
-    "partial": Kind(
+    "partial": AssertionKind(
         actual=_at_path,
         objection=lambda a, value: first_difference(a.expected, value, partial=True),
         expected=lambda a: f"at least {as_text(a.expected)}",
     ),
-    "schema": Kind(
+    "schema": AssertionKind(
         actual=_at_path,
         objection=lambda a, value: violation(_validator(as_text(a.schema_)), value),
         expected=lambda a: f"a value that fits {as_text(a.schema_)}",
         defect=_schema_defect,
     ),
-    "pattern": Kind(
+    "pattern": AssertionKind(
         actual=_at_path,
         objection=_no_match,
         expected=lambda a: f"a match of /{a.pattern}/{_flags(a)}",
         defect=lambda a: None if is_pattern(a.pattern) else "the pattern is not valid ECMAScript",
     ),
-    "latency": Kind(
+    "latency": AssertionKind(
         actual=lambda _, outcome: outcome.duration_ms,
         objection=lambda a, took: None if took <= a.max_duration_ms else f"it took {took:g} ms",
         expected=lambda a: f"at most {a.max_duration_ms:g} ms",

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pydantic import MISSING
 
 from stipula.adapters.workbench.events import current_execution
-from stipula.adapters.workbench.link import Link
+from stipula.adapters.workbench.reconnecting import ReconnectingClient
 from stipula.adapters.workbench.records import (
     LONGEST_KEPT,
     keepable,
@@ -36,7 +36,7 @@ _CODES = {
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CallOutcome:
     status: ExecutionStatus
     duration_ms: float
     result: Json = None
@@ -46,24 +46,27 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Call:
+class SentCall:
     id: str
     started_at: str
-    outcome: Outcome
+    outcome: CallOutcome
 
 
 async def make_call(
-    link: Link, case: EvaluationTestCaseSnapshot, execution_id: str, secrets: Secrets
-) -> Call:
+    client: ReconnectingClient,
+    case: EvaluationTestCaseSnapshot,
+    execution_id: str,
+    secrets: Secrets,
+) -> SentCall:
     """Send the call once. Cancelling it gives an outcome too, so that it stays on record."""
     arguments = {} if case.arguments is MISSING else case.arguments
     token = current_execution.set(execution_id)
     started_at, start = now(), time.perf_counter()
     try:
-        result = await link.call(case.tool_name, arguments, case.timeout_ms / 1000)
+        result = await client.call(case.tool_name, arguments, case.timeout_ms / 1000)
         outcome = _answered(result, milliseconds_since(start), secrets)
     except ServerError as error:
-        outcome = Outcome(
+        outcome = CallOutcome(
             "timed_out" if isinstance(error, ServerTimeoutError) else "failed",
             milliseconds_since(start),
             error=server_error(error, secrets),
@@ -71,10 +74,10 @@ async def make_call(
         )
     except asyncio.CancelledError:
         stopped = new_error("cancelled", "run_cancelled", "the run was cancelled during this call")
-        outcome = Outcome("cancelled", milliseconds_since(start), None, stopped, False)
+        outcome = CallOutcome("cancelled", milliseconds_since(start), None, stopped, False)
     finally:
         current_execution.reset(token)
-    return Call(execution_id, started_at, outcome)
+    return SentCall(execution_id, started_at, outcome)
 
 
 def server_error(error: ServerError, secrets: Secrets) -> Error:
@@ -86,16 +89,16 @@ def server_error(error: ServerError, secrets: Secrets) -> Error:
     return new_error(category, code, secrets.hide(error.reason), kept)
 
 
-def _answered(result: Json, duration: float, secrets: Secrets) -> Outcome:
+def _answered(result: Json, duration: float, secrets: Secrets) -> CallOutcome:
     if flaw := _flaw(result):
         details = {"result": keepable(secrets.hide_in(result))}
         error = new_error("protocol", "malformed_result", f"the result {flaw}", details)
-        return Outcome("failed", duration, error=error, can_be_judged=False)
+        return CallOutcome("failed", duration, error=error, can_be_judged=False)
     if not result.get("isError"):
-        return Outcome("succeeded", duration, result)
+        return CallOutcome("succeeded", duration, result)
     texts = (block["text"] for block in result["content"] if block["type"] == "text")
     message = clip(secrets.hide(" ".join(texts)), LONGEST_KEPT) or "the tool reported an error"
-    return Outcome("failed", duration, result, new_error("tool_error", "tool_error", message))
+    return CallOutcome("failed", duration, result, new_error("tool_error", "tool_error", message))
 
 
 def _flaw(result: dict[str, Json]) -> str | None:

@@ -4,18 +4,20 @@ import asyncio
 import os
 import uuid
 from collections.abc import Callable
+from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import Self
 
 from pydantic import MISSING, ValidationError
 
 from stipula.adapters.workbench.comparison import FAILING
-from stipula.adapters.workbench.ledger import Ledger
 from stipula.adapters.workbench.records import WORKSPACE, new_error, now
-from stipula.adapters.workbench.runner import Runner
+from stipula.adapters.workbench.runner import SuiteRunner
 from stipula.adapters.workbench.stored import new_run_id
 from stipula.adapters.workbench.suite import Suite
 from stipula.adapters.workbench.summary import summarize
 from stipula.errors import StipulaError
+from stipula.store.folder import STATE_FOLDER
 from stipula_models.workbench import (
     EvaluationRun,
     EvaluationTestResult,
@@ -30,7 +32,13 @@ class Workbench:
     """Runs suites. It remembers idempotency keys in the folder `store`, or else in memory."""
 
     def __init__(self, store: str | os.PathLike[str] | None = None) -> None:
-        self._ledger = Ledger(None if store is None else Path(store))
+        self._folder = None if store is None else Path(store)
+        self._runs: dict[str, EvaluationRun] = {}
+
+    @classmethod
+    def beside(cls, suite: Suite) -> Self:
+        """One that shares its keys with `stipula test`."""
+        return cls(suite.folder / STATE_FOLDER / "keys")
 
     async def run(
         self,
@@ -52,14 +60,38 @@ class Workbench:
             suite = suite.select(cases=request.selected_test_case_ids)
         results = baseline.results if baseline else []
         known_failures = {each.test_case.id for each in results if each.status in FAILING}
-        runner = Runner(suite, request, known_failures, on_result, on_event)
+        runner = SuiteRunner(suite, request, known_failures, on_result, on_event)
         started = _started(suite, request, runner)
-        if earlier := self._ledger.claim(request.idempotency_key, started):
-            return earlier
-        await runner.run(started.id, cancel or asyncio.Event())
-        run = _ended(started, runner)
-        self._ledger.record(request.idempotency_key, run)
-        return run
+        key = request.idempotency_key
+        with ExitStack() as stack:
+            if self._folder:
+                from stipula.adapters.workbench.idempotency import IdempotencyStore  # slow to load
+
+                keys = stack.enter_context(closing(IdempotencyStore(self._folder)))
+                earlier = keys.claim(key, started) or started
+            else:
+                earlier = self._runs.setdefault(key, started)
+            if earlier is not started:
+                return _repeatable(earlier, started)
+            await runner.run(started.id, cancel or asyncio.Event())
+            run = self._runs[key] = _ended(started, runner)
+            if self._folder:
+                keys.record(key, run)
+            return run
+
+
+def _repeatable(earlier: EvaluationRun, wanted: EvaluationRun) -> EvaluationRun:
+    """The run that has the key, if it can stand for the wanted one."""
+    if earlier.test_cases != wanted.test_cases:
+        raise StipulaError(
+            f"this idempotency key was used for other test cases, in {earlier.id}: choose a new one"
+        )
+    if fate := {"running": "has not ended", "failed": "was interrupted"}.get(earlier.status):
+        raise StipulaError(
+            f"{earlier.id} took this idempotency key at {earlier.created_at} and {fate}. "
+            "It may have made its calls, so they are not made again"
+        )
+    return earlier
 
 
 def new_request(
@@ -83,7 +115,7 @@ def new_request(
         raise StipulaError(f"{first['loc'][0]}: {first['msg']}") from None
 
 
-def _started(suite: Suite, request: SuiteRunRequest, runner: Runner) -> EvaluationRun:
+def _started(suite: Suite, request: SuiteRunRequest, runner: SuiteRunner) -> EvaluationRun:
     moment, consent, hide = now(), request.confirmation, runner.secrets.hide_in
     labels = {key: hide(getattr(suite.snapshot, key)) for key in ("name", "description")}
     return EvaluationRun(
@@ -103,7 +135,7 @@ def _started(suite: Suite, request: SuiteRunRequest, runner: Runner) -> Evaluati
     )
 
 
-def _ended(started: EvaluationRun, runner: Runner) -> EvaluationRun:
+def _ended(started: EvaluationRun, runner: SuiteRunner) -> EvaluationRun:
     results = runner.results()
     ending = {"completed_at": now(), "results": results, "summary": summarize(results)}
     if runner.was_cancelled:

@@ -15,7 +15,7 @@ current_execution: ContextVar[str | None] = ContextVar("current_execution", defa
 """The call that this task is making. A request is tapped in the task that sends it."""
 
 
-class Recorder:
+class ProtocolRecorder:
     def __init__(
         self, server_id: str, secrets: Secrets, on_event: Callable[[ProtocolEvent], None]
     ) -> None:

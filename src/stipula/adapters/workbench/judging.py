@@ -6,9 +6,10 @@ from functools import partial
 from pydantic import MISSING
 
 from stipula.adapters.workbench.assertions import KINDS, names_is_error, violation
-from stipula.adapters.workbench.calls import Call, Outcome
+from stipula.adapters.workbench.calls import CallOutcome, SentCall
 from stipula.adapters.workbench.records import keepable, new_error, now
-from stipula.adapters.workbench.tools import Tool
+from stipula.adapters.workbench.tools import output_validator
+from stipula.contract.model import Subject
 from stipula.documents.pointers import Json
 from stipula.endpoints.secrets import Secrets
 from stipula.errors import InputError
@@ -55,8 +56,8 @@ def unjudged(
 def judge(
     case: EvaluationTestCaseSnapshot,
     shown: EvaluationTestCaseSnapshot,
-    tool: Tool,
-    call: Call,
+    tool: Subject,
+    call: SentCall,
     secrets: Secrets,
 ) -> EvaluationTestResult:
     outcome, error = call.outcome, call.outcome.error
@@ -102,7 +103,7 @@ def _skipped(assertion: TestAssertion) -> AssertionResult:
 
 
 def _assertion_result(
-    assertion: TestAssertion, outcome: Outcome, secrets: Secrets
+    assertion: TestAssertion, outcome: CallOutcome, secrets: Secrets
 ) -> AssertionResult:
     kind = KINDS[assertion.kind]
     try:
@@ -115,14 +116,16 @@ def _assertion_result(
     )
 
 
-def _output_mismatch(tool: Tool, outcome: Outcome, secrets: Secrets) -> AssertionResult | None:
+def _output_mismatch(
+    tool: Subject, outcome: CallOutcome, secrets: Secrets
+) -> AssertionResult | None:
     if outcome.result is None:
         return None
     content = outcome.result.get("structuredContent", MISSING)
     if outcome.error and content in (MISSING, None):
         return None
     try:
-        validator = tool.output_validator
+        validator = output_validator(tool)
     except InputError as defect:
         reason = f"the tool's output schema is defective: {defect}"
         return _failed(OUTPUT_CHECK, "schema", reason, content, secrets)

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from stipula.adapters.workbench.awkward import awkward_variants
+from stipula.adapters.workbench.edge_values import edge_variants
 from stipula.adapters.workbench.records import as_text
 from stipula.adapters.workbench.suite import LONGEST_ID, Suite
-from stipula.adapters.workbench.tools import Tool, tools_by_name
+from stipula.adapters.workbench.tools import ListedTools
+from stipula.contract.model import Subject
 from stipula.documents.pointers import Json
 from stipula.endpoints.mcp.connecting import connect
 from stipula.endpoints.mcp.server import Server
-from stipula.errors import InputError, StipulaError
+from stipula.errors import StipulaError
 from stipula.render.wording import clip
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.linked import Schema
-from stipula.schema.linker import link
 from stipula.schema.validation import Validator
 from stipula_models.workbench import (
     EvaluationSuiteSnapshot,
@@ -28,7 +28,7 @@ PROBE_TAG = "probe"
 _SERVER_ID = "server"
 _MOST_BUILT = 24
 """For each tool: of valid arguments, and of invalid ones."""
-_MOST_AWKWARD = 16
+_MOST_EDGE_VARIANTS = 16
 _LONGEST_TIMEOUT_MS = 3_600_000
 # Made-up arguments may well name nothing that exists, so an error is as good as a result.
 _ANSWERS: list[ExecutionStatus] = ["succeeded", "failed"]
@@ -39,13 +39,13 @@ async def probe_suite(command: list[str] | Server) -> Suite:
     """Valid and invalid calls of each read-only tool of the server that `command` starts."""
     server = command if isinstance(command, Server) else Server(command=tuple(command))
     async with connect(server) as connection:
-        tools = tools_by_name(await connection.list_all("tools"))
-    if not tools:
+        tools = ListedTools(await connection.list_all("tools"))
+    if not tools.entries:
         raise StipulaError(f"the server ({server}) lists no tools")
     timeout = min(max(round(server.timeout * 1000), 1), _LONGEST_TIMEOUT_MS)
     cases: dict[str, EvaluationTestCaseSnapshot] = {}
-    for name, tool in tools.items():
-        for label, description, arguments, expected in _probes(tool):
+    for name in tools.entries:
+        for label, description, arguments, expected in _probes(tools[name]):
             case_id = _free_id(f"{clip(name, LONGEST_ID - 24)}-{label}", cases)
             cases[case_id] = EvaluationTestCaseSnapshot(
                 id=case_id,
@@ -68,16 +68,15 @@ def _free_id(stem: str, taken: dict[str, EvaluationTestCaseSnapshot]) -> str:
     return next(f"{stem}-{n}" for n in range(1, len(taken) + 2) if f"{stem}-{n}" not in taken)
 
 
-def _probes(tool: Tool) -> Iterator[tuple[str, str, Json, list[ExecutionStatus]]]:
+def _probes(tool: Subject) -> Iterator[tuple[str, str, Json, list[ExecutionStatus]]]:
     from stipula.schema.values import near_misses  # slow, and only probes need it
 
     if not tool.is_read_only:
         # The run skips it, and so says that the tool was left alone.
         yield "unprobed", "Only read-only tools are probed.", {}, _ANSWERS
         return
-    try:
-        schema = link(tool.listed.get("inputSchema", {}), "inputSchema")
-    except InputError as defect:
+    if (schema := tool.schemas.get("input")) is None:
+        defect = next(each.message for each in tool.defects if each.side == "input")
         yield "bare", f"Answers without arguments; its schema is defective: {defect}", {}, _ANSWERS
         return
     valid = _valid_arguments(schema)
@@ -97,6 +96,6 @@ def _valid_arguments(schema: Schema) -> list[Json]:
     built = [value for value in valid_values(schema, _MOST_BUILT) if isinstance(value, dict)]
     distinct = {as_text(arguments): arguments for arguments in built}
     with suppress(OutOfBudget):
-        for arguments in awkward_variants(built, Validator(schema).is_valid) if built else ():
+        for arguments in edge_variants(built, Validator(schema).is_valid) if built else ():
             distinct.setdefault(as_text(arguments), arguments)
-    return list(distinct.values())[: len(built) + _MOST_AWKWARD]
+    return list(distinct.values())[: len(built) + _MOST_EDGE_VARIANTS]

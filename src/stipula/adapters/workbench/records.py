@@ -38,6 +38,11 @@ def new_error(category: ErrorCategory, code: str, message: str, details: Json = 
     )
 
 
+def interruption() -> Error:
+    reason = "its process ended before it did; what it had done by then is unknown"
+    return new_error("internal", "interrupted", reason)
+
+
 def as_text(value: Json) -> str:
     return json.dumps(value, ensure_ascii=False)
 

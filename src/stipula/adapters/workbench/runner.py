@@ -7,12 +7,12 @@ from pydantic import MISSING
 
 from stipula.adapters.workbench.calls import make_call, server_error
 from stipula.adapters.workbench.comparison import FAILING
-from stipula.adapters.workbench.events import Recorder
+from stipula.adapters.workbench.events import ProtocolRecorder
 from stipula.adapters.workbench.judging import judge, unjudged, without_secrets
-from stipula.adapters.workbench.link import Link
+from stipula.adapters.workbench.reconnecting import ReconnectingClient
 from stipula.adapters.workbench.records import new_error
 from stipula.adapters.workbench.suite import Suite
-from stipula.adapters.workbench.targets import Target, secrets_of, target_of
+from stipula.adapters.workbench.targets import ServerTarget, secrets_of, target_of
 from stipula.endpoints.errors import ServerError
 from stipula.endpoints.mcp.server import Server
 from stipula.errors import StipulaError
@@ -24,7 +24,7 @@ from stipula_models.workbench import (
 )
 
 
-class Runner:
+class SuiteRunner:
     """Making one raises `StipulaError` if a server's configuration cannot be used."""
 
     def __init__(
@@ -42,8 +42,10 @@ class Runner:
         self.secrets = secrets_of(suite.servers.values())
         used = dict.fromkeys(case.server_id for case in suite.test_cases)
         targets = {name: self._target(name) for name in used}
-        self._links = {
-            name: Link(target, Recorder(name, self.secrets, on_event) if on_event else None)
+        self._clients = {
+            name: ReconnectingClient(
+                target, ProtocolRecorder(name, self.secrets, on_event) if on_event else None
+            )
             for name, target in targets.items()
         }
         self.shown_cases = [without_secrets(case, self.secrets) for case in suite.test_cases]
@@ -52,7 +54,7 @@ class Runner:
         self._stopped = False
         self.was_cancelled = False
 
-    def _target(self, name: str) -> Target:
+    def _target(self, name: str) -> ServerTarget:
         try:
             target = target_of(self._suite.servers[name], self._suite.folder)
             if isinstance(target, Server):
@@ -77,7 +79,7 @@ class Runner:
             for task in (cancelled, *workers):
                 task.cancel()
             await asyncio.wait([finished, cancelled, *workers])
-            await asyncio.gather(*(link.close() for link in self._links.values()))
+            await asyncio.gather(*(client.close() for client in self._clients.values()))
         for worker in workers:
             if not worker.cancelled():
                 worker.result()
@@ -113,8 +115,8 @@ class Runner:
     async def _test(
         self, case: EvaluationTestCaseSnapshot, shown: EvaluationTestCaseSnapshot, execution_id: str
     ) -> EvaluationTestResult:
-        link = self._links[case.server_id]
-        tool = await link.find_tool(case.tool_name)
+        client = self._clients[case.server_id]
+        tool = await client.find_tool(case.tool_name)
         if tool is None:
             reason = f"the server lists no tool {case.tool_name}"
             return unjudged(shown, "error", new_error("protocol", "unknown_tool", reason))
@@ -125,7 +127,7 @@ class Runner:
             )
             refusal = new_error("cancelled", "confirmation_required", reason)
             return unjudged(shown, "skipped", refusal)
-        call = await make_call(link, case, execution_id, self.secrets)
+        call = await make_call(client, case, execution_id, self.secrets)
         return judge(case, shown, tool, call, self.secrets)
 
     def _may_have_effects(self, case: EvaluationTestCaseSnapshot) -> bool:

@@ -14,10 +14,12 @@ from pydantic import TypeAdapter, ValidationError
 
 from stipula.adapters.workbench.records import now
 from stipula.documents.document import Document, Place
+from stipula.documents.format_numbers import check_format
 from stipula.documents.pointers import Json
 from stipula.documents.reading import read_document
 from stipula.documents.writing import dump_json, write_atomic
 from stipula.errors import InputError
+from stipula.store.folder import STATE_FOLDER, make_folder
 from stipula_models.workbench import (
     EvaluationJsonExportPayload,
     EvaluationRun,
@@ -36,7 +38,11 @@ def new_run_id() -> str:
 
 def load_run(path: str | os.PathLike[str]) -> EvaluationRun:
     """A run that was saved, with its protocol events or without."""
-    place, data = _stored_run(read_document(Path(path)))
+    return run_in(read_document(Path(path)))
+
+
+def run_in(document: Document) -> EvaluationRun:
+    place, data = _stored_run(document)
     if isinstance(data, dict) and "baselineRunId" in data:
         raise place.error("is a comparison of two runs; --save writes the run itself")
     run: EvaluationRun = validated(adapter("EvaluationRun"), data, place)
@@ -49,7 +55,7 @@ def _stored_run(document: Document) -> tuple[Place, Json]:
         case {"format": "json", "run": data}:
             place = place.child("run")
     if isinstance(data, dict) and (version := _VERSIONED_ID.match(str(data.get("id")))):
-        refuse_newer(place.child("id"), int(version[1]), FORMAT)
+        check_format(max(int(version[1]), 1), FORMAT, place.child("id"))
     return place, data
 
 
@@ -66,6 +72,14 @@ def save_run(
     write_atomic(Path(path), dump_json(content.model_dump(mode="json")))
 
 
+def save_trace(run: EvaluationRun, events: Sequence[ProtocolEvent], path: str = "") -> Path:
+    """Save the run with its events, by default among the traces of the current folder."""
+    target = Path(path or STATE_FOLDER / "traces" / f"{run.id}.json")
+    make_folder(target.parent)
+    save_run(target, run, events)
+    return target
+
+
 def _refuse_to_replace_newer(path: Path) -> None:
     try:
         document = read_document(path) if path.is_file() else None
@@ -73,13 +87,6 @@ def _refuse_to_replace_newer(path: Path) -> None:
         return
     if document:
         _stored_run(document)
-
-
-def refuse_newer(place: Place, version: int, newest: int) -> None:
-    if version > newest:
-        raise place.error(
-            f"has format {version}, and this Stipula reads up to {newest}: upgrade Stipula"
-        )
 
 
 def validated(model: TypeAdapter[Any], data: Json, place: Place) -> Any:

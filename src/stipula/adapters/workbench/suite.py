@@ -9,9 +9,10 @@ from typing import Self
 from pydantic import MISSING
 
 from stipula.adapters.workbench.assertions import KINDS
-from stipula.adapters.workbench.stored import refuse_newer, validated
+from stipula.adapters.workbench.stored import validated
 from stipula.documents.document import Place
 from stipula.documents.files import absolute
+from stipula.documents.format_numbers import check_format
 from stipula.documents.pointers import Json
 from stipula.documents.reading import adopt_value, read_document
 from stipula.endpoints.mcp.server import Server
@@ -42,6 +43,12 @@ class Suite:
     folder: Path = field(default_factory=Path.cwd)
     """Where commands start, and where `inproc` modules are looked for first."""
 
+    def unknown_tags(self, tags: Iterable[str]) -> list[str]:
+        """A warning for each of these tags that no test case has."""
+        known = sorted({tag for case in self.test_cases for tag in case.tags})
+        unknown = sorted(set(tags).difference(known))
+        return [f"no test case has the tag {tag!r}; there are {known}" for tag in unknown]
+
     def select(self, *, cases: Iterable[str] = (), tags: Iterable[str] = ()) -> Self:
         """The test cases that have one of these ids or tags; all of them if none is given."""
         cases, tags = set(cases), set(tags)
@@ -62,7 +69,7 @@ def load_suite(source: str | os.PathLike[str] | Mapping[str, Json]) -> Suite:
 def _suite(root: Place, default_id: str, folder: Path) -> Suite:
     data = root.document.data
     if isinstance(data, dict) and isinstance(data.get("format"), int):
-        refuse_newer(root.child("format"), data["format"], FORMAT)
+        check_format(data["format"], FORMAT, root.child("format"))
     timeout = validated(suite_models.adapter(), data, root).timeout_ms
     _check_server_ids(data, root)
     _check_unique(data["testCases"], root.child("testCases"), "test case")

@@ -29,12 +29,12 @@ from stipula_models.workbench import (
 if TYPE_CHECKING:
     from stipula.endpoints.mcp.sdk import InProcessServer
 
-Target: TypeAlias = "Server | InProcessServer"
+ServerTarget: TypeAlias = "Server | InProcessServer"
 
 _BUILTIN = "stipula"
 
 
-def target_of(configuration: ServerConfiguration | Server, folder: Path) -> Target:
+def target_of(configuration: ServerConfiguration | Server, folder: Path) -> ServerTarget:
     match configuration:
         case Server():
             return configuration
@@ -102,6 +102,7 @@ def _header_value(header: HeaderSecretReference) -> str:
 
 
 def _imported(implementation: str, folder: Path) -> "InProcessServer":
+    """The folders stay on `sys.path`, since the server's tools may import more as they run."""
     from mcp.server import Server as LowLevelServer
     from mcp.server.mcpserver import MCPServer
 
@@ -127,9 +128,7 @@ def _imported(implementation: str, folder: Path) -> "InProcessServer":
     return found
 
 
-def _builtin(name: str, folder: Path) -> "InProcessServer":
+def _builtin(name: str, folder: Path) -> Server:
     if name != _BUILTIN:
         raise StipulaError(f"the only built-in server is named {_BUILTIN}, not {name!r}")
-    from stipula.adapters.builtin import server
-
-    return server(folder).mcp
+    return Server(command=(sys.executable, "-P", "-m", "stipula", "serve"), cwd=folder)

@@ -1,31 +1,35 @@
-"""What a server declares about a tool, as far as tests depend on it."""
+"""The tools that a server lists, as subjects of a contract."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 
+from stipula.contract.model import Subject
 from stipula.documents.pointers import Json
-from stipula.schema.linker import link
 from stipula.schema.validation import Validator
+from stipula.sources.loading import load
 
 
-@dataclass(frozen=True, eq=False)
-class Tool:
-    listed: dict[str, Json]
+class ListedTools:
+    """Each tool is loaded when it is first asked for, so one that is too deep spoils no other."""
 
-    @property
-    def is_read_only(self) -> bool:
-        annotations = self.listed.get("annotations")
-        return isinstance(annotations, dict) and annotations.get("readOnlyHint") is True
+    def __init__(self, listing: list[Json]) -> None:
+        self.entries: dict[str, list[Json]] = {}
+        self._subjects: dict[str, Subject] = {}
+        for entry in listing:
+            if isinstance(entry, dict) and isinstance(name := entry.get("name"), str) and name:
+                self.entries.setdefault(name, []).append(entry)
 
-    @cached_property
-    def output_validator(self) -> Validator | None:
-        """Raises `InputError` if the output schema is defective."""
-        schema = self.listed.get("outputSchema")
-        return None if schema is None else Validator(link(schema, "outputSchema"))
+    def __getitem__(self, name: str) -> Subject:
+        """Of two tools with one name, the one that is not read-only counts."""
+        if name not in self._subjects:
+            tools = (load({"tools": [entry]}).subjects[name] for entry in self.entries[name][::-1])
+            self._subjects[name] = min(tools, key=lambda tool: tool.is_read_only)
+        return self._subjects[name]
 
 
-def tools_by_name(listing: list[Json]) -> dict[str, Tool]:
-    """Of two tools with one name, the one that is not read-only counts."""
-    tools = [Tool(each) for each in listing if isinstance(each, dict) and each.get("name")]
-    tools.sort(key=lambda tool: not tool.is_read_only)
-    return {str(tool.listed["name"]): tool for tool in tools}
+@lru_cache(maxsize=256)
+def output_validator(tool: Subject) -> Validator | None:
+    """Raises `InputError` if the output schema is defective."""
+    for defect in tool.defects:
+        if defect.side == "output":
+            raise defect.error()
+    return Validator(tool.schemas["output"]) if "output" in tool.schemas else None

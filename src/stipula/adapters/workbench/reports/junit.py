@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Literal
 
 from stipula.adapters.workbench.comparison import FAILING
-from stipula.adapters.workbench.reports.digest import Row, digest
+from stipula.adapters.workbench.reports.view import ResultRow, view_of
 from stipula.render.junit_writer import JunitCase, junit_xml
 from stipula_models.workbench import EvaluationRun, EvaluationRunComparison
 
@@ -17,14 +17,14 @@ _OUTCOMES: dict[str, Literal["passed", "failure", "error", "skipped"]] = {
 
 
 def render(run: EvaluationRun, comparison: EvaluationRunComparison | None) -> str:
-    report = digest(run, comparison)
+    report = view_of(run, comparison)
     suites = defaultdict(list)
     for row in report.rows:
         suites[row.server].append(_case(row))
     return junit_xml(report.title, suites)
 
 
-def _case(row: Row) -> JunitCase:
+def _case(row: ResultRow) -> JunitCase:
     outcome, message = _OUTCOMES[row.status], "".join(row.details[:1])
     # Against a baseline, the report fails where the exit status does.
     if row.status in FAILING and row.movement == "unchanged":

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from stipula.adapters.workbench.reports.digest import Row, digest
+from stipula.adapters.workbench.reports.view import ResultRow, view_of
 from stipula.render.escape import markdown_block, markdown_text
 from stipula_models.workbench import EvaluationRun, EvaluationRunComparison
 
@@ -10,7 +10,7 @@ _MOST_PASSES_LISTED = 30
 
 
 def render(run: EvaluationRun, comparison: EvaluationRunComparison | None) -> str:
-    report = digest(run, comparison)
+    report = view_of(run, comparison)
     is_short = len(report.rows) <= _MOST_PASSES_LISTED
     rows = [row for row in report.rows if is_short or row.is_notable]
     blocks = [
@@ -22,7 +22,7 @@ def render(run: EvaluationRun, comparison: EvaluationRunComparison | None) -> st
     return "\n\n".join(blocks) + "\n"
 
 
-def _table(rows: list[Row]) -> str:
+def _table(rows: list[ResultRow]) -> str:
     table = [["Test case", "Tool", "Result", "Time"], ["---"] * 4]
     for row in rows:
         result = ", ".join(filter(None, [row.status, row.movement]))
@@ -30,7 +30,7 @@ def _table(rows: list[Row]) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in table)
 
 
-def _details(row: Row) -> Iterator[str]:
+def _details(row: ResultRow) -> Iterator[str]:
     yield f"### {markdown_text(row.id)}"
     yield markdown_block("\n".join(row.details), "text")
     if row.paste:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from stipula.adapters.workbench.reports.digest import Row, digest
+from stipula.adapters.workbench.reports.view import ResultRow, view_of
 from stipula.render.escape import terminal_text
 from stipula_models.workbench import EvaluationRun, EvaluationRunComparison
 
@@ -10,7 +10,7 @@ _MOST_PASSES_LISTED = 30
 
 
 def render(run: EvaluationRun, comparison: EvaluationRunComparison | None) -> str:
-    report = digest(run, comparison)
+    report = view_of(run, comparison)
     is_short = len(report.rows) <= _MOST_PASSES_LISTED
     lines = [line for row in report.rows if is_short or row.is_notable for line in _lines(row)]
     if pasted := [f"  {line}" for row in report.rows for line in row.paste]:
@@ -20,7 +20,7 @@ def render(run: EvaluationRun, comparison: EvaluationRunComparison | None) -> st
     return "".join(terminal_text(line) + "\n" for line in lines)
 
 
-def _lines(row: Row) -> Iterator[str]:
+def _lines(row: ResultRow) -> Iterator[str]:
     notes = ", ".join(filter(None, [row.tool, row.duration, row.movement]))
     yield f"{row.status:<8}{row.id}  ({notes})"
     yield from (" " * 8 + line for line in row.details)

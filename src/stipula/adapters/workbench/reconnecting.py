@@ -3,9 +3,10 @@
 import asyncio
 from contextlib import AsyncExitStack, suppress
 
-from stipula.adapters.workbench.events import Recorder
-from stipula.adapters.workbench.targets import Target
-from stipula.adapters.workbench.tools import Tool, tools_by_name
+from stipula.adapters.workbench.events import ProtocolRecorder
+from stipula.adapters.workbench.targets import ServerTarget
+from stipula.adapters.workbench.tools import ListedTools
+from stipula.contract.model import Subject
 from stipula.documents.pointers import Json
 from stipula.endpoints.errors import ServerError, ServerTimeoutError, TransportError
 from stipula.endpoints.mcp.connecting import connect
@@ -16,26 +17,26 @@ _PAUSES_BEFORE_RECONNECTING = (0.25, 0.75, 1, 2, 2, 4)
 _SECONDS_TO_SHOW_LIFE = 2.0
 
 
-class Link:
-    def __init__(self, target: Target, recorder: Recorder | None) -> None:
+class ReconnectingClient:
+    def __init__(self, target: ServerTarget, recorder: ProtocolRecorder | None) -> None:
         self._target = target
         self._recorder = recorder
         self._lock = asyncio.Lock()
         self._stack = AsyncExitStack()
         self._connection: Connection | None = None
-        self._tools: dict[str, Tool] = {}
+        self._tools = ListedTools([])
         self._unreachable: ServerError | None = None
         self._in_flight = 0
         self._idle = asyncio.Event()
         self._may_be_hung = False
 
-    async def find_tool(self, name: str) -> Tool | None:
+    async def find_tool(self, name: str) -> Subject | None:
         """Get ready for a call. A server that cannot be reached is not tried for every case."""
         async with self._lock:
             connection = await self._ready()
-            if name not in self._tools:  # an earlier call may have added it
-                self._tools = tools_by_name(await connection.list_all("tools"))
-            return self._tools.get(name)
+            if name not in self._tools.entries:  # an earlier call may have added it
+                self._tools = ListedTools(await connection.list_all("tools"))
+            return self._tools[name] if name in self._tools.entries else None
 
     async def call(self, name: str, arguments: Json, seconds: float) -> Json:
         """Send one call, right after `find_tool`."""
@@ -94,7 +95,7 @@ class Link:
         opening = connect(self._target, tap=tap, warn=self._note)
         connection = await self._stack.enter_async_context(opening)
         self._note(f"connected with protocol revision {connection.protocol_version}")
-        self._tools = tools_by_name(await connection.list_all("tools"))
+        self._tools = ListedTools(await connection.list_all("tools"))
         return connection
 
     def _note(self, text: str) -> None:

@@ -25,7 +25,7 @@ _PASTED_KEYS = ("id", "description", "serverId", "toolName", "arguments", "timeo
 
 
 @dataclass(frozen=True)
-class Row:
+class ResultRow:
     """One test case."""
 
     id: str
@@ -50,19 +50,19 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Digest:
+class RunView:
     title: str
     verdict: str
     """passed, failed or cancelled."""
     figures: list[str]
-    rows: list[Row]
+    rows: list[ResultRow]
 
 
-def digest(run: EvaluationRun, comparison: EvaluationRunComparison | None) -> Digest:
+def view_of(run: EvaluationRun, comparison: EvaluationRunComparison | None) -> RunView:
     movements = {test.test_case_id: test.status for test in comparison.tests} if comparison else {}
     is_probe = run.suite is not MISSING and PROBE_TAG in run.suite.tags
     verdict = "failed" if has_failed(run, comparison) else "passed"
-    return Digest(
+    return RunView(
         title=run.id if run.suite is MISSING else run.suite.name,
         verdict="cancelled" if run.status == "cancelled" else verdict,
         figures=[*_figures(run), *(_changes(comparison) if comparison else ())],
@@ -96,9 +96,9 @@ def _changes(comparison: EvaluationRunComparison) -> Iterator[str]:
         yield clip("Removed: " + ", ".join(removed), _LONGEST_SHOWN)
 
 
-def _row(result: EvaluationTestResult, movement: str, is_probe: bool) -> Row:
+def _row(result: EvaluationTestResult, movement: str, is_probe: bool) -> ResultRow:
     case = result.test_case
-    return Row(
+    return ResultRow(
         id=case.id,
         server=case.server_id,
         tool=case.tool_name,

@@ -1,8 +1,9 @@
 """The store in PostgreSQL. An owner shows that it lives by holding an advisory lock."""
 
+from collections.abc import Callable
+
 from sqlalchemy import URL, BigInteger, ColumnElement, Connection, create_engine, func, literal
 
-from stipula.adapters.plans import tables
 from stipula.errors import MissingExtraError
 
 CONNECT_SECONDS = 10
@@ -17,6 +18,8 @@ SETTINGS = {
 
 
 class Postgres:
+    begin = "BEGIN"
+
     def __init__(self, url: URL, owner: int) -> None:
         self.name = url.set(query={}).render_as_string(hide_password=True)
         self._owner = owner
@@ -27,15 +30,15 @@ class Postgres:
                 isolation_level="AUTOCOMMIT",
             )
         except ImportError as error:
-            raise MissingExtraError("A PostgreSQL plan store", "postgres") from error
+            raise MissingExtraError("A PostgreSQL store", "postgres") from error
 
-    def connect(self) -> Connection:
+    def connect(self, migrate: Callable[[Connection], None]) -> Connection:
         connection = self.engine.connect()
         try:
             for name, value in SETTINGS.items():
                 connection.scalar(func.set_config(name, value, False))
             connection.scalar(func.pg_advisory_lock(_key(SETUP_LOCK)))
-            tables.prepare(connection, self.name)
+            migrate(connection)
             connection.scalar(func.pg_advisory_unlock(_key(SETUP_LOCK)))
             # Shared, since the server may not yet have noticed that our last connection is gone.
             connection.scalar(func.pg_advisory_lock_shared(_key(self._owner)))

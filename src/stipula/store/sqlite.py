@@ -1,40 +1,42 @@
 """The store as an SQLite file. An owner shows that it lives by holding a file lock."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, create_engine
 
-from stipula.adapters.plans import tables
 from stipula.store.folder import make_folder
 
 BUSY_SECONDS = 10
 
 
 class Sqlite:
+    begin = "BEGIN IMMEDIATE"  # A transaction that read first could not wait for the write lock.
+
     def __init__(self, path: Path, owner: int) -> None:
         self.name = str(path)
         self.engine = create_engine(
             URL.create("sqlite", database=str(path)),
             isolation_level="AUTOCOMMIT",
-            paramstyle="named",
             connect_args={"timeout": BUSY_SECONDS, "check_same_thread": False},
         )
         self._path = path
         self._locks = path.with_name(f"{path.name}-owners")
         self._presence = FileLock(self._locks / f"{owner}.owner", thread_local=False)
 
-    def connect(self) -> Connection:
+    def connect(self, migrate: Callable[[Connection], None]) -> Connection:
         make_folder(self._locks)
         with FileLock(self._locks / "setup.lock"):
             if not self._path.exists():
                 self._path.touch(0o600)
             connection = self.engine.connect()
             try:
-                tables.prepare(connection, self.name)
+                migrate(connection)
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-                # A claim must survive a power cut, or its plan could run twice.
+                # A claim must survive a power cut, or its work could be done twice.
                 connection.exec_driver_sql("PRAGMA synchronous = FULL")
+                connection.exec_driver_sql("PRAGMA foreign_keys = ON")
             except BaseException:
                 connection.close()
                 raise

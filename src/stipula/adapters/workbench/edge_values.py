@@ -7,17 +7,15 @@ from stipula.documents.pointers import Json
 _Path = tuple[str | int, ...]
 
 # No large number: as a count or a duration it would keep a sound tool busy until the timeout.
-_AWKWARD = (0, -1, "", "Zoë 日本語 🙂")
+_EDGE_VALUES = (0, -1, "", "Zoë 日本語 🙂")
 
 
-def awkward_variants(
-    valid: list[dict[str, Json]], is_valid: Callable[[Json], bool]
-) -> Iterator[Json]:
-    """Each awkward value wherever it fits at once, and then in one required place at a time."""
+def edge_variants(valid: list[dict[str, Json]], is_valid: Callable[[Json], bool]) -> Iterator[Json]:
+    """Each edge value wherever it fits at once, and then in one required place at a time."""
 
-    def filled(arguments: Json, paths: Iterable[_Path], awkward: Json) -> Json:
+    def filled(arguments: Json, paths: Iterable[_Path], edge: Json) -> Json:
         for path in paths:
-            if is_valid(variant := _replaced(arguments, path, awkward)):
+            if is_valid(variant := _replaced(arguments, path, edge)):
                 arguments = variant
         return arguments
 
@@ -27,14 +25,14 @@ def awkward_variants(
             is_fuller = len(list(_leaves(part))) > len(list(_leaves(fullest.get(name))))
             if is_fuller and is_valid(fullest | {name: part}):
                 fullest = fullest | {name: part}
-    for awkward in _AWKWARD:
-        yield filled(fullest, _places(fullest, awkward), awkward)
-    for awkward in _AWKWARD:
-        yield from (filled(smallest, [path], awkward) for path in _places(smallest, awkward))
+    for edge in _EDGE_VALUES:
+        yield filled(fullest, _places(fullest, edge), edge)
+    for edge in _EDGE_VALUES:
+        yield from (filled(smallest, [path], edge) for path in _places(smallest, edge))
 
 
-def _places(value: Json, awkward: Json) -> Iterator[_Path]:
-    is_text = isinstance(awkward, str)
+def _places(value: Json, edge: Json) -> Iterator[_Path]:
+    is_text = isinstance(edge, str)
     return (path for path, leaf in _leaves(value) if isinstance(leaf, str) == is_text)
 
 
