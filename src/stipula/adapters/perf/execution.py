@@ -10,10 +10,10 @@ import anyio
 
 from stipula.adapters.perf.collection import Collector
 from stipula.adapters.perf.modes import MODES
-from stipula.adapters.perf.planning import Draft, draft
+from stipula.adapters.perf.planning import UnissuedPlan, draft
 from stipula.adapters.perf.program import INSTALL_ADVICE, Perf
 from stipula.adapters.perf.target import Target, TargetGoneError, boot_id, hold
-from stipula.adapters.perf.workspace import PLAN_TOOL, Workspace
+from stipula.adapters.perf.workspace import PLAN_TOOL, PerfProject
 from stipula.adapters.plans import Run
 from stipula.adapters.serve import Call, Recovery, ToolError
 from stipula.documents.pointers import Json
@@ -32,7 +32,7 @@ LOSSES = {
 
 @dataclass(frozen=True)
 class Execution:
-    workspace: Workspace
+    workspace: PerfProject
     plan_id: str
 
     async def run(self, call: Call) -> Collection:
@@ -68,7 +68,7 @@ class Execution:
         self._perf()  # Without it, the plan had better stay unspent.
         return drafted.body
 
-    def _redraft(self, body: Body, target: Target) -> Draft:
+    def _redraft(self, body: Body, target: Target) -> UnissuedPlan:
         request = Request.model_validate(body["request"])
         drafted = draft(self.workspace, self.plan_id, request, target)
         if drafted.denials:

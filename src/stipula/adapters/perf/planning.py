@@ -13,11 +13,11 @@ from stipula.adapters.perf import container
 from stipula.adapters.perf.attachment import failure_to_attach
 from stipula.adapters.perf.invocation import Invocation, KernelRefusalError
 from stipula.adapters.perf.modes import HARDWARE_EVENTS, MAX_TRACE_BYTES, MODES, SOFTWARE_EVENTS
-from stipula.adapters.perf.policy import Policy
+from stipula.adapters.perf.policy import CollectionPolicy
 from stipula.adapters.perf.privileges import Privileges
 from stipula.adapters.perf.program import INSTALL_ADVICE, Perf
 from stipula.adapters.perf.target import Target, hold
-from stipula.adapters.perf.workspace import Workspace
+from stipula.adapters.perf.workspace import PerfProject
 from stipula.adapters.serve import ToolError
 from stipula.documents.pointers import Json
 from stipula_models.perf import PlanAutomaticCollectionInput as Request
@@ -28,7 +28,7 @@ NOT_BINDING = {"plan_id", "expires_at", "warnings", "required_privilege"}
 
 
 @dataclass(frozen=True)
-class Draft:
+class UnissuedPlan:
     plan: CollectionPlan
     """Complete but for `expires_at`, which the store sets."""
     denials: list[str]
@@ -36,7 +36,7 @@ class Draft:
     """All that the plan depends on."""
 
 
-def issue(workspace: Workspace, request: Request) -> CollectionPlan:
+def issue(workspace: PerfProject, request: Request) -> CollectionPlan:
     """Make a plan and store it. A denied one is stored too, so that executing it says why not."""
     if request.pid == os.getpid():
         # Sampled stacks are copies of memory, and ours holds other callers' tokens.
@@ -74,7 +74,7 @@ async def _try_out(perf: Perf, plan: CollectionPlan, target: Target) -> None:
         plan.warnings = [*plan.warnings, failed]
 
 
-def draft(workspace: Workspace, plan_id: str, request: Request, target: Target) -> Draft:
+def draft(workspace: PerfProject, plan_id: str, request: Request, target: Target) -> UnissuedPlan:
     policy, perf = workspace.policy, workspace.perf
     identity, uid = target.identity(), target.uid()
     privilege = Privileges.ours().missing(MODES[request.mode].reach, uid)
@@ -104,10 +104,10 @@ def draft(workspace: Workspace, plan_id: str, request: Request, target: Target) 
         "process": asdict(identity),
         "executable": perf and perf.fingerprint(),
     }
-    return Draft(plan, denials, body)
+    return UnissuedPlan(plan, denials, body)
 
 
-def _mode_terms(request: Request, policy: Policy) -> dict[str, Json]:
+def _mode_terms(request: Request, policy: CollectionPolicy) -> dict[str, Json]:
     if MODES[request.mode].traces:
         return {
             "max_output_bytes": min(request.max_output_bytes, MAX_TRACE_BYTES),
@@ -145,7 +145,7 @@ def _hardware_events(events: list[str]) -> list[str]:
     return list(dict.fromkeys(events))
 
 
-def _runtime_terms(target: Target, policy: Policy) -> dict[str, Json]:
+def _runtime_terms(target: Target, policy: CollectionPolicy) -> dict[str, Json]:
     if not container.is_contained(target):
         return {}
     try:

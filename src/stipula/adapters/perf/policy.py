@@ -12,7 +12,7 @@ from stipula.project.config import Project
 from stipula_models.perf import PlanAutomaticCollectionOutput as CollectionPlan
 
 
-class Policy(Table):
+class CollectionPolicy(Table):
     enabled: bool = False
     allowed_modes: list[str] = Field(default=["record", "stat"])
     allow_other_uids: bool = False
@@ -61,7 +61,7 @@ class Policy(Table):
             yield f"Mode {plan.mode} needs a duration_seconds of {MAX_TRACE_SECONDS} or less."
 
 
-def read_policy(project: Project | None) -> Policy:
+def read_policy(project: Project | None) -> CollectionPolicy:
     if project is None:
-        return Policy()
-    return check_table(Policy, dict(project.table("perf")), project, "perf")
+        return CollectionPolicy()
+    return check_table(CollectionPolicy, dict(project.table("perf")), project, "perf")

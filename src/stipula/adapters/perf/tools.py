@@ -7,7 +7,7 @@ import anyio
 import stipula_models.perf as models
 from stipula.adapters.perf.execution import Execution
 from stipula.adapters.perf.planning import issue
-from stipula.adapters.perf.workspace import PLAN_TOOL, Workspace
+from stipula.adapters.perf.workspace import PLAN_TOOL, PerfProject
 from stipula.adapters.serve import Call, Toolset
 from stipula_models.perf.definitions import CollectionPayload
 
@@ -18,10 +18,10 @@ def toolset(folder: Path) -> Toolset:
     def plan(
         request: models.PlanAutomaticCollectionInput, _: Call
     ) -> models.PlanAutomaticCollectionOutput:
-        return issue(Workspace.around(folder), request)
+        return issue(PerfProject.around(folder), request)
 
     async def execute(request: models.ExecuteCollectionPlanInput, call: Call) -> CollectionPayload:
-        workspace = await anyio.to_thread.run_sync(Workspace.around, folder)
+        workspace = await anyio.to_thread.run_sync(PerfProject.around, folder)
         collection = await Execution(workspace, request.plan_id).run(call)
         return CollectionPayload(ok=True, result=collection, error=None)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from stipula.adapters.perf.policy import Policy, read_policy
+from stipula.adapters.perf.policy import CollectionPolicy, read_policy
 from stipula.adapters.perf.program import Perf
 from stipula.adapters.plans import Plans, Store
 from stipula.project.config import find_project
@@ -13,9 +13,9 @@ PLAN_TOOL = "plan_automatic_collection"
 
 
 @dataclass(frozen=True)
-class Workspace:
+class PerfProject:
     root: Path
-    policy: Policy
+    policy: CollectionPolicy
     perf: Perf | None
     plans: Plans
 
