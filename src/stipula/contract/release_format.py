@@ -5,6 +5,7 @@ import datetime
 from packaging.version import InvalidVersion, Version
 
 from stipula.documents.document import Document, Place
+from stipula.documents.format_numbers import check_format
 from stipula.documents.pointers import Json
 
 RELEASE_FORMAT = 1
@@ -21,13 +22,7 @@ def check_release(document: Document) -> None:
     data, root = document.data, Place(document)
     if not isinstance(data, dict) or not {"format", "version", "contract"} <= data.keys():
         raise root.error("is not a release: it needs format, version and contract")
-    if type(data["format"]) is not int or data["format"] < 1:
-        raise root.child("format").error("a release's format must be a positive integer")
-    if data["format"] > RELEASE_FORMAT:
-        raise root.child("format").error(
-            f"this release has format {data['format']}, newer than the format {RELEASE_FORMAT} "
-            "that this Stipula reads; upgrade Stipula"
-        )
+    check_format(data["format"], RELEASE_FORMAT, root.child("format"))
     if parse_version(data["version"]) is None:
         raise root.child("version").error("a release's version must be text such as 1.2.0")
     try:

@@ -15,12 +15,12 @@ from stipula.documents.text import read_text
 from stipula.errors import StipulaError
 from stipula.sources.folders import candidate_files, has_shape, is_member, split_glob
 from stipula.sources.loading import read_contract
+from stipula.sources.readers import OPENAPI, recognise
 from stipula.sources.recognition import (
     foreign_keys,
     has_properties,
     lists_tools,
     names_a_draft,
-    recognise,
 )
 from stipula.sources.typespec.sources import read_sources
 
@@ -56,7 +56,7 @@ def _kind(path: Path) -> _Kind:
     except StipulaError:
         return "schema" if _is_broken_schema(path) else "unusable"  # loading will name the fault
     try:
-        if recognise(document) == "openapi" or lists_tools(document.data):
+        if recognise(document) is OPENAPI or lists_tools(document.data):
             return "whole"
     except StipulaError:
         return "unusable" if isinstance(document.data, dict) else "harmless"

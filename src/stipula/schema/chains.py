@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from stipula.documents import limits
 from stipula.documents.document import Place
+from stipula.schema.graphs import reachable
 
 
 class Edge(NamedTuple):
@@ -72,9 +73,4 @@ def users_of(graph: Graph, names: set[str]) -> set[str]:
     for name, edges in graph.items() if names else ():
         for edge in edges:
             users.setdefault(edge.target, []).append(name)
-    found, pending = set(names), list(names)
-    while pending:
-        fresh = set(users.get(pending.pop(), ())) - found
-        found |= fresh
-        pending += fresh
-    return found
+    return set(reachable(names, lambda name: users.get(name, ())))

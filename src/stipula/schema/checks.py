@@ -4,8 +4,8 @@ from functools import cache
 
 import jsonschema_rs
 
-from stipula.documents.limits import deep_recursion
 from stipula.documents.pointers import Json
+from stipula.documents.stack import stack_safe
 from stipula.schema.dialects import DRAFT_2020, Dialect
 from stipula.schema.traversal import Path
 
@@ -15,21 +15,21 @@ _OLDER_SPELLINGS = {"items": list, "exclusiveMinimum": bool, "exclusiveMaximum":
 
 @cache
 def _metaschema(dialect: Dialect) -> jsonschema_rs.Validator:
-    schema = {"$schema": dialect.uri, "$ref": dialect.uri}
-    return jsonschema_rs.validator_for(schema, validate_formats=False, offline=True)
+    return jsonschema_rs.validator_for(dialect.metaschema, validate_formats=False, offline=True)
 
 
+@stack_safe
 def form_fault(node: Json, dialect: Dialect) -> tuple[Path, str] | None:
     """Where and how `node` breaks its draft's metaschema, if it does."""
     if _metaschema(dialect).is_valid(node):
         return None
     import jsonschema  # slow, but the better at naming one cause
-    from jsonschema_specifications import REGISTRY
 
-    metaschema = REGISTRY.contents(dialect.uri)
-    with deep_recursion():
-        errors = jsonschema.validators.validator_for(metaschema)(metaschema).iter_errors(node)
-        error = jsonschema.exceptions.best_match(errors)
+    explainer = jsonschema.validators.validator_for(dialect.metaschema)(dialect.metaschema)
+    try:
+        error = jsonschema.exceptions.best_match(explainer.iter_errors(node))
+    except RecursionError:  # nested too deeply for it
+        error = None
     if error is None:
         return (), f"not a valid {dialect.name} schema"
     # For a misspelt `type`, the list of names says more than "not valid under any".

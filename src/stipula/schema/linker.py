@@ -11,10 +11,11 @@ from stipula.documents import limits
 from stipula.documents.document import Place
 from stipula.documents.pointers import Json, escape_token, from_pointer, value_at
 from stipula.documents.reading import adopt_value
+from stipula.documents.stack import stack_safe
 from stipula.schema import chains
 from stipula.schema.checks import form_fault
 from stipula.schema.dialects import DEFINITION_KEYWORDS, DIALECTS, dialect_named
-from stipula.schema.drafts import meaningful, modernise
+from stipula.schema.drafts import hide_contains
 from stipula.schema.linked import Schema, reference_to
 from stipula.schema.loose_patterns import usable_pattern
 from stipula.schema.resources import RECURSIVE_ANCHOR, Resource, Resources, UnresolvedError
@@ -24,12 +25,12 @@ _REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 _HOLDS_SCHEMAS = SCHEMA_KEYWORDS | LIST_KEYWORDS | MAP_KEYWORDS | {"additionalItems"}
 _ROOT_NAME = "Root"
 
-_Scope = frozenset[tuple[str, Place]]
+_DynamicScope = frozenset[tuple[str, Place]]
 """For each dynamic anchor, the outermost schema that declared it on the way here."""
 
 
 @dataclass(frozen=True)
-class Fault:
+class LinkFault:
     rule: str
     message: str
     place: Place
@@ -40,26 +41,16 @@ class Fault:
 class Linkage:
     definitions: Mapping[str, Json]
     places: Mapping[str, Place]
-    faults: tuple[Fault, ...]
+    faults: tuple[LinkFault, ...]
     unsound: frozenset[str]
     """The definitions that have a fault or use one that has."""
     referenced: frozenset[str]
 
 
-class _Translation(NamedTuple):
-    node: Json
-    edges: list[tuple[str, str, chains.Edge]]
-    """Each with its reference, and its pointer from the definition."""
-
-
-Translations = dict[object, _Translation]
-"""Of plain definitions, by their text, for the next schema that repeats one."""
-
-
-class _Context(NamedTuple):
+class _LinkContext(NamedTuple):
     definition: str
     resource: Resource
-    scope: _Scope
+    scope: _DynamicScope
     depth: int = 0
     in_place: bool = True
 
@@ -67,25 +58,26 @@ class _Context(NamedTuple):
         return Place(self.resource.place.document, pointer)
 
 
-def _entered(scope: _Scope, resource: Resource) -> _Scope:
+def _entered(scope: _DynamicScope, resource: Resource) -> _DynamicScope:
     if not resource.dynamic_anchors:
         return scope
     return frozenset({**resource.dynamic_anchors, **dict(scope)}.items())
 
 
 class _Linker:
-    def __init__(self, resources: Resources, translations: Translations) -> None:
+    def __init__(self, resources: Resources) -> None:
         self._resources = resources
-        self._translations = translations
-        self._names: dict[tuple[Place, _Scope], str] = {}
-        self._pending: deque[_Context] = deque()
+        self._names: dict[tuple[Place, _DynamicScope], str] = {}
+        self._pending: deque[_LinkContext] = deque()
         self._suffixes: Counter[str] = Counter()
         self._scoped_copies = 0
         self._places: dict[str, Place] = {}
         self._edges: dict[str, list[chains.Edge]] = {}
-        self._faults: list[Fault] = []
+        self._faults: list[LinkFault] = []
 
-    def declare(self, place: Place, name: str | None = None, scope: _Scope = frozenset()) -> str:
+    def declare(
+        self, place: Place, name: str | None = None, scope: _DynamicScope = frozenset()
+    ) -> str:
         """The name of the definition for the schema at `place`, as seen from `scope`."""
         resource = self._resources.around(place)
         key = (place, _entered(scope, resource))
@@ -97,7 +89,7 @@ class _Linker:
                 )
             name = self._unused(_natural_name(place, resource) if name is None else name)
             self._names[key], self._places[name], self._edges[name] = name, place, []
-            self._pending.append(_Context(name, resource, key[1]))
+            self._pending.append(_LinkContext(name, resource, key[1]))
         return self._names[key]
 
     def finish(self) -> Linkage:
@@ -108,7 +100,7 @@ class _Linker:
         in_place = chains.in_place_only(self._edges)
         for name, edge in chains.closing_edges(in_place):
             message = "this reference loops back without entering a property or an item"
-            self._faults.append(Fault("reference-loop", message, edge.place, name))
+            self._faults.append(LinkFault("reference-loop", message, edge.place, name))
         chains.refuse_long_chains(self._edges)
         chains.refuse_long_chains(in_place)
         unsound = chains.users_of(self._edges, {fault.definition for fault in self._faults})
@@ -117,40 +109,12 @@ class _Linker:
             definitions, self._places, tuple(self._faults), frozenset(unsound), referenced
         )
 
-    def _define(self, context: _Context) -> Json:
-        place, faults = self._places[context.definition], len(self._faults)
-        # Beside `unevaluatedItems`, older drafts are translated another way.
-        is_usual = not self._resources.has_unevaluated_items
-        text = self._resources.plain_texts.get(place) if is_usual else None
-        key = (text, repr(context.resource.declared), context.resource.dialect)
-        if (known := self._translations.get(key)) and self._relink(known, place, context):
-            return known.node
+    def _define(self, context: _LinkContext) -> Json:
+        place = self._places[context.definition]
         written = value_at(place.document.data, place.pointer)
         if not self._check(written, place, context):
             return False
-        node = self._translate(written, place.pointer, context)
-        if text and len(self._faults) == faults:
-            edges = self._edges[context.definition]
-            below = [edge.place.pointer.removeprefix(place.pointer) for edge in edges]
-            references = [value_at(written, pointer) for pointer in below]
-            self._translations[key] = _Translation(
-                node, [*zip(references, below, edges, strict=True)]
-            )
-        return node
-
-    def _relink(self, known: _Translation, place: Place, context: _Context) -> bool:
-        """Take over the references of a translation, if they lead to the same names here."""
-        edges = []
-        for reference, pointer, edge in known.edges:
-            try:
-                target = self._resources.resolve(reference, context.resource)
-            except UnresolvedError:
-                return False
-            if self.declare(target, scope=context.scope) != edge.target:
-                return False
-            edges.append(edge._replace(place=context.place(place.pointer + pointer)))
-        self._edges[context.definition] = edges
-        return True
+        return self._translate(written, place.pointer, context)
 
     def _unused(self, wanted: str) -> str:
         name = wanted
@@ -159,10 +123,10 @@ class _Linker:
             name = f"{wanted}{self._suffixes[wanted] + 1}"
         return name
 
-    def _fault(self, rule: str, message: str, place: Place, context: _Context) -> None:
-        self._faults.append(Fault(rule, message, place, context.definition))
+    def _fault(self, rule: str, message: str, place: Place, context: _LinkContext) -> None:
+        self._faults.append(LinkFault(rule, message, place, context.definition))
 
-    def _check(self, node: Json, place: Place, context: _Context) -> bool:
+    def _check(self, node: Json, place: Place, context: _LinkContext) -> bool:
         resource = context.resource
         declared = resource.declared
         if declared is not None and dialect_named(declared) is None:
@@ -182,7 +146,7 @@ class _Linker:
             self._fault("invalid-schema", fault[1], place.child(*fault[0]), context)
         return fault is None
 
-    def _translate(self, node: Json, pointer: str, context: _Context) -> Json:
+    def _translate(self, node: Json, pointer: str, context: _LinkContext) -> Json:
         if not isinstance(node, dict):
             return node
         if "$id" in node or "id" in node:
@@ -195,7 +159,7 @@ class _Linker:
             ):
                 return False
         dialect = context.resource.dialect
-        result = meaningful(node, dialect)
+        result = dialect.meaningful(node)
         for keyword, value in result.items():
             if keyword in _HOLDS_SCHEMAS:
                 result[keyword] = self._descend(keyword, value, f"{pointer}/{keyword}", context)
@@ -213,12 +177,17 @@ class _Linker:
         for keyword in _REFERENCES:
             if keyword in result:
                 self._link_reference(result, keyword, pointer, context)
-        modernise(result, dialect, has_unevaluated_items=self._resources.has_unevaluated_items)
+        for respell in dialect.respellings:
+            respell(result)
+        if self._resources.has_unevaluated_items and "prefixItems" not in dialect.keywords:
+            hide_contains(result)
         return result
 
-    def _descend(self, keyword: str, value: Json, pointer: str, outer: _Context) -> Json:
+    def _descend(self, keyword: str, value: Json, pointer: str, outer: _LinkContext) -> Json:
         in_place = outer.in_place and keyword in IN_PLACE_KEYWORDS
-        context = _Context(outer.definition, outer.resource, outer.scope, outer.depth + 1, in_place)
+        context = _LinkContext(
+            outer.definition, outer.resource, outer.scope, outer.depth + 1, in_place
+        )
         translate = self._translate
         if keyword in MAP_KEYWORDS:
             return {
@@ -229,7 +198,7 @@ class _Linker:
             return [translate(part, f"{pointer}/{i}", context) for i, part in enumerate(value)]
         return translate(value, pointer, context)
 
-    def _pattern(self, pattern: str, pointer: str, context: _Context) -> str:
+    def _pattern(self, pattern: str, pointer: str, context: _LinkContext) -> str:
         usable = usable_pattern(pattern)
         if usable is None:
             message = f"{pattern[:200]!r} does not compile as an ECMA-262 regular expression"
@@ -237,7 +206,7 @@ class _Linker:
         return usable or pattern
 
     def _link_reference(
-        self, node: dict[str, Json], keyword: str, pointer: str, context: _Context
+        self, node: dict[str, Json], keyword: str, pointer: str, context: _LinkContext
     ) -> None:
         place = context.place(f"{pointer}/{keyword}")
         reference = node[keyword] if keyword == "$ref" else node.pop(keyword)
@@ -255,7 +224,7 @@ class _Linker:
         else:
             node["$ref"] = reference_to(name)
 
-    def _target(self, keyword: str, reference: str, context: _Context) -> Place:
+    def _target(self, keyword: str, reference: str, context: _LinkContext) -> Place:
         target = self._resources.resolve(reference, context.resource)
         if keyword == "$ref":
             return target
@@ -277,7 +246,7 @@ def _natural_name(place: Place, resource: Resource) -> str:
 def link_named(resources: Resources, subjects: Mapping[str, Place]) -> Linkage:
     """Link schemas that share their definitions. Each keeps its name."""
     resources.open_referenced_files()
-    linker = _Linker(resources, {})
+    linker = _Linker(resources)
     for name, place in subjects.items():
         linker.declare(place, name)
     for place in resources.definitions:
@@ -285,12 +254,10 @@ def link_named(resources: Resources, subjects: Mapping[str, Place]) -> Linkage:
     return linker.finish()
 
 
-def link_root(
-    resources: Resources, root: Place, translations: Translations | None = None
-) -> tuple[Schema, tuple[Fault, ...]]:
+def link_root(resources: Resources, root: Place) -> tuple[Schema, tuple[LinkFault, ...]]:
     """Link one schema. It means nothing if there are faults."""
     resources.open_referenced_files()
-    linker = _Linker(resources, {} if translations is None else translations)
+    linker = _Linker(resources)
     for place in resources.definitions:
         linker.declare(place)
     name = linker.declare(root, _ROOT_NAME)
@@ -304,6 +271,7 @@ def link_root(
     return Schema(node, definitions, root, places), linkage.faults
 
 
+@stack_safe
 def link(schema: Json, name: str = "<schema>") -> Schema:
     """Link a parsed, self-contained schema. Raises `InputError` for a defect."""
     root = Place(adopt_value(schema, name))

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from stipula.documents.pointers import Json
+from stipula.documents.stack import stack_safe
+from stipula.schema.graphs import reachable
 from stipula.schema.linked import Schema, definition_name, reference_to, referenced_names
 from stipula.schema.traversal import map_subschemas
 
@@ -26,19 +28,25 @@ class _WholePool(Schema):
 
 
 class Pool:
+    """The definitions of all the schemas that are being compared, in one table.
+
+    What is the same in both versions becomes one object, so "unchanged" is a test of identity,
+    and each distinct definition is compiled and proved once.
+    """
+
     def __init__(self) -> None:
         self.definitions: dict[str, Definition] = {}
         self.nodes: dict[str, Json] = {}
         self.characters = 0
         self._by_reference: dict[str, Definition] = {}
         self._groups: dict[object, dict[str | None, Definition]] = {}
-        self._read: dict[tuple[str | None, int], _Written] = {}
-        self._scopes: dict[int, _Scope] = {}
+        self._uses: dict[str, list[str]] = {}
+        self._scopes: dict[int, _Pooling] = {}
 
     def add(self, schema: Schema) -> Definition:
         """The root of `schema`, with references that lead into this pool."""
         if id(schema.definitions) not in self._scopes:
-            self._scopes[id(schema.definitions)] = _Scope(self, schema.definitions)
+            self._scopes[id(schema.definitions)] = _Pooling(self, schema.definitions)
         scope = self._scopes[id(schema.definitions)]
         root = self.read(None, schema.root)
         for name in root.uses:
@@ -50,10 +58,7 @@ class Pool:
 
     def closure(self, root: Definition) -> list[Definition]:
         """The definitions that `root` uses, directly or not."""
-        keys, seen = list(root.uses), set(root.uses)
-        for key in keys:
-            keys += [used for used in self.definitions[key].uses if used not in seen]
-            seen.update(self.definitions[key].uses)
+        keys = reachable(root.uses, lambda key: self.definitions[key].uses)
         return [self.definitions[key] for key in keys]
 
     def whole(self) -> Schema:
@@ -63,11 +68,10 @@ class Pool:
         return _WholePool(root, dict(self.nodes))
 
     def read(self, name: str | None, node: Json) -> "_Written":
-        if (name, id(node)) not in self._read:  # tools share the nodes of equal definitions
-            text = repr(node)
-            uses = referenced_names(node) if "'$ref'" in text else []
-            self._read[name, id(node)] = _Written(name, node, text, uses)
-        return self._read[name, id(node)]
+        text = repr(node)
+        if text not in self._uses:  # tools repeat their definitions
+            self._uses[text] = referenced_names(node)
+        return _Written(name, node, text, self._uses[text])
 
     def intern(
         self, group: list["_Written"], known: Mapping[str | None, Definition]
@@ -110,7 +114,7 @@ class _Written:
     uses: Iterable[str]
 
 
-class _Scope:
+class _Pooling:
     """Pools one schema's definitions, the used before their users (Tarjan's algorithm)."""
 
     def __init__(self, pool: Pool, definitions: Mapping[str, Json]) -> None:
@@ -120,6 +124,7 @@ class _Scope:
         self._depths: dict[str, int] = {}
         self.pooled: dict[str | None, Definition] = {}
 
+    @stack_safe
     def visit(self, name: str) -> int:
         """The lowest place on the stack that `name` leads back to."""
         if name in self.pooled:

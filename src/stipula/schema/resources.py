@@ -1,12 +1,17 @@
-"""Finds what a reference points at: by `$id`, by anchor, or as a path. Never over the network."""
+"""Finds what a reference points at: by `$id`, by anchor, or as a path. Never over the network.
+
+The `referencing` library finds the same targets, but does not say where they are written.
+"""
 
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from stipula.documents.document import Document, Place
-from stipula.documents.pointers import Json, to_pointer, value_at
+from stipula.documents.pointers import Json, from_pointer, to_pointer, value_at
 from stipula.schema.dialects import DEFINITION_KEYWORDS, DRAFT_2020, Dialect, dialect_named
 from stipula.schema.traversal import Path, written_subschemas
 
@@ -21,13 +26,20 @@ RECURSIVE_ANCHOR = "$recursive"  # no real anchor can start with `$`
 # Files get addresses that are the same on every machine, deep enough for `..` to climb.
 _FILE_BASE = "file:///" + "_/" * 32
 _NOTABLE = frozenset(
-    {"$id", "id", "$anchor", "$dynamicAnchor", "$recursiveAnchor", "$ref", "unevaluatedItems"}
+    {"$id", "id", "$anchor", "$dynamicAnchor", "$recursiveAnchor", "unevaluatedItems"}
 )
-_UNPLAIN = ("'definitions'", "'unevaluatedItems'", "'openapi'")
 
 
 class UnresolvedError(Exception):
     """Says why a reference leads nowhere."""
+
+
+class Embedding(NamedTuple):
+    """How a document that is no schema itself holds schemas."""
+
+    dialect: Dialect
+    container: str
+    """The pointer of the object that holds them by name."""
 
 
 @dataclass(eq=False)
@@ -56,32 +68,21 @@ def _join(base: str, address: str) -> str:
     return scheme + urljoin("http://" + rest, address).removeprefix("http")
 
 
-def _children(node: dict[str, Json]) -> Iterator[tuple[Path, Json]]:
-    yield from written_subschemas(node)
-    match node:
-        case {"openapi": _, "components": {"schemas": dict(schemas)}}:
-            yield from ((("components", "schemas", name), part) for name, part in schemas.items())
-
-
-def _is_plain(text: str) -> bool:
-    """Whether a subschema with this `repr` names nothing, and refers only within its resource."""
-    has_only_local_references = text.count("'$") == text.count("'$ref': '#")
-    return has_only_local_references and not any(word in text for word in _UNPLAIN)
-
-
 class Resources:
     """The schemas that may refer to each other."""
 
-    def __init__(self, opener: Opener | None = None) -> None:
-        self._opener = opener
+    def __init__(
+        self,
+        opener: Opener = lambda path: None,
+        embedding_of: Callable[[Json], Embedding | None] = lambda data: None,
+    ) -> None:
+        self._opener, self._embedding_of = opener, embedding_of
         self._by_place: dict[Place, Resource] = {}
         self._by_uri: dict[str, list[Resource]] = {}
         self._by_file: dict[str, Resource] = {}
         self._outward: list[tuple[str, Resource]] = []
         self.definitions: list[Place] = []
         """Every entry of a `$defs` in the contract's own files, used or not."""
-        self.plain_texts: dict[Place, str] = {}
-        """Of the definitions that hold nothing to note. Tools repeat many of them."""
         self.has_unevaluated_items = False
         self.reaches_other_files = False
 
@@ -92,19 +93,21 @@ class Resources:
         self._by_place[place] = resource
         if file is not None and not place.pointer:
             self._by_file[file] = resource
-        if isinstance(node, dict):
-            declared = node.get("$schema", node.get("jsonSchemaDialect"))
-            resource.dialect = dialect_named(declared) or DRAFT_2020
-            self._scan(node, place.pointer, resource, is_own)
+        if not place.pointer and (embedding := self._embedding_of(node)):
+            resource.dialect = embedding.dialect
+            with suppress(LookupError, AttributeError):
+                for name, schema in value_at(node, embedding.container).items():
+                    self._scan(schema, (*from_pointer(embedding.container), name), resource, is_own)
+        else:
+            resource.dialect = dialect_named(resource.declared) or DRAFT_2020
+            self._scan(node, from_pointer(place.pointer), resource, is_own)
         return resource
 
     def open_referenced_files(self) -> None:
         """Read them all first, so that an `$id` is found whichever reference comes first."""
         while self._outward:
-            try:
+            with suppress(UnresolvedError):  # reported where the reference is linked
                 self._resource_at(*self._outward.pop(0))
-            except UnresolvedError:
-                continue  # reported where the reference is linked
 
     def rival(self, resource: Resource) -> Resource | None:
         """An earlier schema that has the same `$id`."""
@@ -133,22 +136,20 @@ class Resources:
             raise UnresolvedError("nothing stands at that pointer") from None
         return Place(resource.place.document, resource.place.pointer + fragment)
 
-    def _scan(self, node: dict[str, Json], pointer: str, base: Resource, is_own: bool) -> None:
-        document = base.place.document
+    def _scan(self, node: Json, path: Path, base: Resource, is_own: bool) -> None:
+        if not isinstance(node, dict):
+            return
         if not _NOTABLE.isdisjoint(node):
-            base = self._note(node, Place(document, pointer), base)
-        for step, child in _children(node):
-            below = pointer + to_pointer(step)
+            base = self._note(node, Place(base.place.document, to_pointer(path)), base)
+        if isinstance(node.get("$ref"), str) and (address := node["$ref"].partition("#")[0]):
+            self._outward.append((address, base))
+        for step, child in written_subschemas(node):
             if is_own and step[0] in DEFINITION_KEYWORDS:
-                self.definitions.append(place := Place(document, below))
-                if base.dialect.id_keyword == "$id" and _is_plain(text := repr(child)):
-                    self.plain_texts[place] = text
-                    continue
-            if isinstance(child, dict):
-                self._scan(child, below, base, is_own)
+                self.definitions.append(Place(base.place.document, to_pointer(path + step)))
+            self._scan(child, path + step, base, is_own)
 
     def _note(self, node: dict[str, Json], place: Place, base: Resource) -> Resource:
-        """Record the names that `node` declares and the files it wants. Gives its resource."""
+        """Record the names that `node` declares. Gives its resource."""
         dialect = dialect_named(node.get("$schema")) or base.dialect
         identifier = node.get(dialect.id_keyword)
         is_hidden = dialect.is_legacy and "$ref" in node and place != base.place
@@ -165,8 +166,6 @@ class Resources:
             base.dynamic_anchors.setdefault(node["$dynamicAnchor"], place)
         if node.get("$recursiveAnchor") is True and place == base.place:
             base.dynamic_anchors[RECURSIVE_ANCHOR] = place
-        if isinstance(node.get("$ref"), str) and (address := node["$ref"].partition("#")[0]):
-            self._outward.append((address, base))
         self.has_unevaluated_items |= "unevaluatedItems" in node
         return base
 
@@ -213,7 +212,7 @@ class Resources:
         return first
 
     def _file(self, path: str, base: Resource) -> Resource | None:
-        if self._opener is None or base.file is None:
+        if base.file is None:
             return None
         opened = self._opener(posixpath.join(posixpath.dirname(base.file), path))
         if opened is None:

@@ -9,17 +9,8 @@ Path = tuple[str | int, ...]
 
 SCHEMA_KEYWORDS = frozenset(
     {
-        "additionalProperties",
-        "contains",
-        "contentSchema",
-        "else",
-        "if",
-        "items",
-        "not",
-        "propertyNames",
-        "then",
-        "unevaluatedItems",
-        "unevaluatedProperties",
+        *("additionalProperties", "propertyNames", "unevaluatedProperties", "contentSchema"),
+        *("items", "contains", "unevaluatedItems", "if", "then", "else", "not"),
     }
 )
 LIST_KEYWORDS = frozenset({"allOf", "anyOf", "oneOf", "prefixItems"})
@@ -29,34 +20,32 @@ MAP_KEYWORDS = frozenset({"dependencies", "dependentSchemas", "patternProperties
 IN_PLACE_KEYWORDS = frozenset(
     {"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependencies", "dependentSchemas"}
 )
+_LINKED = SCHEMA_KEYWORDS | LIST_KEYWORDS | MAP_KEYWORDS
+_UNLINKED = frozenset({"additionalItems", "dependencies", *DEFINITION_KEYWORDS})
 _HOLDS_SCHEMAS = SCHEMA_KEYWORDS | LIST_KEYWORDS | {"additionalItems"}
 _HOLDS_NAMED_SCHEMAS = MAP_KEYWORDS | set(DEFINITION_KEYWORDS)
+_HOLDS_ANY = _LINKED | _UNLINKED
 
 
-def subschemas(node: Json) -> Iterator[tuple[Path, Json]]:
+def subschemas(node: Json) -> list[tuple[Path, Json]]:
     """The direct subschemas of `node`, each with its path from `node`. `$ref` is not followed."""
-    if not isinstance(node, dict):
-        return
-    for keyword, value in node.items():
-        if keyword in SCHEMA_KEYWORDS:
-            yield (keyword,), value
-        elif keyword in LIST_KEYWORDS:
-            yield from (((keyword, index), part) for index, part in enumerate(value))
-        elif keyword in MAP_KEYWORDS:
-            for name, part in value.items():
-                if not isinstance(part, list):
-                    yield (keyword, name), part
+    found = written_subschemas(node) if isinstance(node, dict) else []
+    if found and not _UNLINKED.isdisjoint(node):
+        return [one for one in found if one[0][0] in _LINKED and not isinstance(one[1], list)]
+    return found
 
 
-def written_subschemas(node: dict[str, Json]) -> Iterator[tuple[Path, Json]]:
+def written_subschemas(node: dict[str, Json]) -> list[tuple[Path, Json]]:
     """Like `subschemas`, for a schema as written: of any draft, and perhaps invalid."""
-    for keyword, value in node.items():
+    found: list[tuple[Path, Json]] = []
+    for keyword, value in () if _HOLDS_ANY.isdisjoint(node) else node.items():
         if keyword in _HOLDS_NAMED_SCHEMAS and isinstance(value, dict):
-            yield from (((keyword, name), part) for name, part in value.items())
+            found += [((keyword, name), part) for name, part in value.items()]
         elif keyword in _HOLDS_SCHEMAS and isinstance(value, list):
-            yield from (((keyword, index), part) for index, part in enumerate(value))
+            found += [((keyword, index), part) for index, part in enumerate(value)]
         elif keyword in _HOLDS_SCHEMAS:
-            yield (keyword,), value
+            found.append(((keyword,), value))
+    return found
 
 
 def descendants(node: Json) -> Iterator[tuple[Path, dict[str, Json]]]:
@@ -66,7 +55,8 @@ def descendants(node: Json) -> Iterator[tuple[Path, dict[str, Json]]]:
         path, current = pending.pop()
         if isinstance(current, dict):
             yield path, current
-            pending += reversed([(path + step, part) for step, part in subschemas(current)])
+            if not _LINKED.isdisjoint(current):
+                pending += [(path + step, part) for step, part in reversed(subschemas(current))]
 
 
 def map_subschemas(node: Json, change: Callable[[Json], Json]) -> Json:

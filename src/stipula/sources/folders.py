@@ -5,16 +5,23 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from stipula.documents.document import Document, Place
-from stipula.documents.files import Files
+from stipula.documents.files import Files, absolute, path_text
 from stipula.documents.pointers import Json
 from stipula.documents.reading import YAML_SUFFIXES
 from stipula.schema.dialects import DEFINITION_KEYWORDS, KEYWORDS
+from stipula.sources.readers import OPENAPI, TOOL_LIST, is_frozen, is_release, recognise
 from stipula.sources.recognition import (
     foreign_keys,
     has_properties,
     lists_tools,
     names_a_draft,
-    recognise,
+)
+from stipula.sources.source_files import (
+    FolderFiles,
+    SourceFiles,
+    boundary_around,
+    read_source_file,
+    refuse_escaping_link,
 )
 
 _SUFFIXES = (".json", *YAML_SUFFIXES)
@@ -64,21 +71,34 @@ def candidate_files(folder: Path, pattern: Sequence[str], files: Files) -> list[
     ]
 
 
+def read_folder(path: Path, files: Files, boundary: Path | None) -> SourceFiles:
+    folder, pattern = split_glob(path, files)
+    if boundary is None or not absolute(folder).is_relative_to(absolute(boundary)):
+        boundary = boundary_around(folder)
+    members: dict[str, Document] = {}
+    for file in candidate_files(folder, pattern, files):
+        refuse_escaping_link(file, files, boundary)
+        if is_member(document := read_source_file(file, files)):
+            members[path_text(file.relative_to(folder))] = document
+    source = FolderFiles(Document(files.name(path), None), list(members), folder, files, boundary)
+    source.opened |= members
+    return source
+
+
 def is_member(document: Document) -> bool:
     """Whether a folder's file is a schema, rather than a release or data that lies beside them."""
     data = document.data
     if isinstance(data, bool) or data == {}:
         return True
-    if not isinstance(data, dict):
+    if not isinstance(data, dict) or is_release(document) or is_frozen(document):
         return False
-    form = recognise(document)
-    if form == "openapi" or (lists_tools(data) and not _is_snapshot(document)):
-        what = "an OpenAPI document" if form == "openapi" else "a tool list"
+    reader = recognise(document)
+    if reader is OPENAPI or (lists_tools(data) and not _is_snapshot(document)):
         raise Place(document).error(
-            f"is {what}, and so a whole contract. A folder holds the schemas of one contract, "
-            "not several contracts or versions at once: name this file alone"
+            f"is {reader.noun}, and so a whole contract. A folder holds the schemas of one "
+            "contract, not several contracts or versions at once: name this file alone"
         )
-    if form not in ("schema", "bundle"):
+    if reader is TOOL_LIST:
         return False
     if names_a_draft(data) or "$id" in data:
         return True

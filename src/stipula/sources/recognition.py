@@ -1,52 +1,14 @@
-"""Tells the kinds of source apart, and refuses by name those that would be misread."""
+"""Tells a schema from data that only looks like one."""
 
-import re
-from typing import Literal
-
-from stipula.contract.kinds import LISTINGS
 from stipula.documents.document import Document, Place
 from stipula.documents.pointers import Json
 from stipula.schema.dialects import DEFINITION_KEYWORDS, KEYWORDS
-from stipula.sources.library import FROZEN_FILES
-
-Form = Literal["release", "frozen", "tools", "openapi", "bundle", "schema"]
 
 _VOCABULARY = KEYWORDS | {
     *DEFINITION_KEYWORDS,
     *("title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly"),
     *("contentEncoding", "contentMediaType"),
 }
-_CONVERT = "has a schema dialect of its own, which Stipula does not read; convert it to OpenAPI 3.1"
-
-
-def recognise(document: Document) -> Form:
-    data, root = document.data, Place(document)
-    if isinstance(data, bool):
-        return "schema"
-    if isinstance(data, list):
-        return "tools"
-    if not isinstance(data, dict):
-        raise root.error("holds neither a schema nor a tool list, but a single plain value")
-    if "swagger" in data:
-        raise root.child("swagger").error(f"Swagger 2.0 {_CONVERT}")
-    if "openapi" in data:
-        if not re.match(r"3\.[1-9]", str(data["openapi"])):
-            version = "3.0" if str(data["openapi"]).startswith("3") else data["openapi"]
-            raise root.child("openapi").error(f"OpenAPI {version} {_CONVERT}")
-        return "openapi"
-    if "asyncapi" in data:
-        raise root.child("asyncapi").error("Stipula does not read AsyncAPI")
-    if {"format", "version", "contract"} <= data.keys():
-        return "release"
-    if FROZEN_FILES in data:
-        return "frozen"
-    if isinstance(data.get("tools"), list):
-        return "tools"
-    if not KEYWORDS.isdisjoint(data):
-        return "schema"
-    if _has_lists(data) or _has_lists(data.get("result")):
-        return "tools"
-    return "bundle" if any(keyword in data for keyword in DEFINITION_KEYWORDS) else "schema"
 
 
 def lists_tools(data: Json) -> bool:
@@ -73,11 +35,7 @@ def foreign_keys(data: dict[str, Json]) -> list[str]:
     return [key for key in data if key not in _VOCABULARY and not key.startswith(("$", "x-"))]
 
 
-def _has_lists(value: Json) -> bool:
-    return isinstance(value, dict) and any(isinstance(value.get(key), list) for key in LISTINGS)
-
-
-def refuse_near_miss(document: Document) -> None:
+def reject_non_schema(document: Document) -> None:
     """As schemas these would accept everything, and so be compatible with anything."""
     data, root = document.data, Place(document)
     if not isinstance(data, dict) or not KEYWORDS.isdisjoint(data):

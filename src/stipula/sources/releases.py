@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
@@ -13,9 +12,11 @@ from stipula.contract.release_format import RELEASE_FORMAT, check_release
 from stipula.documents.document import Document, Place
 from stipula.documents.files import DISK, Files
 from stipula.documents.reading import read_document
+from stipula.documents.stack import cached_property
 from stipula.documents.writing import dump_json, locked, write_atomic
 from stipula.errors import InputError, Location
-from stipula.sources.loading import from_document
+from stipula.sources.loading import contract_in
+from stipula.sources.source_files import SourceFiles
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,7 @@ class Release:
 
     @cached_property
     def contract(self) -> Contract:
-        return from_document(self.document)
+        return contract_in(SourceFiles(self.document))
 
 
 def read_releases(folder: Path, files: Files = DISK) -> list[Release]:

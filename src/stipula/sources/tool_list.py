@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from stipula.contract.kinds import LISTINGS, TOOL
 from stipula.contract.model import Contract, Defect, Direction, Side, Subject
-from stipula.documents.document import Document, Place
+from stipula.documents.document import Place
 from stipula.documents.pointers import Json
+from stipula.schema.dialects import KEYWORDS
 from stipula.schema.linked import Schema, definition_name
-from stipula.schema.linker import Translations, link_root
-from stipula.schema.resources import Resources
-from stipula.sources.library import Library
+from stipula.schema.linker import link_root
+from stipula.sources.source_files import SourceFiles
 
 DUPLICATE_NAME = "duplicate-name"
 
@@ -18,8 +18,20 @@ _DIRECTIONS: tuple[Direction, ...] = ("input", "output")
 _SERVER_FIELDS = ("instructions", "capabilities")
 
 
-def load_tool_list(document: Document, file: str | None, library: Library | None) -> Contract:
-    listing, place = document.data, Place(document)
+def is_tool_list(data: Json) -> bool:
+    if not isinstance(data, dict):
+        return isinstance(data, list)
+    if isinstance(data.get("tools"), list):
+        return True
+    return KEYWORDS.isdisjoint(data) and (_has_lists(data) or _has_lists(data.get("result")))
+
+
+def _has_lists(value: Json) -> bool:
+    return isinstance(value, dict) and any(isinstance(value.get(key), list) for key in LISTINGS)
+
+
+def read_tool_list(source: SourceFiles) -> Contract:
+    listing, place = source.document.data, Place(source.document)
     if isinstance(listing, list):
         if listing and not any(isinstance(tool, dict) and "name" in tool for tool in listing):
             raise place.error("holds an array, but not of tools: no item has a name")
@@ -29,7 +41,6 @@ def load_tool_list(document: Document, file: str | None, library: Library | None
             listing, place = listing["result"], place.child("result")
         places = {key: place.child(key) for key in LISTINGS}
     subjects: dict[str, Subject] = {}
-    translations: Translations = {}
     frozen = dict(listing)
     for key in LISTINGS:
         if listing.get(key) is None:
@@ -40,7 +51,7 @@ def load_tool_list(document: Document, file: str | None, library: Library | None
         for index, entry in enumerate(listing[key]):
             subject = _subject(key, index, entry, places[key].child(index))
             if subject.kind is TOOL and isinstance(entry, dict):
-                subject = _with_sides(subject, entry, file, library, translations)
+                subject = _with_sides(subject, entry, source)
                 entry = entry | subject.entry
             frozen[key].append(entry)
             _add(subjects, subject)
@@ -68,18 +79,13 @@ def _subject(key: str, index: int, entry: Json, place: Place) -> Subject:
 def _add(subjects: dict[str, Subject], subject: Subject) -> None:
     first = subjects.setdefault(subject.name, subject)
     if first is not subject:
-        message = f"duplicate {subject.kind.name} name {subject.name!r}; first at {first.place.location()}"
+        where = first.place.location()
+        message = f"duplicate {subject.kind.name} name {subject.name!r}; first at {where}"
         defect = Defect(DUPLICATE_NAME, message, subject.place, subject.name)
         subjects[subject.name] = replace(first, defects=(*first.defects, defect))
 
 
-def _with_sides(
-    tool: Subject,
-    entry: Json,
-    file: str | None,
-    library: Library | None,
-    translations: Translations,
-) -> Subject:
+def _with_sides(tool: Subject, entry: Json, source: SourceFiles) -> Subject:
     sides: dict[str, Side] = {}
     defects = list(tool.defects)
     if entry.get("inputSchema") is None:
@@ -88,9 +94,9 @@ def _with_sides(
     for direction in _DIRECTIONS:
         if (written := entry.get(field := TOOL.schema_fields[direction])) is None:
             continue
-        resources = Resources(library.open if library else None)
-        root = resources.add(tool.place.child(field), file).place
-        schema, faults = link_root(resources, root, translations)
+        resources = source.resources()
+        root = resources.add(tool.place.child(field), source.file).place
+        schema, faults = link_root(resources, root)
         defects += (Defect(f.rule, f.message, f.place, tool.name, direction) for f in faults)
         if resources.reaches_other_files and not faults:
             written = _self_contained(schema)

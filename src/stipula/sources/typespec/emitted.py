@@ -8,6 +8,7 @@ from pathlib import Path
 
 from stipula.documents.document import Document
 from stipula.documents.files import DISK, Files
+from stipula.documents.format_numbers import check_format
 from stipula.documents.json_parser import parse_json
 from stipula.documents.pointers import Json
 from stipula.documents.text import read_text
@@ -67,10 +68,7 @@ def _committed(sources: Sources) -> list[Json]:
         return []
     match emitted:
         case {"format": int(version)} if version > FORMAT:
-            raise InputError(
-                Location(files.name(path)),
-                f"has format {version}, and this Stipula reads up to {FORMAT}: upgrade Stipula",
-            )
+            check_format(version, FORMAT, Location(files.name(path)))
         case {"digest": str(), "linked": list(), "bundle": dict(), "lines": dict()}:
             return [emitted]
     return []

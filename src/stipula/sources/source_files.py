@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-from abc import ABC, abstractmethod
 from pathlib import Path
 
 from stipula.documents.document import Document, Place
@@ -11,16 +10,30 @@ from stipula.documents.pointers import Json
 from stipula.documents.reading import read_document
 from stipula.documents.text import read_text
 from stipula.errors import InputError, Location
-from stipula.schema.resources import UnresolvedError
+from stipula.schema.resources import Resources, UnresolvedError
+from stipula.sources.openapi.versions import embedded_schemas
 
 ALLOW_VARIABLE = "STIPULA_ALLOW_REFS"
 FROZEN_FILES = "stipulaFiles"
 
 
-class Library(ABC):
-    def __init__(self) -> None:
+class SourceFiles:
+    """A source that has been read but not yet understood.
+
+    `document` is its entry file, which `entry` names. For a folder, `entry` lists the members and
+    `document` only stands for the whole. Other files are opened as references reach them, and
+    `opened` remembers them so that a release can hold them all. This base class has no other
+    files, as befits a value that was handed over already parsed.
+    """
+
+    def __init__(self, document: Document, entry: str | list[str] | None = None) -> None:
+        self.document, self.entry = document, entry
         self.opened: dict[str, Document] = {}
         self._aliases: dict[str, str] = {}
+
+    @property
+    def file(self) -> str | None:
+        return self.entry if isinstance(self.entry, str) else None
 
     def open(self, path: str) -> tuple[str, Document] | None:
         """The file's one name, however `path` spells it, and its content."""
@@ -34,27 +47,32 @@ class Library(ABC):
             self._aliases[path] = name
         return name, self.opened[name]
 
-    def freeze(self, source: str | list[str]) -> Json:
-        """All that was opened as one value. `source` is the entry file, or a folder's files."""
+    def resources(self) -> Resources:
+        return Resources(self.open, embedded_schemas)
+
+    def freeze(self) -> Json:
+        """All that was opened, as one value."""
+        if len(self.opened) <= 1 and not isinstance(self.entry, list):
+            return self.document.data
         files = {name: self.opened[name].data for name in sorted(self.opened)}
         aliases = {"aliases": dict(sorted(self._aliases.items()))} if self._aliases else {}
-        return {"source": source, FROZEN_FILES: files, **aliases}
+        return {"source": self.entry, FROZEN_FILES: files, **aliases}
 
-    @abstractmethod
-    def _canonical(self, path: str) -> str: ...
+    def _canonical(self, path: str) -> str:
+        return path
 
-    @abstractmethod
-    def _read(self, name: str) -> Document | None: ...
+    def _read(self, name: str) -> Document | None:
+        return None
 
 
-class FolderLibrary(Library):
+class FolderFiles(SourceFiles):
     """Reads only below `boundary`, since a pull request may hold any `$ref` or symbolic link."""
 
-    def __init__(self, folder: Path, files: Files, boundary: Path) -> None:
-        super().__init__()
-        self._folder = absolute(folder)
-        self._files = files
-        self._boundary = boundary
+    def __init__(
+        self, document: Document, entry: str | list[str], folder: Path, files: Files, boundary: Path
+    ) -> None:
+        super().__init__(document, entry)
+        self._folder, self._files, self._boundary = absolute(folder), files, boundary
 
     def _canonical(self, path: str) -> str:
         return path_text(Path(os.path.relpath(self._folder / native_path(path), self._folder)))
@@ -63,18 +81,27 @@ class FolderLibrary(Library):
         path = absolute(self._folder / native_path(name))
         if "\0" in name:
             return None
-        confine(path, self._files, self._boundary)
+        _confine(path, self._files, self._boundary)
         return read_source_file(path, self._files) if self._files.is_file(path) else None
 
 
-class FrozenLibrary(Library):
+class FrozenFiles(SourceFiles):
     """Reads what `freeze` made."""
 
-    def __init__(self, place: Place, frozen: Json) -> None:
-        super().__init__()
-        self._place = place
-        self._files = frozen[FROZEN_FILES]
-        self._known_aliases = frozen.get("aliases", {})
+    def __init__(self, frozen: Document) -> None:
+        super().__init__(frozen, frozen.data.get("source"))
+        self._root, self._files = Place(frozen), frozen.data[FROZEN_FILES]
+        self._known_aliases = frozen.data.get("aliases", {})
+        names = self.entry if isinstance(self.entry, list) else [self.entry]
+        if not (
+            isinstance(self._files, dict)
+            and isinstance(self._known_aliases, dict)
+            and all(isinstance(name, str) and self.open(name) for name in names)
+            and self.opened.keys() == set(names)
+        ):
+            raise self._root.error("this frozen contract is damaged: it lacks a file that it names")
+        if self.file is not None:
+            self.document = self.opened[self.file]
 
     def _canonical(self, path: str) -> str:
         return str(self._known_aliases.get(path, path))
@@ -82,7 +109,7 @@ class FrozenLibrary(Library):
     def _read(self, name: str) -> Document | None:
         if name not in self._files:
             return None
-        return part_of(self._place.child(FROZEN_FILES, name), self._files[name])
+        return part_of(self._root.child(FROZEN_FILES, name), self._files[name])
 
 
 def part_of(place: Place, data: Json) -> Document:
@@ -99,7 +126,7 @@ def read_source_file(path: Path, files: Files) -> Document:
     return read_typespec(path, files)
 
 
-def confine(path: Path, files: Files, boundary: Path) -> None:
+def _confine(path: Path, files: Files, boundary: Path) -> None:
     allowed = [Path(part) for part in os.environ.get(ALLOW_VARIABLE, "").split(os.pathsep) if part]
     real = files.real(path)
     if not any(real.is_relative_to(files.real(folder)) for folder in (boundary, *allowed)):
@@ -111,7 +138,7 @@ def confine(path: Path, files: Files, boundary: Path) -> None:
 
 def refuse_escaping_link(path: Path, files: Files, boundary: Path) -> None:
     try:
-        confine(path, files, boundary)
+        _confine(path, files, boundary)
     except UnresolvedError as error:
         raise InputError(Location(files.name(path)), f"is a link, and {error}") from error
 

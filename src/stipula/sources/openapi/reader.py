@@ -1,30 +1,38 @@
-"""The part of an OpenAPI document that is not its schemas."""
+"""An OpenAPI document: its schemas are the subjects, and the rest is metadata."""
 
 import posixpath
 from collections.abc import Iterator
+from dataclasses import replace
 from urllib.parse import unquote
 
-from stipula.documents.document import Document, Place
+from stipula.contract.model import Contract
+from stipula.documents.document import Place
 from stipula.documents.pointers import Json
 from stipula.schema.resources import UnresolvedError
-from stipula.sources.library import Library
+from stipula.sources.json_schema import link_definitions, named_schemas
+from stipula.sources.source_files import SourceFiles
 
 _NOT_OPERATIONS = ("openapi", "info", "jsonSchemaDialect", "$schema", "$self", "components")
 
 
-def operations_of(document: Document, file: str | None, library: Library | None) -> dict[str, Json]:
-    data = document.data
+def read_openapi(source: SourceFiles) -> Contract:
+    resources, data = source.resources(), source.document.data
+    root = resources.add(Place(source.document), source.file).place
+    schemas = list(named_schemas(container := root.child("components", "schemas"), ""))
+    contract = link_definitions(schemas, resources, {}, root if schemas else container)
     operations = {key: value for key, value in data.items() if key not in _NOT_OPERATIONS}
     components = data.get("components")
     if isinstance(components, dict):
         others = {key: value for key, value in components.items() if key != "schemas"}
         operations |= {"components": others} if others else {}
-    if library and file and (files := _reached_files(operations, Place(document), file, library)):
+    if source.file and (files := _reached_files(operations, root, source.file, source)):
         operations["operationFiles"] = files
-    return operations
+    return replace(contract, metadata=operations)
 
 
-def _reached_files(operations: Json, root: Place, file: str, library: Library) -> dict[str, Json]:
+def _reached_files(
+    operations: Json, root: Place, file: str, source: SourceFiles
+) -> dict[str, Json]:
     """An edit to one of these is an edit to the operations."""
     reached: dict[str, Json] = {}
     pending = [(file, operations, root)]
@@ -32,7 +40,7 @@ def _reached_files(operations: Json, root: Place, file: str, library: Library) -
         referrer, value, place = pending.pop()
         for address, at in _file_references(value, place):
             try:
-                opened = library.open(posixpath.join(posixpath.dirname(referrer), address))
+                opened = source.open(posixpath.join(posixpath.dirname(referrer), address))
             except UnresolvedError as error:
                 raise at.error(f"the reference {address!r} leads nowhere: {error}") from error
             if opened and opened[0] != file and opened[0] not in reached:

@@ -6,25 +6,32 @@ from pathlib import PurePosixPath
 
 from stipula.contract.kinds import DEFINITION
 from stipula.contract.model import Contract, Defect, Side, Subject
-from stipula.documents.document import Document, Place
+from stipula.documents.document import Place
 from stipula.documents.pointers import Json, value_at
-from stipula.schema.dialects import DEFINITION_KEYWORDS
+from stipula.schema.dialects import DEFINITION_KEYWORDS, KEYWORDS
 from stipula.schema.linked import Schema, reference_to
-from stipula.schema.linker import Fault, link_named, link_root
+from stipula.schema.linker import LinkFault, link_named, link_root
 from stipula.schema.resources import Resources
-from stipula.sources.library import Library
+from stipula.sources.recognition import reject_non_schema
+from stipula.sources.source_files import SourceFiles
 
 
 @dataclass(frozen=True)
-class _Entry:
+class NamedSchema:
     name: str
     place: Place
     written: Json
 
 
-def load_schema(document: Document, file: str | None, library: Library | None) -> Contract:
-    root, resources = Place(document), Resources(library.open if library else None)
-    resources.add(root, file)
+def is_bundle(data: Json) -> bool:
+    is_container = isinstance(data, dict) and KEYWORDS.isdisjoint(data)
+    return is_container and any(keyword in data for keyword in DEFINITION_KEYWORDS)
+
+
+def read_schema(source: SourceFiles) -> Contract:
+    reject_non_schema(document := source.document)
+    resources = source.resources()
+    root = resources.add(Place(document), source.file).place
     schema, faults = link_root(resources, root)
     side = Side(None, document.data, None if faults else schema, root)
     defects = tuple(dict.fromkeys(_defect(fault, "") for fault in faults))
@@ -32,22 +39,20 @@ def load_schema(document: Document, file: str | None, library: Library | None) -
     return Contract(subjects, root, definitions=schema.definitions, definition_places=schema.places)
 
 
-def load_bundle(document: Document, file: str | None, library: Library | None) -> Contract:
-    root, resources = Place(document), Resources(library.open if library else None)
-    resources.add(root, file)
-    if "openapi" in document.data:
-        containers = [root.child("components", "schemas")]
-    else:
-        containers = [root.child(keyword) for keyword in DEFINITION_KEYWORDS]
-    entries = [entry for container in containers for entry in _entries(container, "")]
-    return _link(entries, resources, {}, root if entries else containers[0])
+def read_bundle(source: SourceFiles) -> Contract:
+    resources = source.resources()
+    root = resources.add(Place(source.document), source.file).place
+    containers = [root.child(keyword) for keyword in DEFINITION_KEYWORDS]
+    entries = [entry for container in containers for entry in named_schemas(container, "")]
+    return link_definitions(entries, resources, {}, root if entries else containers[0])
 
 
-def load_folder(members: Mapping[str, Document], library: Library, place: Place) -> Contract:
-    resources = Resources(library.open)
-    entries: list[_Entry] = []
+def read_members(source: SourceFiles) -> Contract:
+    """Each file of a folder is a subject, and so is each of its definitions."""
+    resources = source.resources()
+    entries: list[NamedSchema] = []
     clashes: dict[str, Defect] = {}
-    for file, document in members.items():
+    for file, document in list(source.opened.items()):
         root, name = Place(document), PurePosixPath(file).with_suffix("").as_posix()
         resource = resources.add(root, file)
         if rival := resources.rival(resource):
@@ -56,13 +61,13 @@ def load_folder(members: Mapping[str, Document], library: Library, place: Place)
         written = document.data
         if isinstance(written, dict):
             written = {key: part for key, part in written.items() if key not in DEFINITION_KEYWORDS}
-        entries.append(_Entry(name, root, written))
+        entries.append(NamedSchema(name, root, written))
         for keyword in DEFINITION_KEYWORDS:
-            entries += _entries(root.child(keyword), f"{name}#")
-    return _link(entries, resources, clashes, place)
+            entries += named_schemas(root.child(keyword), f"{name}#")
+    return link_definitions(entries, resources, clashes, Place(source.document))
 
 
-def _entries(container: Place, prefix: str) -> Iterator[_Entry]:
+def named_schemas(container: Place, prefix: str) -> Iterator[NamedSchema]:
     try:
         definitions = value_at(container.document.data, container.pointer)
     except LookupError:
@@ -70,11 +75,11 @@ def _entries(container: Place, prefix: str) -> Iterator[_Entry]:
     if not isinstance(definitions, dict):
         raise container.error("must be an object of named schemas")
     for name, written in definitions.items():
-        yield _Entry(prefix + name, container.child(name), written)
+        yield NamedSchema(prefix + name, container.child(name), written)
 
 
-def _link(
-    entries: list[_Entry], resources: Resources, clashes: Mapping[str, Defect], place: Place
+def link_definitions(
+    entries: list[NamedSchema], resources: Resources, clashes: Mapping[str, Defect], place: Place
 ) -> Contract:
     places: dict[str, Place] = {}
     for entry in entries:
@@ -103,12 +108,12 @@ def _link(
     )
 
 
-def _owner(fault: Fault, subjects: Mapping[str, Place], unsound: frozenset[str]) -> str:
+def _owner(fault: LinkFault, subjects: Mapping[str, Place], unsound: frozenset[str]) -> str:
     """The subject that holds the fault or, for one in another file, a subject that it spoils."""
     if fault.definition in subjects:
         return fault.definition
     return next((name for name in subjects if name in unsound), next(iter(subjects)))
 
 
-def _defect(fault: Fault, subject: str) -> Defect:
+def _defect(fault: LinkFault, subject: str) -> Defect:
     return Defect(fault.rule, fault.message, fault.place, subject, "value")

@@ -1,0 +1,1 @@
+"""OpenAPI documents as a source."""
