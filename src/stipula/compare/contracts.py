@@ -1,59 +1,76 @@
-"""Pairs the subjects of two contracts, and gathers the findings of each."""
+"""Pairs the subjects of two contracts, and hands each pair to the judge of its kind."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from stipula.compare.drafts import Draft, finish
-from stipula.compare.metadata import metadata_drafts, server_drafts
-from stipula.compare.operations import operation_drafts
-from stipula.compare.policy import Policy
+from stipula.compare.comparison import ComparisonContext
+from stipula.compare.kinds import definitions, mcp
+from stipula.compare.operations import operation_findings
+from stipula.compare.pending import PendingFinding, SubjectPairs, finish
+from stipula.compare.policy import BOTH, Policy
 from stipula.compare.report import Finding
-from stipula.compare.schemas import schema_drafts
-from stipula.contract.model import Contract, Side, Subject
+from stipula.contract import kinds
+from stipula.contract.model import Contract, Subject
 from stipula.documents.equality import same_json
+from stipula.documents.pointers import Json
 
+_Judge = Callable[[ComparisonContext, SubjectPairs], Iterable[PendingFinding]]
+# For each kind, its judge and the sides that this knows. A change to any other is undecided.
+_JUDGES: dict[kinds.SubjectKind, tuple[_Judge, tuple[str, ...]]] = {
+    kinds.TOOL: (mcp.judge_tools, ("input", "output")),
+    kinds.PROMPT: (mcp.judge_prompts, ()),
+    kinds.RESOURCE: (mcp.judge_resources, ()),
+    kinds.TEMPLATE: (mcp.judge_resources, ()),
+    kinds.DEFINITION: (definitions.judge, ("value",)),
+}
 # Such a schema is well formed, but validators do not agree on what it means.
 _LOOP = "reference-loop"
 
 
 def findings_between(old: Contract, new: Contract, policy: Policy) -> tuple[Finding, ...]:
-    for subject in (*old.subjects.values(), *new.subjects.values()):
-        for defect in subject.defects:
-            if subject.kind != "tool" and defect.rule != _LOOP:
+    for contract in (old, new):
+        for defect in () if contract.tolerates_defects else contract.defects:
+            if defect.rule != _LOOP:
                 raise defect.error()
-    drafts = [] if policy.subjects else [*server_drafts(old, new), *operation_drafts(old, new)]
-    kept = []
+    context, kept = ComparisonContext(old, new, policy), SubjectPairs()
+    found = [*mcp.server_findings(old, new), *operation_findings(old, new)]
+    found = [] if policy.subjects else found
     for name in dict.fromkeys(policy.subjects or [*old.subjects, *new.subjects]):
         before, after = old.subjects.get(name), new.subjects.get(name)
-        if before and after and before.kind == after.kind:
+        if before and after and before.kind is after.kind:
             kept.append((before, after))
-            drafts += [*metadata_drafts(before, after), *_side_drafts(before, after)]
+            found += _unjudged(context, before, after)
         else:
-            drafts += _presence_drafts(before, after, new)
+            found += _presence(before, after, new)
         if after and _is_unreadable(before, after) and _may_differ(before, after, old, new):
-            drafts.append(_defect_draft(before or after, after, old, new))
-    return finish([*drafts, *schema_drafts(kept, old, new, policy)], policy)
+            found.append(_defective(before or after, after, old, new))
+    for kind, (judge, _) in _JUDGES.items():
+        found += judge(context, [pair for pair in kept if pair[0].kind is kind])
+    return finish(found, {**old.subjects, **new.subjects}, policy)
 
 
-def _presence_drafts(old: Subject | None, new: Subject | None, within: Contract) -> Iterator[Draft]:
+def _presence(old: Subject | None, new: Subject | None, to: Contract) -> Iterator[PendingFinding]:
     if old:
-        message = f"The {_noun(old)} was removed."
-        yield Draft("subject-removed", old.name, message, within.place)
+        message = f"The {old.kind.noun} was removed."
+        yield PendingFinding("subject-removed", old.name, message, to.place)
     if new:
-        yield Draft("subject-added", new.name, f"The {_noun(new)} is new.", new.place)
+        yield PendingFinding("subject-added", new.name, f"The {new.kind.noun} is new.", new.place)
 
 
-def _noun(subject: Subject) -> str:
-    return subject.kind.noun
-
-
-def _side_drafts(old: Subject, new: Subject) -> Iterator[Draft]:
-    side: Side = "output"
-    if side in old.written and side not in new.written:
-        message = "The output schema was removed, so clients cannot count on structured results."
-        yield Draft("output-schema-removed", new.name, message, new.place, direction="output")
-    elif side in new.written and side not in old.written:
-        place, message = new.place.child("outputSchema"), "Results now have a schema."
-        yield Draft("output-schema-added", new.name, message, place, direction="output")
+def _unjudged(context: ComparisonContext, old: Subject, new: Subject) -> Iterator[PendingFinding]:
+    """Any other side is judged by its direction. What has no judge at all never passes."""
+    known = _JUDGES[new.kind][1] if new.kind in _JUDGES else ()
+    edits: Json = {} if new.kind in _JUDGES else {"": [dict(old.metadata), dict(new.metadata)]}
+    for name in (name for name in {**old.sides, **new.sides} if name not in known):
+        before, after = old.sides.get(name), new.sides.get(name)
+        if before and after and after.direction and before.direction == after.direction:
+            yield from context.judge_sides([(new.name, before, after)])
+        else:
+            sides = (before, after)
+            edits[name] = [s and [s.direction, s.schema and s.schema.standalone()] for s in sides]
+    for name, values in edits.items():
+        if not same_json(*values):
+            message = f"No rule judges this change to the {name or new.kind.noun}."
+            yield PendingFinding("undecided", new.name, message, new.place, values, part=name)
 
 
 def _is_unreadable(*subjects: Subject | None) -> bool:
@@ -61,25 +78,21 @@ def _is_unreadable(*subjects: Subject | None) -> bool:
 
 
 def _may_differ(before: Subject | None, after: Subject, old: Contract, new: Contract) -> bool:
-    if before is None:
-        return True
-    if after.kind == "definition":  # what it uses is unknown
+    if before and after.kind is kinds.DEFINITION:  # what it uses is unknown
         return not same_json(old.frozen, new.frozen)
-    return not same_json(
-        [dict(before.written), dict(before.metadata)], [dict(after.written), dict(after.metadata)]
-    )
+    return before is None or not same_json(before.entry, after.entry)
 
 
-def _defect_draft(before: Subject, after: Subject, old: Contract, new: Contract) -> Draft:
+def _defective(before: Subject, after: Subject, old: Contract, new: Contract) -> PendingFinding:
     is_new = _is_unreadable(after)
     subject, contract = (after, new) if is_new else (before, old)
     defect = (subject.defects or contract.defects)[0]
     version = "new" if is_new else "old"
-    return Draft(
+    return PendingFinding(
         "defective-schema",
         after.name,
         f"This cannot be compared, because the {version} version is defective: {defect.message}.",
         defect.place if is_new else after.place,
         constraints=[dict(before.written), dict(after.written)],
-        direction=defect.side if defect.side != "value" else None,
+        direction=next((flow for flow in BOTH if flow == defect.side), None),
     )

@@ -21,6 +21,10 @@ def diff(old: Source, new: Source, *, direction: str | None = None, strict: bool
     `direction` is "input", "output" or "both". It applies to plain schemas and definitions, which
     otherwise follow their use in OpenAPI `paths`, or get both. `strict` drops the assumption that
     senders use only declared names in open objects.
+
+    >>> report = diff({"maximum": 100}, {"maximum": 50}, direction="input")
+    >>> report.verdict, report.findings[0].rule, report.findings[0].witness
+    ('breaking', 'input-bound-tightened', {'value': 51})
     """
     return compare(load(old), load(new), Policy(direction=direction, strict=strict))
 

@@ -4,9 +4,8 @@ import posixpath
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from stipula.compare.drafts import Draft
-from stipula.compare.policy import Direction
-from stipula.contract.model import Contract
+from stipula.compare.pending import PendingFinding
+from stipula.contract.model import Contract, Direction
 from stipula.documents.document import Place
 from stipula.documents.equality import same_json
 from stipula.documents.pointers import Json, from_pointer, to_pointer, value_at
@@ -29,7 +28,7 @@ _FLOWS: dict[str, Direction] = {
 _OPPOSITE: dict[Direction, Direction] = {"input": "output", "output": "input"}
 
 
-def operation_drafts(old: Contract, new: Contract) -> Iterator[Draft]:
+def operation_findings(old: Contract, new: Contract) -> Iterator[PendingFinding]:
     for key, depth in _DEPTHS.items():
         before, after = (_without_prose(one.metadata.get(key, {}), key) for one in (old, new))
         for path, values in _differences(before, after, (key,), depth):
@@ -37,7 +36,7 @@ def operation_drafts(old: Contract, new: Contract) -> Iterator[Draft]:
             message = f"{' '.join(path)} {verb}. Operations are not compared: check this yourself."
             location = to_pointer(path)
             place = Place(new.place.document, location)
-            yield Draft("operation-changed", "", message, place, values, location=location)
+            yield PendingFinding("operation-changed", "", message, place, values, location=location)
 
 
 def _differences(

@@ -2,11 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
 
 from stipula.compare.report import Verdict
-
-Direction = Literal["input", "output"]
+from stipula.contract.model import Direction
 
 BOTH: tuple[Direction, ...] = ("input", "output")
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from stipula.contract.model import Side
+from stipula.contract.model import Direction
 from stipula.documents.pointers import Json
 
 Verdict = Literal["breaking", "undecided", "review", "compatible"]
@@ -18,7 +18,7 @@ class Change:
     """One literal edit."""
 
     subject: str
-    side: Side | None
+    side: str | None
     kind: Literal["added", "removed", "changed"]
     path: tuple[str, ...]
     old: Json = None
@@ -49,13 +49,18 @@ class FindingFacts(NamedTuple):
 
 @dataclass(frozen=True)
 class Finding:
-    """What an edit means for existing clients."""
+    """What one edit means for existing clients.
+
+    `rule` names the sort of edit, and `verdict` its harm. `location` points into the value that
+    flows in `direction`, and `part` says which value that is where a subject has several. The
+    `id` stays the same while the constraints there do, so a team can accept the finding by it.
+    """
 
     id: str
     rule: str
     verdict: Verdict
     subject: str
-    direction: Literal["input", "output"] | None
+    direction: Direction | None
     location: str
     message: str
     witness: Mapping[str, Json] | None = None
@@ -79,12 +84,17 @@ class Finding:
             "witness": None if self.witness is None else dict(self.witness),
         }
         optional = {"affects": list(self.affects), "file": self.file, "line": self.line}
+        optional["part"] = self.part
         return entry | {key: value for key, value in optional.items() if value}
 
 
 @dataclass(frozen=True)
 class Report:
-    """The literal changes between two contracts, and what they mean."""
+    """The literal changes between two contracts, and what they mean.
+
+    `changes` say what was edited, prose included. `findings` say what that does to existing
+    clients, the worst first. A report is `compatible` only if that was proved of every subject.
+    """
 
     changes: tuple[Change, ...]
     findings: tuple[Finding, ...]

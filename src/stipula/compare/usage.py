@@ -1,30 +1,28 @@
 """Which definitions of a bundle use which, and so which way each one flows."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from stipula.compare.operations import flows_in_operations
-from stipula.compare.policy import BOTH, Direction, Policy
-from stipula.contract.model import Contract
+from stipula.compare.policy import BOTH, Policy
+from stipula.contract.model import Contract, Direction
+from stipula.schema.graphs import reachable
 from stipula.schema.linked import referenced_names
-
-_Graph = Mapping[str, Iterable[str]]
 
 
 class Usage:
     def __init__(self, old: Contract, new: Contract, policy: Policy) -> None:
         self._subjects = {*old.subjects, *new.subjects}
         self._uses: dict[str, dict[str, None]] = {name: {} for name in sorted(self._subjects)}
-        self._users: dict[str, list[str]] = {}
+        self._users: dict[str, list[str]] = defaultdict(list)
         self._all_users: dict[str, tuple[str, ...]] = {}
         for contract in (old, new):
-            schemas = (one.schemas.get("value") for one in contract.subjects.values() if one.name)
-            first = next(filter(None, schemas), None)
-            for name, node in first.definitions.items() if first else ():
+            for name, node in () if "" in contract.subjects else contract.definitions.items():
                 self._uses.setdefault(name, {}).update(dict.fromkeys(referenced_names(node)))
         for name, used in self._uses.items():
             for other in used:
-                self._users.setdefault(other, []).append(name)
+                self._users[other].append(name)
         self._flows = self._decide_flows(policy, (old, new))
 
     def directions(self, name: str) -> list[Direction]:
@@ -33,7 +31,7 @@ class Usage:
     def users(self, name: str) -> tuple[str, ...]:
         """The subjects that use `name`, directly or not."""
         if name not in self._all_users:
-            users = (_reach([name], self._users) - {name}) & self._subjects
+            users = self._subjects.intersection(reachable([name], self._users.__getitem__)[1:])
             self._all_users[name] = tuple(sorted(users))
         return self._all_users[name]
 
@@ -64,7 +62,9 @@ class Usage:
         flows: dict[Direction, set[str]] = {direction: set() for direction in BOTH}
 
         def spread(direction: Direction, names: Iterable[str]) -> None:
-            flows[direction] |= _reach(names, self._uses, lambda name: name not in fixed)
+            flows[direction].update(
+                reachable(names, lambda n: self._uses.get(n, ()), fixed.__contains__)
+            )
 
         found = [flows_in_operations(contract) for contract in contracts]
         is_told = policy.direction is None and None not in found
@@ -77,16 +77,3 @@ class Usage:
             if policy.direction in (None, "both", direction):
                 spread(direction, rest)
         return flows
-
-
-def _reach(
-    starts: Iterable[str], graph: _Graph, may_enter: Callable[[str], bool] = lambda name: True
-) -> set[str]:
-    pending = list(starts)
-    reached = set(pending)
-    while pending:
-        for name in graph.get(pending.pop(), ()):
-            if name not in reached and may_enter(name):
-                reached.add(name)
-                pending.append(name)
-    return reached

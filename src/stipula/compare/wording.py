@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable
 from enum import Enum
 
-from stipula.compare.policy import Direction
+from stipula.contract.model import Direction
 from stipula.documents.pointers import Json, to_pointer
 
 _LONGEST_VALUE = 80

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from stipula.compare import wording
 from stipula.compare.report import Verdict
-from stipula.compare.walk.edits import Edit, Outcome, Sentence
+from stipula.compare.walk.branch_pairs import BranchPair, path_of
+from stipula.compare.walk.branches import SchemasAtPath, Subschema
+from stipula.compare.walk.edits import Edit, EditOutcome, Sentence
 from stipula.compare.walk.keywords import fact
-from stipula.compare.walk.match import Match, spot_of
-from stipula.compare.walk.shapes import Part, Slot
 from stipula.documents.equality import same_json
 from stipula.documents.pointers import Json
 from stipula.schema import formats
@@ -17,49 +17,52 @@ from stipula.schema.logic.kinds import NULL, NUMBER, STRING
 DEFAULT = "default"
 
 
-class _Row(NamedTuple):
+class _Annotation(NamedTuple):
     keyword: str
     rule: str
     verdict: Verdict = "review"
     is_flag: bool = False
 
 
-_OF_SLOTS = (
-    _Row(DEFAULT, "default-changed"),
-    _Row("readOnly", "access-changed", is_flag=True),
-    _Row("writeOnly", "access-changed", is_flag=True),
-    _Row("deprecated", "deprecation-changed", "compatible", is_flag=True),
+_OF_WHOLE = (
+    _Annotation(DEFAULT, "default-changed"),
+    _Annotation("readOnly", "access-changed", is_flag=True),
+    _Annotation("writeOnly", "access-changed", is_flag=True),
+    _Annotation("deprecated", "deprecation-changed", "compatible", is_flag=True),
 )
-_OF_SHAPES = tuple(
-    _Row(key, "format-changed") for key in ("format", "contentEncoding", "contentMediaType")
+_OF_BRANCHES = tuple(
+    _Annotation(key, "format-changed") for key in ("format", "contentEncoding", "contentMediaType")
 )
 
 
-def of_slots(whole: Match, matched_kinds: int) -> Iterator[Edit]:
-    slots = (whole.pair.old, whole.pair.new)
+def of_whole(whole: BranchPair, matched_kinds: int) -> Iterator[Edit]:
+    versions = (whole.pair.old, whole.pair.new)
     # Where only one value is possible, a default can only repeat it.
     is_constant = all(
-        len(whole.compiler.summaries.of(slot.term).values or ()) == 1 for slot in slots
+        len(whole.compiler.summaries.of(one.term).values or ()) == 1 for one in versions
     )
-    rows = [row for row in _OF_SLOTS if row.keyword != DEFAULT or not is_constant]
-    yield from _edits(whole, rows, *map(_describing, slots))
-    if slots[0].term.kinds & slots[1].term.kinds & ~matched_kinds & (STRING | NUMBER):
-        yield from _edits(whole, _OF_SHAPES, slots[0].parts, slots[1].parts)
+    rows = [row for row in _OF_WHOLE if row.keyword != DEFAULT or not is_constant]
+    yield from _edits(whole, rows, *map(_describing, versions))
+    if versions[0].term.kinds & versions[1].term.kinds & ~matched_kinds & (STRING | NUMBER):
+        yield from _edits(whole, _OF_BRANCHES, versions[0].parts, versions[1].parts)
 
 
-def of_shapes(match: Match) -> Iterator[Edit]:
+def of_branches(match: BranchPair) -> Iterator[Edit]:
     if match.kinds & (STRING | NUMBER):
-        yield from _edits(match, _OF_SHAPES, match.old.parts, match.new.parts)
+        yield from _edits(match, _OF_BRANCHES, match.old.parts, match.new.parts)
 
 
-def _describing(slot: Slot) -> Sequence[Part]:
-    """The parts that speak for the whole slot. In `anyOf: [X, null]`, X does."""
-    shapes = [shape for shape in slot.shapes if shape.term.kinds != NULL]
-    return shapes[0].parts if len(shapes) == 1 else slot.base.parts
+def _describing(schemas: SchemasAtPath) -> Sequence[Subschema]:
+    """The parts that speak for all its branches. In `anyOf: [X, null]`, X does."""
+    branches = [branch for branch in schemas.branches if branch.term.kinds != NULL]
+    return branches[0].parts if len(branches) == 1 else schemas.base.parts
 
 
 def _edits(
-    match: Match, rows: Sequence[_Row], old: Sequence[Part], new: Sequence[Part]
+    match: BranchPair,
+    rows: Sequence[_Annotation],
+    old: Sequence[Subschema],
+    new: Sequence[Subschema],
 ) -> Iterator[Edit]:
     for row in rows:
         holders = [_holder(match, row, parts) for parts in (old, new)]
@@ -67,12 +70,12 @@ def _edits(
             continue
         before, after = ([part.node[row.keyword]] if part else [] for part in holders)
         if not same_json(before, after):
-            site = match.site(*(spot_of(part, row.keyword) if part else None for part in holders))
-            outcome = Outcome(row.rule, row.verdict, _sentence(row, before, after), match.sent)
-            yield Edit(row.keyword, site, (before, after), [outcome], tag=match.tag)
+            location = match.location(*(part and path_of(part, row.keyword) for part in holders))
+            outcome = EditOutcome(row.rule, row.verdict, _sentence(row, before, after), match.sent)
+            yield Edit(row.keyword, location, (before, after), [outcome], tag=match.tag)
 
 
-def _holder(match: Match, row: _Row, parts: Sequence[Part]) -> Part | None:
+def _holder(match: BranchPair, row: _Annotation, parts: Sequence[Subschema]) -> Subschema | None:
     part = next((part for part in parts if row.keyword in part.node), None)
     if part is None or (row.is_flag and not part.node[row.keyword]):
         return None
@@ -80,7 +83,7 @@ def _holder(match: Match, row: _Row, parts: Sequence[Part]) -> Part | None:
     return None if is_checked and part.node["format"] in formats.SAMPLES else part
 
 
-def _sentence(row: _Row, old: list[Json], new: list[Json]) -> Sentence:
+def _sentence(row: _Annotation, old: list[Json], new: list[Json]) -> Sentence:
     if row.is_flag:
         return lambda name: (
             f"{wording.opening(name)} is {'now' if new else 'no longer'} {row.keyword}."

@@ -10,23 +10,23 @@ from functools import reduce
 from itertools import zip_longest
 from typing import NamedTuple
 
+from stipula.compare.walk.branch_pairs import BranchPair, path_of
+from stipula.compare.walk.branches import SchemaPath, Subschema, UnionBranch, are_alike
 from stipula.compare.walk.edits import Edit
 from stipula.compare.walk.keywords import fact
-from stipula.compare.walk.match import Match, spot_of
-from stipula.compare.walk.shapes import Part, Shape, Spot, are_alike
 from stipula.schema.logic.kinds import OBJECT
 from stipula.schema.logic.terms import Term
 
 
 class _Condition(NamedTuple):
     term: Term
-    spot: Spot
+    path: SchemaPath
     noun: str
-    cases: tuple[list[Part], list[Part]]
+    cases: tuple[list[Subschema], list[Subschema]]
     """What applies when the test holds, and when it does not."""
 
 
-def split(match: Match) -> tuple[list[Edit], list[Match]]:
+def split(match: BranchPair) -> tuple[list[Edit], list[BranchPair]]:
     old, new = _conditions(match, match.old), _conditions(match, match.new)
     gone = [condition for test, condition in old.items() if test not in new]
     come = [condition for test, condition in new.items() if test not in old]
@@ -37,7 +37,7 @@ def split(match: Match) -> tuple[list[Edit], list[Match]]:
     return [*edits, *_dependent_edits(match)], cases
 
 
-def _conditions(match: Match, shape: Shape) -> dict[Term, _Condition]:
+def _conditions(match: BranchPair, branch: UnionBranch) -> dict[Term, _Condition]:
     compiler, terms = match.compiler, match.terms
     found: dict[Term, _Condition] = {}
 
@@ -47,7 +47,7 @@ def _conditions(match: Match, shape: Shape) -> dict[Term, _Condition]:
             condition = known._replace(term=terms.all([known.term, condition.term]), cases=cases)
         found[test] = condition
 
-    for part in shape.having("if", "dependentSchemas"):
+    for part in branch.having("if", "dependentSchemas"):
         if part in match.handled:
             continue
         if "if" in part.node:
@@ -56,43 +56,43 @@ def _conditions(match: Match, shape: Shape) -> dict[Term, _Condition]:
             )
             term = compiler.keywords(part.node)["if"]
             condition = _Condition(
-                term, spot_of(part, "if"), "if/then condition", (then, otherwise)
+                term, path_of(part, "if"), "if/then condition", (then, otherwise)
             )
             add(compiler.term(part.node["if"]).unmarked, condition)
         for name, node in part.node.get("dependentSchemas", {}).items():
             inner, term = part.child("dependentSchemas", name), compiler.dependent(name, node)
-            condition = _Condition(term, inner.spot, f"condition on {name}", ([inner], []))
+            condition = _Condition(term, inner.path, f"condition on {name}", ([inner], []))
             add(terms.having(name, terms.true), condition)
     return found
 
 
-def _cases(match: Match, test: Term, old: _Condition, new: _Condition) -> Iterator[Match]:
+def _cases(match: BranchPair, test: Term, old: _Condition, new: _Condition) -> Iterator[BranchPair]:
     handled = frozenset((*match.old.parts, *match.new.parts))
     for guard, *added in zip((test, match.terms.negate(test)), old.cases, new.cases, strict=True):
         if not are_alike(*added):
-            before = reduce(Shape.plus, added[0], match.old)
-            after = reduce(Shape.plus, added[1], match.new)
+            before = reduce(UnionBranch.plus, added[0], match.old)
+            after = reduce(UnionBranch.plus, added[1], match.new)
             scope = match.terms.all([match.scope, guard])
             yield replace(match, old=before, new=after, scope=scope, handled=handled)
 
 
-def _edit(match: Match, old: _Condition | None, new: _Condition | None) -> Edit:
-    site = match.site(old.spot if old else None, new.spot if new else None)
+def _edit(match: BranchPair, old: _Condition | None, new: _Condition | None) -> Edit:
+    location = match.location(old.path if old else None, new.path if new else None)
     before, after = (one.term if one else match.terms.true for one in (old, new))
     noun = next(one.noun for one in (new, old) if one)
     sentence = fact(noun, "" if old else None, "" if new else None)
-    return match.constraint_edit("constraint", "condition", site, before, after, sentence)
+    return match.constraint_edit("constraint", "condition", location, before, after, sentence)
 
 
-def _dependent_edits(match: Match) -> Iterator[Edit]:
+def _dependent_edits(match: BranchPair) -> Iterator[Edit]:
     old, new = (
         {
-            (name, needed): (part.spot[0], (*part.spot[1], "dependentRequired", name))
-            for part in shape.having("dependentRequired")
+            (name, needed): (part.path[0], (*part.path[1], "dependentRequired", name))
+            for part in branch.having("dependentRequired")
             for name, needs in part.node["dependentRequired"].items()
             for needed in needs
         }
-        for shape in (match.old, match.new)
+        for branch in (match.old, match.new)
     )
     for entry in old | new if match.kinds & OBJECT else ():
         if (entry in old) != (entry in new):
@@ -100,15 +100,15 @@ def _dependent_edits(match: Match) -> Iterator[Edit]:
 
 
 def _dependent_edit(
-    match: Match, given: str, needed: str, old: Spot | None, new: Spot | None
+    match: BranchPair, given: str, needed: str, old: SchemaPath | None, new: SchemaPath | None
 ) -> Edit:
     term = match.compiler.dependent(given, [needed])
-    before, after = (term if spot else match.terms.true for spot in (old, new))
+    before, after = (term if path else match.terms.true for path in (old, new))
     said = f"is {'now' if new else 'no longer'} required when {given} is present"
     edit = match.constraint_edit(
         "constraint",
         "dependency",
-        match.site(old, new),
+        match.location(old, new),
         before,
         after,
         lambda name: f"{name} {said}",

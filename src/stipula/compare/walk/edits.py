@@ -1,24 +1,22 @@
-"""What the walk finds: edits, and links to the pairs of children."""
+"""What the walk finds: edits, and edges to the pairs of children."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from stipula.compare.report import Verdict
-from stipula.compare.walk.shapes import Part, Slot, Spot
+from stipula.compare.walk.branches import SchemaPath, Subschema
+from stipula.compare.walk.pairs import SchemaPair, Versions
 from stipula.compare.wording import Step
 from stipula.documents.pointers import Json
 from stipula.schema.logic.terms import Op, Term
 
-if TYPE_CHECKING:
-    from stipula.compare.walk.walker import Pair
-
 Sentence = Callable[[str], str]
-"""Given the name of the spot in the value."""
+"""Given the name of the path in the value."""
 
 
-class Outcome(NamedTuple):
+class EditOutcome(NamedTuple):
     """What an edit means, if some value satisfies `goal`."""
 
     rule: str
@@ -28,34 +26,29 @@ class Outcome(NamedTuple):
     needs_witness: bool = False
 
 
-class Site(NamedTuple):
+class EditLocation(NamedTuple):
     """Where an edit is written."""
 
     identity: Hashable
-    spot: Spot
+    path: SchemaPath
     """In the new version, or the nearest to it."""
     owner: str | None
     """The definition that holds it in both versions."""
 
 
-class Side(NamedTuple):
-    """One version's part in an edit."""
-
-    holder: Spot | None
-    around: Sequence[Part]
-    fallback: Spot
-
-
-def site_of(old: Side, new: Side) -> Site:
-    before, after = old.holder or _counterpart(new, old), new.holder or _counterpart(old, new)
-    return Site((before, after), after, after[0] if before[0] == after[0] else None)
-
-
-def _counterpart(holding: Side, lacking: Side) -> Spot:
-    """Where a constraint that only one version has would stand in the other."""
-    if holding.holder and any(part.spot[0] == holding.holder[0] for part in lacking.around):
-        return holding.holder
-    return lacking.fallback
+def locate(
+    holders: Sequence[SchemaPath | None],
+    around: Sequence[Sequence[Subschema]],
+    fallbacks: Sequence[SchemaPath],
+) -> EditLocation:
+    """Each has the old, then the new. What only one version holds is given a place in the other."""
+    before, after = (
+        own or (other if other and any(p.path[0] == other[0] for p in parts) else fallback)
+        for own, other, parts, fallback in zip(
+            holders, holders[::-1], around, fallbacks, strict=True
+        )
+    )
+    return EditLocation((before, after), after, after[0] if before[0] == after[0] else None)
 
 
 class Tag(NamedTuple):
@@ -70,26 +63,28 @@ class Tag(NamedTuple):
 @dataclass(slots=True, eq=False)
 class Edit:
     aspect: str
-    site: Site
+    location: EditLocation
     constraints: Sequence[Term | Json]
-    outcomes: Sequence[Outcome]
+    outcomes: Sequence[EditOutcome]
     """The first that applies counts."""
     steps: tuple[Step, ...] = ()
     tag: Tag | None = None
 
     @property
     def key(self) -> Hashable:
-        return (self.aspect, self.steps, self.site.identity)
+        return (self.aspect, self.steps, self.location.identity)
 
 
 @dataclass(eq=False)
-class Link:
+class ChildEdge:
+    """The step from a pair to that of one of its properties or items."""
+
     step: Step
     position: str | int | Term
     """Where a witness holds the child: a name, an index, or any name that meets a term."""
-    slots: tuple[Slot, Slot]
+    versions: Versions
     """As written. Several may lead to one `child`."""
-    child: "Pair"
+    child: SchemaPair
     sent: Term
     rejected: Term
     owner: str | None
@@ -98,7 +93,7 @@ class Link:
     """The aspects of the child that an edit of the parent accounts for."""
 
     @cached_property
-    def has_companions(self) -> bool:
+    def may_declare_more(self) -> bool:
         """Whether other branches here may declare more names than the child knows of."""
         return any(part.op is Op.MAY for part in self.sent.conjuncts())
 

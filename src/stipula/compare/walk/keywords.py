@@ -5,15 +5,15 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from stipula.compare import wording
+from stipula.compare.walk.branch_pairs import BranchPair, path_of
+from stipula.compare.walk.branches import UNIONS, Subschema, UnionBranch
 from stipula.compare.walk.edits import Edit, Sentence
-from stipula.compare.walk.match import Match, spot_of
-from stipula.compare.walk.shapes import UNIONS, Part, Shape
 from stipula.schema.logic.compiler import EXCLUSIVE
 from stipula.schema.logic.kinds import ARRAY, EVERY_KIND, NUMBER, OBJECT, STRING
 from stipula.schema.logic.terms import Term
 
 
-class _Row(NamedTuple):
+class _KeywordRow(NamedTuple):
     keywords: tuple[str, ...]
     kinds: int
     family: str
@@ -22,32 +22,32 @@ class _Row(NamedTuple):
 
 
 _ROWS = (
-    _Row(("minimum", "exclusiveMinimum"), NUMBER, "bound", "minimum"),
-    _Row(("maximum", "exclusiveMaximum"), NUMBER, "bound", "maximum"),
-    _Row(("multipleOf",), NUMBER, "bound", "multipleOf"),
-    _Row(("minLength",), STRING, "bound", "minimum length"),
-    _Row(("maxLength",), STRING, "bound", "maximum length"),
-    _Row(("pattern",), STRING, "pattern", "pattern"),
-    _Row(("format",), STRING, "format", "format"),
-    _Row(("minItems",), ARRAY, "bound", "minimum number of items"),
-    _Row(("maxItems",), ARRAY, "bound", "maximum number of items"),
-    _Row(("minProperties",), OBJECT, "bound", "minimum number of properties"),
-    _Row(("maxProperties",), OBJECT, "bound", "maximum number of properties"),
-    _Row(("uniqueItems",), ARRAY, "constraint", "uniqueItems constraint", False),
-    _Row(("contains",), ARRAY, "constraint", "contains constraint", False),
-    _Row(("propertyNames",), OBJECT, "constraint", "propertyNames constraint", False),
-    _Row(("dependencies",), OBJECT, "constraint", "legacy dependencies constraint", False),
-    _Row(("not",), EVERY_KIND, "constraint", "exclusion (not)", False),
-    _Row(UNIONS, EVERY_KIND, "constraint", "union", False),
+    _KeywordRow(("minimum", "exclusiveMinimum"), NUMBER, "bound", "minimum"),
+    _KeywordRow(("maximum", "exclusiveMaximum"), NUMBER, "bound", "maximum"),
+    _KeywordRow(("multipleOf",), NUMBER, "bound", "multipleOf"),
+    _KeywordRow(("minLength",), STRING, "bound", "minimum length"),
+    _KeywordRow(("maxLength",), STRING, "bound", "maximum length"),
+    _KeywordRow(("pattern",), STRING, "pattern", "pattern"),
+    _KeywordRow(("format",), STRING, "format", "format"),
+    _KeywordRow(("minItems",), ARRAY, "bound", "minimum number of items"),
+    _KeywordRow(("maxItems",), ARRAY, "bound", "maximum number of items"),
+    _KeywordRow(("minProperties",), OBJECT, "bound", "minimum number of properties"),
+    _KeywordRow(("maxProperties",), OBJECT, "bound", "maximum number of properties"),
+    _KeywordRow(("uniqueItems",), ARRAY, "constraint", "uniqueItems constraint", False),
+    _KeywordRow(("contains",), ARRAY, "constraint", "contains constraint", False),
+    _KeywordRow(("propertyNames",), OBJECT, "constraint", "propertyNames constraint", False),
+    _KeywordRow(("dependencies",), OBJECT, "constraint", "legacy dependencies constraint", False),
+    _KeywordRow(("not",), EVERY_KIND, "constraint", "exclusion (not)", False),
+    _KeywordRow(UNIONS, EVERY_KIND, "constraint", "union", False),
 )
 _ROW_OF = {keyword: row for row in _ROWS for keyword in row.keywords}
 
-_Said = dict[Term, tuple[Part, str]]
+_Said = dict[Term, tuple[Subschema, str]]
 _NONE: _Said = {}
 _LONGEST_PATTERN = 100
 
 
-def differences(match: Match) -> Iterator[Edit]:
+def differences(match: BranchPair) -> Iterator[Edit]:
     old, new = _said(match, match.old), _said(match, match.new)
     for row in old | new:
         before, after = old.get(row, {}), new.get(row, {})
@@ -73,29 +73,31 @@ def fact(noun: str, old: str | None, new: str | None) -> Sentence:
     return lambda name: f"{wording.opening(name)} now has {article} {noun}{new and f' of {new}'}"
 
 
-def _said(match: Match, shape: Shape) -> dict[_Row, _Said]:
-    said: dict[_Row, _Said] = {}
-    for part in shape.parts:
+def _said(match: BranchPair, branch: UnionBranch) -> dict[_KeywordRow, _Said]:
+    said: dict[_KeywordRow, _Said] = {}
+    for part in branch.parts:
         for keyword, term in match.compiler.keywords(part.node).items():
             row = _ROW_OF.get(keyword)
-            is_open = row and row.kinds & match.kinds and (part, keyword) not in shape.chosen
+            is_open = row and row.kinds & match.kinds and (part, keyword) not in branch.chosen
             if row and is_open and term.unmarked is not match.terms.true:
                 said.setdefault(row, {})[term.unmarked] = (part, keyword)
     return said
 
 
-def _edit(match: Match, row: _Row, old: _Said, new: _Said) -> Edit:
-    spots = [
-        next((spot_of(*at) for term, at in own.items() if term not in other), None)
+def _edit(match: BranchPair, row: _KeywordRow, old: _Said, new: _Said) -> Edit:
+    paths = [
+        next((path_of(*at) for term, at in own.items() if term not in other), None)
         for own, other in ((old, new), (new, old))
     ]
     words = [_quoted(row, said) if said else None for said in (old, new)]
     before, after = match.terms.all(old), match.terms.all(new)
-    site = match.site(*spots)
-    return match.constraint_edit(row.family, row.noun, site, before, after, fact(row.noun, *words))
+    location = match.location(*paths)
+    return match.constraint_edit(
+        row.family, row.noun, location, before, after, fact(row.noun, *words)
+    )
 
 
-def _quoted(row: _Row, said: _Said) -> str:
+def _quoted(row: _KeywordRow, said: _Said) -> str:
     if not row.is_quotable:
         return ""
     if row.keywords == ("pattern",):  # as people write it, and whole or not at all
@@ -107,7 +109,7 @@ def _quoted(row: _Row, said: _Said) -> str:
     )
 
 
-def _overlaps(match: Match) -> Iterator[Edit]:
+def _overlaps(match: BranchPair) -> Iterator[Edit]:
     """A `oneOf` rejects a value that two of its branches accept."""
     receiver = match.flow(match.old, match.new)[1]
     version = match.flow("new", "old")[0]
@@ -117,8 +119,8 @@ def _overlaps(match: Match) -> Iterator[Edit]:
         return f"Two branches of the {version} oneOf can both match {name}{consequence}"
 
     for part in receiver.having("oneOf"):
-        demand = match.compiler.keywords(part.node)[EXCLUSIVE]
-        if demand is not match.terms.true:
-            site = match.site(*match.flow(None, spot_of(part, "oneOf")))
-            outcome = match.breaks(match.rule("overlap"), sentence, demand)
-            yield Edit("overlap", site, (match.pair.sender.term, demand), [outcome])
+        accepted = match.compiler.keywords(part.node)[EXCLUSIVE]
+        if accepted is not match.terms.true:
+            location = match.location(*match.flow(None, path_of(part, "oneOf")))
+            outcome = match.breaks(match.rule("overlap"), sentence, accepted)
+            yield Edit("overlap", location, (match.pair.sender.term, accepted), [outcome])

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from stipula.compare.report import Verdict
-from stipula.compare.walk.edits import Edit, Outcome, Site
-from stipula.compare.walk.match import Match, spot_of
-from stipula.compare.walk.shapes import Slot
+from stipula.compare.walk.branch_pairs import BranchPair, path_of
+from stipula.compare.walk.edits import Edit, EditLocation, EditOutcome
+from stipula.compare.walk.pairs import Versions
 from stipula.schema.logic.kinds import OBJECT
 from stipula.schema.logic.terms import Op, Term
 
@@ -19,9 +19,9 @@ _EASED = {"input": "Callers may now leave out {}.", "output": "Results now alway
 
 @dataclass(slots=True)
 class Property:
-    match: Match
+    match: BranchPair
     name: str
-    slots: tuple[Slot, Slot]
+    versions: Versions
 
     def addition(self) -> Edit:
         if self.match.direction == "input":
@@ -36,23 +36,23 @@ class Property:
             broken = f"Results {verb} {{}}, which old clients reject."
             harmless = f"Results {verb} {{}}."
         outcomes = [self._mistyped(rule, broken), self._given(rule, "compatible", harmless)]
-        site = self.match.site(None, self.match.new.properties[self.name].spot)
-        return self._edit(site, [*self._missing(), *outcomes])
+        location = self.match.location(None, self.match.new.properties[self.name].path)
+        return self._edit(location, [*self._missing(), *outcomes])
 
     def removal(self) -> Edit:
-        site = self.match.site(self.match.old.declared[self.name].spot, None)
+        location = self.match.location(self.match.old.declared[self.name].path, None)
         is_input = self.match.direction == "input"
-        return self._edit(site, self._input_removal() if is_input else self._output_removal())
+        return self._edit(location, self._input_removal() if is_input else self._output_removal())
 
     def requirement(self) -> Edit:
         match = self.match
-        holders = (shape.required.get(self.name) for shape in (match.old, match.new))
-        site = match.site(*(spot_of(part, "required") if part else None for part in holders))
-        needed = match.terms.required(self.name)
-        outcomes = self._missing() or [match.eases(_EASED[match.direction].format, needed)]
-        return Edit("required", site, (needed,), outcomes, (self.name,), match.tag)
+        holders = (branch.required.get(self.name) for branch in (match.old, match.new))
+        location = match.location(*(part and path_of(part, "required") for part in holders))
+        needed, eased = match.terms.required(self.name), _EASED[match.direction].format
+        outcomes = self._missing() or [match.compatible_outcome(eased, needed)]
+        return Edit("required", location, (needed,), outcomes, (self.name,), match.tag)
 
-    def _input_removal(self) -> list[Outcome]:
+    def _input_removal(self) -> list[EditOutcome]:
         rule, terms = "input-property-removed", self.match.terms
         verdict: Verdict = "breaking" if self.match.compiler.options.open_objects else "review"
         ignored = "{} was removed. Calls that send it still validate, but it may have no effect."
@@ -61,9 +61,9 @@ class Property:
             self._given(rule, verdict, ignored, terms.having(self.name, terms.true)),
         ]
 
-    def _output_removal(self) -> list[Outcome]:
+    def _output_removal(self) -> list[EditOutcome]:
         rule = "output-property-removed"
-        verdict: Verdict = "review" if self.slots[1].term.kinds else "compatible"
+        verdict: Verdict = "review" if self.versions[1].term.kinds else "compatible"
         loose = (
             "{} is no longer declared, so results may hold values there that old clients reject."
         )
@@ -73,23 +73,23 @@ class Property:
             self._given(rule, verdict, "Results no longer hold the optional {}."),
         ]
 
-    def _missing(self, sentence: str | None = None) -> list[Outcome]:
+    def _missing(self, sentence: str | None = None) -> list[EditOutcome]:
         match = self.match
         if self.name not in match.flow(match.old, match.new)[1].required:
             return []
         said = (sentence or _MISSING[match.direction]).format
         return [match.breaks(match.rule("required"), said, match.terms.required(self.name))]
 
-    def _mistyped(self, rule: str, sentence: str) -> Outcome:
-        accepted = self.match.flow(*self.slots)[1].term
-        demand = self.match.terms.atom(Op.PROPERTY, OBJECT, self.name, accepted)
-        return self.match.breaks(rule, sentence.format, demand)
+    def _mistyped(self, rule: str, sentence: str) -> EditOutcome:
+        value = self.match.flow(*self.versions)[1].term
+        accepted = self.match.terms.atom(Op.PROPERTY, OBJECT, self.name, value)
+        return self.match.breaks(rule, sentence.format, accepted)
 
-    def _given(self, rule: str, verdict: Verdict, sentence: str, *conditions: Term) -> Outcome:
+    def _given(self, rule: str, verdict: Verdict, sentence: str, *conditions: Term) -> EditOutcome:
         goal = self.match.terms.all([self.match.sent, *conditions])
-        return Outcome(rule, verdict, sentence.format, goal)
+        return EditOutcome(rule, verdict, sentence.format, goal)
 
-    def _edit(self, site: Site, outcomes: Sequence[Outcome]) -> Edit:
-        needs = [self.name in shape.required for shape in (self.match.old, self.match.new)]
-        constraints = [*(slot.term for slot in self.slots), *needs]
-        return Edit("property", site, constraints, outcomes, (self.name,), self.match.tag)
+    def _edit(self, location: EditLocation, outcomes: Sequence[EditOutcome]) -> Edit:
+        needs = [self.name in branch.required for branch in (self.match.old, self.match.new)]
+        constraints = [*(one.term for one in self.versions), *needs]
+        return Edit("property", location, constraints, outcomes, (self.name,), self.match.tag)

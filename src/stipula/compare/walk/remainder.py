@@ -1,4 +1,4 @@
-"""The breaks at one spot that no edit there, and none below it, accounts for.
+"""The breaks at one path that no edit there, and none below it, accounts for.
 
 The walk takes keywords one by one, which is not enough where they interact. Without this, such a
 break would hide behind any other, and pass with it once that is accepted.
@@ -7,9 +7,9 @@ break would hide behind any other, and pass with it once that is accepted.
 from collections.abc import Iterator, Sequence
 
 from stipula.compare import wording
-from stipula.compare.walk.edits import Edit, Link
-from stipula.compare.walk.match import Match
-from stipula.compare.walk.shapes import Part
+from stipula.compare.walk.branch_pairs import BranchPair
+from stipula.compare.walk.branches import Subschema
+from stipula.compare.walk.edits import ChildEdge, Edit
 from stipula.schema.logic.compiler import EXCLUSIVE
 from stipula.schema.logic.kinds import ARRAY
 from stipula.schema.logic.terms import Op, Term
@@ -19,7 +19,7 @@ _INTERACTING = frozenset(
 )
 
 
-def differences(whole: Match, found: Sequence[Edit | Link]) -> Iterator[Edit]:
+def differences(whole: BranchPair, found: Sequence[Edit | ChildEdge]) -> Iterator[Edit]:
     terms, old, new = whole.terms, whole.pair.old, whole.pair.new
     parts = (*old.base.parts, *new.base.parts, *old.parts, *new.parts)
     if not any(_interacts(whole, part) for part in parts):
@@ -31,16 +31,16 @@ def differences(whole: Match, found: Sequence[Edit | Link]) -> Iterator[Edit]:
         lambda name: f"The constraints on {name}, taken together, changed{consequence}",
         known,
     )
-    yield Edit("remainder", whole.slot_site((old, new)), (old.term, new.term), [outcome])
+    yield Edit("remainder", whole.schemas_location((old, new)), (old.term, new.term), [outcome])
 
 
-def _interacts(whole: Match, part: Part) -> bool:
+def _interacts(whole: BranchPair, part: Subschema) -> bool:
     true = whole.terms.true
     may_overlap = whole.compiler.keywords(part.node).get(EXCLUSIVE, true) is not true
     return may_overlap or not _INTERACTING.isdisjoint(part.node)
 
 
-def _breaks(item: Edit | Link) -> list[Term]:
+def _breaks(item: Edit | ChildEdge) -> list[Term]:
     if isinstance(item, Edit):
         return [outcome.goal for outcome in item.outcomes if outcome.needs_witness]
     terms, child = item.child.terms, item.child

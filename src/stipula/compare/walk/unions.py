@@ -5,24 +5,24 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from stipula.compare import wording
-from stipula.compare.walk.edits import Edit, Outcome, Site, Tag
-from stipula.compare.walk.match import Match
+from stipula.compare.walk.branch_pairs import BranchPair
+from stipula.compare.walk.branches import UnionBranch
+from stipula.compare.walk.edits import Edit, EditLocation, EditOutcome, Tag
 from stipula.compare.walk.objects import knows, property_of
-from stipula.compare.walk.pairing import discriminator, name_of, pair_shapes, tags_of
-from stipula.compare.walk.shapes import Shape
+from stipula.compare.walk.pairing import discriminator, name_of, pair_branches, tags_of
 from stipula.schema.logic.kinds import NAMES, OBJECT, each_kind
 from stipula.schema.logic.terms import Op, Term, Values
 
+_Branches = tuple[UnionBranch, ...]
 
-def pair_up(whole: Match, kinds: int) -> tuple[list[Edit], list[Match]]:
+
+def pair_up(whole: BranchPair, kinds: int) -> tuple[list[Edit], list[BranchPair]]:
     """Kind by kind, so that a list of types and an `anyOf` of them come to the same."""
-    groups: dict[tuple[tuple[Shape, ...], ...], int] = defaultdict(int)
+    groups: dict[tuple[_Branches, ...], int] = defaultdict(int)
+    versions = (whole.pair.old.branches, whole.pair.new.branches)
     for kind in each_kind(kinds):
-        slots = (whole.pair.old, whole.pair.new)
-        groups[tuple(tuple(s for s in slot.shapes if s.term.kinds & kind) for slot in slots)] |= (
-            kind
-        )
-    edits, matches = list[Edit](), list[Match]()
+        groups[tuple(tuple(b for b in some if b.term.kinds & kind) for some in versions)] |= kind
+    edits, matches = list[Edit](), list[BranchPair]()
     for (old, new), shared in groups.items():
         union = _Union(replace(whole, kinds=shared), old, new)
         edits += union.edits()
@@ -31,23 +31,21 @@ def pair_up(whole: Match, kinds: int) -> tuple[list[Edit], list[Match]]:
 
 
 class _Union:
-    def __init__(self, whole: Match, old: tuple[Shape, ...], new: tuple[Shape, ...]) -> None:
+    def __init__(self, whole: BranchPair, old: _Branches, new: _Branches) -> None:
         self._whole, self._terms = whole, whole.terms
         self._old, self._new = old, new
         is_choice = len(old) + len(new) > 2 and whole.kinds & OBJECT
         self._tag = discriminator(old, new) if is_choice else None
-        self._pairs = pair_shapes(old, new, self._tag)
-        self._partners: dict[Shape, list[Shape]] = {shape: [] for shape in (*old, *new)}
+        self._pairs = pair_branches(old, new, self._tag)
+        self._partners: dict[UnionBranch, list[UnionBranch]] = defaultdict(list)
         for before, after in self._pairs:
             self._partners[before].append(after)
             self._partners[after].append(before)
 
-    def matches(self) -> Iterator[Match]:
-        single = [shape for shape in self._new if not self._partners[shape]]
+    def matches(self) -> Iterator[BranchPair]:
+        single = [branch for branch in self._new if not self._partners[branch]]
         for old, new in self._pairs:
-            shared = {
-                key: one for key, one in self._labels(old).items() if key in self._labels(new)
-            }
+            shared = {k: one for k, one in self._labels(old).items() if k in self._labels(new)}
             is_split = self._is_split(old, new)
             rivals = [*self._partners[old], *(s for s in single if not self._are_apart(old, s))]
             yield replace(
@@ -64,18 +62,18 @@ class _Union:
 
     def edits(self) -> Iterator[Edit]:
         whole, terms = self._whole, self._terms
-        sent, accepted = (self._leftovers(shapes) for shapes in whole.flow(self._old, self._new))
-        for shape, term in sent.items():
-            yield from self._loss(shape, term)
+        sent, accepted = map(self._leftovers, whole.flow(self._old, self._new))
+        for branch, term in sent.items():
+            yield from self._loss(branch, term)
         if accepted:
-            words = self._described(list(accepted))
+            gained = wording.about(wording.GAINED[whole.direction], self._described(list(accepted)))
             unsent = terms.negate(terms.any(accepted.values()))
-            outcome = whole.eases(wording.about(wording.GAINED[whole.direction], words), unsent)
-            site = self._site(next(iter(accepted)))
-            yield Edit("variant", site, [terms.any(s.own_term for s in accepted)], [outcome])
+            outcome = whole.compatible_outcome(gained, unsent)
+            location = self._location(next(iter(accepted)))
+            yield Edit("variant", location, [terms.any(s.own_term for s in accepted)], [outcome])
 
-    def _loss(self, shape: Shape, term: Term) -> Iterator[Edit]:
-        whole, words = self._whole, self._described([shape])
+    def _loss(self, branch: UnionBranch, term: Term) -> Iterator[Edit]:
+        whole, words = self._whole, self._described([branch])
         others = whole.flow(self._old, self._new)[1]
         # No branch may accept the value. That two do, or that a sibling keyword does not, is
         # another edit's doing.
@@ -86,15 +84,15 @@ class _Union:
         )
         outcomes = [outcome._replace(goal=self._terms.all([term, outcome.goal]))]
         if whole.direction == "input" and whole.kinds & OBJECT:
-            outcomes += self._silent_loss(shape)
-        yield Edit("variant", self._site(shape), [shape.own_term], outcomes)
+            outcomes += self._silent_loss(branch)
+        yield Edit("variant", self._location(branch), [branch.own_term], outcomes)
 
-    def _silent_loss(self, shape: Shape) -> Iterator[Outcome]:
+    def _silent_loss(self, branch: UnionBranch) -> Iterator[EditOutcome]:
         """Another branch may accept a removed one's values without knowing their properties."""
-        others = [other for other in self._new if not self._are_apart(shape, other)]
-        lost = [name for name in shape.properties if not any(knows(o, name) for o in others)]
+        others = [other for other in self._new if not self._are_apart(branch, other)]
+        lost = [name for name in branch.properties if not any(knows(o, name) for o in others)]
         if lost and others:
-            match = replace(self._whole, old=shape, new=others[0], is_whole=False)
+            match = replace(self._whole, old=branch, new=others[0], is_whole=False)
             outcome = property_of(match, lost[0]).removal().outcomes[-1]
             said = f"lost the variant that declared {wording.listed(lost, 'and')}."
             ignored = "Calls that use it still validate, but those may have no effect."
@@ -102,58 +100,58 @@ class _Union:
                 sentence=lambda name: f"{wording.opening(name)} {said} {ignored}"
             )
 
-    def _leftovers(self, shapes: tuple[Shape, ...]) -> dict[Shape, Term]:
-        """The shapes without a partner, or the part of a split one that none stands for."""
+    def _leftovers(self, branches: _Branches) -> dict[UnionBranch, Term]:
+        """The branches without a partner, or the part of a split one that none stands for."""
         found = {}
-        for shape in shapes:
-            partners = self._partners[shape]
-            is_split = any(self._is_split(shape, partner) for partner in partners)
-            if not partners or (is_split and self._own_labels(shape)):
+        for branch in branches:
+            partners = self._partners[branch]
+            is_split = any(self._is_split(branch, partner) for partner in partners)
+            if not partners or (is_split and self._own_labels(branch)):
                 covered = self._terms.any([self._labelled(self._labels(one)) for one in partners])
-                found[shape] = self._terms.all([shape.term, self._terms.negate(covered)])
+                found[branch] = self._terms.all([branch.term, self._terms.negate(covered)])
         return found
 
-    def _is_split(self, one: Shape, other: Shape) -> bool:
+    def _is_split(self, one: UnionBranch, other: UnionBranch) -> bool:
         return len(self._partners[one]) + len(self._partners[other]) > 2
 
-    def _labels(self, shape: Shape) -> Values:
-        return {} if self._tag is None else tags_of(shape).get(self._tag, {})
+    def _labels(self, branch: UnionBranch) -> Values:
+        return {} if self._tag is None else tags_of(branch).get(self._tag, {})
 
-    def _own_labels(self, shape: Shape) -> Values:
-        taken = {key for partner in self._partners[shape] for key in self._labels(partner)}
-        return {key: label for key, label in self._labels(shape).items() if key not in taken}
+    def _own_labels(self, branch: UnionBranch) -> Values:
+        taken = {key for partner in self._partners[branch] for key in self._labels(partner)}
+        return {key: label for key, label in self._labels(branch).items() if key not in taken}
 
     def _labelled(self, labels: Values) -> Term:
         return self._terms.atom(Op.PROPERTY, OBJECT, self._tag, self._terms.enum(labels.values()))
 
-    def _are_apart(self, one: Shape, other: Shape) -> bool:
+    def _are_apart(self, one: UnionBranch, other: UnionBranch) -> bool:
         labels = self._labels(one), self._labels(other)
         return all(labels) and labels[0].keys().isdisjoint(labels[1])
 
-    def _site(self, shape: Shape) -> Site:
-        spot = shape.branches[-1].spot if shape.branches else None
-        return self._whole.site(*((spot, None) if shape in self._old else (None, spot)))
+    def _location(self, branch: UnionBranch) -> EditLocation:
+        path = branch.choices[-1].path if branch.choices else None
+        return self._whole.location(*((path, None) if branch in self._old else (None, path)))
 
-    def _described(self, shapes: list[Shape]) -> str:
-        if all(map(self._own_labels, shapes)):
-            labels = {k: one for shape in shapes for k, one in self._own_labels(shape).items()}
+    def _described(self, branches: list[UnionBranch]) -> str:
+        if all(map(self._own_labels, branches)):
+            labels = {k: one for branch in branches for k, one in self._own_labels(branch).items()}
             return f"an object whose {self._tag} is {_words(labels)}"
-        return wording.listed(dict.fromkeys(map(self._sketch, shapes)))
+        return wording.listed(dict.fromkeys(map(self._sketch, branches)))
 
-    def _sketch(self, shape: Shape) -> str:
-        if name := name_of(shape):
+    def _sketch(self, branch: UnionBranch) -> str:
+        if name := name_of(branch):
             return f"the variant {name}"
-        if values := self._whole.compiler.summaries.of(shape.term).values:
+        if values := self._whole.compiler.summaries.of(branch.term).values:
             return _words(values)
-        if self._whole.kinds & OBJECT and (names := shape.required or shape.properties):
+        if self._whole.kinds & OBJECT and (names := branch.required or branch.properties):
             return f"an object with {wording.listed(names, 'and')}"
-        if shape.branches:
-            return f"the variant {wording.shown(self._unpooled(shape))}"
+        if branch.choices:
+            return f"the variant {wording.shown(self._unpooled(branch))}"
         return "some " + wording.listed(f"{NAMES[kind]}s" for kind in each_kind(self._whole.kinds))
 
-    def _unpooled(self, shape: Shape) -> object:
+    def _unpooled(self, branch: UnionBranch) -> object:
         """The simple keywords of its last branch."""
-        node = shape.branches[-1].node
+        node = branch.choices[-1].node
         said = self._whole.compiler.keywords(node) if isinstance(node, dict) else ()
         simple = (key for key in said if key in node and key != "$ref")
         return {key: "…" if isinstance(node[key], dict | list) else node[key] for key in simple}

@@ -1,8 +1,9 @@
-"""One version's view of one spot in a value, with references, `allOf` and unions laid flat."""
+"""One version's view of one path in a value, with references, `allOf` and unions laid flat."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import final
 
 from stipula.documents.pointers import Json
 from stipula.schema.logic.compiler import Compiler
@@ -10,71 +11,72 @@ from stipula.schema.logic.terms import Term
 from stipula.schema.pool import Definition
 from stipula.schema.traversal import IN_PLACE_KEYWORDS, Path, subschemas
 
-Spot = tuple[str | None, Path]
+SchemaPath = tuple[str | None, Path]
 """The name of a definition, or None for the root, and a path within it."""
 
 UNIONS = ("anyOf", "oneOf")
-_MOST_SHAPES = 600
+_MOST_BRANCHES = 600
 _PROSE = {"title", "description", "$comment"}
 
 
-class Part:
+@final
+class Subschema:
     """A subschema that knows where it is written. Each exists once."""
 
-    __slots__ = ("_children", "node", "spot")
+    __slots__ = ("_children", "node", "path")
 
-    def __init__(self, node: Json, spot: Spot) -> None:
+    def __init__(self, node: Json, path: SchemaPath) -> None:
         self.node = node
-        self.spot = spot
-        self._children: dict[Path, Part] = {}
+        self.path = path
+        self._children: dict[Path, Subschema] = {}
 
-    def child(self, *path: str | int) -> "Part":
-        if path not in self._children:
+    def child(self, *keys: str | int) -> "Subschema":
+        if keys not in self._children:
             node = self.node
-            for step in path:
+            for step in keys:
                 node = node[step]
-            self._children[path] = Part(node, (self.spot[0], (*self.spot[1], *path)))
-        return self._children[path]
+            self._children[keys] = Subschema(node, (self.path[0], (*self.path[1], *keys)))
+        return self._children[keys]
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class UnionBranch:
     """Subschemas that all apply at once: one choice of branch from each union."""
 
-    shapes: "Shapes"
-    parts: tuple[Part, ...]
+    flattener: "Flattener"
+    parts: tuple[Subschema, ...]
     term: Term
-    branches: tuple[Part, ...] = ()
-    chosen: frozenset[tuple[Part, str]] = frozenset()
-    """The unions from which `branches` come."""
+    choices: tuple[Subschema, ...] = ()
+    chosen: frozenset[tuple[Subschema, str]] = frozenset()
+    """The unions from which `choices` come."""
 
-    def having(self, *keywords: str) -> list[Part]:
+    def having(self, *keywords: str) -> list[Subschema]:
         return [part for part in self.parts if not part.node.keys().isdisjoint(keywords)]
 
-    def plus(self, branch: Part, union: tuple[Part, str] | None = None) -> "Shape":
-        compiler = self.shapes.compiler
-        term = compiler.terms.all([self.term, compiler.term(branch.node)])
-        parts = self.shapes.flatten([branch], self.parts)
+    def plus(self, choice: Subschema, union: tuple[Subschema, str] | None = None) -> "UnionBranch":
+        compiler = self.flattener.compiler
+        term = compiler.terms.all([self.term, compiler.term(choice.node)])
+        parts = self.flattener.flatten([choice], self.parts)
         chosen = self.chosen | {union} if union else self.chosen
-        return Shape(self.shapes, parts, term, (*self.branches, branch), chosen)
+        return UnionBranch(self.flattener, parts, term, (*self.choices, choice), chosen)
 
-    def open_unions(self) -> list[tuple[Part, str]]:
+    def open_unions(self) -> list[tuple[Subschema, str]]:
         unions = [(part, key) for part in self.parts for key in UNIONS if key in part.node]
         return [union for union in unions if union not in self.chosen]
 
     @cached_property
     def own_term(self) -> Term:
-        """What sets it apart from the other shapes of its slot."""
-        compiler = self.shapes.compiler
-        chosen = compiler.terms.all([compiler.term(branch.node) for branch in self.branches])
-        return (chosen if self.branches else self.term).unmarked
+        """What sets it apart from the other branches at its path."""
+        compiler = self.flattener.compiler
+        chosen = compiler.terms.all([compiler.term(choice.node) for choice in self.choices])
+        return (chosen if self.choices else self.term).unmarked
 
     @cached_property
-    def properties(self) -> dict[str, Part]:
+    def properties(self) -> dict[str, Subschema]:
         return _declared(self.parts)
 
     @cached_property
-    def required(self) -> dict[str, Part]:
+    def required(self) -> dict[str, Subschema]:
         return {name: part for part in self.parts for name in part.node.get("required", ())}
 
     @cached_property
@@ -88,7 +90,7 @@ class Shape:
         return not self.patterns and len(self.having("properties", "additionalProperties")) == 1
 
     @cached_property
-    def declared(self) -> dict[str, Part]:
+    def declared(self) -> dict[str, Subschema]:
         """`properties`, and those that are declared only under a condition."""
         return _declared(self._conditional(("if", "not"))) | self.properties
 
@@ -97,7 +99,7 @@ class Shape:
         parts = self._conditional(())
         return {*_declared(parts), *(name for p in parts for name in p.node.get("required", ()))}
 
-    def _conditional(self, skipped: tuple[str, ...]) -> list[Part]:
+    def _conditional(self, skipped: tuple[str, ...]) -> list[Subschema]:
         parts = list(self.parts)
         for part in parts:
             if applied := {
@@ -107,67 +109,68 @@ class Shape:
                 and key not in skipped
                 and (part, key) not in self.chosen
             }:
-                inner = [part.child(*path) for path, _ in subschemas(applied)]
-                parts += self.shapes.flatten(inner, parts)[len(parts) :]
+                inner = [part.child(*keys) for keys, _ in subschemas(applied)]
+                parts += self.flattener.flatten(inner, parts)[len(parts) :]
         return parts
 
 
-class Slot:
-    """All that one version says about one spot."""
+class SchemasAtPath:
+    """All that one version says about one path."""
 
-    def __init__(self, shapes: "Shapes", roots: tuple[Part, ...], parent: Spot) -> None:
-        self._shapes = shapes
-        self.roots = roots
-        self.spot = roots[0].spot if roots else parent
-        self.term = shapes.compiler.terms.all([shapes.compiler.term(one.node) for one in roots])
-
-    @cached_property
-    def base(self) -> Shape:
-        return Shape(self._shapes, self._shapes.flatten(self.roots), self.term)
+    def __init__(
+        self, flattener: "Flattener", roots: tuple[Subschema, ...], parent: SchemaPath
+    ) -> None:
+        self._flattener, self.roots, compiler = flattener, roots, flattener.compiler
+        self.path = roots[0].path if roots else parent
+        self.term = compiler.terms.all([compiler.term(one.node) for one in roots])
 
     @cached_property
-    def shapes(self) -> list[Shape]:
+    def base(self) -> UnionBranch:
+        return UnionBranch(self._flattener, self._flattener.flatten(self.roots), self.term)
+
+    @cached_property
+    def branches(self) -> list[UnionBranch]:
         """Unions that would multiply into too many stay whole, and are judged whole."""
-        done, pending = list[Shape](), [self.base]
-        for shape in pending:
-            unions = shape.open_unions()
+        done, pending = list[UnionBranch](), [self.base]
+        for branch in pending:
+            unions = branch.open_unions()
             size = len(unions[0][0].node[unions[0][1]]) if unions else 0
-            if unions and (shape is self.base or len(pending) + size <= _MOST_SHAPES):
-                pending += self._split(shape, *unions[0])
+            if unions and (branch is self.base or len(pending) + size <= _MOST_BRANCHES):
+                pending += self._split(branch, *unions[0])
             else:
-                done.append(shape)
+                done.append(branch)
         return done
 
     @cached_property
-    def parts(self) -> list[Part]:
-        return list(dict.fromkeys(part for shape in self.shapes for part in shape.parts))
+    def parts(self) -> list[Subschema]:
+        return list(dict.fromkeys(part for branch in self.branches for part in branch.parts))
 
-    def _split(self, shape: Shape, part: Part, keyword: str) -> Iterator[Shape]:
-        compiler = self._shapes.compiler
+    def _split(self, branch: UnionBranch, part: Subschema, keyword: str) -> Iterator[UnionBranch]:
+        compiler = self._flattener.compiler
         for index, node in enumerate(part.node[keyword]):
-            if not compiler.summaries.are_apart(shape.term, compiler.term(node)):
-                yield shape.plus(part.child(keyword, index), (part, keyword))
+            if not compiler.summaries.are_apart(branch.term, compiler.term(node)):
+                yield branch.plus(part.child(keyword, index), (part, keyword))
 
 
-class Shapes:
+class Flattener:
     def __init__(self, compiler: Compiler) -> None:
         self.compiler = compiler
-        self._roots: dict[Definition, Part] = {}
-        self._slots: dict[object, Slot] = {}
+        self._roots: dict[Definition, Subschema] = {}
+        self._schemas: dict[object, SchemasAtPath] = {}
 
-    def root(self, definition: Definition) -> Part:
+    def root(self, definition: Definition) -> Subschema:
         if definition not in self._roots:
-            self._roots[definition] = Part(definition.node, (definition.name, ()))
+            self._roots[definition] = Subschema(definition.node, (definition.name, ()))
         return self._roots[definition]
 
-    def slot(self, roots: Iterable[Part], parent: Spot) -> Slot:
+    def at_path(self, roots: Iterable[Subschema], parent: SchemaPath) -> SchemasAtPath:
         roots = tuple(roots)
         key = roots or parent
-        if key not in self._slots:
-            self._slots[key] = Slot(self, roots, parent)
-        return self._slots[key]
+        if key not in self._schemas:
+            self._schemas[key] = SchemasAtPath(self, roots, parent)
+        return self._schemas[key]
 
-    def behind(self, old: Slot, new: Slot) -> tuple[Slot, Slot]:
+    def behind(self, old: SchemasAtPath, new: SchemasAtPath) -> tuple[SchemasAtPath, SchemasAtPath]:
         """Two mere references to one recursive definition stand for that definition.
 
         Each variant of a recursive union refers to it, and would otherwise walk it anew.
@@ -177,17 +180,19 @@ class Shapes:
             return self.of_definition(before), self.of_definition(after)
         return old, new
 
-    def of_definition(self, definition: Definition) -> Slot:
-        return self.slot([self.root(definition)], (None, ()))
+    def of_definition(self, definition: Definition) -> SchemasAtPath:
+        return self.at_path([self.root(definition)], (None, ()))
 
-    def _recursive_target(self, slot: Slot) -> Definition | None:
-        match [part.node for part in slot.roots]:
+    def _recursive_target(self, schemas: SchemasAtPath) -> Definition | None:
+        match [part.node for part in schemas.roots]:
             case [{"$ref": reference, **rest}] if rest.keys() <= _PROSE:
                 target = self.compiler.pool.target(reference)
                 return target if target.is_recursive else None
         return None
 
-    def flatten(self, roots: Iterable[Part], known: Iterable[Part] = ()) -> tuple[Part, ...]:
+    def flatten(
+        self, roots: Iterable[Subschema], known: Iterable[Subschema] = ()
+    ) -> tuple[Subschema, ...]:
         """`known`, then `roots` with all that `$ref` and `allOf` add to them, outermost first."""
         parts, pending = dict.fromkeys(known), list(roots)
         for part in pending:
@@ -199,14 +204,14 @@ class Shapes:
         return tuple(parts)
 
 
-def are_alike(old: Sequence[Part], new: Sequence[Part]) -> bool:
+def are_alike(old: Sequence[Subschema], new: Sequence[Subschema]) -> bool:
     """Pooled references are equal only if all behind them is. `repr` tells true from 1."""
     before, after = [part.node for part in old], [part.node for part in new]
     return old == new or (before == after and repr(before) == repr(after))
 
 
-def _declared(parts: Iterable[Part]) -> dict[str, Part]:
-    declared: dict[str, Part] = {}
+def _declared(parts: Iterable[Subschema]) -> dict[str, Subschema]:
+    declared: dict[str, Subschema] = {}
     for part in parts:
         for name in part.node.get("properties", ()):
             declared.setdefault(name, part.child("properties", name))

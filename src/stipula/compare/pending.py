@@ -1,19 +1,22 @@
 """Findings in the making."""
 
-import json
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 
 from stipula.compare.ids import finding_id
-from stipula.compare.policy import Direction, Policy
+from stipula.compare.policy import Policy
 from stipula.compare.report import WORST_FIRST, Finding, FindingFacts, Verdict
 from stipula.compare.rules import RULES
+from stipula.contract.model import Direction, Subject
 from stipula.documents.document import Place
+from stipula.documents.equality import copy_json
 from stipula.documents.pointers import Json
+
+SubjectPairs = list[tuple[Subject, Subject]]
 
 
 @dataclass(slots=True)
-class Draft:
+class PendingFinding:
     rule: str
     subject: str
     message: str
@@ -31,9 +34,9 @@ class Draft:
     affects: tuple[str, ...] = ()
     unformatted: Json = None
     """Where formats are asserted, `constraints` as they would be if not."""
-    subject_kind: str = ""
+    part: str = ""
 
-    def finished(self, policy: Policy) -> Finding:
+    def finished(self, subject: Subject | None, policy: Policy) -> Finding:
         source = self.place.location() if self.place else None
         finding = Finding(
             id="",
@@ -43,20 +46,23 @@ class Draft:
             direction=self.direction,
             location=self.location,
             message=self.message,
-            # Through text, because the search shares parts between values.
-            witness=self.witness and {"value": json.loads(json.dumps(self.witness[0]))},
+            # A copy, because the search shares parts between values.
+            witness=self.witness and {"value": copy_json(self.witness[0])},
             affects=self.affects,
             file=source.file if source and source.line else None,
             line=source.line if source else None,
-            subject_kind=self.subject_kind,
+            part=self.part,
+            subject_kind=subject.kind.name if subject else "",
             facts=FindingFacts(self.constraints, self.edit),
         )
         return replace(finding, id=finding_id(finding, self.unformatted or self.constraints))
 
 
-def finish(drafts: list[Draft], policy: Policy) -> tuple[Finding, ...]:
+def finish(
+    pending: list[PendingFinding], subjects: Mapping[str, Subject], policy: Policy
+) -> tuple[Finding, ...]:
     """The worst first. An edit that matters in one direction is not also called compatible."""
-    pairs = [(draft.finished(policy), draft.edit) for draft in drafts]
+    pairs = [(one.finished(subjects.get(one.subject), policy), one.edit) for one in pending]
     pairs.sort(key=lambda pair: (WORST_FIRST.index(pair[0].verdict), pair[0].subject))
     serious = {(one.subject, edit) for one, edit in pairs if edit and one.verdict != "compatible"}
     findings: dict[str, Finding] = {}

@@ -1,8 +1,11 @@
-"""Findings outside schemas: a server's capabilities, a tool's hints, a prompt's arguments."""
+"""Judges what an MCP server lists: its capabilities, tools, prompts and resources."""
 
 from collections.abc import Iterator, Mapping
+from itertools import chain, starmap
 
-from stipula.compare.drafts import Draft
+from stipula.compare.comparison import ComparisonContext
+from stipula.compare.pending import PendingFinding, SubjectPairs
+from stipula.compare.policy import BOTH
 from stipula.compare.wording import shown
 from stipula.contract.model import Contract, Subject
 from stipula.documents.document import Place
@@ -23,7 +26,7 @@ _TOOL_DEFAULTS: dict[str, dict[str, Json]] = {
 _GROUPS_OF_CAPABILITIES = ("experimental", "extensions")
 
 
-def server_drafts(old: Contract, new: Contract) -> Iterator[Draft]:
+def server_findings(old: Contract, new: Contract) -> Iterator[PendingFinding]:
     before, after = (set(_offers(_table(one.metadata, "capabilities"))) for one in (old, new))
     document = new.place.document
     for rule, paths, fact in (
@@ -33,18 +36,41 @@ def server_drafts(old: Contract, new: Contract) -> Iterator[Draft]:
         for path in sorted(path for path in paths if path[:-1] not in paths):
             location = to_pointer(("capabilities", *path))
             message = f"The server {fact} offers the capability {'.'.join(path)}."
-            yield Draft(rule, "", message, Place(document, location), location=location)
+            yield PendingFinding(rule, "", message, Place(document, location), location=location)
 
 
-def metadata_drafts(old: Subject, new: Subject) -> Iterator[Draft]:
-    if new.kind == "tool":
-        yield from _annotation_drafts(old, new)
-    elif new.kind == "prompt":
-        yield from _argument_drafts(old, new)
-    elif (before := old.metadata.get("mimeType")) != (after := new.metadata.get("mimeType")):
-        message = f"The MIME type changed from {_stated(before)} to {_stated(after)}."
-        place = new.place.child("mimeType")
-        yield Draft("mime-type-changed", new.name, message, place, [before, after])
+def judge_tools(context: ComparisonContext, pairs: SubjectPairs) -> Iterator[PendingFinding]:
+    for old, new in pairs:
+        yield from _annotation_findings(old, new)
+        if "output" in old.sides and "output" not in new.sides:
+            rule, place = "output-schema-removed", new.place
+            message = (
+                "The output schema was removed, so clients cannot count on structured results."
+            )
+        elif "output" in new.sides and "output" not in old.sides:
+            rule, place = "output-schema-added", new.sides["output"].place
+            message = "Results now have a schema."
+        else:
+            continue
+        yield PendingFinding(rule, new.name, message, place, direction="output")
+    yield from context.judge_sides(
+        (new.name, old.sides[side], new.sides[side])
+        for old, new in pairs
+        for side in BOTH
+        if side in old.sides and side in new.sides
+    )
+
+
+def judge_prompts(context: ComparisonContext, pairs: SubjectPairs) -> Iterator[PendingFinding]:
+    return chain.from_iterable(starmap(_argument_findings, pairs))
+
+
+def judge_resources(context: ComparisonContext, pairs: SubjectPairs) -> Iterator[PendingFinding]:
+    for old, new in pairs:
+        if (before := old.metadata.get("mimeType")) != (after := new.metadata.get("mimeType")):
+            message = f"The MIME type changed from {_stated(before)} to {_stated(after)}."
+            place = new.place.child("mimeType")
+            yield PendingFinding("mime-type-changed", new.name, message, place, [before, after])
 
 
 def _offers(
@@ -57,7 +83,7 @@ def _offers(
             yield from _offers(value, (*path, name))
 
 
-def _annotation_drafts(old: Subject, new: Subject) -> Iterator[Draft]:
+def _annotation_findings(old: Subject, new: Subject) -> Iterator[PendingFinding]:
     for group, defaults in _TOOL_DEFAULTS.items():
         before, after = (defaults | _table(one.metadata, group) for one in (old, new))
         for name in sorted((before.keys() | after.keys()) - {"title"}):
@@ -65,10 +91,12 @@ def _annotation_drafts(old: Subject, new: Subject) -> Iterator[Draft]:
             if not same_json(*values):
                 message = f"{name} changed from {_stated(values[0])} to {_stated(values[1])}."
                 place = new.place.child(group, name)
-                yield Draft("tool-annotation-changed", new.name, message, place, [name, *values])
+                yield PendingFinding(
+                    "tool-annotation-changed", new.name, message, place, [name, *values]
+                )
 
 
-def _argument_drafts(old: Subject, new: Subject) -> Iterator[Draft]:
+def _argument_findings(old: Subject, new: Subject) -> Iterator[PendingFinding]:
     before, after = _arguments(old), _arguments(new)
     for name in before | after:
         if name not in after:
@@ -81,7 +109,7 @@ def _argument_drafts(old: Subject, new: Subject) -> Iterator[Draft]:
             rule, message = "prompt-argument-optional", f"The argument {name} is now optional."
         index = [list(after).index(name)] if name in after else []
         place, location = new.place.child("arguments", *index), to_pointer([name])
-        yield Draft(rule, new.name, message, place, direction="input", location=location)
+        yield PendingFinding(rule, new.name, message, place, direction="input", location=location)
 
 
 def _arguments(prompt: Subject) -> dict[str, bool]:
