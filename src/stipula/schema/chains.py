@@ -39,10 +39,6 @@ def _finished(graph: Graph) -> Iterator[str]:
                 stack.append((edge.target, iter(graph[edge.target])))
 
 
-def in_place_only(graph: Graph) -> Graph:
-    return {name: [edge for edge in edges if edge.in_place] for name, edges in graph.items()}
-
-
 def closing_edges(graph: Graph) -> Iterator[tuple[str, Edge]]:
     """A reference that closes each cycle, with the definition that holds it."""
     done: set[str] = set()

@@ -2,27 +2,12 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stipula.documents.pointers import Json
 from stipula.documents.stack import cached_property
 from stipula.schema.drafts import respell_bounds, respell_dependencies, respell_tuple
 
-_EVERY_DRAFT = frozenset(
-    {
-        *("$ref", "type", "enum", "format", "allOf", "anyOf", "oneOf", "not", "dependencies"),
-        *("multipleOf", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
-        *("minLength", "maxLength", "pattern", "items", "minItems", "maxItems", "uniqueItems"),
-        *("properties", "patternProperties", "additionalProperties", "required"),
-        *("minProperties", "maxProperties"),
-    }
-)
-_SINCE_6 = _EVERY_DRAFT | {"const", "contains", "propertyNames"}
-_SINCE_7 = _SINCE_6 | {"if", "then", "else"}
-_SINCE_2019 = _SINCE_7 | {
-    *("dependentRequired", "dependentSchemas", "minContains", "maxContains"),
-    *("unevaluatedItems", "unevaluatedProperties", "contentSchema"),
-}
 _IDENTIFIERS = {"$schema", "$id", "$anchor", "$dynamicAnchor", "$recursiveAnchor", "$vocabulary"}
 
 
@@ -64,35 +49,44 @@ class Dialect:
 DRAFT_4 = Dialect(
     "draft 4",
     "http://json-schema.org/draft-04/schema",
-    _EVERY_DRAFT | {"additionalItems"},
+    frozenset(
+        {
+            *("$ref", "type", "enum", "format", "allOf", "anyOf", "oneOf", "not", "dependencies"),
+            *("multipleOf", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
+            *("minLength", "maxLength", "pattern", "minProperties", "maxProperties", "required"),
+            *("items", "additionalItems", "minItems", "maxItems", "uniqueItems"),
+            *("properties", "patternProperties", "additionalProperties"),
+        }
+    ),
     (respell_tuple, respell_bounds, respell_dependencies),
     id_keyword="id",
     is_legacy=True,
 )
-DRAFT_6 = Dialect(
-    "draft 6",
-    "http://json-schema.org/draft-06/schema",
-    _SINCE_6 | {"additionalItems"},
-    (respell_tuple, respell_dependencies),
-    is_legacy=True,
+DRAFT_6 = replace(
+    DRAFT_4,
+    name="draft 6",
+    uri="http://json-schema.org/draft-06/schema",
+    keywords=DRAFT_4.keywords | {"const", "contains", "propertyNames"},
+    id_keyword="$id",
 )
-DRAFT_7 = Dialect(
-    "draft 7",
-    "http://json-schema.org/draft-07/schema",
-    _SINCE_7 | {"additionalItems"},
-    (respell_tuple, respell_dependencies),
-    is_legacy=True,
+DRAFT_7 = replace(
+    DRAFT_6,
+    name="draft 7",
+    uri="http://json-schema.org/draft-07/schema",
+    keywords=DRAFT_6.keywords | {"if", "then", "else"},
 )
 DRAFT_2019 = Dialect(
     "draft 2019-09",
     "https://json-schema.org/draft/2019-09/schema",
-    _SINCE_2019 | {"additionalItems", "$recursiveRef"},
+    DRAFT_7.keywords
+    | {"dependentRequired", "dependentSchemas", "minContains", "maxContains", "$recursiveRef"}
+    | {"unevaluatedItems", "unevaluatedProperties", "contentSchema"},
     (respell_tuple,),
 )
 DRAFT_2020 = Dialect(
     "draft 2020-12",
     "https://json-schema.org/draft/2020-12/schema",
-    _SINCE_2019 | {"prefixItems", "$dynamicRef"},
+    DRAFT_2019.keywords - {"additionalItems", "$recursiveRef"} | {"prefixItems", "$dynamicRef"},
 )
 DIALECTS = (DRAFT_4, DRAFT_6, DRAFT_7, DRAFT_2019, DRAFT_2020)
 

@@ -1,8 +1,6 @@
 """Turns schemas as written into flat draft 2020-12 definitions. `linked.Schema` has the form."""
 
 from collections import Counter, deque
-from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -29,22 +27,11 @@ _DynamicScope = frozenset[tuple[str, Place]]
 """For each dynamic anchor, the outermost schema that declared it on the way here."""
 
 
-@dataclass(frozen=True)
-class LinkFault:
+class LinkFault(NamedTuple):
     rule: str
     message: str
     place: Place
     definition: str
-
-
-@dataclass(frozen=True)
-class Linkage:
-    definitions: Mapping[str, Json]
-    places: Mapping[str, Place]
-    faults: tuple[LinkFault, ...]
-    unsound: frozenset[str]
-    """The definitions that have a fault or use one that has."""
-    referenced: frozenset[str]
 
 
 class _LinkContext(NamedTuple):
@@ -64,16 +51,25 @@ def _entered(scope: _DynamicScope, resource: Resource) -> _DynamicScope:
     return frozenset({**resource.dynamic_anchors, **dict(scope)}.items())
 
 
-class _Linker:
+class Linker:
+    """Translates each declared schema, and all that it refers to, into one table.
+
+    Declare the schemas that must keep their names, then call `finish`. A fault does not stop the
+    work: the definitions that have one, or use one that has, end up in `unsound`.
+    """
+
     def __init__(self, resources: Resources) -> None:
+        resources.open_referenced_files()
         self._resources = resources
         self._names: dict[tuple[Place, _DynamicScope], str] = {}
         self._pending: deque[_LinkContext] = deque()
         self._suffixes: Counter[str] = Counter()
         self._scoped_copies = 0
-        self._places: dict[str, Place] = {}
-        self._edges: dict[str, list[chains.Edge]] = {}
-        self._faults: list[LinkFault] = []
+        self.definitions: dict[str, Json] = {}
+        self.places: dict[str, Place] = {}
+        self.edges: dict[str, list[chains.Edge]] = {}
+        self.faults: list[LinkFault] = []
+        self.unsound: set[str] = set()
 
     def declare(
         self, place: Place, name: str | None = None, scope: _DynamicScope = frozenset()
@@ -88,43 +84,35 @@ class _Linker:
                     f"dynamic references pass the limit of {limits.MAX_DYNAMIC_COPIES:,} scopes"
                 )
             name = self._unused(_natural_name(place, resource) if name is None else name)
-            self._names[key], self._places[name], self._edges[name] = name, place, []
+            self._names[key], self.places[name], self.edges[name] = name, place, []
             self._pending.append(_LinkContext(name, resource, key[1]))
         return self._names[key]
 
-    def finish(self) -> Linkage:
-        definitions: dict[str, Json] = {}
+    def finish(self) -> None:
         while self._pending:
             context = self._pending.popleft()
-            definitions[context.definition] = self._define(context)
-        in_place = chains.in_place_only(self._edges)
+            place = self.places[context.definition]
+            written = value_at(place.document.data, place.pointer)
+            is_valid = self._check(written, place, context)
+            node = is_valid and self._translate(written, place.pointer, context)
+            self.definitions[context.definition] = node
+        in_place = {name: [e for e in edges if e.in_place] for name, edges in self.edges.items()}
         for name, edge in chains.closing_edges(in_place):
             message = "this reference loops back without entering a property or an item"
-            self._faults.append(LinkFault("reference-loop", message, edge.place, name))
-        chains.refuse_long_chains(self._edges)
+            self.faults.append(LinkFault("reference-loop", message, edge.place, name))
+        chains.refuse_long_chains(self.edges)
         chains.refuse_long_chains(in_place)
-        unsound = chains.users_of(self._edges, {fault.definition for fault in self._faults})
-        referenced = frozenset(edge.target for edges in self._edges.values() for edge in edges)
-        return Linkage(
-            definitions, self._places, tuple(self._faults), frozenset(unsound), referenced
-        )
-
-    def _define(self, context: _LinkContext) -> Json:
-        place = self._places[context.definition]
-        written = value_at(place.document.data, place.pointer)
-        if not self._check(written, place, context):
-            return False
-        return self._translate(written, place.pointer, context)
+        self.unsound = chains.users_of(self.edges, {fault.definition for fault in self.faults})
 
     def _unused(self, wanted: str) -> str:
         name = wanted
-        while name in self._places:
+        while name in self.places:
             self._suffixes[wanted] += 1
             name = f"{wanted}{self._suffixes[wanted] + 1}"
         return name
 
     def _fault(self, rule: str, message: str, place: Place, context: _LinkContext) -> None:
-        self._faults.append(LinkFault(rule, message, place, context.definition))
+        self.faults.append(LinkFault(rule, message, place, context.definition))
 
     def _check(self, node: Json, place: Place, context: _LinkContext) -> bool:
         resource = context.resource
@@ -218,7 +206,7 @@ class _Linker:
             return
         name = self.declare(target, scope=context.scope)
         edge = chains.Edge(name, place, context.depth, context.in_place)
-        self._edges[context.definition].append(edge)
+        self.edges[context.definition].append(edge)
         if keyword != "$ref" and "$ref" in node:
             node["allOf"] = [*node.get("allOf", ()), {"$ref": reference_to(name)}]
         else:
@@ -243,40 +231,26 @@ def _natural_name(place: Place, resource: Resource) -> str:
     return PurePosixPath(resource.file or place.document.name).name.partition(".")[0] or _ROOT_NAME
 
 
-def link_named(resources: Resources, subjects: Mapping[str, Place]) -> Linkage:
-    """Link schemas that share their definitions. Each keeps its name."""
-    resources.open_referenced_files()
-    linker = _Linker(resources)
-    for name, place in subjects.items():
-        linker.declare(place, name)
-    for place in resources.definitions:
-        linker.declare(place)
-    return linker.finish()
-
-
-def link_root(resources: Resources, root: Place) -> tuple[Schema, tuple[LinkFault, ...]]:
+def link_root(resources: Resources, root: Place) -> tuple[Schema, list[LinkFault]]:
     """Link one schema. It means nothing if there are faults."""
-    resources.open_referenced_files()
-    linker = _Linker(resources)
+    linker = Linker(resources)
     for place in resources.definitions:
         linker.declare(place)
     name = linker.declare(root, _ROOT_NAME)
-    linkage = linker.finish()
-    definitions, places = dict(linkage.definitions), dict(linkage.places)
-    if name in linkage.referenced:
+    linker.finish()
+    if any(edge.target == name for edges in linker.edges.values() for edge in edges):
         node = {"$ref": reference_to(name)}
     else:
-        node = definitions.pop(name)
-        del places[name]
-    return Schema(node, definitions, root, places), linkage.faults
+        node = linker.definitions.pop(name)
+        del linker.places[name]
+    return Schema(node, linker.definitions, root, linker.places), linker.faults
 
 
 @stack_safe
 def link(schema: Json, name: str = "<schema>") -> Schema:
     """Link a parsed, self-contained schema. Raises `InputError` for a defect."""
-    root = Place(adopt_value(schema, name))
     resources = Resources()
-    resources.add(root, None)
+    root = resources.add(Place(adopt_value(schema, name)), None).place
     linked, faults = link_root(resources, root)
     for fault in faults:
         raise fault.place.error(fault.message)

@@ -1,7 +1,8 @@
 """Sources whose subjects are plain values: a single schema, a bundle, a folder of files."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import PurePosixPath
 
 from stipula.contract.kinds import DEFINITION
@@ -10,17 +11,10 @@ from stipula.documents.document import Place
 from stipula.documents.pointers import Json, value_at
 from stipula.schema.dialects import DEFINITION_KEYWORDS, KEYWORDS
 from stipula.schema.linked import Schema, reference_to
-from stipula.schema.linker import LinkFault, link_named, link_root
+from stipula.schema.linker import Linker, LinkFault, link_root
 from stipula.schema.resources import Resources
 from stipula.sources.recognition import reject_non_schema
 from stipula.sources.source_files import SourceFiles
-
-
-@dataclass(frozen=True)
-class NamedSchema:
-    name: str
-    place: Place
-    written: Json
 
 
 def is_bundle(data: Json) -> bool:
@@ -42,77 +36,68 @@ def read_schema(source: SourceFiles) -> Contract:
 def read_bundle(source: SourceFiles) -> Contract:
     resources = source.resources()
     root = resources.add(Place(source.document), source.file).place
-    containers = [root.child(keyword) for keyword in DEFINITION_KEYWORDS]
-    entries = [entry for container in containers for entry in named_schemas(container, "")]
-    return link_definitions(entries, resources, {}, root if entries else containers[0])
+    places: dict[str, Place] = {}
+    for keyword in DEFINITION_KEYWORDS:
+        add_definitions(places, root.child(keyword))
+    return link_definitions(places, resources, root if places else root.child("$defs"))
 
 
 def read_members(source: SourceFiles) -> Contract:
     """Each file of a folder is a subject, and so is each of its definitions."""
     resources = source.resources()
-    entries: list[NamedSchema] = []
-    clashes: dict[str, Defect] = {}
+    places: dict[str, Place] = {}
+    clashes: list[LinkFault] = []
     for file, document in list(source.opened.items()):
         root, name = Place(document), PurePosixPath(file).with_suffix("").as_posix()
-        resource = resources.add(root, file)
-        if rival := resources.rival(resource):
+        if rival := resources.rival(resources.add(root, file)):
             message = f"{rival.place.document.name} has the same $id; a contract holds one version"
-            clashes[name] = Defect("duplicate-id", message, root.child("$id"), name, "value")
-        written = document.data
-        if isinstance(written, dict):
-            written = {key: part for key, part in written.items() if key not in DEFINITION_KEYWORDS}
-        entries.append(NamedSchema(name, root, written))
+            clashes.append(LinkFault("duplicate-id", message, root.child("$id"), name))
+        _add(places, name, root)
         for keyword in DEFINITION_KEYWORDS:
-            entries += named_schemas(root.child(keyword), f"{name}#")
-    return link_definitions(entries, resources, clashes, Place(source.document))
+            add_definitions(places, root.child(keyword), f"{name}#")
+    return link_definitions(places, resources, Place(source.document), clashes)
 
 
-def named_schemas(container: Place, prefix: str) -> Iterator[NamedSchema]:
-    try:
-        definitions = value_at(container.document.data, container.pointer)
-    except LookupError:
-        return
-    if not isinstance(definitions, dict):
-        raise container.error("must be an object of named schemas")
-    for name, written in definitions.items():
-        yield NamedSchema(prefix + name, container.child(name), written)
+def add_definitions(places: dict[str, Place], container: Place, prefix: str = "") -> None:
+    with suppress(LookupError):
+        if not isinstance(names := value_at(container.document.data, container.pointer), dict):
+            raise container.error("must be an object of named schemas")
+        for name in names:
+            _add(places, prefix + name, container.child(name))
+
+
+def _add(places: dict[str, Place], name: str, place: Place) -> None:
+    if (first := places.setdefault(name, place)) != place:
+        raise place.error(f"duplicate name {name!r}; first at {first.location()}")
 
 
 def link_definitions(
-    entries: list[NamedSchema], resources: Resources, clashes: Mapping[str, Defect], place: Place
+    places: dict[str, Place], resources: Resources, whole: Place, clashes: Iterable[LinkFault] = ()
 ) -> Contract:
-    places: dict[str, Place] = {}
-    for entry in entries:
-        if (first := places.setdefault(entry.name, entry.place)) != entry.place:
-            raise entry.place.error(f"duplicate name {entry.name!r}; first at {first.location()}")
-    linkage = link_named(resources, places)
-    defects: dict[str, list[Defect]] = {name: [] for name in places}
-    for name, clash in clashes.items():
-        defects[name].append(clash)
-    reported: set[Place] = set()
-    for fault in linkage.faults if places else ():
-        if fault.place not in reported:
-            reported.add(fault.place)
-            owner = _owner(fault, places, linkage.unsound)
-            defects[owner].append(_defect(fault, owner))
+    linker = Linker(resources)
+    for name, place in places.items():
+        linker.declare(place, name)
+    for place in resources.definitions:
+        linker.declare(place)
+    linker.finish()
+    # A fault in what is no subject goes to a subject that it spoils.
+    spoiled = min(places, key=lambda name: name not in linker.unsound, default="")
+    defects: dict[str, list[Defect]] = defaultdict(list)
+    faults = {fault.place: fault for fault in reversed([*clashes, *linker.faults])}
+    for fault in reversed(faults.values()):
+        owner = fault.definition if fault.definition in places else spoiled
+        defects[owner].append(_defect(fault, owner))
     subjects: dict[str, Subject] = {}
-    for entry in entries:
-        name = entry.name
-        root = {"$ref": reference_to(name)}
-        schema = Schema(root, linkage.definitions, entry.place, linkage.places)
-        side = Side(None, entry.written, None if name in linkage.unsound else schema, entry.place)
-        sides = {side.name: side}
-        subjects[name] = Subject(name, DEFINITION, entry.place, {}, sides, tuple(defects[name]))
+    for name, place in places.items():
+        written = value_at(place.document.data, place.pointer)
+        if not place.pointer and isinstance(written, dict):  # its definitions are subjects too
+            written = {key: part for key, part in written.items() if key not in DEFINITION_KEYWORDS}
+        schema = Schema({"$ref": reference_to(name)}, linker.definitions, place, linker.places)
+        sides = {"value": Side(None, written, None if name in linker.unsound else schema, place)}
+        subjects[name] = Subject(name, DEFINITION, place, {}, sides, tuple(defects[name]))
     return Contract(
-        subjects, place, definitions=linkage.definitions, definition_places=linkage.places
+        subjects, whole, definitions=linker.definitions, definition_places=linker.places
     )
-
-
-def _owner(fault: LinkFault, subjects: Mapping[str, Place], unsound: frozenset[str]) -> str:
-    """The subject that holds the fault or, for one in another file, a subject that it spoils."""
-    if fault.definition in subjects:
-        return fault.definition
-    return next((name for name in subjects if name in unsound), next(iter(subjects)))
 
 
 def _defect(fault: LinkFault, subject: str) -> Defect:

@@ -32,14 +32,13 @@ def _has_lists(value: Json) -> bool:
 
 def read_tool_list(source: SourceFiles) -> Contract:
     listing, place = source.document.data, Place(source.document)
+    if isinstance(listing, dict) and listing.keys().isdisjoint(LISTINGS):
+        listing, place = listing["result"], place.child("result")
+    places = {key: place.child(key) for key in LISTINGS}
     if isinstance(listing, list):
         if listing and not any(isinstance(tool, dict) and "name" in tool for tool in listing):
             raise place.error("holds an array, but not of tools: no item has a name")
         listing, places = {"tools": listing}, {"tools": place}
-    else:
-        if not any(key in listing for key in LISTINGS):
-            listing, place = listing["result"], place.child("result")
-        places = {key: place.child(key) for key in LISTINGS}
     subjects: dict[str, Subject] = {}
     frozen = dict(listing)
     for key in LISTINGS:

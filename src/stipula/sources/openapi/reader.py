@@ -9,7 +9,7 @@ from stipula.contract.model import Contract
 from stipula.documents.document import Place
 from stipula.documents.pointers import Json
 from stipula.schema.resources import UnresolvedError
-from stipula.sources.json_schema import link_definitions, named_schemas
+from stipula.sources.json_schema import add_definitions, link_definitions
 from stipula.sources.source_files import SourceFiles
 
 _NOT_OPERATIONS = ("openapi", "info", "jsonSchemaDialect", "$schema", "$self", "components")
@@ -18,8 +18,9 @@ _NOT_OPERATIONS = ("openapi", "info", "jsonSchemaDialect", "$schema", "$self", "
 def read_openapi(source: SourceFiles) -> Contract:
     resources, data = source.resources(), source.document.data
     root = resources.add(Place(source.document), source.file).place
-    schemas = list(named_schemas(container := root.child("components", "schemas"), ""))
-    contract = link_definitions(schemas, resources, {}, root if schemas else container)
+    schemas: dict[str, Place] = {}
+    add_definitions(schemas, container := root.child("components", "schemas"))
+    contract = link_definitions(schemas, resources, root if schemas else container)
     operations = {key: value for key, value in data.items() if key not in _NOT_OPERATIONS}
     components = data.get("components")
     if isinstance(components, dict):

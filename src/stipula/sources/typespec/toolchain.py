@@ -16,6 +16,7 @@ COMPILER = Path("@typespec", "compiler")
 TIME_LIMIT_SECONDS = 300
 
 _PINS = ("package.json", "package-lock.json")
+_INSTALL = ["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"]
 
 
 def run_program(command: list[str], folder: Path, source: Location, stdin: str = "") -> None:
@@ -54,14 +55,10 @@ def pinned_modules(source: Location) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / "lock"):
             if not installed.exists():
-                _install(folder, source)
+                if sys.stderr.isatty():
+                    print(f"Installing the TypeSpec compiler into {folder}", file=sys.stderr)
+                for name in _PINS:
+                    shutil.copyfile(PACKAGE_DATA / name, folder / name)
+                run_program(_INSTALL, folder, source)
                 installed.touch()
     return folder / "node_modules"
-
-
-def _install(folder: Path, source: Location) -> None:
-    if sys.stderr.isatty():
-        print(f"Installing the TypeSpec compiler into {folder}", file=sys.stderr)
-    for name in _PINS:
-        shutil.copyfile(PACKAGE_DATA / name, folder / name)
-    run_program(["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"], folder, source)
