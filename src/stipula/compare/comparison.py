@@ -11,9 +11,8 @@ from stipula.compare.policy import BOTH, Policy
 from stipula.compare.report import WORST_FIRST, Verdict
 from stipula.compare.walk.edits import Edit, EditOutcome
 from stipula.compare.walk.pairs import PairTable
-from stipula.compare.walk.routes import Route, routes_by_edit
+from stipula.compare.walk.routes import Route, WitnessBuilder, routes_by_edit
 from stipula.compare.walk.walker import differences
-from stipula.compare.witnesses import WitnessBuilder
 from stipula.contract.model import Contract, Direction, Side
 from stipula.documents.document import Place
 from stipula.schema.budget import OutOfBudget

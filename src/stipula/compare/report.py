@@ -25,12 +25,7 @@ class Change:
     new: Json = None
 
     def to_dict(self) -> dict[str, Json]:
-        entry: dict[str, Json] = {
-            "subject": self.subject,
-            "side": self.side,
-            "kind": self.kind,
-            "path": list(self.path),
-        }
+        entry = _fields(self, "subject", "side", "kind") | {"path": list(self.path)}
         if self.kind != "added":
             entry["old"] = self.old
         if self.kind != "removed":
@@ -73,18 +68,11 @@ class Finding:
     facts: FindingFacts = field(default=FindingFacts(), compare=False, repr=False)
 
     def to_dict(self) -> dict[str, Json]:
-        entry: dict[str, Json] = {
-            "id": self.id,
-            "rule": self.rule,
-            "verdict": self.verdict,
-            "subject": self.subject,
-            "direction": self.direction,
-            "location": self.location,
-            "message": self.message,
-            "witness": None if self.witness is None else dict(self.witness),
-        }
-        optional = {"affects": list(self.affects), "file": self.file, "line": self.line}
-        optional["part"] = self.part
+        entry = _fields(
+            self, "id", "rule", "verdict", "subject", "direction", "location", "message"
+        )
+        entry["witness"] = None if self.witness is None else dict(self.witness)
+        optional = {"affects": list(self.affects), **_fields(self, "file", "line", "part")}
         return entry | {key: value for key, value in optional.items() if value}
 
 
@@ -119,6 +107,10 @@ class Report:
             "changes": [change.to_dict() for change in self.changes],
             "findings": [finding.to_dict() for finding in self.findings],
         }
+
+
+def _fields(record: object, *names: str) -> dict[str, Json]:
+    return {name: getattr(record, name) for name in names}
 
 
 def fails(finding: Mapping[str, Json], fail_on: str = "undecided") -> bool:

@@ -22,19 +22,11 @@ class Rule:
     """The fields of `Policy` that its example needs."""
 
 
-def _read() -> dict[str, Rule]:
-    table = tomllib.loads(files(__package__).joinpath("rules.toml").read_text("utf-8"))
-    return {
-        name: Rule(
-            name,
-            row["verdict"],
-            row["summary"],
-            json.loads(row["before"]),
-            json.loads(row["after"]),
-            row.get("options", {}),
-        )
-        for name, row in table.items()
-    }
+def _rule(name: str, before: str, after: str, options: Json = None, **row: Json) -> Rule:
+    return Rule(
+        name, **row, before=json.loads(before), after=json.loads(after), options=options or {}
+    )
 
 
-RULES: Mapping[str, Rule] = _read()
+_TABLE = tomllib.loads(files(__package__).joinpath("rules.toml").read_text("utf-8"))
+RULES: Mapping[str, Rule] = {name: _rule(name, **row) for name, row in _TABLE.items()}

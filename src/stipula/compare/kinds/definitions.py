@@ -30,7 +30,7 @@ def judge(context: ComparisonContext, pairs: SubjectPairs) -> Iterator[PendingFi
 def _in_direction(
     context: ComparisonContext, pairs: SubjectPairs, usage: Usage, direction: Direction
 ) -> list[PendingFinding]:
-    pairs = [pair for pair in pairs if direction in usage.directions(pair[1].name)]
+    pairs = [pair for pair in pairs if pair[1].name in usage.flows[direction]]
     peers = {after.name for _, after in pairs}
     comparisons: list[SchemaComparison] = []
     for before, after in pairs:

@@ -26,8 +26,8 @@ def _applying(branch: UnionBranch, index: int) -> list[Subschema]:
     for part in branch.having("prefixItems", "items"):
         if index < len(part.node.get("prefixItems", ())):
             found.append(part.child("prefixItems", index))
-        elif "items" in part.node:
-            found.append(part.child("items"))
+        else:
+            found += part.keyword("items")
     if found or branch.having("contains"):
         return found
     return [part.child("unevaluatedItems") for part in branch.having("unevaluatedItems")]

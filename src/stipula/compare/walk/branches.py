@@ -38,6 +38,10 @@ class Subschema:
             self._children[keys] = Subschema(node, (self.path[0], (*self.path[1], *keys)))
         return self._children[keys]
 
+    def keyword(self, name: str) -> list["Subschema"]:
+        """The subschema under this keyword, if there is one."""
+        return [self.child(name)] if name in self.node else []
+
 
 @dataclass(frozen=True, eq=False)
 class UnionBranch:

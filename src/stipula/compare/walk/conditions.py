@@ -1,7 +1,7 @@
 """Edits to `if`, `dependentSchemas` and `dependentRequired`.
 
 Where both versions test the same thing, what follows from the test is walked like any other
-shape. A test that only one version makes is judged whole.
+branch. A test that only one version makes is judged whole.
 """
 
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from functools import reduce
 from itertools import zip_longest
 from typing import NamedTuple
 
+from stipula.compare import wording
 from stipula.compare.walk.branch_pairs import BranchPair, path_of
 from stipula.compare.walk.branches import SchemaPath, Subschema, UnionBranch, are_alike
 from stipula.compare.walk.edits import Edit
@@ -51,13 +52,9 @@ def _conditions(match: BranchPair, branch: UnionBranch) -> dict[Term, _Condition
         if part in match.handled:
             continue
         if "if" in part.node:
-            then, otherwise = (
-                [part.child(key)] if key in part.node else [] for key in ("then", "else")
-            )
+            cases = (part.keyword("then"), part.keyword("else"))
             term = compiler.keywords(part.node)["if"]
-            condition = _Condition(
-                term, path_of(part, "if"), "if/then condition", (then, otherwise)
-            )
+            condition = _Condition(term, path_of(part, "if"), "if/then condition", cases)
             add(compiler.term(part.node["if"]).unmarked, condition)
         for name, node in part.node.get("dependentSchemas", {}).items():
             inner, term = part.child("dependentSchemas", name), compiler.dependent(name, node)
@@ -94,23 +91,12 @@ def _dependent_edits(match: BranchPair) -> Iterator[Edit]:
         }
         for branch in (match.old, match.new)
     )
-    for entry in old | new if match.kinds & OBJECT else ():
-        if (entry in old) != (entry in new):
-            yield _dependent_edit(match, *entry, old.get(entry), new.get(entry))
-
-
-def _dependent_edit(
-    match: BranchPair, given: str, needed: str, old: SchemaPath | None, new: SchemaPath | None
-) -> Edit:
-    term = match.compiler.dependent(given, [needed])
-    before, after = (term if path else match.terms.true for path in (old, new))
-    said = f"is {'now' if new else 'no longer'} required when {given} is present"
-    edit = match.constraint_edit(
-        "constraint",
-        "dependency",
-        match.location(old, new),
-        before,
-        after,
-        lambda name: f"{name} {said}",
-    )
-    return replace(edit, steps=(needed,))
+    for given, needed in old | new if match.kinds & OBJECT else ():
+        paths = old.get((given, needed)), new.get((given, needed))
+        if not all(paths):
+            term = match.compiler.dependent(given, [needed])
+            before, after = (term if path else match.terms.true for path in paths)
+            words = f"is {'now' if paths[1] else 'no longer'} required when {given} is present"
+            at, said = match.location(*paths), wording.about("{} {}", words)
+            edit = match.constraint_edit("constraint", "dependency", at, before, after, said)
+            yield replace(edit, steps=(needed,))

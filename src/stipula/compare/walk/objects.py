@@ -77,7 +77,7 @@ def _applying(branch: UnionBranch, name: str) -> list[Subschema]:
         own = [part.child("patternProperties", pattern) for pattern in patterns]
         if name in part.node.get("properties", ()):
             own.insert(0, part.child("properties", name))
-        found += own or _rest(part, "additionalProperties")
+        found += own or part.keyword("additionalProperties")
     return found if found or name in branch.declared else _unevaluated(branch)
 
 
@@ -88,16 +88,12 @@ def _applying_to_unlisted(branch: UnionBranch, pattern: str | None) -> list[Subs
         if pattern is not None and pattern in patterns:
             found.append(part.child("patternProperties", pattern))
         elif pattern is None or not patterns:
-            found += _rest(part, "additionalProperties")
+            found += part.keyword("additionalProperties")
     return found or _unevaluated(branch)
 
 
-def _rest(part: Subschema, keyword: str) -> list[Subschema]:
-    return [part.child(keyword)] if keyword in part.node else []
-
-
 def _unevaluated(branch: UnionBranch) -> list[Subschema]:
-    return [rest for part in branch.parts for rest in _rest(part, "unevaluatedProperties")]
+    return [rest for part in branch.parts for rest in part.keyword("unevaluatedProperties")]
 
 
 def _of_unlisted(

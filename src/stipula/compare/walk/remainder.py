@@ -19,7 +19,7 @@ _INTERACTING = frozenset(
 )
 
 
-def differences(whole: BranchPair, found: Sequence[Edit | ChildEdge]) -> Iterator[Edit]:
+def unexplained(whole: BranchPair, found: Sequence[Edit | ChildEdge]) -> Iterator[Edit]:
     terms, old, new = whole.terms, whole.pair.old, whole.pair.new
     parts = (*old.base.parts, *new.base.parts, *old.parts, *new.parts)
     if not any(_interacts(whole, part) for part in parts):

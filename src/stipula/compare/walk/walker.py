@@ -2,19 +2,11 @@
 
 from collections.abc import Iterator
 
-from stipula.compare.walk import (
-    annotations,
-    arrays,
-    conditions,
-    keywords,
-    objects,
-    remainder,
-    unions,
-    values,
-)
+from stipula.compare.walk import annotations, arrays, conditions, keywords, objects, unions, values
 from stipula.compare.walk.branch_pairs import BranchPair
 from stipula.compare.walk.edits import ChildEdge, Edit
 from stipula.compare.walk.pairs import SchemaPair
+from stipula.compare.walk.remainder import unexplained
 
 # Each looks at one pair of branches. To see another sort of edit, add one.
 _ASPECTS = (
@@ -33,7 +25,7 @@ def differences(pair: SchemaPair) -> list[Edit | ChildEdge]:
     found: list[Edit | ChildEdge] = [*edits, *annotations.of_whole(whole, kinds), *variants]
     for match in matches:
         found += _of_branches(match)
-    return [*found, *remainder.differences(whole, found)]
+    return [*found, *unexplained(whole, found)]
 
 
 def _of_branches(match: BranchPair) -> Iterator[Edit | ChildEdge]:
