@@ -182,7 +182,7 @@ def test_a_shielded_stop_ends_when_the_loop_shuts_down(family):
 async def test_nothing_is_left_after_a_cancellation_during_the_start(seconds):
     before = set(psutil.Process().children(recursive=True))
     with anyio.move_on_after(seconds) as scope:
-        await run(shell("sleep 300"))
+        await run(shell("sleep 300", grace_seconds=0.1))
     assert scope.cancelled_caught
     assert set(psutil.Process().children(recursive=True)) <= before
 

@@ -5,24 +5,23 @@ import signal
 import sys
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
+
+import click
 
 from stipula.errors import StipulaError
 
 _Result = TypeVar("_Result")
-_Result_co = TypeVar("_Result_co", covariant=True)
 
 
-class _Start(Protocol[_Result_co]):
-    def __call__(
-        self, *, on_result: Callable[[Any], None], cancel: asyncio.Event
-    ) -> Coroutine[Any, Any, _Result_co]: ...
+def run_interruptibly(start: Callable[..., Coroutine[Any, Any, _Result]], total: int) -> _Result:
+    """`start` takes `on_result`, which moves the bar on, and the event `cancel`."""
+    hidden = not sys.stderr.isatty()
+    bar = click.progressbar(length=total, show_pos=True, file=sys.stderr, hidden=hidden)
 
-
-def run_interruptibly(start: _Start[_Result], total: int) -> _Result:
     async def run() -> _Result:
-        with _cancel_on_signals() as cancel, _progress(total) as advance:
-            return await start(on_result=advance, cancel=cancel)
+        with _cancel_on_signals() as cancel, bar:
+            return await start(on_result=lambda _: bar.update(1), cancel=cancel)
 
     try:
         return asyncio.run(run())
@@ -45,17 +44,3 @@ def _cancel_on_signals() -> Iterator[asyncio.Event]:
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
-
-
-@contextmanager
-def _progress(total: int) -> Iterator[Callable[[object], None]]:
-    if not sys.stderr.isatty():
-        yield lambda _: None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
-
-    columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
-        task = progress.add_task("", total=total)
-        yield lambda _: progress.advance(task)

@@ -1,6 +1,5 @@
 """Runs a child with bounds on its time and output, and gathers that output."""
 
-import signal
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass, field
@@ -40,7 +39,6 @@ class Child:
         self._command = command
         self._tree = tree
         self._ending: Ending = "exited"
-        self._returncode: int = -signal.SIGKILL  # Unless we learn otherwise.
         self._stdout = _Output(command.on_line)
         self._stderr = _Output()
         self._ended = anyio.Event()
@@ -57,7 +55,7 @@ class Child:
         await self._ended.wait()
         return Finished(
             self._ending,
-            self._returncode,
+            await self._tree.wait(),
             self._stdout.kept.decode(errors="replace"),
             self._stderr.kept.decode(errors="replace"),
             self._stdout.total_bytes,
@@ -81,7 +79,7 @@ class Child:
             async with anyio.create_task_group() as readers:
                 readers.start_soon(self._gather, self._tree.stdout, self._stdout)
                 readers.start_soon(self._gather, self._tree.stderr, self._stderr)
-                self._returncode = await self._tree.wait()
+                await self._tree.wait()
                 readers.cancel_scope.deadline = anyio.current_time() + DRAIN_SECONDS
 
     async def _gather(self, stream: ByteReceiveStream, output: _Output) -> None:

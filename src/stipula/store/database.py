@@ -12,13 +12,20 @@ from sqlalchemy import Connection, Executable, Row, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
 from stipula.errors import StipulaError
-from stipula.store.errors import StoreBusyError, StoreError
 from stipula.store.migrations import Migrations
 from stipula.store.postgres import Postgres
 from stipula.store.sqlite import Sqlite
 
 _LOCK_NOT_AVAILABLE = "55P03"
 _Result = TypeVar("_Result")
+
+
+class StoreError(StipulaError):
+    """The database cannot be reached, read or written. The message holds no password."""
+
+
+class StoreBusyError(StoreError):
+    """Another process kept the database locked for too long. Nothing was written."""
 
 
 class Database:

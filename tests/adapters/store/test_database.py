@@ -5,8 +5,7 @@ from sqlalchemy import text
 
 from stipula.errors import InputError
 from stipula.store import keys
-from stipula.store.database import Database
-from stipula.store.errors import StoreError
+from stipula.store.database import Database, StoreError
 from stipula.store.migrations import Migrations
 
 NOTES = text("SELECT * FROM notes")

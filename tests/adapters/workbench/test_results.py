@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from stipula.adapters.workbench import compare_runs, has_failed, load_run, render_run, save_run
-from stipula.adapters.workbench.summary import summarize
+from stipula.adapters.workbench.comparison import summarize
 from stipula.errors import InputError
 from tests.adapters.workbench.suites import case, run, suite
 

@@ -7,8 +7,7 @@ from typing import Any, TypeVar
 from sqlalchemy import BigInteger, Column, Double, MetaData, Row, Table, Text, bindparam
 
 from stipula.adapters.serve import Recovery, ToolError
-from stipula.store.database import Database
-from stipula.store.errors import StoreBusyError, StoreError
+from stipula.store.database import Database, StoreBusyError, StoreError
 from stipula.store.migrations import Migrations
 
 _RETRY_MS = 100

@@ -10,12 +10,11 @@ from typing import Self
 
 from pydantic import MISSING, ValidationError
 
-from stipula.adapters.workbench.comparison import FAILING
+from stipula.adapters.workbench.comparison import FAILING, summarize
 from stipula.adapters.workbench.records import WORKSPACE, new_error, now
 from stipula.adapters.workbench.runner import SuiteRunner
 from stipula.adapters.workbench.stored import new_run_id
 from stipula.adapters.workbench.suite import Suite
-from stipula.adapters.workbench.summary import summarize
 from stipula.errors import StipulaError
 from stipula.store.folder import STATE_FOLDER
 from stipula_models.workbench import (

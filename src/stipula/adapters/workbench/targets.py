@@ -6,7 +6,7 @@ import pkgutil
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pydantic import MISSING
 
@@ -16,7 +16,6 @@ from stipula.endpoints.secrets import Secrets
 from stipula.errors import StipulaError
 from stipula_models.workbench import (
     BuiltinServerConfiguration,
-    EnvironmentSecretReference,
     HeaderSecretReference,
     InProcessServerConfiguration,
     SecretReference,
@@ -31,31 +30,29 @@ if TYPE_CHECKING:
 
 ServerTarget: TypeAlias = "Server | InProcessServer"
 
-_BUILTIN = "stipula"
-
 
 def target_of(configuration: ServerConfiguration | Server, folder: Path) -> ServerTarget:
+    references = _references(configuration)
     match configuration:
         case Server():
             return configuration
         case StdioServerConfiguration(arguments=arguments, working_directory=directory):
-            variables = [] if configuration.environment is MISSING else configuration.environment
             return Server(
                 command=(configuration.command, *([] if arguments is MISSING else arguments)),
                 cwd=folder if directory is MISSING else folder / directory,
-                env={variable.name: _template(variable.secret) for variable in variables},
+                env={variable.name: _template(variable.secret) for variable in references},
             )
         case StreamableHttpServerConfiguration() | SseServerConfiguration():
-            headers = [] if configuration.headers is MISSING else configuration.headers
             return Server(
                 url=configuration.endpoint,
-                headers={header.name: _header_value(header) for header in headers},
+                headers={header.name: _header_value(header) for header in references},
                 transport=configuration.transport,
             )
         case InProcessServerConfiguration():
             return _imported(configuration.implementation, folder)
-        case BuiltinServerConfiguration():
-            return _builtin(configuration.name, folder)
+        case BuiltinServerConfiguration(name="stipula"):
+            return Server(command=(sys.executable, "-P", "-m", "stipula", "serve"), cwd=folder)
+    raise StipulaError(f"the only built-in server is named stipula, not {configuration.name!r}")
 
 
 def secrets_of(configurations: Iterable[ServerConfiguration | Server]) -> Secrets:
@@ -74,18 +71,10 @@ def secrets_of(configurations: Iterable[ServerConfiguration | Server]) -> Secret
     return Secrets(placeholders)
 
 
-def _references(
-    configuration: ServerConfiguration | Server,
-) -> list[EnvironmentSecretReference] | list[HeaderSecretReference]:
-    match configuration:
-        case StdioServerConfiguration(environment=list(variables)):
-            return variables
-        case (
-            StreamableHttpServerConfiguration(headers=list(headers))
-            | SseServerConfiguration(headers=list(headers))
-        ):
-            return headers
-    return []
+def _references(configuration: object) -> list[Any]:
+    """The secrets of a child's environment, or of a URL's headers."""
+    held = (getattr(configuration, field, MISSING) for field in ("environment", "headers"))
+    return next((references for references in held if isinstance(references, list)), [])
 
 
 def _template(secret: SecretReference) -> str:
@@ -126,9 +115,3 @@ def _imported(implementation: str, folder: Path) -> "InProcessServer":
             "of a function that returns one"
         )
     return found
-
-
-def _builtin(name: str, folder: Path) -> Server:
-    if name != _BUILTIN:
-        raise StipulaError(f"the only built-in server is named {_BUILTIN}, not {name!r}")
-    return Server(command=(sys.executable, "-P", "-m", "stipula", "serve"), cwd=folder)

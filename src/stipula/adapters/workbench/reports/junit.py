@@ -1,19 +1,12 @@
 """For CI systems: one test suite for each server."""
 
 from collections import defaultdict
-from typing import Literal
+from typing import Any
 
 from stipula.adapters.workbench.comparison import FAILING
 from stipula.adapters.workbench.reports.view import ResultRow, view_of
 from stipula.render.junit_writer import JunitCase, junit_xml
 from stipula_models.workbench import EvaluationRun, EvaluationRunComparison
-
-_OUTCOMES: dict[str, Literal["passed", "failure", "error", "skipped"]] = {
-    "passed": "passed",
-    "failed": "failure",
-    "error": "error",
-    "skipped": "skipped",
-}
 
 
 def render(run: EvaluationRun, comparison: EvaluationRunComparison | None) -> str:
@@ -25,7 +18,8 @@ def render(run: EvaluationRun, comparison: EvaluationRunComparison | None) -> st
 
 
 def _case(row: ResultRow) -> JunitCase:
-    outcome, message = _OUTCOMES[row.status], "".join(row.details[:1])
+    outcome: Any = "failure" if row.status == "failed" else row.status
+    message = "".join(row.details[:1])
     # Against a baseline, the report fails where the exit status does.
     if row.status in FAILING and row.movement == "unchanged":
         outcome, message = "skipped", f"it failed in the baseline too: {message}"

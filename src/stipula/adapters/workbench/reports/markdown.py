@@ -6,13 +6,10 @@ from stipula.adapters.workbench.reports.view import ResultRow, view_of
 from stipula.render.escape import markdown_block, markdown_text
 from stipula_models.workbench import EvaluationRun, EvaluationRunComparison
 
-_MOST_PASSES_LISTED = 30
-
 
 def render(run: EvaluationRun, comparison: EvaluationRunComparison | None) -> str:
     report = view_of(run, comparison)
-    is_short = len(report.rows) <= _MOST_PASSES_LISTED
-    rows = [row for row in report.rows if is_short or row.is_notable]
+    rows = report.listed_rows
     blocks = [
         f"## {markdown_text(report.title)}: {report.verdict}",
         "\n".join(f"- {markdown_text(line)}" for line in report.figures),

@@ -6,13 +6,10 @@ from stipula.adapters.workbench.reports.view import ResultRow, view_of
 from stipula.render.escape import terminal_text
 from stipula_models.workbench import EvaluationRun, EvaluationRunComparison
 
-_MOST_PASSES_LISTED = 30
-
 
 def render(run: EvaluationRun, comparison: EvaluationRunComparison | None) -> str:
     report = view_of(run, comparison)
-    is_short = len(report.rows) <= _MOST_PASSES_LISTED
-    lines = [line for row in report.rows if is_short or row.is_notable for line in _lines(row)]
+    lines = [line for row in report.listed_rows for line in _lines(row)]
     if pasted := [f"  {line}" for row in report.rows for line in row.paste]:
         lines += ["", "To keep these in a suite, name your server `server` and paste:", ""]
         lines += ["testCases:", *pasted]

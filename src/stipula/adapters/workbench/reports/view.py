@@ -21,6 +21,7 @@ from stipula_models.workbench import (
 )
 
 _LONGEST_SHOWN = 1000
+_MOST_PASSES_LISTED = 30
 _PASTED_KEYS = ("id", "description", "serverId", "toolName", "arguments", "timeoutMs")
 
 
@@ -56,6 +57,11 @@ class RunView:
     """passed, failed or cancelled."""
     figures: list[str]
     rows: list[ResultRow]
+
+    @property
+    def listed_rows(self) -> list[ResultRow]:
+        """Of a long run, only those that need a look."""
+        return [row for row in self.rows if len(self.rows) <= _MOST_PASSES_LISTED or row.is_notable]
 
 
 def view_of(run: EvaluationRun, comparison: EvaluationRunComparison | None) -> RunView:
