@@ -12,19 +12,6 @@ from stipula.errors import StipulaError
 ROOT = Path("/project")
 
 
-@pytest.mark.parametrize(
-    "table",
-    [
-        {"command": ["node", "index.js"]},
-        {"command": ["x"], "cwd": "sub dir", "env": {"A": "${B}"}, "timeout": 5},
-        {"url": "https://example.com/mcp", "headers": {"X-Key": "${KEY}"}, "transport": "sse"},
-        {"url": "${URL}", "protocol": "2025-06-18"},
-    ],
-)
-def test_a_table_survives_the_round_trip(table):
-    assert Server.from_table(table, ROOT).to_table(ROOT) == table
-
-
 def test_a_command_runs_in_the_root():
     assert Server.from_table({"command": ["x"]}, ROOT).cwd == ROOT
 

@@ -3,15 +3,18 @@
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-if TYPE_CHECKING:
-    from stipula.endpoints.mcp.server import Server
-
 _COMMAND = "stipula.server_command"
 
+timeout_option = click.option(
+    "--timeout",
+    metavar="SECONDS",
+    type=click.FloatRange(0, min_open=True),
+    help="How long each server may take. By default 30.",
+)
 _OPTIONS = (
     click.option("--url", metavar="URL", help="A server over HTTP, in place of a command."),
     click.option(
@@ -38,12 +41,7 @@ _OPTIONS = (
         metavar="REVISION",
         help="The protocol revision to ask for. By default, the server's newest.",
     ),
-    click.option(
-        "--timeout",
-        metavar="SECONDS",
-        type=click.FloatRange(0, min_open=True),
-        help="How long the server may take. By default 30.",
-    ),
+    timeout_option,
 )
 
 
@@ -89,19 +87,15 @@ def server_options(callback: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(callback)
     def with_server(*args: Any, table: dict[str, Any], **values: Any) -> None:
-        callback(*args, server=_server(table) if table else None, **values)
+        from stipula.endpoints.mcp.server import Server
+
+        callback(*args, server=Server.from_table(table, Path.cwd()) if table else None, **values)
 
     return server_table_options(with_server)
 
 
 def print_warning(text: str) -> None:
     click.echo(f"warning: {text}", err=True)
-
-
-def _server(table: dict[str, Any]) -> "Server":
-    from stipula.endpoints.mcp.server import Server
-
-    return Server.from_table(table, Path.cwd())
 
 
 def _header(text: str) -> tuple[str, str]:

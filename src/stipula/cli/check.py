@@ -3,7 +3,7 @@ from typing import Literal
 import click
 
 from stipula.cli._options import comparison_options, print_report
-from stipula.cli._server import print_warning
+from stipula.cli._server import print_warning, timeout_option
 
 against_option = click.option(
     "--against",
@@ -15,12 +15,7 @@ against_option = click.option(
 @click.command()
 @against_option
 @click.option("--update", is_flag=True, help="First refresh snapshots and generated files.")
-@click.option(
-    "--timeout",
-    metavar="SECONDS",
-    type=click.FloatRange(0, min_open=True),
-    help="How long each server may take.",
-)
+@timeout_option
 @comparison_options
 def command(
     against: str | None,

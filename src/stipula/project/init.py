@@ -51,12 +51,15 @@ def init_server(root: Path, table: Mapping[str, Json], name: str | None, warn: W
     """From a `server` table as it was typed, whose credentials are used now and never written."""
     name = name or _SERVER_CONTRACT
     credentials = Credentials(name, root)
-    server = Server.from_table(credentials.removed_from(table), root)
+    table = credentials.removed_from(table)
+    server = Server.from_table(table, root)
+    if server.cwd and "cwd" in table:
+        table["cwd"] = Path(os.path.relpath(server.cwd, root)).as_posix()
     variables = {**server.context.variables, **credentials.values}
     server = replace(server, context=replace(server.context, variables=variables))
     source = f"contracts/{name}/tools.json"
     entry = {"source": source, "version": FIRST_VERSION, "models": False}
-    project, text = _extended(root, {name: entry | {"server": server.to_table(root)}}, {})
+    project, text = _extended(root, {name: entry | {"server": table}}, {})
     recorded = snapshot(server, warn=warn)
     try:
         load(recorded)

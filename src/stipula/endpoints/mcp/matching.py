@@ -1,11 +1,11 @@
 """Whether a live server still matches a committed contract."""
 
+import json
 from collections.abc import Iterable
 
 from stipula.contract.kinds import LISTINGS
 from stipula.documents.pointers import Json, from_pointer, to_pointer, value_at
 from stipula.documents.stack import stack_safe
-from stipula.endpoints.mcp.listings import in_order
 from stipula.errors import StipulaError
 from stipula.sources.loading import Source, load
 
@@ -58,6 +58,15 @@ def keeping_ignored(committed: Source, live: Json, ignore: Iterable[str]) -> dic
             del target[key]
     lists = {key: list(new[key].values()) for key in LISTINGS if isinstance(new[key], dict)}
     return in_order(new | lists)
+
+
+def in_order(listed: dict[str, Json]) -> dict[str, Json]:
+    """A copy with every object's keys sorted, and each list by its entries' names."""
+    ordered: dict[str, Json] = json.loads(json.dumps(listed, sort_keys=True))
+    for section, listing in LISTINGS.items():
+        if isinstance(entries := ordered.get(section), list):
+            entries.sort(key=lambda entry: (listing.name_of(entry), json.dumps(entry)))
+    return ordered
 
 
 def _listed(source: Source) -> dict[str, Json]:

@@ -1,12 +1,11 @@
 """How to reach a server."""
 
-import os
 import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Literal, Self, get_args
+from typing import Literal, Self
 
 from stipula.documents.pointers import Json
 from stipula.endpoints.context import VARIABLE, HostContext
@@ -14,7 +13,6 @@ from stipula.endpoints.secrets import Secrets
 from stipula.errors import StipulaError
 
 Transport = Literal["stdio", "streamable_http", "sse"]
-TRANSPORTS: tuple[Transport, ...] = get_args(Transport)
 
 HANDSHAKE_REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 STATELESS_REVISION = "2026-07-28"
@@ -52,7 +50,7 @@ class Server:
             raise StipulaError(fault)
 
     def _fault(self) -> str | None:
-        transports = TRANSPORTS[:1] if self.command else TRANSPORTS[1:]
+        transports = ["stdio"] if self.command else ["streamable_http", "sse"]
         if bool(self.command) == bool(self.url):
             return "a server needs either a command or a URL"
         if self.command and self.headers:
@@ -89,21 +87,6 @@ class Server:
         if settings["command"] or "cwd" in table:
             settings["cwd"] = root / table.get("cwd", "")
         return cls(**settings)
-
-    def to_table(self, root: Path | None = None) -> dict[str, Json]:
-        """The settings that differ from the defaults, as `from_table` reads them."""
-        cwd = Path(os.path.relpath(self.cwd, root)).as_posix() if self.cwd else "."
-        table = {
-            "command": list(self.command),
-            "cwd": cwd != "." and cwd,
-            "env": dict(self.env),
-            "url": self.url,
-            "headers": dict(self.headers),
-            "transport": self.transport,
-            "timeout": self.timeout != DEFAULT_TIMEOUT and self.timeout,
-            "protocol": self.protocol,
-        }
-        return {key: value for key, value in table.items() if value}
 
     def argv(self) -> list[str]:
         return [

@@ -13,7 +13,7 @@ from stipula.endpoints.errors import ServerTimeoutError
 from stipula.endpoints.mcp.channel import Warn
 from stipula.endpoints.mcp.connecting import connect, run_blocking
 from stipula.endpoints.mcp.connection import Connection
-from stipula.endpoints.mcp.listings import in_order
+from stipula.endpoints.mcp.matching import in_order
 from stipula.endpoints.mcp.server import Server
 
 
