@@ -65,7 +65,7 @@ def _find(
         if only is None or name in only:
             target = LintTarget(subject, contract, baseline)
             for rule in RULES.values():
-                if subject.kind == "tool" or not rule.tools_only:
+                if rule.kinds is None or subject.kind in rule.kinds:
                     yield from (_Found(rule, name, hit) for hit in rule.check(target))
 
 

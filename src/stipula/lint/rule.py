@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from stipula.contract.kinds import TOOL, SubjectKind
 from stipula.documents.pointers import Json
 from stipula.lint.clients import Client
 from stipula.lint.target import Hit, LintTarget, Severity
@@ -39,7 +40,8 @@ class LintRule:
     date: str
     """When the rule was last brought in line with its source."""
     clients: tuple[Client, ...]
-    tools_only: bool
+    kinds: tuple[SubjectKind, ...] | None
+    """The kinds of subject that it looks at. None means all."""
 
 
 def rule(
@@ -51,9 +53,9 @@ def rule(
     example: Example | None,
     source: str,
     date: str,
-    tools_only: bool = True,
+    kinds: tuple[SubjectKind, ...] | None = (TOOL,),
 ) -> Callable[[Check], LintRule]:
     """Makes a rule of its check. Any in a module of `rules` is in force."""
     return lambda check: LintRule(
-        id, check, severity, summary, fix, example, source, date, clients, tools_only
+        id, check, severity, summary, fix, example, source, date, clients, kinds
     )

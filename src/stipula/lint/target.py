@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from stipula.contract.model import Contract, Side, Subject
+from stipula.contract.kinds import TOOL
+from stipula.contract.model import Contract, Subject
 from stipula.documents.document import Place
 from stipula.documents.pointers import Json, to_pointer
 from stipula.documents.stack import cached_property
@@ -13,7 +14,6 @@ from stipula.schema.dialects import DRAFT_2020, Dialect, dialect_named
 from stipula.schema.graphs import reachable
 from stipula.schema.linked import Schema, reference_to, referenced_names
 from stipula.schema.traversal import Path, written_subschemas
-from stipula.sources.tool_list import SCHEMA_FIELDS
 
 Severity = Literal["error", "warning", "hint"]
 
@@ -97,7 +97,7 @@ class LintTarget:
         return [
             (schema, node)
             for side, schema in self.subject.schemas.items()
-            for root in self._linked_roots(schema, SCHEMA_FIELDS.get(side, ""))
+            for root in self._linked_roots(schema, self.subject.kind.schema_fields.get(side, ""))
             for node in _descendants(root, None)
         ]
 
@@ -120,19 +120,19 @@ class LintTarget:
     def hit(self, message: str, *below: str | int, severity: Severity | None = None) -> Hit:
         return Hit(self.subject.place.child(*below), message, severity)
 
-    def dialect(self, side: Side) -> Dialect | None:
+    def dialect(self, side: str) -> Dialect | None:
         declared = self._at_root(side, "$schema")
         return DRAFT_2020 if declared is None else dialect_named(declared)
 
-    def is_object(self, side: Side) -> bool:
+    def is_object(self, side: str) -> bool:
         return bool(self._at_root(side, "type") == "object")
 
-    def _at_root(self, side: Side, keyword: str) -> Json:
+    def _at_root(self, side: str, keyword: str) -> Json:
         written = self.subject.written.get(side)
         return written.get(keyword) if isinstance(written, dict) else None
 
-    def _nodes(self, side: Side) -> list[SchemaNode]:
-        written, field = self.subject.written.get(side), SCHEMA_FIELDS[side]
+    def _nodes(self, side: str) -> list[SchemaNode]:
+        written, field = self.subject.written.get(side), TOOL.schema_fields[side]
         if not isinstance(written, dict):
             return []
         root = SchemaNode(written, self.subject.place.child(field), field)

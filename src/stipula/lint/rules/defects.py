@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from stipula.contract.kinds import TOOL
 from stipula.contract.model import Defect
 from stipula.lint.clients import Client
 from stipula.lint.rule import FIELD, JSON_SCHEMA, MCP_TOOLS, PARAMETER, Example, rule
 from stipula.lint.target import Hit, LintTarget, Severity
 from stipula.schema.dialects import DRAFT_4, DRAFT_2020
-from stipula.sources.tool_list import SCHEMA_FIELDS
 
 _EXCLUSIVE_BOUNDS = ("exclusiveMinimum", "exclusiveMaximum")
 # Any other defect, such as one that loading learns to find later, is an invalid schema.
@@ -20,9 +20,8 @@ def _hit(target: LintTarget, defect: Defect) -> Hit:
     if defect.place.document is start.document and pointer.startswith(f"{start.pointer}/"):
         spot = pointer.removeprefix(start.pointer).removeprefix("/")
     else:
-        spot = (
-            SCHEMA_FIELDS.get(defect.side, "") if defect.side and pointer != start.pointer else ""
-        )
+        fields = target.subject.kind.schema_fields
+        spot = fields.get(defect.side or "", "") if pointer != start.pointer else ""
     return Hit(defect.place, f"{spot}: {defect.message}" if spot else defect.message)
 
 
@@ -38,11 +37,11 @@ def _defects(target: LintTarget, *rules: str) -> Iterator[Defect]:
     example=Example(PARAMETER, {"type": "int"}, {"type": "integer"}),
     source=JSON_SCHEMA,
     date="2026-12-25",
-    tools_only=False,
+    kinds=None,
 )
 def invalid_schema(target: LintTarget) -> Iterator[Hit]:
     others = [defect for defect in target.subject.defects if defect.rule not in _WITH_OWN_RULE]
-    if others and target.subject.kind == "tool":
+    if others and target.subject.kind is TOOL:
         older = (tuple_items_array, boolean_exclusive_bound)
         told = {hit.place for spelling in older for hit in spelling.check(target)}
         others = [defect for defect in others if defect.place not in told]
@@ -60,7 +59,7 @@ def invalid_schema(target: LintTarget) -> Iterator[Hit]:
     example=Example(FIELD, {"$ref": "#/$defs/Sku"}, {"type": "string"}),
     source="https://github.com/google-labs-code/stitch-sdk/issues/367",
     date="2026-12-25",
-    tools_only=False,
+    kinds=None,
 )
 def dangling_ref(target: LintTarget) -> Iterator[Hit]:
     return (_hit(target, defect) for defect in _defects(target, "dangling-reference"))
@@ -74,7 +73,7 @@ def dangling_ref(target: LintTarget) -> Iterator[Hit]:
     example=None,
     source=MCP_TOOLS,
     date="2026-12-25",
-    tools_only=False,
+    kinds=None,
 )
 def duplicate_name(target: LintTarget) -> Iterator[Hit]:
     for defect in _defects(target, "duplicate-name", "duplicate-id"):
@@ -89,7 +88,7 @@ def duplicate_name(target: LintTarget) -> Iterator[Hit]:
     example=Example("/name", 7, "step_7"),
     source=MCP_TOOLS,
     date="2026-12-25",
-    tools_only=False,
+    kinds=None,
 )
 def missing_name(target: LintTarget) -> Iterator[Hit]:
     return (_hit(target, defect) for defect in _defects(target, "missing-name"))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
+from stipula.contract.kinds import TOOL
 from stipula.documents.pointers import Json
 from stipula.lint.rule import JSON_SCHEMA, PARAMETER, Example, rule
 from stipula.lint.target import Hit, LintTarget, SchemaNode, Severity
@@ -29,7 +30,7 @@ _CONDITIONS = ("not", "if")
     example=Example(PARAMETER, {"type": "string", "default": None}, {"type": "string"}),
     source=JSON_SCHEMA,
     date="2026-12-25",
-    tools_only=False,
+    kinds=None,
 )
 def invalid_default(target: LintTarget) -> Iterator[Hit]:
     for schema, node in target.meanings:
@@ -47,7 +48,7 @@ def invalid_default(target: LintTarget) -> Iterator[Hit]:
     ),
     source=JSON_SCHEMA,
     date="2026-12-25",
-    tools_only=False,
+    kinds=None,
 )
 def invalid_example(target: LintTarget) -> Iterator[Hit]:
     for schema, node in target.meanings:
@@ -78,14 +79,14 @@ def _misfit(schema: Schema, node: SchemaNode, value: Json, keyword: str) -> Iter
     ),
     source=JSON_SCHEMA,
     date="2026-12-25",
-    tools_only=False,
+    kinds=None,
 )
 def unsatisfiable_schema(target: LintTarget) -> Iterator[Hit]:
     """Reports the innermost empty schemas, since they are the cause of the others."""
     explained: set[int] = set()
     for schema, node in reversed(target.meanings):
         if id(node) not in explained and _is_empty_by_mistake(schema, node):
-            is_fatal = target.subject.kind == "tool" and is_unsatisfiable(schema)
+            is_fatal = target.subject.kind is TOOL and is_unsatisfiable(schema)
             severity: Severity = "error" if is_fatal else "warning"
             yield node.hit("allows no value at all", severity=severity)
             explained.update(map(id, node.ancestry()))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from stipula.contract.kinds import TOOL
 from stipula.contract.model import Contract, Subject
 from stipula.lint.clients import Client
 from stipula.lint.rule import Example, rule
@@ -112,5 +113,5 @@ def too_many_tools(target: LintTarget) -> Iterator[Hit]:
 
 
 def _first_too_many(contract: Contract) -> Subject | None:
-    tools = (subject for subject in contract.subjects.values() if subject.kind == "tool")
+    tools = (subject for subject in contract.subjects.values() if subject.kind is TOOL)
     return next(islice(tools, _MOST_TOOLS, None), None)

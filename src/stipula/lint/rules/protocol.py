@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from stipula.contract.model import Kind
+from stipula.contract.kinds import PROMPT, RESOURCE, TEMPLATE, TOOL, SubjectKind
 from stipula.documents.pointers import Json, from_pointer, value_at
 from stipula.lint.clients import Client
 from stipula.lint.rule import MCP_TOOLS, PARAMETER, Example, rule
@@ -26,13 +26,13 @@ def _entry(*required: str, **properties: Json) -> Schema:
     return Schema(_object(*required, **common, **properties))
 
 
-_FIELDS: dict[Kind, Schema] = {
-    "tool": _entry(annotations=_object(title=_TEXT, **dict.fromkeys(BEHAVIOUR_HINTS, _FLAG))),
-    "prompt": _entry(
+_FIELDS: dict[SubjectKind, Schema] = {
+    TOOL: _entry(annotations=_object(title=_TEXT, **dict.fromkeys(BEHAVIOUR_HINTS, _FLAG))),
+    PROMPT: _entry(
         arguments={"type": "array", "items": _object("name", name=_TEXT, required=_FLAG)}
     ),
-    "resource": _entry("name", name=_TEXT, mimeType=_TEXT),
-    "template": _entry("name", name=_TEXT, mimeType=_TEXT),
+    RESOURCE: _entry("name", name=_TEXT, mimeType=_TEXT),
+    TEMPLATE: _entry("name", name=_TEXT, mimeType=_TEXT),
 }
 
 
@@ -44,16 +44,15 @@ _FIELDS: dict[Kind, Schema] = {
     example=Example("/annotations/readOnlyHint", "yes", True),
     source=MCP_TOOLS,
     date="2026-12-25",
-    tools_only=False,
+    kinds=tuple(_FIELDS),
 )
 def invalid_field(target: LintTarget) -> Iterator[Hit]:
-    if schema := _FIELDS.get(target.subject.kind):
-        for violation in Validator(schema).errors(dict(target.metadata)):
-            spot = violation.pointer.removeprefix("/")
-            message = f"{spot}: {violation.message}" if spot else violation.message
-            yield target.hit(message, *from_pointer(violation.pointer))
+    for violation in Validator(_FIELDS[target.subject.kind]).errors(dict(target.metadata)):
+        spot = violation.pointer.removeprefix("/")
+        message = f"{spot}: {violation.message}" if spot else violation.message
+        yield target.hit(message, *from_pointer(violation.pointer))
     place = target.subject.place
-    if target.subject.kind == "tool":
+    if target.subject.kind is TOOL:
         match value_at(place.document.data, place.pointer):
             case {"outputSchema": None}:  # loading takes it as absent; strict clients do not
                 yield target.hit("outputSchema is null", "outputSchema")
