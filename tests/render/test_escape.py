@@ -10,7 +10,6 @@ from stipula.render.escape import (
     markdown_code,
     markdown_text,
     terminal_text,
-    xml_text,
 )
 from tests.render.reports import on_github
 
@@ -79,5 +78,5 @@ def test_hidden_characters_are_spelled_out_and_scripts_are_not():
 @given(any_text)
 def test_xml_can_hold_any_text(text):
     element = Element("a")
-    element.text = xml_text(text)
+    element.text = visible(text)
     assert (fromstring(tostring(element, "utf-8")).text or "") == element.text

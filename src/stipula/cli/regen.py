@@ -9,11 +9,7 @@ def command(check: bool) -> None:
     from stipula.project.config import require_project
     from stipula.project.regen import regenerate, stale_files
 
-    if check:
-        states = stale_files(require_project())
-    else:
-        done = regenerate(require_project())
-        states = dict.fromkeys(done.written, "written") | dict.fromkeys(done.removed, "removed")
+    states = (stale_files if check else regenerate)(require_project())
     for path, state in states.items():
         click.echo(f"{DISK.name(path)}: {state}")
     if not states:

@@ -102,9 +102,8 @@ def _entry(change: Change, contract: Contract) -> Json:
     if not any(description_changes([entry])):
         return entry
     subject = contract.subjects.get(change.subject)
-    schema = subject.schemas.get(change.side) if subject and change.side else None
-    place = (schema and schema.place) or (subject.place if subject else contract.place)
-    location = place.child(*change.path).location()
+    holder = (subject and subject.sides.get(change.side or "")) or subject or contract
+    location = holder.place.child(*change.path).location()
     return entry | {"file": location.file, "line": location.line}
 
 

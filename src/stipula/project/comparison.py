@@ -30,8 +30,15 @@ class CompareOptions:
     subjects: tuple[str, ...] = ()
 
 
+_AS_CONFIGURED = CompareOptions()
+
+
 def compare_versions(
-    project: Project, config: ContractConfig, old: Contract, new: Contract, options: CompareOptions
+    project: Project,
+    config: ContractConfig,
+    old: Contract,
+    new: Contract,
+    options: CompareOptions = _AS_CONFIGURED,
 ) -> Report:
     for rule in config.rules.keys() - RULES.keys():
         place = project.settings.child("contracts", config.name, "rules", rule)

@@ -1,9 +1,5 @@
 """What changed from each release of a contract to the next."""
 
-from collections.abc import Callable
-from functools import partial
-
-from stipula.contract.model import Contract
 from stipula.documents.pointers import Json
 from stipula.project.cache import Cache
 from stipula.project.config import Project
@@ -16,33 +12,30 @@ def history(project: Project, name: str, cache: Cache | None = None) -> History:
     config, current = project.contract(name), project.load(name)
     policy = [config.inputs, config.outputs, config.rules, config.formats]
 
-    def report(old: Release, new_content: Json, new: Callable[[], Contract]) -> Json:
-        inputs = [policy, old.document.data["contract"], new_content]
-        compute = partial(_report, project, name, old, new)
+    def report(old: Release, new: Release | None) -> Json:
+        """`new` is None for the source. A release is loaded only if the cache has no answer."""
+
+        def compute() -> Json:
+            # Slow to import.
+            from stipula.project.comparison import compare_versions
+
+            after = new.contract if new else current
+            plain = compare_versions(project, config, old.contract, after).to_dict()
+            for finding in plain["findings"]:  # pages must not depend on the current folder
+                finding.pop("file", None)
+                finding.pop("line", None)
+            return plain
+
+        content = new.document.data["contract"] if new else current.frozen
+        inputs = [policy, old.document.data["contract"], content]
         return cache.get(f"{name}.since-{old.version}", inputs, compute)
 
-    entries: list[HistoryEntry] = []
-    previous: Release | None = None
-    for release in project.releases(name):
-        content, load = release.document.data["contract"], partial(getattr, release, "contract")
-        step = report(previous, content, load) if previous else None
-        entries.append(HistoryEntry(release.version, release.date, release.credit, step))
-        previous = release
-    unreleased = report(previous, current.frozen, lambda: current) if previous else None
+    releases = project.releases(name)
+    entries = [
+        HistoryEntry(new.version, new.date, new.credit, old and report(old, new))
+        for old, new in zip([None, *releases], releases, strict=False)
+    ]
+    unreleased = report(releases[-1], None) if releases else None
     if unreleased is None or unreleased["bump"] != "none":
         entries.append(HistoryEntry(None, None, None, unreleased))
     return History(name, config.credit, tuple(reversed(entries)))
-
-
-def _report(project: Project, name: str, old: Release, new: Callable[[], Contract]) -> Json:
-    # Slow to import, and not needed when the cache answers.
-    from stipula.project.comparison import CompareOptions, compare_versions
-
-    report = compare_versions(
-        project, project.contract(name), old.contract, new(), CompareOptions()
-    )
-    plain = report.to_dict()
-    for finding in plain["findings"]:  # pages must not depend on the current folder
-        finding.pop("file", None)
-        finding.pop("line", None)
-    return plain

@@ -1,7 +1,6 @@
 """The files that a project generates: models, changelog pages and compiled TypeSpec."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from stipula.codegen import generation
@@ -17,20 +16,15 @@ from stipula.render.changelog import changelog_files
 from stipula.sources.loading import typespec_entry
 
 
-@dataclass(frozen=True)
-class Regenerated:
-    written: tuple[Path, ...]
-    removed: tuple[Path, ...]
-
-
-def regenerate(project: Project) -> Regenerated:
-    """Works from the configuration as it is on disk now."""
+def regenerate(project: Project) -> Mapping[Path, str]:
+    """Gives what was done to each file. Works from the configuration as it is on disk now."""
     project = project_in(project.root) or project
     folders = planned_folders(project, Cache(project.root, read_only=False))
     compiled = _outdated_typespec(project)
     with locked([*folders, *compiled]):
         difference = sync_folders(folders, compiled)
-    return Regenerated((*compiled, *difference.to_write), difference.to_remove)
+    written = dict.fromkeys((*compiled, *difference.to_write), "written")
+    return written | dict.fromkeys(difference.to_remove, "removed")
 
 
 def stale_files(project: Project) -> Mapping[Path, str]:

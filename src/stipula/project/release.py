@@ -10,7 +10,7 @@ from stipula.contract.release_format import parse_version
 from stipula.documents.writing import locked, write_atomic
 from stipula.errors import StipulaError
 from stipula.project.cache import Cache
-from stipula.project.comparison import CompareOptions, compare_versions
+from stipula.project.comparison import compare_versions
 from stipula.project.config import Project
 from stipula.project.config_editing import with_version
 from stipula.project.regen import planned_folders, regenerate
@@ -50,9 +50,7 @@ def freeze(project: Project, name: str, version: str | None) -> Released:
     bump = previous = None
     if releases:
         previous = releases[-1].version
-        bump = compare_versions(
-            project, config, releases[-1].contract, contract, CompareOptions()
-        ).bump
+        bump = compare_versions(project, config, releases[-1].contract, contract).bump
         if version is not None:
             _refuse_unfit(name, version, releases, bump)
         elif config.version and is_enough(previous, config.version, bump):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
-from stipula.render.changes import changes_by_subject, count_edits
+from stipula.render.changes import changes_by_subject, count_changes, count_edits
 from stipula.render.escape import markdown_text
 from stipula.render.history import History, HistoryEntry
 from stipula.render.markdown_items import MarkdownItems, folded, list_item
@@ -16,21 +16,21 @@ _INDEX = "index.md"
 def changelog_files(histories: Sequence[History]) -> dict[str, str]:
     """A page for each contract and their index, by file name."""
     pages = {_file_name(history): changelog_page(history) for history in histories}
-    return pages | {_INDEX: changelog_index(histories)}
+    return pages | {_INDEX: _index(histories)}
 
 
 def changelog_page(history: History) -> str:
     blocks = [f"# {markdown_text(history.name)}: schema changelog"]
     if history.credit:
         blocks.append(markdown_text(history.credit))
-    for entry in history.eventful_entries:
+    for entry in history.entries:
         blocks += _entry(entry, history)
-    if not history.eventful_entries:
+    if not history.entries:
         blocks.append("Nothing has been released yet.")
     return "\n\n".join(blocks) + "\n"
 
 
-def changelog_index(histories: Sequence[History]) -> str:
+def _index(histories: Sequence[History]) -> str:
     rows = [
         ("Contract", "Latest release", "Date", "Releases", "Unreleased edits"),
         ("---",) * 5,
@@ -46,7 +46,7 @@ def _file_name(history: History) -> str:
 
 def _index_row(history: History) -> tuple[str, ...]:
     latest = history.latest_release
-    edits = [entry.report for entry in history.eventful_entries if not entry.version]
+    edits = [entry.report for entry in history.entries if not entry.version]
     return (
         f"[{markdown_text(history.name)}]({quote(_file_name(history))})",
         markdown_text(latest.title) if latest else "none",
@@ -67,7 +67,7 @@ def _entry(entry: HistoryEntry, history: History) -> Iterator[str]:
     yield f"**{view.title}.** {view.summary}".rstrip()
     yield from _findings(view)
     if view.changes:
-        yield f"### {view.change_count}"
+        yield f"### {count_changes(view.changes)}"
     groups = changes_by_subject(view.changes)
     for group in groups:
         yield _ITEMS.change_heading(group)

@@ -42,11 +42,6 @@ def terminal_text(text: str) -> str:
     return line.replace("::", ":\\u003a", 1) if line.lstrip().startswith("::") else line
 
 
-def xml_text(text: str) -> str:
-    """Text that XML 1.0 can hold. The XML writer still has to escape markup."""
-    return visible(text)
-
-
 def markdown_text(text: str) -> str:
     """Markdown that shows as `text` on one line, in a paragraph, a heading or a table cell."""
     words = map(_markdown_word, visible(text).split())

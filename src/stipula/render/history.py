@@ -26,17 +26,8 @@ class History:
     name: str
     credit: str | None
     entries: Sequence[HistoryEntry]
-    """Newest first."""
+    """Newest first. Unreleased edits have one only if there are any."""
 
     @property
     def latest_release(self) -> HistoryEntry | None:
         return next((entry for entry in self.entries if entry.version), None)
-
-    @property
-    def eventful_entries(self) -> list[HistoryEntry]:
-        """Every release, and the unreleased edits if there are any."""
-        return [
-            entry
-            for entry in self.entries
-            if entry.version or entry.report is None or entry.report["bump"] != "none"
-        ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from stipula.render.escape import xml_text
+from stipula.render.escape import visible
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,11 @@ def _case(case: JunitCase, suite: str) -> Element:
     element = Element("testcase", attributes)
     if case.outcome != "passed":
         outcome = SubElement(element, case.outcome, _attributes(message=case.message))
-        outcome.text = xml_text(case.details)
+        outcome.text = visible(case.details)
     elif case.details:
-        SubElement(element, "system-out").text = xml_text(case.details)
+        SubElement(element, "system-out").text = visible(case.details)
     return element
 
 
 def _attributes(**values: object) -> dict[str, str]:
-    return {key: xml_text(str(value)) for key, value in values.items() if value is not None}
+    return {key: visible(str(value)) for key, value in values.items() if value is not None}

@@ -11,6 +11,8 @@ _FILTERS = {
     "captioned_values": changes.captioned_values,
     "clip": clip,
     "compact_json": compact_json,
+    "count_changes": changes.count_changes,
+    "group_changes": changes.group_changes,
     "count_edits": changes.count_edits,
     "json": pretty_json,
     "label": findings.label_of,

@@ -9,11 +9,8 @@ from typing import Any
 from stipula.compare.report import WORST_FIRST, fails
 from stipula.documents.stack import cached_property
 from stipula.render.changes import (
-    ChangeGroup,
     ChangeJson,
-    count_changes,
     description_changes,
-    group_changes,
 )
 from stipula.render.findings import FindingGroup, FindingJson, group_findings
 from stipula.render.problems import SEVERITIES, ProblemGroup, ProblemJson, group_problems
@@ -154,18 +151,6 @@ class ReportView:
     @cached_property
     def descriptions(self) -> list[ChangeJson]:
         return list(description_changes(self.changes))
-
-    @property
-    def description_groups(self) -> list[ChangeGroup]:
-        return group_changes(self.descriptions)
-
-    @cached_property
-    def change_groups(self) -> list[ChangeGroup]:
-        return group_changes(self.changes)
-
-    @property
-    def change_count(self) -> str:
-        return count_changes(self.changes)
 
     def accept_command(self, finding: FindingJson) -> str:
         """The command that lets a finding pass a check which it fails, or else nothing."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from stipula.render.changes import ChangeGroup, ChangeJson, is_description
+from stipula.render.changes import ChangeJson, is_description
 from stipula.render.escape import markdown_block
 from stipula.render.findings import label_of, source_of
 from stipula.render.fitting import Chapter, Item, fit
@@ -35,12 +35,12 @@ def write(view: ReportView) -> str:
         *(_section(section, weight=1) for section in view.remarks),
         Chapter(
             f"Description changes ({len(view.descriptions):,})",
-            _changes(view.description_groups, _description),
+            _changes(view.descriptions, _description),
             weight=3,
         ),
         Chapter(
-            f"Changes: {view.change_count}",
-            _changes(view.change_groups, _change),
+            f"Changes: {count_changes(view.changes)}",
+            _changes(view.changes, _change),
             is_folded=True,
         ),
     ]
@@ -83,9 +83,9 @@ def _problems(group: ProblemGroup) -> Iterator[Item]:
         yield Item(full, list_item(lead + _BRIEF.text(problem["message"])), heading)
 
 
-def _changes(groups: Sequence[ChangeGroup], in_full: Callable[[ChangeJson], str]) -> list[Item]:
+def _changes(changes: Sequence[ChangeJson], in_full: Callable[[ChangeJson], str]) -> list[Item]:
     items = []
-    for group in groups:
+    for group in group_changes(changes):
         heading = _BRIEF.change_heading(group)
         items += [
             Item(in_full(change), list_item(_BRIEF.change_line(change)), heading)

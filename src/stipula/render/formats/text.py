@@ -5,7 +5,13 @@ from typing import NamedTuple
 
 from click import style
 
-from stipula.render.changes import ChangeGroup, is_description, path_label
+from stipula.render.changes import (
+    ChangeGroup,
+    count_changes,
+    group_changes,
+    is_description,
+    path_label,
+)
 from stipula.render.escape import terminal_text
 from stipula.render.findings import FindingGroup, label_of, source_of
 from stipula.render.problems import ProblemGroup
@@ -66,10 +72,10 @@ def _body(view: ReportView) -> Iterator[_StyledLine]:
         yield from _section(section, view)
     if view.descriptions:
         yield from _heading(f"Description changes ({len(view.descriptions):,})")
-        yield from _changes(view.description_groups, spell_descriptions=True)
+        yield from _changes(group_changes(view.descriptions), spell_descriptions=True)
     if view.changes:
-        yield from _heading(f"Changes: {view.change_count}")
-        yield from _changes(view.change_groups, spell_descriptions=False)
+        yield from _heading(f"Changes: {count_changes(view.changes)}")
+        yield from _changes(group_changes(view.changes), spell_descriptions=False)
     if view.advice:
         sentence, command = view.advice
         yield from (_StyledLine(), _StyledLine(sentence), _StyledLine(command, 1, bold=True))

@@ -19,6 +19,7 @@ from stipula.render.site.slugs import slugs
 from stipula.render.site.subjects import SubjectView
 from stipula.render.site.timeline import Timeline
 from stipula.render.templating import html_environment
+from stipula.render.view import ReportView
 from stipula.schema.linked import referenced_names
 
 _CODE_SPAN = re.compile(r"(?<!`)``?([^`\n]+)``?(?!`)")
@@ -73,7 +74,7 @@ def site_files(
     views = [ContractView(c, history, folders[history.name]) for c, history in contracts]
     environment = html_environment("stipula.render.site")
     environment.filters["prose"] = _prose
-    environment.globals |= {"site_title": title, "contracts": views}
+    environment.globals |= {"site_title": title, "contracts": views, "ReportView": ReportView}
     return dict(_files(environment, views))
 
 

@@ -2,50 +2,29 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 from stipula.compare.report import WORST_FIRST
 from stipula.render.changes import is_whole_subject
 from stipula.render.history import History, HistoryEntry
-from stipula.render.view import ReportView
-
-
-@dataclass(frozen=True)
-class TimelineEntry:
-    """What one release did to one subject, or to the whole contract."""
-
-    entry: HistoryEntry
-    view: ReportView | None
-    """None for the release that brought the subject."""
 
 
 class Timeline:
     def __init__(self, history: History) -> None:
-        self._entries = [
-            (entry, _by_subject(entry.report or {})) for entry in history.eventful_entries
-        ]
+        self._entries = [(entry, _by_subject(entry.report or {})) for entry in history.entries]
 
-    def whole(self) -> list[TimelineEntry]:
-        return [
-            TimelineEntry(entry, ReportView(entry.report) if entry.report else None)
-            for entry, _ in self._entries
-        ]
-
-    def of(self, subject: str) -> list[TimelineEntry]:
-        """Newest first, back to the release that brought the subject."""
-        return list(self._events(subject))
-
-    def _events(self, subject: str) -> Iterator[TimelineEntry]:
+    def of(self, subject: str) -> Iterator[HistoryEntry]:
+        """Newest first, back to the release that brought the subject, which has no report."""
         for entry, reports in self._entries:
             report = reports.get(subject)
             if entry.report is None or (report and any(map(is_whole_subject, report["changes"]))):
-                yield TimelineEntry(entry, None)
+                yield replace(entry, report=None)
                 return
             if report:
                 verdicts = (finding["verdict"] for finding in report["findings"])
                 verdict = min(verdicts, key=WORST_FIRST.index, default="compatible")
-                yield TimelineEntry(entry, ReportView({**report, "verdict": verdict}))
+                yield replace(entry, report={**report, "verdict": verdict})
 
 
 def _by_subject(report: Mapping[str, Any]) -> dict[str, dict[str, list[Any]]]:
