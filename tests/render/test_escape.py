@@ -10,6 +10,7 @@ from stipula.render.escape import (
     markdown_code,
     markdown_text,
     terminal_text,
+    visible,
 )
 from tests.render.reports import on_github
 

@@ -79,7 +79,8 @@ def compare_folders(folders: Folders) -> Difference:
     in_the_way: list[Path] = []
     for folder, texts in folders.items():
         # Only kinds that this plan writes, so that pages and models can share a folder.
-        ours = dict(own_files(folder, {PurePosixPath(relative).suffix for relative in texts}))
+        kinds = {PurePosixPath(relative).suffix for relative in texts}
+        ours = dict(own_files(folder, kinds | {".txt"} if ".py" in kinds else kinds))
         to_remove += (path for relative, path in ours.items() if relative not in texts)
         for relative, text in texts.items():
             path = folder / relative

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from stipula.render.changes import ChangeJson, is_description
+from stipula.render.changes import ChangeJson, count_changes, group_changes, is_description
 from stipula.render.escape import markdown_block
 from stipula.render.findings import label_of, source_of
 from stipula.render.fitting import Chapter, Item, fit
