@@ -4,7 +4,7 @@ import pytest
 
 from stipula.schema.linker import link
 from stipula.schema.validation import Validator
-from stipula.schema.values import example, is_unsatisfiable, near_misses, valid_values
+from stipula.schema.values import is_unsatisfiable, near_misses, valid_values
 
 TOOL = link(
     {
@@ -19,6 +19,10 @@ TOOL = link(
         "additionalProperties": False,
     }
 )
+
+
+def example(schema):
+    return valid_values(schema, 1)
 
 
 def test_the_example_is_small():

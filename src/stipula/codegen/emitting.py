@@ -57,6 +57,12 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
+class _ExpressionParser(JsonSchemaParser):
+    def _ref_branch_takes_no_site_parts(self, obj: object, branch: object) -> bool:
+        """Nothing stands beside our unions. To find that out, it would mute all warnings."""
+        return True
+
+
 class _Line(NamedTuple):
     """A field's line, around its type."""
 
@@ -87,7 +93,7 @@ def emit(types: Types) -> str:
         return ""
     widened = {"$defs": dict(sorted(definitions.items()))}
     # Its `generate` would tune the garbage collector of the whole process.
-    parser = JsonSchemaParser(json.dumps(widened), extra_template_data=template_data, **_OPTIONS)
+    parser = _ExpressionParser(json.dumps(widened), extra_template_data=template_data, **_OPTIONS)
     return _without_imports(str(parser.parse()))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 
 from stipula.compare import wording
 from stipula.compare.ids import Fingerprints, text_fingerprint, variant_key
@@ -15,6 +15,7 @@ from stipula.compare.walk.routes import Route, WitnessBuilder, routes_by_edit
 from stipula.compare.walk.walker import differences
 from stipula.contract.model import Contract, Direction, Side
 from stipula.documents.document import Place
+from stipula.documents.stack import cached_property
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.linked import Schema
 from stipula.schema.logic.compiler import CompileOptions, Compiler

@@ -8,13 +8,11 @@ from stipula.compare.contracts import findings_between
 from stipula.compare.policy import Policy
 from stipula.compare.report import Report
 from stipula.contract.model import Contract
-from stipula.documents.collector import collector_paused
-from stipula.documents.limits import deep_recursion
+from stipula.documents.stack import stack_safe
 from stipula.errors import StipulaError
 from stipula.sources.loading import Source, load
 
 
-@collector_paused()
 def diff(old: Source, new: Source, *, direction: str | None = None, strict: bool = False) -> Report:
     """Compare two versions of a contract, each a path, parsed JSON or a `Contract`.
 
@@ -29,8 +27,7 @@ def diff(old: Source, new: Source, *, direction: str | None = None, strict: bool
     return compare(load(old), load(new), Policy(direction=direction, strict=strict))
 
 
-@deep_recursion()
-@collector_paused()
+@stack_safe
 def compare(old: Contract, new: Contract, policy: Policy) -> Report:
     _check(policy, [*old.subjects, *new.subjects])
     changes = literal_changes(_restricted(old, policy), _restricted(new, policy))

@@ -2,9 +2,11 @@
 
 import json
 import re
+from bisect import bisect
 from typing import NamedTuple
 
 from stipula.documents.pointers import from_pointer
+from stipula.documents.stack import cached_property, stack_safe
 
 _GAP = re.compile(r"[\s,:]*")
 _skip = json.JSONDecoder(parse_int=str).raw_decode
@@ -44,33 +46,19 @@ class LineFinder:
         self._text = text
         self._first_line = first_line
         self._containers: dict[int, dict[str, Member]] = {}
-        self._lines: dict[int, int] = {}
 
+    @stack_safe
     def __call__(self, pointer: str) -> int:
-        start = after_gap(self._text, 0)
-        here = Member("", start, start)
-        line = self._line(start, 0, self._first_line)
+        start = value_start = after_gap(self._text, 0)
         for token in from_pointer(pointer):
-            member = self._members(here.value_start).get(token)
-            if member is None:
+            if value_start not in self._containers:
+                found = members(self._text, value_start)
+                self._containers[value_start] = {member.key: member for member in found}
+            if token not in self._containers[value_start]:
                 break
-            here, line = member, self._lines[member.start]
-        return line
+            _, start, value_start = self._containers[value_start][token]
+        return self._first_line + bisect(self._line_ends, start)
 
-    def _line(self, offset: int, known_offset: int, known_line: int) -> int:
-        if offset not in self._lines:
-            self._lines[offset] = known_line + self._text.count("\n", known_offset, offset)
-        return self._lines[offset]
-
-    def _members(self, start: int) -> dict[str, Member]:
-        if start not in self._containers:
-            found = members(self._text, start)
-            offset, line = start, self._lines[start]
-            for member in found:
-                line = self._line(member.start, offset, line)
-                offset, line = (
-                    member.value_start,
-                    self._line(member.value_start, member.start, line),
-                )
-            self._containers[start] = {member.key: member for member in found}
-        return self._containers[start]
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return [found.start() for found in re.finditer("\n", self._text)]

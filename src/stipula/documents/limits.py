@@ -1,10 +1,5 @@
 """How large and how deep input may be. Past these, Stipula refuses it."""
 
-import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 MAX_FILE_BYTES = 64 * 2**20
 MAX_YAML_BYTES = 8 * 2**20  # the YAML parser is pure Python, and far slower than the JSON one
 MAX_NESTING = 128
@@ -13,21 +8,3 @@ MAX_ALIAS_CHARACTERS = MAX_FILE_BYTES
 MAX_REFERENCE_CHAIN = 256
 MAX_CHAIN_NESTING = 2048  # subschemas inside one another, along one chain of references
 MAX_DYNAMIC_COPIES = 10_000  # of definitions, one for each dynamic scope that they are used in
-
-_RECURSION_LIMIT = 20_000
-_lock = threading.Lock()
-_limits_before: list[int] = []
-
-
-@contextmanager
-def deep_recursion() -> Iterator[None]:
-    """Let recursive code follow input that is within the limits."""
-    with _lock:
-        _limits_before.append(sys.getrecursionlimit())
-        sys.setrecursionlimit(max(_RECURSION_LIMIT, _limits_before[-1]))
-    try:
-        yield
-    finally:
-        # Whichever thread leaves last pops the limit that the first one found.
-        with _lock:
-            sys.setrecursionlimit(_limits_before.pop())

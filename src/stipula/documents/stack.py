@@ -61,7 +61,7 @@ def _on_new_stack(call: Callable[[], _T]) -> _T:
     return results[0]
 
 
-class cached_property(functools.cached_property[_T]):
+class cached_property(functools.cached_property[_T]):  # noqa: TID251
     """Python 3.11's takes one lock for all instances, on which two threads can deadlock."""
 
     if not TYPE_CHECKING:  # type checkers keep the overloads of the base

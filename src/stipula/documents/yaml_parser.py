@@ -6,7 +6,6 @@ scalars follow the core schema alone: `on`, `1:30` and dates stay strings.
 
 import math
 import re
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -173,8 +172,7 @@ class _Builder:
 
 def parse_yaml(text: str, name: str) -> Document:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            first_line, root = _Builder(YAML(typ="safe", pure=True).parse(text), name).document()
+        first_line, root = _Builder(YAML(typ="safe", pure=True).parse(text), name).document()
     except (YAMLError, AssertionError, ValueError, OverflowError) as error:
         # The parser lets the last three out on a bad %YAML directive or \U escape.
         raise _syntax_error(error, text, name) from error

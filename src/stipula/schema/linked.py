@@ -1,11 +1,12 @@
 """The one form in which the rest of Stipula sees a schema."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote
 
 from stipula.documents.document import Place
 from stipula.documents.pointers import Json, escape_token, unescape_token
+from stipula.schema.explaining.definitions import Definitions
 from stipula.schema.traversal import descendants
 
 _PREFIX = "#/$defs/"
@@ -31,6 +32,9 @@ def referenced_names(node: Json) -> list[str]:
 class Schema:
     """A schema of any draft and any number of files, restated as draft 2020-12.
 
+    Linking makes it, and all that validates, compares or generates reads this form alone, so none
+    of that knows of drafts or files.
+
     Every `$ref` is `#/$defs/<name>` and leads to an entry of `definitions`. No node holds
     `$schema`, `$id`, `$defs`, an anchor or a dynamic reference, and no chain of references comes
     back to its start without entering a property or an item. Annotations and unknown keywords
@@ -54,7 +58,7 @@ class Schema:
 
     def reachable(self) -> list[str]:
         """The names of the definitions that `root` uses, directly or not, sorted."""
-        return sorted(self._closure(referenced_names(self.root)))
+        return list(Definitions(self.definitions).used_by(self.root))
 
     def standalone(self) -> Json:
         """One ordinary JSON Schema document that means the same."""
@@ -62,13 +66,3 @@ class Schema:
         if not names:
             return self.root
         return {**self.root, "$defs": {name: self.definitions[name] for name in names}}
-
-    def _closure(self, names: Iterable[str]) -> set[str]:
-        seen: set[str] = set()
-        pending = list(names)
-        while pending:
-            name = pending.pop()
-            if name not in seen:
-                seen.add(name)
-                pending += referenced_names(self.definitions[name])
-        return seen

@@ -34,11 +34,6 @@ class NearMiss:
     """What is wrong with the part at `pointer`: "lacks the required property name"."""
 
 
-def example(schema: Schema) -> list[Json]:
-    """A small valid value, in a list that is empty if none was found."""
-    return valid_values(schema, 1)
-
-
 @stack_safe
 def valid_values(schema: Schema, limit: int = 20) -> list[Json]:
     """Distinct valid values: the smallest, then optional parts, choices and boundaries."""

@@ -4,7 +4,6 @@ import signal
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import anyio
@@ -12,6 +11,7 @@ import anyio
 from stipula.adapters.serve.call import OnProgress
 from stipula.adapters.serve.toolset import Tool, Toolset
 from stipula.documents.pointers import Json
+from stipula.documents.stack import cached_property
 from stipula.errors import StipulaError
 
 if TYPE_CHECKING:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeVar
 
 from stipula.compare import wording
@@ -24,6 +23,7 @@ from stipula.compare.walk.edits import (
 )
 from stipula.compare.walk.pairs import SchemaPair, Versions
 from stipula.contract.model import Direction
+from stipula.documents.stack import cached_property
 from stipula.schema.logic.compiler import Compiler
 from stipula.schema.logic.kinds import EVERY_KIND
 from stipula.schema.logic.terms import Term, Terms

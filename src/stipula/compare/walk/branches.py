@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import final
 
 from stipula.documents.pointers import Json
+from stipula.documents.stack import cached_property
 from stipula.schema.logic.compiler import Compiler
 from stipula.schema.logic.terms import Term
 from stipula.schema.pool import Definition

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from stipula.compare.report import Verdict
@@ -10,6 +9,7 @@ from stipula.compare.walk.branches import SchemaPath, Subschema
 from stipula.compare.walk.pairs import SchemaPair, Versions
 from stipula.compare.wording import Step
 from stipula.documents.pointers import Json
+from stipula.documents.stack import cached_property
 from stipula.schema.logic.terms import Op, Term
 
 Sentence = Callable[[str], str]

@@ -11,7 +11,6 @@ from stipula.schema.logic.branch import Branch
 from stipula.schema.logic.evaluator import TOO_LARGE
 from stipula.schema.logic.goals import Found
 from stipula.schema.logic.kinds import identity
-from stipula.schema.logic.limits import lengths_of
 from stipula.schema.logic.open_objects import mark_possible
 from stipula.schema.logic.search import Search
 from stipula.schema.logic.terms import Op, Term
@@ -35,14 +34,10 @@ class _ItemClass(NamedTuple):
     counts: tuple[bool, ...]
 
 
-def find(search: Search, branch: Branch) -> Found:
-    return _Arrays(search, branch).find()
-
-
-class _Arrays:
+class ArraySearch:
     def __init__(self, search: Search, branch: Branch) -> None:
         self._search, self._terms = search, search.terms
-        negate, lengths = self._terms.negate, lengths_of(branch)
+        negate, lengths = self._terms.negate, branch.lengths()
         self._least, self._stop = lengths.start, lengths.stop
         self._at: list[tuple[int, Term]] = []
         self._from: list[tuple[int, Term]] = []

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Self
 
-from stipula.schema.logic.terms import Op, Term, Terms
+from stipula.schema.logic.terms import Limit, Op, Term, Terms, multiples_within
+
+_BEYOND_ANY_BUDGET = 2**60
 
 
 class Branch:
@@ -30,6 +32,14 @@ class Branch:
                 yield atom, True
             elif atom.op is Op.NOT and atom.parts[0].op is op:
                 yield atom.parts[0], False
+
+    def limits(self) -> list[Limit]:
+        return [a.data if holds else a.data.opposite() for a, holds in self.literals(Op.LIMIT)]
+
+    def lengths(self) -> range:
+        least, most = multiples_within(self.limits(), 1)
+        start = max(least or 0, 0)
+        return range(start, start + _BEYOND_ANY_BUDGET if most is None else most + 1)
 
     def assume(self, term: Term) -> bool:
         """Take `term` to be true. False if that is plainly impossible."""

@@ -9,9 +9,8 @@ from math import gcd, lcm
 from stipula.schema.logic.branch import Branch
 from stipula.schema.logic.goals import Found
 from stipula.schema.logic.kinds import Exact, exact
-from stipula.schema.logic.limits import limits_of, multiples_within
 from stipula.schema.logic.search import Search
-from stipula.schema.logic.terms import Limit, Op
+from stipula.schema.logic.terms import Limit, Op, multiples_within
 
 _ROUND_STEPS: tuple[Exact, ...] = (1, Fraction(1, 2), Fraction(1, 4), Fraction(1, 10))
 _EXACT_IN_A_FLOAT = 2**53
@@ -20,7 +19,7 @@ _UNWRITABLE = "only a number with more digits than a float holds would show a di
 
 
 def find(search: Search, branch: Branch) -> Found:
-    limits = limits_of(branch)
+    limits = branch.limits()
     multiples = list(branch.literals(Op.MULTIPLE))
     divisors = [atom.data for atom, is_true in multiples if is_true]
     step = reduce(_common_multiple, divisors) if divisors else None

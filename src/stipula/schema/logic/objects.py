@@ -9,16 +9,11 @@ from stipula.schema.logic import open_objects
 from stipula.schema.logic.branch import Branch
 from stipula.schema.logic.goals import Found
 from stipula.schema.logic.kinds import STRING
-from stipula.schema.logic.limits import lengths_of
 from stipula.schema.logic.search import Search
 from stipula.schema.logic.terms import Op, Term
 
 _Members = dict[str, Term]
 """The names chosen so far, each with all that its value must satisfy."""
-
-
-def find(search: Search, branch: Branch) -> Found:
-    return _Objects(search, branch).find()
 
 
 def undeclared_name_constraint(
@@ -39,10 +34,10 @@ def undeclared_name_constraint(
     return None
 
 
-class _Objects:
+class ObjectSearch:
     def __init__(self, search: Search, branch: Branch) -> None:
         self._search, self._terms = search, search.terms
-        self._sizes = lengths_of(branch)
+        self._sizes = branch.lengths()
         self._required: dict[str, None] = {}
         self._named: dict[str, list[Term]] = defaultdict(list)
         self._rules: list[tuple[Term, Term]] = []

@@ -46,8 +46,8 @@ _THEORIES = {
     NUMBER: _Theory(numbers.find, count),
     BOOLEAN: _Theory(candidates=lambda: iter((True, False))),
     NULL: _Theory(candidates=lambda: iter((None,))),
-    OBJECT: _Theory(objects.find),
-    ARRAY: _Theory(arrays.find),
+    OBJECT: _Theory(lambda search, branch: objects.ObjectSearch(search, branch).find()),
+    ARRAY: _Theory(lambda search, branch: arrays.ArraySearch(search, branch).find()),
 }
 
 

@@ -8,7 +8,6 @@ from stipula.schema import formats
 from stipula.schema.logic.branch import Branch
 from stipula.schema.logic.evaluator import TOO_LARGE
 from stipula.schema.logic.goals import Found
-from stipula.schema.logic.limits import lengths_of
 from stipula.schema.logic.search import Search
 from stipula.schema.logic.terms import Op
 from stipula.schema.regular.automaton import Automaton, State
@@ -24,7 +23,7 @@ def short_words() -> Iterator[str]:
 
 
 def find(search: Search, branch: Branch) -> Found:
-    lengths = lengths_of(branch)
+    lengths = branch.lengths()
     if not lengths:
         return None
     if lengths.start <= LONGEST:

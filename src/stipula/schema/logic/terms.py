@@ -64,6 +64,18 @@ class Limit(NamedTuple):
         return Limit(-self.sign, self.bound, not self.is_exclusive)
 
 
+def multiples_within(limits: list[Limit], step: Exact) -> tuple[int | None, int | None]:
+    """The least and the greatest whole `k` for which the limits admit `k * step`."""
+    lows, highs = [], []
+    for limit in limits:
+        whole, rest = divmod(limit.bound, step)
+        if limit.sign > 0:
+            lows.append(whole + (rest > 0 or limit.is_exclusive))
+        else:
+            highs.append(whole - (rest == 0 and limit.is_exclusive))
+    return max(lows, default=None), min(highs, default=None)
+
+
 class Term:
     """A formula that is true or false of each JSON value, such as "a number of at most 9".
 
