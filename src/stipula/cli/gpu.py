@@ -100,8 +100,7 @@ def watch(
 ) -> None:
     """Report each change of class, live or replayed from a LOG. Exits 1 on a mismatch."""
     from stipula.adapters.gpu.classifier.parameters import configured_parameters
-    from stipula.adapters.gpu.watch.tracker import WatchRules
-    from stipula.adapters.gpu.watch.view import watch
+    from stipula.adapters.gpu.watch import WatchRules, watch
 
     rules = WatchRules(window, frozenset(map(str.upper, expect)), sustain)
     if not watch(_sampling(**options), rules, configured_parameters(Path.cwd(), model), audit_log):

@@ -1,12 +1,10 @@
 """Saves readings in nvidia-smi's own CSV, row by row, so that a kill loses none."""
 
 import csv
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
-from typing import TextIO
 
 from stipula.adapters.gpu.telemetry.backends import open_stream
 from stipula.adapters.gpu.telemetry.reading import Gpu, Reading, Sampling
@@ -29,26 +27,20 @@ def record(sampling: Sampling, path: Path) -> int:
     if path.exists():
         raise InputError(Location(DISK.name(path)), "exists; a recording never replaces a file")
     rows = 0
-    with open_stream(sampling) as stream, suppress(KeyboardInterrupt):
-        first = next(stream)  # a GPU that cannot be read leaves no file behind
-        with _created(path) as file:
-            writer = csv.writer(file, lineterminator="\n")
-            writer.writerow(_HEADER)
-            for gpu, reading in chain([first], stream):
-                writer.writerow(_row(gpu, reading))
-                rows += 1
-    return rows
-
-
-@contextmanager
-def _created(path: Path) -> Iterator[TextIO]:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("x", buffering=1, encoding="utf-8", newline="") as file:
-            yield file
+        with open_stream(sampling) as stream, suppress(KeyboardInterrupt):
+            first = next(stream)  # a GPU that cannot be read leaves no file behind
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("x", buffering=1, encoding="utf-8", newline="") as file:
+                writer = csv.writer(file, lineterminator="\n")
+                writer.writerow(_HEADER)
+                for gpu, reading in chain([first], stream):
+                    writer.writerow(_row(gpu, reading))
+                    rows += 1
     except OSError as error:
         reason = f"cannot be written: {error.strerror}"
         raise InputError(Location(DISK.name(path)), reason) from error
+    return rows
 
 
 def _row(gpu: Gpu, reading: Reading) -> list[object]:

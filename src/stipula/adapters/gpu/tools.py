@@ -1,10 +1,12 @@
-"""The handlers of the three tools."""
+"""The three tools: as handlers for a server, and as plain functions that block."""
 
+import os
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import MISSING
+from pydantic import MISSING, ValidationError
 
 from stipula.adapters.gpu import audit
 from stipula.adapters.gpu.benchmark import score_profiles
@@ -13,14 +15,14 @@ from stipula.adapters.gpu.observation import observe
 from stipula.adapters.gpu.settings import GpuSettings
 from stipula.adapters.gpu.telemetry.reading import Sampling
 from stipula.adapters.serve import Call, Toolset
-from stipula.documents.files import native_path
+from stipula.documents.files import native_path, path_text
 from stipula.errors import StipulaError
 from stipula_models import gpu as models
 
 
 def toolset(folder: Path) -> Toolset:
     """The tools, for a server. Relative paths, the audit log and the project are in `folder`."""
-    tools = GpuTools(folder, is_confined=True)
+    tools = _GpuTools(folder, is_confined=True)
     return Toolset(
         models,
         {
@@ -32,7 +34,7 @@ def toolset(folder: Path) -> Toolset:
 
 
 @dataclass(frozen=True)
-class GpuTools:
+class _GpuTools:
     folder: Path
     is_confined: bool
     """Whether paths come from a client, and not from the program that runs the tools."""
@@ -89,3 +91,48 @@ class GpuTools:
             path=None if arguments.path is MISSING else self._path(arguments.path),
             sleep=call.sleep,
         )
+
+
+def classify_workload(
+    backend: str = "nvml",
+    profile: str = "training",
+    gpu_index: int | None = None,
+    samples: int | None = None,
+    interval_seconds: float = 1.0,
+    write_to_audit_log: bool = False,
+    path: str | os.PathLike[str] | None = None,
+) -> models.ClassifyWorkloadOutput:
+    """Whether a GPU is training, serving or idle.
+
+    By default this takes 10 samples of GPU 0, or all that a log has of its first GPU.
+    """
+    return _tools().classify(_checked("classify_workload", locals()), Call())
+
+
+def run_benchmark(trials: int = 50, window: int = 30) -> models.RunBenchmarkOutput:
+    """The classifier's scores on synthetic telemetry."""
+    return _tools().benchmark(_checked("run_benchmark", locals()), Call())
+
+
+def verify_audit_log(
+    log_file: str | os.PathLike[str] = audit.DEFAULT_NAME, expected_head_hash: str | None = None
+) -> models.VerifyAuditLogOutput:
+    """Whether an audit log's chain is whole, and still holds the expected entry."""
+    return _tools().verify(_checked("verify_audit_log", locals()), Call())
+
+
+def _tools() -> _GpuTools:
+    return _GpuTools(Path.cwd(), is_confined=False)
+
+
+def _checked(tool: str, arguments: Mapping[str, object]) -> Any:
+    values = {
+        name: path_text(Path(value)) if isinstance(value, os.PathLike) else value
+        for name, value in arguments.items()
+        if value is not None
+    }
+    try:
+        return models.adapter(tool, "input").validate_python(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise StipulaError(": ".join([tool, *map(str, first["loc"]), first["msg"]])) from error

@@ -11,7 +11,7 @@ from stipula.adapters.gpu.telemetry import timeline
 from stipula.adapters.gpu.telemetry.cells import Clock
 from stipula.adapters.gpu.telemetry.columns import Layout, RowIdentity, find_layout
 from stipula.adapters.gpu.telemetry.reading import Gpu, Reading, Sampling, Stream
-from stipula.documents.files import DISK
+from stipula.documents.files import DISK, check_size
 from stipula.documents.text import read_lines
 from stipula.errors import InputError, Location, StipulaError
 
@@ -38,8 +38,11 @@ def read_log(
 ) -> dict[Gpu, list[Reading]]:
     """The readings of these GPUs, or of all. `interval` spaces rows that carry no time."""
     whole = Location(DISK.name(path))
-    if reason := _refusal(path):
-        raise InputError(whole, reason)
+    if not DISK.is_file(path):
+        raise InputError(whole, "is not a file" if path.exists() else "does not exist")
+    check_size(path.stat().st_size, whole.file, MAX_LOG_BYTES)
+    if any(islice(read_lines(path), MAX_LINES, None)):
+        raise InputError(whole, f"is longer than the limit of {MAX_LINES:,} lines")
     rows, has_time = _read_rows(path)
     try:
         traces = list(_traces(rows, interval or 1.0, has_time))
@@ -54,16 +57,6 @@ def read_log(
             held = ", ".join(map(str, present[:32]))
             raise InputError(whole, f"has no GPU with index {number}, only {held}")
     return {gpu: log[gpu] for gpu in log if gpu.number in (gpus or present)}
-
-
-def _refusal(path: Path) -> str | None:
-    if not DISK.is_file(path):
-        return "is not a file" if path.exists() else "does not exist"
-    if path.stat().st_size > MAX_LOG_BYTES:
-        return f"is larger than the limit of {MAX_LOG_BYTES // 2**20} MiB"
-    if any(islice(read_lines(path), MAX_LINES, None)):
-        return f"is longer than the limit of {MAX_LINES:,} lines"
-    return None
 
 
 def _read_rows(path: Path) -> tuple[dict[RowIdentity, list[Reading]], bool]:

@@ -1,1 +1,0 @@
-"""Follows GPUs over time: changes of class, and work that was not expected."""
