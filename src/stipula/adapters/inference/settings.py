@@ -50,14 +50,14 @@ class _Inference(Table):
     scenarios: dict[str, Any] = Field(default_factory=dict)
 
 
-class _Server(Table):
+class _ServerTable(Table):
     base_url: Annotated[str, AfterValidator(_loopback_url)]
     model: _Name
     command: _Command | None = None
     weights: list[_Name] = Field(default_factory=list)
 
 
-class _Scenario(Table):
+class _ScenarioTable(Table):
     server: str
     provider: InferenceScenarioProvider
     executable: _Name | None = None
@@ -95,7 +95,7 @@ class Settings:
         return paths
 
     def scenario(self, name: str) -> InferenceScenario:
-        table = self._check(_Scenario, self._table.scenarios[name], "scenarios", name)
+        table = self._check(_ScenarioTable, self._table.scenarios[name], "scenarios", name)
         if table.server not in self.server_names:
             reason = f"there is no table [inference.servers.{table.server}]"
             raise InputError(self._project.place("inference", "scenarios", name, "server"), reason)
@@ -103,8 +103,8 @@ class Settings:
         table.tokenizer = table.tokenizer or self.server(table.server).model
         return InferenceScenario(name=name, **table.model_dump())
 
-    def _server(self, name: str) -> _Server:
-        return self._check(_Server, self._table.servers[name], "servers", name)
+    def _server(self, name: str) -> _ServerTable:
+        return self._check(_ServerTable, self._table.servers[name], "servers", name)
 
     def _check(self, kind: type[_Table], table: object, *keys: str) -> _Table:
         return check_table(kind, table, self._project, "inference", *keys)
