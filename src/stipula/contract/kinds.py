@@ -18,12 +18,6 @@ class SubjectKind:
     schema_fields: Mapping[str, str] = field(default_factory=dict)
     """For each side's name, the field of the subject that holds its schema."""
 
-    def __eq__(self, other: object) -> bool:
-        return self is other or self.name == other
-
-    def __hash__(self) -> int:
-        return hash(self.name)
-
 
 DEFINITION = SubjectKind("definition", "definition")
 TOOL = SubjectKind("tool", "tool", {"input": "inputSchema", "output": "outputSchema"})

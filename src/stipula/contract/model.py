@@ -12,7 +12,6 @@ from stipula.errors import InputError
 from stipula.schema.linked import Schema
 
 Direction = Literal["input", "output"]
-Kind = SubjectKind
 
 
 @dataclass(frozen=True)

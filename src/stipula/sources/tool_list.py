@@ -13,7 +13,6 @@ from stipula.sources.source_files import SourceFiles
 
 DUPLICATE_NAME = "duplicate-name"
 
-SCHEMA_FIELDS = TOOL.schema_fields
 _DIRECTIONS: tuple[Direction, ...] = ("input", "output")
 _SERVER_FIELDS = ("instructions", "capabilities")
 
