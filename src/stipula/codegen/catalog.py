@@ -1,6 +1,5 @@
 """All schemas of a contract as one table of definitions, each with its Python name."""
 
-import hashlib
 import json
 from collections import Counter
 from collections.abc import Mapping
@@ -74,13 +73,10 @@ def _renamed(node: Json, keys: dict[str, str]) -> Json:
 
 def _identities(definitions: dict[str, Json]) -> dict[str, tuple[object, ...]]:
     """Equal for definitions that read the same, as do all those that they use."""
-    digests = {
-        name: hashlib.sha256(json.dumps(node, sort_keys=True).encode()).digest()
-        for name, node in definitions.items()
-    }
+    texts = {name: json.dumps(node, sort_keys=True) for name, node in definitions.items()}
     graph = Definitions(definitions)
     return {
-        name: (digests[name], *((used, digests[used]) for used in graph.used_by(node)))
+        name: (texts[name], *((used, texts[used]) for used in graph.used_by(node)))
         for name, node in definitions.items()
     }
 

@@ -13,7 +13,7 @@ TypeExpression = dict[str, Json]
 ANY: TypeExpression = {}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Attribute:
     name: str
     wire_name: str

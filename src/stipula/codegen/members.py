@@ -1,13 +1,20 @@
-"""What the subschemas of one alternative say of its properties, its extra keys and its items."""
+"""What the subschemas of one alternative say of its properties, defaults, extra keys and items."""
 
 from collections.abc import Sequence
+
+from pydantic import MISSING
 
 from stipula.codegen.variants import OwnedSchema, Splitter, Variant
 from stipula.documents.equality import same_json
 from stipula.documents.pointers import Json
+from stipula.schema.applicators import in_place_subschemas
+from stipula.schema.explaining.compiled import CompiledSchemas
 from stipula.schema.explaining.definitions import is_false
+from stipula.schema.traversal import descendants
 
 _EVALUATE_ANY_KEY = ("additionalProperties", "patternProperties", "unevaluatedProperties")
+# An object default takes the defaults of its own properties, which can double at each step.
+_MAX_NESTED_DEFAULTS = 16
 
 
 def listed_values(variant: Variant) -> list[Json] | None:
@@ -47,7 +54,8 @@ def extra_values(variant: Variant, splitter: Splitter) -> list[OwnedSchema] | No
     for node, owner in variant.parts:
         rest = node.get("additionalProperties")
         if rest is None and "unevaluatedProperties" in node:
-            is_alone = not _others_evaluate(splitter.in_place(node)[1:], variant.declared())
+            others = in_place_subschemas(node, splitter.catalog.definitions)[1:]
+            is_alone = not _others_evaluate(others, variant.declared())
             rest = node["unevaluatedProperties"] if is_alone else None
         if rest is not None and rest is not True and rest != {}:
             schemas = [*node.get("patternProperties", {}).values(), rest]
@@ -81,3 +89,30 @@ def _at(variant: Variant, index: int) -> list[OwnedSchema]:
         elif "items" in node:
             parts.append(OwnedSchema(node["items"], owner))
     return parts
+
+
+def usable_default(
+    parts: Sequence[OwnedSchema], splitter: Splitter, compiled: CompiledSchemas
+) -> Json:
+    """The first default that the property's schemas accept, or `MISSING`."""
+    schema = {"allOf": [part.node for part in parts]}
+    for node, _ in splitter.unfold(parts):
+        if (
+            isinstance(node, dict)
+            and "default" in node
+            and compiled.accepts(schema, node["default"])
+        ):
+            default = node["default"]
+            used = compiled.definitions.used_by(schema) if _holds_object(default) else {}
+            return MISSING if _may_not_end(parts, used) else default
+    return MISSING
+
+
+def _may_not_end(parts: Sequence[OwnedSchema], used: dict[str, Json]) -> bool:
+    nodes = (node for definition in used.values() for _, node in descendants(definition))
+    nested = sum(_holds_object(node.get("default")) for node in nodes)
+    return nested > _MAX_NESTED_DEFAULTS or any(part.owner.key in used for part in parts)
+
+
+def _holds_object(value: Json) -> bool:
+    return isinstance(value, dict) or (isinstance(value, list) and any(map(_holds_object, value)))

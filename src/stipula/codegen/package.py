@@ -12,7 +12,7 @@ from stipula.codegen.emitting import emit
 from stipula.codegen.expressions import Types
 from stipula.codegen.naming import IMPORTS
 from stipula.codegen.text import docstring, json_literal
-from stipula.codegen.widening import widen
+from stipula.codegen.widening import Widener
 from stipula.contract.kinds import TOOL
 from stipula.contract.model import Contract
 from stipula.documents.pointers import Json
@@ -42,7 +42,8 @@ def package_files(
 ) -> dict[str, str]:
     """`runtime` is the relative import of the runtime module."""
     catalog = catalog_of(contract)
-    types = widen(catalog, CompiledSchemas(catalog.definitions, assert_formats=formats == "assert"))
+    compiled = CompiledSchemas(catalog.definitions, assert_formats=formats == "assert")
+    types = Widener(catalog, compiled).run()
     types.synonyms |= dict(_repeated(catalog, types))
     tools = [subject.entry for subject in contract.subjects.values() if subject.kind is TOOL]
     files = {

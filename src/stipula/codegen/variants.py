@@ -8,7 +8,6 @@ from typing import NamedTuple
 from stipula.codegen.catalog import Catalog
 from stipula.codegen.naming import pascal
 from stipula.documents.pointers import Json
-from stipula.schema.applicators import in_place_subschemas
 from stipula.schema.explaining.definitions import is_false
 from stipula.schema.linked import definition_name
 
@@ -66,10 +65,10 @@ class Variant:
 
 class Splitter:
     def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
+        self.catalog = catalog
 
     def definition(self, key: str) -> OwnedSchema:
-        return OwnedSchema(self._catalog.definitions[key], Owner(key, self._catalog.names[key]))
+        return OwnedSchema(self.catalog.definitions[key], Owner(key, self.catalog.names[key]))
 
     def variants(self, parts: Sequence[OwnedSchema]) -> list[Variant]:
         if (key := self.sole_reference(parts)) is not None:
@@ -96,9 +95,6 @@ class Splitter:
                 if follow and "$ref" in node:
                     pending.append(self.definition(definition_name(node["$ref"])))
         return list(found.values())
-
-    def in_place(self, node: Json) -> list[Json]:
-        return in_place_subschemas(node, self._catalog.definitions)
 
     def _split(
         self, so_far: Variant, more: Sequence[OwnedSchema], budget: int

@@ -6,20 +6,9 @@ Every constraint is left to the check, which is what makes it safe to simplify h
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 
-from pydantic import MISSING
-
 from stipula.codegen import expressions, members
 from stipula.codegen.catalog import Catalog
-from stipula.codegen.defaults import usable_default
-from stipula.codegen.expressions import (
-    ANY,
-    Alias,
-    Attribute,
-    Class,
-    TypeExpression,
-    Types,
-    union_of,
-)
+from stipula.codegen.expressions import ANY, Alias, Attribute, Class, TypeExpression, Types
 from stipula.codegen.naming import attribute_names, pascal
 from stipula.codegen.variants import OwnedSchema, Owner, Splitter, Variant
 from stipula.documents.pointers import Json
@@ -38,15 +27,11 @@ _UNCONSTRAINED = [
 ]
 
 
-def widen(catalog: Catalog, compiled: CompiledSchemas) -> Types:
-    return _Widener(catalog, compiled).run()
-
-
 def _keywords(node: Json) -> set[str]:
     return set(KEYWORDS.intersection(node)) if isinstance(node, dict) else set()
 
 
-class _Widener:
+class Widener:
     def __init__(self, catalog: Catalog, compiled: CompiledSchemas) -> None:
         self._catalog = catalog
         self._compiled = compiled
@@ -124,7 +109,7 @@ class _Widener:
         self, variants: list[Variant], parts: Sequence[OwnedSchema], owner: Owner
     ) -> TypeExpression:
         found = [x for variant in variants for x in self._members(variant, parts, owner)]
-        return ANY if all(x in found for x in _UNCONSTRAINED) else union_of(found)
+        return ANY if all(x in found for x in _UNCONSTRAINED) else expressions.union_of(found)
 
     def _members(
         self, variant: Variant, parts: Sequence[OwnedSchema], owner: Owner
@@ -155,11 +140,11 @@ class _Widener:
         if is_tuple:
             return expressions.tuple_of(items)
         items += [] if later is None else [self._inner(later, owner, "Item")]
-        return expressions.array_of(union_of(items))
+        return expressions.array_of(expressions.union_of(items))
 
     def _extra_values(self, variant: Variant, owner: Owner) -> TypeExpression:
         parts = members.extra_values(variant, self._splitter) or ()
-        return union_of(self._inner([part], owner, "Entry") for part in parts)
+        return expressions.union_of(self._inner([part], owner, "Entry") for part in parts)
 
     def _is_class(self, variant: Variant, owner: Owner) -> bool:
         if variant.reference is not None or "object" not in variant.types():
@@ -196,21 +181,15 @@ class _Widener:
         return {"$ref": reference_to(part.owner.key)} if is_whole else part.node
 
     def _fill(self, model: Class, variant: Variant, owner: Owner) -> None:
-        properties = members.properties(variant)
+        properties, splitter = members.properties(variant), self._splitter
         required = {name for names in variant.values("required") for name in names}
         for wire_name, name in attribute_names(properties).items():
-            parts = properties[wire_name]
+            parts, about = properties[wire_name], _description(properties[wire_name])
             if not any(is_false(part.node) for part in parts):
-                expression = self._inner(parts, owner, f"_{pascal(wire_name) or 'Field'}")
-                is_required = wire_name in required
-                default = (
-                    MISSING
-                    if is_required
-                    else usable_default(parts, self._splitter, self._compiled)
-                )
-                attribute = Attribute(
-                    name, wire_name, expression, is_required, _description(parts), default
-                )
+                kind = self._inner(parts, owner, f"_{pascal(wire_name) or 'Field'}")
+                attribute = Attribute(name, wire_name, kind, wire_name in required, about)
+                if not attribute.is_required:
+                    attribute.default = members.usable_default(parts, splitter, self._compiled)
                 model.attributes.append(attribute)
         model.is_closed = members.extra_values(variant, self._splitter) == []
         model.extra_values = self._extra_values(variant, owner)

@@ -57,13 +57,11 @@ def find_violations(compiled: CompiledSchemas, node: Json, value: Json) -> list[
         if compiled.accepts(node, value):
             return []
         root = _Visit(node, value, ())
-        return _Walk(compiled).violations(root) or [
-            root.violation("schema", "Input does not match the schema")
-        ]
+        unplaced = root.violation("schema", "Input does not match the schema")
+        return _Walk(compiled).violations(root) or [unplaced]
     except UnicodeEncodeError:
-        return [
-            Violation((), "json_value", "Input holds an unpaired surrogate, and is not text", None)
-        ]
+        message = "Input holds an unpaired surrogate, and is not text"
+        return [Violation((), "json_value", message, None)]
 
 
 def _own_keywords(node: Json) -> Json:
