@@ -63,13 +63,18 @@ class ServerCommand(click.Command):
         return [*super().collect_usage_pieces(ctx), "[-- COMMAND...]"]
 
 
+def server_command() -> list[str]:
+    """What follows `--` in a `ServerCommand`."""
+    return list(click.get_current_context().meta[_COMMAND])
+
+
 def server_table_options(callback: Callable[..., None]) -> Callable[..., None]:
     """Passes a `ServerCommand` a `server` table as typed, which is empty if none is named."""
 
     @wraps(callback)
     def with_table(*args: Any, timeout: float | None, **values: Any) -> None:
         table = {key: values.pop(key) for key in ("url", "cwd", "transport", "protocol")}
-        table["command"] = click.get_current_context().meta[_COMMAND]
+        table["command"] = server_command()
         table["headers"] = dict(map(_header, values.pop("headers")))
         table["env"] = dict(map(_variable, values.pop("env")))
         table["timeout"] = any(table.values()) and timeout

@@ -19,7 +19,7 @@ class Secrets:
     def __init__(self, placeholders: Mapping[str, str]) -> None:
         self._given = {value: mark for value, mark in placeholders.items() if value.strip()}
         self._marks = {
-            spelling: mark for value, mark in self._given.items() for spelling in _spellings(value)
+            spelling: mark for value, mark in self._given.items() for spelling in spellings(value)
         }
         longest_first = sorted(self._marks, key=len, reverse=True)
         self._pattern = re.compile("|".join(map(_expression, longest_first)))
@@ -49,7 +49,7 @@ class Secrets:
         return self._marks.get(str(value), value) if type(value) is int else value
 
 
-def _spellings(secret: str) -> Iterator[str]:
+def spellings(secret: str) -> Iterator[str]:
     for value in {secret, secret.strip(), unquote(secret).strip() or secret}:
         raw = os.fsencode(value)
         yield from (value, repr(value)[1:-1], quote(raw), quote(raw, safe=""), quote_plus(raw))

@@ -1,6 +1,6 @@
 """Fast validation by jsonschema-rs, which is asked only what it can answer soon."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import jsonschema_rs
 
@@ -28,6 +28,10 @@ class Validator:
         if self._revisits and self._visits(value) > _MOST_VISITS:
             raise OutOfBudget("validating the value would take too many steps")
         return self._compiled.is_valid(value)
+
+    def quick_test(self) -> Callable[[Json], bool]:
+        """`is_valid`, with no call of Python's in between where that is safe: for long streams."""
+        return self.is_valid if self._revisits else self._compiled.is_valid
 
     def errors(self, value: Json) -> list[Violation]:
         if self.is_valid(value):

@@ -1,5 +1,6 @@
 """Hosts and ports, as people type them."""
 
+import socket
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
@@ -26,3 +27,19 @@ def parse_address(address: str) -> tuple[str, int]:
     except ValueError:
         pass
     raise StipulaError(f"{address!r} is no address: give PORT or HOST:PORT, as in 127.0.0.1:8000")
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise StipulaError(f"cannot listen on {host}, port {port}: {error.strerror}") from error
+    # asyncio sets this only on sockets that name their protocol. Without it, replies wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def origin_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

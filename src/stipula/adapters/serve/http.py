@@ -3,7 +3,6 @@
 import hmac
 import os
 import secrets
-import socket
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +16,7 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from stipula.adapters.serve.addresses import is_loopback, parse_address
+from stipula.adapters.serve.addresses import is_loopback, listen, parse_address
 from stipula.errors import StipulaError
 
 SHUTDOWN_SECONDS = 2
@@ -33,7 +32,7 @@ def serve_http(server: Server[Any], address: str, token: str | None) -> None:
         )
     url_host = f"[{host}]" if ":" in host else host
     app: ASGIApp = server.streamable_http_app(transport_security=_security(url_host, bool(token)))
-    with _listen(host, port) as listener:
+    with listen(host, port) as listener:
         port = listener.getsockname()[1]
         guarded = _RequireBearer(app, token) if token else _with_new_token(app, f"{host}-{port}")
         print(f"Serving on http://{url_host}:{port}/mcp", file=sys.stderr)
@@ -54,14 +53,6 @@ def _with_new_token(app: ASGIApp, name: str) -> "_RequireBearer":
     with os.fdopen(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as opened:
         opened.write(token)
     return _RequireBearer(app, token, file)
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        return socket.create_server((host, port), family=family)
-    except OSError as error:
-        raise StipulaError(f"cannot listen on {host}, port {port}: {error.strerror}") from error
 
 
 def _security(url_host: str, has_token: bool) -> TransportSecuritySettings:

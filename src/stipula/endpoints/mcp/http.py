@@ -1,8 +1,10 @@
 """A server at a URL, over Streamable HTTP or SSE."""
 
+import os
+import ssl
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 
 import httpx2
 from mcp.client.sse import sse_client
@@ -87,8 +89,15 @@ def _client(server: Server, channel: Channel, *, is_sse: bool) -> httpx2.AsyncCl
         # The limit on a reply counts bytes as they arrive, so they must not be compressed.
         headers={"Accept-Encoding": "identity", **headers},
         timeout=None,
+        verify=_trusted(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")),
         event_hooks={"response": [inspect]},
     )
+
+
+@cache
+def _trusted(*settings: str | None) -> ssl.SSLContext:
+    """Loading the certificates costs more than a whole snapshot, so connections share them."""
+    return httpx2.create_ssl_context()
 
 
 async def _refusal(channel: Channel, response: httpx2.Response, is_sse: bool) -> ServerError | None:

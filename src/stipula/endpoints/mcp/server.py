@@ -44,6 +44,10 @@ class Server:
     protocol: str | None = None
     """The revision to ask for. Without one, the newest that the server has."""
     context: HostContext = field(default_factory=HostContext.of_process, repr=False, compare=False)
+    name: str = field(default="", compare=False)
+    """What messages call it, where its command or URL may hold credentials."""
+    known_secrets: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+    """Values that are written into its settings, each with its placeholder."""
 
     def __post_init__(self) -> None:
         if fault := self._fault():
@@ -116,7 +120,7 @@ class Server:
             value = expand(template).strip()
             for part in (value, *value.split()[-1:]):
                 placeholders.setdefault(part, f"<{name}>")
-        return Secrets(placeholders)
+        return Secrets({**placeholders, **self.known_secrets})
 
     def __str__(self) -> str:
-        return _URL_CREDENTIALS.sub("", self.url) if self.url else shlex.join(self.command)
+        return self.name or _URL_CREDENTIALS.sub("", self.url or "") or shlex.join(self.command)
