@@ -24,6 +24,9 @@ TOOL = SubjectKind("tool", "tool", {"input": "inputSchema", "output": "outputSch
 PROMPT = SubjectKind("prompt", "prompt")
 RESOURCE = SubjectKind("resource", "resource")
 TEMPLATE = SubjectKind("template", "resource template")
+OPERATION = SubjectKind("operation", "operation")
+WEBHOOK = SubjectKind("webhook", "webhook")
+CALLBACK = SubjectKind("callback", "callback")
 
 
 class Listing(NamedTuple):

@@ -1,7 +1,7 @@
 """The shape that every source loads into."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from stipula.contract.kinds import SubjectKind
@@ -43,6 +43,12 @@ class Side:
     schema: Schema | None
     place: Place
     part: str = ""
+    declared: Schema | None = None
+    """Of an operation: `schema` before it was narrowed to its direction. See `Contract.views`."""
+    defect: Defect | None = None
+    """In an OpenAPI document: what spoils this side, wherever that is written."""
+    basis: Json = None
+    """With `defect`: its text and that of all it refers to. If that is the same, so is the side."""
 
     @property
     def name(self) -> str:
@@ -113,6 +119,12 @@ class Contract:
     definition_places: Mapping[str, Place] = field(default_factory=dict)
     tolerates_defects: bool = False
     """Whether a defect spoils only its subject, as in a server's list, rather than the whole."""
+    views: Mapping[Direction, Mapping[str, Json]] = field(default_factory=dict)
+    """For OpenAPI, `definitions` as they bind each direction: no input is `readOnly`, say."""
+
+    def flowing(self, schema: Schema, direction: Direction) -> Schema:
+        """A definition's schema as it binds one direction."""
+        return replace(schema, definitions=self.views[direction]) if self.views else schema
 
     @property
     def defects(self) -> tuple[Defect, ...]:

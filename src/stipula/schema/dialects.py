@@ -21,14 +21,17 @@ class Dialect:
     """Those that say something about a value."""
     respellings: tuple[Callable[[dict[str, Json]], None], ...] = ()
     """Applied in turn to each schema object, once its subschemas are translated."""
-    id_keyword: str = "$id"
+    id_keyword: str | None = "$id"
     is_legacy: bool = False
     """`$ref` hides its siblings, and anchors are spelled as ids."""
+    also_hidden: tuple[str, ...] = ()
+    """The annotations that `$ref` hides as well."""
+    own_metaschema: Json = None
 
     @property
     def metaschema(self) -> Json:
         """What a well-formed schema satisfies."""
-        return {"$schema": self.uri, "$ref": self.uri}
+        return self.own_metaschema or {"$schema": self.uri, "$ref": self.uri}
 
     def meaningful(self, node: dict[str, Json]) -> dict[str, Json]:
         """A copy without identifiers, definitions and keywords that mean nothing here."""
@@ -39,11 +42,15 @@ class Dialect:
 
     @cached_property
     def _meaningless(self) -> frozenset[str]:
-        return (KEYWORDS - self.keywords) | _IDENTIFIERS | {self.id_keyword, *DEFINITION_KEYWORDS}
+        return (
+            (KEYWORDS - self.keywords)
+            | _IDENTIFIERS
+            | {self.id_keyword or "$id", *DEFINITION_KEYWORDS}
+        )
 
     @cached_property
     def _hidden(self) -> frozenset[str]:
-        return (self._meaningless | KEYWORDS) - {"$ref"}
+        return self._meaningless.union(KEYWORDS, self.also_hidden) - {"$ref"}
 
 
 DRAFT_4 = Dialect(

@@ -1,6 +1,7 @@
 """Turns schemas as written into flat draft 2020-12 definitions. `linked.Schema` has the form."""
 
 from collections import Counter, deque
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -55,10 +56,11 @@ class Linker:
     """Translates each declared schema, and all that it refers to, into one table.
 
     Declare the schemas that must keep their names, then call `finish`. A fault does not stop the
-    work: the definitions that have one, or use one that has, end up in `unsound`.
+    work: the definitions that have one, or use one that has, end up in `unsound`. More may be
+    declared and finished later.
     """
 
-    def __init__(self, resources: Resources) -> None:
+    def __init__(self, resources: Resources, noted: Iterable[str] = ()) -> None:
         resources.open_referenced_files()
         self._resources = resources
         self._names: dict[tuple[Place, _DynamicScope], str] = {}
@@ -69,10 +71,18 @@ class Linker:
         self.places: dict[str, Place] = {}
         self.edges: dict[str, list[chains.Edge]] = {}
         self.faults: list[LinkFault] = []
+        self.first_faults: dict[str, LinkFault] = {}
         self.unsound: set[str] = set()
+        self._noted_keywords = frozenset(noted)
+        self._noted: list[tuple[str, dict[str, Json], Place]] = []
+        self._inline: dict[str, Json] = {}
 
     def declare(
-        self, place: Place, name: str | None = None, scope: _DynamicScope = frozenset()
+        self,
+        place: Place,
+        name: str | None = None,
+        scope: _DynamicScope = frozenset(),
+        also_at: Place | None = None,
     ) -> str:
         """The name of the definition for the schema at `place`, as seen from `scope`."""
         resource = self._resources.around(place)
@@ -86,23 +96,66 @@ class Linker:
             name = self._unused(_natural_name(place, resource) if name is None else name)
             self._names[key], self.places[name], self.edges[name] = name, place, []
             self._pending.append(_LinkContext(name, resource, key[1]))
+        if also_at:
+            self._names[also_at, frozenset()] = self._names[key]
         return self._names[key]
 
-    def finish(self) -> None:
+    def declare_inline(self, written: Json, place: Place) -> str:
+        """Declare a schema that nothing refers to. Once finished, `take_inline` removes it."""
+        name = f"\0{len(self._inline)}"
+        self._resources.scan(written, place)
+        self._resources.open_referenced_files()
+        self._inline[name], self.places[name], self.edges[name] = written, place, []
+        resource = self._resources.around(place)
+        self._pending.append(_LinkContext(name, resource, _entered(frozenset(), resource)))
+        return name
+
+    def take_inline(self, name: str) -> Json:
+        del self.places[name], self.edges[name]
+        return self.definitions.pop(name)
+
+    def take_noted(self) -> list[tuple[str, dict[str, Json], Place]]:
+        """Each translated object that has one of the `noted` keywords, with its definition."""
+        noted, self._noted = self._noted, []
+        return noted
+
+    @property
+    def has_pending(self) -> bool:
+        return bool(self._pending)
+
+    def finish(self) -> list[str]:
+        """Translate all that is pending, and give its names."""
+        names, known_faults = [], len(self.faults)
         while self._pending:
             context = self._pending.popleft()
-            place = self.places[context.definition]
-            written = value_at(place.document.data, place.pointer)
+            names.append(name := context.definition)
+            place = self.places[name]
+            is_inline = name in self._inline
+            written = (
+                self._inline[name] if is_inline else value_at(place.document.data, place.pointer)
+            )
             is_valid = self._check(written, place, context)
-            node = is_valid and self._translate(written, place.pointer, context)
-            self.definitions[context.definition] = node
-        in_place = {name: [e for e in edges if e.in_place] for name, edges in self.edges.items()}
+            self.definitions[name] = is_valid and self._translate(written, place.pointer, context)
+        edges = {name: self.edges[name] for name in names}
+        if any(edge.target in edges for each in edges.values() for edge in each):
+            self._check_chains(edges)
+        for fault in self.faults[known_faults:]:
+            self.first_faults.setdefault(fault.definition, fault)
+        if self.faults:
+            spoiled = {edge.target for each in edges.values() for edge in each} & self.unsound
+            spoiled.update(fault.definition for fault in self.faults[known_faults:])
+            self.unsound |= chains.users_of(edges, spoiled)
+        return names
+
+    def _check_chains(self, edges: chains.Graph) -> None:
+        """What was finished before leads to none of these, so it closes no loop with them."""
+        graph = {name: [e for e in each if e.target in edges] for name, each in edges.items()}
+        in_place = {name: [e for e in each if e.in_place] for name, each in graph.items()}
         for name, edge in chains.closing_edges(in_place):
             message = "this reference loops back without entering a property or an item"
             self.faults.append(LinkFault("reference-loop", message, edge.place, name))
-        chains.refuse_long_chains(self.edges)
+        chains.refuse_long_chains(graph)
         chains.refuse_long_chains(in_place)
-        self.unsound = chains.users_of(self.edges, {fault.definition for fault in self.faults})
 
     def _unused(self, wanted: str) -> str:
         name = wanted
@@ -165,6 +218,8 @@ class Linker:
         for keyword in _REFERENCES:
             if keyword in result:
                 self._link_reference(result, keyword, pointer, context)
+        if not self._noted_keywords.isdisjoint(result):
+            self._noted.append((context.definition, result, context.place(pointer)))
         for respell in dialect.respellings:
             respell(result)
         if self._resources.has_unevaluated_items and "prefixItems" not in dialect.keywords:

@@ -40,6 +40,8 @@ class Embedding(NamedTuple):
     dialect: Dialect
     container: str
     """The pointer of the object that holds them by name."""
+    address: str = ""
+    """The URI that the document gives itself."""
 
 
 @dataclass(eq=False)
@@ -51,6 +53,7 @@ class Resource:
     uri: str
     file: str | None
     dialect: Dialect
+    container: str = "/$defs"
     anchors: dict[str, Place] = field(default_factory=dict)
     dynamic_anchors: dict[str, Place] = field(default_factory=dict)
 
@@ -77,7 +80,7 @@ class Resources:
         embedding_of: Callable[[Json], Embedding | None] = lambda data: None,
     ) -> None:
         self._opener, self._embedding_of = opener, embedding_of
-        self._by_place: dict[Place, Resource] = {}
+        self._by_place: dict[tuple[Document, str], Resource] = {}
         self._by_uri: dict[str, list[Resource]] = {}
         self._by_file: dict[str, Resource] = {}
         self._outward: list[tuple[str, Resource]] = []
@@ -85,6 +88,7 @@ class Resources:
         """Every entry of a `$defs` in the contract's own files, used or not."""
         self.has_unevaluated_items = False
         self.reaches_other_files = False
+        self._usual = DRAFT_2020
 
     def add(self, place: Place, file: str | None, *, is_own: bool = True) -> Resource:
         """Take in a root schema that is written in `file`."""
@@ -94,14 +98,25 @@ class Resources:
         if file is not None and not place.pointer:
             self._by_file[file] = resource
         if not place.pointer and (embedding := self._embedding_of(node)):
-            resource.dialect = embedding.dialect
+            resource.dialect, resource.container = embedding.dialect, embedding.container
+            if is_own:  # the files that it refers to are written in its dialect too
+                self._usual = embedding.dialect
+            if embedding.address:
+                self._identify(embedding.address, node, place, resource, embedding.dialect)
             with suppress(LookupError, AttributeError):
                 for name, schema in value_at(node, embedding.container).items():
-                    self._scan(schema, (*from_pointer(embedding.container), name), resource, is_own)
+                    self.scan(
+                        schema, Place(place.document, embedding.container).child(name), is_own
+                    )
         else:
-            resource.dialect = dialect_named(resource.declared) or DRAFT_2020
-            self._scan(node, from_pointer(place.pointer), resource, is_own)
+            resource.dialect = dialect_named(resource.declared) or self._usual
+            self.scan(node, place, is_own)
         return resource
+
+    def scan(self, node: Json, place: Place, is_own: bool = False) -> None:
+        """Note the names that the schema at `place` declares, and the files that it wants."""
+        if (base := self.around(place)).dialect.id_keyword:
+            self._scan(node, from_pointer(place.pointer), base, is_own)
 
     def open_referenced_files(self) -> None:
         """Read them all first, so that an `$id` is found whichever reference comes first."""
@@ -118,9 +133,10 @@ class Resources:
         return self._by_place.get(place)
 
     def around(self, place: Place) -> Resource:
-        while place not in self._by_place:
-            place = Place(place.document, place.pointer.rpartition("/")[0])
-        return self._by_place[place]
+        document, pointer = place
+        while (resource := self._by_place.get((document, pointer))) is None:
+            pointer = pointer.rpartition("/")[0]
+        return resource
 
     def resolve(self, reference: str, base: Resource) -> Place:
         address, _, fragment = reference.partition("#")
@@ -130,6 +146,9 @@ class Resources:
             if fragment not in resource.anchors:
                 raise UnresolvedError(f"{resource.place.document.name} has no anchor {fragment!r}")
             return resource.anchors[fragment]
+        if address and fragment.startswith("/$defs/"):
+            # A TypeSpec source becomes an OpenAPI document with its first operation.
+            fragment = resource.container + fragment.removeprefix("/$defs")
         try:
             value_at(resource.node, fragment)
         except LookupError:
@@ -151,7 +170,7 @@ class Resources:
     def _note(self, node: dict[str, Json], place: Place, base: Resource) -> Resource:
         """Record the names that `node` declares. Gives its resource."""
         dialect = dialect_named(node.get("$schema")) or base.dialect
-        identifier = node.get(dialect.id_keyword)
+        identifier = node.get(dialect.id_keyword or "")
         is_hidden = dialect.is_legacy and "$ref" in node and place != base.place
         if isinstance(identifier, str) and not is_hidden:
             address, _, anchor = identifier.partition("#")

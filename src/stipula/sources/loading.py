@@ -61,7 +61,7 @@ def contract_in(source: SourceFiles) -> Contract:
     source = _unpacked(source)
     read = read_members if isinstance(source.entry, list) else recognise(source.document).read
     contract = read(source)
-    if not contract.subjects:
+    if not contract.subjects and not contract.views:  # an API may have lost its last operation
         raise contract.place.error("has no subjects: it holds no tool, definition or schema")
     if contract.frozen is not None:  # the reader has taken in what it needs of other files
         return contract
@@ -89,7 +89,6 @@ def _unpacked(source: SourceFiles) -> SourceFiles:
 
 def _referenced(contract: Contract, source: SourceFiles) -> dict[str, Json]:
     own = {*(source.entry if isinstance(source.entry, list) else [source.entry])}
-    own.update(contract.metadata.get("operationFiles", ()))
     return {
         name: _used_part(document, contract)
         for name, document in source.opened.items()

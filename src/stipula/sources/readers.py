@@ -8,7 +8,7 @@ from stipula.documents.document import Document, Place
 from stipula.documents.pointers import Json
 from stipula.sources import json_schema, tool_list
 from stipula.sources.openapi.reader import read_openapi
-from stipula.sources.openapi.versions import is_openapi, refuse_other_versions
+from stipula.sources.openapi_versions import is_openapi
 from stipula.sources.source_files import FROZEN_FILES, SourceFiles
 
 
@@ -27,7 +27,6 @@ READERS = (OPENAPI, TOOL_LIST, BUNDLE, SCHEMA)
 
 def recognise(document: Document) -> Reader:
     """The first reader that knows the document. What all would misread is refused by name."""
-    refuse_other_versions(document)
     if isinstance(document.data, dict) and "asyncapi" in document.data:
         raise Place(document, "/asyncapi").error("Stipula does not read AsyncAPI")
     for reader in READERS:

@@ -11,7 +11,7 @@ from stipula.documents.reading import read_document
 from stipula.documents.text import read_text
 from stipula.errors import InputError, Location
 from stipula.schema.resources import Resources, UnresolvedError
-from stipula.sources.openapi.versions import embedded_schemas
+from stipula.sources.openapi_versions import embedded_schemas
 
 ALLOW_VARIABLE = "STIPULA_ALLOW_REFS"
 FROZEN_FILES = "stipulaFiles"

@@ -1,62 +1,98 @@
-"""An OpenAPI document: its schemas are the subjects, and the rest is metadata."""
+"""An OpenAPI document as a contract: its named schemas, and then its operations."""
 
-import posixpath
 from collections.abc import Iterator
 from dataclasses import replace
-from urllib.parse import unquote
 
-from stipula.contract.model import Contract
+from stipula.contract.kinds import OPERATION, WEBHOOK
+from stipula.contract.model import Contract, Defect, Subject
 from stipula.documents.document import Place
 from stipula.documents.pointers import Json
-from stipula.schema.resources import UnresolvedError
-from stipula.sources.json_schema import add_definitions, link_definitions
+from stipula.sources.openapi.objects import Located, MalformedError, References
+from stipula.sources.openapi.operations import OperationReader, PathItem
+from stipula.sources.openapi.schemas import DocumentSchemas
+from stipula.sources.openapi_versions import require_known_version
 from stipula.sources.source_files import SourceFiles
 
-_NOT_OPERATIONS = ("openapi", "info", "jsonSchemaDialect", "$schema", "$self", "components")
+_WEBHOOKS = ("webhooks", "x-webhooks")  # the second is how 3.0 documents have long spelled it
+_NOT_METADATA = {
+    *("openapi", "swagger", "info", "jsonSchemaDialect", "$schema", "$self"),
+    *("paths", *_WEBHOOKS, "definitions", "components"),
+}
 
 
 def read_openapi(source: SourceFiles) -> Contract:
-    resources, data = source.resources(), source.document.data
-    root = resources.add(Place(source.document), source.file).place
-    schemas: dict[str, Place] = {}
-    add_definitions(schemas, container := root.child("components", "schemas"))
-    contract = link_definitions(schemas, resources, root if schemas else container)
-    operations = {key: value for key, value in data.items() if key not in _NOT_OPERATIONS}
-    components = data.get("components")
-    if isinstance(components, dict):
+    document, embedding = source.document, require_known_version(source.document)
+    resources = source.resources()
+    root = Located(document.data, resources.add(Place(document), source.file).place)
+    references = References(resources)
+    schemas = DocumentSchemas(resources, references, Place(document, embedding.container))
+    reader = OperationReader(root, references, schemas)
+    try:
+        items = list(_path_items(root, references))
+    except MalformedError as error:
+        raise error.defect.error() from error
+    operations = [operation for item in items for operation in reader.operations(item)]
+    subjects = schemas.components()
+    for operation in operations:
+        name, number = operation.name, 1
+        while name in subjects:  # two callbacks may have one expression
+            name = f"{operation.name} ({(number := number + 1)})"
+        subjects[name] = operation if number == 1 else replace(operation, name=name)
+    if not subjects and "info" not in root.value:
+        raise root.place.error("has no subjects: it holds no operation or schema")
+    return Contract(
+        _with_defects(subjects, schemas),
+        root.place,
+        _metadata(root.value),
+        definitions=schemas.definitions,
+        definition_places=schemas.places,
+        tolerates_defects=True,
+        views=schemas.views,
+    )
+
+
+def _path_items(root: Located, references: References) -> Iterator[PathItem]:
+    for key in ("paths", *_WEBHOOKS):
+        if root.value.get(key):
+            # The specification allows no reference here, but bundlers do.
+            for listed in references.chain(root.child(key), key):
+                for name in listed.value:
+                    if key == "paths" and not name.startswith(("x-", "$ref")):
+                        yield PathItem(OPERATION, name, listed.child(name), "input")
+                    elif key != "paths" and name != "$ref":
+                        yield PathItem(WEBHOOK, name, listed.child(name), "output")
+
+
+def _with_defects(subjects: dict[str, Subject], schemas: DocumentSchemas) -> dict[str, Subject]:
+    """Each defect once: on the component that holds it, or else on the first that it spoils."""
+    spoiled: dict[Place, Defect] = {}
+    for name, subject in subjects.items():
+        for side in subject.sides.values():
+            if side.defect:
+                spoiled.setdefault(
+                    side.defect.place, replace(side.defect, subject=name, side=side.name)
+                )
+    causes = {
+        fault.definition: spoiled[fault.place] for fault in schemas.faults if fault.place in spoiled
+    }
+    first = next(iter(subjects), "")
+    for fault in schemas.faults:
+        if fault.definition in subjects:
+            name, part = fault.definition, "value"
+        elif cause := causes.get(fault.definition):
+            name, part = cause.subject, cause.side or ""
+        else:
+            name, part = first, ""
+        spoiled[fault.place] = Defect(fault.rule, fault.message, fault.place, name, part or None)
+    for defect in spoiled.values():
+        owner = subjects[defect.subject]
+        subjects[defect.subject] = replace(owner, defects=(*owner.defects, defect))
+    return subjects
+
+
+def _metadata(root: dict[str, Json]) -> dict[str, Json]:
+    metadata = {key: value for key, value in root.items() if key not in _NOT_METADATA}
+    if isinstance(components := root.get("components"), dict):
         others = {key: value for key, value in components.items() if key != "schemas"}
-        operations |= {"components": others} if others else {}
-    if source.file and (files := _reached_files(operations, root, source.file, source)):
-        operations["operationFiles"] = files
-    return replace(contract, metadata=operations)
-
-
-def _reached_files(
-    operations: Json, root: Place, file: str, source: SourceFiles
-) -> dict[str, Json]:
-    """An edit to one of these is an edit to the operations."""
-    reached: dict[str, Json] = {}
-    pending = [(file, operations, root)]
-    while pending:
-        referrer, value, place = pending.pop()
-        for address, at in _file_references(value, place):
-            try:
-                opened = source.open(posixpath.join(posixpath.dirname(referrer), address))
-            except UnresolvedError as error:
-                raise at.error(f"the reference {address!r} leads nowhere: {error}") from error
-            if opened and opened[0] != file and opened[0] not in reached:
-                name, document = opened
-                reached[name] = document.data
-                pending.append((name, document.data, Place(document)))
-    return dict(sorted(reached.items()))
-
-
-def _file_references(value: Json, place: Place) -> Iterator[tuple[str, Place]]:
-    if isinstance(value, dict):
-        reference = value.get("$ref")
-        if isinstance(reference, str) and not reference.startswith("#") and ":" not in reference:
-            yield unquote(reference.partition("#")[0]), place.child("$ref")
-    if isinstance(value, dict | list):
-        for key, part in value.items() if isinstance(value, dict) else enumerate(value):
-            if isinstance(part, dict | list):
-                yield from _file_references(part, place.child(key))
+        metadata |= {"components": others} if others else {}
+    return metadata
