@@ -1,3 +1,4 @@
+import json
 import shutil
 import sys
 
@@ -24,6 +25,7 @@ NOISE = {
     "node_modules/x/schema.json": order(),
     "data/rows.json": [{"name": "a"}],
 }
+API = {"swagger": "2.0", "definitions": {"Order": {"$ref": "schemas/order.json"}}}
 
 
 @pytest.mark.parametrize(
@@ -45,6 +47,9 @@ NOISE = {
         ({"examples/a.json": order()}, ["examples"]),
         ({"s/a.json": order(), "s/k8s.yaml": "a: 1\n---\nb: 2"}, ["s/*.json"]),
         ({"a.json": order(), "old.json": {"swagger": "2.0"}, **NOISE}, ["a.json"]),
+        ({"api/openapi.json": API, "api/schemas/order.json": order()}, ["api/openapi.json"]),
+        ({"api.json": API, "api.yaml": json.dumps(API)}, ["api.yaml"]),
+        ({"s/a.json": order(), "s/application.yml": "swagger: {enabled: true}"}, ["s"]),
         (
             {"s/a/a.json": order(), "s/b/b.json": order(), "s/t.json": TOOLS},
             ["s/a", "s/b", "s/t.json"],
@@ -88,7 +93,8 @@ def test_init_adds_to_pyproject_and_keeps_its_comments(tmp_path, run):
     ("files", "arguments", "cause"),
     [
         (NOISE, (), "found no JSON Schema"),
-        ({"api.yaml": "openapi: 3.0.3"}, (), "OpenAPI 3.0 has"),
+        ({"api.yaml": "openapi: 4.0.0\npaths: {}"}, (), "has the version '4.0.0'"),
+        ({"api.yaml": "openapi: 3.0.3\npaths: {"}, (), "api.yaml:2"),
         ({"s/a.json": '{"properties": {},}'}, (), "s/a.json:1:18: JSON allows no trailing comma"),
         ({"s/a.json": order(x={"$ref": "gone.json"})}, (), "leads nowhere"),
         (

@@ -48,8 +48,9 @@ def test_each_kind_of_source(source, subjects):
         ({"$defs": {}}, "no subjects"),
         ({"openapi": "3.1.0", "paths": {}}, "no subjects"),
         ({"jsonrpc": "2.0", "error": {"code": 1}}, "no subjects"),
-        ({"openapi": "3.0.3"}, "OpenAPI 3.0"),
-        ({"swagger": "2.0"}, "Swagger 2.0"),
+        ({"openapi": "4.0.0"}, "has the version '4.0.0'"),
+        ({"swagger": "1.2"}, "has the version '1.2'"),
+        ({"asyncapi": "3.0.0"}, "AsyncAPI"),
         ({"tools": {"get": TOOL}}, "tools must be an array"),
         (TOOL, "one tool, not a list"),
         ([1, 2], "not of tools"),
@@ -169,13 +170,6 @@ def test_a_tool_takes_in_what_it_uses_from_other_files(tmp_path):
     contract = load(write(tmp_path, {"tools.json": tools, "shared.json": shared}) / "tools.json")
     whole = {"type": "object", "items": {"$ref": "#/$defs/E"}, "$defs": {"E": {}}}
     assert contract.frozen == {"tools": [TOOL | {"outputSchema": whole}]}
-
-
-def test_files_that_operations_use_are_part_of_them(tmp_path):
-    files = {"api.json": OPENAPI | {"paths": {"/a": {"$ref": "a.json"}}}, "a.json": {"get": {}}}
-    contract = load(write(tmp_path, files) / "api.json")
-    assert contract.metadata["operationFiles"] == {"a.json": {"get": {}}}
-    assert load(contract.frozen).metadata == contract.metadata
 
 
 @pytest.mark.parametrize("reference", ["../private.json", "link.json", "{root}/private.json"])

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from stipula.documents.files import DISK
+from stipula.documents.files import DISK, absolute, native_path
 from stipula.documents.git import ignored_by_git
 from stipula.documents.pointers import Json
 from stipula.documents.reading import read_document
@@ -15,6 +15,7 @@ from stipula.documents.text import read_text
 from stipula.errors import StipulaError
 from stipula.sources.folders import candidate_files, has_shape, is_member, split_glob
 from stipula.sources.loading import read_contract
+from stipula.sources.openapi_versions import require_known_version
 from stipula.sources.readers import OPENAPI, recognise
 from stipula.sources.recognition import (
     foreign_keys,
@@ -24,11 +25,15 @@ from stipula.sources.recognition import (
 )
 from stipula.sources.typespec.sources import read_sources
 
-_Kind = Literal["whole", "schema", "harmless", "unusable"]
+_Kind = Literal["api", "tools", "schema", "harmless", "unusable"]
 
 _MANIFESTS = ("package.json", "pyproject.toml", "go.mod", "Cargo.toml", "pom.xml")
 _ASIDE = re.compile(r"_*tests?_*|testdata|fixtures|examples?|vendor|third_party|dist|build|target")
 _SAYS_SCHEMA = re.compile(r"""["']?\$schema["']?\s*:\s*["']?https?://json-schema\.org/""")
+_SAYS_API = re.compile(
+    r"""^[{\s]*["']?(openapi|swagger|asyncapi)["']?\s*:\s*["']?\d""", re.MULTILINE
+)
+_API_CONTENT = {"paths", "webhooks", "components", "definitions"}
 _SAYS_PROPERTIES = re.compile(r'"properties"\s*:')
 
 
@@ -36,17 +41,19 @@ def discover_sources(root: Path) -> list[Path]:
     """Each TypeSpec project, tool list and OpenAPI document, and each folder of JSON Schemas."""
     kinds = {path: _kind(path) for path in candidate_files(root, ("**",), DISK)}
     typespec = [path for path in DISK.walk(root) if path.suffix == ".tsp"]
-    found = [*typespec, *(path for path, kind in kinds.items() if kind in ("whole", "schema"))]
-    own = _own(root, found)
+    found = [path for path, kind in kinds.items() if kind in ("api", "tools", "schema")]
+    own = _own(root, [*typespec, *found])
+    parts = _parts_of(root, [path for path in own if kinds.get(path) == "api"]) if own[1:] else ()
+    own = [path for path in own if path not in parts]
     schemas = [path for path in own if kinds.get(path) == "schema"]
     strangers = {path for path, kind in kinds.items() if kind != "harmless"} - set(schemas)
     sources = [
         *_schema_sources(root, schemas, strangers),
         *_entry_points([path for path in own if path.suffix == ".tsp"]),
-        *(path for path in own if kinds.get(path) == "whole"),
+        *(path for path in own if kinds.get(path) in ("api", "tools")),
     ]
     if not sources:
-        _refuse_other_dialects(strangers)
+        _explain_unusable(strangers)
     return sources
 
 
@@ -56,8 +63,11 @@ def _kind(path: Path) -> _Kind:
     except StipulaError:
         return "schema" if _is_broken_schema(path) else "unusable"  # loading will name the fault
     try:
-        if recognise(document) is OPENAPI or lists_tools(document.data):
-            return "whole"
+        if recognise(document) is OPENAPI:
+            require_known_version(document)
+            return "unusable" if _API_CONTENT.isdisjoint(document.data) else "api"
+        if lists_tools(document.data):
+            return "tools"
     except StipulaError:
         return "unusable" if isinstance(document.data, dict) else "harmless"
     return "schema" if is_member(document) and _is_telling(document.data) else "harmless"
@@ -81,14 +91,24 @@ def _is_telling(data: Json) -> bool:
     return is_object or (has_shape(data) and set(foreign_keys(data)) <= {"id", "version"})
 
 
-def _refuse_other_dialects(paths: Iterable[Path]) -> None:
-    """OpenAPI 3.0 is no less there for being unreadable to us."""
+def _parts_of(root: Path, documents: list[Path]) -> set[Path]:
+    """The files that these refer to, and each second spelling of one: in JSON beside YAML."""
+    parts: set[Path] = set()
+    seen: list[Json] = []
+    for path in sorted(documents, key=lambda path: path.suffix == ".json"):
+        if path not in parts:
+            contract = read_contract(path, DISK, root)
+            parts.update(absolute(path.parent / native_path(name)) for name in contract.referenced)
+            parts.update([path] if contract.frozen in seen else [])
+            seen.append(contract.frozen)
+    return parts
+
+
+def _explain_unusable(paths: Iterable[Path]) -> None:
+    """A description of an API is no less there for being unreadable to us."""
     for path in sorted(paths):
-        try:
-            document = read_document(path)
-        except StipulaError:
-            continue
-        recognise(document)
+        if _SAYS_API.search(DISK.read_bytes(path).decode(errors="replace")):
+            read_contract(path)
 
 
 def _own(root: Path, paths: list[Path]) -> list[Path]:

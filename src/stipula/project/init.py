@@ -79,7 +79,7 @@ def init_sources(root: Path, source: Path | None, name: str | None) -> Initialis
     sources = [absolute(source)] if source else discover_sources(root)
     if not sources:
         raise StipulaError(
-            "found no JSON Schema, OpenAPI 3.1, TypeSpec or tool list below this folder; "
+            "found no JSON Schema, OpenAPI, TypeSpec or tool list below this folder; "
             "name a source, or a server: stipula init -- COMMAND"
         )
     if name and len(sources) > 1:

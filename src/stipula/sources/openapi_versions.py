@@ -12,7 +12,9 @@ _COMPONENTS = "/components/schemas"
 
 
 def is_openapi(data: Json) -> bool:
-    return isinstance(data, dict) and ("openapi" in data or "swagger" in data)
+    """Unlike a file of settings that has a section of that name."""
+    version = data.get("openapi", data.get("swagger")) if isinstance(data, dict) else None
+    return type(version) in (str, int, float)
 
 
 def embedded_schemas(data: Json) -> Embedding | None:

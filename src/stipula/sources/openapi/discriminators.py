@@ -13,7 +13,7 @@ def explicit_tags(node: dict[str, Json], name_of: Callable[[str], str | None]) -
     written = node.pop("discriminator")
     match {"propertyName": written} if isinstance(written, str) else written:
         case {"propertyName": str(name), **rest}:
-            listed = rest["mapping"] if isinstance(rest.get("mapping"), dict) else {}
+            listed: Json = rest["mapping"] if isinstance(rest.get("mapping"), dict) else {}
             targets = {tag: name_of(x) for tag, x in listed.items() if isinstance(x, str)}
             mapping = {tag: reference_to(target) for tag, target in targets.items() if target}
             node["discriminator"] = {"propertyName": name, "mapping": mapping}

@@ -138,7 +138,7 @@ class MessageReader:
         side = self._schemas.side(schema, direction, part)
         if syntax in ("text", "opaque") and side.schema and side.declared:
             root = side.schema.root
-            says = KEYWORDS.intersection(root) if isinstance(root, dict) else None
+            says = root.keys() & KEYWORDS if isinstance(root, dict) else set()
             if says == {"type"} and root["type"] == "string" and "contentMediaType" in root:
                 # Any bytes at all, which 3.1 says by leaving the schema out.
                 return replace(

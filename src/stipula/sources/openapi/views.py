@@ -26,22 +26,26 @@ class DirectedView:
             return node
         unsent = inherited | self._unsent(node)
         edits: dict[str, Json] = {}
-        for (keyword, *key), part in subschemas(node):
+        for path, part in subschemas(node):
+            keyword, key = str(path[0]), path[1:]
             if keyword in ("not", "if"):  # these ask about a value, and bind nobody
                 continue
             viewed = self.of(part, unsent if keyword in IN_PLACE_KEYWORDS else frozenset())
             if viewed is not part and key:
-                edits.setdefault(keyword, node[keyword].copy())[key[0]] = viewed
+                if keyword not in edits:
+                    edits[keyword] = node[keyword].copy()
+                edits[keyword][key[0]] = viewed
             elif viewed is not part:
                 edits[keyword] = viewed
-        if not unsent.isdisjoint(declared := edits.get("properties", node.get("properties", {}))):
+        declared: Json = (node | edits).get("properties", {})
+        if not unsent.isdisjoint(declared):
             edits["properties"] = {name: x for name, x in declared.items() if name not in unsent}
         if not unsent.isdisjoint(node.get("required", ())):
             edits["required"] = [name for name in node["required"] if name not in unsent]
         if self._direction == "input" and _lists_own_values(node):
             edits["enum"] = [*node[EXTENSIBLE_ENUM], *[None] * ("null" in node.get("type", ()))]
         if unsent and "$ref" in node and (base := self._narrowed_base(node["$ref"], unsent)):
-            edits["allOf"] = [base, *edits.get("allOf", node.get("allOf", ()))]
+            edits["allOf"] = [base, *(node | edits).get("allOf", ())]
             return {key: value for key, value in (node | edits).items() if key != "$ref"}
         return node | edits if edits else node
 
