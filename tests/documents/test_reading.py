@@ -77,6 +77,44 @@ def test_yaml_follows_the_core_schema_of_1_2(tmp_path):
     assert read(tmp_path, "a.yaml", text).data == [*strings, 10, 8, 31, 1000.0, "1", "2", None]
 
 
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("a: |\n  \tx\n", "\tx\n"),
+        ("a: >-\n  \t\n  x", "\t\nx"),
+        ('a: "\\ud83d\\ude00 \\/"', "😀 /"),
+        ("b: &pets.v1 1\na: *pets.v1", 1),
+        ("a: [:x, http://x/?y]", [":x", "http://x/?y"]),
+        ("a: |\n  x\u2028y\x85z\n", "x\u2028y\x85z\n"),
+        ('a: {"\x80\u2029": "\x7f \u2028 y"}', {"\x80\u2029": "\x7f \u2028 y"}),
+        ("a: 1\t# why\n", 1),
+        ("%YAML 1.2\n---\na: yes", "yes"),
+        ("&k 0x10: 1\na: {*k : *k, !!str 010: 2, 1.0: 3}", {"0x10": 16, "010": 2, "1.0": 3}),
+    ],
+)
+def test_valid_yaml_that_one_parser_or_the_other_stumbles_over(tmp_path, text, value):
+    assert read(tmp_path, "a.yaml", text).data["a"] == value
+
+
+def test_yaml_may_be_as_large_as_a_real_api(tmp_path):
+    text = "".join(f"k{n}: {'word ' * 2000}\n" for n in range(1000)) + "last: 2026-01-01"
+    document = read(tmp_path, "a.yaml", text)
+    assert len(text) > 8 * 2**20
+    assert (document.data["last"], document.line("/last")) == ("2026-01-01", 1001)
+
+
+def test_lines_lead_through_aliases_and_merges_to_where_a_value_is_written(tmp_path):
+    document = read(tmp_path, "a.yaml", "a: &a\n  x: \u2028\n  y: 2\nb:\n  <<: *a\nc: *a")
+    assert [document.line(pointer) for pointer in ("/b", "/b/y", "/c", "/c/x")] == [4, 3, 6, 2]
+
+
+def test_brackets_in_strings_are_no_nesting(tmp_path):
+    value = ["\\", '"[' * 200, "\\\\", "{" * 200, {"": ""}]
+    assert read(tmp_path, "a.json", json.dumps(value)).data == value
+    hidden = json.dumps(["\\", "]" * 200, "HERE"]).replace('"HERE"', "[" * 200 + "]" * 200)
+    assert "limit of 128" in refusal(tmp_path, "a.json", hidden).reason
+
+
 def test_yaml_keys_are_text_and_merges_yield_to_own_keys(tmp_path):
     text = "---\nbase: &b {200: ok, true: 1}\nuse:\n  true: 2\n  <<: *b\n---\n"
     assert read(tmp_path, "a.yaml", text).data["use"] == {"200": "ok", "true": 2}
@@ -93,6 +131,7 @@ def test_yaml_keys_are_text_and_merges_yield_to_own_keys(tmp_path):
         ("? [a]\n: 1", 1, "a key must be text"),
         ("a:\n\t- 1", 2, "invalid YAML"),
         ("a: 1\nb: \x00", 2, "invalid YAML"),
+        ('a: "\\ud83d"', 1, "surrogate"),
         ("<<: 1", 1, "merges only mappings"),
         ("# nothing", None, "empty"),
     ],

@@ -53,9 +53,11 @@ def is_skipped(parts: Iterable[str]) -> bool:
     return any(part.startswith(".") or part in _NEVER_SOURCES for part in parts)
 
 
-def check_size(size: int, name: str, limit: int = MAX_FILE_BYTES) -> None:
-    if size > limit:
-        raise InputError(Location(name), f"is larger than the limit of {limit // 2**20} MiB")
+def check_size(size: int, name: str) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(
+            Location(name), f"is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB"
+        )
 
 
 def unreadable(path: Path, error: OSError) -> InputError:

@@ -10,10 +10,11 @@ from stipula.documents.document import Document
 from stipula.documents.json_positions import LineFinder, Member, after_gap, members
 from stipula.documents.limits import MAX_NESTING
 from stipula.documents.pointers import Json
+from stipula.documents.stack import stack_safe
 from stipula.errors import InputError, Location
 
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?'
-_NOT_BRACKETS = re.compile(rf'(?:{_STRING}|[^"\[\]{{}}]++)++', re.DOTALL)
+_NEITHER_QUOTE_NOR_BRACKET = bytes(set(range(256)) - set(b'"[]{}'))
 _TOKEN = re.compile(rf'{_STRING}|[\[\]{{}}]|[^\s"\[\]{{}},:]++', re.DOTALL)
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _STEP = {"[": 1, "{": 1, "]": -1, "}": -1}
@@ -61,6 +62,7 @@ _decode = json.JSONDecoder(
 ).decode
 
 
+@stack_safe
 def parse_json(text: str, name: str, first_line: int = 1) -> Document:
     def fault(offset: int, reason: str) -> InputError:
         line = first_line + text.count("\n", 0, offset)
@@ -94,8 +96,10 @@ def _too_deep_at(text: str) -> int | None:
     """Checked on the text, since the C parser would overflow its stack first."""
     if text.count("[") + text.count("{") <= MAX_NESTING:
         return None
-    depths = accumulate(map(_STEP.__getitem__, _NOT_BRACKETS.sub("", text)))
-    if not any(map(MAX_NESTING.__lt__, depths)):
+    unescaped = text.encode(errors="replace").replace(b"\\\\", b"").replace(b'\\"', b"")
+    skeleton = unescaped.translate(None, _NEITHER_QUOTE_NOR_BRACKET).replace(b'""', b"").decode()
+    brackets = "".join(skeleton.split('"')[::2])
+    if max(accumulate(map(_STEP.__getitem__, brackets)), default=0) <= MAX_NESTING:
         return None
     depth = 0
     for match in _TOKEN.finditer(text):

@@ -1,7 +1,6 @@
 """How large and how deep input may be. Past these, Stipula refuses it."""
 
 MAX_FILE_BYTES = 64 * 2**20
-MAX_YAML_BYTES = 8 * 2**20  # the YAML parser is pure Python, and far slower than the JSON one
 MAX_NESTING = 128
 MAX_ALIAS_EXPANSION = 1_000_000  # values that a YAML file's aliases stand for, all told
 MAX_ALIAS_CHARACTERS = MAX_FILE_BYTES

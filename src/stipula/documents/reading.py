@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stipula.documents.document import Document
-from stipula.documents.files import DISK, Files, check_size
+from stipula.documents.files import DISK, Files
 from stipula.documents.json_parser import TOO_DEEP, parse_json
-from stipula.documents.limits import MAX_YAML_BYTES
 from stipula.documents.pointers import Json
 from stipula.documents.text import read_lines, read_text
 from stipula.errors import InputError, Location
@@ -22,7 +21,6 @@ def read_document(path: Path, files: Files = DISK) -> Document:
         return parse_json(text, name)
     from stipula.documents.yaml_parser import parse_yaml  # slow to import, and often not needed
 
-    check_size(len(text), name, MAX_YAML_BYTES)
     return parse_yaml(text, name)
 
 
