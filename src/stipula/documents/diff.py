@@ -1,6 +1,6 @@
 """Where two JSON values differ."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from deepdiff import DeepDiff
@@ -10,24 +10,28 @@ from stipula.documents.equality import same_json
 from stipula.documents.pointers import Json
 from stipula.documents.stack import stack_safe
 
+_Kind = Literal["added", "removed", "changed"]
+_KINDS: dict[str, _Kind] = {
+    "dictionary_item_added": "added",
+    "dictionary_item_removed": "removed",
+    "values_changed": "changed",
+}
+_ABSENT = object()
+
 
 class JsonChange(NamedTuple):
-    kind: Literal["added", "removed", "changed"]
+    kind: _Kind
     path: tuple[Any, ...]
     """Names, and with `into_arrays` also indexes."""
     old: Json
     new: Json
 
 
-class _Pruned(dict[str | int, Json]):
-    """The members in which one container differs from its counterpart."""
-
-
 class _WholeValues(BaseOperatorPlus):
-    """Lets DeepDiff look inside pruned containers only. Anything else has changed as a whole."""
+    """Lets DeepDiff look inside the outermost object only."""
 
     def match(self, level: Any) -> bool:
-        return not isinstance(level.t1, _Pruned)
+        return level.up is not None
 
     def give_up_diffing(self, level: Any, diff_instance: Any) -> bool:
         diff_instance.custom_report_result("values_changed", level)
@@ -45,38 +49,36 @@ def json_changes(old: Json, new: Json, *, into_arrays: bool = False) -> list[Jso
     """
     if same_json(old, new):
         return []
+    # DeepDiff copies the chain of parents at each step, and would visit all that is the same. So
+    # it gets only the members that differ, side by side.
+    paths: list[tuple[Any, ...]] = []
+    before: dict[int, Json] = {}
+    after: dict[int, Json] = {}
+    for path, *values in _unequal_members(old, new, (), into_arrays):
+        for version, value in zip((before, after), values, strict=True):
+            if value is not _ABSENT:
+                version[len(paths)] = value
+        paths.append(path)
     tree: Mapping[str, Any] = DeepDiff(
-        *_pruned(old, new, into_arrays),
-        view="tree",
-        custom_operators=[_WholeValues()],
-        threshold_to_diff_deeper=0,  # or dissimilar objects collapse into one change
-        ignore_private_variables=False,  # or keys that start with `__` are skipped
+        before, after, view="tree", custom_operators=[_WholeValues()], threshold_to_diff_deeper=0
     )
-    added, removed = (tree.get(f"dictionary_item_{kind}", ()) for kind in ("added", "removed"))
-    changed = tree.get("values_changed", ())
     changes = [
-        *(JsonChange("added", _path(level), None, level.t2) for level in added),
-        *(JsonChange("removed", _path(level), level.t1, None) for level in removed),
-        *(JsonChange("changed", _path(level), level.t1, level.t2) for level in changed),
+        JsonChange(kind, paths[number], before.get(number), after.get(number))
+        for report, kind in _KINDS.items()
+        for level in tree.get(report, ())
+        for number in level.path(output_format="list")
     ]
     return sorted(changes, key=lambda change: change.path)
 
 
-def _pruned(old: Json, new: Json, into_arrays: bool) -> tuple[Json, Json]:
-    """Without the members that are the same, on each of which DeepDiff would spend a visit."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        before, after = _Pruned(old), _Pruned(new)
-    elif into_arrays and isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        before, after = _Pruned(enumerate(old)), _Pruned(enumerate(new))
-    else:
-        return old, new
-    for key in before.keys() & after.keys():
-        if same_json(before[key], after[key]):
-            del before[key], after[key]
-        else:
-            before[key], after[key] = _pruned(before[key], after[key], into_arrays)
-    return before, after
-
-
-def _path(level: Any) -> tuple[Any, ...]:
-    return tuple(level.path(output_format="list"))
+def _unequal_members(
+    old: Json, new: Json, path: tuple[Any, ...], into_arrays: bool
+) -> Iterator[tuple[tuple[Any, ...], Json, Json]]:
+    if into_arrays and isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        old, new = dict(enumerate(old)), dict(enumerate(new))
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        yield path, old, new
+        return
+    for key in old | new:
+        if not same_json(before := old.get(key, _ABSENT), after := new.get(key, _ABSENT)):
+            yield from _unequal_members(before, after, (*path, key), into_arrays)

@@ -1,5 +1,8 @@
 """Equality as JSON has it."""
 
+import marshal
+from contextlib import suppress
+
 from stipula.documents.pointers import Json
 from stipula.documents.stack import stack_safe
 
@@ -8,7 +11,17 @@ _SCALARS = {str, int, float, bool, type(None)}
 
 def same_json(left: Json, right: Json) -> bool:
     """`1` is `1.0`, but unlike in Python `true` is not `1`."""
-    return bool(left == right) and _same_booleans(left, right)
+    if left != right:
+        return False
+    with suppress(ValueError):  # a subclass of a JSON type
+        if type(left) is str or spelling(left) == spelling(right):
+            return True
+    return _same_booleans(left, right)
+
+
+def spelling(value: Json) -> bytes:
+    """Equal only for values that are written alike: a key for a cache, and faster than `repr`."""
+    return marshal.dumps(value, 2)  # later versions also record which parts are shared
 
 
 def _same_booleans(left: Json, right: Json) -> bool:

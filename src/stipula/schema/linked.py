@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from urllib.parse import quote, unquote
 
 from stipula.documents.document import Place
@@ -12,11 +13,13 @@ from stipula.schema.traversal import descendants
 _PREFIX = "#/$defs/"
 
 
+@lru_cache(maxsize=16384)
 def reference_to(name: str) -> str:
     """The `$ref` value that leads to the definition `name`."""
     return _PREFIX + quote(escape_token(name), safe="~!$&'()*+,;=:@")
 
 
+@lru_cache(maxsize=16384)
 def definition_name(reference: str) -> str:
     """The definition that a `$ref` value of a linked schema leads to."""
     return unescape_token(unquote(reference[len(_PREFIX) :]))

@@ -8,13 +8,17 @@ import regress
 
 from stipula.documents.stack import stack_safe
 from stipula.schema.budget import Budget, OutOfBudget
-from stipula.schema.regular.automaton import Automaton
+from stipula.schema.regular.automaton import Automaton, State
 from stipula.schema.regular.characters import LINE_END, contains
-from stipula.schema.regular.syntax import parse
+from stipula.schema.regular.syntax import Tree, parse
 
 BACKTRACKING = jsonschema_rs.FancyRegexOptions(backtrack_limit=1_000_000)
 
 _STEPS = 500_000
+_idle: dict[str, tuple[Automaton, State]] = {}
+"""By pattern. Building an automaton costs far more than running it on a name."""
+_MOST_IDLE = 2048
+_LARGEST_IDLE = 2000
 _LINE_FLAG = re.compile(r"\(\?[a-z]*[ms][a-z-]*[:)]")
 
 
@@ -36,8 +40,21 @@ def search(pattern: str, text: str) -> bool:
     parsed = parse(pattern)
     if not parsed.is_exact:
         return _backtrack(pattern, text)
+    # Taken out while in use, so that no two threads share one.
+    idle = _idle.pop(pattern, None)
+    automaton, start = idle or _automaton(parsed.tree)
+    automaton.budget.left = _STEPS
+    is_match = automaton.accepts(start, text)
+    if len(_idle) >= _MOST_IDLE:
+        _idle.clear()
+    if automaton.size <= _LARGEST_IDLE:
+        _idle[pattern] = automaton, start
+    return is_match
+
+
+def _automaton(tree: Tree) -> tuple[Automaton, State]:
     automaton = Automaton(Budget(_STEPS))
-    return automaton.accepts(automaton.searching(parsed.tree), text)
+    return automaton, automaton.searching(tree)
 
 
 def _backtrack(pattern: str, text: str) -> bool:

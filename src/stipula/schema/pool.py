@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from stipula.documents.equality import spelling
 from stipula.documents.pointers import Json
 from stipula.documents.stack import stack_safe
 from stipula.schema.graphs import reachable
@@ -40,7 +41,7 @@ class Pool:
         self.characters = 0
         self._by_reference: dict[str, Definition] = {}
         self._groups: dict[object, dict[str | None, Definition]] = {}
-        self._uses: dict[str, list[str]] = {}
+        self._uses: dict[bytes, list[str]] = {}
         self._scopes: dict[int, _Pooling] = {}
 
     def add(self, schema: Schema) -> Definition:
@@ -68,7 +69,7 @@ class Pool:
         return _WholePool(root, dict(self.nodes))
 
     def read(self, name: str | None, node: Json) -> "_Written":
-        text = repr(node)
+        text = spelling(node)
         if text not in self._uses:  # tools repeat their definitions
             self._uses[text] = referenced_names(node)
         return _Written(name, node, text, self._uses[text])
@@ -110,7 +111,7 @@ class Pool:
 class _Written:
     name: str | None
     node: Json
-    text: str
+    text: bytes
     uses: Iterable[str]
 
 

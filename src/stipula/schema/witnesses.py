@@ -24,10 +24,11 @@ class WitnessValidator:
     def __init__(self, pool: Pool, *, formats: bool = False) -> None:
         self._pool = pool
         self._budget = Budget(_STEPS)
-        self._failure = ValidationError("invalid")
+        self._failures = (ValidationError("invalid"),)
         self._formats = formats
         self._compile_first()
-        self._verdicts: dict[tuple[int, int], tuple[bool, Json]] = {}
+        self._verdicts: dict[tuple[int, int], bool] = {}
+        self._kept: dict[int, Json] = {}  # so that no other value takes over an id
         keywords = _ECMA_AND_EXACT | (_FORMAT if formats else {}) | {"$ref": self._reference}
         extend: Any = jsonschema.validators.extend
         dialect = extend(jsonschema.Draft202012Validator, keywords)
@@ -59,20 +60,24 @@ class WitnessValidator:
         if isinstance(node, bool):
             return node
         key = (id(node), id(value))
-        if key not in self._verdicts:
-            self._verdicts[key] = (self._passes(node, value), value)
-        return self._verdicts[key][0]
+        if (verdict := self._verdicts.get(key)) is None:
+            verdict = self._verdicts[key] = self._passes(node, value)
+            self._kept[key[1]] = value
+        return verdict
 
     @stack_safe
     def _passes(self, node: dict[str, Json], value: Json) -> bool:
+        keywords = self._keywords
         for keyword, argument in node.items():
-            if check := self._keywords.get(keyword):
-                for _ in check(self._second, argument, value, node) or ():
+            if keyword in keywords:
+                for _ in keywords[keyword](self._second, argument, value, node) or ():
                     return False
         return True
 
-    def _descend(self, instance: Json, schema: Json, **paths: object) -> _Errors:
-        return iter(() if self._accepts(schema, instance) else (self._failure,))
+    def _descend(
+        self, instance: Json, schema: Json, path: Any = 0, schema_path: Any = 0
+    ) -> _Errors:
+        return iter(() if self._accepts(schema, instance) else self._failures)
 
     def _reference(self, validator: Any, reference: str, value: Json, node: Json) -> _Errors:
         return self._descend(value, self._pool.target(reference).node)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
+from stipula.documents.equality import spelling
 from stipula.documents.pointers import Json
 from stipula.documents.stack import stack_safe
 from stipula.schema import formats
@@ -64,7 +65,7 @@ class Compiler:
         self.summaries = Summaries()
         self.evaluated = Evaluated(self.terms, self.term, self.child, pool.target)
         self.met_legacy_dependencies = False
-        self._compiled: dict[int | str, _Compiled] = {}
+        self._compiled: dict[int | bytes, _Compiled] = {}
 
     def term(self, node: Json) -> Term:
         """The meaning of a node of the pool."""
@@ -82,19 +83,19 @@ class Compiler:
             return self.terms.lazy(self._identity(node), partial(self.term, node))
         return self.term(node)
 
-    @stack_safe
     def _compile(self, node: Node) -> _Compiled:
         key = self._identity(node)
         compiled = self._compiled.get(key) or self._translate(node)
         self._compiled[key] = self._compiled[id(node)] = compiled
         return compiled
 
-    def _identity(self, node: Node) -> int | str:
+    def _identity(self, node: Node) -> int | bytes:
         """Most small subschemas differ only in their prose, and are translated once."""
         if "properties" in node or self.options.examples:
             return id(node)
-        return repr([entry for entry in node.items() if entry[0] in KEYWORDS])
+        return spelling([entry for entry in node.items() if entry[0] in KEYWORDS])
 
+    @stack_safe
     def _translate(self, node: Node) -> _Compiled:
         parts = {
             keyword: _KEYWORDS[keyword](self, value, node)

@@ -54,7 +54,9 @@ class Goals:
         self._frame.unknown_reason = self._frame.unknown_reason or reason
 
     def find(self, goal: Term) -> Found:
-        if goal not in self._answers and goal not in self._assumed:
+        if (known := self._answers.get(goal)) and known.found:
+            return known.found
+        if not known and goal not in self._assumed:
             self._pursue(goal)
         if goal in self._assumed:
             self._frame.relies_on = min(self._frame.relies_on, self._assumed[goal])

@@ -23,15 +23,16 @@ BY_NAME = {name: kind for kind, name in NAMES.items()} | {"integer": NUMBER}
 
 Exact = int | Fraction
 
-_BY_CLASS = {str: STRING, bool: BOOLEAN, type(None): NULL, dict: OBJECT, list: ARRAY}
+_EACH_KIND = [tuple(kind for kind in NAMES if kind & kinds) for kinds in range(EVERY_KIND + 1)]
+BY_CLASS = {str: STRING, bool: BOOLEAN, type(None): NULL, dict: OBJECT, list: ARRAY}
 
 
 def kind_of(value: Json) -> int:
-    return _BY_CLASS.get(type(value), NUMBER)
+    return BY_CLASS.get(type(value), NUMBER)
 
 
-def each_kind(kinds: int) -> list[int]:
-    return [kind for kind in NAMES if kind & kinds]
+def each_kind(kinds: int) -> tuple[int, ...]:
+    return _EACH_KIND[kinds]
 
 
 def exact(number: Exact | float) -> Exact:
@@ -44,6 +45,8 @@ def exact(number: Exact | float) -> Exact:
 
 def identity(value: Json) -> Hashable:
     """Equal for equal values: 1 is 1.0, but not true."""
+    if type(value) is str:
+        return value
     if isinstance(value, bool):
         return (BOOLEAN, value)
     if isinstance(value, float):

@@ -20,9 +20,10 @@ def undeclared_name_constraint(
     search: Search, branch: Branch, value: dict[str, Json]
 ) -> Term | None:
     """A name that only a possible subschema declares must go, unless that subschema applies."""
-    declarations = [atom.data for atom in branch.atoms if atom.op is Op.DECLARES]
-    subschemas = search.possible_subschemas(branch)
-    if not subschemas or not open_objects.is_open(declarations):
+    if not (subschemas := search.possible_subschemas(branch)):
+        return None
+    declarations = [atom.data for atom in branch.true(Op.DECLARES)]
+    if not open_objects.is_open(declarations):
         return None
     for name in value:
         if any(declaration.covers(name) for declaration in declarations):
@@ -45,8 +46,7 @@ class ObjectSearch:
         self._wanted: list[tuple[Term, Term]] = []
         """Some name does."""
         self._declarations: list[open_objects.Declaration] = []
-        for atom in branch.atoms:
-            self._note(atom)
+        self._note(branch.atoms)
         self._apply_policy(search.possible_subschemas(branch))
 
     def find(self) -> Found:
@@ -57,17 +57,19 @@ class ObjectSearch:
                 return None
         return self._place(members, 0)
 
-    def _note(self, atom: Term) -> None:
-        if atom.op is Op.PROPERTY:
-            self._named[atom.data].append(atom.parts[0])
-        elif atom.op is Op.REQUIRED:
-            self._required[atom.data] = None
-        elif atom.op is Op.EACH:
-            self._rules.append((atom.parts[0], atom.parts[1]))
-        elif atom.op is Op.DECLARES:
-            self._declarations.append(atom.data)
-        elif atom.op is Op.NOT:
-            self._note_denial(atom.parts[0])
+    def _note(self, atoms: list[Term]) -> None:
+        for atom in atoms:
+            op = atom.op
+            if op is Op.PROPERTY:
+                self._named[atom.data].append(atom.parts[0])
+            elif op is Op.REQUIRED:
+                self._required[atom.data] = None
+            elif op is Op.EACH:
+                self._rules.append((atom.parts[0], atom.parts[1]))
+            elif op is Op.DECLARES:
+                self._declarations.append(atom.data)
+            elif op is Op.NOT:
+                self._note_denial(atom.parts[0])
 
     def _note_denial(self, atom: Term) -> None:
         if atom.op is Op.PROPERTY:

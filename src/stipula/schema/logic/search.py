@@ -1,6 +1,6 @@
 """What a theory may ask of the search that called it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Protocol
 
 from stipula.documents.pointers import Json
@@ -16,14 +16,13 @@ class Search(Protocol):
 
     terms: Terms
     budget: Budget
+    holds: Callable[[Term, Json], bool]
 
     def find(self, term: Term) -> Found:
         """A value of `term`. None proves that there is none, unless `give_up` was called."""
 
     def distinct(self, term: Term) -> Iterator[Json]:
         """The values of `term`, one by one."""
-
-    def holds(self, term: Term, value: Json) -> bool: ...
 
     def satisfies(self, branch: Branch, value: Json) -> bool: ...
 

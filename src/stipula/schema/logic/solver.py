@@ -1,9 +1,8 @@
 """Finds a value that satisfies a term, or proves that there is none."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, repeat
 
 from stipula.documents.pointers import Json
 from stipula.documents.stack import stack_safe
@@ -65,21 +64,21 @@ class Solver(Search):
         self.terms = compiler.terms
         self.budget = Budget(STEPS)
         self.evaluator = Evaluator(self.budget)
+        self.holds = self.evaluator.holds
         self._failures = 0
+        self._solved: dict[Term, Answer] = {}
         self._goals = Goals(self._search_kinds)
         self._possible_subschemas: dict[tuple[Term, bool], open_objects.PossibleSubschema] = {}
-        self._built: dict[tuple[object, ...], Found] = {}
+        self._built: dict[tuple[int, ...], Found] = {}
 
     def solve(self, term: Term) -> Answer:
         """One question, with a budget of its own."""
-        answer = self._ask(term)
-        # Marks only rule values out, and a proof without them may be much shorter.
-        if (
-            answer.unknown_reason
-            and term.unmarked is not term
-            and self._ask(term.unmarked).is_empty
-        ):
-            return Answer()
+        if (answer := self._solved.get(term)) is None:
+            answer = self._ask(term)
+            # Marks only rule values out, and a proof without them may be much shorter.
+            if answer.unknown_reason and self._ask(term.unmarked).is_empty:
+                answer = Answer()
+            self._solved[term] = answer
         return answer
 
     def _ask(self, term: Term) -> Answer:
@@ -126,15 +125,12 @@ class Solver(Search):
             self.budget.spend(len(seen) // 4)
             unseen = terms.all([term, terms.negate(terms.enum(seen))])
 
-    def holds(self, term: Term, value: Json) -> bool:
-        return self.evaluator.holds(term, value)
-
     def satisfies(self, branch: Branch, value: Json) -> bool:
-        return all(self.holds(atom, value) for atom in branch.atoms)
+        return all(map(self.holds, branch.atoms, repeat(value)))
 
     def possible_subschemas(self, branch: Branch) -> list[open_objects.PossibleSubschema]:
         keys = [(choice, True) for choice in branch.choices if choice.unmarked is not choice]
-        if marks := [mark for mark in branch.atoms if mark.op is Op.MAY]:
+        if marks := branch.true(Op.MAY):
             known = self.terms.all([self.terms.kind(branch.kind), *branch.atoms])
             are_apart = self.compiler.summaries.are_apart
             keys += [
@@ -148,19 +144,19 @@ class Solver(Search):
     def _search_kinds(self, term: Term) -> Found:
         for kind in each_kind(term.kinds):
             branch = Branch(self.terms, kind)
-            if branch.assume(term) and (found := self._search(branch, Counter())):
+            if branch.assume(term) and (found := self._search(branch, {})):
                 return found
         return None
 
     @stack_safe
-    def _search(self, branch: Branch, failures: Counter[Term]) -> Found:
+    def _search(self, branch: Branch, failures: dict[Term, int]) -> Found:
         """Build a value from the atoms alone, and split only on a choice that it gets wrong."""
         found, atoms = None, -1
         while True:
             self.budget.spend(2 + len(branch.atoms) // 4 + len(branch.choices))
             if not branch.settle():
                 return None
-            if enums := [atom for atom in branch.atoms if atom.op is Op.ENUM]:
+            if enums := branch.true(Op.ENUM):
                 return self._pick(branch, min(enums, key=lambda enum: len(enum.data)))
             if atoms != len(branch.atoms) or found is None:
                 found, atoms = self._from_atoms(branch), len(branch.atoms)
@@ -176,24 +172,24 @@ class Solver(Search):
             else:
                 return found
 
-    def _next_choice(self, branch: Branch, value: Json, failures: Counter[Term]) -> Term | None:
+    def _next_choice(self, branch: Branch, value: Json, failures: dict[Term, int]) -> Term | None:
         choices = branch.choices
         if wrong := [choice for choice in choices if not self.holds(choice.unmarked, value)]:
-            choices.update({choice: tuple(branch.options(choice)) for choice in wrong})
-            return min(wrong, key=lambda choice: len(choices[choice]) / (1 + failures[choice]))
+            return min(wrong, key=lambda one: len(branch.options(one)) / (1 + failures.get(one, 0)))
         return next((choice for choice in choices if choice.unmarked is not choice), None)
 
     def _try_option(
-        self, branch: Branch, choice: Term, value: Json, failures: Counter[Term]
+        self, branch: Branch, choice: Term, value: Json, failures: dict[Term, int]
     ) -> Found:
         """Follow one option of `choice`, and strike it from `branch`."""
         options = branch.options(choice)
         option = next((one for one in options if self.holds(one.unmarked, value)), options[0])
-        branch.choices[choice] = tuple(other for other in options if other is not option)
+        branch.choices[choice] = [other for other in options if other is not option]
         inner = branch.copy()
         del inner.choices[choice]
         found = self._search(inner, failures) if inner.assume(option) else None
-        failures[choice] += found is None
+        if found is None:
+            failures[choice] = failures.get(choice, 0) + 1
         return found
 
     def _demand(self, branch: Branch, value: Json) -> Term | None:
@@ -202,11 +198,9 @@ class Solver(Search):
             return None
         if any(self.holds(enum, value) for enum, _ in branch.literals(Op.ENUM)):
             return self.terms.negate(self.terms.spelled_out(value))
-        return (
-            objects.undeclared_name_constraint(self, branch, value)
-            if branch.kind == OBJECT
-            else None
-        )
+        if branch.kind != OBJECT:
+            return None
+        return objects.undeclared_name_constraint(self, branch, value)
 
     def _pick(self, branch: Branch, enum: Term) -> Found:
         for value in (*_hints(branch), *enum.data.values()):
@@ -218,7 +212,8 @@ class Solver(Search):
 
     def _from_atoms(self, branch: Branch) -> Found:
         # Goals that differ only in their choices share this value, and all that is known of it.
-        key = (branch.kind, *branch.atoms, *(c for c in branch.choices if c.unmarked is not c))
+        marked = [choice for choice in branch.choices if choice.unmarked is not choice]
+        key = (branch.kind, *[term.number for term in branch.atoms + marked])
         if key not in self._built and (found := self._build(branch)):
             self._built[key] = found
         return self._built.get(key)
@@ -232,5 +227,4 @@ class Solver(Search):
 
 
 def _hints(branch: Branch) -> list[Json]:
-    hints = [atom.data for atom in branch.atoms if atom.op is Op.HINT]
-    return [hint for kind, hint in hints if kind == branch.kind]
+    return [hint.data[1] for hint in branch.true(Op.HINT) if hint.data[0] == branch.kind]

@@ -1,7 +1,8 @@
 """Formulas about one JSON value. Equal formulas are one object, whatever their spelling was."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from enum import IntEnum, auto
+from itertools import count
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from stipula.documents.pointers import Json
@@ -21,33 +22,35 @@ from stipula.schema.logic.kinds import (
 Values = Mapping[Hashable, Json]
 """Values by their `identity`."""
 
+_numbers = count()
+_number_of = attrgetter("number")
 
-class Op(IntEnum):
-    ALL = auto()
-    ANY = auto()
-    NOT = auto()  # only ever around an atom or LAZY
-    LAZY = auto()  # a recursive subschema; data() builds it
-    KIND = auto()
-    ENUM = auto()  # data: Values
+
+class Op:
+    """The sorts of term. No `Enum`, whose members take five times as long to look up."""
+
+    ALL = "ALL"
+    ANY = "ANY"
+    NOT = "NOT"  # only ever around an atom or LAZY
+    LAZY = "LAZY"  # a recursive subschema; data() builds it
+    KIND = "KIND"
+    ENUM = "ENUM"  # data: Values
     # Atoms. Each is about one kind of value, and true of all others.
-    LIMIT = auto()  # data: Limit, on a number or on a length
-    MULTIPLE = auto()
-    PATTERN = auto()
-    FORMAT = auto()
-    UNIQUE = auto()
-    ITEM = auto()  # the item at index `data`, if there is one, is parts[0]
-    ITEMS = auto()  # every item from index `data` on is parts[0]
-    CONTAINS = auto()  # at least `data` items are parts[0]
-    REQUIRED = auto()
-    PROPERTY = auto()  # the property `data`, if there is one, is parts[0]
-    EACH = auto()  # every property whose name is parts[0] is parts[1]
+    LIMIT = "LIMIT"  # data: Limit, on a number or on a length
+    MULTIPLE = "MULTIPLE"
+    PATTERN = "PATTERN"
+    FORMAT = "FORMAT"
+    UNIQUE = "UNIQUE"
+    ITEM = "ITEM"  # the item at index `data`, if there is one, is parts[0]
+    ITEMS = "ITEMS"  # every item from index `data` on is parts[0]
+    CONTAINS = "CONTAINS"  # at least `data` items are parts[0]
+    REQUIRED = "REQUIRED"
+    PROPERTY = "PROPERTY"  # the property `data`, if there is one, is parts[0]
+    EACH = "EACH"  # every property whose name is parts[0] is parts[1]
     # Marks are true of everything, but steer the search. See `open_objects`.
-    HINT = auto()
-    DECLARES = auto()
-    MAY = auto()
-
-
-_ALL, _KIND = Op.ALL, Op.KIND  # in the hottest loop, looking up a member shows
+    HINT = "HINT"
+    DECLARES = "DECLARES"
+    MAY = "MAY"
 
 
 class Limit(NamedTuple):
@@ -84,10 +87,19 @@ class Term:
     A term never changes its meaning.
     """
 
-    __slots__ = ("always_true_for", "data", "kinds", "negation", "op", "parts", "unmarked")
+    __slots__ = (
+        "always_true_for",
+        "data",
+        "kinds",
+        "negation",
+        "number",
+        "op",
+        "parts",
+        "unmarked",
+    )
 
     def __init__(
-        self, op: Op, data: Any, parts: tuple["Term", ...], kinds: int, always_true_for: int
+        self, op: str, data: Any, parts: tuple["Term", ...], kinds: int, always_true_for: int
     ) -> None:
         self.op = op
         self.data = data
@@ -99,6 +111,8 @@ class Term:
         self.unmarked = self
         """The same without marks."""
         self.negation: Term | None = None
+        self.number = next(_numbers)
+        """Stands for it in keys, which the garbage collector then need not look into."""
 
     def conjuncts(self) -> tuple["Term", ...]:
         return self.parts if self.op is Op.ALL else (self,)
@@ -111,6 +125,9 @@ class Terms:
         self._known: dict[Hashable, Term] = {}
         self.true = Term(Op.ALL, None, (), EVERY_KIND, EVERY_KIND)
         self.false = Term(Op.ANY, None, (), 0, 0)
+        self._kinds = [Term(Op.KIND, None, (), kinds, kinds) for kinds in range(EVERY_KIND)]
+        self._kinds[0] = self.false
+        self._kinds.append(self.true)
 
     def all(self, terms: Iterable[Term]) -> Term:
         parts: dict[Term, None] = {}
@@ -119,12 +136,12 @@ class Terms:
             kinds &= term.kinds
             always_true_for &= term.always_true_for
             last = term
-            if term.op is not _ALL:
+            if term.op is not Op.ALL:
                 parts[term] = None
             elif term.parts:
                 parts.update(dict.fromkeys(term.parts))
                 last = term.parts[-1]
-            if last.op is _KIND:  # a conjunction holds at most one, at its end
+            if last.op is Op.KIND:  # a conjunction holds at most one, at its end
                 stated &= last.kinds
                 del parts[last]
         if not kinds:
@@ -143,7 +160,10 @@ class Terms:
                 return term
             kinds |= term.kinds
             always_true_for |= term.always_true_for
-            parts.update(dict.fromkeys(term.parts if term.op is Op.ANY else (term,)))
+            if term.op is Op.ANY:
+                parts.update(dict.fromkeys(term.parts))
+            else:
+                parts[term] = None
         if len(enums := [part for part in parts if part.op is Op.ENUM]) > 1:
             merged = self.enum(value for enum in enums for value in enum.data.values())
             parts = dict.fromkeys([merged, *(part for part in parts if part.op is not Op.ENUM)])
@@ -157,9 +177,7 @@ class Terms:
         return term.negation
 
     def kind(self, kinds: int) -> Term:
-        if kinds in (0, EVERY_KIND):
-            return self.true if kinds else self.false
-        return self._make((Op.KIND, kinds), Op.KIND, None, (), kinds, kinds)
+        return self._kinds[kinds]
 
     def enum(self, values: Iterable[Json]) -> Term:
         table = {identity(value): value for value in values}
@@ -170,17 +188,17 @@ class Terms:
         key = (Op.ENUM, frozenset(table))
         return self._make(key, Op.ENUM, table, (), kinds, always_true_for) if table else self.false
 
-    def atom(self, op: Op, kind: int, data: Hashable = None, *parts: Term) -> Term:
-        key = (op, kind, data, parts)
+    def atom(self, op: str, kind: int, data: Hashable = None, *parts: Term) -> Term:
+        key = (op, kind, data, *map(_number_of, parts))
         if (term := self._known.get(key)) is None:
             if op is not Op.CONTAINS and parts and parts[-1] is self.true:
                 return self.true
-            term = self._make(key, op, data, parts, EVERY_KIND, EVERY_KIND & ~kind)
+            term = self._known[key] = Term(op, data, parts, EVERY_KIND, EVERY_KIND & ~kind)
             if parts and parts[-1].unmarked is not parts[-1]:
                 term.unmarked = self.atom(op, kind, data, *parts[:-1], parts[-1].unmarked)
         return term
 
-    def mark(self, op: Op, data: Hashable, *parts: Term) -> Term:
+    def mark(self, op: str, data: Hashable, *parts: Term) -> Term:
         term = self._make((op, data, parts), op, data, parts, EVERY_KIND, EVERY_KIND)
         term.unmarked = self.true
         return term
@@ -225,29 +243,29 @@ class Terms:
         parts = [self.having(step, self.enum([container[step]])) for step in steps]
         return self.all([self.kind(kind), *parts, self.limit(kind, -1, len(container))])
 
-    @stack_safe
     def _negation(self, term: Term) -> Term:
-        if term.op is Op.ALL:
-            return self.any([self.negate(part) for part in term.parts])
-        if term.op is Op.ANY:
-            return self.all([self.negate(part) for part in term.parts])
+        if term.op is Op.ALL or term.op is Op.ANY:
+            return self._de_morgan(term)
         if term.op is Op.KIND:
             return self.kind(EVERY_KIND & ~term.kinds)
         kinds, always_true_for = EVERY_KIND & ~term.always_true_for, EVERY_KIND & ~term.kinds
-        negation = self._make((Op.NOT, term), Op.NOT, None, (term,), kinds, always_true_for)
-        negation.negation = term
-        return negation
+        return Term(Op.NOT, None, (term,), kinds, always_true_for)
 
-    def _join(self, op: Op, parts: dict[Term, None], kinds: int, always_true_for: int) -> Term:
+    @stack_safe
+    def _de_morgan(self, term: Term) -> Term:
+        parts = [part.negation or self.negate(part) for part in term.parts]
+        return self.any(parts) if term.op is Op.ALL else self.all(parts)
+
+    def _join(self, op: str, parts: dict[Term, None], kinds: int, always_true_for: int) -> Term:
         if len(parts) == 1:
             return next(iter(parts))
-        key = (op, frozenset(parts))
+        key = (op, *sorted(map(_number_of, parts)))
         if (term := self._known.get(key)) is None:
             unmarked = [part.unmarked for part in parts]
             is_marked = unmarked != list(parts)
             if kinds == always_true_for and not is_marked:
                 return self.kind(kinds)
-            term = self._make(key, op, None, tuple(parts), kinds, always_true_for)
+            term = self._known[key] = Term(op, None, tuple(parts), kinds, always_true_for)
             if is_marked:
                 term.unmarked = self.all(unmarked) if op is Op.ALL else self.any(unmarked)
         return term
@@ -255,7 +273,7 @@ class Terms:
     def _make(
         self,
         key: Hashable,
-        op: Op,
+        op: str,
         data: Any,
         parts: tuple[Term, ...],
         kinds: int,

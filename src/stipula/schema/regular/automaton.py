@@ -64,6 +64,10 @@ class Automaton:
         self._sets_behind: list[Ranges] = []
         self._sorts: dict[object, str] = {}
 
+    @property
+    def size(self) -> int:
+        return len(self._meanings) + len(self._steps)
+
     def searching(self, tree: Tree) -> State:
         """The strings in which `tree` matches somewhere."""
         for ranges, looks_back in _character_sets(tree):
