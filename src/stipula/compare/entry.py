@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 from difflib import get_close_matches
+from functools import partial
 
+from stipula.compare.causes.tracing import causes_of
 from stipula.compare.changes import literal_changes
 from stipula.compare.contracts import findings_between
 from stipula.compare.policy import Policy
@@ -31,7 +33,7 @@ def diff(old: Source, new: Source, *, direction: str | None = None, strict: bool
 def compare(old: Contract, new: Contract, policy: Policy) -> Report:
     _check(policy, [*old.subjects, *new.subjects])
     changes = literal_changes(_restricted(old, policy), _restricted(new, policy))
-    return Report(changes, findings_between(old, new, policy))
+    return Report(changes, findings_between(old, new, policy), partial(causes_of, old, new))
 
 
 def _check(policy: Policy, subjects: list[str]) -> None:

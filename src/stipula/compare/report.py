@@ -1,11 +1,13 @@
 """What a comparison says."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from hashlib import sha256
 from typing import Literal, NamedTuple
 
 from stipula.contract.model import Direction
 from stipula.documents.pointers import Json
+from stipula.documents.stack import cached_property
 
 Verdict = Literal["breaking", "undecided", "review", "compatible"]
 Bump = Literal["major", "minor", "patch", "none"]
@@ -77,15 +79,62 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Cause:
+    """One decision of a contract's authors, with all the findings that follow from it.
+
+    A breaking cause has a `remedy`, which is how to make the change without the break, and a
+    `migration`, which is what a client must change otherwise. The `id` hashes the ids of the
+    findings that may fail a check, so it never stands for one that its reader has not seen.
+    """
+
+    message: str
+    findings: tuple[Finding, ...]
+    """The most harmful first."""
+    excerpts: tuple[Mapping[str, Json], ...] = ()
+    """The `old` and `new` schemas at a few of its places, cut down to what was edited."""
+    remedy: str = ""
+    migration: str = ""
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.findings[0].verdict
+
+    @property
+    def serious_findings(self) -> list[Finding]:
+        """Those that are not compatible, unless all are."""
+        return [one for one in self.findings if one.verdict != "compatible"] or [*self.findings]
+
+    @property
+    def id(self) -> str:
+        ids = sorted(finding.id for finding in self.serious_findings)
+        return sha256(" ".join(["cause", *ids]).encode()).hexdigest()[:12]
+
+    def to_dict(self) -> dict[str, Json]:
+        entry = _fields(self, "id", "verdict", "message")
+        entry["findings"] = [finding.id for finding in self.findings]
+        optional = _fields(self, "remedy", "migration") | {"excerpts": list(self.excerpts)}
+        return entry | {key: value for key, value in optional.items() if value}
+
+
+@dataclass(frozen=True)
 class Report:
     """The literal changes between two contracts, and what they mean.
 
     `changes` say what was edited, prose included. `findings` say what that does to existing
-    clients, the worst first. A report is `compatible` only if that was proved of every subject.
+    clients, the worst first, and `causes` gather them by the decisions that they follow from. A
+    report is `compatible` only if that was proved of every subject.
     """
 
     changes: tuple[Change, ...]
     findings: tuple[Finding, ...]
+    trace: Callable[[Sequence[Finding]], tuple[Cause, ...]] | None = field(
+        default=None, compare=False, repr=False
+    )
+
+    @cached_property
+    def causes(self) -> tuple[Cause, ...]:
+        """Traced when first read."""
+        return self.trace(self.findings) if self.trace else ()
 
     @property
     def verdict(self) -> Verdict:
@@ -104,6 +153,7 @@ class Report:
         return {
             "verdict": self.verdict,
             "bump": self.bump,
+            "causes": [cause.to_dict() for cause in self.causes],
             "changes": [change.to_dict() for change in self.changes],
             "findings": [finding.to_dict() for finding in self.findings],
         }

@@ -1,0 +1,1 @@
+"""Traces findings back to the decisions that their authors made."""

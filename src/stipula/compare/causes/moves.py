@@ -1,0 +1,86 @@
+"""Tells, where that is plain, that a property which went and one which came are the same."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from stipula.compare.causes.effects import Effect
+from stipula.compare.causes.versions import Versions, annotation, types_at
+from stipula.contract.model import Contract
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W_]+")
+
+
+class Move(NamedTuple):
+    kind: Literal["renamed", "wrapped", "unwrapped"]
+    old: tuple[str, ...]
+    new: tuple[str, ...]
+
+
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def moves_in(effects: Sequence[Effect], versions: Versions, *, is_all: bool) -> list[Move]:
+    """Those among the effects in one object. `is_all` if their cause has no other edits."""
+    went = {effect.name: effect for effect in effects if effect.action == "removed"}
+    came = {effect.name: effect for effect in effects if effect.action == "added"}
+    for name in went.keys() & came.keys():  # it passed from one variant to another
+        del went[name], came[name]
+    if not (went and came):
+        return []
+    moves = []
+    for name in list(came):
+        if inner := _held(went, versions.old, versions.new, name, len(came)):
+            moves.append(Move("wrapped", inner, (name,)))
+            went = {key: effect for key, effect in went.items() if key not in inner}
+            del came[name]
+    for name in list(went):
+        if inner := _held(came, versions.new, versions.old, name, len(went)):
+            moves.append(Move("unwrapped", (name,), inner))
+            came = {key: effect for key, effect in came.items() if key not in inner}
+            del went[name]
+    is_sole = len(went) == len(came) == 1
+    pairs = [
+        (old, new)
+        for old in went
+        for new in came
+        if _is_renamed(went[old], came[new], is_sole, is_all, versions)
+    ]
+    for old, new in pairs:
+        if sum(old == before or new == after for before, after in pairs) == 1:
+            moves.append(Move("renamed", (old,), (new,)))
+    return moves
+
+
+def _held(
+    effects: dict[str, Effect], flat: Contract, nested: Contract, envelope: str, rivals: int
+) -> tuple[str, ...]:
+    """The names that `nested` has inside `envelope`. One may be chance, unless it is all."""
+    held = tuple(
+        name
+        for name, effect in effects.items()
+        if types_at(nested, effect.holder, envelope, name) & types_at(flat, effect.holder, name)
+    )
+    return held if len(held) > 1 or len(effects) == rivals == 1 else ()
+
+
+def _is_renamed(
+    went: Effect, came: Effect, is_sole: bool, is_all: bool, versions: Versions
+) -> bool:
+    # A property's constraints: the variant, its old and new schemas, and whether each is required.
+    _, old_schema, _, was_required, _ = went.finding.facts.constraints
+    _, _, new_schema, _, is_required = came.finding.facts.constraints
+    old_words, new_words = words_of(went.name), words_of(came.name)
+    if old_words and "".join(old_words) == "".join(new_words):
+        return True
+    if old_schema != new_schema:
+        return False
+    before = annotation(versions.old, went.holder, went.name, "description")
+    after = annotation(versions.new, came.holder, came.name, "description")
+    if before and before == after:
+        return True
+    if set(old_words) <= set(new_words) or set(new_words) <= set(old_words):
+        return is_sole or before == after
+    is_alike = not set(old_words).isdisjoint(new_words)
+    return is_sole and (is_alike or (is_all and before == after and was_required == is_required))
