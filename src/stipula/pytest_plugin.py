@@ -87,4 +87,4 @@ def _consequences(path: Path, live: dict[str, Any], ignore: tuple[str, ...]) -> 
         report = diff(comparable(path, ignore), comparable(live, ignore))
     except StipulaError as error:
         return f"\nThe two cannot be compared further: {error}\n"
-    return "\n" + render(report.to_dict(), "text")
+    return "\n" + render(report.to_dict(), "text", show_all=True)

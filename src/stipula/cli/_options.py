@@ -45,13 +45,19 @@ subject_option = click.option(
     type=lambda name: name.encode(errors="surrogateescape").decode(),
     help="Compare only this tool or definition. Repeatable.",
 )
+all_option = click.option(
+    "--all",
+    "show_all",
+    is_flag=True,
+    help="In text and Markdown, also show each finding and each literal change.",
+)
 
 
 def comparison_options(command: _Command) -> _Command:
     """The options of `diff` and `check`."""
-    for option in (fail_on_option, subject_option, strict_option, direction_option, format_option):
+    for option in (fail_on_option, subject_option, strict_option, direction_option, all_option):
         command = option(command)
-    return command
+    return format_option(command)
 
 
 def wants_color() -> bool:
@@ -61,6 +67,12 @@ def wants_color() -> bool:
     return os.environ.get("FORCE_COLOR", "0") not in ("", "0") or sys.stdout.isatty()
 
 
-def print_report(report: Mapping[str, Any], output_format: str, fail_on: str = "undecided") -> None:
+def print_report(
+    report: Mapping[str, Any],
+    output_format: str,
+    fail_on: str = "undecided",
+    show_all: bool = False,
+) -> None:
     color = wants_color()
-    click.echo(render(report, output_format, fail_on=fail_on, color=color), nl=False, color=color)
+    text = render(report, output_format, fail_on=fail_on, color=color, show_all=show_all)
+    click.echo(text, nl=False, color=color)

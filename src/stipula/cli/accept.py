@@ -20,7 +20,7 @@ def command(
     direction: Literal["input", "output", "both"] | None,
     strict: bool,
 ) -> None:
-    """Let findings pass, and record why in a file to commit."""
+    """Let causes or findings pass, and record why in a file to commit."""
     from stipula.documents.files import DISK
     from stipula.project.accept import accept
     from stipula.project.comparison import CompareOptions
@@ -29,6 +29,6 @@ def command(
 
     options = CompareOptions(direction, strict)
     accepted = accept(require_project(), ids, reason, options, against=against, warn=print_warning)
-    for finding, path in accepted:
-        message = terminal_text(finding["message"])
-        click.echo(f"Accepted {finding['id']} in {DISK.name(path)}: {message}")
+    for one, path in accepted:
+        count = f" ({len(one.findings):,} findings)" if len(one.findings) > 1 else ""
+        click.echo(f"Accepted {one.id}{count} in {DISK.name(path)}: {terminal_text(one.message)}")

@@ -22,6 +22,7 @@ def command(
     update: bool,
     timeout: float | None,
     output_format: str,
+    show_all: bool,
     direction: Literal["input", "output", "both"] | None,
     strict: bool,
     subjects: tuple[str, ...],
@@ -45,6 +46,6 @@ def command(
         timeout=timeout,
         warn=print_warning,
     )
-    print_report(report, output_format, fail_on)
+    print_report(report, output_format, fail_on, show_all)
     if not report["passed"]:
         click.get_current_context().exit(1)

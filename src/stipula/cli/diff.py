@@ -14,6 +14,7 @@ def command(
     old: Path,
     new: Path,
     output_format: str,
+    show_all: bool,
     direction: Literal["input", "output", "both"] | None,
     strict: bool,
     subjects: tuple[str, ...],
@@ -30,6 +31,6 @@ def command(
 
     policy = Policy(direction=direction, strict=strict, subjects=subjects)
     report = compare(load(old), load(new), policy).to_dict()
-    print_report(report, output_format, fail_on)
+    print_report(report, output_format, fail_on, show_all)
     if any(fails(finding, fail_on) for finding in report["findings"]):
         click.get_current_context().exit(1)

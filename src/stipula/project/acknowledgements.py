@@ -1,13 +1,13 @@
 """What lets a finding pass: a raised version, or an entry in `contracts/<name>/accepted.toml`."""
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 from packaging.version import Version
 
 from stipula.compare.ids import qualified_id
-from stipula.compare.report import Report
+from stipula.compare.report import Finding, Report
 from stipula.contract.release_format import parse_version
 from stipula.documents.document import Place
 from stipula.documents.format_numbers import check_format
@@ -21,6 +21,7 @@ from stipula.project.config import Project
 from stipula.project.versions import is_enough
 
 ACCEPTED_FORMAT = 1
+_RECORDED = ("id", "rule", "subject", "location", "message")
 
 
 def version_announces(project: Project, baseline: Baseline, bump: str) -> bool:
@@ -65,22 +66,24 @@ def _accepted_reasons(project: Project, name: str, release: str | None) -> dict[
     }
 
 
-def record_acceptance(project: Project, finding: Mapping[str, Json], reason: str) -> Path:
+def record_acceptance(
+    project: Project, name: str, findings: Iterable[Finding], reason: str
+) -> Path:
     import tomlkit  # slow to import, and `check` only reads
 
-    name = finding["contract"]
     path, releases = _accepted_file(project, name), project.releases(name)
-    entry = {key: finding[key] for key in ("id", "rule", "subject", "location", "message")}
-    entry |= {"reason": reason, "date": datetime.date.today().isoformat()}
-    entry |= {"since": releases[-1].version} if releases else {}
+    shared = {"reason": reason, "date": datetime.date.today().isoformat()}
+    shared |= {"since": releases[-1].version} if releases else {}
     with locked([path]):
-        earlier = [(old["id"], old.get("since")) for old in _entries(path)]
+        earlier = {(old["id"], old.get("since")): n for n, old in enumerate(_entries(path))}
         text = read_text(path) if path.exists() else f"format = {ACCEPTED_FORMAT}\n"
         document: Json = tomlkit.parse(text)
-        if (key := (entry["id"], entry.get("since"))) in earlier:
-            document["accepted"][earlier.index(key)].update(entry)
-        else:
-            document.setdefault("accepted", tomlkit.aot()).append(entry)
+        for finding in findings:
+            entry = {key: getattr(finding, key) for key in _RECORDED} | shared
+            if (key := (finding.id, shared.get("since"))) in earlier:
+                document["accepted"][earlier[key]].update(entry)
+            else:
+                document.setdefault("accepted", tomlkit.aot()).append(entry)
         write_atomic(path, document.as_string())
     return path
 

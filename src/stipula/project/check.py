@@ -1,6 +1,6 @@
 """The pull-request gate."""
 
-from stipula.compare.report import Change, Report, fails
+from stipula.compare.report import WORST_FIRST, Change, Report, fails
 from stipula.contract.model import Contract
 from stipula.documents.pointers import Json
 from stipula.endpoints.mcp.matching import drift
@@ -11,8 +11,8 @@ from stipula.project.baselines import Baseline, baselines
 from stipula.project.comparison import (
     CompareOptions,
     compare_with_baseline,
-    distinct_ids,
     is_deleted,
+    with_distinct_ids,
 )
 from stipula.project.config import Project
 from stipula.project.live import Warn, save_snapshots, take_snapshots
@@ -61,14 +61,20 @@ def check(
         changes += ({"contract": name, **edit} for edit in edits)
         findings += acknowledged_findings(project, baseline, report)
         found += ({"contract": name, **problem} for problem in own)
-    for finding, identifier in zip(findings, distinct_ids(reports), strict=True):
-        finding["id"] = identifier
+    reports = with_distinct_ids(reports)
+    distinct = (finding for report in reports.values() for finding in report.findings)
+    for entry, finding in zip(findings, distinct, strict=True):
+        entry["id"] = finding.id
+    causes = [
+        {"contract": name, **one.to_dict()} for name in reports for one in reports[name].causes
+    ]
     return {
         "verdict": overall.verdict,
         "bump": overall.bump,
         "passed": not any(fails(finding, fail_on) for finding in findings)
         and all(problem["severity"] != "error" for problem in found),
         "baselines": [baseline.to_dict() for baseline in compared],
+        "causes": sorted(causes, key=lambda cause: WORST_FIRST.index(cause["verdict"])),
         "changes": changes,
         "findings": findings,
         "problems": found,

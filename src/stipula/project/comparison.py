@@ -8,7 +8,7 @@ from typing import Literal
 from stipula.compare.entry import compare
 from stipula.compare.ids import qualified_id
 from stipula.compare.policy import Policy
-from stipula.compare.report import Report
+from stipula.compare.report import Finding, Report
 from stipula.compare.rules import RULES
 from stipula.contract.model import Contract
 from stipula.documents.files import DISK
@@ -90,11 +90,21 @@ def _merged(committed: Report, live: Report) -> Report:
     known = {finding.id for finding in committed.findings}
     changes = (c for c in live.changes if (c.subject, c.side, c.path) not in edited)
     findings = (replace(f, file=None, line=None) for f in live.findings if f.id not in known)
-    return Report((*committed.changes, *changes), (*committed.findings, *findings))
+    return replace(
+        committed, changes=(*committed.changes, *changes), findings=(*committed.findings, *findings)
+    )
 
 
-def distinct_ids(reports: Mapping[str, Report]) -> list[str]:
-    """For each finding of these contracts, in order. A break that several have is one in each."""
-    found = [(name, finding) for name, report in reports.items() for finding in report.findings]
-    counts = Counter(finding.id for _, finding in found)
-    return [one.id if counts[one.id] == 1 else qualified_id(name, one) for name, one in found]
+def with_distinct_ids(reports: Mapping[str, Report]) -> dict[str, Report]:
+    """A break that several of these contracts have is a finding of its own in each."""
+    counts = Counter(finding.id for report in reports.values() for finding in report.findings)
+
+    def distinct(name: str, finding: Finding) -> Finding:
+        return (
+            replace(finding, id=qualified_id(name, finding)) if counts[finding.id] > 1 else finding
+        )
+
+    return {
+        name: replace(report, findings=tuple(distinct(name, one) for one in report.findings))
+        for name, report in reports.items()
+    }

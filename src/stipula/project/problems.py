@@ -44,7 +44,10 @@ def _made_from(project: Project, path: Path) -> str:
     """Empty for a file that serves all contracts."""
     for name, config in project.contracts.items():
         is_model = project.models and project.models / config.package in path.parents
-        if is_model or (project.changelog and project.changelog / f"{name}.md" == path):
+        pages = (
+            [project.changelog / page for page in (f"{name}.md", name)] if project.changelog else []
+        )
+        if is_model or path in pages or path.parent in pages:
             return name
     return ""
 

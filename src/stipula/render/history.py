@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from stipula.documents.stack import cached_property
+from stipula.render.view import ReportView
+
 
 @dataclass(frozen=True)
 class HistoryEntry:
@@ -19,6 +22,10 @@ class HistoryEntry:
     @property
     def title(self) -> str:
         return self.version or "Unreleased"
+
+    @cached_property
+    def view(self) -> ReportView | None:
+        return ReportView(self.report) if self.report else None
 
 
 @dataclass(frozen=True)

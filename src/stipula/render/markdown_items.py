@@ -1,9 +1,11 @@
 """Findings and changes as Markdown list items, for both reports and changelogs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from textwrap import indent
 from typing import Any
 
+from stipula.render.causes import CauseView
 from stipula.render.changes import ChangeGroup, ChangeJson, captioned_values, path_label
 from stipula.render.escape import markdown_block, markdown_code, markdown_text
 from stipula.render.findings import FindingGroup, label_of, source_of
@@ -57,22 +59,50 @@ class MarkdownItems:
         many = len(subjects) > 1
         who = [plural(len(subjects), "subject")] if many else [self.code(s) for s in subjects]
         location = finding["location"] and self.code(finding["location"])
-        where = " ".join(filter(None, [*who, finding["direction"], location]))
+        side = self.code(finding["part"]) if finding.get("part") else finding["direction"]
+        where = " ".join(filter(None, [*who, side, location]))
         return ": ".join(filter(None, [where, self.text(finding["message"])]))
 
-    def finding(self, group: FindingGroup) -> str:
+    def finding(self, group: FindingGroup, *remarks: str) -> str:
         return list_item(
             self.finding_line(group),
             self._witness(group),
-            self.text(group.acknowledgement),
+            *map(self.text, (*remarks, group.calls, group.acknowledgement)),
             " · ".join(self._finding_facts(group)),
         )
 
-    def _witness(self, group: FindingGroup) -> str:
-        if not group.example.get("witness"):
+    def cause(self, cause: CauseView, groups: Sequence[FindingGroup]) -> str:
+        """With these of its findings inside it, or else with one witness for them all."""
+        remedy = " ".join(cause.remedies)
+        has_id = self.with_sources and cause.entry and len(cause.findings) > 1
+        facts = [f"Cause id {self.code(cause.id)}"] if has_id else []
+        if groups and cause.is_simple:
+            return "\n\n".join([self.finding(cause.lead, remedy), *(f"  {one}" for one in facts)])
+        if groups:
+            findings = map(self.finding, groups)
+            return list_item(self.text(cause.message), self.text(remedy), *facts, *findings)
+        if cause.is_simple:
+            facts += self._finding_facts(cause.lead)
+        else:
+            facts.append(plural(sum(len(one.findings) for one in cause.serious_groups), "finding"))
+            for lead, names in (("in", cause.subjects), ("used by", cause.affects)):
+                facts += [f"{lead} {some_of(names, self.names, self.code)}"] if names else []
+        return list_item(
+            self.text(cause.message),
+            self._witness(cause.lead, _OPEN_CHARACTERS // 2),
+            *map(self.text, (remedy, cause.calls, cause.acknowledgement)),
+            " · ".join(facts),
+        )
+
+    def _witness(self, group: FindingGroup, width: int | None = None) -> str:
+        if not (witness := group.witness_text(width)):
             return ""
-        caption, value = self.text(group.witness_caption), group.example["witness"]["value"]
-        return self.value(caption, value, inline_up_to=_OPEN_CHARACTERS)
+        caption = self.text(witness.caption)
+        if witness.language == "http":
+            return f"{caption}:\n\n{markdown_block(clip(witness.text, self.characters), 'http')}"
+        if width:
+            return f"{caption}: {markdown_code(witness.text)}"
+        return self.value(caption, group.example["witness"]["value"], _OPEN_CHARACTERS)
 
     def _finding_facts(self, group: FindingGroup) -> list[str]:
         finding = group.example

@@ -12,7 +12,7 @@ from stipula.render.findings import FindingGroup, FindingJson, label_of, spot_of
 from stipula.render.problems import ProblemJson
 from stipula.render.text_diff import description_lines
 from stipula.render.view import ReportView
-from stipula.render.wording import compact_json, some_of
+from stipula.render.wording import some_of
 
 Level = Literal["error", "warning", "note"]
 
@@ -43,7 +43,7 @@ class Notice:
 def notices(view: ReportView) -> list[Notice]:
     """Errors first."""
     found = [
-        *(_of_finding(f, view) for section in view.sections for f in section.findings),
+        *(_of_finding(finding, view) for cause in view.causes for finding in cause.findings),
         *(_of_problem(p, view) for group in view.problem_groups for p in group.problems),
         *map(_of_description, view.descriptions),
     ]
@@ -60,8 +60,12 @@ def _of_finding(finding: FindingJson, view: ReportView) -> Notice:
 def _explain(finding: FindingJson, view: ReportView) -> Iterator[str]:
     alone = FindingGroup([finding])
     yield f"{finding['message']} ({finding['verdict']})"
-    if finding.get("witness"):
-        yield f"{alone.witness_caption}: {compact_json(finding['witness']['value'])}"
+    if (witness := alone.witness_text()) and witness.language == "http":
+        yield from (f"{witness.caption}:", *witness.text.split("\n"))
+    elif witness:
+        yield f"{witness.caption}: {witness.text}"
+    if alone.calls:
+        yield alone.calls
     if alone.affects:
         yield f"Used by {some_of(alone.affects, 10)}"
     if alone.acknowledgement:

@@ -5,6 +5,8 @@ from markupsafe import Markup
 
 from stipula.render import changes, findings, text_diff
 from stipula.render.escape import visible
+from stipula.render.filters import PageFilter
+from stipula.render.view import ReportView
 from stipula.render.wording import clip, compact_json, plural, pretty_json, some_of
 
 _FILTERS = {
@@ -16,6 +18,7 @@ _FILTERS = {
     "count_edits": changes.count_edits,
     "json": pretty_json,
     "label": findings.label_of,
+    "marked_lines": text_diff.marked_lines,
     "path_label": changes.path_label,
     "plural": plural,
     "some_of": some_of,
@@ -38,6 +41,7 @@ def html_environment(*packages: str) -> Environment:
     )
     environment.filters.update(_FILTERS)
     environment.tests["description"] = changes.is_description
+    environment.globals |= {"ReportView": ReportView, "PageFilter": PageFilter}
     return environment
 
 

@@ -1,12 +1,13 @@
 """What differs between an old and a new value."""
 
 import re
+from difflib import SequenceMatcher
 from itertools import takewhile
 from operator import eq
 from typing import NamedTuple
 
 from stipula.render.changes import ChangeJson
-from stipula.render.wording import clip, compact_json
+from stipula.render.wording import clip, compact_json, pretty_json
 
 _CONTEXT = 160
 _WORDS = re.compile(r"\s+|\S+")
@@ -51,6 +52,18 @@ def description_lines(change: ChangeJson, limit: int | None = None) -> list[str]
             shown = text if limit is None else clip(text, limit)
             lines += [f"{_SIGNS[key]} {line}" for line in shown.split("\n")]
     return lines
+
+
+def marked_lines(old: object, new: object) -> list[list[tuple[str, bool]]]:
+    """Each value's lines, and for each line whether the other value lacks it."""
+    texts = [pretty_json(value).split("\n") for value in (old, new)]
+    bare = ([line.rstrip(",") for line in lines] for lines in texts)
+    blocks = SequenceMatcher(None, *bare).get_matching_blocks()
+    kept = [{block[side] + n for block in blocks for n in range(block.size)} for side in (0, 1)]
+    return [
+        [(line, number not in same) for number, line in enumerate(lines)]
+        for lines, same in zip(texts, kept, strict=True)
+    ]
 
 
 def value_lines(change: ChangeJson, width: int) -> list[str]:

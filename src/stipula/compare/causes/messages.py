@@ -1,9 +1,9 @@
 """Says in a sentence what a group of effects comes to."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from os.path import commonprefix
+from itertools import takewhile
 
-from stipula.compare.causes.effects import Effect, aspect_of
+from stipula.compare.causes.effects import Action, Effect, aspect_of
 from stipula.compare.causes.grouping import Group, grouped
 from stipula.compare.causes.moves import Move
 from stipula.compare.causes.subjects import CAME, WENT
@@ -12,7 +12,7 @@ from stipula.compare.wording import LOST, Wildcard, name_of
 _MOST_NAMED = 3
 _WHOLES = {"input": "the input", "output": "the result", "value": ""}
 # What is said of the names of each action, the most harmful first: of one, and of several.
-_CLAUSES = {
+_CLAUSES: dict[Action, tuple[str, str]] = {
     "removed": ("{} was removed", "{} were removed"),
     "required": ("{} is now required", "{} are now required"),
     "optional": ("{} is no longer required", "{} are no longer required"),
@@ -81,7 +81,7 @@ def _of_edits(group: Group, leading: Group, moves: Sequence[Move]) -> str:
     if len(sentences) == 2 and is_plain and any(effect.action == "value" for effect in leading):
         return " ".join(sentences)
     told = group if is_replacement and len(edits) < _MOST_NAMED else leading
-    path = tuple(commonprefix([effect.holder.path for effect in told]))  # type: ignore[type-var]
+    path = _common_start(effect.holder.path for effect in told)
     while path and any(one.path[len(path) :][:1] in ((), ("*",)) for one in told):
         path = path[:-1]
     sides = {effect.holder.side for effect in told}
@@ -123,9 +123,14 @@ def _of_variants(name: str, effects: Group) -> Iterator[str]:
             yield f"{name} has other variants"
             return
         # `an object whose kind is "a"`, `an object whose kind is "b"`
-        start = commonprefix(variants).partition('"')[0].rpartition(" ")[0]
+        start = " ".join(_common_start(one.partition('"')[0].split(" ")[:-1] for one in variants))
         rests = some((variant.removeprefix(start).strip() for variant in variants), "or")
         yield f"{name}{verb}{start} {rests}" if start else f"{name}{verb}{rests}"
+
+
+def _common_start(sequences: Iterable[Sequence[str]]) -> tuple[str, ...]:
+    columns = map(set, zip(*sequences, strict=False))
+    return tuple(column.pop() for column in takewhile(lambda column: len(column) == 1, columns))
 
 
 def _must_be_sent(effect: Effect) -> bool:

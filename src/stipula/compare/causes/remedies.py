@@ -26,7 +26,9 @@ def remedies_for(breaks: Group, moves: Sequence[Move]) -> tuple[str, str]:
     named = [(one.name or one.holder.subject or "the value", one) for one in breaks]
     names = {effect: name for name, effect in named if name not in moved}
     for rule, effects in grouped(names, lambda effect: effect.finding.rule).items():
-        steps.append((rows.get(rule, rows["other"]), {"names": some(map(names.get, effects))}))
+        steps.append(
+            (rows.get(rule, rows["other"]), {"names": some(map(names.__getitem__, effects))})
+        )
         if rule == WENT:  # the rest follows from it
             break
     owner, client = (

@@ -27,7 +27,7 @@ def group_subjects(effects: Sequence[Effect], versions: Versions) -> tuple[list[
     for effect in effects:
         if effect.finding.rule not in (WENT, CAME):
             used = _definition_used(effect, versions.old) if gone else None
-            (gone[used] if used in gone else others).append(effect)
+            (others if used is None else gone.get(used, others)).append(effect)
     old, new = versions
     added = [[effect] for effect in came.values()]
     return [*renamed, *_families([*gone.values()], old, new), *_families(added, new, old)], others

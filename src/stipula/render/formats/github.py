@@ -1,5 +1,7 @@
 """Workflow commands, which GitHub Actions turns into annotations on files and lines."""
 
+from dataclasses import replace
+
 from stipula.render.escape import one_line, terminal_text
 from stipula.render.notices import Notice, notices, repository_path
 from stipula.render.view import ReportView
@@ -15,7 +17,7 @@ _LINE_LIMIT = 1_200
 def write(view: ReportView) -> str:
     lines = [
         view.headline,
-        *(terminal_text(f"Baseline of {name}: {baseline}") for name, baseline in view.baselines),
+        *map(terminal_text, replace(view, show_all=True).context),
         *map(_annotation, notices(view)),
     ]
     return "\n".join(lines) + "\n"

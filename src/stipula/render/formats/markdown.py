@@ -14,37 +14,38 @@ from stipula.render.wording import some_of
 
 # GitHub allows 65,536 characters. Bytes are safe however it counts, and leave room for a preface.
 _MAX_BYTES = 60_000
-_FULL = MarkdownItems(characters=2_000, names=12, with_sources=True)
+_FULL = MarkdownItems(characters=2_000, names=5, with_sources=True)
 _BRIEF = MarkdownItems(characters=200, names=3)
+_OPEN_DESCRIPTIONS = 10
 _ICONS = {"breaking": "❌", "error": "❌", "undecided": "❓", "compatible": "✅"}
 
 
 def write(view: ReportView) -> str:
     title = f"## {_ICONS.get(view.tone, '⚠️')} {view.title}\n\n{view.summary}".rstrip()
-    baselines = [
-        list_item(f"Baseline of {_BRIEF.code(contract)}: {_BRIEF.text(baseline)}")
-        for contract, baseline in view.baselines
-    ]
-    problems = [item for group in view.problem_groups for item in _problems(group)]
-    parts = [
-        _fixed([title]),
-        _fixed(baselines),
-        *(_section(section, weight=6) for section in view.breaks),
-        _fixed(_advice(view)),
-        Chapter(f"Problems ({len(view.problems):,})", problems, weight=3),
-        *(_section(section, weight=1) for section in view.remarks),
-        Chapter(
-            f"Description changes ({len(view.descriptions):,})",
-            _changes(view.descriptions, _description),
-            weight=3,
-        ),
-        Chapter(
-            f"Changes: {count_changes(view.changes)}",
-            _changes(view.changes, _change),
-            is_folded=True,
-        ),
-    ]
+    parts = [_fixed([title]), _fixed([list_item(_FULL.text(line)) for line in view.context])]
+    if view.is_quiet:
+        parts.append(_fixed([list_item(_FULL.text(note)) for note in view.notes()]))
+    else:
+        parts += _body(view)
+    if view.left_out:
+        parts.append(_fixed([f"{view.left_out} `--all` shows everything."]))
     return fit(parts, _MAX_BYTES)
+
+
+def _body(view: ReportView) -> Iterator[Chapter]:
+    worst = [list_item(_BRIEF.text(cause.message)) for cause in view.overview]
+    yield Chapter("The worst", [Item(line, line) for line in worst], weight=6)
+    yield from (_section(section, view, weight=6) for section in view.breaks)
+    yield _fixed(_advice(view))
+    problems = [item for group in view.problem_groups for item in _problems(group)]
+    yield Chapter(f"Problems ({len(view.problems):,})", problems, weight=3)
+    yield from (_section(section, view, weight=1) for section in view.remarks)
+    title = f"Description changes ({len(view.descriptions):,})"
+    is_long = len(view.descriptions) > _OPEN_DESCRIPTIONS
+    yield Chapter(title, _changes(view.descriptions, _description), weight=3, is_folded=is_long)
+    if view.show_all:
+        title = f"Changes: {count_changes(view.changes)}"
+        yield Chapter(title, _changes(view.changes, _change), is_folded=True)
 
 
 def _fixed(blocks: Sequence[str]) -> Chapter:
@@ -58,13 +59,19 @@ def _advice(view: ReportView) -> list[str]:
     return [f"{sentence}\n\n{markdown_block(command, 'sh')}"]
 
 
-def _section(section: Section, weight: int) -> Chapter:
-    is_compatible = section.name == "compatible"
+def _section(section: Section, view: ReportView, weight: int) -> Chapter:
+    if section.name == "compatible":
+        groups = (group for cause in section.causes for group in cause.groups)
+        lines = [list_item(_BRIEF.finding_line(group)) for group in groups]
+        return Chapter(section.title, [Item(line, line) for line in lines], weight, is_folded=True)
     items = []
-    for group in section.groups:
-        brief = list_item(_BRIEF.finding_line(group))
-        items.append(Item(brief if is_compatible else _FULL.finding(group), brief))
-    return Chapter(section.title, items, weight, is_folded=is_compatible)
+    for cause in section.causes:
+        told = cause.groups if view.show_all else cause.serious_groups
+        full = _FULL.cause(cause, told if view.tells_each_finding else ())
+        items.append(
+            Item(full, list_item(f"{_BRIEF.text(cause.message)} (id {_BRIEF.code(cause.id)})"))
+        )
+    return Chapter(section.title, items, weight)
 
 
 def _problems(group: ProblemGroup) -> Iterator[Item]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from click import style
 
+from stipula.render.causes import CauseView
 from stipula.render.changes import (
     ChangeGroup,
     count_changes,
@@ -13,15 +14,19 @@ from stipula.render.changes import (
     path_label,
 )
 from stipula.render.escape import terminal_text
-from stipula.render.findings import FindingGroup, label_of, source_of
+from stipula.render.findings import FindingGroup, WitnessText, label_of, source_of
 from stipula.render.problems import ProblemGroup
 from stipula.render.text_diff import description_lines, value_lines
 from stipula.render.view import ReportView, Section
-from stipula.render.wording import compact_json, plural, some_of
+from stipula.render.wording import clip, plural, some_of
 
 _NAMES_SHOWN = 5
 _MEMBERS_SHOWN = 24
 _VALUE_WIDTH = 110
+_WITNESS_WIDTH = 160
+_SUBJECTS_SHOWN = 3
+_CAUSES_EXPLAINED = 60
+_DESCRIPTIONS_SHOWN = 10
 _SCREENFUL = 40
 _COLORS = {
     "breaking": "red",
@@ -55,15 +60,17 @@ class _StyledLine(NamedTuple):
 
 def write(view: ReportView) -> str:
     headline = _StyledLine(view.headline, tone=view.tone, bold=True)
-    lines = [headline, *_body(view)]
+    body = map(_StyledLine, view.notes()) if view.is_quiet else _body(view)
+    lines = [headline, *map(_StyledLine, view.context), *body, *_end(view)]
     if len(lines) > _SCREENFUL:
         lines += [_StyledLine(), headline]
     return "".join(f"{line.show(view.color)}\n" for line in lines)
 
 
 def _body(view: ReportView) -> Iterator[_StyledLine]:
-    for contract, baseline in view.baselines:
-        yield _StyledLine(f"Baseline of {contract}: {baseline}")
+    if view.overview:
+        yield from _heading("The worst")
+        yield from (_StyledLine(clip(one.message, _VALUE_WIDTH), 1) for one in view.overview)
     for section in view.breaks:
         yield from _section(section, view)
     for group in view.problem_groups:
@@ -72,10 +79,16 @@ def _body(view: ReportView) -> Iterator[_StyledLine]:
         yield from _section(section, view)
     if view.descriptions:
         yield from _heading(f"Description changes ({len(view.descriptions):,})")
-        yield from _changes(group_changes(view.descriptions), spell_descriptions=True)
-    if view.changes:
+        yield from _descriptions(view)
+    if view.changes and view.show_all:
         yield from _heading(f"Changes: {count_changes(view.changes)}")
         yield from _changes(group_changes(view.changes), spell_descriptions=False)
+
+
+def _end(view: ReportView) -> Iterator[_StyledLine]:
+    if view.left_out or (view.is_quiet and view.problems):
+        yield from () if view.is_quiet else [_StyledLine()]
+        yield _StyledLine(f"{view.left_out} --all shows everything.".lstrip(), dim=True)
     if view.advice:
         sentence, command = view.advice
         yield from (_StyledLine(), _StyledLine(sentence), _StyledLine(command, 1, bold=True))
@@ -87,37 +100,89 @@ def _heading(title: str, tone: str = "") -> list[_StyledLine]:
 
 def _section(section: Section, view: ReportView) -> Iterator[_StyledLine]:
     yield from _heading(section.title, section.name)
-    for group in section.groups:
+    for rank, cause in enumerate(section.causes):
         if section.name == "compatible":
-            yield _StyledLine(f"{_where(group)}: {group.example['message']}".removeprefix(": "), 1)
+            for group in cause.groups:
+                yield _StyledLine(
+                    f"{group.where}: {group.example['message']}".removeprefix(": "), 1
+                )
+        elif view.show_all or (view.tells_each_finding and cause.open_findings):
+            yield from _in_full(cause, view)
+        elif section in view.breaks and rank < _CAUSES_EXPLAINED:
+            yield from _in_brief(cause)
         else:
-            yield from _finding(group, with_ids=view.command == "check")
+            end = cause.acknowledgement if section.name == "acknowledged" else f"(id {cause.id})"
+            yield _StyledLine(f"{cause.message} {end}", 1)
 
 
-def _where(group: FindingGroup) -> str:
-    subjects = group.subjects
-    who = plural(len(subjects), "subject") if len(subjects) > 1 else "".join(subjects)
-    return f"{who} {group.spot}".strip()
-
-
-def _finding(group: FindingGroup, *, with_ids: bool) -> Iterator[_StyledLine]:
-    finding = group.example
+def _in_full(cause: CauseView, view: ReportView) -> Iterator[_StyledLine]:
+    """With each of its findings, which stands alone if there is just one."""
+    with_ids = view.command == "check" or view.show_all
     yield _StyledLine()
-    yield _StyledLine(f"{_where(group)} [{finding['rule']}]".lstrip(), 1, bold=True)
-    yield _StyledLine(finding["message"], 2)
-    if finding.get("witness"):
-        yield _StyledLine(f"{group.witness_caption}:", 2)
-        yield _StyledLine(compact_json(finding["witness"]["value"]), 3, tone=finding["verdict"])
-    if group.affects:
-        yield _StyledLine(f"Used by {some_of(group.affects, _NAMES_SHOWN)}", 2)
-    if group.acknowledgement:
-        yield _StyledLine(group.acknowledgement, 2, tone="acknowledged")
-    if len(group.findings) == 1:
-        yield _StyledLine(f"id {finding['id']}  {source_of(finding)}".rstrip(), 2, dim=True)
+    if cause.is_simple:
+        yield from _finding(cause.lead, 1, with_ids=with_ids)
     else:
-        yield _StyledLine(
-            f"In {some_of(group.members(with_ids=with_ids), _MEMBERS_SHOWN)}", 2, dim=True
-        )
+        yield _StyledLine(cause.message, 1, bold=True)
+        for group in cause.groups if view.show_all else cause.serious_groups:
+            yield from _finding(group, 2, with_ids=with_ids)
+    yield from (_StyledLine(sentence, 2) for sentence in cause.remedies)
+    if cause.entry and len(cause.findings) > 1:
+        yield _StyledLine(f"cause id {cause.id}", 2, dim=True)
+
+
+def _in_brief(cause: CauseView) -> Iterator[_StyledLine]:
+    yield from (_StyledLine(), _StyledLine(cause.message, 1, bold=True))
+    if (witness := cause.lead.witness_text(_WITNESS_WIDTH)) and witness.language == "http":
+        yield from _witness(witness, 2, cause.state)
+    elif witness:
+        yield _StyledLine(f"{witness.caption}: {witness.text}", 2, tone=cause.state)
+    if cause.remedies:
+        yield _StyledLine(" ".join(cause.remedies), 2)
+    count = sum(len(group.findings) for group in cause.serious_groups)
+    facts = [
+        f"id {cause.id}",
+        source_of(cause.lead.example),
+        plural(count, "finding") if count > 1 else "",
+        f"in {some_of(cause.subjects, _SUBJECTS_SHOWN)}" if cause.subjects[2:] else "",
+        f"used by {some_of(cause.affects, _SUBJECTS_SHOWN)}" if cause.affects else "",
+        cause.calls,
+        cause.acknowledgement,
+    ]
+    yield _StyledLine("  ".join(filter(None, facts)), 2, dim=True)
+
+
+def _finding(group: FindingGroup, depth: int, *, with_ids: bool) -> Iterator[_StyledLine]:
+    finding, inner = group.example, depth + 1
+    yield _StyledLine(f"{group.where} [{finding['rule']}]".lstrip(), depth, bold=depth == 1)
+    yield _StyledLine(finding["message"], inner)
+    if witness := group.witness_text():
+        yield from _witness(witness, inner, finding["verdict"])
+    if group.affects:
+        yield _StyledLine(f"Used by {some_of(group.affects, _NAMES_SHOWN)}", inner)
+    if group.calls:
+        yield _StyledLine(group.calls, inner)
+    if group.acknowledgement:
+        yield _StyledLine(group.acknowledgement, inner, tone="acknowledged")
+    if len(group.findings) == 1:
+        yield _StyledLine(f"id {finding['id']}  {source_of(finding)}".rstrip(), inner, dim=True)
+    else:
+        members = some_of(group.members(with_ids=with_ids), _MEMBERS_SHOWN)
+        yield _StyledLine(f"In {members}", inner, dim=True)
+
+
+def _witness(witness: WitnessText, depth: int, tone: str) -> Iterator[_StyledLine]:
+    yield _StyledLine(f"{witness.caption}:", depth)
+    for line in witness.text.split("\n"):
+        yield _StyledLine(line, depth + 1 if line else 0, tone=tone)
+
+
+def _descriptions(view: ReportView) -> Iterator[_StyledLine]:
+    shown = view.descriptions if view.show_all else view.descriptions[:_DESCRIPTIONS_SHOWN]
+    yield from _changes(group_changes(shown), spell_descriptions=True)
+    if rest := view.descriptions[len(shown) :]:
+        subjects = list(dict.fromkeys(filter(None, map(label_of, rest))))
+        where = f", in {some_of(subjects, _MEMBERS_SHOWN)}" if subjects else ""
+        yield from (_StyledLine(), _StyledLine(f"And {len(rest):,} more{where}.", 1))
 
 
 def _problems(group: ProblemGroup) -> Iterator[_StyledLine]:

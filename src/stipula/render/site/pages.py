@@ -19,7 +19,6 @@ from stipula.render.site.slugs import slugs
 from stipula.render.site.subjects import SubjectView
 from stipula.render.site.timeline import Timeline
 from stipula.render.templating import html_environment
-from stipula.render.view import ReportView
 from stipula.schema.linked import referenced_names
 
 _CODE_SPAN = re.compile(r"(?<!`)``?([^`\n]+)``?(?!`)")
@@ -69,12 +68,13 @@ def site_files(
 ) -> dict[str, str]:
     """The text of every file of the site, by its relative path."""
     for contract, _ in contracts:
-        contract.require_sound()
+        if not contract.tolerates_defects:
+            contract.require_sound()
     folders = slugs([history.name for _, history in contracts])
     views = [ContractView(c, history, folders[history.name]) for c, history in contracts]
     environment = html_environment("stipula.render.site")
     environment.filters["prose"] = _prose
-    environment.globals |= {"site_title": title, "contracts": views, "ReportView": ReportView}
+    environment.globals |= {"site_title": title, "contracts": views}
     return dict(_files(environment, views))
 
 

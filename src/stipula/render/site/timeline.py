@@ -9,6 +9,8 @@ from stipula.compare.report import WORST_FIRST
 from stipula.render.changes import is_whole_subject
 from stipula.render.history import History, HistoryEntry
 
+_KEYS = ("causes", "changes", "findings")
+
 
 class Timeline:
     def __init__(self, history: History) -> None:
@@ -29,9 +31,19 @@ class Timeline:
 
 def _by_subject(report: Mapping[str, Any]) -> dict[str, dict[str, list[Any]]]:
     """Each subject's changes, and the findings at it or at a definition that it uses."""
-    reports: dict[str, dict[str, list[Any]]] = defaultdict(lambda: {"changes": [], "findings": []})
+    reports: dict[str, dict[str, list[Any]]] = defaultdict(lambda: {key: [] for key in _KEYS})
+    holders: dict[str, list[str]] = defaultdict(list)
     for key in ("changes", "findings"):
         for item in report.get(key, ()):
-            for subject in {item["subject"], *item.get("affects", ())}:
+            for subject in dict.fromkeys([item["subject"], *item.get("affects", ())]):
                 reports[subject][key].append(item)
+                holders[item.get("id")].append(subject)
+    for cause in report.get("causes", ()):
+        shares: dict[str, list[str]] = defaultdict(list)
+        for identifier in cause["findings"]:
+            for subject in holders[identifier]:
+                shares[subject].append(identifier)
+        for subject, findings in shares.items():
+            excerpts = [one for one in cause.get("excerpts", ()) if one["subject"] == subject]
+            reports[subject]["causes"].append({**cause, "findings": findings, "excerpts": excerpts})
     return reports
