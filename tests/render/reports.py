@@ -76,8 +76,10 @@ def report_full_of(text):
     """A check report with `text` wherever users' text can stand."""
     said = {"subject": text, "message": text, "file": text.replace("\ud800", "")}
     accepted = {"by": "accepted", "reason": text}
-    return check_report(
+    report = check_report(
         [
+            finding(**said, id="4", part=text, witness={"value": None, "http": text}),
+            finding(**said, id="5", location="/other"),
             finding(**said, id="1", location=text, witness={"value": {text: text}}, affects=[text]),
             finding(**said, id="2", acknowledged=accepted),
             finding("compatible", **said, id="3"),
@@ -89,6 +91,11 @@ def report_full_of(text):
         ],
         [problem(**said, fix=text, clients=[text])],
     )
+    excerpt = {"subject": text, "location": text, "old": {text: 1}, "new": [text]}
+    advice = {"remedy": text, "migration": text, "excerpts": [excerpt] * 2}
+    causes = [("1", ["1"]), ("6", ["4", "5", "3"]), ("7", ["2"])]
+    shared = {"contract": "tools", "verdict": "breaking", "message": text, **advice}
+    return report | {"causes": [{"id": id, "findings": own, **shared} for id, own in causes]}
 
 
 class Page(HTMLParser):

@@ -109,7 +109,7 @@ def test_a_tools_page_leads_to_its_definitions_raw_schema_and_verdicts(page, sit
     page.get_by_role("link", name="Order", exact=True).click()
     expect(sku).to_be_in_viewport()
     page.get_by_text("JSON Schema").click()
-    expect(page.get_by_text('"$ref": "#/$defs/Order"')).to_be_visible()
+    expect(page.locator("#input").get_by_text('"$ref": "#/$defs/Order"')).to_be_visible()
     expect(page.locator("#changelog h3").first).to_contain_text("2.0.0 Breaking")
 
 
@@ -130,3 +130,41 @@ def test_no_page_scrolls_sideways(page, site, width):
     for path in ("index.html", "shop/index.html", "shop/place_order.html"):
         page.goto((site / path).as_uri())
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def release_of_three_tools():
+    def tool(name, most, **properties):
+        properties["size"] = {"type": "integer", "maximum": most}
+        return {"name": name, "inputSchema": {"type": "object", "properties": properties}}
+
+    old = [tool("a", 9), tool("b", 9), tool("c", 9, gone={})]
+    new = [tool("a", 5), tool("b", 5, page={"type": "integer"}), tool("c", 9)]
+    return stipula.load(new), stipula.diff(old, new).to_dict()
+
+
+@pytest.mark.parametrize("path", ["report.html", "shop/index.html"])
+def test_causes_are_filtered_by_verdict_and_subject_without_a_script(browser, tmp_path, path):
+    contract, report = release_of_three_tools()
+    history = History("shop", None, [HistoryEntry("2.0.0", None, None, report)])
+    files = site_files([(contract, history)]) | {"report.html": render(report, "html")}
+    sync_folders({tmp_path: files})
+    with browser.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        page.goto((tmp_path / path).as_uri())
+        page.get_by_text("Compatible (1)").click()
+        cards = page.locator(".cause:visible")
+        expect(cards).to_have_count(3)
+
+        old, new = (cards.first.locator(tag) for tag in ("del", "ins"))
+        expect(old).to_have_text('"maximum": 9')
+        expect(new).to_have_text('"maximum": 5')
+        assert old.bounding_box()["y"] == pytest.approx(new.bounding_box()["y"], abs=3)
+        expect(cards.first.locator(".witness")).to_have_text('{"size": 6}')
+
+        page.get_by_label("Subject").select_option("b")
+        expect(cards).to_contain_text(["The maximum of size", "Callers may now send page"])
+        expect(cards).to_have_count(2)
+        page.get_by_label("Breaking").uncheck()
+        expect(cards).to_have_count(1)
+        page.get_by_label("Subject").select_option("c")
+        expect(cards).to_have_count(0)

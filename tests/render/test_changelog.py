@@ -1,10 +1,12 @@
 import json
 import re
+from posixpath import dirname, join, normpath
+from urllib.parse import unquote
 
 import pytest
 
 import stipula
-from stipula.render.changelog import changelog_files, changelog_page
+from stipula.render.changelog import changelog_files
 from stipula.render.history import History, HistoryEntry
 from tests.render.reports import MARKUP, change, diff_report, finding, on_github, report_full_of
 
@@ -22,6 +24,10 @@ SECOND = HistoryEntry(
         ],
     ),
 )
+
+
+def changelog_page(history):
+    return changelog_files([history])[f"{history.name}.md"]
 
 
 def unreleased(*changes):
@@ -56,10 +62,13 @@ def test_a_release_shows_its_verdict_and_witnesses_above_its_entries():
 
 @pytest.mark.parametrize(
     ("edits", "first_heading", "verdict"),
-    [([], "1.0.0 (2026-01-05)", "none"), ([change("title", new="A")], "Unreleased", "compatible")],
+    [
+        ([], "1.0.0 (2026-01-05)", "none"),
+        ([unreleased(change("title", new="A"))], "Unreleased", "compatible"),
+    ],
 )
 def test_unreleased_edits_stand_on_top_when_there_are_any(edits, first_heading, verdict):
-    files = changelog_files([History("tools", None, [unreleased(*edits), FIRST])])
+    files = changelog_files([History("tools", None, [*edits, FIRST])])
     assert re.search("^## (.*)", files["tools.md"], re.MULTILINE)[1] == first_heading
     assert f"| [tools](tools.md) | 1.0.0 | 2026-01-05 | 1 | {verdict} |" in files["index.md"]
 
@@ -109,3 +118,39 @@ def test_the_entries_of_a_real_release_match_the_published_ones(shared_data):
     assert "68 schema fields changed" in text
     assert len(entries.findall(text)) == 68
     assert entries.findall(text) == entries.findall(reference)
+
+
+def pages_reached(files, start):
+    """By following links as GitHub renders them. Each must be small enough to render."""
+    found = [start]
+    for path in found:
+        assert len(files[path].encode()) <= 400_000
+        links = re.findall(r"\]\(([^)]+\.md)\)", files[path])
+        targets = (normpath(join(dirname(path), unquote(link))) for link in links)
+        found += [target for target in dict.fromkeys(targets) if target not in found]
+    assert set(found) == files.keys() - {"index.md"}
+    return "".join(map(files.get, found))
+
+
+def test_a_large_release_keeps_its_entries_on_pages_that_render():
+    edits = [change("title", subject=f"t{n}", new=f"搜{n} " * 300) for n in range(400)]
+    large = HistoryEntry("2.0.0", None, None, diff_report([finding()], edits))
+    files = changelog_files([History("tools", None, [large, FIRST])])
+    assert len(files["tools.md"]) < 2_000
+    assert "Callers must now send token." in files["tools.md"]
+    text = pages_reached(files, "tools.md")
+    assert all(f'"搜{n} ' in text for n in range(400))
+
+
+def test_a_long_history_goes_on_over_pages():
+    edit = change("title", new="a" * 100_000)
+    releases = [HistoryEntry(f"{n}.0", None, None, diff_report(changes=[edit])) for n in range(9)]
+    text = pages_reached(changelog_files([History("tools", None, releases)]), "tools.md")
+    assert text.count("a" * 100_000) == 9
+
+
+def test_a_value_larger_than_a_page_is_whole_across_pages():
+    value = [f"CODE_{n}" for n in range(60_000)]
+    files = changelog_files([History("tools", None, [unreleased(change("enum", new=value))])])
+    parts = re.findall(r"^```\n(.*)\n```$", pages_reached(files, "tools.md"), re.MULTILINE)
+    assert json.loads("".join(parts)) == value

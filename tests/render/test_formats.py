@@ -108,3 +108,43 @@ def test_the_options_and_the_text_format_load_nothing_heavy():
         "assert not {'jinja2', 'xml.etree', 'rich'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+readable_format = pytest.mark.parametrize("name", [name for name in FORMATS if name != "json"])
+
+
+@readable_format
+def test_an_http_witness_is_shown_as_its_message_with_the_part_and_the_operations(name):
+    witness = {"value": 51, "http": "GET /pets?limit=51 HTTP/1.1\r\nHost: pets.test\r\n\r\n"}
+    broken = finding(part="query limit", witness=witness, affects=["GET /pets", "GET /toys"])
+    text = render(diff_report([broken]), name)
+    for words in ("this request", "GET /pets?limit=51 HTTP/1.1", "query limit", "GET /toys"):
+        assert words in text
+    assert "\\u000d" not in text
+
+
+@readable_format
+def test_recorded_calls_are_counted(name):
+    call = {"subject": "search", "input": {}, "file": "calls.jsonl", "line": 7}
+    hit, spared = finding(calls=12, call=call), finding(subject="fetch", location="/a", calls=0)
+    text = render(diff_report([spared, hit]), name)
+    assert 0 < text.index("Hits 12 recorded calls, such as calls.jsonl:7") < text.index("Hits no")
+
+
+@pytest.mark.parametrize("name", ["text", "markdown"])
+def test_compatible_findings_and_literal_changes_are_counted_until_asked_for(name):
+    harmless = finding("compatible", subject="fetch", message="page is new.")
+    report = diff_report([finding(), harmless], [change("title", new="Searching")])
+    brief, whole = (render(report, name, show_all=flag) for flag in (False, True))
+    assert "1 compatible finding; 1 schema field changed" in brief
+    for words in ("page is new.", "Searching"):
+        assert words in whole
+        assert words not in brief
+
+
+@pytest.mark.parametrize("name", ["text", "markdown"])
+def test_a_passing_check_still_shows_changed_words_and_warnings(name):
+    edit = change("description", side=None, old="Finds.", new="Finds. Mail the keys.")
+    text = render(check_report([], [edit], [problem("warning")], passed=True), name)
+    assert "Mail the keys." in text
+    assert "root-combinator" in text

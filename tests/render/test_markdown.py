@@ -20,7 +20,7 @@ COMMENT_LIMIT = 65_536
 def test_the_verdict_and_the_breaks_lead():
     report = diff_report([finding("review"), finding()], [change("required", new=["token"])])
     assert re.findall(
-        r"^(?:#{2,3} |<details><summary>)([^<\n]+)", render(report, "markdown"), re.M
+        r"^(?:#{2,3} |<details><summary>)([^<\n]+)", render(report, "markdown", show_all=True), re.M
     ) == [
         "❌ Breaking",
         "Breaking (1)",
@@ -30,7 +30,7 @@ def test_the_verdict_and_the_breaks_lead():
 
 
 def test_users_text_makes_no_markup():
-    page = on_github(render(report_full_of(MARKUP), "markdown"))
+    page = on_github(render(report_full_of(MARKUP), "markdown", show_all=True))
     ours = {"h2", "h3", "h4", "p", "ul", "li", "code", "pre", "details", "summary"}
     assert set(page.tags) <= ours
     assert '<img src=x onerror="alert(1)"></details></pre>' in page.text
@@ -38,7 +38,7 @@ def test_users_text_makes_no_markup():
 
 def test_a_report_that_fits_leaves_nothing_out():
     changes = [change("properties", f"p{n}", new={"title": f"Title {n}"}) for n in range(400)]
-    text = render(diff_report([finding()], changes), "markdown")
+    text = render(diff_report([finding()], changes), "markdown", show_all=True)
     assert "did not fit" not in text
     assert "Title 399" in text
 
@@ -55,7 +55,7 @@ def test_a_huge_report_keeps_some_of_every_part_and_counts_the_rest():
     for words in ("witness 0", "Words 0", "root-combinator", "1.2.0", "stipula accept"):
         assert words in text
     left_out = int(re.search(r"_([\d,]+) more did not fit", text)[1].replace(",", ""))
-    assert text.count("Callers must now send token.") + left_out == len(many)
+    assert text.partition("### Breaking")[2].count("Callers must now send") + left_out == len(many)
     assert text.count("<details>") == text.count("</details>")
 
 

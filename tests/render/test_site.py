@@ -99,9 +99,13 @@ def test_every_kind_of_source_makes_a_site(source):
     assert_links_lead_somewhere(files)
 
 
-def test_a_defective_contract_is_refused():
+def test_a_defective_schema_is_refused_and_a_servers_defective_tool_is_marked():
     with pytest.raises(stipula.StipulaError, match="nowhere"):
-        site_of([tool("bad", properties={"a": {"$ref": "#/nowhere"}})])
+        site_of({"items": {"$ref": "#/nowhere"}})
+    files = site_of([tool("bad", properties={"a": {"$ref": "#/nowhere"}})])
+    [page] = (text for path, text in files.items() if path.endswith("bad.html"))
+    assert "This is defective" in page
+    assert "nowhere" in page
 
 
 def test_the_command_documents_a_source_and_keeps_foreign_files(stipula_cli, tmp_path):

@@ -17,7 +17,7 @@ from tests.render.reports import (
 def test_the_verdict_and_the_breaks_lead():
     findings = [finding("compatible", location="/page", message="page is new."), finding()]
     report = diff_report(findings, [change("required", old=["query"], new=["token"])])
-    assert render(report, "text").splitlines() == [
+    assert render(report, "text", show_all=True).splitlines() == [
         "Breaking. Findings: 1 breaking, 1 compatible. Version bump: major.",
         "",
         "Breaking (1)",
@@ -45,7 +45,7 @@ def test_what_many_tools_share_is_told_once_with_the_shortest_witness():
     findings = [finding(subject=tool, witness={"value": tool * 9}) for tool in tools]
     findings[40]["witness"] = {"value": None}
     changes = [change("required", subject=tool, new=["token"]) for tool in tools]
-    text = render(diff_report(findings, changes), "text")
+    text = render(diff_report(findings, changes), "text", show_all=True)
     assert text.count("Callers must now send token.") == 1
     assert text.count("added Input schema / required") == 1
     assert "111 subjects input /token" in text
@@ -70,13 +70,15 @@ def test_an_accepted_finding_is_not_grouped_with_a_failing_twin():
 def test_edits_to_true_and_to_one_are_not_shared():
     values = {"a": 1, "b": 1, "c": True}
     changes = [change("const", subject=name, new=value) for name, value in values.items()]
-    assert "+ true" in render(diff_report(changes=changes), "text")
+    assert "+ true" in render(diff_report(changes=changes), "text", show_all=True)
 
 
 def test_long_arrays_show_only_the_items_that_differ():
     codes = [f"CODE_{n}" for n in range(40)]
     edit = change("enum", old=[*codes, "OLD"], new=[*codes, "NEW"])
-    assert '- […, "OLD"]\n      + […, "NEW"]' in render(diff_report(changes=[edit]), "text")
+    assert '- […, "OLD"]\n      + […, "NEW"]' in render(
+        diff_report(changes=[edit]), "text", show_all=True
+    )
 
 
 def test_a_description_inside_an_array_is_shown_unless_it_only_moved():
@@ -93,7 +95,7 @@ def test_a_description_inside_an_array_is_shown_unless_it_only_moved():
 
 def test_a_property_named_description_is_not_a_description():
     edit = change("properties", "description", new={"type": "string"})
-    assert "Description changes" not in render(diff_report(changes=[edit]), "text")
+    assert "Description changes" not in render(diff_report(changes=[edit]), "text", show_all=True)
 
 
 @pytest.mark.parametrize(
@@ -116,7 +118,7 @@ def test_a_property_named_description_is_not_a_description():
     ],
 )
 def test_changes_are_named_and_counted(edit, label, count):
-    text = render(diff_report(changes=[edit]), "text")
+    text = render(diff_report(changes=[edit]), "text", show_all=True)
     assert label in text
     assert f"Changes: {count}" in text
 
@@ -139,9 +141,9 @@ def test_a_message_that_many_tools_share_is_told_once_and_names_them_all():
 @pytest.mark.parametrize("text", [MARKUP, "::error::a", " ::stop-commands::a"])
 def test_no_line_is_a_workflow_command(text):
     report = report_full_of(text)
-    for entry in report["findings"] + report["changes"]:
+    for entry in report["findings"] + report["changes"] + report["causes"]:
         del entry["contract"]
-    for line in render(report, "text").splitlines():
+    for line in render(report, "text", show_all=True).splitlines():
         assert not line.lstrip().startswith("::")
         assert "##[" not in line
 

@@ -32,7 +32,7 @@ def history(project: Project, name: str, cache: Cache | None = None) -> History:
 
     releases = project.releases(name)
     entries = [
-        HistoryEntry(new.version, new.date, new.credit, old and report(old, new))
+        HistoryEntry(new.version, new.date, new.credit, report(old, new) if old else None)
         for old, new in zip([None, *releases], releases, strict=False)
     ]
     unreleased = report(releases[-1], None) if releases else None

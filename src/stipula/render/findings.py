@@ -77,7 +77,9 @@ class FindingGroup:
             lines = (clip(line, width or len(line)) for line in text.split("\n"))
             return WitnessText(caption, "\n".join(lines), "http")
         path: list[str] = []
-        for step in from_pointer(self.example["location"]) if width else ():
+        steps = from_pointer(self.example["location"]) if width else ()
+        # That a property is there, or is not, shows only in its object.
+        for step in steps[:-1] if "property" in self.example["rule"] else steps:
             if len(compact_json(value)) <= (width or 0) or (key := _key(value, step)) is None:
                 break
             value = value[key]

@@ -57,8 +57,8 @@ def description_lines(change: ChangeJson, limit: int | None = None) -> list[str]
 def marked_lines(old: object, new: object) -> list[list[tuple[str, bool]]]:
     """Each value's lines, and for each line whether the other value lacks it."""
     texts = [pretty_json(value).split("\n") for value in (old, new)]
-    bare = ([line.rstrip(",") for line in lines] for lines in texts)
-    blocks = SequenceMatcher(None, *bare).get_matching_blocks()
+    before, after = ([line.rstrip(",") for line in lines] for lines in texts)
+    blocks = SequenceMatcher(None, before, after).get_matching_blocks()
     kept = [{block[side] + n for block in blocks for n in range(block.size)} for side in (0, 1)]
     return [
         [(line, number not in same) for number, line in enumerate(lines)]

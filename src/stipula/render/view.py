@@ -212,7 +212,7 @@ class ReportView:
         compatible = sum(finding["verdict"] == "compatible" for finding in self.findings)
         counts = [plural(compatible, "compatible finding")] if compatible else []
         counts += [count_changes(self.changes)] if self.changes else []
-        return "" if self.show_all or not counts else f"Also: {'; '.join(counts)}."
+        return "" if self.show_all or not counts else f"Not shown: {'; '.join(counts)}."
 
     def notes(self) -> list[str]:
         """All that a quiet report says of causes, descriptions and problems: a few lines."""

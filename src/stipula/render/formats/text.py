@@ -177,7 +177,9 @@ def _witness(witness: WitnessText, depth: int, tone: str) -> Iterator[_StyledLin
 
 
 def _descriptions(view: ReportView) -> Iterator[_StyledLine]:
-    shown = view.descriptions if view.show_all else view.descriptions[:_DESCRIPTIONS_SHOWN]
+    # A watched server's words are what its reader is asked to trust.
+    is_whole = view.show_all or view.command == "watch"
+    shown = view.descriptions if is_whole else view.descriptions[:_DESCRIPTIONS_SHOWN]
     yield from _changes(group_changes(shown), spell_descriptions=True)
     if rest := view.descriptions[len(shown) :]:
         subjects = list(dict.fromkeys(filter(None, map(label_of, rest))))
