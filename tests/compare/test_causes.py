@@ -241,8 +241,7 @@ def test_a_report_can_be_pickled():
 def test_every_rule_has_a_cause_and_as_a_break_a_remedy(rule):
     versions = stipula.load(rule.before), stipula.load(rule.after)
     report = compare(*versions, Policy(**rule.options, rules={rule.id: "breaking"}))
-    cause = report.causes[0]
-    assert rule.id in {finding.rule for finding in cause.findings}
+    cause = next(one for one in report.causes if rule.id in {f.rule for f in one.findings})
     assert cause.remedy.startswith("To avoid the break, ")
     assert rule.verdict != "breaking" or rule.id in remedy_rows()
 

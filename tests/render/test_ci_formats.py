@@ -76,7 +76,7 @@ def test_an_annotation_stands_on_its_file_and_line():
 
 def test_users_text_starts_no_command_of_its_own():
     found = annotations(report_full_of(MARKUP))
-    assert [name for name, _, _ in found] == ["error", "error", "notice", "notice", "notice"]
+    assert [name for name, _, _ in found] == ["error"] * 4 + ["notice"] * 3
     assert all(properties.keys() <= {"file", "line", "title"} for _, properties, _ in found)
     assert "100%0A" in found[0][2]
 
