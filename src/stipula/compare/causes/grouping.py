@@ -167,7 +167,7 @@ def _with_their_companions(groups: list[Group], shared: set[tuple[str, str]]) ->
 
     def leaders(group: Group) -> Iterable[Hashable]:
         own = extents.get(id(group), set())
-        return (key for key in wide if own <= extents[key] and len(own) * 2 > len(extents[key]))
+        return (key for key in wide if own <= extents[key] and len(own) > 0.6 * len(extents[key]))
 
     return joined(groups, leaders)
 
