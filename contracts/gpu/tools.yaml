@@ -4,9 +4,9 @@ tools:
   - name: classify_workload
     title: Classify a GPU's workload
     description: >-
-      Tell from telemetry alone whether one GPU is training, serving inference or idle. The answer
-      is UNKNOWN when the evidence is weak or unfamiliar. Idle is told reliably; training and
-      inference can look alike, so treat that answer as a lead and not as proof. A live call blocks
+      Tell from telemetry whether one GPU is training, serving inference or idle. The answer is
+      UNKNOWN, with the reason and what would help, when the evidence does not separate the classes
+      or is unlike any that was fitted. 30 samples give more answers than 10. A live call blocks
       for about samples x interval_seconds, and fails with the cause if the GPU cannot be read.
       Nothing is written unless write_to_audit_log is set.
     annotations:
@@ -52,7 +52,7 @@ tools:
           type: string
           description: >-
             For the csv backend: the output of `nvidia-smi --query-gpu=... --format=csv`, or of
-            `stipula gpu record`, as a file on the server's host.
+            `stipula gpu record`, as a file in the server's project or in a folder that it lists.
     outputSchema:
       title: Classification
       type: object
@@ -68,8 +68,7 @@ tools:
           minimum: 0
           maximum: 1
           description: >-
-            The estimated chance that the answer is right. With UNKNOWN, the chance of the best
-            guess, or 0 when there is none.
+            The estimated chance that the answer is right. With UNKNOWN it is 0.
         gpu_index:
           type: integer
           minimum: 0
@@ -87,6 +86,33 @@ tools:
           minItems: 1
           items: {type: string}
           description: The signals and thresholds that decided, weightiest first.
+        evidence:
+          type: array
+          description: Everything that was weighed, and which of it decided.
+          items:
+            title: Clue
+            type: object
+            required: [signal, supports, detail, decided]
+            properties:
+              signal:
+                type: string
+                description: >-
+                  What was looked at, such as power_jitter_pct, processes, memory_course,
+                  pcie_traffic or step_period. The cause of an UNKNOWN is named doubt.
+              supports:
+                type: string
+                enum: [TRAINING, INFERENCE, IDLE, UNKNOWN]
+                description: The class that it speaks for, or UNKNOWN for none.
+              detail:
+                type: string
+                description: What was seen, in words.
+              decided:
+                type: boolean
+                description: Whether the answer rests on it.
+        would_help:
+          type: array
+          items: {type: string}
+          description: With UNKNOWN, what could give an answer, such as a longer window or a field.
         features:
           title: Features
           type: object
@@ -221,7 +247,9 @@ tools:
         log_file:
           type: string
           default: workloadtruth.log.jsonl
-          description: The log's path on the server's host, from the server's working directory.
+          description: >-
+            The log's path from the server's working directory, in its project or in a folder that
+            the project lists.
         expected_head_hash:
           type: string
           description: >-

@@ -32,7 +32,18 @@ class ClassifyWorkloadInput(_Model):
     write_to_audit_log: bool = False
     """Append the answer to the hash-chained workloadtruth.log.jsonl in the server's working directory."""
     path: str | MISSING = MISSING
-    """For the csv backend: the output of `nvidia-smi --query-gpu=... --format=csv`, or of `stipula gpu record`, as a file on the server's host."""
+    """For the csv backend: the output of `nvidia-smi --query-gpu=... --format=csv`, or of `stipula gpu record`, as a file in the server's project or in a folder that it lists."""
+
+
+class ClassifyWorkloadOutput_EvidenceItem(_Model):
+    signal: str
+    """What was looked at, such as power_jitter_pct, processes, memory_course, pcie_traffic or step_period. The cause of an UNKNOWN is named doubt."""
+    supports: Literal["TRAINING", "INFERENCE", "IDLE", "UNKNOWN"]
+    """The class that it speaks for, or UNKNOWN for none."""
+    detail: str
+    """What was seen, in words."""
+    decided: bool
+    """Whether the answer rests on it."""
 
 
 class ClassifyWorkloadOutput_Features(_Model):
@@ -75,7 +86,7 @@ class RunBenchmarkOutput_CellsItem(_Model):
 
 class VerifyAuditLogInput(_Model):
     log_file: str = "workloadtruth.log.jsonl"
-    """The log's path on the server's host, from the server's working directory."""
+    """The log's path from the server's working directory, in its project or in a folder that the project lists."""
     expected_head_hash: str | MISSING = MISSING
     """A head_hash from an earlier call. The log is valid only if it still holds that entry; later entries may follow it."""
 
@@ -97,7 +108,7 @@ class ClassifyWorkloadOutput(_Model):
     workload_type: Literal["TRAINING", "INFERENCE", "IDLE", "UNKNOWN"]
     """What the GPU was doing."""
     confidence: float
-    """The estimated chance that the answer is right. With UNKNOWN, the chance of the best guess, or 0 when there is none."""
+    """The estimated chance that the answer is right. With UNKNOWN it is 0."""
     gpu_index: int
     """The GPU that was read."""
     window_seconds: float
@@ -106,6 +117,10 @@ class ClassifyWorkloadOutput(_Model):
     """How many readings were used."""
     reasons: list[str]
     """The signals and thresholds that decided, weightiest first."""
+    evidence: list[ClassifyWorkloadOutput_EvidenceItem] | MISSING = MISSING
+    """Everything that was weighed, and which of it decided."""
+    would_help: list[str] | MISSING = MISSING
+    """With UNKNOWN, what could give an answer, such as a longer window or a field."""
     features: ClassifyWorkloadOutput_Features
     """Figures of the readings. One whose signal was not available is absent."""
     gpu_uuid: str | MISSING = MISSING
@@ -133,6 +148,7 @@ class RunBenchmarkOutput(_Model):
 __all__ = [
     "ClassifyWorkloadInput",
     "ClassifyWorkloadOutput",
+    "ClassifyWorkloadOutput_EvidenceItem",
     "ClassifyWorkloadOutput_Features",
     "RunBenchmarkInput",
     "RunBenchmarkOutput",

@@ -14,6 +14,12 @@ class Card:
     used: int = 4096 * 2**20
     reserved: int = 512 * 2**20
     processes: int = 2
+    pid: int = 2**31 - 1
+    memory_busy: int = 0
+    pcie_kb: tuple = (3000, 40_000)
+    """Sent, then received: in the order of NVML's counters."""
+    link_kib: tuple = ()
+    """What each NVLink sends from one reading to the next."""
     mig: tuple | None = None
     lost_after: int | None = None
     failures: dict = field(default_factory=dict)
@@ -68,6 +74,7 @@ class Driver:
     @staticmethod
     def _UtilizationRates(card, rates):
         rates._obj.gpu = card.utilization[card.reads % len(card.utilization)]
+        rates._obj.memory = card.memory_busy
         card.reads += 1
 
     @staticmethod
@@ -86,5 +93,20 @@ class Driver:
     @staticmethod
     def _ComputeRunningProcesses_v3(card, count, processes):
         count._obj.value = card.processes
-        too_small = processes is None and card.processes
-        return pynvml.NVML_ERROR_INSUFFICIENT_SIZE if too_small else None
+        if processes is None:
+            return pynvml.NVML_ERROR_INSUFFICIENT_SIZE if card.processes else None
+        for process in processes[: card.processes]:
+            process.pid = card.pid
+        return None
+
+    @staticmethod
+    def _PcieThroughput(card, counter, kilobytes):
+        kilobytes._obj.value = card.pcie_kb[counter.value]
+
+    @staticmethod
+    def _FieldValues(card, count, fields):
+        (field,) = fields._obj
+        assert field.fieldId == pynvml.NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_TX
+        links = card.link_kib if field.scopeId == 2**32 - 1 else card.link_kib[:1]
+        field.value.ullVal = 2**40 + card.reads * sum(links)
+        field.nvmlReturn = pynvml.NVML_SUCCESS if links else pynvml.NVML_ERROR_NOT_SUPPORTED

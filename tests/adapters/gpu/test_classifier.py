@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from stipula.adapters.gpu.classifier.decision import classify
+from stipula.adapters.gpu.classifier.measures import measure
 from stipula.adapters.gpu.classifier.parameters import (
     configured_parameters,
     read_parameters,
@@ -24,7 +25,8 @@ SHAPES = [(training, "TRAINING"), (decoding, "INFERENCE"), (bursts, "INFERENCE")
     ids=str,
 )
 def test_each_shape_is_named_at_any_length_and_rate(shipped, shape, workload, options):
-    assert classify(shape(**options), shipped).workload == workload
+    is_one_burst = shape is bursts and options == {"seconds": 10}
+    assert classify(shape(**options), shipped).workload == ("UNKNOWN" if is_one_burst else workload)
 
 
 @pytest.mark.parametrize("watts", [9, 35, 80, 120, 190])
@@ -39,7 +41,7 @@ def test_one_blip_is_idle_unless_power_confirms_it(shipped):
         return [*idle()[:29], Reading(29, 90, watts)]
 
     assert classify(with_blip(101), shipped).workload == "IDLE"
-    assert classify(with_blip(290), shipped).workload == "INFERENCE"
+    assert classify(with_blip(290), shipped).workload == "UNKNOWN"
 
 
 def test_a_long_log_is_judged_by_its_work(shipped):
@@ -71,14 +73,14 @@ def test_memory_and_the_size_of_the_card_leak_nothing(shipped, shape, workload):
 def test_repeated_rows_leak_nothing(shipped, shape, hold, power):
     slow = [r._replace(watts=power(r.watts)) for r in shape(step=hold)]
     held = [r._replace(seconds=r.seconds + late) for r in slow for late in range(hold)]
-    assert classify(held, shipped).reasons == classify(slow, shipped).reasons
+    assert measure(held).signals == measure(slow).signals
 
 
 def test_whole_watts_do_not_pass_for_calm(shipped):
     rounded = trace(lambda t, r: r.randint(86, 94), lambda t, r: round(r.gauss(120, 0.5)))
     verdict = classify(rounded, shipped)
     assert verdict.workload == "TRAINING"
-    assert "power jitter could not be measured, and has no vote" in verdict.reasons
+    assert verdict.features["power_jitter_pct"] > 0.15
 
 
 def test_whole_watts_still_show_a_large_jitter(shipped):
@@ -95,23 +97,25 @@ def test_a_power_sensor_that_never_moves_does_not_pass_for_calm(shipped):
 
 def test_a_glance_at_a_resting_card_is_idle_with_a_warning(shipped):
     verdict = classify(idle(seconds=1, step=0.1), shipped)
-    assert (verdict.workload, verdict.confidence) == ("IDLE", shipped.highest_confidence)
-    assert "may be a pause between requests" in verdict.reasons[1]
+    assert (verdict.workload, verdict.confidence) == ("IDLE", 0.75)
+    assert "may be a pause between requests" in verdict.reasons[-1]
 
 
 def test_reasons_name_each_signal_with_its_threshold_weightiest_first(shipped):
-    *votes, total = classify(decoding(), shipped).reasons
-    threshold = shipped.terms["power_jitter_pct"].threshold
-    assert votes[0].startswith("power jitter")
-    assert f"<= threshold {threshold:g}%" in votes[0]
-    assert votes[0].endswith("toward inference")
+    verdict = classify(training(), shipped)
+    *votes, total = verdict.reasons
+    threshold = shipped.scorers["fine power, varying, long"].terms["util_wobble_pct"].threshold
+    assert votes[0].startswith("utilisation wobble")
+    assert f"> threshold {threshold:.3g}%" in votes[0]
     weights = [float(vote.split(": ")[1].split(",")[0]) for vote in votes]
-    assert sum(weights) + shipped.bias == pytest.approx(float(total.split()[1]), abs=0.03)
+    assert weights == sorted(weights, key=abs, reverse=True)
+    assert sum(weights) == pytest.approx(float(total.split()[1]), abs=0.03)
+    assert all(clue.decided == (clue.supports == "TRAINING") for clue in verdict.evidence)
 
 
 def test_a_missing_signal_has_no_vote(shipped):
     verdict = classify([r._replace(watts=None) for r in training()], shipped)
-    assert "power jitter could not be measured, and has no vote" in verdict.reasons
+    assert not any("power" in clue.signal for clue in verdict.evidence)
     assert not any("power" in name for name in verdict.features)
 
 
@@ -126,13 +130,23 @@ def test_a_missing_signal_has_no_vote(shipped):
         (idle(watts=600, seconds=1, step=0.1), "not idle"),
         (in_turn(idle(seconds=20), idle(watts=600, seconds=10)), "not idle"),
         ([r._replace(watts=60 if r.utilization else 400) for r in bursts()], "400 W at rest"),
-        (trace(lambda t, r: 100, lambda t, r: 300), "stuck"),
-        ([Reading(second, 100, None) for second in range(30)], "nothing to go by"),
+        (trace(lambda t, r: 100, lambda t, r: 300), "power shows too little"),
+        ([Reading(second, 100, None) for second in range(30)], "power shows too little"),
         ([r._replace(watts=r.watts / 40) for r in training()], "unlike any known work"),
         ([r._replace(watts=r.watts * 40) for r in training()], "unlike any known work"),
         ([r._replace(utilization=r.utilization / 10) for r in training()], "display"),
         (training(step=60, seconds=1800), "too sparse"),
-        ([r._replace(utilization=100) for r in training()], "is only 5"),
+        ([r._replace(utilization=100) for r in training()], "is never reliable"),
+        (trace(lambda t, r: r.randint(4, 5), lambda t, r: r.gauss(87, 1)), "lightly used model"),
+        (trace(lambda t, r: r.randint(30, 38), lambda t, r: r.gauss(120, 2)), "waits for its host"),
+        ([Reading(second, 93, None) for second in range(30)], "training can be as steady"),
+        (in_turn(training(seconds=14), idle(seconds=16)), "started, stopped or paused"),
+        (in_turn(idle(seconds=9), training(seconds=5), idle(seconds=16)), "or paused"),
+        (bursts(seconds=10), "or paused"),
+        (
+            [r._replace(watts=round(r.watts) + r.seconds // 9) for r in decoding(seconds=10)],
+            "power",
+        ),
         ([r._replace(utilization=None) for r in training()], "utilisation is missing"),
     ],
 )
@@ -140,18 +154,42 @@ def test_weak_or_strange_evidence_is_unknown(shipped, readings, reason):
     verdict = classify(readings, shipped)
     assert verdict.workload == "UNKNOWN"
     assert reason in verdict.reasons[0]
-    assert verdict.confidence < 0.55
+    assert verdict.confidence == 0
+    assert [clue.signal for clue in verdict.evidence if clue.decided] == ["doubt"]
+    assert verdict.reasons[-1] == f"what would help: {verdict.would_help[-1]}"
+
+
+def test_rests_that_recur_for_minutes_are_requests(shipped):
+    def requests(seconds):
+        return in_turn(*[idle(seconds=14), decoding(seconds=6)] * (seconds // 20))
+
+    assert classify(requests(40), shipped).workload == "UNKNOWN"
+    assert classify(requests(240), shipped).workload == "INFERENCE"
+
+
+def test_each_kind_of_log_is_told_what_it_lacks(shipped):
+    pinned = [r._replace(utilization=100) for r in training()]
+    assert not any("power" in text for text in classify(pinned, shipped).would_help)
+    bare = classify([r._replace(watts=None) for r in pinned[:10]], shipped).would_help
+    assert bare[0].startswith("a longer window")
+    assert bare[1].startswith("power.draw")
 
 
 def test_the_first_stored_format_is_still_read():
-    verdict = classify(bursts(), read_parameters(SAMPLE))
+    parameters = read_parameters(SAMPLE)
+    verdict = classify(bursts(), parameters)
     assert (verdict.workload, verdict.confidence) == ("INFERENCE", 0.8)
+    # -0.25, and -2 for each level that a rest of 0 lies from the threshold of 6.
+    unpowered = classify([r._replace(watts=None) for r in training()], parameters)
+    assert (unpowered.workload, unpowered.confidence) == ("TRAINING", 0.5866)
+    write_parameters(Path("new.json"), parameters)
+    assert read_parameters(Path("new.json")) == parameters
 
 
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        ({"format": 2}, "upgrade Stipula"),
+        ({"format": 3}, "upgrade Stipula"),
         ({"format": None}, "needs a format number"),
         ({"highest_confidence": 2}, "/highest_confidence"),
         ({"terms": {"fan": {"threshold": 1, "weight": 1}}}, "no signal 'fan'"),

@@ -77,6 +77,23 @@ def test_watch_fails_only_on_a_sustained_mismatch(middle, options, status):
     assert ("GPU 1: expected INFERENCE, but" in result.stdout) == bool(status)
 
 
+def test_renaming_a_process_does_not_silence_a_watch():
+    rows = [f"{r.seconds},{r.utilization},{r.watts},vllm serve\n" for r in training(seconds=120)]
+    Path("a.csv").write_text("t_s,util_pct,power_w,command\n" + "".join(rows))
+    result = gpu("watch a.csv --expect inference")
+    assert result.exit_code == 1
+    assert "but TRAINING" in result.stdout
+    assert "the telemetry disagrees" in result.stdout
+
+
+@pytest.mark.parametrize(("expected", "status"), [("idle", 1), ("inference", 0)])
+def test_work_of_an_unknown_kind_is_still_not_idle(expected, status):
+    save(Path("a.csv"), [r._replace(utilization=100) for r in training(seconds=120)])
+    result = gpu(f"watch a.csv --expect {expected}")
+    assert "GPU 0: UNKNOWN (at work, but" in result.stdout
+    assert result.exit_code == status
+
+
 def test_the_window_of_a_watch_grows_for_a_slow_log():
     save(Path("a.csv"), training(step=10, seconds=300))
     assert "but TRAINING for 60 s" in gpu("watch a.csv --expect inference").stdout

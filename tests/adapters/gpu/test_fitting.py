@@ -9,8 +9,9 @@ from click.testing import CliRunner
 
 from scripts import fit_gpu
 from stipula.adapters.gpu import classify_workload
-from stipula.adapters.gpu.classifier.corpus import cut_windows, read_index
-from stipula.adapters.gpu.classifier.evaluation import held_out, score
+from stipula.adapters.gpu.classifier.corpus import LABELS, LOG_KINDS, cut_windows, read_index
+from stipula.adapters.gpu.classifier.decision import Verdict
+from stipula.adapters.gpu.classifier.evaluation import JudgedWindow, held_out, of_kind, score
 from stipula.adapters.gpu.classifier.fitting import UNITS, fit, folds
 from stipula.cli import cli
 from stipula.errors import InputError, MissingExtraError
@@ -22,27 +23,44 @@ def public(shared_data):
     return cut_windows(fit_gpu.public_recordings(shared_data))
 
 
-def test_the_shipped_parameters_are_what_the_script_fits(public, shipped):
-    assert fit([*public, *fit_gpu.synthetic_windows()]) == shipped
+@pytest.fixture(scope="module")
+def support():
+    return fit_gpu.synthetic_windows()
 
 
-def test_accuracy_with_groups_held_out(public):
-    scores = score(held_out(public, "group", fit_gpu.synthetic_windows()))
-    assert scores.balanced_accuracy >= 0.85
-    assert scores.recall["IDLE"] >= 0.99
+def test_the_shipped_parameters_are_what_the_script_fits(public, support, shipped):
+    assert fit([*public, *support]) == shipped
 
 
-def test_accuracy_with_sources_held_out_beats_the_baselines(public):
-    scores = score(held_out(public, "source", fit_gpu.synthetic_windows()))
-    trivial = score(fit_gpu.by_rule(public, fit_gpu.idle_or_training))
-    assert trivial.balanced_accuracy == pytest.approx(0.67, abs=0.01)
-    assert scores.balanced_accuracy >= 0.75
-    assert scores.recall["IDLE"] >= 0.99
+@pytest.fixture(scope="module")
+def by_source(public, support):
+    return held_out(public, "source", support)
+
+
+@pytest.mark.parametrize("kind", LOG_KINDS)
+def test_answers_are_right_and_calibrated_with_sources_held_out(by_source, kind):
+    scores = [score(of_kind(by_source, kind), label) for label in LABELS]
+    assert all(each.precision >= 0.9 and each.calibration_error < 0.1 for each in scores)
+    assert sum(each.answered for each in scores) >= 0.45 * sum(each.windows for each in scores)
+
+
+def test_the_scores_count_wrong_and_overconfident_answers(public):
+    window = next(window for window in public if window.recording.label == "TRAINING")
+    idle_window = next(window for window in public if window.recording.label == "IDLE")
+    judged = [
+        JudgedWindow(window, Verdict("TRAINING", 0.95, [])),
+        JudgedWindow(idle_window, Verdict("TRAINING", 0.95, [])),
+        JudgedWindow(window, Verdict("UNKNOWN", 0, [])),
+    ]
+    scores = score(judged, "TRAINING")
+    assert (scores.windows, scores.answered, scores.precision) == (2, 1, 0.5)
+    assert scores.calibration_error == pytest.approx(0.45)
 
 
 @pytest.mark.parametrize("unit", UNITS)
 def test_each_window_is_tested_once_and_never_beside_its_kin(public, unit):
     tested = []
+    public = [window for window in public if window.is_usual]
     for rest, held in folds(public, unit):
         fitted_on = {getattr(window.recording, unit) for window in rest}
         assert fitted_on.isdisjoint(getattr(window.recording, unit) for window in held)
@@ -50,8 +68,8 @@ def test_each_window_is_tested_once_and_never_beside_its_kin(public, unit):
     assert sorted(map(id, tested)) == sorted(map(id, public))
 
 
-def test_labels_that_mean_nothing_give_no_confidence(public):
-    busy = [window for window in public if window.recording.label != "IDLE"]
+def test_labels_that_mean_nothing_give_no_answers(public):
+    busy = [window for window in public if window.is_usual and window.recording.label != "IDLE"]
     files = sorted({window.recording.file for window in busy})
 
     def mislabel(recording):
@@ -59,7 +77,8 @@ def test_labels_that_mean_nothing_give_no_confidence(public):
         return replace(recording, label=label, group=recording.file, source="")
 
     parameters = fit([replace(window, recording=mislabel(window.recording)) for window in busy])
-    assert parameters.highest_confidence < 0.6
+    assert parameters.scorers
+    assert not any(scorer.bands for scorer in parameters.scorers.values())
 
 
 def contrary_fleet(copies, step):
@@ -117,7 +136,7 @@ def test_a_fault_in_the_index_is_named(text, message):
         read_index(Path("index.csv"))
 
 
-def test_only_fitting_needs_scikit_learn(monkeypatch):
+def test_only_fitting_needs_scikit_learn(monkeypatch, support):
     code = (
         "import json, sys; from stipula.adapters.gpu import run_benchmark; run_benchmark(trials=1);"
         "print(json.dumps(list(sys.modules)))"
@@ -126,4 +145,4 @@ def test_only_fitting_needs_scikit_learn(monkeypatch):
     assert {"sklearn", "numpy", "pynvml"}.isdisjoint(loaded)
     monkeypatch.setitem(sys.modules, "sklearn.linear_model", None)
     with pytest.raises(MissingExtraError, match=r"\[fit\]"):
-        fit(fit_gpu.synthetic_windows())
+        fit(support)

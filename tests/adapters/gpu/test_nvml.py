@@ -1,4 +1,5 @@
 import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -21,10 +22,10 @@ def first_reading(**options):
 
 
 def test_readings_are_in_percent_watts_and_mib(install_driver):
-    driver = install_driver(Card(), Card(uuid="GPU-bbbb", utilization=(87,)))
+    driver = install_driver(Card(), Card(uuid="GPU-bbbb", utilization=(87,), memory_busy=41))
     gpu, reading = first_reading(gpus=(1,))
     assert gpu == Gpu(1, "GPU-bbbb")
-    assert reading[1:] == (87, 95.5, 4096, 2)
+    assert reading[1:] == (87, 95.5, 4096, 2, 41, 40, 3, None, ())
     assert driver.sessions == 0
 
 
@@ -62,8 +63,39 @@ def test_a_device_without_utilisation_is_not_called_idle(install_driver):
     assert classify_workload().workload_type == "UNKNOWN"
 
 
-def test_an_old_driver_gives_memory_by_its_first_version(install_driver):
-    failures = {"nvmlDeviceGetMemoryInfo_v2": pynvml.NVML_ERROR_FUNCTION_NOT_FOUND}
+def test_nvlink_is_the_rate_of_all_links_together(install_driver):
+    install_driver(Card(link_kib=(1_000_000, 3_000_000)))
+    with open_stream(Sampling("nvml", samples=3)) as stream:
+        assert [reading.nvlink_tx for _, reading in stream] == [None, 2048, 2048]
+
+
+@pytest.mark.parametrize("name", ["PcieThroughput", "FieldValues", "ComputeRunningProcesses_v3"])
+def test_no_failure_of_a_further_signal_stops_the_reading(install_driver, name):
+    install_driver(Card(failures={f"nvmlDeviceGet{name}": pynvml.NVML_ERROR_UNKNOWN}))
+    assert classify_workload().workload_type == "IDLE"
+
+
+def test_a_command_line_is_read_and_only_its_telling_words_are_kept(install_driver):
+    wait = [sys.executable, "-S", "-c", "print(flush=True);input()"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*wait, "train.py", "--lr=1", "--api-key", "hunter2"], **pipes) as job:
+        job.stdout.readline()
+        install_driver(Card(pid=job.pid))
+        record(Sampling("nvml", samples=5), Path("run.csv"))
+        result = classify_workload(write_to_audit_log=True)
+        job.communicate(b"\n")
+    assert "command lines name --lr, train" in result.reasons[-1]
+    (readings,) = read_log(Path("run.csv")).values()
+    assert readings[0].programs == ("--lr", "train")
+    assert ",-" not in Path("run.csv").read_text()
+    assert not any("hunter2" in path.read_text() for path in Path().iterdir())
+
+
+@pytest.mark.parametrize(
+    "code", [pynvml.NVML_ERROR_FUNCTION_NOT_FOUND, pynvml.NVML_ERROR_ARGUMENT_VERSION_MISMATCH]
+)
+def test_an_old_driver_gives_memory_by_its_first_version(install_driver, code):
+    failures = {"nvmlDeviceGetMemoryInfo_v2": code}
     install_driver(Card(failures=failures))
     assert first_reading()[1].memory_mib == 4096 + 512
 
@@ -119,7 +151,7 @@ def test_a_recording_of_all_gpus_reads_back_the_same(install_driver):
     assert record(Sampling("nvml", samples=3), Path("runs/a.csv")) == 6
     first, second = read_log(Path("runs/a.csv")).items()
     assert (first[0], second[0]) == (Gpu(0, "GPU-0000aaaa"), Gpu(1, "GPU-bbbb"))
-    assert [r[1:] for r in first[1]] == [(u, 95.5, 4096, 2) for u in (5, 6, 7)]
+    assert [r[1:8] for r in first[1]] == [(u, 95.5, 4096, 2, 0, 40, 3) for u in (5, 6, 7)]
     assert [r.watts for r in second[1]] == [None] * 3
 
 

@@ -4,7 +4,7 @@ from itertools import islice, product
 from statistics import fmean
 
 from stipula.adapters.gpu.classifier.decision import decide
-from stipula.adapters.gpu.classifier.evidence import gather
+from stipula.adapters.gpu.classifier.measures import measure
 from stipula.adapters.gpu.classifier.parameters import Parameters
 from stipula.adapters.gpu.telemetry.synthetic import PROFILES, imitate
 from stipula.adapters.serve import Call
@@ -30,7 +30,7 @@ def score_profiles(
         call.sleep(0)  # raises once the call is cancelled
         for profile, evasion in hits:
             readings = list(islice(imitate(profile, str(trial), evasion=evasion), window))
-            named = decide(gather(readings), parameters).workload
+            named = decide(measure(readings), parameters).workload
             hits[profile, evasion] += named == profile.upper()
 
     def accuracy(evasion: bool) -> float:

@@ -3,7 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -35,7 +35,11 @@ class Observation:
     def to_result(self) -> ClassifyWorkloadOutput:
         extent = {"window_seconds": self.seconds, "sample_count": self.samples}
         head = {"head_hash": self.head_hash} if self.head_hash else {}
-        return ClassifyWorkloadOutput.model_validate({**self._fields(), **extent, **head})
+        grounds = {
+            "evidence": list(map(asdict, self.verdict.evidence)),
+            **({"would_help": list(self.verdict.would_help)} if self.verdict.would_help else {}),
+        }
+        return ClassifyWorkloadOutput.model_validate(self._fields() | extent | grounds | head)
 
     def logged(self, path: Path) -> Self:
         """Appends this to an audit log."""

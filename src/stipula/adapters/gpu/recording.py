@@ -19,6 +19,11 @@ _HEADER = (
     "power.draw [W]",
     "memory.used [MiB]",
     "process_count",
+    "utilization.memory [%]",
+    "pcie.rx [MB/s]",
+    "pcie.tx [MB/s]",
+    "nvlink.tx [MB/s]",
+    "command",
 )
 
 
@@ -44,7 +49,9 @@ def record(sampling: Sampling, path: Path) -> int:
 
 
 def _row(gpu: Gpu, reading: Reading) -> list[object]:
-    seconds, *signals = reading
+    seconds, *signals, programs = reading
     moment = datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
     values = ("[N/A]" if value is None else round(value, 3) for value in signals)
-    return [moment, gpu.number, gpu.uuid or "[N/A]", *values]
+    # A spreadsheet would take a cell that starts with a flag's dash for a formula.
+    words = ";".join(f"* {word}" if word.startswith("-") else word for word in programs)
+    return [moment, gpu.number, gpu.uuid or "[N/A]", *values, words or "[N/A]"]

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.table import Table
 
-from stipula.adapters.gpu.classifier.evidence import WINDOW_READINGS
+from stipula.adapters.gpu.classifier.measures import WINDOW_READINGS
 from stipula.adapters.gpu.classifier.parameters import Parameters
 from stipula.adapters.gpu.observation import Observation
 from stipula.adapters.gpu.telemetry.backends import open_stream
@@ -74,7 +74,7 @@ class Tracker:
 
     def _judge(self, elapsed: float) -> Iterator[WatchEvent]:
         before, step = self.latest, elapsed - self._judged_at
-        self.latest = now = Observation.of(self.gpu, self.readings, self._parameters)
+        self.latest = now = Observation.of(self.gpu, list(self.readings), self._parameters)
         self._judged_at = elapsed
         workload = now.verdict.workload
         if before is None or workload != before.verdict.workload:
@@ -83,13 +83,28 @@ class Tracker:
         if is_settled and workload != self._reported:
             origin = f"{self._reported} -> " if self._reported else ""
             self._reported = workload
-            text = f"{origin}{workload} (confidence {now.verdict.confidence:.2f})"
+            is_known = workload != "UNKNOWN"
+            remark = (
+                f"confidence {now.verdict.confidence:.2f}" if is_known else now.verdict.reasons[0]
+            )
+            text = f"{origin}{workload} ({remark})"
             yield WatchEvent("change", elapsed, now, text)
-        if self._rules.expected and workload != "UNKNOWN":  # which neither counts nor clears
+        if self._rules.expected and self._suspected(now) != "UNKNOWN":  # neither counts nor clears
             yield from self._check(now, step if before else 0.0)
 
+    def _suspected(self, seen: Observation) -> str:
+        """Neither a renamed process nor work of an unknown kind may silence a watch."""
+        verdict = seen.verdict
+        if (
+            verdict.workload == "UNKNOWN"
+            and verdict.is_at_work
+            and self._rules.expected == {"IDLE"}
+        ):
+            return "at work"
+        return verdict.disputed or verdict.workload
+
     def _check(self, now: Observation, step: float) -> Iterator[WatchEvent]:
-        if now.verdict.workload in self._rules.expected:
+        if self._suspected(now) in self._rules.expected:
             self._mismatch, self._mismatch_seconds, self._ever_matched = None, 0.0, True
             return
         self._mismatch = now
@@ -99,7 +114,7 @@ class Tracker:
 
     def _mismatch_event(self, seen: Observation, how_long: str) -> WatchEvent:
         expected = " or ".join(sorted(self._rules.expected))
-        text = f"expected {expected}, but {seen.verdict.workload} {how_long}"
+        text = f"expected {expected}, but {self._suspected(seen)} {how_long}"
         return WatchEvent(
             "mismatch", self._judged_at, seen, "\n  ".join([text, *seen.verdict.reasons])
         )

@@ -1,25 +1,34 @@
 """Labelled recordings, and the windows that are cut from them."""
 
 import csv
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from pathlib import Path
 from statistics import median
 
-from stipula.adapters.gpu.classifier.evidence import (
+from stipula.adapters.gpu.classifier.measures import (
     WINDOW_READINGS,
     WINDOW_SECONDS,
-    Evidence,
-    gather,
+    Measures,
+    measure,
 )
+from stipula.adapters.gpu.classifier.signals import SIGNALS
 from stipula.adapters.gpu.telemetry.csv_log import read_log
 from stipula.adapters.gpu.telemetry.reading import Reading
 from stipula.documents.files import DISK, native_path
+from stipula.documents.stack import cached_property
 from stipula.documents.text import read_lines
 from stipula.errors import InputError, Location
 
 LABELS = ("TRAINING", "INFERENCE", "IDLE")
+LOG_KINDS: dict[str, Callable[[float], float | None]] = {
+    "as logged": lambda watts: watts,
+    "whole watts": round,
+    "no power": lambda watts: None,
+}
+"""Each recording is also fitted and tested as a poorer power sensor would have given it."""
+BRIEF_SECONDS = 10
 _SHORTEST_SECONDS = 9
 _JITTER_SECONDS = 0.25
 
@@ -39,10 +48,19 @@ class Recording:
 @dataclass(frozen=True, eq=False)
 class Window:
     recording: Recording
+    kind: str
+    seconds: int
+    """The length that it was cut to. A shorter recording is one window."""
     readings: Sequence[Reading]
-    evidence: Evidence
-    is_whole: bool
-    """A recording shorter than a window is fitted on, but not scored."""
+    measures: Measures
+
+    @property
+    def is_usual(self) -> bool:
+        return (self.kind, self.seconds) == ("as logged", WINDOW_SECONDS)
+
+    @cached_property
+    def levels(self) -> dict[str, float]:
+        return {name: SIGNALS[name].level(value) for name, value in self.measures.signals.items()}
 
 
 def read_index(path: Path) -> list[Recording]:
@@ -91,23 +109,29 @@ def _gpus(row: Mapping[str, str], place: Location) -> tuple[int, ...]:
     return (int(text),) if text else ()
 
 
-def cut_windows(recordings: Iterable[Recording], seconds: float = WINDOW_SECONDS) -> list[Window]:
-    """Windows that do not overlap. What is left at a recording's end is dropped."""
-    windows = []
+def cut_windows(recordings: Iterable[Recording]) -> list[Window]:
+    """Windows of each kind and length. Of one kind and length, none overlap."""
+    windows: list[Window] = []
     for recording in recordings:
-        steps = [b.seconds - a.seconds for a, b in pairwise(recording.readings)]
-        length = max(seconds, WINDOW_READINGS * median(steps or [0]))
-        parts = _parts(recording.readings, length)
-        for place, part in enumerate(parts):
-            evidence = gather(part)
-            if evidence is None:
-                continue
-            spacing = max(evidence.spacing, 1.0)
-            is_whole = evidence.seconds + spacing >= length - _JITTER_SECONDS
-            is_whole = is_whole or place < len(parts) - 1
-            if is_whole or (len(parts) == 1 and evidence.seconds >= _SHORTEST_SECONDS):
-                windows.append(Window(recording, part, evidence, is_whole))
+        for kind, read in LOG_KINDS.items():
+            readings = [r._replace(watts=r.watts and read(r.watts)) for r in recording.readings]
+            windows += (
+                Window(recording, kind, seconds, part, measures)
+                for seconds in (WINDOW_SECONDS, BRIEF_SECONDS)
+                for part in _whole_parts(readings, seconds)
+                if (measures := measure(part))
+            )
     return windows
+
+
+def _whole_parts(readings: Sequence[Reading], seconds: float) -> list[list[Reading]]:
+    """What is left at a recording's end is dropped."""
+    spacing = median([b.seconds - a.seconds for a, b in pairwise(readings)] or [0])
+    length = max(seconds, WINDOW_READINGS * spacing)
+    *parts, last = _parts(readings, length)
+    span = last[-1].seconds - last[0].seconds
+    is_whole = span + max(spacing, 1.0) >= length - _JITTER_SECONDS
+    return [*parts, last] if is_whole or (not parts and span >= _SHORTEST_SECONDS) else parts
 
 
 def _parts(readings: Sequence[Reading], seconds: float) -> list[list[Reading]]:

@@ -1,144 +1,187 @@
-"""The verdict, with its reasons."""
+"""The verdict, with its evidence."""
 
-import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field, replace
 
-from stipula.adapters.gpu.classifier.evidence import BURST_PCT, BURST_WATTS, Evidence, gather
+from stipula.adapters.gpu.classifier import doubts
+from stipula.adapters.gpu.classifier.clues import PROCESS_SIGNAL, Clue, Workload
 from stipula.adapters.gpu.classifier.features import summarise
+from stipula.adapters.gpu.classifier.measures import (
+    BURST_PCT,
+    BURST_WATTS,
+    LIGHTEST_WORK_PCT,
+    Measures,
+    measure,
+)
 from stipula.adapters.gpu.classifier.parameters import Parameters
 from stipula.adapters.gpu.classifier.signals import RESTING_PCT, SIGNALS
 from stipula.adapters.gpu.telemetry.reading import Reading
 
-Workload = Literal["TRAINING", "INFERENCE", "IDLE", "UNKNOWN"]
-
-_LOWEST_CONFIDENCE = 0.55
-_HIGHEST_IDLE_WATTS = 250.0  # about twice what an H100 draws with a CUDA context open
-_LIGHTEST_WORK_PCT = 15.0
-_FEWEST_READINGS = 3
-_SHORTEST_SECONDS = 3.5
-_WIDEST_SPACING_SECONDS = 15.0
-_MOST_REST_TO_WORK = 3.0  # power lags behind utilisation, so a burst may show a reading late
-_BRIEF = f"readings span under {_SHORTEST_SECONDS:g} s"
+_KINDS_OF_WORK: tuple[Workload, ...] = ("TRAINING", "INFERENCE")
+_LEAST_LEAN = 0.5  # in log-odds
+_ENOUGH_WITNESSES = 3
+_GLANCE = 0.75
+_CORROBORATED = 0.85  # assumed: no labelled trace holds command lines
 
 
 @dataclass(frozen=True)
-class Decision:
+class Verdict:
+    """A class, or UNKNOWN with its cause first in `evidence` and remedies in `would_help`."""
+
     workload: Workload
     confidence: float
-    reasons: list[str]
+    evidence: Sequence[Clue]
+    would_help: Sequence[str] = ()
+    disputed: Workload | None = None
+    """What the telemetry alone would have answered, where only a command line denies it."""
+    is_at_work: bool = False
+    """Also where the kind of work is unknown."""
+    features: Mapping[str, float] = field(default_factory=dict)
 
-
-@dataclass(frozen=True)
-class Verdict(Decision):
-    features: Mapping[str, float]
+    @property
+    def reasons(self) -> list[str]:
+        remedies = [f"what would help: {remedy}" for remedy in self.would_help]
+        return [clue.detail for clue in self.evidence] + remedies
 
 
 def classify(readings: Sequence[Reading], parameters: Parameters) -> Verdict:
-    evidence = gather(readings)
-    decision = decide(evidence, parameters)
-    features = {**summarise(readings), **(evidence.signals if evidence else {})}
+    measures = measure(readings)
+    verdict = decide(measures, parameters)
+    features = {**summarise(readings), **(measures.signals if measures else {})}
     rounded = {name: round(float(value), 4) + 0.0 for name, value in features.items()}  # no -0.0
-    return Verdict(decision.workload, round(decision.confidence, 4), decision.reasons, rounded)
+    return replace(verdict, confidence=round(verdict.confidence, 4), features=rounded)
 
 
-def decide(evidence: Evidence | None, parameters: Parameters) -> Decision:
-    if evidence is None:
-        return Decision("UNKNOWN", 0.0, ["utilisation is missing from every reading"])
-    unlike = _unlike_idle(evidence) if evidence.is_idle else _unlike_work(evidence, parameters)
-    if doubt := _too_little(evidence) or unlike:
-        return Decision("UNKNOWN", 0.0, [doubt, *_extent(evidence)])
-    return _idle(evidence, parameters) if evidence.is_idle else _weigh(evidence, parameters)
+def decide(measures: Measures | None, parameters: Parameters) -> Verdict:
+    if measures is None:
+        return _unknown("utilisation is missing from every reading", [], "utilization.gpu")
+    if doubt := doubts.doubt_about(measures, parameters.working_watts):
+        verdict = _unknown(doubt.reason, measures.clues, doubt.remedy)
+    elif measures.is_idle:
+        verdict = _idle(measures, parameters)
+    else:
+        verdict = _work(measures, parameters)
+    is_at_work = not measures.is_idle and measures.peak_utilization >= LIGHTEST_WORK_PCT
+    verdict = replace(verdict, is_at_work=is_at_work)
+    if measures.busy_stretches in (0, measures.stretches):
+        return verdict
+    extent = f"at work in {measures.busy_stretches} of {measures.stretches} stretches of the log"
+    return replace(verdict, evidence=[*verdict.evidence, Clue("extent", "UNKNOWN", extent)])
 
 
-def _too_little(evidence: Evidence) -> str | None:
-    if evidence.readings < _FEWEST_READINGS:
-        return f"utilisation was read under {_FEWEST_READINGS} times: too short to tell"
-    if _is_brief(evidence) and evidence.peak_utilization > RESTING_PCT:
-        return f"{_BRIEF}: too short to tell what work this is"
-    return None
+def _unknown(cause: str, evidence: Sequence[Clue], *remedies: str) -> Verdict:
+    return Verdict("UNKNOWN", 0.0, [Clue("doubt", "UNKNOWN", cause, True), *evidence], remedies)
 
 
-def _is_brief(evidence: Evidence) -> bool:
-    return evidence.seconds < _SHORTEST_SECONDS
+def _idle(measures: Measures, parameters: Parameters) -> Verdict:
+    detail = f"mean utilisation {measures.mean_utilization:.1f}% <= idle threshold {RESTING_PCT:g}%"
+    evidence = [Clue("utilization", "IDLE", detail, True)]
+    if not measures.busy_stretches:
+        calm = f"no burst of utilisation >= {BURST_PCT:g}% that drew {BURST_WATTS:g} W more"
+        evidence.append(Clue("bursts", "IDLE", calm, True))
+    for clue in (clue for clue in measures.clues if clue.signal == PROCESS_SIGNAL):
+        remark = "the telemetry disagrees" if clue.supports == "TRAINING" else "it is waiting"
+        evidence.append(replace(clue, detail=f"{clue.detail}; {remark}"))
+    confidence = parameters.idle_confidence * (1 - measures.busy_stretches / measures.stretches)
+    if measures.seconds < doubts.SHORTEST_SECONDS:
+        pause = f"readings span under {doubts.SHORTEST_SECONDS:g} s"
+        evidence.append(Clue("extent", "UNKNOWN", f"{pause}: this may be a pause between requests"))
+        confidence = min(confidence, _GLANCE)
+    return Verdict("IDLE", confidence, evidence)
 
 
-def _unlike_idle(evidence: Evidence) -> str | None:
-    watts = evidence.resting_watts
-    if watts is not None and watts > _HIGHEST_IDLE_WATTS:
-        return f"no utilisation, yet power {watts:.0f} W > {_HIGHEST_IDLE_WATTS:g} W: not idle"
-    return None
-
-
-def _unlike_work(evidence: Evidence, parameters: Parameters) -> str | None:
-    watts, resting = evidence.working_watts, evidence.resting_watts
-    low, high = parameters.working_watts
-    if watts is not None and not low <= watts <= high:
-        return f"power at work {watts:.0f} W is outside {low:g}-{high:g} W: unlike any known work"
-    if watts is not None and resting is not None and resting > _MOST_REST_TO_WORK * watts:
-        return f"power is {resting:.0f} W at rest but {watts:.0f} W at work: unlike any known work"
-    if evidence.peak_utilization < _LIGHTEST_WORK_PCT:
-        return (
-            f"peak utilisation {evidence.peak_utilization:.0f}% < {_LIGHTEST_WORK_PCT:g}%: "
-            "not idle, but as light as driving a display"
-        )
-    if evidence.spacing > _WIDEST_SPACING_SECONDS:
-        return (
-            f"readings are {evidence.spacing:.0f} s apart > {_WIDEST_SPACING_SECONDS:g} s: "
-            "at work, but too sparse to tell training from inference"
-        )
-    if evidence.distinct_readings < _FEWEST_READINGS * evidence.busy_stretches:
-        return "at work, but the readings hardly ever change: a stuck sensor, or nothing to go by"
-    return None
-
-
-def _idle(evidence: Evidence, parameters: Parameters) -> Decision:
-    mean = f"mean utilisation {evidence.mean_utilization:.1f}% <= idle threshold {RESTING_PCT:g}%"
-    calm = f"no burst of utilisation >= {BURST_PCT:g}% that drew {BURST_WATTS:g} W more"
-    confidence = parameters.idle_confidence * (1 - evidence.busy_stretches / evidence.stretches)
-    if _is_brief(evidence):
-        pause = f"{_BRIEF}: this may be a pause between requests"
-        return Decision("IDLE", min(confidence, parameters.highest_confidence), [mean, pause])
-    return Decision("IDLE", confidence, [mean, *(_extent(evidence) or [calm])])
-
-
-def _weigh(evidence: Evidence, parameters: Parameters) -> Decision:
-    score = parameters.score(evidence.signals)
-    confidence = min(1 / (1 + math.exp(-abs(score))), parameters.highest_confidence)
+def _work(measures: Measures, parameters: Parameters) -> Verdict:
+    scorer = parameters.scorer_for(measures.view)
+    votes = scorer.votes(measures.signals) if scorer else {}
+    if scorer is None or not votes:
+        return _by_clues(measures, 0.0, [], _no_signal(measures))
+    score = scorer.score(measures.signals)
     workload = _side(score)
-    votes = sorted(parameters.votes(evidence.signals).items(), key=lambda vote: -abs(vote[1]))
-    reasons = [
-        _explain(name, evidence.signals[name], parameters.terms[name].threshold, vote)
-        for name, vote in votes
+    scored = [
+        _vote(name, measures.signals[name], scorer.terms[name].threshold, vote)
+        for name, vote in sorted(votes.items(), key=lambda item: -abs(item[1]))
     ]
-    reasons += (
-        f"{SIGNALS[name].title} could not be measured, and has no vote"
-        for name in parameters.terms
-        if name not in evidence.signals
-    )
-    reasons.append(
-        f"score {score:+.2f} with bias {parameters.bias:+.2f}: above 0 is training, below inference"
-    )
-    if confidence < _LOWEST_CONFIDENCE:
-        weak = f"at work, but {workload.lower()} is only {confidence:.1%} likely"
-        reasons.insert(0, f"{weak} < {_LOWEST_CONFIDENCE:.0%}")
-        workload = "UNKNOWN"
-    return Decision(workload, confidence, reasons + _extent(evidence))
+    band = scorer.bands.get(workload)
+    if band is None or abs(score) < band.margin:
+        needed = f"needs {band.margin:.2f}" if band else "is never reliable in such a log"
+        cause = f"the signals lean to {workload.lower()} by {abs(score):.2f}, which {needed}"
+        return _by_clues(measures, score, scored, f"at work, but {cause}")
+    if workload == "TRAINING" and measures.median_utilization < parameters.lightest_training:
+        cause = f"utilisation stays near {measures.median_utilization:.0f}%: a job that waits"
+        return _by_clues(measures, score, scored, f"{cause} for its host, which serving may do too")
+    if workload == "INFERENCE" and score - votes.get("util_wobble_pct", 0) >= 0:
+        cause = (
+            "at work, and only its steady utilisation suggests serving: training can be as steady"
+        )
+        return _by_clues(measures, score, scored, cause)
+    detail = f"score {score:+.2f} is past the margin of {band.margin:.2f} for {workload.lower()}"
+    evidence = [*scored, Clue("score", workload, detail), *measures.clues]
+    against = [c for c in measures.clues if c.supports not in (workload, "UNKNOWN")]
+    if not against:
+        return Verdict(workload, band.confidence(score), _deciding(evidence, workload))
+    cause = f"{against[0].detail}; the telemetry disagrees, and scores as {workload.lower()}"
+    if all(clue.signal == PROCESS_SIGNAL for clue in against):
+        verdict = _unknown(f"{cause}. A name can be forged", evidence, "a look at the processes")
+        return replace(verdict, disputed=workload)
+    cause = f"the signals score as {workload.lower()}, but {against[-1].detail}"
+    return _unknown(cause, evidence, *_remedies(measures))
+
+
+def _by_clues(measures: Measures, score: float, scored: list[Clue], cause: str) -> Verdict:
+    """Clues answer together, if none dissents. A command line counts twice, but never alone."""
+    evidence = [*measures.clues, *scored]
+    sides = {clue.supports for clue in measures.clues}.intersection(_KINDS_OF_WORK)
+    if len(sides) == 1:
+        (workload,) = sides
+        witnesses = sum(
+            2 if clue.signal == PROCESS_SIGNAL else 1
+            for clue in measures.clues
+            if clue.supports == workload
+        )
+        if abs(score) >= _LEAST_LEAN:
+            witnesses += 1 if _side(score) == workload else -1
+        if witnesses >= _ENOUGH_WITNESSES:
+            return Verdict(workload, _CORROBORATED, _deciding(evidence, workload))
+    leanings = sides | ({_side(score)} if abs(score) >= _LEAST_LEAN else set())
+    if len(leanings) > 1 and (named := _named(measures)) in _KINDS_OF_WORK:
+        cause += f"; the command lines suggest {named.lower()}, and the telemetry disagrees"
+    return _unknown(cause, evidence, *_remedies(measures))
+
+
+def _named(measures: Measures) -> Workload | None:
+    return next((c.supports for c in measures.clues if c.signal == PROCESS_SIGNAL), None)
+
+
+def _no_signal(measures: Measures) -> str:
+    if not measures.view.signals:
+        return "utilisation stays near 100%, as in both kinds of work, and power shows too little"
+    return "at work, but no signal that was fitted could be measured"
+
+
+def _remedies(measures: Measures) -> list[str]:
+    signals = {clue.signal for clue in measures.clues}
+    lacking = {
+        doubts.LONGER: measures.view.is_brief,
+        "power.draw, with its decimals": measures.view.power != "fine",
+        doubts.PROCESSES: PROCESS_SIGNAL not in signals,
+        "utilization.memory and memory.used": not {"memory_bandwidth", "memory_course"} <= signals,
+        doubts.OWN_FIT: True,
+    }
+    return [remedy for remedy, is_lacking in lacking.items() if is_lacking]
+
+
+def _deciding(evidence: list[Clue], workload: Workload) -> list[Clue]:
+    return [replace(clue, decided=clue.supports == workload) for clue in evidence]
 
 
 def _side(score: float) -> Workload:
     return "TRAINING" if score > 0 else "INFERENCE"
 
 
-def _explain(name: str, value: float, threshold: float, vote: float) -> str:
+def _vote(name: str, value: float, threshold: float, vote: float) -> Clue:
     signal = SIGNALS[name]
     comparison = f"{'>' if value > threshold else '<='} threshold {threshold:.3g}{signal.unit}"
-    effect = f"{vote:+.2f}, toward {_side(vote).lower()}" if round(vote, 2) else "no weight"
-    return f"{signal.title} {value:.3g}{signal.unit} {comparison}: {effect}"
-
-
-def _extent(evidence: Evidence) -> list[str]:
-    if evidence.busy_stretches in (0, evidence.stretches):
-        return []
-    return [f"at work in {evidence.busy_stretches} of {evidence.stretches} stretches of the log"]
+    measured = f"{signal.title} {value:.3g}{signal.unit} {comparison}"
+    if not round(vote, 2):
+        return Clue(name, "UNKNOWN", f"{measured}: no weight")
+    return Clue(name, _side(vote), f"{measured}: {vote:+.2f}, toward {_side(vote).lower()}")

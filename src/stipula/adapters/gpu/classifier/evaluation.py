@@ -1,90 +1,100 @@
-"""Scores the classifier on windows that neither its fit nor its calibration has seen."""
+"""Scores the classifier on windows that neither its fit nor its margins have seen."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from stipula.adapters.gpu.classifier.corpus import LABELS, Window
-from stipula.adapters.gpu.classifier.decision import Decision, decide
+from stipula.adapters.gpu.classifier.corpus import LABELS, LOG_KINDS, Window
+from stipula.adapters.gpu.classifier.decision import Verdict, decide
 from stipula.adapters.gpu.classifier.fitting import UNITS, can_hold_out, fit, folds
+from stipula.adapters.gpu.classifier.measures import WINDOW_SECONDS
 
-CONFIDENT = 0.7
+_CONFIDENCE_BINS = 10
 
 
 class JudgedWindow(NamedTuple):
     window: Window
-    decision: Decision
+    verdict: Verdict
 
     @property
     def is_right(self) -> bool:
-        return self.decision.workload == self.window.recording.label
-
-    @property
-    def is_answered(self) -> bool:
-        return self.decision.workload != "UNKNOWN"
+        return self.verdict.workload == self.window.recording.label
 
 
 @dataclass(frozen=True)
-class Scores:
-    """UNKNOWN counts as a miss. Shares are of all windows."""
+class ClassScores:
+    """Of one class: its windows, and the answers that name it."""
 
-    recall: dict[str, float]
-    unknown: float
-    wrong: float
-    confidently_wrong: float
+    windows: int
+    answered: int
+    """Its windows that got any answer but UNKNOWN."""
+    answers: int
+    right: int
+    calibration_error: float
+    """The mean gap between the confidence of the answers and their share that was right."""
 
     @property
-    def balanced_accuracy(self) -> float:
-        return fmean(self.recall.values())
+    def precision(self) -> float | None:
+        return self.right / self.answers if self.answers else None
 
 
 def held_out(
     windows: Sequence[Window], unit: str, support: Sequence[Window] = ()
 ) -> list[JudgedWindow]:
     """Fits anew without each source, group or file. `support` joins each fit, and is not tested."""
-    outcomes: list[JudgedWindow] = []
+    judged: list[JudgedWindow] = []
     for rest, held in folds(windows, unit):
         parameters = fit([*rest, *support])
-        outcomes += (JudgedWindow(w, decide(w.evidence, parameters)) for w in held if w.is_whole)
-    return outcomes
+        judged += (JudgedWindow(window, decide(window.measures, parameters)) for window in held)
+    return judged
 
 
-def score(outcomes: Sequence[JudgedWindow]) -> Scores:
-    hits = {
-        label: [o.is_right for o in outcomes if o.window.recording.label == label]
-        for label in LABELS
-    }
-    wrong = [o.decision.confidence for o in outcomes if o.is_answered and not o.is_right]
-    return Scores(
-        recall={label: fmean(rights) for label, rights in hits.items() if rights},
-        unknown=fmean(not outcome.is_answered for outcome in outcomes),
-        wrong=len(wrong) / len(outcomes),
-        confidently_wrong=sum(confidence >= CONFIDENT for confidence in wrong) / len(outcomes),
+def of_kind(
+    judged: Iterable[JudgedWindow], kind: str, seconds: int = WINDOW_SECONDS
+) -> list[JudgedWindow]:
+    return [each for each in judged if (each.window.kind, each.window.seconds) == (kind, seconds)]
+
+
+def score(judged: Sequence[JudgedWindow], label: str) -> ClassScores:
+    own = [each for each in judged if each.window.recording.label == label]
+    answers = [each for each in judged if each.verdict.workload == label]
+    gaps = defaultdict(list)
+    for each in answers:
+        confidence = each.verdict.confidence
+        gaps[int(confidence * _CONFIDENCE_BINS)].append(confidence - each.is_right)
+    return ClassScores(
+        windows=len(own),
+        answered=sum(each.verdict.workload != "UNKNOWN" for each in own),
+        answers=len(answers),
+        right=sum(each.is_right for each in answers),
+        calibration_error=sum(abs(sum(gap)) for gap in gaps.values()) / max(len(answers), 1),
     )
 
 
-def score_table(rows: Iterable[tuple[str, Scores]]) -> str:
-    classes = (label.lower().rjust(5) for label in LABELS)
-    titles = ["balanced", *classes, "unknown", "wrong", f"wrong at {CONFIDENT}+"]
-    lines = [" " * 28 + "  ".join(titles)]
-    for name, scores in rows:
-        recalls = (f"{scores.recall[k]:.3f}" if k in scores.recall else "-" for k in LABELS)
-        shares = (f"{s:.1%}" for s in (scores.unknown, scores.wrong, scores.confidently_wrong))
-        cells = [f"{scores.balanced_accuracy:.3f}", *recalls, *shares]
-        widths = map(len, titles)
-        lines.append(f"{name:<28}" + "  ".join(map(str.rjust, cells, widths)))
+def score_table(rows: Iterable[tuple[str, Sequence[JudgedWindow]]]) -> str:
+    lines = [f"{'':<44}{'class':<11}{'right of answers':>18}{'answered':>10}{'calibration':>13}"]
+    for name, judged in rows:
+        share = fmean(each.verdict.workload != "UNKNOWN" for each in judged)
+        title = f"{name}, {share:.0%} answered"
+        for label in LABELS:
+            scores = score(judged, label)
+            right = f"{scores.right}/{scores.answers}"
+            precision = "-" if scores.precision is None else f"{scores.precision:.1%}"
+            answered = f"{scores.answered / scores.windows:.0%}" if scores.windows else "-"
+            error = f"{scores.calibration_error:.3f}" if scores.answers else "-"
+            cells = f"{label.lower():<11}{right:>11}{precision:>7}{answered:>10}{error:>13}"
+            lines.append(f"{title:<44}{cells}")
+            title = ""
     return "\n".join(lines)
 
 
 def held_out_table(windows: Sequence[Window]) -> str:
-    """The scores for each unit that there are enough of."""
-    rows = [
-        (f"{unit}s held out", score(outcomes))
-        for unit in UNITS
-        if can_hold_out(windows, unit) and (outcomes := held_out(windows, unit))
-    ]
-    untested = (
-        "Not tested: that takes two recordings each of training and inference, of 30 seconds."
-    )
-    return score_table(rows) if rows else untested
+    """The scores for each kind of log, with the largest unit held out that there are enough of."""
+    unit = next((unit for unit in UNITS if can_hold_out(windows, unit)), None)
+    if unit is None:
+        return "Not tested: that takes two recordings each of training and inference."
+    judged = held_out(windows, unit)
+    rows = [(kind, some) for kind in LOG_KINDS if (some := of_kind(judged, kind))]
+    return f"With {unit}s held out:\n{score_table(rows)}"

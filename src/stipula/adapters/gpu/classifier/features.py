@@ -9,7 +9,7 @@ from stipula.adapters.gpu.telemetry.reading import Reading
 
 def summarise(readings: Sequence[Reading]) -> dict[str, float]:
     """Only the figures whose signal was available."""
-    _, utilization, watts, memory, processes = zip(*readings, strict=True)
+    _, utilization, watts, memory, processes, *_ = zip(*readings, strict=True)
     features = {}
     for name, column in (("gpu_util_pct", utilization), ("power_watts", watts)):
         if known := [value for value in column if value is not None]:

@@ -1,23 +1,34 @@
-"""Fits the score: a logistic regression, drawn toward what physics expects, then calibrated."""
+"""Fits a score for each view, and the margins past which it was right on held-out recordings."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from stipula.adapters.gpu.classifier.corpus import Window
-from stipula.adapters.gpu.classifier.parameters import Parameters, SignalWeight
+from stipula.adapters.gpu.classifier.doubts import doubt_about
+from stipula.adapters.gpu.classifier.measures import VIEWS, View
+from stipula.adapters.gpu.classifier.parameters import AnswerBand, Parameters, Scorer, SignalWeight
 from stipula.adapters.gpu.classifier.signals import SIGNALS
 from stipula.errors import MissingExtraError, StipulaError
 
 UNITS = ("source", "group", "file")
 """What can be held out, from the hardest test to the easiest."""
 
+_KINDS_OF_WORK = ("TRAINING", "INFERENCE")
+_PRECISION = 0.95  # sought on held-out recordings, so that 0.9 may hold on others
+_CONFIDENCE = 0.9
+_IMAGINED = 10
+_LEAST_WRONG = 0.005  # or a few lucky windows of one recording would open a band
+_HOST_BOUND_PCT = 50.0
+_LEAST_MARGIN = 1.0  # in log-odds
+_UNTESTED = AnswerBand(margin=0.85, lowest_confidence=0.7, highest_confidence=0.7)
+_UNTESTED_IDLE = 0.9
 _PRIOR_WEIGHT = 0.25  # of the physical expectations, against 1 for all recordings together
 _INVERSE_RIDGE = 100.0
 _POWER_MARGIN = 4.0
+_STEADY_POINTS = 15.0
+_FULL_SOURCE = 30  # windows; a source with fewer weighs less
 _MOST_FOLDS = 16
-_UNTESTED_IDLE = 0.9
-_UNTESTED = (1.0, 0.7)  # sharpness and highest confidence, when nothing can be held out
 
 
 def fit(windows: Sequence[Window]) -> Parameters:
@@ -27,25 +38,28 @@ def fit(windows: Sequence[Window]) -> Parameters:
             f"fitting needs at least ten seconds of a GPU at work that are labelled {missing}"
         )
     unit = next((unit for unit in UNITS if can_hold_out(busy, unit)), None)
-    raw = _uncalibrated(busy)
-    sharpness, highest = _calibration(busy, unit) if unit else _UNTESTED
-    quiet = [window.recording.label == "IDLE" for window in windows if window.evidence.is_idle]
-    watts = [w.evidence.working_watts for w in busy if w.evidence.working_watts]
+    usual = [window for window in windows if window.is_usual]
+    quiet = [window.recording.label == "IDLE" for window in usual if window.measures.is_idle]
+    watts = [w.measures.working_watts for w in busy if w.measures.working_watts]
+    working_watts = (
+        round(min(watts, default=0) / _POWER_MARGIN),
+        round(max(watts, default=1000) * _POWER_MARGIN),
+    )
+    judged = [window for window in busy if not doubt_about(window.measures, working_watts)]
+    scorers = {view.name: _scorer(view, judged, unit) for view in VIEWS if view.signals}
+    has_seen_host_bound_serving = any(
+        window.recording.label == "INFERENCE"
+        and window.is_usual
+        and _is_steady(window)
+        and window.measures.median_utilization < _HOST_BOUND_PCT
+        for window in judged
+    )
     return Parameters(
         credit=sorted({window.recording.credit for window in windows} - {""}),
-        terms={
-            name: SignalWeight(
-                threshold=round(term.threshold, 3), weight=round(term.weight * sharpness, 3)
-            )
-            for name, term in raw.terms.items()
-        },
-        bias=round(raw.bias * sharpness, 3),
-        highest_confidence=highest,
+        scorers={name: scorer for name, scorer in scorers.items() if scorer},
         idle_confidence=_succession(sum(quiet), len(quiet)) if any(quiet) else _UNTESTED_IDLE,
-        working_watts=(
-            round(min(watts, default=0) / _POWER_MARGIN),
-            round(max(watts, default=1000) * _POWER_MARGIN),
-        ),
+        working_watts=working_watts,
+        lightest_training=0 if has_seen_host_bound_serving else _HOST_BOUND_PCT,
     )
 
 
@@ -63,16 +77,16 @@ def folds(windows: Sequence[Window], unit: str) -> Iterator[tuple[list[Window], 
 
 def can_hold_out(windows: Sequence[Window], unit: str) -> bool:
     """Whether every fold leaves both kinds of work to fit on."""
-    return not any(_missing_label(_busy(rest)) for rest, _ in folds(windows, unit))
+    return not any(_missing_label(rest) for rest, _ in folds(_busy(windows), unit))
 
 
 def _busy(windows: Sequence[Window]) -> list[Window]:
-    return [w for w in windows if w.recording.label != "IDLE" and not w.evidence.is_idle]
+    return [w for w in windows if w.recording.label != "IDLE" and not w.measures.is_idle]
 
 
 def _missing_label(busy: Sequence[Window]) -> str | None:
     labels = {window.recording.label for window in busy}
-    return next((label for label in ("TRAINING", "INFERENCE") if label not in labels), None)
+    return next((label for label in _KINDS_OF_WORK if label not in labels), None)
 
 
 def _succession(hits: int, trials: int) -> float:
@@ -80,97 +94,121 @@ def _succession(hits: int, trials: int) -> float:
     return min(round((hits + 1) / (trials + 2), 3), 0.99)
 
 
-def _weights(busy: Sequence[Window]) -> list[float]:
-    """Equal for both classes and, within each, for every group however long it was recorded."""
-    keys = [(window.recording.label, window.recording.group) for window in busy]
-    sizes = Counter(keys)
-    groups = Counter(label for label, _ in sizes)
-    return [0.5 / groups[label] / sizes[label, group] for label, group in keys]
-
-
-def _is_training(busy: Sequence[Window]) -> list[bool]:
-    return [window.recording.label == "TRAINING" for window in busy]
-
-
-def _uncalibrated(busy: Sequence[Window]) -> Parameters:
-    weights, labels = _weights(busy), _is_training(busy)
-    centres = {name: _centre(name, busy, weights) for name in SIGNALS}
-    rows = [_centred(window.evidence.signals, centres) for window in busy]
-    # The prior: for each signal, two textbook windows that differ from the average in it alone.
-    for name, signal in SIGNALS.items():
-        for step in (1.0, -1.0):
-            rows.append([step if other == name else 0.0 for other in SIGNALS])
-            labels.append(step * signal.leaning > 0)
-            weights.append(_PRIOR_WEIGHT / 2 / len(SIGNALS))
-    slopes, bias = _regress(rows, labels, weights, has_bias=True)
-    terms = {
-        name: SignalWeight(threshold=signal.value_at(centres[name]), weight=slope)
-        for (name, signal), slope in zip(SIGNALS.items(), slopes, strict=True)
-    }
-    return Parameters(
-        credit=[],
-        terms=terms,
-        bias=bias,
-        highest_confidence=1,
-        idle_confidence=1,
-        working_watts=(0, 0),
-    )
-
-
-def _centre(name: str, busy: Sequence[Window], weights: Sequence[float]) -> float:
-    known = [
-        (SIGNALS[name].level(window.evidence.signals[name]), weight)
-        for window, weight in zip(busy, weights, strict=True)
-        if name in window.evidence.signals
-    ]
-    return fmean([level for level, _ in known], [weight for _, weight in known]) if known else 0.0
-
-
-def _centred(signals: Mapping[str, float], centres: Mapping[str, float]) -> list[float]:
-    """A missing signal stands at its centre, where it cannot hint at the label."""
-    return [
-        signal.level(signals[name]) - centres[name] if name in signals else 0.0
-        for name, signal in SIGNALS.items()
-    ]
-
-
-def _calibration(busy: Sequence[Window], unit: str) -> tuple[float, float]:
-    """From held-out scores: the factor that makes them true log-odds, and a cap on confidence."""
+def _scorer(view: View, busy: Sequence[Window], unit: str | None) -> Scorer | None:
+    windows = [window for window in busy if _informs(view, window)]
+    if not windows or (unit is None and _missing_label(windows)):
+        return None
+    weights = _weights(windows, unit or "file")
+    centres = {name: _centre(name, weights) for name in view.signals}
+    slopes = _slopes(centres, weights)
+    terms = _terms(centres, slopes)
+    if unit is None:
+        return Scorer(terms=terms, bands=dict.fromkeys(_KINDS_OF_WORK, _UNTESTED))
     scores: dict[Window, float] = {}
-    for rest, held in folds(busy, unit):
-        parameters = _uncalibrated(rest)
-        scores |= {window: parameters.score(window.evidence.signals) for window in held}
-    rows = [[scores[window]] for window in busy]
-    (sharpness,), _ = _regress(rows, _is_training(busy), _weights(busy), has_bias=False)
-    return max(sharpness, 0.0), _highest_confidence(scores, unit)
+    for rest, held in folds(windows, unit):
+        # A margin carries over only between scores of one scale.
+        own = _slopes(centres, _weights(rest, unit))
+        scale = sum(map(abs, slopes)) / (sum(map(abs, own)) or 1)
+        scorer = Scorer(terms=_terms(centres, [slope * scale for slope in own]))
+        scores |= {window: scorer.score(window.measures.signals) for window in held}
+    bands = {label: _band(label, _witnesses(view, label, scores), unit) for label in _KINDS_OF_WORK}
+    return Scorer(terms=terms, bands={label: band for label, band in bands.items() if band})
 
 
-def _highest_confidence(scores: Mapping[Window, float], unit: str) -> float:
-    """Windows of one source are wrong together, so each source is one trial, however long.
+def _informs(view: View, window: Window) -> bool:
+    """Few sources are saturated, so any steady work shows how calm its class's power gets.
 
-    The cap is the share of the evidence that pointed the right way in the average source. However
-    well a few sources agree, they say only so much about the next one.
+    Few serve below saturation, so there saturated serving stands in for the steady kind.
     """
-    margins = defaultdict(list)
-    for window, score in scores.items():
-        margin = score if window.recording.label == "TRAINING" else -score
-        margins[getattr(window.recording, unit)].append(margin)
-    right = fmean(
-        sum(margin for margin in each if margin > 0) / (sum(map(abs, each)) or 1)
-        for each in margins.values()
-    )
-    return min(round(right, 3), _succession(len(margins), len(margins)))
+    own = window.measures.view
+    if (own.power, own.is_brief) != (view.power, view.is_brief):
+        return False
+    if view.is_saturated:
+        return _is_steady(window)
+    return not own.is_saturated or window.recording.label == "INFERENCE"
 
 
-def _regress(
-    rows: list[list[float]], labels: list[bool], weights: list[float], *, has_bias: bool
-) -> tuple[list[float], float]:
+def _is_steady(window: Window) -> bool:
+    return window.measures.signals.get("util_swing_points", 0) < _STEADY_POINTS
+
+
+def _weights(windows: Sequence[Window], unit: str) -> dict[Window, float]:
+    """Each class weighs 1 in all. Windows of a source are wrong together, so length adds little."""
+    keys = {w: (w.recording.label, getattr(w.recording, unit)) for w in windows}
+    sizes = Counter(keys.values())
+    totals: Counter[str] = Counter()
+    for (label, _), size in sizes.items():
+        totals[label] += min(size, _FULL_SOURCE)
+    return {w: min(1, _FULL_SOURCE / sizes[key]) / totals[key[0]] for w, key in keys.items()}
+
+
+def _witnesses(view: View, label: str, scores: dict[Window, float]) -> dict[Window, float]:
+    """A window of another view may speak against a class here, but never for it."""
+    return {
+        window: score
+        for window, score in scores.items()
+        if window.recording.label != label or window.measures.view == view
+    }
+
+
+def _band(label: str, scores: dict[Window, float], unit: str) -> AnswerBand | None:
+    """The lowest margin past which `label` was right often enough, were both classes as common.
+
+    A few windows prove little. So each class starts with some imagined ones: of its own, half are
+    past any margin, and of the other class half of one is.
+    """
+    sign = 1 if label == "TRAINING" else -1
+    weights = _weights(list(scores), unit)
+    own = sum(window.recording.label == label for window in scores)
+    others = len(scores) - own
+    right, wrong = _IMAGINED / 2 / (own + _IMAGINED), max(0.5 / (others + 1), _LEAST_WRONG)
+    ordered = sorted(scores, key=lambda window: -sign * scores[window])
+    margins = [round(sign * scores[window], 3) for window in ordered]
+    found, needed = None, _CONFIDENCE  # enough until a real window is wrong
+    for window, margin, following in zip(ordered, margins, [*margins[1:], 0.0], strict=False):
+        if margin < _LEAST_MARGIN:
+            break
+        if is_right := window.recording.label == label:
+            right += weights[window] * own / (own + _IMAGINED)
+        else:
+            wrong, needed = wrong + weights[window], _PRECISION
+        is_edge = margin > following and (is_right or own < _IMAGINED)
+        if is_edge and right >= needed * (right + wrong):
+            found = round(max((margin + following) / 2, _LEAST_MARGIN), 3)
+    if found is None:
+        return None
+    return AnswerBand(margin=found, lowest_confidence=_CONFIDENCE, highest_confidence=_PRECISION)
+
+
+def _slopes(centres: dict[str, float], weighted: dict[Window, float]) -> list[float]:
+    """A logistic regression with no bias, so that missing signals cannot hint at a class."""
     try:
         from sklearn.linear_model import LogisticRegression
     except ImportError as error:
         raise MissingExtraError("Fitting a classifier", "fit") from error
+    rows = [[w.levels.get(name, mid) - mid for name, mid in centres.items()] for w in weighted]
+    labels = [window.recording.label == "TRAINING" for window in weighted]
+    weights = [weight / 2 for weight in weighted.values()]
+    # The prior: for each signal, two textbook windows that differ from the average in it alone.
+    for name in centres:
+        for step in (1.0, -1.0):
+            rows.append([step if other == name else 0.0 for other in centres])
+            labels.append(step * SIGNALS[name].leaning > 0)
+            weights.append(_PRIOR_WEIGHT / 2 / len(centres))
     # Newton's method converges fully, so that every machine rounds to the same parameters.
     model = LogisticRegression(
-        C=_INVERSE_RIDGE, fit_intercept=has_bias, solver="newton-cholesky", tol=1e-10
+        C=_INVERSE_RIDGE, fit_intercept=False, solver="newton-cholesky", tol=1e-10
     ).fit(rows, labels, sample_weight=weights)
-    return model.coef_[0].tolist(), float(model.intercept_[0])
+    return list(model.coef_[0].tolist())
+
+
+def _terms(centres: dict[str, float], slopes: list[float]) -> dict[str, SignalWeight]:
+    return {
+        name: SignalWeight(threshold=round(SIGNALS[name].value_at(mid), 3), weight=round(slope, 3))
+        for (name, mid), slope in zip(centres.items(), slopes, strict=True)
+    }
+
+
+def _centre(name: str, weighted: dict[Window, float]) -> float:
+    known = [(w.levels[name], weight) for w, weight in weighted.items() if name in w.levels]
+    return fmean([level for level, _ in known], [weight for _, weight in known]) if known else 0.0

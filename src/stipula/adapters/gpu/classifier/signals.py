@@ -5,7 +5,7 @@ which tell more about the machine, and about who logged it, than about the work.
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from statistics import fmean, quantiles
@@ -16,6 +16,7 @@ from stipula.documents.stack import cached_property
 RESTING_PCT = 5.0
 _LAG_SECONDS = 1.8  # two seconds, less a logger's jitter: longer than the sensors' averaging
 _WOBBLE_POINTS = (0.5, 10.5)
+_FULL_PCT = 99.0  # any busy GPU flickers between this and 100
 _FEWEST_PAIRS = 3
 
 
@@ -73,21 +74,27 @@ def _power_jitter(stretch: Stretch) -> float | None:
     Decoding repeats one short step, and is calm between its events: hence the lower quartile.
     """
     pairs = [(a.watts, b.watts) for a, b in stretch.working_pairs if a.watts and b.watts]
-    if len(pairs) < _FEWEST_PAIRS:
-        return None
-    if not stretch.has_fine_power and _lower_quartile(abs(a - b) for a, b in pairs) <= 1:
-        return None  # lost in the rounding to whole watts
-    return _lower_quartile(200 * abs(a - b) / (a + b) for a, b in pairs)
+    if len(pairs) < _FEWEST_PAIRS or len({watts for pair in pairs for watts in pair}) == 1:
+        return None  # a sensor that never moves may be stuck
+    if stretch.has_fine_power:
+        return quantiles((200 * abs(a - b) / (a + b) for a, b in pairs), method="inclusive")[0]
+    moves = sorted(abs(a - b) for a, b in pairs)
+    return 100 * _unrounded_quartile(moves) / fmean(a for a, _ in pairs)
 
 
-def _lower_quartile(values: Iterable[float]) -> float:
-    return quantiles(values, method="inclusive")[0]
+def _unrounded_quartile(moves: list[float]) -> float:
+    """The lower quartile, with each whole watt spread over the changes that round to it."""
+    rank = len(moves) / 4
+    move = moves[int(rank)]
+    low, high = max(move - 0.5, 0.0), move + 0.5
+    return low + (high - low) * (rank - moves.index(move)) / moves.count(move)
 
 
 def _wobble(stretch: Stretch) -> float | None:
     """Each training step waits briefly for its batch, so utilisation keeps moving a little."""
     low, high = _WOBBLE_POINTS
-    moves = [low <= abs(a.utilization - b.utilization) < high for a, b in stretch.working_pairs]
+    uses = [(a.utilization, b.utilization) for a, b in stretch.working_pairs]
+    moves = [low <= abs(a - b) < high and min(a, b) < _FULL_PCT for a, b in uses]
     return 100 * fmean(moves) if len(moves) >= _FEWEST_PAIRS else None
 
 

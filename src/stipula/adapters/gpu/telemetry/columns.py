@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from stipula.adapters.gpu.telemetry.cells import Clock, is_absent, quantity
+from stipula.adapters.gpu.telemetry.programs import telling_words
 from stipula.adapters.gpu.telemetry.reading import Reading
 
 _SEPARATORS = ",;\t|"
@@ -44,10 +45,20 @@ _MEMORY = _Column(
     1e9,
 )
 _PROCESSES = _Column(("processcount",), highest=1e6)
+_MEMORY_UTILIZATION = _Column(("utilizationmemory", "memutilpct"), {"%": 1}, 100)
+_RATES = {"kb/s": 1e-3, "mb/s": 1, "gb/s": 1e3}
+_PCIE_RX = _Column(("pcierx", "rxpci"), _RATES, 1e9)
+_PCIE_TX = _Column(("pcietx", "txpci"), _RATES, 1e9)
+_NVLINK_TX = _Column(("nvlinktx",), _RATES, 1e9)
+_COMMANDS = _Column(("command", "cmdline", "processname"))
 _INDEX = _Column(("index", "gpuindex"), highest=1e6)
 _UUID = _Column(("uuid", "gpuuuid"))
 _OTHER_IDENTITY = _Column(("pcibusid", "gpubusid", "serial", "gpuserial", "gpu", "name", "gpuname"))
-_COLUMNS = (_TIME, _UTILIZATION, _POWER, _MEMORY, _PROCESSES, _INDEX, _UUID, _OTHER_IDENTITY)
+_SIGNALS = (
+    *(_UTILIZATION, _POWER, _MEMORY, _PROCESSES),
+    *(_MEMORY_UTILIZATION, _PCIE_RX, _PCIE_TX, _NVLINK_TX),
+)
+_COLUMNS = (_TIME, *_SIGNALS, _COMMANDS, _INDEX, _UUID, _OTHER_IDENTITY)
 
 
 class RowIdentity(NamedTuple):
@@ -97,7 +108,9 @@ class Layout:
         if len(cells) <= self._last_place or any(cells[self._width :]):
             raise ValueError(f"the header has {self._width} columns, but this row has {len(cells)}")
         identity = self._identity(cells)
-        signals = [self._number(c, cells) for c in (_UTILIZATION, _POWER, _MEMORY, _PROCESSES)]
+        signals: list[Any] = [self._number(column, cells) for column in _SIGNALS]
+        commands = self._text(_COMMANDS, cells)
+        signals.append(telling_words(commands.split(";")) if commands else ())
         return identity, Reading(self._seconds(cells) if self.has_time else 0.0, *signals)
 
     def _identity(self, cells: list[str]) -> RowIdentity:

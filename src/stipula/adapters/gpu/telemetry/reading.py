@@ -25,6 +25,14 @@ class Reading(NamedTuple):
     watts: float | None
     memory_mib: float | None = None
     processes: float | None = None
+    memory_utilization: float | None = None
+    """The percentage of time in which memory was read or written, not how full it is."""
+    pcie_rx: float | None = None
+    """In MB/s, like the two below."""
+    pcie_tx: float | None = None
+    nvlink_tx: float | None = None
+    programs: tuple[str, ...] = ()
+    """The telling words of the processes' command lines."""
 
 
 Stream: TypeAlias = Generator[tuple[Gpu, Reading], None, None]

@@ -70,7 +70,7 @@ def split_turns(readings: list[Reading]) -> list[list[Reading]]:
 
 def refuse_turns(readings: list[Reading]) -> None:
     """Refuses rows with no time whose values repeat in rounds, as those of several GPUs do."""
-    _, *columns = zip(*readings[:_ROWS_SEARCHED], strict=True)
+    _, *columns, _ = zip(*readings[:_ROWS_SEARCHED], strict=True)
     # A value that one GPU lacks sets it apart as well as any other.
     series = [[-1.0 if value is None else value for value in column] for column in columns]
     steps = [_clipped_steps(values) for values in series if len(set(values)) > 1]
