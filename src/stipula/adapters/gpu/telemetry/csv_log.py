@@ -94,7 +94,7 @@ def _traces(
                 timeline.refuse_turns(readings)
             yield identity, timeline.evenly_spaced(readings, interval)
             continue
-        ordered = timeline.in_order(readings)
+        ordered = timeline.in_order(timeline.in_seconds(readings))
         for turns in [ordered] if is_one else timeline.split_turns(ordered):
             yield identity, timeline.spread_ties(turns)
 

@@ -10,6 +10,7 @@ _MOST_GPUS = 16
 _QUERY_SECONDS = 0.4  # nvidia-smi asks one GPU after the other, each within this
 _REGULAR_SHARE = 0.8
 _FEWEST_ROUNDS = 3  # two equal clusters are only one pause, which any logger may make
+_DAY_NUMBERS = range(36_526, 73_051)  # the years 2000 to 2099
 _ROWS_SEARCHED = 10_000
 _LEAST_F_RATIO = 25.0  # far past what chance gives the rows of one GPU
 _LEAST_EXPLAINED = 0.25
@@ -17,6 +18,14 @@ _LEAST_EXPLAINED = 0.25
 
 def evenly_spaced(readings: list[Reading], interval: float) -> list[Reading]:
     return [reading._replace(seconds=step * interval) for step, reading in enumerate(readings)]
+
+
+def in_seconds(readings: list[Reading]) -> list[Reading]:
+    """Converts a spreadsheet's day numbers, whose steps as seconds no logger could keep up."""
+    first, last = min(r.seconds for r in readings), max(r.seconds for r in readings)
+    if int(first) not in _DAY_NUMBERS or last - first > len(readings) / 1000:
+        return readings
+    return [r._replace(seconds=round(r.seconds * 86_400, 2)) for r in readings]
 
 
 def in_order(readings: list[Reading]) -> list[Reading]:
