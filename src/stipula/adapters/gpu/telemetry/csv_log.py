@@ -11,7 +11,7 @@ from stipula.adapters.gpu.telemetry import timeline
 from stipula.adapters.gpu.telemetry.cells import Clock
 from stipula.adapters.gpu.telemetry.columns import Layout, RowIdentity, find_layout
 from stipula.adapters.gpu.telemetry.reading import Gpu, Reading, Sampling, Stream
-from stipula.documents.files import DISK, check_size
+from stipula.documents.files import DISK
 from stipula.documents.text import read_lines
 from stipula.errors import InputError, Location, StipulaError
 
@@ -40,7 +40,8 @@ def read_log(
     whole = Location(DISK.name(path))
     if not DISK.is_file(path):
         raise InputError(whole, "is not a file" if path.exists() else "does not exist")
-    check_size(path.stat().st_size, whole.file, MAX_LOG_BYTES)
+    if path.stat().st_size > MAX_LOG_BYTES:
+        raise InputError(whole, f"is larger than the limit of {MAX_LOG_BYTES // 2**20} MiB")
     if any(islice(read_lines(path), MAX_LINES, None)):
         raise InputError(whole, f"is longer than the limit of {MAX_LINES:,} lines")
     rows, has_time = _read_rows(path)
