@@ -1,6 +1,7 @@
 // The workbench: servers, tool calls, test cases and evaluation runs.
-// Field names, types and constraints follow the wire format of qyl's MCP runner
-// (qyl-api-schema 0.6.0), so that its clients can read what Stipula writes.
+// Routes, field names, types and constraints follow the wire format of qyl's MCP runner
+// (qyl-api-schema 0.6.0), so that its clients work with Stipula. Suite files are our own.
+import "@typespec/http";
 import "@typespec/openapi3";
 import "./common.tsp";
 import "./workspaces.tsp";
@@ -11,6 +12,7 @@ import "./suites.tsp";
 import "./evaluations.tsp";
 import "./exports.tsp";
 import "./telemetry.tsp";
+import "./problems.tsp";
 
 @service(#{ title: "Workbench" })
 namespace Workbench;

@@ -131,3 +131,14 @@ model TestSuitePage {
 
   ...Paged;
 }
+
+/** A suite with its test cases and servers, as `stipula test` reads it. */
+model SuiteFile {
+  /** The file's name. Its ending tells JSON from YAML. */
+  @minLength(1)
+  @maxLength(255)
+  fileName: string;
+
+  /** The file's content. */
+  text: string;
+}

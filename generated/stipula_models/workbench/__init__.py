@@ -26,6 +26,25 @@ AssertionStatus = TypeAliasType(
 """The outcomes of an assertion; `error` means that it could not be judged."""
 
 
+class BadGatewayError(_Model, extra="forbid"):
+    """The MCP server did not give what was needed."""
+
+    title: Literal["Bad Gateway"]
+    """The sort of refusal."""
+    dependency: str | MISSING = MISSING
+    """The server's id."""
+    type: str
+    """Names the cause, for programs."""
+    status: int
+    """The reply's HTTP status."""
+    detail: str | MISSING = MISSING
+    """The cause, for people."""
+    instance: str | MISSING = MISSING
+    """Names this one occurrence."""
+    timestamp: str | MISSING = MISSING
+    """When it happened."""
+
+
 class BuiltinServerConfiguration(_Model, extra="forbid"):
     """A server that ships with the workbench."""
 
@@ -37,6 +56,25 @@ class BuiltinServerConfiguration(_Model, extra="forbid"):
 
 ByteSize = TypeAliasType("ByteSize", Annotated[int, _PACKAGE.checked("ByteSize")])
 """A size in bytes."""
+
+
+class ConflictError(_Model, extra="forbid"):
+    """The request does not fit the present state of things."""
+
+    title: Literal["Conflict"]
+    """The sort of refusal."""
+    conflicting_resource: str | MISSING = MISSING
+    """The id of what stands in its way."""
+    type: str
+    """Names the cause, for programs."""
+    status: int
+    """The reply's HTTP status."""
+    detail: str | MISSING = MISSING
+    """The cause, for people."""
+    instance: str | MISSING = MISSING
+    """Names this one occurrence."""
+    timestamp: str | MISSING = MISSING
+    """When it happened."""
 
 
 ConnectionStatus = TypeAliasType(
@@ -256,6 +294,25 @@ ExecutionStatus = TypeAliasType(
 """The states of a call."""
 
 
+class ForbiddenError(_Model, extra="forbid"):
+    """The request comes from elsewhere, or asks for what the operator has not allowed."""
+
+    title: Literal["Forbidden"]
+    """The sort of refusal."""
+    required_permission: str | MISSING = MISSING
+    """What the operator would have to allow."""
+    type: str
+    """Names the cause, for programs."""
+    status: int
+    """The reply's HTTP status."""
+    detail: str | MISSING = MISSING
+    """The cause, for people."""
+    instance: str | MISSING = MISSING
+    """Names this one occurrence."""
+    timestamp: str | MISSING = MISSING
+    """When it happened."""
+
+
 HeaderSecretScheme = TypeAliasType(
     "HeaderSecretScheme",
     Annotated[Literal["bearer", "basic"], _PACKAGE.checked("HeaderSecretScheme")],
@@ -291,6 +348,25 @@ class InitializationSnapshot(_Model, extra="forbid"):
     """The whole reply to the handshake."""
 
 
+class InternalServerError(_Model, extra="forbid"):
+    """The workbench itself is at fault."""
+
+    title: Literal["Internal Server Error"]
+    """The sort of refusal."""
+    error_code: str | MISSING = MISSING
+    """Finds the fault in the workbench's log."""
+    type: str
+    """Names the cause, for programs."""
+    status: int
+    """The reply's HTTP status."""
+    detail: str | MISSING = MISSING
+    """The cause, for people."""
+    instance: str | MISSING = MISSING
+    """Names this one occurrence."""
+    timestamp: str | MISSING = MISSING
+    """When it happened."""
+
+
 class LatencyAssertion(_Model, extra="forbid"):
     """The call is quick enough."""
 
@@ -308,6 +384,27 @@ class LogRecord(_Model):
 
 class MetricPoint(_Model):
     """An OpenTelemetry metric point. Its fields are OpenTelemetry's to define."""
+
+
+class NotFoundError(_Model, extra="forbid"):
+    """The session has no such thing."""
+
+    title: Literal["Not Found"]
+    """The sort of refusal."""
+    resource_type: str | MISSING = MISSING
+    """What sort of thing was sought."""
+    resource_id: str | MISSING = MISSING
+    """Its id."""
+    type: str
+    """Names the cause, for programs."""
+    status: int
+    """The reply's HTTP status."""
+    detail: str | MISSING = MISSING
+    """The cause, for people."""
+    instance: str | MISSING = MISSING
+    """Names this one occurrence."""
+    timestamp: str | MISSING = MISSING
+    """When it happened."""
 
 
 class PartialAssertion(_Model, extra="forbid"):
@@ -347,6 +444,23 @@ class PrincipalIdentity(_Model, extra="forbid"):
     """A name for people."""
     local: Literal[True]
     """Principals are always those of the machine that runs the workbench."""
+
+
+class ProblemDetails(_Model):
+    """Why a request was refused, in the form of RFC 9457."""
+
+    type: str
+    """Names the cause, for programs."""
+    title: str
+    """The sort of refusal."""
+    status: int
+    """The reply's HTTP status."""
+    detail: str | MISSING = MISSING
+    """The cause, for people."""
+    instance: str | MISSING = MISSING
+    """Names this one occurrence."""
+    timestamp: str | MISSING = MISSING
+    """When it happened."""
 
 
 ProtocolDirection = TypeAliasType(
@@ -409,6 +523,25 @@ ServerId = TypeAliasType("ServerId", Annotated[str, _PACKAGE.checked("ServerId")
 """Identifies a server within its workspace."""
 
 
+class ServiceUnavailableError(_Model, extra="forbid"):
+    """The workbench cannot serve requests just now."""
+
+    title: Literal["Service Unavailable"]
+    """The sort of refusal."""
+    reason: Literal["maintenance", "overloaded", "dependency_failure"] | MISSING = MISSING
+    """Why not."""
+    type: str
+    """Names the cause, for programs."""
+    status: int
+    """The reply's HTTP status."""
+    detail: str | MISSING = MISSING
+    """The cause, for people."""
+    instance: str | MISSING = MISSING
+    """Names this one occurrence."""
+    timestamp: str | MISSING = MISSING
+    """When it happened."""
+
+
 SessionId = TypeAliasType("SessionId", Annotated[str, _PACKAGE.checked("SessionId")])
 """Identifies a session."""
 
@@ -430,6 +563,15 @@ class StatusAssertion(_Model, extra="forbid"):
     """Selects this kind of assertion."""
     expected: list[ExecutionStatus]
     """The states that pass."""
+
+
+class SuiteFile(_Model, extra="forbid"):
+    """A suite with its test cases and servers, as `stipula test` reads it."""
+
+    file_name: Annotated[str, Field(alias="fileName")]
+    """The file's name. Its ending tells JSON from YAML."""
+    text: str
+    """The file's content."""
 
 
 SuiteId = TypeAliasType("SuiteId", Annotated[str, _PACKAGE.checked("SuiteId")])
@@ -597,6 +739,36 @@ TransportKind = TypeAliasType(
     ],
 )
 """The ways to reach a server."""
+
+
+class UnauthorizedError(_Model, extra="forbid"):
+    """The request has no valid session or token."""
+
+    title: Literal["Unauthorized"]
+    """The sort of refusal."""
+    type: str
+    """Names the cause, for programs."""
+    status: int
+    """The reply's HTTP status."""
+    detail: str | MISSING = MISSING
+    """The cause, for people."""
+    instance: str | MISSING = MISSING
+    """Names this one occurrence."""
+    timestamp: str | MISSING = MISSING
+    """When it happened."""
+
+
+class ValidationErrorDetail(_Model, extra="forbid"):
+    """One fault in a request."""
+
+    field: str
+    """The parameter, or the place in the body."""
+    message: str
+    """What is wrong with it."""
+    code: str
+    """The rule that it breaks."""
+    rejected_value: str | MISSING = MISSING
+    """The value, as text."""
 
 
 class WorkspaceCreateRequest(_Model, extra="forbid"):
@@ -1069,6 +1241,25 @@ class TestSuitePage(_Model, extra="forbid"):
     """Asks for the next page; absent on the last one."""
 
 
+class ValidationError(_Model, extra="forbid"):
+    """The request is malformed."""
+
+    title: Literal["Validation Failed"]
+    """The sort of refusal."""
+    errors: list[ValidationErrorDetail]
+    """Its faults."""
+    type: str
+    """Names the cause, for programs."""
+    status: int
+    """The reply's HTTP status."""
+    detail: str | MISSING = MISSING
+    """The cause, for people."""
+    instance: str | MISSING = MISSING
+    """Names this one occurrence."""
+    timestamp: str | MISSING = MISSING
+    """When it happened."""
+
+
 class WorkbenchSession(_Model):
     """A principal's access to some workspaces."""
 
@@ -1423,8 +1614,10 @@ class EvaluationExportArtifact(_Model, extra="forbid"):
 __all__ = [
     "AssertionResult",
     "AssertionStatus",
+    "BadGatewayError",
     "BuiltinServerConfiguration",
     "ByteSize",
+    "ConflictError",
     "ConnectionSnapshot",
     "ConnectionStatus",
     "CostUsd",
@@ -1472,16 +1665,20 @@ __all__ = [
     "ExecutionStatus",
     "ExecutionTelemetryResponse",
     "ExecutionTokenUsage",
+    "ForbiddenError",
     "HeaderSecretReference",
     "HeaderSecretScheme",
     "InProcessServerConfiguration",
     "InitializationSnapshot",
+    "InternalServerError",
     "LatencyAssertion",
     "LogRecord",
     "MetricPoint",
+    "NotFoundError",
     "PartialAssertion",
     "PatternAssertion",
     "PrincipalIdentity",
+    "ProblemDetails",
     "ProtocolDirection",
     "ProtocolEvent",
     "ProtocolEventKind",
@@ -1497,6 +1694,7 @@ __all__ = [
     "ServerId",
     "ServerListResponse",
     "ServerUpdateRequest",
+    "ServiceUnavailableError",
     "SessionBootstrapResponse",
     "SessionId",
     "Sha256Hash",
@@ -1505,6 +1703,7 @@ __all__ = [
     "StatusAssertion",
     "StdioServerConfiguration",
     "StreamableHttpServerConfiguration",
+    "SuiteFile",
     "SuiteId",
     "SuiteRunRequest",
     "TelemetryAvailability",
@@ -1527,6 +1726,9 @@ __all__ = [
     "Trace",
     "TraceId",
     "TransportKind",
+    "UnauthorizedError",
+    "ValidationError",
+    "ValidationErrorDetail",
     "WorkbenchSession",
     "Workspace",
     "WorkspaceCreateRequest",

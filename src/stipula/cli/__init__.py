@@ -27,6 +27,7 @@ COMMANDS = (
     "serve",
     "call",
     "test",
+    "workbench",
     "gpu",
 )
 

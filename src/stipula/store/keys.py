@@ -45,6 +45,10 @@ def find(database: Database, scope: str, key: str) -> Claim | None:
     return Claim._make(rows[0]) if rows else None
 
 
+def forget(database: Database, scope: str) -> None:
+    database.execute(_keys.delete().where(_keys.c.scope == scope))
+
+
 def record(database: Database, scope: str, key: str, value: str) -> None:
     """Replace what is noted under a key that we have claimed."""
     database.execute(_RECORD, {"within": scope, "key": sha256_of(key), "value": value})

@@ -10,6 +10,7 @@ from stipula.sources.loading import load
 from stipula_models.workbench import adapter
 
 PREFIX = "Runner.Mcp.RunnerMcp"
+NEVER_SENT = {"Common.Errors.ApiError", "Common.Errors.RateLimitError"}
 OPEN_OBJECTS = {"Trace", "LogRecord", "MetricPoint"}
 
 
@@ -19,15 +20,17 @@ def our_name(name):
 
 @pytest.fixture(scope="module")
 def ours(repository):
-    return load(repository / "contracts/workbench/main.tsp").subjects
+    subjects = load(repository / "contracts/workbench/main.tsp").subjects
+    return {name: subject for name, subject in subjects.items() if "value" in subject.sides}
 
 
 @pytest.fixture(scope="module")
 def theirs(qyl):
     opened = {name: {"type": "object"} for name in qyl if name.startswith("OTel.")}
     subjects = load({"$defs": qyl | opened}).subjects
-    schemas = {name: subjects[name].schemas["value"] for name in qyl if name.startswith(PREFIX)}
-    assert len(schemas) == 103
+    names = [name for name in qyl if name.startswith((PREFIX, "Common.Errors."))]
+    schemas = {name: subjects[name].schemas["value"] for name in names if name not in NEVER_SENT}
+    assert len(schemas) == 113
     return schemas
 
 
@@ -47,7 +50,7 @@ def facts(node):
 
 def test_every_definition_states_the_same_facts(ours, theirs, qyl):
     used = {our_name(name): qyl[name] for schema in theirs.values() for name in schema.reachable()}
-    assert set(ours) == set(used)
+    assert set(ours) == {*used, "SuiteFile"}
     for name in used.keys() - OPEN_OBJECTS:
         assert facts(ours[name].written["value"]) == facts(used[name]), name
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from pydantic import MISSING
@@ -23,6 +24,7 @@ from stipula_models.workbench import (
     Error,
     ErrorCategory,
     EvaluationTestCaseSnapshot,
+    ExecutionRequest,
     ExecutionStatus,
 )
 
@@ -54,16 +56,18 @@ class SentCall:
 
 async def make_call(
     client: ReconnectingClient,
-    case: EvaluationTestCaseSnapshot,
+    case: EvaluationTestCaseSnapshot | ExecutionRequest,
     execution_id: str,
     secrets: Secrets,
+    meta: Mapping[str, Json] = {},
 ) -> SentCall:
     """Send the call once. Cancelling it gives an outcome too, so that it stays on record."""
     arguments = {} if case.arguments is MISSING else case.arguments
+    params = {"name": case.tool_name, "arguments": arguments, **({"_meta": meta} if meta else {})}
     token = current_execution.set(execution_id)
     started_at, start = now(), time.perf_counter()
     try:
-        result = await client.call(case.tool_name, arguments, case.timeout_ms / 1000)
+        result = await client.call(params, case.timeout_ms / 1000)
         outcome = _answered(result, milliseconds_since(start), secrets)
     except ServerError as error:
         outcome = CallOutcome(

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
+from typing import Any
 
 from pydantic import MISSING
 
@@ -60,6 +61,8 @@ def compare_runs(baseline: EvaluationRun, candidate: EvaluationRun) -> Evaluatio
         success_rate_delta=after.success_rate - before.success_rate,
         reliability_delta=after.reliability - before.reliability,
         p95_duration_delta_ms=_delta(before.p95_duration_ms, after.p95_duration_ms),
+        token_delta=_delta(_tokens(before), _tokens(after)),
+        cost_delta_usd=_delta(_dollars(before), _dollars(after), digits=9),
         tests=[_compare(case_id, old.get(case_id), new.get(case_id)) for case_id in new | old],
         compared_at=now(),
     )
@@ -103,5 +106,19 @@ def _movement(
     return "unchanged" if old.status in FAILING else "regressed"
 
 
-def _delta(before: float | MISSING, after: float | MISSING) -> float | MISSING:
-    return MISSING if before is MISSING or after is MISSING else round(after - before, 3)
+def _tokens(summary: EvaluationSummary) -> int | MISSING:
+    if (usage := summary.token_usage) is MISSING:
+        return MISSING
+    if usage.total_tokens is not MISSING:
+        return usage.total_tokens
+    if usage.input_tokens is MISSING or usage.output_tokens is MISSING:
+        return MISSING
+    return usage.input_tokens + usage.output_tokens
+
+
+def _dollars(summary: EvaluationSummary) -> float | MISSING:
+    return MISSING if summary.cost is MISSING else summary.cost.amount_usd
+
+
+def _delta(before: float | MISSING, after: float | MISSING, digits: int = 3) -> Any:
+    return MISSING if before is MISSING or after is MISSING else round(after - before, digits)

@@ -4,23 +4,21 @@ import asyncio
 import os
 import uuid
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import AsyncExitStack, closing
 from pathlib import Path
 from typing import Self
 
 from pydantic import MISSING, ValidationError
 
-from stipula.adapters.workbench.comparison import FAILING, summarize
-from stipula.adapters.workbench.records import WORKSPACE, new_error, now
+from stipula.adapters.workbench.comparison import FAILING
 from stipula.adapters.workbench.runner import SuiteRunner
-from stipula.adapters.workbench.stored import new_run_id
+from stipula.adapters.workbench.servers import PrivateServers
 from stipula.adapters.workbench.suite import Suite
 from stipula.errors import StipulaError
 from stipula.store.folder import STATE_FOLDER
 from stipula_models.workbench import (
     EvaluationRun,
     EvaluationTestResult,
-    ExecutionConfirmationEvidence,
     ExecutionConfirmationRequest,
     ProtocolEvent,
     SuiteRunRequest,
@@ -59,10 +57,10 @@ class Workbench:
             suite = suite.select(cases=request.selected_test_case_ids)
         results = baseline.results if baseline else []
         known_failures = {each.test_case.id for each in results if each.status in FAILING}
-        runner = SuiteRunner(suite, request, known_failures, on_result, on_event)
-        started = _started(suite, request, runner)
-        key = request.idempotency_key
-        with ExitStack() as stack:
+        servers = PrivateServers(suite, on_event)
+        runner = SuiteRunner(suite, request, servers, known_failures)
+        key, started = request.idempotency_key, runner.started
+        async with AsyncExitStack() as stack:
             if self._folder:
                 from stipula.adapters.workbench.idempotency import IdempotencyStore  # slow to load
 
@@ -72,8 +70,8 @@ class Workbench:
                 earlier = self._runs.setdefault(key, started)
             if earlier is not started:
                 return _repeatable(earlier, started)
-            await runner.run(started.id, cancel or asyncio.Event())
-            run = self._runs[key] = _ended(started, runner)
+            stack.push_async_callback(servers.close)
+            run = self._runs[key] = await runner.run(cancel or asyncio.Event(), on_result)
             if self._folder:
                 keys.record(key, run)
             return run
@@ -112,32 +110,3 @@ def new_request(
     except ValidationError as error:
         first = error.errors()[0]
         raise StipulaError(f"{first['loc'][0]}: {first['msg']}") from None
-
-
-def _started(suite: Suite, request: SuiteRunRequest, runner: SuiteRunner) -> EvaluationRun:
-    moment, consent, hide = now(), request.confirmation, runner.secrets.hide_in
-    labels = {key: hide(getattr(suite.snapshot, key)) for key in ("name", "description")}
-    return EvaluationRun(
-        id=new_run_id(),
-        workspace_id=WORKSPACE,
-        suite=suite.snapshot.model_copy(update=labels),
-        test_cases=runner.shown_cases,
-        status="running",
-        created_at=moment,
-        started_at=moment,
-        results=[],
-        confirmation=MISSING
-        if consent is MISSING
-        else ExecutionConfirmationEvidence(
-            acknowledged=True, acknowledgement=hide(consent.acknowledgement), confirmed_at=moment
-        ),
-    )
-
-
-def _ended(started: EvaluationRun, runner: SuiteRunner) -> EvaluationRun:
-    results = runner.results()
-    ending = {"completed_at": now(), "results": results, "summary": summarize(results)}
-    if runner.was_cancelled:
-        error = new_error("cancelled", "run_cancelled", "the run was cancelled")
-        return started.model_copy(update={**ending, "status": "cancelled", "error": error})
-    return started.model_copy(update={**ending, "status": "completed"})

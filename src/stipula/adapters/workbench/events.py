@@ -34,6 +34,13 @@ class ProtocolRecorder:
             facts["method"] = self._secrets.hide(str(message["method"]))
             if is_ours and (execution := current_execution.get()):
                 facts["executionId"] = execution
+            match message:
+                case {"method": "notifications/progress", "params": {"progressToken": str(token)}}:
+                    # The service's token for a call is that call's id.
+                    if any(
+                        each.get("executionId") == token for _, each in self._unanswered.values()
+                    ):
+                        facts["executionId"] = token
             if kind == "request":
                 self._unanswered[is_ours, str(message["id"])] = time.perf_counter(), facts
         else:

@@ -1,7 +1,9 @@
-"""One server during a run: connected when first needed, and again after it dies or hangs."""
+"""A client of one server: connected when first needed, and again after it dies or hangs."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
+from typing import Literal
 
 from stipula.adapters.workbench.events import ProtocolRecorder
 from stipula.adapters.workbench.targets import ServerTarget
@@ -11,6 +13,8 @@ from stipula.documents.pointers import Json
 from stipula.endpoints.errors import ServerError, ServerTimeoutError, TransportError
 from stipula.endpoints.mcp.connecting import connect
 from stipula.endpoints.mcp.connection import Connection
+from stipula.endpoints.mcp.snapshots import describe
+from stipula_models.workbench import ConnectionStatus
 
 # A server at a URL that went away may be restarting. Only connecting is ever repeated.
 _PAUSES_BEFORE_RECONNECTING = (0.25, 0.75, 1, 2, 2, 4)
@@ -18,33 +22,52 @@ _SECONDS_TO_SHOW_LIFE = 2.0
 
 
 class ReconnectingClient:
-    def __init__(self, target: ServerTarget, recorder: ProtocolRecorder | None) -> None:
+    """A server that cannot be reached is not tried again: `failure` then says why."""
+
+    def __init__(
+        self,
+        target: ServerTarget,
+        recorder: ProtocolRecorder | None,
+        on_status: Callable[[ConnectionStatus], None] = lambda status: None,
+    ) -> None:
+        self._on_status = on_status
         self._target = target
         self._recorder = recorder
         self._lock = asyncio.Lock()
         self._stack = AsyncExitStack()
-        self._connection: Connection | None = None
+        self.connection: Connection | None = None
         self._tools = ListedTools([])
-        self._unreachable: ServerError | None = None
+        self.failure: ServerError | None = None
         self._in_flight = 0
         self._idle = asyncio.Event()
         self._may_be_hung = False
 
+    async def open(self) -> None:
+        async with self._lock:
+            await self._ready()
+
+    async def describe(self) -> dict[str, Json]:
+        """The server's greeting and all its lists, read anew."""
+        async with self._lock:
+            described = await describe(await self._ready())
+            self._tools = ListedTools(described["tools"])
+            return described
+
     async def find_tool(self, name: str) -> Subject | None:
-        """Get ready for a call. A server that cannot be reached is not tried for every case."""
+        """Get ready for a call of this tool."""
         async with self._lock:
             connection = await self._ready()
             if name not in self._tools.entries:  # an earlier call may have added it
                 self._tools = ListedTools(await connection.list_all("tools"))
             return self._tools[name] if name in self._tools.entries else None
 
-    async def call(self, name: str, arguments: Json, seconds: float) -> Json:
+    async def call(self, params: dict[str, Json], seconds: float) -> Json:
         """Send one call, right after `find_tool`."""
-        assert self._connection is not None
+        assert self.connection is not None
         self._in_flight += 1
         self._idle.clear()
         try:
-            return await self._connection.call_tool(name, arguments, seconds)
+            return await self.connection.request("tools/call", params, seconds)
         except ServerTimeoutError:
             self._may_be_hung = True
             raise
@@ -54,20 +77,27 @@ class ReconnectingClient:
                 self._idle.set()
 
     async def close(self) -> None:
+        """End the connection for good, and with it the calls in flight."""
+        self.failure = self.failure or TransportError("the server was disconnected")
         await self._stack.aclose()
+        async with self._lock:  # Someone may have been connecting.
+            await self._stack.aclose()
 
     async def _ready(self) -> Connection:
-        if self._unreachable:
-            raise self._unreachable.with_traceback(None)
-        if self._connection and not await self._is_lost(self._connection):
-            return self._connection
+        if self.failure:
+            raise self.failure.with_traceback(None)
+        if self.connection and not await self._is_lost(self.connection):
+            return self.connection
+        self._on_status("reconnecting" if self.connection else "connecting")
         try:
-            self._connection = await (self._reconnect() if self._connection else self._connect())
+            self.connection = await (self._reconnect() if self.connection else self._connect())
         except ServerError as error:
             self._note(f"could not connect: {error}")
-            self._unreachable = error
+            self.failure = error
+            self._on_status("failed")
             raise
-        return self._connection
+        self._on_status("connected")
+        return self.connection
 
     async def _is_lost(self, connection: Connection) -> bool:
         if not self._may_be_hung:
@@ -89,14 +119,19 @@ class ReconnectingClient:
         return await self._connect()
 
     async def _connect(self) -> Connection:
-        await self.close()
+        await self._stack.aclose()
         self._may_be_hung = False
-        tap = self._recorder.tap if self._recorder else None
-        opening = connect(self._target, tap=tap, warn=self._note)
+        opening = connect(self._target, tap=self._tap, warn=self._note)
         connection = await self._stack.enter_async_context(opening)
         self._note(f"connected with protocol revision {connection.protocol_version}")
         self._tools = ListedTools(await connection.list_all("tools"))
         return connection
+
+    def _tap(self, direction: Literal["sent", "received"], message: dict[str, Json]) -> None:
+        if message.get("method") == "notifications/tools/list_changed":
+            self._tools = ListedTools([])  # A tool may no longer be read-only.
+        if self._recorder:
+            self._recorder.tap(direction, message)
 
     def _note(self, text: str) -> None:
         if self._recorder:

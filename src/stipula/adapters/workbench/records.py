@@ -8,8 +8,14 @@ from pydantic import MISSING
 
 from stipula.documents import limits
 from stipula.documents.pointers import Json
+from stipula.endpoints.secrets import Secrets
 from stipula.render.wording import clip
-from stipula_models.workbench import Error, ErrorCategory
+from stipula_models.workbench import (
+    Error,
+    ErrorCategory,
+    ExecutionConfirmationEvidence,
+    ExecutionConfirmationRequest,
+)
 
 WORKSPACE = "local"
 LONGEST_KEPT = 64 * 1024
@@ -43,23 +49,34 @@ def interruption() -> Error:
     return new_error("internal", "interrupted", reason)
 
 
+def evidence_of(
+    consent: ExecutionConfirmationRequest | MISSING, secrets: Secrets
+) -> ExecutionConfirmationEvidence | MISSING:
+    if consent is MISSING:
+        return MISSING
+    words = secrets.hide(consent.acknowledgement)
+    return ExecutionConfirmationEvidence(
+        acknowledged=True, acknowledgement=words, confirmed_at=now()
+    )
+
+
 def as_text(value: Json) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def keepable(value: Json) -> Json:
+def keepable(value: Json, longest: float = LONGEST_KEPT) -> Json:
     """`value`, or the start of its JSON text if a stored run could not hold it."""
     try:
         text = json.dumps(value, ensure_ascii=False, allow_nan=False)
     except ValueError:
         return clip(as_text(value), LONGEST_KEPT)
-    if len(text) > LONGEST_KEPT or _is_deeper(value, _DEEPEST_KEPT):
+    if len(text) > longest or is_too_deep(value):
         return clip(text, LONGEST_KEPT)
     return value
 
 
-def _is_deeper(value: Json, levels: int) -> bool:
+def is_too_deep(value: Json, levels: int = _DEEPEST_KEPT) -> bool:
     if not isinstance(value, dict | list):
         return False
     parts = value.values() if isinstance(value, dict) else value
-    return levels == 0 or any(_is_deeper(part, levels - 1) for part in parts)
+    return levels == 0 or any(is_too_deep(part, levels - 1) for part in parts)

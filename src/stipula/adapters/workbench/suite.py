@@ -10,7 +10,7 @@ from pydantic import MISSING
 
 from stipula.adapters.workbench.assertions import KINDS
 from stipula.adapters.workbench.stored import validated
-from stipula.documents.document import Place
+from stipula.documents.document import Document, Place
 from stipula.documents.files import absolute
 from stipula.documents.format_numbers import check_format
 from stipula.documents.pointers import Json
@@ -62,8 +62,12 @@ def load_suite(source: str | os.PathLike[str] | Mapping[str, Json]) -> Suite:
     """A suite from a YAML or JSON file, or from its parsed content."""
     if isinstance(source, Mapping):
         return _suite(Place(adopt_value(source, "<suite>")), "suite", Path.cwd())
-    path = Path(source)
-    return _suite(Place(read_document(path)), clip(path.stem, LONGEST_ID), absolute(path).parent)
+    return suite_in(read_document(Path(source)), absolute(Path(source)))
+
+
+def suite_in(document: Document, path: Path) -> Suite:
+    """The suite in a file that has been read."""
+    return _suite(Place(document), clip(path.stem, LONGEST_ID), path.parent)
 
 
 def _suite(root: Place, default_id: str, folder: Path) -> Suite:

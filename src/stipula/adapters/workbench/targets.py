@@ -31,8 +31,10 @@ if TYPE_CHECKING:
 ServerTarget: TypeAlias = "Server | InProcessServer"
 
 
-def target_of(configuration: ServerConfiguration | Server, folder: Path) -> ServerTarget:
-    references = _references(configuration)
+def target_of(
+    configuration: ServerConfiguration | Server, folder: Path, context: HostContext
+) -> ServerTarget:
+    references = secret_references(configuration)
     match configuration:
         case Server():
             return configuration
@@ -41,28 +43,33 @@ def target_of(configuration: ServerConfiguration | Server, folder: Path) -> Serv
                 command=(configuration.command, *([] if arguments is MISSING else arguments)),
                 cwd=folder if directory is MISSING else folder / directory,
                 env={variable.name: _template(variable.secret) for variable in references},
+                context=context,
             )
         case StreamableHttpServerConfiguration() | SseServerConfiguration():
             return Server(
                 url=configuration.endpoint,
-                headers={header.name: _header_value(header) for header in references},
+                headers={header.name: _header_value(header, context) for header in references},
                 transport=configuration.transport,
+                context=context,
             )
         case InProcessServerConfiguration():
-            return _imported(configuration.implementation, folder)
+            return import_server(configuration.implementation, folder)
         case BuiltinServerConfiguration(name="stipula"):
-            return Server(command=(sys.executable, "-P", "-m", "stipula", "serve"), cwd=folder)
+            command = (sys.executable, "-P", "-m", "stipula", "serve")
+            return Server(command=command, cwd=folder, context=context)
     raise StipulaError(f"the only built-in server is named stipula, not {configuration.name!r}")
 
 
-def secrets_of(configurations: Iterable[ServerConfiguration | Server]) -> Secrets:
+def secrets_of(
+    configurations: Iterable[ServerConfiguration | Server], context: HostContext
+) -> Secrets:
     """Of servers that do not run, too: any child inherits their variables, and may echo them."""
     placeholders = {}
     for configuration in configurations:
-        for reference in _references(configuration):
+        for reference in secret_references(configuration):
             template = _template(reference.secret)
             try:
-                value = HostContext.of_process().expand(template)
+                value = context.expand(template)
             except StipulaError:
                 continue
             placeholders[value] = template
@@ -71,7 +78,7 @@ def secrets_of(configurations: Iterable[ServerConfiguration | Server]) -> Secret
     return Secrets(placeholders)
 
 
-def _references(configuration: object) -> list[Any]:
+def secret_references(configuration: object) -> list[Any]:
     """The secrets of a child's environment, or of a URL's headers."""
     held = (getattr(configuration, field, MISSING) for field in ("environment", "headers"))
     return next((references for references in held if isinstance(references, list)), [])
@@ -81,16 +88,16 @@ def _template(secret: SecretReference) -> str:
     return f"${{{secret.environment_variable}}}"
 
 
-def _header_value(header: HeaderSecretReference) -> str:
+def _header_value(header: HeaderSecretReference, context: HostContext) -> str:
     template = _template(header.secret)
     if header.scheme != "basic":
         return f"Bearer {template}" if header.scheme == "bearer" else template
     # Base64 has no colon, so a value without one is already encoded.
-    value = HostContext.of_process().expand(template).strip()
+    value = context.expand(template).strip()
     return "Basic " + (base64.b64encode(value.encode()).decode() if ":" in value else value)
 
 
-def _imported(implementation: str, folder: Path) -> "InProcessServer":
+def import_server(implementation: str, folder: Path) -> "InProcessServer":
     """The folders stay on `sys.path`, since the server's tools may import more as they run."""
     from mcp.server import Server as LowLevelServer
     from mcp.server.mcpserver import MCPServer

@@ -1,0 +1,1 @@
+"""The handlers of the contract's operations, by what they act on."""

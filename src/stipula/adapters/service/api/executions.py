@@ -1,0 +1,125 @@
+"""Calls of tools."""
+
+import json
+from functools import partial
+
+from pydantic import MISSING
+from starlette.requests import Request
+from starlette.responses import Response
+
+from stipula.adapters.service.api.servers import SERVER
+from stipula.adapters.service.executions import PlannedCall
+from stipula.adapters.service.refusals import conflict, invalid
+from stipula.adapters.service.replica import Replica
+from stipula.adapters.service.routing import (
+    OperationTable,
+    event_stream,
+    last_event_id,
+    page,
+    query,
+)
+from stipula.adapters.service.storage import Stored, new_id
+from stipula.adapters.service.tables import EXECUTION_UPDATES, EXECUTIONS
+from stipula.adapters.service.telemetry import telemetry_of
+from stipula.adapters.workbench.records import now
+from stipula.endpoints.errors import ServerError
+from stipula.errors import InputError
+from stipula_models.workbench import (
+    ExecutionAccepted,
+    ExecutionCancelRequest,
+    ExecutionPage,
+    ExecutionRecord,
+    ExecutionRequest,
+    ExecutionTelemetryResponse,
+    Server,
+)
+
+_EXECUTION = f"{SERVER}/executions/{{executionId}}"
+
+operation = OperationTable()
+
+
+@operation("GET", f"{SERVER}/executions")
+def list_executions(replica: Replica, http: Request, server: Stored[Server]) -> ExecutionPage:
+    which = {"parent": server.number, "status": query(http, "status", "ExecutionStatus")}
+    executions, cursor = page(replica, http, EXECUTIONS, newest_first=True, **which)
+    return ExecutionPage(executions=[each.value for each in executions], next_cursor=cursor)
+
+
+@operation("POST", f"{SERVER}/executions", 202)
+async def start_execution(
+    replica: Replica, http: Request, server: Stored[Server], request: ExecutionRequest
+) -> ExecutionAccepted:
+    storage, key = replica.storage, (server.row.parent, server, request)
+
+    def earlier() -> Stored[ExecutionRecord] | None:
+        its_id = storage.claimed(*key)
+        return storage.get(EXECUTIONS, server.number, its_id) if its_id else None
+
+    # A repeat is answered from the store, whatever has become of the server since.
+    if repeated := await storage.read(earlier):
+        return ExecutionAccepted(execution=repeated.value)
+    if request.arguments is not MISSING and not isinstance(request.arguments, dict):
+        raise invalid("arguments", "must be an object, since MCP carries no other arguments")
+    live = replica.connections.of(server)
+    try:
+        tool = await live.client.find_tool(request.tool_name)
+    except (ServerError, InputError) as error:
+        raise live.unreachable(error) from None
+    if tool is None:
+        raise invalid("toolName", "the server lists no such tool", "unknown_tool")
+    if not tool.is_read_only and request.confirmation is MISSING:
+        detail = f"{tool.name} is not annotated read-only, so a call needs a confirmation."
+        raise conflict("confirmation-required", detail, server.row.id)
+    call = PlannedCall(new_id(), live, tool, request, http.headers)
+    record, _ = await replica.executions.start(call, partial(storage.claim, *key, call.id))
+    return ExecutionAccepted(execution=record)
+
+
+@operation("GET", f"{SERVER}/executions/stream")
+def stream_executions(replica: Replica, http: Request, server: Stored[Server]) -> Response:
+    if (only := http.query_params.get("executionId")) is not None:
+        replica.storage.get(EXECUTIONS, server.number, only)
+    return event_stream(
+        replica.journal.follow(EXECUTION_UPDATES, server, last_event_id(http), only)
+    )
+
+
+@operation("GET", _EXECUTION)
+def read_execution(execution: Stored[ExecutionRecord]) -> ExecutionRecord:
+    return execution.value
+
+
+@operation("POST", f"{_EXECUTION}/cancel", 202)
+async def cancel_execution(
+    replica: Replica,
+    server: Stored[Server],
+    execution: Stored[ExecutionRecord],
+    request: ExecutionCancelRequest,
+) -> ExecutionAccepted:
+    storage, workspace = replica.storage, server.row.parent
+
+    def ask() -> ExecutionRecord:
+        current = storage.reread(execution)
+        is_repeat = storage.claim(workspace, execution, request, execution.row.id)
+        if is_repeat or current.row.status in ("cancelling", "cancelled"):
+            return current.value
+        if current.row.status != "running":
+            raise conflict("ended", "The call has already ended.", execution.row.id)
+        update = {"status": "cancelling", "cancel_requested_at": now()}
+        record = current.value.model_copy(update=update)
+        replica.journal.add_update(server.number, record)
+        reason = json.dumps("" if request.reason is MISSING else request.reason)
+        return storage.update(current, record, cancel_reason=reason)
+
+    record = await storage.write(workspace, ask)
+    replica.journal.wake(server)
+    replica.executions.stop(execution.number)
+    return ExecutionAccepted(execution=record)
+
+
+@operation("GET", f"{_EXECUTION}/telemetry")
+def read_telemetry(
+    replica: Replica, execution: Stored[ExecutionRecord]
+) -> ExecutionTelemetryResponse:
+    return telemetry_of(execution.value, replica.storage.large_column(execution, "span"))
