@@ -1,6 +1,7 @@
 """Writes docs/rules.md by running the example of every rule."""
 
 import json
+import textwrap
 from pathlib import Path
 
 from stipula.compare.entry import compare
@@ -34,7 +35,8 @@ def _entry(rule: Rule) -> str:
     rows = {"before": json.dumps(rule.before), "after": json.dumps(rule.after), **rule.options}
     rows[finding.verdict] = finding.message
     if finding.witness:
-        rows["witness"] = json.dumps(finding.witness["value"])
+        text = finding.witness.get("http") or json.dumps(finding.witness["value"])
+        rows["witness"] = textwrap.indent("\n".join(text.strip().splitlines()), " " * 11).lstrip()
     lines = "".join(f"{label:<11}{text}\n" for label, text in rows.items())
     return f"\n## {rule.id}\n\n{rule.summary}\n\n```text\n{lines}```\n"
 

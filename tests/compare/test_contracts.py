@@ -59,7 +59,9 @@ def api(limit, operations):
 
 
 RESPONDS = {"responses": {"200": {"$ref": "#/components/responses/Ok"}}}
-ASKS = {"parameters": [{"name": "id", "schema": {"$ref": "#/components/schemas/Id"}}]}
+ASKS = {
+    "parameters": [{"name": "id", "in": "query", "schema": {"$ref": "#/components/schemas/Id"}}]
+}
 
 
 @pytest.mark.parametrize(
@@ -81,14 +83,14 @@ def test_schemas_follow_their_use_in_operations(operations, verdicts):
     assert (stipula.diff(long, short).verdict, stipula.diff(short, long).verdict) == verdicts
 
 
-def test_only_prose_may_change_in_operations():
+def test_prose_in_an_operation_is_no_finding():
     def with_body(properties, **prose):
         body = {"content": {"application/json": {"schema": record(**properties)}}, **prose}
         return api(1, {"paths": {"/a": {"post": {"requestBody": body, **prose}}}})
 
     assert stipula.diff(with_body({}), with_body({}, description="New.")).bump == "patch"
     (finding,) = stipula.diff(with_body({}), with_body({"description": STRING})).findings
-    assert (finding.verdict, finding.location) == ("undecided", "/paths/~1a/post")
+    assert (finding.rule, finding.location) == ("input-property-added", "/description")
 
 
 def tools(**schemas):

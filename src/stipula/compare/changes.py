@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from stipula.compare.report import Change
+from stipula.contract.http import Operation
 from stipula.contract.model import Contract, Subject
 from stipula.documents.diff import JsonChange, json_changes
 from stipula.documents.equality import same_json
@@ -17,7 +18,9 @@ class _Differ:
     def __init__(self) -> None:
         self._known: dict[str, list[JsonChange]] = {}
 
-    def changes(self, subject: str, side: str | None, old: Json, new: Json) -> list[Change]:
+    def changes(
+        self, subject: str, kind: str, side: str | None, old: Json, new: Json
+    ) -> list[Change]:
         edits: list[JsonChange] = []
         tables = [one.get(_DEFS) if isinstance(one, dict) else None for one in (old, new)]
         if isinstance(before := tables[0], dict) and isinstance(after := tables[1], dict):
@@ -27,7 +30,7 @@ class _Differ:
             new = new | {_DEFS: {name: after[name] for name in after.keys() - before.keys()}}
         edits += json_changes(old, new)
         edits.sort(key=lambda edit: edit.path)
-        return [Change(subject, side, *edit) for edit in edits]
+        return [Change(subject, side, *edit, kind) for edit in edits]
 
     def _of_definition(self, name: str, old: Json, new: Json) -> list[JsonChange]:
         if same_json(old, new):
@@ -39,9 +42,11 @@ class _Differ:
 
 def literal_changes(old: Contract, new: Contract) -> tuple[Change, ...]:
     differ = _Differ()
-    changes = differ.changes("", None, _whole_contract(old), _whole_contract(new))
+    changes = differ.changes("", "", None, _whole_contract(old), _whole_contract(new))
     for name in sorted(old.subjects.keys() | new.subjects.keys()):
-        changes += _subject_changes(differ, name, old.subjects.get(name), new.subjects.get(name))
+        pair = old.subjects.get(name), new.subjects.get(name)
+        kind = next(one.kind.name for one in reversed(pair) if one)
+        changes += _subject_changes(differ, name, kind, *pair)
     return tuple(changes)
 
 
@@ -50,18 +55,19 @@ def _whole_contract(contract: Contract) -> dict[str, Json]:
 
 
 def _subject_changes(
-    differ: _Differ, name: str, old: Subject | None, new: Subject | None
+    differ: _Differ, name: str, kind: str, old: Subject | None, new: Subject | None
 ) -> Iterator[Change]:
     if old and new:
-        yield from differ.changes(name, None, old.metadata, new.metadata)
-        for side in sorted({*old.sides, *new.sides}):
+        yield from differ.changes(name, kind, None, old.metadata, new.metadata)
+        # An operation's schemas are written in it, or in its components.
+        for side in () if isinstance(new, Operation) else sorted({*old.sides, *new.sides}):
             if side in old.written and side in new.written:
-                yield from differ.changes(name, side, old.written[side], new.written[side])
+                yield from differ.changes(name, kind, side, old.written[side], new.written[side])
             elif side in old.written:
-                yield Change(name, side, "removed", (), old=old.written[side])
+                yield Change(name, side, "removed", (), old.written[side], None, kind)
             else:
-                yield Change(name, side, "added", (), new=new.written[side])
+                yield Change(name, side, "added", (), None, new.written[side], kind)
     elif old:
-        yield Change(name, None, "removed", (), old=old.entry)
+        yield Change(name, None, "removed", (), old.entry, None, kind)
     elif new:
-        yield Change(name, None, "added", (), new=new.entry)
+        yield Change(name, None, "added", (), None, new.entry, kind)

@@ -13,6 +13,8 @@ from stipula.compare.walk.edits import Edit, EditOutcome
 from stipula.compare.walk.pairs import PairTable
 from stipula.compare.walk.routes import Route, WitnessBuilder, routes_by_edit
 from stipula.compare.walk.walker import differences
+from stipula.contract.http import Operation
+from stipula.contract.kinds import DEFINITION
 from stipula.contract.model import Contract, Direction, Side
 from stipula.documents.document import Place
 from stipula.documents.stack import cached_property
@@ -35,9 +37,15 @@ class ComparisonContext:
         options = CompileOptions(open_objects=not policy.strict, formats=policy.formats == "assert")
         self.solver = Solver(Compiler(self.pool, options))
         self._other = Solver(Compiler(self.pool, replace(options, legacy_dependencies=False)))
+        self.is_http = any(isinstance(one, Operation) for one in old.subjects.values())
+        before, after = (
+            {n for n, s in c.subjects.items() if s.kind is DEFINITION} for c in (old, new)
+        )
+        self.kept_definitions = before & after
         self.witnesses = WitnessBuilder(self.solver)
         self.fingerprints = Fingerprints(self.solver.terms)
-        self.pairs = {flow: PairTable(self.solver, flow) for flow in BOTH}
+        components = self.kept_definitions if self.is_http else None
+        self.pairs = {flow: PairTable(self.solver, flow, components) for flow in BOTH}
         self.differences = cache(differences)
 
     @cached_property
@@ -97,32 +105,39 @@ class SchemaComparison:
         source: Schema,
         direction: Direction,
         peers: Collection[str],
+        root_name: tuple[str, ...] = (),
     ) -> None:
         self._context, self._roots, self._source, self._peers = context, roots, source, peers
-        self._direction = direction
+        self._direction, self._root_name = direction, root_name
+        self._judged: dict[Hashable, PendingFinding | None] = {}
         self._sender, self._receiver = roots if direction == "input" else roots[::-1]
         self._findings: list[PendingFinding] = []
         self._obstacle: str | None = None
         self.subject = subject
         try:
-            pair = context.pairs[direction].start(*roots)
-            self._routes = routes_by_edit(pair, context.differences, self._is_peer)
+            self.start = context.pairs[direction].start(*roots)
+            self.routes = routes_by_edit(self.start, context.differences, self._is_peer)
         except OutOfBudget as error:
-            self._routes, self._obstacle = {}, str(error)
+            self.routes, self._obstacle = {}, str(error)
 
     @property
     def is_broken(self) -> bool:
         return any(finding.witness or finding.verdict == "undecided" for finding in self._findings)
 
+    def finding_about(self, edit: Hashable) -> PendingFinding | None:
+        if edit not in self._judged:
+            self._judged[edit] = self._worst(self.routes[edit])
+        return self._judged[edit]
+
     def local_findings(self) -> list[PendingFinding]:
-        own = [way for way in self._routes.values() if not self._is_peer(way[0][1].location.owner)]
+        own = [way for way in self.routes.values() if not self._is_peer(way[0][1].location.owner)]
         self._findings = [finding for ways in own if (finding := self._worst(ways))]
         return list(self._findings)
 
     def findings_via_refs(self, settled: dict[Hashable, Verdict]) -> list[PendingFinding]:
         """Edits to peers that do more harm here than `settled` says. It is raised to that."""
         findings = []
-        for key, ways in self._routes.items():
+        for key, ways in self.routes.items():
             known = settled.get(key, "compatible")
             if known == "breaking" or not self._is_peer(ways[0][1].location.owner):
                 continue
@@ -181,11 +196,27 @@ class SchemaComparison:
                     break
             if worst_rank == 0:
                 break
+        if self._context.is_http and worst_rank >= _rank("compatible") * 2:
+            worst = self._masked(ways) or worst
         if worst is None:
             return None
         # In a recursive union, one variant is met at many depths.
         variants = {variant_key((), route.variant(edit)[1]) for route, edit in ways}
         return self._finding(*worst, is_one_variant=len(variants) == 1)
+
+    def _masked(
+        self, ways: list[tuple[Route, Edit]]
+    ) -> tuple[Route, Edit, EditOutcome, Answer] | None:
+        """APIs often list variants that overlap, and tell them apart by other means."""
+        for route, edit in ways:
+            is_in_variant = any(edge.is_in_variant for edge in route.edges)
+            for outcome in edit.outcomes:
+                goal = outcome.within_variant or (outcome.goal if is_in_variant else None)
+                if goal and outcome.needs_witness and self._context.solver.solve(goal).found:
+                    sentence = wording.masked(outcome.sentence, self._direction)
+                    review = EditOutcome("variant-changed", "review", sentence, goal)
+                    return route, edit, review, Answer((None,))
+        return None
 
     def _test(self, route: Route, outcome: EditOutcome) -> Answer:
         solve = self._context.solver.solve
@@ -211,7 +242,7 @@ class SchemaComparison:
         self, route: Route, edit: Edit, outcome: EditOutcome, answer: Answer, is_one_variant: bool
     ) -> PendingFinding:
         steps = (*route.steps, *edit.steps)
-        name, doubt = wording.name_of(steps), answer.unknown_reason
+        name, doubt = wording.name_of((*self._root_name, *steps)), answer.unknown_reason
         message = wording.undecided(name, doubt) if doubt else outcome.sentence(name)
         tag, values = route.variant(edit) if is_one_variant else ([], ())
         if values:

@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 
 from stipula.compare.comparison import ComparisonContext
 from stipula.compare.kinds import definitions, mcp
-from stipula.compare.operations import operation_findings
-from stipula.compare.pending import PendingFinding, SubjectPairs, finish
+from stipula.compare.kinds.openapi.components import Components
+from stipula.compare.kinds.openapi.judging import judge_operations
+from stipula.compare.pending import PendingFinding, SubjectPairs, finish, presence_findings
 from stipula.compare.policy import BOTH, Policy
 from stipula.compare.report import Finding
 from stipula.contract import kinds
+from stipula.contract.http import operations_of
 from stipula.contract.model import Contract, Subject
 from stipula.documents.equality import same_json
 from stipula.documents.pointers import Json
@@ -32,28 +34,28 @@ def findings_between(old: Contract, new: Contract, policy: Policy) -> tuple[Find
             if defect.rule != _LOOP:
                 raise defect.error()
     context, kept = ComparisonContext(old, new, policy), SubjectPairs()
-    found = [*mcp.server_findings(old, new), *operation_findings(old, new)]
-    found = [] if policy.subjects else found
-    for name in dict.fromkeys(policy.subjects or [*old.subjects, *new.subjects]):
+    found = [] if policy.subjects else [*mcp.server_findings(old, new)]
+    names = dict.fromkeys(policy.subjects or [*old.subjects, *new.subjects])
+    if context.is_http:
+        # Operations pair by what is on the wire, and answer for the components that they use.
+        components = Components(context)
+        found += judge_operations(context)
+        found += () if policy.subjects else components.unused_findings()
+        operations = {one.name for contract in (old, new) for one in operations_of(contract)}
+        judged = operations | (components.names.keys() - components.standing_alone)
+        names = {name: None for name in names if name not in judged}
+    for name in names:
         before, after = old.subjects.get(name), new.subjects.get(name)
         if before and after and before.kind is after.kind:
             kept.append((before, after))
             found += _unjudged(context, before, after)
         else:
-            found += _presence(before, after, new)
+            found += presence_findings(before, after, new)
         if after and _is_unreadable(before, after) and _may_differ(before, after, old, new):
             found.append(_defective(before or after, after, old, new))
     for kind, (judge, _) in _JUDGES.items():
         found += judge(context, [pair for pair in kept if pair[0].kind is kind])
     return finish(found, {**old.subjects, **new.subjects}, policy)
-
-
-def _presence(old: Subject | None, new: Subject | None, to: Contract) -> Iterator[PendingFinding]:
-    if old:
-        message = f"The {old.kind.noun} was removed."
-        yield PendingFinding("subject-removed", old.name, message, to.place)
-    if new:
-        yield PendingFinding("subject-added", new.name, f"The {new.kind.noun} is new.", new.place)
 
 
 def _unjudged(context: ComparisonContext, old: Subject, new: Subject) -> Iterator[PendingFinding]:

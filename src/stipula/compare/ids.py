@@ -42,7 +42,13 @@ _TYPE_BITS = {"string": 1, "number": 2, "boolean": 4, "object": 16, "array": 32,
 _MASKS = [sum(bit for name, bit in _TYPE_BITS.items() if BY_NAME[name] & n) for n in range(64)]
 _STEPS: dict[Step, str] = {Wildcard.ITEM: "[]", Wildcard.KEY: ".*"}
 # A definition reports these once, in whichever direction it is first judged.
-_EITHER_WAY = ("default-changed", "format-changed", "access-changed")
+EITHER_WAY = (
+    "default-changed",
+    "format-changed",
+    "access-changed",
+    "discriminator-changed",
+    "xml-changed",
+)
 _canonical = json.JSONEncoder(sort_keys=True).encode
 
 
@@ -53,7 +59,7 @@ class TypeSet(NamedTuple):
 
 def finding_id(finding: Finding, constraints: Json) -> str:
     """The same wherever the two versions are compared: by `diff`, or by `check` in any project."""
-    is_either_way = finding.subject_kind == "definition" and finding.rule in _EITHER_WAY
+    is_either_way = finding.subject_kind == "definition" and finding.rule in EITHER_WAY
     return _id("", "input" if is_either_way else finding.direction, finding, constraints)
 
 

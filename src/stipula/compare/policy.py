@@ -1,5 +1,6 @@
 """What a team has decided about how its contract is judged."""
 
+import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -21,3 +22,5 @@ class Policy:
     """Compare only these."""
     formats: str = "annotate"
     """With `assert`, a `format` that can be checked is a constraint."""
+    today: datetime.date = field(default_factory=datetime.date.today)
+    """From its sunset on, a deprecated operation may be removed."""

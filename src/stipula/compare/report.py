@@ -14,6 +14,10 @@ Bump = Literal["major", "minor", "patch", "none"]
 
 WORST_FIRST: tuple[Verdict, ...] = ("breaking", "undecided", "review", "compatible")
 
+COMPONENT = "component"
+"""The kind of a shared parameter, body, response or security scheme. It is no subject."""
+_HTTP_KINDS = ("operation", "webhook", "callback", COMPONENT)
+
 
 @dataclass(frozen=True)
 class Change:
@@ -25,6 +29,7 @@ class Change:
     path: tuple[str, ...]
     old: Json = None
     new: Json = None
+    subject_kind: str = field(default="", compare=False)
 
     def to_dict(self) -> dict[str, Json]:
         entry = _fields(self, "subject", "side", "kind") | {"path": list(self.path)}
@@ -32,7 +37,17 @@ class Change:
             entry["old"] = self.old
         if self.kind != "removed":
             entry["new"] = self.new
-        return entry
+        return entry | _kind(self.subject_kind)
+
+
+class Use(NamedTuple):
+    """Where in the messages of an operation a finding shows."""
+
+    subject: str
+    """As the old version calls it."""
+    old_part: str
+    new_part: str
+    location: str
 
 
 class FindingFacts(NamedTuple):
@@ -42,6 +57,7 @@ class FindingFacts(NamedTuple):
     """Digests of the old and the new, whatever their spelling."""
     edit: Hashable = None
     """What was edited, and where that is written. Equal for the two directions of one edit."""
+    uses: tuple[Use, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -61,7 +77,7 @@ class Finding:
     location: str
     message: str
     witness: Mapping[str, Json] | None = None
-    """`{"value": …}`, so that a witness of `null` differs from no witness."""
+    """`{"value": …}`, so that `null` differs from no witness. An operation's also has `http`."""
     affects: tuple[str, ...] = ()
     file: str | None = None
     line: int | None = None
@@ -75,7 +91,11 @@ class Finding:
         )
         entry["witness"] = None if self.witness is None else dict(self.witness)
         optional = {"affects": list(self.affects), **_fields(self, "file", "line", "part")}
-        return entry | {key: value for key, value in optional.items() if value}
+        return (
+            entry
+            | {key: value for key, value in optional.items() if value}
+            | _kind(self.subject_kind)
+        )
 
 
 @dataclass(frozen=True)
@@ -157,6 +177,11 @@ class Report:
             "changes": [change.to_dict() for change in self.changes],
             "findings": [finding.to_dict() for finding in self.findings],
         }
+
+
+def _kind(name: str) -> dict[str, Json]:
+    """The kinds of MCP and of plain schemas go without saying."""
+    return {"subject_kind": name} if name in _HTTP_KINDS else {}
 
 
 def _fields(record: object, *names: str) -> dict[str, Json]:

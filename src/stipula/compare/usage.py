@@ -1,12 +1,12 @@
 """Which definitions of a bundle use which, and so which way each one flows."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cache
 
-from stipula.compare.operations import flows_in_operations
 from stipula.compare.policy import BOTH, Policy
+from stipula.contract.http import operations_of
 from stipula.contract.model import Contract, Direction
 from stipula.schema.graphs import reachable
 from stipula.schema.linked import referenced_names
@@ -61,9 +61,9 @@ class Usage:
             flows[direction].update(reachable(names, self._uses.__getitem__, fixed.__contains__))
 
         free = self._uses.keys() - fixed
-        found = [flows_in_operations(contract) for contract in contracts]
-        is_told = policy.direction is None and None not in found
-        told = {flow for some in found for flow in some or ()} if is_told else set()
+        told = {
+            flow for one in contracts for flow in _flows_in_operations(one) if not policy.direction
+        }
         for direction in BOTH:
             spread(direction, named[direction])
             spread(direction, {name for name, flow in told if flow == direction} & free)
@@ -72,3 +72,9 @@ class Usage:
             if policy.direction in (None, "both", direction):
                 spread(direction, rest)
         return flows
+
+
+def _flows_in_operations(contract: Contract) -> Iterator[tuple[str, Direction | None]]:
+    for side in (side for one in operations_of(contract) for side in one.sides.values()):
+        names = referenced_names(side.declared.root) if side.declared else ()
+        yield from ((name, side.direction) for name in names)

@@ -79,6 +79,16 @@ def about(template: str, words: str) -> Callable[[str], str]:
     return lambda name: template.format(opening(name), words)
 
 
+def masked(sentence: Callable[[str], str], direction: Direction) -> Callable[[str], str]:
+    """For what would be a break, if no other variant of a union overlapped."""
+
+    def fact(name: str) -> str:
+        said = sentence(name).replace(CONSEQUENCE[direction], ".")
+        return said.replace(", which old clients reject", "")
+
+    return lambda name: f"{fact(name)} A validator does not notice, since variants overlap."
+
+
 def undecided(name: str, reason: str) -> str:
     return f"The change to {name} is neither proved safe nor shown to break: {reason}."
 

@@ -34,7 +34,10 @@ def _in_direction(
     peers = {after.name for _, after in pairs}
     comparisons: list[SchemaComparison] = []
     for before, after in pairs:
-        schemas = (before.schemas["value"], after.schemas["value"])
+        schemas = (
+            context.old.flowing(before.schemas["value"], direction),
+            context.new.flowing(after.schemas["value"], direction),
+        )
         if comparison := context.open(after.name, *schemas, direction, peers):
             comparisons.append(comparison)
     findings = [finding for one in comparisons for finding in one.local_findings()]

@@ -1,6 +1,6 @@
 """Edits to annotations that change no verdict of a validator, but may change behaviour."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from stipula.compare import wording
@@ -9,10 +9,13 @@ from stipula.compare.walk.branch_pairs import BranchPair, path_of
 from stipula.compare.walk.branches import SchemasAtPath, Subschema
 from stipula.compare.walk.edits import Edit, EditOutcome, Sentence
 from stipula.compare.walk.keywords import fact
+from stipula.compare.walk.pairing import tags_of
 from stipula.documents.equality import same_json
 from stipula.documents.pointers import Json
 from stipula.schema import formats
+from stipula.schema.dialects import KEYWORDS
 from stipula.schema.logic.kinds import NULL, NUMBER, STRING
+from stipula.schema.traversal import map_subschemas
 
 DEFAULT = "default"
 
@@ -22,6 +25,18 @@ class _Annotation(NamedTuple):
     rule: str
     verdict: Verdict = "review"
     is_flag: bool = False
+    meaning: Callable[[Json], Json] = lambda value: value
+    """What is left of it without its spelling."""
+
+
+def _without_references(node: Json) -> Json:
+    """A reference has a new name in each version of what it leads to."""
+    node = map_subschemas(node, _without_references)
+    return (
+        {k: v for k, v in node.items() if k in KEYWORDS and k != "$ref"}
+        if isinstance(node, dict)
+        else node
+    )
 
 
 _OF_WHOLE = (
@@ -29,6 +44,10 @@ _OF_WHOLE = (
     _Annotation("readOnly", "access-changed", is_flag=True),
     _Annotation("writeOnly", "access-changed", is_flag=True),
     _Annotation("deprecated", "deprecation-changed", "compatible", is_flag=True),
+)
+_OF_HTTP = (
+    _Annotation("xml", "xml-changed"),
+    _Annotation("contentSchema", "format-changed", meaning=_without_references),
 )
 _OF_BRANCHES = tuple(
     _Annotation(key, "format-changed") for key in ("format", "contentEncoding", "contentMediaType")
@@ -42,9 +61,35 @@ def of_whole(whole: BranchPair, matched_kinds: int) -> Iterator[Edit]:
         len(whole.compiler.summaries.of(one.term).values or ()) == 1 for one in versions
     )
     rows = [row for row in _OF_WHOLE if row.keyword != DEFAULT or not is_constant]
+    rows += _OF_HTTP if whole.pair.table.is_http else ()
     yield from _edits(whole, rows, *map(_describing, versions))
+    if whole.pair.table.is_http:
+        yield from _of_discriminator(whole)
     if versions[0].term.kinds & versions[1].term.kinds & ~matched_kinds & (STRING | NUMBER):
         yield from _edits(whole, _OF_BRANCHES, versions[0].parts, versions[1].parts)
+
+
+def _of_discriminator(whole: BranchPair) -> Iterator[Edit]:
+    """A tag that fixes its branch is judged with the union. This is about the rest."""
+    holders, said = [], []
+    for schemas in (whole.pair.old, whole.pair.new):
+        part = next((one for one in schemas.parts if "discriminator" in one.node), None)
+        written = part.node["discriminator"] if part else {}
+        name = written.get("propertyName")
+        fixed = [
+            tag for one in schemas.branches for tag in tags_of(one).get(name or "", {}).values()
+        ]
+        holders.append(part and path_of(part, "discriminator"))
+        said.append([name, *sorted(tag for tag in written.get("mapping", ()) if tag not in fixed)])
+    if said[0] != said[1]:
+        is_mapping = said[0][0] == said[1][0]
+        noun = "discriminator's mapping" if is_mapping else "discriminator"
+        words = ("" if is_mapping else one[0] and wording.shown(one[0]) for one in said)
+        edited = fact(noun, *words)
+        outcome = EditOutcome(
+            "discriminator-changed", "review", lambda n: f"{edited(n)}.", whole.sent
+        )
+        yield Edit("discriminator", whole.location(*holders), said, [outcome])
 
 
 def of_branches(match: BranchPair) -> Iterator[Edit]:
@@ -68,7 +113,7 @@ def _edits(
         holders = [_holder(match, row, parts) for parts in (old, new)]
         if holders == [None, None]:
             continue
-        before, after = ([part.node[row.keyword]] if part else [] for part in holders)
+        before, after = ([row.meaning(part.node[row.keyword])] if part else [] for part in holders)
         if not same_json(before, after):
             location = match.location(*(part and path_of(part, row.keyword) for part in holders))
             outcome = EditOutcome(row.rule, row.verdict, _sentence(row, before, after), match.sent)

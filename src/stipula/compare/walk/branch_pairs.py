@@ -25,7 +25,7 @@ from stipula.compare.walk.pairs import SchemaPair, Versions
 from stipula.contract.model import Direction
 from stipula.documents.stack import cached_property
 from stipula.schema.logic.compiler import Compiler
-from stipula.schema.logic.kinds import EVERY_KIND
+from stipula.schema.logic.kinds import EVERY_KIND, OBJECT
 from stipula.schema.logic.terms import Term, Terms
 
 T = TypeVar("T")
@@ -60,6 +60,8 @@ class BranchPair:
     handled: frozenset[Subschema] = frozenset()
     """Parts whose conditions an outer pair has dealt with."""
     is_whole: bool = False
+    is_variant: bool = False
+    """Whether they are, in OpenAPI, one of several sorts of object that no tag tells apart."""
 
     @classmethod
     def of_whole(cls, pair: SchemaPair) -> "BranchPair":
@@ -96,7 +98,12 @@ class BranchPair:
     def breaks(self, rule: str, sentence: Sentence, accepted: Term) -> EditOutcome:
         """The sender may send what fails `accepted`, a constraint of the receiver."""
         goal = self.terms.all([self.sent, self.terms.negate(accepted), self.rejected])
-        return EditOutcome(rule, "breaking", sentence, goal, needs_witness=True)
+        alone = None
+        if self.is_variant:
+            terms, (sender, receiver) = self.terms, self.flow(self.old, self.new)
+            refused = [terms.negate(accepted), terms.negate(receiver.own_term)]
+            alone = terms.all([sender.marked_term, terms.kind(OBJECT), self.scope, *refused])
+        return EditOutcome(rule, "breaking", sentence, goal, True, alone)
 
     def compatible_outcome(self, sentence: Sentence, sent: Term) -> EditOutcome:
         """The receiver accepts what fails `sent`, a constraint of the sender."""
@@ -158,7 +165,16 @@ class BranchPair:
         owner = self.schemas_location(versions).owner if len(owners) == 1 else None
         child = self.pair.table.pair(old, new)
         yield ChildEdge(
-            step, position, versions, child, self.sent, self.rejected, owner, self.tag, explained
+            step,
+            position,
+            versions,
+            child,
+            self.sent,
+            self.rejected,
+            owner,
+            self.tag,
+            self.is_variant,
+            explained,
         )
 
     def schemas_location(self, versions: Versions) -> EditLocation:

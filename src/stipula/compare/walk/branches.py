@@ -71,9 +71,13 @@ class UnionBranch:
     @cached_property
     def own_term(self) -> Term:
         """What sets it apart from the other branches at its path."""
+        return self.marked_term.unmarked
+
+    @cached_property
+    def marked_term(self) -> Term:
         compiler = self.flattener.compiler
         chosen = compiler.terms.all([compiler.term(choice.node) for choice in self.choices])
-        return (chosen if self.choices else self.term).unmarked
+        return chosen if self.choices else self.term
 
     @cached_property
     def properties(self) -> dict[str, Subschema]:

@@ -24,12 +24,14 @@ class EditOutcome(NamedTuple):
     sentence: Sentence
     goal: Term
     needs_witness: bool = False
+    within_variant: Term | None = None
+    """`goal`, if the union had no other variants."""
 
 
 class EditLocation(NamedTuple):
     """Where an edit is written."""
 
-    identity: Hashable
+    identity: tuple[SchemaPath, SchemaPath]
     path: SchemaPath
     """In the new version, or the nearest to it."""
     owner: str | None
@@ -89,6 +91,7 @@ class ChildEdge:
     rejected: Term
     owner: str | None
     tag: Tag | None
+    is_in_variant: bool
     explained: tuple[str, ...] = ()
     """The aspects of the child that an edit of the parent accounts for."""
 

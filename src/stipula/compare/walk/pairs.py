@@ -1,5 +1,7 @@
 """The two versions of one path in a value."""
 
+from collections.abc import Collection
+
 from stipula.compare.walk.branches import Flattener, SchemasAtPath
 from stipula.contract.model import Direction
 from stipula.schema.logic.solver import Solver
@@ -11,8 +13,14 @@ Versions = tuple[SchemasAtPath, SchemasAtPath]
 class PairTable:
     """Makes each pair once for its direction, so that what many subjects share is walked once."""
 
-    def __init__(self, solver: Solver, direction: Direction) -> None:
+    def __init__(
+        self, solver: Solver, direction: Direction, components: Collection[str] | None
+    ) -> None:
         self.compiler, self.holds, self.direction = solver.compiler, solver.check, direction
+        self.is_http = components is not None
+        """Whether the schemas are OpenAPI's, where more counts than what validators see."""
+        self.components = components or ()
+        """The names that both versions define."""
         self.flattener = Flattener(solver.compiler)
         self._pairs: dict[Versions, SchemaPair] = {}
 

@@ -36,6 +36,7 @@ class _Union:
         self._old, self._new = old, new
         is_choice = len(old) + len(new) > 2 and whole.kinds & OBJECT
         self._tag = discriminator(old, new) if is_choice else None
+        self._may_overlap = bool(is_choice) and self._tag is None and whole.pair.table.is_http
         self._pairs = pair_branches(old, new, self._tag)
         self._partners: dict[UnionBranch, list[UnionBranch]] = defaultdict(list)
         for before, after in self._pairs:
@@ -57,6 +58,7 @@ class _Union:
                 if self._tag is not None and shared
                 else None,
                 rivals=tuple(rivals),
+                is_variant=self._may_overlap and bool(old.properties or new.properties),
                 is_whole=False,
             )
 
@@ -65,12 +67,26 @@ class _Union:
         sent, accepted = map(self._leftovers, whole.flow(self._old, self._new))
         for branch, term in sent.items():
             yield from self._loss(branch, term)
+        if self._may_overlap:
+            yield from self._replacements()
         if accepted:
             gained = wording.about(wording.GAINED[whole.direction], self._described(list(accepted)))
             unsent = terms.negate(terms.any(accepted.values()))
             outcome = whole.compatible_outcome(gained, unsent)
             location = self._location(next(iter(accepted)))
             yield Edit("variant", location, [terms.any(s.own_term for s in accepted)], [outcome])
+
+    def _replacements(self) -> Iterator[Edit]:
+        """A variant gave way to another schema. Had it only been renamed, it would be gone."""
+        whole, names = self._whole, set(map(name_of, self._new))
+        for old, new in self._pairs:
+            before, after = name_of(old), name_of(new)
+            if before not in names and all(
+                name in whole.pair.table.components for name in (before, after)
+            ):
+                said = wording.about("{} has the variant {}.", f"{after} in place of {before}")
+                outcome = EditOutcome("variant-changed", "review", said, self._terms.true)
+                yield Edit("replacement", self._location(new), [before, after], [outcome])
 
     def _loss(self, branch: UnionBranch, term: Term) -> Iterator[Edit]:
         whole, words = self._whole, self._described([branch])
@@ -82,7 +98,9 @@ class _Union:
             wording.about(wording.LOST[whole.direction], words),
             self._terms.any([other.own_term for other in others]),
         )
-        outcomes = [outcome._replace(goal=self._terms.all([term, outcome.goal]))]
+        alone = branch.own_term if self._may_overlap and name_of(branch) else None
+        goal = self._terms.all([term, outcome.goal])
+        outcomes = [outcome._replace(goal=goal, within_variant=alone)]
         if whole.direction == "input" and whole.kinds & OBJECT:
             outcomes += self._silent_loss(branch)
         yield Edit("variant", self._location(branch), [branch.own_term], outcomes)
