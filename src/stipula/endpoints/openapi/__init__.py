@@ -1,0 +1,1 @@
+"""Live HTTP APIs that describe themselves in OpenAPI."""
