@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scripts import lint_manual
+from stipula.contract.kinds import OPERATION
 from stipula.lint.linting import lint
 from stipula.lint.rules import RULES
 from stipula.schema.dialects import DRAFT_4, DRAFT_7, KEYWORDS
@@ -22,7 +23,9 @@ def test_the_sound_tool_has_no_problem():
 
 
 @pytest.mark.parametrize(
-    "rule", [rule for rule in RULES.values() if rule.example], ids=lambda r: r.id
+    "rule",
+    [rule for rule in RULES.values() if rule.example and OPERATION not in (rule.kinds or ())],
+    ids=lambda r: r.id,
 )
 def test_each_example_shows_its_rule_and_its_fix(rule):
     pointer, before, after = rule.example

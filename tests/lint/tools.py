@@ -20,7 +20,11 @@ _SOUND = {
 
 def tool(pointer="", value=None, **fields):
     """The sound tool with `value` at `pointer`."""
-    made = copy.deepcopy(_SOUND) | fields
+    return edited(_SOUND | fields, pointer, value)
+
+
+def edited(sound, pointer, value):
+    made = copy.deepcopy(sound)
     if not pointer:
         return made | (value or {})
     *parents, last = from_pointer(pointer)

@@ -39,6 +39,8 @@ class Parameter:
     examples: tuple[Json, ...] = ()
     encodings: Mapping[str, Encoding] = field(default_factory=dict)
     """Of the fields of a `querystring` that is a form."""
+    is_implied: bool = False
+    """A variable of the path that no parameter describes."""
 
 
 @dataclass(frozen=True, eq=False)

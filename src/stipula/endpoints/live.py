@@ -1,10 +1,9 @@
 """Snapshots and drift of whatever a `server` table names: an MCP server or an HTTP API."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 from stipula.documents.pointers import Json, to_pointer
 from stipula.endpoints.errors import (
@@ -27,14 +26,8 @@ from stipula.sources.openapi_versions import is_openapi
 _NAMES_A_DOCUMENT = re.compile(r"(\.json|\.ya?ml|api-docs|/openapi|/swagger)/?$")
 
 
-def server_from_table(table: Mapping[str, Json], root: Path) -> Server | Application:
-    return (Application if "app" in table else Server).from_table(table, root)
-
-
-def looks_like_http_api(server: Server | Application) -> bool:
-    return isinstance(server, Application) or bool(
-        server.url and _NAMES_A_DOCUMENT.search(re.split("[?#]", server.url)[0])
-    )
+def looks_like_http_api(url: str | None) -> bool:
+    return bool(_NAMES_A_DOCUMENT.search(re.split("[?#]", url or "")[0]))
 
 
 def snapshot_of(
@@ -66,7 +59,7 @@ async def _described(server: Server, is_http_api: bool, warn: Warn) -> dict[str,
 
     if is_http_api:
         return await fetch_document(server)
-    if looks_like_http_api(server):
+    if looks_like_http_api(server.url):
         try:
             return await fetch_document(server)
         except WrongEndpointError:

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import NamedTuple, get_args
 
+from stipula.contract.http import Operation
 from stipula.contract.model import Contract
 from stipula.documents.pointers import Json
 from stipula.documents.stack import stack_safe
 from stipula.lint.clients import Client, clients_named
 from stipula.lint.rule import LintRule
 from stipula.lint.rules import RULES
-from stipula.lint.target import Hit, LintTarget, Severity
+from stipula.lint.target import Hit, LintTarget, Severity, first_claims_in
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,13 @@ class _Found(NamedTuple):
     rule: LintRule
     subject: str
     hit: Hit
+    is_shared: bool
+    """Whether it lies outside its operation, which then only happens to be the first to use it."""
 
     def identities(self) -> set[tuple[str | None, ...]]:
         facts = self.hit.facts or (self.hit.message,)
-        return {(self.rule.id, self.subject, self.hit.severity, fact) for fact in facts}
+        owner = self.hit.place.pointer if self.is_shared else self.subject
+        return {(self.rule.id, owner, self.hit.severity, fact) for fact in facts}
 
 
 @stack_safe
@@ -50,7 +54,8 @@ def lint(
     required = clients_named(clients)
     found = list(_find(contract, baseline))
     if baseline is not None:
-        affected = {entry.subject for entry in found}
+        is_anywhere = any(entry.is_shared for entry in found)
+        affected = None if is_anywhere else {entry.subject for entry in found}
         known = {key for entry in _find(baseline, None, affected) for key in entry.identities()}
         found = [entry for entry in found if not entry.identities() <= known]
     problems = dict.fromkeys(_problem(entry, required) for entry in found)
@@ -61,16 +66,26 @@ def lint(
 def _find(
     contract: Contract, baseline: Contract | None, only: set[str] | None = None
 ) -> Iterator[_Found]:
+    first_claims = first_claims_in(contract)
     for name, subject in contract.subjects.items():
         if only is None or name in only:
-            target = LintTarget(subject, contract, baseline)
+            target = LintTarget(subject, contract, baseline, first_claims)
             for rule in RULES.values():
                 if rule.kinds is None or subject.kind in rule.kinds:
-                    yield from (_Found(rule, name, hit) for hit in rule.check(target))
+                    yield from (
+                        _Found(rule, name, hit, _is_shared(hit, target))
+                        for hit in rule.check(target)
+                    )
+
+
+def _is_shared(hit: Hit, target: LintTarget) -> bool:
+    own = target.subject.place
+    is_inside = hit.place.document is own.document and hit.place.pointer.startswith(own.pointer)
+    return isinstance(target.subject, Operation) and not is_inside
 
 
 def _problem(found: _Found, required: frozenset[Client]) -> Problem:
-    rule, subject, hit = found
+    rule, subject, hit, _ = found
     severity = hit.severity or rule.severity
     clients = rule.clients if hit.concerns_clients else ()
     if severity == "warning" and required.intersection(clients):

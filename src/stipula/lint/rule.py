@@ -18,7 +18,7 @@ PARAMETER, FIELD = "/inputSchema/properties/x", "/outputSchema/properties/x"
 
 
 class Example(NamedTuple):
-    """What stands at `pointer` in an otherwise sound tool, at fault and mended."""
+    """What stands at `pointer` in an otherwise sound tool or document, at fault and mended."""
 
     pointer: str
     before: Json

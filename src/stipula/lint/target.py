@@ -1,11 +1,12 @@
 """A subject, as rules look at it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from stipula.contract.http import operations_of
 from stipula.contract.kinds import TOOL
-from stipula.contract.model import Contract, Subject
+from stipula.contract.model import Contract, Side, Subject
 from stipula.documents.document import Place
 from stipula.documents.pointers import Json, to_pointer
 from stipula.documents.stack import cached_property
@@ -14,6 +15,7 @@ from stipula.schema.dialects import DRAFT_2020, Dialect, dialect_named
 from stipula.schema.graphs import reachable
 from stipula.schema.linked import Schema, reference_to, referenced_names
 from stipula.schema.traversal import Path, written_subschemas
+from stipula.sources.openapi_versions import embedded_schemas
 
 Severity = Literal["error", "warning", "hint"]
 
@@ -76,7 +78,32 @@ class SchemaNode:
 class LintTarget:
     subject: Subject
     contract: Contract
-    baseline: Contract | None = None
+    baseline: Contract | None
+    first_claims: Mapping[Hashable, str]
+    """What `first_claims_in` gives for the contract."""
+
+    def is_first_with(self, claim: Hashable) -> bool:
+        return self.first_claims.get(claim, self.subject.name) == self.subject.name
+
+    @cached_property
+    def openapi_dialect(self) -> Dialect | None:
+        embedding = embedded_schemas(self.contract.place.document.data)
+        return embedding.dialect if embedding else None
+
+    @cached_property
+    def own_sides(self) -> list[Side]:
+        """One that several operations share is left to the first of them."""
+        sides: dict[Place, Side] = {}
+        for side in self.subject.sides.values():
+            sides.setdefault(side.place, side)
+        return [side for place, side in sides.items() if self.is_first_with(place)]
+
+    @cached_property
+    def written_nodes(self) -> list[SchemaNode]:
+        """Every schema object of the subject's own sides, as written."""
+        sides = (side for side in self.own_sides if isinstance(side.written, dict))
+        roots = (SchemaNode(side.written, side.place, side.part) for side in sides)
+        return [node for root in roots for node in _descendants(root, None)]
 
     @property
     def metadata(self) -> Mapping[str, Json]:
@@ -94,10 +121,12 @@ class LintTarget:
     @cached_property
     def meanings(self) -> list[tuple[Schema, SchemaNode]]:
         """Every part of the subject's sound sides, linked, with the side that it belongs to."""
+        fields = self.subject.kind.schema_fields
         return [
             (schema, node)
-            for side, schema in self.subject.schemas.items()
-            for root in self._linked_roots(schema, self.subject.kind.schema_fields.get(side, ""))
+            for side in self.own_sides
+            if (schema := side.declared or side.schema)
+            for root in self._linked_roots(schema, fields.get(side.name, side.part))
             for node in _descendants(root, None)
         ]
 
@@ -107,7 +136,7 @@ class LintTarget:
         is_shared = not label and schema.root == {"$ref": reference_to(own)}
         root = schema.definitions[own] if is_shared else schema.root
         roots = [(root, schema.place or self.subject.place, label)]
-        elsewhere = subjects if is_shared else {}
+        elsewhere = subjects if is_shared or self.contract.views else {}
         starts = (name for name in referenced_names(root) if name not in elsewhere)
         roots += (
             (schema.definitions[name], schema.places[name], label + to_pointer(["$defs", name]))
@@ -137,6 +166,18 @@ class LintTarget:
             return []
         root = SchemaNode(written, self.subject.place.child(field), field)
         return list(_descendants(root, self.subject.schemas.get(side)))
+
+
+def first_claims_in(contract: Contract) -> dict[Hashable, str]:
+    """For each id, route, security scheme and place of a side, the first operation that has it."""
+    first: dict[Hashable, str] = {}
+    for one in operations_of(contract):
+        claims: list[Hashable] = [side.place for side in one.sides.values()]
+        claims += [("operationId", one.operation_id), ("route", one.key, one.servers)]
+        claims += (("scheme", scheme.name) for needed in one.security for scheme in needed)
+        for claim in claims:
+            first.setdefault(claim, one.name)
+    return first
 
 
 def parts_of(schema: Schema, node: Json) -> list[dict[str, Json]]:

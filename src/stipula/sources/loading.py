@@ -8,12 +8,13 @@ from stipula.contract.model import Contract
 from stipula.contract.release_format import check_release
 from stipula.documents.document import Document, Place
 from stipula.documents.files import DISK, Files, absolute, path_text
-from stipula.documents.pointers import Json, from_pointer
+from stipula.documents.pointers import Json, from_pointer, value_at
 from stipula.documents.reading import adopt_value
 from stipula.documents.stack import stack_safe
-from stipula.schema.dialects import DEFINITION_KEYWORDS
+from stipula.schema.dialects import DEFINITION_KEYWORDS, DRAFT_2020
 from stipula.sources.folders import candidate_files, is_glob, read_folder, split_glob
 from stipula.sources.json_schema import read_members
+from stipula.sources.openapi_versions import embedded_schemas
 from stipula.sources.readers import is_frozen, is_release, recognise
 from stipula.sources.source_files import (
     FolderFiles,
@@ -101,12 +102,20 @@ def _used_part(document: Document, contract: Contract) -> Json:
     if not isinstance(document.data, dict):
         return document.data
     linked = contract.definition_places.values()
+    if embedding := embedded_schemas(document.data):
+        inside = f"{embedding.container}/"
+        own = [place.pointer for place in linked if place.document is document]
+        if own and not contract.views and all(pointer.startswith(inside) for pointer in own):
+            names = sorted({from_pointer(pointer[len(inside) - 1 :])[0] for pointer in own})
+            schemas = value_at(document.data, embedding.container)
+            return {"$defs": {name: schemas[name] for name in names}}
     used = {from_pointer(place.pointer)[:2] for place in linked if place.document is document}
     return {
         key: {name: part for name, part in value.items() if (key, name) in used}
         if key in DEFINITION_KEYWORDS and isinstance(value, dict)
         else value
         for key, value in document.data.items()
+        if key != "$schema" or value != DRAFT_2020.uri  # which is meant without it too
     }
 
 

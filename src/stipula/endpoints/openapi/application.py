@@ -82,3 +82,7 @@ class Application:
 
     def __str__(self) -> str:
         return self.target
+
+
+def server_from_table(table: Mapping[str, Json], root: Path) -> Server | Application:
+    return (Application if "app" in table else Server).from_table(table, root)

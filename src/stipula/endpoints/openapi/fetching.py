@@ -41,13 +41,17 @@ async def fetch_document(server: Server) -> dict[str, Json]:
         async with (
             asyncio.timeout(server.timeout),
             # A redirect would take the headers, which are credentials, to any host.
-            httpx2.AsyncClient(headers=headers, timeout=None, follow_redirects=not headers) as client,
+            httpx2.AsyncClient(
+                headers=headers, timeout=None, follow_redirects=not headers
+            ) as client,
         ):
             return await _first_document(client, httpx2.URL(expand(server.url or "")), str(server))
     except TimeoutError:
         raise ServerTimeoutError(f"{server} did not answer within {server.timeout:g} s") from None
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-        raise TransportError(hide(f"{server} could not be reached: {str(error) or repr(error)}")) from None
+        raise TransportError(
+            hide(f"{server} could not be reached: {str(error) or repr(error)}")
+        ) from None
     except InputError as error:
         raise BadReplyError(hide(str(error))) from None
 

@@ -13,7 +13,9 @@ _MISSING = object()
 def entry_document(frozen: Json) -> Json:
     """Of a source that may be several files."""
     is_several = isinstance(frozen, dict) and isinstance(frozen.get("source"), str)
-    return frozen[FROZEN_FILES][frozen["source"]] if is_several and FROZEN_FILES in frozen else frozen
+    return (
+        frozen[FROZEN_FILES][frozen["source"]] if is_several and FROZEN_FILES in frozen else frozen
+    )
 
 
 def without_ignored(frozen: Json, ignore: Iterable[str]) -> dict[str, Json]:

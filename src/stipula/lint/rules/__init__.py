@@ -8,6 +8,7 @@ from stipula.lint.rules import (
     input_root,
     meaning,
     names,
+    openapi,
     outputs,
     parameters,
     protocol,
@@ -16,7 +17,7 @@ from stipula.lint.rules import (
 
 _MODULES = (
     *(defects, protocol, names, input_root, parameters),
-    *(gemini, outputs, validators, meaning, hints),
+    *(gemini, outputs, validators, meaning, hints, openapi),
 )
 
 RULES = {

@@ -8,10 +8,17 @@ from stipula.lint.clients import Client
 from stipula.lint.rule import FIELD, JSON_SCHEMA, MCP_TOOLS, PARAMETER, Example, rule
 from stipula.lint.target import Hit, LintTarget, Severity
 from stipula.schema.dialects import DRAFT_4, DRAFT_2020
+from stipula.sources.openapi.objects import INVALID_OPERATION
 
 _EXCLUSIVE_BOUNDS = ("exclusiveMinimum", "exclusiveMaximum")
 # Any other defect, such as one that loading learns to find later, is an invalid schema.
-_WITH_OWN_RULE = ("dangling-reference", "duplicate-name", "duplicate-id", "missing-name")
+_WITH_OWN_RULE = (
+    "dangling-reference",
+    "duplicate-name",
+    "duplicate-id",
+    "missing-name",
+    INVALID_OPERATION,
+)
 
 
 def _hit(target: LintTarget, defect: Defect) -> Hit:
@@ -27,6 +34,10 @@ def _hit(target: LintTarget, defect: Defect) -> Hit:
 
 def _defects(target: LintTarget, *rules: str) -> Iterator[Defect]:
     return (defect for defect in target.subject.defects if defect.rule in rules)
+
+
+def defect_hits(target: LintTarget, rule: str) -> Iterator[Hit]:
+    return (_hit(target, defect) for defect in _defects(target, rule))
 
 
 @rule(
@@ -62,7 +73,7 @@ def invalid_schema(target: LintTarget) -> Iterator[Hit]:
     kinds=None,
 )
 def dangling_ref(target: LintTarget) -> Iterator[Hit]:
-    return (_hit(target, defect) for defect in _defects(target, "dangling-reference"))
+    return defect_hits(target, "dangling-reference")
 
 
 @rule(
@@ -91,7 +102,7 @@ def duplicate_name(target: LintTarget) -> Iterator[Hit]:
     kinds=None,
 )
 def missing_name(target: LintTarget) -> Iterator[Hit]:
-    return (_hit(target, defect) for defect in _defects(target, "missing-name"))
+    return defect_hits(target, "missing-name")
 
 
 @rule(

@@ -116,10 +116,11 @@ class _OperationParts:
         variables = (
             TEMPLATE_VARIABLE.findall(self._item.path) if self._item.kind is OPERATION else []
         )
-        for name in variables:
+        implied = [name for name in variables if ("path", name) not in listed]
+        for name in implied:
             undeclared = {"name": name, "in": "path", "type": "string"}
             place = self._written.place.child("parameters", name)
-            listed.setdefault(("path", name), Located(undeclared, place))
+            listed["path", name] = Located(undeclared, place)
         in_body = []
         for (location, name), written in listed.items():
             if location in messages.body_locations:
@@ -132,7 +133,9 @@ class _OperationParts:
                     continue
                 if location == "path":
                     position = variables.index(name) if name in variables else f"{{{name}}}"
-                    parameter = replace(parameter, key=f"path {position}")
+                    parameter = replace(
+                        parameter, key=f"path {position}", is_implied=name in implied
+                    )
                 self._parameters[parameter.key] = parameter
         try:
             self._body = messages.body(self._written, in_body, direction)
