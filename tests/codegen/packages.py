@@ -56,7 +56,10 @@ def faults(call, *arguments, **keywords):
 
 def root_type(package):
     """The class or alias of a single schema."""
-    return getattr(package, package._PACKAGE._type_of("", None))
+    return getattr(
+        package,
+        importlib.import_module(f"{package.__name__}._schema")._PACKAGE.side("", None).title,
+    )
 
 
 def check_entrances(package, cases, is_valid):
@@ -68,11 +71,12 @@ def check_entrances(package, cases, is_valid):
         "json": lambda value: adapter.validate_json(json.dumps(value)),
         "field": lambda value: holder(body=value).body,
     }
-    if isinstance(annotation, type):
+    is_class = isinstance(annotation, type) and issubclass(annotation, BaseModel)
+    if is_class:
         entrances["class"] = annotation.model_validate
         entrances["class json"] = lambda value: annotation.model_validate_json(json.dumps(value))
     for value, valid in cases:
-        if isinstance(annotation, type) and isinstance(value, dict):
+        if is_class and isinstance(value, dict):
             _check_constructor(annotation, value, valid, is_valid)
         for name, enter in entrances.items():
             found = faults(enter, value)

@@ -68,13 +68,17 @@ def test_annotations(schema, annotation):
     ("schema", "annotation", "value"),
     [
         ({"type": "array", "items": {"$ref": "#"}}, "list[Model]", [[], [[]]]),
-        (single({"anyOf": [TEXT, {"$ref": "#"}]}), "tuple[Union[str, Model]]", [["a"]]),
-        ({"type": "object", "additionalProperties": {"$ref": "#"}}, "dict[str, Model]", {"a": {}}),
+        (single({"anyOf": [TEXT, {"$ref": "#"}]}), "tuple[str | Model]", [["a"]]),
+        (
+            {"type": "object", "additionalProperties": {"$ref": "#"}},
+            "dict[str, Model]",
+            {"a": {}},
+        ),
     ],
 )
 def test_a_container_of_itself_keeps_its_type(build, schema, annotation, value):
     package = build(schema)
-    assert f'Annotated["{annotation}", ' in inspect.getsource(package)
+    assert f'Union["{annotation}", Never]' in inspect.getsource(package)
     built = package.adapter().validate_python(value)
     assert package.adapter().dump_python(built, mode="json") == value
 

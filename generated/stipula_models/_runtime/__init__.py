@@ -2,6 +2,6 @@
 # ruff: noqa: E501, I001, RUF100
 """What generated packages need when they run. Stipula copies this package beside them.
 
-A value is checked once, where it enters, against the source schema (`validator`). It is then built
-into objects by core schemas that check nothing more (`building`).
+A value is checked against the source schema once where it enters (`validator`), and once where it
+leaves (`dumping`). Nested classes do not check it again.
 """

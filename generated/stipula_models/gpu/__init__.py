@@ -13,9 +13,7 @@ from typing import Literal
 
 from pydantic import MISSING, Field
 
-from ._schema import _PACKAGE, _Model, adapter, tool_list
-
-_PACKAGE.bind(globals())
+from ._schema import _Model, adapter, tool_list, unknown_parts
 
 
 class ClassifyWorkloadInput(_Model):
@@ -61,47 +59,7 @@ class ClassifyWorkloadOutput_Features(_Model):
     """Sample standard deviation of the power draw."""
     avg_process_count: float | MISSING = MISSING
     """Mean number of compute processes on the GPU."""
-    __pydantic_extra__: dict[str, float] = Field(init=False)
-
-
-class RunBenchmarkInput(_Model):
-    trials: int = 50
-    """How many traces to classify for each profile, with and without disguise."""
-    window: int = 30
-    """How many readings each trace has, one second apart."""
-
-
-class RunBenchmarkOutput_CellsItem(_Model):
-    profile: Literal["training", "inference", "idle"]
-    """The workload that was imitated."""
-    evasion: bool
-    """Whether it was disguised."""
-    trials: int
-    """Traces classified."""
-    correct: int
-    """Traces named rightly; UNKNOWN counts as a miss."""
-    accuracy: float
-    """correct divided by trials."""
-
-
-class VerifyAuditLogInput(_Model):
-    log_file: str = "workloadtruth.log.jsonl"
-    """The log's path from the server's working directory, in its project or in a folder that the project lists."""
-    expected_head_hash: str | MISSING = MISSING
-    """A head_hash from an earlier call. The log is valid only if it still holds that entry; later entries may follow it."""
-
-
-class VerifyAuditLogOutput(_Model):
-    valid: bool
-    """Whether the whole log holds together."""
-    message: str
-    """The outcome in words, with the line and the cause of a fault."""
-    entries: int
-    """How many entries were verified before the end or the first fault."""
-    head_hash: str | MISSING = MISSING
-    """The hash of the last entry that was verified; absent if there is none."""
-    first_bad_line: int | MISSING = MISSING
-    """The line at fault, counted from 1; absent if no line is."""
+    __pydantic_extra__: dict[str, float] = Field(init=False)  # pyright: ignore[reportIncompatibleVariableOverride]
 
 
 class ClassifyWorkloadOutput(_Model):
@@ -129,6 +87,26 @@ class ClassifyWorkloadOutput(_Model):
     """The hash of the audit entry that this call wrote. Keep it away from the log, and give it to verify_audit_log later."""
 
 
+class RunBenchmarkInput(_Model):
+    trials: int = 50
+    """How many traces to classify for each profile, with and without disguise."""
+    window: int = 30
+    """How many readings each trace has, one second apart."""
+
+
+class RunBenchmarkOutput_CellsItem(_Model):
+    profile: Literal["training", "inference", "idle"]
+    """The workload that was imitated."""
+    evasion: bool
+    """Whether it was disguised."""
+    trials: int
+    """Traces classified."""
+    correct: int
+    """Traces named rightly; UNKNOWN counts as a miss."""
+    accuracy: float
+    """correct divided by trials."""
+
+
 class RunBenchmarkOutput(_Model):
     source: Literal["synthetic"]
     """Where the traces came from."""
@@ -145,6 +123,27 @@ class RunBenchmarkOutput(_Model):
     cells: list[RunBenchmarkOutput_CellsItem]
     """One score for each profile, with and without disguise."""
 
+
+class VerifyAuditLogInput(_Model):
+    log_file: str = "workloadtruth.log.jsonl"
+    """The log's path from the server's working directory, in its project or in a folder that the project lists."""
+    expected_head_hash: str | MISSING = MISSING
+    """A head_hash from an earlier call. The log is valid only if it still holds that entry; later entries may follow it."""
+
+
+class VerifyAuditLogOutput(_Model):
+    valid: bool
+    """Whether the whole log holds together."""
+    message: str
+    """The outcome in words, with the line and the cause of a fault."""
+    entries: int
+    """How many entries were verified before the end or the first fault."""
+    head_hash: str | MISSING = MISSING
+    """The hash of the last entry that was verified; absent if there is none."""
+    first_bad_line: int | MISSING = MISSING
+    """The line at fault, counted from 1; absent if no line is."""
+
+
 __all__ = [
     "ClassifyWorkloadInput",
     "ClassifyWorkloadOutput",
@@ -157,4 +156,5 @@ __all__ = [
     "VerifyAuditLogOutput",
     "adapter",
     "tool_list",
+    "unknown_parts",
 ]

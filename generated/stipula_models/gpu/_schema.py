@@ -10,26 +10,31 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from .._runtime.model import CheckedModel
+from .._runtime.novelties import unknown_parts
 from .._runtime.package import Package
+
+__all__ = ["_PACKAGE", "_Model", "adapter", "tool_list", "unknown_parts"]
 
 _DOCUMENT = r'''
 {
 "formats": "annotate",
+"types": "json",
 "subjects": {
 "classify_workload": {"input": "ClassifyWorkloadInput", "output": "ClassifyWorkloadOutput"},
 "run_benchmark": {"input": "RunBenchmarkInput", "output": "RunBenchmarkOutput"},
 "verify_audit_log": {"input": "VerifyAuditLogInput", "output": "VerifyAuditLogOutput"}
 },
-"types": {
-"ClassifyWorkloadInput": {"$ref": "#/$defs/ClassifyWorkloadInput"},
-"ClassifyWorkloadOutput": {"$ref": "#/$defs/ClassifyWorkloadOutput"},
-"ClassifyWorkloadOutput_EvidenceItem": {"title": "Clue", "type": "object", "required": ["signal", "supports", "detail", "decided"], "properties": {"signal": {"type": "string", "description": "What was looked at, such as power_jitter_pct, processes, memory_course, pcie_traffic or step_period. The cause of an UNKNOWN is named doubt."}, "supports": {"type": "string", "enum": ["TRAINING", "INFERENCE", "IDLE", "UNKNOWN"], "description": "The class that it speaks for, or UNKNOWN for none."}, "detail": {"type": "string", "description": "What was seen, in words."}, "decided": {"type": "boolean", "description": "Whether the answer rests on it."}}},
-"ClassifyWorkloadOutput_Features": {"title": "Features", "type": "object", "description": "Figures of the readings. One whose signal was not available is absent.", "properties": {"avg_gpu_util_pct": {"type": "number", "description": "Mean share of time in which a kernel ran, in percent."}, "std_gpu_util_pct": {"type": "number", "description": "Sample standard deviation of that share."}, "mem_growth_mib_per_sample": {"type": "number", "description": "Least-squares slope of used memory, in MiB from reading to reading."}, "avg_power_watts": {"type": "number", "description": "Mean power draw."}, "std_power_watts": {"type": "number", "description": "Sample standard deviation of the power draw."}, "avg_process_count": {"type": "number", "description": "Mean number of compute processes on the GPU."}}, "additionalProperties": {"type": "number"}},
-"RunBenchmarkInput": {"$ref": "#/$defs/RunBenchmarkInput"},
-"RunBenchmarkOutput": {"$ref": "#/$defs/RunBenchmarkOutput"},
-"RunBenchmarkOutput_CellsItem": {"title": "BenchmarkCell", "type": "object", "required": ["profile", "evasion", "trials", "correct", "accuracy"], "properties": {"profile": {"type": "string", "enum": ["training", "inference", "idle"], "description": "The workload that was imitated."}, "evasion": {"type": "boolean", "description": "Whether it was disguised."}, "trials": {"type": "integer", "minimum": 1, "description": "Traces classified."}, "correct": {"type": "integer", "minimum": 0, "description": "Traces named rightly; UNKNOWN counts as a miss."}, "accuracy": {"type": "number", "minimum": 0, "maximum": 1, "description": "correct divided by trials."}}},
-"VerifyAuditLogInput": {"$ref": "#/$defs/VerifyAuditLogInput"},
-"VerifyAuditLogOutput": {"$ref": "#/$defs/VerifyAuditLogOutput"}
+"synonyms": {},
+"schemas": {
+"ClassifyWorkloadInput": [{"$ref": "#/$defs/ClassifyWorkloadInput"}],
+"ClassifyWorkloadOutput": [{"$ref": "#/$defs/ClassifyWorkloadOutput"}],
+"ClassifyWorkloadOutput_EvidenceItem": [["ClassifyWorkloadOutput", "properties", "evidence", "items"]],
+"ClassifyWorkloadOutput_Features": [["ClassifyWorkloadOutput", "properties", "features"]],
+"RunBenchmarkInput": [{"$ref": "#/$defs/RunBenchmarkInput"}],
+"RunBenchmarkOutput": [{"$ref": "#/$defs/RunBenchmarkOutput"}],
+"RunBenchmarkOutput_CellsItem": [["RunBenchmarkOutput", "properties", "cells", "items"]],
+"VerifyAuditLogInput": [{"$ref": "#/$defs/VerifyAuditLogInput"}],
+"VerifyAuditLogOutput": [{"$ref": "#/$defs/VerifyAuditLogOutput"}]
 },
 "definitions": {
 "ClassifyWorkloadInput": {"type": "object", "properties": {"backend": {"type": "string", "default": "nvml", "description": "Where readings come from: \"nvml\" (a GPU of this host), \"synthetic\" (a seeded imitation that needs no GPU) or \"csv\" (a saved log, named by path)."}, "profile": {"type": "string", "default": "training", "description": "What the synthetic backend imitates: \"training\", \"inference\" or \"idle\"."}, "gpu_index": {"type": "integer", "default": 0, "description": "Which GPU to read, counted from 0 as nvidia-smi counts them."}, "samples": {"type": "integer", "default": 10, "description": "How many readings to take; 30 seconds of them give the best answer. The csv backend takes this many from the start of the log, or the whole log if this is left out."}, "interval_seconds": {"type": "number", "default": 1.0, "description": "Seconds between live readings. Also the spacing of a log that has no time column."}, "write_to_audit_log": {"type": "boolean", "default": false, "description": "Append the answer to the hash-chained workloadtruth.log.jsonl in the server\u0027s working directory."}, "path": {"type": "string", "description": "For the csv backend: the output of `nvidia-smi --query-gpu=... --format=csv`, or of `stipula gpu record`, as a file in the server\u0027s project or in a folder that it lists."}}},
@@ -41,16 +46,19 @@ _DOCUMENT = r'''
 }
 }
 '''
-_PACKAGE = Package(_DOCUMENT)
+_PACKAGE = Package(__name__.rpartition(".")[0], _DOCUMENT)
 
 
 class _Model(CheckedModel):
     __stipula__ = _PACKAGE
 
 
-def adapter(subject: str = "", side: str | None = None) -> TypeAdapter[Any]:
-    """The cached adapter of a subject. A tool needs its `side`: "input" or "output"."""
-    return _PACKAGE.adapter(subject, side)
+def adapter(subject: str = "", side: str | None = None, *, tolerant: bool = False) -> TypeAdapter[Any]:
+    """The cached adapter of a subject, or of its `side`, such as a tool's "input" or "output".
+
+    A `tolerant` one keeps unknown properties, enum values and variants, and checks the rest.
+    """
+    return _PACKAGE.adapter(subject, side, tolerant)
 
 
 _TOOLS = r'''

@@ -14,9 +14,7 @@ from typing import Annotated, Any, Literal
 from pydantic import MISSING, Field
 from typing_extensions import TypeAliasType
 
-from ._schema import _PACKAGE, _Model, adapter, tool_list
-
-_PACKAGE.bind(globals())
+from ._schema import _PACKAGE, _Model, adapter, tool_list, unknown_parts
 
 
 class GetRunInput(_Model, extra="forbid"):
@@ -59,10 +57,6 @@ GetRun_RunStatus = TypeAliasType(
 """A run is interrupted when the process that ran it died first."""
 
 
-class ListInferenceConfigurationsInput(_Model, extra="forbid"):
-    pass
-
-
 ListInferenceConfigurations_ErrorCode = TypeAliasType(
     "ListInferenceConfigurations_ErrorCode",
     Annotated[
@@ -103,29 +97,6 @@ ListInferenceConfigurations_ErrorCode = TypeAliasType(
 """The kind of failure, for programs to act on."""
 
 
-ListInferenceConfigurations_InferenceScenarioProvider = TypeAliasType(
-    "ListInferenceConfigurations_InferenceScenarioProvider",
-    Annotated[
-        Literal["aiperf", "vllm_bench", "sglang_bench"],
-        _PACKAGE.checked("ListInferenceConfigurations_InferenceScenarioProvider"),
-    ],
-)
-"""The benchmark client that sends the requests."""
-
-
-class ListInferenceConfigurations_InferenceServer(_Model, extra="forbid"):
-    """A model server, as configured."""
-
-    name: str
-    base_url: str
-    model: str
-    """The model that the server must offer."""
-    managed: bool
-    """Whether each run starts and stops the server."""
-    command: list[str] | None
-    """The command that starts a managed server."""
-
-
 class ListInferenceConfigurations_RecoveryExternalAction(_Model, extra="forbid"):
     """Something outside this server has to be put right first."""
 
@@ -144,14 +115,6 @@ class ListInferenceConfigurations_RecoveryManualAction(_Model, extra="forbid"):
     retry_after_ms: None = None
     instruction: str
     missing_arguments: list[str] = Field(default=[], validate_default=True)
-
-
-class ListInferenceConfigurations_RetryRecovery(_Model, extra="forbid"):
-    """The fault should pass, so send the same call again."""
-
-    kind: Literal["repeat_same_call", "wait_then_repeat"]
-    safe_to_repeat_same_call: Literal[True] = True
-    retry_after_ms: int
 
 
 ListInferenceConfigurations_ToolName = TypeAliasType(
@@ -199,23 +162,62 @@ ListInferenceConfigurations_ToolName = TypeAliasType(
 """The tools that flameox's clients expect a recovery to name."""
 
 
-class PlanInferenceScenarioInput(_Model, extra="forbid"):
-    scenario_name: str
-    """A scenario from list_inference_configurations."""
-    timeout_seconds: float | None = None
-    """How long the run may take, counted from its start and including the server's start-up. By default 1800 for aiperf and 600 for the others."""
+class ListInferenceConfigurations_RecoveryToolAction(_Model, extra="forbid"):
+    """Call this tool, with exactly these arguments."""
+
+    kind: Literal["tool"] = "tool"
+    safe_to_repeat_same_call: Literal[False] = False
+    retry_after_ms: None = None
+    tool_name: ListInferenceConfigurations_ToolName
+    arguments: dict[str, Any] | MISSING = MISSING
 
 
-class RunInferenceScenarioInput(_Model):
-    plan_token: str
-    """The single-use token that plan_inference_scenario gave."""
-    expected_plan_id: str | None = None
-    """The id of the plan that was reviewed. Nothing runs if the plan is another."""
+class ListInferenceConfigurations_RetryRecovery(_Model, extra="forbid"):
+    """The fault should pass, so send the same call again."""
+
+    kind: Literal["repeat_same_call", "wait_then_repeat"]
+    safe_to_repeat_same_call: Literal[True] = True
+    retry_after_ms: int
 
 
-class RunInferenceScenario_ExitedProcessTermination(_Model, extra="forbid"):
-    kind: Literal["exited"] = "exited"
-    exit_code: int
+ListInferenceConfigurations_RecoveryAction = TypeAliasType(
+    "ListInferenceConfigurations_RecoveryAction",
+    Annotated[
+        ListInferenceConfigurations_RetryRecovery
+        | ListInferenceConfigurations_RecoveryToolAction
+        | ListInferenceConfigurations_RecoveryManualAction
+        | ListInferenceConfigurations_RecoveryExternalAction,
+        _PACKAGE.checked("ListInferenceConfigurations_RecoveryAction"),
+    ],
+)
+"""The next step to take after a failure."""
+
+
+class ListInferenceConfigurations_ErrorDetail(_Model, extra="forbid"):
+    """What went wrong, and what to do next."""
+
+    code: ListInferenceConfigurations_ErrorCode
+    message: str
+    """The cause, in words."""
+    retryable: bool
+    """Whether the same call may succeed later."""
+    details: dict[str, Any]
+    """Facts about the failure. The keys depend on the code."""
+    remediation: list[str]
+    """What a person could change to remove the cause."""
+    run_id: str | None
+    """The run that the failure concerns, if one was started."""
+    recovery: ListInferenceConfigurations_RecoveryAction
+
+
+ListInferenceConfigurations_InferenceScenarioProvider = TypeAliasType(
+    "ListInferenceConfigurations_InferenceScenarioProvider",
+    Annotated[
+        Literal["aiperf", "vllm_bench", "sglang_bench"],
+        _PACKAGE.checked("ListInferenceConfigurations_InferenceScenarioProvider"),
+    ],
+)
+"""The benchmark client that sends the requests."""
 
 
 RunInferenceScenario_OracleStatus = TypeAliasType(
@@ -226,6 +228,151 @@ RunInferenceScenario_OracleStatus = TypeAliasType(
     ],
 )
 """What the scenario's own correctness check concluded."""
+
+
+class GetRun_InferenceRun(_Model, extra="forbid"):
+    run_id: str
+    plan_id: str
+    status: GetRun_RunStatus
+    scenario_name: str
+    server_name: str
+    provider: ListInferenceConfigurations_InferenceScenarioProvider
+    started_at: str
+    finished_at: str | None
+    metrics: GetRun_InferenceMetrics | None
+    """Null until the provider has written its result."""
+    oracle_status: RunInferenceScenario_OracleStatus | None
+    """Null when no oracle ran."""
+    output_path: str | None
+    """The provider's own result file."""
+    limitations: list[str]
+    error: ListInferenceConfigurations_ErrorDetail | None
+    """Why a failed run failed."""
+
+
+class GetRun_RunReply(_Model, extra="forbid"):
+    ok: Literal[True]
+    result: GetRun_InferenceRun
+    error: None
+
+
+class ListInferenceConfigurations_FailurePayload(_Model, extra="forbid"):
+    """The reply of a call that failed."""
+
+    ok: Literal[False]
+    result: None
+    error: ListInferenceConfigurations_ErrorDetail
+
+
+GetRunOutput = TypeAliasType(
+    "GetRunOutput",
+    Annotated[
+        GetRun_RunReply | ListInferenceConfigurations_FailurePayload,
+        _PACKAGE.checked("GetRunOutput"),
+    ],
+)
+
+
+class ListInferenceConfigurationsInput(_Model, extra="forbid"):
+    pass
+
+
+class ListInferenceConfigurations_InferenceScenario(_Model, extra="forbid"):
+    """A benchmark, as configured, with defaults filled in."""
+
+    name: str
+    server: str
+    provider: ListInferenceConfigurations_InferenceScenarioProvider
+    executable: str
+    """The provider's program: a path, or a name on PATH."""
+    requests: int
+    concurrency: int
+    input_tokens: int
+    output_tokens: int
+    tokenizer: str
+    """A folder, or a model's name on Hugging Face."""
+    seed: int
+    oracle: list[str] | None
+    """The command that checks correctness after the benchmark."""
+
+
+class ListInferenceConfigurations_InferenceServer(_Model, extra="forbid"):
+    """A model server, as configured."""
+
+    name: str
+    base_url: str
+    model: str
+    """The model that the server must offer."""
+    managed: bool
+    """Whether each run starts and stops the server."""
+    command: list[str] | None
+    """The command that starts a managed server."""
+
+
+class ListInferenceConfigurations_InferenceConfigurations(_Model, extra="forbid"):
+    servers: list[ListInferenceConfigurations_InferenceServer]
+    scenarios: list[ListInferenceConfigurations_InferenceScenario]
+
+
+class ListInferenceConfigurations_ConfigurationsReply(_Model, extra="forbid"):
+    ok: Literal[True]
+    result: ListInferenceConfigurations_InferenceConfigurations
+    error: None
+
+
+ListInferenceConfigurationsOutput = TypeAliasType(
+    "ListInferenceConfigurationsOutput",
+    Annotated[
+        ListInferenceConfigurations_ConfigurationsReply
+        | ListInferenceConfigurations_FailurePayload,
+        _PACKAGE.checked("ListInferenceConfigurationsOutput"),
+    ],
+)
+
+
+class PlanInferenceScenarioInput(_Model, extra="forbid"):
+    scenario_name: str
+    """A scenario from list_inference_configurations."""
+    timeout_seconds: float | None = None
+    """How long the run may take, counted from its start and including the server's start-up. By default 1800 for aiperf and 600 for the others."""
+
+
+class PlanInferenceScenario_InferencePlan(_Model, extra="forbid"):
+    plan_id: str
+    """A digest of everything that the plan depends on. Equal plans share it."""
+    plan_token: str
+    """The secret that runs this plan, once."""
+    expires_at: str
+    """When the token stops working. A run that has begun goes on."""
+    command: list[str]
+    """The benchmark's program and arguments, exactly as they will run."""
+    working_directory: str
+    """Where every command runs."""
+    timeout_seconds: float
+    scenario: ListInferenceConfigurations_InferenceScenario
+    server: ListInferenceConfigurations_InferenceServer
+
+
+class PlanInferenceScenario_PlanReply(_Model, extra="forbid"):
+    ok: Literal[True]
+    result: PlanInferenceScenario_InferencePlan
+    error: None
+
+
+PlanInferenceScenarioOutput = TypeAliasType(
+    "PlanInferenceScenarioOutput",
+    Annotated[
+        PlanInferenceScenario_PlanReply | ListInferenceConfigurations_FailurePayload,
+        _PACKAGE.checked("PlanInferenceScenarioOutput"),
+    ],
+)
+
+
+class RunInferenceScenarioInput(_Model):
+    plan_token: str
+    """The single-use token that plan_inference_scenario gave."""
+    expected_plan_id: str | None = None
+    """The id of the plan that was reviewed. Nothing runs if the plan is another."""
 
 
 RunInferenceScenario_ProcessCancellationCause = TypeAliasType(
@@ -256,6 +403,11 @@ RunInferenceScenario_ProcessContainment = TypeAliasType(
 )
 
 
+class RunInferenceScenario_ExitedProcessTermination(_Model, extra="forbid"):
+    kind: Literal["exited"] = "exited"
+    exit_code: int
+
+
 class RunInferenceScenario_SignalledProcessTermination(_Model, extra="forbid"):
     kind: Literal["signalled"] = "signalled"
     signal: int
@@ -263,57 +415,6 @@ class RunInferenceScenario_SignalledProcessTermination(_Model, extra="forbid"):
 
 class RunInferenceScenario_UnreportedProcessTermination(_Model, extra="forbid"):
     kind: Literal["unreported"] = "unreported"
-
-
-class ListInferenceConfigurations_InferenceScenario(_Model, extra="forbid"):
-    """A benchmark, as configured, with defaults filled in."""
-
-    name: str
-    server: str
-    provider: ListInferenceConfigurations_InferenceScenarioProvider
-    executable: str
-    """The provider's program: a path, or a name on PATH."""
-    requests: int
-    concurrency: int
-    input_tokens: int
-    output_tokens: int
-    tokenizer: str
-    """A folder, or a model's name on Hugging Face."""
-    seed: int
-    oracle: list[str] | None
-    """The command that checks correctness after the benchmark."""
-
-
-class ListInferenceConfigurations_RecoveryToolAction(_Model, extra="forbid"):
-    """Call this tool, with exactly these arguments."""
-
-    kind: Literal["tool"] = "tool"
-    safe_to_repeat_same_call: Literal[False] = False
-    retry_after_ms: None = None
-    tool_name: ListInferenceConfigurations_ToolName
-    arguments: dict[str, Any] | MISSING = MISSING
-
-
-class PlanInferenceScenario_InferencePlan(_Model, extra="forbid"):
-    plan_id: str
-    """A digest of everything that the plan depends on. Equal plans share it."""
-    plan_token: str
-    """The secret that runs this plan, once."""
-    expires_at: str
-    """When the token stops working. A run that has begun goes on."""
-    command: list[str]
-    """The benchmark's program and arguments, exactly as they will run."""
-    working_directory: str
-    """Where every command runs."""
-    timeout_seconds: float
-    scenario: ListInferenceConfigurations_InferenceScenario
-    server: ListInferenceConfigurations_InferenceServer
-
-
-class PlanInferenceScenario_PlanReply(_Model, extra="forbid"):
-    ok: Literal[True]
-    result: PlanInferenceScenario_InferencePlan
-    error: None
 
 
 RunInferenceScenario_ProcessTermination = TypeAliasType(
@@ -361,69 +462,11 @@ class RunInferenceScenario_SuccessPayloadInferenceScenarioResult_Result(_Model, 
     timed_out: bool
 
 
-class ListInferenceConfigurations_InferenceConfigurations(_Model, extra="forbid"):
-    servers: list[ListInferenceConfigurations_InferenceServer]
-    scenarios: list[ListInferenceConfigurations_InferenceScenario]
-
-
-ListInferenceConfigurations_RecoveryAction = TypeAliasType(
-    "ListInferenceConfigurations_RecoveryAction",
-    Annotated[
-        ListInferenceConfigurations_RetryRecovery
-        | ListInferenceConfigurations_RecoveryToolAction
-        | ListInferenceConfigurations_RecoveryManualAction
-        | ListInferenceConfigurations_RecoveryExternalAction,
-        _PACKAGE.checked("ListInferenceConfigurations_RecoveryAction"),
-    ],
-)
-"""The next step to take after a failure."""
-
-
 class RunInferenceScenario_SuccessPayloadInferenceScenarioResult(_Model, extra="forbid"):
     ok: Literal[True]
     error: None
     result: RunInferenceScenario_SuccessPayloadInferenceScenarioResult_Result
     """How the benchmark's process ended, and where its files are."""
-
-
-class ListInferenceConfigurations_ConfigurationsReply(_Model, extra="forbid"):
-    ok: Literal[True]
-    result: ListInferenceConfigurations_InferenceConfigurations
-    error: None
-
-
-class ListInferenceConfigurations_ErrorDetail(_Model, extra="forbid"):
-    """What went wrong, and what to do next."""
-
-    code: ListInferenceConfigurations_ErrorCode
-    message: str
-    """The cause, in words."""
-    retryable: bool
-    """Whether the same call may succeed later."""
-    details: dict[str, Any]
-    """Facts about the failure. The keys depend on the code."""
-    remediation: list[str]
-    """What a person could change to remove the cause."""
-    run_id: str | None
-    """The run that the failure concerns, if one was started."""
-    recovery: ListInferenceConfigurations_RecoveryAction
-
-
-class ListInferenceConfigurations_FailurePayload(_Model, extra="forbid"):
-    """The reply of a call that failed."""
-
-    ok: Literal[False]
-    result: None
-    error: ListInferenceConfigurations_ErrorDetail
-
-
-PlanInferenceScenarioOutput = TypeAliasType(
-    "PlanInferenceScenarioOutput",
-    Annotated[
-        PlanInferenceScenario_PlanReply | ListInferenceConfigurations_FailurePayload,
-        _PACKAGE.checked("PlanInferenceScenarioOutput"),
-    ],
-)
 
 
 RunInferenceScenarioOutput = TypeAliasType(
@@ -435,50 +478,6 @@ RunInferenceScenarioOutput = TypeAliasType(
     ],
 )
 
-
-class GetRun_InferenceRun(_Model, extra="forbid"):
-    run_id: str
-    plan_id: str
-    status: GetRun_RunStatus
-    scenario_name: str
-    server_name: str
-    provider: ListInferenceConfigurations_InferenceScenarioProvider
-    started_at: str
-    finished_at: str | None
-    metrics: GetRun_InferenceMetrics | None
-    """Null until the provider has written its result."""
-    oracle_status: RunInferenceScenario_OracleStatus | None
-    """Null when no oracle ran."""
-    output_path: str | None
-    """The provider's own result file."""
-    limitations: list[str]
-    error: ListInferenceConfigurations_ErrorDetail | None
-    """Why a failed run failed."""
-
-
-class GetRun_RunReply(_Model, extra="forbid"):
-    ok: Literal[True]
-    result: GetRun_InferenceRun
-    error: None
-
-
-ListInferenceConfigurationsOutput = TypeAliasType(
-    "ListInferenceConfigurationsOutput",
-    Annotated[
-        ListInferenceConfigurations_ConfigurationsReply
-        | ListInferenceConfigurations_FailurePayload,
-        _PACKAGE.checked("ListInferenceConfigurationsOutput"),
-    ],
-)
-
-
-GetRunOutput = TypeAliasType(
-    "GetRunOutput",
-    Annotated[
-        GetRun_RunReply | ListInferenceConfigurations_FailurePayload,
-        _PACKAGE.checked("GetRunOutput"),
-    ],
-)
 
 GetRun_ErrorCode = ListInferenceConfigurations_ErrorCode
 GetRun_ErrorDetail = ListInferenceConfigurations_ErrorDetail
@@ -588,4 +587,5 @@ __all__ = [
     "RunInferenceScenario_UnreportedProcessTermination",
     "adapter",
     "tool_list",
+    "unknown_parts",
 ]

@@ -10,56 +10,95 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from .._runtime.model import CheckedModel
+from .._runtime.novelties import unknown_parts
 from .._runtime.package import Package
+
+__all__ = ["_PACKAGE", "_Model", "adapter", "tool_list", "unknown_parts"]
 
 _DOCUMENT = r'''
 {
 "formats": "annotate",
+"types": "json",
 "subjects": {
 "get_run": {"input": "GetRunInput", "output": "GetRunOutput"},
 "list_inference_configurations": {"input": "ListInferenceConfigurationsInput", "output": "ListInferenceConfigurationsOutput"},
 "plan_inference_scenario": {"input": "PlanInferenceScenarioInput", "output": "PlanInferenceScenarioOutput"},
 "run_inference_scenario": {"input": "RunInferenceScenarioInput", "output": "RunInferenceScenarioOutput"}
 },
-"types": {
-"GetRunInput": {"$ref": "#/$defs/GetRunInput"},
-"GetRunOutput": {"$ref": "#/$defs/GetRunOutput"},
-"GetRun_Distribution": {"$ref": "#/$defs/Distribution"},
-"GetRun_InferenceMetrics": {"$ref": "#/$defs/InferenceMetrics"},
-"GetRun_InferenceRun": {"$ref": "#/$defs/InferenceRun"},
-"GetRun_RunReply": {"$ref": "#/$defs/RunReply"},
-"GetRun_RunStatus": {"$ref": "#/$defs/RunStatus"},
-"ListInferenceConfigurationsInput": {"$ref": "#/$defs/ListInferenceConfigurationsInput"},
-"ListInferenceConfigurationsOutput": {"$ref": "#/$defs/ListInferenceConfigurationsOutput"},
-"ListInferenceConfigurations_ConfigurationsReply": {"$ref": "#/$defs/ConfigurationsReply"},
-"ListInferenceConfigurations_ErrorCode": {"$ref": "#/$defs/ErrorCode"},
-"ListInferenceConfigurations_ErrorDetail": {"$ref": "#/$defs/ErrorDetail"},
-"ListInferenceConfigurations_FailurePayload": {"$ref": "#/$defs/FailurePayload"},
-"ListInferenceConfigurations_InferenceConfigurations": {"$ref": "#/$defs/InferenceConfigurations"},
-"ListInferenceConfigurations_InferenceScenario": {"$ref": "#/$defs/InferenceScenario"},
-"ListInferenceConfigurations_InferenceScenarioProvider": {"$ref": "#/$defs/InferenceScenarioProvider"},
-"ListInferenceConfigurations_InferenceServer": {"$ref": "#/$defs/InferenceServer"},
-"ListInferenceConfigurations_RecoveryAction": {"$ref": "#/$defs/RecoveryAction"},
-"ListInferenceConfigurations_RecoveryExternalAction": {"$ref": "#/$defs/RecoveryExternalAction"},
-"ListInferenceConfigurations_RecoveryManualAction": {"$ref": "#/$defs/RecoveryManualAction"},
-"ListInferenceConfigurations_RecoveryToolAction": {"$ref": "#/$defs/RecoveryToolAction"},
-"ListInferenceConfigurations_RetryRecovery": {"$ref": "#/$defs/RetryRecovery"},
-"ListInferenceConfigurations_ToolName": {"$ref": "#/$defs/ToolName"},
-"PlanInferenceScenarioInput": {"$ref": "#/$defs/PlanInferenceScenarioInput"},
-"PlanInferenceScenarioOutput": {"$ref": "#/$defs/PlanInferenceScenarioOutput"},
-"PlanInferenceScenario_InferencePlan": {"$ref": "#/$defs/InferencePlan"},
-"PlanInferenceScenario_PlanReply": {"$ref": "#/$defs/PlanReply"},
-"RunInferenceScenarioInput": {"$ref": "#/$defs/RunInferenceScenarioInput"},
-"RunInferenceScenarioOutput": {"$ref": "#/$defs/RunInferenceScenarioOutput"},
-"RunInferenceScenario_ExitedProcessTermination": {"$ref": "#/$defs/ExitedProcessTermination"},
-"RunInferenceScenario_OracleStatus": {"$ref": "#/$defs/OracleStatus"},
-"RunInferenceScenario_ProcessCancellationCause": {"$ref": "#/$defs/ProcessCancellationCause"},
-"RunInferenceScenario_ProcessContainment": {"$ref": "#/$defs/ProcessContainment"},
-"RunInferenceScenario_ProcessTermination": {"$ref": "#/$defs/ProcessTermination"},
-"RunInferenceScenario_SignalledProcessTermination": {"$ref": "#/$defs/SignalledProcessTermination"},
-"RunInferenceScenario_SuccessPayloadInferenceScenarioResult": {"$ref": "#/$defs/SuccessPayload_InferenceScenarioResult_"},
-"RunInferenceScenario_SuccessPayloadInferenceScenarioResult_Result": {"title": "InferenceScenarioResult", "description": "How the benchmark\u0027s process ended, and where its files are.", "type": "object", "additionalProperties": false, "required": ["run_id", "scenario_name", "server_name", "provider", "health_ready", "exploratory_reason", "timed_out"], "properties": {"run_id": {"title": "Run Id", "description": "The argument for get_run.", "type": "string"}, "scenario_name": {"title": "Scenario Name", "type": "string"}, "server_name": {"title": "Server Name", "type": "string"}, "provider": {"$ref": "#/$defs/InferenceScenarioProvider"}, "termination": {"$ref": "#/$defs/ProcessTermination"}, "output_path": {"title": "Output Path", "description": "The provider\u0027s own result file.", "anyOf": [{"type": "string"}, {"type": "null"}], "default": null}, "output_path_retained": {"title": "Output Path Retained", "type": "boolean", "default": false}, "wall_time_ns": {"title": "Wall Time Ns", "anyOf": [{"type": "integer", "minimum": 0}, {"type": "null"}], "default": null}, "cancellation_cause": {"anyOf": [{"$ref": "#/$defs/ProcessCancellationCause"}, {"type": "null"}], "default": null}, "stdout_bytes": {"title": "Stdout Bytes", "type": "integer", "minimum": 0, "default": 0}, "stderr_bytes": {"title": "Stderr Bytes", "type": "integer", "minimum": 0, "default": 0}, "containment": {"$ref": "#/$defs/ProcessContainment", "default": "broker"}, "peak_rss_backend": {"title": "Peak Rss Backend", "anyOf": [{"type": "string"}, {"type": "null"}], "default": null}, "health_ready": {"title": "Health Ready", "type": "boolean"}, "probed_model_ids": {"title": "Probed Model Ids", "description": "The models that the server offered.", "type": "array", "items": {"type": "string"}, "maxItems": 64, "default": []}, "exploratory_reason": {"title": "Exploratory Reason", "description": "Why these figures are a first look and no proof.", "type": "string", "minLength": 1, "maxLength": 500}, "limitations": {"title": "Limitations", "description": "What to bear in mind about this run, such as requests that failed.", "type": "array", "items": {"type": "string"}, "maxItems": 16, "default": []}, "server_cleanup_complete": {"title": "Server Cleanup Complete", "description": "Whether a managed server has gone. Null for one that was already running.", "anyOf": [{"type": "boolean"}, {"type": "null"}], "default": null}, "artifact_ids": {"title": "Artifact Ids", "type": "array", "items": {"type": "string"}, "default": []}, "artifact_run_ids": {"title": "Artifact Run Ids", "type": "array", "items": {"type": "string"}, "default": []}, "oracle_status": {"anyOf": [{"$ref": "#/$defs/OracleStatus"}, {"type": "null"}], "default": null}, "completed_at": {"title": "Completed At", "type": "string", "format": "date-time"}, "timed_out": {"title": "Timed Out", "type": "boolean", "readOnly": true}}},
-"RunInferenceScenario_UnreportedProcessTermination": {"$ref": "#/$defs/UnreportedProcessTermination"}
+"synonyms": {
+"GetRun_ErrorCode": "ListInferenceConfigurations_ErrorCode",
+"GetRun_ErrorDetail": "ListInferenceConfigurations_ErrorDetail",
+"GetRun_FailurePayload": "ListInferenceConfigurations_FailurePayload",
+"GetRun_InferenceScenarioProvider": "ListInferenceConfigurations_InferenceScenarioProvider",
+"GetRun_OracleStatus": "RunInferenceScenario_OracleStatus",
+"GetRun_RecoveryAction": "ListInferenceConfigurations_RecoveryAction",
+"GetRun_RecoveryExternalAction": "ListInferenceConfigurations_RecoveryExternalAction",
+"GetRun_RecoveryManualAction": "ListInferenceConfigurations_RecoveryManualAction",
+"GetRun_RecoveryToolAction": "ListInferenceConfigurations_RecoveryToolAction",
+"GetRun_RetryRecovery": "ListInferenceConfigurations_RetryRecovery",
+"GetRun_ToolName": "ListInferenceConfigurations_ToolName",
+"PlanInferenceScenario_ErrorCode": "ListInferenceConfigurations_ErrorCode",
+"PlanInferenceScenario_ErrorDetail": "ListInferenceConfigurations_ErrorDetail",
+"PlanInferenceScenario_FailurePayload": "ListInferenceConfigurations_FailurePayload",
+"PlanInferenceScenario_InferenceScenario": "ListInferenceConfigurations_InferenceScenario",
+"PlanInferenceScenario_InferenceScenarioProvider": "ListInferenceConfigurations_InferenceScenarioProvider",
+"PlanInferenceScenario_InferenceServer": "ListInferenceConfigurations_InferenceServer",
+"PlanInferenceScenario_RecoveryAction": "ListInferenceConfigurations_RecoveryAction",
+"PlanInferenceScenario_RecoveryExternalAction": "ListInferenceConfigurations_RecoveryExternalAction",
+"PlanInferenceScenario_RecoveryManualAction": "ListInferenceConfigurations_RecoveryManualAction",
+"PlanInferenceScenario_RecoveryToolAction": "ListInferenceConfigurations_RecoveryToolAction",
+"PlanInferenceScenario_RetryRecovery": "ListInferenceConfigurations_RetryRecovery",
+"PlanInferenceScenario_ToolName": "ListInferenceConfigurations_ToolName",
+"RunInferenceScenario_ErrorCode": "ListInferenceConfigurations_ErrorCode",
+"RunInferenceScenario_ErrorDetail": "ListInferenceConfigurations_ErrorDetail",
+"RunInferenceScenario_FailurePayload": "ListInferenceConfigurations_FailurePayload",
+"RunInferenceScenario_InferenceScenarioProvider": "ListInferenceConfigurations_InferenceScenarioProvider",
+"RunInferenceScenario_RecoveryAction": "ListInferenceConfigurations_RecoveryAction",
+"RunInferenceScenario_RecoveryExternalAction": "ListInferenceConfigurations_RecoveryExternalAction",
+"RunInferenceScenario_RecoveryManualAction": "ListInferenceConfigurations_RecoveryManualAction",
+"RunInferenceScenario_RecoveryToolAction": "ListInferenceConfigurations_RecoveryToolAction",
+"RunInferenceScenario_RetryRecovery": "ListInferenceConfigurations_RetryRecovery",
+"RunInferenceScenario_ToolName": "ListInferenceConfigurations_ToolName"
+},
+"schemas": {
+"GetRunInput": [{"$ref": "#/$defs/GetRunInput"}],
+"GetRunOutput": [{"$ref": "#/$defs/GetRunOutput"}],
+"GetRun_Distribution": [{"$ref": "#/$defs/Distribution"}],
+"GetRun_InferenceMetrics": [{"$ref": "#/$defs/InferenceMetrics"}],
+"GetRun_InferenceRun": [{"$ref": "#/$defs/InferenceRun"}],
+"GetRun_RunReply": [{"$ref": "#/$defs/RunReply"}],
+"GetRun_RunStatus": [{"$ref": "#/$defs/RunStatus"}],
+"ListInferenceConfigurationsInput": [{"$ref": "#/$defs/ListInferenceConfigurationsInput"}],
+"ListInferenceConfigurationsOutput": [{"$ref": "#/$defs/ListInferenceConfigurationsOutput"}],
+"ListInferenceConfigurations_ConfigurationsReply": [{"$ref": "#/$defs/ConfigurationsReply"}],
+"ListInferenceConfigurations_ErrorCode": [{"$ref": "#/$defs/ErrorCode"}],
+"ListInferenceConfigurations_ErrorDetail": [{"$ref": "#/$defs/ErrorDetail"}],
+"ListInferenceConfigurations_FailurePayload": [{"$ref": "#/$defs/FailurePayload"}],
+"ListInferenceConfigurations_InferenceConfigurations": [{"$ref": "#/$defs/InferenceConfigurations"}],
+"ListInferenceConfigurations_InferenceScenario": [{"$ref": "#/$defs/InferenceScenario"}],
+"ListInferenceConfigurations_InferenceScenarioProvider": [{"$ref": "#/$defs/InferenceScenarioProvider"}],
+"ListInferenceConfigurations_InferenceServer": [{"$ref": "#/$defs/InferenceServer"}],
+"ListInferenceConfigurations_RecoveryAction": [{"$ref": "#/$defs/RecoveryAction"}],
+"ListInferenceConfigurations_RecoveryExternalAction": [{"$ref": "#/$defs/RecoveryExternalAction"}],
+"ListInferenceConfigurations_RecoveryManualAction": [{"$ref": "#/$defs/RecoveryManualAction"}],
+"ListInferenceConfigurations_RecoveryToolAction": [{"$ref": "#/$defs/RecoveryToolAction"}],
+"ListInferenceConfigurations_RetryRecovery": [{"$ref": "#/$defs/RetryRecovery"}],
+"ListInferenceConfigurations_ToolName": [{"$ref": "#/$defs/ToolName"}],
+"PlanInferenceScenarioInput": [{"$ref": "#/$defs/PlanInferenceScenarioInput"}],
+"PlanInferenceScenarioOutput": [{"$ref": "#/$defs/PlanInferenceScenarioOutput"}],
+"PlanInferenceScenario_InferencePlan": [{"$ref": "#/$defs/InferencePlan"}],
+"PlanInferenceScenario_PlanReply": [{"$ref": "#/$defs/PlanReply"}],
+"RunInferenceScenarioInput": [{"$ref": "#/$defs/RunInferenceScenarioInput"}],
+"RunInferenceScenarioOutput": [{"$ref": "#/$defs/RunInferenceScenarioOutput"}],
+"RunInferenceScenario_ExitedProcessTermination": [{"$ref": "#/$defs/ExitedProcessTermination"}],
+"RunInferenceScenario_OracleStatus": [{"$ref": "#/$defs/OracleStatus"}],
+"RunInferenceScenario_ProcessCancellationCause": [{"$ref": "#/$defs/ProcessCancellationCause"}],
+"RunInferenceScenario_ProcessContainment": [{"$ref": "#/$defs/ProcessContainment"}],
+"RunInferenceScenario_ProcessTermination": [{"$ref": "#/$defs/ProcessTermination"}],
+"RunInferenceScenario_SignalledProcessTermination": [{"$ref": "#/$defs/SignalledProcessTermination"}],
+"RunInferenceScenario_SuccessPayloadInferenceScenarioResult": [{"$ref": "#/$defs/SuccessPayload_InferenceScenarioResult_"}],
+"RunInferenceScenario_SuccessPayloadInferenceScenarioResult_Result": [["SuccessPayload_InferenceScenarioResult_", "properties", "result"]],
+"RunInferenceScenario_UnreportedProcessTermination": [{"$ref": "#/$defs/UnreportedProcessTermination"}]
 },
 "definitions": {
 "ConfigurationsReply": {"type": "object", "additionalProperties": false, "required": ["ok", "result", "error"], "properties": {"ok": {"type": "boolean", "const": true}, "result": {"$ref": "#/$defs/InferenceConfigurations"}, "error": {"type": "null"}}},
@@ -102,16 +141,19 @@ _DOCUMENT = r'''
 }
 }
 '''
-_PACKAGE = Package(_DOCUMENT)
+_PACKAGE = Package(__name__.rpartition(".")[0], _DOCUMENT)
 
 
 class _Model(CheckedModel):
     __stipula__ = _PACKAGE
 
 
-def adapter(subject: str = "", side: str | None = None) -> TypeAdapter[Any]:
-    """The cached adapter of a subject. A tool needs its `side`: "input" or "output"."""
-    return _PACKAGE.adapter(subject, side)
+def adapter(subject: str = "", side: str | None = None, *, tolerant: bool = False) -> TypeAdapter[Any]:
+    """The cached adapter of a subject, or of its `side`, such as a tool's "input" or "output".
+
+    A `tolerant` one keeps unknown properties, enum values and variants, and checks the rest.
+    """
+    return _PACKAGE.adapter(subject, side, tolerant)
 
 
 _TOOLS = r'''

@@ -14,9 +14,7 @@ from typing import Annotated, Any, Literal
 from pydantic import MISSING, Field
 from typing_extensions import TypeAliasType
 
-from ._schema import _PACKAGE, _Model, adapter, tool_list
-
-_PACKAGE.bind(globals())
+from ._schema import _PACKAGE, _Model, adapter, tool_list, unknown_parts
 
 
 class ExecuteCollectionPlanInput(_Model, extra="forbid"):
@@ -47,16 +45,6 @@ class ExecuteCollectionPlan_CounterSummary(_Model):
     """One entry for each event that perf was asked to count."""
 
 
-class ExecuteCollectionPlan_GeneralToolAction(_Model, extra="forbid"):
-    """Call this tool, with exactly these arguments."""
-
-    kind: Literal["tool"] = "tool"
-    safe_to_repeat_same_call: Literal[False] = False
-    retry_after_ms: None = None
-    tool_name: str
-    arguments: dict[str, Any] | MISSING = MISSING
-
-
 class ExecuteCollectionPlan_HotSymbol(_Model):
     """One function's share, without the functions that it calls."""
 
@@ -78,6 +66,86 @@ class ExecuteCollectionPlan_ProfileSummary(_Model):
     """The number of samples in the file."""
     top_symbols: list[ExecuteCollectionPlan_HotSymbol]
     """The functions that were running most often, hottest first."""
+
+
+class ExecuteCollectionPlan_WaitGroup(_Model):
+    """Waits with the same cause and place."""
+
+    cause: Literal["preempted", "blocked", "lock"]
+    """A preempted thread was ready to run; a blocked one was not."""
+    thread: str | None
+    """The thread's name and ID for sched, otherwise null."""
+    stack: list[str]
+    """The functions that waited, innermost first. Empty for sched."""
+    count: int
+    """The number of waits."""
+    total_ms: float
+    """Their time together."""
+    longest_ms: float
+    """The time of the longest."""
+
+
+class ExecuteCollectionPlan_WaitSummary(_Model):
+    """Where threads waited. Given by sched, lock and off_cpu."""
+
+    kind: Literal["waits"]
+    count: int
+    """The number of waits that began during the collection."""
+    total_ms: float
+    """Their time, summed over all threads."""
+    top_waits: list[ExecuteCollectionPlan_WaitGroup]
+    """The groups that waited longest, by thread for sched, otherwise by stack."""
+
+
+class ExecuteCollectionPlan_Collection(_Model):
+    """What was collected."""
+
+    run_id: str
+    """Names this execution."""
+    mode: Literal["record", "stat", "sched", "lock", "off_cpu"]
+    """The plan's mode."""
+    target_pid: int
+    """The process that was observed."""
+    output_path: str
+    """The file, on the server. It is CSV for stat, otherwise perf.data."""
+    output_bytes: int
+    """The size of the file, which is never above the plan's limit."""
+    events: list[str]
+    """The events that were really used, as the file names them."""
+    event_source: Literal["hardware", "software"]
+    """Whether the CPU or the kernel supplied those events."""
+    fallback_used: bool
+    """Whether software events stood in for the planned hardware ones."""
+    collected_seconds: float
+    """How long the events were switched on."""
+    ended_by: Literal["duration", "target_exit", "output_limit"]
+    """What ended the collection."""
+    summary: (
+        ExecuteCollectionPlan_ProfileSummary
+        | ExecuteCollectionPlan_CounterSummary
+        | ExecuteCollectionPlan_WaitSummary
+    )
+    """The file in brief."""
+    warnings: list[str]
+    """What to keep in mind when reading the summary."""
+
+
+class ExecuteCollectionPlan_CollectionPayload(_Model, extra="forbid"):
+    """The reply of a collection that succeeded."""
+
+    ok: Literal[True]
+    result: ExecuteCollectionPlan_Collection
+    error: None
+
+
+class ExecuteCollectionPlan_GeneralToolAction(_Model, extra="forbid"):
+    """Call this tool, with exactly these arguments."""
+
+    kind: Literal["tool"] = "tool"
+    safe_to_repeat_same_call: Literal[False] = False
+    retry_after_ms: None = None
+    tool_name: str
+    arguments: dict[str, Any] | MISSING = MISSING
 
 
 class ExecuteCollectionPlan_RecoveryExternalAction(_Model, extra="forbid"):
@@ -108,33 +176,52 @@ class ExecuteCollectionPlan_RetryRecovery(_Model, extra="forbid"):
     retry_after_ms: int
 
 
-class ExecuteCollectionPlan_WaitGroup(_Model):
-    """Waits with the same cause and place."""
-
-    cause: Literal["preempted", "blocked", "lock"]
-    """A preempted thread was ready to run; a blocked one was not."""
-    thread: str | None
-    """The thread's name and ID for sched, otherwise null."""
-    stack: list[str]
-    """The functions that waited, innermost first. Empty for sched."""
-    count: int
-    """The number of waits."""
-    total_ms: float
-    """Their time together."""
-    longest_ms: float
-    """The time of the longest."""
+ExecuteCollectionPlan_GeneralRecoveryAction = TypeAliasType(
+    "ExecuteCollectionPlan_GeneralRecoveryAction",
+    Annotated[
+        ExecuteCollectionPlan_RetryRecovery
+        | ExecuteCollectionPlan_GeneralToolAction
+        | ExecuteCollectionPlan_RecoveryManualAction
+        | ExecuteCollectionPlan_RecoveryExternalAction,
+        _PACKAGE.checked("ExecuteCollectionPlan_GeneralRecoveryAction"),
+    ],
+)
+"""The next step to take after a failure, which may be a call to any tool."""
 
 
-class ExecuteCollectionPlan_WaitSummary(_Model):
-    """Where threads waited. Given by sched, lock and off_cpu."""
+class ExecuteCollectionPlan_GeneralErrorDetail(_Model, extra="forbid"):
+    """What went wrong, and what to do next."""
 
-    kind: Literal["waits"]
-    count: int
-    """The number of waits that began during the collection."""
-    total_ms: float
-    """Their time, summed over all threads."""
-    top_waits: list[ExecuteCollectionPlan_WaitGroup]
-    """The groups that waited longest, by thread for sched, otherwise by stack."""
+    code: str
+    """The kind of failure, for programs to act on. New codes may appear."""
+    message: str
+    """The cause, in words."""
+    retryable: bool
+    """Whether the same call may succeed later."""
+    details: dict[str, Any]
+    """Facts about the failure. The keys depend on the code."""
+    remediation: list[str]
+    """What a person could change to remove the cause."""
+    run_id: str | None
+    """The run that the failure concerns, if one was started."""
+    recovery: ExecuteCollectionPlan_GeneralRecoveryAction
+
+
+class ExecuteCollectionPlan_GeneralFailurePayload(_Model, extra="forbid"):
+    """The reply of a call that failed."""
+
+    ok: Literal[False]
+    result: None
+    error: ExecuteCollectionPlan_GeneralErrorDetail
+
+
+ExecuteCollectionPlanOutput = TypeAliasType(
+    "ExecuteCollectionPlanOutput",
+    Annotated[
+        ExecuteCollectionPlan_CollectionPayload | ExecuteCollectionPlan_GeneralFailurePayload,
+        _PACKAGE.checked("ExecuteCollectionPlanOutput"),
+    ],
+)
 
 
 class PlanAutomaticCollectionInput(_Model):
@@ -223,60 +310,6 @@ class PlanAutomaticCollection_ContainerCollectionTargetBinding(_Model, extra="fo
     """A digest of the method by which these facts were gathered."""
 
 
-class ExecuteCollectionPlan_Collection(_Model):
-    """What was collected."""
-
-    run_id: str
-    """Names this execution."""
-    mode: Literal["record", "stat", "sched", "lock", "off_cpu"]
-    """The plan's mode."""
-    target_pid: int
-    """The process that was observed."""
-    output_path: str
-    """The file, on the server. It is CSV for stat, otherwise perf.data."""
-    output_bytes: int
-    """The size of the file, which is never above the plan's limit."""
-    events: list[str]
-    """The events that were really used, as the file names them."""
-    event_source: Literal["hardware", "software"]
-    """Whether the CPU or the kernel supplied those events."""
-    fallback_used: bool
-    """Whether software events stood in for the planned hardware ones."""
-    collected_seconds: float
-    """How long the events were switched on."""
-    ended_by: Literal["duration", "target_exit", "output_limit"]
-    """What ended the collection."""
-    summary: (
-        ExecuteCollectionPlan_ProfileSummary
-        | ExecuteCollectionPlan_CounterSummary
-        | ExecuteCollectionPlan_WaitSummary
-    )
-    """The file in brief."""
-    warnings: list[str]
-    """What to keep in mind when reading the summary."""
-
-
-class ExecuteCollectionPlan_CollectionPayload(_Model, extra="forbid"):
-    """The reply of a collection that succeeded."""
-
-    ok: Literal[True]
-    result: ExecuteCollectionPlan_Collection
-    error: None
-
-
-ExecuteCollectionPlan_GeneralRecoveryAction = TypeAliasType(
-    "ExecuteCollectionPlan_GeneralRecoveryAction",
-    Annotated[
-        ExecuteCollectionPlan_RetryRecovery
-        | ExecuteCollectionPlan_GeneralToolAction
-        | ExecuteCollectionPlan_RecoveryManualAction
-        | ExecuteCollectionPlan_RecoveryExternalAction,
-        _PACKAGE.checked("ExecuteCollectionPlan_GeneralRecoveryAction"),
-    ],
-)
-"""The next step to take after a failure, which may be a call to any tool."""
-
-
 class PlanAutomaticCollectionOutput(_Model, extra="forbid"):
     schema_version: Literal["1.0"] = "1.0"
     """The version of this shape."""
@@ -328,40 +361,6 @@ class PlanAutomaticCollectionOutput(_Model, extra="forbid"):
     """Why the plan is denied and what to change, and anything else worth knowing."""
 
 
-class ExecuteCollectionPlan_GeneralErrorDetail(_Model, extra="forbid"):
-    """What went wrong, and what to do next."""
-
-    code: str
-    """The kind of failure, for programs to act on. New codes may appear."""
-    message: str
-    """The cause, in words."""
-    retryable: bool
-    """Whether the same call may succeed later."""
-    details: dict[str, Any]
-    """Facts about the failure. The keys depend on the code."""
-    remediation: list[str]
-    """What a person could change to remove the cause."""
-    run_id: str | None
-    """The run that the failure concerns, if one was started."""
-    recovery: ExecuteCollectionPlan_GeneralRecoveryAction
-
-
-class ExecuteCollectionPlan_GeneralFailurePayload(_Model, extra="forbid"):
-    """The reply of a call that failed."""
-
-    ok: Literal[False]
-    result: None
-    error: ExecuteCollectionPlan_GeneralErrorDetail
-
-
-ExecuteCollectionPlanOutput = TypeAliasType(
-    "ExecuteCollectionPlanOutput",
-    Annotated[
-        ExecuteCollectionPlan_CollectionPayload | ExecuteCollectionPlan_GeneralFailurePayload,
-        _PACKAGE.checked("ExecuteCollectionPlanOutput"),
-    ],
-)
-
 __all__ = [
     "ExecuteCollectionPlanInput",
     "ExecuteCollectionPlanOutput",
@@ -387,4 +386,5 @@ __all__ = [
     "PlanAutomaticCollection_ContainerCollectionTargetBinding",
     "adapter",
     "tool_list",
+    "unknown_parts",
 ]

@@ -10,38 +10,43 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from .._runtime.model import CheckedModel
+from .._runtime.novelties import unknown_parts
 from .._runtime.package import Package
+
+__all__ = ["_PACKAGE", "_Model", "adapter", "tool_list", "unknown_parts"]
 
 _DOCUMENT = r'''
 {
 "formats": "annotate",
+"types": "json",
 "subjects": {
 "execute_collection_plan": {"input": "ExecuteCollectionPlanInput", "output": "ExecuteCollectionPlanOutput"},
 "plan_automatic_collection": {"input": "PlanAutomaticCollectionInput", "output": "PlanAutomaticCollectionOutput"}
 },
-"types": {
-"ExecuteCollectionPlanInput": {"$ref": "#/$defs/ExecuteCollectionPlanInput"},
-"ExecuteCollectionPlanOutput": {"$ref": "#/$defs/ExecuteCollectionPlanOutput"},
-"ExecuteCollectionPlan_Collection": {"$ref": "#/$defs/Collection"},
-"ExecuteCollectionPlan_CollectionPayload": {"$ref": "#/$defs/CollectionPayload"},
-"ExecuteCollectionPlan_Counter": {"$ref": "#/$defs/Counter"},
-"ExecuteCollectionPlan_CounterSummary": {"$ref": "#/$defs/CounterSummary"},
-"ExecuteCollectionPlan_GeneralErrorDetail": {"$ref": "#/$defs/GeneralErrorDetail"},
-"ExecuteCollectionPlan_GeneralFailurePayload": {"$ref": "#/$defs/GeneralFailurePayload"},
-"ExecuteCollectionPlan_GeneralRecoveryAction": {"$ref": "#/$defs/GeneralRecoveryAction"},
-"ExecuteCollectionPlan_GeneralToolAction": {"$ref": "#/$defs/GeneralToolAction"},
-"ExecuteCollectionPlan_HotSymbol": {"$ref": "#/$defs/HotSymbol"},
-"ExecuteCollectionPlan_ProfileSummary": {"$ref": "#/$defs/ProfileSummary"},
-"ExecuteCollectionPlan_RecoveryExternalAction": {"$ref": "#/$defs/RecoveryExternalAction"},
-"ExecuteCollectionPlan_RecoveryManualAction": {"$ref": "#/$defs/RecoveryManualAction"},
-"ExecuteCollectionPlan_RetryRecovery": {"$ref": "#/$defs/RetryRecovery"},
-"ExecuteCollectionPlan_WaitGroup": {"$ref": "#/$defs/WaitGroup"},
-"ExecuteCollectionPlan_WaitSummary": {"$ref": "#/$defs/WaitSummary"},
-"PlanAutomaticCollectionInput": {"$ref": "#/$defs/PlanAutomaticCollectionInput"},
-"PlanAutomaticCollectionOutput": {"$ref": "#/$defs/PlanAutomaticCollectionOutput"},
-"PlanAutomaticCollection_ContainerCollectionCgroupBinding": {"$ref": "#/$defs/ContainerCollectionCgroupBinding"},
-"PlanAutomaticCollection_ContainerCollectionNamespaceBinding": {"$ref": "#/$defs/ContainerCollectionNamespaceBinding"},
-"PlanAutomaticCollection_ContainerCollectionTargetBinding": {"$ref": "#/$defs/ContainerCollectionTargetBinding"}
+"synonyms": {},
+"schemas": {
+"ExecuteCollectionPlanInput": [{"$ref": "#/$defs/ExecuteCollectionPlanInput"}],
+"ExecuteCollectionPlanOutput": [{"$ref": "#/$defs/ExecuteCollectionPlanOutput"}],
+"ExecuteCollectionPlan_Collection": [{"$ref": "#/$defs/Collection"}],
+"ExecuteCollectionPlan_CollectionPayload": [{"$ref": "#/$defs/CollectionPayload"}],
+"ExecuteCollectionPlan_Counter": [{"$ref": "#/$defs/Counter"}],
+"ExecuteCollectionPlan_CounterSummary": [{"$ref": "#/$defs/CounterSummary"}],
+"ExecuteCollectionPlan_GeneralErrorDetail": [{"$ref": "#/$defs/GeneralErrorDetail"}],
+"ExecuteCollectionPlan_GeneralFailurePayload": [{"$ref": "#/$defs/GeneralFailurePayload"}],
+"ExecuteCollectionPlan_GeneralRecoveryAction": [{"$ref": "#/$defs/GeneralRecoveryAction"}],
+"ExecuteCollectionPlan_GeneralToolAction": [{"$ref": "#/$defs/GeneralToolAction"}],
+"ExecuteCollectionPlan_HotSymbol": [{"$ref": "#/$defs/HotSymbol"}],
+"ExecuteCollectionPlan_ProfileSummary": [{"$ref": "#/$defs/ProfileSummary"}],
+"ExecuteCollectionPlan_RecoveryExternalAction": [{"$ref": "#/$defs/RecoveryExternalAction"}],
+"ExecuteCollectionPlan_RecoveryManualAction": [{"$ref": "#/$defs/RecoveryManualAction"}],
+"ExecuteCollectionPlan_RetryRecovery": [{"$ref": "#/$defs/RetryRecovery"}],
+"ExecuteCollectionPlan_WaitGroup": [{"$ref": "#/$defs/WaitGroup"}],
+"ExecuteCollectionPlan_WaitSummary": [{"$ref": "#/$defs/WaitSummary"}],
+"PlanAutomaticCollectionInput": [{"$ref": "#/$defs/PlanAutomaticCollectionInput"}],
+"PlanAutomaticCollectionOutput": [{"$ref": "#/$defs/PlanAutomaticCollectionOutput"}],
+"PlanAutomaticCollection_ContainerCollectionCgroupBinding": [{"$ref": "#/$defs/ContainerCollectionCgroupBinding"}],
+"PlanAutomaticCollection_ContainerCollectionNamespaceBinding": [{"$ref": "#/$defs/ContainerCollectionNamespaceBinding"}],
+"PlanAutomaticCollection_ContainerCollectionTargetBinding": [{"$ref": "#/$defs/ContainerCollectionTargetBinding"}]
 },
 "definitions": {
 "Collection": {"description": "What was collected.", "type": "object", "required": ["run_id", "mode", "target_pid", "output_path", "output_bytes", "events", "event_source", "fallback_used", "collected_seconds", "ended_by", "summary", "warnings"], "properties": {"run_id": {"description": "Names this execution.", "type": "string"}, "mode": {"description": "The plan\u0027s mode.", "type": "string", "enum": ["record", "stat", "sched", "lock", "off_cpu"]}, "target_pid": {"description": "The process that was observed.", "type": "integer", "exclusiveMinimum": 0}, "output_path": {"description": "The file, on the server. It is CSV for stat, otherwise perf.data.", "type": "string"}, "output_bytes": {"description": "The size of the file, which is never above the plan\u0027s limit.", "type": "integer", "minimum": 0}, "events": {"description": "The events that were really used, as the file names them.", "type": "array", "items": {"type": "string"}}, "event_source": {"description": "Whether the CPU or the kernel supplied those events.", "type": "string", "enum": ["hardware", "software"]}, "fallback_used": {"description": "Whether software events stood in for the planned hardware ones.", "type": "boolean"}, "collected_seconds": {"description": "How long the events were switched on.", "type": "number", "minimum": 0}, "ended_by": {"description": "What ended the collection.", "type": "string", "enum": ["duration", "target_exit", "output_limit"]}, "summary": {"description": "The file in brief.", "oneOf": [{"$ref": "#/$defs/ProfileSummary"}, {"$ref": "#/$defs/CounterSummary"}, {"$ref": "#/$defs/WaitSummary"}]}, "warnings": {"description": "What to keep in mind when reading the summary.", "type": "array", "items": {"type": "string"}}}},
@@ -69,16 +74,19 @@ _DOCUMENT = r'''
 }
 }
 '''
-_PACKAGE = Package(_DOCUMENT)
+_PACKAGE = Package(__name__.rpartition(".")[0], _DOCUMENT)
 
 
 class _Model(CheckedModel):
     __stipula__ = _PACKAGE
 
 
-def adapter(subject: str = "", side: str | None = None) -> TypeAdapter[Any]:
-    """The cached adapter of a subject. A tool needs its `side`: "input" or "output"."""
-    return _PACKAGE.adapter(subject, side)
+def adapter(subject: str = "", side: str | None = None, *, tolerant: bool = False) -> TypeAdapter[Any]:
+    """The cached adapter of a subject, or of its `side`, such as a tool's "input" or "output".
+
+    A `tolerant` one keeps unknown properties, enum values and variants, and checks the rest.
+    """
+    return _PACKAGE.adapter(subject, side, tolerant)
 
 
 _TOOLS = r'''

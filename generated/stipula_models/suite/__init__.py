@@ -11,9 +11,7 @@ from typing import Annotated, Any, Literal
 from pydantic import MISSING, Field
 from typing_extensions import TypeAliasType
 
-from ._schema import _PACKAGE, _Model, adapter
-
-_PACKAGE.bind(globals())
+from ._schema import _PACKAGE, _Model, adapter, unknown_parts
 
 
 AssertionId = TypeAliasType("AssertionId", Annotated[str, _PACKAGE.checked("AssertionId")])
@@ -33,32 +31,6 @@ DurationMs = TypeAliasType("DurationMs", Annotated[float, _PACKAGE.checked("Dura
 """A length of time in milliseconds."""
 
 
-ExecutionStatus = TypeAliasType(
-    "ExecutionStatus",
-    Annotated[
-        Literal["queued", "running", "cancelling", "succeeded", "failed", "cancelled", "timed_out"],
-        _PACKAGE.checked("ExecutionStatus"),
-    ],
-)
-"""The states of a call."""
-
-
-HeaderSecretScheme = TypeAliasType(
-    "HeaderSecretScheme",
-    Annotated[Literal["bearer", "basic"], _PACKAGE.checked("HeaderSecretScheme")],
-)
-"""The HTTP authentication scheme that wraps a secret."""
-
-
-class InProcessServerConfiguration(_Model, extra="forbid"):
-    """A server object that runs inside the workbench's process."""
-
-    transport: Literal["inproc"]
-    """Selects this transport."""
-    implementation: str
-    """Where the object is, as `module:attribute`."""
-
-
 class LatencyCheck(_Model, extra="forbid"):
     """The call is quick enough."""
 
@@ -72,6 +44,18 @@ Pointer = TypeAliasType("Pointer", Annotated[str, _PACKAGE.checked("Pointer")])
 """A JSON Pointer into the tool's whole result. The default is all of it."""
 
 
+class PatternCheck(_Model, extra="forbid"):
+    """A text holds a match of a regular expression."""
+
+    id: AssertionId | MISSING = MISSING
+    kind: Literal["pattern"]
+    path: Pointer | MISSING = MISSING
+    pattern: str
+    """The expression, in ECMAScript syntax."""
+    flags: str | MISSING = MISSING
+    """i ignores letter case, m anchors at lines, s lets a dot match a line break."""
+
+
 class SchemaCheck(_Model, extra="forbid"):
     """A value fits a JSON Schema."""
 
@@ -82,17 +66,14 @@ class SchemaCheck(_Model, extra="forbid"):
     """The schema to fit. It can refer only to its own parts."""
 
 
-class SecretReference(_Model, extra="forbid"):
-    """Says where a secret is kept. The value itself is never stored or sent back."""
-
-    source: Literal["environment"]
-    """Secrets come from the workbench's own environment."""
-    environment_variable: Annotated[str, Field(alias="environmentVariable")]
-    """The variable that holds the value."""
-
-
-ServerId = TypeAliasType("ServerId", Annotated[str, _PACKAGE.checked("ServerId")])
-"""Identifies a server within its workspace."""
+ExecutionStatus = TypeAliasType(
+    "ExecutionStatus",
+    Annotated[
+        Literal["queued", "running", "cancelling", "succeeded", "failed", "cancelled", "timed_out"],
+        _PACKAGE.checked("ExecutionStatus"),
+    ],
+)
+"""The states of a call."""
 
 
 class StatusCheck(_Model, extra="forbid"):
@@ -102,18 +83,6 @@ class StatusCheck(_Model, extra="forbid"):
     kind: Literal["status"]
     expected: list[ExecutionStatus]
     """The states that pass."""
-
-
-SuiteId = TypeAliasType("SuiteId", Annotated[str, _PACKAGE.checked("SuiteId")])
-"""Identifies a suite."""
-
-
-TestCaseId = TypeAliasType("TestCaseId", Annotated[str, _PACKAGE.checked("TestCaseId")])
-"""Identifies a test case."""
-
-
-Timeout = TypeAliasType("Timeout", Annotated[int, _PACKAGE.checked("Timeout")])
-"""How long to wait for a result, in milliseconds."""
 
 
 class ValueCheck(_Model, extra="forbid"):
@@ -126,6 +95,60 @@ class ValueCheck(_Model, extra="forbid"):
     """The value, or the part of it that must be there."""
 
 
+Check = TypeAliasType(
+    "Check",
+    Annotated[
+        StatusCheck | ValueCheck | SchemaCheck | PatternCheck | LatencyCheck,
+        _PACKAGE.checked("Check"),
+    ],
+)
+"""An assertion of the workbench whose id may be left out."""
+
+
+ServerId = TypeAliasType("ServerId", Annotated[str, _PACKAGE.checked("ServerId")])
+"""Identifies a server within its workspace."""
+
+
+TestCaseId = TypeAliasType("TestCaseId", Annotated[str, _PACKAGE.checked("TestCaseId")])
+"""Identifies a test case."""
+
+
+Timeout = TypeAliasType("Timeout", Annotated[int, _PACKAGE.checked("Timeout")])
+"""How long to wait for a result, in milliseconds."""
+
+
+class Case(_Model, extra="forbid"):
+    """One call of a tool, and what must be true of it."""
+
+    id: TestCaseId
+    """Identifies the test case, in this suite and between runs."""
+    server_id: Annotated[ServerId, Field(alias="serverId")]
+    """The server to call."""
+    name: str | MISSING = MISSING
+    """A name for people. The default is the id."""
+    description: str | MISSING = MISSING
+    """What the test case is for."""
+    tool_name: Annotated[str, Field(alias="toolName")]
+    """The tool to call."""
+    arguments: dict[str, Any] | MISSING = MISSING
+    """Its arguments, which are sent whether or not they fit its input schema."""
+    timeout_ms: Annotated[Timeout | MISSING, Field(alias="timeoutMs")] = MISSING
+    """How long to wait for the result. The default is the suite's."""
+    tags: list[str] | MISSING = MISSING
+    """Labels to select it by."""
+    assertions: list[Check] | MISSING = MISSING
+    """What must be true of the call. The default is that it succeeds."""
+
+
+class SecretReference(_Model, extra="forbid"):
+    """Says where a secret is kept. The value itself is never stored or sent back."""
+
+    source: Literal["environment"]
+    """Secrets come from the workbench's own environment."""
+    environment_variable: Annotated[str, Field(alias="environmentVariable")]
+    """The variable that holds the value."""
+
+
 class EnvironmentSecretReference(_Model, extra="forbid"):
     """A secret that a child process is given as an environment variable."""
 
@@ -133,6 +156,13 @@ class EnvironmentSecretReference(_Model, extra="forbid"):
     """The variable's name in the child."""
     secret: SecretReference
     """Where its value comes from."""
+
+
+HeaderSecretScheme = TypeAliasType(
+    "HeaderSecretScheme",
+    Annotated[Literal["bearer", "basic"], _PACKAGE.checked("HeaderSecretScheme")],
+)
+"""The HTTP authentication scheme that wraps a secret."""
 
 
 class HeaderSecretReference(_Model, extra="forbid"):
@@ -146,16 +176,13 @@ class HeaderSecretReference(_Model, extra="forbid"):
     """How the value is wrapped; absent sends it as it is."""
 
 
-class PatternCheck(_Model, extra="forbid"):
-    """A text holds a match of a regular expression."""
+class InProcessServerConfiguration(_Model, extra="forbid"):
+    """A server object that runs inside the workbench's process."""
 
-    id: AssertionId | MISSING = MISSING
-    kind: Literal["pattern"]
-    path: Pointer | MISSING = MISSING
-    pattern: str
-    """The expression, in ECMAScript syntax."""
-    flags: str | MISSING = MISSING
-    """i ignores letter case, m anchors at lines, s lets a dot match a line break."""
+    transport: Literal["inproc"]
+    """Selects this transport."""
+    implementation: str
+    """Where the object is, as `module:attribute`."""
 
 
 class SseServerConfiguration(_Model, extra="forbid"):
@@ -195,16 +222,6 @@ class StreamableHttpServerConfiguration(_Model, extra="forbid"):
     """Headers to send with every request."""
 
 
-Check = TypeAliasType(
-    "Check",
-    Annotated[
-        StatusCheck | ValueCheck | SchemaCheck | PatternCheck | LatencyCheck,
-        _PACKAGE.checked("Check"),
-    ],
-)
-"""An assertion of the workbench whose id may be left out."""
-
-
 ServerConfiguration = TypeAliasType(
     "ServerConfiguration",
     Annotated[
@@ -219,27 +236,8 @@ ServerConfiguration = TypeAliasType(
 """How to reach a server."""
 
 
-class Case(_Model, extra="forbid"):
-    """One call of a tool, and what must be true of it."""
-
-    id: TestCaseId
-    """Identifies the test case, in this suite and between runs."""
-    server_id: Annotated[ServerId, Field(alias="serverId")]
-    """The server to call."""
-    name: str | MISSING = MISSING
-    """A name for people. The default is the id."""
-    description: str | MISSING = MISSING
-    """What the test case is for."""
-    tool_name: Annotated[str, Field(alias="toolName")]
-    """The tool to call."""
-    arguments: dict[str, Any] | MISSING = MISSING
-    """Its arguments, which are sent whether or not they fit its input schema."""
-    timeout_ms: Annotated[Timeout | MISSING, Field(alias="timeoutMs")] = MISSING
-    """How long to wait for the result. The default is the suite's."""
-    tags: list[str] | MISSING = MISSING
-    """Labels to select it by."""
-    assertions: list[Check] | MISSING = MISSING
-    """What must be true of the call. The default is that it succeeds."""
+SuiteId = TypeAliasType("SuiteId", Annotated[str, _PACKAGE.checked("SuiteId")])
+"""Identifies a suite."""
 
 
 class Suite(_Model, extra="forbid"):
@@ -265,6 +263,7 @@ class Suite(_Model, extra="forbid"):
     """For each server id, the tools that may be called although they are not annotated read-only: a list of names, or true for all."""
     test_cases: Annotated[list[Case], Field(alias="testCases")]
     """The test cases, in the order in which they start."""
+
 
 __all__ = [
     "AssertionId",
@@ -294,4 +293,5 @@ __all__ = [
     "Timeout",
     "ValueCheck",
     "adapter",
+    "unknown_parts",
 ]

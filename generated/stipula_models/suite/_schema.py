@@ -9,41 +9,46 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from .._runtime.model import CheckedModel
+from .._runtime.novelties import unknown_parts
 from .._runtime.package import Package
+
+__all__ = ["_PACKAGE", "_Model", "adapter", "unknown_parts"]
 
 _DOCUMENT = r'''
 {
 "formats": "annotate",
+"types": "json",
 "subjects": {
 "": {"value": "Suite"}
 },
-"types": {
-"AssertionId": {"$ref": "#/$defs/AssertionId"},
-"BuiltinServerConfiguration": {"$ref": "#/$defs/BuiltinServerConfiguration"},
-"Case": {"$ref": "#/$defs/Case"},
-"Check": {"$ref": "#/$defs/Check"},
-"DurationMs": {"$ref": "#/$defs/DurationMs"},
-"EnvironmentSecretReference": {"$ref": "#/$defs/EnvironmentSecretReference"},
-"ExecutionStatus": {"$ref": "#/$defs/ExecutionStatus"},
-"HeaderSecretReference": {"$ref": "#/$defs/HeaderSecretReference"},
-"HeaderSecretScheme": {"$ref": "#/$defs/HeaderSecretScheme"},
-"InProcessServerConfiguration": {"$ref": "#/$defs/InProcessServerConfiguration"},
-"LatencyCheck": {"$ref": "#/$defs/LatencyCheck"},
-"PatternCheck": {"$ref": "#/$defs/PatternCheck"},
-"Pointer": {"$ref": "#/$defs/Pointer"},
-"SchemaCheck": {"$ref": "#/$defs/SchemaCheck"},
-"SecretReference": {"$ref": "#/$defs/SecretReference"},
-"ServerConfiguration": {"$ref": "#/$defs/ServerConfiguration"},
-"ServerId": {"$ref": "#/$defs/ServerId"},
-"SseServerConfiguration": {"$ref": "#/$defs/SseServerConfiguration"},
-"StatusCheck": {"$ref": "#/$defs/StatusCheck"},
-"StdioServerConfiguration": {"$ref": "#/$defs/StdioServerConfiguration"},
-"StreamableHttpServerConfiguration": {"$ref": "#/$defs/StreamableHttpServerConfiguration"},
-"Suite": {"$ref": "#/$defs/Root"},
-"SuiteId": {"$ref": "#/$defs/SuiteId"},
-"TestCaseId": {"$ref": "#/$defs/TestCaseId"},
-"Timeout": {"$ref": "#/$defs/Timeout"},
-"ValueCheck": {"$ref": "#/$defs/ValueCheck"}
+"synonyms": {},
+"schemas": {
+"AssertionId": [{"$ref": "#/$defs/AssertionId"}],
+"BuiltinServerConfiguration": [{"$ref": "#/$defs/BuiltinServerConfiguration"}],
+"Case": [{"$ref": "#/$defs/Case"}],
+"Check": [{"$ref": "#/$defs/Check"}],
+"DurationMs": [{"$ref": "#/$defs/DurationMs"}],
+"EnvironmentSecretReference": [{"$ref": "#/$defs/EnvironmentSecretReference"}],
+"ExecutionStatus": [{"$ref": "#/$defs/ExecutionStatus"}],
+"HeaderSecretReference": [{"$ref": "#/$defs/HeaderSecretReference"}],
+"HeaderSecretScheme": [{"$ref": "#/$defs/HeaderSecretScheme"}],
+"InProcessServerConfiguration": [{"$ref": "#/$defs/InProcessServerConfiguration"}],
+"LatencyCheck": [{"$ref": "#/$defs/LatencyCheck"}],
+"PatternCheck": [{"$ref": "#/$defs/PatternCheck"}],
+"Pointer": [{"$ref": "#/$defs/Pointer"}],
+"SchemaCheck": [{"$ref": "#/$defs/SchemaCheck"}],
+"SecretReference": [{"$ref": "#/$defs/SecretReference"}],
+"ServerConfiguration": [{"$ref": "#/$defs/ServerConfiguration"}],
+"ServerId": [{"$ref": "#/$defs/ServerId"}],
+"SseServerConfiguration": [{"$ref": "#/$defs/SseServerConfiguration"}],
+"StatusCheck": [{"$ref": "#/$defs/StatusCheck"}],
+"StdioServerConfiguration": [{"$ref": "#/$defs/StdioServerConfiguration"}],
+"StreamableHttpServerConfiguration": [{"$ref": "#/$defs/StreamableHttpServerConfiguration"}],
+"Suite": [{"$ref": "#/$defs/Root"}],
+"SuiteId": [{"$ref": "#/$defs/SuiteId"}],
+"TestCaseId": [{"$ref": "#/$defs/TestCaseId"}],
+"Timeout": [{"$ref": "#/$defs/Timeout"}],
+"ValueCheck": [{"$ref": "#/$defs/ValueCheck"}]
 },
 "definitions": {
 "AssertionId": {"description": "Identifies the assertion in its test case. The default is its kind and position.", "type": "string"},
@@ -75,13 +80,16 @@ _DOCUMENT = r'''
 }
 }
 '''
-_PACKAGE = Package(_DOCUMENT)
+_PACKAGE = Package(__name__.rpartition(".")[0], _DOCUMENT)
 
 
 class _Model(CheckedModel):
     __stipula__ = _PACKAGE
 
 
-def adapter(subject: str = "", side: str | None = None) -> TypeAdapter[Any]:
-    """The cached adapter of a subject. A tool needs its `side`: "input" or "output"."""
-    return _PACKAGE.adapter(subject, side)
+def adapter(subject: str = "", side: str | None = None, *, tolerant: bool = False) -> TypeAdapter[Any]:
+    """The cached adapter of a subject, or of its `side`, such as a tool's "input" or "output".
+
+    A `tolerant` one keeps unknown properties, enum values and variants, and checks the rest.
+    """
+    return _PACKAGE.adapter(subject, side, tolerant)

@@ -14,9 +14,7 @@ from typing import Annotated, Any, Literal
 from pydantic import MISSING, Field
 from typing_extensions import TypeAliasType
 
-from ._schema import _PACKAGE, _Model, adapter
-
-_PACKAGE.bind(globals())
+from ._schema import _PACKAGE, _Model, adapter, unknown_parts
 
 
 AssertionStatus = TypeAliasType(
@@ -24,6 +22,21 @@ AssertionStatus = TypeAliasType(
     Annotated[Literal["passed", "failed", "error", "skipped"], _PACKAGE.checked("AssertionStatus")],
 )
 """The outcomes of an assertion; `error` means that it could not be judged."""
+
+
+class AssertionResult(_Model, extra="forbid"):
+    """How one assertion fared."""
+
+    assertion_id: Annotated[str, Field(alias="assertionId")]
+    """The assertion that was judged."""
+    kind: str
+    """Its kind."""
+    status: AssertionStatus
+    """The outcome."""
+    message: str | MISSING = MISSING
+    """Why it did not pass."""
+    actual: Any = MISSING
+    """The value that was judged."""
 
 
 class BadGatewayError(_Model, extra="forbid"):
@@ -89,31 +102,6 @@ ConnectionStatus = TypeAliasType(
 """The states of a connection."""
 
 
-CostUsd = TypeAliasType("CostUsd", Annotated[float, _PACKAGE.checked("CostUsd")])
-"""An amount in US dollars."""
-
-
-class DiscoveryCollection(_Model, extra="forbid"):
-    """One of a server's lists."""
-
-    items: list[Any]
-    """The entries, as the server sent them."""
-    count: int
-    """How many entries there are."""
-    complete: bool
-    """Whether the list was read to its end."""
-    cursor: str | MISSING = MISSING
-    """The cursor at which reading began."""
-    next_cursor: Annotated[str | MISSING, Field(alias="nextCursor")] = MISSING
-    """The cursor at which reading can go on."""
-    discovered_at: Annotated[str, Field(alias="discoveredAt")]
-    """When the list was read."""
-
-
-DurationMs = TypeAliasType("DurationMs", Annotated[float, _PACKAGE.checked("DurationMs")])
-"""A length of time in milliseconds."""
-
-
 ErrorCategory = TypeAliasType(
     "ErrorCategory",
     Annotated[
@@ -134,199 +122,21 @@ ErrorCategory = TypeAliasType(
 """The stage at which something went wrong."""
 
 
-EvaluationExportFormat = TypeAliasType(
-    "EvaluationExportFormat",
-    Annotated[Literal["json", "report"], _PACKAGE.checked("EvaluationExportFormat")],
-)
-"""The forms of an export: data, or a report in Markdown."""
+class Error(_Model, extra="forbid"):
+    """A failure, with every secret removed."""
 
-
-EvaluationExportId = TypeAliasType(
-    "EvaluationExportId", Annotated[str, _PACKAGE.checked("EvaluationExportId")]
-)
-"""Identifies an export of a run."""
-
-
-class EvaluationExportRequest(_Model, extra="forbid"):
-    """Asks for a run as a file."""
-
-    format: EvaluationExportFormat
-    """The form to write."""
-    include_protocol_events: Annotated[bool, Field(alias="includeProtocolEvents")] = True
-    """Whether to add the run's messages."""
-    include_telemetry: Annotated[bool, Field(alias="includeTelemetry")] = True
-    """Whether to add the run's traces, logs and metrics."""
-    idempotency_key: Annotated[str, Field(alias="idempotencyKey")]
-    """Chosen by the caller. A request that repeats a key is not carried out again."""
-
-
-EvaluationExportStatus = TypeAliasType(
-    "EvaluationExportStatus",
-    Annotated[Literal["pending", "ready", "failed"], _PACKAGE.checked("EvaluationExportStatus")],
-)
-"""The states of an export."""
-
-
-class EvaluationReportExportPayload(_Model, extra="forbid"):
-    """A run as a report for people."""
-
-    format: Literal["report"]
-    """Selects this form."""
-    markdown: str
-    """The report."""
-    exported_at: Annotated[str, Field(alias="exportedAt")]
-    """When this was written."""
-
-
-EvaluationResultStatus = TypeAliasType(
-    "EvaluationResultStatus",
-    Annotated[
-        Literal["passed", "failed", "error", "skipped"], _PACKAGE.checked("EvaluationResultStatus")
-    ],
-)
-"""The outcomes of a test case; `error` means that there was no answer to judge."""
-
-
-EvaluationRunId = TypeAliasType(
-    "EvaluationRunId", Annotated[str, _PACKAGE.checked("EvaluationRunId")]
-)
-"""Identifies an evaluation run."""
-
-
-EvaluationRunStatus = TypeAliasType(
-    "EvaluationRunStatus",
-    Annotated[
-        Literal["queued", "running", "completed", "failed", "cancelled"],
-        _PACKAGE.checked("EvaluationRunStatus"),
-    ],
-)
-"""The states of a run. A `completed` run may hold test cases that failed."""
-
-
-class ExactAssertion(_Model, extra="forbid"):
-    """A value equals the expected one."""
-
-    id: str
-    """Identifies the assertion within its test case."""
-    kind: Literal["exact"]
-    """Selects this kind of assertion."""
-    path: str | MISSING = MISSING
-    """A JSON Pointer into the tool's whole result; absent means all of it."""
-    expected: Any
-    """The only value that passes."""
-
-
-class ExecutionCancelRequest(_Model, extra="forbid"):
-    """Asks for a call to be stopped."""
-
-    reason: str | MISSING = MISSING
-    """Why, for the record."""
-    idempotency_key: Annotated[str, Field(alias="idempotencyKey")]
-    """Chosen by the caller. A request that repeats a key is not carried out again."""
-
-
-class ExecutionConfirmationEvidence(_Model, extra="forbid"):
-    """Consent, as it was recorded."""
-
-    acknowledged: Literal[True]
-    """Consent is explicit: no other value is accepted."""
-    acknowledgement: str
-    """What was agreed to, in words."""
-    confirmed_at: Annotated[str, Field(alias="confirmedAt")]
-    """When it was given."""
-
-
-class ExecutionConfirmationRequest(_Model, extra="forbid"):
-    """The caller's consent to a call that may change something."""
-
-    acknowledged: Literal[True]
-    """Consent is explicit: no other value is accepted."""
-    acknowledgement: str
-    """What was agreed to, in words."""
-
-
-class ExecutionCost(_Model, extra="forbid"):
-    """What some work cost."""
-
-    amount_usd: Annotated[CostUsd, Field(alias="amountUsd")]
-    """The amount."""
-    estimated: bool
-    """True when the amount was worked out and not reported."""
-    source: str | MISSING = MISSING
-    """Where the figure comes from."""
-
-
-ExecutionEffect = TypeAliasType(
-    "ExecutionEffect",
-    Annotated[
-        Literal["read_only", "consequential", "unknown"], _PACKAGE.checked("ExecutionEffect")
-    ],
-)
-"""What a tool may do, judged by its annotations."""
-
-
-ExecutionId = TypeAliasType("ExecutionId", Annotated[str, _PACKAGE.checked("ExecutionId")])
-"""Identifies one call of a tool."""
-
-
-class ExecutionRequest(_Model, extra="forbid"):
-    """Asks for one call of a tool."""
-
-    tool_name: Annotated[str, Field(alias="toolName")]
-    """The tool to call."""
-    arguments: Any = MISSING
-    """Its arguments."""
-    timeout_ms: Annotated[int, Field(alias="timeoutMs")]
-    """How long to wait for the result, in milliseconds."""
-    confirmation: ExecutionConfirmationRequest | MISSING = MISSING
-    """Needed unless the tool is annotated read-only."""
-    idempotency_key: Annotated[str, Field(alias="idempotencyKey")]
-    """Chosen by the caller. A request that repeats a key is not carried out again."""
-
-
-ExecutionStatus = TypeAliasType(
-    "ExecutionStatus",
-    Annotated[
-        Literal["queued", "running", "cancelling", "succeeded", "failed", "cancelled", "timed_out"],
-        _PACKAGE.checked("ExecutionStatus"),
-    ],
-)
-"""The states of a call."""
-
-
-class ForbiddenError(_Model, extra="forbid"):
-    """The request comes from elsewhere, or asks for what the operator has not allowed."""
-
-    title: Literal["Forbidden"]
-    """The sort of refusal."""
-    required_permission: str | MISSING = MISSING
-    """What the operator would have to allow."""
-    type: str
-    """Names the cause, for programs."""
-    status: int
-    """The reply's HTTP status."""
-    detail: str | MISSING = MISSING
+    category: ErrorCategory
+    """The stage at which it happened."""
+    code: str
+    """A stable name for the cause, for programs."""
+    message: str
     """The cause, for people."""
-    instance: str | MISSING = MISSING
-    """Names this one occurrence."""
-    timestamp: str | MISSING = MISSING
+    occurred_at: Annotated[str, Field(alias="occurredAt")]
     """When it happened."""
-
-
-HeaderSecretScheme = TypeAliasType(
-    "HeaderSecretScheme",
-    Annotated[Literal["bearer", "basic"], _PACKAGE.checked("HeaderSecretScheme")],
-)
-"""The HTTP authentication scheme that wraps a secret."""
-
-
-class InProcessServerConfiguration(_Model, extra="forbid"):
-    """A server object that runs inside the workbench's process."""
-
-    transport: Literal["inproc"]
-    """Selects this transport."""
-    implementation: str
-    """Where the object is, as `module:attribute`."""
+    retryable: bool
+    """Whether the same request could succeed later."""
+    details: Any = MISSING
+    """Further facts; their shape depends on the code."""
 
 
 class InitializationSnapshot(_Model, extra="forbid"):
@@ -348,23 +158,269 @@ class InitializationSnapshot(_Model, extra="forbid"):
     """The whole reply to the handshake."""
 
 
-class InternalServerError(_Model, extra="forbid"):
-    """The workbench itself is at fault."""
+class ConnectionSnapshot(_Model, extra="forbid"):
+    """A connection at one moment."""
 
-    title: Literal["Internal Server Error"]
-    """The sort of refusal."""
-    error_code: str | MISSING = MISSING
-    """Finds the fault in the workbench's log."""
-    type: str
-    """Names the cause, for programs."""
-    status: int
-    """The reply's HTTP status."""
-    detail: str | MISSING = MISSING
-    """The cause, for people."""
-    instance: str | MISSING = MISSING
-    """Names this one occurrence."""
-    timestamp: str | MISSING = MISSING
-    """When it happened."""
+    status: ConnectionStatus
+    """Its state."""
+    changed_at: Annotated[str, Field(alias="changedAt")]
+    """When it entered that state."""
+    connected_at: Annotated[str | MISSING, Field(alias="connectedAt")] = MISSING
+    """When it last opened."""
+    disconnected_at: Annotated[str | MISSING, Field(alias="disconnectedAt")] = MISSING
+    """When it last closed."""
+    initialization: InitializationSnapshot | MISSING = MISSING
+    """The last handshake."""
+    recent_error: Annotated[Error | MISSING, Field(alias="recentError")] = MISSING
+    """The last failure."""
+
+
+CostUsd = TypeAliasType("CostUsd", Annotated[float, _PACKAGE.checked("CostUsd")])
+"""An amount in US dollars."""
+
+
+class DiscoveryCollection(_Model, extra="forbid"):
+    """One of a server's lists."""
+
+    items: list[Any]
+    """The entries, as the server sent them."""
+    count: int
+    """How many entries there are."""
+    complete: bool
+    """Whether the list was read to its end."""
+    cursor: str | MISSING = MISSING
+    """The cursor at which reading began."""
+    next_cursor: Annotated[str | MISSING, Field(alias="nextCursor")] = MISSING
+    """The cursor at which reading can go on."""
+    discovered_at: Annotated[str, Field(alias="discoveredAt")]
+    """When the list was read."""
+
+
+ServerId = TypeAliasType("ServerId", Annotated[str, _PACKAGE.checked("ServerId")])
+"""Identifies a server within its workspace."""
+
+
+class DiscoverySnapshot(_Model, extra="forbid"):
+    """Everything that a server lists."""
+
+    server_id: Annotated[ServerId, Field(alias="serverId")]
+    """The server that was asked."""
+    started_at: Annotated[str, Field(alias="startedAt")]
+    """When the first list was requested."""
+    completed_at: Annotated[str, Field(alias="completedAt")]
+    """When the last list arrived."""
+    tools: DiscoveryCollection
+    """Its tools."""
+    resources: DiscoveryCollection
+    """Its resources."""
+    resource_templates: Annotated[DiscoveryCollection, Field(alias="resourceTemplates")]
+    """Its resource templates."""
+    prompts: DiscoveryCollection
+    """Its prompts."""
+
+
+DurationMs = TypeAliasType("DurationMs", Annotated[float, _PACKAGE.checked("DurationMs")])
+"""A length of time in milliseconds."""
+
+
+class SecretReference(_Model, extra="forbid"):
+    """Says where a secret is kept. The value itself is never stored or sent back."""
+
+    source: Literal["environment"]
+    """Secrets come from the workbench's own environment."""
+    environment_variable: Annotated[str, Field(alias="environmentVariable")]
+    """The variable that holds the value."""
+
+
+class EnvironmentSecretReference(_Model, extra="forbid"):
+    """A secret that a child process is given as an environment variable."""
+
+    name: str
+    """The variable's name in the child."""
+    secret: SecretReference
+    """Where its value comes from."""
+
+
+EvaluationRunId = TypeAliasType(
+    "EvaluationRunId", Annotated[str, _PACKAGE.checked("EvaluationRunId")]
+)
+"""Identifies an evaluation run."""
+
+
+class EvaluationComparisonRequest(_Model, extra="forbid"):
+    """Asks how two runs differ."""
+
+    baseline_run_id: Annotated[EvaluationRunId, Field(alias="baselineRunId")]
+    """The run to measure against."""
+    candidate_run_id: Annotated[EvaluationRunId, Field(alias="candidateRunId")]
+    """The run to judge."""
+
+
+EvaluationExportFormat = TypeAliasType(
+    "EvaluationExportFormat",
+    Annotated[Literal["json", "report"], _PACKAGE.checked("EvaluationExportFormat")],
+)
+"""The forms of an export: data, or a report in Markdown."""
+
+
+EvaluationExportId = TypeAliasType(
+    "EvaluationExportId", Annotated[str, _PACKAGE.checked("EvaluationExportId")]
+)
+"""Identifies an export of a run."""
+
+
+EvaluationExportStatus = TypeAliasType(
+    "EvaluationExportStatus",
+    Annotated[Literal["pending", "ready", "failed"], _PACKAGE.checked("EvaluationExportStatus")],
+)
+"""The states of an export."""
+
+
+Sha256Hash = TypeAliasType("Sha256Hash", Annotated[str, _PACKAGE.checked("Sha256Hash")])
+"""A SHA-256 digest in lower-case hexadecimal."""
+
+
+class EvaluationExport(_Model, extra="forbid"):
+    """A file that is made from a run."""
+
+    id: EvaluationExportId
+    """Identifies the export."""
+    run_id: Annotated[EvaluationRunId, Field(alias="runId")]
+    """The run that it holds."""
+    format: EvaluationExportFormat
+    """Its form."""
+    status: EvaluationExportStatus
+    """How far it has got."""
+    requested_at: Annotated[str, Field(alias="requestedAt")]
+    """When it was asked for."""
+    completed_at: Annotated[str | MISSING, Field(alias="completedAt")] = MISSING
+    """When it was finished."""
+    media_type: Annotated[str | MISSING, Field(alias="mediaType")] = MISSING
+    """The file's media type."""
+    file_name: Annotated[str | MISSING, Field(alias="fileName")] = MISSING
+    """A name to save it under."""
+    byte_size: Annotated[ByteSize | MISSING, Field(alias="byteSize")] = MISSING
+    """The file's size."""
+    sha256: Sha256Hash | MISSING = MISSING
+    """The file's digest."""
+    error: Error | MISSING = MISSING
+    """Why it could not be made."""
+
+
+class EvaluationExportAccepted(_Model, extra="forbid"):
+    """Confirms a request for an export."""
+
+    export: EvaluationExport
+    """The export, as it was when the request was taken."""
+
+
+EvaluationRunStatus = TypeAliasType(
+    "EvaluationRunStatus",
+    Annotated[
+        Literal["queued", "running", "completed", "failed", "cancelled"],
+        _PACKAGE.checked("EvaluationRunStatus"),
+    ],
+)
+"""The states of a run. A `completed` run may hold test cases that failed."""
+
+
+SuiteId = TypeAliasType("SuiteId", Annotated[str, _PACKAGE.checked("SuiteId")])
+"""Identifies a suite."""
+
+
+TestCaseId = TypeAliasType("TestCaseId", Annotated[str, _PACKAGE.checked("TestCaseId")])
+"""Identifies a test case."""
+
+
+class EvaluationSuiteSnapshot(_Model, extra="forbid"):
+    """A suite as it was when a run began."""
+
+    id: SuiteId
+    """Identifies the suite."""
+    name: str
+    """A name for people."""
+    description: str | MISSING = MISSING
+    """What it is for."""
+    test_case_ids: Annotated[list[TestCaseId], Field(alias="testCaseIds")]
+    """Its test cases."""
+    tags: list[str]
+    """Its labels."""
+
+
+class ExecutionCost(_Model, extra="forbid"):
+    """What some work cost."""
+
+    amount_usd: Annotated[CostUsd, Field(alias="amountUsd")]
+    """The amount."""
+    estimated: bool
+    """True when the amount was worked out and not reported."""
+    source: str | MISSING = MISSING
+    """Where the figure comes from."""
+
+
+TokenCount = TypeAliasType("TokenCount", Annotated[int, _PACKAGE.checked("TokenCount")])
+"""A number of language-model tokens."""
+
+
+class ExecutionTokenUsage(_Model, extra="forbid"):
+    """The language-model tokens that some work used."""
+
+    input_tokens: Annotated[TokenCount | MISSING, Field(alias="inputTokens")] = MISSING
+    """Tokens read."""
+    output_tokens: Annotated[TokenCount | MISSING, Field(alias="outputTokens")] = MISSING
+    """Tokens written."""
+    total_tokens: Annotated[TokenCount | MISSING, Field(alias="totalTokens")] = MISSING
+    """Both together."""
+    estimated: bool
+    """True when the counts were worked out and not reported."""
+
+
+Ratio = TypeAliasType("Ratio", Annotated[float, _PACKAGE.checked("Ratio")])
+"""A share of a whole, from 0 to 1."""
+
+
+class EvaluationSummary(_Model, extra="forbid"):
+    """A run in figures."""
+
+    total: int
+    """All test cases."""
+    passed: int
+    """Those whose assertions all held."""
+    failed: int
+    """Those with an assertion that did not hold."""
+    errors: int
+    """Those that could not be judged."""
+    skipped: int
+    """Those that were not run."""
+    success_rate: Annotated[Ratio, Field(alias="successRate")]
+    """Of the test cases that ran, the share that passed."""
+    reliability: Ratio
+    """Of the test cases that ran, the share that could be judged."""
+    mean_duration_ms: Annotated[DurationMs | MISSING, Field(alias="meanDurationMs")] = MISSING
+    """The mean time of a call."""
+    p50_duration_ms: Annotated[DurationMs | MISSING, Field(alias="p50DurationMs")] = MISSING
+    """The median time of a call."""
+    p95_duration_ms: Annotated[DurationMs | MISSING, Field(alias="p95DurationMs")] = MISSING
+    """The time within which 95% of calls ended."""
+    p99_duration_ms: Annotated[DurationMs | MISSING, Field(alias="p99DurationMs")] = MISSING
+    """The time within which 99% of calls ended."""
+    token_usage: Annotated[ExecutionTokenUsage | MISSING, Field(alias="tokenUsage")] = MISSING
+    """Tokens used, where known."""
+    cost: ExecutionCost | MISSING = MISSING
+    """Money spent, where known."""
+
+
+class ExactAssertion(_Model, extra="forbid"):
+    """A value equals the expected one."""
+
+    id: str
+    """Identifies the assertion within its test case."""
+    kind: Literal["exact"]
+    """Selects this kind of assertion."""
+    path: str | MISSING = MISSING
+    """A JSON Pointer into the tool's whole result; absent means all of it."""
+    expected: Any
+    """The only value that passes."""
 
 
 class LatencyAssertion(_Model, extra="forbid"):
@@ -376,35 +432,6 @@ class LatencyAssertion(_Model, extra="forbid"):
     """Selects this kind of assertion."""
     max_duration_ms: Annotated[float, Field(alias="maxDurationMs")]
     """The longest time that passes, in milliseconds."""
-
-
-class LogRecord(_Model):
-    """An OpenTelemetry log record. Its fields are OpenTelemetry's to define."""
-
-
-class MetricPoint(_Model):
-    """An OpenTelemetry metric point. Its fields are OpenTelemetry's to define."""
-
-
-class NotFoundError(_Model, extra="forbid"):
-    """The session has no such thing."""
-
-    title: Literal["Not Found"]
-    """The sort of refusal."""
-    resource_type: str | MISSING = MISSING
-    """What sort of thing was sought."""
-    resource_id: str | MISSING = MISSING
-    """Its id."""
-    type: str
-    """Names the cause, for programs."""
-    status: int
-    """The reply's HTTP status."""
-    detail: str | MISSING = MISSING
-    """The cause, for people."""
-    instance: str | MISSING = MISSING
-    """Names this one occurrence."""
-    timestamp: str | MISSING = MISSING
-    """When it happened."""
 
 
 class PartialAssertion(_Model, extra="forbid"):
@@ -435,68 +462,6 @@ class PatternAssertion(_Model, extra="forbid"):
     """Its flags, such as `i` to ignore letter case."""
 
 
-class PrincipalIdentity(_Model, extra="forbid"):
-    """The person or program behind a session."""
-
-    id: str
-    """Identifies the principal."""
-    display_name: Annotated[str | MISSING, Field(alias="displayName")] = MISSING
-    """A name for people."""
-    local: Literal[True]
-    """Principals are always those of the machine that runs the workbench."""
-
-
-class ProblemDetails(_Model):
-    """Why a request was refused, in the form of RFC 9457."""
-
-    type: str
-    """Names the cause, for programs."""
-    title: str
-    """The sort of refusal."""
-    status: int
-    """The reply's HTTP status."""
-    detail: str | MISSING = MISSING
-    """The cause, for people."""
-    instance: str | MISSING = MISSING
-    """Names this one occurrence."""
-    timestamp: str | MISSING = MISSING
-    """When it happened."""
-
-
-ProtocolDirection = TypeAliasType(
-    "ProtocolDirection",
-    Annotated[
-        Literal["client_to_server", "server_to_client", "local"],
-        _PACKAGE.checked("ProtocolDirection"),
-    ],
-)
-"""Which way a message went; `local` is an event of the workbench itself."""
-
-
-ProtocolEventKind = TypeAliasType(
-    "ProtocolEventKind",
-    Annotated[
-        Literal["request", "response", "notification", "error", "transport"],
-        _PACKAGE.checked("ProtocolEventKind"),
-    ],
-)
-"""The sorts of JSON-RPC message, and `transport` for a change in the connection."""
-
-
-Ratio = TypeAliasType("Ratio", Annotated[float, _PACKAGE.checked("Ratio")])
-"""A share of a whole, from 0 to 1."""
-
-
-RegressionStatus = TypeAliasType(
-    "RegressionStatus",
-    Annotated[
-        Literal["improved", "regressed", "unchanged", "added", "removed"],
-        _PACKAGE.checked("RegressionStatus"),
-    ],
-)
-"""How a test case moved between two runs."""
-
-
 class SchemaAssertion(_Model, extra="forbid"):
     """A value fits a JSON Schema."""
 
@@ -510,48 +475,14 @@ class SchemaAssertion(_Model, extra="forbid"):
     """The schema to fit."""
 
 
-class SecretReference(_Model, extra="forbid"):
-    """Says where a secret is kept. The value itself is never stored or sent back."""
-
-    source: Literal["environment"]
-    """Secrets come from the workbench's own environment."""
-    environment_variable: Annotated[str, Field(alias="environmentVariable")]
-    """The variable that holds the value."""
-
-
-ServerId = TypeAliasType("ServerId", Annotated[str, _PACKAGE.checked("ServerId")])
-"""Identifies a server within its workspace."""
-
-
-class ServiceUnavailableError(_Model, extra="forbid"):
-    """The workbench cannot serve requests just now."""
-
-    title: Literal["Service Unavailable"]
-    """The sort of refusal."""
-    reason: Literal["maintenance", "overloaded", "dependency_failure"] | MISSING = MISSING
-    """Why not."""
-    type: str
-    """Names the cause, for programs."""
-    status: int
-    """The reply's HTTP status."""
-    detail: str | MISSING = MISSING
-    """The cause, for people."""
-    instance: str | MISSING = MISSING
-    """Names this one occurrence."""
-    timestamp: str | MISSING = MISSING
-    """When it happened."""
-
-
-SessionId = TypeAliasType("SessionId", Annotated[str, _PACKAGE.checked("SessionId")])
-"""Identifies a session."""
-
-
-Sha256Hash = TypeAliasType("Sha256Hash", Annotated[str, _PACKAGE.checked("Sha256Hash")])
-"""A SHA-256 digest in lower-case hexadecimal."""
-
-
-SpanId = TypeAliasType("SpanId", Annotated[str, _PACKAGE.checked("SpanId")])
-"""An OpenTelemetry span id: 8 bytes in lower-case hexadecimal."""
+ExecutionStatus = TypeAliasType(
+    "ExecutionStatus",
+    Annotated[
+        Literal["queued", "running", "cancelling", "succeeded", "failed", "cancelled", "timed_out"],
+        _PACKAGE.checked("ExecutionStatus"),
+    ],
+)
+"""The states of a call."""
 
 
 class StatusAssertion(_Model, extra="forbid"):
@@ -565,17 +496,157 @@ class StatusAssertion(_Model, extra="forbid"):
     """The states that pass."""
 
 
-class SuiteFile(_Model, extra="forbid"):
-    """A suite with its test cases and servers, as `stipula test` reads it."""
+TestAssertion = TypeAliasType(
+    "TestAssertion",
+    Annotated[
+        StatusAssertion
+        | ExactAssertion
+        | PartialAssertion
+        | SchemaAssertion
+        | PatternAssertion
+        | LatencyAssertion,
+        _PACKAGE.checked("TestAssertion"),
+    ],
+)
+"""One thing that must be true of a call."""
 
-    file_name: Annotated[str, Field(alias="fileName")]
-    """The file's name. Its ending tells JSON from YAML."""
-    text: str
-    """The file's content."""
+
+class EvaluationTestCaseSnapshot(_Model, extra="forbid"):
+    """A test case as it was when a run began."""
+
+    id: TestCaseId
+    """Identifies the test case."""
+    server_id: Annotated[ServerId, Field(alias="serverId")]
+    """The server to call."""
+    name: str
+    """A name for people."""
+    description: str | MISSING = MISSING
+    """What it is for."""
+    tool_name: Annotated[str, Field(alias="toolName")]
+    """The tool to call."""
+    arguments: Any = MISSING
+    """Its arguments."""
+    timeout_ms: Annotated[int, Field(alias="timeoutMs")]
+    """How long to wait for the result, in milliseconds."""
+    assertions: list[TestAssertion]
+    """What must be true of the call."""
+    tags: list[str]
+    """Its labels."""
 
 
-SuiteId = TypeAliasType("SuiteId", Annotated[str, _PACKAGE.checked("SuiteId")])
-"""Identifies a suite."""
+EvaluationResultStatus = TypeAliasType(
+    "EvaluationResultStatus",
+    Annotated[
+        Literal["passed", "failed", "error", "skipped"], _PACKAGE.checked("EvaluationResultStatus")
+    ],
+)
+"""The outcomes of a test case; `error` means that there was no answer to judge."""
+
+
+ExecutionId = TypeAliasType("ExecutionId", Annotated[str, _PACKAGE.checked("ExecutionId")])
+"""Identifies one call of a tool."""
+
+
+class EvaluationTestResult(_Model, extra="forbid"):
+    """How one test case fared."""
+
+    test_case: Annotated[EvaluationTestCaseSnapshot, Field(alias="testCase")]
+    """The test case."""
+    execution_id: Annotated[ExecutionId | MISSING, Field(alias="executionId")] = MISSING
+    """Its call; absent if none was made."""
+    status: EvaluationResultStatus
+    """The outcome."""
+    started_at: Annotated[str | MISSING, Field(alias="startedAt")] = MISSING
+    """When the work began; absent if it has not."""
+    completed_at: Annotated[str | MISSING, Field(alias="completedAt")] = MISSING
+    """When the work ended; absent if it has not."""
+    duration_ms: Annotated[DurationMs | MISSING, Field(alias="durationMs")] = MISSING
+    """How long the call took."""
+    assertions: list[AssertionResult]
+    """The outcome of each assertion."""
+    error: Error | MISSING = MISSING
+    """What went wrong with the call, or why none was made."""
+
+
+class ExecutionConfirmationEvidence(_Model, extra="forbid"):
+    """Consent, as it was recorded."""
+
+    acknowledged: Literal[True]
+    """Consent is explicit: no other value is accepted."""
+    acknowledgement: str
+    """What was agreed to, in words."""
+    confirmed_at: Annotated[str, Field(alias="confirmedAt")]
+    """When it was given."""
+
+
+SpanId = TypeAliasType("SpanId", Annotated[str, _PACKAGE.checked("SpanId")])
+"""An OpenTelemetry span id: 8 bytes in lower-case hexadecimal."""
+
+
+TraceId = TypeAliasType("TraceId", Annotated[str, _PACKAGE.checked("TraceId")])
+"""An OpenTelemetry trace id: 16 bytes in lower-case hexadecimal."""
+
+
+class TelemetryCorrelation(_Model, extra="forbid"):
+    """Ties a call or a run to its telemetry."""
+
+    execution_id: Annotated[ExecutionId | MISSING, Field(alias="executionId")] = MISSING
+    """The call."""
+    evaluation_run_id: Annotated[EvaluationRunId | MISSING, Field(alias="evaluationRunId")] = (
+        MISSING
+    )
+    """The run."""
+    test_case_id: Annotated[TestCaseId | MISSING, Field(alias="testCaseId")] = MISSING
+    """The test case."""
+    trace_ids: Annotated[list[TraceId], Field(alias="traceIds")]
+    """The traces that it left."""
+    span_ids: Annotated[list[SpanId], Field(alias="spanIds")]
+    """The spans that it left."""
+
+
+WorkspaceId = TypeAliasType("WorkspaceId", Annotated[str, _PACKAGE.checked("WorkspaceId")])
+"""Identifies a workspace."""
+
+
+class EvaluationRun(_Model, extra="forbid"):
+    """Some test cases, run together, and their outcomes."""
+
+    id: EvaluationRunId
+    """Identifies the run."""
+    workspace_id: Annotated[WorkspaceId, Field(alias="workspaceId")]
+    """The workspace that holds it."""
+    suite: EvaluationSuiteSnapshot | MISSING = MISSING
+    """The suite that the test cases come from."""
+    test_cases: Annotated[list[EvaluationTestCaseSnapshot], Field(alias="testCases")]
+    """The test cases that were selected."""
+    status: EvaluationRunStatus
+    """How far it has got."""
+    created_at: Annotated[str, Field(alias="createdAt")]
+    """When the request was taken."""
+    started_at: Annotated[str | MISSING, Field(alias="startedAt")] = MISSING
+    """When the work began; absent if it has not."""
+    completed_at: Annotated[str | MISSING, Field(alias="completedAt")] = MISSING
+    """When the work ended; absent if it has not."""
+    results: list[EvaluationTestResult]
+    """The outcomes so far."""
+    summary: EvaluationSummary | MISSING = MISSING
+    """The outcomes in figures."""
+    confirmation: ExecutionConfirmationEvidence | MISSING = MISSING
+    """The consent under which it ran."""
+    telemetry: TelemetryCorrelation | MISSING = MISSING
+    """Leads to its traces."""
+    error: Error | MISSING = MISSING
+    """Why the run as a whole did not complete."""
+
+
+LogRecord = TypeAliasType("LogRecord", Annotated[dict[str, Any], _PACKAGE.checked("LogRecord")])
+"""An OpenTelemetry log record. Its fields are OpenTelemetry's to define."""
+
+
+MetricPoint = TypeAliasType(
+    "MetricPoint", Annotated[dict[str, Any], _PACKAGE.checked("MetricPoint")]
+)
+"""An OpenTelemetry metric point. Its fields are OpenTelemetry's to define."""
 
 
 TelemetryAvailability = TypeAliasType(
@@ -613,19 +684,652 @@ class TelemetrySignalSummary(_Model, extra="forbid"):
     """Of events that tool calls raised."""
 
 
-TestAssertion = TypeAliasType(
-    "TestAssertion",
+Trace = TypeAliasType("Trace", Annotated[dict[str, Any], _PACKAGE.checked("Trace")])
+"""An OpenTelemetry trace. Its fields are OpenTelemetry's to define."""
+
+
+class ExecutionTelemetryResponse(_Model, extra="forbid"):
+    """The telemetry of one call."""
+
+    signals: TelemetrySignalSummary
+    """What could be fetched."""
+    correlation: TelemetryCorrelation
+    """What was searched for."""
+    traces: list[Trace]
+    """The traces found."""
+    logs: list[LogRecord]
+    """The log records found."""
+    metrics: list[MetricPoint]
+    """The metric points found."""
+    queried_at: Annotated[str, Field(alias="queriedAt")]
+    """When the search was made."""
+    self_export_suppressed: Annotated[Literal[True], Field(alias="selfExportSuppressed")]
+    """The search itself leaves no telemetry."""
+
+
+ProtocolDirection = TypeAliasType(
+    "ProtocolDirection",
     Annotated[
-        StatusAssertion
-        | ExactAssertion
-        | PartialAssertion
-        | SchemaAssertion
-        | PatternAssertion
-        | LatencyAssertion,
-        _PACKAGE.checked("TestAssertion"),
+        Literal["client_to_server", "server_to_client", "local"],
+        _PACKAGE.checked("ProtocolDirection"),
     ],
 )
-"""One thing that must be true of a call."""
+"""Which way a message went; `local` is an event of the workbench itself."""
+
+
+ProtocolEventKind = TypeAliasType(
+    "ProtocolEventKind",
+    Annotated[
+        Literal["request", "response", "notification", "error", "transport"],
+        _PACKAGE.checked("ProtocolEventKind"),
+    ],
+)
+"""The sorts of JSON-RPC message, and `transport` for a change in the connection."""
+
+
+class ProtocolEvent(_Model, extra="forbid"):
+    """One message or event on a connection."""
+
+    id: str
+    """Identifies the event."""
+    server_id: Annotated[ServerId, Field(alias="serverId")]
+    """The server at the other end."""
+    direction: ProtocolDirection
+    """Which way it went."""
+    kind: ProtocolEventKind
+    """What sort it is."""
+    method: str | MISSING = MISSING
+    """The JSON-RPC method that it calls or answers."""
+    request_id: Annotated[Any, Field(alias="requestId")] = MISSING
+    """The JSON-RPC id that pairs a reply with its request."""
+    timestamp: str
+    """When it was seen."""
+    duration_ms: Annotated[DurationMs | MISSING, Field(alias="durationMs")] = MISSING
+    """For a reply, the time since its request."""
+    payload: Any = MISSING
+    """The message, without secrets."""
+    redaction_applied: Annotated[Literal[True], Field(alias="redactionApplied")]
+    """No event is kept before its secrets are removed."""
+    execution_id: Annotated[ExecutionId | MISSING, Field(alias="executionId")] = MISSING
+    """The call that it belongs to."""
+    trace_id: Annotated[TraceId | MISSING, Field(alias="traceId")] = MISSING
+    """The trace that it belongs to."""
+
+
+class EvaluationJsonExportPayload(_Model, extra="forbid"):
+    """A run as data."""
+
+    format: Literal["json"]
+    """Selects this form."""
+    run: EvaluationRun
+    """The run."""
+    protocol_events: Annotated[list[ProtocolEvent], Field(alias="protocolEvents")]
+    """Its messages, oldest first."""
+    telemetry: list[ExecutionTelemetryResponse]
+    """The telemetry of its calls."""
+    exported_at: Annotated[str, Field(alias="exportedAt")]
+    """When this was written."""
+
+
+class EvaluationReportExportPayload(_Model, extra="forbid"):
+    """A run as a report for people."""
+
+    format: Literal["report"]
+    """Selects this form."""
+    markdown: str
+    """The report."""
+    exported_at: Annotated[str, Field(alias="exportedAt")]
+    """When this was written."""
+
+
+EvaluationExportPayload = TypeAliasType(
+    "EvaluationExportPayload",
+    Annotated[
+        EvaluationJsonExportPayload | EvaluationReportExportPayload,
+        _PACKAGE.checked("EvaluationExportPayload"),
+    ],
+)
+"""What an export holds."""
+
+
+class EvaluationExportArtifact(_Model, extra="forbid"):
+    """A finished export with its content."""
+
+    export: EvaluationExport
+    """The facts about the file."""
+    payload: EvaluationExportPayload
+    """Its content."""
+
+
+class EvaluationExportRequest(_Model, extra="forbid"):
+    """Asks for a run as a file."""
+
+    format: EvaluationExportFormat
+    """The form to write."""
+    include_protocol_events: Annotated[bool, Field(alias="includeProtocolEvents")] = True
+    """Whether to add the run's messages."""
+    include_telemetry: Annotated[bool, Field(alias="includeTelemetry")] = True
+    """Whether to add the run's traces, logs and metrics."""
+    idempotency_key: Annotated[str, Field(alias="idempotencyKey")]
+    """Chosen by the caller. A request that repeats a key is not carried out again."""
+
+
+class EvaluationRunAccepted(_Model, extra="forbid"):
+    """Confirms a request for a run."""
+
+    run: EvaluationRun
+    """The run, as it was when the request was taken."""
+
+
+RegressionStatus = TypeAliasType(
+    "RegressionStatus",
+    Annotated[
+        Literal["improved", "regressed", "unchanged", "added", "removed"],
+        _PACKAGE.checked("RegressionStatus"),
+    ],
+)
+"""How a test case moved between two runs."""
+
+
+class EvaluationTestComparison(_Model, extra="forbid"):
+    """One test case in two runs."""
+
+    test_case_id: Annotated[TestCaseId, Field(alias="testCaseId")]
+    """The test case."""
+    status: RegressionStatus
+    """How it moved."""
+    baseline_status: Annotated[EvaluationResultStatus | MISSING, Field(alias="baselineStatus")] = (
+        MISSING
+    )
+    """Its outcome in the baseline; absent if it is new."""
+    candidate_status: Annotated[
+        EvaluationResultStatus | MISSING, Field(alias="candidateStatus")
+    ] = MISSING
+    """Its outcome in the candidate; absent if it is gone."""
+    duration_delta_ms: Annotated[float | MISSING, Field(alias="durationDeltaMs")] = MISSING
+    """How much longer its call took in the candidate."""
+
+
+class EvaluationRunComparison(_Model, extra="forbid"):
+    """How two runs differ. Each delta is the candidate's figure less the baseline's."""
+
+    baseline_run_id: Annotated[EvaluationRunId, Field(alias="baselineRunId")]
+    """The run to measure against."""
+    candidate_run_id: Annotated[EvaluationRunId, Field(alias="candidateRunId")]
+    """The run to judge."""
+    baseline: EvaluationSummary
+    """The baseline in figures."""
+    candidate: EvaluationSummary
+    """The candidate in figures."""
+    success_rate_delta: Annotated[float, Field(alias="successRateDelta")]
+    """The change in the success rate."""
+    reliability_delta: Annotated[float, Field(alias="reliabilityDelta")]
+    """The change in reliability."""
+    p95_duration_delta_ms: Annotated[float | MISSING, Field(alias="p95DurationDeltaMs")] = MISSING
+    """The change in the 95th percentile, in milliseconds."""
+    token_delta: Annotated[int | MISSING, Field(alias="tokenDelta")] = MISSING
+    """The change in tokens used."""
+    cost_delta_usd: Annotated[float | MISSING, Field(alias="costDeltaUsd")] = MISSING
+    """The change in cost, in US dollars."""
+    tests: list[EvaluationTestComparison]
+    """Every test case of either run."""
+    compared_at: Annotated[str, Field(alias="comparedAt")]
+    """When the comparison was made."""
+
+
+class EvaluationRunPage(_Model, extra="forbid"):
+    """One page of runs."""
+
+    runs: list[EvaluationRun]
+    """The runs on this page."""
+    next_cursor: Annotated[str | MISSING, Field(alias="nextCursor")] = MISSING
+    """Asks for the next page; absent on the last one."""
+
+
+class ExecutionConfirmationRequest(_Model, extra="forbid"):
+    """The caller's consent to a call that may change something."""
+
+    acknowledged: Literal[True]
+    """Consent is explicit: no other value is accepted."""
+    acknowledgement: str
+    """What was agreed to, in words."""
+
+
+class EvaluationRunRequest(_Model):
+    """How to carry out a run."""
+
+    idempotency_key: Annotated[str, Field(alias="idempotencyKey")]
+    """Chosen by the caller. A request that repeats a key is not carried out again."""
+    confirmation: ExecutionConfirmationRequest | MISSING = MISSING
+    """Lets tools run that are not annotated read-only."""
+    concurrency: int = 1
+    """How many test cases may be in flight at once."""
+    fail_fast: Annotated[bool, Field(alias="failFast")] = False
+    """Whether to start nothing more once a test case has not passed."""
+
+
+ExecutionEffect = TypeAliasType(
+    "ExecutionEffect",
+    Annotated[
+        Literal["read_only", "consequential", "unknown"], _PACKAGE.checked("ExecutionEffect")
+    ],
+)
+"""What a tool may do, judged by its annotations."""
+
+
+class ExecutionRequest(_Model, extra="forbid"):
+    """Asks for one call of a tool."""
+
+    tool_name: Annotated[str, Field(alias="toolName")]
+    """The tool to call."""
+    arguments: Any = MISSING
+    """Its arguments."""
+    timeout_ms: Annotated[int, Field(alias="timeoutMs")]
+    """How long to wait for the result, in milliseconds."""
+    confirmation: ExecutionConfirmationRequest | MISSING = MISSING
+    """Needed unless the tool is annotated read-only."""
+    idempotency_key: Annotated[str, Field(alias="idempotencyKey")]
+    """Chosen by the caller. A request that repeats a key is not carried out again."""
+
+
+class ExecutionRecord(_Model, extra="forbid"):
+    """One call of a tool, from request to outcome."""
+
+    id: ExecutionId
+    """Identifies the call."""
+    workspace_id: Annotated[WorkspaceId, Field(alias="workspaceId")]
+    """The workspace that holds it."""
+    server_id: Annotated[ServerId, Field(alias="serverId")]
+    """The server that was called."""
+    request: ExecutionRequest
+    """What was asked."""
+    effect: ExecutionEffect
+    """What the tool may do."""
+    confirmation: ExecutionConfirmationEvidence | MISSING = MISSING
+    """The consent under which it ran."""
+    status: ExecutionStatus
+    """How far it has got."""
+    created_at: Annotated[str, Field(alias="createdAt")]
+    """When the request was taken."""
+    started_at: Annotated[str | MISSING, Field(alias="startedAt")] = MISSING
+    """When the work began; absent if it has not."""
+    completed_at: Annotated[str | MISSING, Field(alias="completedAt")] = MISSING
+    """When the work ended; absent if it has not."""
+    duration_ms: Annotated[DurationMs | MISSING, Field(alias="durationMs")] = MISSING
+    """The time from sending the call to its outcome."""
+    attempt_count: Annotated[int, Field(alias="attemptCount")]
+    """How often the call was sent."""
+    retry_count: Annotated[int, Field(alias="retryCount")]
+    """How many of those were repeats."""
+    cancel_requested_at: Annotated[str | MISSING, Field(alias="cancelRequestedAt")] = MISSING
+    """When a stop was asked for."""
+    cancelled_at: Annotated[str | MISSING, Field(alias="cancelledAt")] = MISSING
+    """When it stopped."""
+    result: Any = MISSING
+    """The tool's whole result, without secrets."""
+    error: Error | MISSING = MISSING
+    """Why it did not succeed."""
+    token_usage: Annotated[ExecutionTokenUsage | MISSING, Field(alias="tokenUsage")] = MISSING
+    """Tokens used, where known."""
+    cost: ExecutionCost | MISSING = MISSING
+    """Money spent, where known."""
+    telemetry: TelemetryCorrelation | MISSING = MISSING
+    """Leads to its traces."""
+
+
+class ExecutionAccepted(_Model, extra="forbid"):
+    """Confirms a request for a call."""
+
+    execution: ExecutionRecord
+    """The call, as it was when the request was taken."""
+
+
+class ExecutionCancelRequest(_Model, extra="forbid"):
+    """Asks for a call to be stopped."""
+
+    reason: str | MISSING = MISSING
+    """Why, for the record."""
+    idempotency_key: Annotated[str, Field(alias="idempotencyKey")]
+    """Chosen by the caller. A request that repeats a key is not carried out again."""
+
+
+class ExecutionPage(_Model, extra="forbid"):
+    """One page of calls."""
+
+    executions: list[ExecutionRecord]
+    """The calls on this page."""
+    next_cursor: Annotated[str | MISSING, Field(alias="nextCursor")] = MISSING
+    """Asks for the next page; absent on the last one."""
+
+
+class ForbiddenError(_Model, extra="forbid"):
+    """The request comes from elsewhere, or asks for what the operator has not allowed."""
+
+    title: Literal["Forbidden"]
+    """The sort of refusal."""
+    required_permission: str | MISSING = MISSING
+    """What the operator would have to allow."""
+    type: str
+    """Names the cause, for programs."""
+    status: int
+    """The reply's HTTP status."""
+    detail: str | MISSING = MISSING
+    """The cause, for people."""
+    instance: str | MISSING = MISSING
+    """Names this one occurrence."""
+    timestamp: str | MISSING = MISSING
+    """When it happened."""
+
+
+HeaderSecretScheme = TypeAliasType(
+    "HeaderSecretScheme",
+    Annotated[Literal["bearer", "basic"], _PACKAGE.checked("HeaderSecretScheme")],
+)
+"""The HTTP authentication scheme that wraps a secret."""
+
+
+class HeaderSecretReference(_Model, extra="forbid"):
+    """A secret that is sent as an HTTP header."""
+
+    name: str
+    """The header's name."""
+    secret: SecretReference
+    """Where its value comes from."""
+    scheme: HeaderSecretScheme | MISSING = MISSING
+    """How the value is wrapped; absent sends it as it is."""
+
+
+class InProcessServerConfiguration(_Model, extra="forbid"):
+    """A server object that runs inside the workbench's process."""
+
+    transport: Literal["inproc"]
+    """Selects this transport."""
+    implementation: str
+    """Where the object is, as `module:attribute`."""
+
+
+class InternalServerError(_Model, extra="forbid"):
+    """The workbench itself is at fault."""
+
+    title: Literal["Internal Server Error"]
+    """The sort of refusal."""
+    error_code: str | MISSING = MISSING
+    """Finds the fault in the workbench's log."""
+    type: str
+    """Names the cause, for programs."""
+    status: int
+    """The reply's HTTP status."""
+    detail: str | MISSING = MISSING
+    """The cause, for people."""
+    instance: str | MISSING = MISSING
+    """Names this one occurrence."""
+    timestamp: str | MISSING = MISSING
+    """When it happened."""
+
+
+class NotFoundError(_Model, extra="forbid"):
+    """The session has no such thing."""
+
+    title: Literal["Not Found"]
+    """The sort of refusal."""
+    resource_type: str | MISSING = MISSING
+    """What sort of thing was sought."""
+    resource_id: str | MISSING = MISSING
+    """Its id."""
+    type: str
+    """Names the cause, for programs."""
+    status: int
+    """The reply's HTTP status."""
+    detail: str | MISSING = MISSING
+    """The cause, for people."""
+    instance: str | MISSING = MISSING
+    """Names this one occurrence."""
+    timestamp: str | MISSING = MISSING
+    """When it happened."""
+
+
+class PrincipalIdentity(_Model, extra="forbid"):
+    """The person or program behind a session."""
+
+    id: str
+    """Identifies the principal."""
+    display_name: Annotated[str | MISSING, Field(alias="displayName")] = MISSING
+    """A name for people."""
+    local: Literal[True]
+    """Principals are always those of the machine that runs the workbench."""
+
+
+class ProblemDetails(_Model):
+    """Why a request was refused, in the form of RFC 9457."""
+
+    type: str
+    """Names the cause, for programs."""
+    title: str
+    """The sort of refusal."""
+    status: int
+    """The reply's HTTP status."""
+    detail: str | MISSING = MISSING
+    """The cause, for people."""
+    instance: str | MISSING = MISSING
+    """Names this one occurrence."""
+    timestamp: str | MISSING = MISSING
+    """When it happened."""
+
+
+class ProtocolEventPage(_Model, extra="forbid"):
+    """One page of protocol events."""
+
+    events: list[ProtocolEvent]
+    """The events on this page, oldest first."""
+    next_cursor: Annotated[str | MISSING, Field(alias="nextCursor")] = MISSING
+    """Asks for the next page; absent on the last one."""
+
+
+class SseServerConfiguration(_Model, extra="forbid"):
+    """A server that is reached over the older HTTP transport with server-sent events."""
+
+    transport: Literal["sse"]
+    """Selects this transport."""
+    endpoint: str
+    """The server's URL."""
+    headers: list[HeaderSecretReference] | MISSING = MISSING
+    """Headers to send with every request."""
+
+
+class StdioServerConfiguration(_Model, extra="forbid"):
+    """A server that runs as a child process and speaks over its standard streams."""
+
+    transport: Literal["stdio"]
+    """Selects this transport."""
+    command: str
+    """The program to start. No shell is involved."""
+    arguments: list[str] | MISSING = MISSING
+    """The program's arguments."""
+    working_directory: Annotated[str | MISSING, Field(alias="workingDirectory")] = MISSING
+    """The folder to start it in."""
+    environment: list[EnvironmentSecretReference] | MISSING = MISSING
+    """Variables to add to its environment."""
+
+
+class StreamableHttpServerConfiguration(_Model, extra="forbid"):
+    """A server that is reached over Streamable HTTP."""
+
+    transport: Literal["streamable_http"]
+    """Selects this transport."""
+    endpoint: str
+    """The server's URL."""
+    headers: list[HeaderSecretReference] | MISSING = MISSING
+    """Headers to send with every request."""
+
+
+ServerConfiguration = TypeAliasType(
+    "ServerConfiguration",
+    Annotated[
+        StdioServerConfiguration
+        | StreamableHttpServerConfiguration
+        | SseServerConfiguration
+        | InProcessServerConfiguration
+        | BuiltinServerConfiguration,
+        _PACKAGE.checked("ServerConfiguration"),
+    ],
+)
+"""How to reach a server."""
+
+
+class Server(_Model, extra="forbid"):
+    """A server that a workspace knows."""
+
+    id: ServerId
+    """Identifies the server."""
+    workspace_id: Annotated[WorkspaceId, Field(alias="workspaceId")]
+    """The workspace that holds it."""
+    name: str
+    """A name for people."""
+    description: str | MISSING = MISSING
+    """What it is for."""
+    configuration: ServerConfiguration
+    """How to reach it."""
+    connection: ConnectionSnapshot
+    """The present state of the connection."""
+    created_at: Annotated[str, Field(alias="createdAt")]
+    """When it was made."""
+    updated_at: Annotated[str, Field(alias="updatedAt")]
+    """When it was last edited."""
+
+
+class ServerActionAccepted(_Model, extra="forbid"):
+    """Confirms a request to connect or disconnect."""
+
+    server: Server
+    """The server, as it was when the request was taken."""
+
+
+class ServerCreateRequest(_Model, extra="forbid"):
+    """Adds a server to a workspace."""
+
+    name: str
+    """A name for people."""
+    description: str | MISSING = MISSING
+    """What it is for."""
+    configuration: ServerConfiguration
+    """How to reach the server."""
+    auto_connect: Annotated[bool, Field(alias="autoConnect")] = False
+    """Whether to connect at once."""
+
+
+class ServerListResponse(_Model, extra="forbid"):
+    """The servers of a workspace."""
+
+    servers: list[Server]
+    """Every one of them."""
+
+
+class ServerUpdateRequest(_Model, extra="forbid"):
+    """Edits a server. Absent fields keep their values."""
+
+    name: str | MISSING = MISSING
+    """A name for people."""
+    description: str | MISSING = MISSING
+    """What it is for."""
+    configuration: ServerConfiguration | MISSING = MISSING
+    """How to reach the server."""
+
+
+class ServiceUnavailableError(_Model, extra="forbid"):
+    """The workbench cannot serve requests just now."""
+
+    title: Literal["Service Unavailable"]
+    """The sort of refusal."""
+    reason: Literal["maintenance", "overloaded", "dependency_failure"] | MISSING = MISSING
+    """Why not."""
+    type: str
+    """Names the cause, for programs."""
+    status: int
+    """The reply's HTTP status."""
+    detail: str | MISSING = MISSING
+    """The cause, for people."""
+    instance: str | MISSING = MISSING
+    """Names this one occurrence."""
+    timestamp: str | MISSING = MISSING
+    """When it happened."""
+
+
+SessionId = TypeAliasType("SessionId", Annotated[str, _PACKAGE.checked("SessionId")])
+"""Identifies a session."""
+
+
+class SessionBootstrapResponse(_Model, extra="forbid"):
+    """The session that a client is given when it first connects."""
+
+    id: SessionId
+    """Identifies the session."""
+    principal: PrincipalIdentity
+    """Whose session it is."""
+    workspace_ids: Annotated[list[WorkspaceId], Field(alias="workspaceIds")]
+    """The workspaces that it may use."""
+    active_workspace_id: Annotated[WorkspaceId | MISSING, Field(alias="activeWorkspaceId")] = (
+        MISSING
+    )
+    """The workspace that is open."""
+    created_at: Annotated[str, Field(alias="createdAt")]
+    """When the session began."""
+    expires_at: Annotated[str | MISSING, Field(alias="expiresAt")] = MISSING
+    """When it lapses; absent if it never does."""
+
+
+class SuiteFile(_Model, extra="forbid"):
+    """A suite with its test cases and servers, as `stipula test` reads it."""
+
+    file_name: Annotated[str, Field(alias="fileName")]
+    """The file's name. Its ending tells JSON from YAML."""
+    text: str
+    """The file's content."""
+
+
+class SuiteRunRequest(_Model, extra="forbid"):
+    """Runs a suite."""
+
+    selected_test_case_ids: Annotated[
+        list[TestCaseId] | MISSING, Field(alias="selectedTestCaseIds")
+    ] = MISSING
+    """The test cases to run; absent means all."""
+    idempotency_key: Annotated[str, Field(alias="idempotencyKey")]
+    """Chosen by the caller. A request that repeats a key is not carried out again."""
+    confirmation: ExecutionConfirmationRequest | MISSING = MISSING
+    """Lets tools run that are not annotated read-only."""
+    concurrency: int = 1
+    """How many test cases may be in flight at once."""
+    fail_fast: Annotated[bool, Field(alias="failFast")] = False
+    """Whether to start nothing more once a test case has not passed."""
+
+
+class TestCase(_Model, extra="forbid"):
+    """A saved call of a tool, with what must be true of it."""
+
+    id: TestCaseId
+    """Identifies the test case."""
+    workspace_id: Annotated[WorkspaceId, Field(alias="workspaceId")]
+    """The workspace that holds it."""
+    server_id: Annotated[ServerId, Field(alias="serverId")]
+    """The server to call."""
+    name: str
+    """A name for people."""
+    description: str | MISSING = MISSING
+    """What it is for."""
+    tool_name: Annotated[str, Field(alias="toolName")]
+    """The tool to call."""
+    arguments: Any = MISSING
+    """Its arguments."""
+    timeout_ms: Annotated[int, Field(alias="timeoutMs")]
+    """How long to wait for the result, in milliseconds."""
+    assertions: list[TestAssertion]
+    """What must be true of the call."""
+    tags: list[str]
+    """Labels to select it by."""
+    created_at: Annotated[str, Field(alias="createdAt")]
+    """When it was made."""
+    updated_at: Annotated[str, Field(alias="updatedAt")]
+    """When it was last edited."""
 
 
 class TestCaseCreateRequest(_Model, extra="forbid"):
@@ -649,8 +1353,13 @@ class TestCaseCreateRequest(_Model, extra="forbid"):
     """How long to wait for the result, in milliseconds."""
 
 
-TestCaseId = TypeAliasType("TestCaseId", Annotated[str, _PACKAGE.checked("TestCaseId")])
-"""Identifies a test case."""
+class TestCasePage(_Model, extra="forbid"):
+    """One page of test cases."""
+
+    test_cases: Annotated[list[TestCase], Field(alias="testCases")]
+    """The test cases on this page."""
+    next_cursor: Annotated[str | MISSING, Field(alias="nextCursor")] = MISSING
+    """Asks for the next page; absent on the last one."""
 
 
 class TestCaseRunRequest(_Model, extra="forbid"):
@@ -687,6 +1396,27 @@ class TestCaseUpdateRequest(_Model, extra="forbid"):
     """How long to wait for the result, in milliseconds."""
 
 
+class TestSuite(_Model, extra="forbid"):
+    """A saved group of test cases."""
+
+    id: SuiteId
+    """Identifies the suite."""
+    workspace_id: Annotated[WorkspaceId, Field(alias="workspaceId")]
+    """The workspace that holds it."""
+    name: str
+    """A name for people."""
+    description: str | MISSING = MISSING
+    """What it is for."""
+    test_case_ids: Annotated[list[TestCaseId], Field(alias="testCaseIds")]
+    """Its test cases, in the order in which they start."""
+    tags: list[str]
+    """Labels to select it by."""
+    created_at: Annotated[str, Field(alias="createdAt")]
+    """When it was made."""
+    updated_at: Annotated[str, Field(alias="updatedAt")]
+    """When it was last edited."""
+
+
 class TestSuiteCreateRequest(_Model, extra="forbid"):
     """Saves a suite."""
 
@@ -698,6 +1428,15 @@ class TestSuiteCreateRequest(_Model, extra="forbid"):
     """Labels to select it by."""
     test_case_ids: Annotated[list[TestCaseId], Field(alias="testCaseIds")]
     """Its test cases, in the order in which they start."""
+
+
+class TestSuitePage(_Model, extra="forbid"):
+    """One page of suites."""
+
+    suites: list[TestSuite]
+    """The suites on this page."""
+    next_cursor: Annotated[str | MISSING, Field(alias="nextCursor")] = MISSING
+    """Asks for the next page; absent on the last one."""
 
 
 class TestSuiteUpdateRequest(_Model, extra="forbid"):
@@ -713,22 +1452,10 @@ class TestSuiteUpdateRequest(_Model, extra="forbid"):
     """Its test cases, in the order in which they start."""
 
 
-TokenCount = TypeAliasType("TokenCount", Annotated[int, _PACKAGE.checked("TokenCount")])
-"""A number of language-model tokens."""
-
-
 ToolInputMode = TypeAliasType(
     "ToolInputMode", Annotated[Literal["form", "json"], _PACKAGE.checked("ToolInputMode")]
 )
 """How a user interface asks for a tool's arguments."""
-
-
-class Trace(_Model):
-    """An OpenTelemetry trace. Its fields are OpenTelemetry's to define."""
-
-
-TraceId = TypeAliasType("TraceId", Annotated[str, _PACKAGE.checked("TraceId")])
-"""An OpenTelemetry trace id: 16 bytes in lower-case hexadecimal."""
 
 
 TransportKind = TypeAliasType(
@@ -769,476 +1496,6 @@ class ValidationErrorDetail(_Model, extra="forbid"):
     """The rule that it breaks."""
     rejected_value: str | MISSING = MISSING
     """The value, as text."""
-
-
-class WorkspaceCreateRequest(_Model, extra="forbid"):
-    """Makes a workspace."""
-
-    name: str
-    """A name for people."""
-    description: str | MISSING = MISSING
-    """What it is for."""
-
-
-WorkspaceId = TypeAliasType("WorkspaceId", Annotated[str, _PACKAGE.checked("WorkspaceId")])
-"""Identifies a workspace."""
-
-
-class WorkspacePreferences(_Model, extra="forbid"):
-    """What a user interface remembers about a workspace."""
-
-    workspace_id: Annotated[WorkspaceId, Field(alias="workspaceId")]
-    """The workspace that holds it."""
-    selected_server_id: Annotated[ServerId | MISSING, Field(alias="selectedServerId")] = MISSING
-    """The server that is selected."""
-    selected_tool_name: Annotated[str | MISSING, Field(alias="selectedToolName")] = MISSING
-    """The tool that is selected."""
-    input_mode: Annotated[ToolInputMode, Field(alias="inputMode")]
-    """How arguments are entered."""
-    active_panel: Annotated[str | MISSING, Field(alias="activePanel")] = MISSING
-    """The panel that is in front."""
-    compact_mode: Annotated[bool, Field(alias="compactMode")]
-    """Whether the dense layout is on."""
-    updated_at: Annotated[str, Field(alias="updatedAt")]
-    """When the preferences were last edited."""
-
-
-class WorkspacePreferencesUpdateRequest(_Model, extra="forbid"):
-    """Edits the preferences. Absent fields keep their values."""
-
-    selected_server_id: Annotated[ServerId | MISSING, Field(alias="selectedServerId")] = MISSING
-    """The server that is selected."""
-    selected_tool_name: Annotated[str | MISSING, Field(alias="selectedToolName")] = MISSING
-    """The tool that is selected."""
-    input_mode: Annotated[ToolInputMode | MISSING, Field(alias="inputMode")] = MISSING
-    """How arguments are entered."""
-    active_panel: Annotated[str | MISSING, Field(alias="activePanel")] = MISSING
-    """The panel that is in front."""
-    compact_mode: Annotated[bool | MISSING, Field(alias="compactMode")] = MISSING
-    """Whether the dense layout is on."""
-
-
-class WorkspaceUpdateRequest(_Model, extra="forbid"):
-    """Edits a workspace. Absent fields keep their values."""
-
-    name: str | MISSING = MISSING
-    """A name for people."""
-    description: str | MISSING = MISSING
-    """What it is for."""
-
-
-class AssertionResult(_Model, extra="forbid"):
-    """How one assertion fared."""
-
-    assertion_id: Annotated[str, Field(alias="assertionId")]
-    """The assertion that was judged."""
-    kind: str
-    """Its kind."""
-    status: AssertionStatus
-    """The outcome."""
-    message: str | MISSING = MISSING
-    """Why it did not pass."""
-    actual: Any = MISSING
-    """The value that was judged."""
-
-
-class DiscoverySnapshot(_Model, extra="forbid"):
-    """Everything that a server lists."""
-
-    server_id: Annotated[ServerId, Field(alias="serverId")]
-    """The server that was asked."""
-    started_at: Annotated[str, Field(alias="startedAt")]
-    """When the first list was requested."""
-    completed_at: Annotated[str, Field(alias="completedAt")]
-    """When the last list arrived."""
-    tools: DiscoveryCollection
-    """Its tools."""
-    resources: DiscoveryCollection
-    """Its resources."""
-    resource_templates: Annotated[DiscoveryCollection, Field(alias="resourceTemplates")]
-    """Its resource templates."""
-    prompts: DiscoveryCollection
-    """Its prompts."""
-
-
-class EnvironmentSecretReference(_Model, extra="forbid"):
-    """A secret that a child process is given as an environment variable."""
-
-    name: str
-    """The variable's name in the child."""
-    secret: SecretReference
-    """Where its value comes from."""
-
-
-class Error(_Model, extra="forbid"):
-    """A failure, with every secret removed."""
-
-    category: ErrorCategory
-    """The stage at which it happened."""
-    code: str
-    """A stable name for the cause, for programs."""
-    message: str
-    """The cause, for people."""
-    occurred_at: Annotated[str, Field(alias="occurredAt")]
-    """When it happened."""
-    retryable: bool
-    """Whether the same request could succeed later."""
-    details: Any = MISSING
-    """Further facts; their shape depends on the code."""
-
-
-class EvaluationComparisonRequest(_Model, extra="forbid"):
-    """Asks how two runs differ."""
-
-    baseline_run_id: Annotated[EvaluationRunId, Field(alias="baselineRunId")]
-    """The run to measure against."""
-    candidate_run_id: Annotated[EvaluationRunId, Field(alias="candidateRunId")]
-    """The run to judge."""
-
-
-class EvaluationExport(_Model, extra="forbid"):
-    """A file that is made from a run."""
-
-    id: EvaluationExportId
-    """Identifies the export."""
-    run_id: Annotated[EvaluationRunId, Field(alias="runId")]
-    """The run that it holds."""
-    format: EvaluationExportFormat
-    """Its form."""
-    status: EvaluationExportStatus
-    """How far it has got."""
-    requested_at: Annotated[str, Field(alias="requestedAt")]
-    """When it was asked for."""
-    completed_at: Annotated[str | MISSING, Field(alias="completedAt")] = MISSING
-    """When it was finished."""
-    media_type: Annotated[str | MISSING, Field(alias="mediaType")] = MISSING
-    """The file's media type."""
-    file_name: Annotated[str | MISSING, Field(alias="fileName")] = MISSING
-    """A name to save it under."""
-    byte_size: Annotated[ByteSize | MISSING, Field(alias="byteSize")] = MISSING
-    """The file's size."""
-    sha256: Sha256Hash | MISSING = MISSING
-    """The file's digest."""
-    error: Error | MISSING = MISSING
-    """Why it could not be made."""
-
-
-class EvaluationExportAccepted(_Model, extra="forbid"):
-    """Confirms a request for an export."""
-
-    export: EvaluationExport
-    """The export, as it was when the request was taken."""
-
-
-class EvaluationRunRequest(_Model):
-    """How to carry out a run."""
-
-    idempotency_key: Annotated[str, Field(alias="idempotencyKey")]
-    """Chosen by the caller. A request that repeats a key is not carried out again."""
-    confirmation: ExecutionConfirmationRequest | MISSING = MISSING
-    """Lets tools run that are not annotated read-only."""
-    concurrency: int = 1
-    """How many test cases may be in flight at once."""
-    fail_fast: Annotated[bool, Field(alias="failFast")] = False
-    """Whether to start nothing more once a test case has not passed."""
-
-
-class EvaluationSuiteSnapshot(_Model, extra="forbid"):
-    """A suite as it was when a run began."""
-
-    id: SuiteId
-    """Identifies the suite."""
-    name: str
-    """A name for people."""
-    description: str | MISSING = MISSING
-    """What it is for."""
-    test_case_ids: Annotated[list[TestCaseId], Field(alias="testCaseIds")]
-    """Its test cases."""
-    tags: list[str]
-    """Its labels."""
-
-
-class EvaluationTestCaseSnapshot(_Model, extra="forbid"):
-    """A test case as it was when a run began."""
-
-    id: TestCaseId
-    """Identifies the test case."""
-    server_id: Annotated[ServerId, Field(alias="serverId")]
-    """The server to call."""
-    name: str
-    """A name for people."""
-    description: str | MISSING = MISSING
-    """What it is for."""
-    tool_name: Annotated[str, Field(alias="toolName")]
-    """The tool to call."""
-    arguments: Any = MISSING
-    """Its arguments."""
-    timeout_ms: Annotated[int, Field(alias="timeoutMs")]
-    """How long to wait for the result, in milliseconds."""
-    assertions: list[TestAssertion]
-    """What must be true of the call."""
-    tags: list[str]
-    """Its labels."""
-
-
-class EvaluationTestComparison(_Model, extra="forbid"):
-    """One test case in two runs."""
-
-    test_case_id: Annotated[TestCaseId, Field(alias="testCaseId")]
-    """The test case."""
-    status: RegressionStatus
-    """How it moved."""
-    baseline_status: Annotated[EvaluationResultStatus | MISSING, Field(alias="baselineStatus")] = (
-        MISSING
-    )
-    """Its outcome in the baseline; absent if it is new."""
-    candidate_status: Annotated[
-        EvaluationResultStatus | MISSING, Field(alias="candidateStatus")
-    ] = MISSING
-    """Its outcome in the candidate; absent if it is gone."""
-    duration_delta_ms: Annotated[float | MISSING, Field(alias="durationDeltaMs")] = MISSING
-    """How much longer its call took in the candidate."""
-
-
-class EvaluationTestResult(_Model, extra="forbid"):
-    """How one test case fared."""
-
-    test_case: Annotated[EvaluationTestCaseSnapshot, Field(alias="testCase")]
-    """The test case."""
-    execution_id: Annotated[ExecutionId | MISSING, Field(alias="executionId")] = MISSING
-    """Its call; absent if none was made."""
-    status: EvaluationResultStatus
-    """The outcome."""
-    started_at: Annotated[str | MISSING, Field(alias="startedAt")] = MISSING
-    """When the work began; absent if it has not."""
-    completed_at: Annotated[str | MISSING, Field(alias="completedAt")] = MISSING
-    """When the work ended; absent if it has not."""
-    duration_ms: Annotated[DurationMs | MISSING, Field(alias="durationMs")] = MISSING
-    """How long the call took."""
-    assertions: list[AssertionResult]
-    """The outcome of each assertion."""
-    error: Error | MISSING = MISSING
-    """What went wrong with the call, or why none was made."""
-
-
-class ExecutionTokenUsage(_Model, extra="forbid"):
-    """The language-model tokens that some work used."""
-
-    input_tokens: Annotated[TokenCount | MISSING, Field(alias="inputTokens")] = MISSING
-    """Tokens read."""
-    output_tokens: Annotated[TokenCount | MISSING, Field(alias="outputTokens")] = MISSING
-    """Tokens written."""
-    total_tokens: Annotated[TokenCount | MISSING, Field(alias="totalTokens")] = MISSING
-    """Both together."""
-    estimated: bool
-    """True when the counts were worked out and not reported."""
-
-
-class HeaderSecretReference(_Model, extra="forbid"):
-    """A secret that is sent as an HTTP header."""
-
-    name: str
-    """The header's name."""
-    secret: SecretReference
-    """Where its value comes from."""
-    scheme: HeaderSecretScheme | MISSING = MISSING
-    """How the value is wrapped; absent sends it as it is."""
-
-
-class ProtocolEvent(_Model, extra="forbid"):
-    """One message or event on a connection."""
-
-    id: str
-    """Identifies the event."""
-    server_id: Annotated[ServerId, Field(alias="serverId")]
-    """The server at the other end."""
-    direction: ProtocolDirection
-    """Which way it went."""
-    kind: ProtocolEventKind
-    """What sort it is."""
-    method: str | MISSING = MISSING
-    """The JSON-RPC method that it calls or answers."""
-    request_id: Annotated[Any, Field(alias="requestId")] = MISSING
-    """The JSON-RPC id that pairs a reply with its request."""
-    timestamp: str
-    """When it was seen."""
-    duration_ms: Annotated[DurationMs | MISSING, Field(alias="durationMs")] = MISSING
-    """For a reply, the time since its request."""
-    payload: Any = MISSING
-    """The message, without secrets."""
-    redaction_applied: Annotated[Literal[True], Field(alias="redactionApplied")]
-    """No event is kept before its secrets are removed."""
-    execution_id: Annotated[ExecutionId | MISSING, Field(alias="executionId")] = MISSING
-    """The call that it belongs to."""
-    trace_id: Annotated[TraceId | MISSING, Field(alias="traceId")] = MISSING
-    """The trace that it belongs to."""
-
-
-class ProtocolEventPage(_Model, extra="forbid"):
-    """One page of protocol events."""
-
-    events: list[ProtocolEvent]
-    """The events on this page, oldest first."""
-    next_cursor: Annotated[str | MISSING, Field(alias="nextCursor")] = MISSING
-    """Asks for the next page; absent on the last one."""
-
-
-class SessionBootstrapResponse(_Model, extra="forbid"):
-    """The session that a client is given when it first connects."""
-
-    id: SessionId
-    """Identifies the session."""
-    principal: PrincipalIdentity
-    """Whose session it is."""
-    workspace_ids: Annotated[list[WorkspaceId], Field(alias="workspaceIds")]
-    """The workspaces that it may use."""
-    active_workspace_id: Annotated[WorkspaceId | MISSING, Field(alias="activeWorkspaceId")] = (
-        MISSING
-    )
-    """The workspace that is open."""
-    created_at: Annotated[str, Field(alias="createdAt")]
-    """When the session began."""
-    expires_at: Annotated[str | MISSING, Field(alias="expiresAt")] = MISSING
-    """When it lapses; absent if it never does."""
-
-
-class SseServerConfiguration(_Model, extra="forbid"):
-    """A server that is reached over the older HTTP transport with server-sent events."""
-
-    transport: Literal["sse"]
-    """Selects this transport."""
-    endpoint: str
-    """The server's URL."""
-    headers: list[HeaderSecretReference] | MISSING = MISSING
-    """Headers to send with every request."""
-
-
-class StdioServerConfiguration(_Model, extra="forbid"):
-    """A server that runs as a child process and speaks over its standard streams."""
-
-    transport: Literal["stdio"]
-    """Selects this transport."""
-    command: str
-    """The program to start. No shell is involved."""
-    arguments: list[str] | MISSING = MISSING
-    """The program's arguments."""
-    working_directory: Annotated[str | MISSING, Field(alias="workingDirectory")] = MISSING
-    """The folder to start it in."""
-    environment: list[EnvironmentSecretReference] | MISSING = MISSING
-    """Variables to add to its environment."""
-
-
-class StreamableHttpServerConfiguration(_Model, extra="forbid"):
-    """A server that is reached over Streamable HTTP."""
-
-    transport: Literal["streamable_http"]
-    """Selects this transport."""
-    endpoint: str
-    """The server's URL."""
-    headers: list[HeaderSecretReference] | MISSING = MISSING
-    """Headers to send with every request."""
-
-
-class SuiteRunRequest(_Model, extra="forbid"):
-    """Runs a suite."""
-
-    selected_test_case_ids: Annotated[
-        list[TestCaseId] | MISSING, Field(alias="selectedTestCaseIds")
-    ] = MISSING
-    """The test cases to run; absent means all."""
-    idempotency_key: Annotated[str, Field(alias="idempotencyKey")]
-    """Chosen by the caller. A request that repeats a key is not carried out again."""
-    confirmation: ExecutionConfirmationRequest | MISSING = MISSING
-    """Lets tools run that are not annotated read-only."""
-    concurrency: int = 1
-    """How many test cases may be in flight at once."""
-    fail_fast: Annotated[bool, Field(alias="failFast")] = False
-    """Whether to start nothing more once a test case has not passed."""
-
-
-class TelemetryCorrelation(_Model, extra="forbid"):
-    """Ties a call or a run to its telemetry."""
-
-    execution_id: Annotated[ExecutionId | MISSING, Field(alias="executionId")] = MISSING
-    """The call."""
-    evaluation_run_id: Annotated[EvaluationRunId | MISSING, Field(alias="evaluationRunId")] = (
-        MISSING
-    )
-    """The run."""
-    test_case_id: Annotated[TestCaseId | MISSING, Field(alias="testCaseId")] = MISSING
-    """The test case."""
-    trace_ids: Annotated[list[TraceId], Field(alias="traceIds")]
-    """The traces that it left."""
-    span_ids: Annotated[list[SpanId], Field(alias="spanIds")]
-    """The spans that it left."""
-
-
-class TestCase(_Model, extra="forbid"):
-    """A saved call of a tool, with what must be true of it."""
-
-    id: TestCaseId
-    """Identifies the test case."""
-    workspace_id: Annotated[WorkspaceId, Field(alias="workspaceId")]
-    """The workspace that holds it."""
-    server_id: Annotated[ServerId, Field(alias="serverId")]
-    """The server to call."""
-    name: str
-    """A name for people."""
-    description: str | MISSING = MISSING
-    """What it is for."""
-    tool_name: Annotated[str, Field(alias="toolName")]
-    """The tool to call."""
-    arguments: Any = MISSING
-    """Its arguments."""
-    timeout_ms: Annotated[int, Field(alias="timeoutMs")]
-    """How long to wait for the result, in milliseconds."""
-    assertions: list[TestAssertion]
-    """What must be true of the call."""
-    tags: list[str]
-    """Labels to select it by."""
-    created_at: Annotated[str, Field(alias="createdAt")]
-    """When it was made."""
-    updated_at: Annotated[str, Field(alias="updatedAt")]
-    """When it was last edited."""
-
-
-class TestCasePage(_Model, extra="forbid"):
-    """One page of test cases."""
-
-    test_cases: Annotated[list[TestCase], Field(alias="testCases")]
-    """The test cases on this page."""
-    next_cursor: Annotated[str | MISSING, Field(alias="nextCursor")] = MISSING
-    """Asks for the next page; absent on the last one."""
-
-
-class TestSuite(_Model, extra="forbid"):
-    """A saved group of test cases."""
-
-    id: SuiteId
-    """Identifies the suite."""
-    workspace_id: Annotated[WorkspaceId, Field(alias="workspaceId")]
-    """The workspace that holds it."""
-    name: str
-    """A name for people."""
-    description: str | MISSING = MISSING
-    """What it is for."""
-    test_case_ids: Annotated[list[TestCaseId], Field(alias="testCaseIds")]
-    """Its test cases, in the order in which they start."""
-    tags: list[str]
-    """Labels to select it by."""
-    created_at: Annotated[str, Field(alias="createdAt")]
-    """When it was made."""
-    updated_at: Annotated[str, Field(alias="updatedAt")]
-    """When it was last edited."""
-
-
-class TestSuitePage(_Model, extra="forbid"):
-    """One page of suites."""
-
-    suites: list[TestSuite]
-    """The suites on this page."""
-    next_cursor: Annotated[str | MISSING, Field(alias="nextCursor")] = MISSING
-    """Asks for the next page; absent on the last one."""
 
 
 class ValidationError(_Model, extra="forbid"):
@@ -1296,6 +1553,15 @@ class Workspace(_Model, extra="forbid"):
     """When it was last edited."""
 
 
+class WorkspaceCreateRequest(_Model, extra="forbid"):
+    """Makes a workspace."""
+
+    name: str
+    """A name for people."""
+    description: str | MISSING = MISSING
+    """What it is for."""
+
+
 class WorkspaceListResponse(_Model, extra="forbid"):
     """The workspaces that a session may use."""
 
@@ -1303,313 +1569,48 @@ class WorkspaceListResponse(_Model, extra="forbid"):
     """Every such workspace."""
 
 
-class ConnectionSnapshot(_Model, extra="forbid"):
-    """A connection at one moment."""
+class WorkspacePreferences(_Model, extra="forbid"):
+    """What a user interface remembers about a workspace."""
 
-    status: ConnectionStatus
-    """Its state."""
-    changed_at: Annotated[str, Field(alias="changedAt")]
-    """When it entered that state."""
-    connected_at: Annotated[str | MISSING, Field(alias="connectedAt")] = MISSING
-    """When it last opened."""
-    disconnected_at: Annotated[str | MISSING, Field(alias="disconnectedAt")] = MISSING
-    """When it last closed."""
-    initialization: InitializationSnapshot | MISSING = MISSING
-    """The last handshake."""
-    recent_error: Annotated[Error | MISSING, Field(alias="recentError")] = MISSING
-    """The last failure."""
-
-
-class EvaluationSummary(_Model, extra="forbid"):
-    """A run in figures."""
-
-    total: int
-    """All test cases."""
-    passed: int
-    """Those whose assertions all held."""
-    failed: int
-    """Those with an assertion that did not hold."""
-    errors: int
-    """Those that could not be judged."""
-    skipped: int
-    """Those that were not run."""
-    success_rate: Annotated[Ratio, Field(alias="successRate")]
-    """Of the test cases that ran, the share that passed."""
-    reliability: Ratio
-    """Of the test cases that ran, the share that could be judged."""
-    mean_duration_ms: Annotated[DurationMs | MISSING, Field(alias="meanDurationMs")] = MISSING
-    """The mean time of a call."""
-    p50_duration_ms: Annotated[DurationMs | MISSING, Field(alias="p50DurationMs")] = MISSING
-    """The median time of a call."""
-    p95_duration_ms: Annotated[DurationMs | MISSING, Field(alias="p95DurationMs")] = MISSING
-    """The time within which 95% of calls ended."""
-    p99_duration_ms: Annotated[DurationMs | MISSING, Field(alias="p99DurationMs")] = MISSING
-    """The time within which 99% of calls ended."""
-    token_usage: Annotated[ExecutionTokenUsage | MISSING, Field(alias="tokenUsage")] = MISSING
-    """Tokens used, where known."""
-    cost: ExecutionCost | MISSING = MISSING
-    """Money spent, where known."""
-
-
-class ExecutionRecord(_Model, extra="forbid"):
-    """One call of a tool, from request to outcome."""
-
-    id: ExecutionId
-    """Identifies the call."""
     workspace_id: Annotated[WorkspaceId, Field(alias="workspaceId")]
     """The workspace that holds it."""
-    server_id: Annotated[ServerId, Field(alias="serverId")]
-    """The server that was called."""
-    request: ExecutionRequest
-    """What was asked."""
-    effect: ExecutionEffect
-    """What the tool may do."""
-    confirmation: ExecutionConfirmationEvidence | MISSING = MISSING
-    """The consent under which it ran."""
-    status: ExecutionStatus
-    """How far it has got."""
-    created_at: Annotated[str, Field(alias="createdAt")]
-    """When the request was taken."""
-    started_at: Annotated[str | MISSING, Field(alias="startedAt")] = MISSING
-    """When the work began; absent if it has not."""
-    completed_at: Annotated[str | MISSING, Field(alias="completedAt")] = MISSING
-    """When the work ended; absent if it has not."""
-    duration_ms: Annotated[DurationMs | MISSING, Field(alias="durationMs")] = MISSING
-    """The time from sending the call to its outcome."""
-    attempt_count: Annotated[int, Field(alias="attemptCount")]
-    """How often the call was sent."""
-    retry_count: Annotated[int, Field(alias="retryCount")]
-    """How many of those were repeats."""
-    cancel_requested_at: Annotated[str | MISSING, Field(alias="cancelRequestedAt")] = MISSING
-    """When a stop was asked for."""
-    cancelled_at: Annotated[str | MISSING, Field(alias="cancelledAt")] = MISSING
-    """When it stopped."""
-    result: Any = MISSING
-    """The tool's whole result, without secrets."""
-    error: Error | MISSING = MISSING
-    """Why it did not succeed."""
-    token_usage: Annotated[ExecutionTokenUsage | MISSING, Field(alias="tokenUsage")] = MISSING
-    """Tokens used, where known."""
-    cost: ExecutionCost | MISSING = MISSING
-    """Money spent, where known."""
-    telemetry: TelemetryCorrelation | MISSING = MISSING
-    """Leads to its traces."""
+    selected_server_id: Annotated[ServerId | MISSING, Field(alias="selectedServerId")] = MISSING
+    """The server that is selected."""
+    selected_tool_name: Annotated[str | MISSING, Field(alias="selectedToolName")] = MISSING
+    """The tool that is selected."""
+    input_mode: Annotated[ToolInputMode, Field(alias="inputMode")]
+    """How arguments are entered."""
+    active_panel: Annotated[str | MISSING, Field(alias="activePanel")] = MISSING
+    """The panel that is in front."""
+    compact_mode: Annotated[bool, Field(alias="compactMode")]
+    """Whether the dense layout is on."""
+    updated_at: Annotated[str, Field(alias="updatedAt")]
+    """When the preferences were last edited."""
 
 
-class ExecutionTelemetryResponse(_Model, extra="forbid"):
-    """The telemetry of one call."""
+class WorkspacePreferencesUpdateRequest(_Model, extra="forbid"):
+    """Edits the preferences. Absent fields keep their values."""
 
-    signals: TelemetrySignalSummary
-    """What could be fetched."""
-    correlation: TelemetryCorrelation
-    """What was searched for."""
-    traces: list[Trace]
-    """The traces found."""
-    logs: list[LogRecord]
-    """The log records found."""
-    metrics: list[MetricPoint]
-    """The metric points found."""
-    queried_at: Annotated[str, Field(alias="queriedAt")]
-    """When the search was made."""
-    self_export_suppressed: Annotated[Literal[True], Field(alias="selfExportSuppressed")]
-    """The search itself leaves no telemetry."""
+    selected_server_id: Annotated[ServerId | MISSING, Field(alias="selectedServerId")] = MISSING
+    """The server that is selected."""
+    selected_tool_name: Annotated[str | MISSING, Field(alias="selectedToolName")] = MISSING
+    """The tool that is selected."""
+    input_mode: Annotated[ToolInputMode | MISSING, Field(alias="inputMode")] = MISSING
+    """How arguments are entered."""
+    active_panel: Annotated[str | MISSING, Field(alias="activePanel")] = MISSING
+    """The panel that is in front."""
+    compact_mode: Annotated[bool | MISSING, Field(alias="compactMode")] = MISSING
+    """Whether the dense layout is on."""
 
 
-ServerConfiguration = TypeAliasType(
-    "ServerConfiguration",
-    Annotated[
-        StdioServerConfiguration
-        | StreamableHttpServerConfiguration
-        | SseServerConfiguration
-        | InProcessServerConfiguration
-        | BuiltinServerConfiguration,
-        _PACKAGE.checked("ServerConfiguration"),
-    ],
-)
-"""How to reach a server."""
-
-
-class ServerCreateRequest(_Model, extra="forbid"):
-    """Adds a server to a workspace."""
-
-    name: str
-    """A name for people."""
-    description: str | MISSING = MISSING
-    """What it is for."""
-    configuration: ServerConfiguration
-    """How to reach the server."""
-    auto_connect: Annotated[bool, Field(alias="autoConnect")] = False
-    """Whether to connect at once."""
-
-
-class ServerUpdateRequest(_Model, extra="forbid"):
-    """Edits a server. Absent fields keep their values."""
+class WorkspaceUpdateRequest(_Model, extra="forbid"):
+    """Edits a workspace. Absent fields keep their values."""
 
     name: str | MISSING = MISSING
     """A name for people."""
     description: str | MISSING = MISSING
     """What it is for."""
-    configuration: ServerConfiguration | MISSING = MISSING
-    """How to reach the server."""
 
-
-class EvaluationRun(_Model, extra="forbid"):
-    """Some test cases, run together, and their outcomes."""
-
-    id: EvaluationRunId
-    """Identifies the run."""
-    workspace_id: Annotated[WorkspaceId, Field(alias="workspaceId")]
-    """The workspace that holds it."""
-    suite: EvaluationSuiteSnapshot | MISSING = MISSING
-    """The suite that the test cases come from."""
-    test_cases: Annotated[list[EvaluationTestCaseSnapshot], Field(alias="testCases")]
-    """The test cases that were selected."""
-    status: EvaluationRunStatus
-    """How far it has got."""
-    created_at: Annotated[str, Field(alias="createdAt")]
-    """When the request was taken."""
-    started_at: Annotated[str | MISSING, Field(alias="startedAt")] = MISSING
-    """When the work began; absent if it has not."""
-    completed_at: Annotated[str | MISSING, Field(alias="completedAt")] = MISSING
-    """When the work ended; absent if it has not."""
-    results: list[EvaluationTestResult]
-    """The outcomes so far."""
-    summary: EvaluationSummary | MISSING = MISSING
-    """The outcomes in figures."""
-    confirmation: ExecutionConfirmationEvidence | MISSING = MISSING
-    """The consent under which it ran."""
-    telemetry: TelemetryCorrelation | MISSING = MISSING
-    """Leads to its traces."""
-    error: Error | MISSING = MISSING
-    """Why the run as a whole did not complete."""
-
-
-class EvaluationRunAccepted(_Model, extra="forbid"):
-    """Confirms a request for a run."""
-
-    run: EvaluationRun
-    """The run, as it was when the request was taken."""
-
-
-class EvaluationRunComparison(_Model, extra="forbid"):
-    """How two runs differ. Each delta is the candidate's figure less the baseline's."""
-
-    baseline_run_id: Annotated[EvaluationRunId, Field(alias="baselineRunId")]
-    """The run to measure against."""
-    candidate_run_id: Annotated[EvaluationRunId, Field(alias="candidateRunId")]
-    """The run to judge."""
-    baseline: EvaluationSummary
-    """The baseline in figures."""
-    candidate: EvaluationSummary
-    """The candidate in figures."""
-    success_rate_delta: Annotated[float, Field(alias="successRateDelta")]
-    """The change in the success rate."""
-    reliability_delta: Annotated[float, Field(alias="reliabilityDelta")]
-    """The change in reliability."""
-    p95_duration_delta_ms: Annotated[float | MISSING, Field(alias="p95DurationDeltaMs")] = MISSING
-    """The change in the 95th percentile, in milliseconds."""
-    token_delta: Annotated[int | MISSING, Field(alias="tokenDelta")] = MISSING
-    """The change in tokens used."""
-    cost_delta_usd: Annotated[float | MISSING, Field(alias="costDeltaUsd")] = MISSING
-    """The change in cost, in US dollars."""
-    tests: list[EvaluationTestComparison]
-    """Every test case of either run."""
-    compared_at: Annotated[str, Field(alias="comparedAt")]
-    """When the comparison was made."""
-
-
-class EvaluationRunPage(_Model, extra="forbid"):
-    """One page of runs."""
-
-    runs: list[EvaluationRun]
-    """The runs on this page."""
-    next_cursor: Annotated[str | MISSING, Field(alias="nextCursor")] = MISSING
-    """Asks for the next page; absent on the last one."""
-
-
-class ExecutionAccepted(_Model, extra="forbid"):
-    """Confirms a request for a call."""
-
-    execution: ExecutionRecord
-    """The call, as it was when the request was taken."""
-
-
-class ExecutionPage(_Model, extra="forbid"):
-    """One page of calls."""
-
-    executions: list[ExecutionRecord]
-    """The calls on this page."""
-    next_cursor: Annotated[str | MISSING, Field(alias="nextCursor")] = MISSING
-    """Asks for the next page; absent on the last one."""
-
-
-class Server(_Model, extra="forbid"):
-    """A server that a workspace knows."""
-
-    id: ServerId
-    """Identifies the server."""
-    workspace_id: Annotated[WorkspaceId, Field(alias="workspaceId")]
-    """The workspace that holds it."""
-    name: str
-    """A name for people."""
-    description: str | MISSING = MISSING
-    """What it is for."""
-    configuration: ServerConfiguration
-    """How to reach it."""
-    connection: ConnectionSnapshot
-    """The present state of the connection."""
-    created_at: Annotated[str, Field(alias="createdAt")]
-    """When it was made."""
-    updated_at: Annotated[str, Field(alias="updatedAt")]
-    """When it was last edited."""
-
-
-class ServerActionAccepted(_Model, extra="forbid"):
-    """Confirms a request to connect or disconnect."""
-
-    server: Server
-    """The server, as it was when the request was taken."""
-
-
-class ServerListResponse(_Model, extra="forbid"):
-    """The servers of a workspace."""
-
-    servers: list[Server]
-    """Every one of them."""
-
-
-class EvaluationJsonExportPayload(_Model, extra="forbid"):
-    """A run as data."""
-
-    format: Literal["json"]
-    """Selects this form."""
-    run: EvaluationRun
-    """The run."""
-    protocol_events: Annotated[list[ProtocolEvent], Field(alias="protocolEvents")]
-    """Its messages, oldest first."""
-    telemetry: list[ExecutionTelemetryResponse]
-    """The telemetry of its calls."""
-    exported_at: Annotated[str, Field(alias="exportedAt")]
-    """When this was written."""
-
-
-EvaluationExportPayload = TypeAliasType(
-    "EvaluationExportPayload",
-    Annotated[
-        EvaluationJsonExportPayload | EvaluationReportExportPayload,
-        _PACKAGE.checked("EvaluationExportPayload"),
-    ],
-)
-"""What an export holds."""
-
-
-class EvaluationExportArtifact(_Model, extra="forbid"):
-    """A finished export with its content."""
-
-    export: EvaluationExport
-    """The facts about the file."""
-    payload: EvaluationExportPayload
-    """Its content."""
 
 __all__ = [
     "AssertionResult",
@@ -1738,4 +1739,5 @@ __all__ = [
     "WorkspacePreferencesUpdateRequest",
     "WorkspaceUpdateRequest",
     "adapter",
+    "unknown_parts",
 ]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from stipula.codegen.generation import Formats
+    from stipula.codegen.generation import Formats, TypeMode
 
 formats_option = click.option(
     "--formats",
@@ -14,6 +14,14 @@ formats_option = click.option(
     default="annotate",
     show_default=True,
     help="Whether `format` only describes a value, or is enforced.",
+)
+types_option = click.option(
+    "--types",
+    type=click.Choice(["json", "native"], case_sensitive=False),
+    default="json",
+    show_default=True,
+    help="With native, dates, times, durations, UUIDs and decimals are enforced, and in models "
+    "they and named enums get their Python types.",
 )
 
 
@@ -27,9 +35,14 @@ formats_option = click.option(
     help="The folder that becomes the package.",
 )
 @formats_option
-def command(source: str, output: Path, formats: "Formats") -> None:
+@types_option
+def command(source: str, output: Path, formats: "Formats", types: "TypeMode") -> None:
     """Make an importable package of pydantic models from SOURCE."""
     from stipula.codegen.generation import generate
+    from stipula.sources.loading import load
 
-    generate(source, output, formats=formats)
+    contract = load(source)
+    generate(contract, output, formats=formats, types=types)
+    for defect in contract.defects:
+        click.echo(f"warning: {defect.error()}; what uses this has no model", err=True)
     click.echo(f"Generated {output}")

@@ -5,18 +5,23 @@ from typing import TYPE_CHECKING
 
 import click
 
-from stipula.cli.generate import formats_option
+from stipula.cli.generate import formats_option, types_option
 
 if TYPE_CHECKING:
-    from stipula.codegen.generation import Formats
+    from stipula.codegen.generation import Formats, TypeMode
 
 
 @click.command()
 @click.argument("source")
 @click.argument("data", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--subject", metavar="NAME", help="The tool or definition, if SOURCE has several.")
-@click.option("--side", metavar="NAME", help="Which of the subject's schemas, such as input.")
+@click.option(
+    "--subject", metavar="NAME", help="The tool, operation or definition, if there are several."
+)
+@click.option(
+    "--side", metavar="NAME", help="Which of the subject's schemas, such as input, body or 200."
+)
 @formats_option
+@types_option
 @click.pass_context
 def command(
     ctx: click.Context,
@@ -25,13 +30,15 @@ def command(
     subject: str | None,
     side: str | None,
     formats: "Formats",
+    types: "TypeMode",
 ) -> None:
     """Check JSON, JSON Lines (.jsonl, .ndjson) or YAML files against a schema of SOURCE."""
     from stipula.codegen.validation import check_files
     from stipula.sources.loading import load
 
     checked = invalid = 0
-    for faults in check_files(load(source), data, subject=subject, side=side, formats=formats):
+    contract = load(source)
+    for faults in check_files(contract, data, subject, side, formats=formats, types=types):
         checked += 1
         if faults:
             invalid += 1

@@ -1,17 +1,19 @@
 """All schemas of a contract as one table of definitions, each with its Python name."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import count
 
-from stipula.codegen.naming import TypeNames, pascal, type_name
+from stipula.codegen.naming import TypeNames, operation_name, pascal, side_names, type_name
+from stipula.contract.http import Operation
 from stipula.contract.kinds import DEFINITION
-from stipula.contract.model import Contract, Subject
+from stipula.contract.model import Contract, Direction, Subject
 from stipula.documents.pointers import Json
 from stipula.schema.explaining.definitions import Definitions
-from stipula.schema.linked import Schema, definition_name, reference_to
+from stipula.schema.graphs import reachable
+from stipula.schema.linked import Schema, definition_name, reference_to, referenced_names
 from stipula.schema.traversal import map_subschemas
 
 
@@ -25,6 +27,9 @@ class Catalog:
     subjects: dict[str, dict[str, str]] = field(default_factory=dict)
     """The key of each side."""
     sides: set[str] = field(default_factory=set)
+    """The keys of tools' sides, which are classes even if they declare no property."""
+    inline: set[str] = field(default_factory=set)
+    """The keys of operations' parameters and bodies, which the contract gives no name."""
     synonyms: dict[str, str] = field(default_factory=dict)
     """Further names of definitions that tools repeat, each with its key."""
     short_names: dict[str, set[str]] = field(default_factory=dict)
@@ -36,13 +41,25 @@ def catalog_of(contract: Contract) -> Catalog:
     subjects = [subject for subject in contract.subjects.values() if subject.schemas]
     # Of names that differ only in case or punctuation, the one already spelled as a class wins.
     subjects.sort(key=lambda subject: type_name(subject.name) != subject.name)
-    builder = _CatalogBuilder(contract.definitions)
+    builder = _CatalogBuilder(
+        _sound_definitions(contract) if contract.views else contract.definitions
+    )
     if subjects and _is_whole_file(subjects[0]):
         builder.add_single(subjects.pop(0).schemas["value"])
     else:
         builder.add_shared([subject.name for subject in subjects if subject.kind is DEFINITION])
-    builder.add_sides([subject for subject in subjects if subject.kind is not DEFINITION])
+    builder.add_operations(contract, [x for x in subjects if isinstance(x, Operation)])
+    others = (x for x in subjects if x.kind is not DEFINITION and not isinstance(x, Operation))
+    builder.add_sides(list(others))
     return builder.catalog
+
+
+def _sound_definitions(contract: Contract) -> dict[str, Json]:
+    """Those that a side without a defect uses."""
+    sides = (side for subject in contract.subjects.values() for side in subject.sides.values())
+    roots = ((side.declared or side.schema).root for side in sides if side.schema)
+    used = Definitions(contract.definitions).used_by({"allOf": list(roots)})
+    return {key: node for key, node in contract.definitions.items() if key in used}
 
 
 def _is_whole_file(subject: Subject) -> bool:
@@ -64,10 +81,19 @@ def _fresh_key(wanted: str, taken: dict[str, Json]) -> str:
     return next(key for key in keys if key not in taken)
 
 
+def _numbered(stem: str, stems: Counter[str]) -> str:
+    stems[stem] += 1
+    return f"{stem}{stems[stem]}" if stems[stem] > 1 else stem
+
+
+def _differ(one: Json, other: Json) -> bool:
+    return one is not other and one != other
+
+
 def _renamed(node: Json, keys: dict[str, str]) -> Json:
     node = map_subschemas(node, lambda part: _renamed(part, keys))
     if isinstance(node, dict) and "$ref" in node:
-        node["$ref"] = reference_to(keys[definition_name(node["$ref"])])
+        node["$ref"] = reference_to(keys.get(name := definition_name(node["$ref"]), name))
     return node
 
 
@@ -101,12 +127,57 @@ class _CatalogBuilder:
         self._define(root, node, "Model" if title in self.catalog.taken else title)
         self.catalog.subjects[""] = {"value": root}
 
+    def add_operations(self, contract: Contract, operations: list[Operation]) -> None:
+        views = {x: self._add_view(contract, x, operations) for x in contract.views}
+        stems, shared = Counter[str](), dict[int, str]()
+        for operation in operations:
+            stem = _numbered(operation_name(operation), stems)
+            keys = self.catalog.subjects[operation.name] = {}
+            for side, name in side_names(operation).items():
+                if (schema := side.schema) is None:
+                    continue
+                if id(schema) in shared:  # a parameter or a response of several operations
+                    synonym = self.catalog.taken.claim(f"{stem}_{name}")
+                    self.catalog.synonyms[synonym] = shared[id(schema)]
+                else:
+                    key = shared[id(schema)] = _fresh_key(
+                        f"{stem}_{name}", self.catalog.definitions
+                    )
+                    root = _renamed(schema.root, views[side.direction] if side.direction else {})
+                    self._define(key, root, f"{stem}_{name}")
+                    self.catalog.inline.add(key)
+                keys[side.name] = shared[id(schema)]
+
+    def _add_view(
+        self, contract: Contract, direction: Direction, operations: list[Operation]
+    ) -> dict[str, str]:
+        """The key of each definition that is another in this direction, and is used in it."""
+        view = contract.views[direction]
+        sides = (side for operation in operations for side in operation.sides.values())
+        roots = (side.schema.root for side in sides if side.schema and side.direction == direction)
+        users: defaultdict[str, list[str]] = defaultdict(list)
+
+        def uses(user: str) -> list[str]:
+            names = referenced_names(view[user])
+            for name in names:
+                users[name].append(user)
+            return names
+
+        used = reachable((name for root in roots for name in referenced_names(root)), uses)
+        changed = (name for name in used if _differ(view[name], self._shared[name]))
+        suffix = f"_{pascal(direction)}"
+        keys = {
+            name: _fresh_key(name + suffix, self.catalog.definitions)
+            for name in sorted(reachable(changed, users.__getitem__))
+        }
+        for name, key in keys.items():
+            self._define(key, _renamed(view[name], keys), self.catalog.names[name] + suffix)
+        return keys
+
     def add_sides(self, subjects: list[Subject]) -> None:
         stems = Counter[str]()
         for subject in subjects:
-            stem = type_name(subject.name.replace("#", " "))
-            stems[stem] += 1
-            stem += str(stems[stem]) if stems[stem] > 1 else ""
+            stem = _numbered(type_name(subject.name.replace("#", " ")), stems)
             named: dict[str, str] = {}
             self.catalog.subjects[subject.name] = {
                 side: self._add_side(schema, stem, side, named)

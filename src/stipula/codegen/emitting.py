@@ -1,131 +1,142 @@
-"""Has datamodel-code-generator write the classes and aliases.
-
-It is given widened types under our names, and none of the user's keywords. So extensions such as
-`customTypePath`, which make it import or emit code, never reach it.
-"""
+"""The statements that define a package's classes, enums and aliases."""
 
 import ast
-import json
-from collections import defaultdict
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Container
+from typing import NamedTuple
 
-from datamodel_code_generator import DataModelType, PythonVersion
-from datamodel_code_generator.model import get_data_model_types
-from datamodel_code_generator.parser.jsonschema import JsonSchemaParser
 from pydantic import MISSING
 
-from stipula.codegen.expressions import (
-    ANY,
-    Attribute,
-    Class,
-    TypeExpression,
-    Types,
-    map_of,
-    named,
-    record_of,
-    scalar,
-)
+from stipula.codegen.expressions import ANY, Alias, Attribute, Class, Enumeration, map_of, scalar
+from stipula.codegen.naming import NATIVE_IMPORTS, member_names
+from stipula.codegen.runtime.linking import names_in
+from stipula.codegen.spelling import SpelledTypes, renamed
 from stipula.codegen.text import docstring, literal
+from stipula.schema.graphs import reachable
 
 _INDENT = "    "
-_MODELS = get_data_model_types(
-    DataModelType.PydanticV2BaseModel, PythonVersion.PY_311, use_type_alias=True
-)
-_OPTIONS: dict[str, Any] = {
-    "data_model_type": _MODELS.data_model,
-    "data_model_root_type": _MODELS.root_model,
-    "data_model_field_type": _MODELS.field_model,
-    "data_type_manager_type": _MODELS.data_type_manager,
-    "target_python_version": "3.11",
-    "use_union_operator": True,
-    "use_standard_collections": True,
-    "target_pydantic_version": "2.14",
-    "base_class": "schema._Model",
-    "custom_class_name_generator": str,
-    "custom_template_dir": Path(__file__).with_name("templates"),
-    "skip_root_model": True,
-    "class_name": "Skipped__Root",  # or the root, although skipped, takes the name Model
-    "treat_dot_as_module": False,
-    "enum_field_as_literal": "all",
-    "use_type_alias": True,
-    "keep_self_referencing_array_items": True,
-    "use_tuple_for_fixed_items": True,
-    "use_double_quotes": True,
-    "formatters": ["builtin"],
-    "builtin_format_line_length": 100,
-}
 
 
-class _ExpressionParser(JsonSchemaParser):
-    def _ref_branch_takes_no_site_parts(self, obj: object, branch: object) -> bool:
-        """Nothing stands beside our unions. To find that out, it would mute all warnings."""
-        return True
+class Statement(NamedTuple):
+    code: str
+    names: set[str]
+    """All that it uses, of the package and from outside."""
 
 
-class _Line(NamedTuple):
-    """A field's line, around its type."""
-
-    before: str
-    after: str
-    expression: TypeExpression
-    summary: str = ""
-
-
-def emit(types: Types) -> str:
-    """The definitions, each after those that it uses, without their imports."""
-    definitions: dict[str, TypeExpression] = {}
-    template_data: defaultdict[str, dict[str, Any]] = defaultdict(dict)
-    for name, alias in types.aliases.items():
-        definitions[name] = alias.expression
-        template_data[named(name)["$ref"]] = {"summary": docstring(alias.description)}
-    for name, model in types.classes.items():
-        lines = _lines(model)
-        # Its time goes by the field, so it spells each type of a class only once.
-        distinct = {json.dumps(line.expression): line.expression for line in lines}
-        definitions[name] = record_of({f"field_{n}": x for n, x in enumerate(distinct.values())})
-        numbers = {text: number for number, text in enumerate(distinct)}
-        summary = docstring(model.description, _INDENT)
-        numbered = [(line, numbers[json.dumps(line.expression)]) for line in lines]
-        data = {"summary": summary, "lines": numbered, "is_closed": model.is_closed}
-        template_data[named(name)["$ref"]] = data
-    if not definitions:
-        return ""
-    widened = {"$defs": dict(sorted(definitions.items()))}
-    # Its `generate` would tune the garbage collector of the whole process.
-    parser = _ExpressionParser(json.dumps(widened), extra_template_data=template_data, **_OPTIONS)
-    return _without_imports(str(parser.parse()))
+def emit(name: str, spelled: SpelledTypes, defined: Container[str]) -> Statement:
+    """An alias quotes the package's types that are not `defined` when it is."""
+    writer, types = _StatementWriter(spelled, defined), spelled.types
+    if name in types.classes:
+        lines = writer.model(name, types.classes[name])
+    elif name in types.enums:
+        lines = writer.enum(name, types.enums[name])
+    else:
+        lines = writer.alias(name, types.aliases[name])
+    return Statement("\n".join(lines), writer.names)
 
 
-def _lines(model: Class) -> list[_Line]:
-    lines = [_line(attribute) for attribute in model.attributes]
-    if model.extra_values != ANY:
-        extras = map_of(model.extra_values)
-        lines.append(_Line("__pydantic_extra__: ", " = Field(init=False)", extras))
-    return lines
+class _StatementWriter:
+    def __init__(self, spelled: SpelledTypes, defined: Container[str]) -> None:
+        self._defined = defined
+        self._spelled = spelled
+        self._types = spelled.types
+        self.names: set[str] = set()
+
+    def model(self, name: str, model: Class) -> list[str]:
+        attributes = {attribute.name for attribute in model.attributes}
+        body = []
+        for attribute in model.attributes:
+            body.append(self._attribute(attribute, attributes))
+            body += filter(None, [docstring(attribute.description, _INDENT)])
+        if model.extra_values != ANY:
+            extras = self._annotation(self._spelled.text(map_of(model.extra_values)), attributes)
+            line = f"__pydantic_extra__: {extras} = {self._use('Field')}(init=False)"
+            body.append(f"{line}  # pyright: ignore[reportIncompatibleVariableOverride]")
+        bases = self._use("_Model") + (', extra="forbid"' if model.is_closed else "")
+        return _class(name, bases, model.description, body)
+
+    def enum(self, name: str, enum: Enumeration) -> list[str]:
+        members = [f"{member} = {literal(x)}" for x, member in member_names(enum.values).items()]
+        return _class(name, self._annotation("_StrEnum"), enum.description, members)
+
+    def alias(self, name: str, alias: Alias) -> list[str]:
+        value = self._annotation(self._spelled.text(alias.expression))
+        if self._looks_ahead(value):
+            value = self._with_forward_references(value, self._is_recursive(name))
+        checked = f'{self._use("Annotated")}[{value}, {self._use("_PACKAGE")}.checked("{name}")]'
+        line = f'{name} = {self._use("TypeAliasType")}("{name}", {checked})'
+        return [line, *filter(None, [docstring(alias.description)])]
+
+    def _with_forward_references(self, text: str, is_recursive: bool) -> str:
+        """The whole is never one quotation, which FastAPI would look up in the wrong module.
+
+        An alias that holds itself is quoted by whole alternatives, as mypy needs it.
+        """
+
+        def quoted(node: ast.expr) -> str:
+            part = ast.get_source_segment(text, node) or ""
+            return literal(part) if self._looks_ahead(part) else part
+
+        def alternatives(node: ast.expr) -> list[str]:
+            match node:
+                case ast.BinOp(left, _, right):
+                    return [*alternatives(left), *alternatives(right)]
+                case ast.Subscript(ast.Name(generic), inside) if (
+                    generic != "Literal" and not is_recursive
+                ):
+                    parts = inside.elts if isinstance(inside, ast.Tuple) else [inside]
+                    return [f"{generic}[{', '.join(map(quoted, parts))}]"]
+            return [quoted(node)]
+
+        parts = alternatives(ast.parse(text, mode="eval").body)
+        parts += [self._annotation("_Never")] if parts == [literal(text)] else []
+        return f"{self._use('Union')}[{', '.join(parts)}]" if len(parts) > 1 else parts[0]
+
+    def _is_recursive(self, alias: str) -> bool:
+        def uses(name: str) -> list[str]:
+            text = self._spelled.text(self._types.aliases[name].expression)
+            return [used for used in names_in(text) if used in self._types.aliases]
+
+        return alias in reachable(uses(alias), uses)
+
+    def _looks_ahead(self, text: str) -> bool:
+        return any(x in self._types and x not in self._defined for x in names_in(text))
+
+    def _attribute(self, attribute: Attribute, attributes: set[str]) -> str:
+        text, default = self._spelled.text(attribute.expression), attribute.default
+        is_built = isinstance(default, list | dict) or self._types.converts(attribute.expression)
+        text = self._annotation(text, attributes)
+        is_whole = isinstance(default, float) and default.is_integer()
+        default = int(default) if is_whole and attribute.expression != scalar("number") else default
+        if not attribute.is_required and default is MISSING and attribute.expression != ANY:
+            text += " | MISSING"
+        if attribute.name != attribute.wire_name:
+            # Inside `Annotated`, type checkers keep the attribute's name for the constructor.
+            alias = f"{self._use('Field')}(alias={literal(attribute.wire_name)})"
+            text = f"{self._use('Annotated')}[{text}, {alias}]"
+        if default is MISSING:
+            text += "" if attribute.is_required else f" = {self._use('MISSING')}"
+        elif is_built and default is not None:
+            text += f" = {self._use('Field')}(default={literal(default)}, validate_default=True)"
+        else:
+            text += f" = {literal(default)}"
+        return f"{attribute.name}: {text}"
+
+    def _annotation(self, text: str, attributes: Container[str] = ()) -> str:
+        """A native type loses its underscore, unless a type or an attribute would hide it."""
+
+        def spell(name: str) -> str:
+            plain = name.removeprefix("_")
+            is_free = plain in NATIVE_IMPORTS and plain not in self._types
+            return self._use(plain if is_free and plain not in attributes else name)
+
+        return renamed(text, spell)
+
+    def _use(self, name: str) -> str:
+        self.names.add(name)
+        return name
 
 
-def _line(attribute: Attribute) -> _Line:
-    before, after, default = f"{attribute.name}: ", "", attribute.default
-    if (
-        isinstance(default, float)
-        and default.is_integer()
-        and attribute.expression != scalar("number")
-    ):
-        default = int(default)
-    if not attribute.is_required and default is MISSING and attribute.expression != ANY:
-        after = " | MISSING"
-    if attribute.name != attribute.wire_name:
-        # Inside `Annotated`, type checkers keep the attribute's name for the constructor.
-        before += "Annotated["
-        after += f", Field(alias={literal(attribute.wire_name)})]"
-    if isinstance(default, list | dict):
-        after += f" = Field(default={literal(default)}, validate_default=True)"
-    elif not attribute.is_required:
-        after += " = MISSING" if default is MISSING else f" = {literal(default)}"
-    return _Line(before, after, attribute.expression, docstring(attribute.description, _INDENT))
-
-
-def _without_imports(code: str) -> str:
-    first = next(x for x in ast.parse(code).body if not isinstance(x, ast.Import | ast.ImportFrom))
-    return code.split("\n", first.lineno - 1)[-1].rstrip() + "\n"
+def _class(name: str, bases: str, description: str, body: list[str]) -> list[str]:
+    summary = docstring(description, _INDENT)
+    lines = [summary, *([""] if body else []), *body] if summary else body or ["pass"]
+    return [f"class {name}({bases}):", *(_INDENT + line if line else "" for line in lines)]

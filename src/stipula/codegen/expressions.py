@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pydantic import MISSING
 
 from stipula.documents.pointers import Json
+from stipula.schema.graphs import reachable
 
 TypeExpression = dict[str, Json]
 
@@ -25,8 +26,8 @@ class Attribute:
 
 @dataclass
 class Class:
-    schema: Json
-    """What the check holds its instances to."""
+    nodes: list[Json]
+    """The subschemas that its instances are held to."""
     description: str
     attributes: list[Attribute] = field(default_factory=list)
     is_closed: bool = False
@@ -34,8 +35,15 @@ class Class:
 
 
 @dataclass(frozen=True)
+class Enumeration:
+    nodes: list[Json]
+    description: str
+    values: list[str]
+
+
+@dataclass(frozen=True)
 class Alias:
-    schema: Json
+    nodes: list[Json]
     description: str
     expression: TypeExpression
 
@@ -45,6 +53,7 @@ class Types:
     """Everything that one package defines, by Python name."""
 
     classes: dict[str, Class] = field(default_factory=dict)
+    enums: dict[str, Enumeration] = field(default_factory=dict)
     aliases: dict[str, Alias] = field(default_factory=dict)
     synonyms: dict[str, str] = field(default_factory=dict)
     """Further names of a class or an alias."""
@@ -53,12 +62,36 @@ class Types:
     inside: dict[str, list[str]] = field(default_factory=dict)
     """For each definition's key, the types that are named after it."""
 
+    def __contains__(self, name: str) -> bool:
+        return any(name in x for x in (self.classes, self.enums, self.aliases, self.synonyms))
+
+    def names(self) -> dict[str, Class | Enumeration | Alias]:
+        return {**self.classes, **self.enums, **self.aliases}
+
+    def expressions_of(self, name: str) -> list[TypeExpression]:
+        if (model := self.classes.get(name)) is not None:
+            return [*(x.expression for x in model.attributes), map_of(model.extra_values)]
+        return [self.aliases[name].expression] if name in self.aliases else []
+
+    def converts(self, expression: TypeExpression) -> bool:
+        """Whether a string or a number may become an enum's member or a native type here."""
+        names = reachable(
+            named_in(expression),
+            lambda name: named_in(self.aliases[name].expression) if name in self.aliases else (),
+        )
+        return any(name in self.enums or name.startswith("_") for name in names)
+
     def original(self, name: str) -> str:
         return self.synonyms.get(name, name)
 
 
 def named(name: str) -> TypeExpression:
-    return {"$ref": f"#/$defs/{name}"}
+    return {"$ref": name}
+
+
+def named_in(expression: TypeExpression) -> list[str]:
+    """Those of its alternatives that are names."""
+    return [member["$ref"] for member in expression.get("anyOf", [expression]) if "$ref" in member]
 
 
 def array_of(item: TypeExpression) -> TypeExpression:

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Literal, get_args
 
+from stipula.contract.kinds import TOOL
 from stipula.contract.model import Contract
 from stipula.documents.outputs import sync_folders
 from stipula.documents.stack import stack_safe
@@ -12,6 +13,7 @@ from stipula.schema import explaining
 from stipula.sources.loading import Source, load
 
 Formats = Literal["annotate", "assert"]
+TypeMode = Literal["json", "native"]
 
 _RUNTIME = "_runtime"
 _COPIED = {
@@ -22,18 +24,24 @@ _NOQA = "# ruff: noqa: E501, I001, RUF100\n"  # each project has its own line le
 
 
 def generate(
-    source: Source, output: str | os.PathLike[str], *, formats: Formats = "annotate"
+    source: Source,
+    output: str | os.PathLike[str],
+    *,
+    formats: Formats = "annotate",
+    types: TypeMode = "json",
 ) -> None:
     """Make the folder `output` an importable package of models for `source`.
 
-    With `formats="assert"`, the models also enforce `format`. Files of an earlier run that are no
-    longer needed are removed; no other file is ever changed. Raises `StipulaError` for a defect.
+    With `formats="assert"`, the models also enforce `format`. With `types="native"`, dates, times,
+    durations, UUIDs, decimals and named enums get their Python types. Files of an earlier run that
+    are no longer needed are removed; no other file is ever changed. Raises `StipulaError` for a
+    defect, except in an OpenAPI document, where only what uses the defect gets no type.
 
     For example, this writes a package that holds the class `Point`:
 
         generate({"title": "Point", "properties": {"x": {"type": "number"}}}, "shapes")
     """
-    files = _package(load(source), formats, None, f".{_RUNTIME}")
+    files = _package(load(source), formats, types, None, f".{_RUNTIME}")
     sync_folders({Path(output): root_files() | files})
 
 
@@ -50,17 +58,32 @@ def root_files() -> dict[str, str]:
 
 
 def contract_files(
-    contract: Contract, *, formats: Formats = "annotate", credit: str | None = None
+    contract: Contract,
+    *,
+    formats: Formats = "annotate",
+    types: TypeMode = "json",
+    credit: str | None = None,
 ) -> dict[str, str]:
     """The files of one package directly below a models root, by their path in that package."""
-    return _package(contract, formats, credit, f"..{_RUNTIME}")
+    return _package(contract, formats, types, credit, f"..{_RUNTIME}")
+
+
+def require_generable(contract: Contract) -> None:
+    """A package must be able to serve each of its tools, but need not have every operation."""
+    is_tool_list = any(subject.kind is TOOL for subject in contract.subjects.values())
+    if is_tool_list or not contract.tolerates_defects:
+        contract.require_sound()
 
 
 @stack_safe
-def _package(contract: Contract, formats: str, credit: str | None, runtime: str) -> dict[str, str]:
+def _package(
+    contract: Contract, formats: str, types: str, credit: str | None, runtime: str
+) -> dict[str, str]:
     if formats not in get_args(Formats):
         raise StipulaError(f"formats must be 'annotate' or 'assert', not {formats!r}")
-    contract.require_sound()
+    if types not in get_args(TypeMode):
+        raise StipulaError(f"types must be 'json' or 'native', not {types!r}")
+    require_generable(contract)
     from stipula.codegen.package import package_files  # the class generator is slow to import
 
-    return package_files(contract, formats=formats, credit=credit, runtime=runtime)
+    return package_files(contract, formats=formats, types=types, credit=credit, runtime=runtime)

@@ -12,15 +12,28 @@ from itertools import chain, count
 
 from pydantic import BaseModel
 
+from stipula.contract.http import Operation
+from stipula.contract.model import Side
+
 IMPORTS = {
-    "typing": ("Annotated", "Any", "Literal", "Optional", "Union"),
+    "typing": ("Annotated", "Any", "Literal", "TYPE_CHECKING", "Union"),
     "pydantic": ("MISSING", "Field"),
     "typing_extensions": ("TypeAliasType",),
-    "._schema": ("_PACKAGE", "_Model", "adapter", "tool_list"),
+    "._schema": ("_PACKAGE", "_Model", "adapter", "tool_list", "unknown_parts"),
 }
 """What a generated module may import, and so cannot define."""
 
-_RESERVED_TYPES = frozenset(chain(keyword.kwlist, *IMPORTS.values()))
+NATIVE_IMPORTS = {
+    **dict.fromkeys(["date", "datetime", "time", "timedelta"], "datetime"),
+    "Decimal": "decimal",
+    "DecimalNumber": "._schema",
+    "Never": "typing",
+    "StrEnum": "enum",
+    "UUID": "uuid",
+}
+"""The module of each native type. Where a contract has the name, it gets an underscore in front."""
+
+_RESERVED_TYPES = frozenset(chain(keyword.kwlist, ["Optional"], *IMPORTS.values()))
 _RESERVED_ATTRIBUTES = frozenset(
     {*keyword.kwlist, *dir(BaseModel), "bool", "dict", "float", "int", "list", "str", "tuple"}
     | {"mro", "register"}
@@ -59,6 +72,28 @@ def type_name(text: str) -> str:
     return f"{name}_{pascal(inner)}" if inner else name
 
 
+def operation_name(operation: Operation) -> str:
+    """`CreatePet` for the `operationId` `create-pet`; without one, `PostPetsId` for its route."""
+    words = operation.operation_id or f"{operation.method.lower()} {operation.path}"
+    return type_name(re.sub("[.#]", " ", words))
+
+
+def side_names(operation: Operation) -> dict[Side, str]:
+    """What follows the operation's name: `QueryLimit`, `Body`, `Response200`, `Response200Xml`."""
+    names = {x.side: pascal(x.location) + pascal(x.name) for x in operation.parameters.values()}
+    bodies = {"Body": operation.body.content} if operation.body else {}
+    for status, response in operation.responses.items():
+        stem = f"Response{pascal(status)}"
+        bodies[stem] = response.content
+        names |= {x.side: f"{stem}Header{pascal(x.name)}" for x in response.headers.values()}
+    for stem, contents in bodies.items():
+        usual = min(contents, key=lambda x: (x != "application/json", "json" not in x), default="")
+        for media_type, content in contents.items():
+            subtype = media_type.partition("/")[2].replace("*", "any")
+            names[content.side] = stem if media_type == usual else stem + pascal(subtype)
+    return names
+
+
 class TypeNames:
     """Hands out each name once."""
 
@@ -86,9 +121,25 @@ def attribute_names(wire_names: Iterable[str]) -> dict[str, str]:
     return names
 
 
+def member_names(values: list[str]) -> dict[str, str]:
+    """By value: `IN_PROGRESS` for `in-progress`, `VALUE_2XX` for `2xx`, `MINUS_1` for `-1`."""
+    names: dict[str, str] = {}
+    taken: set[str] = set()
+    for value in sorted(values, key=lambda value: not value.isidentifier()):
+        signed = {"+": "plus ", "-": "minus "}.get(value[:1], "") + value
+        name = _normal(_words(signed).upper())
+        name = name if name.isidentifier() else f"VALUE_{name}".rstrip("_")
+        names[value] = _unused(name, taken)
+        taken.add(names[value])
+    return {value: names[value] for value in values}
+
+
+def _words(text: str) -> str:
+    return "_".join(word for chunk in _chunks(text) for word in _CASE_BOUNDARY.split(chunk))
+
+
 def _snake(text: str) -> str:
-    words = (word for chunk in _chunks(text) for word in _CASE_BOUNDARY.split(chunk))
-    name = _normal("_".join(words).lower())
+    name = _normal(_words(text).lower())
     if not name.isidentifier():
         name = f"field_{name}".rstrip("_")
     return f"{name}_" if name in _RESERVED_ATTRIBUTES else name

@@ -1,113 +1,76 @@
 """The files of one generated package."""
 
-import ast
 import keyword
 from collections.abc import Iterator
-from pathlib import Path
-
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from stipula.codegen.catalog import Catalog, catalog_of
-from stipula.codegen.emitting import emit
 from stipula.codegen.expressions import Types
-from stipula.codegen.naming import IMPORTS
-from stipula.codegen.text import docstring, json_literal
+from stipula.codegen.modules import type_modules
+from stipula.codegen.runtime.natives import compiled_for
+from stipula.codegen.spelling import SpelledTypes
+from stipula.codegen.text import json_literal, render
 from stipula.codegen.widening import Widener
 from stipula.contract.kinds import TOOL
 from stipula.contract.model import Contract
 from stipula.documents.pointers import Json
-from stipula.schema.explaining.compiled import CompiledSchemas
+from stipula.schema.traversal import descendants
 
-# Rules that names and text from a schema cannot keep, and those that want a newer Python than 3.11.
-_NOQA = (
-    "# ruff: noqa: E501, E741, E742, I001, N801\n"
-    "# ruff: noqa: RUF001, RUF002, RUF022, RUF036, RUF100, UP007, UP035, UP037, UP040, UP045"
-)
-_REQUIREMENTS = {
-    "jsonschema_rs": "jsonschema-rs>=0.66.1,<0.67",
-    "pydantic": "pydantic>=2.14,<3",
-    "pydantic_core": "pydantic-core>=2.50,<3",
-    "typing_extensions": "typing-extensions>=4.15,<5",
-}
-_TEMPLATES = Environment(
-    loader=FileSystemLoader(Path(__file__).with_name("templates")),
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    keep_trailing_newline=True,
-)
+_REQUIREMENTS = [
+    "jsonschema-rs>=0.66.1,<0.67",
+    "pydantic>=2.14,<3",
+    "pydantic-core>=2.50,<3",
+    "typing-extensions>=4.15,<5",
+]
 
 
 def package_files(
-    contract: Contract, *, formats: str, credit: str | None, runtime: str
+    contract: Contract, *, formats: str, types: str, credit: str | None, runtime: str
 ) -> dict[str, str]:
     """`runtime` is the relative import of the runtime module."""
-    catalog = catalog_of(contract)
-    compiled = CompiledSchemas(catalog.definitions, assert_formats=formats == "assert")
-    types = Widener(catalog, compiled).run()
-    types.synonyms |= dict(_repeated(catalog, types))
+    catalog, native = catalog_of(contract), types == "native"
+    compiled = compiled_for(catalog.definitions, formats, types)
+    declared = Widener(catalog, compiled, native=native).run()
+    declared.synonyms |= dict(_repeated(catalog, declared))
+    spelled = SpelledTypes(catalog, declared)
     tools = [subject.entry for subject in contract.subjects.values() if subject.kind is TOOL]
-    files = {
-        "__init__.py": _module(types, credit, has_tools=bool(tools)),
-        "requirements.txt": "".join(f"{line}\n" for line in _REQUIREMENTS.values()),
-        "_schema.py": _render(
-            "schema",
-            runtime=runtime,
-            document=json_literal(_document(catalog, types, formats), levels=2),
-            tools=tools and json_literal(tools, levels=2),
-        ),
-    }
-    if short_names := dict(_short_names(catalog, types)):
-        files["definitions.py"] = _render("definitions", short_names=short_names)
+    functions = ["adapter", *(["tool_list"] if tools else []), "unknown_parts"]
+    document = {"formats": formats, "types": types, **_document(catalog, declared)}
+    files = type_modules(spelled, functions, credit)
+    files["_schema.py"] = render(
+        "schema",
+        runtime=runtime,
+        native=native,
+        document=json_literal(document, levels=2),
+        tools=tools and json_literal(tools, levels=2),
+    )
+    if short_names := dict(_short_names(catalog, declared)):
+        files["definitions.py"] = render("definitions", short_names=short_names)
+    files["requirements.txt"] = "".join(f"{line}\n" for line in _REQUIREMENTS)
     return files
 
 
-def _render(template: str, **values: object) -> str:
-    return _TEMPLATES.get_template(f"{template}.py.jinja2").render(noqa=_NOQA, **values)
-
-
-def _module(types: Types, credit: str | None, *, has_tools: bool) -> str:
-    code = emit(types)
-    functions = ["adapter", "tool_list"] if has_tools else ["adapter"]
-    used = {"_PACKAGE", *functions, *_names_in(code)}
-    text = f"Models that accept exactly what the contract's schemas accept.\n\n{credit or ''}"
-    return _render(
-        "package",
-        docstring=docstring(text),
-        imports={module: [x for x in names if x in used] for module, names in IMPORTS.items()},
-        code=code.rstrip(),
-        synonyms=types.synonyms,
-        exports=[*sorted([*types.classes, *types.aliases, *types.synonyms]), *functions],
-    )
-
-
-def _names_in(code: str) -> Iterator[str]:
-    """Also those in the quoted types of recursive aliases."""
-    for node in ast.walk(ast.parse(code)):
-        match node:
-            case ast.Name(name):
-                yield name
-            case ast.Subscript(ast.Name(generic), inside) if generic != "Literal":
-                for part in inside.elts if isinstance(inside, ast.Tuple) else [inside]:
-                    if isinstance(part, ast.Constant) and isinstance(part.value, str):
-                        yield from _names_in(part.value)
-
-
-def _document(catalog: Catalog, types: Types, formats: str) -> Json:
-    schemas = {name: model.schema for name, model in types.classes.items()}
-    schemas |= {name: alias.schema for name, alias in types.aliases.items()}
+def _document(catalog: Catalog, types: Types) -> Json:
+    paths = {
+        id(node): [key, *path]
+        for key, definition in catalog.definitions.items()
+        for path, node in descendants(definition)
+    }
     return {
-        "formats": formats,
         "subjects": {
             subject: {side: types.values[key] for side, key in sides.items()}
             for subject, sides in sorted(catalog.subjects.items())
         },
-        "types": dict(sorted(schemas.items())),
+        "synonyms": dict(sorted(types.synonyms.items())),
+        "schemas": {
+            name: [paths.get(id(node), node) for node in declared.nodes]
+            for name, declared in sorted(types.names().items())
+        },
         "definitions": dict(sorted(catalog.definitions.items())),
     }
 
 
 def _repeated(catalog: Catalog, types: Types) -> Iterator[tuple[str, str]]:
-    """A shared definition, and each class inside it, under the name of every tool that uses it."""
+    """A shared definition, and each class inside it, under the name of each of its users."""
     for name, key in catalog.synonyms.items():
         yield name, types.original(catalog.names[key])
         for suffix, inner in _inside(key, catalog, types):

@@ -1,11 +1,31 @@
-"""Users' text inside generated code, where it stays text."""
+"""The text of generated files, in which users' text stays text."""
 
 import json
 import re
 import textwrap
 from collections.abc import Mapping
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from stipula.documents.pointers import Json
+
+# Rules that names and text from a schema cannot keep, and those that want a newer Python than 3.11.
+_NOQA = (
+    "# ruff: noqa: E501, E741, E742, I001, N801\n"
+    "# ruff: noqa: RUF001, RUF002, RUF022, RUF036, RUF100, UP007, UP035, UP037, UP040, UP045"
+)
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    keep_trailing_newline=True,
+    auto_reload=False,
+)
+
+
+def render(template: str, **values: object) -> str:
+    return _TEMPLATES.get_template(f"{template}.py.jinja2").render(noqa=_NOQA, **values)
 
 
 def docstring(text: str, indent: str = "") -> str:

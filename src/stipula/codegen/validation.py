@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from pathlib import Path
 
-from stipula.codegen.generation import Formats
+from stipula.codegen.generation import Formats, TypeMode, require_generable
+from stipula.codegen.runtime.natives import compiled_for
+from stipula.contract.http import operations_of
 from stipula.contract.model import Contract
 from stipula.documents.document import Document, Place
 from stipula.documents.reading import read_document, read_json_lines
 from stipula.errors import StipulaError
-from stipula.schema.explaining.compiled import CompiledSchemas
 from stipula.schema.explaining.violations import Violation, find_violations
 from stipula.schema.linked import Schema
 
@@ -20,15 +21,16 @@ _MOST_NAMES_SHOWN = 8
 def check_files(
     contract: Contract,
     paths: Iterable[Path],
-    *,
     subject: str | None = None,
     side: str | None = None,
+    *,
     formats: Formats = "annotate",
+    types: TypeMode = "json",
 ) -> Iterator[list[str]]:
     """For each value in the files, as it is read: a line about each of its violations."""
-    contract.require_sound()
+    require_generable(contract)
     schema = _chosen(contract, subject, side)
-    compiled = CompiledSchemas(schema.definitions, assert_formats=formats == "assert")
+    compiled = compiled_for(schema.definitions, formats, types)
     for path in paths:
         is_stream = path.suffix.lower() in _JSON_LINES_SUFFIXES
         for document in read_json_lines(path) if is_stream else [read_document(path)]:
@@ -39,18 +41,29 @@ def check_files(
 
 
 def _chosen(contract: Contract, name: str | None, side: str | None) -> Schema:
-    subjects = {key: subject for key, subject in contract.subjects.items() if subject.schemas}
+    subjects = {key: subject for key, subject in contract.subjects.items() if subject.sides}
+    by_id = {x.operation_id: x for x in operations_of(contract) if x.operation_id and x.sides}
     if name is None and len(subjects) == 1:
         (name,) = subjects
-    if name not in subjects:
-        raise StipulaError(_no_subject(name, list(subjects)))
-    schemas = subjects[name].schemas
-    if side is None and len(schemas) == 1:
-        (side,) = schemas
-    side = next((known for known in schemas if known.lower() == str(side).lower()), None)
-    if side is None:
-        raise StipulaError(f"--side must be {' or '.join(schemas)} for {name or 'this schema'}")
-    return schemas[side]
+    if (subject := {**by_id, **subjects}.get(name) if name is not None else None) is None:
+        raise StipulaError(_no_subject(name, [*subjects, *by_id]))
+    sides = _sides_named(side, list(subject.sides))
+    if len(sides) != 1:
+        known = " or ".join(repr(x) if " " in x else x for x in sides or subject.sides)
+        raise StipulaError(f"--side must be {known} for {name or 'this schema'}")
+    chosen = subject.sides[sides[0]]
+    if chosen.schema is None:
+        raise (chosen.defect or contract.defects[0]).error()
+    return chosen.schema
+
+
+def _sides_named(wanted: str | None, names: list[str]) -> list[str]:
+    """`body` or `200` is enough where there is one media type."""
+    if wanted is None or wanted in names:
+        return [wanted] if wanted else names
+    equal = [name for name in names if name.lower() == wanted.lower()]
+    bodies = (name for name in names if " header " not in name)
+    return equal or [name for name in bodies if name.lower().startswith(f"{wanted.lower()} ")]
 
 
 def _no_subject(name: str | None, names: list[str]) -> str:

@@ -8,8 +8,17 @@ from collections.abc import Iterator, Sequence
 
 from stipula.codegen import expressions, members
 from stipula.codegen.catalog import Catalog
-from stipula.codegen.expressions import ANY, Alias, Attribute, Class, TypeExpression, Types
+from stipula.codegen.expressions import (
+    ANY,
+    Alias,
+    Attribute,
+    Class,
+    Enumeration,
+    TypeExpression,
+    Types,
+)
 from stipula.codegen.naming import attribute_names, pascal
+from stipula.codegen.runtime.natives import NATIVE_TYPES
 from stipula.codegen.variants import OwnedSchema, Owner, Splitter, Variant
 from stipula.documents.pointers import Json
 from stipula.schema.dialects import KEYWORDS
@@ -20,6 +29,7 @@ from stipula.schema.linked import reference_to
 # Merging recursive definitions can double the types at each step. Past these, the rest is `Any`.
 _MAX_MERGES = 500
 _MAX_CONTAINER_NESTING = 16
+_NATIVE_STRINGS = {native.format: f"_{native.python.__name__}" for native in NATIVE_TYPES}
 _UNCONSTRAINED = [
     expressions.map_of(ANY),
     expressions.array_of(ANY),
@@ -32,7 +42,8 @@ def _keywords(node: Json) -> set[str]:
 
 
 class Widener:
-    def __init__(self, catalog: Catalog, compiled: CompiledSchemas) -> None:
+    def __init__(self, catalog: Catalog, compiled: CompiledSchemas, *, native: bool) -> None:
+        self._is_native = native
         self._catalog = catalog
         self._compiled = compiled
         self._splitter = Splitter(catalog)
@@ -73,17 +84,39 @@ class Widener:
                 len(variants) > 1 or variants[0].types() != ["object"]
             ):
                 name = self._claim(owner.extended("_Value"))
+            elif values := self._enum_values(key):
+                strings = [value for value in values if value is not None]
+                part = self._splitter.definition(key)
+                enum = Enumeration([self._as_root(part)], _description([part]), strings)
+                self._types.enums[name] = enum
+                name = self._claim(owner.extended("_Value")) if None in values else name
             self._types.values[key] = name
         return self._types.values[key]
 
     def _define(self, key: str) -> None:
         part, name = self._splitter.definition(key), self._types.values[key]
         if part.owner.name not in self._types.synonyms:
-            expression = self._union(self._variants[key], [part], part.owner)
-            if name not in self._types.classes:
-                self._types.aliases[name] = Alias(
-                    self._as_root(part), _description([part]), expression
-                )
+            if part.owner.name in self._types.enums:
+                enum = expressions.named(part.owner.name)
+                kind = expressions.union_of([enum, expressions.scalar("null")])
+            else:
+                kind = self._union(self._variants[key], [part], part.owner)
+            if name not in self._types:
+                self._types.aliases[name] = Alias([self._as_root(part)], _description([part]), kind)
+
+    def _enum_values(self, key: str) -> list[str | None]:
+        """The values of a definition that is a choice of strings, and perhaps null."""
+        node, variants = self._catalog.definitions[key], self._variants[key]
+        if not self._is_native or key in self._catalog.inline or "const" in _keywords(node):
+            return []
+        lists = [
+            [None] if x.types() == ["null"] else members.listed_values(x) or [0] for x in variants
+        ]
+        values = [value for listed in lists for value in listed]
+        if not all(isinstance(value, str | None) for value in values):
+            return []
+        valid = [value for value in dict.fromkeys(values) if self._compiled.accepts(node, value)]
+        return valid if valid != [None] else []
 
     def _inner(self, parts: Sequence[OwnedSchema], around: Owner, suffix: str) -> TypeExpression:
         """The type of a property or an item, which satisfies all of `parts`."""
@@ -129,7 +162,15 @@ class Widener:
             elif name == "object":
                 yield expressions.map_of(self._extra_values(variant, labelled))
             elif name != "integer" or "number" not in types:
-                yield expressions.scalar(name)
+                yield self._scalar(name, variant)
+
+    def _scalar(self, json_type: str, variant: Variant) -> TypeExpression:
+        formats = variant.values("format") if self._is_native and variant.values("type") else []
+        if json_type == "number" and "decimal" in formats:
+            return expressions.named("_DecimalNumber")
+        natives = [_NATIVE_STRINGS[name] for name in formats if name in _NATIVE_STRINGS]
+        is_native = natives and json_type == "string"
+        return expressions.named(natives[0]) if is_native else expressions.scalar(json_type)
 
     def _array(self, variant: Variant, owner: Owner) -> TypeExpression:
         leading, later = members.item_schemas(variant)
@@ -165,9 +206,8 @@ class Widener:
         # A value that fits one branch fits the `anyOf` around it.
         around = [x for x in parts if not variant.branches or _keywords(x.node) - {"anyOf"}]
         nodes = [*map(self._as_root, around), *variant.branches]
-        schema = nodes[0] if len(nodes) == 1 else {"allOf": nodes}
         taken = [OwnedSchema(branch, owner) for branch in variant.branches]
-        model = self._types.classes[name] = Class(schema, _description([*taken, *parts]))
+        model = self._types.classes[name] = Class(nodes, _description([*taken, *parts]))
         self._unfilled.append((model, variant, owner))
         return expressions.named(name)
 

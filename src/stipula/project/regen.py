@@ -55,7 +55,7 @@ def planned_folders(project: Project, cache: Cache) -> Folders:
 
 
 def _package(contract: Contract, config: ContractConfig, cache: Cache) -> Mapping[str, str]:
-    contract.require_sound()
+    generation.require_generable(contract)
     files: Mapping[str, str] = cache.get(
         f"{config.name}.models",
         [contract.frozen, config.formats, config.credit, config.source.name],

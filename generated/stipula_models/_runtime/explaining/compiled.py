@@ -14,11 +14,20 @@ from .summaries import BranchSummaries
 class CompiledSchemas:
     """Compiles each subschema when it is first needed."""
 
-    def __init__(self, definitions: Mapping[str, Json], *, assert_formats: bool) -> None:
+    def __init__(
+        self,
+        definitions: Mapping[str, Json],
+        *,
+        assert_formats: bool,
+        formats: Mapping[str, Callable[[str], bool]] | None = None,
+    ) -> None:
+        """`formats` adds checks of formats, or replaces those of jsonschema-rs."""
+        self.asserts_formats = assert_formats
         self.definitions = Definitions(definitions)
         self.summaries = BranchSummaries(self.definitions)
         self._options: dict[str, Any] = {
             "validate_formats": assert_formats,
+            "formats": dict(formats or {}),
             "offline": True,
             "mask": "Input",
         }

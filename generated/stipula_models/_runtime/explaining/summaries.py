@@ -5,6 +5,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from types import NoneType
 
 from .definitions import Definitions, Json, is_false
@@ -17,18 +18,18 @@ _KINDS = {
     "boolean": bool,
     "null": NoneType,
 }
-_KIND_OF = {kind: kind for kind in _KINDS.values()} | {int: float}
+_KIND_OF = {kind: kind for kind in _KINDS.values()} | {int: float, Decimal: float}
 _NESTED_UNIONS = 4
 
 
-def _kind(value: Json) -> type:
+def kind_of(value: Json) -> type:
     """Whatever is not JSON here is a model, and so an object."""
     return _KIND_OF.get(type(value), dict)
 
 
 def is_listed(value: Json, values: Sequence[Json]) -> bool:
     """As `in`, but `True` is not `1`."""
-    return any(other == value and _kind(other) is _kind(value) for other in values)
+    return any(other == value and kind_of(other) is kind_of(value) for other in values)
 
 
 @dataclass(eq=False)
@@ -43,7 +44,7 @@ class BranchSummary:
     allowed: set[str] | None = None
 
     def has_kind_of(self, value: Json) -> bool:
-        return _kind(value) in self.kinds
+        return kind_of(value) in self.kinds
 
     def may_accept(self, value: Json) -> bool:
         """False only if the schema rejects the value."""
@@ -54,7 +55,7 @@ class BranchSummary:
             and self.required <= value.keys()
             and (self.allowed is None or value.keys() <= self.allowed)
             and all(is_listed(value[x], values) for x, values in self.fixed.items() if x in value)
-            and all(_kind(value[x]) in self.typed[x] for x in value.keys() & self.typed.keys())
+            and all(kind_of(value[x]) in self.typed[x] for x in value.keys() & self.typed.keys())
         )
 
 
@@ -73,12 +74,21 @@ def tags_of(summaries: Sequence[BranchSummary]) -> dict[str, list[Json]]:
     }
 
 
+def true_tags(summaries: Sequence[BranchSummary]) -> dict[str, list[Json]]:
+    """Those of their tags that tell some of them apart, the most telling first."""
+    tags = tags_of(summaries)
+    sharing = {name: _most_sharing(summaries, name) for name in tags}
+    return {
+        x: tags[x] for x in sorted(tags, key=sharing.__getitem__) if sharing[x] < len(summaries)
+    }
+
+
 def meant_for(summaries: Sequence[BranchSummary], value: Json) -> list[BranchSummary]:
     """Those that a value points to: by its type, then by its tags, and last by its keys."""
     meant = [summary for summary in summaries if summary.has_kind_of(value)]
     if not isinstance(value, dict):
         return meant
-    for name in sorted(tags_of(meant), key=lambda name: _most_sharing(meant, name)):
+    for name in true_tags(meant):
         if _most_sharing(meant, name) < len(meant):
             if name not in value and not all(name in summary.required for summary in meant):
                 continue
@@ -124,9 +134,9 @@ class BranchSummaries:
 
     def _narrow(self, summary: BranchSummary, part: Mapping[str, Json]) -> None:
         if "type" in part:
-            summary.kinds &= _named_kinds(part["type"])
-        for values in _listed(part):
-            summary.kinds &= set(map(_kind, values))
+            summary.kinds &= named_kinds(part["type"])
+        for values in listed_in(part):
+            summary.kinds &= set(map(kind_of, values))
         properties = part.get("properties", {})
         summary.required.update(part.get("required", ()))
         summary.declared.update(properties)
@@ -135,12 +145,12 @@ class BranchSummaries:
         for name, schema in properties.items():
             for limit in self._definitions.conjuncts(schema):
                 if "type" in limit:
-                    summary.typed[name] = _named_kinds(limit["type"])
-                for values in _listed(limit):
+                    summary.typed[name] = named_kinds(limit["type"])
+                for values in listed_in(limit):
                     summary.fixed[name] = min(values, summary.fixed.get(name, values), key=len)
 
 
-def _named_kinds(names: str | list[str]) -> set[type]:
+def named_kinds(names: str | list[str]) -> set[type]:
     return {_KINDS.get(name, float) for name in ([names] if isinstance(names, str) else names)}
 
 
@@ -153,7 +163,7 @@ def _narrow_to_one(summary: BranchSummary, branches: list[BranchSummary]) -> Non
         summary.required |= set.intersection(*(branch.required for branch in objects))
 
 
-def _listed(part: Mapping[str, Json]) -> Iterator[list[Json]]:
+def listed_in(part: Mapping[str, Json]) -> Iterator[list[Json]]:
     if "const" in part:
         yield [part["const"]]
     if "enum" in part:

@@ -41,13 +41,13 @@ class Violation(NamedTuple):
         return "".join("/" + str(x).replace("~", "~0").replace("/", "~1") for x in self.path)
 
 
-class _Visit(NamedTuple):
+class Visit(NamedTuple):
     node: Json
     value: Json
     path: Path
 
-    def into(self, node: Json, key: str | int) -> "_Visit":
-        return _Visit(node, self.value[key], (*self.path, key))
+    def into(self, node: Json, key: str | int) -> "Visit":
+        return Visit(node, self.value[key], (*self.path, key))
 
     def violation(self, keyword: str, message: str) -> Violation:
         return Violation(self.path, keyword, message, self.value)
@@ -55,15 +55,7 @@ class _Visit(NamedTuple):
 
 def find_violations(compiled: CompiledSchemas, node: Json, value: Json) -> list[Violation]:
     """Why `node` rejects `value`. The list is empty exactly when the check accepts it."""
-    try:
-        if compiled.accepts(node, value):
-            return []
-        root = _Visit(node, value, ())
-        unplaced = root.violation("schema", "Input does not match the schema")
-        return _Walk(compiled).violations(root) or [unplaced]
-    except UnicodeEncodeError:
-        message = "Input holds an unpaired surrogate, and is not text"
-        return [Violation((), "json_value", message, None)]
+    return ViolationWalk(compiled).explain(node, value)
 
 
 def _own_keywords(node: Json) -> Json:
@@ -74,14 +66,25 @@ def _as_pattern(pattern: str) -> Json:
     return {"pattern": pattern}
 
 
-class _Walk:
+class ViolationWalk:
     def __init__(self, compiled: CompiledSchemas) -> None:
         self._compiled = compiled
         self._seen: set[tuple[int, Path]] = set()
 
-    def violations(self, root: _Visit) -> list[Violation]:
+    def explain(self, node: Json, value: Json) -> list[Violation]:
+        try:
+            if self._compiled.accepts(node, value):
+                return []
+            root = Visit(node, value, ())
+            unplaced = root.violation("schema", "Input does not match the schema")
+            return self.violations(root) or [unplaced]
+        except UnicodeEncodeError:
+            message = "Input holds an unpaired surrogate, and is not text"
+            return [Violation((), "json_value", message, None)]
+
+    def violations(self, root: Visit) -> list[Violation]:
         found: dict[tuple[Path, str], Violation] = {}
-        pending: list[_Visit | Violation] = [root]
+        pending: list[Visit | Violation] = [root]
         while pending:
             step = pending.pop()
             if isinstance(step, Violation):
@@ -90,7 +93,7 @@ class _Walk:
                 pending += reversed(list(self._examine(step)))
         return list(found.values())
 
-    def _examine(self, visit: _Visit) -> Iterator[_Visit | Violation]:
+    def _examine(self, visit: Visit) -> Iterator[Visit | Violation]:
         """The violations of this node itself, and the places to look next."""
         node, value, path = visit
         if node is True or (id(node), path) in self._seen:
@@ -126,10 +129,10 @@ class _Walk:
             dependents = node.get("dependentSchemas", {})
             yield from (schema for name, schema in dependents.items() if name in value)
 
-    def _union(self, visit: _Visit, keyword: str) -> Iterator[_Visit | Violation]:
+    def _union(self, visit: Visit, keyword: str) -> Iterator[Visit | Violation]:
         branches, value = visit.node[keyword], visit.value
         possible, blame = self._possible(branches, value), self._blame(visit, keyword)
-        if len(possible) == 1 and isinstance(blame, _Visit) and blame.node is possible[0]:
+        if len(possible) == 1 and isinstance(blame, Visit) and blame.node is possible[0]:
             yield blame  # the walk finds out; to ask the check first would be quadratic
             return
         accepting = sum(self._compiled.accepts(branch, value) for branch in possible)
@@ -143,7 +146,7 @@ class _Walk:
             branch for branch in branches if self._compiled.summaries.of(branch).may_accept(value)
         ]
 
-    def _blame(self, visit: _Visit, keyword: str) -> _Visit | Violation:
+    def _blame(self, visit: Visit, keyword: str) -> Visit | Violation:
         """If no branch accepts the value: the one that it was meant for, or else its wrong tag."""
         branches, value = visit.node[keyword], visit.value
         summaries = [self._compiled.summaries.of(branch) for branch in branches]
@@ -160,7 +163,7 @@ class _Walk:
                 return Violation(path, "required", "Field required", value)
         return visit.violation(keyword, "Input matches none of the alternatives")
 
-    def _properties(self, visit: _Visit) -> Iterator[_Visit | Violation]:
+    def _properties(self, visit: Visit) -> Iterator[Visit | Violation]:
         node = visit.node
         unevaluated = node.get("unevaluatedProperties", True)
         evaluators = [] if unevaluated is True else self._evaluators(node, visit.value)
@@ -191,7 +194,7 @@ class _Walk:
             return [node["additionalProperties"]]
         return schemas
 
-    def _items(self, visit: _Visit) -> Iterator[_Visit]:
+    def _items(self, visit: Visit) -> Iterator[Visit]:
         node, value, _ = visit
         prefix = node.get("prefixItems", ())
         evaluators = [node, *self._evaluators(node, value)] if "unevaluatedItems" in node else []
@@ -229,7 +232,7 @@ class _Walk:
         return list(found.values())
 
 
-def _described(visit: _Visit, error: jsonschema_rs.ValidationError) -> Violation:
+def _described(visit: Visit, error: jsonschema_rs.ValidationError) -> Violation:
     path = (*visit.path, *error.instance_path)
     if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Required):
         return Violation((*path, error.kind.property), "required", "Field required", visit.value)

@@ -1,31 +1,40 @@
 """The base of every generated class."""
 
 from collections.abc import Iterator, Mapping
+from functools import wraps
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args, get_origin
 
 from pydantic import MISSING, BaseModel, ConfigDict, GetCoreSchemaHandler, GetJsonSchemaHandler
-from pydantic_core import CoreSchema, SchemaSerializer
+from pydantic_core import CoreSchema
 from pydantic_core import core_schema as core
 
-from .building import fix_fields_set
-from .package import Package
-from .validator import TypeValidator
+from .embedding import embed
+from .linking import link
+from .package import CheckedType, Package
+from .subclassing import behind_check
+from .unknown import ToleratedFields, ToleratedState
 from .values import given, wire_names
 
 
 def _generated(model: type) -> type | None:
     """`model` itself, or for a user's subclass the generated class above it."""
-    package = getattr(model, "__stipula__", None)
-    return next(filter(package.declares, model.__mro__), None) if package else None
+    below_base = (x for x in model.__mro__[:-1] if "__stipula__" in vars(x.__bases__[0]))
+    return next(below_base, None)
 
 
 class _Rebuild:
     """pydantic's `model_rebuild`, except that not even `force` replaces a generated validator."""
 
     def __get__(self, instance: object, owner: type["CheckedModel"]) -> Any:
-        if owner.__pydantic_complete__ and _generated(owner) is owner:
-            return lambda **_: None
-        return super(CheckedModel, owner).model_rebuild
+        rebuild = super(CheckedModel, owner).model_rebuild
+
+        def complete(**options: Any) -> bool | None:
+            if owner.__pydantic_complete__:
+                return None
+            link(owner)
+            return rebuild(**options)
+
+        return complete if _generated(owner) is owner else rebuild
 
 
 class CheckedModel(BaseModel):
@@ -35,9 +44,7 @@ class CheckedModel(BaseModel):
     __stipula__: ClassVar[Package]
 
     def __init__(self, /, **data: Any) -> None:
-        _class_validator(type(self)).validate_python(
-            _present(_on_wire(self, data)), self_instance=self
-        )
+        _construct(type(self), _present(_on_wire(self, data)), self)
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         """A copy, in which all of `update` is assigned and checked at once."""
@@ -54,10 +61,19 @@ class CheckedModel(BaseModel):
         """The source schema, as draft 2020-12."""
         if len(arguments) > 1 or "ref_template" in options or "schema_generator" in options:
             return super().model_json_schema(*arguments, **options)
-        return _validator(cls).json_schema()
+        return _checked(cls).json_schema()
 
     if not TYPE_CHECKING:  # or type checkers would allow assignment to any name
         model_rebuild: ClassVar[Any] = _Rebuild()
+
+        # Through pydantic's own, a `ValidationError` would come out as another error.
+        @wraps(BaseModel.model_dump)
+        def model_dump(self, **options):
+            return _serializer(type(self)).to_python(self, **options)
+
+        @wraps(BaseModel.model_dump_json)
+        def model_dump_json(self, **options):
+            return _serializer(type(self)).to_json(self, **options).decode()
 
         def __setattr__(self, name, value):
             if _is_data(type(self), name):
@@ -77,45 +93,45 @@ class CheckedModel(BaseModel):
     ) -> CoreSchema:
         if not _generated(cls):  # this class, or a package's base
             return handler(source)
-        return _as_field(cls) if _generated(cls) is cls else _as_subclass(cls, handler(source))
+        if _generated(cls) is cls:
+            return _as_field(cls)
+        if vars(cls).get("__pydantic_complete__"):
+            return handler(source)
+        has_own_init = cls.__init__ is not CheckedModel.__init__
+        validator = _checked(cls).validator
+        return behind_check(cls, handler(source), validator, has_own_init=has_own_init)
 
     @classmethod
     def __get_pydantic_json_schema__(
         cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler, /
     ) -> dict[str, Any]:
-        return _validator(cls).embed_json_schema(handler)
+        return embed(_checked(cls).validator, handler)
 
     @classmethod
     def __pydantic_on_complete__(cls) -> None:
         if _generated(cls) is cls:
-            cls.__pydantic_validator__ = _validator(cls)  # type: ignore[assignment]
-            cls.__pydantic_serializer__ = _LazySerializer(_validator(cls))  # type: ignore[assignment]
+            cls.__pydantic_validator__ = _checked(cls).validator  # type: ignore[assignment]
+            cls.__pydantic_serializer__ = _checked(cls).serializer  # type: ignore[assignment]
 
 
-class _LazySerializer:
-    """pydantic reads this from a class's `__dict__`, or needs the real thing as an attribute."""
-
-    def __init__(self, validator: TypeValidator) -> None:
-        self._validator = validator
-
-    def __get__(self, instance: object, owner: type) -> SchemaSerializer:
-        return self._validator.serializer
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._validator.serializer, name)
+def _checked(model: type[CheckedModel]) -> CheckedType:
+    return model.__stipula__.checked((_generated(model) or model).__name__)
 
 
-def _validator(model: type[CheckedModel]) -> TypeValidator:
-    return model.__stipula__.validator((_generated(model) or model).__name__)
+def _serializer(model: type[CheckedModel]) -> Any:
+    is_generated = _generated(model) is model
+    return _checked(model).serializer if is_generated else model.__pydantic_serializer__
 
 
-def _class_validator(model: type[CheckedModel]) -> Any:
-    return _validator(model) if _generated(model) is model else model.__pydantic_validator__
+def _construct(model: type[CheckedModel], values: dict[str, Any], instance: Any = None) -> Any:
+    if _generated(model) is model:
+        return _checked(model).validator.construct(values, instance)
+    return model.__pydantic_validator__.validate_python(values, self_instance=instance)
 
 
 def _as_field(model: type[CheckedModel]) -> CoreSchema:
     """The inner schema never runs. It shows the tags to a user's discriminated union."""
-    validator = _validator(model)
+    validator = _checked(model).validator
     tags = {
         name: core.model_field(
             core.literal_schema(list(get_args(field.annotation))), validation_alias=field.alias
@@ -128,24 +144,6 @@ def _as_field(model: type[CheckedModel]) -> CoreSchema:
         core.model_schema(model, core.model_fields_schema(tags)),
         serialization=core.simple_ser_schema("any"),
         ref=f"{model.__module__}.{model.__name__}:{id(model)}",
-    )
-
-
-def _as_subclass(model: type[CheckedModel], built: CoreSchema) -> CoreSchema:
-    """pydantic builds a user's subclass, behind the check, so that its own validators run."""
-    if vars(model).get("__pydantic_complete__"):
-        return built
-    validator, schema = _validator(model), dict(built)
-    reference = schema.pop("ref", None)
-    inner: Any = schema
-    while inner["type"] != "model":
-        inner = inner["schema"]
-    # Otherwise pydantic sends wire data through our `__init__`, and so by attribute name.
-    inner["custom_init"] = model.__init__ is not CheckedModel.__init__
-    return core.no_info_wrap_validator_function(
-        lambda value, build: fix_fields_set(validator.check(value)[0], build),
-        schema,
-        ref=reference,
     )
 
 
@@ -171,7 +169,10 @@ def _present(values: Mapping[str, Any]) -> dict[str, Any]:
 def _assign(instance: CheckedModel, values: Mapping[str, Any]) -> None:
     """Check the object as it would be, and only then change it."""
     changes = _on_wire(instance, values)
-    changed = _class_validator(type(instance)).validate_python(_present(given(instance) | changes))
+    state = _present(given(instance) | changes)
+    if isinstance(fields := instance.model_fields_set, ToleratedFields):
+        state = ToleratedState(state, fields.paths)
+    changed = _construct(type(instance), state)
     for name, wire_name in wire_names(type(instance)).items():
         if wire_name in changes:
             vars(instance)[name] = vars(changed)[name]

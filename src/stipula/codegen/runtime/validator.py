@@ -1,166 +1,199 @@
-"""The way into one type, and out of it."""
+"""The ways into one type."""
 
-import json
 from contextlib import suppress
-from functools import partial
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import jsonschema_rs
-from pydantic import BaseModel, GetJsonSchemaHandler, ValidationError
-from pydantic_core import (
-    CoreSchema,
-    InitErrorDetails,
-    PydanticCustomError,
-    SchemaSerializer,
-    SchemaValidator,
-)
+from pydantic import ValidationError
+from pydantic_core import InitErrorDetails, PydanticCustomError, SchemaValidator
 from pydantic_core import core_schema as core
 
 from stipula.schema.explaining.compiled import CompiledSchemas
-from stipula.schema.explaining.definitions import Json, as_object, name_in, referrers
+from stipula.schema.explaining.definitions import Json, nodes_in
 from stipula.schema.explaining.violations import Violation, find_violations
 
-from .annotations import Annotations
-from .building import CoreSchemaBuilder
+from . import decimals
+from .annotations import members_of
+from .building import Builders
 from .lazy import lazy
-from .values import NotJsonError, to_json
+from .novelties import mark_objects, mark_values
+from .one_pass import OnePass
+from .tolerance import Novelty, find_tolerantly
+from .values import Destination, JsonCopier, NotJsonError
 
-_FILTERS = ("include", "exclude", "exclude_unset", "exclude_defaults", "exclude_none")
 _PYDANTIC_ERRORS = {
     "required": "missing",
     "additionalProperties": "extra_forbidden",
     "unevaluatedProperties": "extra_forbidden",
 }
-_BY_VALUE = SchemaSerializer(core.any_schema())
+
+
+class CheckedValue(NamedTuple):
+    plain: Json
+    with_objects: Any
+    """The same, but for the nested instances that were given, which it holds as they are."""
+    novelties: list[Novelty]
 
 
 class TypeValidator:
-    """Stands in for pydantic's validator of a type.
+    """Checks and builds the values of one type. It stands in for pydantic's validator.
 
     The schema alone decides, so options that would loosen or tighten it (`strict`, `extra`,
-    `by_name`, `from_attributes`) have no effect.
+    `by_name`, `from_attributes`) have no effect. A value is first tried in one pass. Otherwise
+    jsonschema-rs judges it, and it is then built by a core schema that checks nothing.
     """
 
-    def __init__(self, title: str, annotations: Annotations, compiled: CompiledSchemas) -> None:
+    def __init__(self, title: str, builders: Builders) -> None:
         self.title = title
-        self._annotations = annotations
-        self._compiled = compiled
-        self._node = annotations.schemas[title]
+        self.builders = builders
 
     def validate_json(self, data: str | bytes | bytearray, **_: Any) -> Any:
         try:
-            if not isinstance(data, bytearray) and self._text_validator.is_valid(data):
-                return self._builder.validate_json(data)
+            return self._from_text(data)
         except (TypeError, ValueError):
-            pass  # broken text, a repeated key or an endless number: the slower way says which
-        return self.validate_python(self._parser.validate_json(data))
+            pass  # invalid, broken or just unusual: the slower way says which
+        return self.validate_python(self._parse(data))
 
     def validate_python(self, value: Any, *, self_instance: Any = None, **_: Any) -> Any:
-        passed, plain = self.check(value)
-        if passed is not plain:
-            # Nested instances are kept, unless one stands where another class belongs.
-            with suppress(ValidationError):
-                return self._builder.validate_python(passed, self_instance=self_instance)
-        return self._builder.validate_python(plain, self_instance=self_instance)
+        try:
+            return self._from_objects(value, self_instance)
+        except ValueError:
+            pass
+        return self.build(self.check(value, "none"), self_instance)
 
     validate_strings = validate_python
 
     def get_default_value(self, **_: Any) -> None:
         return None
 
-    def check(self, value: Any) -> tuple[Any, Json]:
-        """Copies of a valid value: one that keeps nested instances, and one in plain JSON."""
-        instances: list[BaseModel] = []
+    def construct(self, value: Any, instance: Any = None) -> Any:
+        """As `validate_python`, but what was once read tolerantly passes again."""
+        with suppress(ValueError):
+            return self._from_objects(value, instance)
+        return self.build(self.check(value, "read"), instance)
+
+    def read(self, value: Any) -> Any:
+        """Keeps properties, enum values and variants that are unknown, and checks the rest."""
+        with suppress(ValueError):
+            return self._from_objects(value)
+        return self.build(self.check(value, "all"))
+
+    def read_json(self, data: str | bytes | bytearray) -> Any:
+        with suppress(TypeError, ValueError):
+            return self._from_text(data)
+        return self.build(self.check(self._parse(data), "all"))
+
+    def write(self, value: Any) -> Json:
+        """What was given to `value`, checked as a whole, as JSON."""
+        plain = self.check(value, "read").plain
+        return decimals.parse(decimals.write(plain)) if self.has_decimals else plain
+
+    def write_json(self, value: Any) -> bytes:
+        return decimals.write(self.check(value, "read").plain)
+
+    def check(self, value: Any, tolerated: Literal["none", "read", "all"]) -> CheckedValue:
+        """Raises `ValidationError`, unless all that is wrong is novelties that are `tolerated`."""
+        destination = Destination(self.compiled.definitions, self.node, self.has_decimals)
+        copier = JsonCopier(destination, keeps_objects=True)
         try:
-            passed = to_json(value, instances)
-            plain = to_json(passed) if instances else passed
-            violations = find_violations(self._compiled, self._node, plain)
+            plain = with_objects = copier.copy(value)
+            if copier.has_objects:
+                copier = JsonCopier(destination)
+                plain = copier.copy(value)
         except NotJsonError as error:
-            violations = [error.violation]
-        if violations:
-            raise ValidationError.from_exception_data(
-                self.title, list(map(_line_error, violations))
-            )
-        return passed, plain
+            raise self._error([error.violation]) from None
+        is_strict = tolerated == "none" or (tolerated == "read" and not copier.tolerated)
+        found = (find_violations if is_strict else find_tolerantly)(self.compiled, self.node, plain)
+        novelties = [
+            x
+            for x in found
+            if isinstance(x, Novelty)
+            and (tolerated == "all" or (x.path, x.is_value) in copier.tolerated)
+        ]
+        if len(novelties) < len(found):
+            raise self._error([x for x in found if x not in novelties])
+        return CheckedValue(plain, with_objects, novelties)
+
+    def build(self, checked: CheckedValue, instance: Any = None) -> Any:
+        plain, with_objects, novelties = checked
+        if with_objects is not plain:
+            # Nested instances are kept, unless one stands where another class belongs.
+            with suppress(ValidationError):
+                return self._build(with_objects, novelties, instance)
+        return self._build(plain, novelties, instance)
+
+    def _build(self, value: Any, novelties: list[Novelty], instance: Any) -> Any:
+        validator = self.builders.of(self.members, "tolerate" if novelties else "build").validator
+        built = validator.validate_python(mark_values(value, novelties), self_instance=instance)
+        mark_objects(built, novelties)
+        return built
+
+    def _from_objects(self, value: Any, instance: Any = None) -> Any:
+        if self.has_decimals:
+            raise ValueError("pydantic would round a decimal")
+        return self._object_pass.validate_python(value, instance)
+
+    def _from_text(self, data: Any) -> Any:
+        if self.has_decimals:
+            raise ValueError("pydantic would round a decimal")
+        if self._text_pass.is_exact and not _may_hold_constants(data):
+            return self._text_pass.validator.validate_json(data)
+        if not self.text_validator.is_valid(data):
+            raise ValueError("Input does not match the schema")
+        return self.builders.of(self.members, "build").validator.validate_json(data)
+
+    def _parse(self, data: str | bytes | bytearray) -> Json:
+        value = self._parser.validate_json(data)
+        return decimals.parse(data) if self.has_decimals else value
+
+    def _error(self, violations: list[Violation]) -> ValidationError:
+        return ValidationError.from_exception_data(self.title, list(map(_line_error, violations)))
 
     @lazy
-    def serializer(self) -> SchemaSerializer:
-        if not self._core.has_defaults:
-            return self._writer
-        return SchemaSerializer(core.any_schema(serialization=self._serialization(self._writer)))
+    def compiled(self) -> CompiledSchemas:
+        return self.builders.declarations.compiled
 
-    def core_schema(self) -> CoreSchema:
-        """This validator inside someone else's model, whose unions may have it write any value."""
-        return core.no_info_plain_validator_function(
-            self.validate_python, serialization=self._serialization(_BY_VALUE)
+    @lazy
+    def node(self) -> Json:
+        return self.builders.declarations.schema(self.title)
+
+    @lazy
+    def members(self) -> list[Any]:
+        return members_of(self.builders.declarations.annotation(self.title))
+
+    @lazy
+    def has_decimals(self) -> bool:
+        """Whether some number in a value of this type may be a `Decimal`."""
+        if not self.builders.declarations.is_native:
+            return False
+        used = self.compiled.definitions.used_by(self.node)
+        return any(
+            node.get("format") == "decimal" and node.get("type") != "string"
+            for node in nodes_in({"allOf": [self.node, *used.values()]})
         )
 
-    def json_schema(self) -> dict[str, Json]:
-        schema: dict[str, Json] = _copy(self._compiled.definitions.standalone(self._node))
-        return schema
-
-    def embed_json_schema(self, handler: GetJsonSchemaHandler) -> dict[str, Json]:
-        """The source schema, with its definitions added to the document that pydantic writes."""
-        node = self._compiled.definitions.unwrapped(self._node)
-        schema, used = _copy([as_object(node), self._compiled.definitions.used_by(node)])
-        entries = {name: handler(self._blank_definition(name)) for name in used}
-        for referrer in referrers({"allOf": [schema, *used.values()]}):
-            referrer["$ref"] = entries[name_in(referrer["$ref"])]["$ref"]
-        for name, node in used.items():
-            handler.resolve_ref_schema(entries[name]).update(as_object(node))
-        return as_object(schema)
-
-    def _blank_definition(self, definition: str) -> CoreSchema:
-        """Named as its type is, so that pydantic finds the two entries equal and writes one."""
-        name = self._annotations.names.get(definition, definition)
-        name = "".join(letter if letter.isalnum() else "_" for letter in name)
-        ref = f"{name}:{id(self._compiled)}{definition.encode().hex()}"
-        reference = core.definition_reference_schema(ref)
-        return core.definitions_schema(reference, [core.any_schema(ref=ref)])
-
-    def _serialization(self, writer: SchemaSerializer) -> core.SerSchema:
-        return core.plain_serializer_function_ser_schema(partial(self._dump, writer), info_arg=True)
-
-    def _dump(self, writer: SchemaSerializer, value: Any, info: core.SerializationInfo[Any]) -> Any:
-        """Defaults are left out if they would make the whole value invalid."""
-        filters = {name: getattr(info, name) for name in _FILTERS}
-        write = partial(writer.to_python, value, mode=info.mode, by_alias=info.by_alias, **filters)
-        dumped = write()
-        is_plain = info.by_alias is not False and not any(filters.values())
-        with suppress(ValueError):  # not JSON, and so not a value of this type
-            if (
-                is_plain
-                and self._core.has_defaults
-                and not self._compiled.accepts(self._node, dumped)
-            ):
-                given = write(exclude_unset=True)
-                return given if self._compiled.accepts(self._node, given) else dumped
-        return dumped
+    @lazy
+    def text_validator(self) -> jsonschema_rs.JsonTextValidator:
+        return self.compiled.text_validator(self.node)
 
     @lazy
-    def _text_validator(self) -> jsonschema_rs.JsonTextValidator:
-        return self._compiled.text_validator(self._node)
+    def _text_pass(self) -> OnePass:
+        return OnePass(self.builders, self.members, [self.node], from_text=True)
+
+    @lazy
+    def _object_pass(self) -> OnePass:
+        return OnePass(self.builders, self.members, [self.node], from_text=False)
 
     @lazy
     def _parser(self) -> SchemaValidator:
         return SchemaValidator(core.any_schema(), {"title": self.title})
 
-    @lazy
-    def _core(self) -> CoreSchemaBuilder:
-        return CoreSchemaBuilder(self.title, self._annotations, self._compiled)
 
-    @lazy
-    def _builder(self) -> SchemaValidator:
-        return SchemaValidator(self._core.schema, {"title": self.title})
-
-    @lazy
-    def _writer(self) -> SchemaSerializer:
-        return SchemaSerializer(self._core.schema)
-
-
-def _copy(value: Json) -> Json:
-    """Unlike with `deepcopy`, no two places in the copy hold the same object."""
-    return json.loads(json.dumps(value))
+def _may_hold_constants(data: Any) -> bool:
+    """pydantic's parser takes `NaN` and `Infinity`, which are not JSON."""
+    if isinstance(data, str):
+        return "NaN" in data or "Infinity" in data
+    return b"NaN" in data or b"Infinity" in data
 
 
 def _line_error(violation: Violation) -> InitErrorDetails:

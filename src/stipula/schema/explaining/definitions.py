@@ -1,6 +1,6 @@
 """The schemas that a package carries: draft 2020-12, with `#/$defs/<name>` references only."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import unquote
 
@@ -30,13 +30,17 @@ def as_object(node: Json) -> dict[str, Json]:
 
 def referrers(schema: Json) -> Iterator[dict[str, Json]]:
     """The subschemas that hold a `$ref`. The references are not followed."""
+    return (node for node in nodes_in(schema) if "$ref" in node)
+
+
+def nodes_in(schema: Json) -> Iterator[dict[str, Json]]:
+    """`schema` and all the subschemas that are written in it, less booleans."""
     pending = [schema]
     while pending:
         node = pending.pop()
         if not isinstance(node, dict):
             continue
-        if "$ref" in node:
-            yield node
+        yield node
         for keyword, value in node.items():
             if keyword in _HOLD_ONE:
                 pending.append(value)
@@ -80,15 +84,41 @@ class Definitions:
 
     def conjuncts(self, node: Json) -> list[dict[str, Json]]:
         """`node` and what it requires of the same value by `$ref` and `allOf`, less booleans."""
+        return self._in_place([node], lambda part: part.get("allOf", ()))
+
+    def applying_at(self, node: Json, path: Iterable[str | int]) -> list[dict[str, Json]]:
+        """Every subschema that `node` may apply to the part of a value at `path`, and some more."""
+        parts = self._in_place([node], _branches)
+        for step in path:
+            parts = self._in_place([x for part in parts for x in _below(part, step)], _branches)
+        return parts
+
+    def _in_place(
+        self, nodes: list[Json], branches: Callable[[Json], Sequence[Json]]
+    ) -> list[dict[str, Json]]:
         found: dict[int, dict[str, Json]] = {}
-        pending = [node]
-        while pending:
-            part = pending.pop()
+        while nodes:
+            part = nodes.pop()
             if isinstance(part, dict) and id(part) not in found:
                 found[id(part)] = part
-                pending += reversed(part.get("allOf", ()))
-                pending += [self.target(part)] if "$ref" in part else ()
+                nodes += reversed(branches(part))
+                nodes += [self.target(part)] if "$ref" in part else ()
         return list(found.values())
+
+
+def _branches(node: Json) -> list[Json]:
+    listed = (x for keyword in ("allOf", "anyOf", "oneOf") for x in node.get(keyword, ()))
+    return [*listed, node.get("then"), node.get("else"), *node.get("dependentSchemas", {}).values()]
+
+
+def _below(node: Json, step: str | int) -> list[Json]:
+    if isinstance(step, int):
+        rest = [node.get("items"), node.get("unevaluatedItems")]
+        return node.get("prefixItems", [])[step : step + 1] or rest
+    if step in node.get("properties", ()):
+        return [node["properties"][step]]
+    rest = [node.get("additionalProperties"), node.get("unevaluatedProperties")]
+    return [*node.get("patternProperties", {}).values(), *rest]
 
 
 def _names_in(node: Json) -> set[str]:

@@ -1,0 +1,34 @@
+"""The named parts of one core schema."""
+
+from collections import deque
+from collections.abc import Callable, Hashable
+
+from pydantic_core import CoreSchema
+from pydantic_core import core_schema as core
+
+# In a large contract a type may reach every other. Past this many, each is built on its first use.
+_MOST_EAGER_PARTS = 64
+
+
+class SchemaGraph:
+    """Builds each part once, nearest first, and in a loop: chains can outgrow Python's stack."""
+
+    def __init__(self) -> None:
+        self._references: dict[Hashable, str] = {}
+        self._pending: deque[tuple[str, Callable[[], CoreSchema]]] = deque()
+
+    def has_room_for(self, key: Hashable) -> bool:
+        return key in self._references or len(self._references) < _MOST_EAGER_PARTS
+
+    def reference(self, key: Hashable, build: Callable[[], CoreSchema]) -> CoreSchema:
+        if key not in self._references:
+            self._references[key] = f"part-{len(self._references)}"
+            self._pending.append((self._references[key], build))
+        return core.definition_reference_schema(self._references[key])
+
+    def finish(self, root: CoreSchema, *more: CoreSchema) -> CoreSchema:
+        definitions = list(more)
+        while self._pending:
+            name, build = self._pending.popleft()
+            definitions.append({**build(), "ref": name})
+        return core.definitions_schema(root, definitions)
