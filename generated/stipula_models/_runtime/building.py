@@ -91,6 +91,8 @@ class CoreSchemaBuilder:
         choices += [*string_choices(members), *other_choices(members)]
         if self._purpose == "tolerate":
             choices.insert(0, core.is_instance_schema(Unknown))
+        elif self._purpose == "write" and scalar_types(members) & {int, float}:
+            choices.append(core.bool_schema())  # or `True` would be written as a valid 1
         return union_of_kinds(choices, is_nullable=NoneType in scalar_types(members))
 
     def _one_of(self, members: list[Any]) -> CoreSchema:

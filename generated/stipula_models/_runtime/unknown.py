@@ -11,6 +11,8 @@ from .explaining.violations import Path
 class Unknown:
     """An enum value or a variant that came from the other side, and may go back to it."""
 
+    __slots__ = ()
+
 
 class UnknownString(Unknown, str):
     @property
@@ -30,6 +32,8 @@ class UnknownNumber(Unknown, float): ...
 
 
 class UnknownVariant(Unknown, dict[str, Any]):
+    __slots__ = ()  # or pydantic would write it as an object with attributes
+
     def __getattr__(self, name: str) -> Any:
         """Its keys read as attributes, so that `pet.kind == "cat"` holds for no new pet."""
         wanted = name.replace("_", "").lower()
