@@ -2,10 +2,12 @@ import json
 import pickle
 from itertools import pairwise
 from string import Formatter
+from typing import get_args, get_type_hints
 
 import pytest
 
 import stipula
+from stipula.compare.causes.moves import Move
 from stipula.compare.causes.remedies import remedy_rows
 from stipula.compare.entry import compare
 from stipula.compare.policy import Policy
@@ -249,7 +251,9 @@ def test_every_rule_has_a_cause_and_as_a_break_a_remedy(rule):
 def test_remedies_have_no_other_blanks_than_those_that_are_filled():
     for name, row in remedy_rows().items():
         blanks = {field for text in row.values() for _, field, _, _ in Formatter().parse(text)}
-        assert blanks - {None} <= ({"names"} if name in (*RULES, "other") else {"old", "new"})
+        assert blanks - {None} <= (
+            {"old", "new"} if name in get_args(get_type_hints(Move)["kind"]) else {"names"}
+        )
 
 
 def test_a_large_release_reads_as_a_few_decisions(shared_data):

@@ -45,7 +45,12 @@ def releases_on(page):
 
 
 @pytest.mark.parametrize(
-    "source", ["bundles/mcp-2026-07-28.json", "servers/server-everything/2026.8.31.json"]
+    "source",
+    [
+        "bundles/mcp-2026-07-28.json",
+        "servers/server-everything/2026.8.31.json",
+        "openapi/qyl-0.6.0.json",
+    ],
 )
 def test_every_link_of_a_real_contract_stays_in_the_site(shared_data, source):
     assert_links_lead_somewhere(site_of(shared_data / source))

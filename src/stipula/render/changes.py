@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from stipula.documents.equality import same_json
 from stipula.render.findings import label_of
 from stipula.render.wording import plural
 
@@ -56,6 +57,28 @@ def captioned_values(change: ChangeJson) -> list[tuple[str, Any]]:
     return [("Removed value", change["old"])]
 
 
+def by_parameter(change: ChangeJson) -> list[ChangeJson]:
+    """An edit to an operation's list of parameters as one for each, and any other as it is."""
+    lists = [change.get(key, []) for key in ("old", "new")]
+    is_listing = "subject_kind" in change and change["path"][-1:] == ["parameters"]
+    if not (is_listing and all(isinstance(one, list) for one in lists)):
+        return [change]
+    old, new = ({_parameter_name(one): one for one in parameters} for parameters in lists)
+    shared = {key: value for key, value in change.items() if key not in ("old", "new")}
+    entries: list[ChangeJson] = []
+    for name in old | new:
+        values = {key: side[name] for key, side in (("old", old), ("new", new)) if name in side}
+        kind = "changed" if len(values) == 2 else "added" if name in new else "removed"
+        if not same_json(old.get(name), new.get(name)):
+            entries.append({**shared, **values, "kind": kind, "path": [*change["path"], name]})
+    return entries or [change]
+
+
+def _parameter_name(parameter: Any) -> str:
+    fields = parameter if isinstance(parameter, dict) else {}
+    return " ".join(str(fields[key]) for key in ("in", "name", "$ref") if key in fields)
+
+
 def changes_by_subject(changes: Iterable[ChangeJson]) -> list[ChangeGroup]:
     """The subjects that came or went, and then each other subject's changes in order."""
     groups: dict[tuple[str, ...], list[ChangeJson]] = defaultdict(list, {(): []})
@@ -88,9 +111,11 @@ def count_changes(changes: Sequence[ChangeJson]) -> str:
 
 def count_edits(changes: Iterable[ChangeJson]) -> str:
     """`68 schema fields changed; 1 other field changed`. Only a side's fields are schema fields."""
-    counts = Counter("schema field" if change["side"] else "other field" for change in changes)
-    nouns = (noun for noun in ("schema field", "other field") if counts[noun])
-    return "; ".join(f"{plural(counts[noun], noun)} changed" for noun in nouns)
+    counts = Counter(
+        "schema" if change["side"] else change.get("subject_kind", "other") for change in changes
+    )
+    kinds = sorted(counts, key=lambda kind: (kind != "schema", kind == "other", kind))
+    return "; ".join(f"{plural(counts[kind], f'{kind} field')} changed" for kind in kinds)
 
 
 def _count_subjects(changes: Iterable[ChangeJson]) -> str:
@@ -111,7 +136,9 @@ def _count_subjects(changes: Iterable[ChangeJson]) -> str:
 
 
 def _kind(change: ChangeJson) -> str:
-    """The kind of the change's subject, which a report shows only by its shape."""
+    """A report names the kinds of OpenAPI. Those of MCP follow from names and sides."""
+    if "subject_kind" in change:
+        return str(change["subject_kind"])
     prefix, colon, _ = change["subject"].partition(":")
     if colon and prefix in _PREFIXED_KINDS:
         return str(prefix)

@@ -11,6 +11,7 @@ from stipula.documents.stack import cached_property
 from stipula.render.causes import CauseView, view_causes
 from stipula.render.changes import (
     ChangeJson,
+    by_parameter,
     count_changes,
     description_changes,
     path_label,
@@ -94,9 +95,9 @@ class ReportView:
     def findings(self) -> Sequence[FindingJson]:
         return self.report.get("findings") or ()
 
-    @property
+    @cached_property
     def changes(self) -> Sequence[ChangeJson]:
-        return self.report.get("changes") or ()
+        return [one for change in self.report.get("changes", ()) for one in by_parameter(change)]
 
     @property
     def problems(self) -> Sequence[ProblemJson]:

@@ -47,7 +47,10 @@ def _properties(contract: Contract, effects: Group) -> list[Json]:
         }
         for node in nodes
     ]
-    return [{key: value for key, value in part.items() if value} for part in parts]
+    return [
+        {key: value for key, value in part.items() if value or key == "properties"}
+        for part in parts
+    ]
 
 
 def _keywords(contract: Contract, effects: Group) -> list[Json]:

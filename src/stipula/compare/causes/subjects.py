@@ -7,6 +7,7 @@ from stipula.compare.causes.effects import Effect
 from stipula.compare.causes.grouping import Group, joined
 from stipula.compare.causes.moves import words_of
 from stipula.compare.causes.versions import Versions, node_at
+from stipula.contract.kinds import OPERATION
 from stipula.contract.model import Contract, Subject
 from stipula.documents.pointers import Json
 from stipula.schema.linked import referenced_names
@@ -96,7 +97,7 @@ def _families(groups: list[Group], own: Contract, other: Contract) -> list[Group
             yield None
         if users[name] <= words.keys():
             yield from users[name]
-        if (subject := own.subjects[name]).kind.name == "operation":
+        if (subject := own.subjects[name]).kind is OPERATION:
             yield ("path", subject.key.partition(" ")[2].removesuffix("/{}"))
         word = max(words[name], key=counts.__getitem__, default="")
         if counts[word] >= _FAMILY:

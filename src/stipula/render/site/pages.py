@@ -15,6 +15,12 @@ from stipula.contract.model import Contract
 from stipula.documents.stack import cached_property, stack_safe
 from stipula.render.escape import visible
 from stipula.render.history import History
+from stipula.render.site.operations import (
+    by_schema,
+    parameter_table,
+    parameter_tables,
+    ways_to_authenticate,
+)
 from stipula.render.site.slugs import slugs
 from stipula.render.site.subjects import SubjectView
 from stipula.render.site.timeline import Timeline
@@ -32,15 +38,17 @@ class ContractView:
 
     @cached_property
     def subjects(self) -> list[SubjectView]:
-        """By kind in the source's order, and then by name."""
+        """By kind in the source's order, but definitions last, and then by name or path."""
         subjects = self.contract.subjects
-        kinds = list(dict.fromkeys(subject.kind for subject in subjects.values()))
+        kinds = sorted(
+            dict.fromkeys(one.kind for one in subjects.values()), key=lambda k: k is DEFINITION
+        )
         pages = slugs(subjects)
         views = (
             SubjectView(subject, name or self.history.name, f"{pages[name]}.html")
             for name, subject in subjects.items()
         )
-        return sorted(views, key=lambda view: (kinds.index(view.subject.kind), view.name.lower()))
+        return sorted(views, key=lambda view: (kinds.index(view.subject.kind), view.sort_key))
 
     @cached_property
     def definition_pages(self) -> dict[str, str]:
@@ -52,9 +60,12 @@ class ContractView:
         """For each definition with a page, those that refer to it directly."""
         users = defaultdict(list)
         for view in self.subjects:
-            if view.subject.name and (schema := view.subject.schemas.get("value")):
-                for name in referenced_names(schema.definitions[view.subject.name]):
-                    users[name].append(view)
+            if view.is_operation:
+                nodes = [schema.root for schema in view.subject.schemas.values()]
+            else:
+                nodes = [self.contract.definitions.get(view.subject.name, True)]
+            for name in referenced_names({"allOf": nodes}):
+                users[name].append(view)
         return dict(users)
 
     @cached_property
@@ -74,6 +85,8 @@ def site_files(
     views = [ContractView(c, history, folders[history.name]) for c, history in contracts]
     environment = html_environment("stipula.render.site")
     environment.filters["prose"] = _prose
+    for function in (by_schema, parameter_table, parameter_tables, ways_to_authenticate):
+        environment.filters[function.__name__] = function
     environment.globals |= {"site_title": title, "contracts": views}
     return dict(_files(environment, views))
 

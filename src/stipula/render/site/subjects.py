@@ -1,16 +1,19 @@
-"""What the page of one tool or definition shows."""
+"""What the page of one subject shows."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from stipula.contract.model import Subject
+from stipula.contract.http import Operation
+from stipula.contract.kinds import OPERATION
+from stipula.contract.model import Defect, Subject
 from stipula.documents.pointers import Json
 from stipula.documents.stack import cached_property
 from stipula.render.changes import SIDE_TITLES
 from stipula.render.site.fields import Field, describe
 from stipula.render.wording import compact_json, first_paragraph
 from stipula.schema.graphs import reachable
-from stipula.schema.linked import Schema, referenced_names
+from stipula.schema.linked import Schema, definition_name, referenced_names
 
 _HINTS = {
     ("readOnlyHint", True): ("Read-only", "good"),
@@ -24,26 +27,35 @@ _HINTS = {
 }
 
 
-@dataclass(frozen=True)
-class SideView:
-    side: str
+# What an operation's page shows in its own way.
+_OF_OPERATIONS = (
+    *("summary", "operationId", "tags", "deprecated", "servers", "security", "pathItem"),
+    *("parameters", "requestBody", "responses", "callbacks", "consumes", "produces"),
+)
+
+
+class SideView(NamedTuple):
     written: Json
     root: Field
+    definition: str
+    """The one that it refers to, if any."""
+
+
+@dataclass(frozen=True)
+class DefinitionScope:
+    """Where the names in some field tables lead."""
+
+    prefix: str
     definitions: Mapping[str, Field]
-    """Those that it uses and that have no page of their own."""
+    """Those that have no page of their own, and so follow the tables."""
     pages: Mapping[str, str]
-    """The page of each definition that has one."""
 
     def link(self, definition: str) -> str:
         return self.pages.get(definition) or f"#{self.anchors[definition]}"
 
-    @property
-    def title(self) -> str:
-        return SIDE_TITLES[self.side]
-
     @cached_property
     def anchors(self) -> dict[str, str]:
-        return {name: f"{self.side}-{number}" for number, name in enumerate(self.definitions, 1)}
+        return {name: f"{self.prefix}-{number}" for number, name in enumerate(self.definitions, 1)}
 
 
 @dataclass(frozen=True)
@@ -53,29 +65,55 @@ class SubjectView:
     """The subject's, or for a single schema its contract's."""
     page: str
 
+    @property
+    def is_operation(self) -> bool:
+        return isinstance(self.subject, Operation)
+
+    @property
+    def sort_key(self) -> str:
+        return (self.subject.path if isinstance(self.subject, Operation) else self.name).lower()
+
     @cached_property
-    def _roots(self) -> dict[str, Field]:
-        return {side: describe(schema) for side, schema in self.subject.schemas.items()}
+    def sides(self) -> dict[str, SideView]:
+        return {
+            name: SideView(self.subject.written[name], describe(schema), _named(schema.root))
+            for name, schema in self.subject.schemas.items()
+        }
+
+    @property
+    def side_titles(self) -> dict[str, str]:
+        return {name: SIDE_TITLES[name] for name in self.sides}
+
+    @property
+    def defects(self) -> list[Defect]:
+        """Its own, and those elsewhere that spoil one of its sides."""
+        spoiling = (side.defect for side in self.subject.sides.values() if side.defect)
+        return list({one.message: one for one in (*self.subject.defects, *spoiling)}.values())
 
     @property
     def description(self) -> str:
-        value = self._roots.get("value")
-        text = value.description if value else self.subject.metadata.get("description")
+        value = self.sides.get("value")
+        text = value.root.description if value else self.subject.metadata.get("description")
         return text if isinstance(text, str) else ""
 
     @property
     def summary(self) -> str:
-        return first_paragraph(self.description)
+        return (self.is_operation and self.title) or first_paragraph(self.description)
 
     @property
     def search_words(self) -> str:
         """What the filter looks in."""
-        fields = (f.name for root in self._roots.values() for f in root.children if f.is_property)
-        return " ".join([self.name, self.title, self.description, *fields]).lower()
+        words = [f.name for one in self.sides.values() for f in one.root.children if f.is_property]
+        if isinstance(operation := self.subject, Operation):
+            words += [operation.operation_id or "", *(label for label, _ in self.badges)]
+            words += (parameter.name for parameter in operation.parameters.values())
+        return " ".join([self.name, self.title, self.description, *dict.fromkeys(words)]).lower()
 
     @property
     def badges(self) -> list[tuple[str, str]]:
         """The annotations that the subject states, each with its tone."""
+        if isinstance(self.subject, Operation):
+            return list(_operation_badges(self.subject))
         annotations = self.subject.metadata.get("annotations")
         if not isinstance(annotations, dict):
             return []
@@ -89,19 +127,39 @@ class SubjectView:
     @property
     def title(self) -> str:
         holders = (self.subject.metadata, self.subject.metadata.get("annotations"))
-        titles = (holder.get("title") for holder in holders if isinstance(holder, Mapping))
+        key = "summary" if self.is_operation else "title"
+        titles = (holder.get(key) for holder in holders if isinstance(holder, Mapping))
         return next((title for title in titles if isinstance(title, str)), "")
 
     @property
     def other_metadata(self) -> dict[str, Json]:
-        shown = ("name", "title", "description", "annotations")
+        own = _OF_OPERATIONS if self.is_operation else ("name", "title", "annotations")
+        shown = ("description", *own)
         return {key: value for key, value in self.subject.metadata.items() if key not in shown}
 
-    def sides(self, pages: Mapping[str, str]) -> Iterator[SideView]:
-        for side, schema in self.subject.schemas.items():
-            names = _local_definitions(schema, pages)
-            definitions = {name: describe(schema.at(schema.definitions[name])) for name in names}
-            yield SideView(side, self.subject.written[side], self._roots[side], definitions, pages)
+    def scope(self, sides: Collection[str], pages: Mapping[str, str]) -> DefinitionScope:
+        definitions = {
+            name: describe(schema.at(schema.definitions[name]))
+            for schema in map(self.subject.schemas.__getitem__, sides)
+            for name in _local_definitions(schema, pages)
+        }
+        prefix = "definition" if self.is_operation else "".join(sides)
+        return DefinitionScope(prefix, definitions, pages)
+
+
+def _named(node: Json) -> str:
+    return definition_name(node["$ref"]) if isinstance(node, dict) and "$ref" in node else ""
+
+
+def _operation_badges(operation: Operation) -> Iterator[tuple[str, str]]:
+    if operation.deprecated:
+        yield "Deprecated", "warn"
+    if operation.sunset:
+        yield f"Sunset {operation.sunset}", "warn"
+    if operation.kind is not OPERATION:
+        yield "The API sends this request", "info"
+    tags = operation.metadata.get("tags")
+    yield from ((str(tag), "plain") for tag in (tags if isinstance(tags, list) else ()))
 
 
 def _local_definitions(schema: Schema, pages: Container[str]) -> list[str]:

@@ -23,7 +23,9 @@ function setUpTheme(button) {
 function buildContents(nav, { root, path }) {
   const link = (entry, className) => {
     const anchor = document.createElement("a");
-    Object.assign(anchor, { className, href: root + entry.path, textContent: entry.name, title: entry.name });
+    Object.assign(anchor, { className, href: root + entry.path, title: entry.name });
+    // A long path wraps before a slash.
+    anchor.append(...entry.name.split(/(?=\/)/).flatMap((step) => [step, document.createElement("wbr")]));
     if (entry.path === path) anchor.setAttribute("aria-current", "page");
     return anchor;
   };

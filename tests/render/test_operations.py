@@ -1,0 +1,122 @@
+"""OpenAPI documents on the site and in the changelog."""
+
+import json
+from copy import deepcopy
+
+import stipula
+from stipula.render.changelog import changelog_files
+from stipula.render.history import History, HistoryEntry
+from tests.render.reports import MARKUP, Page, on_github
+from tests.render.test_site import assert_links_lead_somewhere, site_of
+
+TEXT = {"type": "string"}
+PET = {"schema": {"$ref": "#/components/schemas/Pet"}}
+UPDATE = {
+    "operationId": "updatePet",
+    "summary": "Change a pet",
+    "tags": ["Animals"],
+    "deprecated": True,
+    "security": [{"oauth": ["write:pets"]}, {"key": []}],
+    "parameters": [
+        {"name": "limit", "in": "query", "schema": {"type": "integer", "maximum": 100}},
+        {"name": "ids", "in": "query", "explode": False, "schema": {"type": "array"}},
+    ],
+    "requestBody": {"required": True, "content": {"application/json": PET, "text/x+json": PET}},
+    "responses": {
+        "200": {
+            "description": "Changed.",
+            "headers": {"ETag": {"required": True, "schema": TEXT}},
+            "content": {"application/json": PET},
+        },
+        "404": {"description": "No such pet."},
+    },
+}
+API = {
+    "openapi": "3.1.0",
+    "info": {"title": "Pets", "version": "1"},
+    "servers": [{"url": "https://pets.test/v1"}],
+    "paths": {
+        "/pets/{id}": {
+            "parameters": [{"name": "id", "in": "path", "required": True, "schema": TEXT}],
+            "put": UPDATE,
+        }
+    },
+    "webhooks": {"born": {"post": {"requestBody": {"content": {"application/json": PET}}}}},
+    "components": {
+        "schemas": {
+            "Pet": {
+                "type": "object",
+                "properties": {"serial": TEXT | {"readOnly": True}, "nickname": TEXT},
+            }
+        },
+        "securitySchemes": {
+            "key": {"type": "apiKey", "in": "header", "name": "X-Key"},
+            "oauth": {"type": "oauth2", "flows": {}},
+        },
+    },
+}
+
+
+def edited(edit):
+    api = deepcopy(API)
+    edit(api["paths"]["/pets/{id}"]["put"])
+    return api
+
+
+def words(html):
+    return " ".join(Page(html.replace("<t", " <t").replace("<d", " <d")).text.split())
+
+
+def test_an_operations_page_shows_the_whole_exchange():
+    files = site_of(API)
+    assert_links_lead_somewhere(files)
+    head, _, rest = words(files["api/PUT-pets-id.html"]).partition("Operation id")
+    request, _, responses = rest.partition("Responses")
+    assert "Change a pet Deprecated Animals" in head
+    for expected in (
+        "updatePet Servers https://pets.test/v1",
+        "oauth (OAuth 2, with write:pets) or key (a key in the header x-key)",
+        "Path parameters Name Type Required Description id string Yes",
+        "limit integer No maximum 100",
+        "style form, not exploded",
+        "Body required application/json, text/x+json Pet",
+    ):
+        assert expected in request
+    assert request.count("nickname") == 1
+    assert "serial" not in request
+    for expected in ("200 Changed.", "serial", "ETag string Yes", "404 No such pet. No body."):
+        assert expected in responses
+    assert "The API sends this request" in files["api/POST-born.html"]
+    assert "Used by PUT /pets/{id}, POST born" in words(files["api/Pet.html"])
+    assert all(word in files["contents.js"] for word in ("updatepet", "animals", "limit"))
+
+
+def test_a_defective_part_leaves_the_rest_of_the_page():
+    api = edited(lambda put: put["parameters"][0].update(schema={"$ref": "#/nowhere"}))
+    text = words(site_of(api)["api/PUT-pets-id.html"])
+    for expected in ("This is defective", "limit defective", "nickname"):
+        assert expected in text
+
+
+def test_an_operations_words_stay_text():
+    def edit(put):
+        put.update(summary=MARKUP, description=MARKUP, operationId=MARKUP, tags=[MARKUP])
+        put["parameters"][0].update(name=MARKUP, description=MARKUP)
+        put["responses"]["404"]["description"] = MARKUP
+
+    api = json.loads(json.dumps(edited(edit)).replace("\\ud800", ""))
+    assert "img" not in Page(site_of(api)["api/PUT-pets-id.html"]).tags
+
+
+def test_a_break_shows_as_a_request_and_each_parameter_is_an_entry():
+    new = edited(lambda put: put["parameters"][0]["schema"].update(maximum=50))
+    entry = HistoryEntry("2.0.0", None, None, stipula.diff(API, new).to_dict())
+    changelog = on_github(changelog_files([History("api", None, [entry])])["api.md"]).text
+    for text in (changelog, words(site_of(API, new)["api/PUT-pets-id.html"])):
+        for expected in (
+            "limit=51 HTTP/1.1",
+            "1 operation field changed",
+            "parameters / query limit",
+        ):
+            assert expected in text
+    assert '"ids"' not in changelog
