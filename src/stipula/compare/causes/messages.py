@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 
-from stipula.compare.causes.effects import Action, Effect, aspect_of
+from stipula.compare.causes.effects import MUST_BE_SENT, Action, Effect, aspect_of
 from stipula.compare.causes.grouping import Group, grouped
 from stipula.compare.causes.moves import Move
 from stipula.compare.causes.subjects import CAME, WENT
@@ -39,7 +39,7 @@ def message_of(group: Group, leading: Group, moves: Sequence[Move]) -> str:
         return _of_subjects(group)
     subjects = list(dict.fromkeys(effect.holder.subject for effect in leading))
     who = f"{len(subjects)} {_noun(leading)}s" if len(subjects) > 2 else " and ".join(subjects)
-    parts = {effect.finding.part for effect in leading}
+    parts = {effect.holder.side for effect in leading if effect.finding.part}
     where = " ".join(filter(None, [who, *(parts if len(parts) == 1 else ())]))
     what = _of_edits(group, leading, moves)
     return f"{where}: {what}" if where else what
@@ -134,7 +134,7 @@ def _common_start(sequences: Iterable[Sequence[str]]) -> tuple[str, ...]:
 
 
 def _must_be_sent(effect: Effect) -> bool:
-    return effect.finding.rule == "required-property-added"
+    return effect.finding.rule in MUST_BE_SENT
 
 
 def _distinct_names(effects: Iterable[Effect], depth: int) -> list[str]:

@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from stipula.compare.causes.effects import Effect
+from stipula.compare.causes.effects import Effect, aspect_of
 from stipula.compare.causes.versions import Versions, annotation, types_at
+from stipula.contract.http import Operation
 from stipula.contract.model import Contract
+from stipula.documents.pointers import Json
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W_]+")
 
@@ -68,19 +70,31 @@ def _held(
 def _is_renamed(
     went: Effect, came: Effect, is_sole: bool, is_all: bool, versions: Versions
 ) -> bool:
-    # A property's constraints: the variant, its old and new schemas, and whether each is required.
-    _, old_schema, _, was_required, _ = went.finding.facts.constraints
-    _, _, new_schema, _, is_required = came.finding.facts.constraints
+    old_schema, was_required, before = _declaration(went, versions, 0)
+    new_schema, is_required, after = _declaration(came, versions, 1)
     old_words, new_words = words_of(went.name), words_of(came.name)
     if old_words and "".join(old_words) == "".join(new_words):
         return True
     if old_schema != new_schema:
         return False
-    before = annotation(versions.old, went.holder, went.name, "description")
-    after = annotation(versions.new, came.holder, came.name, "description")
     if before and before == after:
         return True
     if set(old_words) <= set(new_words) or set(new_words) <= set(old_words):
         return is_sole or before == after
     is_alike = not set(old_words).isdisjoint(new_words)
     return is_sole and (is_alike or (is_all and before == after and was_required == is_required))
+
+
+def _declaration(effect: Effect, versions: Versions, version: int) -> tuple[Json, bool, Json]:
+    """Its schema, whether it is required, and its description."""
+    contract, constraints = versions[version], effect.finding.facts.constraints
+    if aspect_of(effect.finding):
+        # The variant, digests of the old and new schemas, and whether each version requires it.
+        description = annotation(contract, effect.holder, effect.name, "description")
+        return constraints[1 + version], constraints[3 + version], description
+    operation = contract.subjects.get(effect.holder.subject)
+    parameters = operation.parameters.values() if isinstance(operation, Operation) else ()
+    for parameter in parameters:
+        if parameter.side.name == effect.finding.part:
+            return parameter.side.written, parameter.required, parameter.description
+    return version, False, None
