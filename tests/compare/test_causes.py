@@ -274,3 +274,40 @@ def test_the_revisions_of_mcp(shared_data):
     third, fourth = (messages(old, new) for old, new in pairwise(revisions[2:]))
     assert third[0] == "26 definitions: id and jsonrpc are now required."
     assert fourth[0].startswith("16 definitions were removed (CancelTaskRequest")
+
+
+def api(paths, **fields):
+    items = {
+        path: {"get": {"responses": {"200": {"description": ""}}, **operation}}
+        for path, operation in paths.items()
+    }
+    return {"openapi": "3.1.0", "info": {"title": "", "version": "1"}, "paths": items, **fields}
+
+
+def query(*names):
+    return {"parameters": [{"name": name, "in": "query", "schema": TEXT} for name in names]}
+
+
+def test_renamed_parameters():
+    old, new = (api({f"/{n}": query(name) for n in "abc"}) for name in ("per_page", "page_size"))
+    assert messages(old, new) == ["3 operations query: per_page was renamed to page_size."]
+    assert messages(api({"/a": query("A", "B", "C")}), api({"/a": query("a", "b", "c")})) == [
+        "GET /a query: A, B and C were renamed to a, b and c."
+    ]
+
+
+def test_operations_that_moved_or_went_with_their_path():
+    moved = {"operationId": "listPets"}
+    old = {"/v1/pets": moved, "/v1/ai/a": {}, "/v1/ai/{id}/b": {}, "/v1/x": {}, "/v1/kept": {}}
+    assert messages(api(old), api({"/v1/animals": moved, "/v1/kept": {}})) == [
+        "2 operations were removed (GET /v1/ai/a and GET /v1/ai/{id}/b).",
+        "The operation GET /v1/pets was renamed to GET /v1/animals.",
+        "The operation GET /v1/x was removed.",
+    ]
+
+
+def test_security_that_all_operations_inherit_is_one_cause():
+    paths = {f"/{name}": {} for name in "abcd"}
+    schemes = {"securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}}
+    [cause] = causes(api(paths), api(paths, security=[{"token": []}], components=schemes))
+    assert "old credentials" in cause.remedy

@@ -103,3 +103,24 @@ def test_every_input_and_output_is_checked(tmp_path, run, edit):
     run("regen", "--check")
     write(tmp_path, edit)
     run("regen", "--check", status=1)
+
+
+@pytest.mark.parametrize(
+    ("date", "verdict"), [("2020-05-31", "Breaking"), ("2020-06-01", "Compatible")]
+)
+def test_a_sunset_is_judged_on_the_day_of_the_release(tmp_path, run, date, verdict):
+    def release(version, date, **paths):
+        api = {
+            "openapi": "3.1.0",
+            "paths": {f"/{name}": {"get": get} for name, get in paths.items()},
+        }
+        stored = STORED | {"version": version, "date": date, "contract": api}
+        write(tmp_path, {f"contracts/orders/releases/{version}.json": stored, "order.json": api})
+
+    release("1.0.0", "2020-01-01", kept={}, old={"deprecated": True, "x-sunset": "2020-06-01"})
+    release("2.0.0", date, kept={})
+    write(
+        tmp_path, {"stipula.toml": 'changelog = "log"\n[contracts.orders]\nsource = "order.json"'}
+    )
+    run("regen")
+    assert f"**{verdict}.**" in (tmp_path / "log/orders.md").read_text()

@@ -1,5 +1,6 @@
 """Compares a project's contract with an earlier version, as its configuration says."""
 
+import datetime
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -28,6 +29,8 @@ class CompareOptions:
     direction: Literal["input", "output", "both"] | None = None
     strict: bool = False
     subjects: tuple[str, ...] = ()
+    today: datetime.date | None = None
+    """The day on which sunsets are judged, if it is not this one."""
 
 
 _AS_CONFIGURED = CompareOptions()
@@ -54,6 +57,7 @@ def compare_versions(
         rules=config.rules,
         subjects=subjects,
         formats=config.formats,
+        today=options.today or datetime.date.today(),
     )
     return compare(old, new, policy)
 

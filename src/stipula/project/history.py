@@ -1,5 +1,7 @@
 """What changed from each release of a contract to the next."""
 
+import datetime
+
 from stipula.documents.pointers import Json
 from stipula.project.cache import Cache
 from stipula.project.config import Project
@@ -14,20 +16,21 @@ def history(project: Project, name: str, cache: Cache | None = None) -> History:
 
     def report(old: Release, new: Release | None) -> Json:
         """`new` is None for the source. A release is loaded only if the cache has no answer."""
+        day = datetime.date.fromisoformat(new.date) if new else datetime.date.today()
 
         def compute() -> Json:
             # Slow to import.
-            from stipula.project.comparison import compare_versions
+            from stipula.project.comparison import CompareOptions, compare_versions
 
-            after = new.contract if new else current
-            plain = compare_versions(project, config, old.contract, after).to_dict()
+            after, options = new.contract if new else current, CompareOptions(today=day)
+            plain = compare_versions(project, config, old.contract, after, options).to_dict()
             for finding in plain["findings"]:  # pages must not depend on the current folder
                 finding.pop("file", None)
                 finding.pop("line", None)
             return plain
 
         content = new.document.data["contract"] if new else current.frozen
-        inputs = [policy, old.document.data["contract"], content]
+        inputs = [policy, day.isoformat(), old.document.data["contract"], content]
         return cache.get(f"{name}.since-{old.version}", inputs, compute)
 
     releases = project.releases(name)

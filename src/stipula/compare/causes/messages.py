@@ -19,9 +19,9 @@ _CLAUSES: dict[Action, tuple[str, str]] = {
     "added": ("{} was added", "{} were added"),
 }
 _MOVES = {
-    "renamed": "{} was renamed to {}",
-    "wrapped": "{} moved into {}",
-    "unwrapped": "{} gave way to its own {}",
+    "renamed": "{old} {was} renamed to {new}",
+    "wrapped": "{old} moved into {new}",
+    "unwrapped": "{old} gave way to its own {new}",
 }
 
 
@@ -99,7 +99,8 @@ def _sentence(effect: Effect) -> str:
 
 def _clauses(effects: Group, moves: Sequence[Move], depth: int) -> Iterator[str]:
     for move in moves[:_MOST_NAMED]:
-        yield _MOVES[move.kind].format(some(move.old), some(move.new))
+        was = "were" if move.old[1:] else "was"
+        yield _MOVES[move.kind].format(old=some(move.old), new=some(move.new), was=was)
     moved = {name for move in moves[:_MOST_NAMED] for name in (*move.old, *move.new)}
     left = [one for one in effects if not (one.is_of_property and one.name in moved)]
     # A new property that callers must send is first of all a requirement.

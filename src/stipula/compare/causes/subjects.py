@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import accumulate
 
 from stipula.compare.causes.effects import Effect
 from stipula.compare.causes.grouping import Group, joined
@@ -79,7 +80,7 @@ def _definition_used(effect: Effect, old: Contract) -> str | None:
 
 
 def _families(groups: list[Group], own: Contract, other: Contract) -> list[Group]:
-    """Those that only each other used, and those with a word that the other version has lost."""
+    """Those that only each other used, or that share a path or a word which the other lacks."""
     names = [group[0].holder.subject for group in groups]
     if len(names) < 2:
         return groups
@@ -91,6 +92,10 @@ def _families(groups: list[Group], own: Contract, other: Contract) -> list[Group
     words = {name: [word for word in _stems(name) if word not in elsewhere] for name in names}
     counts = Counter(word for own_words in words.values() for word in own_words)
 
+    served = {
+        path for one in other.subjects.values() if one.kind is OPERATION for path in _paths(one)
+    }
+
     def kin(group: Group) -> Iterator[Hashable]:
         yield (name := group[0].holder.subject)
         if not other.subjects:
@@ -98,12 +103,18 @@ def _families(groups: list[Group], own: Contract, other: Contract) -> list[Group
         if users[name] <= words.keys():
             yield from users[name]
         if (subject := own.subjects[name]).kind is OPERATION:
-            yield ("path", subject.key.partition(" ")[2].removesuffix("/{}"))
+            paths = _paths(subject)
+            yield ("path", next((path for path in paths if path not in served), paths[-1]))
         word = max(words[name], key=counts.__getitem__, default="")
         if counts[word] >= _FAMILY:
             yield ("word", word)
 
     return joined(groups, kin)
+
+
+def _paths(operation: Subject) -> list[str]:
+    """Its own and those above it, the shortest first."""
+    return list(accumulate(operation.key.partition(" ")[2].split("/"), "{}/{}".format))
 
 
 def _stems(name: str) -> list[str]:

@@ -66,4 +66,9 @@ def _moves(group: Group, versions: Versions) -> list[Move]:
     objects = grouped(group, lambda effect: effect.holder).values()
     is_all = len({effect.name for effect in group}) == 2
     moves = (move for own in objects for move in moves_in(own, versions, is_all=is_all))
-    return list(dict.fromkeys(moves))
+    distinct = list(dict.fromkeys(moves))
+    renames = [move for move in distinct if move.kind == "renamed"]
+    if len(renames) <= 2:
+        return distinct
+    together = Move("renamed", tuple(m.old[0] for m in renames), tuple(m.new[0] for m in renames))
+    return [together, *(move for move in distinct if move not in renames)]
