@@ -67,14 +67,19 @@ class HttpOracle:
 
     def __init__(self, document):
         # It finds no webhook by a URL, so each is served as a path of its name.
-        hooks = {f"/{name}": item for name, item in document.get("webhooks", {}).items()}
+        hooks = {
+            f"/{name}": item
+            for name, item in (
+                document.get("x-webhooks", {}) | document.get("webhooks", {})
+            ).items()
+        }
         document = document | {"paths": document.get("paths", {}) | hooks}
         self._api = OpenAPI.from_dict(document, config=Config(spec_validator_cls=None))
         servers = (urlsplit(server["url"]) for server in document.get("servers", ()))
         self._host = next(
             (f"{one.scheme}://{one.netloc}" for one in servers if one.netloc), "http://a"
         )
-        self._base = urlsplit(document.get("servers", [{"url": ""}])[0]["url"]).path.rstrip("/")
+        self._base = urlsplit((document.get("servers") or [{"url": ""}])[0]["url"]).path.rstrip("/")
 
     def accepts(self, text, operation="POST /pets"):
         """A response answers `operation`."""

@@ -74,6 +74,7 @@ def says(old, new, **policy):
 
 
 SAME = {
+    "a path parameter that no template has": (api(), query(STRING, location="path")),
     "a path parameter's name": (by_id(SMALL), by_id(SMALL, "petId")),
     "an undeclared path parameter": (api(path="/pets/{id}"), by_id(STRING)),
     "a header's case": [query(STRING, name=name, location="header") for name in ("A-B", "a-b")],

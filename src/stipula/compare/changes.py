@@ -1,5 +1,6 @@
 """What was edited, literally."""
 
+import json
 from collections.abc import Iterator
 
 from stipula.compare.report import Change
@@ -10,6 +11,7 @@ from stipula.documents.equality import same_json
 from stipula.documents.pointers import Json
 
 _DEFS = "$defs"
+_SAME_PLACE = ('"#/components/schemas/', '"#/$defs/')
 
 
 class _Differ:
@@ -30,7 +32,7 @@ class _Differ:
             new = new | {_DEFS: {name: after[name] for name in after.keys() - before.keys()}}
         edits += json_changes(old, new)
         edits.sort(key=lambda edit: edit.path)
-        return [Change(subject, side, *edit, kind) for edit in edits]
+        return [Change(subject, side, *edit, kind) for edit in edits if not _is_respelling(edit)]
 
     def _of_definition(self, name: str, old: Json, new: Json) -> list[JsonChange]:
         if same_json(old, new):
@@ -38,6 +40,14 @@ class _Differ:
         if (key := repr((name, old, new))) not in self._known:
             self._known[key] = json_changes({_DEFS: {name: old}}, {_DEFS: {name: new}})
         return self._known[key]
+
+
+def _is_respelling(edit: JsonChange) -> bool:
+    """Every reference changes so when a TypeSpec source gets its first operation."""
+    if edit.kind != "changed":
+        return False
+    old, new = (json.dumps(one).replace(*_SAME_PLACE) for one in (edit.old, edit.new))
+    return old == new
 
 
 def literal_changes(old: Contract, new: Contract) -> tuple[Change, ...]:

@@ -210,7 +210,8 @@ class SchemaComparison:
         """APIs often list variants that overlap, and tell them apart by other means."""
         for route, edit in ways:
             is_in_variant = any(edge.is_in_variant for edge in route.edges)
-            for outcome in edit.outcomes:
+            # These two are asked of every union, edited or not.
+            for outcome in () if edit.aspect in ("overlap", "remainder") else edit.outcomes:
                 goal = outcome.within_variant or (outcome.goal if is_in_variant else None)
                 if goal and outcome.needs_witness and self._context.solver.solve(goal).found:
                     sentence = wording.masked(outcome.sentence, self._direction)
@@ -261,6 +262,7 @@ class SchemaComparison:
             verdict="undecided" if doubt else outcome.verdict,
             witness=answer.found if outcome.needs_witness else None,
             edit=edit.key,
+            name=name,
         )
 
     def _whole(self, rule: str, verdict: Verdict, message: str) -> PendingFinding:

@@ -35,6 +35,8 @@ class PendingFinding:
     unformatted: Json = None
     """Where formats are asserted, `constraints` as they would be if not."""
     part: str = ""
+    name: str = ""
+    """What `message` calls the value at `location`."""
     http: str | None = None
     """The request or response that holds the witness."""
     uses: tuple[Use, ...] = ()

@@ -1,6 +1,7 @@
 """The words that findings share."""
 
 import json
+import re
 from collections.abc import Callable, Iterable
 from enum import Enum
 
@@ -56,6 +57,13 @@ def name_of(steps: Iterable[Step]) -> str:
 def opening(name: str) -> str:
     """A name at the start of a sentence. A property keeps its case."""
     return f"T{name[1:]}" if name.startswith("the value") else name
+
+
+def renamed(message: str, old: str, new: str) -> str:
+    """The same sentence about a value that is seen from elsewhere."""
+    if message.startswith(f"{opening(old)} "):
+        return opening(new) + message[len(old) :]
+    return re.sub(rf"(?<= ){re.escape(old)}(?=[ ,.])", lambda _: new, message, count=1)
 
 
 def shown(value: Json) -> str:

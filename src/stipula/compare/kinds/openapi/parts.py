@@ -136,13 +136,13 @@ def _parameters(pair: MessagePair) -> Found:
     _pair_nameless(pair, old, new)
     for key in old | new:
         before, after = old.get(key), new.get(key)
-        if key.startswith("path "):  # the template has it, whether or not it is declared
+        if in_path := key.startswith("path "):  # it is there, whether or not it is declared
             before, after = (
                 before or _undeclared(pair.old, key),
                 after or _undeclared(pair.new, key),
             )
         parameter = after or before
-        if parameter is None or (key.startswith("path ") and not (before and after)):
+        if parameter is None or (in_path and not (before and after)):
             continue
         if before and after:
             yield PartPair(pair, before, after)
@@ -187,9 +187,9 @@ def _pair_nameless(pair: MessagePair, old: dict[str, Parameter], new: dict[str, 
 def _undeclared(message: Message, key: str) -> Parameter | None:
     operation = message.operation
     names = TEMPLATE_VARIABLE.findall(operation.path)
-    if (position := int(key.split()[1])) >= len(names):
+    if (name := {f"path {index}": one for index, one in enumerate(names)}.get(key)) is None:
         return None
-    name, place, written = names[position], operation.place, {"type": "string"}
+    place, written = operation.place, {"type": "string"}
     side = Side(message.direction, written, Schema(written, place=place), place, f"path {name}")
     return Parameter("path", name, key, True, Encoding("simple"), side, place)
 

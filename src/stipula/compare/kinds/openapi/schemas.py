@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from stipula.compare import wording
 from stipula.compare.comparison import ComparisonContext, SchemaComparison
 from stipula.compare.kinds.openapi.messages import Part
 from stipula.compare.kinds.openapi.pairs import PartPair
@@ -126,7 +127,10 @@ class PartJudge:
             if (own.rule, own.verdict) == (found.rule, found.verdict):
                 return own
             if not found.witness:
-                return replace(found, subject=own.subject, location=own.location, place=own.place)
+                message = wording.renamed(found.message, found.name, own.name)
+                return replace(
+                    own, rule=found.rule, verdict=found.verdict, message=message, witness=None
+                )
         return None
 
     def _at_part(self, pair: PartPair[Part], finding: PendingFinding) -> PendingFinding:

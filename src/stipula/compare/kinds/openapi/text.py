@@ -157,7 +157,7 @@ def _field(pair: PartPair[Part], finding: PendingFinding) -> tuple[str, ...]:
 
 
 def _undecided(finding: PendingFinding, reason: str = _NOT_SHOWN) -> PendingFinding:
-    message = wording.undecided(wording.name_of(from_pointer(finding.location)), reason)
+    message = wording.undecided(finding.name or "the value", reason)
     return replace(finding, rule="undecided", verdict="undecided", message=message, witness=None)
 
 
