@@ -33,6 +33,7 @@ class ContractConfig:
     rules: Mapping[str, Json] = field(default_factory=dict)
     models: bool = True
     formats: Literal["annotate", "assert"] = "annotate"
+    types: Literal["json", "native"] = "json"
     descriptions: Literal["show", "fail"] = "show"
     clients: tuple[str, ...] = ()
     server: Server | None = None

@@ -58,7 +58,7 @@ def init_server(root: Path, table: Mapping[str, Json], name: str | None, warn: W
     variables = {**server.context.variables, **credentials.values}
     server = replace(server, context=replace(server.context, variables=variables))
     source = f"contracts/{name}/tools.json"
-    entry = {"source": source, "version": FIRST_VERSION, "models": False}
+    entry = {"source": source, "version": FIRST_VERSION, "models": False, "types": "native"}
     project, text = _extended(root, {name: entry | {"server": table}}, {})
     recorded = snapshot(server, warn=warn)
     try:
@@ -88,7 +88,7 @@ def init_sources(root: Path, source: Path | None, name: str | None) -> Initialis
     for path, wanted in zip(sources, _names_for(sources, root), strict=True):
         relative = path_text(Path(os.path.relpath(path, root)))
         chosen = name or _unused(wanted, entries)
-        entries[chosen] = {"source": relative, "version": FIRST_VERSION}
+        entries[chosen] = {"source": relative, "version": FIRST_VERSION, "types": "native"}
     models = f"generated/{package_name(_slug(root.name) or 'contract')}_models"
     return _establish(*_extended(root, entries, {"models": models}), entries)
 

@@ -58,8 +58,10 @@ def _package(contract: Contract, config: ContractConfig, cache: Cache) -> Mappin
     generation.require_generable(contract)
     files: Mapping[str, str] = cache.get(
         f"{config.name}.models",
-        [contract.frozen, config.formats, config.credit, config.source.name],
-        lambda: generation.contract_files(contract, formats=config.formats, credit=config.credit),
+        [contract.frozen, config.formats, config.types, config.credit, config.source.name],
+        lambda: generation.contract_files(
+            contract, formats=config.formats, types=config.types, credit=config.credit
+        ),
     )
     return files
 
