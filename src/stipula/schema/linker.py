@@ -74,6 +74,7 @@ class Linker:
         self.first_faults: dict[str, LinkFault] = {}
         self.unsound: set[str] = set()
         self._noted_keywords = frozenset(noted)
+        self._targets: dict[tuple[Resource, _DynamicScope, str, str], tuple[str, str]] = {}
         self._noted: list[tuple[str, dict[str, Json], Place]] = []
         self._inline: dict[str, Json] = {}
 
@@ -177,7 +178,8 @@ class Linker:
             return False
         if isinstance(node, bool):
             return True
-        if isinstance(node, dict):  # its definitions get a turn of their own
+        if isinstance(node, dict) and not node.keys().isdisjoint(DEFINITION_KEYWORDS):
+            # Its definitions get a turn of their own.
             node = {
                 keyword: value
                 for keyword, value in node.items()
@@ -252,20 +254,22 @@ class Linker:
         self, node: dict[str, Json], keyword: str, pointer: str, context: _LinkContext
     ) -> None:
         place = context.place(f"{pointer}/{keyword}")
-        reference = node[keyword] if keyword == "$ref" else node.pop(keyword)
-        try:
-            target = self._target(keyword, str(reference), context)
-        except UnresolvedError as error:
-            message = f"the reference {reference!r} leads nowhere: {error}"
-            self._fault("dangling-reference", message, place, context)
-            return
-        name = self.declare(target, scope=context.scope)
+        reference = str(node[keyword] if keyword == "$ref" else node.pop(keyword))
+        if (key := (context.resource, context.scope, keyword, reference)) not in self._targets:
+            try:
+                name = self.declare(self._target(keyword, reference, context), scope=context.scope)
+            except UnresolvedError as error:
+                message = f"the reference {reference!r} leads nowhere: {error}"
+                self._fault("dangling-reference", message, place, context)
+                return
+            self._targets[key] = name, reference_to(name)
+        name, linked = self._targets[key]
         edge = chains.Edge(name, place, context.depth, context.in_place)
         self.edges[context.definition].append(edge)
         if keyword != "$ref" and "$ref" in node:
-            node["allOf"] = [*node.get("allOf", ()), {"$ref": reference_to(name)}]
+            node["allOf"] = [*node.get("allOf", ()), {"$ref": linked}]
         else:
-            node["$ref"] = reference_to(name)
+            node["$ref"] = linked
 
     def _target(self, keyword: str, reference: str, context: _LinkContext) -> Place:
         target = self._resources.resolve(reference, context.resource)

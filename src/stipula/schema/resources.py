@@ -81,6 +81,8 @@ class Resources:
     ) -> None:
         self._opener, self._embedding_of = opener, embedding_of
         self._by_place: dict[tuple[Document, str], Resource] = {}
+        self._partitioned: set[Document] = set()
+        """Those that hold a resource other than their root."""
         self._by_uri: dict[str, list[Resource]] = {}
         self._by_file: dict[str, Resource] = {}
         self._outward: list[tuple[str, Resource]] = []
@@ -95,6 +97,8 @@ class Resources:
         node = value_at(place.document.data, place.pointer)
         resource = Resource(place, node, _join(_FILE_BASE, quote(file or "")), file, DRAFT_2020)
         self._by_place[place] = resource
+        if place.pointer:
+            self._partitioned.add(place.document)
         if file is not None and not place.pointer:
             self._by_file[file] = resource
         if not place.pointer and (embedding := self._embedding_of(node)):
@@ -134,6 +138,8 @@ class Resources:
 
     def around(self, place: Place) -> Resource:
         document, pointer = place
+        if document not in self._partitioned:
+            pointer = ""
         while (resource := self._by_place.get((document, pointer))) is None:
             pointer = pointer.rpartition("/")[0]
         return resource
@@ -197,6 +203,7 @@ class Resources:
             uri = address
         resource = self._by_place.setdefault(place, Resource(place, node, uri, base.file, dialect))
         resource.uri = uri
+        self._partitioned.add(place.document)
         # A bare id such as "Order" is also found from other folders, as it is by most validators.
         for key in dict.fromkeys((uri, address)):
             self._by_uri.setdefault(key, []).append(resource)

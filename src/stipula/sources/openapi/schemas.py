@@ -139,21 +139,22 @@ class DocumentSchemas:
         for owner, node in tagged.values():
             if "discriminator" in node and owner not in linker.unsound:
                 add_implicit_tags(node, self._descendants(owner, node), self.definitions)
-        for direction in self.views:
-            marks = {NOT_SENT[direction], *[EXTENSIBLE_ENUM] * (direction == "input")}
-            self._extend_view(direction, names, {n for n, x in noted if any(map(x.get, marks))})
+        for direction, view in self.views.items():
+            for name in names:
+                view[name] = self.definitions[name]
+            if noted or self._directed[direction]:
+                marks = [NOT_SENT[direction], *[EXTENSIBLE_ENUM] * (direction == "input")]
+                self._direct(direction, names, {n for n, x in noted if any(map(x.get, marks))})
 
-    def _extend_view(self, direction: Direction, names: list[str], marked: set[str]) -> None:
+    def _direct(self, direction: Direction, names: list[str], marked: set[str]) -> None:
         view, directed, edges = self.views[direction], self._directed[direction], self._linker.edges
-        view.update((name, self.definitions[name]) for name in names)
-        if not marked and not directed:
-            return
         # A mark bears on the object that holds the property, and on all that extend that object.
         users: dict[str, list[str]] = defaultdict(list)
         for name in names:
             for edge in edges[name]:
                 users[edge.target].append(name)
-        starts = [*marked, *(directed & users.keys())]
+        if not (starts := [*marked, *directed.intersection(users)]):
+            return
         directed.update(found := reachable(starts, lambda name: users.get(name, ())))
         viewer = DirectedView(self.definitions, direction)
         for name in set(found).intersection(names) - self._linker.unsound:
