@@ -172,6 +172,16 @@ def test_a_tool_takes_in_what_it_uses_from_other_files(tmp_path):
     assert contract.frozen == {"tools": [TOOL | {"outputSchema": whole}]}
 
 
+def test_a_bundle_that_becomes_an_openapi_document_is_the_same_to_its_users(tmp_path):
+    definitions = {"A": {"type": "string"}, "B": {}}
+    bundle = {"$schema": "https://json-schema.org/draft/2020-12/schema", "$defs": definitions}
+    for shared in (bundle, OPENAPI | {"components": {"schemas": definitions}}):
+        write(tmp_path, {"a.json": {"$ref": "shared.json#/$defs/A"}, "shared.json": shared})
+        contract = load(tmp_path / "a.json")
+        assert not accepts(contract)(1)
+        assert contract.referenced == {"shared.json": {"$defs": {"A": {"type": "string"}}}}
+
+
 @pytest.mark.parametrize("reference", ["../private.json", "link.json", "{root}/private.json"])
 def test_references_stay_inside_unless_allowed(tmp_path, monkeypatch, reference):
     source = {"$ref": reference.format(root=tmp_path)}

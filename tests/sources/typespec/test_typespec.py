@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from stipula import load
 from stipula.documents.document import Place
 from stipula.documents.git import GitRevision
 from stipula.errors import InputError, Location
@@ -76,6 +77,7 @@ def test_an_old_revision_compiles_once_with_its_own_configuration(tmp_path, monk
     assert order["unevaluatedProperties"] == {"not": {}}
     location = Place(document, "/components/schemas/Money/properties/cents/type").location()
     assert (location.file.endswith("für alle/money.tsp"), location.line) == (True, 4)
+    assert Place(document, "/paths/~1/get/responses").location().line == 5
     assert listing(tmp_path) == before
     monkeypatch.setattr(shutil, "which", lambda name: None)
     assert read_typespec(tmp_path / "api/main.tsp", revision).data == document.data
@@ -113,6 +115,15 @@ def test_a_json_schema_project_uses_its_own_libraries_and_notices_their_edits(
     monkeypatch.setenv("PATH", "")
     with pytest.raises(InputError, match="needs node"):
         read_typespec(tmp_path / "main.tsp")
+
+
+@needs_node
+def test_operations_are_subjects_even_without_a_named_type(tmp_path):
+    source = 'import "@typespec/http";\nusing Http;\n@service namespace Shop;\n'
+    write(tmp_path, {"main.tsp": source + '@route("/stock") op count(@path sku: string): int32;'})
+    (operation,) = load(tmp_path).subjects.values()
+    assert (operation.name, operation.place.location().line) == ("GET /stock/{sku}", 4)
+    assert list(operation.schemas) == ["path sku", "200 text/plain"]
 
 
 @needs_node

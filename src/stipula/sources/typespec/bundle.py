@@ -27,7 +27,7 @@ def build_bundle(compilation: Compilation) -> Json:
             definitions[name] = schema
         elif len(declarations_named(compilation, name)) > 1:
             raise _name_clash(compilation, name)
-    if not definitions:
+    if not definitions and not openapi.get("paths"):
         raise InputError(compilation.location(), _NO_SUBJECTS)
     if openapi.get("paths"):
         _move_references(definitions, _DEFS, _COMPONENTS)

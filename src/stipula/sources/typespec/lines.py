@@ -1,4 +1,4 @@
-"""Which line of TypeSpec became each definition and property."""
+"""Which line of TypeSpec became each definition, property and operation."""
 
 import re
 from collections.abc import Iterator
@@ -28,6 +28,9 @@ def source_lines(compilation: Compilation, bundle: Json) -> dict[str, str]:
 
 
 def _spots(compilation: Compilation, bundle: Json) -> Iterator[tuple[str, Json]]:
+    for operation in compilation.reply["operations"]:
+        if operation["verb"] in bundle.get("paths", {}).get(operation["path"], ()):
+            yield to_pointer(("paths", operation["path"], operation["verb"])), operation["spot"]
     home = ("$defs",) if "$defs" in bundle else ("components", "schemas")
     for name in bundle.get("$defs") or bundle["components"]["schemas"]:
         candidates = (declarations_named(compilation, each) for each in (name, _VIEW.sub("", name)))

@@ -1,6 +1,6 @@
 // Compiles a copy of a TypeSpec project, and saves what came of it as one JSON file.
 // The request arrives on standard input. Emitters write to memory, never to the disk.
-import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 
@@ -10,8 +10,13 @@ const JSON_SCHEMA = "@typespec/json-schema";
 const request = JSON.parse(readFileSync(0, "utf8"));
 // A junction needs no privilege on Windows, and is an ordinary link elsewhere.
 for (const [link, target] of Object.entries(request.links)) symlinkSync(target, link, "junction");
-const manifest = JSON.parse(readFileSync(join(request.compiler, "package.json"), "utf8"));
-const tsp = await import(pathToFileURL(join(request.compiler, manifest.main)));
+
+function importPackage(folder) {
+  const manifest = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+  return import(pathToFileURL(join(folder, manifest.main)));
+}
+
+const tsp = await importPackage(request.compiler);
 
 const outputs = [];
 const host = {
@@ -99,6 +104,17 @@ function outline(program) {
   return { declarations, decorators };
 }
 
+// The route of each operation, which is what the emitted document calls it.
+async function operations(program) {
+  const libraries = program.getGlobalNamespaceType().namespaces.get("TypeSpec").namespaces;
+  const folder = join(dirname(request.compiler), "http");
+  if (!libraries.has("Http") || !existsSync(folder)) return [];
+  const [services] = (await importPackage(folder)).getAllHttpServices(program);
+  return services
+    .flatMap((service) => service.operations)
+    .map(({ path, verb, operation }) => ({ path, verb, spot: spot(operation) }));
+}
+
 async function compile() {
   const confined = { ...host, stat: statInsideCopy };
   const [options, problems] = await tsp.resolveCompilerOptions(confined, {
@@ -114,7 +130,7 @@ async function compile() {
   });
   if (program.hasError()) return { errors: errors(program.diagnostics) };
   const read = [...program.sourceFiles.keys(), ...program.jsSourceFiles.keys()];
-  return { errors: [], outputs, read, ...outline(program) };
+  return { errors: [], outputs, read, operations: await operations(program), ...outline(program) };
 }
 
 writeFileSync(request.reply, JSON.stringify(await compile()));
