@@ -36,13 +36,14 @@ types_option = click.option(
 )
 @formats_option
 @types_option
-def command(source: str, output: Path, formats: "Formats", types: "TypeMode") -> None:
+@click.option("--client", is_flag=True, help="Add a typed client of the tools or operations.")
+def command(source: str, output: Path, formats: "Formats", types: "TypeMode", client: bool) -> None:
     """Make an importable package of pydantic models from SOURCE."""
     from stipula.codegen.generation import generate
     from stipula.sources.loading import load
 
     contract = load(source)
-    generate(contract, output, formats=formats, types=types)
+    generate(contract, output, formats=formats, types=types, client=client)
     for defect in contract.defects:
         click.echo(f"warning: {defect.error()}; what uses this has no model", err=True)
     click.echo(f"Generated {output}")

@@ -29,11 +29,13 @@ def generate(
     *,
     formats: Formats = "annotate",
     types: TypeMode = "json",
+    client: bool = False,
 ) -> None:
     """Make the folder `output` an importable package of models for `source`.
 
     With `formats="assert"`, the models also enforce `format`. With `types="native"`, dates, times,
-    durations, UUIDs, decimals and named enums get their Python types. Files of an earlier run that
+    durations, UUIDs, decimals and named enums get their Python types. With `client=True`, the
+    module `client` has a method for each tool or operation. Files of an earlier run that
     are no longer needed are removed; no other file is ever changed. Raises `StipulaError` for a
     defect, except in an OpenAPI document, where only what uses the defect gets no type.
 
@@ -41,7 +43,7 @@ def generate(
 
         generate({"title": "Point", "properties": {"x": {"type": "number"}}}, "shapes")
     """
-    files = _package(load(source), formats, types, None, f".{_RUNTIME}")
+    files = _package(load(source), formats, types, client, None, f".{_RUNTIME}")
     sync_folders({Path(output): root_files() | files})
 
 
@@ -62,10 +64,11 @@ def contract_files(
     *,
     formats: Formats = "annotate",
     types: TypeMode = "json",
+    client: bool = False,
     credit: str | None = None,
 ) -> dict[str, str]:
     """The files of one package directly below a models root, by their path in that package."""
-    return _package(contract, formats, types, credit, f"..{_RUNTIME}")
+    return _package(contract, formats, types, client, credit, f"..{_RUNTIME}")
 
 
 def require_generable(contract: Contract) -> None:
@@ -77,7 +80,7 @@ def require_generable(contract: Contract) -> None:
 
 @stack_safe
 def _package(
-    contract: Contract, formats: str, types: str, credit: str | None, runtime: str
+    contract: Contract, formats: str, types: str, client: bool, credit: str | None, runtime: str
 ) -> dict[str, str]:
     if formats not in get_args(Formats):
         raise StipulaError(f"formats must be 'annotate' or 'assert', not {formats!r}")
@@ -86,4 +89,6 @@ def _package(
     require_generable(contract)
     from stipula.codegen.package import package_files  # the class generator is slow to import
 
-    return package_files(contract, formats=formats, types=types, credit=credit, runtime=runtime)
+    return package_files(
+        contract, formats=formats, types=types, client=client, credit=credit, runtime=runtime
+    )

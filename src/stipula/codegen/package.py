@@ -4,6 +4,7 @@ import keyword
 from collections.abc import Iterator
 
 from stipula.codegen.catalog import Catalog, catalog_of
+from stipula.codegen.clients.files import client_files
 from stipula.codegen.expressions import Types
 from stipula.codegen.modules import type_modules
 from stipula.codegen.runtime.natives import compiled_for
@@ -24,7 +25,7 @@ _REQUIREMENTS = [
 
 
 def package_files(
-    contract: Contract, *, formats: str, types: str, credit: str | None, runtime: str
+    contract: Contract, *, formats: str, types: str, client: bool, credit: str | None, runtime: str
 ) -> dict[str, str]:
     """`runtime` is the relative import of the runtime module."""
     catalog, native = catalog_of(contract), types == "native"
@@ -45,7 +46,9 @@ def package_files(
     )
     if short_names := dict(_short_names(catalog, declared)):
         files["definitions.py"] = render("definitions", short_names=short_names)
-    files["requirements.txt"] = "".join(f"{line}\n" for line in _REQUIREMENTS)
+    of_client, needed = client_files(contract, spelled) if client else ({}, [])
+    files |= of_client
+    files["requirements.txt"] = "".join(f"{line}\n" for line in sorted([*_REQUIREMENTS, *needed]))
     return files
 
 

@@ -77,6 +77,12 @@ class SpelledTypes:
         is_inline = self._catalog.subjects[subject][side] in self._catalog.inline
         return self._qualified(self.text(alias.expression) if alias and is_inline else name)
 
+    def item(self, subject: str, side: str) -> str | None:
+        """The qualified annotation of an item, if the side is a list."""
+        alias = self.types.aliases.get(self._type_of(subject, side) or "")
+        item = alias and alias.expression.get("items")
+        return self._qualified(self.text(item)) if isinstance(item, dict) else None
+
     def arguments(self, subject: str, side: str) -> list[Argument] | None:
         """The attributes of a side, with qualified annotations, if it is one class."""
         model = self.types.classes.get(self._type_of(subject, side) or "")

@@ -2,12 +2,20 @@
 
 import secrets
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from .media import syntax_of
 from .styles import Encoding, escape, json_text, plain_text, styled_fields, write_styled
 
 _NAME_ESCAPES = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})
+
+
+class File(NamedTuple):
+    """A file in a form, for a server that looks at its name or its type."""
+
+    content: bytes
+    name: str
+    media_type: str = ""
 
 
 def write_form(value: Mapping[str, Any], encodings: Mapping[str, Encoding]) -> str:
@@ -48,18 +56,19 @@ def _parts(name: str, field: Any, encoding: Encoding, is_file: bool) -> Iterator
     listed = (encoding.media_type or "").partition(",")[0].strip()
     media_type = "" if "*" in listed else listed
     for item in _items(field, encoding):
-        if isinstance(item, bytes) or (is_file and isinstance(item, str)):
-            yield _part(name, item, media_type or "application/octet-stream", is_file=True)
+        if isinstance(item, File | bytes) or (is_file and isinstance(item, str)):
+            content, file_name, own = item if isinstance(item, File) else (item, name, "")
+            yield _part(name, content, own or media_type or "application/octet-stream", file_name)
         else:
             usual = "application/json" if isinstance(item, dict | list) else ""
             yield _part(name, _text(item, encoding), media_type or usual)
 
 
-def _part(name: str, content: str | bytes, media_type: str = "", is_file: bool = False) -> bytes:
+def _part(name: str, content: str | bytes, media_type: str = "", file_name: str = "") -> bytes:
     name = name.translate(_NAME_ESCAPES)
     head = f'Content-Disposition: form-data; name="{name}"'
-    if is_file:
-        head += f'; filename="{name}"'
+    if file_name:
+        head += f'; filename="{file_name.translate(_NAME_ESCAPES)}"'
     if media_type:
         head += f"\r\nContent-Type: {media_type.translate(_NAME_ESCAPES)}"
     data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
@@ -76,6 +85,7 @@ def _items(field: Any, encoding: Encoding) -> list[Any]:
 
 
 def _text(item: Any, encoding: Encoding) -> str:
+    item = item.content if isinstance(item, File) else item
     if isinstance(item, bytes):
         return item.decode(errors="surrogateescape")
     return json_text(item) if is_json_field(encoding) else plain_text(item)

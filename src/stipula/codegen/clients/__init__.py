@@ -1,0 +1,1 @@
+"""Typed clients of a contract, generated beside its models."""
