@@ -5,6 +5,8 @@ import re
 from jsonschema import Draft202012Validator
 
 import stipula
+from tests.compare.apis import HttpOracle
+from tests.compare.random_operations import is_usable, random_request, random_response
 from tests.compare.random_schemas import plausible_value, random_value, resolve
 
 
@@ -111,3 +113,38 @@ def faults(rng, old, new, *, samples):
                 for value in [value for value in lost if strict or sender.sends(value)][:1]:
                     yield "wrongly compatible", direction, strict, value
             lost += witnesses
+
+
+def operation_faults(rng, old, new, *, samples):
+    """What openapi-core finds wrong with the report on two versions of one operation."""
+    oracles, name = (HttpOracle(old), HttpOracle(new)), "POST /pets/1"
+    findings = stipula.diff(old, new, strict=True).findings
+    for direction, (sender, receiver) in (("input", oracles), ("output", oracles[::-1])):
+        own = [finding for finding in findings if finding.direction == direction]
+        witnessed = [finding for finding in own if finding.witness]
+        for finding in (
+            witnessed if witnessed and is_usable(old if sender is oracles[0] else new) else ()
+        ):
+            text = finding.witness["http"]
+            if not sender.accepts(text, name) or (
+                receiver.accepts(text, name) and not _is_misread(finding)
+            ):
+                yield "false witness", direction, text
+        if any(finding.verdict == "undecided" for finding in own):
+            yield "undecided", direction, None
+        elif not any(finding.verdict == "breaking" for finding in own):
+            for _ in range(samples):
+                text = (
+                    random_request(rng, old)
+                    if direction == "input"
+                    else random_response(rng, new, old)
+                )
+                if not receiver.accepts(text, name) and sender.accepts(text, name):
+                    yield "wrongly compatible", direction, text
+                    break
+
+
+def _is_misread(finding):
+    """Where one value is expected and several are sent, openapi-core quietly takes the first."""
+    is_list = finding.part.startswith("query") and isinstance(finding.witness["value"], list)
+    return is_list and finding.rule in ("encoding-changed", "input-type-narrowed")

@@ -155,6 +155,7 @@ def test_a_schema_in_another_file(tmp_path):
 def test_a_schema_that_no_operation_uses():
     old, new = (shop({"Event": schema}, a={}) for schema in (INTEGER, SMALL))
     assert where(old, new) == where(old, shop(a={})) == [("review", "Event", "", ())]
+    assert where(old, shop({"Renamed": INTEGER}, a={})) == []
     assert where(old, new, inputs=("Event",)) == [("breaking", "Event", "", ())]
     assert where(old, shop(a={}), outputs=("*",)) == [("breaking", "Event", "", ())]
     assert stipula.diff(old, new, direction="input").verdict == "breaking"

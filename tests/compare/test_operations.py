@@ -106,6 +106,12 @@ SAME = {
 }
 
 BREAKS = {
+    "digits to a range": (
+        query(STRING | {"pattern": "^[1-9][0-9]*$"}),
+        query(INTEGER | {"maximum": 250}),
+        "input-type-narrowed",
+        "query tag",
+    ),
     "a query name's case": (
         query(STRING, required=True),
         query(STRING, name="Tag", required=True),
@@ -340,6 +346,12 @@ UNKNOWN_TO_THE_ORACLE = {
 }
 
 OTHERS = {
+    "short digits to a range": (
+        query(STRING | {"pattern": "^[1-9][0-9]?$"}),
+        query(INTEGER | {"maximum": 250}),
+        "review",
+        "same-on-the-wire",
+    ),
     "a type within nested styles": [
         *(query(record(a=one, b=array(STRING)), style="deepObject") for one in (INTEGER, STRING)),
         "undecided",
@@ -417,7 +429,7 @@ OTHERS = {
     ),
     "a wider range": (
         api(takes(STRING, "text/plain")),
-        api(takes(STRING, "text/*", required=False)),
+        api(takes(STRING, "text/*")),
         None,
         None,
     ),

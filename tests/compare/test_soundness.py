@@ -8,8 +8,9 @@ import pytest
 
 import stipula
 from stipula.schema.linker import link
+from tests.compare.random_operations import mutated_api, random_api, respelled_api
 from tests.compare.random_schemas import mutated, random_schema, respelled
-from tests.compare.refuting import faults
+from tests.compare.refuting import faults, operation_faults
 
 ROUNDS = int(os.environ.get("STIPULA_FUZZ_ROUNDS", "100"))
 
@@ -51,3 +52,21 @@ def test_the_refuter_catches_a_wrong_verdict(monkeypatch):
     monkeypatch.setattr(stipula, "diff", lambda *_, **__: stipula.Report((), ()))
     found = faults(random.Random(0), {"type": "number"}, {"type": "integer"}, samples=30)
     assert [fault[:2] for fault in found] == [("wrongly compatible", "input")] * 2
+
+
+def test_generated_operations():
+    for seed in range(ROUNDS // 2):
+        rng = random.Random(seed)
+        old = random_api(rng)
+        new = mutated_api(rng, old)
+        faults = operation_faults(rng, old, new, samples=10)
+        assert [fault for fault in faults if fault[0] != "undecided"] == [], seed
+        assert stipula.diff(old, respelled_api(rng, old)).findings == (), seed
+
+
+def test_the_refuter_catches_a_wrong_verdict_on_an_operation(monkeypatch):
+    monkeypatch.setattr(stipula, "diff", lambda *_, **__: stipula.Report((), ()))
+    rng = random.Random(0)
+    pairs = [(old, mutated_api(rng, old)) for old in map(random_api, [rng] * 12)]
+    found = {fault[:2] for pair in pairs for fault in operation_faults(rng, *pair, samples=10)}
+    assert found == {("wrongly compatible", "input"), ("wrongly compatible", "output")}

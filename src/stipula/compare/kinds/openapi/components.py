@@ -58,8 +58,13 @@ class Components:
             for direction in BOTH
         ]
         found = [finding for one in opened if one for finding in one.local_findings()]
-        for name in names:
-            if (name in old.subjects) != (name in new.subjects):
+        gone, come = (
+            {n: repr(one.subjects[n].entry) for n in names if n not in other.subjects}
+            for one, other in ((old, new), (new, old))
+        )
+        renamed = {*gone.values()} & {*come.values()}
+        for name, text in (gone | come).items():
+            if text not in renamed:
                 found += presence_findings(old.subjects.get(name), new.subjects.get(name), new)
         for finding in found:
             if finding.verdict in ("breaking", "undecided") or finding.rule == "subject-removed":

@@ -103,14 +103,12 @@ class MessageWriter:
         value: Json = None,
         *,
         has_body: bool = True,
-    ) -> str | None:
-        """A message of `sender` with `value` in `part`. None if the rest cannot be filled in."""
+    ) -> str:
+        """A message of `sender` with `value` in `part`. A part that no value fits is left out."""
         sender = sender.carrying(part) if part else sender
         values = {part.side.name: value} if part else {}
         for own, theirs in _needed_parts(sender, receiver, has_body):
-            if own.side.name not in values:
-                if not (found := self._agreed_value(own, theirs)):
-                    return None
+            if own.side.name not in values and (found := self._agreed_value(own, theirs)):
                 values[own.side.name] = found[0]
         if sender.response:
             operation = replace(sender.operation, responses={str(sender.code): sender.response})

@@ -10,18 +10,14 @@ from stipula.compare.kinds.openapi.pairs import MessagePair, PartPair, noun_of, 
 from stipula.compare.kinds.openapi.security import sent_as_credentials
 from stipula.compare.pending import PendingFinding
 from stipula.contract.http import (
-    TEMPLATE_VARIABLE,
     Content,
     Operation,
     Parameter,
     Response,
 )
-from stipula.contract.model import Side
 from stipula.documents.document import Place
-from stipula.schema.linked import Schema
 from stipula.schema.logic.kinds import EVERY_KIND, OBJECT
 from stipula.serialising.media import syntax_of
-from stipula.serialising.styles import Encoding
 from stipula.wire.choosing import content_for
 
 Found = Iterator[PendingFinding | PartPair[Part]]
@@ -136,14 +132,9 @@ def _parameters(pair: MessagePair) -> Found:
     _pair_nameless(pair, old, new)
     for key in old | new:
         before, after = old.get(key), new.get(key)
-        if in_path := key.startswith("path "):  # it is there, whether or not it is declared
-            before, after = (
-                before or _undeclared(pair.old, key),
-                after or _undeclared(pair.new, key),
-            )
-        parameter = after or before
-        if parameter is None or (in_path and not (before and after)):
-            continue
+        parameter = new.get(key) or old[key]
+        if parameter.location == "path" and not (before and after):
+            continue  # paired templates have the same variables, so this one is in neither
         if before and after:
             yield PartPair(pair, before, after)
         needs = [None if one is None else one.required for one in (before, after)]
@@ -182,16 +173,6 @@ def _pair_nameless(pair: MessagePair, old: dict[str, Parameter], new: dict[str, 
     )
     if len(gone) == len(come) == 1:
         old[come[0]] = old.pop(gone[0])
-
-
-def _undeclared(message: Message, key: str) -> Parameter | None:
-    operation = message.operation
-    names = TEMPLATE_VARIABLE.findall(operation.path)
-    if (name := {f"path {index}": one for index, one in enumerate(names)}.get(key)) is None:
-        return None
-    place, written = operation.place, {"type": "string"}
-    side = Side(message.direction, written, Schema(written, place=place), place, f"path {name}")
-    return Parameter("path", name, key, True, Encoding("simple"), side, place)
 
 
 def _is_credential(pair: MessagePair, key: str, is_gone: bool) -> bool:

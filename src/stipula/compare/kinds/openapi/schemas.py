@@ -114,7 +114,7 @@ class PartJudge:
             # One message is enough to show an edit that many operations share.
             if found.witness and finding.identity not in self._shown:
                 finding.http = pair.messages.shown(finding, pair.sender, found.witness[0]).http
-                self._shown.update([finding.identity] if finding.http else [])
+                self._shown.add(finding.identity)
             yield finding
 
     def _at_component(
