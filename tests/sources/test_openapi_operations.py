@@ -331,3 +331,17 @@ def test_every_real_document_loads_without_defects(shared_data):
         contract = load(source)
         assert operations_of(contract)
         assert contract.defects == ()
+
+
+@pytest.mark.parametrize(("media_type", "root"), [("text/csv", TEXT), ("application/pdf", {})])
+def test_any_text_or_bytes_has_one_spelling(media_type, root):
+    for schema in (None, TEXT, BINARY):
+        operation = operation_of({"requestBody": content(schema, media_type)})
+        assert operation.schemas[f"body {media_type}"].root == root
+
+
+def test_empty_sections_and_extensions_are_passed_over():
+    paths = {"x-owner": {"get": {}}, "/a": None, "/b": {"get": {}}}
+    source = document(paths, schemas=None) | {"x-ms-paths": {"/b?all": {"get": {}}}}
+    contract = load(source | {"webhooks": {"x-hidden": True}})
+    assert (list(contract.subjects), contract.defects) == (["GET /b", "GET /b?all"], ())

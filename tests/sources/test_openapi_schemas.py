@@ -1,7 +1,7 @@
 import jsonschema_rs
 import pytest
 
-from stipula import load
+from stipula import StipulaError, load
 from tests.openapi_documents import NUMBER, TEXT, content, document, operation_of, record, ref
 from tests.scratch import write
 
@@ -134,3 +134,25 @@ def test_a_parent_lists_its_children():
         "propertyName": "kind",
         "mapping": {"Cat": "#/$defs/Cat", "Manx": "#/$defs/Manx"},
     }
+
+
+def test_a_parent_may_choose_among_children_that_extend_it():
+    choice = {"oneOf": [ref("Cat"), ref("Dog")], "discriminator": {"propertyName": "kind"}}
+    request, _ = sides(
+        ref("Pet"),
+        Pet=record("age", kind=TEXT) | choice,
+        Cat={"allOf": [ref("Pet"), {"required": ["lives"]}]},
+        Dog={"allOf": [ref("Pet")]},
+    )
+    cat, dog = ({"kind": kind, "age": 1} for kind in ("Cat", "Dog"))
+    assert accepted(request, cat, dog, cat | {"lives": 9}, *pets("Dog")) == [
+        dog,
+        cat | {"lives": 9},
+    ]
+
+
+def test_bases_that_multiply_are_refused_quickly():
+    bases = {f"B{n}": {"allOf": [ref(f"B{n + 1}")] * 2} for n in range(40)}
+    top = {"allOf": [ref("B0"), record(id=READ)]}
+    with pytest.raises(StipulaError, match="limit of 1,000 base schemas"):
+        load(document(schemas=bases | {"B40": record("id"), "Top": top}))

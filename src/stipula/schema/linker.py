@@ -76,7 +76,8 @@ class Linker:
         self._noted_keywords = frozenset(noted)
         self._targets: dict[tuple[Resource, _DynamicScope, str, str], tuple[str, str]] = {}
         self._noted: list[tuple[str, dict[str, Json], Place]] = []
-        self._inline: dict[str, Json] = {}
+        self._texts: dict[str, Json] = {}
+        self._redirected: dict[Place, str] = {}
 
     def declare(
         self,
@@ -103,10 +104,17 @@ class Linker:
 
     def declare_inline(self, written: Json, place: Place) -> str:
         """Declare a schema that nothing refers to. Once finished, `take_inline` removes it."""
-        name = f"\0{len(self._inline)}"
         self._resources.scan(written, place)
         self._resources.open_referenced_files()
-        self._inline[name], self.places[name], self.edges[name] = written, place, []
+        return self._declare_text(written, place, f"\0{len(self._texts)}")
+
+    def redirect(self, referrers: list[Place], written: Json, place: Place, name: str) -> None:
+        """Let the `$ref` of each referrer lead to `written`, a stand-in for what is at `place`."""
+        name = self._declare_text(written, place, self._unused(name))
+        self._redirected |= {referrer.child("$ref"): name for referrer in referrers}
+
+    def _declare_text(self, written: Json, place: Place, name: str) -> str:
+        self._texts[name], self.places[name], self.edges[name] = written, place, []
         resource = self._resources.around(place)
         self._pending.append(_LinkContext(name, resource, _entered(frozenset(), resource)))
         return name
@@ -131,9 +139,9 @@ class Linker:
             context = self._pending.popleft()
             names.append(name := context.definition)
             place = self.places[name]
-            is_inline = name in self._inline
+            is_given = name in self._texts
             written = (
-                self._inline[name] if is_inline else value_at(place.document.data, place.pointer)
+                self._texts[name] if is_given else value_at(place.document.data, place.pointer)
             )
             is_valid = self._check(written, place, context)
             self.definitions[name] = is_valid and self._translate(written, place.pointer, context)
@@ -264,6 +272,8 @@ class Linker:
                 return
             self._targets[key] = name, reference_to(name)
         name, linked = self._targets[key]
+        if place in self._redirected:
+            linked = reference_to(name := self._redirected[place])
         edge = chains.Edge(name, place, context.depth, context.in_place)
         self.edges[context.definition].append(edge)
         if keyword != "$ref" and "$ref" in node:

@@ -9,7 +9,6 @@ from stipula.contract.http import Content, Parameter, ParameterLocation, Request
 from stipula.contract.model import Direction, Side
 from stipula.documents.pointers import Json
 from stipula.schema.dialects import KEYWORDS
-from stipula.schema.linked import Schema
 from stipula.serialising.media import Syntax, media_type_of, syntax_of
 from stipula.serialising.styles import DELIMITERS, Encoding
 from stipula.sources.openapi.objects import Located, MalformedError, References
@@ -18,6 +17,7 @@ from stipula.sources.openapi.schemas import DocumentSchemas
 _T = TypeVar("_T")
 
 _STYLES = {"simple", "label", "matrix", "form", "deepObject", "cookie", *DELIMITERS}
+_ANY_TEXT = {"type": "string"}
 _OF_SCHEMA = KEYWORDS - {"required"} | {"default", "x-nullable", "x-extensible-enum"}
 
 
@@ -136,15 +136,20 @@ class MessageReader:
 
     def _body_side(self, schema: Located, syntax: Syntax, direction: Direction, part: str) -> Side:
         side = self._schemas.side(schema, direction, part)
-        if syntax in ("text", "opaque") and side.schema and side.declared:
-            root = side.schema.root
-            says = root.keys() & KEYWORDS if isinstance(root, dict) else set()
-            if says == {"type"} and root["type"] == "string" and "contentMediaType" in root:
-                # Any bytes at all, which 3.1 says by leaving the schema out.
-                return replace(
-                    side, schema=_anything(side.schema), declared=_anything(side.declared)
-                )
-        return side
+        if syntax not in ("text", "opaque") or not side.schema or not side.declared:
+            return side
+        root = side.schema.root
+        if not isinstance(root, dict) or "contentEncoding" in root or "format" in root:
+            return side
+        says = {key: root[key] for key in root.keys() & KEYWORDS}
+        is_range = "*" in part and "contentMediaType" not in root  # which may well be JSON
+        if says not in ({}, _ANY_TEXT) or is_range:
+            return side
+        # Any text or bytes at all, which each version spells in its own way.
+        root = {key: x for key, x in root.items() if key not in ("type", "contentMediaType")}
+        root |= _ANY_TEXT if syntax == "text" else {}
+        schema, declared = (replace(one, root=root) for one in (side.schema, side.declared))
+        return replace(side, schema=schema, declared=declared)
 
     def _examples(self, holder: Located) -> tuple[Json, ...]:
         found = [holder.value[key] for key in ("example", "x-example") if key in holder.value]
@@ -166,10 +171,6 @@ def schema_of(holder: Located) -> Located:
     if "type" not in holder.value:
         return Located({}, schema.place)
     return Located({key: x for key, x in holder.value.items() if key in _OF_SCHEMA}, holder.place)
-
-
-def _anything(schema: Schema) -> Schema:
-    return replace(schema, root={})
 
 
 def _styled(written: Located, usual: str) -> Encoding:

@@ -13,10 +13,11 @@ from stipula.sources.openapi.schemas import DocumentSchemas
 from stipula.sources.openapi_versions import require_known_version
 from stipula.sources.source_files import SourceFiles
 
-_WEBHOOKS = ("webhooks", "x-webhooks")  # the second is how 3.0 documents have long spelled it
+# Azure lists paths that differ only in their query apart, and 3.0 has no `webhooks`.
+_PATHS, _WEBHOOKS = ("paths", "x-ms-paths"), ("webhooks", "x-webhooks")
 _NOT_METADATA = {
     *("openapi", "swagger", "info", "jsonSchemaDialect", "$schema", "$self"),
-    *("paths", *_WEBHOOKS, "definitions", "components"),
+    *(*_PATHS, *_WEBHOOKS, "definitions", "components"),
 }
 
 
@@ -52,14 +53,17 @@ def read_openapi(source: SourceFiles) -> Contract:
 
 
 def _path_items(root: Located, references: References) -> Iterator[PathItem]:
-    for key in ("paths", *_WEBHOOKS):
+    for key in (*_PATHS, *_WEBHOOKS):
         if root.value.get(key):
             # The specification allows no reference here, but bundlers do.
             for listed in references.chain(root.child(key), key):
-                for name in listed.value:
-                    if key == "paths" and not name.startswith(("x-", "$ref")):
+                for name, item in listed.value.items():
+                    is_item = key in _WEBHOOKS and isinstance(item, dict)
+                    if name == "$ref" or (name.startswith("x-") and not is_item):
+                        continue
+                    if key in _PATHS:
                         yield PathItem(OPERATION, name, listed.child(name), "input")
-                    elif key != "paths" and name != "$ref":
+                    else:
                         yield PathItem(WEBHOOK, name, listed.child(name), "output")
 
 

@@ -23,6 +23,7 @@ from stipula.sources.openapi.views import EXTENSIBLE_ENUM, NOT_SENT, DirectedVie
 
 _PROSE = {"title", "summary", "description", "example", "examples", "externalDocs", "$comment"}
 _NAMED = MAP_KEYWORDS | {*DEFINITION_KEYWORDS, "headers", "encoding", "dependentRequired"}
+_CHOICE = ("oneOf", "anyOf", "discriminator")
 _VERBATIM = {"const", "enum", "default", "discriminator", "security"}
 
 
@@ -49,8 +50,12 @@ class DocumentSchemas:
         self._inline: dict[Place, _Inline] = {}
         self._texts: dict[Place, tuple[Json, list[Located]]] = {}
         self._components: dict[str, Place] = {}
-        add_definitions(self._components, container)
+        with suppress(LookupError):
+            if value_at(container.document.data, container.pointer) is not None:
+                add_definitions(self._components, container)
         self._declare_components()
+        for name in self._components:
+            self._separate_base(name)
         self._settle()
 
     def components(self) -> dict[str, Subject]:
@@ -104,6 +109,25 @@ class DocumentSchemas:
         for place in self._resources.definitions:
             self._linker.declare(place)
 
+    def _separate_base(self, name: str) -> None:
+        """A parent may choose among children that extend it, as Java's generators write it.
+
+        By the letter that never ends. What the children extend is the parent without its choice.
+        """
+        place = self.places[name]
+        parent = Located(value_at(place.document.data, place.pointer), place)
+        if not _has_discriminator(parent.value):
+            return
+        extending = []
+        with suppress(MalformedError):
+            for branch in (*parent.items("oneOf"), *parent.items("anyOf")):
+                for base in self._references.follow(branch, "a schema").items("allOf"):
+                    if self._references.follow(base, "a schema").place == place:
+                        extending.append(base.place)
+        if extending:
+            own = {key: part for key, part in parent.value.items() if key not in _CHOICE}
+            self._linker.redirect(extending, own, place, f"{name}Base")
+
     def _link(self, schema: Located) -> _Inline:
         key = self._linker.declare_inline(*schema)
         self._settle()
@@ -156,8 +180,8 @@ class DocumentSchemas:
         if not (starts := [*marked, *directed.intersection(users)]):
             return
         directed.update(found := reachable(starts, lambda name: users.get(name, ())))
-        viewer = DirectedView(self.definitions, direction)
         for name in set(found).intersection(names) - self._linker.unsound:
+            viewer = DirectedView(self.definitions, direction, self.places[name])
             view[name] = viewer.of(self.definitions[name])
 
     def _selected(self, place: Place, target: str) -> str | None:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from stipula.contract.model import Direction
+from stipula.documents.document import Place
 from stipula.documents.pointers import Json
 from stipula.documents.stack import stack_safe
 from stipula.schema.applicators import in_place_subschemas
@@ -12,12 +13,15 @@ from stipula.schema.traversal import IN_PLACE_KEYWORDS, subschemas
 EXTENSIBLE_ENUM = "x-extensible-enum"
 NOT_SENT: dict[Direction, str] = {"input": "readOnly", "output": "writeOnly"}
 
+_MOST_COPIES = 1000
+
 
 class DirectedView:
     """Leaves out the properties that are not sent this way. What does not change is not copied."""
 
-    def __init__(self, definitions: Mapping[str, Json], direction: Direction) -> None:
-        self._definitions, self._direction = definitions, direction
+    def __init__(self, definitions: Mapping[str, Json], direction: Direction, place: Place) -> None:
+        self._definitions, self._direction, self._place = definitions, direction, place
+        self._copies = 0
 
     @stack_safe
     def of(self, node: Json, inherited: frozenset[str] = frozenset()) -> Json:
@@ -56,6 +60,12 @@ class DirectedView:
             return None
         for part in in_place_subschemas(target, self._definitions):
             if not others.isdisjoint([*part.get("required", ()), *part.get("properties", ())]):
+                self._copies += 1
+                if self._copies > _MOST_COPIES:
+                    raise self._place.error(
+                        f"{NOT_SENT[self._direction]} here bears on more than the limit of "
+                        f"{_MOST_COPIES:,} base schemas"
+                    )
                 return self.of(target, unsent)
         return None
 
