@@ -173,7 +173,7 @@ def test_bodies(api):
     assert (sent["body"], sent["content-type"]) == ("\xff\x00", "image/gif")
     assert api.send_text(body="é")["body"] == "Ã©"
     assert (
-        api.send_form(self_="a b", colour={"r": 1}, n=2)["body"] == "n=2&self=a%20b&colour%5Br%5D=1"
+        api.send_form(self_="a b", colour={"r": 1}, n=2)["body"] == "self=a%20b&colour%5Br%5D=1&n=2"
     )
     for call in (lambda: api.send_text(body="long"), lambda: api.send_form(n="two")):
         with pytest.raises(ValidationError):

@@ -79,7 +79,7 @@ def python_names(labels: Iterable[str]) -> dict[str, str]:
 def dict_of(values: Iterable[tuple[str, str]], *, with_others: bool = False) -> str:
     """Code for a dict, from its keys and the code of their values."""
     entries = [f"{literal(key)}: {code}" for key, code in values]
-    return "{" + ", ".join([*[f"**{OTHERS}"] * with_others, *entries]) + "}"
+    return "{" + ", ".join([*entries, *[f"**{OTHERS}"] * with_others]) + "}"
 
 
 def invites_others(schema: Schema, declared: Iterable[str]) -> bool:

@@ -63,7 +63,7 @@ class HttpCaller(Generic[_Http]):
 
     def _request(self, name: str, values: Mapping[str, Any]) -> httpx2.Request:
         route = self._routes[name]
-        request = outgoing(route, type(self)._sides, values)
+        request = outgoing(route, self._sides, values)
         is_met = authenticate(request, route, self._credentials)
         if not (is_met or self._authenticates_otherwise or self._headers):
             ways = (" and ".join(x["argument"] for x in needed) for needed in route["security"])
@@ -87,7 +87,7 @@ class HttpCaller(Generic[_Http]):
     def _incoming(self, name: str, response: httpx2.Response) -> Incoming:
         if self._on_response:
             self._on_response(response)
-        return Incoming(self._routes[name], response, type(self)._sides, self._errors)
+        return Incoming(self._routes[name], response, self._sides, self._errors)
 
 
 class SyncCaller(HttpCaller[httpx2.Client]):

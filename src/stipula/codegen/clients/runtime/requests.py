@@ -65,13 +65,13 @@ def outgoing(route: Route, sides: SideTypes, values: Mapping[str, Any]) -> Outgo
     for key, parameter in route["parameters"].items():
         if key in values:
             side, value = parameter["side"], values[key]
-            value = sides(route["subject"], side).write(value) if side else value
+            value = sides.side(route["subject"], side).write(value) if side else value
             # A style has no way to write null, and RFC 6570 leaves it out.
             if value is not None or parameter["location"] == "path" or parameter["encoding"][3]:
                 request.add(parameter["location"], parameter["name"], _written(parameter, value))
     body, value = route["body"], values.get("body", MISSING)
     if body and value is not MISSING and (body["required"] or not _is_empty_form(body, value)):
-        side_type = sides(route["subject"], body["side"]) if body["side"] else None
+        side_type = sides.side(route["subject"], body["side"]) if body["side"] else None
         media_type, request.content = _body(body, side_type, value)
         request.headers["Content-Type"] = values.get("media_type", media_type)
     replies = (each for each in route["responses"].values() if each["form"])

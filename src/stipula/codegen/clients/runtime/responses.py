@@ -106,7 +106,7 @@ class Incoming:
             return side_type.read_json(response.text)
 
     def _side_type(self, listed: RouteResponse) -> SideType | None:
-        return self.sides(self.route["subject"], listed["side"]) if listed["side"] else None
+        return self.sides.side(self.route["subject"], listed["side"]) if listed["side"] else None
 
     def _excerpt(self) -> str:
         return repr(self.response.text[:_SHOWN_CHARACTERS]) if self.response.content else ""

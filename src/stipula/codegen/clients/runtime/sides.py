@@ -1,6 +1,6 @@
 """What a client asks of its package's models."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, Protocol
 
 from pydantic import MISSING
@@ -15,8 +15,8 @@ class SideType(Protocol):
     def read_json(self, data: str | bytes, /) -> Any: ...
 
 
-SideTypes = Callable[[str, str], SideType]
-"""By the names of a subject and its side."""
+class SideTypes(Protocol):
+    def side(self, subject: str, side: str, /) -> SideType: ...
 
 
 def given(values: Mapping[str, Any]) -> dict[str, Any]:

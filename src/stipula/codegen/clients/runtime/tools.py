@@ -75,16 +75,16 @@ class ToolCaller:
         return view
 
     async def _call(self, tool: str, arguments: Any, *, has_output: bool) -> Any:
-        sides = type(self)._sides
-        checked = sides(tool, "input").write(arguments)
+        sides = self._sides
+        checked = sides.side(tool, "input").write(arguments)
         result = await self.mcp.call_tool(tool, checked, **self._options)
         text = "\n".join(part.text for part in result.content if isinstance(part, TextContent))
 
         def output() -> Any:
             # Before revision 2026-07-28, a result that is no object can come as JSON text only.
             if result.structured_content is None:
-                return sides(tool, "output").read_json(text)
-            return sides(tool, "output").read(result.structured_content)
+                return sides.side(tool, "output").read_json(text)
+            return sides.side(tool, "output").read(result.structured_content)
 
         if result.is_error:
             failure = ToolFailedError[Any](f"{tool} failed: {text}", result)
