@@ -231,3 +231,31 @@ model ProtocolEventPage {
 
   ...Paged;
 }
+
+/** Asks whether arguments fit a tool's input schema. */
+model ArgumentCheckRequest {
+  /** The tool. */
+  @minLength(1)
+  toolName: string;
+
+  /** The arguments to check. */
+  arguments: unknown;
+}
+
+/** One way in which arguments break an input schema. */
+model ArgumentViolation {
+  /** A JSON Pointer into the arguments. */
+  pointer: string;
+
+  /** What is wrong there. */
+  message: string;
+}
+
+/** Whether arguments fit a tool's input schema. */
+model ArgumentCheck {
+  /** The first 50 faults; none if they fit, or could not be checked. */
+  violations: ArgumentViolation[];
+
+  /** Why they could not be checked. */
+  uncheckedReason?: string;
+}

@@ -1,6 +1,7 @@
 // The workbench: servers, tool calls, test cases and evaluation runs.
 // Routes, field names, types and constraints follow the wire format of qyl's MCP runner
-// (qyl-api-schema 0.6.0), so that its clients work with Stipula. Suite files are our own.
+// (qyl-api-schema 0.6.0), so that its clients work with Stipula.
+// Suite files and argument checks are our own.
 import "@typespec/http";
 import "@typespec/openapi3";
 import "./common.tsp";
@@ -13,6 +14,10 @@ import "./evaluations.tsp";
 import "./exports.tsp";
 import "./telemetry.tsp";
 import "./problems.tsp";
+import "./operations.tsp";
+
+using Http;
 
 @service(#{ title: "Workbench" })
+@useAuth(ApiKeyAuth<ApiKeyLocation.cookie, "qyl-mcp-session">)
 namespace Workbench;

@@ -17,6 +17,33 @@ from typing_extensions import TypeAliasType
 from ._schema import _PACKAGE, _Model, adapter, unknown_parts
 
 
+class ArgumentViolation(_Model, extra="forbid"):
+    """One way in which arguments break an input schema."""
+
+    pointer: str
+    """A JSON Pointer into the arguments."""
+    message: str
+    """What is wrong there."""
+
+
+class ArgumentCheck(_Model, extra="forbid"):
+    """Whether arguments fit a tool's input schema."""
+
+    violations: list[ArgumentViolation]
+    """The first 50 faults; none if they fit, or could not be checked."""
+    unchecked_reason: Annotated[str | MISSING, Field(alias="uncheckedReason")] = MISSING
+    """Why they could not be checked."""
+
+
+class ArgumentCheckRequest(_Model, extra="forbid"):
+    """Asks whether arguments fit a tool's input schema."""
+
+    tool_name: Annotated[str, Field(alias="toolName")]
+    """The tool."""
+    arguments: Any
+    """The arguments to check."""
+
+
 AssertionStatus = TypeAliasType(
     "AssertionStatus",
     Annotated[Literal["passed", "failed", "error", "skipped"], _PACKAGE.checked("AssertionStatus")],
@@ -908,6 +935,18 @@ class EvaluationRunRequest(_Model):
     """Whether to start nothing more once a test case has not passed."""
 
 
+EvaluationRunsList_QueryCursor = TypeAliasType(
+    "EvaluationRunsList_QueryCursor",
+    Annotated[str, _PACKAGE.checked("EvaluationRunsList_QueryCursor")],
+)
+
+
+EvaluationRunsList_QueryLimit = TypeAliasType(
+    "EvaluationRunsList_QueryLimit",
+    Annotated[int, _PACKAGE.checked("EvaluationRunsList_QueryLimit")],
+)
+
+
 ExecutionEffect = TypeAliasType(
     "ExecutionEffect",
     Annotated[
@@ -1000,6 +1039,28 @@ class ExecutionPage(_Model, extra="forbid"):
     """The calls on this page."""
     next_cursor: Annotated[str | MISSING, Field(alias="nextCursor")] = MISSING
     """Asks for the next page; absent on the last one."""
+
+
+ExecutionsList_QueryCursor = TypeAliasType(
+    "ExecutionsList_QueryCursor", Annotated[str, _PACKAGE.checked("ExecutionsList_QueryCursor")]
+)
+
+
+ExecutionsList_QueryLimit = TypeAliasType(
+    "ExecutionsList_QueryLimit", Annotated[int, _PACKAGE.checked("ExecutionsList_QueryLimit")]
+)
+
+
+ExecutionsStream_HeaderLastEventID = TypeAliasType(
+    "ExecutionsStream_HeaderLastEventID",
+    Annotated[str, _PACKAGE.checked("ExecutionsStream_HeaderLastEventID")],
+)
+
+
+ExecutionsStream_QueryLastEventId = TypeAliasType(
+    "ExecutionsStream_QueryLastEventId",
+    Annotated[str, _PACKAGE.checked("ExecutionsStream_QueryLastEventId")],
+)
 
 
 class ForbiddenError(_Model, extra="forbid"):
@@ -1235,6 +1296,30 @@ class ServerUpdateRequest(_Model, extra="forbid"):
     """How to reach the server."""
 
 
+ServersListProtocolEvents_QueryCursor = TypeAliasType(
+    "ServersListProtocolEvents_QueryCursor",
+    Annotated[str, _PACKAGE.checked("ServersListProtocolEvents_QueryCursor")],
+)
+
+
+ServersListProtocolEvents_QueryLimit = TypeAliasType(
+    "ServersListProtocolEvents_QueryLimit",
+    Annotated[int, _PACKAGE.checked("ServersListProtocolEvents_QueryLimit")],
+)
+
+
+ServersStreamProtocolEvents_HeaderLastEventID = TypeAliasType(
+    "ServersStreamProtocolEvents_HeaderLastEventID",
+    Annotated[str, _PACKAGE.checked("ServersStreamProtocolEvents_HeaderLastEventID")],
+)
+
+
+ServersStreamProtocolEvents_QueryLastEventId = TypeAliasType(
+    "ServersStreamProtocolEvents_QueryLastEventId",
+    Annotated[str, _PACKAGE.checked("ServersStreamProtocolEvents_QueryLastEventId")],
+)
+
+
 class ServiceUnavailableError(_Model, extra="forbid"):
     """The workbench cannot serve requests just now."""
 
@@ -1277,6 +1362,12 @@ class SessionBootstrapResponse(_Model, extra="forbid"):
     """When it lapses; absent if it never does."""
 
 
+SessionsSignIn_Response200HeaderSetCookie = TypeAliasType(
+    "SessionsSignIn_Response200HeaderSetCookie",
+    Annotated[str, _PACKAGE.checked("SessionsSignIn_Response200HeaderSetCookie")],
+)
+
+
 class SuiteFile(_Model, extra="forbid"):
     """A suite with its test cases and servers, as `stipula test` reads it."""
 
@@ -1301,6 +1392,16 @@ class SuiteRunRequest(_Model, extra="forbid"):
     """How many test cases may be in flight at once."""
     fail_fast: Annotated[bool, Field(alias="failFast")] = False
     """Whether to start nothing more once a test case has not passed."""
+
+
+SuitesList_QueryCursor = TypeAliasType(
+    "SuitesList_QueryCursor", Annotated[str, _PACKAGE.checked("SuitesList_QueryCursor")]
+)
+
+
+SuitesList_QueryLimit = TypeAliasType(
+    "SuitesList_QueryLimit", Annotated[int, _PACKAGE.checked("SuitesList_QueryLimit")]
+)
 
 
 class TestCase(_Model, extra="forbid"):
@@ -1394,6 +1495,21 @@ class TestCaseUpdateRequest(_Model, extra="forbid"):
     """What must be true of the call."""
     timeout_ms: Annotated[int | MISSING, Field(alias="timeoutMs")] = MISSING
     """How long to wait for the result, in milliseconds."""
+
+
+TestCasesList_QueryCursor = TypeAliasType(
+    "TestCasesList_QueryCursor", Annotated[str, _PACKAGE.checked("TestCasesList_QueryCursor")]
+)
+
+
+TestCasesList_QueryLimit = TypeAliasType(
+    "TestCasesList_QueryLimit", Annotated[int, _PACKAGE.checked("TestCasesList_QueryLimit")]
+)
+
+
+TestCasesList_QueryToolName = TypeAliasType(
+    "TestCasesList_QueryToolName", Annotated[str, _PACKAGE.checked("TestCasesList_QueryToolName")]
+)
 
 
 class TestSuite(_Model, extra="forbid"):
@@ -1612,7 +1728,445 @@ class WorkspaceUpdateRequest(_Model, extra="forbid"):
     """What it is for."""
 
 
+EvaluationRunsCompare_Body = EvaluationComparisonRequest
+EvaluationRunsCompare_PathWorkspaceId = WorkspaceId
+EvaluationRunsCompare_Response200 = EvaluationRunComparison
+EvaluationRunsCompare_Response400 = ValidationError
+EvaluationRunsCompare_Response401 = UnauthorizedError
+EvaluationRunsCompare_Response403 = ForbiddenError
+EvaluationRunsCompare_Response404 = NotFoundError
+EvaluationRunsCompare_Response409 = ConflictError
+EvaluationRunsCompare_Response500 = InternalServerError
+EvaluationRunsCompare_Response503 = ServiceUnavailableError
+EvaluationRunsExport_Body = EvaluationExportRequest
+EvaluationRunsExport_PathEvaluationRunId = EvaluationRunId
+EvaluationRunsExport_PathWorkspaceId = WorkspaceId
+EvaluationRunsExport_Response202 = EvaluationExportAccepted
+EvaluationRunsExport_Response400 = ValidationError
+EvaluationRunsExport_Response401 = UnauthorizedError
+EvaluationRunsExport_Response403 = ForbiddenError
+EvaluationRunsExport_Response404 = NotFoundError
+EvaluationRunsExport_Response409 = ConflictError
+EvaluationRunsExport_Response500 = InternalServerError
+EvaluationRunsExport_Response503 = ServiceUnavailableError
+EvaluationRunsList_PathWorkspaceId = WorkspaceId
+EvaluationRunsList_QueryStatus = EvaluationRunStatus
+EvaluationRunsList_Response200 = EvaluationRunPage
+EvaluationRunsList_Response400 = ValidationError
+EvaluationRunsList_Response401 = UnauthorizedError
+EvaluationRunsList_Response403 = ForbiddenError
+EvaluationRunsList_Response404 = NotFoundError
+EvaluationRunsList_Response500 = InternalServerError
+EvaluationRunsList_Response503 = ServiceUnavailableError
+EvaluationRunsReadExportContent_PathEvaluationRunId = EvaluationRunId
+EvaluationRunsReadExportContent_PathExportId = EvaluationExportId
+EvaluationRunsReadExportContent_PathWorkspaceId = WorkspaceId
+EvaluationRunsReadExportContent_Response200 = EvaluationExportArtifact
+EvaluationRunsReadExportContent_Response401 = UnauthorizedError
+EvaluationRunsReadExportContent_Response403 = ForbiddenError
+EvaluationRunsReadExportContent_Response404 = NotFoundError
+EvaluationRunsReadExportContent_Response409 = ConflictError
+EvaluationRunsReadExportContent_Response500 = InternalServerError
+EvaluationRunsReadExportContent_Response503 = ServiceUnavailableError
+EvaluationRunsReadExport_PathEvaluationRunId = EvaluationRunId
+EvaluationRunsReadExport_PathExportId = EvaluationExportId
+EvaluationRunsReadExport_PathWorkspaceId = WorkspaceId
+EvaluationRunsReadExport_Response200 = EvaluationExport
+EvaluationRunsReadExport_Response401 = UnauthorizedError
+EvaluationRunsReadExport_Response403 = ForbiddenError
+EvaluationRunsReadExport_Response404 = NotFoundError
+EvaluationRunsReadExport_Response500 = InternalServerError
+EvaluationRunsReadExport_Response503 = ServiceUnavailableError
+EvaluationRunsRead_PathEvaluationRunId = EvaluationRunId
+EvaluationRunsRead_PathWorkspaceId = WorkspaceId
+EvaluationRunsRead_Response200 = EvaluationRun
+EvaluationRunsRead_Response401 = UnauthorizedError
+EvaluationRunsRead_Response403 = ForbiddenError
+EvaluationRunsRead_Response404 = NotFoundError
+EvaluationRunsRead_Response500 = InternalServerError
+EvaluationRunsRead_Response503 = ServiceUnavailableError
+ExecutionsCancel_Body = ExecutionCancelRequest
+ExecutionsCancel_PathExecutionId = ExecutionId
+ExecutionsCancel_PathServerId = ServerId
+ExecutionsCancel_PathWorkspaceId = WorkspaceId
+ExecutionsCancel_Response202 = ExecutionAccepted
+ExecutionsCancel_Response400 = ValidationError
+ExecutionsCancel_Response401 = UnauthorizedError
+ExecutionsCancel_Response403 = ForbiddenError
+ExecutionsCancel_Response404 = NotFoundError
+ExecutionsCancel_Response409 = ConflictError
+ExecutionsCancel_Response500 = InternalServerError
+ExecutionsCancel_Response503 = ServiceUnavailableError
+ExecutionsList_PathServerId = ServerId
+ExecutionsList_PathWorkspaceId = WorkspaceId
+ExecutionsList_QueryStatus = ExecutionStatus
+ExecutionsList_Response200 = ExecutionPage
+ExecutionsList_Response400 = ValidationError
+ExecutionsList_Response401 = UnauthorizedError
+ExecutionsList_Response403 = ForbiddenError
+ExecutionsList_Response404 = NotFoundError
+ExecutionsList_Response500 = InternalServerError
+ExecutionsList_Response503 = ServiceUnavailableError
+ExecutionsReadTelemetry_PathExecutionId = ExecutionId
+ExecutionsReadTelemetry_PathServerId = ServerId
+ExecutionsReadTelemetry_PathWorkspaceId = WorkspaceId
+ExecutionsReadTelemetry_Response200 = ExecutionTelemetryResponse
+ExecutionsReadTelemetry_Response401 = UnauthorizedError
+ExecutionsReadTelemetry_Response403 = ForbiddenError
+ExecutionsReadTelemetry_Response404 = NotFoundError
+ExecutionsReadTelemetry_Response500 = InternalServerError
+ExecutionsReadTelemetry_Response503 = ServiceUnavailableError
+ExecutionsRead_PathExecutionId = ExecutionId
+ExecutionsRead_PathServerId = ServerId
+ExecutionsRead_PathWorkspaceId = WorkspaceId
+ExecutionsRead_Response200 = ExecutionRecord
+ExecutionsRead_Response401 = UnauthorizedError
+ExecutionsRead_Response403 = ForbiddenError
+ExecutionsRead_Response404 = NotFoundError
+ExecutionsRead_Response500 = InternalServerError
+ExecutionsRead_Response503 = ServiceUnavailableError
+ExecutionsStart_Body = ExecutionRequest
+ExecutionsStart_PathServerId = ServerId
+ExecutionsStart_PathWorkspaceId = WorkspaceId
+ExecutionsStart_Response202 = ExecutionAccepted
+ExecutionsStart_Response400 = ValidationError
+ExecutionsStart_Response401 = UnauthorizedError
+ExecutionsStart_Response403 = ForbiddenError
+ExecutionsStart_Response404 = NotFoundError
+ExecutionsStart_Response409 = ConflictError
+ExecutionsStart_Response500 = InternalServerError
+ExecutionsStart_Response502 = BadGatewayError
+ExecutionsStart_Response503 = ServiceUnavailableError
+ExecutionsStream_PathServerId = ServerId
+ExecutionsStream_PathWorkspaceId = WorkspaceId
+ExecutionsStream_QueryExecutionId = ExecutionId
+ExecutionsStream_Response200 = ExecutionRecord
+ExecutionsStream_Response401 = UnauthorizedError
+ExecutionsStream_Response403 = ForbiddenError
+ExecutionsStream_Response404 = NotFoundError
+ExecutionsStream_Response500 = InternalServerError
+ExecutionsStream_Response503 = ServiceUnavailableError
+ServersCheckArguments_Body = ArgumentCheckRequest
+ServersCheckArguments_PathServerId = ServerId
+ServersCheckArguments_PathWorkspaceId = WorkspaceId
+ServersCheckArguments_Response200 = ArgumentCheck
+ServersCheckArguments_Response400 = ValidationError
+ServersCheckArguments_Response401 = UnauthorizedError
+ServersCheckArguments_Response403 = ForbiddenError
+ServersCheckArguments_Response404 = NotFoundError
+ServersCheckArguments_Response409 = ConflictError
+ServersCheckArguments_Response500 = InternalServerError
+ServersCheckArguments_Response503 = ServiceUnavailableError
+ServersConnect_PathServerId = ServerId
+ServersConnect_PathWorkspaceId = WorkspaceId
+ServersConnect_Response202 = ServerActionAccepted
+ServersConnect_Response401 = UnauthorizedError
+ServersConnect_Response403 = ForbiddenError
+ServersConnect_Response404 = NotFoundError
+ServersConnect_Response409 = ConflictError
+ServersConnect_Response500 = InternalServerError
+ServersConnect_Response502 = BadGatewayError
+ServersConnect_Response503 = ServiceUnavailableError
+ServersCreate_Body = ServerCreateRequest
+ServersCreate_PathWorkspaceId = WorkspaceId
+ServersCreate_Response200 = Server
+ServersCreate_Response400 = ValidationError
+ServersCreate_Response401 = UnauthorizedError
+ServersCreate_Response403 = ForbiddenError
+ServersCreate_Response404 = NotFoundError
+ServersCreate_Response409 = ConflictError
+ServersCreate_Response500 = InternalServerError
+ServersCreate_Response503 = ServiceUnavailableError
+ServersDelete_PathServerId = ServerId
+ServersDelete_PathWorkspaceId = WorkspaceId
+ServersDelete_Response401 = UnauthorizedError
+ServersDelete_Response403 = ForbiddenError
+ServersDelete_Response404 = NotFoundError
+ServersDelete_Response409 = ConflictError
+ServersDelete_Response500 = InternalServerError
+ServersDelete_Response503 = ServiceUnavailableError
+ServersDisconnect_PathServerId = ServerId
+ServersDisconnect_PathWorkspaceId = WorkspaceId
+ServersDisconnect_Response202 = ServerActionAccepted
+ServersDisconnect_Response401 = UnauthorizedError
+ServersDisconnect_Response403 = ForbiddenError
+ServersDisconnect_Response404 = NotFoundError
+ServersDisconnect_Response409 = ConflictError
+ServersDisconnect_Response500 = InternalServerError
+ServersDisconnect_Response503 = ServiceUnavailableError
+ServersListProtocolEvents_PathServerId = ServerId
+ServersListProtocolEvents_PathWorkspaceId = WorkspaceId
+ServersListProtocolEvents_Response200 = ProtocolEventPage
+ServersListProtocolEvents_Response400 = ValidationError
+ServersListProtocolEvents_Response401 = UnauthorizedError
+ServersListProtocolEvents_Response403 = ForbiddenError
+ServersListProtocolEvents_Response404 = NotFoundError
+ServersListProtocolEvents_Response500 = InternalServerError
+ServersListProtocolEvents_Response503 = ServiceUnavailableError
+ServersList_PathWorkspaceId = WorkspaceId
+ServersList_Response200 = ServerListResponse
+ServersList_Response401 = UnauthorizedError
+ServersList_Response403 = ForbiddenError
+ServersList_Response404 = NotFoundError
+ServersList_Response500 = InternalServerError
+ServersList_Response503 = ServiceUnavailableError
+ServersReadDiscovery_PathServerId = ServerId
+ServersReadDiscovery_PathWorkspaceId = WorkspaceId
+ServersReadDiscovery_Response200 = DiscoverySnapshot
+ServersReadDiscovery_Response401 = UnauthorizedError
+ServersReadDiscovery_Response403 = ForbiddenError
+ServersReadDiscovery_Response404 = NotFoundError
+ServersReadDiscovery_Response409 = ConflictError
+ServersReadDiscovery_Response500 = InternalServerError
+ServersReadDiscovery_Response502 = BadGatewayError
+ServersReadDiscovery_Response503 = ServiceUnavailableError
+ServersRead_PathServerId = ServerId
+ServersRead_PathWorkspaceId = WorkspaceId
+ServersRead_Response200 = Server
+ServersRead_Response401 = UnauthorizedError
+ServersRead_Response403 = ForbiddenError
+ServersRead_Response404 = NotFoundError
+ServersRead_Response500 = InternalServerError
+ServersRead_Response503 = ServiceUnavailableError
+ServersReconnect_PathServerId = ServerId
+ServersReconnect_PathWorkspaceId = WorkspaceId
+ServersReconnect_Response202 = ServerActionAccepted
+ServersReconnect_Response401 = UnauthorizedError
+ServersReconnect_Response403 = ForbiddenError
+ServersReconnect_Response404 = NotFoundError
+ServersReconnect_Response409 = ConflictError
+ServersReconnect_Response500 = InternalServerError
+ServersReconnect_Response502 = BadGatewayError
+ServersReconnect_Response503 = ServiceUnavailableError
+ServersRefreshDiscovery_PathServerId = ServerId
+ServersRefreshDiscovery_PathWorkspaceId = WorkspaceId
+ServersRefreshDiscovery_Response200 = DiscoverySnapshot
+ServersRefreshDiscovery_Response401 = UnauthorizedError
+ServersRefreshDiscovery_Response403 = ForbiddenError
+ServersRefreshDiscovery_Response404 = NotFoundError
+ServersRefreshDiscovery_Response409 = ConflictError
+ServersRefreshDiscovery_Response500 = InternalServerError
+ServersRefreshDiscovery_Response502 = BadGatewayError
+ServersRefreshDiscovery_Response503 = ServiceUnavailableError
+ServersStreamProtocolEvents_PathServerId = ServerId
+ServersStreamProtocolEvents_PathWorkspaceId = WorkspaceId
+ServersStreamProtocolEvents_Response200 = ProtocolEvent
+ServersStreamProtocolEvents_Response401 = UnauthorizedError
+ServersStreamProtocolEvents_Response403 = ForbiddenError
+ServersStreamProtocolEvents_Response404 = NotFoundError
+ServersStreamProtocolEvents_Response500 = InternalServerError
+ServersStreamProtocolEvents_Response503 = ServiceUnavailableError
+ServersUpdate_Body = ServerUpdateRequest
+ServersUpdate_PathServerId = ServerId
+ServersUpdate_PathWorkspaceId = WorkspaceId
+ServersUpdate_Response200 = Server
+ServersUpdate_Response400 = ValidationError
+ServersUpdate_Response401 = UnauthorizedError
+ServersUpdate_Response403 = ForbiddenError
+ServersUpdate_Response404 = NotFoundError
+ServersUpdate_Response409 = ConflictError
+ServersUpdate_Response500 = InternalServerError
+ServersUpdate_Response503 = ServiceUnavailableError
+SessionsRead_Response200 = WorkbenchSession
+SessionsRead_Response401 = UnauthorizedError
+SessionsRead_Response403 = ForbiddenError
+SessionsRead_Response500 = InternalServerError
+SessionsRead_Response503 = ServiceUnavailableError
+SessionsSignIn_Response200 = SessionBootstrapResponse
+SessionsSignIn_Response401 = UnauthorizedError
+SessionsSignIn_Response403 = ForbiddenError
+SessionsSignIn_Response409 = ConflictError
+SessionsSignIn_Response500 = InternalServerError
+SessionsSignIn_Response503 = ServiceUnavailableError
+SuiteFilesCreate_Body = SuiteFile
+SuiteFilesCreate_PathWorkspaceId = WorkspaceId
+SuiteFilesCreate_Response200 = TestSuite
+SuiteFilesCreate_Response400 = ValidationError
+SuiteFilesCreate_Response401 = UnauthorizedError
+SuiteFilesCreate_Response403 = ForbiddenError
+SuiteFilesCreate_Response404 = NotFoundError
+SuiteFilesCreate_Response500 = InternalServerError
+SuiteFilesCreate_Response503 = ServiceUnavailableError
+SuiteFilesRead_PathSuiteId = SuiteId
+SuiteFilesRead_PathWorkspaceId = WorkspaceId
+SuiteFilesRead_Response200 = SuiteFile
+SuiteFilesRead_Response401 = UnauthorizedError
+SuiteFilesRead_Response403 = ForbiddenError
+SuiteFilesRead_Response404 = NotFoundError
+SuiteFilesRead_Response409 = ConflictError
+SuiteFilesRead_Response500 = InternalServerError
+SuiteFilesRead_Response503 = ServiceUnavailableError
+SuitesCreate_Body = TestSuiteCreateRequest
+SuitesCreate_PathWorkspaceId = WorkspaceId
+SuitesCreate_Response200 = TestSuite
+SuitesCreate_Response400 = ValidationError
+SuitesCreate_Response401 = UnauthorizedError
+SuitesCreate_Response403 = ForbiddenError
+SuitesCreate_Response404 = NotFoundError
+SuitesCreate_Response409 = ConflictError
+SuitesCreate_Response500 = InternalServerError
+SuitesCreate_Response503 = ServiceUnavailableError
+SuitesDelete_PathSuiteId = SuiteId
+SuitesDelete_PathWorkspaceId = WorkspaceId
+SuitesDelete_Response401 = UnauthorizedError
+SuitesDelete_Response403 = ForbiddenError
+SuitesDelete_Response404 = NotFoundError
+SuitesDelete_Response409 = ConflictError
+SuitesDelete_Response500 = InternalServerError
+SuitesDelete_Response503 = ServiceUnavailableError
+SuitesList_PathWorkspaceId = WorkspaceId
+SuitesList_Response200 = TestSuitePage
+SuitesList_Response400 = ValidationError
+SuitesList_Response401 = UnauthorizedError
+SuitesList_Response403 = ForbiddenError
+SuitesList_Response404 = NotFoundError
+SuitesList_Response500 = InternalServerError
+SuitesList_Response503 = ServiceUnavailableError
+SuitesRead_PathSuiteId = SuiteId
+SuitesRead_PathWorkspaceId = WorkspaceId
+SuitesRead_Response200 = TestSuite
+SuitesRead_Response401 = UnauthorizedError
+SuitesRead_Response403 = ForbiddenError
+SuitesRead_Response404 = NotFoundError
+SuitesRead_Response500 = InternalServerError
+SuitesRead_Response503 = ServiceUnavailableError
+SuitesRun_Body = SuiteRunRequest
+SuitesRun_PathSuiteId = SuiteId
+SuitesRun_PathWorkspaceId = WorkspaceId
+SuitesRun_Response202 = EvaluationRunAccepted
+SuitesRun_Response400 = ValidationError
+SuitesRun_Response401 = UnauthorizedError
+SuitesRun_Response403 = ForbiddenError
+SuitesRun_Response404 = NotFoundError
+SuitesRun_Response409 = ConflictError
+SuitesRun_Response500 = InternalServerError
+SuitesRun_Response503 = ServiceUnavailableError
+SuitesUpdate_Body = TestSuiteUpdateRequest
+SuitesUpdate_PathSuiteId = SuiteId
+SuitesUpdate_PathWorkspaceId = WorkspaceId
+SuitesUpdate_Response200 = TestSuite
+SuitesUpdate_Response400 = ValidationError
+SuitesUpdate_Response401 = UnauthorizedError
+SuitesUpdate_Response403 = ForbiddenError
+SuitesUpdate_Response404 = NotFoundError
+SuitesUpdate_Response409 = ConflictError
+SuitesUpdate_Response500 = InternalServerError
+SuitesUpdate_Response503 = ServiceUnavailableError
+TestCasesCreate_Body = TestCaseCreateRequest
+TestCasesCreate_PathWorkspaceId = WorkspaceId
+TestCasesCreate_Response200 = TestCase
+TestCasesCreate_Response400 = ValidationError
+TestCasesCreate_Response401 = UnauthorizedError
+TestCasesCreate_Response403 = ForbiddenError
+TestCasesCreate_Response404 = NotFoundError
+TestCasesCreate_Response409 = ConflictError
+TestCasesCreate_Response500 = InternalServerError
+TestCasesCreate_Response503 = ServiceUnavailableError
+TestCasesDelete_PathTestCaseId = TestCaseId
+TestCasesDelete_PathWorkspaceId = WorkspaceId
+TestCasesDelete_Response401 = UnauthorizedError
+TestCasesDelete_Response403 = ForbiddenError
+TestCasesDelete_Response404 = NotFoundError
+TestCasesDelete_Response409 = ConflictError
+TestCasesDelete_Response500 = InternalServerError
+TestCasesDelete_Response503 = ServiceUnavailableError
+TestCasesList_PathWorkspaceId = WorkspaceId
+TestCasesList_QueryServerId = ServerId
+TestCasesList_Response200 = TestCasePage
+TestCasesList_Response400 = ValidationError
+TestCasesList_Response401 = UnauthorizedError
+TestCasesList_Response403 = ForbiddenError
+TestCasesList_Response404 = NotFoundError
+TestCasesList_Response500 = InternalServerError
+TestCasesList_Response503 = ServiceUnavailableError
+TestCasesRead_PathTestCaseId = TestCaseId
+TestCasesRead_PathWorkspaceId = WorkspaceId
+TestCasesRead_Response200 = TestCase
+TestCasesRead_Response401 = UnauthorizedError
+TestCasesRead_Response403 = ForbiddenError
+TestCasesRead_Response404 = NotFoundError
+TestCasesRead_Response500 = InternalServerError
+TestCasesRead_Response503 = ServiceUnavailableError
+TestCasesRun_Body = TestCaseRunRequest
+TestCasesRun_PathTestCaseId = TestCaseId
+TestCasesRun_PathWorkspaceId = WorkspaceId
+TestCasesRun_Response202 = EvaluationRunAccepted
+TestCasesRun_Response400 = ValidationError
+TestCasesRun_Response401 = UnauthorizedError
+TestCasesRun_Response403 = ForbiddenError
+TestCasesRun_Response404 = NotFoundError
+TestCasesRun_Response409 = ConflictError
+TestCasesRun_Response500 = InternalServerError
+TestCasesRun_Response503 = ServiceUnavailableError
+TestCasesUpdate_Body = TestCaseUpdateRequest
+TestCasesUpdate_PathTestCaseId = TestCaseId
+TestCasesUpdate_PathWorkspaceId = WorkspaceId
+TestCasesUpdate_Response200 = TestCase
+TestCasesUpdate_Response400 = ValidationError
+TestCasesUpdate_Response401 = UnauthorizedError
+TestCasesUpdate_Response403 = ForbiddenError
+TestCasesUpdate_Response404 = NotFoundError
+TestCasesUpdate_Response409 = ConflictError
+TestCasesUpdate_Response500 = InternalServerError
+TestCasesUpdate_Response503 = ServiceUnavailableError
+WorkspacesCreate_Body = WorkspaceCreateRequest
+WorkspacesCreate_Response200 = Workspace
+WorkspacesCreate_Response400 = ValidationError
+WorkspacesCreate_Response401 = UnauthorizedError
+WorkspacesCreate_Response403 = ForbiddenError
+WorkspacesCreate_Response409 = ConflictError
+WorkspacesCreate_Response500 = InternalServerError
+WorkspacesCreate_Response503 = ServiceUnavailableError
+WorkspacesDelete_PathWorkspaceId = WorkspaceId
+WorkspacesDelete_Response401 = UnauthorizedError
+WorkspacesDelete_Response403 = ForbiddenError
+WorkspacesDelete_Response404 = NotFoundError
+WorkspacesDelete_Response409 = ConflictError
+WorkspacesDelete_Response500 = InternalServerError
+WorkspacesDelete_Response503 = ServiceUnavailableError
+WorkspacesList_Response200 = WorkspaceListResponse
+WorkspacesList_Response401 = UnauthorizedError
+WorkspacesList_Response403 = ForbiddenError
+WorkspacesList_Response500 = InternalServerError
+WorkspacesList_Response503 = ServiceUnavailableError
+WorkspacesReadPreferences_PathWorkspaceId = WorkspaceId
+WorkspacesReadPreferences_Response200 = WorkspacePreferences
+WorkspacesReadPreferences_Response401 = UnauthorizedError
+WorkspacesReadPreferences_Response403 = ForbiddenError
+WorkspacesReadPreferences_Response404 = NotFoundError
+WorkspacesReadPreferences_Response500 = InternalServerError
+WorkspacesReadPreferences_Response503 = ServiceUnavailableError
+WorkspacesRead_PathWorkspaceId = WorkspaceId
+WorkspacesRead_Response200 = Workspace
+WorkspacesRead_Response401 = UnauthorizedError
+WorkspacesRead_Response403 = ForbiddenError
+WorkspacesRead_Response404 = NotFoundError
+WorkspacesRead_Response500 = InternalServerError
+WorkspacesRead_Response503 = ServiceUnavailableError
+WorkspacesUpdatePreferences_Body = WorkspacePreferencesUpdateRequest
+WorkspacesUpdatePreferences_PathWorkspaceId = WorkspaceId
+WorkspacesUpdatePreferences_Response200 = WorkspacePreferences
+WorkspacesUpdatePreferences_Response400 = ValidationError
+WorkspacesUpdatePreferences_Response401 = UnauthorizedError
+WorkspacesUpdatePreferences_Response403 = ForbiddenError
+WorkspacesUpdatePreferences_Response404 = NotFoundError
+WorkspacesUpdatePreferences_Response500 = InternalServerError
+WorkspacesUpdatePreferences_Response503 = ServiceUnavailableError
+WorkspacesUpdate_Body = WorkspaceUpdateRequest
+WorkspacesUpdate_PathWorkspaceId = WorkspaceId
+WorkspacesUpdate_Response200 = Workspace
+WorkspacesUpdate_Response400 = ValidationError
+WorkspacesUpdate_Response401 = UnauthorizedError
+WorkspacesUpdate_Response403 = ForbiddenError
+WorkspacesUpdate_Response404 = NotFoundError
+WorkspacesUpdate_Response409 = ConflictError
+WorkspacesUpdate_Response500 = InternalServerError
+WorkspacesUpdate_Response503 = ServiceUnavailableError
+
 __all__ = [
+    "ArgumentCheck",
+    "ArgumentCheckRequest",
+    "ArgumentViolation",
     "AssertionResult",
     "AssertionStatus",
     "BadGatewayError",
@@ -1647,6 +2201,65 @@ __all__ = [
     "EvaluationRunPage",
     "EvaluationRunRequest",
     "EvaluationRunStatus",
+    "EvaluationRunsCompare_Body",
+    "EvaluationRunsCompare_PathWorkspaceId",
+    "EvaluationRunsCompare_Response200",
+    "EvaluationRunsCompare_Response400",
+    "EvaluationRunsCompare_Response401",
+    "EvaluationRunsCompare_Response403",
+    "EvaluationRunsCompare_Response404",
+    "EvaluationRunsCompare_Response409",
+    "EvaluationRunsCompare_Response500",
+    "EvaluationRunsCompare_Response503",
+    "EvaluationRunsExport_Body",
+    "EvaluationRunsExport_PathEvaluationRunId",
+    "EvaluationRunsExport_PathWorkspaceId",
+    "EvaluationRunsExport_Response202",
+    "EvaluationRunsExport_Response400",
+    "EvaluationRunsExport_Response401",
+    "EvaluationRunsExport_Response403",
+    "EvaluationRunsExport_Response404",
+    "EvaluationRunsExport_Response409",
+    "EvaluationRunsExport_Response500",
+    "EvaluationRunsExport_Response503",
+    "EvaluationRunsList_PathWorkspaceId",
+    "EvaluationRunsList_QueryCursor",
+    "EvaluationRunsList_QueryLimit",
+    "EvaluationRunsList_QueryStatus",
+    "EvaluationRunsList_Response200",
+    "EvaluationRunsList_Response400",
+    "EvaluationRunsList_Response401",
+    "EvaluationRunsList_Response403",
+    "EvaluationRunsList_Response404",
+    "EvaluationRunsList_Response500",
+    "EvaluationRunsList_Response503",
+    "EvaluationRunsReadExportContent_PathEvaluationRunId",
+    "EvaluationRunsReadExportContent_PathExportId",
+    "EvaluationRunsReadExportContent_PathWorkspaceId",
+    "EvaluationRunsReadExportContent_Response200",
+    "EvaluationRunsReadExportContent_Response401",
+    "EvaluationRunsReadExportContent_Response403",
+    "EvaluationRunsReadExportContent_Response404",
+    "EvaluationRunsReadExportContent_Response409",
+    "EvaluationRunsReadExportContent_Response500",
+    "EvaluationRunsReadExportContent_Response503",
+    "EvaluationRunsReadExport_PathEvaluationRunId",
+    "EvaluationRunsReadExport_PathExportId",
+    "EvaluationRunsReadExport_PathWorkspaceId",
+    "EvaluationRunsReadExport_Response200",
+    "EvaluationRunsReadExport_Response401",
+    "EvaluationRunsReadExport_Response403",
+    "EvaluationRunsReadExport_Response404",
+    "EvaluationRunsReadExport_Response500",
+    "EvaluationRunsReadExport_Response503",
+    "EvaluationRunsRead_PathEvaluationRunId",
+    "EvaluationRunsRead_PathWorkspaceId",
+    "EvaluationRunsRead_Response200",
+    "EvaluationRunsRead_Response401",
+    "EvaluationRunsRead_Response403",
+    "EvaluationRunsRead_Response404",
+    "EvaluationRunsRead_Response500",
+    "EvaluationRunsRead_Response503",
     "EvaluationSuiteSnapshot",
     "EvaluationSummary",
     "EvaluationTestCaseSnapshot",
@@ -1666,6 +2279,71 @@ __all__ = [
     "ExecutionStatus",
     "ExecutionTelemetryResponse",
     "ExecutionTokenUsage",
+    "ExecutionsCancel_Body",
+    "ExecutionsCancel_PathExecutionId",
+    "ExecutionsCancel_PathServerId",
+    "ExecutionsCancel_PathWorkspaceId",
+    "ExecutionsCancel_Response202",
+    "ExecutionsCancel_Response400",
+    "ExecutionsCancel_Response401",
+    "ExecutionsCancel_Response403",
+    "ExecutionsCancel_Response404",
+    "ExecutionsCancel_Response409",
+    "ExecutionsCancel_Response500",
+    "ExecutionsCancel_Response503",
+    "ExecutionsList_PathServerId",
+    "ExecutionsList_PathWorkspaceId",
+    "ExecutionsList_QueryCursor",
+    "ExecutionsList_QueryLimit",
+    "ExecutionsList_QueryStatus",
+    "ExecutionsList_Response200",
+    "ExecutionsList_Response400",
+    "ExecutionsList_Response401",
+    "ExecutionsList_Response403",
+    "ExecutionsList_Response404",
+    "ExecutionsList_Response500",
+    "ExecutionsList_Response503",
+    "ExecutionsReadTelemetry_PathExecutionId",
+    "ExecutionsReadTelemetry_PathServerId",
+    "ExecutionsReadTelemetry_PathWorkspaceId",
+    "ExecutionsReadTelemetry_Response200",
+    "ExecutionsReadTelemetry_Response401",
+    "ExecutionsReadTelemetry_Response403",
+    "ExecutionsReadTelemetry_Response404",
+    "ExecutionsReadTelemetry_Response500",
+    "ExecutionsReadTelemetry_Response503",
+    "ExecutionsRead_PathExecutionId",
+    "ExecutionsRead_PathServerId",
+    "ExecutionsRead_PathWorkspaceId",
+    "ExecutionsRead_Response200",
+    "ExecutionsRead_Response401",
+    "ExecutionsRead_Response403",
+    "ExecutionsRead_Response404",
+    "ExecutionsRead_Response500",
+    "ExecutionsRead_Response503",
+    "ExecutionsStart_Body",
+    "ExecutionsStart_PathServerId",
+    "ExecutionsStart_PathWorkspaceId",
+    "ExecutionsStart_Response202",
+    "ExecutionsStart_Response400",
+    "ExecutionsStart_Response401",
+    "ExecutionsStart_Response403",
+    "ExecutionsStart_Response404",
+    "ExecutionsStart_Response409",
+    "ExecutionsStart_Response500",
+    "ExecutionsStart_Response502",
+    "ExecutionsStart_Response503",
+    "ExecutionsStream_HeaderLastEventID",
+    "ExecutionsStream_PathServerId",
+    "ExecutionsStream_PathWorkspaceId",
+    "ExecutionsStream_QueryExecutionId",
+    "ExecutionsStream_QueryLastEventId",
+    "ExecutionsStream_Response200",
+    "ExecutionsStream_Response401",
+    "ExecutionsStream_Response403",
+    "ExecutionsStream_Response404",
+    "ExecutionsStream_Response500",
+    "ExecutionsStream_Response503",
     "ForbiddenError",
     "HeaderSecretReference",
     "HeaderSecretScheme",
@@ -1695,9 +2373,146 @@ __all__ = [
     "ServerId",
     "ServerListResponse",
     "ServerUpdateRequest",
+    "ServersCheckArguments_Body",
+    "ServersCheckArguments_PathServerId",
+    "ServersCheckArguments_PathWorkspaceId",
+    "ServersCheckArguments_Response200",
+    "ServersCheckArguments_Response400",
+    "ServersCheckArguments_Response401",
+    "ServersCheckArguments_Response403",
+    "ServersCheckArguments_Response404",
+    "ServersCheckArguments_Response409",
+    "ServersCheckArguments_Response500",
+    "ServersCheckArguments_Response503",
+    "ServersConnect_PathServerId",
+    "ServersConnect_PathWorkspaceId",
+    "ServersConnect_Response202",
+    "ServersConnect_Response401",
+    "ServersConnect_Response403",
+    "ServersConnect_Response404",
+    "ServersConnect_Response409",
+    "ServersConnect_Response500",
+    "ServersConnect_Response502",
+    "ServersConnect_Response503",
+    "ServersCreate_Body",
+    "ServersCreate_PathWorkspaceId",
+    "ServersCreate_Response200",
+    "ServersCreate_Response400",
+    "ServersCreate_Response401",
+    "ServersCreate_Response403",
+    "ServersCreate_Response404",
+    "ServersCreate_Response409",
+    "ServersCreate_Response500",
+    "ServersCreate_Response503",
+    "ServersDelete_PathServerId",
+    "ServersDelete_PathWorkspaceId",
+    "ServersDelete_Response401",
+    "ServersDelete_Response403",
+    "ServersDelete_Response404",
+    "ServersDelete_Response409",
+    "ServersDelete_Response500",
+    "ServersDelete_Response503",
+    "ServersDisconnect_PathServerId",
+    "ServersDisconnect_PathWorkspaceId",
+    "ServersDisconnect_Response202",
+    "ServersDisconnect_Response401",
+    "ServersDisconnect_Response403",
+    "ServersDisconnect_Response404",
+    "ServersDisconnect_Response409",
+    "ServersDisconnect_Response500",
+    "ServersDisconnect_Response503",
+    "ServersListProtocolEvents_PathServerId",
+    "ServersListProtocolEvents_PathWorkspaceId",
+    "ServersListProtocolEvents_QueryCursor",
+    "ServersListProtocolEvents_QueryLimit",
+    "ServersListProtocolEvents_Response200",
+    "ServersListProtocolEvents_Response400",
+    "ServersListProtocolEvents_Response401",
+    "ServersListProtocolEvents_Response403",
+    "ServersListProtocolEvents_Response404",
+    "ServersListProtocolEvents_Response500",
+    "ServersListProtocolEvents_Response503",
+    "ServersList_PathWorkspaceId",
+    "ServersList_Response200",
+    "ServersList_Response401",
+    "ServersList_Response403",
+    "ServersList_Response404",
+    "ServersList_Response500",
+    "ServersList_Response503",
+    "ServersReadDiscovery_PathServerId",
+    "ServersReadDiscovery_PathWorkspaceId",
+    "ServersReadDiscovery_Response200",
+    "ServersReadDiscovery_Response401",
+    "ServersReadDiscovery_Response403",
+    "ServersReadDiscovery_Response404",
+    "ServersReadDiscovery_Response409",
+    "ServersReadDiscovery_Response500",
+    "ServersReadDiscovery_Response502",
+    "ServersReadDiscovery_Response503",
+    "ServersRead_PathServerId",
+    "ServersRead_PathWorkspaceId",
+    "ServersRead_Response200",
+    "ServersRead_Response401",
+    "ServersRead_Response403",
+    "ServersRead_Response404",
+    "ServersRead_Response500",
+    "ServersRead_Response503",
+    "ServersReconnect_PathServerId",
+    "ServersReconnect_PathWorkspaceId",
+    "ServersReconnect_Response202",
+    "ServersReconnect_Response401",
+    "ServersReconnect_Response403",
+    "ServersReconnect_Response404",
+    "ServersReconnect_Response409",
+    "ServersReconnect_Response500",
+    "ServersReconnect_Response502",
+    "ServersReconnect_Response503",
+    "ServersRefreshDiscovery_PathServerId",
+    "ServersRefreshDiscovery_PathWorkspaceId",
+    "ServersRefreshDiscovery_Response200",
+    "ServersRefreshDiscovery_Response401",
+    "ServersRefreshDiscovery_Response403",
+    "ServersRefreshDiscovery_Response404",
+    "ServersRefreshDiscovery_Response409",
+    "ServersRefreshDiscovery_Response500",
+    "ServersRefreshDiscovery_Response502",
+    "ServersRefreshDiscovery_Response503",
+    "ServersStreamProtocolEvents_HeaderLastEventID",
+    "ServersStreamProtocolEvents_PathServerId",
+    "ServersStreamProtocolEvents_PathWorkspaceId",
+    "ServersStreamProtocolEvents_QueryLastEventId",
+    "ServersStreamProtocolEvents_Response200",
+    "ServersStreamProtocolEvents_Response401",
+    "ServersStreamProtocolEvents_Response403",
+    "ServersStreamProtocolEvents_Response404",
+    "ServersStreamProtocolEvents_Response500",
+    "ServersStreamProtocolEvents_Response503",
+    "ServersUpdate_Body",
+    "ServersUpdate_PathServerId",
+    "ServersUpdate_PathWorkspaceId",
+    "ServersUpdate_Response200",
+    "ServersUpdate_Response400",
+    "ServersUpdate_Response401",
+    "ServersUpdate_Response403",
+    "ServersUpdate_Response404",
+    "ServersUpdate_Response409",
+    "ServersUpdate_Response500",
+    "ServersUpdate_Response503",
     "ServiceUnavailableError",
     "SessionBootstrapResponse",
     "SessionId",
+    "SessionsRead_Response200",
+    "SessionsRead_Response401",
+    "SessionsRead_Response403",
+    "SessionsRead_Response500",
+    "SessionsRead_Response503",
+    "SessionsSignIn_Response200",
+    "SessionsSignIn_Response200HeaderSetCookie",
+    "SessionsSignIn_Response401",
+    "SessionsSignIn_Response403",
+    "SessionsSignIn_Response409",
+    "SessionsSignIn_Response500",
+    "SessionsSignIn_Response503",
     "Sha256Hash",
     "SpanId",
     "SseServerConfiguration",
@@ -1705,8 +2520,84 @@ __all__ = [
     "StdioServerConfiguration",
     "StreamableHttpServerConfiguration",
     "SuiteFile",
+    "SuiteFilesCreate_Body",
+    "SuiteFilesCreate_PathWorkspaceId",
+    "SuiteFilesCreate_Response200",
+    "SuiteFilesCreate_Response400",
+    "SuiteFilesCreate_Response401",
+    "SuiteFilesCreate_Response403",
+    "SuiteFilesCreate_Response404",
+    "SuiteFilesCreate_Response500",
+    "SuiteFilesCreate_Response503",
+    "SuiteFilesRead_PathSuiteId",
+    "SuiteFilesRead_PathWorkspaceId",
+    "SuiteFilesRead_Response200",
+    "SuiteFilesRead_Response401",
+    "SuiteFilesRead_Response403",
+    "SuiteFilesRead_Response404",
+    "SuiteFilesRead_Response409",
+    "SuiteFilesRead_Response500",
+    "SuiteFilesRead_Response503",
     "SuiteId",
     "SuiteRunRequest",
+    "SuitesCreate_Body",
+    "SuitesCreate_PathWorkspaceId",
+    "SuitesCreate_Response200",
+    "SuitesCreate_Response400",
+    "SuitesCreate_Response401",
+    "SuitesCreate_Response403",
+    "SuitesCreate_Response404",
+    "SuitesCreate_Response409",
+    "SuitesCreate_Response500",
+    "SuitesCreate_Response503",
+    "SuitesDelete_PathSuiteId",
+    "SuitesDelete_PathWorkspaceId",
+    "SuitesDelete_Response401",
+    "SuitesDelete_Response403",
+    "SuitesDelete_Response404",
+    "SuitesDelete_Response409",
+    "SuitesDelete_Response500",
+    "SuitesDelete_Response503",
+    "SuitesList_PathWorkspaceId",
+    "SuitesList_QueryCursor",
+    "SuitesList_QueryLimit",
+    "SuitesList_Response200",
+    "SuitesList_Response400",
+    "SuitesList_Response401",
+    "SuitesList_Response403",
+    "SuitesList_Response404",
+    "SuitesList_Response500",
+    "SuitesList_Response503",
+    "SuitesRead_PathSuiteId",
+    "SuitesRead_PathWorkspaceId",
+    "SuitesRead_Response200",
+    "SuitesRead_Response401",
+    "SuitesRead_Response403",
+    "SuitesRead_Response404",
+    "SuitesRead_Response500",
+    "SuitesRead_Response503",
+    "SuitesRun_Body",
+    "SuitesRun_PathSuiteId",
+    "SuitesRun_PathWorkspaceId",
+    "SuitesRun_Response202",
+    "SuitesRun_Response400",
+    "SuitesRun_Response401",
+    "SuitesRun_Response403",
+    "SuitesRun_Response404",
+    "SuitesRun_Response409",
+    "SuitesRun_Response500",
+    "SuitesRun_Response503",
+    "SuitesUpdate_Body",
+    "SuitesUpdate_PathSuiteId",
+    "SuitesUpdate_PathWorkspaceId",
+    "SuitesUpdate_Response200",
+    "SuitesUpdate_Response400",
+    "SuitesUpdate_Response401",
+    "SuitesUpdate_Response403",
+    "SuitesUpdate_Response404",
+    "SuitesUpdate_Response409",
+    "SuitesUpdate_Response500",
+    "SuitesUpdate_Response503",
     "TelemetryAvailability",
     "TelemetryCorrelation",
     "TelemetrySignalAvailability",
@@ -1718,6 +2609,66 @@ __all__ = [
     "TestCasePage",
     "TestCaseRunRequest",
     "TestCaseUpdateRequest",
+    "TestCasesCreate_Body",
+    "TestCasesCreate_PathWorkspaceId",
+    "TestCasesCreate_Response200",
+    "TestCasesCreate_Response400",
+    "TestCasesCreate_Response401",
+    "TestCasesCreate_Response403",
+    "TestCasesCreate_Response404",
+    "TestCasesCreate_Response409",
+    "TestCasesCreate_Response500",
+    "TestCasesCreate_Response503",
+    "TestCasesDelete_PathTestCaseId",
+    "TestCasesDelete_PathWorkspaceId",
+    "TestCasesDelete_Response401",
+    "TestCasesDelete_Response403",
+    "TestCasesDelete_Response404",
+    "TestCasesDelete_Response409",
+    "TestCasesDelete_Response500",
+    "TestCasesDelete_Response503",
+    "TestCasesList_PathWorkspaceId",
+    "TestCasesList_QueryCursor",
+    "TestCasesList_QueryLimit",
+    "TestCasesList_QueryServerId",
+    "TestCasesList_QueryToolName",
+    "TestCasesList_Response200",
+    "TestCasesList_Response400",
+    "TestCasesList_Response401",
+    "TestCasesList_Response403",
+    "TestCasesList_Response404",
+    "TestCasesList_Response500",
+    "TestCasesList_Response503",
+    "TestCasesRead_PathTestCaseId",
+    "TestCasesRead_PathWorkspaceId",
+    "TestCasesRead_Response200",
+    "TestCasesRead_Response401",
+    "TestCasesRead_Response403",
+    "TestCasesRead_Response404",
+    "TestCasesRead_Response500",
+    "TestCasesRead_Response503",
+    "TestCasesRun_Body",
+    "TestCasesRun_PathTestCaseId",
+    "TestCasesRun_PathWorkspaceId",
+    "TestCasesRun_Response202",
+    "TestCasesRun_Response400",
+    "TestCasesRun_Response401",
+    "TestCasesRun_Response403",
+    "TestCasesRun_Response404",
+    "TestCasesRun_Response409",
+    "TestCasesRun_Response500",
+    "TestCasesRun_Response503",
+    "TestCasesUpdate_Body",
+    "TestCasesUpdate_PathTestCaseId",
+    "TestCasesUpdate_PathWorkspaceId",
+    "TestCasesUpdate_Response200",
+    "TestCasesUpdate_Response400",
+    "TestCasesUpdate_Response401",
+    "TestCasesUpdate_Response403",
+    "TestCasesUpdate_Response404",
+    "TestCasesUpdate_Response409",
+    "TestCasesUpdate_Response500",
+    "TestCasesUpdate_Response503",
     "TestSuite",
     "TestSuiteCreateRequest",
     "TestSuitePage",
@@ -1738,6 +2689,59 @@ __all__ = [
     "WorkspacePreferences",
     "WorkspacePreferencesUpdateRequest",
     "WorkspaceUpdateRequest",
+    "WorkspacesCreate_Body",
+    "WorkspacesCreate_Response200",
+    "WorkspacesCreate_Response400",
+    "WorkspacesCreate_Response401",
+    "WorkspacesCreate_Response403",
+    "WorkspacesCreate_Response409",
+    "WorkspacesCreate_Response500",
+    "WorkspacesCreate_Response503",
+    "WorkspacesDelete_PathWorkspaceId",
+    "WorkspacesDelete_Response401",
+    "WorkspacesDelete_Response403",
+    "WorkspacesDelete_Response404",
+    "WorkspacesDelete_Response409",
+    "WorkspacesDelete_Response500",
+    "WorkspacesDelete_Response503",
+    "WorkspacesList_Response200",
+    "WorkspacesList_Response401",
+    "WorkspacesList_Response403",
+    "WorkspacesList_Response500",
+    "WorkspacesList_Response503",
+    "WorkspacesReadPreferences_PathWorkspaceId",
+    "WorkspacesReadPreferences_Response200",
+    "WorkspacesReadPreferences_Response401",
+    "WorkspacesReadPreferences_Response403",
+    "WorkspacesReadPreferences_Response404",
+    "WorkspacesReadPreferences_Response500",
+    "WorkspacesReadPreferences_Response503",
+    "WorkspacesRead_PathWorkspaceId",
+    "WorkspacesRead_Response200",
+    "WorkspacesRead_Response401",
+    "WorkspacesRead_Response403",
+    "WorkspacesRead_Response404",
+    "WorkspacesRead_Response500",
+    "WorkspacesRead_Response503",
+    "WorkspacesUpdatePreferences_Body",
+    "WorkspacesUpdatePreferences_PathWorkspaceId",
+    "WorkspacesUpdatePreferences_Response200",
+    "WorkspacesUpdatePreferences_Response400",
+    "WorkspacesUpdatePreferences_Response401",
+    "WorkspacesUpdatePreferences_Response403",
+    "WorkspacesUpdatePreferences_Response404",
+    "WorkspacesUpdatePreferences_Response500",
+    "WorkspacesUpdatePreferences_Response503",
+    "WorkspacesUpdate_Body",
+    "WorkspacesUpdate_PathWorkspaceId",
+    "WorkspacesUpdate_Response200",
+    "WorkspacesUpdate_Response400",
+    "WorkspacesUpdate_Response401",
+    "WorkspacesUpdate_Response403",
+    "WorkspacesUpdate_Response404",
+    "WorkspacesUpdate_Response409",
+    "WorkspacesUpdate_Response500",
+    "WorkspacesUpdate_Response503",
     "adapter",
     "unknown_parts",
 ]

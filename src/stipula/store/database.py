@@ -3,7 +3,7 @@
 import secrets
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,6 +17,7 @@ from stipula.store.postgres import Postgres
 from stipula.store.sqlite import Sqlite
 
 _LOCK_NOT_AVAILABLE = "55P03"
+_Values = Mapping[str, Any]
 _Result = TypeVar("_Result")
 
 
@@ -44,7 +45,7 @@ class Database:
         self._lock = threading.RLock()
         self._is_in_transaction = False
 
-    def execute(self, statement: Executable, values: Mapping[str, Any] = {}) -> list[Row[Any]]:
+    def execute(self, statement: Executable, values: _Values | Sequence[_Values] = {}) -> list[Row[Any]]:
         """The rows that a statement returns. Outside a transaction, it commits by itself."""
 
         def rows(connection: Connection) -> list[Row[Any]]:

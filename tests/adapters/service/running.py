@@ -34,8 +34,8 @@ class RunningService:
 
 
 @contextmanager
-def in_thread(store, folder, secrets=(), servers=(), hosts=()):
-    replica = Replica(store, uuid.uuid4().hex, ServerPolicy(folder, secrets, servers))
+def in_thread(store, folder, secrets=(), servers=(), hosts=(), token=None):
+    replica = Replica(store, token, ServerPolicy(folder, secrets, servers))
     server = WorkbenchServer(replica, "0", hosts)
     thread = threading.Thread(target=server.run)
     thread.start()

@@ -111,6 +111,16 @@ def test_a_lapsed_session_needs_the_token_again_and_keeps_its_work(service, user
     user.get("servers")
 
 
+def test_a_new_fixed_token_signs_everyone_out(tmp_path):
+    with in_thread(tmp_path / "store", tmp_path, token="leaked") as before:
+        user = User(before)
+    with in_thread(tmp_path / "store", tmp_path, token="fresh") as after:
+        user.http.base_url = after.origin
+        user.get("servers", 401)
+        user.http.get(after.sign_in_url)
+        user.get("servers")
+
+
 def test_a_child_gets_only_the_minimal_environment_and_allowed_secrets(user, monkeypatch, tmp_path):
     monkeypatch.setenv("ACME_OTHER", "not for children")
     script = f"env > {tmp_path}/seen; exec {shlex.join(COMMAND)}"

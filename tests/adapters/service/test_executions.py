@@ -79,17 +79,22 @@ def test_each_way_that_a_call_ends_is_recorded_and_can_be_listed(user):
     assert (done["effect"], done["attemptCount"], done["retryCount"]) == ("read_only", 1, 0)
     others = [user.call(server, tool) for tool in ("refuse", "reject", "garble")]
     others.append(user.call(server, "sleep", arguments={"seconds": 60}, timeoutMs=20))
+    others.append(user.call(server, "verbatim", arguments={"content": []}))
     assert [(each["status"], each["error"]["category"]) for each in others] == [
         ("failed", "tool_error"),
         ("failed", "protocol"),
         ("failed", "serialization"),
         ("timed_out", "timeout"),
+        ("failed", "schema_validation"),
     ]
     assert user.get(f"{server}/executions") == {"executions": [*others[::-1], done]}
     first = user.get(f"{server}/executions", limit=2)
     rest = user.get(f"{server}/executions", cursor=first["nextCursor"])
     assert first["executions"] + rest["executions"] == [*others[::-1], done]
-    assert user.get(f"{server}/executions?status=failed")["executions"] == others[2::-1]
+    assert user.get(f"{server}/executions?status=failed")["executions"] == [
+        others[4],
+        *others[2::-1],
+    ]
     user.get(f"{server}/executions?status=done", 400)
     assert user.start(server, "unlisted", 400)["errors"][0]["code"] == "unknown_tool"
     user.start(server, "echo", 400, arguments=[1])
@@ -105,6 +110,20 @@ def test_a_tool_with_effects_is_called_only_with_consent(user, logging_server, c
     done = user.call(server, "write", confirmation=CONSENT, idempotencyKey=same)
     assert (done["effect"], done["confirmation"].items() > CONSENT.items()) == ("consequential", 1)
     assert user.call(server, "unmarked", confirmation=CONSENT)["effect"] == "unknown"
+
+
+@on_sqlite
+def test_arguments_are_checked_without_a_call(user, logging_server, calls):
+    path = f"{user.add_server(logging_server)}/argument-checks"
+
+    def check(tool, status=200, **arguments):
+        return user.post(path, {"toolName": tool, "arguments": arguments}, status=status)
+
+    assert check("lax", count=1) == {"violations": []}
+    assert [each["pointer"] for each in check("lax", count=-1)["violations"]] == ["/count"]
+    assert "defective" in check("dangling")["uncheckedReason"]
+    check("unlisted", 400)
+    assert calls.tools() == []
 
 
 def test_a_key_gives_one_call(user, logging_server, calls):
@@ -195,6 +214,13 @@ def test_a_server_on_the_sdk_gets_the_trace_context_of_the_stored_span(user, ser
     assert {(x["executionId"], x["traceId"]) for x in events} == {(done["id"], trace)}
     assert telemetry["signals"]["metrics"]["status"] == "unavailable"
     assert not {"tokenUsage", "cost"} & done.keys()
+
+
+@on_sqlite
+def test_a_fault_of_ours_leaves_no_call_running(user, monkeypatch, caplog):
+    monkeypatch.setattr("stipula.adapters.service.executions.reported_spending", None)
+    assert user.call(user.add_server(), "echo")["error"]["code"] == "interrupted"
+    assert "TypeError" in caplog.text
 
 
 @on_sqlite

@@ -32,6 +32,9 @@ def test_replicas_share_everything_and_each_call_runs_once(replica, logging_serv
         waiting = here.start(server, "sleep", arguments={"seconds": 600})
         there.post(f"{server}/executions/{waiting['id']}/cancel", {"idempotencyKey": key()})
         assert there.ended(server, waiting)["status"] == "cancelled"
+        with replica() as third:
+            User(third, same_as=here).call(server, "echo")
+        eventually(lambda: here.get(server)["connection"]["status"] == "connected")
         there.post(f"{server}/disconnect")
         assert all(map(wait_until_gone, calls.pids()))
         here.start(server, "echo", 409)
@@ -55,7 +58,7 @@ def test_after_a_kill_nothing_is_lost_and_nothing_runs_again(
             assert there.get(path)["status"] == "running"
             doomed.process.kill()
             ended = eventually(lambda: there.get(path), lambda run: run["status"] == "failed")
-    assert [each["status"] for each in ended["results"]] == ["passed", "skipped", "skipped"]
+    assert [each["status"] for each in ended["results"]] == ["passed", "error", "skipped"]
     assert all(map(wait_until_gone, calls.pids()))
     with replica() as restarted:
         again = User(restarted, same_as=here)

@@ -48,7 +48,7 @@ def verbatim(arguments):
     return arguments
 
 
-@tool(outputSchema={"$ref": "#/$defs/gone"})
+@tool(inputSchema={"$ref": "#/$defs/gone"}, outputSchema={"$ref": "#/$defs/gone"})
 def dangling(arguments):
     return text("", structuredContent={})
 

@@ -11,6 +11,7 @@ from stipula_models.workbench import adapter
 
 PREFIX = "Runner.Mcp.RunnerMcp"
 NEVER_SENT = {"Common.Errors.ApiError", "Common.Errors.RateLimitError"}
+OUR_OWN = {"SuiteFile", "ArgumentCheck", "ArgumentCheckRequest", "ArgumentViolation"}
 OPEN_OBJECTS = {"Trace", "LogRecord", "MetricPoint"}
 
 
@@ -50,7 +51,7 @@ def facts(node):
 
 def test_every_definition_states_the_same_facts(ours, theirs, qyl):
     used = {our_name(name): qyl[name] for schema in theirs.values() for name in schema.reachable()}
-    assert set(ours) == {*used, "SuiteFile"}
+    assert set(ours) == {*used, *OUR_OWN}
     for name in used.keys() - OPEN_OBJECTS:
         assert facts(ours[name].written["value"]) == facts(used[name]), name
 

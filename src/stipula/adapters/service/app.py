@@ -22,7 +22,7 @@ from stipula.adapters.service.guard import OriginGuard, host_name
 from stipula.adapters.service.refusals import RequestRefused
 from stipula.adapters.service.replica import Replica
 from stipula.adapters.service.routing import OperationTable, PathEndpoint
-from stipula.adapters.service.sessions import sign_in, with_cookie
+from stipula.adapters.service.sessions import with_cookie
 
 OPERATIONS = [
     entry
@@ -63,7 +63,7 @@ async def _enter(replica: Replica, http: Request) -> Response:
         # A link on another site comes without the cookie, and would replace the user's session.
         again = f"0; url=/?{urlencode({'token': token, 'from': 'here'})}"
         return Response(media_type="text/html", headers={"Refresh": again})
-    signing_in = partial(sign_in, replica.storage, http, replica.token, token)
+    signing_in = partial(replica.sessions.sign_in, http, token)
     _, cookie = await replica.storage.write(None, signing_in)
     return with_cookie(RedirectResponse("/", 303), http, cookie)
 
@@ -82,7 +82,7 @@ class WorkbenchServer(uvicorn.Server):
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         name = f"[{host}]" if ":" in host else host
         self.origin = f"http://{name}:{self._listener.getsockname()[1]}"
-        self.sign_in_url = f"{self.origin}/?{urlencode({'token': replica.token})}"
+        self.sign_in_url = f"{self.origin}/?{urlencode({'token': replica.sessions.token})}"
         config = uvicorn.Config(
             application(replica, [name, *hosts]),
             log_level="warning",  # An access log would hold the token.

@@ -4,9 +4,11 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from contextvars import Context
+from functools import partial
 from typing import Any, TypeVar
 
 from stipula.adapters.service.refusals import RequestRefused
+from stipula.adapters.service.storage import Storage, Stored
 from stipula.store.database import StoreError
 
 _SECONDS_BEFORE_RETRY = 0.5
@@ -16,12 +18,26 @@ _logger = logging.getLogger(__name__)
 
 
 class Background:
-    def __init__(self) -> None:
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
         self._tasks: set[asyncio.Future[Any]] = set()
         self.is_stopping = False
 
     def start(self, work: Coroutine[Any, Any, _Result]) -> asyncio.Task[_Result]:
         return self.watch(asyncio.create_task(work, context=Context()))
+
+    def work_on(
+        self, stored: Stored[Any], work: Coroutine[Any, Any, _Result]
+    ) -> asyncio.Task[_Result]:
+        """After a fault of ours, the row counts as interrupted rather than as running for ever."""
+
+        def ended(task: asyncio.Task[_Result]) -> None:
+            if not task.cancelled() and task.exception():
+                self.watch(self._storage.write(None, partial(self._storage.abandon, stored)))
+
+        task = self.start(work)
+        task.add_done_callback(ended)
+        return task
 
     def watch(self, task: _Future) -> _Future:
         """Keep a task or future alive, and log its failure."""

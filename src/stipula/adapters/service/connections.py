@@ -20,7 +20,6 @@ from stipula.adapters.workbench.reconnecting import ReconnectingClient
 from stipula.adapters.workbench.records import keepable, now
 from stipula.documents.pointers import Json
 from stipula.endpoints.errors import ServerError
-from stipula.errors import StipulaError
 from stipula_models.workbench import (
     ConnectionSnapshot,
     ConnectionStatus,
@@ -42,7 +41,7 @@ class LiveServer:
         target = connections.policy.target(stored.value.configuration)
         self.client = ReconnectingClient(target, recorder, partial(connections.report, self))
 
-    def unreachable(self, error: StipulaError) -> RequestRefused:
+    def unreachable(self, error: ServerError) -> RequestRefused:
         detail = self.secrets.hide(f"There is no connection: {error}")
         return conflict("not-connected", detail, self.stored.row.id)
 
@@ -102,17 +101,23 @@ class Connections:
 
     async def review(self) -> None:
         """End what another replica has disconnected or deleted, and notice servers that died."""
-        for number, live in list(self._live.items()):
-            stored = await self._storage.read(partial(self._storage.find, SERVERS, number=number))
+        reviewed = list(self._live.items())
+        rows = await self._storage.read(
+            lambda: [self._storage.find(SERVERS, number=number) for number, _ in reviewed]
+        )
+        for (number, live), stored in zip(reviewed, rows, strict=True):
             if self._live.get(number) is not live:
                 continue
             if stored is None or stored.row.generation > live.stored.row.generation:
                 self.end(number)
             elif live.status == "connected" and _failure(live):
                 self.report(live, "failed")
+            elif live.status == "connected" and stored.row.owner is None:
+                self.report(live, "connected")  # The replica that reported last has gone.
 
     def note(self, live: LiveServer, event: ProtocolEvent) -> None:
-        self._journal.note(live.stored, self._tracing.observe(event))
+        self._tracing.observe(event)
+        self._journal.note(live.stored, event)
         if event.kind == "notification" and str(event.method).endswith("/list_changed"):
             forget = partial(self._storage.delete, DISCOVERIES, parent=live.stored.number)
             self._background.watch(self._storage.write(live.stored.row.parent, forget))

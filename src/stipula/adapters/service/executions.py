@@ -17,6 +17,7 @@ from stipula.adapters.service.storage import Storage, Stored
 from stipula.adapters.service.tables import EXECUTIONS
 from stipula.adapters.service.telemetry import Tracing
 from stipula.adapters.workbench.calls import SentCall, make_call
+from stipula.adapters.workbench.judging import mismatch_error, output_mismatch
 from stipula.adapters.workbench.records import evidence_of, keepable, new_error, now
 from stipula.contract.model import Subject
 from stipula.documents.pointers import Json
@@ -36,6 +37,7 @@ class PlannedCall:
 
 
 Sending = asyncio.Task[tuple[SentCall, ExecutionRecord]]
+_FREE_TEXT = ("arguments", "confirmation")
 _CANCELLED = "the call was cancelled"
 
 
@@ -70,7 +72,7 @@ class Executions:
             stored = await self._storage.write(server.row.parent, write)
             if stored.row.id != call.id:
                 return stored.value, None
-            sending = self._background.start(self._send(call, stored, context))
+            sending = self._background.work_on(stored, self._send(call, stored, context))
             self._journal.wake(server)
             return record, sending
         finally:
@@ -92,20 +94,15 @@ class Executions:
 
     def _started(self, call: PlannedCall) -> ExecutionRecord:
         server, secrets, moment = call.live.stored, call.live.secrets, now()
-        evidence = evidence_of(call.request.confirmation, secrets)
-        shown = {"arguments": secrets.hide_in(call.request.arguments)}
-        if evidence is not MISSING:
-            shown["confirmation"] = {
-                "acknowledged": True,
-                "acknowledgement": evidence.acknowledgement,
-            }
+        sent = call.request.model_dump(mode="json")
+        free_text = {key: secrets.hide_in(sent[key]) for key in _FREE_TEXT if key in sent}
         return ExecutionRecord(
             id=call.id,
             workspace_id=server.value.workspace_id,
             server_id=server.row.id,
-            request=call.request.model_copy(update=shown),
+            request=ExecutionRequest.model_validate(sent | free_text),
             effect=_effect(call.tool),
-            confirmation=evidence,
+            confirmation=evidence_of(call.request.confirmation, secrets),
             status="running",
             created_at=moment,
             started_at=moment,
@@ -135,6 +132,8 @@ class Executions:
         }
         if outcome.result is not None:
             ending["result"] = keepable(live.secrets.hide_in(outcome.result), math.inf)
+        if mismatch := output_mismatch(call.tool, outcome, live.secrets):
+            ending |= {"status": "failed", "error": mismatch_error(mismatch)}
         if outcome.status == "cancelled":
             ending |= {
                 "cancelled_at": now(),

@@ -43,7 +43,9 @@ class OriginGuard:
         headers = Headers(scope=scope)
         host = headers.get("host", "").lower()
         if host_name(host) not in self.hosts:
-            return forbidden("The workbench does not go by this host name.", "--allow-host")
+            return forbidden(
+                "The workbench answers to this name only with --allow-host.", "--allow-host"
+            )
         # Another port of this host is the same site, so SameSite alone would let its pages in.
         is_foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site")
         ours = (None, f"http://{host}", f"https://{host}")

@@ -10,8 +10,6 @@ from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-from pydantic import MISSING
-
 from stipula.adapters.service.background import Background, persistently
 from stipula.adapters.service.refusals import RequestRefused
 from stipula.adapters.service.storage import Paging, Storage, Stored
@@ -48,11 +46,7 @@ class Journal:
 
         def with_events() -> _Result:
             self._storage.reread(server)
-            for event in events:
-                call = None if event.execution_id is MISSING else event.execution_id
-                self._storage.insert(
-                    PROTOCOL_EVENTS, event, parent=server.number, execution_id=call
-                )
+            self._storage.append(PROTOCOL_EVENTS, server.number, events)
             return work()
 
         result = await persistently(partial(self._storage.write, server.row.parent, with_events))
@@ -61,7 +55,7 @@ class Journal:
 
     def add_update(self, server: int, execution: ExecutionRecord) -> None:
         """For use inside a write, which `wake` should follow."""
-        self._storage.insert(EXECUTION_UPDATES, execution, parent=server, execution_id=execution.id)
+        self._storage.append(EXECUTION_UPDATES, server, [execution])
 
     def wake(self, server: Stored[Server]) -> None:
         if news := self._news.pop(server.number, None):

@@ -14,7 +14,13 @@ from stipula.adapters.service.tables import EXECUTIONS, RUNS, SERVERS, RecordTab
 from stipula.adapters.workbench.comparison import summarize
 from stipula.adapters.workbench.judging import unjudged
 from stipula.adapters.workbench.records import interruption, now
-from stipula_models.workbench import EvaluationRun, ExecutionRecord, Server
+from stipula_models.workbench import (
+    EvaluationRun,
+    EvaluationTestCaseSnapshot,
+    EvaluationTestResult,
+    ExecutionRecord,
+    Server,
+)
 
 
 def recover(storage: Storage, journal: Journal, *, is_leaving: bool = False) -> None:
@@ -52,7 +58,15 @@ def _close_execution(storage: Storage, journal: Journal, stored: Stored[Executio
 def _close_run(storage: Storage, stored: Stored[EvaluationRun]) -> None:
     run, error = with_results_so_far(storage, stored), interruption()
     known = {result.test_case.id: result for result in run.results}
-    results = [known.get(case.id) or unjudged(case, "skipped", error) for case in run.test_cases]
+
+    def unfinished(index: int, case: EvaluationTestCaseSnapshot) -> EvaluationTestResult:
+        server = storage.find(SERVERS, parent=stored.row.parent, id=case.server_id)
+        its_id = f"{run.id}.{index}"
+        if server is None or not storage.select(EXECUTIONS, parent=server.number, id=its_id):
+            return unjudged(case, "skipped", error)
+        return unjudged(case, "error", error).model_copy(update={"execution_id": its_id})
+
+    results = [known.get(x.id) or unfinished(index, x) for index, x in enumerate(run.test_cases)]
     ending = {"status": "failed", "completed_at": now(), "error": error, "results": results}
     end_run(storage, stored, run.model_copy(update={**ending, "summary": summarize(results)}))
 

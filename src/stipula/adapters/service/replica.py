@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
-from secrets import token_urlsafe
 from typing import Self
 
 from stipula.adapters.service.background import Background
@@ -16,6 +15,7 @@ from stipula.adapters.service.executions import Executions
 from stipula.adapters.service.journal import Journal
 from stipula.adapters.service.policy import ServerPolicy
 from stipula.adapters.service.recovery import recover
+from stipula.adapters.service.sessions import Sessions
 from stipula.adapters.service.storage import Storage
 from stipula.adapters.service.telemetry import Tracing
 from stipula.store.database import StoreError
@@ -28,11 +28,11 @@ _logger = logging.getLogger(__name__)
 class Replica:
     """Making one opens the store, and closes what an earlier replica left open there."""
 
-    def __init__(self, store: str | Path, token: str, policy: ServerPolicy) -> None:
-        self.token = token
+    def __init__(self, store: str | Path, token: str | None, policy: ServerPolicy) -> None:
         self.policy = policy
         self.storage = Storage(store)
-        self.background = Background()
+        self.sessions = Sessions(self.storage, token)
+        self.background = Background(self.storage)
         self.journal = Journal(self.storage, self.background)
         parts = (self.storage, self.journal, self.background, Tracing())
         self.connections = Connections(*parts, policy)
@@ -44,7 +44,7 @@ class Replica:
     def in_current_folder(cls, secrets: Sequence[str], servers: Sequence[str]) -> Self:
         """With the store and the token that the environment names, or else with its own."""
         store = os.environ.get("STIPULA_STORE") or STATE_FOLDER / "workbench.sqlite3"
-        token = os.environ.get("STIPULA_TOKEN", "").strip() or token_urlsafe(32)
+        token = os.environ.get("STIPULA_TOKEN", "").strip()
         return cls(store, token, ServerPolicy(Path.cwd(), secrets, servers))
 
     @asynccontextmanager

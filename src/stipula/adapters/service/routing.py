@@ -23,7 +23,6 @@ from starlette.types import Receive, Scope, Send
 from stipula.adapters.service import tables
 from stipula.adapters.service.refusals import RequestRefused, invalid
 from stipula.adapters.service.replica import Replica
-from stipula.adapters.service.sessions import session_of
 from stipula.adapters.service.storage import Paging, Stored
 from stipula.adapters.workbench.records import as_text, is_too_deep
 from stipula.documents.json_parser import parse_json
@@ -123,7 +122,7 @@ class PathEndpoint:
     ) -> dict[str, Stored[Any]]:
         if not operation.needs_session:
             return {}
-        above: Stored[Any] = session_of(self._replica.storage, http)
+        above: Stored[Any] = self._replica.sessions.of(http)
         found = {"session": above}
         for parameter, its_id in list(http.path_params.items())[:depth]:
             name, table = _PATH_PARAMETERS[parameter]

@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
@@ -27,6 +27,7 @@ _Result = TypeVar("_Result")
 
 _LOCK = select(WORKSPACES.sql.c.number).where(WORKSPACES.sql.c.number == bindparam("it"))
 _LOCK = _LOCK.with_for_update(key_share=True)
+_NOBODY = 0
 _ONLY_WHEN_ASKED = ("payload", "span")
 
 
@@ -130,10 +131,19 @@ class Storage:
         [row] = self.database.execute(_insert(table), _row(table, value, columns))
         return Stored(table, row)
 
+    def append(self, table: RecordTable[Value], parent: int, entries: Iterable[Value]) -> None:
+        """Add to one of a server's logs."""
+        if rows := [_row(table, entry, {"parent": parent}) for entry in entries]:
+            self.database.execute(_append(table), rows)
+
     def update(self, stored: Stored[Value], value: Value, **columns: object) -> Value:
         row = _row(stored.table, value, columns)
         self.database.execute(_update(stored.table), {"it": stored.number, **row})
         return value
+
+    def abandon(self, stored: Stored[Any]) -> None:
+        """Leave a row to recovery, as if its replica had ended."""
+        self.database.execute(_update(stored.table), {"it": stored.number, "owner": _NOBODY})
 
     def put(self, table: RecordTable[Value], parent: int, value: Value) -> Value:
         """Replace the one row that a parent has in this table."""
@@ -222,6 +232,11 @@ def _owned(table: RecordTable[Any]) -> Executable:
 @cache
 def _insert(table: RecordTable[Any]) -> Executable:
     return table.sql.insert().returning(*_usual_columns(table))
+
+
+@cache
+def _append(table: RecordTable[Any]) -> Executable:
+    return table.sql.insert().inline()
 
 
 @cache

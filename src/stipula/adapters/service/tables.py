@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from pydantic import BaseModel
+from pydantic import MISSING, BaseModel
 from sqlalchemy import (
     BigInteger,
     Boolean,
@@ -74,7 +74,12 @@ def _with_status(name: str) -> tuple[Column[Any], Index]:
 SESSIONS = RecordTable(
     "session",
     wire.WorkbenchSession,
-    _table("sessions", None, Column("secret_hash", Text, nullable=False, unique=True)),
+    _table(
+        "sessions",
+        None,
+        Column("secret_hash", Text, nullable=False, unique=True),
+        Column("token_hash", Text),
+    ),
 )
 WORKSPACES = RecordTable("workspace", wire.Workspace, _table("workspaces", SESSIONS))
 PREFERENCES = RecordTable(
@@ -116,8 +121,18 @@ def _log(name: str) -> Table:
     )
 
 
-EXECUTION_UPDATES = RecordTable("execution update", wire.ExecutionRecord, _log("execution_updates"))
-PROTOCOL_EVENTS = RecordTable("protocol event", wire.ProtocolEvent, _log("protocol_events"))
+EXECUTION_UPDATES = RecordTable(
+    "execution update",
+    wire.ExecutionRecord,
+    _log("execution_updates"),
+    lambda execution: {"execution_id": execution.id},
+)
+PROTOCOL_EVENTS = RecordTable(
+    "protocol event",
+    wire.ProtocolEvent,
+    _log("protocol_events"),
+    lambda event: {"execution_id": None if event.execution_id is MISSING else event.execution_id},
+)
 TEST_CASES = RecordTable(
     "test case",
     wire.TestCase,

@@ -62,14 +62,13 @@ class Tracing:
             **links,
         )
 
-    def observe(self, event: ProtocolEvent) -> ProtocolEvent:
-        """A call's message becomes an event of its span, and is given the trace's id."""
+    def observe(self, event: ProtocolEvent) -> None:
+        """A call's message becomes an event of its span."""
         if (span := self._open.get(str(event.execution_id))) is None:
-            return event
+            return
         if event.kind == "request":
             span.set_attribute("jsonrpc.request.id", str(event.request_id))
         span.add_event(f"mcp.{event.kind}", {"mcp.method.name": str(event.method)})
-        return event.model_copy(update={"trace_id": f"{span.get_span_context().trace_id:032x}"})
 
     def abandon(self, execution_id: str) -> None:
         self._open.pop(execution_id, None)

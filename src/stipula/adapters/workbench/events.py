@@ -34,13 +34,7 @@ class ProtocolRecorder:
             facts["method"] = self._secrets.hide(str(message["method"]))
             if is_ours and (execution := current_execution.get()):
                 facts["executionId"] = execution
-            match message:
-                case {"method": "notifications/progress", "params": {"progressToken": str(token)}}:
-                    # The service's token for a call is that call's id.
-                    if any(
-                        each.get("executionId") == token for _, each in self._unanswered.values()
-                    ):
-                        facts["executionId"] = token
+            facts |= self._links(message, is_ours)
             if kind == "request":
                 self._unanswered[is_ours, str(message["id"])] = time.perf_counter(), facts
         else:
@@ -48,6 +42,20 @@ class ProtocolRecorder:
             if request := self._unanswered.pop((not is_ours, str(message.get("id"))), None):
                 facts = {**request[1], "durationMs": milliseconds_since(request[0])}
         self._record("client_to_server" if is_ours else "server_to_client", kind, message, facts)
+
+    def _links(self, message: dict[str, Json], is_ours: bool) -> dict[str, Json]:
+        """The trace of a request, and the call that a progress token or a cancellation names."""
+        match message["method"], message.get("params"):
+            case _, {"_meta": {"traceparent": str(parent)}} if is_ours:
+                return {"traceId": parent.split("-")[1]}
+            case "notifications/progress", {"progressToken": token} if not is_ours:
+                asked = (x for _, x in self._unanswered.values() if x.get("executionId") == token)
+                request = next(asked, {})
+            case "notifications/cancelled", {"requestId": number} if is_ours:
+                _, request = self._unanswered.get((True, str(number)), (0, {}))
+            case _:
+                return {}
+        return {key: request[key] for key in ("executionId", "traceId") if key in request}
 
     def note(self, text: str) -> None:
         """Something that happened to the connection itself."""

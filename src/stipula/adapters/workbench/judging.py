@@ -8,7 +8,7 @@ from pydantic import MISSING
 from stipula.adapters.workbench.assertions import KINDS, names_is_error, violation
 from stipula.adapters.workbench.calls import CallOutcome, SentCall
 from stipula.adapters.workbench.records import keepable, new_error, now
-from stipula.adapters.workbench.tools import output_validator
+from stipula.adapters.workbench.tools import validator_of
 from stipula.contract.model import Subject
 from stipula.documents.pointers import Json
 from stipula.endpoints.secrets import Secrets
@@ -67,9 +67,9 @@ def judge(
             error = None
     else:
         assertions = list(map(_skipped, case.assertions))
-    if mismatch := _output_mismatch(tool, outcome, secrets):
+    if mismatch := output_mismatch(tool, outcome, secrets):
         assertions.append(mismatch)
-        error = new_error("schema_validation", "output_schema_mismatch", str(mismatch.message))
+        error = mismatch_error(mismatch)
     if any(each.status == "error" for each in assertions):
         error = new_error("internal", "not_judged", "an assertion could not be judged")
     return EvaluationTestResult(
@@ -116,7 +116,7 @@ def _assertion_result(
     )
 
 
-def _output_mismatch(
+def output_mismatch(
     tool: Subject, outcome: CallOutcome, secrets: Secrets
 ) -> AssertionResult | None:
     if outcome.result is None:
@@ -125,7 +125,7 @@ def _output_mismatch(
     if outcome.error and content in (MISSING, None):
         return None
     try:
-        validator = output_validator(tool)
+        validator = validator_of(tool, "output")
     except InputError as defect:
         reason = f"the tool's output schema is defective: {defect}"
         return _failed(OUTPUT_CHECK, "schema", reason, content, secrets)
@@ -141,6 +141,10 @@ def _output_mismatch(
 
     verdict = _verdict(OUTPUT_CHECK, "schema", mismatch, content, secrets)
     return None if verdict.status == "passed" else verdict
+
+
+def mismatch_error(mismatch: AssertionResult) -> Error:
+    return new_error("schema_validation", "output_schema_mismatch", str(mismatch.message))
 
 
 def _verdict(

@@ -27,9 +27,9 @@ class ListedTools:
 
 
 @lru_cache(maxsize=256)
-def output_validator(tool: Subject) -> Validator | None:
-    """Raises `InputError` if the output schema is defective."""
+def validator_of(tool: Subject, side: str) -> Validator | None:
+    """Raises `InputError` if that side's schema is defective."""
     for defect in tool.defects:
-        if defect.side == "output":
+        if defect.side == side:
             raise defect.error()
-    return Validator(tool.schemas["output"]) if "output" in tool.schemas else None
+    return Validator(tool.schemas[side]) if side in tool.schemas else None

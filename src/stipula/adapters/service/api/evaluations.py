@@ -97,7 +97,9 @@ async def _start(
 
     if not isinstance(stored := await storage.write(workspace.number, accept), Stored):
         return wire.EvaluationRunAccepted(run=stored)
-    replica.background.start(carry_out(storage, replica.background, stored, runner, servers))
+    replica.background.work_on(
+        stored, carry_out(storage, replica.background, stored, runner, servers)
+    )
     return wire.EvaluationRunAccepted(run=run)
 
 

@@ -1,5 +1,6 @@
 """Calls of tools."""
 
+import asyncio
 import json
 from functools import partial
 
@@ -8,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from stipula.adapters.service.api.servers import SERVER
+from stipula.adapters.service.connections import LiveServer
 from stipula.adapters.service.executions import PlannedCall
 from stipula.adapters.service.refusals import conflict, invalid
 from stipula.adapters.service.replica import Replica
@@ -22,9 +24,15 @@ from stipula.adapters.service.storage import Stored, new_id
 from stipula.adapters.service.tables import EXECUTION_UPDATES, EXECUTIONS
 from stipula.adapters.service.telemetry import telemetry_of
 from stipula.adapters.workbench.records import now
+from stipula.adapters.workbench.tools import validator_of
+from stipula.contract.model import Subject
 from stipula.endpoints.errors import ServerError
 from stipula.errors import InputError
+from stipula.schema.budget import OutOfBudget
 from stipula_models.workbench import (
+    ArgumentCheck,
+    ArgumentCheckRequest,
+    ArgumentViolation,
     ExecutionAccepted,
     ExecutionCancelRequest,
     ExecutionPage,
@@ -35,6 +43,7 @@ from stipula_models.workbench import (
 )
 
 _EXECUTION = f"{SERVER}/executions/{{executionId}}"
+_MOST_VIOLATIONS = 50
 
 operation = OperationTable()
 
@@ -62,18 +71,45 @@ async def start_execution(
     if request.arguments is not MISSING and not isinstance(request.arguments, dict):
         raise invalid("arguments", "must be an object, since MCP carries no other arguments")
     live = replica.connections.of(server)
-    try:
-        tool = await live.client.find_tool(request.tool_name)
-    except (ServerError, InputError) as error:
-        raise live.unreachable(error) from None
-    if tool is None:
-        raise invalid("toolName", "the server lists no such tool", "unknown_tool")
+    tool = await _listed_tool(live, request.tool_name)
     if not tool.is_read_only and request.confirmation is MISSING:
         detail = f"{tool.name} is not annotated read-only, so a call needs a confirmation."
         raise conflict("confirmation-required", detail, server.row.id)
     call = PlannedCall(new_id(), live, tool, request, http.headers)
     record, _ = await replica.executions.start(call, partial(storage.claim, *key, call.id))
     return ExecutionAccepted(execution=record)
+
+
+async def _listed_tool(live: LiveServer, name: str) -> Subject:
+    try:
+        tool = await live.client.find_tool(name)
+    except ServerError as error:
+        raise live.unreachable(error) from None
+    except InputError as error:
+        raise invalid("toolName", f"the tool's definition {error.reason}") from None
+    if tool is None:
+        raise invalid("toolName", "the server lists no such tool", "unknown_tool")
+    return tool
+
+
+@operation("POST", f"{SERVER}/argument-checks")
+async def check_arguments(
+    replica: Replica, server: Stored[Server], request: ArgumentCheckRequest
+) -> ArgumentCheck:
+    live = replica.connections.of(server)
+    tool, hide = await _listed_tool(live, request.tool_name), live.secrets.distinctive().hide
+    try:
+        validator = validator_of(tool, "input")
+        found = await asyncio.to_thread(validator.errors, request.arguments) if validator else []
+    except InputError as defect:
+        reason = f"The tool's input schema is defective: {defect.reason}"
+        return ArgumentCheck(violations=[], unchecked_reason=hide(reason))
+    except OutOfBudget as limit:
+        return ArgumentCheck(violations=[], unchecked_reason=hide(str(limit)))
+    shown = found[:_MOST_VIOLATIONS]
+    return ArgumentCheck(
+        violations=[ArgumentViolation(pointer=x.pointer, message=hide(x.message)) for x in shown]
+    )
 
 
 @operation("GET", f"{SERVER}/executions/stream")

@@ -7,7 +7,7 @@ from starlette.responses import Response
 from stipula.adapters.service.refusals import conflict
 from stipula.adapters.service.replica import Replica
 from stipula.adapters.service.routing import WORKSPACE, OperationTable, json_response
-from stipula.adapters.service.sessions import sign_in, with_cookie
+from stipula.adapters.service.sessions import with_cookie
 from stipula.adapters.service.storage import Stored, edited, key_scope, new_id
 from stipula.adapters.service.tables import EXECUTIONS, PREFERENCES, RUNS, SERVERS, WORKSPACES
 from stipula.adapters.workbench.records import now
@@ -30,7 +30,7 @@ operation = OperationTable()
 def bootstrap(replica: Replica, http: Request) -> Response:
     scheme, _, credentials = http.headers.get("authorization", "").partition(" ")
     offered = credentials.strip() if scheme.lower() == "bearer" else http.query_params.get("token")
-    session, cookie = sign_in(replica.storage, http, replica.token, offered or "")
+    session, cookie = replica.sessions.sign_in(http, offered or "")
     reply = SessionBootstrapResponse.model_validate(read_session(replica, session).model_dump())
     return with_cookie(json_response(reply), http, cookie)
 

@@ -1,0 +1,153 @@
+"""A call through `stipula workbench` against the bare SDK client, and listing as calls pile up.
+
+The service runs as users run it: a process of its own, with SQLite on the project's disk. A call
+is timed from sending the request until the event stream has brought its result.
+"""
+
+import asyncio
+import json
+import os
+import sqlite3
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from http.client import HTTPConnection, HTTPResponse
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from mcp import Client, StdioServerParameters
+
+from scripts.bench_workbench import SDK_SERVER
+from scripts.benchmark import measure, print_ratio
+
+CALLS = 500
+MOST_ADDED_MS = 10
+FEW, MANY = 1_000, 100_000
+
+
+class SignedIn:
+    """The standard library's client, so that its own cost hides little of the service's."""
+
+    def __init__(self, url: str) -> None:
+        self._address = urlsplit(url).netloc
+        self._connection = HTTPConnection(self._address)
+        self._connection.request("GET", f"/?{urlsplit(url).query}")
+        with self._connection.getresponse() as entered:
+            cookie = entered.headers["set-cookie"].partition(";")[0]
+        self._headers = {"Cookie": cookie, "Content-Type": "application/json"}
+
+    def send(self, path: str, body: object = None) -> Any:
+        text = None if body is None else json.dumps(body).encode()
+        self._connection.request("POST" if text else "GET", path, text, self._headers)
+        with self._connection.getresponse() as reply:
+            assert reply.status < 300, reply.read()
+            return json.load(reply)
+
+    def stream(self, path: str) -> HTTPResponse:
+        connection = HTTPConnection(self._address)
+        connection.request("GET", path, headers=self._headers)
+        return connection.getresponse()
+
+
+@contextmanager
+def service(folder: Path) -> Iterator[SignedIn]:
+    command = [sys.executable, "-m", "stipula", "workbench", "--http", "0"]
+    env = {**os.environ, "STIPULA_STORE": f"sqlite:///{folder}/store"}
+    with subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.PIPE, text=True) as child:
+        try:
+            assert child.stdout is not None
+            yield SignedIn(child.stdout.readline().strip())
+        finally:
+            child.terminate()
+
+
+def add_server(user: SignedIn) -> str:
+    servers = f"/runner/workspaces/{user.send('/runner/session')['workspaceIds'][0]}/servers"
+    configuration = {"transport": "stdio", "command": sys.executable, "arguments": ["server.py"]}
+    return (
+        f"{servers}/{user.send(servers, {'name': 'adder', 'configuration': configuration})['id']}"
+    )
+
+
+async def compare_calls(folder: Path, user: SignedIn, server: str) -> None:
+    ours, bare = [], []
+    parameters = StdioServerParameters(command=sys.executable, args=["server.py"], cwd=folder)
+    async with Client(parameters) as client:
+        await client.list_tools()
+        user.send(f"{server}/discovery")
+        with user.stream(f"{server}/executions/stream") as lines:
+            updates = (json.loads(line[6:]) for line in lines if line.startswith(b"data: "))
+            for number in range(CALLS):
+                arguments, start = {"a": number, "b": 1}, time.perf_counter()
+                request = {"toolName": "add", "arguments": arguments, "timeoutMs": 30_000}
+                user.send(f"{server}/executions", {**request, "idempotencyKey": uuid.uuid4().hex})
+                ended = next(update for update in updates if "completedAt" in update)
+                between = time.perf_counter()
+                result = await client.call_tool("add", arguments)
+                bare.append((time.perf_counter() - between) * 1000)
+                ours.append((between - start) * 1000)
+                assert ended["result"]["structuredContent"] == result.structured_content
+    through, alone = statistics.median(ours), statistics.median(bare)
+    print_ratio("a call through the service / bare SDK client, median", through, alone, unit="ms")
+    verdict = "met" if through - alone <= MOST_ADDED_MS else "MISSED"
+    slowest = statistics.quantiles(ours, n=20)[-1] - statistics.quantiles(bare, n=20)[-1]
+    print(
+        f"  it adds {through - alone:.1f} ms ({slowest:.1f} ms at the 95th percentile)"
+        f"  target at most {MOST_ADDED_MS} ms: {verdict}"
+    )
+
+
+def pile_up(folder: Path, server: str, count: int) -> None:
+    """Copies of a real call's row, of which only the oldest have failed."""
+    with closing(sqlite3.connect(folder / "store")) as store, store:
+        body = store.execute("SELECT body FROM stipula_executions").fetchone()[0]
+        find = "SELECT number FROM stipula_servers WHERE id = ?"
+        parent = store.execute(find, [server.rpartition("/")[2]]).fetchone()[0]
+        statuses = ("failed" if number < 100 else "succeeded" for number in range(count))
+        store.executemany(
+            "INSERT INTO stipula_executions (parent, id, status, body) VALUES (?, ?, ?, ?)",
+            ((parent, uuid.uuid4().hex, x, body.replace("succeeded", x)) for x in statuses),
+        )
+
+
+def compare_listing(user: SignedIn, few: str, many: str) -> None:
+    def full_page(path: str) -> None:
+        assert len(user.send(path)["executions"]) == 100
+
+    def halfway(server: str, count: int) -> str:
+        return f"?cursor={int(user.send(f'{server}/executions')['nextCursor']) - count // 2}"
+
+    queries: dict[str, Callable[[str, int], str]] = {
+        "the newest 100": lambda server, count: "",
+        "100 from halfway": halfway,
+        "the 100 that failed": lambda server, count: "?status=failed",
+    }
+    for label, query in queries.items():
+        paths = (f"{x}/executions{query(x, count)}" for x, count in ((many, MANY), (few, FEW)))
+        large, small = measure(*(partial(full_page, path) for path in paths), rounds=20)
+        label = f"listing {label}, of {MANY:,} / of {FEW:,} executions"
+        print_ratio(label, large * 1000, small * 1000, at_most=1.5, unit="ms")
+
+
+def main() -> None:
+    # Beside the project, where the real store lies: /tmp may be memory, with no sync to pay.
+    with tempfile.TemporaryDirectory(dir=".", prefix=".bench-") as name:
+        folder = Path(name).resolve()
+        (folder / "server.py").write_text(SDK_SERVER, encoding="utf-8")
+        with service(folder) as user:
+            called, few, many = (add_server(user) for _ in range(3))
+            asyncio.run(compare_calls(folder, user, called))
+            pile_up(folder, few, FEW)
+            pile_up(folder, many, MANY)
+            compare_listing(user, few, many)
+
+
+if __name__ == "__main__":
+    main()
