@@ -194,6 +194,13 @@ def test_input_at_the_limits_works_for_a_caller_with_little_stack_left(name, tmp
     assert any(tmp_path.glob("*.py"))
 
 
+def test_a_property_that_holds_the_longest_chain_may_come_and_go():
+    deep = chain(in_items, NUMBER, LENGTH - 1, LEVELS)
+    with_it = record(a={"$ref": deep["$ref"]}) | {"$defs": deep["$defs"]}
+    report = from_a_deep_stack(lambda: stipula.diff(with_it, record(), direction="input").to_dict())
+    assert [one["rule"] for one in report["findings"]] == ["input-property-removed"]
+
+
 @pytest.mark.parametrize(
     ("schema", "limit"),
     [

@@ -166,3 +166,26 @@ def test_a_theory_agrees_with_a_validator_on_conjunctions_of_its_atoms(kind):
             assert answer.is_empty and not any(map(is_valid, values)), schema
             proofs += 1
     assert 10 < proofs < 140
+
+
+def test_wide_unions_are_searched_by_their_tags_to_the_same_end(monkeypatch):
+    monkeypatch.setattr("stipula.schema.logic.solver._WIDE", 1)
+    chance, proofs = random.Random(0), 0
+    rows = itertools.product([None, 1, 2, 3, True], [None, 0, 1, 2])
+    values = [{k: v for k, v in zip("ka", row, strict=True) if v is not None} for row in rows]
+
+    def variant():
+        tag = {"enum": chance.sample([1, 2, 3, True], chance.choice([1, 1, 2]))}
+        properties = {"k": chance.choice([tag, tag, tag, {}]), "a": chance.choice([ONE, LOW, {}])}
+        return {"properties": properties, "required": chance.choice([["k"], ["k"], [], ["k", "a"]])}
+
+    for _ in range(200):
+        old, new = ([variant() for _ in range(size)] for size in (3, 6))
+        schema = {"type": "object", "anyOf": old} | no(anyOf=new)
+        is_valid, answer = jsonschema_rs.Draft202012Validator(schema).is_valid, solve(schema)
+        if answer.found:
+            assert is_valid(answer.found[0]), schema
+        else:
+            assert answer.is_empty and not any(map(is_valid, values)), schema
+            proofs += 1
+    assert 10 < proofs < 190

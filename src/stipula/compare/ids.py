@@ -13,6 +13,7 @@ from typing import NamedTuple
 from stipula.compare.report import Finding
 from stipula.compare.wording import Step, Wildcard
 from stipula.documents.pointers import Json
+from stipula.documents.stack import stack_safe
 from stipula.schema.dialects import KEYWORDS
 from stipula.schema.logic.kinds import BY_NAME, NUMBER, exact, kind_of
 from stipula.schema.logic.terms import Op, Term, Terms
@@ -94,18 +95,15 @@ class Fingerprints:
         if not isinstance(constraint, Term):
             return _text(_types(constraint) if isinstance(constraint, TypeSet) else constraint)
         term = constraint.unmarked
-        if term not in self._known:
-            parts = [self.of(part) for part in term.parts]
-            if term.op in (Op.ALL, Op.ANY):
-                parts.sort()
-            facts = [
-                _OPERATORS[term.op],
-                _MASKS[term.kinds],
-                _MASKS[term.always_true_for],
-                _detail(term),
-            ]
-            self._known[term] = _digest([*facts, parts])
-        return self._known[term]
+        return self._known.get(term) or self._known.setdefault(term, self._of_term(term))
+
+    @stack_safe
+    def _of_term(self, term: Term) -> str:
+        parts = [self.of(part) for part in term.parts]
+        if term.op in (Op.ALL, Op.ANY):
+            parts.sort()
+        masks = _MASKS[term.kinds], _MASKS[term.always_true_for]
+        return _digest([_OPERATORS[term.op], *masks, _detail(term), parts])
 
     def without_formats(self, constraints: Sequence[Term | TypeSet | Json]) -> list[str]:
         """As where formats are not asserted, unless they are all that tells old from new."""
@@ -113,6 +111,7 @@ class Fingerprints:
         whole = list(map(self.of, constraints))
         return bare if len(set(bare)) == len(set(whole)) else whole
 
+    @stack_safe
     def _bare(self, term: Term) -> Term:
         terms = self._terms
         if not term.parts:

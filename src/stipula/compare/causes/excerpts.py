@@ -6,12 +6,12 @@ from stipula.compare.causes.grouping import Group, grouped
 from stipula.compare.causes.versions import Versions, declarations, schema_of, schemas_at
 from stipula.contract.model import Contract
 from stipula.documents.pointers import Json, to_pointer
-from stipula.documents.stack import stack_safe
 from stipula.schema.linked import Schema
 from stipula.schema.traversal import map_subschemas
 
 _MOST_PLACES = 3
 _BRANCHES = ("allOf", "anyOf", "oneOf")
+_MOST_INLINED = 16
 _PROSE = ("title", "description", "examples")
 
 
@@ -63,18 +63,18 @@ def _keywords(contract: Contract, effects: Group) -> list[Json]:
     return [_cut(_inlined(node, schema, is_union), 2 if is_union else 1) for node in nodes]
 
 
-@stack_safe
-def _inlined(node: Json, schema: Schema, is_union: bool) -> Json:
-    if not isinstance(node, dict):
+def _inlined(node: Json, schema: Schema, is_union: bool, steps: int = _MOST_INLINED) -> Json:
+    if not isinstance(node, dict) or not steps:
         return node
     if "$ref" in node and isinstance(target := schema.target(node["$ref"]), dict):
         siblings = {key: value for key, value in node.items() if key != "$ref"}
-        return _inlined(target, schema, is_union) | siblings
+        return _inlined(target, schema, is_union, steps - 1) | siblings
     # A union of one schema and null only makes that optional.
     for keyword in _BRANCHES:
         branches = node.get(keyword, ())
         if sum(branch != {"type": "null"} for branch in branches) == 1:
-            return node | {keyword: [_inlined(branch, schema, is_union) for branch in branches]}
+            inner = [_inlined(branch, schema, is_union, steps - 1) for branch in branches]
+            return node | {keyword: inner}
     return node
 
 

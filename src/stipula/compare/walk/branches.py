@@ -4,18 +4,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import final
 
+from stipula.documents.equality import same_json, spelling
 from stipula.documents.pointers import Json
 from stipula.documents.stack import cached_property
 from stipula.schema.logic.compiler import Compiler
 from stipula.schema.logic.terms import Term
 from stipula.schema.pool import Definition
-from stipula.schema.traversal import IN_PLACE_KEYWORDS, Path, subschemas
+from stipula.schema.traversal import IN_PLACE_KEYWORDS, Path, map_subschemas, subschemas
 
 SchemaPath = tuple[str | None, Path]
 """The name of a definition, or None for the root, and a path within it."""
 
 UNIONS = ("anyOf", "oneOf")
 _MOST_BRANCHES = 600
+_MOST_BRANCHES_WALKED_AGAIN = 16
 _PROSE = {"title", "description", "$comment"}
 
 
@@ -165,6 +167,7 @@ class Flattener:
         self.compiler = compiler
         self._roots: dict[Definition, Subschema] = {}
         self._schemas: dict[object, SchemasAtPath] = {}
+        self._wrappers: dict[bytes, tuple[SchemasAtPath, SchemasAtPath]] = {}
 
     def root(self, definition: Definition) -> Subschema:
         if definition not in self._roots:
@@ -186,7 +189,31 @@ class Flattener:
         before, after = self._recursive_target(old), self._recursive_target(new)
         if before and after and before.name == after.name:
             return self.of_definition(before), self.of_definition(after)
-        return old, new
+        return self._first_of_its_spelling(old, new)
+
+    def _first_of_its_spelling(
+        self, old: SchemasAtPath, new: SchemasAtPath
+    ) -> tuple[SchemasAtPath, SchemasAtPath]:
+        """Unedited wrappers of a wide union, such as "a node or null", share one walk of it."""
+        nodes = [part.node for part in (*old.roots, *new.roots)]
+        if not (len(old.roots) == len(new.roots) == 1 and all(map(_only_combines, nodes))):
+            return old, new
+        key = spelling([{k: node[k] for k in node if k not in _PROSE} for node in nodes])
+        if key not in self._wrappers:
+            is_wide = len(old.branches) + len(new.branches) > 2 * _MOST_BRANCHES_WALKED_AGAIN
+            if not (is_wide and same_json(*map(self._as_written, nodes))):
+                return old, new
+            self._wrappers[key] = old, new
+        return self._wrappers[key]
+
+    def _as_written(self, node: Json) -> Json:
+        """Without prose, and with the names of definitions in place of the pool's keys."""
+        if not isinstance(node, dict):
+            return node
+        bare = {k: v for k, v in map_subschemas(node, self._as_written).items() if k not in _PROSE}
+        if "$ref" in node:
+            bare["$ref"] = self.compiler.pool.target(node["$ref"]).name
+        return bare
 
     def of_definition(self, definition: Definition) -> SchemasAtPath:
         return self.at_path([self.root(definition)], (None, ()))
@@ -212,10 +239,18 @@ class Flattener:
         return tuple(parts)
 
 
+def _only_combines(node: Json) -> bool:
+    """Whether a wide union could lie only behind its references, where its edits are too."""
+    if not isinstance(node, dict) or "properties" in node:
+        return False
+    widths = [len(node[keyword]) for keyword in ("allOf", *UNIONS) if keyword in node]
+    return sum(widths) <= 2 and bool(widths or "$ref" in node)
+
+
 def are_alike(old: Sequence[Subschema], new: Sequence[Subschema]) -> bool:
-    """Pooled references are equal only if all behind them is. `repr` tells true from 1."""
+    """Pooled references are equal only if all behind them is. Spelling tells true from 1."""
     before, after = [part.node for part in old], [part.node for part in new]
-    return old == new or (before == after and repr(before) == repr(after))
+    return old == new or (before == after and spelling(before) == spelling(after))
 
 
 def _declared(parts: Iterable[Subschema]) -> dict[str, Subschema]:

@@ -59,12 +59,17 @@ def routes_by_edit(
     """The shortest first. Edges that belong to a peer are left to it."""
     found: dict[Hashable, list[tuple[Route, Edit]]] = {}
     visits = Counter([(root.old, root.new)])
+    expansions: Counter[SchemaPair] = Counter()
+    only_edits: dict[SchemaPair, list[Edit]] = {}
     pending = [(root, Route(root.terms))]
     for pair, route in pending:
         if len(visits) > _MOST_PAIRS:
             raise OutOfBudget("the schemas are too large to walk")
         explained = route.edges[-1].explained if route.edges else ()
-        for item in differences(pair):
+        expansions[pair] += 1
+        if expansions[pair] == _MOST_VISITS + 1:  # its edges have had all their visits
+            only_edits[pair] = [item for item in differences(pair) if isinstance(item, Edit)]
+        for item in only_edits[pair] if pair in only_edits else differences(pair):
             if isinstance(item, Edit):
                 if item.aspect not in explained:
                     found.setdefault(item.key, []).append((route, item))

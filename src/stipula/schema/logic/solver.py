@@ -24,12 +24,14 @@ from stipula.schema.logic.kinds import (
     kind_of,
 )
 from stipula.schema.logic.search import Search
+from stipula.schema.logic.summaries import ExclusionIndex
 from stipula.schema.logic.terms import Op, Term
 
 STEPS = 400_000
 _STEPS_PER_CHARACTER = 2
 _FEWEST_STEPS = 10_000
 _MOST_MISSES = 20
+_WIDE = 16
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ class Solver(Search):
         self.budget = Budget(STEPS)
         self.evaluator = Evaluator(self.budget)
         self.holds = self.evaluator.holds
+        self._exclusions = ExclusionIndex(compiler.summaries)
         self._failures = 0
         self._solved: dict[Term, Answer] = {}
         self._goals = Goals(self._search_kinds)
@@ -181,16 +184,23 @@ class Solver(Search):
     def _try_option(
         self, branch: Branch, choice: Term, value: Json, failures: dict[Term, int]
     ) -> Found:
-        """Follow one option of `choice`, and strike it from `branch`."""
+        """Follow one option of `choice`, or all of a wide one, and strike those from `branch`."""
         options = branch.options(choice)
-        option = next((one for one in options if self.holds(one.unmarked, value)), options[0])
-        branch.choices[choice] = [other for other in options if other is not option]
-        inner = branch.copy()
-        del inner.choices[choice]
-        found = self._search(inner, failures) if inner.assume(option) else None
-        if found is None:
-            failures[choice] = failures.get(choice, 0) + 1
-        return found
+        first = next((one for one in options if self.holds(one.unmarked, value)), options[0])
+        others = [other for other in options if other is not first]
+        tried = [first, *others] if len(options) > _WIDE else [first]
+        branch.choices[choice] = [] if len(options) > _WIDE else others
+        for option in tried:
+            inner = branch.copy()
+            del inner.choices[choice]
+            if branch.kind == OBJECT and len(inner.choices) > _WIDE:
+                left = self._exclusions.not_met_by(option, inner.choices)
+                inner.choices = {one: inner.choices[one] for one in left}
+            if inner.assume(option) and (found := self._search(inner, failures)):
+                return found
+            self.budget.spend(len(branch.choices) // 64)
+        failures[choice] = failures.get(choice, 0) + 1
+        return None
 
     def _demand(self, branch: Branch, value: Json) -> Term | None:
         """What the atoms ask of a container that its theory leaves until it matters."""

@@ -1,7 +1,8 @@
 """What can be told about a term at a glance: its few values, its tags, whom it cannot meet."""
 
-from collections.abc import Iterator, Sequence
-from itertools import combinations
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from itertools import combinations, filterfalse
 from typing import NamedTuple
 
 from stipula.documents.stack import stack_safe
@@ -77,3 +78,36 @@ class Summaries:
             if None not in labels and len(set(keys)) == len(keys):
                 return True
         return False
+
+
+class ExclusionIndex:
+    """Terms of the form "not this variant", by the variant's tags.
+
+    "One of the old variants and none of the new" has as many of those as options. Each option
+    meets nearly all by its tag alone, and this finds the rest without a look at each.
+    """
+
+    def __init__(self, summaries: Summaries) -> None:
+        self._summaries = summaries
+        self._indexed: set[Term] = set()
+        self._tagged: dict[str, set[Term]] = defaultdict(set)
+        self._labelled: dict[tuple[str, Hashable], set[Term]] = defaultdict(set)
+
+    def not_met_by(self, option: Term, terms: Collection[Term]) -> list[Term]:
+        """`terms`, less some that are true of every object that satisfies `option`."""
+        for term in filterfalse(self._indexed.__contains__, terms):
+            self._index(term)
+        summary, left = self._summaries.of(option), list(terms)
+        for name, labels in summary.tags.items():
+            if name in summary.required and name in self._tagged:
+                alike = set[Term]().union(*(self._labelled[name, label] for label in labels))
+                left = list(filterfalse((self._tagged[name] - alike).__contains__, left))
+        return left
+
+    def _index(self, term: Term) -> None:
+        self._indexed.add(term)
+        if term.unmarked is term and term.negation:
+            for name, labels in self._summaries.of(term.negation).tags.items():
+                self._tagged[name].add(term)
+                for label in labels:
+                    self._labelled[name, label].add(term)
