@@ -1,11 +1,12 @@
-"""Each format against printing the report as plain JSON, and how formats and the site grow."""
+"""The cost of causes, each format against printing the report as plain JSON, and how formats and the site grow."""
 
 import json
 import time
+from dataclasses import replace
 from functools import partial
 
 from scripts.benchmark import measure, print_ratio, shared_data
-from stipula import diff, load
+from stipula import Contract, diff, load
 from stipula.documents.pointers import Json
 from stipula.render.formats import FORMATS, render
 from stipula.render.history import History, HistoryEntry
@@ -18,14 +19,23 @@ def repeated(tools: list[Json], times: int) -> list[Json]:
     return [{**tool, "name": f"{tool['name']}_{n}"} for n in range(times) for tool in tools]
 
 
+def print_causes(old: Contract, new: Contract) -> None:
+    report = diff(old, new)
+    tracing, comparing = measure(
+        lambda: replace(report).causes, partial(diff, old, new), rounds=2, clock=time.process_time
+    )
+    print_ratio("causes of flameox 0.1.13 to 0.1.15 / the comparison", tracing, comparing)
+
+
 def main() -> None:
     captures = (shared_data() / "servers" / "flameox" / f"{v}.json" for v in ("0.1.13", "0.1.15"))
-    old, new = (json.loads(path.read_bytes())["tools"] for path in captures)
-    names = {tool["name"] for tool in new[:TOOLS]}
-    old, new = ([tool for tool in tools if tool["name"] in names] for tools in (old, new))
+    all_old, all_new = (json.loads(path.read_bytes())["tools"] for path in captures)
+    names = {tool["name"] for tool in all_new[:TOOLS]}
+    old, new = ([tool for tool in tools if tool["name"] in names] for tools in (all_old, all_new))
     contracts = [load(repeated(new, times)) for times in (1, 10)]
     usual = diff(repeated(old, 1), contracts[0]).to_dict()
     large = diff(repeated(old, 10), contracts[1]).to_dict()
+    print_causes(*(load(tools) for tools in (all_old, all_new)))
     for name in FORMATS:
         ours, peer, tenfold = measure(
             partial(render, usual, name),

@@ -290,9 +290,9 @@ def query(*names):
 
 def test_renamed_parameters():
     old, new = (api({f"/{n}": query(name) for n in "abc"}) for name in ("per_page", "page_size"))
-    assert messages(old, new) == ["3 operations query: per_page was renamed to page_size."]
+    assert messages(old, new) == ["3 operations, query: per_page was renamed to page_size."]
     assert messages(api({"/a": query("A", "B", "C")}), api({"/a": query("a", "b", "c")})) == [
-        "GET /a query: A, B and C were renamed to a, b and c."
+        "GET /a, query: A, B and C were renamed to a, b and c."
     ]
 
 
@@ -311,3 +311,40 @@ def test_security_that_all_operations_inherit_is_one_cause():
     schemes = {"securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}}
     [cause] = causes(api(paths), api(paths, security=[{"token": []}], components=schemes))
     assert "old credentials" in cause.remedy
+
+
+def test_a_new_version_in_every_path_is_one_cause():
+    def paths(version):
+        named = {f"/{version}/{name}": {"operationId": name} for name in "ab"}
+        return api(named | {f"/{version}/nameless": {}})
+
+    assert messages(paths("v1"), paths("v2")) == [
+        "The operation GET /v1/a was renamed to GET /v2/a, and 2 more likewise."
+    ]
+
+
+def test_one_of_many_properties_of_a_type_is_not_renamed_to_a_stranger():
+    def limits(name):
+        rates = {key: {"$ref": "#/$defs/Rate"} for key in ("core", name)}
+        return record(**rates) | {"$defs": {"Rate": record(left=COUNT)}}
+
+    [message] = messages(limits("upload"), limits("copilot"))
+    assert message == "upload was removed; copilot was added."
+
+
+def test_a_value_that_joins_several_lists_is_one_cause():
+    def states(*more):
+        lists = {"Order": ["open", "paid", *more], "Refund": ["asked", *more]}
+        return {"$defs": {name: {"enum": values} for name, values in lists.items()}}
+
+    assert len(causes(states(), states("disputed"))) == 1
+
+
+def test_tools_in_a_new_spelling_are_one_cause_and_tools_that_only_take_the_same_are_not():
+    read = tool("read_file", full(path=TEXT), description="Reads.")
+    delete = tool("delete_file", full(path=TEXT), description="Deletes.")
+    old, new = [tool("getEnv"), tool("getSum"), read], [tool("get-env"), tool("get-sum"), delete]
+    assert messages(old, new) == [
+        "The tool getEnv was renamed to get-env, and 1 more likewise.",
+        "The tool read_file was removed.",
+    ]

@@ -6,9 +6,11 @@ objects is taken out first, or it would tie them all into one.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
 from typing import TypeVar
 
 from stipula.compare.causes.effects import Effect, Holder, aspect_of
+from stipula.compare.causes.versions import Versions, schemas_at
 from stipula.compare.report import WORST_FIRST, Verdict
 from stipula.schema.graphs import reachable
 
@@ -21,7 +23,7 @@ _MANY_TYPES = 5
 _MANY_EDITS = 4
 
 
-def group_effects(effects: Sequence[Effect]) -> list[Group]:
+def group_effects(effects: Sequence[Effect], versions: Versions) -> list[Group]:
     shared, reshaped = _shared_edits(effects), _reshaped_objects(effects)
 
     def sameness(effect: Effect) -> Hashable:
@@ -43,8 +45,9 @@ def group_effects(effects: Sequence[Effect]) -> list[Group]:
     groups = _with_what_they_replace(groups, shared)
     groups = _with_their_likes(groups, shared)
     groups = _with_their_parts(groups, shared)
+    groups = _with_their_siblings(groups)
+    groups = _where_many(groups, partial(_listed_values, versions), 2)
     groups = _where_many(groups, _keyword_edit, _MANY_SUBJECTS)
-    groups = _where_many(groups, _rule_in_one_object, _MANY_SUBJECTS)
     return _where_many(groups, _closed_result_that_grew, _MANY_TYPES)
 
 
@@ -125,6 +128,8 @@ def _local_signatures(group: Group) -> Iterable[Hashable]:
 def _extent(group: Group) -> Iterable[Hashable]:
     """Edits that were made in just the same places were made together."""
     verdict = verdict_of(group)
+    if verdict == "review" and group[0].action == "other":
+        yield (group[0].finding.rule, frozenset(effect.holder for effect in group))
     if verdict == "undecided" or group[0].action == "other":
         return
     if all(effect.action in ("value", "required", "variant") for effect in group):
@@ -259,18 +264,45 @@ def _where_many(groups: list[Group], key: Callable[[Group], Hashable], many: int
 
 
 def _keyword_edit(group: Group) -> Hashable:
-    """The same old and new keyword, under whatever name."""
-    if any(effect.action != "value" or effect.finding.verdict == "undecided" for effect in group):
+    """The same old and new keyword, under whatever name. Types are too few to tell by."""
+    if not _is_of_keywords(group) or any(aspect_of(one.finding) == "type" for one in group):
         return None
     findings = (effect.finding for effect in group)
     return frozenset((one.rule, aspect_of(one), *one.facts.constraints[1:]) for one in findings)
 
 
-def _rule_in_one_object(group: Group) -> Hashable:
-    """The same kind of constraint on several of its properties, such as a limit on each list."""
-    if any(effect.action != "value" or effect.finding.verdict == "undecided" for effect in group):
+def _is_of_keywords(group: Group) -> bool:
+    return all(one.action == "value" and one.finding.verdict != "undecided" for one in group)
+
+
+def _listed_values(versions: Versions, group: Group) -> Hashable:
+    """The same names joined or left several lists."""
+    if not _is_of_keywords(group) or any(aspect_of(one.finding) != "enum" for one in group):
         return None
-    return frozenset((one.finding.rule, *one.holder[:2], one.path[:-1]) for one in group)
+    old, new = (
+        {
+            value
+            for node in schemas_at(contract, group[0].holder)
+            for value in node.get("enum", [node.get("const")])
+            if isinstance(value, str)
+        }
+        for contract in versions
+    )
+    is_told = old and new and old != new
+    return (verdict_of(group), frozenset(old - new), frozenset(new - old)) if is_told else None
+
+
+def _with_their_siblings(groups: list[Group]) -> list[Group]:
+    """One kind of constraint on several properties of an object, such as a limit on each."""
+
+    def rules(group: Group) -> Iterable[tuple[Hashable, str]]:
+        for one in group if _is_of_keywords(group) else ():
+            yield (one.finding.rule, *one.holder[:2], one.path[:-1]), one.name
+
+    counts = Counter(key for key, _ in {pair for group in groups for pair in rules(group)})
+    return joined(
+        groups, lambda own: (key for key, _ in rules(own) if counts[key] >= _MANY_SUBJECTS)
+    )
 
 
 def _closed_result_that_grew(group: Group) -> Hashable:

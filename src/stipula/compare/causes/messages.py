@@ -39,8 +39,8 @@ def message_of(group: Group, leading: Group, moves: Sequence[Move]) -> str:
         return _of_subjects(group)
     subjects = list(dict.fromkeys(effect.holder.subject for effect in leading))
     who = f"{len(subjects)} {_noun(leading)}s" if len(subjects) > 2 else " and ".join(subjects)
-    parts = {effect.holder.side for effect in leading if effect.finding.part}
-    where = " ".join(filter(None, [who, *(parts if len(parts) == 1 else ())]))
+    parts = {effect.finding.part and effect.holder.side for effect in leading}
+    where = ", ".join(filter(None, [who, *(parts if len(parts) == 1 else ())]))
     what = _of_edits(group, leading, moves)
     return f"{where}: {what}" if where else what
 
@@ -54,7 +54,9 @@ def _of_subjects(group: Group) -> str:
     whole = [effect for effect in group if effect.finding.rule in (WENT, CAME)]
     names, noun = [effect.holder.subject for effect in whole], _noun(whole)
     if whole[0].finding.rule != whole[-1].finding.rule:
-        return f"The {noun} {names[0]} was renamed to {names[1]}."
+        first = f"{noun} {names[0]} was renamed to {names[1]}"
+        others = len(names) // 2 - 1
+        return f"The {first}, and {others} more likewise." if others else f"The {first}."
     fate = "removed" if whole[0].finding.rule == WENT else "added"
     uses = some(one.holder.subject for one in group if one not in whole)
     end = (
@@ -62,6 +64,9 @@ def _of_subjects(group: Group) -> str:
     )
     if len(names) == 1:
         return f"The {noun} {names[0]}".rstrip() + f" was {fate}{end}"
+    path = "/".join(_common_start(name.partition(" ")[2].split("/") for name in names))
+    if path and names[_MOST_NAMED:]:
+        return f"{len(names)} {noun}s at or below {path} were {fate}{end}"
     return f"{len(names)} {noun}s were {fate} ({some(names)}){end}"
 
 
@@ -78,6 +83,8 @@ def _of_edits(group: Group, leading: Group, moves: Sequence[Move]) -> str:
         names = some(effect.name for effect in leading)
         return f"Results gained {names}, and old clients reject properties that they do not know."
     is_plain = not (moves or any(effect.action == "variant" for effect in leading))
+    if all(effect.action == "other" for effect in leading):
+        return " ".join(sentences)
     if len(sentences) == 2 and is_plain and any(effect.action == "value" for effect in leading):
         return " ".join(sentences)
     told = group if is_replacement and len(edits) < _MOST_NAMED else leading
@@ -110,6 +117,7 @@ def _clauses(effects: Group, moves: Sequence[Move], depth: int) -> Iterator[str]
             yield (plural if names[1:] else singular).format(some(names))
     for variants in grouped(by_action.get("variant", ()), lambda one: one.name).values():
         yield from _of_variants(_name(variants[0], depth), variants)
+    yield from dict.fromkeys(_sentence(one).rstrip(".") for one in by_action.get("other", ()))
     if values := by_action.get("value"):
         aspects = list(dict.fromkeys(aspect_of(effect.finding) for effect in values))
         what = "constraints on" if aspects[2:] else f"{some(aspects)} of"
@@ -119,14 +127,15 @@ def _clauses(effects: Group, moves: Sequence[Move], depth: int) -> Iterator[str]
 def _of_variants(name: str, effects: Group) -> Iterator[str]:
     for direction, own in grouped(effects, lambda effect: effect.finding.direction).items():
         _, verb, end = LOST[direction or "input"].split("{}")
-        variants = [_sentence(effect).partition(verb)[2].removesuffix(end) for effect in own]
+        rests = (_sentence(effect).partition(verb)[2].removesuffix(end) for effect in own)
+        variants = [rest.partition(". ")[0] for rest in rests]
         if not all(variants):
             yield f"{name} has other variants"
             return
         # `an object whose kind is "a"`, `an object whose kind is "b"`
         start = " ".join(_common_start(one.partition('"')[0].split(" ")[:-1] for one in variants))
-        rests = some((variant.removeprefix(start).strip() for variant in variants), "or")
-        yield f"{name}{verb}{start} {rests}" if start else f"{name}{verb}{rests}"
+        tails = some((variant.removeprefix(start).strip() for variant in variants), "or")
+        yield f"{name}{verb}{start} {tails}" if start else f"{name}{verb}{tails}"
 
 
 def _common_start(sequences: Iterable[Sequence[str]]) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from stipula.compare.causes.effects import Effect, aspect_of
-from stipula.compare.causes.versions import Versions, annotation, types_at
+from stipula.compare.causes.versions import Versions, annotation, schemas_at, types_at
 from stipula.contract.http import Operation
 from stipula.contract.model import Contract
 from stipula.documents.pointers import Json
@@ -81,8 +81,23 @@ def _is_renamed(
         return True
     if set(old_words) <= set(new_words) or set(new_words) <= set(old_words):
         return is_sole or before == after
-    is_alike = not set(old_words).isdisjoint(new_words)
-    return is_sole and (is_alike or (is_all and before == after and was_required == is_required))
+    if not set(old_words).isdisjoint(new_words):
+        return is_sole
+    return (
+        is_all and (before, was_required) == (after, is_required) and not _has_peers(went, versions)
+    )
+
+
+def _has_peers(went: Effect, versions: Versions) -> bool:
+    """Among several properties of one named type, that type tells nothing of kinship."""
+    references = [
+        (name, node["$ref"])
+        for holder in schemas_at(versions.old, went.holder)
+        for name, node in holder.get("properties", {}).items()
+        if isinstance(node, dict) and "$ref" in node
+    ]
+    own = {reference for name, reference in references if name == went.name}
+    return any(reference in own for name, reference in references if name != went.name)
 
 
 def _declaration(effect: Effect, versions: Versions, version: int) -> tuple[Json, bool, Json]:

@@ -1,7 +1,8 @@
 """Gathers the subjects that came or went together."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from itertools import accumulate
 
 from stipula.compare.causes.effects import Effect
@@ -16,6 +17,7 @@ from stipula.schema.traversal import map_subschemas
 
 WENT, CAME = "subject-removed", "subject-added"
 _FAMILY = 3
+_PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+\d*|.", re.DOTALL)
 _PROSE = ("title", "description")
 
 
@@ -23,7 +25,9 @@ def group_subjects(effects: Sequence[Effect], versions: Versions) -> tuple[list[
     """The groups of those that came or went, and all other effects."""
     went = {one.holder.subject: one for one in effects if one.finding.rule == WENT}
     came = {one.holder.subject: one for one in effects if one.finding.rule == CAME}
-    renamed = [[went.pop(old), came.pop(new)] for old, new in _renames(went, came, versions)]
+    renamed: dict[Hashable, Group] = defaultdict(list)
+    for before, after in _with_likewise_renamed(_renames(went, came, versions), went, came):
+        renamed[_respelling(before, after)] += [went.pop(before), came.pop(after)]
     gone = {name: [effect] for name, effect in went.items()}
     others: Group = []
     for effect in effects:
@@ -32,34 +36,84 @@ def group_subjects(effects: Sequence[Effect], versions: Versions) -> tuple[list[
             (others if used is None else gone.get(used, others)).append(effect)
     old, new = versions
     added = [[effect] for effect in came.values()]
-    return [*renamed, *_families([*gone.values()], old, new), *_families(added, new, old)], others
+    return [
+        *renamed.values(),
+        *_families([*gone.values()], old, new),
+        *_families(added, new, old),
+    ], others
 
 
 def _renames(went: Iterable[str], came: Iterable[str], versions: Versions) -> list[tuple[str, str]]:
-    """The pairs that nothing but the name tells apart, and that could pair in no other way."""
+    """The pairs that are plainly one subject, and that could pair in no other way."""
     if not (went and came):
         return []
-    alike: dict[Hashable, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    alike: dict[tuple[str, Hashable], tuple[list[Subject], ...]] = defaultdict(lambda: ([], []))
     for index, (names, contract) in enumerate(zip((went, came), versions, strict=True)):
-        for name in names:
-            for likeness in _likenesses(contract.subjects[name]):
-                alike[likeness][index].append(name)
-    pairs = {(old[0], new[0]) for old, new in alike.values() if len(old) == len(new) == 1}
+        for subject in map(contract.subjects.__getitem__, names):
+            for evidence, value in _likenesses(subject):
+                alike[evidence, (subject.kind, value)][index].append(subject)
+    pairs = {
+        (old[0].name, new[0].name)
+        for (evidence, _), (old, new) in alike.items()
+        if len(old) == len(new) == 1 and _is_plain(evidence, old[0], new[0])
+    }
     uses = Counter(end for pair in pairs for end in enumerate(pair))
     return sorted(pair for pair in pairs if all(uses[end] == 1 for end in enumerate(pair)))
 
 
-def _likenesses(subject: Subject) -> Iterator[Hashable]:
+def _is_plain(evidence: str, old: Subject, new: Subject) -> bool:
+    """Reading and deleting a file take the same input, so a schema needs more beside it."""
+    before, after = set(words_of(old.name)), set(words_of(new.name))
+    if evidence in ("schemas", "properties") and not (before <= after or after <= before):
+        return evidence == "schemas" and _prose(old) == _prose(new)
+    return True
+
+
+def _respelling(old: str, new: str) -> tuple[str, str]:
+    """What differs between two names, in whole words: `v1` and `v2`."""
+    if words_of(old) == words_of(new):
+        return "", ""
+    before, after = _PIECE.findall(old), _PIECE.findall(new)
+    for end in (0, -1):
+        while before and after and before[end] == after[end]:
+            del before[end], after[end]
+    return "".join(before), "".join(after)
+
+
+def _with_likewise_renamed(
+    pairs: list[tuple[str, str]], went: Collection[str], came: Collection[str]
+) -> list[tuple[str, str]]:
+    """A respelling that several have shown pairs others too, though their schemas differ."""
+    counts = Counter(_respelling(*pair) for pair in pairs)
+    renamed, taken = dict(pairs), {new for _, new in pairs}
+    for (old, new), count in counts.items():
+        for name in went if count > 1 else ():
+            for heir in (name.replace(old, new, 1), name.removesuffix(old) + new):
+                if heir in came and heir not in taken and name not in renamed:
+                    renamed[name] = heir
+                    taken.add(heir)
+    return sorted(renamed.items())
+
+
+def _likenesses(subject: Subject) -> Iterator[tuple[str, Hashable]]:
+    yield "spelling", "".join(words_of(subject.name)) or subject.name
     if isinstance(operation_id := subject.metadata.get("operationId"), str):
-        yield operation_id
+        yield "operation id", operation_id
         return
     schemas = [_without_prose(written) for written in subject.written.values()]
-    prose = subject.entry.get("description") if isinstance(subject.entry, dict) else None
-    if isinstance(prose, str) and prose:
-        yield (subject.kind, repr(schemas), prose)
+    if prose := _prose(subject):
+        yield "all but the name", (repr(schemas), prose)
     # Many have the schema of a bare string or an empty object, which shows no kinship.
-    if any(isinstance(one, dict) and (one.get("properties") or one.get("enum")) for one in schemas):
-        yield (subject.kind, repr(schemas))
+    objects = [schema for schema in schemas if isinstance(schema, dict)]
+    if any(schema.get("properties") or schema.get("enum") for schema in objects):
+        yield "schemas", repr(schemas)
+    if objects and isinstance(names := objects[0].get("properties"), dict) and names:
+        yield "properties", frozenset(names)
+
+
+def _prose(subject: Subject) -> str:
+    fields = subject.entry if isinstance(subject.entry, dict) else {}
+    return str(fields.get("summary") or fields.get("description") or "")
 
 
 def _without_prose(schema: Json) -> Json:

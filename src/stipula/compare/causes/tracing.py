@@ -23,7 +23,7 @@ def causes_of(old: Contract, new: Contract, findings: Sequence[Finding]) -> tupl
     """Each finding belongs to exactly one. They are ranked by verdict, then by harm and reach."""
     versions = Versions(old, new)
     of_subjects, others = group_subjects(list(map(effect_of, findings)), versions)
-    groups = sorted([*of_subjects, *group_effects(others)], key=_rank)
+    groups = sorted([*of_subjects, *group_effects(others, versions)], key=_rank)
     return tuple(_cause(group, versions) for group in groups)
 
 
@@ -61,8 +61,9 @@ def _cause(group: Group, versions: Versions) -> Cause:
 
 
 def _moves(group: Group, versions: Versions) -> list[Move]:
-    if [effect.finding.rule for effect in group] == [WENT, CAME]:
-        return [Move("renamed", (group[0].holder.subject,), (group[1].holder.subject,))]
+    if group[0].finding.rule == WENT and group[-1].finding.rule == CAME:
+        names = tuple(effect.holder.subject for effect in group)
+        return [Move("renamed", names[::2], names[1::2])]
     objects = grouped(group, lambda effect: effect.holder).values()
     is_all = len({effect.name for effect in group}) == 2
     moves = (move for own in objects for move in moves_in(own, versions, is_all=is_all))
