@@ -1,4 +1,4 @@
-"""The cost of causes, each format against printing the report as plain JSON, and how formats and the site grow."""
+"""The cost of causes, of each format against plain JSON, and how formats and the site grow."""
 
 import json
 import time

@@ -1,7 +1,7 @@
 """Tells, where that is plain, that a property which went and one which came are the same."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from stipula.compare.causes.effects import Effect, aspect_of
@@ -43,11 +43,16 @@ def moves_in(effects: Sequence[Effect], versions: Versions, *, is_all: bool) -> 
             came = {key: effect for key, effect in came.items() if key not in inner}
             del went[name]
     is_sole = len(went) == len(came) == 1
+    declarations = {
+        effect: _declaration(effect, versions, version)
+        for version, effects in enumerate((went, came))
+        for effect in effects.values()
+    }
     pairs = [
         (old, new)
         for old in went
         for new in came
-        if _is_renamed(went[old], came[new], is_sole, is_all, versions)
+        if _is_renamed(went[old], came[new], declarations, is_sole, is_all, versions)
     ]
     for old, new in pairs:
         if sum(old == before or new == after for before, after in pairs) == 1:
@@ -59,22 +64,31 @@ def _held(
     effects: dict[str, Effect], flat: Contract, nested: Contract, envelope: str, rivals: int
 ) -> tuple[str, ...]:
     """The names that `nested` has inside `envelope`. One may be chance, unless it is all."""
+    if not effects:
+        return ()
+    holder = next(iter(effects.values())).holder
+    inside = {n for one in schemas_at(nested, holder, envelope) for n in one.get("properties", ())}
     held = tuple(
         name
-        for name, effect in effects.items()
-        if types_at(nested, effect.holder, envelope, name) & types_at(flat, effect.holder, name)
+        for name in filter(inside.__contains__, effects)
+        if types_at(nested, holder, envelope, name) & types_at(flat, holder, name)
     )
     return held if len(held) > 1 or len(effects) == rivals == 1 else ()
 
 
 def _is_renamed(
-    went: Effect, came: Effect, is_sole: bool, is_all: bool, versions: Versions
+    went: Effect,
+    came: Effect,
+    declarations: Mapping[Effect, tuple[Json, bool, Json]],
+    is_sole: bool,
+    is_all: bool,
+    versions: Versions,
 ) -> bool:
-    old_schema, was_required, before = _declaration(went, versions, 0)
-    new_schema, is_required, after = _declaration(came, versions, 1)
     old_words, new_words = words_of(went.name), words_of(came.name)
     if old_words and "".join(old_words) == "".join(new_words):
         return True
+    old_schema, was_required, before = declarations[went]
+    new_schema, is_required, after = declarations[came]
     if old_schema != new_schema:
         return False
     if before and before == after:

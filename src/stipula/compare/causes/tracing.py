@@ -64,7 +64,9 @@ def _moves(group: Group, versions: Versions) -> list[Move]:
     if group[0].finding.rule == WENT and group[-1].finding.rule == CAME:
         names = tuple(effect.holder.subject for effect in group)
         return [Move("renamed", names[::2], names[1::2])]
-    objects = grouped(group, lambda effect: effect.holder).values()
+    # Copies of one object had the same edits, so one of them tells for all.
+    copies = grouped(group, lambda effect: effect.holder).values()
+    objects = {frozenset(effect.signature for effect in own): own for own in copies}.values()
     is_all = len({effect.name for effect in group}) == 2
     moves = (move for own in objects for move in moves_in(own, versions, is_all=is_all))
     distinct = list(dict.fromkeys(moves))
