@@ -1,17 +1,18 @@
-"""A pytest fixture that checks a live server against a committed snapshot.
+"""pytest fixtures: one checks a live server against its snapshot, and one starts a mock.
 
 pytest imports this in every run of every project, so the library loads only when it is used.
 """
 
 import os
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-__all__ = ["assert_server_matches"]
+__all__ = ["assert_server_matches", "stipula_mock"]
 
 _UPDATE = "--stipula-update"
 _DIFFERENCES_SHOWN = 20
@@ -27,8 +28,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def assert_server_matches(pytestconfig: pytest.Config) -> Callable[..., None]:
     """`assert_server_matches(snapshot, ignore=(), **server)` fails if the server has drifted.
 
-    `server` is the configuration's `server` table: `command=[…]` or `url=…`, and so on. Paths
-    start at pytest's root folder.
+    `server` is the configuration's `server` table: `command=[…]`, `url=…` or `app=…`, and so on.
+    Paths start at pytest's root folder.
     """
 
     def check(
@@ -48,14 +49,35 @@ def assert_server_matches(pytestconfig: pytest.Config) -> Callable[..., None]:
     return check
 
 
+@pytest.fixture(scope="session")
+def stipula_mock(pytestconfig: pytest.Config) -> Iterator[Callable[..., str]]:
+    """`stipula_mock(source, calls=())` serves a contract until the session ends, and gives its URL.
+
+    `source` is a path or parsed JSON, and `calls` are recordings to answer from. Paths start at
+    pytest's root folder.
+    """
+
+    def start(source: Any, *, calls: Any = ()) -> str:
+        from stipula.mock.replay import open_replay
+        from stipula.mock.serving import running_mock
+
+        root, is_path = pytestconfig.rootpath, isinstance(source, str | os.PathLike)
+        names = [calls] if isinstance(calls, str | os.PathLike) else calls
+        replay = open_replay(root / source if is_path else source, [root / name for name in names])
+        return running.enter_context(running_mock(replay))
+
+    with ExitStack() as running:
+        yield start
+
+
 def _mismatch(
     path: Path, ignore: tuple[str, ...], table: dict[str, Any], root: Path, update: bool
 ) -> str | None:
-    from stipula.endpoints.mcp.matching import drift, keeping_ignored
-    from stipula.endpoints.mcp.server import Server
-    from stipula.endpoints.mcp.snapshots import save_snapshot, snapshot
+    from stipula.endpoints.live import drift, keeping_ignored, snapshot_of
+    from stipula.endpoints.mcp.snapshots import save_snapshot
+    from stipula.endpoints.openapi.application import server_from_table
 
-    live = snapshot(Server.from_table(table, root), warn=warnings.warn)
+    live = snapshot_of(server_from_table(table, root), warn=warnings.warn)
     differences = drift(path, live, ignore) if path.exists() else None
     if differences == []:
         return None
@@ -79,7 +101,7 @@ def _mismatch(
 
 def _consequences(path: Path, live: dict[str, Any], ignore: tuple[str, ...]) -> str:
     from stipula.compare.entry import diff
-    from stipula.endpoints.mcp.matching import comparable
+    from stipula.endpoints.live import comparable
     from stipula.errors import StipulaError
     from stipula.render.formats import render
 

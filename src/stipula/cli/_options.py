@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -21,10 +22,11 @@ format_option = click.option(
 )
 fail_on_option = click.option(
     "--fail-on",
-    type=click.Choice(["breaking", "undecided", "review", "never"], case_sensitive=False),
+    type=click.Choice(["breaking", "undecided", "review", "used", "never"], case_sensitive=False),
     default="undecided",
     show_default=True,
-    help="Exit 1 on a finding with this verdict or a worse one.",
+    help="Exit 1 on a finding with this verdict or a worse one; with used, on one that hits a "
+    "recorded call.",
 )
 direction_option = click.option(
     "--direction",
@@ -51,13 +53,36 @@ all_option = click.option(
     is_flag=True,
     help="In text and Markdown, also show each finding and each literal change.",
 )
+calls_option = click.option(
+    "--calls",
+    metavar="FILE...",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="Recorded calls: JSON Lines or HAR files, or globs of them.",
+)
+
+
+class CallsCommand(click.Command):
+    """Lets `--calls` take several files, as a shell's glob gives them."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # Those words that the command's own arguments do not need.
+        surplus = len(self.make_parser(ctx).parse_args(list(args))[1])
+        words: list[str] = []
+        for word in args:
+            before = words[-2:]
+            goes_on = before[:1] == ["--calls"] or "".join(before[-1:]).startswith("--calls=")
+            if surplus and goes_on and before[-1] != "--calls" and not word.startswith("-"):
+                word, surplus = f"--calls={word}", surplus - 1
+            words.append(word)
+        return super().parse_args(ctx, words)
 
 
 def comparison_options(command: _Command) -> _Command:
     """The options of `diff` and `check`."""
     for option in (fail_on_option, subject_option, strict_option, direction_option, all_option):
         command = option(command)
-    return format_option(command)
+    return format_option(calls_option(command))
 
 
 def wants_color() -> bool:

@@ -1,8 +1,9 @@
+from pathlib import Path
 from typing import Literal
 
 import click
 
-from stipula.cli._options import direction_option, strict_option
+from stipula.cli._options import calls_option, direction_option, strict_option
 from stipula.cli._server import print_warning
 from stipula.cli.check import against_option
 
@@ -13,12 +14,14 @@ from stipula.cli.check import against_option
 @against_option
 @direction_option
 @strict_option
+@calls_option
 def command(
     ids: tuple[str, ...],
     reason: str,
     against: str | None,
     direction: Literal["input", "output", "both"] | None,
     strict: bool,
+    calls: tuple[Path, ...],
 ) -> None:
     """Let causes or findings pass, and record why in a file to commit."""
     from stipula.documents.files import DISK
@@ -27,7 +30,7 @@ def command(
     from stipula.project.config import require_project
     from stipula.render.escape import terminal_text
 
-    options = CompareOptions(direction, strict)
+    options = CompareOptions(direction, strict, calls=calls)
     accepted = accept(require_project(), ids, reason, options, against=against, warn=print_warning)
     for one, path in accepted:
         count = f" ({len(one.findings):,} findings)" if len(one.findings) > 1 else ""

@@ -1,8 +1,9 @@
+from pathlib import Path
 from typing import Literal
 
 import click
 
-from stipula.cli._options import comparison_options, print_report
+from stipula.cli._options import CallsCommand, comparison_options, print_report
 from stipula.cli._server import print_warning, timeout_option
 
 against_option = click.option(
@@ -12,7 +13,7 @@ against_option = click.option(
 )
 
 
-@click.command()
+@click.command(cls=CallsCommand)
 @against_option
 @click.option("--update", is_flag=True, help="First refresh snapshots and generated files.")
 @timeout_option
@@ -22,6 +23,7 @@ def command(
     update: bool,
     timeout: float | None,
     output_format: str,
+    calls: tuple[Path, ...],
     show_all: bool,
     direction: Literal["input", "output", "both"] | None,
     strict: bool,
@@ -39,7 +41,7 @@ def command(
 
     report = check(
         require_project(),
-        CompareOptions(direction, strict, subjects),
+        CompareOptions(direction, strict, subjects, calls),
         against=against,
         update=update,
         fail_on=fail_on,

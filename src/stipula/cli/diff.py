@@ -3,10 +3,10 @@ from typing import Literal
 
 import click
 
-from stipula.cli._options import comparison_options, print_report
+from stipula.cli._options import CallsCommand, comparison_options, print_report
 
 
-@click.command()
+@click.command(cls=CallsCommand)
 @click.argument("old", type=click.Path(path_type=Path))
 @click.argument("new", type=click.Path(path_type=Path))
 @comparison_options
@@ -14,6 +14,7 @@ def command(
     old: Path,
     new: Path,
     output_format: str,
+    calls: tuple[Path, ...],
     show_all: bool,
     direction: Literal["input", "output", "both"] | None,
     strict: bool,
@@ -30,7 +31,15 @@ def command(
     from stipula.sources.loading import load
 
     policy = Policy(direction=direction, strict=strict, subjects=subjects)
-    report = compare(load(old), load(new), policy).to_dict()
+    if fail_on == "used" and not calls:
+        raise click.UsageError("--fail-on used needs a recording: give one with --calls")
+    versions = load(old), load(new)
+    compared = compare(*versions, policy)
+    if calls:
+        from stipula.consumers.impact import with_impact
+
+        compared = with_impact(compared, *versions, policy, calls)
+    report = compared.to_dict()
     print_report(report, output_format, fail_on, show_all)
     if any(fails(finding, fail_on) for finding in report["findings"]):
         click.get_current_context().exit(1)

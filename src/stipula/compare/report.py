@@ -83,6 +83,9 @@ class Finding:
     line: int | None = None
     part: str = ""
     subject_kind: str = ""
+    calls: int | None = None
+    """How many recorded calls it hits, if there was a recording. `call` is the first of them."""
+    call: Mapping[str, Json] | None = None
     facts: FindingFacts = field(default=FindingFacts(), compare=False, repr=False)
 
     def to_dict(self) -> dict[str, Json]:
@@ -90,7 +93,8 @@ class Finding:
             self, "id", "rule", "verdict", "subject", "direction", "location", "message"
         )
         entry["witness"] = None if self.witness is None else dict(self.witness)
-        optional = {"affects": list(self.affects), **_fields(self, "file", "line", "part")}
+        entry |= {} if self.calls is None else {"calls": self.calls}
+        optional = {"affects": list(self.affects), **_fields(self, "file", "line", "part", "call")}
         return (
             entry
             | {key: value for key, value in optional.items() if value}
@@ -136,6 +140,14 @@ class Cause:
         return entry | {key: value for key, value in optional.items() if value}
 
 
+class RecordingTotals(NamedTuple):
+    """All recorded calls, those that the old version rejected too, and those for no subject."""
+
+    calls: int
+    invalid: int
+    unknown: int
+
+
 @dataclass(frozen=True)
 class Report:
     """The literal changes between two contracts, and what they mean.
@@ -150,6 +162,7 @@ class Report:
     trace: Callable[[Sequence[Finding]], tuple[Cause, ...]] | None = field(
         default=None, compare=False, repr=False
     )
+    recording: RecordingTotals | None = None
 
     @cached_property
     def causes(self) -> tuple[Cause, ...]:
@@ -176,6 +189,7 @@ class Report:
             "causes": [cause.to_dict() for cause in self.causes],
             "changes": [change.to_dict() for change in self.changes],
             "findings": [finding.to_dict() for finding in self.findings],
+            **({"recordings": [self.recording._asdict()]} if self.recording else {}),
         }
 
 
@@ -192,4 +206,6 @@ def fails(finding: Mapping[str, Json], fail_on: str = "undecided") -> bool:
     """Whether a report's finding fails a run that stops at the verdict `fail_on` or worse."""
     if fail_on == "never" or finding.get("acknowledged"):
         return False
+    if fail_on == "used":  # without a recording, any break may be
+        return fails(finding) and finding.get("calls") != 0
     return WORST_FIRST.index(finding["verdict"]) <= [*map(str, WORST_FIRST)].index(fail_on)

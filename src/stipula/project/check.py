@@ -1,6 +1,6 @@
 """The pull-request gate."""
 
-from stipula.compare.report import WORST_FIRST, Change, Report, fails
+from stipula.compare.report import Change, Report
 from stipula.contract.model import Contract
 from stipula.documents.pointers import Json
 from stipula.endpoints.mcp.matching import drift
@@ -10,9 +10,10 @@ from stipula.project.acknowledgements import acknowledged_findings
 from stipula.project.baselines import Baseline, baselines
 from stipula.project.comparison import (
     CompareOptions,
+    combined,
     compare_with_baseline,
     is_deleted,
-    with_distinct_ids,
+    passes,
 )
 from stipula.project.config import Project
 from stipula.project.live import Warn, save_snapshots, take_snapshots
@@ -49,7 +50,6 @@ def check(
     found = found or [*problems.stale_problems(project)]
     changes: list[Json] = []
     findings: list[Json] = []
-    overall = Report((), ())
     reports: dict[str, Report] = {}
     for baseline in compared:
         name = baseline.config.name
@@ -57,24 +57,18 @@ def check(
             project, baseline, options, kept.get(name), snapshots.get(name)
         )
         reports[name] = report
-        overall = Report(overall.changes + report.changes, overall.findings + report.findings)
         changes += ({"contract": name, **edit} for edit in edits)
         findings += acknowledged_findings(project, baseline, report)
         found += ({"contract": name, **problem} for problem in own)
-    reports = with_distinct_ids(reports)
-    distinct = (finding for report in reports.values() for finding in report.findings)
-    for entry, finding in zip(findings, distinct, strict=True):
-        entry["id"] = finding.id
-    causes = [
-        {"contract": name, **one.to_dict()} for name in reports for one in reports[name].causes
-    ]
+    whole = combined(reports)
+    for entry, distinct in zip(findings, whole["findings"], strict=True):
+        entry["id"] = distinct["id"]
     return {
-        "verdict": overall.verdict,
-        "bump": overall.bump,
-        "passed": not any(fails(finding, fail_on) for finding in findings)
-        and all(problem["severity"] != "error" for problem in found),
+        "verdict": whole["verdict"],
+        "bump": whole["bump"],
+        "passed": passes(findings, found, fail_on),
         "baselines": [baseline.to_dict() for baseline in compared],
-        "causes": sorted(causes, key=lambda cause: WORST_FIRST.index(cause["verdict"])),
+        **whole,
         "changes": changes,
         "findings": findings,
         "problems": found,

@@ -2,14 +2,15 @@
 
 import datetime
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 from stipula.compare.entry import compare
 from stipula.compare.ids import qualified_id
 from stipula.compare.policy import Policy
-from stipula.compare.report import Finding, Report
+from stipula.compare.report import WORST_FIRST, Finding, Report, fails
 from stipula.compare.rules import RULES
 from stipula.contract.model import Contract
 from stipula.documents.files import DISK
@@ -29,6 +30,7 @@ class CompareOptions:
     direction: Literal["input", "output", "both"] | None = None
     strict: bool = False
     subjects: tuple[str, ...] = ()
+    calls: tuple[Path, ...] = ()
     today: datetime.date | None = None
     """The day on which sunsets are judged, if it is not this one."""
 
@@ -43,23 +45,33 @@ def compare_versions(
     new: Contract,
     options: CompareOptions = _AS_CONFIGURED,
 ) -> Report:
-    for rule in config.rules.keys() - RULES.keys():
-        place = project.settings.child("contracts", config.name, "rules", rule)
-        raise place.error(f"there is no rule {rule!r}; the rules are {', '.join(sorted(RULES))}")
+    policy = policy_of(project, config, options)
     subjects = tuple(name for name in options.subjects if name in {*old.subjects, *new.subjects})
     if options.subjects and not subjects:
         return Report((), ())
-    policy = Policy(
+    policy = replace(policy, subjects=subjects)
+    report = compare(old, new, policy)
+    if not options.calls:
+        return report
+    from stipula.consumers.impact import with_impact  # most projects have no recording
+
+    return with_impact(report, old, new, policy, options.calls)
+
+
+def policy_of(project: Project, config: ContractConfig, options: CompareOptions) -> Policy:
+    for rule in config.rules.keys() - RULES.keys():
+        place = project.settings.child("contracts", config.name, "rules", rule)
+        raise place.error(f"there is no rule {rule!r}; the rules are {', '.join(sorted(RULES))}")
+    return Policy(
         direction=options.direction,
         strict=options.strict,
         inputs=config.inputs,
         outputs=config.outputs,
         rules=config.rules,
-        subjects=subjects,
+        subjects=options.subjects,
         formats=config.formats,
         today=options.today or datetime.date.today(),
     )
-    return compare(old, new, policy)
 
 
 def is_deleted(project: Project, baseline: Baseline) -> bool:
@@ -76,6 +88,7 @@ def compare_with_baseline(
     config, old = baseline.config, baseline.contract
     if old is None:
         return Report((), ())
+    options = replace(options, calls=config.calls + options.calls)
     if is_deleted(project, baseline):
         return compare_versions(project, config, old, Contract({}, old.place), options)
     report = compare_versions(project, config, old, project.load(config.name), options)
@@ -112,3 +125,25 @@ def with_distinct_ids(reports: Mapping[str, Report]) -> dict[str, Report]:
         name: replace(report, findings=tuple(distinct(name, one) for one in report.findings))
         for name, report in reports.items()
     }
+
+
+def combined(reports: Mapping[str, Report]) -> dict[str, Json]:
+    """The reports of several contracts as one, in which each entry names its `contract`."""
+    reports = with_distinct_ids(reports)
+    overall = Report(
+        tuple(change for report in reports.values() for change in report.changes),
+        tuple(finding for report in reports.values() for finding in report.findings),
+    ).to_dict()
+    written = {name: report.to_dict() for name, report in reports.items()}
+    for key in ("causes", "changes", "findings", "recordings"):
+        entries = [
+            {"contract": name, **one} for name in written for one in written[name].get(key, ())
+        ]
+        overall |= {key: entries} if entries else {}
+    overall["causes"].sort(key=lambda cause: WORST_FIRST.index(cause["verdict"]))
+    return overall
+
+
+def passes(findings: Iterable[Json], problems: Iterable[Json], fail_on: str) -> bool:
+    is_failed = any(fails(finding, fail_on) for finding in findings)
+    return not is_failed and all(problem["severity"] != "error" for problem in problems)

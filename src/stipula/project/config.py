@@ -38,6 +38,7 @@ class ContractConfig:
     clients: tuple[str, ...] = ()
     server: Server | None = None
     ignore: tuple[str, ...] = ()
+    calls: tuple[Path, ...] = ()
 
     @property
     def package(self) -> str:
@@ -159,6 +160,10 @@ def _contract(name: str, entry: dict[str, Json], root: Path, place: Place) -> Co
         key: tuple(value) if isinstance(value, list) else value for key, value in entry.items()
     }
     fields["source"] = _path(root, entry["source"])
+    calls = entry.get("calls", ())
+    fields["calls"] = tuple(
+        _path(root, one) for one in ([calls] if isinstance(calls, str) else calls)
+    )
     if "server" in entry:
         try:
             fields["server"] = Server.from_table(entry["server"], root)

@@ -1,0 +1,41 @@
+import signal
+from pathlib import Path
+
+import click
+
+from stipula.cli._options import CallsCommand, calls_option
+
+_DEFAULT_ADDRESS = "127.0.0.1:8000"
+
+
+@click.command(cls=CallsCommand)
+@click.argument("source", type=click.Path(path_type=Path))
+@calls_option
+@click.option(
+    "--http",
+    "address",
+    metavar="[ADDRESS]",
+    is_flag=False,
+    flag_value=_DEFAULT_ADDRESS,
+    help=f"Serve at [HOST:]PORT, by default {_DEFAULT_ADDRESS}. Port 0 takes a free one.",
+)
+def command(source: Path, calls: tuple[Path, ...], address: str | None) -> None:
+    """Serve a contract without its server.
+
+    Invalid calls are refused. Others are answered from the recordings, or else from the contract's
+    examples, or else with a valid value. A tool list is served over MCP, by default on stdio, and
+    any other contract over HTTP.
+    """
+    from stipula.adapters.serve.addresses import listen, parse_address
+    from stipula.mock.replay import open_replay
+    from stipula.mock.serving import http_server, is_mcp, serve_stdio, url_of
+
+    replay = open_replay(source, calls)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # unwinding would hang on the thread that reads
+    if is_mcp(replay.contract) and address is None:
+        serve_stdio(replay)
+        return
+    with listen(*parse_address(address or _DEFAULT_ADDRESS)) as listener:
+        server = http_server(replay, listener)
+        click.echo(f"Serving on {url_of(replay, listener)}", err=True)
+        server.run([listener])

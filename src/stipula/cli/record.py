@@ -1,0 +1,93 @@
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from stipula.cli._server import ServerCommand, print_warning, server_command
+
+if TYPE_CHECKING:
+    from stipula.recorder.journal import Journal
+
+
+@click.command(cls=ServerCommand)
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The recording to append to.",
+)
+@click.option("--url", metavar="URL", help="An MCP server or an API over HTTP.")
+@click.option(
+    "--http",
+    "address",
+    metavar="ADDRESS",
+    help="With --url: the [HOST:]PORT that clients connect to.  [default: a free port on loopback]",
+)
+@click.option(
+    "--contract",
+    "sources",
+    metavar="SOURCE",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="Mask what this contract marks as secret. Repeatable.  [default: the project's contracts]",
+)
+def command(output: Path, url: str | None, address: str | None, sources: tuple[Path, ...]) -> None:
+    """Stand between a client and a server, and write down each call.
+
+    Name the server by a command after --, and give the client this whole command line in its
+    place. Or name it by --url, and give the client the URL that is printed.
+    """
+    from stipula.recorder.starting import open_journal
+
+    words = server_command()
+    if bool(words) == bool(url):
+        raise click.UsageError("name one server: a command after -- or --url")
+    if address and not url:
+        raise click.UsageError("--http goes with --url")
+    if url and not url.lower().startswith(("http://", "https://")):
+        raise click.UsageError("--url starts with http:// or https://")
+    journal = open_journal(output, sources, words, print_warning)
+    if url:
+        _proxy(url, address or "0", journal)
+    else:
+        _wrap(words, journal)
+
+
+def _wrap(words: list[str], journal: "Journal") -> None:
+    from stipula.processes.command import Command
+    from stipula.recorder.stdio import record_stdio
+
+    status = record_stdio(Command(words, os.environ), journal)
+    if status < 0:  # end as the server did
+        if -status != signal.SIGKILL:
+            signal.signal(-status, signal.SIG_DFL)
+        os.kill(os.getpid(), -status)
+    sys.exit(status)
+
+
+def _proxy(url: str, address: str, journal: "Journal") -> None:
+    import asyncio
+    from contextlib import suppress
+    from urllib.parse import urlsplit
+
+    from stipula.adapters.serve.addresses import listen, origin_of, parse_address
+    from stipula.recorder.proxy import serve_proxy
+
+    try:
+        parts = urlsplit(url)
+        is_usable = parts.hostname and parts.port != 0
+    except ValueError:
+        is_usable = False
+    if not is_usable:  # it is not shown, since it may hold a key
+        raise click.UsageError("--url needs a host, and a port that is a number")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with listen(*parse_address(address)) as listener, suppress(KeyboardInterrupt):
+        click.echo(f"Recording on {origin_of(listener)}{parts.path}", err=True)
+        if parts.query or parts.username:
+            click.echo("Clients must send the URL's query and login themselves.", err=True)
+        asyncio.run(serve_proxy(listener, url, journal))
+    journal.close()

@@ -1,0 +1,134 @@
+import re
+import shlex
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from time import monotonic, sleep
+from typing import Any
+
+import click
+
+from stipula.cli._options import (
+    CallsCommand,
+    all_option,
+    calls_option,
+    fail_on_option,
+    format_option,
+    print_report,
+)
+from stipula.cli._server import print_warning, timeout_option
+from stipula.errors import StipulaError
+
+_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+
+history_option = click.option(
+    "--history",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Where the versions of watched servers lie.  [default: .stipula-watch]",
+)
+
+
+def _seconds(text: str) -> float:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhd]?)", text.strip().lower())
+    if not found or not float(found[1]):
+        raise ValueError("give a time such as 90s, 15m, 6h or 1d")
+    return float(found[1]) * _UNITS[found[2]]
+
+
+@click.command(cls=CallsCommand)
+@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--server", "names", metavar="NAME", multiple=True, help="Only this one. Repeatable.")
+@click.option("--accept", is_flag=True, help="First accept the versions that were last reported.")
+@click.option("--every", type=_seconds, metavar="TIME", help="Keep watching, as in 15m or 6h.")
+@history_option
+@click.option(
+    "--ignore",
+    metavar="POINTER",
+    multiple=True,
+    help="A part that may change, such as /resources. Repeatable.",
+)
+@click.option(
+    "--jobs",
+    type=click.IntRange(1),
+    default=32,
+    show_default=True,
+    help="How many servers are asked at once.",
+)
+@timeout_option
+@calls_option
+@format_option
+@all_option
+@fail_on_option
+def command(
+    file: Path | None,
+    names: tuple[str, ...],
+    accept: bool,
+    every: float | None,
+    history: Path | None,
+    ignore: tuple[str, ...],
+    jobs: int,
+    timeout: float | None,
+    calls: tuple[Path, ...],
+    output_format: str,
+    show_all: bool,
+    fail_on: str,
+) -> None:
+    """Report what changed in MCP servers since you last accepted them.
+
+    FILE is a client's list of servers, such as .mcp.json, .cursor/mcp.json or .vscode/mcp.json.
+    Without it, the servers of the project's contracts are watched.
+    """
+    from stipula.project.config import require_project
+    from stipula.watch.archive import default_archive
+    from stipula.watch.polling import watch
+    from stipula.watch.targets import selected, servers_in_file, servers_in_project
+
+    if accept and every:
+        raise click.UsageError("--accept is for one run: with --every, it would accept unread")
+    for pointer in ignore:
+        if not pointer.startswith("/"):
+            raise click.UsageError(f"--ignore takes a JSON Pointer, as in /{pointer}")
+    words = ["stipula", "watch", *([str(file)] if file else [])]
+    words += [*(["--history", str(history)] if history else []), *(f"--ignore={p}" for p in ignore)]
+
+    def one_pass() -> dict[str, Any]:
+        servers = servers_in_file(file) if file else servers_in_project(require_project())
+        return watch(
+            [each.adjusted(ignore, calls, timeout) for each in selected(servers, names)],
+            history or default_archive(),
+            accept=accept,
+            fail_on=fail_on,
+            jobs=jobs,
+            warn=print_warning,
+            accept_command=lambda name: shlex.join([*words, "--accept", f"--server={name}"]),
+        )
+
+    show = partial(print_report, output_format=output_format, fail_on=fail_on, show_all=show_all)
+    started = monotonic()
+    report = one_pass()
+    show(report)
+    while every:
+        sleep(max(0, started + every - monotonic()))
+        started = monotonic()
+        report = _repeat(one_pass, report, show)
+    if not report["passed"]:
+        click.get_current_context().exit(1)
+
+
+def _repeat(
+    one_pass: Callable[[], dict[str, Any]], last: dict[str, Any], show: Callable[[Any], None]
+) -> dict[str, Any]:
+    """Only news is shown. A file that is half edited costs one pass, and does not end the watch."""
+    try:
+        report = one_pass()
+    except StipulaError as error:
+        print_warning(str(error))
+        return last
+    if _news(report) != _news(last):
+        show(report)
+    return report
+
+
+def _news(report: dict[str, Any]) -> list[object]:
+    return [(one["name"], one["version"], one["accepted"]) for one in report["servers"]]

@@ -1,0 +1,1 @@
+"""Standing between a client and a server, to write down each call and change none."""

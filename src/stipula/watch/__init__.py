@@ -1,0 +1,1 @@
+"""Other people's servers over time: each version kept, each change judged."""
