@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from stipula.consumers.recordings import Recording
+from stipula.consumers.recordings import RecordingFile
 from stipula.errors import InputError
 from tests.consumers.shop import INTEGER, hits, impact, pets, record, tools, write_calls
 
@@ -32,7 +32,7 @@ def har(path, *entries):
 def test_a_file_is_read_however_it_was_saved(tmp_path, encoding):
     path = tmp_path / "calls.jsonl"
     path.write_bytes(f"\r\n{LINE}\r\n  \r\n{LINE}".encode(encoding))
-    assert [(n, call["subject"]) for n, call in Recording(path)] == [(2, "größe"), (4, "größe")]
+    assert [(n, call["subject"]) for n, call in RecordingFile(path)] == [(2, "größe"), (4, "größe")]
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_a_file_is_read_however_it_was_saved(tmp_path, encoding):
 def test_a_bad_line_is_named(tmp_path, line, reason):
     (tmp_path / "calls.jsonl").write_text(f"{LINE}\n{line}\n", encoding="utf-8")
     with pytest.raises(InputError, match=reason):
-        list(Recording(tmp_path / "calls.jsonl"))
+        list(RecordingFile(tmp_path / "calls.jsonl"))
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_a_bad_line_is_named(tmp_path, line, reason):
 def test_what_is_no_recording_is_explained(tmp_path, name, text, reason):
     (tmp_path / name).write_text(text, encoding="utf-8")
     with pytest.raises(InputError, match=reason):
-        list(Recording(tmp_path / name))
+        list(RecordingFile(tmp_path / name))
 
 
 def test_a_har_file_finds_operations_and_shows_no_credentials(tmp_path):
@@ -143,6 +143,6 @@ def test_a_har_file_of_mcp_traffic_holds_tool_calls(tmp_path):
     }
     answer = {"jsonrpc": "2.0", "id": 1, "result": {"content": [], "structuredContent": {"r": 1}}}
     recording = har(tmp_path / "a.har", entry("POST", "https://x.example/mcp", call, answer))
-    assert [call["output"] for _, call in Recording(recording)] == [{"r": 1}]
+    assert [call["output"] for _, call in RecordingFile(recording)] == [{"r": 1}]
     old, new = tools(t=record(n={"maximum": 9})), tools(t=record(n={"maximum": 1}))
     assert list(hits(impact(old, new, recording)).values()) == [1]

@@ -18,16 +18,16 @@ from stipula.adapters.serve.addresses import listen, origin_of
 from stipula.mock.replay import open_replay
 from stipula.mock.serving import running_mock
 from stipula.recorder.proxy import serve_proxy
-from stipula.recorder.starting import open_journal
+from stipula.recorder.starting import open_call_log
 from tests.consumers.shop import STRING, hits, impact, pets, read_calls, record, run, tools
 from tests.published_servers import everything_over_http
 
 
 @contextmanager
 def recording(url, path):
-    journal, loop = open_journal(path, (), (), pytest.fail), asyncio.new_event_loop()
+    log, loop = open_call_log(path, (), (), pytest.fail), asyncio.new_event_loop()
     with listen("127.0.0.1", 0) as listener:
-        own, task = origin_of(listener), loop.create_task(serve_proxy(listener, url, journal))
+        own, task = origin_of(listener), loop.create_task(serve_proxy(listener, url, log))
 
         def serve():
             with suppress(asyncio.CancelledError), asyncio.Runner(loop_factory=lambda: loop):
@@ -40,7 +40,7 @@ def recording(url, path):
         finally:
             loop.call_soon_threadsafe(task.cancel)
             thread.join()
-            journal.close()
+            log.close()
 
 
 class Mirror(BaseHTTPRequestHandler):

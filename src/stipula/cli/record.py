@@ -9,7 +9,7 @@ import click
 from stipula.cli._server import ServerCommand, print_warning, server_command
 
 if TYPE_CHECKING:
-    from stipula.recorder.journal import Journal
+    from stipula.recorder.call_log import CallLog
 
 
 @click.command(cls=ServerCommand)
@@ -41,7 +41,7 @@ def command(output: Path, url: str | None, address: str | None, sources: tuple[P
     Name the server by a command after --, and give the client this whole command line in its
     place. Or name it by --url, and give the client the URL that is printed.
     """
-    from stipula.recorder.starting import open_journal
+    from stipula.recorder.starting import open_call_log
 
     words = server_command()
     if bool(words) == bool(url):
@@ -50,18 +50,18 @@ def command(output: Path, url: str | None, address: str | None, sources: tuple[P
         raise click.UsageError("--http goes with --url")
     if url and not url.lower().startswith(("http://", "https://")):
         raise click.UsageError("--url starts with http:// or https://")
-    journal = open_journal(output, sources, words, print_warning)
+    log = open_call_log(output, sources, words, print_warning)
     if url:
-        _proxy(url, address or "0", journal)
+        _proxy(url, address or "0", log)
     else:
-        _wrap(words, journal)
+        _wrap(words, log)
 
 
-def _wrap(words: list[str], journal: "Journal") -> None:
+def _wrap(words: list[str], log: "CallLog") -> None:
     from stipula.processes.command import Command
     from stipula.recorder.stdio import record_stdio
 
-    status = record_stdio(Command(words, os.environ), journal)
+    status = record_stdio(Command(words, os.environ), log)
     if status < 0:  # end as the server did
         if -status != signal.SIGKILL:
             signal.signal(-status, signal.SIG_DFL)
@@ -69,7 +69,7 @@ def _wrap(words: list[str], journal: "Journal") -> None:
     sys.exit(status)
 
 
-def _proxy(url: str, address: str, journal: "Journal") -> None:
+def _proxy(url: str, address: str, log: "CallLog") -> None:
     import asyncio
     from contextlib import suppress
     from urllib.parse import urlsplit
@@ -89,5 +89,5 @@ def _proxy(url: str, address: str, journal: "Journal") -> None:
         click.echo(f"Recording on {origin_of(listener)}{parts.path}", err=True)
         if parts.query or parts.username:
             click.echo("Clients must send the URL's query and login themselves.", err=True)
-        asyncio.run(serve_proxy(listener, url, journal))
-    journal.close()
+        asyncio.run(serve_proxy(listener, url, log))
+    log.close()

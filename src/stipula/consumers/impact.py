@@ -13,7 +13,7 @@ from stipula.compare.report import WORST_FIRST, Finding, RecordingTotals, Report
 from stipula.consumers.exchanges import is_masked
 from stipula.consumers.masking import Masker
 from stipula.consumers.matching import CallMatcher
-from stipula.consumers.recordings import MAY_BE_MASKED, Recording, recording_files
+from stipula.consumers.recordings import MAY_BE_MASKED, RecordingFile, recording_files
 from stipula.consumers.tallies import SubjectCalls, Tally
 from stipula.consumers.versions import ComparedVersions
 from stipula.contract.kinds import TOOL
@@ -41,7 +41,7 @@ def with_impact(
                 tools[subject.name] = called[subject.name]
         return called[subject.name]
 
-    for recording in map(Recording, recording_files(recordings)):
+    for recording in map(RecordingFile, recording_files(recordings)):
         for number, exchange in recording:
             if calls := tools.get(exchange["subject"]):
                 if calls.is_harmless(exchange["input"]) and MAY_BE_MASKED not in exchange:

@@ -29,7 +29,7 @@ def recording_files(patterns: Iterable[Path]) -> list[Path]:
     return list(files.values())
 
 
-class Recording:
+class RecordingFile:
     """One file, read as a stream of exchanges, each with its number."""
 
     def __init__(self, path: Path) -> None:

@@ -12,7 +12,7 @@ from stipula.compare.report import WORST_FIRST, Finding
 from stipula.compare.triggers import REMOVED_PROPERTY, Triggers
 from stipula.consumers.exchanges import Exchange, is_masked
 from stipula.consumers.matching import Values, missing_parts
-from stipula.consumers.recordings import MAY_BE_MASKED, Recording
+from stipula.consumers.recordings import MAY_BE_MASKED, RecordingFile
 from stipula.consumers.versions import ComparedVersions, ValueTest
 from stipula.contract.http import Operation
 from stipula.contract.kinds import DEFINITION, LISTINGS
@@ -22,7 +22,7 @@ from stipula.schema.budget import OutOfBudget
 from stipula.schema.linked import Schema
 from stipula.serialising.media import syntax_of
 
-RecordedCall = tuple[Recording, int, Exchange]
+RecordedCall = tuple[RecordingFile, int, Exchange]
 
 _HIT_BY_USE = (
     "parameter-removed",

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from stipula.consumers.exchanges import MASK, Exchange, is_masked
 from stipula.consumers.matching import CallMatcher, Values, missing_parts
-from stipula.consumers.recordings import Recording, recording_files
+from stipula.consumers.recordings import RecordingFile, recording_files
 from stipula.contract.kinds import TEMPLATE
 from stipula.contract.model import Contract, Side, Subject
 from stipula.documents.equality import same_json
@@ -28,7 +28,7 @@ class Replay:
         self._samples: dict[Side, list[Json]] = {}
         self._answers: dict[Hashable, list[Exchange]] = defaultdict(list)
         self._masked: dict[str, list[tuple[Values, Exchange]]] = defaultdict(list)
-        for recording in map(Recording, recording_files(recordings)):
+        for recording in map(RecordingFile, recording_files(recordings)):
             for _, exchange in recording:
                 if not exchange.keys().isdisjoint(("output", "error")):
                     self._keep(exchange)

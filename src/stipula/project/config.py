@@ -34,6 +34,7 @@ class ContractConfig:
     models: bool = True
     formats: Literal["annotate", "assert"] = "annotate"
     types: Literal["json", "native"] = "json"
+    client: bool = False
     descriptions: Literal["show", "fail"] = "show"
     clients: tuple[str, ...] = ()
     server: Server | None = None

@@ -20,7 +20,7 @@ from stipula.adapters.serve.addresses import is_loopback
 from stipula.consumers.http_calls import MAX_BODY_BYTES, UNKNOWN_BODY
 from stipula.consumers.masking import credentials_of
 from stipula.consumers.traffic import RoundTrip
-from stipula.recorder.journal import Journal
+from stipula.recorder.call_log import CallLog
 from stipula.wire.messages import HttpRequest, HttpResponse
 
 _CHUNK_BYTES = 2**16
@@ -31,13 +31,13 @@ _GZIP_OR_ZLIB = 47
 _Headers = list[tuple[bytes, bytes]]
 
 
-async def serve_proxy(listener: socket.socket, url: str, journal: Journal) -> None:
+async def serve_proxy(listener: socket.socket, url: str, log: CallLog) -> None:
     """Until cancelled."""
     is_local = is_loopback(listener.getsockname()[0])
 
     async def on_client(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with suppress(asyncio.CancelledError):  # asyncio would log it as a fault
-            await _ProxiedConnection(url, journal, reader, writer, is_local).run()
+            await _ProxiedConnection(url, log, reader, writer, is_local).run()
 
     async with await asyncio.start_server(on_client, sock=listener) as server:
         await server.serve_forever()
@@ -58,12 +58,12 @@ class _ProxiedConnection:
     def __init__(
         self,
         url: str,
-        journal: Journal,
+        log: CallLog,
         reader: asyncio.StreamReader,
         writer: asyncio.StreamWriter,
         is_local: bool,
     ) -> None:
-        self._url, self._journal, self._is_local = urlsplit(url), journal, is_local
+        self._url, self._log, self._is_local = urlsplit(url), log, is_local
         self._authority = self._url.netloc.rpartition("@")[2].encode("idna")
         self._from_client, self._to_client = reader, writer
         self._client = h11.Connection(h11.SERVER, max_incomplete_event_size=_MAX_HEAD_BYTES)
@@ -224,10 +224,10 @@ class _ProxiedConnection:
 
     def _noted(self, note: Callable[..., None], *arguments: Any) -> None:
         try:
-            with self._journal.lock:
+            with self._log.lock:
                 note(*arguments)
         except Exception as error:
-            self._journal.report(error)
+            self._log.report(error)
 
     def _begin_trip(self) -> None:
         if head := self._request:
@@ -240,9 +240,9 @@ class _ProxiedConnection:
             request = HttpRequest(
                 head.method.decode(), target, headers, UNKNOWN_BODY if body is None else body
             )
-            self._trip = RoundTrip(request, self._journal.mcp, self._journal.add)
+            self._trip = RoundTrip(request, self._log.mcp, self._log.add)
             if self._trip.is_mcp:
-                self._journal.masker.remember(credentials_of(request))
+                self._log.masker.remember(credentials_of(request))
 
     def _follow(self, event: Any) -> None:
         if isinstance(event, h11.Response):

@@ -9,13 +9,13 @@ from stipula.contract.model import Contract
 from stipula.errors import StipulaError
 from stipula.project.config import find_project
 from stipula.project.credentials import Credentials
-from stipula.recorder.journal import Journal
+from stipula.recorder.call_log import CallLog
 from stipula.sources.loading import load
 
 
-def open_journal(
+def open_call_log(
     path: Path, sources: Sequence[Path], command: Sequence[str], warn: Callable[[str], None]
-) -> Journal:
+) -> CallLog:
     """A server may repeat the credentials that it gets in its environment and its arguments."""
     contracts = [*map(load, sources)] if sources else [*_project_contracts(warn)]
     credentials = Credentials("", Path.cwd())
@@ -25,7 +25,7 @@ def open_journal(
         for name, value in os.environ.items()
         if is_credential_setting(name) and name not in ("PWD", "OLDPWD")
     )
-    return Journal(path, Masker(contracts, [*credentials.values.values(), *variables]), warn)
+    return CallLog(path, Masker(contracts, [*credentials.values.values(), *variables]), warn)
 
 
 def _project_contracts(warn: Callable[[str], None]) -> Iterator[Contract]:

@@ -19,14 +19,14 @@ from stipula.consumers.traffic import parsed
 from stipula.documents.pointers import Json
 from stipula.processes.command import Command, StartError
 from stipula.processes.reaper import PR_SET_PDEATHSIG, prctl
-from stipula.recorder.journal import Journal
+from stipula.recorder.call_log import CallLog
 
 _CHUNK_BYTES = 2**16
 _SECONDS_FOR_LAST_WORDS = 0.5
 _PASSED_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
 
 
-def record_stdio(command: Command, journal: Journal) -> int:
+def record_stdio(command: Command, log: CallLog) -> int:
     """Run the server until it exits. Returns its status: for a signal, the negated number."""
     program, *arguments = command.argv
     if sys.platform == "win32":  # where npx is npx.cmd
@@ -47,13 +47,13 @@ def record_stdio(command: Command, journal: Journal) -> int:
     assert child.stdin and child.stdout
     for number in filter(None, (getattr(signal, name, None) for name in _PASSED_SIGNALS)):
         signal.signal(number, lambda number, _: child.send_signal(number))
-    requests = _Relay(0, child.stdin.fileno(), journal, journal.mcp.sent)
-    replies = _Relay(child.stdout.fileno(), 1, journal, journal.mcp.received)
+    requests = _Relay(0, child.stdin.fileno(), log, log.mcp.sent)
+    replies = _Relay(child.stdout.fileno(), 1, log, log.mcp.received)
     requests.start(child.stdin.close)
     replies.start(child.stdout.close, _close_stdout)
     status = child.wait()
     replies.drain()
-    journal.close()
+    log.close()
     return status
 
 
@@ -64,8 +64,8 @@ def _close_stdout() -> None:
 class _Relay:
     """One direction. A line is noted before it is passed on, so a reply never outruns its call."""
 
-    def __init__(self, source: int, sink: int, journal: Journal, note: Callable[[Json], None]):
-        self._source, self._sink, self._journal, self._note = source, sink, journal, note
+    def __init__(self, source: int, sink: int, log: CallLog, note: Callable[[Json], None]):
+        self._source, self._sink, self._log, self._note = source, sink, log, note
         self._partial = bytearray()
         self._is_busy = False
         self._chunks = 0
@@ -101,8 +101,8 @@ class _Relay:
             return
         *lines, self._partial = self._partial.split(b"\n")
         try:
-            with self._journal.lock:
+            with self._log.lock:
                 for line in lines:
                     self._note(parsed(bytes(line)))
         except Exception as error:
-            self._journal.report(error)
+            self._log.report(error)

@@ -17,7 +17,7 @@ from stipula.endpoints.openapi.matching import entry_document
 from stipula.errors import StipulaError
 from stipula.sources.openapi_versions import is_openapi
 from stipula.watch.archive import ServerArchive, digest_of
-from stipula.watch.reporting import Observation, watch_report
+from stipula.watch.reporting import PollResult, watch_report
 from stipula.watch.targets import WatchedServer
 
 
@@ -37,15 +37,15 @@ def watch(
     cannot slip in another between the reading and the accepting.
     """
 
-    async def observe_all() -> list[Observation]:
+    async def observe_all() -> list[PollResult]:
         slots = asyncio.Semaphore(jobs)
 
-        async def observe(watched: WatchedServer) -> Observation:
+        async def observe(watched: WatchedServer) -> PollResult:
             async with slots:
                 try:
                     return await _observe(watched, folder, accept, warn)
                 except StipulaError as error:
-                    return Observation(watched, "failed", failure=error)
+                    return PollResult(watched, "failed", failure=error)
 
         return await asyncio.gather(*map(observe, servers))
 
@@ -54,7 +54,7 @@ def watch(
         return watch_report(run_blocking(observe_all()), fail_on, accept_command)
 
 
-async def _observe(watched: WatchedServer, folder: Path, accept: bool, warn: Warn) -> Observation:
+async def _observe(watched: WatchedServer, folder: Path, accept: bool, warn: Warn) -> PollResult:
     archive = ServerArchive.of(folder, watched.name)
     is_new = not archive.versions
     was_changed = not is_new and archive.has_changed
@@ -64,9 +64,9 @@ async def _observe(watched: WatchedServer, folder: Path, accept: bool, warn: War
     live = await _snapshot(watched, committed, warn)
     await asyncio.to_thread(_keep, archive, live, committed, watched.ignore)
     if archive.has_changed:
-        return Observation(watched, "changed", archive)
+        return PollResult(watched, "changed", archive)
     state = "new" if is_new else "accepted" if was_changed and accept else "unchanged"
-    return Observation(watched, state, archive)
+    return PollResult(watched, state, archive)
 
 
 async def _snapshot(watched: WatchedServer, committed: Contract | None, warn: Warn) -> Json:

@@ -24,7 +24,7 @@ from stipula.watch.texts import text_changes
 
 
 @dataclass(frozen=True)
-class Observation:
+class PollResult:
     """What one pass found of one server."""
 
     watched: WatchedServer
@@ -42,7 +42,7 @@ class Observation:
 
 
 def watch_report(
-    observations: Sequence[Observation], fail_on: str, accept_command: Callable[[str], str]
+    observations: Sequence[PollResult], fail_on: str, accept_command: Callable[[str], str]
 ) -> dict[str, Json]:
     reports: dict[str, Report] = {}
     servers: list[Json] = []

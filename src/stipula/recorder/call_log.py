@@ -21,7 +21,7 @@ _SECONDS_TO_AWAIT_SCHEMAS = 1.0
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
-class Journal:
+class CallLog:
     """Several recorders may share a file, since each line is one appending write.
 
     Hold `lock` to use `mcp` or `add`. Nothing that goes wrong in them reaches the traffic.
