@@ -263,3 +263,15 @@ def test_variants_that_overlap_hide_no_edit(union, edit):
     assert (found[0].rule, found[0].subject) in {
         ("variant-changed", name) for name in ("Dog", "Pet")
     }
+
+
+@pytest.mark.parametrize("closed", [False, True])
+def test_a_property_that_becomes_read_only_is_one_matter_for_review(closed):
+    old, new = (record(id=STRING | {"readOnly": flag}, closed=closed) for flag in (False, True))
+    [as_bundle] = findings({"$defs": {"Pet": old}}, {"$defs": {"Pet": new}}, None)
+    [finding] = findings(
+        *(shop({"Pet": one}, a=takes(PET), b=gives(PET)) for one in (old, new)), None
+    )
+    assert (finding.id, finding.verdict) == (as_bundle.id, "review")
+    assert finding.affects == ("POST /a", "POST /b")
+    assert where(shop(a=takes(old)), shop(a=takes(new))) == [("review", "POST /a", "/id", ())]

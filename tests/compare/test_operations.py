@@ -346,6 +346,25 @@ UNKNOWN_TO_THE_ORACLE = {
 }
 
 OTHERS = {
+    "a form's type": (
+        api(takes({"properties": {}}, FORM)),
+        api(takes(record(), FORM)),
+        "compatible",
+        "same-on-the-wire",
+    ),
+    "any item to string": (query(array({})), query(array(STRING)), "review", "same-on-the-wire"),
+    "an empty field is null": (
+        form(STRING),
+        form({"type": ["string", "null"], "minLength": 1}),
+        "review",
+        "same-on-the-wire",
+    ),
+    "a part's header": (
+        form(STRING, MULTIPART),
+        form(STRING, MULTIPART, headers={"A": NEEDED}),
+        "undecided",
+        "undecided",
+    ),
     "short digits to a range": (
         query(STRING | {"pattern": "^[1-9][0-9]?$"}),
         query(INTEGER | {"maximum": 250}),

@@ -8,14 +8,17 @@ from stipula.compare.kinds.openapi.messages import Part
 from stipula.compare.kinds.openapi.pairs import PartPair, noun_of
 from stipula.compare.kinds.openapi.text import is_refused, written
 from stipula.compare.pending import PendingFinding
-from stipula.contract.http import Parameter
-from stipula.documents.pointers import to_pointer
+from stipula.contract.http import Content, Parameter
+from stipula.documents.document import Place
+from stipula.documents.equality import same_json
+from stipula.documents.pointers import Json, to_pointer, value_at
 from stipula.schema.logic.kinds import ARRAY, BOOLEAN, NUMBER, OBJECT, STRING
 from stipula.schema.logic.terms import Term, Terms
 from stipula.serialising.media import best_media_type
 from stipula.serialising.styles import Encoding
 
 _RULE = "encoding-changed"
+_PROSE = ("description", "example", "examples")
 
 
 def encoding_findings(pair: PartPair[Part]) -> Iterator[PendingFinding]:
@@ -24,6 +27,29 @@ def encoding_findings(pair: PartPair[Part]) -> Iterator[PendingFinding]:
         yield from _of_parameter(pair, sender, receiver)
     for name in {**sender.encodings, **receiver.encodings}:
         yield from _of_field(pair, name)
+    if isinstance(sender, Content) and sender.syntax == "multipart":
+        unread = [_unread(part.place) for part in (pair.old, pair.new)]
+        if not same_json(*unread):
+            reason = "the headers of parts, and encodings by position, are not compared"
+            yield pair.finding("undecided", wording.undecided("the encoding", reason), unread)
+
+
+def _unread(media_type: Place) -> Json:
+    """What a media type says of its parts beyond their styles and types, less its prose."""
+    try:
+        written = value_at(media_type.document.data, media_type.pointer)
+        found = {name: one.get("headers") for name, one in written.get("encoding", {}).items()}
+    except (LookupError, AttributeError):  # Swagger has no such object
+        return [{}, None, None]
+    headers = {
+        f"{name} {header.lower()}": {
+            key: value for key, value in fields.items() if key not in _PROSE
+        }
+        for name, listed in found.items()
+        for header, fields in (listed.items() if isinstance(listed, dict) else ())
+        if isinstance(fields, dict)
+    }
+    return [headers, written.get("prefixEncoding"), written.get("itemEncoding")]
 
 
 def _of_parameter(

@@ -5,6 +5,7 @@ without a finding, and an edit to it harms just those operations in which it is 
 """
 
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ from stipula.compare.walk.edits import Edit
 from stipula.compare.walk.routes import Route
 from stipula.contract.http import Content, Parameter
 from stipula.contract.model import Direction
+from stipula.documents.pointers import to_pointer, value_at
+from stipula.schema.applicators import in_place_subschemas
 from stipula.schema.linked import Schema, definition_name, reference_to
 
 
@@ -111,11 +114,33 @@ class PartJudge:
             placed = [self._at_part(pair, replace(found, subject=operation, place=place))]
         for finding in placed:
             finding.uses = uses
+            if (
+                found.rule == "input-property-removed"
+                and ways
+                and self._is_declared(pair, ways[0][1])
+            ):
+                yield _now_read_only(finding)
+                continue
             # One message is enough to show an edit that many operations share.
             if found.witness and finding.identity not in self._shown:
                 finding.http = pair.messages.shown(finding, pair.sender, found.witness[0]).http
                 self._shown.add(finding.identity)
             yield finding
+
+    def _is_declared(self, pair: PartPair[Part], edit: Edit) -> bool:
+        """Whether the property that an input lost is still written, and so is `readOnly`."""
+        (definition, path), schema = edit.location.path, pair.new.side.declared
+        if schema is None or edit.aspect != "property":
+            return False
+        [name] = edit.steps
+        root = schema.definitions.get(written_name(definition)) if definition else schema.root
+        with suppress(LookupError):
+            node = value_at(
+                root, to_pointer(path[:-2] if path[-2:] == ("properties", name) else path)
+            )
+            parts = in_place_subschemas(node, schema.definitions, ("allOf",))
+            return any(name in part.get("properties", ()) for part in parts)
+        return False
 
     def _at_component(
         self, opened: _Opened, found: PendingFinding, route: Route, edit: Edit
@@ -141,6 +166,14 @@ class PartJudge:
             return replace(finding, subject=name, place=place, affects=(finding.subject,))
         finding.part = pair.name
         return pair.messages.at_component(finding, (sides[0].place, sides[1].place))
+
+
+def _now_read_only(removal: PendingFinding) -> PendingFinding:
+    """The same finding as where the property is sent: a server may well go on taking it."""
+    message = f"{wording.opening(removal.name)} is now readOnly."
+    constraints = [removal.constraints[0], "[]", "[true]"]
+    finding = replace(removal, constraints=constraints, unformatted=None, witness=None)
+    return replace(finding, rule="access-changed", verdict="review", message=message)
 
 
 def _applies(finding: PendingFinding, part: Part) -> bool:

@@ -30,7 +30,7 @@ def security_findings(pair: MessagePair) -> Iterator[PendingFinding]:
         return
     facts = [_facts(one.operation) for one in (pair.old, pair.new)]
     if locked_out := _locked_out(sender, receiver):
-        held, needed = _in_words(locked_out[0]), wording.listed(map(_demanded, receiver.security))
+        held, needed = _in_words(locked_out[0]), _ways_in(receiver)
         if pair.direction == "input":
             message = f"Callers with {held} are no longer let in. They need {needed}."
         else:
@@ -39,7 +39,7 @@ def security_findings(pair: MessagePair) -> Iterator[PendingFinding]:
         finding = pair.finding("security-tightened", message, _PART, facts, holders=holders)
         yield with_witness(finding, _refused_request(pair, locked_out))
     elif facts[0] != facts[1] and _locked_out(receiver, sender):
-        ways = wording.listed(map(_demanded, pair.new.operation.security))
+        ways = _ways_in(pair.new.operation)
         message = f"The operation is now called with {ways}."
         yield pair.finding("security-loosened", message, _PART, facts, holders=_edited_scheme(pair))
     yield from _moved_urls(pair)
@@ -136,6 +136,10 @@ def _facts(operation: Operation) -> Json:
         )
         for requirement in operation.security
     )
+
+
+def _ways_in(operation: Operation) -> str:
+    return wording.listed(dict.fromkeys(map(_demanded, operation.security)))
 
 
 def _demanded(requirement: SecurityRequirement) -> str:

@@ -14,7 +14,7 @@ from stipula.compare import wording
 from stipula.compare.comparison import ComparisonContext
 from stipula.compare.kinds.openapi.messages import Part
 from stipula.compare.kinds.openapi.pairs import PartPair
-from stipula.compare.kinds.openapi.widening import TextWidening
+from stipula.compare.kinds.openapi.widening import TextWidening, is_form
 from stipula.compare.pending import PendingFinding
 from stipula.compare.report import Verdict
 from stipula.contract.http import Content, Parameter
@@ -84,7 +84,8 @@ def as_text(
     ) -> bool:
         if finding.witness is None or _has_blank(finding.witness[0], blanks):
             return False
-        return is_refused(pair, finding.witness[0], formats)
+        value = finding.witness[0]
+        return not _is_no_form(pair, value) and is_refused(pair, value, formats)
 
     hidden = [one for one in findings if one.witness and not is_shown(one)]
     kept = [one for one in findings if not any(one is other for other in hidden)]
@@ -111,6 +112,10 @@ def as_text(
         yield (
             replace(other, edit=None) if is_shown(other) else _undecided(replace(other, edit=None))
         )
+
+
+def _is_no_form(pair: PartPair[Part], value: Json) -> bool:
+    return is_form(pair.sender) and not isinstance(value, dict)
 
 
 def _is_nested(part: Part) -> bool:
@@ -149,7 +154,8 @@ def _harmless(pair: PartPair[Part], finding: PendingFinding) -> PendingFinding:
         for key in _field(pair, finding):
             sent, read = sent[key], read[key]
         is_listed = read == [sent]
-    verdict: Verdict = "compatible" if is_listed else "review"
+    is_moot = _is_no_form(pair, finding.witness[0])
+    verdict: Verdict = "compatible" if is_listed or is_moot else "review"
     return replace(finding, rule="same-on-the-wire", verdict=verdict, message=message, witness=None)
 
 

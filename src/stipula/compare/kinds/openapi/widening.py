@@ -30,6 +30,7 @@ _SPELLINGS: list[tuple[Json, Json]] = [
     (_INTEGER | {"minimum": 0}, _STRING | {"pattern": "^(0|[1-9][0-9]*)$"}),
     (_INTEGER | {"minimum": 1}, _STRING | {"pattern": "^[1-9][0-9]*$"}),
     ({"const": 0}, {"const": "0"}),
+    ({"const": None}, {"const": ""}),
     ({"type": "boolean"}, {"enum": ["true", "false"]}),
 ]
 
@@ -46,8 +47,9 @@ class TextWidening:
     def of(self, sender: Part) -> Schema:
         """For the texts of `sender`. An encoding that changed is a finding of its own."""
         root = self._accepted.root
-        if _is_form(sender):
-            root = self._members(root, "fields", partial(self._field, sender))
+        if is_form(sender):
+            fields = self._members(root, "fields", partial(self._field, sender))
+            root = {"anyOf": [fields, {"not": {"type": "object"}}]}  # no form can hold those
         elif isinstance(sender, Parameter):
             is_repeated = sender.encoding.explode and sender.location in ("query", "cookie")
             unwritten = [{"enum": ["", [], {}]}] if sender.location in ("path", "query") else []
@@ -62,13 +64,18 @@ class TextWidening:
             return node
         has_members = name in form.encodings and bool(encoding.style)  # or an object is JSON
         widened = self._value(node, encoding.explode or not encoding.style, has_members)
-        return {"anyOf": [widened, {"const": []}]}  # as if it were left out
+        as_json = [{"type": "object"}] if not has_members and self._includes(node, _STRING) else []
+        return {"anyOf": [widened, *as_json, {"const": []}]}  # the last is as if it were left out
+
+    def _member(self, node: Json) -> Json:
+        """Whatever an item or a property is, it is written as one text."""
+        return True if self._includes(node, _STRING) else self._scalar(node)
 
     def _value(self, node: Json, is_repeated: bool, has_members: bool = True) -> Json:
         """`is_repeated`: an array is written as its items, each under the name."""
         keywords = ("items", "properties") if has_members else ("items",)
         inner = self._members(
-            node, " ".join(keywords), lambda part, _: self._scalar(part), keywords
+            node, " ".join(keywords), lambda part, _: self._member(part), keywords
         )
         options = [self._scalar(node, inner)]
         parts = in_place_subschemas(node, self._accepted.definitions, _COMBINATORS)
@@ -177,6 +184,6 @@ def _spellings(value: Json) -> list[Json]:
     return [value]
 
 
-def _is_form(part: Part) -> bool:
+def is_form(part: Part) -> bool:
     media_type = part.media_type if isinstance(part, Content) else part.encoding.media_type
     return syntax_of(media_type or "") in ("form", "multipart")

@@ -1,0 +1,25 @@
+"""Installs the npm packages that measurements need, into the user's cache."""
+
+import subprocess
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+
+def installed(package: str) -> Path:
+    """The folder of `name@version`. No install script is run."""
+    prefix = user_cache_path("stipula") / "peers" / package.replace("/", "+")
+    folder = prefix / "node_modules" / package.rpartition("@")[0]
+    if not folder.is_dir():
+        prefix.mkdir(parents=True, exist_ok=True)
+        command = [
+            "npm",
+            "install",
+            "--ignore-scripts",
+            "--silent",
+            "--prefix",
+            str(prefix),
+            package,
+        ]
+        subprocess.run(command, check=True)
+    return folder
