@@ -267,6 +267,7 @@ def test_a_defective_side_knows_whether_it_has_changed():
         ({"parameters": [{"in": "query", "name": "a", "required": "no"}]}, "query a", "true or"),
         ({"parameters": {}}, "parameters", "must be an array"),
         ({"requestBody": {"content": []}}, "body", "must be an object"),
+        ({"responses": {"200": {"schema": TEXT}}}, "200", "under content"),
         ({"responses": {"ok": {}}}, "OK", "no status code"),
         ({"security": ["key"]}, "security", "must be an object"),
         ([], "operation", "must be an object"),
@@ -341,7 +342,7 @@ def test_any_text_or_bytes_has_one_spelling(media_type, root):
 
 
 def test_empty_sections_and_extensions_are_passed_over():
-    paths = {"x-owner": {"get": {}}, "/a": None, "/b": {"get": {}}}
+    paths = {"x-owner": {"get": {}}, "/a": None, "/b": {"GET": {}}}
     source = document(paths, schemas=None) | {"x-ms-paths": {"/b?all": {"get": {}}}}
     contract = load(source | {"webhooks": {"x-hidden": True}})
     assert (list(contract.subjects), contract.defects) == (["GET /b", "GET /b?all"], ())

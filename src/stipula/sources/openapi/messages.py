@@ -115,6 +115,7 @@ class MessageReader:
         return _styled(parameter, "simple" if location in ("path", "header") else "form")
 
     def _contents(self, holder: Located, direction: Direction, prefix: str) -> dict[str, Content]:
+        holder.refuse("schema", "put it under content and a media type")
         contents: dict[str, Content] = {}
         for spelling, media in holder.members("content"):
             media_type = media_type_of(spelling)

@@ -42,6 +42,11 @@ class Located(NamedTuple):
         value = self.value.get(key)
         return value if isinstance(value, str) else ""
 
+    def refuse(self, key: str, advice: str) -> None:
+        """A field of another version would be passed over, and every edit to it with it."""
+        if self.value.get(key):
+            raise MalformedError(self.place.child(key), f"{key} means nothing here; {advice}")
+
     def child(self, key: str) -> "Located":
         document, pointer = self.place
         return Located(self.value.get(key), Place(document, f"{pointer}/{escape_token(key)}"))

@@ -59,13 +59,13 @@ class OperationReader:
             # Beside a `$ref`, a path item's own fields count too.
             layers = reversed(self.references.chain(item.written, "a path item"))
             holders = {key: layer for layer in layers for key in layer.value if key != "$ref"}
-            methods = [(key.upper(), x.child(key)) for key, x in holders.items() if key in _METHODS]
+            methods = [(key.upper(), x.child(key)) for key, x in holders.items() if _is_method(key)]
             if more := holders.pop("additionalOperations", None):
                 methods += more.members("additionalOperations")
         except MalformedError as error:
             yield _OperationParts(self, item, item.written, {}).unreadable(UNKNOWN_METHOD, error)
             return
-        shared = {key: holder for key, holder in holders.items() if key not in _METHODS}
+        shared = {key: holder for key, holder in holders.items() if not _is_method(key)}
         for method, written in methods:
             parts = _OperationParts(self, item, written, shared)
             yield (operation := parts.operation(method))
@@ -250,6 +250,11 @@ class _OperationParts:
             sunset=_date(fields.get("x-sunset")),
             parent=parent.key if parent else None,
         )
+
+
+def _is_method(key: str) -> bool:
+    """The specification wants lower case, but an operation written `GET` is no less one."""
+    return key.lower() in _METHODS
 
 
 def _date(written: Json) -> datetime.date | None:

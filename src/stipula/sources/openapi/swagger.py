@@ -19,6 +19,7 @@ class SwaggerMessageReader(MessageReader):
     def body(
         self, operation: Located, parameters: list[Located], direction: Direction
     ) -> RequestBody | None:
+        operation.refuse("requestBody", "Swagger 2.0 has a parameter `in: body`")
         if not parameters:
             return None
         listed = self._media_types(operation, "consumes")
@@ -59,6 +60,7 @@ class SwaggerMessageReader(MessageReader):
     def _response_contents(
         self, operation: Located, response: Located, status: str, direction: Direction
     ) -> dict[str, Content]:
+        response.refuse("content", "Swagger 2.0 has `schema` and `produces`")
         if (schema := response.child("schema")).value is None:
             return {}
         return self._each(
