@@ -10,19 +10,25 @@ from stipula.cli._server import ServerCommand, print_warning, server_table_optio
 @click.command(cls=ServerCommand)
 @click.argument("source", required=False, type=click.Path(path_type=Path))
 @click.option("--name", metavar="NAME", help="What to call the contract.")
+@click.option("--app", metavar="MODULE:NAME", help="A FastAPI application, in place of a server.")
 @server_table_options
 def command(
-    source: Path | None, name: str | None, table: dict[str, Any], timeout: float | None
+    source: Path | None,
+    name: str | None,
+    app: str | None,
+    table: dict[str, Any],
+    timeout: float | None,
 ) -> None:
     """Set up a project here, and freeze a first release.
 
-    It starts from SOURCE, from a server named by a command after -- or by --url, or else from the
-    schemas that it finds. In a project, it adds a contract.
+    It starts from SOURCE, from a server named by a command after --, by --url or by --app, or else
+    from the schemas that it finds. In a project, it adds a contract.
     """
     from stipula.documents.files import DISK
     from stipula.project.init import init_server, init_sources
     from stipula.render.wording import plural
 
+    table |= {"app": app} if app else {}
     if source and table:
         raise click.UsageError("name a source or a server, not both")
     if source and source.parts[:1] in (("http:",), ("https:",)):  # not shown: it may hold a key

@@ -1,12 +1,9 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
-from stipula.cli._server import ServerCommand, print_warning, server_options
-
-if TYPE_CHECKING:
-    from stipula.endpoints.mcp.server import Server
+from stipula.cli._server import ServerCommand, print_warning, server_table_options
 
 
 @click.command(cls=ServerCommand)
@@ -16,30 +13,39 @@ if TYPE_CHECKING:
     type=click.Path(dir_okay=False, path_type=Path),
     help="The file to write. By default the snapshot is printed.",
 )
-@server_options
-def command(output: Path | None, server: "Server | None", timeout: float | None) -> None:
-    """Save what a live MCP server offers.
+@click.option("--app", metavar="MODULE:NAME", help="A FastAPI application, in place of a server.")
+@server_table_options
+def command(
+    output: Path | None, app: str | None, table: dict[str, Any], timeout: float | None
+) -> None:
+    """Save what a live MCP server offers, or the OpenAPI document of a service.
 
-    Name the server by a command after -- or by --url. With neither, the project's snapshots are
-    refreshed.
+    Name the server by a command after --, by --url or by --app. With none, the project's snapshots
+    are refreshed.
     """
-    if server:
-        _record(server, output)
+    if table := table | ({"app": app} if app else {}):
+        _record(table, output, timeout)
     elif output:
         raise click.UsageError("-o needs a server: a command after -- or --url")
     else:
         _refresh(timeout)
 
 
-def _record(server: "Server", output: Path | None) -> None:
+def _record(table: dict[str, Any], output: Path | None, timeout: float | None) -> None:
     from stipula.documents.writing import dump_json
-    from stipula.endpoints.mcp.snapshots import save_snapshot, snapshot
+    from stipula.endpoints.live import snapshot_of
+    from stipula.endpoints.mcp.snapshots import save_snapshot
+    from stipula.endpoints.openapi.application import server_from_table
     from stipula.render.wording import plural
+    from stipula.sources.openapi_versions import is_openapi
 
-    recorded = snapshot(server, warn=print_warning)
+    server = server_from_table(table, Path.cwd())
+    recorded = snapshot_of(server, timeout=timeout, warn=print_warning)
     if output:
         save_snapshot(output, recorded)
-        click.echo(f"Saved {plural(len(recorded['tools']), 'tool')} to {output}")
+        is_api = is_openapi(recorded)
+        saved = "the OpenAPI document" if is_api else plural(len(recorded["tools"]), "tool")
+        click.echo(f"Saved {saved} to {output}")
     else:
         click.echo(dump_json(recorded), nl=False)
 

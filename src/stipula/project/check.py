@@ -3,7 +3,6 @@
 from stipula.compare.report import Change, Report
 from stipula.contract.model import Contract
 from stipula.documents.pointers import Json
-from stipula.endpoints.mcp.matching import drift
 from stipula.errors import StipulaError
 from stipula.project import problems
 from stipula.project.acknowledgements import acknowledged_findings
@@ -16,7 +15,7 @@ from stipula.project.comparison import (
     passes,
 )
 from stipula.project.config import Project
-from stipula.project.live import Warn, save_snapshots, take_snapshots
+from stipula.project.live import Warn, live_drift, save_snapshots, take_snapshots
 from stipula.project.regen import regenerate
 from stipula.render.changes import description_changes
 
@@ -84,7 +83,7 @@ def _check_contract(
 ) -> tuple[Report, list[Json], list[Json]]:
     """The report, its changes as entries, and the problems."""
     config = baseline.config
-    pointers = drift(current, live, config.ignore) if current and live else []
+    pointers = live_drift(config, current, live) if current and live else []
     report = compare_with_baseline(project, baseline, options, live if pointers else None)
     if current is None:
         return report, [change.to_dict() for change in report.changes], []

@@ -15,7 +15,7 @@ from stipula.compare.rules import RULES
 from stipula.contract.model import Contract
 from stipula.documents.files import DISK
 from stipula.documents.pointers import Json
-from stipula.endpoints.mcp.matching import comparable
+from stipula.endpoints.live import comparable
 from stipula.errors import StipulaError
 from stipula.project.baselines import Baseline
 from stipula.project.config import ContractConfig, Project

@@ -14,6 +14,7 @@ from stipula.documents.files import DISK, Files, absolute, native_path
 from stipula.documents.pointers import Json, value_at
 from stipula.documents.toml_parser import read_toml
 from stipula.endpoints.mcp.server import Server
+from stipula.endpoints.openapi.application import Application, server_from_table
 from stipula.errors import Location, StipulaError
 from stipula.project.config_checks import check_table
 from stipula.sources.loading import read_contract, unambiguous
@@ -37,7 +38,7 @@ class ContractConfig:
     client: bool = False
     descriptions: Literal["show", "fail"] = "show"
     clients: tuple[str, ...] = ()
-    server: Server | None = None
+    server: Server | Application | None = None
     ignore: tuple[str, ...] = ()
     calls: tuple[Path, ...] = ()
 
@@ -167,7 +168,7 @@ def _contract(name: str, entry: dict[str, Json], root: Path, place: Place) -> Co
     )
     if "server" in entry:
         try:
-            fields["server"] = Server.from_table(entry["server"], root)
+            fields["server"] = server_from_table(entry["server"], root)
         except StipulaError as error:
             raise place.child("server").error(str(error)) from error
     return ContractConfig(name, **fields)

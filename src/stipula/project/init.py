@@ -15,8 +15,8 @@ from stipula.documents.outputs import compare_folders
 from stipula.documents.pointers import Json
 from stipula.documents.text import read_text
 from stipula.documents.writing import dump_json, write_atomic
-from stipula.endpoints.mcp.server import Server
-from stipula.endpoints.mcp.snapshots import snapshot
+from stipula.endpoints.live import looks_like_http_api, snapshot_of
+from stipula.endpoints.openapi.application import Application, server_from_table
 from stipula.errors import InputError, Location, StipulaError
 from stipula.project.cache import Cache
 from stipula.project.config import CONFIG_NAME, Project, package_name, project_from, project_in
@@ -28,8 +28,7 @@ from stipula.project.regen import planned_folders, regenerate
 from stipula.project.release import FIRST_VERSION, freeze
 from stipula.sources.folders import split_glob
 from stipula.sources.loading import load, typespec_entry
-
-_SERVER_CONTRACT = "tools"
+from stipula.sources.openapi_versions import is_openapi
 
 
 @dataclass(frozen=True)
@@ -49,23 +48,30 @@ class Initialised:
 
 def init_server(root: Path, table: Mapping[str, Json], name: str | None, warn: Warn) -> Initialised:
     """From a `server` table as it was typed, whose credentials are used now and never written."""
-    name = name or _SERVER_CONTRACT
+    name = name or ("api" if looks_like_http_api(table.get("url")) or "app" in table else "tools")
     credentials = Credentials(name, root)
     table = credentials.removed_from(table)
-    server = Server.from_table(table, root)
-    if server.cwd and "cwd" in table:
-        table["cwd"] = Path(os.path.relpath(server.cwd, root)).as_posix()
-    variables = {**server.context.variables, **credentials.values}
-    server = replace(server, context=replace(server.context, variables=variables))
-    source = f"contracts/{name}/tools.json"
-    entry = {"source": source, "version": FIRST_VERSION, "models": False, "types": "native"}
-    project, text = _extended(root, {name: entry | {"server": table}}, {})
-    recorded = snapshot(server, warn=warn)
+    server = server_from_table(table, root)
+    settings = server.python if isinstance(server, Application) else server
+    if settings.cwd and "cwd" in table:
+        table["cwd"] = Path(os.path.relpath(settings.cwd, root)).as_posix()
+    variables = {**settings.context.variables, **credentials.values}
+    settings = replace(settings, context=replace(settings.context, variables=variables))
+    server = replace(server, python=settings) if isinstance(server, Application) else settings
+
+    def extended(file: str) -> tuple[Project, str]:
+        entry = {"source": f"contracts/{name}/{file}", "version": FIRST_VERSION, "models": False}
+        return _extended(root, {name: entry | {"server": table}}, {})
+
+    project, text = extended("tools.json")  # what is wrong with it shows before a server starts
+    recorded = snapshot_of(server, warn=warn)
+    if is_openapi(recorded):
+        project, text = extended("openapi.json")
     try:
         load(recorded)
     except InputError as error:
         raise StipulaError(f"what {server} lists cannot be a contract: {error.reason}") from error
-    path, content = root / source, dump_json(recorded)
+    path, content = project.contract(name).source, dump_json(recorded)
     if path.exists() and read_text(path) != content:
         raise InputError(Location(DISK.name(path)), "exists; choose another name with --name")
     write_atomic(path, content)

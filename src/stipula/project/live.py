@@ -4,16 +4,19 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from stipula.contract.kinds import LISTINGS
+from stipula.compare.entry import diff
+from stipula.contract.kinds import DEFINITION, LISTINGS
+from stipula.contract.model import Contract
 from stipula.documents.files import DISK
 from stipula.documents.pointers import Json
 from stipula.documents.reading import read_document
 from stipula.documents.text import read_text
-from stipula.endpoints.mcp.matching import drift, keeping_ignored
-from stipula.endpoints.mcp.snapshots import save_snapshot, snapshot
+from stipula.endpoints.live import comparable, drift, keeping_ignored, snapshot_of
+from stipula.endpoints.mcp.snapshots import save_snapshot
 from stipula.errors import StipulaError
 from stipula.project.config import ContractConfig, Project
 from stipula.sources.loading import load
+from stipula.sources.openapi_versions import is_openapi
 
 Warn = Callable[[str], None]
 
@@ -22,10 +25,36 @@ _GREETING = re.compile(r'"(protocolVersion|serverInfo)": *["{]')
 
 def take_snapshots(project: Project, *, timeout: float | None, warn: Warn) -> dict[str, Json]:
     return {
-        name: snapshot(config.server, timeout=timeout, warn=warn)
+        name: snapshot_of(
+            config.server, is_http_api=_is_http_api(project, name), timeout=timeout, warn=warn
+        )
         for name, config in project.contracts.items()
         if config.server
     }
+
+
+def _is_http_api(project: Project, name: str) -> bool:
+    try:
+        return bool(project.read(name).views)
+    except StipulaError:  # a missing or unusable file is what a snapshot mends
+        return False
+
+
+def live_drift(config: ContractConfig, committed: Contract, live: Json) -> list[str]:
+    """Pointers to where a server differs from its source.
+
+    No framework spells a document as people do. So an OpenAPI document that is written by hand
+    differs only where the comparison finds something.
+    """
+    if not (committed.views and is_openapi(live)) or is_snapshot(config):
+        return drift(committed, live, config.ignore)
+    written, served = (load(comparable(one, config.ignore)) for one in (committed, live))
+    subjects = {**served.subjects, **written.subjects}
+    one_sided = written.subjects.keys() ^ served.subjects.keys()
+    named = (subjects.get(finding.subject) for finding in diff(written, served).findings)
+    # A component's name is not on the wire.
+    counted = (x for x in named if not (x and x.kind is DEFINITION and x.name in one_sided))
+    return list(dict.fromkeys((one and one.place.pointer) or "/" for one in counted))
 
 
 def refresh_snapshots(project: Project, *, timeout: float | None, warn: Warn) -> list[Path]:
@@ -53,7 +82,7 @@ def save_snapshots(
 
 
 def lists_nothing(live: Json) -> bool:
-    return not any(live.get(key) for key in LISTINGS)
+    return not is_openapi(live) and not any(live.get(key) for key in LISTINGS)
 
 
 def is_snapshot(config: ContractConfig) -> bool:

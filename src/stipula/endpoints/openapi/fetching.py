@@ -56,7 +56,9 @@ async def fetch_document(server: Server) -> dict[str, Json]:
         raise BadReplyError(hide(str(error))) from None
 
 
-async def _first_document(client: httpx2.AsyncClient, url: httpx2.URL, name: str) -> Json:
+async def _first_document(
+    client: httpx2.AsyncClient, url: httpx2.URL, name: str
+) -> dict[str, Json]:
     try:
         return await _document_at(client, url, name)
     except (WrongEndpointError, AuthenticationError):
@@ -68,7 +70,7 @@ async def _first_document(client: httpx2.AsyncClient, url: httpx2.URL, name: str
         raise
 
 
-async def _document_at(client: httpx2.AsyncClient, url: httpx2.URL, name: str) -> Json:
+async def _document_at(client: httpx2.AsyncClient, url: httpx2.URL, name: str) -> dict[str, Json]:
     accept = "application/json, application/yaml;q=0.9, */*;q=0.5"
     async with client.stream("GET", url, headers={"Accept": accept}) as response:
         answer = f"{name} answered HTTP {response.status_code} {response.reason_phrase}"
@@ -89,5 +91,5 @@ async def _document_at(client: httpx2.AsyncClient, url: httpx2.URL, name: str) -
     if _SAYS_OPENAPI.search(text) and not text.lstrip().startswith("<"):
         data = (parse_json if text.lstrip().startswith("{") else parse_yaml)(text, name).data
         if is_openapi(data):
-            return data
+            return dict(data)
     raise WrongEndpointError(f"{name} answered, but with no OpenAPI document")

@@ -38,7 +38,7 @@ def _merged(committed: Json, live: Json, paths: _Paths) -> Json:
     if not paths or not isinstance(live, dict | list):
         return live
     before, after = _members(committed), _members(live)
-    merged = {}
+    merged: dict[str, Json] = {}
     for key in after | before:
         below = [path[1:] for path in paths if path[0] in ("*", key)]
         part = _merged(before.get(key, _MISSING), after.get(key, _MISSING), below)

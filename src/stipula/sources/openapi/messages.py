@@ -149,8 +149,8 @@ class MessageReader:
         # Any text or bytes at all, which each version spells in its own way.
         root = {key: x for key, x in root.items() if key not in ("type", "contentMediaType")}
         root |= _ANY_TEXT if syntax == "text" else {}
-        schema, declared = (replace(one, root=root) for one in (side.schema, side.declared))
-        return replace(side, schema=schema, declared=declared)
+        directed, declared = (replace(one, root=root) for one in (side.schema, side.declared))
+        return replace(side, schema=directed, declared=declared)
 
     def _examples(self, holder: Located) -> tuple[Json, ...]:
         found = [holder.value[key] for key in ("example", "x-example") if key in holder.value]
