@@ -134,7 +134,7 @@ class Masker:
     def _by_marks(self, side: Side, value: Json, taken: list[Json]) -> Json:
         return self._schemas(side).masked(value, taken)
 
-    def _without_echoes(self, parts: Json, text: str, taken: list[Json]) -> Json:
+    def _without_echoes(self, parts: Exchange, text: str, taken: list[Json]) -> Exchange:
         numbers = (str(value) for value in taken if type(value) is int)
         own = [word for one in strings_in(taken) for word in _credentials_in(one)] + [*numbers]
         own = [secret for secret in own if len(secret) >= _SHORTEST_ECHO and MASK not in secret]
@@ -145,7 +145,7 @@ class Masker:
         echoed = [one for one in secrets if any(form in text for form in _forms(one))]
         if not echoed:
             return parts
-        hidden = map_strings(parts, Secrets(dict.fromkeys(echoed, MASK)).hide)
+        hidden: Exchange = map_strings(parts, Secrets(dict.fromkeys(echoed, MASK)).hide)
         # A tool's name is no secret, whatever a password happens to be.
         return hidden | ({"subject": parts["subject"]} if self.subjects(parts["subject"]) else {})
 

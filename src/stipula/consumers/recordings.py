@@ -22,7 +22,7 @@ def recording_files(patterns: Iterable[Path]) -> list[Path]:
     """Each file once. A pattern that matches nothing is an error, or a typo would hit no call."""
     files: dict[Path, Path] = {}
     for pattern in patterns:
-        names = [pattern] if pattern.exists() else glob.glob(str(pattern), recursive=True)  # noqa: PTH207 - the pattern may be absolute
+        names = [str(pattern)] if pattern.exists() else glob.glob(str(pattern), recursive=True)  # noqa: PTH207 - the pattern may be absolute
         if not names:
             raise InputError(Location(DISK.name(pattern)), "there is no such recording")
         files |= {DISK.real(Path(name)): Path(name) for name in sorted(names)}

@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from stipula.documents.files import DISK, Files, check_size, unreadable
@@ -28,8 +29,10 @@ def read_lines(path: Path) -> Iterator[str]:
     try:
         with path.open("rb") as file:
             text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]))
-            for number, line in enumerate(iter(lambda: text.readline(MAX_FILE_BYTES + 1), ""), 1):
-                check_size(len(line), f"{name}:{number}")
+            lines = iter(partial(text.readline, MAX_FILE_BYTES + 1), "")
+            for number, line in enumerate(lines, 1):
+                if len(line) > MAX_FILE_BYTES:  # naming each of a million lines would show
+                    check_size(len(line), f"{name}:{number}")
                 yield line
     except OSError as error:
         raise unreadable(path, error) from error

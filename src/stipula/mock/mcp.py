@@ -1,7 +1,7 @@
 """A tool list as an MCP server."""
 
 import json
-from typing import Any
+from typing import Any, TypeVar
 
 from mcp import MCPError
 from mcp.server import Server, ServerRequestContext
@@ -33,6 +33,7 @@ from stipula.mock.replay import Replay
 from stipula.mock.samples import without_masks
 
 _Context = ServerRequestContext[Any]
+_Result = TypeVar("_Result", bound=BaseModel)
 _EMPTY_LISTS: dict[str, BaseModel] = {
     "tools": ListToolsResult(tools=[]),
     "prompts": ListPromptsResult(prompts=[]),
@@ -123,7 +124,9 @@ class _McpAnswers:
         contents = [{"uri": params.uri, "mimeType": media_type, "text": text}]
         return self._answer(ReadResourceResult, resource, {}, name, {"contents": contents})
 
-    def _answer(self, model: Any, subject: Subject, values: Values, name: str, made: Json) -> Any:
+    def _answer(
+        self, model: type[_Result], subject: Subject, values: Values, name: str, made: Json
+    ) -> _Result:
         for exchange in self._replay.recorded(subject, values, name):
             _raise_error_of(exchange)
             if result := _validated(model, exchange["output"]):
@@ -178,7 +181,7 @@ def _raise_error_of(exchange: Exchange) -> None:
         raise MCPError(code=code, message=str(error.get("message")), data=error.get("data"))
 
 
-def _validated(model: Any, result: Json) -> Any:
+def _validated(model: type[_Result], result: Json) -> _Result | None:
     try:
         return model.model_validate(result)
     except ValidationError:

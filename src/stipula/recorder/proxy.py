@@ -79,7 +79,8 @@ class _ProxiedConnection:
 
     async def run(self) -> None:
         try:
-            first = await self._next(self._client, self._from_client)
+            while (first := self._client.next_event()) is h11.NEED_DATA:
+                self._client.receive_data(await self._from_client.read(_CHUNK_BYTES))
             if isinstance(first, h11.Request):
                 self._check_host(first)
                 await self._connect()
@@ -119,26 +120,39 @@ class _ProxiedConnection:
                 task.cancel()
 
     async def _requests(self, event: Any) -> None:
+        pending = bytearray()
         while not isinstance(event, h11.ConnectionClosed):
-            if isinstance(event, h11.Request):
-                self._check_host(event)
-                self._request, self._body = event, bytearray()
-                event = self._outgoing(event)
-            elif isinstance(event, h11.Data) and len(self._body) <= MAX_BODY_BYTES:
-                self._body += event.data
-            if event is h11.PAUSED:  # the next request waits for this one's response
+            if event is h11.NEED_DATA:
+                await self._to_server.drain()
+                self._client.receive_data(await self._from_client.read(_CHUNK_BYTES))
+            elif event is h11.PAUSED:  # the next request waits for this one's response
                 self._changed.clear()
                 await self._changed.wait()
                 if self._is_tunnel:
                     return await _copy(self._client, self._from_client, self._to_server)
             else:
-                if isinstance(event, h11.EndOfMessage):
-                    self._noted(self._begin_trip)
-                await _send(self._server, event, self._to_server)
-                if isinstance(event, h11.EndOfMessage) and not self._next_cycle():
-                    return None
-            event = await self._next(self._client, self._from_client)
+                pending += self._server.send(self._kept(event)) or b""
+            is_whole = isinstance(event, h11.EndOfMessage)
+            event = None if is_whole else self._client.next_event()
+            if pending and (is_whole or event is h11.NEED_DATA):
+                self._to_server.write(pending)
+                pending = bytearray()
+            if is_whole:  # noted while the server works
+                self._noted(self._begin_trip)
+                if not self._next_cycle():
+                    break
+                event = self._client.next_event()
         return None
+
+    def _kept(self, event: Any) -> Any:
+        """A part of a request, as the server gets it."""
+        if isinstance(event, h11.Request):
+            self._check_host(event)
+            self._request, self._body = event, bytearray()
+            return self._outgoing(event)
+        if isinstance(event, h11.Data) and len(self._body) <= MAX_BODY_BYTES:
+            self._body += event.data
+        return event
 
     async def _responses(self) -> None:
         pending = bytearray()
@@ -177,12 +191,6 @@ class _ProxiedConnection:
             self._changed.set()
         is_over = states <= {h11.DONE, h11.MUST_CLOSE, h11.CLOSED}
         return states == {h11.DONE} or not is_over
-
-    @staticmethod
-    async def _next(connection: h11.Connection, reader: asyncio.StreamReader) -> Any:
-        while (event := connection.next_event()) is h11.NEED_DATA:
-            connection.receive_data(await reader.read(_CHUNK_BYTES))
-        return event
 
     def _check_host(self, request: h11.Request) -> None:
         """The server sees its own name, so it cannot turn a rebound domain away itself."""
@@ -263,12 +271,6 @@ class _ProxiedConnection:
         if trip := self._trip:
             self._trip = None
             trip.end(is_whole)
-
-
-async def _send(connection: h11.Connection, event: Any, writer: asyncio.StreamWriter) -> None:
-    if data := connection.send(event):
-        writer.write(data)
-        await writer.drain()
 
 
 async def _copy(

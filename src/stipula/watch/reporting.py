@@ -48,7 +48,8 @@ def watch_report(
     servers: list[Json] = []
     problems: list[Json] = []
     for seen in observations:
-        name, found = seen.watched.name, []
+        name = seen.watched.name
+        found: list[Json] = []
         if seen.archive and seen.state == "changed":
             try:
                 reports[name], found = _judged(seen.watched, seen.archive, fail_on)
