@@ -124,3 +124,14 @@ def test_a_sunset_is_judged_on_the_day_of_the_release(tmp_path, run, date, verdi
     )
     run("regen")
     assert f"**{verdict}.**" in (tmp_path / "log/orders.md").read_text()
+
+
+def test_a_client_comes_and_goes_with_its_setting(tmp_path, run):
+    write(tmp_path, {"order.json": {"tools": [{"name": "place", "inputSchema": order()}]}})
+    for setting in ("false", "true", "false"):
+        configure(tmp_path, top='models = "models"', more=f"client = {setting}")
+        run("regen")
+        files = contents(tmp_path / "models/orders")
+        assert (b"async def place(" in files.get("client.py", b"")) is (setting == "true")
+        assert any("client" in name for name in files) is (setting == "true")
+        assert (b"mcp" in files["requirements.txt"]) is (setting == "true")

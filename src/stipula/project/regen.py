@@ -58,9 +58,20 @@ def _package(contract: Contract, config: ContractConfig, cache: Cache) -> Mappin
     generation.require_generable(contract)
     files: Mapping[str, str] = cache.get(
         f"{config.name}.models",
-        [contract.frozen, config.formats, config.types, config.credit, config.source.name],
+        [
+            contract.frozen,
+            config.formats,
+            config.types,
+            config.client,
+            config.credit,
+            config.source.name,
+        ],
         lambda: generation.contract_files(
-            contract, formats=config.formats, types=config.types, credit=config.credit
+            contract,
+            formats=config.formats,
+            types=config.types,
+            client=config.client,
+            credit=config.credit,
         ),
     )
     return files
