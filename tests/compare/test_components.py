@@ -275,3 +275,22 @@ def test_a_property_that_becomes_read_only_is_one_matter_for_review(closed):
     assert (finding.id, finding.verdict) == (as_bundle.id, "review")
     assert finding.affects == ("POST /a", "POST /b")
     assert where(shop(a=takes(old)), shop(a=takes(new))) == [("review", "POST /a", "/id", ())]
+
+
+@pytest.mark.parametrize("use", [takes, gives])
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_a_defective_subtype_is_undecided_only_if_it_changed(use, is_listed):
+    def version(size, cat=SMALL):
+        document = family(use, Cat=cat, Dog=size)
+        mapping = {"dog": component("Dog")["$ref"]} if is_listed else {}
+        document["components"]["schemas"]["Pet"]["discriminator"]["mapping"] = mapping
+        return document
+
+    for old, new in [(SMALL, BAD), (BAD, SMALL), (BAD, BAD | {"maxLength": 1})]:
+        assert where(version(old), version(new)) == [("undecided", "Dog", "", ())]
+    assert where(version(BAD), version(BAD, STRING))[0][:2] == ("breaking", "Cat")
+
+
+def test_a_defect_among_schemas_alone_spoils_no_other():
+    old, new = (api(paths={}, schemas={"A": component("Gone"), "B": b}) for b in (INTEGER, SMALL))
+    assert where(old, new) == [("breaking", "B", "", ())]

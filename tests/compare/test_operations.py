@@ -669,3 +669,20 @@ def test_each_part_has_an_id_of_its_own():
         api(asks(parameter(s, "a"), parameter(s, "b")) | takes(s)) for s in (INTEGER, SMALL)
     )
     assert len({finding.id for finding in findings(old, new, None)}) == 3
+
+
+def test_a_callback_moves_and_retires_with_its_operation():
+    fields = {"deprecated": True, "x-sunset": "2001-01-01"}
+    fields["callbacks"] = {"done": {"{$request.query.url}": api()["paths"]["/pets"]}}
+    old = api(fields, servers=[{"url": "/v1"}])
+    assert says(old, api(fields, path="/v1/pets")) == []
+    assert says(old, api(paths={})) == [("compatible", "operation-retired", "")]
+
+
+@pytest.mark.parametrize("location", ["query", "header", "cookie"])
+@pytest.mark.parametrize("pattern", ["^\n$", "^ a$", "^é;&=$", "^[\\ud800-\\udbff]$"])
+def test_odd_characters_stay_within_their_part(location, pattern):
+    old, new = (query(STRING | {"pattern": one}, location=location) for one in (pattern, "^b$"))
+    [finding] = findings(old, new, None)
+    assert finding.verdict in ("breaking", "undecided")
+    assert not finding.witness or len(finding.witness["http"].splitlines()) <= 2

@@ -40,7 +40,7 @@ def findings_between(old: Contract, new: Contract, policy: Policy) -> tuple[Find
         # Operations pair by what is on the wire, and answer for the components that they use.
         components = Components(context)
         found += judge_operations(context)
-        found += () if policy.subjects else components.unused_findings()
+        found += () if policy.subjects else components.findings()
         operations = {one.name for contract in (old, new) for one in operations_of(contract)}
         judged = operations | (components.names.keys() - components.standing_alone)
         names = {name: None for name in names if name not in judged}
@@ -80,15 +80,18 @@ def _is_unreadable(*subjects: Subject | None) -> bool:
 
 
 def _may_differ(before: Subject | None, after: Subject, old: Contract, new: Contract) -> bool:
-    if before and after.kind is kinds.DEFINITION:  # what it uses is unknown
-        return not same_json(old.frozen, new.frozen)
+    if before and after.kind is kinds.DEFINITION:
+        bases = [side.basis for one in (before, after) for side in one.sides.values()]
+        # Without a basis, what it uses is unknown.
+        return not same_json(*bases) if any(bases) else not same_json(old.frozen, new.frozen)
     return before is None or not same_json(before.entry, after.entry)
 
 
 def _defective(before: Subject, after: Subject, old: Contract, new: Contract) -> PendingFinding:
     is_new = _is_unreadable(after)
     subject, contract = (after, new) if is_new else (before, old)
-    defect = (subject.defects or contract.defects)[0]
+    spoilers = [side.defect for side in subject.sides.values() if side.defect]
+    defect = (subject.defects or spoilers or contract.defects)[0]
     version = "new" if is_new else "old"
     return PendingFinding(
         "defective-schema",

@@ -20,7 +20,8 @@ class Usage:
         self.users = cache(self._find_users)
         for contract in (old, new):
             for name, node in () if "" in contract.subjects else contract.definitions.items():
-                self._uses.setdefault(name, {}).update(dict.fromkeys(referenced_names(node)))
+                uses = () if name in contract.unsound else referenced_names(node)
+                self._uses.setdefault(name, {}).update(dict.fromkeys(uses))
         for name, used in self._uses.items():
             for other in used:
                 self._users[other].append(name)

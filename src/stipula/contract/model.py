@@ -121,6 +121,8 @@ class Contract:
     """Whether a defect spoils only its subject, as in a server's list, rather than the whole."""
     views: Mapping[Direction, Mapping[str, Json]] = field(default_factory=dict)
     """For OpenAPI, `definitions` as they bind each direction: no input is `readOnly`, say."""
+    unsound: frozenset[str] = frozenset()
+    """For OpenAPI, those of `definitions` that are defective or use one that is."""
 
     def flowing(self, schema: Schema, direction: Direction) -> Schema:
         """A definition's schema as it binds one direction."""

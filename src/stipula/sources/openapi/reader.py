@@ -49,6 +49,7 @@ def read_openapi(source: SourceFiles) -> Contract:
         definition_places=schemas.places,
         tolerates_defects=True,
         views=schemas.views,
+        unsound=schemas.unsound,
     )
 
 

@@ -79,6 +79,10 @@ class DocumentSchemas:
     def faults(self) -> list[LinkFault]:
         return self._linker.faults
 
+    @property
+    def unsound(self) -> frozenset[str]:
+        return frozenset(self._linker.unsound)
+
     def side(self, schema: Located, direction: Direction, part: str) -> Side:
         if (inline := self._inline.get(schema.place)) is None:
             inline = self._inline[schema.place] = self._link(schema)

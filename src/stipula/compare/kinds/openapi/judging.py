@@ -32,15 +32,18 @@ def judge_operations(context: ComparisonContext) -> Iterator[PendingFinding]:
     for before, after in partners.items():
         if is_wanted(before, after):
             for item in _of_pair(context, MessagePair(Message(before), Message(after), writer)):
-                paired.append(item) if isinstance(item, PartPair) else found.append(item)
-    kept = set(partners.values())
+                if isinstance(item, PartPair):
+                    paired.append(item)
+                else:
+                    found.append(item)
+    kept, kept_keys = set(partners.values()), {one.key for one in partners}
     unreadable = {one.path: one for one in (*old, *new) if one.method == UNKNOWN_METHOD}
     for gone in (one for one in old if one not in partners and is_wanted(one)):
         if path_item := unreadable.get(gone.path):
             found.append(
                 _defective(gone, gone, [*path_item.sides.values()], is_new=path_item is not gone)
             )
-        else:
+        elif gone.parent is None or gone.parent in kept_keys:  # or it went with its parent
             found.append(lifecycle.removal(gone, context.new.place, policy.today, writer))
     for come in (one for one in new if one not in kept and is_wanted(one)):
         found.append(lifecycle.addition(come, partners, writer))

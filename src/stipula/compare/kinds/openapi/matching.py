@@ -19,6 +19,17 @@ def pair_operations(
     old: Sequence[Operation], new: Sequence[Operation]
 ) -> dict[Operation, Operation]:
     """For each old operation that is still there, the new one that answers its requests."""
+    pairs = _by_identity(old, new)
+    # A callback follows the operation that registers it, wherever that has moved.
+    callbacks = {(one.method, one.path, one.parent): one for one in new if one.parent}
+    keys = {before.key: after.key for before, after in pairs.items()}
+    for before in (one for one in old if one.parent in keys and one not in pairs):
+        if after := callbacks.get((before.method, before.path, keys[before.parent or ""])):
+            pairs[before], keys[before.key] = after, after.key
+    return pairs
+
+
+def _by_identity(old: Sequence[Operation], new: Sequence[Operation]) -> dict[Operation, Operation]:
     pairs: dict[Operation, Operation] = {}
     for identities in _IDENTITIES:
         taken = set(pairs.values())

@@ -7,6 +7,7 @@ Here it becomes the tagged union that it means, and its children extend a copy o
 from collections.abc import Mapping
 from dataclasses import replace
 
+from stipula.compare.walk.branches import UNIONS
 from stipula.contract.model import Contract
 from stipula.documents.document import Place
 from stipula.documents.pointers import Json
@@ -17,7 +18,8 @@ _ITSELF = " itself"
 
 class Subtypes:
     def __init__(self, old: Contract, new: Contract) -> None:
-        before, after = _parents(old.definitions), _parents(new.definitions)
+        self._unsound = old.unsound | new.unsound
+        before, after = (_parents(one.definitions, self._unsound) for one in (old, new))
         names = [{one["propertyName"] for one in some.values()} for some in (before, after)]
         # Both versions must be read alike, so a hierarchy that only one has stays as it is.
         shared = names[0] & names[1]
@@ -38,10 +40,13 @@ class Subtypes:
         return replace(schema, definitions=definitions, places=places)
 
     def _rewritten(self, schema: Schema) -> tuple[Mapping[str, Json], Mapping[str, Place]]:
-        found = _parents(schema.definitions).items()
+        found = _parents(schema.definitions, self._unsound).items()
         parents = {name: one for name, one in found if one["propertyName"] in self._tags}
         bases = {reference_to(name): reference_to(_base(name)) for name in parents}
-        definitions = {name: _extending(node, bases) for name, node in schema.definitions.items()}
+        definitions = {
+            name: node if name in self._unsound else _extending(node, bases)
+            for name, node in schema.definitions.items()
+        }
         for name, discriminator in parents.items():
             tag, base = discriminator["propertyName"], definitions[name]
             definitions[_base(name)] = {key: base[key] for key in base if key != "discriminator"}
@@ -71,18 +76,19 @@ def written_name(definition: str) -> str:
     return definition.removesuffix(_ITSELF)
 
 
-def _parents(definitions: Mapping[str, Json]) -> dict[str, Json]:
-    return {
-        name: node["discriminator"]
-        for name, node in definitions.items()
-        if isinstance(node, dict)
-        and isinstance(node.get("discriminator"), dict)
-        and node.keys().isdisjoint({"oneOf", "anyOf"})
-        and node["discriminator"].get("mapping")
-        and all(
-            definition_name(one) in definitions for one in node["discriminator"]["mapping"].values()
-        )
-    }
+def is_parent(node: Json) -> bool:
+    return isinstance(node, dict) and "discriminator" in node and node.keys().isdisjoint(UNIONS)
+
+
+def _parents(definitions: Mapping[str, Json], unsound: frozenset[str]) -> dict[str, Json]:
+    """The discriminator of each that has children. A defective child counts as any other tag."""
+    found = {}
+    for name, node in definitions.items():
+        if is_parent(node) and name not in unsound:
+            listed = node["discriminator"]["mapping"].items()
+            if mapping := {t: one for t, one in listed if definition_name(one) not in unsound}:
+                found[name] = node["discriminator"] | {"mapping": mapping}
+    return found
 
 
 def _extending(node: Json, bases: Mapping[str, str]) -> Json:

@@ -11,6 +11,7 @@ from stipula.compare.comparison import ComparisonContext
 from stipula.compare.kinds.openapi.messages import Part
 from stipula.contract.http import Content, Parameter
 from stipula.documents.pointers import Json
+from stipula.documents.stack import stack_safe
 from stipula.schema.applicators import in_place_subschemas
 from stipula.schema.linked import Schema, definition_name, reference_to
 from stipula.schema.traversal import descendants
@@ -111,6 +112,7 @@ class TextWidening:
                 options.append({"enum": spellings})
         return {"anyOf": options}
 
+    @stack_safe
     def _members(
         self,
         node: Json,
