@@ -35,9 +35,7 @@ def test_a_document_of_many_files_is_gated_and_released(tmp_path, run, check):
     for against in ((), ("--against", "main")):
         (finding,) = check(*against, status=1)["findings"]
         assert (finding["affects"], finding["file"]) == (["POST /crates"], "api/crate.json")
-    configuration = tmp_path / "stipula.toml"
-    configuration.write_text(configuration.read_text().replace("0.1.0", "0.2.0"))
-    run("release")
+    run("release", "openapi")
     assert check()["findings"] == []
     assert "POST /crates" in (tmp_path / "docs/changelog/openapi.md").read_text()
 
