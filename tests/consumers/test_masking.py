@@ -47,6 +47,12 @@ def test_a_secret_is_masked_where_the_server_repeats_it():
 )
 def test_a_credential_is_known_by_its_name(name):
     assert masked({"deep": [{name: SECRET}]})["input"] == {"deep": [{name: "<masked>"}]}
+    assert masked({"password": 1234, "token": 5})["input"] == {"password": "<masked>", "token": 5}
+
+
+def test_a_preference_in_a_cookie_is_not_hunted_down():
+    found = over_http("/a?on=true", [("Cookie", "seen=true")])["input"]
+    assert (found["query"], found["cookies"]) == ({"on": "true"}, {"seen": "<masked>"})
 
 
 def test_ordinary_data_stays():

@@ -88,6 +88,7 @@ def test_a_new_tool_passes_with_a_warning_but_cannot_be_rewritten_later(watch):
     assert report["passed"] and rules(report) == [("description-added", "warning")]
     assert not watch("--fail-on", "review")["passed"]
     assert not watch(a=entry(ADD, tool("new", description="Harmful.")))["passed"]
+    assert "It now reads:\n    Harmful." in run("watch", "mcp.json").stdout
 
 
 @pytest.mark.parametrize(

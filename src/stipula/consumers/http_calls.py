@@ -28,8 +28,8 @@ UNKNOWN_BODY = MASK.encode()
 _HTTP_SUBJECT = re.compile(r"[A-Z-]+ (?:/|https?://)")
 # These belong to one connection or one client program, and no contract depends on them.
 _NOISE = re.compile(
-    r":.*|sec-.*|proxy-.*|x-forwarded-.*|accept-encoding|connection|content-(?:encoding|length)"
-    r"|date|expect|host|keep-alive|referer|server|te|transfer-encoding|upgrade|user-agent"
+    r":.*|(?:access-control|proxy|sec|x-forwarded)-.*|accept-encoding|content-(?:encoding|length)"
+    r"|connection|date|expect|host|keep-alive|referer|server|te|transfer-encoding|upgrade|user-agent"
 )
 
 

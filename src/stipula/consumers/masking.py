@@ -159,7 +159,10 @@ class Masker:
             if found := api.find(exchange):
                 self._mask_operation(*found, exchange, answer, taken)
                 declared |= {one.name.lower() for one in found[0].parameters.values()}
-        _mask_fields(sent, "cookies", taken, lambda name, value: True)
+        cookies: list[Json] = []
+        _mask_fields(sent, "cookies", cookies, lambda name, value: True)
+        # A short one is a preference, such as `dark`, and would be found in ordinary data.
+        taken += (text for text in strings_in(cookies) if len(text) >= DISTINCTIVE_LENGTH)
         _mask_fields(sent, "query", taken, lambda name, value: self._is_key(name))
         for message, key in ((sent, "query"), (sent, "body")):
             fields = message.get(key)
@@ -234,18 +237,18 @@ def _mask_fields(message: Json, key: str, taken: list[Json], is_secret: Json) ->
 
 def _by_names(value: Json, taken: list[Json], is_secret: bool = False) -> Json:
     if isinstance(value, dict):
-        # Everything below `credentials` is secret. A `token` that is an object is not.
+        # Everything below `credentials` is secret. A `token` that is an object or a number is not.
         return {
             name: _by_names(part, taken, is_secret or _is_secret_member(name, part))
             for name, part in value.items()
         }
     if isinstance(value, list):
         return [_by_names(part, taken, is_secret) for part in value]
-    if not isinstance(value, str) or not value:
-        return value
-    if is_secret:
+    if is_secret and value and type(value) in (str, int):
         taken.append(value)
         return MASK
+    if not isinstance(value, str):
+        return value
 
     def without_credential(found: re.Match[str]) -> str:
         start, end = found.span(found.lastindex or 0)
@@ -258,7 +261,9 @@ def _by_names(value: Json, taken: list[Json], is_secret: bool = False) -> Json:
 
 
 def _is_secret_member(name: str, part: Json) -> bool:
-    return is_credential(name) and not (isinstance(part, dict) and name.lower().endswith("token"))
+    return is_credential(name) and not (
+        isinstance(part, dict | int) and name.lower().endswith("token")
+    )
 
 
 def _credentials_in(text: str) -> list[str]:

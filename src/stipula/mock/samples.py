@@ -35,7 +35,7 @@ class _Sampler:
     def __init__(self) -> None:
         self._parts_left = _MOST_PARTS
 
-    def value(self, parts: PartSchemas, depth: int) -> list[Json]:
+    def value(self, parts: PartSchemas, depth: int, name: str = "") -> list[Json]:
         self._parts_left -= 1
         validator = Validator(parts.schema)
         for given in parts.examples:
@@ -47,11 +47,13 @@ class _Sampler:
         (value,) = found
         if value is None:  # a null shows a reader nothing
             value = next(iter(valid_values(parts.schema.at(_not_null(parts.schema.root)), 1)), None)
+        if value in ("", "a") and name and _fits(validator, name):  # the prover's plainest strings
+            value = name
         steps: list[str | int] = [*parts.names] if isinstance(value, dict) else []
         for step in [0] if isinstance(value, list) else steps:
             child = parts.child(step)
             if self._parts_left > 0 and not child.says_nothing:
-                for part in self.value(child, depth + 1):
+                for part in self.value(child, depth + 1, step if isinstance(step, str) else name):
                     fuller = [part, *value[1:]] if step == 0 else {**value, step: part}
                     value = fuller if _fits(validator, fuller) else value
         return [value]

@@ -77,10 +77,11 @@ def _text_problems(listings: Sequence[Json], fail_on: str) -> Iterator[Json]:
     for change in text_changes(listings[0], listings[1:]):
         if change.is_of_new_subject:
             severity = "error" if fail_on == "review" else "warning"
-            message = "This is new, and models will read its description."
+            message = f"This is new, and models will read:\n{change.unseen}"
             yield _problem("description-added", message, change.subject, severity)
         else:
             message = f"The text at {'/'.join(change.path)} changed, and it steers models."
+            message += f" It now reads:\n{change.unseen}" if change.unseen else ""
             yield _problem("description-changed", message, change.subject)
 
 

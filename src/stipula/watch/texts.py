@@ -6,7 +6,8 @@ from typing import NamedTuple
 from stipula.contract.kinds import LISTINGS, TOOL
 from stipula.documents.pointers import Json
 
-_PROSE = ("description", "title", "instructions", "$comment")
+_SHOWN_IN_REPORTS = ("description", "instructions")
+_PROSE = (*_SHOWN_IN_REPORTS, "title", "$comment")
 _Path = tuple[str, ...]
 
 
@@ -14,6 +15,8 @@ class TextChange(NamedTuple):
     subject: str
     path: _Path
     is_of_new_subject: bool
+    unseen: str
+    """The new words, unless a report shows them anyway among its changed descriptions."""
 
 
 def text_changes(accepted: Json, later: Sequence[Json]) -> Iterator[TextChange]:
@@ -35,9 +38,10 @@ def text_changes(accepted: Json, later: Sequence[Json]) -> Iterator[TextChange]:
             is_written = path in new and (_loose(path), new[path]) not in old_loose
             is_erased = path not in new and (_loose(path), old[path]) not in new_loose
             if is_written or (is_erased and _exists(entry, path[:-1])):
-                yield TextChange(subject, path, is_of_new_subject=False)
+                is_shown = subject in known and path in old and path[-1] in _SHOWN_IN_REPORTS
+                yield TextChange(subject, path, False, "" if is_shown else new.get(path, ""))
         if new and subject not in known:
-            yield TextChange(subject, (), is_of_new_subject=True)
+            yield TextChange(subject, (), True, "\n".join(dict.fromkeys(new.values())))
 
 
 def _entries(snapshot: Json) -> dict[str, Json]:
