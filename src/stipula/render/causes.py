@@ -54,8 +54,9 @@ class CauseView:
 
     @property
     def is_simple(self) -> bool:
-        """Whether all its findings say the same."""
-        return len(self.groups) == 1
+        """Whether one sentence of its findings says all. That of a removal names no subject."""
+        is_family = self.entry and self.findings[1:] and self.findings[0]["direction"] is None
+        return len(self.groups) == 1 and not is_family
 
     @property
     def id(self) -> str:

@@ -18,7 +18,7 @@ from stipula.render.view import ReportView
 from stipula.render.wording import compact_json
 
 _ITEMS = MarkdownItems()
-_BRIEF = MarkdownItems(characters=4_000, names=12)
+_BRIEF = MarkdownItems(characters=4_000, names=5)
 _LINES = MarkdownItems(characters=250)
 _INDEX = "index.md"
 _FINDINGS_PER_FOLD = 300
@@ -116,6 +116,8 @@ def _summary(entry: HistoryEntry, history: History) -> Iterator[str]:
         yield "First release." if entry.version else "Nothing has been released yet."
         return
     yield f"**{view.title}.** {view.summary}".rstrip()
+    if view.overview:
+        yield "\n".join(list_item(_LINES.text(cause.message)) for cause in view.overview)
     for section in view.sections:
         if section.name != "compatible":
             yield f"### {section.title}"
@@ -126,6 +128,8 @@ def _summary(entry: HistoryEntry, history: History) -> Iterator[str]:
 def _details(view: ReportView) -> Iterator[str]:
     """The findings that the summary left to their causes, and the literal entries."""
     groups = [group for cause in view.causes for group in cause.groups]
+    if not view.tells_each_finding:
+        yield "#### Findings"
     for verdict in ("compatible",) if view.tells_each_finding else WORST_FIRST:
         own = [group for group in groups if group.example["verdict"] == verdict]
         for start in range(0, len(own), _FINDINGS_PER_FOLD):

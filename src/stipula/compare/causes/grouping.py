@@ -69,7 +69,7 @@ def joined(groups: list[Group], keys: Callable[[Group], Iterable[Hashable]]) -> 
     merged, seen = [], set[int]()
     for index in range(len(groups)):
         if index not in seen:
-            members = reachable([index], links.__getitem__)
+            members = sorted(reachable([index], links.__getitem__))
             seen.update(members)
             merged.append([effect for member in members for effect in groups[member]])
     return merged

@@ -74,7 +74,8 @@ def _body(view: ReportView) -> Iterator[_StyledLine]:
     for section in view.breaks:
         yield from _section(section, view)
     for group in view.problem_groups:
-        yield from _problems(group)
+        is_aside = view.is_gate and group.severity != "error" and not view.show_all
+        yield from _problems(group, _SUBJECTS_SHOWN if is_aside else len(group.problems))
     for section in view.remarks:
         yield from _section(section, view)
     if view.descriptions:
@@ -187,9 +188,10 @@ def _descriptions(view: ReportView) -> Iterator[_StyledLine]:
         yield from (_StyledLine(), _StyledLine(f"And {len(rest):,} more{where}.", 1))
 
 
-def _problems(group: ProblemGroup) -> Iterator[_StyledLine]:
+def _problems(group: ProblemGroup, most: int) -> Iterator[_StyledLine]:
     yield from _heading(f"{group.severity} {group.rule} ({len(group.problems):,})", group.severity)
-    for problem, others in group.told_once():
+    told = list(group.told_once())
+    for problem, others in told[:most]:
         first, *rest = problem["message"].split("\n")
         source = source_of(problem)
         parts = ("" if first.startswith(source) else source, label_of(problem), first)
@@ -197,6 +199,8 @@ def _problems(group: ProblemGroup) -> Iterator[_StyledLine]:
         yield from (_StyledLine(line, 2) for line in rest)
         if others:
             yield _StyledLine(f"The same in {', '.join(others)}", 2)
+    if told[most:]:
+        yield _StyledLine(f"And {sum(1 + len(others) for _, others in told[most:]):,} more.", 1)
     if group.clients:
         yield _StyledLine(f"Clients: {', '.join(group.clients)}", 1, dim=True)
     if group.fix:

@@ -44,6 +44,7 @@ def _by_subject(report: Mapping[str, Any]) -> dict[str, dict[str, list[Any]]]:
             for subject in holders[identifier]:
                 shares[subject].append(identifier)
         for subject, findings in shares.items():
-            excerpts = [one for one in cause.get("excerpts", ()) if one["subject"] == subject]
+            edited = {holders[identifier][0] for identifier in findings}
+            excerpts = [one for one in cause.get("excerpts", ()) if one["subject"] in edited]
             reports[subject]["causes"].append({**cause, "findings": findings, "excerpts": excerpts})
     return reports
