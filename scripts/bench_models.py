@@ -20,7 +20,7 @@ import jsonschema
 from pydantic import TypeAdapter, ValidationError
 
 from scripts.benchmark import measure, print_ratio, shared_data
-from stipula.codegen.generation import generate
+from stipula.codegen.generation import TypeMode, generate
 from stipula.documents.pointers import Json
 
 RUN = "Runner.Mcp.RunnerMcpEvaluationRun"
@@ -56,11 +56,11 @@ TREE = {
 _numbers = count()
 
 
-def models(folder: Path, schema: Json, options: dict[str, Any] | None = None) -> ModuleType:
-    """Ours, or with `options` the plain generator's."""
+def models(folder: Path, schema: Json, options: dict[str, Any] | TypeMode = "json") -> ModuleType:
+    """Ours with these types, or the plain generator's with these options."""
     name = f"models{next(_numbers)}"
-    if options is None:
-        generate(schema, folder / name)
+    if isinstance(options, str):
+        generate(schema, folder / name, types=options)
     else:
         code = datamodel_code_generator.generate(json.dumps(schema), class_name="Top", **options)
         (folder / f"{name}.py").write_text(str(code), encoding="utf-8")
@@ -146,10 +146,10 @@ def bench_qyl(folder: Path, qyl: Json) -> None:
         calls = [partial(validate, text) for validate in validators]
         gated, by_default, at_best = per_call(*calls, repeats=900_000 // size)
         (slow,) = per_call(partial(judge.validate, json.loads(text)), repeats=1)
-        print_ratio(f"{label} best options", gated, at_best, at_most=1.5, unit="us")
+        print_ratio(f"{label} best options", gated, at_best, at_most=1.1, unit="us")
         calls = [partial(x.model_validate, json.loads(text)) for x in (gated_class, plain[1])]
         from_objects = per_call(*calls, repeats=900_000 // size)
-        print_ratio(f"{label} best options, as objects", *from_objects, unit="us")
+        print_ratio(f"{label} best options, as objects", *from_objects, at_most=1.3, unit="us")
         print_ratio(f"{label} default options", gated, by_default, unit="us")
         print_ratio(f"{label} jsonschema", gated, slow, at_most=1 / 50, unit="us")
     rounds = [[import_time(folder, module) for module in (ours, default, best)] for _ in range(4)]

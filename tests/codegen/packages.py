@@ -84,6 +84,18 @@ def check_entrances(package, cases, is_valid):
             assert all(kind != "schema" for _, kind in found), ("no place found", value)
             if valid:
                 _check_dumps(adapter, enter(value), value, is_valid)
+        _check_tolerant(package, value, valid)
+
+
+def _check_tolerant(package, value, valid):
+    """The tolerant reader takes at least what is valid, and loses nothing of what it takes."""
+    adapter = package.adapter(tolerant=True)
+    if faults(adapter.validate_python, value):
+        assert not valid
+    elif valid:
+        assert adapter.validate_python(value) == package.adapter().validate_python(value)
+    elif isinstance(built := adapter.validate_json(json.dumps(value)), BaseModel):
+        assert adapter.dump_python(built, mode="json", exclude_unset=True) == value
 
 
 def _check_constructor(model, value, valid, is_valid):

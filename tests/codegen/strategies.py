@@ -7,8 +7,25 @@ from hypothesis import strategies as st
 from tests.codegen.packages import ref
 
 KEYS = ["kind", "userId", "user_id", "x1", "class"]
-SCALARS = [None, True, False, 0, 1, 1.0, 2.5, -3, 2**60 + 1, "", "a", "b", "long"]
+SCALARS = [
+    None,
+    True,
+    False,
+    0,
+    1,
+    1.0,
+    2.5,
+    -3,
+    2**60 + 1,
+    "",
+    "a",
+    "b",
+    "long",
+    "2026-01-02",
+    "a\n",
+]
 TYPES = ["object", "array", "string", "integer", "number", "boolean", "null"]
+BOUNDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"]
 DEFINITIONS = ["A", "B", "C"]
 
 
@@ -36,7 +53,7 @@ def _schema(rng, depth, usable):
     def record():
         node = {"properties": {key: inner() for key in _some(rng, KEYS, 3)}}
         node["required"] = [key for key in node["properties"] if rng.random() < 0.4]
-        return node | ({"type": "object"} if rng.random() < 0.8 else {})
+        return node | ({"type": "object"} if rng.random() < 0.8 or rng.is_plain else {})
 
     def tagged(tag):
         node = record()
@@ -50,6 +67,13 @@ def _schema(rng, depth, usable):
         lambda: {"default": _any_value(rng, 1)},
         lambda: {"type": "integer", "minimum": 0, "default": 1},
         lambda: {"type": "string", "maxLength": 1, "default": "a"},
+        lambda: {
+            "type": rng.choice(TYPES[3:5]),
+            rng.choice(BOUNDS): rng.choice([0, 1, 2.5, 2**60]),
+        },
+        lambda: {"type": "string", "pattern": rng.choice(["^[a-b]+$", "^a$", r"\d", "(?=l)"])},
+        lambda: {"type": rng.choice(["string", ["string", "null"]]), "format": "date"},
+        lambda: {"enum": _some(rng, ["a", "b", "long", None], 3)},
         lambda: ref(rng.choice(usable)) if usable else {},
         lambda: ref(rng.choice(usable)) if usable else {},
     ]
@@ -73,9 +97,13 @@ def _schema(rng, depth, usable):
         lambda: {"dependentRequired": {rng.choice(KEYS): [rng.choice(KEYS)]}},
         lambda: {"not": beside()},
         lambda: {"maxProperties": 2, "uniqueItems": True},
+        lambda: {"required": [rng.choice(KEYS)], "maxItems": 1},
         *leaves[-1:],
         *structures[4:],
     ]
+    if rng.is_plain:  # mostly what is checked in one pass
+        structures = [*structures[:6], *structures[8:], lambda: {"allOf": [record(), record()]}]
+        constraints = [*constraints[:2], constraints[9], *leaves[-1:]]
     if rng.random() < 0.04:
         return rng.random() < 0.7
     if depth <= 0 or rng.random() < 0.2:
@@ -109,11 +137,14 @@ def _value(rng, node, definitions, depth):
         return {key: part for value in objects for key, part in value.items()}
     examples = {"object": {}, "array": [], "string": "a", "integer": 1.0, "boolean": True}
     examples |= {"number": 2.5, "null": None}
+    if not found and rng.random() < 0.5:
+        return "2026-01-02" if "format" in node else rng.choice(SCALARS)
     return found[-1] if found else examples.get(str(node.get("type")), _any_value(rng))
 
 
 def schema_with_values(seed):
     rng = random.Random(seed)
+    rng.is_plain = rng.random() < 0.5
     definitions = {name: _schema(rng, 2, DEFINITIONS[:n]) for n, name in enumerate(DEFINITIONS)}
     schema = {"allOf": [{}], "$defs": definitions}
     schema |= root if isinstance(root := _schema(rng, 3, DEFINITIONS), dict) else {}

@@ -7,6 +7,7 @@ import jsonschema
 import jsonschema_rs
 import pytest
 from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from tests.codegen.packages import check_entrances, obj, ref
 from tests.codegen.strategies import schemas_with_values
@@ -15,28 +16,55 @@ ROUNDS = int(os.environ.get("STIPULA_FUZZ_ROUNDS", "80"))
 DRAFT_4 = "http://json-schema.org/draft-04/schema#"
 DRAFT_6 = "http://json-schema.org/draft-06/schema#"
 DRAFT_2019 = "https://json-schema.org/draft/2019-09/schema"
+NATIVE_FORMATS = {"date-time", "date", "time", "duration", "uuid"}
 
 
+def _annotating(schema):
+    return jsonschema_rs.validator_for(schema, validate_formats=False, offline=True)
+
+
+def _asserting_native_formats(schema):
+    others = set(jsonschema_rs.known_formats(jsonschema_rs.Draft202012)) - NATIVE_FORMATS
+    formats = dict.fromkeys(others, lambda _: True)
+    return jsonschema_rs.validator_for(schema, validate_formats=True, formats=formats, offline=True)
+
+
+def _differs_natively(schema):
+    """Without these keywords both modes give the same classes. The benchmark runs all in both."""
+    return any(f'"{keyword}"' in json.dumps(schema) for keyword in ("format", "enum", "const"))
+
+
+@pytest.mark.parametrize("types", ["json", "native"])
 @pytest.mark.parametrize("name", ["hard", "draft7", "draft2020-12"])
-def test_every_labelled_instance(build, shared_data, name):
+def test_every_labelled_instance(build, shared_data, name, types):
     with (shared_data / "instances" / f"{name}.jsonl").open(encoding="utf-8") as lines:
         rows = [json.loads(line) for line in lines]
     assert rows
     for row in rows:
-        package = build(row["schema"])
+        if types == "native" and not _differs_natively(row["schema"]):
+            continue
+        package = build(row["schema"], types=types)
         cases = [(test["data"], test["valid"]) for test in row["tests"]]
-        source = jsonschema_rs.validator_for(row["schema"], validate_formats=False, offline=True)
+        source = _annotating(row["schema"])
+        if types == "native":
+            source = _asserting_native_formats(row["schema"])
+            cases = [(value, valid and source.is_valid(value)) for value, valid in cases]
         check_entrances(package, cases, source.is_valid)
-        described = jsonschema_rs.validator_for(package.adapter().json_schema(), offline=True)
+        described = package.adapter().json_schema()
+        described = (_asserting_native_formats if types == "native" else _annotating)(described)
         assert [(value, described.is_valid(value)) for value, _ in cases] == cases, row["id"]
 
 
 @settings(max_examples=ROUNDS, suppress_health_check=list(HealthCheck))
-@given(schemas_with_values())
-def test_generated_schemas_agree_with_an_independent_validator(build, case):
+@given(schemas_with_values(), st.sampled_from(["json", "native"]))
+def test_generated_schemas_agree_with_an_independent_validator(build, case, types):
     schema, values = case
-    is_valid = jsonschema.Draft202012Validator(schema).is_valid
-    check_entrances(build(schema), [(value, is_valid(value)) for value in values], is_valid)
+    checker = jsonschema.FormatChecker(["date"] if types == "native" else [])
+    # Python's `$`, unlike ECMA-262's, also matches before a last line break.
+    as_python = json.loads(json.dumps(schema).replace('$"', '\\\\Z"'))
+    is_valid = jsonschema.Draft202012Validator(as_python, format_checker=checker).is_valid
+    cases = [(value, is_valid(value)) for value in values]
+    check_entrances(build(schema, types=types), cases, is_valid)
 
 
 @pytest.mark.parametrize(
