@@ -22,7 +22,10 @@ alias Paging<Usual extends valueof int32> = {
   limit?: int32 = Usual;
 };
 
-alias Resuming = {
+alias Following = {
+  /** Only the events of this call. */
+  @query executionId?: ExecutionId;
+
   /** The id of the last event that the caller has had. The stream goes on after it. */
   @header("Last-Event-ID") lastEventIdHeader?: string;
 
@@ -216,7 +219,7 @@ interface Servers {
   @get
   streamProtocolEvents(
     ...ServerPath,
-    ...Resuming,
+    ...Following,
   ): EventStream<ProtocolEvent> | Absent | Refused;
 }
 
@@ -245,8 +248,7 @@ interface Executions {
   @get
   stream(
     ...ServerPath,
-    @query executionId?: ExecutionId,
-    ...Resuming,
+    ...Following,
   ): EventStream<ExecutionRecord> | Absent | Refused;
 
   /** One call, with its result once it has one. */

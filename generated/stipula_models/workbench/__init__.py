@@ -1950,6 +1950,7 @@ ServersRefreshDiscovery_Response502 = BadGatewayError
 ServersRefreshDiscovery_Response503 = ServiceUnavailableError
 ServersStreamProtocolEvents_PathServerId = ServerId
 ServersStreamProtocolEvents_PathWorkspaceId = WorkspaceId
+ServersStreamProtocolEvents_QueryExecutionId = ExecutionId
 ServersStreamProtocolEvents_Response200 = ProtocolEvent
 ServersStreamProtocolEvents_Response401 = UnauthorizedError
 ServersStreamProtocolEvents_Response403 = ForbiddenError
@@ -2480,6 +2481,7 @@ __all__ = [
     "ServersStreamProtocolEvents_HeaderLastEventID",
     "ServersStreamProtocolEvents_PathServerId",
     "ServersStreamProtocolEvents_PathWorkspaceId",
+    "ServersStreamProtocolEvents_QueryExecutionId",
     "ServersStreamProtocolEvents_QueryLastEventId",
     "ServersStreamProtocolEvents_Response200",
     "ServersStreamProtocolEvents_Response401",

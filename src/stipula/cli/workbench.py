@@ -1,5 +1,6 @@
 """`stipula workbench`."""
 
+import gc
 from contextlib import suppress
 
 import click
@@ -49,6 +50,8 @@ def command(
     from stipula.adapters.service.replica import Replica
 
     server = WorkbenchServer(Replica.in_current_folder(secrets, servers), address, hosts)
+    gc.freeze()
+    gc.set_threshold(10_000)  # Unlike other commands, this one lives long enough to make garbage.
     click.echo(server.sign_in_url)
     with suppress(KeyboardInterrupt):
         server.run()

@@ -44,7 +44,10 @@ def test_each_operation_has_a_handler_that_takes_and_gives_its_types(ours):
             assert (content and type_name(content)) == (given and given.__name__)
 
 
-def facts(operation):
+def facts(path, operation):
+    """Without the parameters that we have added to the streams."""
+    is_protocol = path.endswith("/protocol/stream")
+
     def schema_of(parameter):
         schema = parameter["schema"]
         return short_name(schema["$ref"]) if "$ref" in schema else schema
@@ -54,7 +57,7 @@ def facts(operation):
         "parameters": {
             (each["in"], each["name"]): (each["required"], schema_of(each))
             for each in operation.get("parameters", [])
-            if each["name"] != "lastEventId"
+            if each["name"] != "lastEventId" and (each["name"] != "executionId" or not is_protocol)
         },
         "body": body and type_name(body["content"]),
         "replies": {
@@ -67,10 +70,10 @@ def facts(operation):
 def test_our_operations_state_the_same_facts_as_the_45_of_qyl(ours, shared_data):
     qyl = json.loads((shared_data / "openapi/qyl-0.6.0.json").read_text(encoding="utf-8"))
     theirs = {
-        key: facts(operation)
+        key: facts(key[1], operation)
         for key, operation in operations_in(qyl).items()
         if key[1].startswith(("/runner/session", "/runner/workspaces"))
     }
     assert len(theirs) == 45
     declared = operations_in(ours).items()
-    assert {key: facts(x) for key, x in declared if not key[1].endswith(OUR_OWN)} == theirs
+    assert {key: facts(key[1], x) for key, x in declared if not key[1].endswith(OUR_OWN)} == theirs

@@ -188,6 +188,8 @@ def test_both_streams_are_live_and_go_on_after_the_last_event(user):
         waiting = user.start(server, "sleep", arguments={"seconds": 600})
         _, request = next(events)
     assert (request["kind"], request["executionId"]) == ("request", waiting["id"])
+    with user.stream(f"{server}/protocol/stream", executionId=second["id"]) as events:
+        assert [event for _, event in islice(events, 2)] == listed[-2:]
 
 
 @on_sqlite

@@ -76,6 +76,10 @@ class Connections:
             live = self._live[server.number] = LiveServer(server, self)
         return live
 
+    def is_open(self, server: Stored[Server]) -> bool:
+        live = self._live.get(server.number)
+        return live is not None and live.status == "connected"
+
     def open(self, server: Stored[Server]) -> asyncio.Task[None]:
         """Connect. A failure shows in the server's state."""
 

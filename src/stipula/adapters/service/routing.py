@@ -11,7 +11,7 @@ import inspect
 import logging
 import re
 import secrets
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -28,7 +28,7 @@ from stipula.adapters.workbench.records import as_text, is_too_deep
 from stipula.documents.json_parser import parse_json
 from stipula.errors import InputError
 from stipula.store.database import StoreBusyError, StoreError
-from stipula_models.workbench import adapter
+from stipula_models.workbench import Server, adapter
 
 MAX_BODY_BYTES = 8 * 2**20
 MAX_BODY_NESTING = 64
@@ -143,14 +143,16 @@ def json_response(reply: BaseModel | None, status: int = 200) -> Response:
     return Response(reply.model_dump_json(), status, media_type="application/json")
 
 
-def event_stream(events: AsyncIterator[str]) -> Response:
+def event_stream(
+    replica: Replica, http: Request, server: Stored[Server], log: tables.RecordTable[Any]
+) -> Response:
+    if (only := http.query_params.get("executionId")) is not None:
+        replica.storage.get(tables.EXECUTIONS, server.number, only)
+    # A browser's EventSource can name a start only in the URL.
+    last = http.headers.get("last-event-id") or http.query_params.get("lastEventId", "")
     unbuffered = {"X-Accel-Buffering": "no"}  # or nginx holds events back
+    events = replica.journal.follow(log, server, last, only)
     return StreamingResponse(events, headers=unbuffered, media_type="text/event-stream")
-
-
-def last_event_id(http: Request) -> str:
-    """A browser's `EventSource` can name a start only in the URL."""
-    return http.headers.get("last-event-id") or http.query_params.get("lastEventId", "")
 
 
 def query(http: Request, name: str, wire_type: str | None = None) -> Any:

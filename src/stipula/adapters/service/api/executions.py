@@ -11,12 +11,11 @@ from starlette.responses import Response
 from stipula.adapters.service.api.servers import SERVER
 from stipula.adapters.service.connections import LiveServer
 from stipula.adapters.service.executions import PlannedCall
-from stipula.adapters.service.refusals import conflict, invalid
+from stipula.adapters.service.refusals import RequestRefused, conflict, invalid
 from stipula.adapters.service.replica import Replica
 from stipula.adapters.service.routing import (
     OperationTable,
     event_stream,
-    last_event_id,
     page,
     query,
 )
@@ -61,23 +60,30 @@ async def start_execution(
 ) -> ExecutionAccepted:
     storage, key = replica.storage, (server.row.parent, server, request)
 
-    def earlier() -> Stored[ExecutionRecord] | None:
+    def earlier() -> ExecutionRecord | None:
         its_id = storage.claimed(*key)
-        return storage.get(EXECUTIONS, server.number, its_id) if its_id else None
+        return storage.get(EXECUTIONS, server.number, its_id).value if its_id else None
 
-    # A repeat is answered from the store, whatever has become of the server since.
-    if repeated := await storage.read(earlier):
-        return ExecutionAccepted(execution=repeated.value)
+    # A repeat is answered whatever has become of the server since, and does not start it.
+    record = None if replica.connections.is_open(server) else await storage.read(earlier)
+    try:
+        if record is None:
+            call = await _planned(replica.connections.of(server), request, http)
+            record, _ = await replica.executions.start(call, partial(storage.claim, *key, call.id))
+    except RequestRefused:
+        if (record := await storage.read(earlier)) is None:
+            raise
+    return ExecutionAccepted(execution=record)
+
+
+async def _planned(live: LiveServer, request: ExecutionRequest, http: Request) -> PlannedCall:
     if request.arguments is not MISSING and not isinstance(request.arguments, dict):
         raise invalid("arguments", "must be an object, since MCP carries no other arguments")
-    live = replica.connections.of(server)
     tool = await _listed_tool(live, request.tool_name)
     if not tool.is_read_only and request.confirmation is MISSING:
         detail = f"{tool.name} is not annotated read-only, so a call needs a confirmation."
-        raise conflict("confirmation-required", detail, server.row.id)
-    call = PlannedCall(new_id(), live, tool, request, http.headers)
-    record, _ = await replica.executions.start(call, partial(storage.claim, *key, call.id))
-    return ExecutionAccepted(execution=record)
+        raise conflict("confirmation-required", detail, live.stored.row.id)
+    return PlannedCall(new_id(), live, tool, request, http.headers)
 
 
 async def _listed_tool(live: LiveServer, name: str) -> Subject:
@@ -114,11 +120,7 @@ async def check_arguments(
 
 @operation("GET", f"{SERVER}/executions/stream")
 def stream_executions(replica: Replica, http: Request, server: Stored[Server]) -> Response:
-    if (only := http.query_params.get("executionId")) is not None:
-        replica.storage.get(EXECUTIONS, server.number, only)
-    return event_stream(
-        replica.journal.follow(EXECUTION_UPDATES, server, last_event_id(http), only)
-    )
+    return event_stream(replica, http, server, EXECUTION_UPDATES)
 
 
 @operation("GET", _EXECUTION)

@@ -17,7 +17,6 @@ from stipula.adapters.service.routing import (
     WORKSPACE,
     OperationTable,
     event_stream,
-    last_event_id,
     page,
 )
 from stipula.adapters.service.storage import Stored, edited, new_id
@@ -30,7 +29,7 @@ from stipula.adapters.service.tables import (
 )
 from stipula.adapters.workbench.records import keepable, now
 from stipula.contract.kinds import LISTINGS
-from stipula.endpoints.errors import ServerError
+from stipula.endpoints.errors import ServerError, TransportError
 from stipula_models.workbench import (
     DiscoverySnapshot,
     ProtocolEventPage,
@@ -159,7 +158,7 @@ async def refresh_discovery(replica: Replica, server: Stored[Server]) -> Discove
     try:
         described = await live.client.describe()
     except ServerError as error:
-        if live.client.failure:
+        if live.client.failure or isinstance(error, TransportError):
             raise live.unreachable(error) from None
         raise RequestRefused(502, str(error), dependency=server.row.id) from None
     moment, hide = now(), live.secrets.distinctive().hide_in
@@ -193,5 +192,4 @@ def list_protocol_events(
 
 @operation("GET", f"{SERVER}/protocol/stream")
 def stream_protocol_events(replica: Replica, http: Request, server: Stored[Server]) -> Response:
-    events = replica.journal.follow(PROTOCOL_EVENTS, server, last_event_id(http))
-    return event_stream(events)
+    return event_stream(replica, http, server, PROTOCOL_EVENTS)
