@@ -67,7 +67,7 @@ class CoreSchemaBuilder:
 
     def __init__(self, builders: Builders, members: list[Any], purpose: Purpose) -> None:
         self._builders = builders
-        self._purpose = purpose
+        self._purpose: Purpose = purpose
         self._graph = SchemaGraph()
         self.may_edit_defaults = False
         """Whether some default may be a list, a dict or an object."""
@@ -188,7 +188,7 @@ def holds_containers(member: Any) -> bool:
 
 
 def is_closed(model: type[BaseModel]) -> bool:
-    return model.model_config["extra"] == "forbid"
+    return model.model_config.get("extra") == "forbid"
 
 
 def model_schema(

@@ -23,7 +23,7 @@ def embed(validator: TypeValidator, handler: GetJsonSchemaHandler) -> dict[str, 
     node = definitions.unwrapped(validator.node)
     schema, used = _copy([as_object(node), definitions.used_by(node)])
     entries = {
-        key: handler(_blank(names.get(key, key), f"{id(definitions)}{key.encode().hex()}"))
+        key: handler(_blank(names.get(key) or key, f"{id(definitions)}{key.encode().hex()}"))
         for key in used
     }
     for referrer in referrers({"allOf": [schema, *used.values()]}):

@@ -4,6 +4,7 @@
 
 from collections import deque
 from collections.abc import Callable, Hashable
+from typing import Any
 
 from pydantic_core import CoreSchema
 from pydantic_core import core_schema as core
@@ -32,5 +33,6 @@ class SchemaGraph:
         definitions = list(more)
         while self._pending:
             name, build = self._pending.popleft()
-            definitions.append({**build(), "ref": name})
+            part: Any = {**build(), "ref": name}
+            definitions.append(part)
         return core.definitions_schema(root, definitions)

@@ -136,8 +136,8 @@ def _day(text: str) -> tuple[int, int, int]:
 def _clock(text: str) -> tuple[int, int, int, int, timezone]:
     hour, minute, second, fraction, sign, *zone = _TIME_PARTS.findall(text)[0]
     offset = timedelta(hours=int(sign + zone[0]), minutes=int(sign + zone[1])) if sign else None
-    seconds = (59, 999_999) if second == "60" else (int(second), int(fraction[:6].ljust(6, "0")))
-    return int(hour), int(minute), *seconds, timezone(offset) if offset else UTC
+    second, fraction = ("59", "999999") if second == "60" else (second, fraction[:6].ljust(6, "0"))
+    return int(hour), int(minute), int(second), int(fraction), timezone(offset) if offset else UTC
 
 
 def _nearest_duration(kind: Any, text: str) -> Any:

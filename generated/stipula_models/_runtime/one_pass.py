@@ -7,6 +7,7 @@ instance, is judged again in two passes, which also give the errors. Where it ca
 keyword it says so, and jsonschema-rs has the last word.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from math import ceil, floor
@@ -40,6 +41,12 @@ from .values import to_json, wire_names
 _BOUNDS = {"minimum": "ge", "maximum": "le", "exclusiveMinimum": "gt", "exclusiveMaximum": "lt"}
 _EXACT_IN_A_FLOAT = 2**53
 _LONGEST = 2**31
+# Patterns that pydantic's engine reads as ECMA-262 does: letters and plain classes, repeated.
+_PORTABLE = re.compile(
+    r"\^?((\w|[-:/]|\\\.|\[(\w(-\w)?|[.:/])+-?\])([*+?]|\{\d{1,3}(,\d{0,3})?\})?){1,40}\$?",
+    re.ASCII,
+)
+_BOOLEAN = core.bool_schema(strict=True)
 _IS_DICT = core.is_instance_schema(dict)
 _NEVER = requiring(lambda _: False, core.any_schema())
 # With a limit, pydantic reads a Python string, and so finds an unpaired surrogate.
@@ -105,10 +112,9 @@ class OnePass:
             *self._containers([member for member in members if is_array(member)], nodes, list),
             *(self._numbers(nodes, float in scalars) if scalars & {int, float} else ()),
         ]
-        if bool in scalars:
-            accepts, boolean = partial(self._accepts, nodes), core.bool_schema(strict=True)
-            is_free = self._takes(nodes, True) and self._takes(nodes, False)
-            choices.append(boolean if is_free else requiring(accepts, boolean))
+        if bool in scalars and (taken := [x for x in (True, False) if self._takes(nodes, x)]):
+            only = core.chain_schema([_BOOLEAN, core.literal_schema(taken)])
+            choices.append(only if len(taken) == 1 else _BOOLEAN)
         is_nullable = NoneType in scalars and self._takes(nodes, None)
         return union_of_kinds(choices or [_NEVER], is_nullable=is_nullable)
 
@@ -134,11 +140,16 @@ class OnePass:
             texts = [{x for x in values if isinstance(x, str)} for values in lists]
             listed = [x for x in set.intersection(*texts) if least <= len(x) <= most]
             text = core.literal_schema(listed) if listed else _NEVER
-        elif least or most < _LONGEST or not self._from_text:
-            limit = most if most < _LONGEST else None
-            text = core.str_schema(strict=True, min_length=min(least, _LONGEST), max_length=limit)
         else:
-            text = core.str_schema(strict=True)
+            patterns = demands.values("pattern")
+            is_portable = len(patterns) == 1 and _PORTABLE.fullmatch(patterns[0])
+            handled |= {"pattern"} if is_portable else set()
+            text = core.str_schema(
+                strict=True,
+                pattern=patterns[0] if is_portable else None,
+                min_length=min(least, _LONGEST) if least or not self._from_text else None,
+                max_length=most if most < _LONGEST else None,
+            )
         if not demands.keywords <= handled:
             text = requiring(self._acceptor(nodes), text)
         elif not is_plain and demands.keywords == {"format"}:

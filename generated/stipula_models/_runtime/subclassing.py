@@ -23,9 +23,9 @@ def behind_check(
     model: type[BaseModel], built: CoreSchema, validator: TypeValidator, *, has_own_init: bool
 ) -> CoreSchema:
     """`built`, with the generated class's check on the way in and on the way out."""
-    schema = dict(built)
+    schema: Any = dict(built)
     reference = schema.pop("ref", None)
-    inner: Any = schema
+    inner = schema
     while inner["type"] != "model":
         inner = inner["schema"]
     # Otherwise pydantic sends wire data through our `__init__`, and so by attribute name.

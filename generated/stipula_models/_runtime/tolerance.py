@@ -70,7 +70,7 @@ class _TolerantWalk(ViolationWalk):
             return [variant]
         if len(meant) == 1 and (given or (len(alike) == 1 and not _has_other_tag(meant[0], value))):
             return [visit._replace(node=nodes[meant[0]])]
-        for summary in dict.fromkeys([*meant, *([] if given else alike)]):
+        for summary in meant + [x for x in alike if not given and x not in meant]:
             found = self._try(visit._replace(node=nodes[summary]))
             if not hard_violations(found):
                 return found

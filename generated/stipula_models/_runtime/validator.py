@@ -3,7 +3,7 @@
 """The ways into one type."""
 
 from contextlib import suppress
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import jsonschema_rs
 from pydantic import ValidationError
@@ -199,6 +199,6 @@ def _may_hold_constants(data: Any) -> bool:
 
 
 def _line_error(violation: Violation) -> InitErrorDetails:
-    keyword: Any = violation.keyword
-    kind = _PYDANTIC_ERRORS.get(keyword) or PydanticCustomError(keyword, violation.message)
+    keyword, message = cast(tuple[Any, Any], violation[1:3])  # pydantic wants literals
+    kind = _PYDANTIC_ERRORS.get(keyword) or PydanticCustomError(keyword, message)
     return InitErrorDetails(type=kind, loc=violation.path, input=violation.value)

@@ -45,7 +45,9 @@ class Database:
         self._lock = threading.RLock()
         self._is_in_transaction = False
 
-    def execute(self, statement: Executable, values: _Values | Sequence[_Values] = {}) -> list[Row[Any]]:
+    def execute(
+        self, statement: Executable, values: _Values | Sequence[_Values] = {}
+    ) -> list[Row[Any]]:
         """The rows that a statement returns. Outside a transaction, it commits by itself."""
 
         def rows(connection: Connection) -> list[Row[Any]]:

@@ -8,7 +8,7 @@ from stipula.codegen.clients.contents import file_fields, form_of, has_usable_sc
 from stipula.codegen.clients.methods import Method, dict_of, invites_others, python_names
 from stipula.codegen.clients.runtime.routes import (
     BodyForm,
-    Route,
+    OperationRoute,
     RouteBody,
     RouteCredential,
     RouteParameter,
@@ -52,7 +52,7 @@ class HttpClient:
         self.credentials: dict[str, str] = {}
         """The annotation of each of the constructor's arguments."""
         self.methods: list[Method] = []
-        self.routes: dict[str, Route] = {}
+        self.routes: dict[str, OperationRoute] = {}
         self.errors: list[ErrorClass] = []
         schemes = {x.name: x for each in operations for needed in each.security for x in needed}
         schemes = {name: scheme for name, scheme in schemes.items() if _is_sent(scheme)}
@@ -80,7 +80,7 @@ class HttpClient:
             fields = ((key, x.name) for location, key, x in inputs if location == "form")
             values.append(("body", f"_given({dict_of(fields, with_others=takes_others)})"))
         responses, results = self._responses(operation, stem, streams)
-        self.routes[name] = Route(
+        self.routes[name] = OperationRoute(
             subject=operation.name,
             method=operation.method,
             path=operation.path,

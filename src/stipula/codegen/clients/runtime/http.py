@@ -10,7 +10,7 @@ import httpx2
 
 from .requests import Credentials, MissingCredentialsError, authenticate, outgoing
 from .responses import ApiError, Incoming
-from .routes import Route
+from .routes import OperationRoute
 from .sides import SideTypes
 
 _Http = TypeVar("_Http", httpx2.Client, httpx2.AsyncClient)
@@ -22,7 +22,7 @@ class HttpCaller(Generic[_Http]):
     """What the two clients share: all but the waiting."""
 
     _sides: ClassVar[SideTypes]
-    _routes: ClassVar[Mapping[str, Route]]
+    _routes: ClassVar[Mapping[str, OperationRoute]]
     _errors: ClassVar[Mapping[str, type[ApiError]]]
 
     def __init__(
@@ -75,7 +75,7 @@ class HttpCaller(Generic[_Http]):
             route["method"], url, headers=headers, content=request.content, timeout=self._timeout
         )
 
-    def _server(self, route: Route) -> str:
+    def _server(self, route: OperationRoute) -> str:
         server = route["server"]
         if urlsplit(server).netloc:
             return self._base_url or urljoin("https:", server)

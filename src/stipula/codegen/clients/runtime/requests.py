@@ -12,7 +12,7 @@ from stipula.serialising.forms import File, write_form, write_multipart
 from stipula.serialising.sequences import write_sequence
 from stipula.serialising.styles import Encoding, escape, json_text, plain_text, write_styled
 
-from .routes import Route, RouteBody, RouteCredential, RouteParameter
+from .routes import OperationRoute, RouteBody, RouteCredential, RouteParameter
 from .sides import SideType, SideTypes, given
 
 Secret = str | Callable[[], str]
@@ -59,7 +59,7 @@ class Outgoing:
         return [*self.headers.items(), *cookie]
 
 
-def outgoing(route: Route, sides: SideTypes, values: Mapping[str, Any]) -> Outgoing:
+def outgoing(route: OperationRoute, sides: SideTypes, values: Mapping[str, Any]) -> Outgoing:
     """`values` are by the keys of the route's parameters, with `body` and its `media_type`."""
     request, values = Outgoing(), given(values)
     for key, parameter in route["parameters"].items():
@@ -81,7 +81,7 @@ def outgoing(route: Route, sides: SideTypes, values: Mapping[str, Any]) -> Outgo
     return request
 
 
-def authenticate(request: Outgoing, route: Route, credentials: Credentials) -> bool:
+def authenticate(request: Outgoing, route: OperationRoute, credentials: Credentials) -> bool:
     """Send the first alternative that the credentials meet, and no other. False if none is met."""
     for needed in sorted(route["security"], key=lambda needed: not needed):
         if all(each["argument"] in credentials for each in needed):

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from stipula.serialising.media import best_status
 from stipula.serialising.sequences import LINE_END, SequenceReader
 
-from .routes import Route, RouteResponse
+from .routes import OperationRoute, RouteResponse
 from .sides import SideType, SideTypes
 
 _SHOWN_CHARACTERS = 300
@@ -44,7 +44,7 @@ class UnexpectedResponseError(ApiError):
 class Incoming:
     """The response to one call."""
 
-    route: Route
+    route: OperationRoute
     response: httpx2.Response
     sides: SideTypes
     errors: Mapping[str, type[ApiError]]

@@ -42,7 +42,7 @@ class RouteCredential(TypedDict):
     scheme: str
 
 
-class Route(TypedDict):
+class OperationRoute(TypedDict):
     subject: str
     method: str
     path: str
