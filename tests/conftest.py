@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -56,6 +57,19 @@ def shared_data():
     if not data.is_dir():
         pytest.skip(ABSENT_DATA)
     return data
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Not for the session: while Playwright is open, no other event loop can run in this thread."""
+    from playwright.sync_api import expect, sync_playwright
+
+    program = next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
+    if program is None:
+        pytest.skip("Chromium is not on PATH")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

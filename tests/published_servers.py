@@ -36,17 +36,22 @@ def time_server(age="newest"):
 
 def everything_server(transport="stdio"):
     """The command that starts server-everything."""
+    package = "@modelcontextprotocol/server-everything"
+    return [*node_program(package, EVERYTHING_VERSION, "dist/index.js"), transport]
+
+
+def node_program(package, version, script):
+    """The command that runs a script of an npm package."""
     node, npm = shutil.which("node"), shutil.which("npm")
     if not (node and npm):
-        pytest.skip("server-everything needs Node and npm")
-    package = "@modelcontextprotocol/server-everything"
+        pytest.skip(f"{package} needs Node and npm")
 
     def install(folder):
         flags = ["--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund"]
-        _run(npm, "install", *flags, f"{package}@{EVERYTHING_VERSION}")
+        _run(npm, "install", *flags, f"{package}@{version}")
 
-    folder = _installed(f"server-everything-{EVERYTHING_VERSION}", install)
-    return [node, str(folder / "node_modules" / package / "dist" / "index.js"), transport]
+    folder = _installed(f"{package.rpartition('/')[2]}-{version}", install)
+    return [node, str(folder / "node_modules" / package / script)]
 
 
 def python_package(name, version):

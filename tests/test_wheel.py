@@ -55,9 +55,10 @@ def test_the_base_install_serves_another_project(python, wheel, repository, tmp_
         succeed(programs / "stipula", *arguments.split(), cwd=shop)
     report = succeed(programs / "stipula", "diff", "schemas", "schemas", cwd=shop)
     assert "ompatible" in report or "No changes" in report
-    planning = [programs / "stipula", "call", "plan_automatic_collection", '{"pid": 1}']
-    refusal = subprocess.run(planning, cwd=shop, capture_output=True, text=True)
-    assert "pip install" in refusal.stdout + refusal.stderr
+    target = f'{{"pid": {os.getpid()}}}'
+    planning = [programs / "stipula", "call", "plan_automatic_collection", target]
+    reply = subprocess.run(planning, cwd=shop, capture_output=True, text=True)
+    assert "plan_id" in reply.stdout, reply.stderr
 
     bare = environment(python, tmp_path / "bare", "pydantic", "jsonschema-rs")
     program = "from shop_models.schemas import Old; print(Old(sku='a').model_dump_json())"

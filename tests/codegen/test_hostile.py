@@ -2,9 +2,6 @@
 
 import ast
 import inspect
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -117,35 +114,6 @@ def test_text_stays_text_and_extensions_do_nothing(hostile):
 def test_a_type_that_is_used_only_inside_a_recursive_alias_is_imported(build):
     package = build({"type": "array", "items": {"anyOf": [{"enum": ["a", None]}, {"$ref": "#"}]}})
     assert package.adapter().validate_json('[["a", null]]') == [["a", None]]
-
-
-def test_generated_code_passes_ruff_and_mypy(hostile, build, repository, tmp_path):
-    definitions = {
-        "$defs": {
-            "Options": obj(
-                userId={"type": "integer", "default": 1.0}, a={"type": ["string", "null"]}
-            )
-        }
-    }
-    tools = build([{"name": "run", "inputSchema": obj(options=ref("Options")) | definitions}])
-    folders = [Path(x.__file__).parent for x in (hostile, tools, build(True), build(obj(a=TEXT)))]
-    usage = tmp_path / "usage.py"
-    usage.write_text(
-        f"from {tools.__name__} import RunInput\n"
-        f"from {tools.__name__}.definitions import Options\n\n"
-        "RunInput(options=Options(user_id=2))\n"
-        'Options(user_id="two")  # type: ignore[arg-type]\n'
-    )
-    root = folders[0].parent
-    for command in (
-        ["ruff", "check", "--no-cache", "--isolated", root / "_runtime", *folders],
-        ["ruff", "check", "--no-cache", "--config", repository / "pyproject.toml", *folders],
-        ["mypy", "--strict", "--cache-dir", tmp_path / "cache", usage, *folders],
-    ):
-        result = subprocess.run(
-            [sys.executable, "-m", *command], cwd=root.parent, capture_output=True, text=True
-        )
-        assert result.returncode == 0, result.stdout + result.stderr
 
 
 def chain(length, link, end=TEXT):

@@ -1,9 +1,7 @@
 """The site and the HTML report in a real browser, opened from disk."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import stipula
 from stipula.documents.outputs import sync_folders
@@ -28,16 +26,6 @@ OTHERS = [
     {"name": name, "description": f"Reads shelf {n}.", "inputSchema": {"type": "object"}}
     for n, name in enumerate([*(f"read_{n}" for n in range(109)), f"</script>{HTML}"])
 ]
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
-    if program is None:
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture(scope="module")

@@ -60,11 +60,18 @@ class _StatementWriter:
 
     def alias(self, name: str, alias: Alias) -> list[str]:
         value = self._annotation(self._spelled.text(alias.expression))
+        is_recursive = self._is_recursive(name)
         if self._looks_ahead(value):
-            value = self._with_forward_references(value, self._is_recursive(name))
+            value = self._with_forward_references(value, is_recursive)
         checked = f'{self._use("Annotated")}[{value}, {self._use("_PACKAGE")}.checked("{name}")]'
         line = f'{name} = {self._use("TypeAliasType")}("{name}", {checked})'
-        return [line, *filter(None, [docstring(alias.description)])]
+        if not is_recursive:
+            return [line, *filter(None, [docstring(alias.description)])]
+        # pyright cannot follow a `TypeAliasType` into itself, once something above has used it.
+        declaration = f"{name}: {self._annotation('_TypeAlias')} = {value}"
+        for_checkers = filter(None, [declaration, docstring(alias.description, _INDENT)])
+        condition = f"if {self._use('TYPE_CHECKING')}:"
+        return [condition, *(_INDENT + x for x in for_checkers), "else:", _INDENT + line]
 
     def _with_forward_references(self, text: str, is_recursive: bool) -> str:
         """The whole is never one quotation, which FastAPI would look up in the wrong module.

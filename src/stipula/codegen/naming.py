@@ -27,7 +27,7 @@ NATIVE_IMPORTS = {
     **dict.fromkeys(["date", "datetime", "time", "timedelta"], "datetime"),
     "Decimal": "decimal",
     "DecimalNumber": "._schema",
-    "Never": "typing",
+    **dict.fromkeys(["Never", "TypeAlias"], "typing"),
     "StrEnum": "enum",
     "UUID": "uuid",
 }

@@ -46,7 +46,7 @@ class Database:
         self._is_in_transaction = False
 
     def execute(
-        self, statement: Executable, values: _Values | Sequence[_Values] = {}
+        self, statement: Executable, values: _Values | Sequence[_Values] | None = None
     ) -> list[Row[Any]]:
         """The rows that a statement returns. Outside a transaction, it commits by itself."""
 

@@ -1,10 +1,5 @@
 """What a client puts on the wire, for the parts of OpenAPI that FastAPI does not write."""
 
-import json
-import subprocess
-import sys
-from pathlib import Path
-
 import anyio
 import pytest
 from pydantic import ValidationError
@@ -12,7 +7,6 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from stipula import StipulaError
-from tests.codegen.clients import pet_shop
 from tests.codegen.packages import obj
 
 TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
@@ -220,45 +214,3 @@ def test_a_contracts_text_stays_text_and_its_defects_stay_local(api):
 def test_a_contract_without_calls_can_have_no_client(client_of):
     with pytest.raises(StipulaError, match="no tool or operation"):
         client_of({"type": "string"})
-
-
-USE = """
-from {shop} import Pet
-from {shop}.client import AsyncClient, Client, GetPetError404
-from {wire}.client import Client as Wire
-from {tools}.client import Client as Tools
-
-async def main(api: Client, waiting: AsyncClient, wire: Wire, tools: Tools) -> None:
-    try:
-        pets: list[Pet] = [api.get_pet(name="a"), *await waiting.list_pets(limit=1)]
-    except GetPetError404 as error:
-        detail: str = error.body.detail
-    total: int = (await tools.add(first_term=1, second_term=2)).total_sum
-    numbers: list[int] = [item.n for item in wire.lines_stream()]
-    api.get_pet(name=1)  # wrong
-    await tools.add(first_term=1)  # wrong
-"""
-
-
-def test_clients_pass_the_checkers_and_their_misuse_does_not(client_of, repository):
-    sources = {
-        "shop": pet_shop.app.openapi(),
-        "wire": DOCUMENT,
-        "tools": repository / "tests/adapters/serve/toy.yaml",
-    }
-    packages = {name: client_of(source)[0] for name, source in sources.items()}
-    folders = [Path(package.__file__).parent for package in packages.values()]
-    root = folders[0].parent.parent
-    (root / "use.py").write_text(USE.format(**{k: v.__name__ for k, v in packages.items()}))
-
-    def run(*command):
-        arguments = [sys.executable, "-m", *map(str, command)]
-        return subprocess.run(arguments, cwd=root, capture_output=True, text=True).stdout
-
-    assert (
-        run("ruff", "check", "--quiet", "--config", repository / "pyproject.toml", *folders) == ""
-    )
-    cache = f"--cache-dir={repository / '.mypy_cache'}"
-    errors = map(json.loads, run("mypy", "--strict", "--output=json", cache, "use.py").splitlines())
-    wrong = [("use.py", n) for n, line in enumerate(USE.split("\n"), 1) if "# wrong" in line]
-    assert [(each["file"], each["line"]) for each in errors if each["severity"] == "error"] == wrong

@@ -24,7 +24,7 @@ _IMPORTS = {
 }
 _MODELS = '''"""The package's types, under the one name that the client's annotations use."""
 
-from . import *  # noqa: F403
+from . import *  # noqa: F403, RUF100
 '''
 
 
