@@ -17,6 +17,7 @@ from typing import Any
 
 import datamodel_code_generator
 import jsonschema
+import jsonschema_rs
 from pydantic import TypeAdapter, ValidationError
 
 from scripts.benchmark import measure, print_ratio, shared_data
@@ -41,6 +42,7 @@ BEST_OPTIONS = DEFAULT_OPTIONS | {
     "allow_population_by_field_name": False,
 }
 PLAIN = {"default options": DEFAULT_OPTIONS, "best options": BEST_OPTIONS}
+NATIVE_FORMATS = {"date-time", "date", "time", "duration", "uuid"}
 TREE = {
     "oneOf": [
         {
@@ -76,17 +78,27 @@ def accepts(validate: Callable[[str], object], text: str) -> bool:
     return True
 
 
-def agreement(folder: Path, rows: list[Json], options: dict[str, Any] | None) -> int:
+def agreement(folder: Path, rows: list[Json], options: dict[str, Any] | TypeMode) -> int:
     """How many values are judged rightly. A crash, at any stage, is a wrong answer."""
     right = 0
     for row in rows:
         with suppress(Exception):
             module = models(folder, row["schema"], options)
-            validate = (TypeAdapter(module.Top) if options else module.adapter()).validate_json
+            adapter = module.adapter() if isinstance(options, str) else TypeAdapter(module.Top)
             for test in row["tests"]:
+                is_valid = test["valid"]
+                if options == "native":
+                    is_valid &= asserting_native_formats(row["schema"]).is_valid(test["data"])
                 with suppress(Exception):
-                    right += accepts(validate, json.dumps(test["data"])) == test["valid"]
+                    right += accepts(adapter.validate_json, json.dumps(test["data"])) == is_valid
     return right
+
+
+def asserting_native_formats(schema: Json) -> jsonschema_rs.Validator:
+    """The suite's labels take every format for an annotation."""
+    others = set(jsonschema_rs.known_formats(jsonschema_rs.Draft202012)) - NATIVE_FORMATS
+    formats = dict.fromkeys(others, lambda _: True)
+    return jsonschema_rs.validator_for(schema, validate_formats=True, formats=formats, offline=True)
 
 
 def example(node: Json, definitions: Json) -> Json:
@@ -136,6 +148,7 @@ def import_time(folder: Path, module: ModuleType) -> float:
 def bench_qyl(folder: Path, qyl: Json) -> None:
     ours = models(folder, qyl)
     default, best = (models(folder, qyl, options) for options in PLAIN.values())
+    native_class = models(folder, qyl, "native").RunnerMcpEvaluationRun
     plain = [getattr(module, RUN.replace(".", "")) for module in (default, best)]
     gated_class = ours.RunnerMcpEvaluationRun
     judge = jsonschema.Draft202012Validator({"$ref": f"#/$defs/{RUN}", "$defs": qyl["$defs"]})
@@ -150,6 +163,11 @@ def bench_qyl(folder: Path, qyl: Json) -> None:
         calls = [partial(x.model_validate, json.loads(text)) for x in (gated_class, plain[1])]
         from_objects = per_call(*calls, repeats=900_000 // size)
         print_ratio(f"{label} best options, as objects", *from_objects, at_most=1.3, unit="us")
+        for form, value in (("_json", text), ("", json.loads(text))):
+            pair = (getattr(x, f"model_validate{form}") for x in (native_class, plain[0]))
+            times = per_call(*(partial(each, value) for each in pair), repeats=900_000 // size)
+            what = f"  native types, as {'text' if form else 'objects'}, against plain native types"
+            print_ratio(what, *times, at_most=1.1 if form else 1.3, unit="us")
         print_ratio(f"{label} default options", gated, by_default, unit="us")
         print_ratio(f"{label} jsonschema", gated, slow, at_most=1 / 50, unit="us")
     rounds = [[import_time(folder, module) for module in (ours, default, best)] for _ in range(4)]
@@ -186,7 +204,8 @@ def main() -> None:
         bench_qyl(folder, qyl)
         bench_growth(folder, qyl)
         values = sum(len(row["tests"]) for row in rows)
-        for label, options in {"Stipula": None, **PLAIN}.items():
+        ours: dict[str, TypeMode] = {"Stipula": "json", "Stipula with native types": "native"}
+        for label, options in (ours | PLAIN).items():
             right = agreement(folder, rows, options)
             share = f"{right} of {values} values, {right / values:.1%}"
             print(f"agreement on {len(rows)} schemas, {label}: {share}")

@@ -23,3 +23,8 @@ def installed(package: str) -> Path:
         ]
         subprocess.run(command, check=True)
     return folder
+
+
+def github_description(version: str) -> Path:
+    """The OpenAPI document of GitHub's REST API."""
+    return installed(f"@octokit/openapi@{version}") / "generated" / "api.github.com.json"

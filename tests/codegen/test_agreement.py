@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from scripts.bench_models import asserting_native_formats
 from tests.codegen.packages import check_entrances, obj, ref
 from tests.codegen.strategies import schemas_with_values
 
@@ -16,17 +17,10 @@ ROUNDS = int(os.environ.get("STIPULA_FUZZ_ROUNDS", "80"))
 DRAFT_4 = "http://json-schema.org/draft-04/schema#"
 DRAFT_6 = "http://json-schema.org/draft-06/schema#"
 DRAFT_2019 = "https://json-schema.org/draft/2019-09/schema"
-NATIVE_FORMATS = {"date-time", "date", "time", "duration", "uuid"}
 
 
 def _annotating(schema):
     return jsonschema_rs.validator_for(schema, validate_formats=False, offline=True)
-
-
-def _asserting_native_formats(schema):
-    others = set(jsonschema_rs.known_formats(jsonschema_rs.Draft202012)) - NATIVE_FORMATS
-    formats = dict.fromkeys(others, lambda _: True)
-    return jsonschema_rs.validator_for(schema, validate_formats=True, formats=formats, offline=True)
 
 
 def _differs_natively(schema):
@@ -47,11 +41,11 @@ def test_every_labelled_instance(build, shared_data, name, types):
         cases = [(test["data"], test["valid"]) for test in row["tests"]]
         source = _annotating(row["schema"])
         if types == "native":
-            source = _asserting_native_formats(row["schema"])
+            source = asserting_native_formats(row["schema"])
             cases = [(value, valid and source.is_valid(value)) for value, valid in cases]
         check_entrances(package, cases, source.is_valid)
         described = package.adapter().json_schema()
-        described = (_asserting_native_formats if types == "native" else _annotating)(described)
+        described = (asserting_native_formats if types == "native" else _annotating)(described)
         assert [(value, described.is_valid(value)) for value, _ in cases] == cases, row["id"]
 
 

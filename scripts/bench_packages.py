@@ -1,0 +1,75 @@
+"""Large generated packages: the time to import them, and what mypy and pyright say of them."""
+
+import compileall
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import stipula
+from scripts.benchmark import print_ratio, shared_data
+from scripts.npm_peers import github_description, installed
+from scripts.openapi_agreement import rows_of
+from stipula.documents.pointers import Json
+
+_CLASSES = 1_000
+
+
+def _circle() -> Json:
+    """Each class holds the next and a distant one, so that every class reaches all the others."""
+
+    def link(number: int) -> Json:
+        return {"$ref": f"#/$defs/Node{number % _CLASSES}"}
+
+    return {
+        "$defs": {
+            f"Node{n}": {"type": "object", "properties": {"next": link(n + 1), "far": link(7 * n)}}
+            for n in range(_CLASSES)
+        }
+    }
+
+
+def _seconds(folder: Path, code: str) -> float:
+    """In a new process, from bytecode, with every library that the code imports."""
+    timed = f"import time; start = time.perf_counter(); {code}; print(time.perf_counter() - start)"
+    command = [sys.executable, "-c", timed]
+    return min(float(subprocess.check_output(command, cwd=folder)) for _ in range(3))
+
+
+def _type_errors(folder: Path, package: str) -> tuple[int, int]:
+    def output(*command: str | Path) -> str:
+        return subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
+
+    mypy = output(sys.executable, "-m", "mypy", "--strict", package)
+    assert "Success" in mypy or ": error:" in mypy, mypy
+    program = installed("pyright@1.1.414") / "index.js"
+    pyright = output("node", program, "--outputjson", "--pythonpath", sys.executable, package)
+    return mypy.count(": error:"), json.loads(pyright)["summary"]["errorCount"]
+
+
+def main() -> None:
+    documents = {
+        "twilio": next(rows_of(shared_data() / "openapi" / "twilio.jsonl.xz"))["new"],
+        "github": github_description("24.0.0"),
+    }
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        stipula.generate(_circle(), folder / "circle")
+        compileall.compile_dir(folder / "circle", quiet=1)
+        taken = _seconds(folder, "import circle; circle.Node0(next={'far': {}})")
+        print_ratio(f"import {_CLASSES:,} recursive classes and use one / a second", taken, 1)
+        for package, document in documents.items():
+            start = time.perf_counter()
+            stipula.generate(document, folder / package, types="native", client=True)
+            generating = time.perf_counter() - start
+            compileall.compile_dir(folder / package, quiet=1)
+            taken = _seconds(folder, f"import {package}.client")
+            print_ratio(f"import {package}'s client and models / a second", taken, 1, at_most=1)
+            mypy, pyright = _type_errors(folder, package)
+            print(f"  generated in {generating:.0f} s; errors: mypy {mypy}, pyright {pyright}")
+
+
+if __name__ == "__main__":
+    main()
