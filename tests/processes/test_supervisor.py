@@ -11,6 +11,7 @@ import pytest
 
 from stipula.processes.command import Command, StartError, inherited
 from stipula.processes.supervisor import run, supervise
+from stipula.processes.tree import open_tree
 from tests.processes.liveness import is_alive, wait_until_gone
 
 pytestmark = [
@@ -150,6 +151,22 @@ async def test_nothing_is_left_after_a_cancelled_scope(family):
 async def test_nothing_is_left_after_a_cancelled_task(family):
     task = asyncio.create_task(run(family))
     pids = await pids_of(family)
+    task.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await task
+    assert not any(map(is_alive, pids))
+
+
+async def test_nothing_is_left_after_a_task_is_cancelled_while_it_cleans_up(family):
+    pids, leaving = [], asyncio.Event()
+
+    async def visit():
+        async with open_tree(family):
+            pids.extend(await pids_of(family))
+            leaving.set()
+
+    task = asyncio.create_task(visit())
+    await leaving.wait()
     task.cancel()
     with pytest.raises(asyncio.CancelledError):
         await task

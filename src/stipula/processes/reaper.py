@@ -15,7 +15,6 @@ import socket
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 PR_SET_PDEATHSIG = 1
 PR_SET_CHILD_SUBREAPER = 36
@@ -29,6 +28,8 @@ def prctl(option: int, value: int) -> None:
 
 def descendants() -> list[int]:
     """Every process below us, whatever its session. Empty where there is no /proc."""
+    from pathlib import Path  # a fifth of our start-up, and most children end by themselves
+
     children: dict[int, list[int]] = {}
     for stat in Path("/proc").glob("[0-9]*/stat"):
         with contextlib.suppress(OSError, IndexError):
@@ -131,3 +132,4 @@ def main() -> None:
 
 if __name__ == "__main__":
     main()
+    os._exit(0)  # The owner waits for this, and nothing is left to flush.

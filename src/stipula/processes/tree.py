@@ -125,7 +125,13 @@ async def _start_directly(command: Command, stdin: int, stack: AsyncExitStack) -
 
 
 async def _close(process: Process, stop: Callable[[], None]) -> None:
+    """A cancelled `aclose` would kill the reaper before it has cleaned up, or not wait for it."""
+
+    async def close() -> None:
+        with anyio.CancelScope(shield=True):
+            await process.aclose()
+
     stop()
-    # Shielded: a cancelled `aclose` would kill the reaper before it has cleaned up.
-    with anyio.CancelScope(shield=True):
-        await process.aclose()
+    # In a task of its own, since asyncio's `Task.cancel` goes through a shield.
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(close)
