@@ -1,23 +1,32 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --quiet --disable-pip-version-check --constraint constraints.txt
-quietly = output=$$($(BIN)/$(1) 2>&1) || { printf '%s\n' "$(1) failed:" "$$output"; exit 1; }
+quietly = output=$$($(2) $(BIN)/$(1) 2>&1) || { printf '%s\n' "$(1) failed:" "$$output"; exit 1; }
 
-.PHONY: regen test bench test-install test-live format
+.PHONY: regen test types checks bench test-install test-live format
 
 regen: .venv/.base
 	$(BIN)/stipula regen
 
-# Each check prints only when it fails. Tests start many interpreters, which then find bytecode.
+# SLOW=1 adds the tests that are marked slow.
 test: .venv/.dev
+	@$(MAKE) --no-print-directory --jobs=2 types checks
+	@$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal \
+		$(if $(SLOW),,-m 'not (live or install or slow)') $(PYTEST_FLAGS)
+
+# Each check prints only when it fails.
+types: .venv/.dev
+	@$(call quietly,mypy)
+
+# The first two write bytecode, for pytest's workers and the many interpreters that tests start.
+checks: .venv/.dev
 	@$(BIN)/python -m compileall -q src generated
+	@$(call quietly,pytest --collect-only -q,PYTHONDONTWRITEBYTECODE=)
 	@$(call quietly,ruff check .)
 	@$(call quietly,ruff format --check .)
-	@$(call quietly,mypy)
 	@$(call quietly,lint-imports)
 	@$(call quietly,stipula regen --check)
 	@$(call quietly,stipula check)
-	@$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal $(PYTEST_FLAGS)
 
 bench: .venv/.dev
 	set -e; for script in scripts/bench_*.py; do \

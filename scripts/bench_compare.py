@@ -59,6 +59,24 @@ def _job(versions: list[_Tools], copies: int) -> Callable[[], object]:
     return partial(stipula.diff, old, new)
 
 
+def _union(width: int, size_type: str) -> Json:
+    """Tagged variants that may each hold any other. `size_type` is that of the first one's size."""
+    variants = {
+        f"Variant{number}": {
+            "type": "object",
+            "required": ["kind"],
+            "properties": {
+                "kind": {"const": f"kind{number}"},
+                "size": {"type": "string" if number else size_type},
+                "next": {"anyOf": [{"$ref": "#/$defs/Node"}, {"type": "null"}]},
+            },
+        }
+        for number in range(width)
+    }
+    node = {"oneOf": [{"$ref": f"#/$defs/{name}"} for name in variants]}
+    return {"$ref": "#/$defs/Node", "$defs": {"Node": node, **variants}}
+
+
 def _peak_megabytes(job: Callable[[], object]) -> float:
     tracemalloc.start()
     job()
@@ -75,16 +93,22 @@ def main() -> None:
         partial(stipula.diff, *contracts),
         partial(stipula.diff, *versions),
         partial(_peers, *versions),
-        rounds=3,
+        rounds=5,
         clock=time.process_time,
     )
-    print_ratio("diff: flameox report / DeepDiff + covers", ours, peers, at_most=2)
-    print_ratio("diff: the same, with checking and linking the schemas", with_loading, peers)
+    print_ratio("diff: flameox report / DeepDiff + covers", with_loading, peers, at_most=1)
+    print_ratio("diff: the same, from loaded contracts", ours, peers)
     large, small = _job(versions, 10), _job(versions, 1)
     times = measure(large, small, rounds=2, clock=time.process_time)
     print_ratio("diff: time for ten times as many distinct tools", *times, at_most=12)
     peaks = [_peak_megabytes(job) for job in (large, small)]
     print_ratio("diff: Python memory for the same", *peaks, at_most=12, unit="MiB")
+    unions = [
+        partial(stipula.diff, _union(width, "number"), _union(width, "integer"))
+        for width in (500, 50)
+    ]
+    times = measure(*unions, rounds=3, clock=time.process_time)
+    print_ratio("diff: time for a recursive union ten times as wide", *times)
 
 
 if __name__ == "__main__":

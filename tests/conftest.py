@@ -1,4 +1,5 @@
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,10 @@ settings.load_profile("seeded")
 os.environ["STIPULA_DEBUG"] = "1"
 
 ROOT = Path(__file__).parent.parent
+
+runpy.run_path(str(ROOT / "tests/startup/sitecustomize.py"))
+os.environ["PYTHONPATH"] = str(ROOT / "tests/startup")
+
 ABSENT_DATA = "the outside data in ../shared is absent"
 ABSENT_GPU = "there is no GPU"
 
@@ -43,6 +48,12 @@ def refuse_skip(report, config):
             vars(report).pop("wasxfail", None)  # pytest would not count the failure.
             report.outcome, report.longrepr = "failed", f"--no-skips forbids this: {reason}"
     return report
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since many tests wait for a child or a timeout."""
+    return os.cpu_count() + 1
 
 
 @pytest.fixture(scope="session")

@@ -35,6 +35,7 @@ def script_of(page):
 
 
 @pytest.mark.parametrize("page", sorted(filter(script_of, PAGES)), ids=lambda page: page.name)
+@pytest.mark.slow
 def test_commands_run_and_print_what_the_page_shows(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     commit(tmp_path)

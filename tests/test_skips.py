@@ -22,6 +22,7 @@ def test_only_an_absent_gpu_or_absent_data_excuses_a_skip(repository, tmp_path):
     module = "import pytest; pytest.importorskip('absent')"
     folder = write(tmp_path / "project/tests", {"test_a.py": TESTS, "test_b.py": module})
     shutil.copy(repository / "tests/conftest.py", folder)
+    shutil.copytree(repository / "tests/startup", folder / "startup")
     command = [
         sys.executable,
         "-m",

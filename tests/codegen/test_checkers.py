@@ -97,6 +97,7 @@ def test_mypy(root, repository):
     assert [(each["file"], each["line"]) for each in errors] == WRONG, errors
 
 
+@pytest.mark.slow
 def test_pyright(root):
     pyright = node_program("pyright", "1.1.414", "index.js")
     text = output(root, *pyright, "--outputjson", "--pythonpath", sys.executable, ".")

@@ -19,6 +19,7 @@ def test_no_labelled_pair_is_misjudged(shared_data, corpus, most_undecided):
     assert sum(said is None for _, said in answers) <= most_undecided
 
 
+@pytest.mark.slow
 def test_no_release_is_undecided(shared_data):
     servers = [path for path in (shared_data / "servers").iterdir() if path.is_dir()]
     histories = [sorted(path.iterdir(), key=lambda file: Version(file.stem)) for path in servers]

@@ -110,6 +110,7 @@ def test_the_zod_4_capture_fails_against_the_release_that_it_came_from(shared_da
     assert errors == ["empty-input-schema"] * 13 + ["input-root-not-object"] * 13
 
 
+@pytest.mark.slow
 def test_working_published_servers_have_no_errors(shared_data):
     paths = [path for path in shared_data.glob("servers/*/*.json") if "zod4" not in str(path)]
     assert len(paths) == 26

@@ -28,6 +28,7 @@ def support():
     return fit_gpu.synthetic_windows()
 
 
+@pytest.mark.slow
 def test_the_shipped_parameters_are_what_the_script_fits(public, support, shipped):
     assert fit([*public, *support]) == shipped
 
@@ -38,6 +39,7 @@ def by_source(public, support):
 
 
 @pytest.mark.parametrize("kind", LOG_KINDS)
+@pytest.mark.slow
 def test_answers_are_right_and_calibrated_with_sources_held_out(by_source, kind):
     scores = [score(of_kind(by_source, kind), label) for label in LABELS]
     assert all(each.precision >= 0.9 and each.calibration_error < 0.1 for each in scores)

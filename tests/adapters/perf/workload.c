@@ -39,5 +39,6 @@ int main(int argc, char **argv) {
     for (;;) {
         hot_function();
         cool_function();
+        usleep(4000); /* leaves the core to other tests half of the time */
     }
 }

@@ -93,6 +93,8 @@ def operations_of(api):
     return [each.ok() for each in api.get_all_operations()]
 
 
+@pytest.mark.filterwarnings("ignore:Do not use the `random` module")  # Schemathesis's own use
+@pytest.mark.slow
 def test_no_request_gives_a_server_error_or_a_reply_that_breaks_the_document(qyl_api, fenced):
     statuses = defaultdict(set)
     operations = [each for each in operations_of(qyl_api) if not each.path.endswith("/stream")]

@@ -42,6 +42,7 @@ def stored(tmp_path, repository, monkeypatch):
 
 
 @needs_node
+@pytest.mark.slow
 def test_the_committed_workbench_bundle_is_what_the_compiler_emits(tmp_path, repository):
     contract = repository / "contracts/workbench"
     shutil.copytree(contract, tmp_path / "copy", ignore=shutil.ignore_patterns("*.json"))

@@ -18,6 +18,8 @@ BEYOND_A_FLOAT = 2**53 + 1
 TRANSPARENT = "rgba(0, 0, 0, 0)"
 PHONE = {"width": 360, "height": 740}
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
