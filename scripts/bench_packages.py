@@ -18,17 +18,21 @@ _CLASSES = 1_000
 
 
 def _circle() -> Json:
-    """Each class holds the next and a distant one, so that every class reaches all the others."""
-
-    def link(number: int) -> Json:
-        return {"$ref": f"#/$defs/Node{number % _CLASSES}"}
-
-    return {
-        "$defs": {
-            f"Node{n}": {"type": "object", "properties": {"next": link(n + 1), "far": link(7 * n)}}
-            for n in range(_CLASSES)
+    """Each class holds a neighbour and the union of all, so that every class reaches the others."""
+    links = [{"$ref": f"#/$defs/Node{number}"} for number in range(_CLASSES)]
+    classes = {
+        f"Node{number}": {
+            "type": "object",
+            "required": ["kind"],
+            "properties": {
+                "kind": {"const": f"kind{number}"},
+                "next": links[number ^ 1],
+                "child": {"$ref": "#/$defs/AnyNode"},
+            },
         }
+        for number in range(_CLASSES)
     }
+    return {"$defs": {"AnyNode": {"oneOf": links}, **classes}}
 
 
 def _seconds(folder: Path, code: str) -> float:
@@ -58,8 +62,10 @@ def main() -> None:
         folder = Path(name)
         stipula.generate(_circle(), folder / "circle")
         compileall.compile_dir(folder / "circle", quiet=1)
-        taken = _seconds(folder, "import circle; circle.Node0(next={'far': {}})")
-        print_ratio(f"import {_CLASSES:,} recursive classes and use one / a second", taken, 1)
+        taken = _seconds(folder, "import circle")
+        print_ratio(f"import {_CLASSES:,} recursive classes / a second", taken, 1)
+        use = "import circle; circle.Node0(kind='kind0', child={'kind': 'kind999'})"
+        print_ratio("  and validate a value that may hold any of them", _seconds(folder, use), 1)
         for package, document in documents.items():
             start = time.perf_counter()
             stipula.generate(document, folder / package, types="native", client=True)

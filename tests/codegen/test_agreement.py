@@ -29,7 +29,9 @@ def _differs_natively(schema):
 
 
 @pytest.mark.parametrize("types", ["json", "native"])
-@pytest.mark.parametrize("name", ["hard", pytest.param("draft7", marks=pytest.mark.slow), "draft2020-12"])
+@pytest.mark.parametrize(
+    "name", ["hard", pytest.param("draft7", marks=pytest.mark.slow), "draft2020-12"]
+)
 def test_every_labelled_instance(build, shared_data, name, types):
     with (shared_data / "instances" / f"{name}.jsonl").open(encoding="utf-8") as lines:
         rows = [json.loads(line) for line in lines]

@@ -153,6 +153,19 @@ def test_unions_that_would_multiply(build):
     assert faults(adapter.validate_python, {**value, "b29": 1}) == [(("b29",), "type")]
 
 
+@pytest.mark.parametrize("width", [128, 500])
+def test_a_wide_union_needs_no_deep_stack(build, width):
+    kinds = {f"K{n}": obj(["kind"], kind={"const": n}, next=ref("Node")) for n in range(width)}
+    members = [*map(ref, kinds), {"type": "null"}]
+    holder = obj(nodes={"type": "array", "items": {"anyOf": members}})
+    package = build({"$defs": {"Node": {"oneOf": members}, "Holder": holder, **kinds}})
+    value = {"nodes": [None, {"kind": width - 1, "next": {"kind": 0, "next": None}}]}
+    held = package.Holder.model_validate(value)
+    assert isinstance(held.nodes[1].next, package.K0)
+    assert held.model_dump() == value
+    assert faults(package.Holder.model_validate, {"nodes": [{"kind": width}]})
+
+
 def test_the_deepest_schema(build):
     schema, value = TEXT, "x"
     for level in range(80):

@@ -78,9 +78,10 @@ class _StatementWriter:
 
         An alias that holds itself is quoted by whole alternatives, as mypy needs it.
         """
+        line = text.encode()  # `ast.get_source_segment` would split it again for each member
 
         def quoted(node: ast.expr) -> str:
-            part = ast.get_source_segment(text, node) or ""
+            part = line[node.col_offset : node.end_col_offset].decode()
             return literal(part) if self._looks_ahead(part) else part
 
         def alternatives(node: ast.expr) -> list[str]:

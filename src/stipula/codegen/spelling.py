@@ -40,6 +40,11 @@ _QUALIFIED = {
     **{f"_{name}": f"_{module}.{name}" for name, module in NATIVE_IMPORTS.items()},
     "_DecimalNumber": "_decimal.Decimal",
 }
+# `A | B | C` nests once for each member, and Python and its type checkers recurse into it.
+_WIDEST_UNION = 64
+
+_Part = str | TypeExpression
+"""The name of a type, or some members of a wide union, which stand in parentheses."""
 
 
 class Argument(NamedTuple):
@@ -61,12 +66,18 @@ class SpelledTypes:
     def __init__(self, catalog: Catalog, types: Types) -> None:
         self.types = types
         self._catalog = catalog
-        every = (x for name in types.names() for x in types.expressions_of(name))
-        self._texts = _spell({json.dumps(_numbered(x, [])) for x in every})
+        pending = [x for name in types.names() for x in types.expressions_of(name)]
+        shapes = set()
+        for expression in pending:
+            parts: list[_Part] = []
+            shapes.add(json.dumps(_numbered(expression, parts)))
+            pending += [part for part in parts if not isinstance(part, str)]
+        self._texts = _spell(shapes)
 
     def text(self, expression: TypeExpression) -> str:
-        names: list[str] = []
-        text = self._texts[json.dumps(_numbered(expression, names))]
+        parts: list[_Part] = []
+        text = self._texts[json.dumps(_numbered(expression, parts))]
+        names = [part if isinstance(part, str) else f"({self.text(part)})" for part in parts]
         return renamed(text, lambda x: names[int(x[1:])] if re.fullmatch("T[0-9]+", x) else x)
 
     def side(self, subject: str, side: str) -> str | None:
@@ -119,17 +130,24 @@ def renamed(annotation: str, rename: Callable[[str], str]) -> str:
     return TOKEN.sub(lambda token: token[1] or rename(token[2]), annotation)
 
 
-def _numbered(expression: Json, names: list[str]) -> Json:
-    """With `T0`, `T1` and so on for its names, so that like expressions are spelled once."""
+def _numbered(expression: Json, parts: list[_Part]) -> Json:
+    """With `T0`, `T1` and so on for its parts, so that like expressions are spelled once."""
+
+    def number(part: _Part) -> Json:
+        parts.append(part)
+        return {"type": "string", "x-python-type": f"T{len(parts) - 1}"}
+
     if "$ref" in expression:
-        names.append(expression["$ref"])
-        return {"type": "string", "x-python-type": f"T{len(names) - 1}"}
+        return number(expression["$ref"])
+    if (width := len(members := expression.get("anyOf", ()))) > _WIDEST_UNION:
+        size = max(_WIDEST_UNION, width // _WIDEST_UNION)
+        return {"anyOf": [number({"anyOf": members[n : n + size]}) for n in range(0, width, size)]}
     numbered = dict(expression)
     for key in ("items", "additionalProperties", "anyOf", "prefixItems"):
         if isinstance(inner := expression.get(key), dict):
-            numbered[key] = _numbered(inner, names)
+            numbered[key] = _numbered(inner, parts)
         elif isinstance(inner, list):
-            numbered[key] = [_numbered(part, names) for part in inner]
+            numbered[key] = [_numbered(part, parts) for part in inner]
     return numbered
 
 
