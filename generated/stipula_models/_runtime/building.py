@@ -6,7 +6,7 @@ They repeat no constraint, and a union goes straight to one branch.
 """
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from types import NoneType
 from typing import Any, Literal, get_args, get_origin
 
@@ -34,7 +34,7 @@ from .annotations import (
     tags_of_classes,
 )
 from .declarations import Declarations
-from .graph import SchemaGraph
+from .graph import SchemaGraph, is_wide
 from .lazy import lazy
 from .scalars import other_choices, string_choices
 from .tolerance import find_tolerantly, hard_violations
@@ -97,11 +97,14 @@ class CoreSchemaBuilder:
 
     def _one_of(self, members: list[Any]) -> CoreSchema:
         """Members that are all arrays, or all objects."""
-        choices = [self._member(member) for member in members]
+        if self._graph.defers(members) and all(map(is_model, members)):
+            return self._deferred(members)
+        choices = [self._member(member, is_wide(members)) for member in members]
         if len(choices) == 1 or self._purpose == "write":  # a value is written by its class
             return core.union_schema([*choices])
         if tags := tags_of_classes(members):
-            by_tag = {tag: choices[members.index(x)] for tag, x in tags.classes.items()}
+            by_class = dict(zip(members, choices, strict=True))
+            by_tag = {tag: by_class[x] for tag, x in tags.classes.items()}
             paths: list[list[str | int]] = [[tags.wire_name], [tags.name]]
             return core.tagged_union_schema(by_tag, paths)
         chosen = core.tagged_union_schema(dict(enumerate(choices)), self._chooser(members))
@@ -139,18 +142,22 @@ class CoreSchemaBuilder:
 
         return choose
 
-    def _member(self, member: Any) -> CoreSchema:
+    def _member(self, member: Any, is_deferred: bool) -> CoreSchema:
         if not is_model(member):
             build = partial(self._container, member)
             return self._graph.reference(member, build) if holds_containers(member) else build()
-        if self._graph.has_room_for(member):
+        if not is_deferred and self._graph.has_room_for(member):
             return self._graph.reference(member, partial(self._model, member))
+        return self._deferred([member])
+
+    def _deferred(self, models: list[Any]) -> CoreSchema:
         self.may_edit_defaults = True
-        later = partial(self._builders.of, [member], self._purpose)
+        later = cache(partial(self._builders.of, models, self._purpose))
+        base = models[0] if len(models) == 1 else BaseModel
         return core.no_info_plain_validator_function(
             lambda value: later().validator.validate_python(value),
             serialization=core.plain_serializer_function_ser_schema(
-                partial(_write_later, member, later), info_arg=True
+                partial(_write_later, base, later), info_arg=True
             ),
         )
 

@@ -13,6 +13,11 @@ from pydantic_core import core_schema as core
 _MOST_EAGER_PARTS = 64
 
 
+def is_wide(members: list[Any]) -> bool:
+    """Each member of a wide union may hold it again, so each is built on its first use."""
+    return len(members) > _MOST_EAGER_PARTS
+
+
 class SchemaGraph:
     """Builds each part once, nearest first, and in a loop: chains can outgrow Python's stack."""
 
@@ -22,6 +27,10 @@ class SchemaGraph:
 
     def has_room_for(self, key: Hashable) -> bool:
         return key in self._references or len(self._references) < _MOST_EAGER_PARTS
+
+    def defers(self, members: list[Any]) -> bool:
+        """A wide union inside a part is built on its first use, once for all that hold it."""
+        return is_wide(members) and bool(self._references)
 
     def reference(self, key: Hashable, build: Callable[[], CoreSchema]) -> CoreSchema:
         if key not in self._references:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from math import ceil, floor
 from types import NoneType
-from typing import Any, get_args, get_origin
+from typing import Any, NamedTuple, get_args, get_origin
 
 from pydantic import BaseModel
 from pydantic_core import CoreSchema, SchemaValidator
@@ -32,7 +32,7 @@ from .annotations import (
 )
 from .building import Builders, holds_containers, is_closed, model_schema, union_of_kinds
 from .demands import Demands, demands_on
-from .graph import SchemaGraph
+from .graph import SchemaGraph, is_wide
 from .scalars import requiring, string_choices
 from .values import to_json, wire_names
 
@@ -63,6 +63,14 @@ _JSON_DEFINITION = core.tagged_union_schema(
 )
 
 
+class _Tag(NamedTuple):
+    name: str
+    value: str | bool
+
+    def fits(self, summary: BranchSummary) -> bool:
+        return self.name not in summary.fixed or is_listed(self.value, summary.fixed[self.name])
+
+
 class OnePass:
     """Builds a union of types from JSON text or from Python objects, and holds it to `nodes`.
 
@@ -71,17 +79,25 @@ class OnePass:
     """
 
     def __init__(
-        self, builders: Builders, members: list[Any], nodes: list[Json], *, from_text: bool
+        self,
+        builders: Builders,
+        members: list[Any],
+        nodes: list[Json],
+        *,
+        from_text: bool,
+        tag: _Tag | None = None,
+        later: dict[object, "OnePass"] | None = None,
     ) -> None:
+        """`tag` is one that every value is known to have. `later` is shared by nested passes."""
         self._builders = builders
         self._compiled = builders.declarations.compiled
         self._from_text = from_text
         self._nodes = nodes
         self._graph = SchemaGraph()
-        self._later: dict[object, OnePass] = {}
+        self._later = {} if later is None else later
         self.is_exact = True
-        root = self._graph.finish(self._schema(members, nodes), _JSON_DEFINITION)
-        self.validator = SchemaValidator(root)
+        root = self._member(members[0], nodes, tag) if tag else self._schema(members, nodes)
+        self.validator = SchemaValidator(self._graph.finish(root, _JSON_DEFINITION))
 
     def validate_python(self, value: Any, self_instance: Any = None) -> Any:
         """Raises `ValueError` for all that is not valid, and for some that is."""
@@ -93,10 +109,8 @@ class OnePass:
     def _accepts(self, nodes: list[Json], value: Json) -> bool:
         return all(self._compiled.accepts(node, value) for node in nodes)
 
-    def _demands(
-        self, nodes: list[Json], kind: type, fits: Callable[[BranchSummary], bool] | None = None
-    ) -> Demands | None:
-        return demands_on(self._compiled, nodes, kind, fits)
+    def _demands(self, nodes: list[Json], kind: type, tag: _Tag | None = None) -> Demands | None:
+        return demands_on(self._compiled, nodes, kind, tag.fits if tag else None)
 
     def _schema(self, members: list[Any], nodes: list[Json]) -> CoreSchema:
         if Any in members:
@@ -106,8 +120,8 @@ class OnePass:
         scalars = scalar_types(members)
         choices = [
             *self._strings(members, nodes),
-            *self._containers([member for member in members if is_object(member)], nodes, dict),
-            *self._containers([member for member in members if is_array(member)], nodes, list),
+            *self._containers([member for member in members if is_object(member)], nodes),
+            *self._containers([member for member in members if is_array(member)], nodes),
             *(self._numbers(nodes, float in scalars) if scalars & {int, float} else ()),
         ]
         if bool in scalars and (taken := [x for x in (True, False) if self._takes(nodes, x)]):
@@ -183,16 +197,19 @@ class OnePass:
                 number = core.union_schema([real, number], mode="left_to_right")
         yield number if is_handled else requiring(self._acceptor(nodes), number)
 
-    def _containers(
-        self, members: list[Any], nodes: list[Json], kind: type
-    ) -> Iterator[CoreSchema]:
+    def _containers(self, members: list[Any], nodes: list[Json]) -> Iterator[CoreSchema]:
         if len(members) == 1:
-            yield self._member(members[0], nodes, self._demands(nodes, kind))
+            yield self._member(members[0], nodes)
+        elif self._graph.defers(members):
+            yield self._deferred(members, nodes, None)
         elif members and (tags := tags_of_classes(members)):
             choices = {}
-            for tag, model in tags.classes.items():
-                demands = self._demands(nodes, kind, partial(_allows, tags.wire_name, tag))
-                choices[tag] = self._member(model, nodes, demands)
+            for value, model in tags.classes.items():
+                tag = _Tag(tags.wire_name, value)
+                if is_wide(members):
+                    choices[value] = self._deferred([model], nodes, tag)
+                else:
+                    choices[value] = self._member(model, nodes, tag)
             yield core.tagged_union_schema(choices, tags.wire_name, from_attributes=False)
         elif members:
             self.is_exact = False
@@ -201,8 +218,8 @@ class OnePass:
     def _build_unchecked(self, members: list[Any], value: Any) -> Any:
         return self._builders.of(members, "build").validator.validate_python(to_json(value))
 
-    def _member(self, member: Any, nodes: list[Json], demands: Demands | None) -> CoreSchema:
-        if demands is None:
+    def _member(self, member: Any, nodes: list[Json], tag: _Tag | None = None) -> CoreSchema:
+        if (demands := self._demands(nodes, list if is_array(member) else dict, tag)) is None:
             return _NEVER
         key = (member, *demands.identity)
         if not is_model(member):
@@ -213,12 +230,23 @@ class OnePass:
             build = partial(self._model, member, demands)
         if self._graph.has_room_for(key):
             return self._graph.reference(key, build)
-        return core.no_info_plain_validator_function(partial(self._build_later, key, member, nodes))
+        return self._deferred([member], nodes, tag)
 
-    def _build_later(self, key: object, member: Any, nodes: list[Json], value: Any) -> Any:
-        if key not in self._later:
-            self._later[key] = OnePass(self._builders, [member], nodes, from_text=False)
-        return self._later[key].validate_python(value)
+    def _deferred(self, members: list[Any], nodes: list[Json], tag: _Tag | None) -> CoreSchema:
+        targets = map(self._compiled.definitions.unwrapped, nodes)
+        key = (frozenset(members), tag, *map(id, targets))
+
+        def build(value: Any) -> Any:
+            if (later := self._later.get(key)) is None:
+                later = self._later[key] = OnePass(
+                    self._builders, members, nodes, from_text=False, tag=tag, later=self._later
+                )
+            try:
+                return later.validate_python(value)
+            except RecursionError:
+                raise ValueError("Input is too deep for one pass") from None
+
+        return core.no_info_plain_validator_function(build)
 
     def _container(self, member: Any, demands: Demands) -> CoreSchema:
         members = [members_of(argument) for argument in get_args(member)]
@@ -262,7 +290,3 @@ class OnePass:
         schema = model_schema(model, fields, extras)
         # An instance would pass as it is, whatever was done to it since it was checked.
         return schema if self._from_text else core.chain_schema([_IS_DICT, schema])
-
-
-def _allows(name: str, tag: Json, summary: BranchSummary) -> bool:
-    return name not in summary.fixed or is_listed(tag, summary.fixed[name])
