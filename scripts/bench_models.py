@@ -135,7 +135,7 @@ def per_call(*calls: Callable[[], object], repeats: int) -> list[float]:
             call()
 
     jobs = [partial(repeated, call) for call in calls]
-    return [x / repeats * 1e6 for x in measure(*jobs, rounds=15, clock=time.process_time)]
+    return [x / repeats * 1e6 for x in measure(*jobs, rounds=60, clock=time.process_time)]
 
 
 def import_time(folder: Path, module: ModuleType) -> float:
@@ -157,15 +157,15 @@ def bench_qyl(folder: Path, qyl: Json) -> None:
         label = f"validate a {len(text) / 1000:.1f} KB EvaluationRun, against"
         validators = [ours.adapter(RUN).validate_json, *(x.model_validate_json for x in plain)]
         calls = [partial(validate, text) for validate in validators]
-        gated, by_default, at_best = per_call(*calls, repeats=900_000 // size)
+        gated, by_default, at_best = per_call(*calls, repeats=225_000 // size)
         (slow,) = per_call(partial(judge.validate, json.loads(text)), repeats=1)
         print_ratio(f"{label} best options", gated, at_best, at_most=1.1, unit="us")
         calls = [partial(x.model_validate, json.loads(text)) for x in (gated_class, plain[1])]
-        from_objects = per_call(*calls, repeats=900_000 // size)
+        from_objects = per_call(*calls, repeats=225_000 // size)
         print_ratio(f"{label} best options, as objects", *from_objects, at_most=1.3, unit="us")
         for form, value in (("_json", text), ("", json.loads(text))):
             pair = (getattr(x, f"model_validate{form}") for x in (native_class, plain[0]))
-            times = per_call(*(partial(each, value) for each in pair), repeats=900_000 // size)
+            times = per_call(*(partial(each, value) for each in pair), repeats=225_000 // size)
             what = f"  native types, as {'text' if form else 'objects'}, against plain native types"
             print_ratio(what, *times, at_most=1.1 if form else 1.3, unit="us")
         print_ratio(f"{label} default options", gated, by_default, unit="us")

@@ -54,8 +54,9 @@ def _type_errors(folder: Path, package: str) -> tuple[int, int]:
 
 
 def main() -> None:
+    twilio = (row["new"] for row in rows_of(shared_data() / "openapi" / "twilio.jsonl.xz"))
     documents = {
-        "twilio": next(rows_of(shared_data() / "openapi" / "twilio.jsonl.xz"))["new"],
+        "twilio": max(twilio, key=lambda document: len(json.dumps(document))),
         "github": github_description("24.0.0"),
     }
     with tempfile.TemporaryDirectory() as name:
