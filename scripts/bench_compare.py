@@ -1,5 +1,6 @@
 """The whole flameox report against DeepDiff plus jsonschema-rs, and its growth with size."""
 
+import gc
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -98,6 +99,12 @@ def main() -> None:
     )
     print_ratio("diff: flameox report / DeepDiff + covers", with_loading, peers, at_most=1)
     print_ratio("diff: the same, from loaded contracts", ours, peers)
+    gc.disable()  # The command all but does so. The library must leave that to its host.
+    paused = measure(
+        partial(stipula.diff, *versions), partial(_peers, *versions), clock=time.process_time
+    )
+    gc.enable()
+    print_ratio("diff: with loading, and no garbage collection on either side", *paused)
     large, small = _job(versions, 10), _job(versions, 1)
     times = measure(large, small, rounds=2, clock=time.process_time)
     print_ratio("diff: time for ten times as many distinct tools", *times, at_most=12)

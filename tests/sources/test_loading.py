@@ -249,3 +249,35 @@ def test_a_definition_that_tools_repeat_is_read_in_each_tools_own_draft():
     older = body | {"$schema": "http://json-schema.org/draft-07/schema#"}
     contract = load([{"name": "new", "inputSchema": body}, {"name": "old", "inputSchema": older}])
     assert [accepts(contract, name, "input")([1]) for name in ("new", "old")] == [False, True]
+
+
+def test_a_definition_that_tools_repeat_is_linked_as_each_tool_means_it():
+    order = {"properties": {"line": {"$ref": "#/$defs/Line"}}, "dependencies": {"line": ["id"]}}
+    sides = {
+        "first": {"$defs": {"Order": order, "Line": {"type": "string"}}},
+        "other_line": {"$defs": {"Order": order, "Line": {"type": "integer"}}},
+        "no_line": {"$defs": {"Order": order}},
+        "loop": {"$defs": {"Order": order, "Line": {"$ref": "#/$defs/Line"}}},
+        "renamed": {"definitions": {"Line": {}}, "$defs": {"Order": order, "Line": False}},
+        "draft_7": {
+            "$schema": "http://json-schema.org/draft-07/schema#",
+            "$defs": {"Order": order, "Line": {}},
+        },
+        "unknown_draft": {"$schema": "urn:other", "$defs": {"Order": order, "Line": {}}},
+    }
+    tools = [
+        {"name": name, "inputSchema": {"allOf": [{"$ref": "#/$defs/Order"}], **side}}
+        for name, side in sides.items()
+    ]
+
+    def linked(contract, name):
+        subject = contract.subjects[name]
+        schema = subject.sides["input"].schema
+        places = [(x.rule, x.place.pointer.partition("inputSchema")[2]) for x in subject.defects]
+        return schema and schema.standalone(), places
+
+    together = load(tools)
+    for tool in tools:
+        assert linked(together, tool["name"]) == linked(load([tool]), tool["name"])
+    first, second = (together.subjects[x].schemas["input"] for x in ("first", "other_line"))
+    assert first.definitions["Order"] is second.definitions["Order"]

@@ -51,14 +51,14 @@ def json_changes(old: Json, new: Json, *, into_arrays: bool = False) -> list[Jso
         return []
     # DeepDiff copies the chain of parents at each step, and would visit all that is the same. So
     # it gets only the members that differ, side by side.
-    paths: list[tuple[Any, ...]] = []
-    before: dict[int, Json] = {}
-    after: dict[int, Json] = {}
+    paths: dict[str, tuple[Any, ...]] = {}
+    before: dict[str, Json] = {}
+    after: dict[str, Json] = {}
     for path, *values in _unequal_members(old, new, (), into_arrays):
+        paths[number := str(len(paths))] = path  # DeepDiff would parse a key that is no string
         for version, value in zip((before, after), values, strict=True):
             if value is not _ABSENT:
-                version[len(paths)] = value
-        paths.append(path)
+                version[number] = value
     tree: Mapping[str, Any] = DeepDiff(
         before, after, view="tree", custom_operators=[_WholeValues()], threshold_to_diff_deeper=0
     )

@@ -1,13 +1,14 @@
 """Turns schemas as written into flat draft 2020-12 definitions. `linked.Schema` has the form."""
 
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from pathlib import PurePosixPath
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from stipula.documents import limits
 from stipula.documents.document import Place
+from stipula.documents.equality import spelling
 from stipula.documents.pointers import Json, escape_token, from_pointer, value_at
 from stipula.documents.reading import adopt_value
 from stipula.documents.stack import stack_safe
@@ -46,6 +47,17 @@ class _LinkContext(NamedTuple):
         return Place(self.resource.place.document, pointer)
 
 
+class _Reference(NamedTuple):
+    step: str
+    """The pointer from its definition to its keyword."""
+    text: str
+    edge: chains.Edge
+
+
+Translations = dict[Hashable, tuple[Json, list[_Reference]]]
+"""Definitions that were linked without a fault. Tools repeat theirs, and so share one copy."""
+
+
 def _entered(scope: _DynamicScope, resource: Resource) -> _DynamicScope:
     if not resource.dynamic_anchors:
         return scope
@@ -60,9 +72,11 @@ class Linker:
     declared and finished later.
     """
 
-    def __init__(self, resources: Resources, noted: Iterable[str] = ()) -> None:
+    def __init__(
+        self, resources: Resources, noted: Iterable[str] = (), known: Translations | None = None
+    ) -> None:
         resources.open_referenced_files()
-        self._resources = resources
+        self._resources, self._known = resources, known
         self._names: dict[tuple[Place, _DynamicScope], str] = {}
         self._pending: deque[_LinkContext] = deque()
         self._suffixes: Counter[str] = Counter()
@@ -143,8 +157,7 @@ class Linker:
             written = (
                 self._texts[name] if is_given else value_at(place.document.data, place.pointer)
             )
-            is_valid = self._check(written, place, context)
-            self.definitions[name] = is_valid and self._translate(written, place.pointer, context)
+            self.definitions[name] = self._definition(written, place, context)
         edges = {name: self.edges[name] for name in names}
         if any(edge.target in edges for each in edges.values() for edge in each):
             self._check_chains(edges)
@@ -155,6 +168,40 @@ class Linker:
             spoiled.update(fault.definition for fault in self.faults[known_faults:])
             self.unsound |= chains.users_of(edges, spoiled)
         return names
+
+    def _definition(self, written: Json, place: Place, context: _LinkContext) -> Json:
+        resources, resource, name = self._resources, context.resource, context.definition
+        if self._known is None or place == resource.place or not resources.is_one_scope:
+            return self._checked_and_translated(written, place, context)
+        texts = spelling([name, written, resource.declared])
+        key = (texts, resource.dialect, resources.has_unevaluated_items)
+        if key in self._known and self._leads_alike(self._known[key][1], context):
+            node, references = self._known[key]
+            self.edges[name] += (
+                chains.Edge(edge.target, context.place(place.pointer + step), *edge[2:])
+                for step, _, edge in references
+            )
+            return node
+        known_faults = len(self.faults)
+        node = self._checked_and_translated(written, place, context)
+        if len(self.faults) == known_faults:
+            steps = [(edge.place.pointer[len(place.pointer) :], edge) for edge in self.edges[name]]
+            self._known[key] = node, [_Reference(x, value_at(written, x), e) for x, e in steps]
+        return node
+
+    def _checked_and_translated(self, written: Json, place: Place, context: _LinkContext) -> Json:
+        is_valid = self._check(written, place, context)
+        return is_valid and self._translate(written, place.pointer, context)
+
+    def _leads_alike(self, references: list[_Reference], context: _LinkContext) -> bool:
+        """Whether each leads to a definition of the same name here. That is then declared."""
+        try:
+            return all(
+                self._resolved(step.rpartition("/")[2], str(text), context)[0] == edge.target
+                for step, text, edge in references
+            )
+        except UnresolvedError:
+            return False
 
     def _check_chains(self, edges: chains.Graph) -> None:
         """What was finished before leads to none of these, so it closes no loop with them."""
@@ -263,15 +310,12 @@ class Linker:
     ) -> None:
         place = context.place(f"{pointer}/{keyword}")
         reference = str(node[keyword] if keyword == "$ref" else node.pop(keyword))
-        if (key := (context.resource, context.scope, keyword, reference)) not in self._targets:
-            try:
-                name = self.declare(self._target(keyword, reference, context), scope=context.scope)
-            except UnresolvedError as error:
-                message = f"the reference {reference!r} leads nowhere: {error}"
-                self._fault("dangling-reference", message, place, context)
-                return
-            self._targets[key] = name, reference_to(name)
-        name, linked = self._targets[key]
+        try:
+            name, linked = self._resolved(keyword, reference, context)
+        except UnresolvedError as error:
+            message = f"the reference {reference!r} leads nowhere: {error}"
+            self._fault("dangling-reference", message, place, context)
+            return
         if place in self._redirected:
             linked = reference_to(name := self._redirected[place])
         edge = chains.Edge(name, place, context.depth, context.in_place)
@@ -280,6 +324,13 @@ class Linker:
             node["allOf"] = [*node.get("allOf", ()), {"$ref": linked}]
         else:
             node["$ref"] = linked
+
+    def _resolved(self, keyword: str, reference: str, context: _LinkContext) -> tuple[str, str]:
+        """The name of the definition that it leads to, and the linked reference."""
+        if (key := (context.resource, context.scope, keyword, reference)) not in self._targets:
+            name = self.declare(self._target(keyword, reference, context), scope=context.scope)
+            self._targets[key] = name, reference_to(name)
+        return self._targets[key]
 
     def _target(self, keyword: str, reference: str, context: _LinkContext) -> Place:
         target = self._resources.resolve(reference, context.resource)
@@ -300,9 +351,11 @@ def _natural_name(place: Place, resource: Resource) -> str:
     return PurePosixPath(resource.file or place.document.name).name.partition(".")[0] or _ROOT_NAME
 
 
-def link_root(resources: Resources, root: Place) -> tuple[Schema, list[LinkFault]]:
+def link_root(
+    resources: Resources, root: Place, known: Translations | None = None
+) -> tuple[Schema, list[LinkFault]]:
     """Link one schema. It means nothing if there are faults."""
-    linker = Linker(resources)
+    linker = Linker(resources, known=known)
     for place in resources.definitions:
         linker.declare(place)
     name = linker.declare(root, _ROOT_NAME)

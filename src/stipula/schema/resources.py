@@ -133,6 +133,12 @@ class Resources:
         first = self._by_uri.get(resource.uri, [resource])[0]
         return None if first is resource or first.node == resource.node else first
 
+    @property
+    def is_one_scope(self) -> bool:
+        """Whether a subschema means the same wherever it stands, and however it is reached."""
+        only, *others = self._by_place.values()
+        return not others and not only.dynamic_anchors
+
     def starting_at(self, place: Place) -> Resource | None:
         return self._by_place.get(place)
 

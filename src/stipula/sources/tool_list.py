@@ -8,7 +8,7 @@ from stipula.documents.document import Place
 from stipula.documents.pointers import Json
 from stipula.schema.dialects import KEYWORDS
 from stipula.schema.linked import Schema, definition_name
-from stipula.schema.linker import link_root
+from stipula.schema.linker import Translations, link_root
 from stipula.sources.source_files import SourceFiles
 
 DUPLICATE_NAME = "duplicate-name"
@@ -40,6 +40,7 @@ def read_tool_list(source: SourceFiles) -> Contract:
         listing, places = {"tools": listing}, {"tools": place}
     subjects: dict[str, Subject] = {}
     frozen = dict(listing)
+    known: Translations = {}
     for key in LISTINGS:
         if listing.get(key) is None:
             continue
@@ -49,7 +50,7 @@ def read_tool_list(source: SourceFiles) -> Contract:
         for index, entry in enumerate(listing[key]):
             subject = _subject(key, index, entry, places[key].child(index))
             if subject.kind is TOOL and isinstance(entry, dict):
-                subject = _with_sides(subject, entry, source)
+                subject = _with_sides(subject, entry, source, known)
                 entry = entry | subject.entry
             frozen[key].append(entry)
             _add(subjects, subject)
@@ -83,7 +84,7 @@ def _add(subjects: dict[str, Subject], subject: Subject) -> None:
         subjects[subject.name] = replace(first, defects=(*first.defects, defect))
 
 
-def _with_sides(tool: Subject, entry: Json, source: SourceFiles) -> Subject:
+def _with_sides(tool: Subject, entry: Json, source: SourceFiles, known: Translations) -> Subject:
     sides: dict[str, Side] = {}
     defects = list(tool.defects)
     if entry.get("inputSchema") is None:
@@ -94,7 +95,7 @@ def _with_sides(tool: Subject, entry: Json, source: SourceFiles) -> Subject:
             continue
         resources = source.resources()
         root = resources.add(tool.place.child(field), source.file).place
-        schema, faults = link_root(resources, root)
+        schema, faults = link_root(resources, root, known)
         defects += (Defect(f.rule, f.message, f.place, tool.name, direction) for f in faults)
         if resources.reaches_other_files and not faults:
             written = _self_contained(schema)
