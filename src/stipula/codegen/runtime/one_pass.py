@@ -63,7 +63,7 @@ _JSON_DEFINITION = core.tagged_union_schema(
 )
 
 
-class _Tag(NamedTuple):
+class _KnownTag(NamedTuple):
     name: str
     value: str | bool
 
@@ -85,7 +85,7 @@ class OnePass:
         nodes: list[Json],
         *,
         from_text: bool,
-        tag: _Tag | None = None,
+        tag: _KnownTag | None = None,
         later: dict[object, "OnePass"] | None = None,
     ) -> None:
         """`tag` is one that every value is known to have. `later` is shared by nested passes."""
@@ -109,7 +109,7 @@ class OnePass:
     def _accepts(self, nodes: list[Json], value: Json) -> bool:
         return all(self._compiled.accepts(node, value) for node in nodes)
 
-    def _demands(self, nodes: list[Json], kind: type, tag: _Tag | None = None) -> Demands | None:
+    def _demands(self, nodes: list[Json], kind: type, tag: _KnownTag | None = None) -> Demands | None:
         return demands_on(self._compiled, nodes, kind, tag.fits if tag else None)
 
     def _schema(self, members: list[Any], nodes: list[Json]) -> CoreSchema:
@@ -205,7 +205,7 @@ class OnePass:
         elif members and (tags := tags_of_classes(members)):
             choices = {}
             for value, model in tags.classes.items():
-                tag = _Tag(tags.wire_name, value)
+                tag = _KnownTag(tags.wire_name, value)
                 if is_wide(members):
                     choices[value] = self._deferred([model], nodes, tag)
                 else:
@@ -218,7 +218,7 @@ class OnePass:
     def _build_unchecked(self, members: list[Any], value: Any) -> Any:
         return self._builders.of(members, "build").validator.validate_python(to_json(value))
 
-    def _member(self, member: Any, nodes: list[Json], tag: _Tag | None = None) -> CoreSchema:
+    def _member(self, member: Any, nodes: list[Json], tag: _KnownTag | None = None) -> CoreSchema:
         if (demands := self._demands(nodes, list if is_array(member) else dict, tag)) is None:
             return _NEVER
         key = (member, *demands.identity)
@@ -232,7 +232,7 @@ class OnePass:
             return self._graph.reference(key, build)
         return self._deferred([member], nodes, tag)
 
-    def _deferred(self, members: list[Any], nodes: list[Json], tag: _Tag | None) -> CoreSchema:
+    def _deferred(self, members: list[Any], nodes: list[Json], tag: _KnownTag | None) -> CoreSchema:
         targets = map(self._compiled.definitions.unwrapped, nodes)
         key = (frozenset(members), tag, *map(id, targets))
 
