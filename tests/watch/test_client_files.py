@@ -54,9 +54,11 @@ def test_the_spellings_of_claude_and_cursor(tmp_path, monkeypatch):
         "b": {"command": "npx -y 'a server'", "env": {"A": "${SET:-no}", "B": "${userHome}"}},
         "off": {"command": "x", "disabled": True},
     }
-    projects = {"/work/shop": {"mcpServers": {"a": {"type": "streamable-http", "url": "http://b"}}}}
+    projects = {
+        "/projects/shop": {"mcpServers": {"a": {"type": "streamable-http", "url": "http://b"}}}
+    }
     found = read(tmp_path, {"mcpServers": servers, "projects": projects}, ".cursor/mcp.json")
-    assert list(found) == ["a", "b", "a in /work/shop"]
+    assert list(found) == ["a", "b", "a in /projects/shop"]
     assert (found["a"].url, found["a"].transport) == ("https://a.example/sse", "sse")
     b = found["b"]
     assert (b.argv(), b.cwd) == (["npx", "-y", "a server"], tmp_path)

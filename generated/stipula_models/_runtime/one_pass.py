@@ -111,7 +111,9 @@ class OnePass:
     def _accepts(self, nodes: list[Json], value: Json) -> bool:
         return all(self._compiled.accepts(node, value) for node in nodes)
 
-    def _demands(self, nodes: list[Json], kind: type, tag: _KnownTag | None = None) -> Demands | None:
+    def _demands(
+        self, nodes: list[Json], kind: type, tag: _KnownTag | None = None
+    ) -> Demands | None:
         return demands_on(self._compiled, nodes, kind, tag.fits if tag else None)
 
     def _schema(self, members: list[Any], nodes: list[Json]) -> CoreSchema:
