@@ -56,6 +56,22 @@ def test_every_link_of_a_real_contract_stays_in_the_site(shared_data, source):
     assert_links_lead_somewhere(site_of(shared_data / source))
 
 
+def test_a_reference_into_a_component_links_to_a_table_on_the_same_page():
+    pet = {"$ref": "#/components/schemas/Pet"}
+    owner = {"$ref": "#/components/schemas/Shop/properties/owner"}
+    schemas = {
+        "Pet": {"properties": {"owner": owner}},
+        "Dog": {"allOf": [pet]},
+        "Shop": {"properties": {"owner": {"properties": {"pet": {"$ref": f"{pet['$ref']}/x-a"}}}}},
+    }
+    schemas["Pet"]["x-a"] = {"allOf": [pet]}
+    found = {"description": "", "content": {"application/json": {"schema": pet}}}
+    paths = {"/pet": {"get": {"responses": {"200": found}}}}
+    files = site_of({"openapi": "3.1.0", "paths": paths, "components": {"schemas": schemas}})
+    assert_links_lead_somewhere(files)
+    assert sum('href="#' in text and ">owner</a>" in text for text in files.values()) >= 3
+
+
 def test_any_name_gets_a_safe_page_of_its_own():
     names = ["get", "GET", "index", "CON", "../up", "a/b", "a b", "_x", "搜索", "查询", "n" * 400]
     files = site_of([tool(name) for name in names])

@@ -1,6 +1,6 @@
 """What the page of one subject shows."""
 
-from collections.abc import Collection, Container, Iterable, Iterator, Mapping
+from collections.abc import Collection, Container, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -139,9 +139,11 @@ class SubjectView:
 
     def scope(self, sides: Collection[str], pages: Mapping[str, str]) -> DefinitionScope:
         definitions = {
-            name: describe(schema.at(schema.definitions[name]))
-            for schema in map(self.subject.schemas.__getitem__, sides)
-            for name in _local_definitions(schema, pages)
+            name: field
+            for side in sides
+            for name, field in _local_definitions(
+                self.subject.schemas[side], self.sides[side].root, pages
+            )
         }
         prefix = "definition" if self.is_operation else "".join(sides)
         return DefinitionScope(prefix, definitions, pages)
@@ -162,9 +164,19 @@ def _operation_badges(operation: Operation) -> Iterator[tuple[str, str]]:
     yield from ((str(tag), "plain") for tag in (tags if isinstance(tags, list) else ()))
 
 
-def _local_definitions(schema: Schema, pages: Container[str]) -> list[str]:
-    def used_by(name: str) -> Iterable[str]:
-        return referenced_names(schema.definitions[name])
+def _local_definitions(
+    schema: Schema, root: Field, pages: Container[str]
+) -> list[tuple[str, Field]]:
+    """Those without a page. A table also names them among the fields that it takes from a page."""
+    fields: dict[str, Field] = {}
 
-    starts = (name for name in referenced_names(schema.root) if name not in pages)
-    return sorted(reachable(starts, used_by, stop=pages.__contains__))
+    def named_by(node: Json, field: Field) -> list[str]:
+        rows = [field, *(row for _, row in field.rows())]
+        shown = (word.text for row in rows for word in row.type if word.is_definition)
+        return [name for name in (*referenced_names(node), *shown) if name not in pages]
+
+    def used_by(name: str) -> list[str]:
+        fields[name] = describe(schema.at(node := schema.definitions[name]))
+        return named_by(node, fields[name])
+
+    return [(x, fields[x]) for x in sorted(reachable(named_by(schema.root, root), used_by))]
