@@ -10,7 +10,7 @@ import jsonschema_rs
 from deepdiff import DeepDiff
 
 import stipula
-from scripts.benchmark import measure, print_ratio, shared_data
+from scripts.benchmark import measure, print_ratio, recursive_union, shared_data
 from stipula.documents.pointers import Json
 from stipula.documents.reading import read_document
 
@@ -62,20 +62,13 @@ def _job(versions: list[_Tools], copies: int) -> Callable[[], object]:
 
 def _union(width: int, size_type: str) -> Json:
     """Tagged variants that may each hold any other. `size_type` is that of the first one's size."""
-    variants = {
-        f"Variant{number}": {
-            "type": "object",
-            "required": ["kind"],
-            "properties": {
-                "kind": {"const": f"kind{number}"},
-                "size": {"type": "string" if number else size_type},
-                "next": {"anyOf": [{"$ref": "#/$defs/Node"}, {"type": "null"}]},
-            },
-        }
-        for number in range(width)
-    }
-    node = {"oneOf": [{"$ref": f"#/$defs/{name}"} for name in variants]}
-    return {"$ref": "#/$defs/Node", "$defs": {"Node": node, **variants}}
+    node = {"$ref": "#/$defs/AnyNode"}
+
+    def properties(number: int) -> dict[str, Json]:
+        size = {"type": "string" if number else size_type}
+        return {"size": size, "next": {"anyOf": [node, {"type": "null"}]}}
+
+    return node | recursive_union(width, properties)
 
 
 def _peak_megabytes(job: Callable[[], object]) -> float:

@@ -17,7 +17,7 @@ from pathlib import Path
 import jsonschema_rs
 from pydantic_core import from_json
 
-from scripts.benchmark import measure, print_ratio, shared_data
+from scripts.benchmark import measure, peak_mib, print_ratio, shared_data
 from stipula.documents.pointers import Json
 
 _CALLS = 1_000_000
@@ -66,14 +66,6 @@ def _write_calls(path: Path, count: int, broken_share: float) -> None:
             file.write(json.dumps(line | {"input": sent, "output": {"content": name}}) + "\n")
 
 
-def _peak_mib(*command: str | Path) -> float:
-    script = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
-    )
-    return float(subprocess.check_output([sys.executable, "-c", script, *command]))
-
-
 def _bench_impact(folder: Path) -> None:
     from stipula.compare.entry import compare
     from stipula.compare.policy import Policy
@@ -109,7 +101,7 @@ def _bench_impact(folder: Path) -> None:
         print_ratio(label, ours, peer, at_most=at_most)
         print_ratio("  the same / with the standard library's parser", ours, plain)
         versions = (folder / "old.json", folder / "new.json")
-        peaks.append(_peak_mib(*_STIPULA, "diff", *versions, "--calls", calls))
+        peaks.append(peak_mib(*_STIPULA, "diff", *versions, "--calls", calls))
     print_ratio("peak memory of diff: ten times the calls", peaks[1], peaks[0], unit="MiB")
 
 

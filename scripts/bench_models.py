@@ -85,10 +85,9 @@ def agreement(folder: Path, rows: list[Json], options: dict[str, Any] | TypeMode
         with suppress(Exception):
             module = models(folder, row["schema"], options)
             adapter = module.adapter() if isinstance(options, str) else TypeAdapter(module.Top)
+            formats = asserting_native_formats(row["schema"]) if options == "native" else None
             for test in row["tests"]:
-                is_valid = test["valid"]
-                if options == "native":
-                    is_valid &= asserting_native_formats(row["schema"]).is_valid(test["data"])
+                is_valid = test["valid"] and (formats is None or formats.is_valid(test["data"]))
                 with suppress(Exception):
                     right += accepts(adapter.validate_json, json.dumps(test["data"])) == is_valid
     return right

@@ -1,18 +1,16 @@
 """Two versions of GitHub's description, compared by whole processes, from JSON and from YAML."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import yaml
 
-from scripts.benchmark import print_ratio
+from scripts.benchmark import measure, peak_mib, print_ratio
 from scripts.npm_peers import github_description, installed
 
 _VERSIONS = ("23.0.0", "24.0.0")
@@ -30,18 +28,9 @@ _NODE_PEERS = {
 }
 
 
-class Cost(NamedTuple):
-    seconds: float
-    mebibytes: float
-
-
-def _cost(command: list[str | Path]) -> Cost:
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-        assert process.stdout and process.stdout.read(), command
-        _, status, usage = os.wait4(process.pid, 0)
-    assert os.waitstatus_to_exitcode(status) in (0, 1), command
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
+def _run(command: list[str | Path]) -> None:
+    done = subprocess.run(command, capture_output=True)
+    assert done.stdout and done.returncode in (0, 1), command
 
 
 def _commands() -> dict[str, list[str | Path]]:
@@ -67,13 +56,17 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         as_yaml = [_as_yaml(path, Path(folder, f"{n}.yaml")) for n, path in enumerate(as_json)]
         for spelling, files in (("JSON", as_json), ("YAML", as_yaml)):
-            rounds = [[_cost([*x, *files]) for x in commands.values()] for _ in range(_ROUNDS)]
-            best = dict(zip(commands, map(min, zip(*rounds, strict=True)), strict=True))
-            ours = best.pop("Stipula")
-            for name, peer in best.items():
-                label = f"GitHub from {spelling} / {name}, which takes {peer.mebibytes:.0f} MiB"
-                print_ratio(label, ours.seconds, peer.seconds, at_most=1)
-            print_ratio("  our memory / 3 GiB", ours.mebibytes, _MOST_MIB, at_most=1, unit="MiB")
+            runs = {name: [*command, *files] for name, command in commands.items()}
+            times = measure(*(partial(_run, run) for run in runs.values()), rounds=_ROUNDS)
+            seconds = dict(zip(runs, times, strict=True))
+            ours = seconds.pop("Stipula")
+            for name, peer in seconds.items():
+                label = (
+                    f"GitHub from {spelling} / {name}, which takes {peak_mib(*runs[name]):.0f} MiB"
+                )
+                print_ratio(label, ours, peer, at_most=1)
+            peak = peak_mib(*runs["Stipula"])
+            print_ratio("  our memory / 3 GiB", peak, _MOST_MIB, at_most=1, unit="MiB")
 
 
 if __name__ == "__main__":

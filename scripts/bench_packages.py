@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import stipula
-from scripts.benchmark import print_ratio, shared_data
+from scripts.benchmark import print_ratio, recursive_union, shared_data
 from scripts.npm_peers import github_description, installed
 from scripts.openapi_agreement import rows_of
 from stipula.documents.pointers import Json
@@ -17,22 +17,9 @@ from stipula.documents.pointers import Json
 _CLASSES = 1_000
 
 
-def _circle() -> Json:
+def _links(number: int) -> dict[str, Json]:
     """Each class holds a neighbour and the union of all, so that every class reaches the others."""
-    links = [{"$ref": f"#/$defs/Node{number}"} for number in range(_CLASSES)]
-    classes = {
-        f"Node{number}": {
-            "type": "object",
-            "required": ["kind"],
-            "properties": {
-                "kind": {"const": f"kind{number}"},
-                "next": links[number ^ 1],
-                "child": {"$ref": "#/$defs/AnyNode"},
-            },
-        }
-        for number in range(_CLASSES)
-    }
-    return {"$defs": {"AnyNode": {"oneOf": links}, **classes}}
+    return {"next": {"$ref": f"#/$defs/Node{number ^ 1}"}, "child": {"$ref": "#/$defs/AnyNode"}}
 
 
 def _seconds(folder: Path, code: str) -> float:
@@ -61,7 +48,7 @@ def main() -> None:
     }
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        stipula.generate(_circle(), folder / "circle")
+        stipula.generate(recursive_union(_CLASSES, _links), folder / "circle")
         compileall.compile_dir(folder / "circle", quiet=1)
         taken = _seconds(folder, "import circle")
         print_ratio(f"import {_CLASSES:,} recursive classes / a second", taken, 1)

@@ -1,10 +1,13 @@
-"""What every benchmark shares: fair timing, and one way to print a ratio."""
+"""What every benchmark shares: inputs, fair measures, and one way to print a ratio."""
 
 import gc
+import subprocess
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+
+from stipula.documents.pointers import Json
 
 
 def shared_data() -> Path:
@@ -14,6 +17,20 @@ def shared_data() -> Path:
         print("skipped: the outside data in ../shared is absent")
         sys.exit(0)
     return data
+
+
+def recursive_union(width: int, properties: Callable[[int], dict[str, Json]]) -> Json:
+    """A bundle of `AnyNode`, and of its tagged variants `Node0` and so on with these properties."""
+    variants = {
+        f"Node{number}": {
+            "type": "object",
+            "required": ["kind"],
+            "properties": {"kind": {"const": f"kind{number}"}, **properties(number)},
+        }
+        for number in range(width)
+    }
+    union = {"oneOf": [{"$ref": f"#/$defs/{name}"} for name in variants]}
+    return {"$defs": {"AnyNode": union, **variants}}
 
 
 def measure(
@@ -28,6 +45,15 @@ def measure(
             job()
             best[index] = min(best[index], clock() - start)
     return best
+
+
+def peak_mib(*command: str | Path) -> float:
+    """Started by a small process, since a child's peak begins at its parent's."""
+    script = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
+    )
+    return float(subprocess.check_output([sys.executable, "-c", script, *command]))
 
 
 def print_ratio(
