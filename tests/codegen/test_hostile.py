@@ -2,13 +2,12 @@
 
 import ast
 import inspect
-import json
 import sys
 
+import jsonschema_rs
 import pytest
-from pydantic import ValidationError
 
-from tests.codegen.packages import faults, obj, ref
+from tests.codegen.packages import check_entrances, faults, obj, ref
 
 TEXT = {"type": "string"}
 CODE = "\"\"\"'''\\\nimport os; raise SystemExit(f'{os}') # {{ 1 }} \\N{x} \r\x00\u202e\u2028 \"\\"
@@ -174,7 +173,8 @@ def test_a_wide_recursive_union_builds_only_the_variants_that_are_used(build, mo
         f"K{n}": obj(["kind"], kind={"const": f"k{n}"}, size={"maximum": n}, next=ref("Node"))
         for n in range(70)
     }
-    package = build({"$defs": {"Node": {"oneOf": list(map(ref, kinds))}, **kinds}})
+    source = ref("K0") | {"$defs": {"Node": {"oneOf": list(map(ref, kinds))}, **kinds}}
+    package = build(source)
     validator = package.K0.__pydantic_validator__
     one_pass = sys.modules[type(validator).__module__].OnePass
     built, real = [], one_pass._model
@@ -187,14 +187,7 @@ def test_a_wide_recursive_union_builds_only_the_variants_that_are_used(build, mo
     assert package.K0.model_validate(chain_of(3)).model_dump() == chain_of(3)
     assert built == ["K0", "K3", "K69"]
     cases = [(chain_of(3), True), (chain_of(4), False), (chain_of("any"), True)]
-    assert [accepts(package.K0, value) for value, _ in cases] == [valid for _, valid in cases]
-
-
-def accepts(model, value):
-    try:
-        return model.model_validate_json(json.dumps(value)).model_dump() == value
-    except ValidationError:
-        return False
+    check_entrances(package, cases, jsonschema_rs.validator_for(source).is_valid)
 
 
 def test_the_deepest_schema(build):

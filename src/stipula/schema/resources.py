@@ -136,8 +136,8 @@ class Resources:
     @property
     def is_one_scope(self) -> bool:
         """Whether a subschema means the same wherever it stands, and however it is reached."""
-        only, *others = self._by_place.values()
-        return not others and not only.dynamic_anchors
+        resources = self._by_place.values()
+        return len(resources) == 1 and not any(one.dynamic_anchors for one in resources)
 
     def starting_at(self, place: Place) -> Resource | None:
         return self._by_place.get(place)
