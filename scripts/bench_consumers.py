@@ -67,9 +67,9 @@ def _write_calls(path: Path, count: int, broken_share: float) -> None:
 
 
 def _bench_impact(folder: Path) -> None:
+    from stipula.calls.recorded.impact import with_impact
     from stipula.compare.entry import compare
     from stipula.compare.policy import Policy
-    from stipula.consumers.impact import with_impact
     from stipula.sources.loading import load
 
     tools, calls = _tools(), folder / "calls.jsonl"

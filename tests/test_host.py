@@ -15,7 +15,7 @@ import pytest
 
 import stipula
 from stipula.documents import limits
-from stipula.documents.stack import cached_property, stack_safe
+from stipula.stack import cached_property, stack_safe
 from tests.compare.building import INTEGER, STRING, record, ref, variant
 
 NUMBER = {"type": "number"}

@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 
-from tests.endpoints.scripts import command, listing, tool
+from tests.connections.scripts import command, listing, tool
 
 
 def run_test(folder, *tools, options=(), ignore=()):

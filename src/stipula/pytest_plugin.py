@@ -58,8 +58,8 @@ def stipula_mock(pytestconfig: pytest.Config) -> Iterator[Callable[..., str]]:
     """
 
     def start(source: Any, *, calls: Any = ()) -> str:
-        from stipula.mock.replay import open_replay
-        from stipula.mock.serving import running_mock
+        from stipula.calls.mock.replay import open_replay
+        from stipula.calls.mock.serving import running_mock
 
         root, is_path = pytestconfig.rootpath, isinstance(source, str | os.PathLike)
         names = [calls] if isinstance(calls, str | os.PathLike) else calls
@@ -73,9 +73,9 @@ def stipula_mock(pytestconfig: pytest.Config) -> Iterator[Callable[..., str]]:
 def _mismatch(
     path: Path, ignore: tuple[str, ...], table: dict[str, Any], root: Path, update: bool
 ) -> str | None:
-    from stipula.endpoints.live import drift, keeping_ignored, snapshot_of
-    from stipula.endpoints.mcp.snapshots import save_snapshot
-    from stipula.endpoints.openapi.application import server_from_table
+    from stipula.connections.live import drift, keeping_ignored, snapshot_of
+    from stipula.connections.mcp.snapshots import save_snapshot
+    from stipula.connections.openapi.application import server_from_table
 
     live = snapshot_of(server_from_table(table, root), warn=warnings.warn)
     differences = drift(path, live, ignore) if path.exists() else None
@@ -101,7 +101,7 @@ def _mismatch(
 
 def _consequences(path: Path, live: dict[str, Any], ignore: tuple[str, ...]) -> str:
     from stipula.compare.entry import diff
-    from stipula.endpoints.live import comparable
+    from stipula.connections.live import comparable
     from stipula.errors import StipulaError
     from stipula.render.formats import render
 

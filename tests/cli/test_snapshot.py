@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.endpoints.scripts import command, listing, scripted_over_http, survivors, tool
+from tests.connections.scripts import command, listing, scripted_over_http, survivors, tool
 
 
 def test_it_prints_the_snapshot_and_warns_on_stderr(stipula_cli):

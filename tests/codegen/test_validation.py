@@ -6,9 +6,9 @@ import pytest
 from click.testing import CliRunner
 
 from stipula.cli import cli
-from stipula.codegen.validation import check_files
 from stipula.errors import InputError
 from stipula.sources.loading import load
+from stipula.validating.files import check_files
 from tests.codegen.packages import obj
 from tests.codegen.test_entrances import ORDER, SHOP
 

@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from stipula.cli import cli
-from stipula.endpoints.context import VARIABLE
+from stipula.connections.context import VARIABLE
 from stipula.project.credentials import Credentials
 from tests.scratch import write
 

@@ -6,8 +6,8 @@ import jsonschema_rs
 import pytest
 
 from stipula.watch.texts import text_changes
-from tests.consumers.shop import INTEGER, STRING, record, run, write_calls
-from tests.endpoints.scripts import command, listing, scripted_over_http, tool
+from tests.calls.recorded.shop import INTEGER, STRING, record, run, write_calls
+from tests.connections.scripts import command, listing, scripted_over_http, tool
 from tests.published_servers import time_server
 from tests.scratch import write
 

@@ -36,7 +36,7 @@ def command(
     versions = load(old), load(new)
     compared = compare(*versions, policy)
     if calls:
-        from stipula.consumers.impact import with_impact
+        from stipula.calls.recorded.impact import with_impact
 
         compared = with_impact(compared, *versions, policy, calls)
     report = compared.to_dict()

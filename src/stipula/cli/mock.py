@@ -26,9 +26,9 @@ def command(source: Path, calls: tuple[Path, ...], address: str | None) -> None:
     examples, or else with a valid value. A tool list is served over MCP, by default on stdio, and
     any other contract over HTTP.
     """
-    from stipula.adapters.serve.addresses import listen, parse_address
-    from stipula.mock.replay import open_replay
-    from stipula.mock.serving import http_server, is_mcp, serve_stdio, url_of
+    from stipula.calls.mock.replay import open_replay
+    from stipula.calls.mock.serving import http_server, is_mcp, serve_stdio, url_of
+    from stipula.runtime.addresses import listen, parse_address
 
     replay = open_replay(source, calls)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # unwinding would hang on the thread that reads

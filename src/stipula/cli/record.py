@@ -9,7 +9,7 @@ import click
 from stipula.cli._server import ServerCommand, print_warning, server_command
 
 if TYPE_CHECKING:
-    from stipula.recorder.call_log import CallLog
+    from stipula.calls.recorder.call_log import CallLog
 
 
 @click.command(cls=ServerCommand)
@@ -41,7 +41,7 @@ def command(output: Path, url: str | None, address: str | None, sources: tuple[P
     Name the server by a command after --, and give the client this whole command line in its
     place. Or name it by --url, and give the client the URL that is printed.
     """
-    from stipula.recorder.starting import open_call_log
+    from stipula.project.recording import open_call_log
 
     words = server_command()
     if bool(words) == bool(url):
@@ -58,8 +58,8 @@ def command(output: Path, url: str | None, address: str | None, sources: tuple[P
 
 
 def _wrap(words: list[str], log: "CallLog") -> None:
+    from stipula.calls.recorder.stdio import record_stdio
     from stipula.processes.command import Command
-    from stipula.recorder.stdio import record_stdio
 
     status = record_stdio(Command(words, os.environ), log)
     if status < 0:  # end as the server did
@@ -74,8 +74,8 @@ def _proxy(url: str, address: str, log: "CallLog") -> None:
     from contextlib import suppress
     from urllib.parse import urlsplit
 
-    from stipula.adapters.serve.addresses import listen, origin_of, parse_address
-    from stipula.recorder.proxy import serve_proxy
+    from stipula.calls.recorder.proxy import serve_proxy
+    from stipula.runtime.addresses import listen, origin_of, parse_address
 
     try:
         parts = urlsplit(url)

@@ -32,10 +32,10 @@ def command(
 
 
 def _record(table: dict[str, Any], output: Path | None, timeout: float | None) -> None:
+    from stipula.connections.live import snapshot_of
+    from stipula.connections.mcp.snapshots import save_snapshot
+    from stipula.connections.openapi.application import server_from_table
     from stipula.documents.writing import dump_json
-    from stipula.endpoints.live import snapshot_of
-    from stipula.endpoints.mcp.snapshots import save_snapshot
-    from stipula.endpoints.openapi.application import server_from_table
     from stipula.render.wording import plural
     from stipula.sources.openapi_versions import is_openapi
 

@@ -15,7 +15,7 @@ from stipula.cli._server import ServerCommand, print_warning, server_options
 
 if TYPE_CHECKING:
     from stipula.adapters.workbench import Suite
-    from stipula.endpoints.mcp.server import Server
+    from stipula.connections.mcp.server import Server
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _COLORS = {"passed": "green", "failed": "red", "error": "red", "skipped": "yellow"}
@@ -116,7 +116,7 @@ def _protect(suite_file: Path | None, *outputs: Path | str | None) -> None:
 
 def _suite(path: Path | None, server: "Server | None") -> "Suite":
     from stipula.adapters.workbench import load_suite, probe_suite
-    from stipula.endpoints.mcp.connecting import run_blocking
+    from stipula.connections.mcp.connecting import run_blocking
 
     if path is not None:
         return load_suite(path)

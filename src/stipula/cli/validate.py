@@ -33,8 +33,8 @@ def command(
     types: "TypeMode",
 ) -> None:
     """Check JSON, JSON Lines (.jsonl, .ndjson) or YAML files against a schema of SOURCE."""
-    from stipula.codegen.validation import check_files
     from stipula.sources.loading import load
+    from stipula.validating.files import check_files
 
     checked = invalid = 0
     contract = load(source)

@@ -46,8 +46,8 @@ def command(
 
     It prints a URL that signs you in. STIPULA_TOKEN fixes its token, and STIPULA_STORE its store.
     """
-    from stipula.adapters.service.app import WorkbenchServer
-    from stipula.adapters.service.replica import Replica
+    from stipula.workbench.app import WorkbenchServer
+    from stipula.workbench.replica import Replica
 
     server = WorkbenchServer(Replica.in_current_folder(secrets, servers), address, hosts)
     gc.freeze()

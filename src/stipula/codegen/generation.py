@@ -7,10 +7,10 @@ from typing import Literal, get_args
 from stipula.contract.kinds import TOOL
 from stipula.contract.model import Contract
 from stipula.documents.outputs import sync_folders
-from stipula.documents.stack import stack_safe
 from stipula.errors import StipulaError
 from stipula.schema import explaining
 from stipula.sources.loading import Source, load
+from stipula.stack import stack_safe
 
 Formats = Literal["annotate", "assert"]
 TypeMode = Literal["json", "native"]

@@ -17,7 +17,6 @@ from stipula.contract.http import Operation
 from stipula.contract.kinds import DEFINITION
 from stipula.contract.model import Contract, Direction, Side
 from stipula.documents.document import Place
-from stipula.documents.stack import cached_property
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.linked import Schema
 from stipula.schema.logic.compiler import CompileOptions, Compiler
@@ -25,6 +24,7 @@ from stipula.schema.logic.goals import Answer
 from stipula.schema.logic.solver import Solver
 from stipula.schema.pool import Definition, Pool
 from stipula.schema.witnesses import WitnessValidator
+from stipula.stack import cached_property
 
 _UNCONFIRMED = "the two validators do not both confirm the value that should show a break"
 

@@ -10,9 +10,9 @@ from stipula.compare.contracts import findings_between
 from stipula.compare.policy import Policy
 from stipula.compare.report import Report
 from stipula.contract.model import Contract
-from stipula.documents.stack import stack_safe
 from stipula.errors import StipulaError
 from stipula.sources.loading import Source, load
+from stipula.stack import stack_safe
 
 
 def diff(old: Source, new: Source, *, direction: str | None = None, strict: bool = False) -> Report:

@@ -13,12 +13,12 @@ from typing import NamedTuple
 from stipula.compare.report import Finding
 from stipula.compare.wording import Step, Wildcard
 from stipula.documents.pointers import Json
-from stipula.documents.stack import stack_safe
 from stipula.schema.dialects import KEYWORDS
 from stipula.schema.logic.kinds import BY_NAME, NUMBER, exact, kind_of
 from stipula.schema.logic.terms import Op, Term, Terms
 from stipula.schema.pool import Definition, Pool
 from stipula.schema.traversal import descendants, map_subschemas
+from stipula.stack import stack_safe
 
 _OPERATORS = {
     Op.ALL: "ALL",

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from stipula.contract.model import Direction
 from stipula.documents.pointers import Json
-from stipula.documents.stack import cached_property
+from stipula.stack import cached_property
 
 Verdict = Literal["breaking", "undecided", "review", "compatible"]
 Bump = Literal["major", "minor", "patch", "none"]

@@ -8,13 +8,13 @@ from stipula.compare.comparison import ComparisonContext
 from stipula.compare.walk.edits import ChildEdge, Edit
 from stipula.compare.walk.pairs import SchemaPair
 from stipula.compare.wording import Wildcard
-from stipula.documents.stack import stack_safe
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.graphs import reachable
 from stipula.schema.linked import Schema
 from stipula.schema.logic.decompiling import schema_of
 from stipula.schema.logic.kinds import ARRAY
 from stipula.schema.logic.terms import Op, Term
+from stipula.stack import stack_safe
 
 REMOVED_PROPERTY = "input-property-removed"
 """The one rule that a call can hit and still be valid."""

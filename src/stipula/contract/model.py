@@ -7,9 +7,9 @@ from typing import Literal
 from stipula.contract.kinds import SubjectKind
 from stipula.documents.document import Place
 from stipula.documents.pointers import Json
-from stipula.documents.stack import cached_property
 from stipula.errors import InputError
 from stipula.schema.linked import Schema
+from stipula.stack import cached_property
 
 Direction = Literal["input", "output"]
 

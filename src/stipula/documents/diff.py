@@ -8,7 +8,7 @@ from deepdiff.operator import BaseOperatorPlus
 
 from stipula.documents.equality import same_json
 from stipula.documents.pointers import Json
-from stipula.documents.stack import stack_safe
+from stipula.stack import stack_safe
 
 _Kind = Literal["added", "removed", "changed"]
 _KINDS: dict[str, _Kind] = {

@@ -4,7 +4,7 @@ import marshal
 from contextlib import suppress
 
 from stipula.documents.pointers import Json
-from stipula.documents.stack import stack_safe
+from stipula.stack import stack_safe
 
 _SCALARS = {str, int, float, bool, type(None)}
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from stipula.documents.files import absolute, check_size, display_name, is_skipped
-from stipula.documents.stack import cached_property
 from stipula.errors import InputError, Location, StipulaError
+from stipula.stack import cached_property
 
 
 def _git(folder: Path, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:

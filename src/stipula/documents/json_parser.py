@@ -10,8 +10,8 @@ from stipula.documents.document import Document
 from stipula.documents.json_positions import LineFinder, Member, after_gap, members
 from stipula.documents.limits import MAX_NESTING
 from stipula.documents.pointers import Json
-from stipula.documents.stack import stack_safe
 from stipula.errors import InputError, Location
+from stipula.stack import stack_safe
 
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?'
 _NEITHER_QUOTE_NOR_BRACKET = bytes(set(range(256)) - set(b'"[]{}'))

@@ -6,7 +6,7 @@ from bisect import bisect
 from typing import NamedTuple
 
 from stipula.documents.pointers import from_pointer
-from stipula.documents.stack import cached_property, stack_safe
+from stipula.stack import cached_property, stack_safe
 
 _GAP = re.compile(r"[\s,:]*")
 _skip = json.JSONDecoder(parse_int=str).raw_decode

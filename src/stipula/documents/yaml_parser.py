@@ -15,8 +15,8 @@ from stipula.documents.document import Document
 from stipula.documents.json_parser import HALF_CHARACTER, SURROGATE, TOO_DEEP
 from stipula.documents.limits import MAX_ALIAS_CHARACTERS, MAX_ALIAS_EXPANSION, MAX_NESTING
 from stipula.documents.pointers import Json, from_pointer
-from stipula.documents.stack import stack_safe
 from stipula.errors import InputError, Location
+from stipula.stack import stack_safe
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # a build from source may lack libyaml
 _CORE_TAG = "tag:yaml.org,2002:"

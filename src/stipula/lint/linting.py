@@ -7,11 +7,11 @@ from typing import NamedTuple, get_args
 from stipula.contract.http import Operation
 from stipula.contract.model import Contract
 from stipula.documents.pointers import Json
-from stipula.documents.stack import stack_safe
 from stipula.lint.clients import Client, clients_named
 from stipula.lint.rule import LintRule
 from stipula.lint.rules import RULES
 from stipula.lint.target import Hit, LintTarget, Severity, first_claims_in
+from stipula.stack import stack_safe
 
 
 @dataclass(frozen=True)

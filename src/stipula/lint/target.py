@@ -9,13 +9,13 @@ from stipula.contract.kinds import TOOL
 from stipula.contract.model import Contract, Side, Subject
 from stipula.documents.document import Place
 from stipula.documents.pointers import Json, to_pointer
-from stipula.documents.stack import cached_property
 from stipula.schema.applicators import in_place_subschemas
 from stipula.schema.dialects import DRAFT_2020, Dialect, dialect_named
 from stipula.schema.graphs import reachable
 from stipula.schema.linked import Schema, reference_to, referenced_names
 from stipula.schema.traversal import Path, written_subschemas
 from stipula.sources.openapi_versions import embedded_schemas
+from stipula.stack import cached_property
 
 Severity = Literal["error", "warning", "hint"]
 

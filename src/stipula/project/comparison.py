@@ -12,10 +12,10 @@ from stipula.compare.ids import qualified_id
 from stipula.compare.policy import Policy
 from stipula.compare.report import WORST_FIRST, Finding, Report, fails
 from stipula.compare.rules import RULES
+from stipula.connections.live import comparable
 from stipula.contract.model import Contract
 from stipula.documents.files import DISK
 from stipula.documents.pointers import Json
-from stipula.endpoints.live import comparable
 from stipula.errors import StipulaError
 from stipula.project.baselines import Baseline
 from stipula.project.config import ContractConfig, Project
@@ -53,7 +53,7 @@ def compare_versions(
     report = compare(old, new, policy)
     if not options.calls:
         return report
-    from stipula.consumers.impact import with_impact  # most projects have no recording
+    from stipula.calls.recorded.impact import with_impact  # most projects have no recording
 
     return with_impact(report, old, new, policy, options.calls)
 

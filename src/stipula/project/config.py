@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from stipula.connections.mcp.server import Server
+from stipula.connections.openapi.application import Application, server_from_table
 from stipula.contract.model import Contract
 from stipula.contract.release_format import parse_version
 from stipula.documents.document import Place
 from stipula.documents.files import DISK, Files, absolute, native_path
 from stipula.documents.pointers import Json, value_at
 from stipula.documents.toml_parser import read_toml
-from stipula.endpoints.mcp.server import Server
-from stipula.endpoints.openapi.application import Application, server_from_table
 from stipula.errors import Location, StipulaError
 from stipula.project.config_checks import check_table
 from stipula.sources.loading import read_contract, unambiguous

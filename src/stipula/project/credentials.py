@@ -11,8 +11,8 @@ from itertools import chain, count, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from stipula.connections.context import VARIABLE
 from stipula.documents.pointers import Json
-from stipula.endpoints.context import VARIABLE
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SECRET_WORD = re.compile(

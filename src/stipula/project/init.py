@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from stipula.connections.live import looks_like_http_api, snapshot_of
+from stipula.connections.openapi.application import Application, server_from_table
 from stipula.documents.document import Document, Place
 from stipula.documents.files import DISK, absolute, path_text
 from stipula.documents.git import ignored_by_git
@@ -15,8 +17,6 @@ from stipula.documents.outputs import compare_folders
 from stipula.documents.pointers import Json
 from stipula.documents.text import read_text
 from stipula.documents.writing import dump_json, write_atomic
-from stipula.endpoints.live import looks_like_http_api, snapshot_of
-from stipula.endpoints.openapi.application import Application, server_from_table
 from stipula.errors import InputError, Location, StipulaError
 from stipula.project.cache import Cache
 from stipula.project.config import CONFIG_NAME, Project, package_name, project_from, project_in

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from stipula.compare.entry import diff
+from stipula.connections.live import comparable, drift, keeping_ignored, snapshot_of
+from stipula.connections.mcp.snapshots import save_snapshot
 from stipula.contract.kinds import DEFINITION, LISTINGS
 from stipula.contract.model import Contract
 from stipula.documents.files import DISK
 from stipula.documents.pointers import Json
 from stipula.documents.reading import read_document
 from stipula.documents.text import read_text
-from stipula.endpoints.live import comparable, drift, keeping_ignored, snapshot_of
-from stipula.endpoints.mcp.snapshots import save_snapshot
 from stipula.errors import StipulaError
 from stipula.project.config import ContractConfig, Project
 from stipula.sources.loading import load

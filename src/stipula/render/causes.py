@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from stipula.compare.report import WORST_FIRST
-from stipula.documents.stack import cached_property
 from stipula.render.findings import (
     FindingGroup,
     FindingJson,
@@ -13,6 +12,7 @@ from stipula.render.findings import (
     group_findings,
     label_of,
 )
+from stipula.stack import cached_property
 
 
 @dataclass(frozen=True)

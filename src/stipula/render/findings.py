@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from stipula.documents.pointers import from_pointer, to_pointer
-from stipula.documents.stack import cached_property
 from stipula.render.wording import clip, compact_json, plural
+from stipula.stack import cached_property
 
 FindingJson = Mapping[str, Any]
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from stipula.documents.stack import cached_property
 from stipula.render.markdown_items import folded
+from stipula.stack import cached_property
 
 # Kept for each part's title, its fold, and the note on what was left out.
 _FRAME_BYTES = 400

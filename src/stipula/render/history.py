@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from stipula.documents.stack import cached_property
 from stipula.render.view import ReportView
+from stipula.stack import cached_property
 
 
 @dataclass(frozen=True)

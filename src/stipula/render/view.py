@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from stipula.compare.report import WORST_FIRST, fails
-from stipula.documents.stack import cached_property
 from stipula.render.causes import CauseView, view_causes
 from stipula.render.changes import (
     ChangeJson,
@@ -20,6 +19,7 @@ from stipula.render.findings import FindingJson, label_of
 from stipula.render.problems import SEVERITIES, ProblemGroup, ProblemJson, group_problems
 from stipula.render.text_diff import split_description
 from stipula.render.wording import clip, plural
+from stipula.stack import cached_property
 
 _SECTION_TITLES = {
     "breaking": "Breaking",

@@ -5,9 +5,9 @@ from functools import cache
 import jsonschema_rs
 
 from stipula.documents.pointers import Json
-from stipula.documents.stack import stack_safe
 from stipula.schema.dialects import DRAFT_2020, Dialect
 from stipula.schema.traversal import Path
+from stipula.stack import stack_safe
 
 _LONGEST_MESSAGE = 200
 _OLDER_SPELLINGS = {"items": list, "exclusiveMinimum": bool, "exclusiveMaximum": bool}

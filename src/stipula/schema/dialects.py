@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from stipula.documents.pointers import Json
-from stipula.documents.stack import cached_property
 from stipula.schema.drafts import respell_bounds, respell_dependencies, respell_tuple
+from stipula.stack import cached_property
 
 _IDENTIFIERS = {"$schema", "$id", "$anchor", "$dynamicAnchor", "$recursiveAnchor", "$vocabulary"}
 

@@ -11,7 +11,6 @@ from stipula.documents.document import Place
 from stipula.documents.equality import spelling
 from stipula.documents.pointers import Json, escape_token, from_pointer, value_at
 from stipula.documents.reading import adopt_value
-from stipula.documents.stack import stack_safe
 from stipula.schema import chains
 from stipula.schema.checks import form_fault
 from stipula.schema.dialects import DEFINITION_KEYWORDS, DIALECTS, dialect_named
@@ -20,6 +19,7 @@ from stipula.schema.linked import Schema, reference_to
 from stipula.schema.loose_patterns import usable_pattern
 from stipula.schema.resources import RECURSIVE_ANCHOR, Resource, Resources, UnresolvedError
 from stipula.schema.traversal import IN_PLACE_KEYWORDS, LIST_KEYWORDS, MAP_KEYWORDS, SCHEMA_KEYWORDS
+from stipula.stack import stack_safe
 
 _REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 _HOLDS_SCHEMAS = SCHEMA_KEYWORDS | LIST_KEYWORDS | MAP_KEYWORDS | {"additionalItems"}

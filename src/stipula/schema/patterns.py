@@ -6,11 +6,11 @@ from functools import lru_cache
 import jsonschema_rs
 import regress
 
-from stipula.documents.stack import stack_safe
 from stipula.schema.budget import Budget, OutOfBudget
 from stipula.schema.regular.automaton import Automaton, State
 from stipula.schema.regular.characters import LINE_END, contains
 from stipula.schema.regular.syntax import Tree, parse
+from stipula.stack import stack_safe
 
 BACKTRACKING = jsonschema_rs.FancyRegexOptions(backtrack_limit=1_000_000)
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from stipula.documents.equality import spelling
 from stipula.documents.pointers import Json
-from stipula.documents.stack import stack_safe
 from stipula.schema.graphs import reachable
 from stipula.schema.linked import Schema, definition_name, reference_to, referenced_names
 from stipula.schema.traversal import map_subschemas
+from stipula.stack import stack_safe
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 import jsonschema_rs
 
 from stipula.documents.pointers import Json
-from stipula.documents.stack import cached_property, stack_safe
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.explaining.compiled import CompiledSchemas
 from stipula.schema.explaining.violations import Violation, find_violations
 from stipula.schema.linked import Schema
 from stipula.schema.patterns import BACKTRACKING, search
 from stipula.schema.traversal import IN_PLACE_KEYWORDS, descendants, subschemas
+from stipula.stack import cached_property, stack_safe
 
 _MOST_VISITS = 2_000_000
 _UNEVALUATED = frozenset({"unevaluatedItems", "unevaluatedProperties"})

@@ -8,7 +8,6 @@ from itertools import islice
 
 from stipula.documents.equality import copy_json
 from stipula.documents.pointers import Json, to_pointer
-from stipula.documents.stack import stack_safe
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.linked import Schema
 from stipula.schema.logic.compiler import CompileOptions, Compiler
@@ -18,6 +17,7 @@ from stipula.schema.logic.terms import Op, Term, Terms
 from stipula.schema.near_misses import misses
 from stipula.schema.pool import Pool
 from stipula.schema.validation import Validator
+from stipula.stack import stack_safe
 
 _GOALS_PER_VALUE = 10
 _LONGEST_PROBE = 20_000

@@ -8,13 +8,13 @@ import jsonschema
 from jsonschema import ValidationError
 
 from stipula.documents.pointers import Json
-from stipula.documents.stack import stack_safe
 from stipula.schema.budget import Budget, OutOfBudget
 from stipula.schema.formats import has_format
 from stipula.schema.logic.kinds import exact
 from stipula.schema.patterns import search
 from stipula.schema.pool import Definition, Pool
 from stipula.schema.validation import Validator
+from stipula.stack import stack_safe
 
 _STEPS = 2_000_000
 _Errors = Iterator[ValidationError]

@@ -10,7 +10,6 @@ from stipula.documents.document import Document, Place
 from stipula.documents.files import DISK, Files, absolute, path_text
 from stipula.documents.pointers import Json, from_pointer, value_at
 from stipula.documents.reading import adopt_value
-from stipula.documents.stack import stack_safe
 from stipula.schema.dialects import DEFINITION_KEYWORDS, DRAFT_2020
 from stipula.sources.folders import candidate_files, is_glob, read_folder, split_glob
 from stipula.sources.json_schema import read_members
@@ -26,6 +25,7 @@ from stipula.sources.source_files import (
     refuse_escaping_link,
 )
 from stipula.sources.tool_list import DUPLICATE_NAME
+from stipula.stack import stack_safe
 
 Source = Contract | str | os.PathLike[str] | dict[str, Json] | list[Json] | bool
 

@@ -12,11 +12,11 @@ from stipula.contract.release_format import RELEASE_FORMAT, check_release
 from stipula.documents.document import Document, Place
 from stipula.documents.files import DISK, Files
 from stipula.documents.reading import read_document
-from stipula.documents.stack import cached_property
 from stipula.documents.writing import dump_json, locked, write_atomic
 from stipula.errors import InputError, Location
 from stipula.sources.loading import contract_in
 from stipula.sources.source_files import SourceFiles
+from stipula.stack import cached_property
 
 
 @dataclass(frozen=True, eq=False)

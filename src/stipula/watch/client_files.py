@@ -9,13 +9,13 @@ from pathlib import Path
 
 from dotenv import dotenv_values
 
+from stipula.connections.context import VARIABLE, HostContext
+from stipula.connections.mcp.server import Server, Transport
 from stipula.documents.document import Place
 from stipula.documents.files import DISK
 from stipula.documents.json_parser import parse_json
 from stipula.documents.pointers import Json
 from stipula.documents.text import read_text
-from stipula.endpoints.context import VARIABLE, HostContext
-from stipula.endpoints.mcp.server import Server, Transport
 from stipula.errors import StipulaError
 from stipula.project.credentials import Credentials
 

@@ -5,15 +5,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from stipula.connections.live import comparable, drift, snapshot_of
+from stipula.connections.mcp.channel import Warn
+from stipula.connections.mcp.connecting import run_blocking
+from stipula.connections.mcp.server import Server
+from stipula.connections.mcp.snapshots import take_snapshot
+from stipula.connections.openapi.matching import entry_document
 from stipula.contract.model import Contract
 from stipula.documents.pointers import Json
 from stipula.documents.writing import locked
-from stipula.endpoints.live import comparable, drift, snapshot_of
-from stipula.endpoints.mcp.channel import Warn
-from stipula.endpoints.mcp.connecting import run_blocking
-from stipula.endpoints.mcp.server import Server
-from stipula.endpoints.mcp.snapshots import take_snapshot
-from stipula.endpoints.openapi.matching import entry_document
 from stipula.errors import StipulaError
 from stipula.sources.openapi_versions import is_openapi
 from stipula.watch.archive import ServerArchive, digest_of

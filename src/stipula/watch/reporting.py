@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from stipula.calls.recorded.impact import with_impact
 from stipula.compare.entry import compare
 from stipula.compare.policy import Policy
 from stipula.compare.report import Report
-from stipula.consumers.impact import with_impact
+from stipula.connections.live import comparable
 from stipula.contract.model import Contract
 from stipula.documents.document import Document, Place
 from stipula.documents.pointers import Json
-from stipula.endpoints.live import comparable
 from stipula.errors import InputError, StipulaError
 from stipula.project.comparison import combined, passes
 from stipula.project.live import lists_nothing

@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from stipula.compare.policy import Policy
+from stipula.connections.mcp.server import Server
+from stipula.connections.openapi.application import Application
 from stipula.contract.model import Contract
-from stipula.endpoints.mcp.server import Server
-from stipula.endpoints.openapi.application import Application
 from stipula.errors import StipulaError
 from stipula.project.comparison import CompareOptions, policy_of
 from stipula.project.config import Project

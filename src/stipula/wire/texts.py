@@ -9,12 +9,12 @@ from weakref import WeakKeyDictionary
 
 from stipula.contract.model import Side
 from stipula.documents.pointers import Json
-from stipula.documents.stack import cached_property, stack_safe
 from stipula.schema.applicators import in_place_subschemas
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.linked import Schema
 from stipula.schema.traversal import IN_PLACE_KEYWORDS
 from stipula.schema.validation import Validator
+from stipula.stack import cached_property, stack_safe
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,999})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _POSITIVE = IN_PLACE_KEYWORDS - {"not", "if"}

@@ -16,11 +16,11 @@ from mcp.client.oauth import BearerAuth
 
 import stipula
 from stipula.adapters.serve import ToolServer, Toolset
-from stipula.adapters.serve.addresses import parse_address
 from stipula.cli import cli
+from stipula.connections.mcp.connecting import connect as connect_raw
 from stipula.documents.reading import read_document
-from stipula.endpoints.mcp.connecting import connect as connect_raw
 from stipula.errors import StipulaError
+from stipula.runtime.addresses import parse_address
 from tests.adapters.serve.clients import connect, http_server, token_file
 
 pytestmark = pytest.mark.anyio

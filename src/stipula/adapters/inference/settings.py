@@ -9,9 +9,9 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from stipula.adapters.configuration import Table, check_table
 from stipula.adapters.inference.providers import provider_named
-from stipula.adapters.serve.addresses import is_loopback
 from stipula.errors import InputError
 from stipula.project.config import Project
+from stipula.runtime.addresses import is_loopback
 from stipula_models.inference.definitions import (
     InferenceScenario,
     InferenceScenarioProvider,

@@ -16,8 +16,8 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from stipula.adapters.serve.addresses import is_loopback, listen, parse_address
 from stipula.errors import StipulaError
+from stipula.runtime.addresses import is_loopback, listen, parse_address
 
 SHUTDOWN_SECONDS = 2
 

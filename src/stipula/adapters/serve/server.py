@@ -11,8 +11,8 @@ import anyio
 from stipula.adapters.serve.call import OnProgress
 from stipula.adapters.serve.toolset import Tool, Toolset
 from stipula.documents.pointers import Json
-from stipula.documents.stack import cached_property
 from stipula.errors import StipulaError
+from stipula.stack import cached_property
 
 if TYPE_CHECKING:
     from mcp.server import Server, ServerRequestContext

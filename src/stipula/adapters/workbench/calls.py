@@ -16,9 +16,9 @@ from stipula.adapters.workbench.records import (
     new_error,
     now,
 )
+from stipula.connections.errors import RpcError, ServerError, ServerTimeoutError
+from stipula.connections.secrets import Secrets
 from stipula.documents.pointers import Json
-from stipula.endpoints.errors import RpcError, ServerError, ServerTimeoutError
-from stipula.endpoints.secrets import Secrets
 from stipula.render.wording import clip
 from stipula_models.workbench import (
     Error,

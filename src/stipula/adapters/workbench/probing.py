@@ -7,10 +7,10 @@ from stipula.adapters.workbench.edge_values import edge_variants
 from stipula.adapters.workbench.records import as_text
 from stipula.adapters.workbench.suite import LONGEST_ID, Suite
 from stipula.adapters.workbench.tools import ListedTools
+from stipula.connections.mcp.connecting import connect
+from stipula.connections.mcp.server import Server
 from stipula.contract.model import Subject
 from stipula.documents.pointers import Json
-from stipula.endpoints.mcp.connecting import connect
-from stipula.endpoints.mcp.server import Server
 from stipula.errors import StipulaError
 from stipula.render.wording import clip
 from stipula.schema.budget import OutOfBudget

@@ -8,12 +8,12 @@ from typing import Literal
 from stipula.adapters.workbench.events import ProtocolRecorder
 from stipula.adapters.workbench.targets import ServerTarget
 from stipula.adapters.workbench.tools import ListedTools
+from stipula.connections.errors import ServerError, ServerTimeoutError, TransportError
+from stipula.connections.mcp.connecting import connect
+from stipula.connections.mcp.connection import Connection
+from stipula.connections.mcp.snapshots import describe
 from stipula.contract.model import Subject
 from stipula.documents.pointers import Json
-from stipula.endpoints.errors import ServerError, ServerTimeoutError, TransportError
-from stipula.endpoints.mcp.connecting import connect
-from stipula.endpoints.mcp.connection import Connection
-from stipula.endpoints.mcp.snapshots import describe
 from stipula_models.workbench import ConnectionStatus
 
 # A server at a URL that went away may be restarting. Only connecting is ever repeated.

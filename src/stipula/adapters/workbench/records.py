@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 
 from pydantic import MISSING
 
+from stipula.connections.secrets import Secrets
 from stipula.documents import limits
 from stipula.documents.pointers import Json
-from stipula.endpoints.secrets import Secrets
 from stipula.render.wording import clip
 from stipula_models.workbench import (
     Error,

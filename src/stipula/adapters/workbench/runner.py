@@ -12,7 +12,7 @@ from stipula.adapters.workbench.records import WORKSPACE, evidence_of, new_error
 from stipula.adapters.workbench.servers import SuiteServers
 from stipula.adapters.workbench.stored import new_run_id
 from stipula.adapters.workbench.suite import Suite
-from stipula.endpoints.errors import ServerError
+from stipula.connections.errors import ServerError
 from stipula_models.workbench import (
     EvaluationRun,
     EvaluationTestCaseSnapshot,

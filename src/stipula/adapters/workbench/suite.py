@@ -10,12 +10,12 @@ from pydantic import MISSING
 
 from stipula.adapters.workbench.assertions import KINDS
 from stipula.adapters.workbench.stored import validated
+from stipula.connections.mcp.server import Server
 from stipula.documents.document import Document, Place
 from stipula.documents.files import absolute
 from stipula.documents.format_numbers import check_format
 from stipula.documents.pointers import Json
 from stipula.documents.reading import adopt_value, read_document
-from stipula.endpoints.mcp.server import Server
 from stipula.errors import StipulaError
 from stipula.render.wording import clip
 from stipula_models import suite as suite_models

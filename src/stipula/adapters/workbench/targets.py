@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pydantic import MISSING
 
-from stipula.endpoints.context import HostContext
-from stipula.endpoints.mcp.server import Server
-from stipula.endpoints.secrets import Secrets
+from stipula.connections.context import HostContext
+from stipula.connections.mcp.server import Server
+from stipula.connections.secrets import Secrets
 from stipula.errors import StipulaError
 from stipula_models.workbench import (
     BuiltinServerConfiguration,
@@ -26,7 +26,7 @@ from stipula_models.workbench import (
 )
 
 if TYPE_CHECKING:
-    from stipula.endpoints.mcp.sdk import InProcessServer
+    from stipula.connections.mcp.sdk import InProcessServer
 
 ServerTarget: TypeAlias = "Server | InProcessServer"
 

@@ -12,7 +12,7 @@ from stipula.compare.causes.subjects import CAME, WENT, group_subjects
 from stipula.compare.causes.versions import Versions
 from stipula.compare.report import WORST_FIRST, Cause, Finding
 from stipula.contract.model import Contract
-from stipula.documents.stack import stack_safe
+from stipula.stack import stack_safe
 
 # Only clients that validate results, or match them exhaustively, feel these.
 _SURPLUS = ("output-property-added", "output-extras-allowed", "output-bound-loosened")

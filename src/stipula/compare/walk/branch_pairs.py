@@ -23,10 +23,10 @@ from stipula.compare.walk.edits import (
 )
 from stipula.compare.walk.pairs import SchemaPair, Versions
 from stipula.contract.model import Direction
-from stipula.documents.stack import cached_property
 from stipula.schema.logic.compiler import Compiler
 from stipula.schema.logic.kinds import EVERY_KIND, OBJECT
 from stipula.schema.logic.terms import Term, Terms
+from stipula.stack import cached_property
 
 T = TypeVar("T")
 

@@ -6,11 +6,11 @@ from typing import final
 
 from stipula.documents.equality import same_json, spelling
 from stipula.documents.pointers import Json
-from stipula.documents.stack import cached_property
 from stipula.schema.logic.compiler import Compiler
 from stipula.schema.logic.terms import Term
 from stipula.schema.pool import Definition
 from stipula.schema.traversal import IN_PLACE_KEYWORDS, Path, map_subschemas, subschemas
+from stipula.stack import cached_property
 
 SchemaPath = tuple[str | None, Path]
 """The name of a definition, or None for the root, and a path within it."""

@@ -9,8 +9,8 @@ from stipula.compare.walk.branches import SchemaPath, Subschema
 from stipula.compare.walk.pairs import SchemaPair, Versions
 from stipula.compare.wording import Step
 from stipula.documents.pointers import Json
-from stipula.documents.stack import cached_property
 from stipula.schema.logic.terms import Op, Term
+from stipula.stack import cached_property
 
 Sentence = Callable[[str], str]
 """Given the name of the path in the value."""

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from stipula.documents.pointers import Json
-from stipula.documents.stack import stack_safe
 from stipula.render.site.type_names import TypeName, type_name, union_branches
 from stipula.render.wording import compact_json, first_paragraph
 from stipula.schema.applicators import in_place_subschemas
 from stipula.schema.linked import Schema
+from stipula.stack import stack_safe
 
 _TOLD_ELSEWHERE = frozenset(
     {"$comment", "$ref", "allOf", "anyOf", "description", "oneOf", "title", "type"}

@@ -12,7 +12,6 @@ from markupsafe import Markup
 
 from stipula.contract.kinds import DEFINITION
 from stipula.contract.model import Contract
-from stipula.documents.stack import cached_property, stack_safe
 from stipula.render.escape import visible
 from stipula.render.history import History
 from stipula.render.site.operations import (
@@ -26,6 +25,7 @@ from stipula.render.site.subjects import SubjectView
 from stipula.render.site.timeline import Timeline
 from stipula.render.templating import html_environment
 from stipula.schema.linked import referenced_names
+from stipula.stack import cached_property, stack_safe
 
 _CODE_SPAN = re.compile(r"(?<!`)``?([^`\n]+)``?(?!`)")
 

@@ -8,12 +8,12 @@ from stipula.contract.http import Operation
 from stipula.contract.kinds import OPERATION
 from stipula.contract.model import Defect, Subject
 from stipula.documents.pointers import Json
-from stipula.documents.stack import cached_property
 from stipula.render.changes import SIDE_TITLES
 from stipula.render.site.fields import Field, describe
 from stipula.render.wording import compact_json, first_paragraph
 from stipula.schema.graphs import reachable
 from stipula.schema.linked import Schema, definition_name, referenced_names
+from stipula.stack import cached_property
 
 _HINTS = {
     ("readOnlyHint", True): ("Read-only", "good"),

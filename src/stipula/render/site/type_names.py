@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from stipula.documents.pointers import Json
-from stipula.documents.stack import stack_safe
 from stipula.schema.linked import definition_name
+from stipula.stack import stack_safe
 
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array"}
 

@@ -6,7 +6,6 @@ from itertools import combinations, combinations_with_replacement, islice, produ
 from typing import NamedTuple
 
 from stipula.documents.pointers import Json
-from stipula.documents.stack import stack_safe
 from stipula.schema.logic.branch import Branch
 from stipula.schema.logic.evaluator import TOO_LARGE
 from stipula.schema.logic.goals import Found
@@ -14,6 +13,7 @@ from stipula.schema.logic.kinds import identity
 from stipula.schema.logic.open_objects import mark_possible
 from stipula.schema.logic.search import Search
 from stipula.schema.logic.terms import Op, Term
+from stipula.stack import stack_safe
 
 _LONGEST = 120_000
 

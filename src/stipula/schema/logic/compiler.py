@@ -7,7 +7,6 @@ from itertools import islice
 
 from stipula.documents.equality import spelling
 from stipula.documents.pointers import Json
-from stipula.documents.stack import stack_safe
 from stipula.schema import formats
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.dialects import KEYWORDS
@@ -27,6 +26,7 @@ from stipula.schema.logic.summaries import Summaries
 from stipula.schema.logic.terms import Op, Term, Terms
 from stipula.schema.pool import Pool
 from stipula.schema.traversal import IN_PLACE_KEYWORDS, subschemas
+from stipula.stack import stack_safe
 
 Node = dict[str, Json]
 _Compiled = tuple[Term, dict[str, Term]]

@@ -4,10 +4,10 @@ import re
 from fractions import Fraction
 
 from stipula.documents.pointers import Json
-from stipula.documents.stack import stack_safe
 from stipula.schema.linked import Schema, reference_to
 from stipula.schema.logic.kinds import ARRAY, EVERY_KIND, NAMES, NUMBER, OBJECT, STRING, each_kind
 from stipula.schema.logic.terms import Limit, Op, Term
+from stipula.stack import stack_safe
 
 _COUNTED = {STRING: "Length", ARRAY: "Items", OBJECT: "Properties"}
 

@@ -5,11 +5,11 @@ from itertools import combinations
 from typing import NamedTuple
 
 from stipula.documents.pointers import Json
-from stipula.documents.stack import stack_safe
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.logic.kinds import ARRAY, OBJECT
 from stipula.schema.logic.terms import Op, Term, Terms
 from stipula.schema.pool import Definition
+from stipula.stack import stack_safe
 
 _MOST_CONDITIONS = 10
 _Compile = Callable[[Json], Term]

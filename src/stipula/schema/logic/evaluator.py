@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from stipula.documents.pointers import Json
-from stipula.documents.stack import stack_safe
 from stipula.schema.budget import Budget, OutOfBudget
 from stipula.schema.formats import has_format
 from stipula.schema.logic.kinds import BY_CLASS, NUMBER, exact, identity
 from stipula.schema.logic.terms import Op, Term
 from stipula.schema.patterns import search
+from stipula.stack import stack_safe
 
 TOO_LARGE = "the value that might show a difference is too large"
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from fractions import Fraction
 
 from stipula.documents.pointers import Json
-from stipula.documents.stack import stack_safe
+from stipula.stack import stack_safe
 
 STRING, NUMBER, BOOLEAN, NULL, OBJECT, ARRAY = (1 << bit for bit in range(6))
 CONTAINERS = OBJECT | ARRAY

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from stipula.documents.pointers import Json
-from stipula.documents.stack import stack_safe
 from stipula.schema.logic import open_objects
 from stipula.schema.logic.branch import Branch
 from stipula.schema.logic.goals import Found
 from stipula.schema.logic.kinds import STRING
 from stipula.schema.logic.search import Search
 from stipula.schema.logic.terms import Op, Term
+from stipula.stack import stack_safe
 
 _Members = dict[str, Term]
 """The names chosen so far, each with all that its value must satisfy."""

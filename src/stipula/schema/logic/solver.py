@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import count, repeat
 
 from stipula.documents.pointers import Json
-from stipula.documents.stack import stack_safe
 from stipula.schema.budget import Budget, OutOfBudget
 from stipula.schema.logic import arrays, numbers, objects, open_objects, strings
 from stipula.schema.logic.branch import Branch
@@ -26,6 +25,7 @@ from stipula.schema.logic.kinds import (
 from stipula.schema.logic.search import Search
 from stipula.schema.logic.summaries import ExclusionIndex
 from stipula.schema.logic.terms import Op, Term
+from stipula.stack import stack_safe
 
 STEPS = 400_000
 _STEPS_PER_CHARACTER = 2

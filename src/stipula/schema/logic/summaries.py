@@ -5,9 +5,9 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from itertools import combinations, filterfalse
 from typing import NamedTuple
 
-from stipula.documents.stack import stack_safe
 from stipula.schema.logic.kinds import OBJECT
 from stipula.schema.logic.terms import Op, Term, Values
+from stipula.stack import stack_safe
 
 
 class TermSummary(NamedTuple):

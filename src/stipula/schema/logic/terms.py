@@ -6,7 +6,6 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from stipula.documents.pointers import Json
-from stipula.documents.stack import stack_safe
 from stipula.schema.logic.kinds import (
     ARRAY,
     BOOLEAN,
@@ -18,6 +17,7 @@ from stipula.schema.logic.kinds import (
     identity,
     kind_of,
 )
+from stipula.stack import stack_safe
 
 Values = Mapping[Hashable, Json]
 """Values by their `identity`."""

@@ -8,7 +8,6 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, assert_never
 
-from stipula.documents.stack import stack_safe
 from stipula.schema.budget import Budget
 from stipula.schema.regular import characters
 from stipula.schema.regular.characters import Ranges
@@ -22,6 +21,7 @@ from stipula.schema.regular.syntax import (
     Repeat,
     Tree,
 )
+from stipula.stack import stack_safe
 
 State = int
 REJECT, ACCEPT = 0, 1

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from stipula.contract.model import Direction
 from stipula.documents.document import Place
 from stipula.documents.pointers import Json
-from stipula.documents.stack import stack_safe
 from stipula.schema.applicators import in_place_subschemas
 from stipula.schema.linked import definition_name
 from stipula.schema.traversal import IN_PLACE_KEYWORDS, subschemas
+from stipula.stack import stack_safe
 
 EXTENSIBLE_ENUM = "x-extensible-enum"
 NOT_SENT: dict[Direction, str] = {"input": "readOnly", "output": "writeOnly"}

@@ -17,9 +17,9 @@ from stipula.adapters.gpu.classifier.signals import SIGNALS
 from stipula.adapters.gpu.telemetry.csv_log import read_log
 from stipula.adapters.gpu.telemetry.reading import Reading
 from stipula.documents.files import DISK, native_path
-from stipula.documents.stack import cached_property
 from stipula.documents.text import read_lines
 from stipula.errors import InputError, Location
+from stipula.stack import cached_property
 
 LABELS = ("TRAINING", "INFERENCE", "IDLE")
 LOG_KINDS: dict[str, Callable[[float], float | None]] = {

@@ -11,7 +11,7 @@ from itertools import groupby
 from statistics import fmean, quantiles
 from typing import NamedTuple
 
-from stipula.documents.stack import cached_property
+from stipula.stack import cached_property
 
 RESTING_PCT = 5.0
 _LAG_SECONDS = 1.8  # two seconds, less a logger's jitter: longer than the sensors' averaging

@@ -13,9 +13,9 @@ from stipula.contract.kinds import DEFINITION
 from stipula.contract.model import Contract
 from stipula.documents.equality import same_json
 from stipula.documents.pointers import Json
-from stipula.documents.stack import cached_property
 from stipula.schema.graphs import reachable
 from stipula.schema.linked import definition_name, referenced_names
+from stipula.stack import cached_property
 
 
 class Components:

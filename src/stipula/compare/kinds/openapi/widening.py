@@ -11,13 +11,13 @@ from stipula.compare.comparison import ComparisonContext
 from stipula.compare.kinds.openapi.messages import Part
 from stipula.contract.http import Content, Parameter
 from stipula.documents.pointers import Json
-from stipula.documents.stack import stack_safe
 from stipula.schema.applicators import in_place_subschemas
 from stipula.schema.linked import Schema, definition_name, reference_to
 from stipula.schema.traversal import descendants
 from stipula.serialising.forms import is_json_field
 from stipula.serialising.media import syntax_of
 from stipula.serialising.styles import Encoding
+from stipula.stack import stack_safe
 
 _COMBINATORS = ("allOf", "anyOf", "oneOf")
 _INTEGER, _STRING = {"type": "integer"}, {"type": "string"}

@@ -1,0 +1,1 @@
+"""The calls that clients make: recording them, judging a change by them, and answering them."""

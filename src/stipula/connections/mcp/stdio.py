@@ -1,0 +1,113 @@
+"""A server as a child process.
+
+The SDK's own transport has no limit on a line, logs stray lines as failures and leaves a
+server's children running once the server itself has exited.
+"""
+
+import asyncio
+import json
+import re
+from contextlib import suppress
+
+import anyio
+from pydantic_core import from_json
+
+from stipula.connections.errors import BadReplyError, TransportError
+from stipula.connections.mcp.channel import MAX_REPLY_BYTES, TOO_LARGE, Channel
+from stipula.connections.mcp.server import Server
+from stipula.processes.command import Command, StartError
+from stipula.processes.tree import ProcessTree, open_tree
+
+_SECONDS_FOR_LAST_WORDS = 1.0
+_SECONDS_TO_TERMINATE = 0.5
+_STRAY_LINES_SHOWN = 3
+_REPLY_ID = re.compile(rb'"id"\s*:\s*"?(\d+)')
+
+
+def command_of(server: Server) -> Command:
+    context = server.context
+    env = {**context.inherited, **{name: context.expand(text) for name, text in server.env.items()}}
+    folder = server.cwd or context.folder
+    return Command(server.argv(), env, folder, grace_seconds=_SECONDS_TO_TERMINATE)
+
+
+async def run(server: Server, channel: Channel) -> None:
+    """Carry the channel's messages until it ends. However this ends, no process stays."""
+    try:
+        async with open_tree(command_of(server), stdin=True) as tree, asyncio.TaskGroup() as tasks:
+            assert tree.stdin
+            tasks.create_task(_OutputReader(tree, channel).follow())
+            with suppress(anyio.BrokenResourceError, OSError):  # the reader says why
+                async for message in channel.outgoing():
+                    await tree.stdin.send(json.dumps(message).encode() + b"\n")
+                await tree.stdin.aclose()
+            await tree.wait()
+    except StartError as error:
+        raise channel.error(TransportError, f"could not be started: {error.reason}") from error
+
+
+class _OutputReader:
+    """Turns what the process writes, and its end, into the channel's events."""
+
+    def __init__(self, tree: ProcessTree, channel: Channel) -> None:
+        self._tree = tree
+        self._channel = channel
+        self._stray_lines = 0
+
+    async def follow(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            stderr = tasks.create_task(self._read_stderr())
+            await self._read_stdout()
+            # A live process may close its stdout, so its status may never come.
+            with anyio.move_on_after(_SECONDS_FOR_LAST_WORDS):
+                await self._tree.wait()
+                await asyncio.wait([stderr])
+            self._report_end()
+
+    async def _read_stderr(self) -> None:
+        async for data in self._tree.stderr:
+            self._channel.record_stderr(data)
+
+    async def _read_stdout(self) -> None:
+        partial = bytearray()
+        async for data in self._tree.stdout:
+            if self._channel.failure:
+                continue
+            partial += data
+            if len(partial) > MAX_REPLY_BYTES:
+                self._channel.fail(self._channel.error(BadReplyError, TOO_LARGE))
+            elif b"\n" in data:
+                *lines, partial = partial.split(b"\n")
+                for line in lines:
+                    self._read(bytes(line))
+        if not self._channel.failure:
+            self._read(bytes(partial))
+
+    def _read(self, line: bytes) -> None:
+        line = line.removeprefix(b"\xef\xbb\xbf").strip()
+        if not (line.startswith(b"{") and b'"jsonrpc"' in line):
+            return self._stray(line)
+        try:
+            message = from_json(line.decode(errors="replace"), allow_inf_nan=False)
+        except ValueError as error:
+            if not (reply_id := _REPLY_ID.search(line)):
+                return self._stray(line)
+            fault = self._channel.error(BadReplyError, f"sent a reply that is not JSON: {error}")
+            return self._channel.reject(reply_id[1].decode(), fault)
+        return self._channel.receive(message) if "jsonrpc" in message else self._stray(line)
+
+    def _stray(self, line: bytes) -> None:
+        if line and self._stray_lines < _STRAY_LINES_SHOWN:
+            self._stray_lines += 1
+            text = self._channel.quote(line.decode(errors="replace"))
+            self._channel.warn(f"wrote a line to stdout that is no protocol message: {text}")
+
+    def _report_end(self) -> None:
+        status = self._tree.returncode
+        if status is None:
+            end = "closed its stdout"
+        else:
+            end = f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"
+        if method := self._channel.waiting_for():
+            end += f" before it answered {method}"
+        self._channel.fail(self._channel.error(TransportError, end))

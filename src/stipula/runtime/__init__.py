@@ -1,0 +1,1 @@
+"""What every server of ours stands on: addresses, hosting and the checking of calls."""

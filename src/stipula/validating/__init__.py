@@ -1,0 +1,1 @@
+"""Checks that data keeps a contract."""

@@ -1,0 +1,101 @@
+"""The service as an ASGI application, and as a process."""
+
+import socket
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from urllib.parse import urlencode
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from stipula.runtime.addresses import listen, parse_address
+from stipula.workbench.api import evaluations, executions, servers, suites, workspaces
+from stipula.workbench.guard import OriginGuard, host_name
+from stipula.workbench.refusals import RequestRefused
+from stipula.workbench.replica import Replica
+from stipula.workbench.routing import OperationTable, PathEndpoint
+from stipula.workbench.sessions import with_cookie
+
+OPERATIONS = [
+    entry
+    for module in (workspaces, servers, executions, suites, evaluations)
+    for entry in module.operation.entries
+]
+
+_PAGE = Path(__file__).with_name("page")
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_SECONDS_TO_SHUT_DOWN = 2
+
+
+def application(replica: Replica, hosts: Iterable[str] = ()) -> ASGIApp:
+    by_path = defaultdict(list)
+    for operation in OPERATIONS:
+        by_path[operation.path].append(operation)
+    # A fixed last word, such as `stream`, must be tried before it is taken for an id.
+    paths = sorted(by_path, key=lambda path: path.endswith("}"))
+    entrance = OperationTable()
+    entrance("GET", "/", needs_session=False)(_enter)
+    app = Starlette(
+        routes=[
+            *(Route(path, PathEndpoint(replica, by_path[path])) for path in paths),
+            Route("/", PathEndpoint(replica, entrance.entries)),
+            Mount("/", StaticFiles(directory=_PAGE)),
+        ],
+        exception_handlers={HTTPException: _as_problem},
+        lifespan=replica.running,
+    )
+    return OriginGuard(app, {*_LOOPBACK, *(host_name(host) or host for host in hosts)})
+
+
+async def _enter(replica: Replica, http: Request) -> Response:
+    """The page, or with a token, signing in and then the page without the token in its URL."""
+    if (token := http.query_params.get("token")) is None:
+        return Response((_PAGE / "index.html").read_bytes(), media_type="text/html")
+    if http.headers.get("sec-fetch-site") == "cross-site":
+        # A link on another site comes without the cookie, and would replace the user's session.
+        again = f"0; url=/?{urlencode({'token': token, 'from': 'here'})}"
+        return Response(media_type="text/html", headers={"Refresh": again})
+    signing_in = partial(replica.sessions.sign_in, http, token)
+    _, cookie = await replica.storage.write(None, signing_in)
+    return with_cookie(RedirectResponse("/", 303), http, cookie)
+
+
+def _as_problem(http: Request, error: Exception) -> Response:
+    return RequestRefused(404, "There is nothing at this path.").response()
+
+
+class WorkbenchServer(uvicorn.Server):
+    """Serves a replica at `[HOST:]PORT`. It listens from the moment that it is made."""
+
+    def __init__(self, replica: Replica, address: str, hosts: Iterable[str] = ()) -> None:
+        host, port = parse_address(address)
+        self._replica = replica
+        self._listener = listen(host, port)
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        name = f"[{host}]" if ":" in host else host
+        self.origin = f"http://{name}:{self._listener.getsockname()[1]}"
+        self.sign_in_url = f"{self.origin}/?{urlencode({'token': replica.sessions.token})}"
+        config = uvicorn.Config(
+            application(replica, [name, *hosts]),
+            log_level="warning",  # An access log would hold the token.
+            lifespan="on",
+            ws="none",
+            server_header=False,
+            timeout_graceful_shutdown=_SECONDS_TO_SHUT_DOWN,
+        )
+        super().__init__(config)
+
+    def run(self, sockets: list[socket.socket] | None = None) -> None:
+        super().run([self._listener])
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._replica.journal.close()
+        await super().shutdown(sockets)

@@ -1,0 +1,63 @@
+"""Keeps other sites out, and tells browsers what our own page may do."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from stipula.workbench.refusals import RequestRefused, forbidden
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "media-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'"
+)
+_HEADERS = [
+    (b"content-security-policy", _POLICY.encode()),
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"same-origin"),
+    (b"cross-origin-resource-policy", b"same-origin"),
+    (b"cache-control", b"no-store"),
+]
+
+
+@dataclass(frozen=True)
+class OriginGuard:
+    """`hosts` are the names that we may be called by. Any other may be a rebound DNS name."""
+
+    app: ASGIApp
+    hosts: Collection[str]
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], *_HEADERS]
+            await send(message)
+
+        refusal = self._refusal(scope) if scope["type"] == "http" else None
+        await (refusal.response() if refusal else self.app)(scope, receive, send_with_headers)
+
+    def _refusal(self, scope: Scope) -> RequestRefused | None:
+        headers = Headers(scope=scope)
+        host = headers.get("host", "").lower()
+        if host_name(host) not in self.hosts:
+            return forbidden(
+                "The workbench answers to this name only with --allow-host.", "--allow-host"
+            )
+        # Another port of this host is the same site, so SameSite alone would let its pages in.
+        is_foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site")
+        ours = (None, f"http://{host}", f"https://{host}")
+        if headers.get("origin") not in ours or (is_foreign and scope["path"] != "/"):
+            return forbidden("Pages of other origins cannot use the workbench.")
+        return None
+
+
+def host_name(authority: str) -> str | None:
+    """The name in `NAME[:PORT]`."""
+    try:
+        parts = urlsplit(f"//{authority}")
+    except ValueError:
+        return None
+    return parts.hostname if parts.netloc == authority and "@" not in authority else None
