@@ -38,4 +38,4 @@ def command(source: Path, calls: tuple[Path, ...], address: str | None) -> None:
     with listen(*parse_address(address or _DEFAULT_ADDRESS)) as listener:
         server = http_server(replay, listener)
         click.echo(f"Serving on {url_of(replay, listener)}", err=True)
-        server.run([listener])
+        server.run()

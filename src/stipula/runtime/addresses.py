@@ -2,6 +2,7 @@
 
 import socket
 from ipaddress import ip_address
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from stipula.errors import StipulaError
@@ -9,27 +10,35 @@ from stipula.errors import StipulaError
 DEFAULT_HOST = "127.0.0.1"
 
 
+class Address(NamedTuple):
+    host: str
+    port: int
+
+
 def is_loopback(host: str) -> bool:
-    """Judged by spelling alone: what another name resolves to can change."""
+    """Whether `host` is this machine by its spelling. What another name resolves to can change."""
     try:
         return ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
 
 
-def parse_address(address: str) -> tuple[str, int]:
-    """The host and port of `PORT`, `HOST:PORT` or `http://HOST:PORT/mcp`."""
-    spelled = address.removeprefix("http://").removesuffix("/").removesuffix("/mcp")
+def parse_address(address: str) -> Address:
+    """Read `PORT`, `HOST:PORT` or `http://HOST:PORT/mcp`."""
+    authority = address.removeprefix("http://").removesuffix("/").removesuffix("/mcp")
+    if ":" not in authority:
+        authority = f":{authority}"
     try:
-        parts = urlsplit(f"//{spelled}" if ":" in spelled else f"//:{spelled}")
+        parts = urlsplit(f"//{authority}")
         if parts.port is not None and not parts.path:
-            return parts.hostname or DEFAULT_HOST, parts.port
+            return Address(parts.hostname or DEFAULT_HOST, parts.port)
     except ValueError:
         pass
     raise StipulaError(f"{address!r} is no address: give PORT or HOST:PORT, as in 127.0.0.1:8000")
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """Open a listening socket. Port 0 picks a free one."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)
@@ -40,6 +49,13 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
+def authority_of(host: str, port: int) -> str:
+    """Write a host and a port as they stand in a URL."""
+    if ":" in host:
+        return f"[{host}]:{port}"
+    return f"{host}:{port}"
+
+
 def origin_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    return f"http://{authority_of(host, port)}"

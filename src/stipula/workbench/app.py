@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import urlencode
 
-import uvicorn
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -16,9 +15,11 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from stipula.runtime.addresses import listen, parse_address
+from stipula.runtime.addresses import authority_of, listen, parse_address
+from stipula.runtime.hosting import HttpServer
+from stipula.runtime.hosts import AllowedHosts
 from stipula.workbench.api import evaluations, executions, servers, suites, workspaces
-from stipula.workbench.guard import OriginGuard, host_name
+from stipula.workbench.guard import OriginGuard
 from stipula.workbench.refusals import RequestRefused
 from stipula.workbench.replica import Replica
 from stipula.workbench.routing import OperationTable, PathEndpoint
@@ -31,8 +32,6 @@ OPERATIONS = [
 ]
 
 _PAGE = Path(__file__).with_name("page")
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
-_SECONDS_TO_SHUT_DOWN = 2
 
 
 def application(replica: Replica, hosts: Iterable[str] = ()) -> ASGIApp:
@@ -52,7 +51,7 @@ def application(replica: Replica, hosts: Iterable[str] = ()) -> ASGIApp:
         exception_handlers={HTTPException: _as_problem},
         lifespan=replica.running,
     )
-    return OriginGuard(app, {*_LOOPBACK, *(host_name(host) or host for host in hosts)})
+    return OriginGuard(app, AllowedHosts(hosts))
 
 
 async def _enter(replica: Replica, http: Request) -> Response:
@@ -72,29 +71,18 @@ def _as_problem(http: Request, error: Exception) -> Response:
     return RequestRefused(404, "There is nothing at this path.").response()
 
 
-class WorkbenchServer(uvicorn.Server):
+class WorkbenchServer(HttpServer):
     """Serves a replica at `[HOST:]PORT`. It listens from the moment that it is made."""
 
     def __init__(self, replica: Replica, address: str, hosts: Iterable[str] = ()) -> None:
         host, port = parse_address(address)
         self._replica = replica
-        self._listener = listen(host, port)
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-        name = f"[{host}]" if ":" in host else host
-        self.origin = f"http://{name}:{self._listener.getsockname()[1]}"
+        listener = listen(host, port)
+        reachable_host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        authority = authority_of(reachable_host, listener.getsockname()[1])
+        self.origin = f"http://{authority}"
         self.sign_in_url = f"{self.origin}/?{urlencode({'token': replica.sessions.token})}"
-        config = uvicorn.Config(
-            application(replica, [name, *hosts]),
-            log_level="warning",  # An access log would hold the token.
-            lifespan="on",
-            ws="none",
-            server_header=False,
-            timeout_graceful_shutdown=_SECONDS_TO_SHUT_DOWN,
-        )
-        super().__init__(config)
-
-    def run(self, sockets: list[socket.socket] | None = None) -> None:
-        super().run([self._listener])
+        super().__init__(application(replica, [authority, *hosts]), listener)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._replica.journal.close()

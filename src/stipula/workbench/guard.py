@@ -1,12 +1,11 @@
 """Keeps other sites out, and tells browsers what our own page may do."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
-from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from stipula.runtime.hosts import AllowedHosts
 from stipula.workbench.refusals import RequestRefused, forbidden
 
 _POLICY = (
@@ -28,7 +27,7 @@ class OriginGuard:
     """`hosts` are the names that we may be called by. Any other may be a rebound DNS name."""
 
     app: ASGIApp
-    hosts: Collection[str]
+    hosts: AllowedHosts
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -42,7 +41,7 @@ class OriginGuard:
     def _refusal(self, scope: Scope) -> RequestRefused | None:
         headers = Headers(scope=scope)
         host = headers.get("host", "").lower()
-        if host_name(host) not in self.hosts:
+        if not self.hosts.allows(host):
             return forbidden(
                 "The workbench answers to this name only with --allow-host.", "--allow-host"
             )
@@ -52,12 +51,3 @@ class OriginGuard:
         if headers.get("origin") not in ours or (is_foreign and scope["path"] != "/"):
             return forbidden("Pages of other origins cannot use the workbench.")
         return None
-
-
-def host_name(authority: str) -> str | None:
-    """The name in `NAME[:PORT]`."""
-    try:
-        parts = urlsplit(f"//{authority}")
-    except ValueError:
-        return None
-    return parts.hostname if parts.netloc == authority and "@" not in authority else None

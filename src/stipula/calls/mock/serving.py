@@ -1,12 +1,10 @@
 """Runs a mock: on stdio, on a port, or on a port for the length of a block."""
 
 import socket
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import anyio
-import uvicorn
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -16,10 +14,11 @@ from stipula.calls.mock.replay import Replay
 from stipula.calls.recorded.http_calls import MAX_BODY_BYTES
 from stipula.contract.kinds import LISTINGS
 from stipula.contract.model import Contract
-from stipula.runtime.addresses import DEFAULT_HOST, is_loopback, listen, origin_of
+from stipula.runtime.addresses import DEFAULT_HOST, listen, origin_of
+from stipula.runtime.hosting import HttpServer
+from stipula.runtime.hosts import AllowedHosts, RequireHost
 from stipula.wire.messages import HttpRequest
 
-_SECONDS_TO_SHUT_DOWN = 1
 _FRAMING = ("content-length", "transfer-encoding")
 _BODILESS = (204, 304)
 
@@ -46,31 +45,16 @@ def serve_stdio(replay: Replay) -> None:
     anyio.run(serve)
 
 
-def http_server(replay: Replay, listener: socket.socket) -> uvicorn.Server:
+def http_server(replay: Replay, listener: socket.socket) -> HttpServer:
     app = _mcp_app(replay) if is_mcp(replay.contract) else _api_app(HttpMock(replay))
-    config = uvicorn.Config(
-        _only_by_loopback_names(app) if is_loopback(listener.getsockname()[0]) else app,
-        log_config=None,  # or it would rearrange the logging of a test run
-        access_log=False,
-        ws="none",
-        lifespan="on" if is_mcp(replay.contract) else "off",
-        timeout_graceful_shutdown=_SECONDS_TO_SHUT_DOWN,
-    )
-    return uvicorn.Server(config)
+    return HttpServer(RequireHost(app, AllowedHosts.for_listener(listener)), listener)
 
 
 @contextmanager
 def running_mock(replay: Replay) -> Iterator[str]:
     """Gives its URL. Clients may connect at once, since the port already listens."""
-    with listen(DEFAULT_HOST, 0) as listener:
-        server, url = http_server(replay, listener), url_of(replay, listener)
-        thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
-        thread.start()
-        try:
-            yield url
-        finally:
-            server.should_exit = True
-            thread.join()
+    with listen(DEFAULT_HOST, 0) as listener, http_server(replay, listener).in_background():
+        yield url_of(replay, listener)
 
 
 def _mcp_app(replay: Replay) -> ASGIApp:
@@ -85,6 +69,8 @@ def _mcp_app(replay: Replay) -> ASGIApp:
 
 def _api_app(mock: HttpMock) -> ASGIApp:
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return None
         request, body = Request(scope, receive), bytearray()
         async for chunk in request.stream():
             body += chunk
@@ -105,15 +91,3 @@ def _api_app(mock: HttpMock) -> ASGIApp:
         return await send({"type": "http.response.body", "body": data})
 
     return app
-
-
-def _only_by_loopback_names(app: ASGIApp) -> ASGIApp:
-    """A web page whose domain is rebound to loopback must not read recorded answers."""
-
-    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and not is_loopback(Request(scope).url.hostname or ""):
-            refusal = PlainTextResponse("This mock answers only to a loopback address.", 421)
-            return await refusal(scope, receive, send)
-        return await app(scope, receive, send)
-
-    return guarded

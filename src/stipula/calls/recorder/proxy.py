@@ -5,7 +5,6 @@ no credentials, so it gives nobody an access that they did not have.
 """
 
 import asyncio
-import re
 import socket
 import zlib
 from collections.abc import Callable
@@ -20,7 +19,7 @@ from stipula.calls.recorded.http_calls import MAX_BODY_BYTES, UNKNOWN_BODY
 from stipula.calls.recorded.masking import credentials_of
 from stipula.calls.recorded.traffic import RoundTrip
 from stipula.calls.recorder.call_log import CallLog
-from stipula.runtime.addresses import is_loopback
+from stipula.runtime.hosts import AllowedHosts
 from stipula.wire.messages import HttpRequest, HttpResponse
 
 _CHUNK_BYTES = 2**16
@@ -33,11 +32,11 @@ _Headers = list[tuple[bytes, bytes]]
 
 async def serve_proxy(listener: socket.socket, url: str, log: CallLog) -> None:
     """Until cancelled."""
-    is_local = is_loopback(listener.getsockname()[0])
+    hosts = AllowedHosts.for_listener(listener)
 
     async def on_client(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with suppress(asyncio.CancelledError):  # asyncio would log it as a fault
-            await _ProxiedConnection(url, log, reader, writer, is_local).run()
+            await _ProxiedConnection(url, log, reader, writer, hosts).run()
 
     async with await asyncio.start_server(on_client, sock=listener) as server:
         await server.serve_forever()
@@ -61,9 +60,9 @@ class _ProxiedConnection:
         log: CallLog,
         reader: asyncio.StreamReader,
         writer: asyncio.StreamWriter,
-        is_local: bool,
+        hosts: AllowedHosts,
     ) -> None:
-        self._url, self._log, self._is_local = urlsplit(url), log, is_local
+        self._url, self._log, self._hosts = urlsplit(url), log, hosts
         self._authority = self._url.netloc.rpartition("@")[2].encode("idna")
         self._from_client, self._to_client = reader, writer
         self._client = h11.Connection(h11.SERVER, max_incomplete_event_size=_MAX_HEAD_BYTES)
@@ -195,8 +194,7 @@ class _ProxiedConnection:
     def _check_host(self, request: h11.Request) -> None:
         """The server sees its own name, so it cannot turn a rebound domain away itself."""
         self._own_name = next((value for name, value in request.headers if name == b"host"), b"")
-        host = re.sub(r":\d*$", "", self._own_name.decode("latin-1")).strip("[]").lower()
-        if self._is_local and host and not is_loopback(host):
+        if self._own_name and not self._hosts.allows(self._own_name.decode("latin-1")):
             raise _Refusal(421, "this recorder answers only to a loopback address")
 
     def _outgoing(self, request: h11.Request) -> h11.Request:
