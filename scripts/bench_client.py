@@ -41,8 +41,8 @@ async def _list_with_sdk(command: tuple[str, ...]) -> str:
 
 
 def _bench_snapshot(tools: list[Json]) -> None:
-    from stipula.connections.mcp.server import Server
     from stipula.connections.mcp.snapshots import snapshot
+    from stipula.connections.server import Server
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "tools.json")

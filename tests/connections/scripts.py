@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from stipula.connections.mcp.server import Server
+from stipula.connections.server import Server
 from tests.published_servers import listening
 
 _PROGRAM = str(Path(__file__).with_name("scripted_server.py"))

@@ -12,8 +12,8 @@ from stipula.connections.errors import (
     TransportError,
 )
 from stipula.connections.mcp.connecting import connect
-from stipula.connections.mcp.server import REVISIONS, Server
 from stipula.connections.mcp.snapshots import snapshot
+from stipula.connections.server import REVISIONS, Server
 from stipula.errors import StipulaError
 from tests.connections.scripts import listing, scripted_over_http, tool
 from tests.published_servers import listening

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from stipula.connections.mcp.server import Server
 from stipula.connections.mcp.snapshots import snapshot
+from stipula.connections.server import Server
 from tests.published_servers import (
     EVERYTHING_VERSION,
     TIME_VERSIONS,

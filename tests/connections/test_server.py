@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from stipula.connections.context import HostContext
-from stipula.connections.mcp.server import Server
-from stipula.connections.secrets import Secrets
+from stipula.connections.server import Server
 from stipula.errors import StipulaError
+from stipula.secrets.known import Secrets
 
 ROOT = Path("/project")
 
@@ -77,5 +77,5 @@ def test_secrets_are_hidden_in_every_spelling():
 
 def test_describing_a_server_loads_nothing_heavy():
     heavy = {"mcp", "asyncio", "psutil"}
-    code = f"import sys, stipula.connections.mcp.server; print({heavy} & set(sys.modules))"
+    code = f"import sys, stipula.connections.server; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

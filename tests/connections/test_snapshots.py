@@ -13,8 +13,8 @@ from stipula.connections.errors import (
     ServerTimeoutError,
     TransportError,
 )
-from stipula.connections.mcp.server import REVISIONS, Server
 from stipula.connections.mcp.snapshots import save_snapshot, snapshot, take_snapshot
+from stipula.connections.server import REVISIONS, Server
 from stipula.errors import StipulaError
 from stipula.sources.loading import load
 from tests.connections.scripts import listing, scripted, survivors, tool

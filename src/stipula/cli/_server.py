@@ -92,7 +92,7 @@ def server_options(callback: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(callback)
     def with_server(*args: Any, table: dict[str, Any], **values: Any) -> None:
-        from stipula.connections.mcp.server import Server
+        from stipula.connections.server import Server
 
         callback(*args, server=Server.from_table(table, Path.cwd()) if table else None, **values)
 

@@ -15,7 +15,7 @@ from stipula.cli._server import ServerCommand, print_warning, server_options
 
 if TYPE_CHECKING:
     from stipula.adapters.workbench import Suite
-    from stipula.connections.mcp.server import Server
+    from stipula.connections.server import Server
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _COLORS = {"passed": "green", "failed": "red", "error": "red", "skipped": "yellow"}

@@ -14,10 +14,10 @@ from stipula.connections.errors import (
 from stipula.connections.mcp import matching
 from stipula.connections.mcp.channel import Warn
 from stipula.connections.mcp.connecting import run_blocking
-from stipula.connections.mcp.server import Server
 from stipula.connections.mcp.snapshots import take_snapshot
 from stipula.connections.openapi.application import Application
 from stipula.connections.openapi.matching import entry_document, with_ignored_of, without_ignored
+from stipula.connections.server import Server
 from stipula.documents.pointers import Json, to_pointer
 from stipula.errors import StipulaError
 from stipula.sources.loading import Source, load

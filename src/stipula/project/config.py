@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from stipula.connections.mcp.server import Server
 from stipula.connections.openapi.application import Application, server_from_table
+from stipula.connections.server import Server
 from stipula.contract.model import Contract
 from stipula.contract.release_format import parse_version
 from stipula.documents.document import Place

@@ -10,7 +10,7 @@ from pathlib import Path
 from dotenv import dotenv_values
 
 from stipula.connections.context import VARIABLE, HostContext
-from stipula.connections.mcp.server import Server, Transport
+from stipula.connections.server import Server, Transport
 from stipula.documents.document import Place
 from stipula.documents.files import DISK
 from stipula.documents.json_parser import parse_json

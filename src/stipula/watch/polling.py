@@ -8,9 +8,9 @@ from pathlib import Path
 from stipula.connections.live import comparable, drift, snapshot_of
 from stipula.connections.mcp.channel import Warn
 from stipula.connections.mcp.connecting import run_blocking
-from stipula.connections.mcp.server import Server
 from stipula.connections.mcp.snapshots import take_snapshot
 from stipula.connections.openapi.matching import entry_document
+from stipula.connections.server import Server
 from stipula.contract.model import Contract
 from stipula.documents.pointers import Json
 from stipula.documents.writing import locked

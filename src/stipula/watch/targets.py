@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from stipula.compare.policy import Policy
-from stipula.connections.mcp.server import Server
 from stipula.connections.openapi.application import Application
+from stipula.connections.server import Server
 from stipula.contract.model import Contract
 from stipula.errors import StipulaError
 from stipula.project.comparison import CompareOptions, policy_of

@@ -8,8 +8,8 @@ from pydantic import MISSING
 
 from stipula.adapters.workbench.calls import SentCall
 from stipula.adapters.workbench.runner import SuiteRunner
-from stipula.connections.secrets import Secrets
 from stipula.contract.model import Subject
+from stipula.secrets.known import Secrets
 from stipula.workbench.background import Background, persistently
 from stipula.workbench.connections import LiveServer
 from stipula.workbench.executions import Executions, PlannedCall

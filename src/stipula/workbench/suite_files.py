@@ -12,7 +12,7 @@ from typing import Any
 
 from stipula.adapters.workbench.records import now
 from stipula.adapters.workbench.suite import FORMAT, LONGEST_ID, Suite, load_suite, suite_in
-from stipula.connections.mcp.server import Server as ServerAddress
+from stipula.connections.server import Server as ServerAddress
 from stipula.documents.json_parser import parse_json
 from stipula.documents.pointers import Json, from_pointer
 from stipula.documents.reading import YAML_SUFFIXES

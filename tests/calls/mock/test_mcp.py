@@ -6,8 +6,8 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
 from stipula.calls.mock.samples import sample
-from stipula.connections.mcp.server import Server
 from stipula.connections.mcp.snapshots import snapshot
+from stipula.connections.server import Server
 from stipula.schema.validation import Validator
 from stipula.sources.loading import load
 from tests.calls.recorded.shop import INTEGER, STRING, record, write_calls

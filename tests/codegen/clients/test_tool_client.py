@@ -8,8 +8,8 @@ from mcp.server import Server
 from mcp.types import CallToolResult, ListToolsResult, TextContent
 from pydantic import ValidationError
 
-from stipula.connections.mcp.server import Server as ServerSettings
 from stipula.connections.mcp.snapshots import snapshot
+from stipula.connections.server import Server as ServerSettings
 from tests.codegen.packages import obj
 from tests.published_servers import everything_server
 

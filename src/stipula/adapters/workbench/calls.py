@@ -17,9 +17,9 @@ from stipula.adapters.workbench.records import (
     now,
 )
 from stipula.connections.errors import RpcError, ServerError, ServerTimeoutError
-from stipula.connections.secrets import Secrets
 from stipula.documents.pointers import Json
 from stipula.render.wording import clip
+from stipula.secrets.known import Secrets
 from stipula_models.workbench import (
     Error,
     ErrorCategory,

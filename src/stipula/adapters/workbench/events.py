@@ -7,8 +7,8 @@ from contextvars import ContextVar
 from typing import Literal
 
 from stipula.adapters.workbench.records import keepable, milliseconds_since, now
-from stipula.connections.secrets import Secrets
 from stipula.documents.pointers import Json
+from stipula.secrets.known import Secrets
 from stipula_models.workbench import ProtocolEvent
 
 current_execution: ContextVar[str | None] = ContextVar("current_execution", default=None)

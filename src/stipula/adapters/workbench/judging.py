@@ -9,11 +9,11 @@ from stipula.adapters.workbench.assertions import KINDS, names_is_error, violati
 from stipula.adapters.workbench.calls import CallOutcome, SentCall
 from stipula.adapters.workbench.records import keepable, new_error, now
 from stipula.adapters.workbench.tools import validator_of
-from stipula.connections.secrets import Secrets
 from stipula.contract.model import Subject
 from stipula.documents.pointers import Json
 from stipula.errors import InputError
 from stipula.schema.budget import OutOfBudget
+from stipula.secrets.known import Secrets
 from stipula_models.workbench import (
     AssertionResult,
     Error,

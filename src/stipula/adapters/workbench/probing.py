@@ -8,7 +8,7 @@ from stipula.adapters.workbench.records import as_text
 from stipula.adapters.workbench.suite import LONGEST_ID, Suite
 from stipula.adapters.workbench.tools import ListedTools
 from stipula.connections.mcp.connecting import connect
-from stipula.connections.mcp.server import Server
+from stipula.connections.server import Server
 from stipula.contract.model import Subject
 from stipula.documents.pointers import Json
 from stipula.errors import StipulaError

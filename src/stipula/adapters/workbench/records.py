@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 
 from pydantic import MISSING
 
-from stipula.connections.secrets import Secrets
 from stipula.documents import limits
 from stipula.documents.pointers import Json
 from stipula.render.wording import clip
+from stipula.secrets.known import Secrets
 from stipula_models.workbench import (
     Error,
     ErrorCategory,

@@ -10,10 +10,10 @@ from stipula.adapters.workbench.reconnecting import ReconnectingClient
 from stipula.adapters.workbench.suite import Suite
 from stipula.adapters.workbench.targets import ServerTarget, secrets_of, target_of
 from stipula.connections.context import HostContext
-from stipula.connections.mcp.server import Server
-from stipula.connections.secrets import Secrets
+from stipula.connections.server import Server
 from stipula.contract.model import Subject
 from stipula.errors import StipulaError
+from stipula.secrets.known import Secrets
 from stipula_models.workbench import EvaluationTestCaseSnapshot, ProtocolEvent
 
 

@@ -10,7 +10,7 @@ from pydantic import MISSING
 
 from stipula.adapters.workbench.assertions import KINDS
 from stipula.adapters.workbench.stored import validated
-from stipula.connections.mcp.server import Server
+from stipula.connections.server import Server
 from stipula.documents.document import Document, Place
 from stipula.documents.files import absolute
 from stipula.documents.format_numbers import check_format

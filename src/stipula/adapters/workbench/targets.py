@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from pydantic import MISSING
 
 from stipula.connections.context import HostContext
-from stipula.connections.mcp.server import Server
-from stipula.connections.secrets import Secrets
+from stipula.connections.server import Server
 from stipula.errors import StipulaError
+from stipula.secrets.known import Secrets
 from stipula_models.workbench import (
     BuiltinServerConfiguration,
     HeaderSecretReference,

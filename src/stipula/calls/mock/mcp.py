@@ -27,7 +27,7 @@ from stipula.calls.mock.replay import Replay
 from stipula.calls.mock.samples import without_masks
 from stipula.calls.recorded.exchanges import Exchange
 from stipula.calls.recorded.matching import Values
-from stipula.connections.mcp.server import STATELESS_REVISION
+from stipula.connections.server import STATELESS_REVISION
 from stipula.contract.kinds import LISTINGS, TOOL
 from stipula.contract.model import Subject
 from stipula.documents.pointers import Json

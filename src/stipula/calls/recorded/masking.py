@@ -10,10 +10,10 @@ from urllib.parse import parse_qsl, unquote
 from stipula.calls.recorded.exchanges import MASK, Exchange, map_strings, strings_in
 from stipula.calls.recorded.http_calls import HttpCalls, is_http_call
 from stipula.calls.recorded.value_schemas import PartSchemas
-from stipula.connections.secrets import DISTINCTIVE_LENGTH, Secrets, spellings
 from stipula.contract.http import TEMPLATE_VARIABLE, Operation, operations_of
 from stipula.contract.model import Contract, Side, Subject
 from stipula.documents.pointers import Json
+from stipula.secrets.known import DISTINCTIVE_LENGTH, Secrets, spellings
 from stipula.wire.messages import HttpRequest
 
 _CREDENTIAL = (

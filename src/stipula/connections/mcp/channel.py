@@ -13,8 +13,8 @@ from stipula.connections.errors import (
     RpcError,
     ServerError,
 )
-from stipula.connections.secrets import Secrets
 from stipula.documents.pointers import Json
+from stipula.secrets.known import Secrets
 
 Message = dict[str, Json]
 Tap = Callable[[Literal["sent", "received"], Message], None]

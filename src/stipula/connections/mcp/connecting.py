@@ -20,8 +20,8 @@ from stipula.connections.errors import (
 from stipula.connections.mcp.channel import Channel, Message, Tap, Warn
 from stipula.connections.mcp.connection import Connection
 from stipula.connections.mcp.handshake import greet_on_stream, greet_over_http, greet_under
-from stipula.connections.mcp.server import DEFAULT_TIMEOUT, HANDSHAKE_REVISIONS, Server
-from stipula.connections.secrets import Secrets
+from stipula.connections.server import DEFAULT_TIMEOUT, HANDSHAKE_REVISIONS, Server
+from stipula.secrets.known import Secrets
 
 if TYPE_CHECKING:
     from stipula.connections.mcp.sdk import InProcessServer

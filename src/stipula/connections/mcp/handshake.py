@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 from stipula.connections.errors import ProtocolError, RpcError, ServerError, WrongEndpointError
 from stipula.connections.mcp.channel import Channel, Message
-from stipula.connections.mcp.server import HANDSHAKE_REVISIONS, STATELESS_REVISION
+from stipula.connections.server import HANDSHAKE_REVISIONS, STATELESS_REVISION
 
 _META = "io.modelcontextprotocol/"
 # Seconds to wait for an answer to discovery before turning to the handshake.

@@ -23,7 +23,7 @@ from stipula.connections.errors import (
 )
 from stipula.connections.mcp.channel import MAX_REPLY_BYTES, TOO_LARGE, Channel, Message
 from stipula.connections.mcp.sdk import carry
-from stipula.connections.mcp.server import Server
+from stipula.connections.server import Server
 
 _EVENT_STREAM = "text/event-stream"
 _UNAUTHORIZED = (401, 403)

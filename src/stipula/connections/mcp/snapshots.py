@@ -10,7 +10,7 @@ from stipula.connections.mcp.channel import Warn
 from stipula.connections.mcp.connecting import connect, run_blocking
 from stipula.connections.mcp.connection import Connection
 from stipula.connections.mcp.matching import in_order
-from stipula.connections.mcp.server import Server
+from stipula.connections.server import Server
 from stipula.contract.kinds import LISTINGS
 from stipula.documents.pointers import Json
 from stipula.documents.reading import adopt_value

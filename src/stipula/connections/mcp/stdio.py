@@ -14,7 +14,7 @@ from pydantic_core import from_json
 
 from stipula.connections.errors import BadReplyError, TransportError
 from stipula.connections.mcp.channel import MAX_REPLY_BYTES, TOO_LARGE, Channel
-from stipula.connections.mcp.server import Server
+from stipula.connections.server import Server
 from stipula.processes.command import Command, StartError
 from stipula.processes.tree import ProcessTree, open_tree
 

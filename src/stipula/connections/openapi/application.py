@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from stipula.connections.errors import BadReplyError, ServerTimeoutError, TransportError
-from stipula.connections.mcp.server import Server
+from stipula.connections.server import Server
 from stipula.documents.pointers import Json
 from stipula.documents.reading import read_document
 from stipula.errors import StipulaError

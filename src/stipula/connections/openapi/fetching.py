@@ -14,7 +14,7 @@ from stipula.connections.errors import (
     TransportError,
     WrongEndpointError,
 )
-from stipula.connections.mcp.server import Server
+from stipula.connections.server import Server
 from stipula.documents.json_parser import parse_json
 from stipula.documents.limits import MAX_FILE_BYTES
 from stipula.documents.pointers import Json

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from stipula.connections.mcp.server import HANDSHAKE_REVISIONS
+from stipula.connections.server import HANDSHAKE_REVISIONS
 from stipula.lint.clients import Client
 from stipula.lint.rule import FIELD, OUTPUT, Example, rule
 from stipula.lint.target import Hit, LintTarget, Severity

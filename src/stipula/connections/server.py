@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Literal, Self
 
 from stipula.connections.context import VARIABLE, HostContext
-from stipula.connections.secrets import Secrets
 from stipula.documents.pointers import Json
 from stipula.errors import StipulaError
+from stipula.secrets.known import Secrets
 
 Transport = Literal["stdio", "streamable_http", "sse"]
 
