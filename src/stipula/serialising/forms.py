@@ -1,13 +1,15 @@
-"""Writes an object as a form: URL-encoded, or in parts."""
+"""Writes an object as a form, either URL-encoded or in parts."""
 
 import secrets
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from .media import syntax_of
 from .styles import Encoding, escape, json_text, plain_text, styled_fields, write_styled
 
-_NAME_ESCAPES = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})
+# These are the escapes that browsers use in the headers of a part.
+_HEADER_ESCAPES = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})
+_USUAL = Encoding()
 
 
 class File(NamedTuple):
@@ -18,74 +20,102 @@ class File(NamedTuple):
     media_type: str = ""
 
 
+class Multipart(NamedTuple):
+    """A body in parts, and the boundary that its `Content-Type` must name."""
+
+    boundary: str
+    data: bytes
+
+
 def write_form(value: Mapping[str, Any], encodings: Mapping[str, Encoding]) -> str:
-    """As `application/x-www-form-urlencoded`."""
+    """Write an object as `application/x-www-form-urlencoded`."""
     fields: list[str] = []
-    for name, field in value.items():
-        encoding = encodings.get(name, Encoding())
+    for name, member in value.items():
+        encoding = encodings.get(name, _USUAL)
         if encoding.style:
-            fields.append(write_styled("query", name, field, encoding))
-        else:
-            texts = (_text(item, encoding) for item in _items(field, encoding))
-            fields += (f"{escape(name)}={escape(text)}" for text in texts)
-    return "&".join(filter(None, fields))
+            fields.append(write_styled("query", name, member, encoding))
+            continue
+        items = [member]
+        if isinstance(member, list) and not is_json_field(encoding):
+            items = member
+        fields += [f"{escape(name)}={escape(_write_item(item, encoding))}" for item in items]
+    return "&".join([field for field in fields if field])
 
 
 def write_multipart(
     value: Mapping[str, Any], encodings: Mapping[str, Encoding], files: Collection[str] = ()
-) -> tuple[str, bytes]:
-    """The boundary and the body. `bytes`, and the fields named in `files`, are sent as files."""
-    parts = [
-        part
-        for name, field in value.items()
-        for part in _parts(name, field, encodings.get(name, Encoding()), name in files)
-    ]
-    boundary = "boundary"  # the same each time, where the content allows
+) -> Multipart:
+    """Write an object in parts. `bytes`, and the fields named in `files`, are sent as files."""
+    parts: list[bytes] = []
+    for name, member in value.items():
+        parts += _write_parts(name, member, encodings.get(name, _USUAL), is_file=name in files)
+
+    # The same value gives the same bytes, unless it holds the usual boundary.
+    boundary = "boundary"
     while any(f"--{boundary}".encode() in part for part in parts):
         boundary = secrets.token_hex(16)
+
     line = f"--{boundary}".encode()
-    return boundary, b"".join(
-        [*(b"%s\r\n%s\r\n" % (line, part) for part in parts), line, b"--\r\n"]
-    )
-
-
-def _parts(name: str, field: Any, encoding: Encoding, is_file: bool) -> Iterator[bytes]:
-    if encoding.style and not is_file:
-        yield from (_part(key, text) for key, text in styled_fields(name, field, encoding))
-        return
-    listed = (encoding.media_type or "").partition(",")[0].strip()
-    media_type = "" if "*" in listed else listed
-    for item in _items(field, encoding):
-        if isinstance(item, File | bytes) or (is_file and isinstance(item, str)):
-            content, file_name, own = item if isinstance(item, File) else (item, name, "")
-            yield _part(name, content, own or media_type or "application/octet-stream", file_name)
-        else:
-            usual = "application/json" if isinstance(item, dict | list) else ""
-            yield _part(name, _text(item, encoding), media_type or usual)
-
-
-def _part(name: str, content: str | bytes, media_type: str = "", file_name: str = "") -> bytes:
-    name = name.translate(_NAME_ESCAPES)
-    head = f'Content-Disposition: form-data; name="{name}"'
-    if file_name:
-        head += f'; filename="{file_name.translate(_NAME_ESCAPES)}"'
-    if media_type:
-        head += f"\r\nContent-Type: {media_type.translate(_NAME_ESCAPES)}"
-    data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
-    return f"{head}\r\n\r\n".encode() + data
+    framed = [line + b"\r\n" + part + b"\r\n" for part in parts]
+    return Multipart(boundary, b"".join(framed) + line + b"--\r\n")
 
 
 def is_json_field(encoding: Encoding) -> bool:
-    """Whether the field as a whole is one JSON text."""
-    return syntax_of((encoding.media_type or "").partition(",")[0].strip()) == "json"
+    """Tell whether a field is written as JSON text, whatever its type."""
+    return syntax_of(_first_media_type(encoding)) == "json"
 
 
-def _items(field: Any, encoding: Encoding) -> list[Any]:
-    return field if isinstance(field, list) and not is_json_field(encoding) else [field]
+def _first_media_type(encoding: Encoding) -> str:
+    """An encoding may list several media types, with commas between them."""
+    return (encoding.media_type or "").partition(",")[0].strip()
 
 
-def _text(item: Any, encoding: Encoding) -> str:
-    item = item.content if isinstance(item, File) else item
+def _write_parts(name: str, member: Any, encoding: Encoding, *, is_file: bool) -> list[bytes]:
+    """An array is one part for each item, and the encoding's media type is that of an item."""
+    if encoding.style and not is_file:
+        fields = styled_fields(name, member, encoding)
+        return [_write_part(field.name, field.text) for field in fields]
+
+    listed = _first_media_type(encoding)
+    if "*" in listed:
+        listed = ""
+    if not isinstance(member, list):
+        member = [member]
+
+    parts = []
+    for item in member:
+        if is_file and isinstance(item, str):
+            item = item.encode(errors="surrogateescape")
+        if isinstance(item, bytes):
+            item = File(item, name)
+        if isinstance(item, File):
+            media_type = item.media_type or listed or "application/octet-stream"
+            parts.append(_write_part(name, item.content, media_type, item.name))
+        elif isinstance(item, dict | list):
+            parts.append(_write_part(name, json_text(item), listed or "application/json"))
+        else:
+            parts.append(_write_part(name, _write_item(item, encoding), listed))
+    return parts
+
+
+def _write_part(
+    name: str, content: str | bytes, media_type: str = "", file_name: str = ""
+) -> bytes:
+    head = f'Content-Disposition: form-data; name="{name.translate(_HEADER_ESCAPES)}"'
+    if file_name:
+        head += f'; filename="{file_name.translate(_HEADER_ESCAPES)}"'
+    if media_type:
+        head += f"\r\nContent-Type: {media_type.translate(_HEADER_ESCAPES)}"
+    if isinstance(content, str):
+        content = content.encode(errors="surrogateescape")
+    return f"{head}\r\n\r\n".encode() + content
+
+
+def _write_item(item: object, encoding: Encoding) -> str:
+    if isinstance(item, File):
+        item = item.content
     if isinstance(item, bytes):
         return item.decode(errors="surrogateescape")
-    return json_text(item) if is_json_field(encoding) else plain_text(item)
+    if is_json_field(encoding):
+        return json_text(item)
+    return plain_text(item)

@@ -2,40 +2,28 @@
 
 import email
 import email.policy
-import re
 
 from stipula.contract.http import Content
 from stipula.documents.pointers import Json
 from stipula.schema.openapi_dialects import BINARY
-from stipula.serialising.forms import write_form, write_multipart
-from stipula.serialising.media import media_type_of, syntax_of
-from stipula.serialising.sequences import LINE_END, SequenceReader, write_sequence
-from stipula.serialising.styles import json_text, plain_text
+from stipula.serialising.bodies import write_payload
+from stipula.serialising.media import charset_of, media_type_of, syntax_of
+from stipula.serialising.sequences import read_sequence
 from stipula.wire.fields import ABSENT, Fields, decode_query, read_form, split_fields
 from stipula.wire.texts import WireError, expected_of, parse_json_text
 
 # What is sent where a range is listed.
 _IN_RANGE = {"text/*": "text/plain", "image/*": "image/png", "multipart/*": "multipart/mixed"}
-_CHARSET = re.compile(r';\s*charset="?([\w-]+)', re.IGNORECASE)
 
 
 def write_body(content: Content, value: Json) -> tuple[str, bytes]:
     """Its `Content-Type` and its bytes. A value that has no other form is written as JSON."""
     media_type, expected = _concrete(content, value), expected_of(content.side)
-    match "sequence" if content.syntax == "sequence" else syntax_of(media_type), value:
-        case "json", _:
-            text = json_text(value)
-        case "sequence", list():
-            text = write_sequence(media_type, value)
-        case "form", dict():
-            text = write_form(value, content.encodings)
-        case "multipart", dict():
-            files = [name for name in value if expected.member(name).is_binary]
-            boundary, data = write_multipart(value, content.encodings, files)
-            return f"{media_type}; boundary={boundary}", data
-        case _:
-            text = plain_text(value)
-    return media_type, text.encode(errors="surrogateescape")
+    syntax = "sequence" if content.syntax == "sequence" else syntax_of(media_type)
+    files = []
+    if syntax == "multipart" and isinstance(value, dict):
+        files = [name for name in value if expected.member(name).is_binary]
+    return write_payload(media_type, syntax, value, content.encodings, files)
 
 
 def _concrete(content: Content, value: Json) -> str:
@@ -55,7 +43,7 @@ def read_body(content: Content, content_type: str, data: bytes) -> Json:
         case "json":
             return parse_json_text(data)
         case "sequence":
-            return _items(media_type, _text(data, content_type))
+            return _items(media_type, data)
         case "form":
             fields = split_fields(_text(data, content_type))
             return read_form(fields, content.encodings, expected, decode_query)
@@ -65,20 +53,16 @@ def read_body(content: Content, content_type: str, data: bytes) -> Json:
     return ABSENT if isinstance(value, str) and not expected.may_be_scalar else value
 
 
-def _items(media_type: str, text: str) -> list[Json]:
-    reader = SequenceReader(media_type)
-    *lines, rest = LINE_END.split(text)
+def _items(media_type: str, data: bytes) -> list[Json]:
     try:
-        items = [item for line in [*lines, *filter(None, [rest])] for item in reader.feed(line)]
-        return items + reader.close()
+        return read_sequence(media_type, data)
     except (ValueError, RecursionError) as error:
         raise WireError(f"an item is not JSON: {error}") from error
 
 
 def _text(data: bytes, content_type: str) -> str:
-    charset = _CHARSET.search(content_type)
     try:
-        return data.decode(charset[1] if charset else "utf-8", "surrogateescape")
+        return data.decode(charset_of(content_type), "surrogateescape")
     except (LookupError, UnicodeError) as error:
         raise WireError(f"it cannot be decoded: {error}") from error
 

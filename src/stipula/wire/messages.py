@@ -4,15 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from http import HTTPStatus
 from typing import NamedTuple
 
-from stipula.contract.http import TEMPLATE_VARIABLE, Content, Operation, Parameter
+from stipula.contract.http import Content, Operation, Parameter
 from stipula.contract.kinds import OPERATION
 from stipula.documents.pointers import Json
-from stipula.serialising.styles import escape
+from stipula.serialising.requests import RequestDraft, one_line
 from stipula.wire.bodies import read_body, write_body
 from stipula.wire.choosing import content_for, response_for
 from stipula.wire.fields import ABSENT, split_fields
 from stipula.wire.parameters import (
-    one_line,
     read_among,
     read_parameter,
     split_cookies,
@@ -60,24 +59,17 @@ def write_request(
     operation: Operation, values: Mapping[str, Json], base: str | None = None
 ) -> HttpRequest:
     """`base`, by default the first base path, goes before the path. A webhook has no other."""
-    texts: dict[str, dict[str, str]] = {"path": {}, "query": {}, "header": {}, "cookie": {}}
+    draft = RequestDraft()
     for parameter in operation.parameters.values():
         if parameter.side.name in values:
-            written = write_parameter(parameter, values[parameter.side.name])
-            texts[parameter.location.removesuffix("string")][parameter.name] = written
-    template, _, fixed = operation.path.partition("#")[0].partition("?")
-    pieces = TEMPLATE_VARIABLE.split(template)
-    pieces[::2] = (escape(text, "/:@!$&'()*+,;=%") for text in pieces[::2])
-    pieces[1::2] = (texts["path"].get(name, f"{{{name}}}") for name in pieces[1::2])
-    path, fixed = ("".join(pieces), fixed) if operation.kind is OPERATION else ("", "")
-    query = "&".join(filter(None, [escape(fixed, "&=%"), *texts["query"].values()]))
-    start = (operation.base_paths[0] if base is None else base) + path or "/"
-    headers = list(texts["header"].items())
-    if cookies := "; ".join(filter(None, texts["cookie"].values())):
-        headers.append(("Cookie", cookies))
+            text = write_parameter(parameter, values[parameter.side.name])
+            draft.add(parameter.location, parameter.name, text)
+    if base is None:
+        base = operation.base_paths[0]
+    template = operation.path if operation.kind is OPERATION else ""
     contents = operation.body.content if operation.body else {}
-    target = f"{start}?{query}" if query else start
-    return HttpRequest(operation.method, target, *_with_body(headers, contents, values))
+    headers, body = _with_body(draft.list_headers(), contents, values)
+    return HttpRequest(operation.method, draft.write_target(base, template), headers, body)
 
 
 def write_response(operation: Operation, status: int, values: Mapping[str, Json]) -> HttpResponse:

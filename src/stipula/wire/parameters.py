@@ -6,9 +6,8 @@ from urllib.parse import unquote
 
 from stipula.contract.http import Parameter
 from stipula.documents.pointers import Json
-from stipula.serialising.forms import write_form
 from stipula.serialising.media import syntax_of
-from stipula.serialising.styles import escape, json_text, plain_text, write_styled
+from stipula.serialising.requests import write_value
 from stipula.wire.fields import (
     ABSENT,
     Decode,
@@ -21,22 +20,12 @@ from stipula.wire.fields import (
 )
 from stipula.wire.texts import expected_of, parse_json_text
 
-_CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f]")
-
 
 def write_parameter(parameter: Parameter, value: Json) -> str:
     """As it stands in a path or a header, or with its name in a query or a `Cookie` header."""
-    if parameter.location == "querystring":
-        syntax = syntax_of(parameter.encoding.media_type or "")
-        if syntax == "form" and isinstance(value, dict):
-            return write_form(value, parameter.encodings)
-        return escape(json_text(value) if syntax == "json" else plain_text(value))
-    return one_line(write_styled(parameter.location, parameter.name, value, parameter.encoding))
-
-
-def one_line(text: str) -> str:
-    """No header can hold a line break, and text from a document must not start a new header."""
-    return _CONTROL.sub(lambda found: escape(found[0]), text)
+    return write_value(
+        parameter.location, parameter.name, value, parameter.encoding, parameter.encodings
+    )
 
 
 def read_parameter(parameter: Parameter, text: str) -> Json:

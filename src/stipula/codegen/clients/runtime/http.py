@@ -113,7 +113,7 @@ class SyncCaller(HttpCaller[httpx2.Client]):
                 response.read()
                 incoming.result()
             stream = incoming.stream()
-            for text in response.iter_text():
+            for text in response.iter_bytes():
                 yield from stream.feed(text)
             yield from stream.close()
 
@@ -141,7 +141,7 @@ class AsyncCaller(HttpCaller[httpx2.AsyncClient]):
                 await response.aread()
                 incoming.result()
             stream = incoming.stream()
-            async for text in response.aiter_text():
+            async for text in response.aiter_bytes():
                 for item in stream.feed(text):
                     yield item
             for item in stream.close():

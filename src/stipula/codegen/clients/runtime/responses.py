@@ -10,7 +10,7 @@ import httpx2
 from pydantic import ValidationError
 
 from stipula.serialising.media import best_status
-from stipula.serialising.sequences import LINE_END, SequenceReader
+from stipula.serialising.sequences import SequenceReader, open_sequence
 
 from .routes import OperationRoute, RouteResponse
 from .sides import SideType, SideTypes
@@ -75,7 +75,7 @@ class Incoming:
         raise error
 
     def stream(self) -> "ItemStream":
-        return ItemStream(self, SequenceReader(self.listed["media_type"] if self.listed else ""))
+        return ItemStream(self, open_sequence(self.listed["media_type"] if self.listed else ""))
 
     def typed_items(self, items: list[Any]) -> list[Any]:
         side_type = self.listed and self._side_type(self.listed)
@@ -95,7 +95,7 @@ class Incoming:
             return form and response.content
         if form == "sequence":
             stream = self.stream()
-            return stream.feed(response.text) + stream.close()
+            return stream.feed(response.content) + stream.close()
         if side_type is None:
             return json.loads(response.content) if form == "json" else response.text
         if form == "json":
@@ -116,25 +116,14 @@ class Incoming:
 
 
 class ItemStream:
-    """Splits text into lines itself: httpx also ends one at U+2028, which JSON text may hold."""
-
     def __init__(self, incoming: Incoming, reader: SequenceReader) -> None:
         self._incoming = incoming
         self._reader = reader
-        self._rest = ""
-        self._after_return = False
 
-    def feed(self, text: str) -> list[Any]:
-        """The items that `text` completes."""
-        whole = text.removeprefix("\n") if self._after_return else text
-        self._after_return = text.endswith("\r")
-        *lines, self._rest = LINE_END.split(self._rest + whole)
+    def feed(self, data: bytes) -> list[Any]:
         with self._incoming.reading():
-            return self._incoming.typed_items(
-                [x for line in lines for x in self._reader.feed(line)]
-            )
+            return self._incoming.typed_items(self._reader.feed(data))
 
     def close(self) -> list[Any]:
         with self._incoming.reading():
-            last = self._reader.feed(self._rest) if self._rest else []
-            return self._incoming.typed_items(last + self._reader.close())
+            return self._incoming.typed_items(self._reader.close())
