@@ -86,6 +86,8 @@ class Finding:
     calls: int | None = None
     """How many recorded calls it hits, if there was a recording. `call` is the first of them."""
     call: Mapping[str, Json] | None = None
+    release: str | None = None
+    """The release that it breaks, where that is older than the baseline."""
     facts: FindingFacts = field(default=FindingFacts(), compare=False, repr=False)
 
     def to_dict(self) -> dict[str, Json]:
@@ -95,6 +97,7 @@ class Finding:
         entry["witness"] = None if self.witness is None else dict(self.witness)
         entry |= {} if self.calls is None else {"calls": self.calls}
         optional = {"affects": list(self.affects), **_fields(self, "file", "line", "part", "call")}
+        optional["release"] = self.release
         return (
             entry
             | {key: value for key, value in optional.items() if value}

@@ -21,6 +21,8 @@ from stipula.sources.loading import read_contract, unambiguous
 from stipula.sources.releases import Release, read_releases
 
 CONFIG_NAME = "stipula.toml"
+# At the top of the configuration, these set the default for every contract.
+_INHERITED_SETTINGS = ("clients", "baselines", "strict")
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class ContractConfig:
     inputs: tuple[str, ...] = ()
     outputs: tuple[str, ...] = ()
     rules: Mapping[str, Json] = field(default_factory=dict)
+    baselines: Literal["latest", "all"] = "latest"
+    strict: bool = False
     models: bool = True
     formats: Literal["annotate", "assert"] = "annotate"
     types: Literal["json", "native"] = "json"
@@ -136,6 +140,7 @@ def project_in(folder: Path, files: Files = DISK) -> Project | None:
 def project_from(file: Path, settings: Place, files: Files = DISK) -> Project:
     table, root = _value(settings), file.parent
     check_table(table, settings)
+    defaults = {key: table[key] for key in _INHERITED_SETTINGS if key in table}
     contracts: dict[str, ContractConfig] = {}
     for name, entry in table.get("contracts", {}).items():
         place = settings.child("contracts", name)
@@ -144,9 +149,7 @@ def project_from(file: Path, settings: Place, files: Files = DISK) -> Project:
                 raise place.error(f"this name is too like {other.name!r}: their packages clash")
         if name.lower() == "index" and "changelog" in table:
             raise place.error("the changelog's own index has this name; choose another")
-        contracts[name] = _contract(
-            name, {"clients": table.get("clients", [])} | entry, root, place
-        )
+        contracts[name] = _contract(name, defaults | entry, root, place)
     models, changelog = (
         _path(root, table[key]) if key in table else None for key in ("models", "changelog")
     )

@@ -1,14 +1,16 @@
-"""A contract's frozen versions."""
+"""Reads and writes releases, which are the frozen versions of a contract."""
 
 import os
+import re
 from dataclasses import dataclass, field
+from hashlib import sha256
 from itertools import pairwise
 from pathlib import Path
 
 from packaging.version import Version
 
 from stipula.contract.model import Contract
-from stipula.contract.release_format import RELEASE_FORMAT, check_release
+from stipula.contract.release_format import RELEASE_FORMAT, check_release, parse_version
 from stipula.documents.document import Document, Place
 from stipula.documents.files import DISK, Files
 from stipula.documents.reading import read_document
@@ -18,13 +20,36 @@ from stipula.sources.loading import contract_in
 from stipula.sources.source_files import SourceFiles
 from stipula.stack import cached_property
 
+# How `write_release` starts a file. Most commands need no more than this of an old release.
+_HEADER = re.compile(
+    rf'\{{\s*"format": {RELEASE_FORMAT},'
+    r'\s*"version": "(?P<version>[\w.+-]+)",'
+    r'\s*"date": "(?P<date>\d{4}-\d\d-\d\d)",'.encode()
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Release:
+    """One stored version of a contract.
+
+    Listing releases is cheap, because a file is parsed only when its content is asked for.
+    """
+
     version: str
     date: str
-    credit: str | None
-    document: Document = field(repr=False)
+    digest: str
+    """A hash of the file, which is the same whatever line endings git has given it."""
+    path: Path
+    files: Files = field(repr=False)
+
+    @cached_property
+    def document(self) -> Document:
+        return _read_whole(self.path, self.files)
+
+    @property
+    def credit(self) -> str | None:
+        credit: str | None = self.document.data.get("credit")
+        return credit
 
     @cached_property
     def contract(self) -> Contract:
@@ -32,8 +57,9 @@ class Release:
 
 
 def read_releases(folder: Path, files: Files = DISK) -> list[Release]:
-    """Oldest first, by version."""
-    releases = [_read(path, files) for path in files.walk(folder) if path.suffix == ".json"]
+    """List the releases in `folder`, from the lowest version to the highest."""
+    paths = [path for path in files.walk(folder) if path.suffix == ".json"]
+    releases = [_read_header(path, files) for path in paths]
     releases.sort(key=lambda release: Version(release.version))
     for earlier, later in pairwise(releases):
         if Version(earlier.version) == Version(later.version):
@@ -42,16 +68,27 @@ def read_releases(folder: Path, files: Files = DISK) -> list[Release]:
     return releases
 
 
-def _read(path: Path, files: Files) -> Release:
+def _read_header(path: Path, files: Files) -> Release:
+    content = files.read_bytes(path)
+    digest = sha256(content.replace(b"\r", b"")).hexdigest()
+    header = _HEADER.match(content)
+    if header and parse_version(header["version"].decode()):
+        return Release(header["version"].decode(), header["date"].decode(), digest, path, files)
+    # A formatter has rearranged the file, or it is damaged.
+    stored = _read_whole(path, files).data
+    return Release(stored["version"], stored["date"], digest, path, files)
+
+
+def _read_whole(path: Path, files: Files) -> Document:
     document = read_document(path, files)
     check_release(document)
-    data = document.data
-    return Release(data["version"], data["date"], data.get("credit"), document)
+    return document
 
 
 def write_release(
     folder: Path, contract: Contract, version: str, date: str, credit: str | None
 ) -> Path:
+    """Freeze `contract` as a new file in `folder`, and return that file."""
     path = folder / f"{version}.json"
     stored = {
         "format": RELEASE_FORMAT,
