@@ -73,11 +73,11 @@ def stipula_mock(pytestconfig: pytest.Config) -> Iterator[Callable[..., str]]:
 def _mismatch(
     path: Path, ignore: tuple[str, ...], table: dict[str, Any], root: Path, update: bool
 ) -> str | None:
-    from stipula.connections.live import drift, keeping_ignored, snapshot_of
+    from stipula.connections.endpoints import endpoint_from_table
+    from stipula.connections.live import drift, keeping_ignored
     from stipula.connections.mcp.snapshots import save_snapshot
-    from stipula.connections.openapi.application import server_from_table
 
-    live = snapshot_of(server_from_table(table, root), warn=warnings.warn)
+    live = endpoint_from_table(table, root).snapshot(warnings.warn)
     differences = drift(path, live, ignore) if path.exists() else None
     if differences == []:
         return None

@@ -32,15 +32,14 @@ def command(
 
 
 def _record(table: dict[str, Any], output: Path | None, timeout: float | None) -> None:
-    from stipula.connections.live import snapshot_of
+    from stipula.connections.endpoints import endpoint_from_table
     from stipula.connections.mcp.snapshots import save_snapshot
-    from stipula.connections.openapi.application import server_from_table
     from stipula.documents.writing import dump_json
     from stipula.render.wording import plural
     from stipula.sources.openapi_versions import is_openapi
 
-    server = server_from_table(table, Path.cwd())
-    recorded = snapshot_of(server, timeout=timeout, warn=print_warning)
+    endpoint = endpoint_from_table(table, Path.cwd()).with_timeout(timeout)
+    recorded = endpoint.snapshot(print_warning)
     if output:
         save_snapshot(output, recorded)
         is_api = is_openapi(recorded)

@@ -1,12 +1,19 @@
 """What can go wrong between Stipula and a live server."""
 
 import re
+from collections.abc import Callable
 from typing import ClassVar, Literal
 
 from stipula.documents.pointers import Json
 from stipula.errors import StipulaError
 
 Category = Literal["authentication", "transport", "protocol", "serialization", "timeout"]
+
+Warn = Callable[[str], None]
+"""Takes a sentence about something that is wrong, but that need not stop the work."""
+
+MAX_REPLY_BYTES = 32 * 2**20
+TOO_LARGE = f"sent a reply over the limit of {MAX_REPLY_BYTES // 2**20} MiB"
 
 PARSE_ERROR = -32700
 METHOD_NOT_FOUND = -32601

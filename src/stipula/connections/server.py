@@ -92,6 +92,15 @@ class Server:
             settings["cwd"] = root / table.get("cwd", "")
         return cls(**settings)
 
+    def expanded_url(self) -> str:
+        """Return the URL with its variables replaced. It may hold secrets, unlike `str(self)`."""
+        return self.context.expand(self.url or "")
+
+    def environment(self) -> dict[str, str]:
+        """Return all the variables that the command is started with."""
+        own = {name: self.context.expand(template) for name, template in self.env.items()}
+        return {**self.context.inherited, **own}
+
     def argv(self) -> list[str]:
         return [
             VARIABLE.sub(lambda found: self._command_variables.get(found[1], found[0]), word)

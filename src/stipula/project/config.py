@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from stipula.connections.openapi.application import Application, server_from_table
-from stipula.connections.server import Server
+from stipula.connections.endpoints import Endpoint, endpoint_from_table
 from stipula.contract.model import Contract
 from stipula.contract.release_format import parse_version
 from stipula.documents.document import Place
@@ -42,7 +41,7 @@ class ContractConfig:
     client: bool = False
     descriptions: Literal["show", "fail"] = "show"
     clients: tuple[str, ...] = ()
-    server: Server | Application | None = None
+    server: Endpoint | None = None
     ignore: tuple[str, ...] = ()
     calls: tuple[Path, ...] = ()
 
@@ -171,7 +170,7 @@ def _contract(name: str, entry: dict[str, Json], root: Path, place: Place) -> Co
     )
     if "server" in entry:
         try:
-            fields["server"] = server_from_table(entry["server"], root)
+            fields["server"] = endpoint_from_table(entry["server"], root)
         except StipulaError as error:
             raise place.child("server").error(str(error)) from error
     return ContractConfig(name, **fields)

@@ -8,8 +8,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from stipula.connections.live import looks_like_http_api, snapshot_of
-from stipula.connections.openapi.application import Application, server_from_table
+from stipula.connections.endpoints import (
+    UnidentifiedEndpoint,
+    endpoint_from_table,
+    names_a_document,
+)
 from stipula.documents.document import Document, Place
 from stipula.documents.files import DISK, absolute, path_text
 from stipula.documents.git import ignored_by_git
@@ -48,29 +51,30 @@ class Initialised:
 
 def init_server(root: Path, table: Mapping[str, Json], name: str | None, warn: Warn) -> Initialised:
     """From a `server` table as it was typed, whose credentials are used now and never written."""
-    name = name or ("api" if looks_like_http_api(table.get("url")) or "app" in table else "tools")
+    name = name or ("api" if names_a_document(table.get("url")) or "app" in table else "tools")
     credentials = Credentials(name, root)
     table = credentials.removed_from(table)
-    server = server_from_table(table, root)
-    settings = server.python if isinstance(server, Application) else server
+    endpoint = endpoint_from_table(table, root)
+    settings = endpoint.server
     if settings.cwd and "cwd" in table:
         table["cwd"] = Path(os.path.relpath(settings.cwd, root)).as_posix()
     variables = {**settings.context.variables, **credentials.values}
     settings = replace(settings, context=replace(settings.context, variables=variables))
-    server = replace(server, python=settings) if isinstance(server, Application) else settings
+    endpoint = replace(endpoint, server=settings)
 
     def extended(file: str) -> tuple[Project, str]:
         entry = {"source": f"contracts/{name}/{file}", "version": FIRST_VERSION, "models": False}
         return _extended(root, {name: entry | {"server": table}}, {})
 
-    project, text = extended("tools.json")  # what is wrong with it shows before a server starts
-    recorded = snapshot_of(server, warn=warn)
-    if is_openapi(recorded):
-        project, text = extended("openapi.json")
+    extended("tools.json")  # What is wrong with the configuration shows before a server starts.
+    recorded = endpoint.snapshot(warn)
+    if isinstance(endpoint, UnidentifiedEndpoint):
+        table["kind"] = "openapi" if is_openapi(recorded) else "mcp"
+    project, text = extended("openapi.json" if is_openapi(recorded) else "tools.json")
     try:
         load(recorded)
     except InputError as error:
-        raise StipulaError(f"what {server} lists cannot be a contract: {error.reason}") from error
+        raise StipulaError(f"what {endpoint} lists cannot be a contract: {error.reason}") from error
     path, content = project.contract(name).source, dump_json(recorded)
     if path.exists() and read_text(path) != content:
         raise InputError(Location(DISK.name(path)), "exists; choose another name with --name")

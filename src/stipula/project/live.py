@@ -5,11 +5,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from stipula.compare.entry import diff
-from stipula.connections.live import comparable, drift, keeping_ignored, snapshot_of
+from stipula.connections.endpoints import Endpoint
+from stipula.connections.live import comparable, drift, keeping_ignored
 from stipula.connections.mcp.snapshots import save_snapshot
 from stipula.contract.kinds import DEFINITION, LISTINGS
 from stipula.contract.model import Contract
 from stipula.documents.files import DISK
+from stipula.documents.json_types import JsonObject
 from stipula.documents.pointers import Json
 from stipula.documents.reading import read_document
 from stipula.documents.text import read_text
@@ -23,21 +25,21 @@ Warn = Callable[[str], None]
 _GREETING = re.compile(r'"(protocolVersion|serverInfo)": *["{]')
 
 
-def take_snapshots(project: Project, *, timeout: float | None, warn: Warn) -> dict[str, Json]:
-    return {
-        name: snapshot_of(
-            config.server, is_http_api=_is_http_api(project, name), timeout=timeout, warn=warn
-        )
-        for name, config in project.contracts.items()
-        if config.server
-    }
+def take_snapshots(project: Project, *, timeout: float | None, warn: Warn) -> dict[str, JsonObject]:
+    snapshots = {}
+    for name, config in project.contracts.items():
+        if config.server:
+            endpoint = identified(config.server, project, name)
+            snapshots[name] = endpoint.with_timeout(timeout).snapshot(warn)
+    return snapshots
 
 
-def _is_http_api(project: Project, name: str) -> bool:
+def identified(endpoint: Endpoint, project: Project, name: str) -> Endpoint:
+    """Where a `server` table has no `kind`, take it from the contract's source."""
     try:
-        return bool(project.read(name).views)
-    except StipulaError:  # a missing or unusable file is what a snapshot mends
-        return False
+        return endpoint.serving(is_openapi=bool(project.read(name).views))
+    except StipulaError:  # A missing or unusable file is what a snapshot mends.
+        return endpoint
 
 
 def live_drift(config: ContractConfig, committed: Contract, live: Json) -> list[str]:

@@ -2,20 +2,15 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
-from stipula.connections.live import comparable, drift, snapshot_of
-from stipula.connections.mcp.channel import Warn
+from stipula.connections.errors import Warn
+from stipula.connections.live import comparable, drift
 from stipula.connections.mcp.connecting import run_blocking
-from stipula.connections.mcp.snapshots import take_snapshot
-from stipula.connections.openapi.matching import entry_document
-from stipula.connections.server import Server
 from stipula.contract.model import Contract
 from stipula.documents.pointers import Json
 from stipula.documents.writing import locked
 from stipula.errors import StipulaError
-from stipula.sources.openapi_versions import is_openapi
 from stipula.watch.archive import ServerArchive, digest_of
 from stipula.watch.reporting import PollResult, watch_report
 from stipula.watch.targets import WatchedServer
@@ -61,24 +56,14 @@ async def _observe(watched: WatchedServer, folder: Path, accept: bool, warn: War
     if accept and not is_new:
         archive.accept_latest()
     committed = watched.committed and watched.committed()
-    live = await _snapshot(watched, committed, warn)
+    if isinstance(watched.server, StipulaError):
+        raise watched.server
+    live = await watched.server.with_timeout(watched.timeout).describe(warn)
     await asyncio.to_thread(_keep, archive, live, committed, watched.ignore)
     if archive.has_changed:
         return PollResult(watched, "changed", archive)
     state = "new" if is_new else "accepted" if was_changed and accept else "unchanged"
     return PollResult(watched, state, archive)
-
-
-async def _snapshot(watched: WatchedServer, committed: Contract | None, warn: Warn) -> Json:
-    server, timeout = watched.server, watched.timeout
-    if isinstance(server, StipulaError):
-        raise server
-    is_http_api = committed is not None and is_openapi(entry_document(committed.frozen))
-    if isinstance(server, Server) and not is_http_api:
-        return await take_snapshot(replace(server, timeout=timeout or server.timeout), warn)
-    return await asyncio.to_thread(
-        snapshot_of, server, is_http_api=True, timeout=timeout, warn=warn
-    )
 
 
 def _keep(

@@ -6,19 +6,19 @@ from functools import partial
 from pathlib import Path
 
 from stipula.compare.policy import Policy
-from stipula.connections.openapi.application import Application
-from stipula.connections.server import Server
+from stipula.connections.endpoints import Endpoint, McpEndpoint
 from stipula.contract.model import Contract
 from stipula.errors import StipulaError
 from stipula.project.comparison import CompareOptions, policy_of
 from stipula.project.config import Project
+from stipula.project.live import identified
 from stipula.watch.client_files import read_client_file
 
 
 @dataclass(frozen=True)
 class WatchedServer:
     name: str
-    server: Server | Application | StipulaError
+    server: Endpoint | StipulaError
     """Or why its configuration is unusable, which must not stop the others."""
     ignore: tuple[str, ...] = ()
     calls: tuple[Path, ...] = ()
@@ -44,14 +44,17 @@ def selected(servers: list[WatchedServer], names: Collection[str]) -> list[Watch
 
 
 def servers_in_file(path: Path) -> list[WatchedServer]:
-    return [WatchedServer(name, server) for name, server in read_client_file(path).items()]
+    return [
+        WatchedServer(name, server if isinstance(server, StipulaError) else McpEndpoint(server))
+        for name, server in read_client_file(path).items()
+    ]
 
 
 def servers_in_project(project: Project) -> list[WatchedServer]:
     servers = [
         WatchedServer(
             name,
-            config.server,
+            identified(config.server, project, name),
             config.ignore,
             config.calls,
             policy_of(project, config, CompareOptions()),

@@ -12,16 +12,13 @@ from stipula.connections.errors import (
     BadReplyError,
     RpcError,
     ServerError,
+    Warn,
 )
 from stipula.documents.pointers import Json
 from stipula.secrets.known import Secrets
 
 Message = dict[str, Json]
 Tap = Callable[[Literal["sent", "received"], Message], None]
-Warn = Callable[[str], None]
-
-MAX_REPLY_BYTES = 32 * 2**20
-TOO_LARGE = f"sent a reply over the limit of {MAX_REPLY_BYTES // 2**20} MiB"
 
 _STDERR_BYTES = 64 * 1024
 _STDERR_LINES = 20

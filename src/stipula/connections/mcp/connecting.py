@@ -15,9 +15,10 @@ from stipula.connections.errors import (
     ServerError,
     ServerTimeoutError,
     TransportError,
+    Warn,
     WrongEndpointError,
 )
-from stipula.connections.mcp.channel import Channel, Message, Tap, Warn
+from stipula.connections.mcp.channel import Channel, Message, Tap
 from stipula.connections.mcp.connection import Connection
 from stipula.connections.mcp.handshake import greet_on_stream, greet_over_http, greet_under
 from stipula.connections.server import DEFAULT_TIMEOUT, HANDSHAKE_REVISIONS, Server

@@ -4,8 +4,15 @@ import asyncio
 import json
 from dataclasses import dataclass
 
-from stipula.connections.errors import BadReplyError, ProtocolError, RpcError, ServerTimeoutError
-from stipula.connections.mcp.channel import MAX_REPLY_BYTES, TOO_LARGE, Channel, Message
+from stipula.connections.errors import (
+    MAX_REPLY_BYTES,
+    TOO_LARGE,
+    BadReplyError,
+    ProtocolError,
+    RpcError,
+    ServerTimeoutError,
+)
+from stipula.connections.mcp.channel import Channel, Message
 from stipula.connections.mcp.handshake import envelope
 from stipula.contract.kinds import LISTINGS
 from stipula.documents.pointers import Json

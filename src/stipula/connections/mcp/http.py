@@ -14,14 +14,16 @@ from mcp.shared.message import SessionMessage
 from mcp_types import CONNECTION_CLOSED, PROTOCOL_VERSION_META_KEY, JSONRPCError
 
 from stipula.connections.errors import (
+    MAX_REPLY_BYTES,
     METHOD_NOT_FOUND,
+    TOO_LARGE,
     AuthenticationError,
     BadReplyError,
     ServerError,
     TransportError,
     WrongEndpointError,
 )
-from stipula.connections.mcp.channel import MAX_REPLY_BYTES, TOO_LARGE, Channel, Message
+from stipula.connections.mcp.channel import Channel, Message
 from stipula.connections.mcp.sdk import carry
 from stipula.connections.server import Server
 

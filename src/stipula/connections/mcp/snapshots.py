@@ -5,8 +5,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from stipula.connections.errors import ServerTimeoutError
-from stipula.connections.mcp.channel import Warn
+from stipula.connections.errors import ServerTimeoutError, Warn
 from stipula.connections.mcp.connecting import connect, run_blocking
 from stipula.connections.mcp.connection import Connection
 from stipula.connections.mcp.matching import in_order

@@ -12,8 +12,8 @@ from contextlib import suppress
 import anyio
 from pydantic_core import from_json
 
-from stipula.connections.errors import BadReplyError, TransportError
-from stipula.connections.mcp.channel import MAX_REPLY_BYTES, TOO_LARGE, Channel
+from stipula.connections.errors import MAX_REPLY_BYTES, TOO_LARGE, BadReplyError, TransportError
+from stipula.connections.mcp.channel import Channel
 from stipula.connections.server import Server
 from stipula.processes.command import Command, StartError
 from stipula.processes.tree import ProcessTree, open_tree
