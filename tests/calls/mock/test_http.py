@@ -40,7 +40,7 @@ def test_the_recording_answers_first_then_examples_then_valid_values(client):
     assert (client.get("/pets/9").status_code, client.get("/pets?limit=0").json()) == (503, [])
     created = client.post("/pets", json={"name": "a"}, headers=KEY)
     assert (created.status_code, created.json()) == (201, {"id": 1, "name": "Rex"})
-    (listed,) = client.get("/pets?limit=5&tag=a&tag=b").json()
+    listed = client.get("/pets?limit=5&tag=a&tag=b").json()[0]
     assert listed.keys() == {"id", "name"}
 
 

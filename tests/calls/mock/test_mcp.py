@@ -132,7 +132,7 @@ def test_made_up_values_are_the_same_in_another_process(url, tmp_path):
     stdio = StdioServerParameters(command=sys.executable, args=arguments)
     made = ask(stdio, "call_tool", "order", {}).structured_content
     assert made == ask(url, "call_tool", "order", {}).structured_content
-    assert made["lines"] == [{"sku": "A-1"}]
+    assert made["lines"] == [{"sku": "A-1"}] * 3
 
 
 def test_every_tool_of_published_servers_gets_a_valid_answer(shared_data):

@@ -1,0 +1,288 @@
+"""Valid values that look like real data. The same schema always gives the same value."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from stipula.documents.equality import copy_json
+from stipula.documents.json_types import JsonArray, JsonObject, JsonValue
+from stipula.schema.linked import Schema
+from stipula.schema.values.paths import Leaf, leaves_of, with_part
+from stipula.schema.values.solving import NoValueError, ValueFinder
+from stipula.schema.values.variants import Variant, variants_of
+from stipula.schema.values.vocabulary import is_id, suggest_numbers, suggest_texts
+
+FREE_NAME = "key"
+"""The name of the one entry that a map gets."""
+
+_MOST_PARTS = 400
+_MOST_VARIANTS_TRIED = 6
+_ITEMS_AT_DEPTH = (3, 3, 2, 2)
+_DEEPEST_OPTIONAL = 5
+_DEEPEST = 12
+"""Below this the solver builds the value, so that the recursion here stays shallow."""
+
+
+@dataclass(frozen=True)
+class Position:
+    """Where in a value a part is being built."""
+
+    name: str = ""
+    ordinal: int = 0
+    """Which item of the nearest list this is, so that items differ."""
+    depth: int = 0
+    enclosing: frozenset[int] = frozenset()
+    """The ids of the `properties` of the objects around it, which show a recursion."""
+
+
+class PlausibleValues:
+    """Builds values from examples and defaults, and else from formats and property names.
+
+    The solver checks each part, and supplies those that nothing else fits. Keep one object for a
+    whole document, since it compiles each definition once. It belongs to one thread at a time.
+    """
+
+    def __init__(self) -> None:
+        self.finder = ValueFinder()
+
+    def build(
+        self,
+        schema: Schema,
+        *,
+        name: str = "",
+        examples: Iterable[JsonValue] = (),
+        optional: bool = True,
+    ) -> JsonValue:
+        """Give a valid value, or raise `NoValueError`.
+
+        The first valid one of `examples` wins. `name` is that of the parameter or property.
+        Without `optional`, the value has only its required parts.
+        """
+        value: JsonValue
+        for example in examples:
+            if not self.finder.breaks(schema, [schema.root], example, formats=False):
+                value = copy_json(example)
+                return value
+        # Optional parts go as deep as the size allows, so that no property crowds out the others.
+        for optional_depth in range(_DEEPEST_OPTIONAL if optional else 0, -1, -1):
+            builder = Builder(self.finder, schema, optional_depth)
+            with suppress(_TooLargeError):
+                value = copy_json(builder.build([schema.root], Position(name)))
+                return value
+        raise NoValueError
+
+    def improve(
+        self,
+        schema: Schema,
+        value: JsonValue,
+        still_serves: Callable[[JsonValue], bool],
+        *,
+        name: str = "",
+    ) -> JsonValue:
+        """Make each text and number of a value plausible, where `still_serves` accepts the result.
+
+        This turns a witness of the solver into one that looks like a real call.
+        """
+        for leaf in islice(leaves_of(value), _MOST_PARTS):
+            if leaf.value is None or isinstance(leaf.value, bool):
+                continue
+            variant = self._variant_at(schema, value, leaf)
+            if variant is None or variant.members is not None:
+                continue
+            with suppress(NoValueError):
+                builder = Builder(self.finder, schema)
+                part = builder.build_variant(variant, Position(leaf.name or name))
+                candidate = with_part(value, leaf.path, part)
+                if part != leaf.value and still_serves(candidate):
+                    value = candidate
+        return value
+
+    def _variant_at(self, schema: Schema, value: JsonValue, leaf: Leaf) -> Variant | None:
+        """Follow the leaf's path through the variants that the value has taken."""
+        variant = self._variant_taken(schema, [schema.root], value)
+        for step in leaf.path:
+            if variant is None:
+                return None
+            value = value[step]  # type: ignore[index]
+            variant = self._variant_taken(schema, variant.nodes_at(step), value)
+        return variant
+
+    def _variant_taken(
+        self, schema: Schema, roots: Sequence[JsonValue], value: JsonValue
+    ) -> Variant | None:
+        for variant in variants_of(schema, roots):
+            if not self.finder.breaks(schema, variant.conditions, value, formats=False):
+                return variant
+        return None
+
+
+class _TooLargeError(Exception):
+    """The optional parts have made the value too large to read."""
+
+
+class Builder:
+    """Builds values of one schema, with optional parts down to `optional_depth`.
+
+    It counts the parts that it builds, and leaves the rest to the solver once they are too many.
+    """
+
+    def __init__(self, finder: ValueFinder, schema: Schema, optional_depth: int = 0) -> None:
+        self.finder = finder
+        self.schema = schema
+        self._optional_depth = optional_depth
+        self._parts = 0
+
+    def fits(self, variant: Variant, value: JsonValue) -> bool:
+        return self.finder.fits(self.schema, variant.conditions, value)
+
+    def build(self, roots: Sequence[JsonValue], position: Position) -> JsonValue:
+        """Give a value that fits all `roots`, in the first variant that has one."""
+        self._parts += 1
+        if self._parts > _MOST_PARTS and self._optional_depth:
+            raise _TooLargeError
+        if position.depth < _DEEPEST and self._parts <= _MOST_PARTS * 4:
+            for variant in islice(variants_of(self.schema, roots), _MOST_VARIANTS_TRIED):
+                is_far_down = variant.type == "object" and position.depth > self._optional_depth + 1
+                if is_far_down and self.finder.fits(self.schema, roots, None):
+                    return None
+                with suppress(NoValueError):
+                    return self.build_variant(variant, position)
+        return self.finder.find(self.schema, roots)
+
+    def build_variant(self, variant: Variant, position: Position) -> JsonValue:
+        for candidate in self._candidates(variant, position):
+            if self.fits(variant, candidate):
+                return candidate
+        if variant.type == "object":
+            return self._build_object(variant, position)
+        if variant.type == "array":
+            least = max(variant.all_of("minItems"), default=0)
+            return self.build_array(variant, position, max(int(least), self._length(position)))
+        return self.finder.find(self.schema, variant.conditions)
+
+    def _candidates(self, variant: Variant, position: Position) -> Iterator[JsonValue]:
+        ordinal = position.ordinal
+        # An empty default is valid, but shows a reader nothing.
+        examples = [each for each in variant.examples if each not in (None, "", [], {})]
+        is_container = variant.type in ("object", "array")
+        if variant.type == "object" and not self._optional_depth:
+            examples = []  # They would bring optional parts.
+        if is_container or is_id(position.name):
+            yield from examples[ordinal:]
+        else:
+            yield from _rotate(examples, ordinal)
+        if variant.members is not None:
+            yield from _rotate(variant.members, ordinal)
+        elif variant.type == "string":
+            yield from _texts(variant, position)
+        elif variant.type in ("number", "integer"):
+            yield from _numbers(variant, position)
+        elif variant.type == "boolean":
+            yield ordinal % 2 == 0
+
+    def _length(self, position: Position) -> int:
+        if position.depth >= self._optional_depth:
+            return 0 if self._optional_depth else 1
+        if position.depth < len(_ITEMS_AT_DEPTH):
+            return _ITEMS_AT_DEPTH[position.depth]
+        return 1
+
+    def build_array(self, variant: Variant, position: Position, length: int) -> JsonValue:
+        """Give a valid list with `length` items, or with as many of them as it can have."""
+        length = max([length, *map(len, variant.all_of("prefixItems"))])
+        length = int(min([length, _MOST_PARTS, *variant.all_of("maxItems")]))
+        items: JsonArray = []
+        with suppress(NoValueError):
+            for index in range(length):
+                inner = replace(
+                    position, ordinal=position.ordinal + index, depth=position.depth + 1
+                )
+                roots = variant.nodes_at(index)
+                if self._repeats_enclosing_object(roots, inner):
+                    break
+                items.append(self.build(roots, inner))
+        for end in range(len(items), -1, -1):
+            if self.fits(variant, items[:end]):
+                return items[:end]
+        return self.finder.find(self.schema, variant.conditions)
+
+    def _build_object(self, variant: Variant, position: Position) -> JsonValue:
+        own = {id(properties) for properties in variant.all_of("properties")}
+        if own and own <= position.enclosing and position.depth > self._optional_depth:
+            # Another variant, such as null, ends the recursion sooner.
+            raise NoValueError
+        inner = replace(position, depth=position.depth + 1, enclosing=position.enclosing | own)
+        required = variant.required
+        has_optional_parts = position.depth < self._optional_depth
+        members: JsonObject = {}
+        for name in variant.names or _free_names(variant):
+            roots = variant.nodes_at(name)
+            here = replace(inner, name=name)
+            if name in required:
+                members[name] = self.build(roots, here)
+            elif has_optional_parts and not self._repeats_enclosing_object(roots, here):
+                with suppress(NoValueError):
+                    members[name] = self.build(roots, here)
+        if self.fits(variant, members):
+            return members
+        return self._add_what_fits(variant, members)
+
+    def _repeats_enclosing_object(self, roots: Sequence[JsonValue], position: Position) -> bool:
+        if not position.enclosing:
+            return False
+        for variant in islice(variants_of(self.schema, roots), 1):
+            own = {id(properties) for properties in variant.all_of("properties")}
+            return bool(own) and own <= position.enclosing
+        return False
+
+    def _add_what_fits(self, variant: Variant, members: JsonObject) -> JsonValue:
+        """Start from the solver's object, for a schema whose properties depend on each other."""
+        value = self.finder.find(self.schema, variant.conditions)
+        assert isinstance(value, dict)
+        for name in variant.names:
+            candidate = dict(value)
+            if name in members:
+                candidate[name] = members[name]
+            elif name in value:
+                with suppress(NoValueError):
+                    deepest = Position(name, depth=_DEEPEST - 1)
+                    candidate[name] = self.build(variant.nodes_at(name), deepest)
+            if self.fits(variant, candidate):
+                value = candidate
+        return value
+
+
+def _free_names(variant: Variant) -> list[str]:
+    is_map = any(isinstance(node, dict) and node for node in variant.nodes_at(FREE_NAME))
+    return [FREE_NAME] if is_map else []
+
+
+def _rotate(values: JsonArray, ordinal: int) -> JsonArray:
+    start = ordinal % len(values) if values else 0
+    return values[start:] + values[:start]
+
+
+def _texts(variant: Variant, position: Position) -> Iterator[str]:
+    texts = suggest_texts(position.name, str(variant.first("format", "")), position.ordinal)
+    yield from texts
+    shortest = int(max(variant.all_of("minLength"), default=0))
+    longest = min(variant.all_of("maxLength"), default=None)
+    if shortest > _MOST_PARTS:
+        return
+    for text in texts:
+        # Patterns often ask for one letter case, or allow no spaces.
+        plain = "".join(filter(str.isalnum, text))
+        for spelling in (text, text.lower(), plain.lower(), plain.upper()):
+            padded = spelling.ljust(shortest, spelling[-1])
+            yield padded if longest is None else padded[: int(longest)].rstrip()
+
+
+def _numbers(variant: Variant, position: Position) -> Iterator[float]:
+    for number in suggest_numbers(position.name, position.ordinal):
+        if variant.type == "number":
+            yield number
+        yield math.ceil(number)
+    for lowest in variant.all_of("minimum"):
+        yield lowest + position.ordinal

@@ -1,0 +1,119 @@
+"""The two questions that value builders ask the solver: "does this fit?" and "what fits?"."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from stipula.documents.equality import copy_json
+from stipula.documents.json_types import JsonValue
+from stipula.errors import StipulaError
+from stipula.schema.budget import OutOfBudget
+from stipula.schema.linked import Schema
+from stipula.schema.logic.compiler import CompileOptions, Compiler
+from stipula.schema.logic.solver import Solver
+from stipula.schema.logic.terms import Term
+from stipula.schema.pool import Pool
+from stipula.stack import stack_safe
+
+LONGEST_VALUE = 20_000
+"""In characters. These values go to live servers, and people read them."""
+
+
+class NoValueError(StipulaError):
+    """No value fits a schema, or none of a usable size was found."""
+
+    def __init__(self) -> None:
+        super().__init__("no value was found that fits the schema")
+
+
+@dataclass(frozen=True)
+class _Compiled:
+    term: Term
+    node: JsonValue
+    """Kept alive, so that no other node takes over its id."""
+
+
+class _Reader:
+    """A solver under one set of options. It compiles each subschema once."""
+
+    def __init__(self, pool: Pool, options: CompileOptions) -> None:
+        self._compiler = Compiler(pool, options)
+        self.solver = Solver(self._compiler)
+        self._compiled: dict[tuple[int, int], _Compiled] = {}
+
+    def term(self, schema: Schema, nodes: Iterable[JsonValue]) -> Term:
+        parts = []
+        for node in nodes:
+            key = (id(schema.definitions), id(node))
+            if key not in self._compiled:
+                pooled = self._compiler.pool.add(schema.at(node))
+                self._compiled[key] = _Compiled(self._compiler.term(pooled.node), node)
+            parts.append(self._compiled[key].term)
+        return self._compiler.terms.all(parts)
+
+
+class ValueFinder:
+    """Checks and finds values for subschemas that must all hold.
+
+    Definitions are compiled once, when a question first reaches them, so one finder should serve
+    a whole document. It remembers values by identity: never change one that it has checked. It
+    belongs to one thread at a time.
+    """
+
+    def __init__(self) -> None:
+        pool = Pool()
+        options = CompileOptions(open_objects=True, examples=True)
+        self._with_formats = _Reader(pool, replace(options, formats=True))
+        self._without_formats = _Reader(pool, options)
+
+    def fits(self, schema: Schema, nodes: Iterable[JsonValue], value: JsonValue) -> bool:
+        """Whether the value is certainly valid, with its well-known formats too."""
+        return self._check(self._with_formats, schema, nodes, value) is True
+
+    def breaks(
+        self, schema: Schema, nodes: Iterable[JsonValue], value: JsonValue, *, formats: bool
+    ) -> bool:
+        """Whether the value is certainly invalid."""
+        reader = self._with_formats if formats else self._without_formats
+        return self._check(reader, schema, nodes, value) is False
+
+    @stack_safe
+    def _check(
+        self, reader: _Reader, schema: Schema, nodes: Iterable[JsonValue], value: JsonValue
+    ) -> bool | None:
+        try:
+            return reader.solver.check(reader.term(schema, nodes).unmarked, value)
+        except OutOfBudget:
+            return None
+
+    @stack_safe
+    def find(self, schema: Schema, nodes: Iterable[JsonValue]) -> JsonValue:
+        """Give the smallest valid value, or raise `NoValueError`.
+
+        It keeps to the formats and to the declared property names, unless no value does.
+        """
+        nodes = list(nodes)
+        try:
+            for reader in (self._with_formats, self._without_formats):
+                term = reader.term(schema, nodes)
+                for goal in (term, term.unmarked):
+                    found = reader.solver.solve(goal).found
+                    if found and len(repr(found[0])) <= LONGEST_VALUE:
+                        value: JsonValue = copy_json(found[0])
+                        return value
+        except (OutOfBudget, RecursionError):
+            pass  # A value that is hundreds of levels deep is of no use to a server either.
+        raise NoValueError
+
+
+@stack_safe
+def is_unsatisfiable(schema: Schema) -> bool:
+    """Return true only with a proof that no value is valid."""
+    try:
+        # Validators disagree on `dependencies`, so the proof must hold with and without it.
+        for is_enforced in (True, False):
+            reader = _Reader(Pool(), CompileOptions(legacy_dependencies=is_enforced))
+            if not reader.solver.solve(reader.term(schema, [schema.root])).is_empty:
+                return False
+    except OutOfBudget:
+        return False
+    return True
