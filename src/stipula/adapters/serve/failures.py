@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.errors import InputError, MissingExtraError, StipulaError
 
 MAX_INSTRUCTION_LENGTH = 500
+# The first class that an exception belongs to gives its code.
 _CODES = (
     (MissingExtraError, "CAPABILITY_UNAVAILABLE"),
     (InputError, "WORKSPACE_INVALID"),
@@ -23,11 +24,11 @@ _logger = logging.getLogger(__name__)
 class Recovery:
     """What the caller should do after a failure. Make one with `call`, `manual` or `retry`."""
 
-    _fields: Mapping[str, Json]
+    _fields: Mapping[str, JsonValue]
     _repeatable: bool = False
 
     @classmethod
-    def call(cls, tool: str, arguments: Mapping[str, Json] | None = None) -> Self:
+    def call(cls, tool: str, arguments: Mapping[str, JsonValue] | None = None) -> Self:
         return cls({"kind": "tool", "tool_name": tool, "arguments": dict(arguments or {})})
 
     @classmethod
@@ -38,7 +39,7 @@ class Recovery:
     def retry(cls, after_ms: int) -> Self:
         return cls({"kind": "wait_then_repeat", "retry_after_ms": after_ms}, _repeatable=True)
 
-    def payload(self) -> dict[str, Json]:
+    def payload(self) -> JsonObject:
         return {
             "safe_to_repeat_same_call": self._repeatable,
             "retry_after_ms": None,
@@ -54,7 +55,7 @@ class ToolError(StipulaError):
         code: str,
         message: str,
         *,
-        details: Mapping[str, Json] | None = None,
+        details: Mapping[str, JsonValue] | None = None,
         remediation: Sequence[str] = (),
         recovery: Recovery | None = None,
         run_id: str | None = None,
@@ -74,11 +75,10 @@ class ToolError(StipulaError):
     def retryable(self) -> bool:
         return self.recovery is not None and self.recovery._repeatable
 
-    def payload(self) -> dict[str, Json]:
-        """The reply, for a tool whose output schema has room for failures."""
-        recovery = self.recovery or Recovery.manual(
-            " ".join(self.remediation) or "Remove the cause that the message names."
-        )
+    def payload(self) -> JsonObject:
+        """Return the reply for a tool whose output schema has room for failures."""
+        instruction = " ".join(self.remediation) or "Remove the cause that the message names."
+        recovery = self.recovery or Recovery.manual(instruction)
         error = {
             "code": self.code,
             "message": self.message,
@@ -92,7 +92,7 @@ class ToolError(StipulaError):
 
 
 def as_tool_error(error: BaseException) -> ToolError:
-    """What a caller is told. A bug's own words may hold secrets, so they go to the log only."""
+    """Return what the caller is told. A bug's own words may hold secrets, so they are logged."""
     if isinstance(error, ToolError):
         return error
     for kind, code in _CODES:

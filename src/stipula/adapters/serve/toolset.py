@@ -1,27 +1,27 @@
 """A tool contract, bound to its handlers."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from functools import partial
+from typing import TYPE_CHECKING, Any, Protocol
 
-from pydantic import TypeAdapter, ValidationError
-from pydantic_core import PydanticSerializationError, to_json
-
-from stipula.adapters.serve.call import Handler, OnProgress, invoke
-from stipula.adapters.serve.failures import ToolError
-from stipula.documents.pointers import Json, to_pointer
+from stipula.adapters.serve.call import Call
+from stipula.adapters.serve.failures import ToolError, as_tool_error
+from stipula.documents.json_types import JsonObject
 from stipula.errors import StipulaError
+from stipula.runtime.serving.checking import InvalidCallError
+from stipula.runtime.serving.tools import Adapters, CheckedTool, InvalidResultError, make_result
 
-MAX_PROBLEMS_NAMED = 10
+if TYPE_CHECKING:
+    from mcp.types import CallToolResult
+
+Handler = Callable[[Any, Call], object]
 
 
-class Models(Protocol):
-    """A generated package."""
+class Models(Adapters, Protocol):
+    """A package that was generated from a tool list."""
 
-    def tool_list(self) -> list[dict[str, Any]]: ...
-
-    def adapter(self, subject: str, side: Literal["input", "output"]) -> TypeAdapter[Any]: ...
+    def tool_list(self) -> list[JsonObject]: ...
 
 
 class Toolset:
@@ -33,87 +33,54 @@ class Toolset:
 
     def __init__(self, models: Models, handlers: Mapping[str, Handler]) -> None:
         definitions = {definition["name"]: definition for definition in models.tool_list()}
-        if missing := [name for name in definitions if not callable(handlers.get(name))]:
+        missing = [name for name in definitions if not callable(handlers.get(name))]
+        if missing:
             raise StipulaError(f"these tools have no handler: {', '.join(missing)}")
-        if unknown := [name for name in handlers if name not in definitions]:
+        unknown = [name for name in handlers if name not in definitions]
+        if unknown:
             raise StipulaError(f"these handlers have no tool in the contract: {', '.join(unknown)}")
-        self._tools = [
-            Tool(name, definitions[name], models, handlers[name]) for name in definitions
-        ]
+        self._tools = [Tool(definitions[name], models, handlers[name]) for name in definitions]
 
 
-@dataclass(frozen=True)
-class Reply:
-    text: str
-    structured: Json = None
-    failed: bool = False
-
-
-@dataclass(frozen=True)
 class Tool:
-    """Lets nothing in or out that its contract forbids."""
+    """One tool and its handler. Every failure becomes a reply with a code."""
 
-    name: str
-    definition: Mapping[str, Json]
-    models: Models
-    handler: Handler
-
-    def __post_init__(self) -> None:
-        # The SDK would otherwise fail the whole list of tools, and not say which is at fault.
-        if not _is_object(self.definition.get("inputSchema")):
+    def __init__(self, definition: JsonObject, models: Models, handler: Handler) -> None:
+        self.name: str = definition["name"]
+        self.definition = definition
+        self._handler = handler
+        self._checked = CheckedTool(self.name, "outputSchema" in definition, models)
+        # A client would otherwise refuse the whole list of tools, and not say which is at fault.
+        schema = definition.get("inputSchema")
+        if not isinstance(schema, dict) or schema.get("type") != "object":
             raise StipulaError(f'MCP requires "type": "object" in the inputSchema of {self.name}')
 
-    def listed(self, *, objects_only: bool) -> dict[str, Json]:
-        """Its definition, less an output schema for which the client would refuse all tools."""
-        definition = dict(self.definition)
-        if objects_only and not _is_object(definition.get("outputSchema")):
-            definition.pop("outputSchema", None)
-        return definition
-
-    async def call(self, arguments: Json, on_progress: OnProgress | None) -> Reply:
+    async def answer(self, arguments: JsonObject, call: Call) -> "CallToolResult":
         try:
-            return self._success(await invoke(self.handler, self._admit(arguments), on_progress))
+            result = await self._run_handler(self._read_arguments(arguments), call)
+            return self._checked.write_result(result)
+        except InvalidResultError as error:
+            return self._write_failure(ToolError("INTERNAL_ERROR", str(error)))
         except ToolError as error:
-            return self._failure(error)
+            return self._write_failure(error)
 
-    def _admit(self, arguments: Json) -> object:
+    def _read_arguments(self, arguments: JsonObject) -> object:
         try:
-            return self.models.adapter(self.name, "input").validate_python(arguments)
-        except ValidationError as error:
-            message = f"The arguments do not fit {self.name}: {_problems(error)}"
+            return self._checked.read_arguments(arguments)
+        except InvalidCallError as error:
+            message = f"The arguments do not fit {self.name}: {error}"
             advice = ["Correct the arguments to match the tool's input schema."]
             raise ToolError("INVALID_ARGUMENTS", message, remediation=advice) from error
 
-    def _success(self, result: object) -> Reply:
+    async def _run_handler(self, arguments: object, call: Call) -> object:
         try:
-            if "outputSchema" in self.definition:
-                return self._structured(result, failed=False)
-            return Reply(result if isinstance(result, str) else to_json(result).decode())
-        except PydanticSerializationError as error:
-            message = f"The result of {self.name} is not JSON: {error}"
-            raise ToolError("INTERNAL_ERROR", message) from error
-        except ValidationError as error:
-            message = f"The result of {self.name} breaks its output schema: {_problems(error)}"
-            raise ToolError("INTERNAL_ERROR", message) from error
+            return await call.run(partial(self._handler, arguments, call))
+        except (Exception, SystemExit) as error:  # A wrapped command line may well exit.
+            raise as_tool_error(error) from None
 
-    def _failure(self, error: ToolError) -> Reply:
-        if "outputSchema" in self.definition:
-            with suppress(ValidationError, PydanticSerializationError):
-                return self._structured(error.payload(), failed=True)
-        return Reply(str(error), failed=True)
-
-    def _structured(self, value: object, *, failed: bool) -> Reply:
-        adapter = self.models.adapter(self.name, "output")
-        data = adapter.dump_python(adapter.validate_python(value), mode="json")
-        return Reply(to_json(data).decode(), data, failed)
-
-
-def _is_object(schema: Json) -> bool:
-    return isinstance(schema, dict) and schema.get("type") == "object"
-
-
-def _problems(error: ValidationError) -> str:
-    return "; ".join(
-        f"{to_pointer(problem['loc'])}: {problem['msg']}" if problem["loc"] else problem["msg"]
-        for problem in error.errors()[:MAX_PROBLEMS_NAMED]
-    )
+    def _write_failure(self, error: ToolError) -> "CallToolResult":
+        """Give the failure as structured content if the output schema has room for it."""
+        if self._checked.has_output_schema:
+            with suppress(InvalidResultError):
+                return self._checked.write_result(error.payload(), is_error=True)
+        return make_result(str(error), is_error=True)

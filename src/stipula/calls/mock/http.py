@@ -49,7 +49,7 @@ class HttpMock:
             return self._refusal(operation, request, [401], "Credentials are required.")
         try:
             values = read_request(operation, request, path_values)
-            faults = self._replay.faults(operation, values)
+            faults = list(map(str, self._replay.faults(operation, values)))
         except UnlistedMediaTypeError as error:
             return self._refusal(operation, request, [415], str(error))
         except WireError as error:
@@ -166,7 +166,7 @@ class HttpMock:
         if (value := parsed(request.body)) is None and request.body.strip() != b"null":
             return _problem(400, "The body is not JSON.")
         if faults := self._replay.side_faults(side, value):
-            return _problem(400, "; ".join(faults))
+            return _problem(400, "; ".join(map(str, faults)))
         outputs = (call.get("output") for call in self._replay.recorded(subject, {"value": value}))
         return _json(200, next(outputs, value))
 

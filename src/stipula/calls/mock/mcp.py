@@ -1,72 +1,33 @@
 """A tool list as an MCP server."""
 
 import json
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from mcp import MCPError
-from mcp.server import Server, ServerRequestContext
-from mcp.server.context import CallNext, HandlerResult
-from mcp_types import (
-    INTERNAL_ERROR,
-    INVALID_PARAMS,
-    CallToolRequestParams,
-    CallToolResult,
-    GetPromptRequestParams,
-    GetPromptResult,
-    ListPromptsResult,
-    ListResourcesResult,
-    ListResourceTemplatesResult,
-    ListToolsResult,
-    PaginatedRequestParams,
-    ReadResourceRequestParams,
-    ReadResourceResult,
-)
+from mcp.types import INTERNAL_ERROR, CallToolResult, GetPromptResult, ReadResourceResult
 from pydantic import BaseModel, ValidationError
 
 from stipula.calls.mock.replay import Replay
 from stipula.calls.mock.samples import without_masks
 from stipula.calls.recorded.exchanges import Exchange
 from stipula.calls.recorded.matching import Values
-from stipula.connections.server import STATELESS_REVISION
-from stipula.contract.kinds import LISTINGS, TOOL
+from stipula.contract.kinds import LISTINGS, RESOURCE, TEMPLATE
 from stipula.contract.model import Subject
 from stipula.documents.pointers import Json
+from stipula.runtime.serving.mcp_server import Context, ContractServer, ResourceRequest
 
-_Context = ServerRequestContext[Any]
 _Result = TypeVar("_Result", bound=BaseModel)
-_EMPTY_LISTS: dict[str, BaseModel] = {
-    "tools": ListToolsResult(tools=[]),
-    "prompts": ListPromptsResult(prompts=[]),
-    "resources": ListResourcesResult(resources=[]),
-    "resourceTemplates": ListResourceTemplatesResult(resource_templates=[]),
-}
 
 
-def mcp_server(replay: Replay) -> Server[Any]:
-    contract, answers = replay.contract, _McpAnswers(replay)
-    declared = contract.metadata.get("capabilities")
-    kinds = {subject.kind for subject in contract.subjects.values()}
-    offered = {listing.capability for listing in LISTINGS.values() if listing.kind in kinds}
-    offered |= set(declared) if isinstance(declared, dict) else set()
-    instructions = contract.metadata.get("instructions")
-    server: Server[Any] = Server(
-        "stipula-mock", instructions=instructions if isinstance(instructions, str) else None
+def mcp_server(replay: Replay) -> ContractServer:
+    subjects = replay.contract.subjects.values()
+    listing = dict(replay.contract.metadata)
+    for section, listed in LISTINGS.items():
+        listing[section] = [subject.entry for subject in subjects if subject.kind is listed.kind]
+    answers = _McpAnswers(replay)
+    return ContractServer(
+        "stipula-mock", listing, answers.call_tool, answers.get_prompt, answers.read_resource
     )
-    for section, listing in LISTINGS.items():
-        if listing.capability in offered:
-            server.add_request_handler(listing.method, PaginatedRequestParams, _listing(section))
-    server.add_request_handler("tools/call", CallToolRequestParams, answers.call_tool)
-    server.add_request_handler("prompts/get", GetPromptRequestParams, answers.get_prompt)
-    server.add_request_handler("resources/read", ReadResourceRequestParams, answers.read_resource)
-    server.middleware.append(answers.list_as_written)
-    return server
-
-
-def _listing(section: str) -> Any:
-    async def empty(context: _Context, params: object) -> BaseModel:
-        return _EMPTY_LISTS[section]
-
-    return empty
 
 
 class _McpAnswers:
@@ -74,55 +35,35 @@ class _McpAnswers:
         self._replay = replay
         self._subjects = replay.contract.subjects
 
-    async def list_as_written(self, ctx: _Context, call_next: CallNext) -> HandlerResult:
-        """The SDK's models would drop unknown keys, and refuse a defective entry."""
-        result = await call_next(ctx)
-        for section, listing in LISTINGS.items():
-            if ctx.method == listing.method and isinstance(result, dict):
-                subjects = (one for one in self._subjects.values() if one.kind is listing.kind)
-                return result | {section: [_entry(subject, ctx) for subject in subjects]}
-        return result
-
-    async def call_tool(self, context: _Context, params: CallToolRequestParams) -> CallToolResult:
-        tool, values = self._subjects.get(params.name), {"input": params.arguments or {}}
-        if tool is None or tool.kind is not TOOL:
-            raise MCPError(code=INVALID_PARAMS, message=f"Unknown tool: {params.name}")
+    async def call_tool(self, context: Context, name: str, arguments: Values) -> CallToolResult:
+        tool = self._subjects[name]
+        values = {"input": arguments}
         if faults := self._replay.faults(tool, values):
-            text = f"The arguments do not fit {tool.name}: {'; '.join(faults)}"
+            text = f"The arguments do not fit {tool.name}: {'; '.join(map(str, faults))}"
             return CallToolResult.model_validate({"content": _text(text), "isError": True})
         for exchange in self._replay.recorded(tool, values):
             _raise_error_of(exchange)
-            if result := _validated(CallToolResult, self._recorded_result(tool, exchange, context)):
+            if result := _validated(CallToolResult, self._recorded_result(tool, exchange)):
                 return result
         if not (side := tool.sides.get("output")):
             return CallToolResult.model_validate({"content": _text(f"The result of {tool.name}.")})
         for value in self._replay.sample(side):
-            return CallToolResult.model_validate(_structured(value, context))
+            return CallToolResult.model_validate(_structured(value))
         message = f"No value was found that fits the output schema of {tool.name}. Record one."
         raise MCPError(code=INTERNAL_ERROR, message=message)
 
-    async def get_prompt(
-        self, context: _Context, params: GetPromptRequestParams
-    ) -> GetPromptResult:
-        prompt, values = self._subjects.get(f"prompt:{params.name}"), dict(params.arguments or {})
-        if prompt is None:
-            raise MCPError(code=INVALID_PARAMS, message=f"Unknown prompt: {params.name}")
-        if faults := self._replay.faults(prompt, values):
-            raise MCPError(code=INVALID_PARAMS, message="; ".join(faults))
-        message = {"role": "user", "content": _text(f"The prompt {params.name}.")[0]}
-        return self._answer(GetPromptResult, prompt, values, prompt.name, {"messages": [message]})
+    async def get_prompt(self, context: Context, name: str, arguments: Values) -> GetPromptResult:
+        prompt = self._subjects[f"prompt:{name}"]
+        made = {"messages": [{"role": "user", "content": _text(f"The prompt {name}.")[0]}]}
+        return self._answer(GetPromptResult, prompt, arguments, prompt.name, made)
 
-    async def read_resource(
-        self, context: _Context, params: ReadResourceRequestParams
-    ) -> ReadResourceResult:
-        name = f"resource:{params.uri}"
-        resource = self._subjects.get(name) or self._replay.matcher.template_for(name)
-        if resource is None:
-            raise MCPError(code=INVALID_PARAMS, message=f"Unknown resource: {params.uri}")
-        media_type = str(resource.metadata.get("mimeType") or "text/plain")
-        text = "{}" if media_type.endswith("json") else f"The resource {params.uri}."
-        contents = [{"uri": params.uri, "mimeType": media_type, "text": text}]
-        return self._answer(ReadResourceResult, resource, {}, name, {"contents": contents})
+    async def read_resource(self, context: Context, request: ResourceRequest) -> ReadResourceResult:
+        kind = RESOURCE if request.variables is None else TEMPLATE
+        resource = self._subjects[f"{kind.name}:{request.listed_as}"]
+        media_type = str(request.media_type or "text/plain")
+        text = "{}" if media_type.endswith("json") else f"The resource {request.uri}."
+        made = {"contents": [{"uri": request.uri, "mimeType": media_type, "text": text}]}
+        return self._answer(ReadResourceResult, resource, {}, f"resource:{request.uri}", made)
 
     def _answer(
         self, model: type[_Result], subject: Subject, values: Values, name: str, made: Json
@@ -133,7 +74,7 @@ class _McpAnswers:
                 return result
         return model.model_validate(made)
 
-    def _recorded_result(self, tool: Subject, exchange: Exchange, context: _Context) -> Json:
+    def _recorded_result(self, tool: Subject, exchange: Exchange) -> Json:
         """None if the contract does not allow it: the recording may be of another version."""
         output, side = exchange["output"], tool.sides.get("output")
         is_error = exchange.get("isError") is True
@@ -146,28 +87,11 @@ class _McpAnswers:
         if isinstance(output, str) and not side:
             return {"content": _text(output), "isError": is_error}
         given = {"content": exchange["content"]} if "content" in exchange else {}
-        return _structured(output, context) | given | {"isError": is_error}
+        return _structured(output) | given | {"isError": is_error}
 
 
-def _takes_any_value(context: _Context) -> bool:
-    """Earlier revisions allow only objects as structured results. Revisions are dates."""
-    return context.protocol_version >= STATELESS_REVISION
-
-
-def _entry(subject: Subject, context: _Context) -> Json:
-    entry = dict(subject.entry)
-    schema = entry.get("outputSchema")
-    if not (
-        _takes_any_value(context) or (isinstance(schema, dict) and schema.get("type") == "object")
-    ):
-        entry.pop("outputSchema", None)  # or the client would refuse the whole list
-    return entry
-
-
-def _structured(value: Json, context: _Context) -> dict[str, Json]:
-    is_allowed = isinstance(value, dict) or _takes_any_value(context)
-    text = _text(json.dumps(value, ensure_ascii=False))
-    return {"content": text, **({"structuredContent": value} if is_allowed else {})}
+def _structured(value: Json) -> dict[str, Json]:
+    return {"content": _text(json.dumps(value, ensure_ascii=False)), "structuredContent": value}
 
 
 def _text(text: str) -> list[Json]:

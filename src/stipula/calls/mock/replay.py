@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from stipula.calls.mock.samples import sample
@@ -13,12 +13,11 @@ from stipula.contract.kinds import TEMPLATE
 from stipula.contract.model import Contract, Side, Subject
 from stipula.documents.equality import same_json
 from stipula.documents.pointers import Json
+from stipula.runtime.serving.checking import CallViolation, InvalidCallError, check_call
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.logic.kinds import identity
 from stipula.schema.validation import Validator
 from stipula.sources.loading import Source, load
-
-_FAULTS_NAMED = 10
 
 
 class Replay:
@@ -33,20 +32,34 @@ class Replay:
                 if not exchange.keys().isdisjoint(("output", "error")):
                     self._keep(exchange)
 
-    def faults(self, subject: Subject, values: Values) -> list[str]:
-        """Why the contract refuses a call. A side that is defective takes anything."""
-        faults = [f"{name} is required" for name in missing_parts(subject, values)]
-        for name, value in values.items():
-            if side := subject.sides.get(name):
-                faults += self.side_faults(side, value)
-        return faults[:_FAULTS_NAMED]
+    def faults(self, subject: Subject, values: Values) -> list[CallViolation]:
+        """Return why the contract refuses a call, or nothing if it does not."""
+        sides = [subject.sides[name] for name in values if name in subject.sides]
+        return self._violations(sides, values, list(missing_parts(subject, values)))
 
-    def side_faults(self, side: Side, value: Json) -> list[str]:
+    def side_faults(self, side: Side, value: Json) -> list[CallViolation]:
+        return self._violations([side], {side.name: value}, [])
+
+    def _violations(
+        self, sides: list[Side], values: Values, missing: list[str]
+    ) -> list[CallViolation]:
+        # A side that is defective has no schema, and takes anything.
+        checks = {side.name: partial(self._check, side) for side in sides if side.schema}
         try:
-            errors = self._validator(side.schema).errors(value) if side.schema else []
+            check_call(values, checks, missing)
+        except InvalidCallError as error:
+            return error.violations
+        return []
+
+    def _check(self, side: Side, value: Json) -> Json:
+        try:
+            errors = self._validator(side.schema).errors(value)
         except OutOfBudget as error:
-            return [str(error)]
-        return [f"{f'{side.part} {e.pointer}'.strip() or 'value'}: {e.message}" for e in errors]
+            raise InvalidCallError([CallViolation(side.name, (), "limit", str(error))]) from None
+        if errors:
+            found = [CallViolation(side.name, x.path, x.keyword, x.message) for x in errors]
+            raise InvalidCallError(found)
+        return value
 
     def recorded(self, subject: Subject, values: Values, name: str = "") -> Iterator[Exchange]:
         """The answers to the same call, the latest first. A mask stands for any value."""

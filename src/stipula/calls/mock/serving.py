@@ -4,7 +4,6 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import anyio
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -33,16 +32,9 @@ def url_of(replay: Replay, listener: socket.socket) -> str:
 
 
 def serve_stdio(replay: Replay) -> None:
-    from mcp.server.stdio import stdio_server
+    from stipula.calls.mock.mcp import mcp_server  # the SDK is slow to import
 
-    from stipula.calls.mock.mcp import mcp_server
-
-    async def serve() -> None:
-        async with stdio_server() as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
-
-    server = mcp_server(replay)
-    anyio.run(serve)
+    mcp_server(replay).run_stdio()
 
 
 def http_server(replay: Replay, listener: socket.socket) -> HttpServer:
