@@ -5,7 +5,6 @@ from stipula import load
 from stipula.serialising.media import best_media_type, negotiate
 from stipula.wire.bodies import read_body, write_body
 from stipula.wire.choosing import response_for, sample_status
-from stipula.wire.fields import ABSENT
 from stipula.wire.messages import (
     HttpRequest,
     UnlistedMediaTypeError,
@@ -14,8 +13,8 @@ from stipula.wire.messages import (
     write_request,
     write_response,
 )
+from stipula.wire.reading.values import ABSENT, WireError
 from stipula.wire.routing import Router
-from stipula.wire.texts import WireError
 from tests.openapi_documents import NUMBER, TEXT, content, document, operation_of, record
 
 FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"

@@ -2,9 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stipula.wire.fields import ABSENT
 from stipula.wire.parameters import read_parameter, write_parameter
-from stipula.wire.texts import WireError
+from stipula.wire.reading.values import ABSENT, WireError
 from tests.openapi_documents import NUMBER, TEXT, content, operation_of, record
 
 VALUES = ("blue", ["blue", "black"], {"R": 100, "G": 200})

@@ -1,23 +1,18 @@
 """Whole requests and responses. Their values are a mapping from each side's name to its value."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from http import HTTPStatus
 from typing import NamedTuple
 
-from stipula.contract.http import Content, Operation, Parameter
+from stipula.contract.http import Content, Operation
 from stipula.contract.kinds import OPERATION
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.serialising.requests import RequestDraft, one_line
 from stipula.wire.bodies import read_body, write_body
 from stipula.wire.choosing import content_for, response_for
-from stipula.wire.fields import ABSENT, split_fields
-from stipula.wire.parameters import (
-    read_among,
-    read_parameter,
-    split_cookies,
-    write_parameter,
-)
-from stipula.wire.texts import WireError
+from stipula.wire.parameters import read_parameter, reader_of, write_parameter
+from stipula.wire.reading.parameters import RequestHead, join_headers
+from stipula.wire.reading.values import ABSENT, WireError
 
 Headers = tuple[tuple[str, str], ...]
 
@@ -36,10 +31,15 @@ class HttpRequest(NamedTuple):
     body: bytes = b""
 
     def header(self, name: str) -> str | None:
-        return _header(self.headers, name)
+        return join_headers(self.headers).get(name.lower())
+
+    def split_head(self, path_values: Mapping[str, str]) -> RequestHead:
+        """Split all but the body into its places. `path_values` are what the router found."""
+        query = self.target.partition("#")[0].partition("?")[2]
+        return RequestHead(path_values, query, join_headers(self.headers))
 
     def text(self) -> str:
-        return _text(f"{self.method} {self.target} HTTP/1.1", self.headers, self.body)
+        return _write_text(f"{self.method} {self.target} HTTP/1.1", self.headers, self.body)
 
 
 class HttpResponse(NamedTuple):
@@ -48,17 +48,17 @@ class HttpResponse(NamedTuple):
     body: bytes = b""
 
     def header(self, name: str) -> str | None:
-        return _header(self.headers, name)
+        return join_headers(self.headers).get(name.lower())
 
     def text(self) -> str:
         line = f"HTTP/1.1 {self.status} {_PHRASES.get(self.status, '')}".rstrip()
-        return _text(line, self.headers, self.body)
+        return _write_text(line, self.headers, self.body)
 
 
 def write_request(
-    operation: Operation, values: Mapping[str, Json], base: str | None = None
+    operation: Operation, values: Mapping[str, JsonValue], base: str | None = None
 ) -> HttpRequest:
-    """`base`, by default the first base path, goes before the path. A webhook has no other."""
+    """Write a request below `base`, or else the first base path. A webhook has no more path."""
     draft = RequestDraft()
     for parameter in operation.parameters.values():
         if parameter.side.name in values:
@@ -68,62 +68,66 @@ def write_request(
         base = operation.base_paths[0]
     template = operation.path if operation.kind is OPERATION else ""
     contents = operation.body.content if operation.body else {}
-    headers, body = _with_body(draft.list_headers(), contents, values)
+    headers, body = _add_body(draft.list_headers(), contents, values)
     return HttpRequest(operation.method, draft.write_target(base, template), headers, body)
 
 
-def write_response(operation: Operation, status: int, values: Mapping[str, Json]) -> HttpResponse:
-    if (response := response_for(operation, status)) is None:
+def write_response(
+    operation: Operation, status: int, values: Mapping[str, JsonValue]
+) -> HttpResponse:
+    response = response_for(operation, status)
+    if response is None:
         return HttpResponse(status)
-    present = (header for header in response.headers.values() if header.side.name in values)
-    headers = [(one.name, write_parameter(one, values[one.side.name])) for one in present]
-    return HttpResponse(status, *_with_body(headers, response.content, values))
+    written = []
+    for header in response.headers.values():
+        if header.side.name in values:
+            written.append((header.name, write_parameter(header, values[header.side.name])))
+    headers, body = _add_body(written, response.content, values)
+    return HttpResponse(status, headers, body)
 
 
 def read_request(
     operation: Operation, request: HttpRequest, path_values: Mapping[str, str]
-) -> dict[str, Json]:
-    """`path_values` are those that the router found. What is not sent is left out."""
-    query = request.target.partition("#")[0].partition("?")[2]
-    fields, parameters = split_fields(query), operation.parameters.values()
-    # A credential in the query is no member of an object that is spread over it.
-    others = {parameter.name for parameter in parameters}
-    others.update(scheme.parameter for needed in operation.security for scheme in needed)
-
-    def read(parameter: Parameter) -> Json:
-        match parameter.location:
-            case "query":
-                return read_among(parameter, fields, others)
-            case "cookie":
-                return read_among(parameter, split_cookies(request.header("cookie") or ""), others)
-            case "header":
-                text = request.header(parameter.name)
-            case _:
-                text = path_values.get(parameter.name) if parameter.location == "path" else query
-        return ABSENT if text is None else read_parameter(parameter, text)
+) -> JsonObject:
+    """Read the values that were sent. `path_values` are what the router found."""
+    head = request.split_head(path_values)
+    # Neither another parameter nor a credential is a member of an object spread over the query.
+    others = {parameter.name for parameter in operation.parameters.values()}
+    for needed in operation.security:
+        others.update(scheme.parameter for scheme in needed)
 
     values = {}
-    for parameter in parameters:
+    for parameter in operation.parameters.values():
         try:
-            if (value := read(parameter)) is not ABSENT:
-                values[parameter.side.name] = value
+            value = reader_of(parameter).read(head, others)
         except WireError as error:
             raise WireError(f"{parameter.side.name} cannot be read: {error}") from error
-    return values | dict(_body(operation.body.content if operation.body else {}, request))
+        if value is not ABSENT:
+            values[parameter.side.name] = value
+    if operation.body:
+        values |= _read_body_side(operation.body.content, request)
+    return values
 
 
-def read_response(operation: Operation, response: HttpResponse) -> dict[str, Json]:
-    """Nothing, for a status that the operation does not list."""
-    if (listed := response_for(operation, response.status)) is None:
+def read_response(operation: Operation, response: HttpResponse) -> JsonObject:
+    """Read the values that were sent. A status that the operation does not list has none."""
+    listed = response_for(operation, response.status)
+    if listed is None:
         return {}
-    texts = ((header, response.header(header.name)) for header in listed.headers.values())
-    values = {one.side.name: read_parameter(one, text) for one, text in texts if text is not None}
-    return values | dict(_body(listed.content, response))
+    values = {}
+    for header in listed.headers.values():
+        text = response.header(header.name)
+        if text is not None:
+            values[header.side.name] = read_parameter(header, text)
+    return values | _read_body_side(listed.content, response)
 
 
-def _with_body(
-    headers: Iterable[tuple[str, str]], contents: Mapping[str, Content], values: Mapping[str, Json]
+def _add_body(
+    headers: Iterable[tuple[str, str]],
+    contents: Mapping[str, Content],
+    values: Mapping[str, JsonValue],
 ) -> tuple[Headers, bytes]:
+    """Write the first content that has a value, and add its `Content-Type` to the headers."""
     for content in contents.values():
         if content.side.name in values:
             content_type, body = write_body(content, values[content.side.name])
@@ -131,38 +135,37 @@ def _with_body(
     return tuple(headers), b""
 
 
-def _body(
+def _read_body_side(
     contents: Mapping[str, Content], message: HttpRequest | HttpResponse
-) -> Iterator[tuple[str, Json]]:
+) -> JsonObject:
+    """Return the body's value under the name of its side, or nothing if there is no body."""
     content_type = message.header("content-type")
     if not contents or not (message.body or content_type):
-        return
+        return {}
     content = content_for(contents, content_type or "application/octet-stream")
-    # An empty form or text is a value. Empty JSON is none, whatever the header says.
-    if not message.body and (
-        content is None or content.syntax == "json" or "*" in content.media_type
-    ):
-        return
+    if not message.body and not _may_be_empty(content):
+        return {}
     if content is None:
-        raise UnlistedMediaTypeError(
-            f"the body has the media type {content_type!r}, not {' or '.join(contents)}"
-        )
+        listed = " or ".join(contents)
+        raise UnlistedMediaTypeError(f"the body has the media type {content_type!r}, not {listed}")
     try:
         value = read_body(content, content_type or "", message.body)
     except WireError as error:
         raise WireError(f"the body cannot be read: {error}") from error
-    if value is not ABSENT:
-        yield content.side.name, value
+    if value is ABSENT:
+        return {}
+    return {content.side.name: value}
 
 
-def _header(headers: Headers, name: str) -> str | None:
-    """Repeated fields are joined, as HTTP allows."""
-    name = name.lower()
-    values = [value for key, value in headers if key.lower() == name]
-    return ("; " if name == "cookie" else ", ").join(values) if values else None
+def _may_be_empty(content: Content | None) -> bool:
+    """An empty form or text is a value. Empty JSON is none, whatever the header says."""
+    return content is not None and content.syntax != "json" and "*" not in content.media_type
 
 
-def _text(first_line: str, headers: Headers, body: bytes) -> str:
-    lines = map(one_line, [first_line, *(f"{name}: {value}" for name, value in headers)])
+def _write_text(first_line: str, headers: Headers, body: bytes) -> str:
+    lines = [first_line] + [f"{name}: {value}" for name, value in headers]
+    head = "\n".join(one_line(line) for line in lines)
+    if not body:
+        return head
     shown = body.decode(errors="backslashreplace").replace("\r\n", "\n")
-    return "\n".join(lines) + (f"\n\n{shown}" if body else "")
+    return f"{head}\n\n{shown}"

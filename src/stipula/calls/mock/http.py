@@ -23,8 +23,8 @@ from stipula.wire.messages import (
     read_response,
     write_response,
 )
+from stipula.wire.reading.values import WireError
 from stipula.wire.routing import Router
-from stipula.wire.texts import WireError
 
 _PREFERRED_STATUS = re.compile(r"\bcode=\"?([2-5]\d\d)")
 _REASON_HEADER = "Stipula-Refusal"

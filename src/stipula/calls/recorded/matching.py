@@ -11,7 +11,7 @@ from stipula.contract.kinds import PROMPT, RESOURCE, TEMPLATE
 from stipula.contract.model import Contract, Subject
 from stipula.documents.pointers import Json
 from stipula.stack import cached_property
-from stipula.wire.texts import WireError
+from stipula.wire.reading.values import WireError
 
 if TYPE_CHECKING:
     from mcp.shared.uri_template import UriTemplate

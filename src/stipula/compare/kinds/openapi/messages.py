@@ -24,10 +24,9 @@ from stipula.schema.logic.kinds import ARRAY, EVERY_KIND, NULL, OBJECT, STRING
 from stipula.schema.logic.terms import Term
 from stipula.serialising.styles import Encoding
 from stipula.wire.choosing import content_for
-from stipula.wire.fields import ABSENT
 from stipula.wire.messages import write_request, write_response
 from stipula.wire.parameters import read_parameter
-from stipula.wire.texts import WireError
+from stipula.wire.reading.values import ABSENT, WireError
 
 Part = Parameter | Content
 """What carries one value of a message."""

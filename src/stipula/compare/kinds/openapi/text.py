@@ -23,9 +23,9 @@ from stipula.schema.budget import OutOfBudget
 from stipula.schema.validation import Validator
 from stipula.serialising.media import syntax_of
 from stipula.wire.bodies import read_body, write_body
-from stipula.wire.fields import ABSENT
 from stipula.wire.parameters import read_parameter, write_parameter
-from stipula.wire.texts import WireError, expected_of
+from stipula.wire.reading.values import ABSENT, WireError
+from stipula.wire.texts import expected_of
 
 _NOT_SHOWN = "the versions differ as JSON, but no text was found that shows it"
 _UNDEFINED = "OpenAPI does not define how a style writes one array or object inside another"
