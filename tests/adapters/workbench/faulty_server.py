@@ -173,6 +173,20 @@ def fussy(arguments):
     return text("", structuredContent={"count": fault}) if fault else text("no", isError=True)
 
 
+@tool(execution={"taskSupport": "required"})
+def research(arguments):
+    raise RpcError("this tool needs a task")
+
+
+def answer_task(method, params):
+    if method == "tools/call":
+        return {"task": {"taskId": params["arguments"]["topic"], "status": "working"}}
+    log(method, os.getpid())
+    if params["taskId"] == "endless" and method == "tasks/result":
+        time.sleep(600)
+    return text(f"all about {params['taskId']}")
+
+
 def log(event, pid):
     if path := os.environ.get("CALL_LOG"):
         with open(path, "a") as file:  # noqa: PTH123
@@ -188,6 +202,8 @@ def answer(message):
         return reply | {"result": greeting | {"serverInfo": info}}
     if method == "tools/list":
         return reply | {"result": {"tools": [TOOLS[name][1] for name in sys.argv[1:] or TOOLS]}}
+    if "task" in params or method.startswith("tasks/"):
+        return reply | {"result": answer_task(method, params)}
     if method != "tools/call":
         return reply | {"error": {"code": -32601, "message": "Method not found"}}
     log(params["name"], os.getpid())
@@ -223,7 +239,7 @@ def serve():
         ThreadingHTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()
     for line in sys.stdin:
         message = json.loads(line)
-        if message.get("params", {}).get("name") == "sleep":
+        if message.get("params", {}).get("name") == "sleep" or message["method"] == "tasks/result":
             threading.Thread(target=reply_on_stdout, args=[message], daemon=True).start()
         elif "id" in message:
             reply_on_stdout(message)

@@ -123,6 +123,7 @@ def test_a_probe_reports_faults_as_cases_that_can_be_pasted(stipula_test, tmp_pa
     faults = [r for r in load_run(tmp_path / "run.json").results if r.status in ("failed", "error")]
     assert probed.exit_code == 1
     assert {(r.test_case.tool_name, r.test_case.tags[1], r.status) for r in faults} == {
+        ("sound", "reach", "failed"),
         ("lax", "invalid", "failed"),
         ("liar", "valid", "failed"),
         ("brittle", "invalid", "error"),

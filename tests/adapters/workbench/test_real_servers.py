@@ -70,4 +70,14 @@ def test_a_probe_finds_no_fault_in_a_sound_published_server():
         "probe",
         "valid",
         "invalid",
+        "reach",
     }
+
+
+@pytest.mark.slow
+def test_a_published_tool_that_needs_a_task():
+    research = case("simulate-research-query", text_has("owls"), arguments={"topic": "owls"})
+    finished = run(
+        suite(research, server=stdio(everything_server()), allowEffects={"server": True})
+    )
+    assert outcomes(finished) == ["passed"], render_run(finished)

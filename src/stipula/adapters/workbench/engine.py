@@ -11,6 +11,7 @@ from typing import Self
 from pydantic import MISSING, ValidationError
 
 from stipula.adapters.workbench.comparison import FAILING
+from stipula.adapters.workbench.reach import is_reach
 from stipula.adapters.workbench.runner import SuiteRunner
 from stipula.adapters.workbench.servers import PrivateServers
 from stipula.adapters.workbench.suite import Suite
@@ -79,7 +80,7 @@ class Workbench:
 
 def _repeatable(earlier: EvaluationRun, wanted: EvaluationRun) -> EvaluationRun:
     """The run that has the key, if it can stand for the wanted one."""
-    if earlier.test_cases != wanted.test_cases:
+    if [case for case in earlier.test_cases if not is_reach(case)] != wanted.test_cases:
         raise StipulaError(
             f"this idempotency key was used for other test cases, in {earlier.id}: choose a new one"
         )

@@ -7,6 +7,7 @@ from pydantic import MISSING
 
 from stipula.adapters.workbench.assertions import KINDS, names_is_error, violation
 from stipula.adapters.workbench.calls import CallOutcome, SentCall
+from stipula.adapters.workbench.reach import PROBE_TAG
 from stipula.adapters.workbench.records import keepable, new_error, now
 from stipula.adapters.workbench.tools import validator_of
 from stipula.contract.model import Subject
@@ -63,6 +64,11 @@ def judge(
     outcome, error = call.outcome, call.outcome.error
     if outcome.can_be_judged:
         assertions = [_assertion_result(each, outcome, secrets) for each in case.assertions]
+        if PROBE_TAG in case.tags and assertions[0].status == "passed":
+            # A probe accepts either end of a valid call, and counts the successes afterwards.
+            ending = {"actual": outcome.status, "message": error.message if error else MISSING}
+            if assertions[0].kind == "status":
+                assertions[0] = assertions[0].model_copy(update=ending)
         if error and _expects_failure(case, assertions):
             error = None
     else:

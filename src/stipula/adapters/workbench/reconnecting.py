@@ -9,6 +9,7 @@ from stipula.adapters.workbench.events import ProtocolRecorder
 from stipula.adapters.workbench.targets import ServerTarget
 from stipula.adapters.workbench.tools import ListedTools
 from stipula.connections.errors import ServerError, ServerTimeoutError, TransportError
+from stipula.connections.mcp.calling import complete_call
 from stipula.connections.mcp.connecting import connect
 from stipula.connections.mcp.connection import Connection
 from stipula.connections.mcp.snapshots import describe
@@ -64,10 +65,14 @@ class ReconnectingClient:
     async def call(self, params: dict[str, Json], seconds: float) -> Json:
         """Send one call, right after `find_tool`."""
         assert self.connection is not None
+        if not self._in_flight:
+            # What the server wrote about earlier calls must not pass for this call's fault.
+            self.connection.channel.forget_stderr()
+        needs_task = self._tools.needs_task(params["name"])
         self._in_flight += 1
         self._idle.clear()
         try:
-            return await self.connection.request("tools/call", params, seconds)
+            return await complete_call(self.connection, params, seconds, needs_task=needs_task)
         except ServerTimeoutError:
             self._may_be_hung = True
             raise

@@ -8,6 +8,7 @@ from pydantic import MISSING
 from stipula.adapters.workbench.calls import server_error
 from stipula.adapters.workbench.comparison import FAILING, summarize
 from stipula.adapters.workbench.judging import judge, unjudged, without_secrets
+from stipula.adapters.workbench.reach import PROBE_TAG, reach_of_tools
 from stipula.adapters.workbench.records import WORKSPACE, evidence_of, new_error, now
 from stipula.adapters.workbench.servers import SuiteServers
 from stipula.adapters.workbench.stored import new_run_id
@@ -81,7 +82,10 @@ class SuiteRunner:
             if not worker.cancelled():
                 worker.result()
         results = self._all_results()
+        if PROBE_TAG in self._suite.snapshot.tags and not self._was_cancelled:
+            results += reach_of_tools(results)
         ending = {"completed_at": now(), "results": results, "summary": summarize(results)}
+        ending["test_cases"] = [result.test_case for result in results]
         if self._was_cancelled:
             error = new_error("cancelled", "run_cancelled", "the run was cancelled")
             return self.started.model_copy(update={**ending, "status": "cancelled", "error": error})

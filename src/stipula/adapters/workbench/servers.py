@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Protocol
 
 from stipula.adapters.workbench.calls import SentCall, make_call
@@ -55,7 +56,11 @@ class PrivateServers:
         return target
 
     async def find_tool(self, case: EvaluationTestCaseSnapshot) -> Subject | None:
-        return await self._clients[case.server_id].find_tool(case.tool_name)
+        listed = await self._clients[case.server_id].find_tool(case.tool_name)
+        promised = self._suite.promised_tools.get(case.tool_name)
+        if listed and promised:
+            return replace(promised, is_read_only=listed.is_read_only)
+        return listed
 
     async def call(
         self, case: EvaluationTestCaseSnapshot, tool: Subject, execution_id: str

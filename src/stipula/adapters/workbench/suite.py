@@ -10,7 +10,8 @@ from pydantic import MISSING
 
 from stipula.adapters.workbench.assertions import KINDS
 from stipula.adapters.workbench.stored import validated
-from stipula.connections.server import Server
+from stipula.adapters.workbench.targets import ServerTarget
+from stipula.contract.model import Subject
 from stipula.documents.document import Document, Place
 from stipula.documents.files import absolute
 from stipula.documents.format_numbers import check_format
@@ -38,10 +39,12 @@ class Suite:
 
     snapshot: EvaluationSuiteSnapshot
     test_cases: tuple[EvaluationTestCaseSnapshot, ...]
-    servers: Mapping[str, ServerConfiguration | Server]
+    servers: Mapping[str, "ServerConfiguration | ServerTarget"]
     allow_effects: Mapping[str, list[str] | bool] = field(default_factory=dict)
     folder: Path = field(default_factory=Path.cwd)
     """Where commands start, and where `inproc` modules are looked for first."""
+    promised_tools: Mapping[str, Subject] = field(default_factory=dict)
+    """A contract's tools, whose output schemas count in place of those that the server lists."""
 
     def unknown_tags(self, tags: Iterable[str]) -> list[str]:
         """A warning for each of these tags that no test case has."""

@@ -32,12 +32,10 @@ ServerTarget: TypeAlias = "Server | InProcessServer"
 
 
 def target_of(
-    configuration: ServerConfiguration | Server, folder: Path, context: HostContext
+    configuration: "ServerConfiguration | ServerTarget", folder: Path, context: HostContext
 ) -> ServerTarget:
     references = secret_references(configuration)
     match configuration:
-        case Server():
-            return configuration
         case StdioServerConfiguration(arguments=arguments, working_directory=directory):
             return Server(
                 command=(configuration.command, *([] if arguments is MISSING else arguments)),
@@ -57,12 +55,12 @@ def target_of(
         case BuiltinServerConfiguration(name="stipula"):
             command = (sys.executable, "-P", "-m", "stipula", "serve")
             return Server(command=command, cwd=folder, context=context)
-    raise StipulaError(f"the only built-in server is named stipula, not {configuration.name!r}")
+        case BuiltinServerConfiguration(name=name):
+            raise StipulaError(f"the only built-in server is named stipula, not {name!r}")
+    return configuration
 
 
-def secrets_of(
-    configurations: Iterable[ServerConfiguration | Server], context: HostContext
-) -> Secrets:
+def secrets_of(configurations: Iterable[object], context: HostContext) -> Secrets:
     """Of servers that do not run, too: any child inherits their variables, and may echo them."""
     placeholders = {}
     for configuration in configurations:

@@ -25,6 +25,14 @@ class ListedTools:
             self._subjects[name] = min(tools, key=lambda tool: tool.is_read_only)
         return self._subjects[name]
 
+    def needs_task(self, name: str) -> bool:
+        """Tell whether the tool says that it can be called only as a task."""
+        for entry in self.entries.get(name, ()):
+            execution = entry.get("execution")
+            if isinstance(execution, dict) and execution.get("taskSupport") == "required":
+                return True
+        return False
+
 
 @lru_cache(maxsize=256)
 def validator_of(tool: Subject, side: str) -> Validator | None:

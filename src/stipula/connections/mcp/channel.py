@@ -91,13 +91,14 @@ class Channel:
         if reply is None or reply.done():
             return
         if message.get("error") is not None:
-            reply.set_exception(self._refusal(method, message["error"]))
+            reply.set_exception(self.refusal(method, message["error"]))
         elif isinstance(message.get("result"), dict):
             reply.set_result(message["result"])
         else:
             reply.set_exception(self.error(BadReplyError, f"sent no result object for {method}"))
 
-    def _refusal(self, method: str, sent: Json) -> ServerError:
+    def refusal(self, method: str, sent: Json) -> ServerError:
+        """Word the JSON-RPC error that the server sent."""
         members = sent if isinstance(sent, dict) else {"message": sent}
         code, text = members.get("code"), self.quote(str(members.get("message")))
         if code == PARSE_ERROR:
@@ -125,6 +126,10 @@ class Channel:
         if len(self._stderr) > _STDERR_BYTES:
             # Whole lines go, so that no secret is cut in two and missed.
             del self._stderr[: self._stderr.find(b"\n", -_STDERR_BYTES) + 1 or None]
+
+    def forget_stderr(self) -> None:
+        # An unfinished line stays, so that no secret is cut in two and missed.
+        del self._stderr[: self._stderr.rfind(b"\n") + 1]
 
     def waiting_for(self) -> str:
         return " or ".join(dict.fromkeys(method for method, _ in self._pending.values()))

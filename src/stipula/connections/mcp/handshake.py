@@ -25,7 +25,7 @@ def envelope() -> Message:
     return {
         f"{_META}protocolVersion": STATELESS_REVISION,
         f"{_META}clientInfo": _client_info(),
-        f"{_META}clientCapabilities": {},
+        f"{_META}clientCapabilities": {"extensions": {f"{_META}tasks": {}}},
     }
 
 

@@ -155,6 +155,8 @@ def _headers(channel: Channel, message: Message) -> dict[str, str]:
         return {inbound.MCP_PROTOCOL_VERSION_HEADER: agreed} if agreed else {}
     headers = {inbound.MCP_PROTOCOL_VERSION_HEADER: revision, inbound.MCP_METHOD_HEADER: method}
     name = params.get(inbound.NAME_BEARING_METHODS.get(method))
+    if method.startswith("tasks/"):
+        name = params.get("taskId")
     if isinstance(name, str):
         headers[inbound.MCP_NAME_HEADER] = inbound.encode_header_value(name)
     if method == "tools/call":

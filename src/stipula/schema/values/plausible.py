@@ -12,7 +12,7 @@ from stipula.schema.linked import Schema
 from stipula.schema.values.paths import Leaf, leaves_of, with_part
 from stipula.schema.values.solving import NoValueError, ValueFinder
 from stipula.schema.values.variants import Variant, variants_of
-from stipula.schema.values.vocabulary import is_id, suggest_numbers, suggest_texts
+from stipula.schema.values.vocabulary import is_id, suggest_numbers, suggest_texts, texts_shown_in
 
 FREE_NAME = "key"
 """The name of the one entry that a map gets."""
@@ -265,7 +265,10 @@ def _rotate(values: JsonArray, ordinal: int) -> JsonArray:
 
 
 def _texts(variant: Variant, position: Position) -> Iterator[str]:
-    texts = suggest_texts(position.name, str(variant.first("format", "")), position.ordinal)
+    text_format = str(variant.first("format", ""))
+    if not text_format and not position.ordinal:
+        yield from texts_shown_in(str(variant.first("description", "")))
+    texts = suggest_texts(position.name, text_format, position.ordinal)
     yield from texts
     shortest = int(max(variant.all_of("minLength"), default=0))
     longest = min(variant.all_of("maxLength"), default=None)

@@ -70,6 +70,11 @@ class Option:
     def choice(self) -> "Option":
         return self.like or self
 
+    @property
+    def is_null_for_absent(self) -> bool:
+        """Tell whether it is a null for an optional part, which many servers read as absence."""
+        return self.value is None and self.part.is_optional and not self.is_absent
+
     def lineage(self) -> list["Option"]:
         """List this option after those that must be taken for its part to exist."""
         options = [self]
@@ -168,7 +173,7 @@ class ValueSpace:
         self, part: Part, variant: Variant, usual: JsonValue, count: int
     ) -> None:
         """Add a plain value, its edges, and the parts within it."""
-        if isinstance(usual, dict) and not variant.names:
+        if isinstance(usual, dict) and not variant.names and variant.nodes_at(FREE_NAME):
             usual = self._with_free_entry(variant, usual)
         label = "is present" if count == 1 else f"is a variant of type {variant.type}"
         plain = Option(part, usual, label, Strain.ORDINARY)

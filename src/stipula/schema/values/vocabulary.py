@@ -14,6 +14,11 @@ _Value = TypeVar("_Value")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _ID_WORDS = frozenset({"id", "ids", "sid", "uid", "pk"})
 _END_WORDS = frozenset({"end", "ends", "until", "to", "before", "expires", "due", "max", "out"})
+_QUOTED_EXAMPLE = re.compile(
+    r"""(?:e\.g\.|for example|such as|example:)[,:]? *(['"`])(?P<text>[^'"`\n]{1,100})\1""",
+    re.IGNORECASE,
+)
+_TEXTS_BY_LAYOUT = {"YYYY-MM-DD": "2025-01-31", "HH:MM:SS": "12:00:00", "HH:MM": "12:00"}
 
 _MOMENTS = ("2025-01-31T12:00:00Z", "2025-02-14T09:30:00Z", "2025-03-03T17:45:00Z")
 _DAYS = ("2025-01-31", "2025-02-14", "2025-03-03")
@@ -140,6 +145,15 @@ def suggest_texts(name: str, text_format: str, ordinal: int) -> list[str]:
     tables += _look_up(words, _TEXTS)
     tables.append(_PLAIN_TEXTS)
     return [table[ordinal % len(table)] for table in tables]
+
+
+def texts_shown_in(description: str) -> list[str]:
+    """Find the examples that a description gives, as in "e.g. 'UTC'" or "as HH:MM"."""
+    texts = [found["text"] for found in _QUOTED_EXAMPLE.finditer(description[:2000])]
+    for word in re.findall(r"[\w:-]+", description[:2000].upper()):
+        if word in _TEXTS_BY_LAYOUT:
+            texts.append(_TEXTS_BY_LAYOUT[word])
+    return texts
 
 
 def suggest_numbers(name: str, ordinal: int) -> list[float]:

@@ -9,7 +9,7 @@ from pydantic import MISSING
 from stipula.adapters.workbench.assertions import KINDS
 from stipula.adapters.workbench.comparison import FAILING, has_failed, summary_of
 from stipula.adapters.workbench.judging import OUTPUT_CHECK
-from stipula.adapters.workbench.probing import PROBE_TAG
+from stipula.adapters.workbench.reach import PROBE_TAG, is_reach
 from stipula.adapters.workbench.records import as_text
 from stipula.render.wording import clip, plural
 from stipula_models.workbench import (
@@ -82,6 +82,9 @@ def _figures(run: EvaluationRun) -> Iterator[str]:
         f"{plural(summary.total, 'test case')}: {summary.passed:,} passed, "
         f"{summary.failed:,} failed, {plural(summary.errors, 'error')}, {summary.skipped:,} skipped"
     )
+    for result in run.results:
+        if is_reach(result.test_case):
+            yield f"{result.test_case.tool_name}: {result.assertions[0].message}"
     if summary.skipped == summary.total:
         yield "Nothing ran."
     percentiles = (summary.p50_duration_ms, summary.p95_duration_ms, summary.p99_duration_ms)
@@ -120,6 +123,10 @@ def _details(result: EvaluationTestResult, is_probe: bool) -> Iterator[str]:
     error, case = result.error, result.test_case
     if is_probe and result.status == "skipped" and "unprobed" in case.tags:
         yield f"{case.tool_name} is not annotated read-only, so it is not probed"
+        return
+    if is_reach(case):
+        if result.status in FAILING:
+            yield "no valid call succeeded, so the tool's results were never checked"
         return
     if is_probe and "invalid" in case.tags and result.assertions[0].actual == "succeeded":
         yield "the server accepted invalid arguments"
