@@ -10,8 +10,8 @@ import pytest
 from click.testing import CliRunner
 
 from stipula.cli import cli
-from stipula.connections.context import VARIABLE
 from stipula.project.credentials import Credentials
+from stipula.secrets.settings import VARIABLE
 from tests.scratch import write
 
 KEY = "q7Zp2Lw9Xc4Vb8Nm"
@@ -59,7 +59,7 @@ def texts(table):
 )
 def test_credentials_become_variables_that_give_the_settings_back(tmp_path, table):
     credentials = Credentials("tools", tmp_path)
-    safe = texts(credentials.removed_from(table))
+    safe = texts(credentials.remove_from(table))
     assert not re.search(f"{KEY}|{WORD}|{UUID}", " ".join(safe))
     restored = [VARIABLE.sub(lambda at: credentials.values.get(at[1], at[0]), one) for one in safe]
     assert restored == texts(table)
@@ -81,7 +81,7 @@ def test_credentials_become_variables_that_give_the_settings_back(tmp_path, tabl
 )
 def test_settings_stay_as_typed(tmp_path, table):
     assert (
-        Credentials("tools", write(tmp_path, {"a1b2c3d4e5f6g7.pem": ""})).removed_from(table)
+        Credentials("tools", write(tmp_path, {"a1b2c3d4e5f6g7.pem": ""})).remove_from(table)
         == table
     )
 
@@ -89,7 +89,7 @@ def test_settings_stay_as_typed(tmp_path, table):
 def test_a_variable_that_holds_the_value_is_used_and_no_other_is_shadowed(tmp_path, monkeypatch):
     monkeypatch.setenv("SHOP_TOKEN", KEY)
     monkeypatch.setenv("TOOLS_KEY", "another")
-    safe = Credentials("tools", tmp_path).removed_from(command("--token", KEY, "--key", WORD))
+    safe = Credentials("tools", tmp_path).remove_from(command("--token", KEY, "--key", WORD))
     assert safe == command("--token", "${SHOP_TOKEN}", "--key", "${TOOLS_KEY_2}")
 
 

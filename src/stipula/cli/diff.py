@@ -36,9 +36,11 @@ def command(
     versions = load(old), load(new)
     compared = compare(*versions, policy)
     if calls:
-        from stipula.calls.recorded.impact import with_impact
+        from stipula.calls.recorded.impact import require_uses, with_impact
 
         compared = with_impact(compared, *versions, policy, calls)
+        if fail_on == "used":
+            require_uses([compared])
     report = compared.to_dict()
     print_report(report, output_format, fail_on, show_all)
     if any(fails(finding, fail_on) for finding in report["findings"]):

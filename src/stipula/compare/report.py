@@ -144,11 +144,27 @@ class Cause:
 
 
 class RecordingTotals(NamedTuple):
-    """All recorded calls, those that the old version rejected too, and those for no subject."""
+    """What became of the calls in a contract's recordings."""
 
     calls: int
     invalid: int
+    """The calls that the old version rejects, and that are not known to have succeeded."""
     unknown: int
+    """The calls that are for no subject of the old version."""
+    skipped: int = 0
+    """The lines and entries that could not be read. They are not among `calls`."""
+    prefix: str = ""
+    """Where no call matches: what their paths have in front of the contract's, if anything."""
+
+    @property
+    def uses(self) -> int:
+        return self.calls - self.invalid - self.unknown
+
+    def to_dict(self) -> dict[str, int]:
+        entry = {"calls": self.calls, "invalid": self.invalid, "unknown": self.unknown}
+        if self.skipped:
+            entry["skipped"] = self.skipped
+        return entry
 
 
 @dataclass(frozen=True)
@@ -192,7 +208,7 @@ class Report:
             "causes": [cause.to_dict() for cause in self.causes],
             "changes": [change.to_dict() for change in self.changes],
             "findings": [finding.to_dict() for finding in self.findings],
-            **({"recordings": [self.recording._asdict()]} if self.recording else {}),
+            **({"recordings": [self.recording.to_dict()]} if self.recording else {}),
         }
 
 

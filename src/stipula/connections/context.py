@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from stipula.errors import StipulaError
-
-VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
+from stipula.secrets.settings import VARIABLE
 
 
 @dataclass(frozen=True, eq=False)

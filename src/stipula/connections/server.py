@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Literal, Self
 
-from stipula.connections.context import VARIABLE, HostContext
+from stipula.connections.context import HostContext
 from stipula.documents.pointers import Json
 from stipula.errors import StipulaError
 from stipula.secrets.known import Secrets
+from stipula.secrets.settings import VARIABLE
 
 Transport = Literal["stdio", "streamable_http", "sse"]
 

@@ -23,12 +23,12 @@ def read_text(path: Path, files: Files = DISK) -> str:
         raise InputError(Location(files.name(path), line), _NOT_UNICODE) from error
 
 
-def read_lines(path: Path) -> Iterator[str]:
+def read_lines(path: Path, errors: str = "strict") -> Iterator[str]:
     """The lines of a file of any size, each with its newline."""
     name = DISK.name(path)
     try:
         with path.open("rb") as file:
-            text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]))
+            text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), errors)
             lines = iter(partial(text.readline, MAX_FILE_BYTES + 1), "")
             for number, line in enumerate(lines, 1):
                 if len(line) > MAX_FILE_BYTES:  # naming each of a million lines would show

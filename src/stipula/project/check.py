@@ -59,6 +59,8 @@ def check(
         changes += ({"contract": name, **edit} for edit in edits)
         findings += acknowledged_findings(project, baseline, report)
         found += ({"contract": name, **problem} for problem in own)
+    if fail_on == "used":
+        _require_uses(project, reports)
     whole = combined(reports)
     for entry, distinct in zip(findings, whole["findings"], strict=True):
         entry["id"] = distinct["id"]
@@ -93,6 +95,16 @@ def _check_contract(
     found += problems.unused_problems(baseline, report)
     found += problems.lint_problems(project, baseline)
     return report, changes, found
+
+
+def _require_uses(project: Project, reports: dict[str, Report]) -> None:
+    """A contract's own recordings must hold uses of it, and `--calls` uses of some contract."""
+    from stipula.calls.recorded.impact import require_uses  # Most projects have no recording.
+
+    for name, config in project.contracts.items():
+        if config.calls and name in reports:
+            require_uses([reports[name]], f"the contract {name}")
+    require_uses(list(reports.values()), "the project's contracts")
 
 
 def _entry(change: Change, contract: Contract) -> Json:

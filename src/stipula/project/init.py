@@ -53,7 +53,7 @@ def init_server(root: Path, table: Mapping[str, Json], name: str | None, warn: W
     """From a `server` table as it was typed, whose credentials are used now and never written."""
     name = name or ("api" if names_a_document(table.get("url")) or "app" in table else "tools")
     credentials = Credentials(name, root)
-    table = credentials.removed_from(table)
+    table = credentials.remove_from(dict(table))
     endpoint = endpoint_from_table(table, root)
     settings = endpoint.server
     if settings.cwd and "cwd" in table:

@@ -1,38 +1,49 @@
 """What a recorder knows to be secret before the first call."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from stipula.calls.recorded.masking import Masker, is_credential_setting
+from stipula.calls.recorded.masking import ExchangeMasker
 from stipula.calls.recorder.call_log import CallLog
+from stipula.connections.errors import Warn
 from stipula.contract.model import Contract
 from stipula.errors import StipulaError
 from stipula.project.config import find_project
-from stipula.project.credentials import Credentials
+from stipula.secrets.masking import Masker
+from stipula.secrets.names import is_secret_parameter
+from stipula.secrets.settings import credentials_in_settings
 from stipula.sources.loading import load
 
 
 def open_call_log(
-    path: Path, sources: Sequence[Path], command: Sequence[str], warn: Callable[[str], None]
+    path: Path, sources: Sequence[Path], command: Sequence[str], warn: Warn
 ) -> CallLog:
-    """A server may repeat the credentials that it gets in its environment and its arguments."""
-    contracts = [*map(load, sources)] if sources else [*_project_contracts(warn)]
-    credentials = Credentials("", Path.cwd())
-    credentials.removed_from({"command": list(command)})
-    variables = (
-        value
-        for name, value in os.environ.items()
-        if is_credential_setting(name) and name not in ("PWD", "OLDPWD")
-    )
-    return CallLog(path, Masker(contracts, [*credentials.values.values(), *variables]), warn)
+    """Open a recording for a server that `command` starts, or for one at a URL.
+
+    Without `sources`, the project's contracts say which values are secret.
+    """
+    contracts = [load(source) for source in sources] or list(_load_project_contracts(warn))
+    # A server may repeat the credentials that it gets in its arguments and its environment.
+    known = credentials_in_settings(Path.cwd(), command) + _credentials_in_environment()
+    return CallLog(path, ExchangeMasker(contracts, known), warn)
 
 
-def _project_contracts(warn: Callable[[str], None]) -> Iterator[Contract]:
+def _credentials_in_environment() -> list[str]:
+    masker = Masker()
+    for name, value in os.environ.items():
+        if is_secret_parameter(name) and name not in ("PWD", "OLDPWD"):
+            masker.take(value)
+        elif "://" in value:  # It may be a URL with a password.
+            masker.mask_text(value)
+    return masker.taken
+
+
+def _load_project_contracts(warn: Warn) -> Iterator[Contract]:
     """A project that is being edited must not keep a client from its server."""
     try:
         project = find_project()
-        for name in project.contracts if project else ():
-            yield project.load(name)  # type: ignore[union-attr]
+        if project:
+            yield from map(project.load, project.contracts)
     except StipulaError as error:
         warn(f"the project's contracts cannot say what is secret: {error}")

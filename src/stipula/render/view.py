@@ -297,8 +297,12 @@ def _warning_note(group: ProblemGroup) -> str:
 
 def _describe_recording(recording: Mapping[str, Any]) -> str:
     facts = [f"{recording['calls']:,} judged"]
-    for key, words in (("invalid", "were invalid before"), ("unknown", "name no known subject")):
-        facts += [f"{recording[key]:,} {words}"] if recording.get(key) else []
+    set_aside = {
+        "invalid": "were invalid before",
+        "unknown": "name no known subject",
+        "skipped": "more could not be read",
+    }
+    facts += [f"{recording[key]:,} {set_aside[key]}" for key in set_aside if recording.get(key)]
     owner = f" of {recording['contract']}" if recording.get("contract") else ""
     return f"Recorded calls{owner}: {', '.join(facts)}"
 

@@ -1,13 +1,14 @@
-"""Keeping secret values out of what we write."""
+"""Hides values that are known to be secret, wherever they are repeated."""
 
 import base64
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonValue
 
 # A shorter value also turns up by chance inside other words, so it is hidden only on its own.
 DISTINCTIVE_LENGTH = 8
@@ -17,47 +18,75 @@ class Secrets:
     """Replaces secret values by placeholders, in the spellings that servers echo them in."""
 
     def __init__(self, placeholders: Mapping[str, str]) -> None:
-        self._given = {value: mark for value, mark in placeholders.items() if value.strip()}
-        self._marks = {
-            spelling: mark for value, mark in self._given.items() for spelling in spellings(value)
-        }
-        longest_first = sorted(self._marks, key=len, reverse=True)
-        self._pattern = re.compile("|".join(map(_expression, longest_first)))
+        self._placeholders: dict[str, str] = {}
+        self._by_spelling: dict[str, str] = {}
+        self._pattern: re.Pattern[str] | None = None
+        self.add(placeholders)
+
+    def add(self, placeholders: Mapping[str, str]) -> None:
+        """Hide these values too, such as a token that was issued after the connection began."""
+        for value, placeholder in placeholders.items():
+            if value.strip() and self._placeholders.get(value) != placeholder:
+                self._placeholders[value] = placeholder
+                self._by_spelling |= dict.fromkeys(spellings(value), placeholder)
+                self._pattern = None
 
     def __or__(self, other: "Secrets") -> "Secrets":
-        return Secrets(self._given | other._given)
+        return Secrets(self._placeholders | other._placeholders)
 
     def distinctive(self) -> "Secrets":
-        """Only those too long to be ordinary words or numbers of a contract."""
-        return Secrets({v: mark for v, mark in self._given.items() if len(v) >= DISTINCTIVE_LENGTH})
+        """Return only those that are too long to be ordinary words or numbers of a contract."""
+        given = self._placeholders
+        return Secrets({value: given[value] for value in given if len(value) >= DISTINCTIVE_LENGTH})
 
     def hide(self, text: str) -> str:
-        if not self._marks:
+        if not self._by_spelling:
             return text
-        return self._pattern.sub(lambda found: self._marks[found[0]], text)
+        if self._pattern is None:
+            longest_first = sorted(self._by_spelling, key=len, reverse=True)
+            self._pattern = re.compile("|".join(map(_pattern_for, longest_first)))
+        return self._pattern.sub(lambda found: self._by_spelling[found[0]], text)
 
-    def hide_in(self, value: Json) -> Json:
-        """`value` with secrets hidden in its strings, keys and numbers."""
-        if not self._marks:
+    def hide_in(self, value: JsonValue, *, names: bool = True) -> Any:
+        """Return a copy with the secrets hidden in its strings, numbers and members' `names`."""
+        if not self._by_spelling:
             return value
-        if isinstance(value, dict):
-            return {self.hide(key): self.hide_in(part) for key, part in value.items()}
-        if isinstance(value, list):
-            return [self.hide_in(part) for part in value]
-        if isinstance(value, str):
-            return self.hide(value)
-        return self._marks.get(str(value), value) if type(value) is int else value
+        root = [value]
+        pending: list[tuple[Any, str | int]] = [(root, 0)]
+        while pending:
+            holder, step = pending.pop()
+            part = holder[step]
+            if isinstance(part, dict):
+                members = dict(part)
+                if names:
+                    members = {self.hide(name): member for name, member in part.items()}
+                holder[step] = members
+                pending += ((members, name) for name in members)
+            elif isinstance(part, list):
+                items = list(part)
+                holder[step] = items
+                pending += ((items, index) for index in range(len(items)))
+            elif isinstance(part, str):
+                holder[step] = self.hide(part)
+            elif type(part) is int:
+                holder[step] = self._by_spelling.get(str(part), part)
+        return root[0]
 
 
-def spellings(secret: str) -> Iterator[str]:
-    for value in {secret, secret.strip(), unquote(secret).strip() or secret}:
+def spellings(secret: str) -> set[str]:
+    """Return the secret as it is, and as URLs, JSON, Python and Base64 write it."""
+    found = set()
+    decoded = unquote(secret).strip() or secret
+    for value in {secret, secret.strip(), decoded}:
         raw = os.fsencode(value)
-        yield from (value, repr(value)[1:-1], quote(raw), quote(raw, safe=""), quote_plus(raw))
-        yield from (json.dumps(value, ensure_ascii=escape)[1:-1] for escape in (True, False))
-        yield base64.b64encode(raw).decode()
+        found |= {value, repr(value)[1:-1]}
+        found |= {quote(raw), quote(raw, safe=""), quote_plus(raw)}
+        found |= {json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1]}
+        found.add(base64.b64encode(raw).decode())
+    return found
 
 
-def _expression(spelling: str) -> str:
+def _pattern_for(spelling: str) -> str:
     literal = re.escape(spelling)
     if len(spelling) >= DISTINCTIVE_LENGTH:
         return literal

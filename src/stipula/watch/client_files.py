@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dotenv import dotenv_values
 
-from stipula.connections.context import VARIABLE, HostContext
+from stipula.connections.context import HostContext
 from stipula.connections.server import Server, Transport
 from stipula.documents.document import Place
 from stipula.documents.files import DISK
@@ -17,7 +17,7 @@ from stipula.documents.json_parser import parse_json
 from stipula.documents.pointers import Json
 from stipula.documents.text import read_text
 from stipula.errors import StipulaError
-from stipula.project.credentials import Credentials
+from stipula.secrets.settings import VARIABLE, credentials_in_settings
 
 _COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"|(//[^\n]*+|/\*.*?\*/)', re.DOTALL)
 _TRAILING_COMMA = re.compile(r'"(?:[^"\\\n]|\\.)*+"|(,)(?=\s*+[}\]])')
@@ -129,13 +129,7 @@ class _ServerEntry:
 
     def _find_credentials(self, command: list[str], env: dict[str, str], url: str) -> None:
         """Those that are written into the file. Prose is searched for them, as arguments are."""
-        prose = {key: text for key, text in env.items() if " " in text.strip()}
-        words = [*command, *(word for key, text in prose.items() for word in (f"--{key}", text))]
-        plain = {key: text for key, text in env.items() if key not in prose}
-        credentials = Credentials("", self._workspace)
-        credentials.removed_from({"command": words, "env": plain, "url": url})
-        credentials.removed_from({"command": list(plain.values())})  # a password inside a URL
-        for value in credentials.values.values():
+        for value in credentials_in_settings(self._workspace, command, env, url):
             for part in (value, value.partition(":")[2]):
                 self._secrets.setdefault(part, "<secret>")
 

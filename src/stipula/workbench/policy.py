@@ -9,10 +9,11 @@ from pathlib import Path
 from pydantic import MISSING
 
 from stipula.adapters.workbench.targets import secret_references, secrets_of, target_of
-from stipula.connections.context import VARIABLE, HostContext
+from stipula.connections.context import HostContext
 from stipula.connections.server import Server
 from stipula.errors import StipulaError
 from stipula.secrets.known import Secrets
+from stipula.secrets.settings import VARIABLE
 from stipula.workbench.refusals import forbidden, invalid
 from stipula_models.workbench import (
     BuiltinServerConfiguration,

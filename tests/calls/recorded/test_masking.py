@@ -3,7 +3,7 @@ import json
 import pytest
 
 from stipula.calls.recorded.http_calls import http_exchange
-from stipula.calls.recorded.masking import Masker
+from stipula.calls.recorded.masking import ExchangeMasker
 from stipula.sources.loading import load
 from stipula.wire.messages import HttpRequest, HttpResponse
 from tests.calls.recorded.shop import STRING, pets, record, tools
@@ -13,12 +13,12 @@ SECRET = "s3cr/et+value"
 
 def masked(sent, schema=None, **more):
     contracts = [load(tools(t=schema))] if schema else []
-    return Masker(contracts).masked({"subject": "t", "input": sent, **more})
+    return ExchangeMasker(contracts).mask({"subject": "t", "input": sent, **more})
 
 
 def over_http(target, headers=(), body=b"", answer=None, contracts=()):
     request = HttpRequest("POST", target, tuple(headers), body)
-    return Masker(map(load, contracts)).masked(http_exchange(request, answer))
+    return ExchangeMasker(map(load, contracts)).mask(http_exchange(request, answer))
 
 
 @pytest.mark.parametrize("mark", [{"writeOnly": True}, {"format": "password"}, {"x-secret": True}])

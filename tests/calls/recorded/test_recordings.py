@@ -5,6 +5,7 @@ import pytest
 
 from stipula.calls.recorded.recordings import RecordingFile
 from stipula.errors import InputError
+from stipula.render.formats import render
 from tests.calls.recorded.shop import INTEGER, hits, impact, pets, record, tools, write_calls
 
 LINE = '{"subject": "größe", "input": {}}'
@@ -38,13 +39,10 @@ def test_a_file_is_read_however_it_was_saved(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("line", "reason"),
     [
-        ('{"subject": "a", "inp', r"calls.jsonl:2:\d+: invalid JSON"),
         ('{"subject": "a"}', "calls.jsonl:2: a call is an object with a subject"),
         ('{"subject": 1, "input": {}}', "as a string"),
         ("[1]", "a call is an object"),
-        ('{"subject": "a", "input": NaN}', "NaN is not a JSON number"),
         ('{"format": 2, "subject": "a", "input": {}}', "has format 2.*upgrade Stipula"),
-        ('{"subject": "a", "input": ' + "[" * 5000, "nesting is deeper"),
     ],
 )
 def test_a_bad_line_is_named(tmp_path, line, reason):
@@ -59,6 +57,7 @@ def test_a_bad_line_is_named(tmp_path, line, reason):
         ("a.har", "{}", "no array log.entries"),
         ("a.har", '{\n"log": [', "invalid JSON"),
         ("a.har", '{"log": {"entries": [{}]}}', "/log/entries/0"),
+        ("a.jsonl", '{"subject": "a", "inp', r"a.jsonl:1:\d+: invalid JSON"),
         ("a.json", f"[\n{LINE}\n]", "one whole call on each line"),
     ],
 )
@@ -78,7 +77,7 @@ def test_a_har_file_finds_operations_and_shows_no_credentials(tmp_path):
         tmp_path / "session.json",
         entry("GET", "https://pets.example/v1/pets?limit=80&api_key=hunter5", headers=secrets),
         entry("GET", "https://pets.example/v1/pets?limit=5"),
-        entry("GET", "https://pets.example/v1/pets?limit=many"),
+        entry("GET", "https://pets.example/v1/pets?limit=many", status=422),
         entry("GET", "https://pets.example/v1/pets/mine"),
         entry(
             "POST",
@@ -105,7 +104,7 @@ def test_a_har_file_finds_operations_and_shows_no_credentials(tmp_path):
         "GET /pets/{id}": (0, None),
         "DELETE /pets/{id}": (1, 6),
     }
-    assert report.recording == (7, 1, 1)
+    assert report.recording[:3] == (7, 1, 1)
     shown = json.dumps([finding.call for finding in report.findings])
     assert "hunter" not in shown and "123456" not in shown
 
@@ -146,3 +145,58 @@ def test_a_har_file_of_mcp_traffic_holds_tool_calls(tmp_path):
     assert [call["output"] for _, call in RecordingFile(recording)] == [{"r": 1}]
     old, new = tools(t=record(n={"maximum": 9})), tools(t=record(n={"maximum": 1}))
     assert list(hits(impact(old, new, recording)).values()) == [1]
+
+
+WHOLE = b'{"format":1,"time":"2026-01-01T00:00:00Z","subject":"t","input":{"n":5}}'
+
+
+@pytest.mark.parametrize(
+    ("torn", "calls"),
+    [
+        (WHOLE[:40], 2),
+        (b'{"subject": "t", "input": "gr\xc3', 2),
+        (WHOLE[:40] + b"\0" * 100, 2),
+        (b'{"subject": "a", "input": ' + b"[" * 5000, 2),
+        (WHOLE[:40] + WHOLE, 3),
+    ],
+    ids=["cut", "cut in a character", "zeros", "too deep", "run together"],
+)
+@pytest.mark.parametrize("position", [0, 1, 2])
+def test_a_torn_line_is_skipped_and_counted(tmp_path, torn, calls, position):
+    lines = [WHOLE, WHOLE]
+    lines.insert(position, torn)
+    (tmp_path / "calls.jsonl").write_bytes(b"\n".join(lines))
+    old, new = tools(t=record(n={"maximum": 9})), tools(t=record(n={"maximum": 1}))
+    report = impact(old, new, tmp_path / "calls.jsonl").to_dict()
+    assert report["recordings"] == [{"calls": calls, "invalid": 0, "unknown": 0, "skipped": 1}]
+    assert "1 more could not be read" in render(report, "text")
+
+
+def test_a_file_in_another_encoding_is_not_taken_for_torn(tmp_path):
+    (tmp_path / "calls.jsonl").write_bytes(WHOLE + b"\n" + LINE.encode("latin-1"))
+    with pytest.raises(InputError, match="UTF-8"):
+        list(RecordingFile(tmp_path / "calls.jsonl"))
+
+
+def test_a_bad_entry_is_skipped_and_false_base64_is_text(tmp_path):
+    script = entry("GET", "https://x.example/app.js")
+    script["response"]["content"] |= {"text": "let é = 1", "mimeType": "text/javascript"}
+    recording = RecordingFile(har(tmp_path / "a.har", {}, None, entry("GET", "http://["), script))
+    assert [call["output"]["body"] for _, call in recording] == ["let é = 1"]
+    assert recording.skipped == 3
+
+
+def test_a_body_is_read_from_beside_the_har_file_and_nowhere_else(tmp_path):
+    def attached(name):
+        made = entry("GET", "https://x.example/thing")
+        made["response"]["content"] = {"size": -1, "mimeType": "application/json", "_file": name}
+        return made
+
+    folder = tmp_path / "session"
+    folder.mkdir()
+    for path in (folder / "3fa1.json", folder / "config.json", tmp_path / "abcd.json"):
+        path.write_text('{"n": 77}')
+    (folder / "beef.json").symlink_to(tmp_path / "abcd.json")
+    names = ["3fa1.json", "config.json", "../abcd.json", "beef.json", "dead.json"]
+    recording = RecordingFile(har(folder / "a.har", *map(attached, names)))
+    assert [call["output"]["body"] for _, call in recording] == [{"n": 77}, *["<masked>"] * 4]

@@ -9,9 +9,9 @@ from urllib.parse import parse_qs, unquote
 
 from stipula.calls.mock.replay import Replay
 from stipula.calls.mock.samples import without_masks
-from stipula.calls.recorded.http_calls import response_in
+from stipula.calls.recorded.http_messages import response_in
 from stipula.calls.recorded.matching import Values
-from stipula.calls.recorded.traffic import parsed
+from stipula.calls.recorded.mcp_calls import parse_or_none
 from stipula.contract.http import Operation, Response, SecurityScheme, operations_of
 from stipula.documents.pointers import Json
 from stipula.wire.choosing import content_for, negotiate, response_for, sample_status
@@ -163,7 +163,7 @@ class HttpMock:
         if request.method in ("GET", "HEAD"):
             found = self._replay.sample(side)
             return _json(200, found[0]) if found else _problem(500, "No valid value was found.")
-        if (value := parsed(request.body)) is None and request.body.strip() != b"null":
+        if (value := parse_or_none(request.body)) is None and request.body.strip() != b"null":
             return _problem(400, "The body is not JSON.")
         if faults := self._replay.side_faults(side, value):
             return _problem(400, "; ".join(map(str, faults)))

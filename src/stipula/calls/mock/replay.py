@@ -6,7 +6,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from stipula.calls.mock.samples import sample
-from stipula.calls.recorded.exchanges import MASK, Exchange, is_masked
+from stipula.calls.recorded.exchanges import Exchange
 from stipula.calls.recorded.matching import CallMatcher, Values, missing_parts
 from stipula.calls.recorded.recordings import RecordingFile, recording_files
 from stipula.contract.kinds import TEMPLATE
@@ -17,6 +17,7 @@ from stipula.runtime.serving.checking import CallViolation, InvalidCallError, ch
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.logic.kinds import identity
 from stipula.schema.validation import Validator
+from stipula.secrets.masking import MASK, is_masked
 from stipula.sources.loading import Source, load
 
 
@@ -35,7 +36,7 @@ class Replay:
     def faults(self, subject: Subject, values: Values) -> list[CallViolation]:
         """Return why the contract refuses a call, or nothing if it does not."""
         sides = [subject.sides[name] for name in values if name in subject.sides]
-        return self._violations(sides, values, list(missing_parts(subject, values)))
+        return self._violations(sides, values, missing_parts(subject, values))
 
     def side_faults(self, side: Side, value: Json) -> list[CallViolation]:
         return self._violations([side], {side.name: value}, [])

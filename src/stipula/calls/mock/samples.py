@@ -2,9 +2,10 @@
 
 from contextlib import suppress
 
-from stipula.calls.recorded.value_schemas import PartSchemas, unmasked
+from stipula.calls.recorded.stand_ins import fill_masks
 from stipula.documents.json_types import JsonValue
 from stipula.schema.budget import OutOfBudget
+from stipula.schema.cursor import SchemaCursor
 from stipula.schema.linked import Schema
 from stipula.schema.validation import Validator
 from stipula.schema.values import NoValueError, PlausibleValues
@@ -23,6 +24,6 @@ def without_masks(schema: Schema, value: JsonValue) -> JsonValue:
     with suppress(OutOfBudget):
         if Validator(schema).is_valid(value):
             return value
-    parts = PartSchemas.of(schema)
-    mended: JsonValue = unmasked(value, parts, parts, lambda part, _: sample(part.schema))
+    parts = SchemaCursor.of(schema)
+    mended: JsonValue = fill_masks(value, parts, parts, lambda part, _: sample(part.schema))
     return mended

@@ -1,39 +1,57 @@
 """One call and its answer, as a recording holds it."""
 
-from collections.abc import Callable, Iterator
+import re
 from datetime import UTC, datetime
+from typing import Any, Required, TypedDict
 
-from stipula.documents.pointers import Json
-
-Exchange = dict[str, Json]
-"""A `subject`, its `input` and perhaps its `output`. Left as parsed: there may be millions."""
+from stipula.documents.json_types import JsonArray, JsonValue
 
 FORMAT = 1
-MASK = "<masked>"
+
+_HTTP_SUBJECT = re.compile(r"[A-Z-]+ (?:/|https?://)")
+_FIRST_ERROR_STATUS = 400
 
 
-def new_exchange(subject: str, sent: Json) -> Exchange:
+class Exchange(TypedDict, total=False):
+    """One line of a recording. `schemas/calls.json` describes each key.
+
+    It stays the dictionary that the parser made, because a recording may hold millions.
+    """
+
+    format: int
+    time: str
+    subject: Required[str]
+    input: Required[Any]
+    output: Any
+    structured: bool
+    content: JsonArray
+    isError: bool
+    error: JsonValue
+    mayBeMasked: bool
+    """Reading adds this key, which spares the exchanges without it a search for masks."""
+
+
+def new_exchange(subject: str, sent: JsonValue) -> Exchange:
     time = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    return {"format": FORMAT, "time": time, "subject": subject, "input": sent}
+    return Exchange(format=FORMAT, time=time, subject=subject, input=sent)
 
 
-def is_masked(value: Json) -> bool:
-    """Whether any part of the value was left out of its recording."""
-    return any(MASK in text for text in strings_in(value))
+def is_http_call(exchange: Exchange) -> bool:
+    return bool(_HTTP_SUBJECT.match(exchange["subject"]))
 
 
-def strings_in(value: Json) -> Iterator[str]:
-    pending = [value]
-    for part in pending:
-        if isinstance(part, str):
-            yield part
-        elif isinstance(part, dict | list):
-            pending += part.values() if isinstance(part, dict) else part
+def has_succeeded(exchange: Exchange) -> bool:
+    """Tell whether the server is known to have carried the call out."""
+    if "output" not in exchange or exchange.get("isError") or exchange.get("error") is not None:
+        return False
+    output = exchange["output"]
+    if is_http_call(exchange) and is_http_response(output):
+        return bool(output["status"] < _FIRST_ERROR_STATUS)
+    return True
 
 
-def map_strings(value: Json, change: Callable[[str], str]) -> Json:
-    if isinstance(value, dict):
-        return {key: map_strings(part, change) for key, part in value.items()}
-    if isinstance(value, list):
-        return [map_strings(part, change) for part in value]
-    return change(value) if isinstance(value, str) else value
+def is_http_response(output: JsonValue) -> bool:
+    """Tell a whole response from the bare body of a 200, which a recording may also hold."""
+    if not isinstance(output, dict) or type(output.get("status")) is not int:
+        return False
+    return output.keys() <= {"status", "headers", "body", "base64"}

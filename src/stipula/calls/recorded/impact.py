@@ -8,16 +8,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from stipula.calls.recorded.exchanges import is_masked
-from stipula.calls.recorded.masking import Masker
-from stipula.calls.recorded.matching import CallMatcher
-from stipula.calls.recorded.recordings import MAY_BE_MASKED, RecordingFile, recording_files
-from stipula.calls.recorded.tallies import SubjectCalls, Tally
+from stipula.calls.recorded.exchanges import Exchange, is_http_call
+from stipula.calls.recorded.masking import ExchangeMasker
+from stipula.calls.recorded.matching import CallMatcher, try_to_read
+from stipula.calls.recorded.recordings import RecordingFile, recording_files
+from stipula.calls.recorded.subject_calls import SubjectCalls
+from stipula.calls.recorded.tallies import RecordedCall, Tally
 from stipula.calls.recorded.versions import ComparedVersions
 from stipula.compare.policy import Policy
 from stipula.compare.report import WORST_FIRST, Finding, RecordingTotals, Report
 from stipula.contract.kinds import TOOL
 from stipula.contract.model import Contract, Subject
+from stipula.errors import StipulaError
+from stipula.secrets.masking import is_masked
 from stipula.stack import stack_safe
 
 
@@ -25,57 +28,134 @@ from stipula.stack import stack_safe
 def with_impact(
     report: Report, old: Contract, new: Contract, policy: Policy, recordings: Sequence[Path]
 ) -> Report:
-    """The report with `calls` on its breaking and undecided findings. Memory does not grow."""
+    """Return the report with `calls` on its breaking and undecided findings.
+
+    Recordings that hold no use of the contract give no counts, since 0 would pass for "unused".
+    """
     if not recordings:
         return report
-    versions, matcher = ComparedVersions(old, new, policy), CallMatcher(old)
-    tallies = [Tally(finding) for finding in report.findings]
-    called: dict[str, SubjectCalls] = {}
-    tools: dict[str, SubjectCalls] = {}
-    unknown = 0
+    count = _CallCount(report.findings, old, ComparedVersions(old, new, policy))
+    for path in recording_files(recordings):
+        count.add_file(RecordingFile(path))
+    totals = count.totals()
+    if totals.uses == 0:
+        return replace(report, recording=totals)
+    masker = ExchangeMasker([old, new])
+    findings = [_with_count(tally, masker) for tally in count.finish()]
+    findings.sort(key=lambda finding: WORST_FIRST.index(finding.verdict))
+    return replace(report, findings=tuple(findings), recording=totals)
 
-    def calls_of(subject: Subject) -> SubjectCalls:
-        if subject.name not in called:
-            called[subject.name] = SubjectCalls(subject, tallies, versions)
-            if subject.kind is TOOL and "input" in subject.sides:
-                tools[subject.name] = called[subject.name]
-        return called[subject.name]
 
-    for recording in map(RecordingFile, recording_files(recordings)):
+def require_uses(reports: Sequence[Report], what: str = "the contract") -> None:
+    """Refuse `--fail-on used` where the recordings hold no use of any of these contracts."""
+    recorded = [report.recording for report in reports if report.recording]
+    if recorded and not any(totals.uses for totals in recorded):
+        reason = explain_no_uses(recorded[0], what)
+        raise StipulaError(f"--fail-on used could not check anything: {reason}")
+
+
+def explain_no_uses(totals: RecordingTotals, what: str) -> str:
+    if totals.calls == 0:
+        return "the recording holds no call"
+    if totals.prefix:
+        return (
+            f"the recorded paths start with {totals.prefix}, and those of {what} do not; "
+            f"record behind the gateway, or add a server whose URL ends in {totals.prefix}"
+        )
+    if totals.invalid:
+        return f"the old version of {what} rejects every recorded call of it, and none succeeded"
+    return f"no recorded call is for a tool or an operation of {what}"
+
+
+class _CallCount:
+    """Hands each call to the counter of its subject. Its memory does not grow with the calls."""
+
+    def __init__(self, findings: Sequence[Finding], old: Contract, versions: ComparedVersions):
+        self._tallies = [Tally(finding) for finding in findings]
+        self._matcher = CallMatcher(old)
+        self._versions = versions
+        self._subjects: dict[str, SubjectCalls] = {}
+        self._tools: dict[str, SubjectCalls] = {}
+        self._unknown = 0
+        self._skipped = 0
+        self._behind_prefix = 0
+        self._prefix = ""
+
+    def add_file(self, recording: RecordingFile) -> None:
+        tools = self._tools
         for number, exchange in recording:
-            if calls := tools.get(exchange["subject"]):
-                if calls.is_harmless(exchange["input"]) and MAY_BE_MASKED not in exchange:
-                    calls.valid += 1
-                else:
-                    calls.add({"input": exchange["input"]}, (recording, number, exchange))
-            elif found := matcher.match(exchange):
-                calls_of(found[0]).add(found[1], (recording, number, exchange))
+            tool = tools.get(exchange["subject"])
+            # Most calls end here, and this test sets the speed for a long recording.
+            if tool and tool.is_harmless(exchange["input"]) and "mayBeMasked" not in exchange:
+                tool.uses += 1
             else:
-                unknown += 1
-    for calls in called.values():
-        tallies += calls.finish()
-    masker = Masker([old, new])
-    findings = (_counted(tally, masker) for tally in tallies)
-    invalid = sum(calls.invalid for calls in called.values())
-    total = sum(calls.valid for calls in called.values()) + invalid + unknown
-    return replace(
-        report,
-        findings=tuple(sorted(findings, key=lambda finding: WORST_FIRST.index(finding.verdict))),
-        recording=RecordingTotals(total, invalid, unknown),
-    )
+                self._add(RecordedCall(recording, number, exchange))
+        self._skipped += recording.skipped
+
+    def totals(self) -> RecordingTotals:
+        invalid = sum(calls.invalid for calls in self._subjects.values())
+        matched = invalid + sum(calls.uses for calls in self._subjects.values())
+        total = matched + self._unknown
+        if matched == self._behind_prefix:
+            # With no call that matches as it is, a likeness of paths is too little to go on.
+            return RecordingTotals(total, 0, total, self._skipped, self._prefix)
+        return RecordingTotals(total, invalid, self._unknown, self._skipped)
+
+    def finish(self) -> list[Tally]:
+        tallies = list(self._tallies)
+        for calls in self._subjects.values():
+            tallies += calls.finish()
+        return tallies
+
+    def _add(self, call: RecordedCall) -> None:
+        exchange = call.exchange
+        matched = self._matcher.match(exchange)
+        if matched:
+            self._calls_of(matched.subject).add(matched.values, call)
+            return
+        # Some clients may go through a gateway, while others do not.
+        called = _may_be_api_call(exchange) and self._matcher.operations.find_behind_prefix(
+            exchange
+        )
+        if called:
+            self._behind_prefix += 1
+            self._prefix = self._prefix or called.prefix
+            self._calls_of(called.operation).add(try_to_read(exchange, called), call)
+        else:
+            self._unknown += 1
+
+    def _calls_of(self, subject: Subject) -> SubjectCalls:
+        if subject.name not in self._subjects:
+            calls = SubjectCalls(subject, self._tallies, self._versions)
+            self._subjects[subject.name] = calls
+            if subject.kind is TOOL and "input" in subject.sides:
+                self._tools[subject.name] = calls
+        return self._subjects[subject.name]
 
 
-def _counted(tally: Tally, masker: Masker) -> Finding:
+def _may_be_api_call(exchange: Exchange) -> bool:
+    """A HAR file also holds web pages, whose paths are often like those of their API."""
+    if not is_http_call(exchange):
+        return False
+    match exchange.get("output"):
+        case {"headers": {"content-type": str(media_type)}}:
+            return "html" not in media_type
+    return True
+
+
+def _with_count(tally: Tally, masker: ExchangeMasker) -> Finding:
     finding = tally.finding
-    if finding.verdict not in WORST_FIRST[:2]:
+    if not tally.may_fail:
         return finding
     if tally.first is None:
         return replace(finding, calls=0)
     recording, number, exchange = tally.first
-    shown = masker.masked({"subject": exchange["subject"], "input": exchange["input"]})
+    # The answer is masked too, since a token that it issues may be in the request already.
+    masked = masker.mask(exchange)
     witness = finding.witness
-    if tally.is_rejected and exchange["subject"] == finding.subject and not finding.part:
-        # With a part left out, the call would prove nothing.
-        witness = witness if is_masked(shown["input"]) else {"value": shown["input"]}
-    call = shown | recording.position(number)
+    is_whole_input = exchange["subject"] == finding.subject and not finding.part
+    # With a part left out, the call would prove nothing.
+    if tally.is_proof and is_whole_input and not is_masked(masked["input"]):
+        witness = {"value": masked["input"]}
+    call = {"subject": masked["subject"], "input": masked["input"], **recording.position(number)}
     return replace(finding, calls=tally.count, call=call, witness=witness)

@@ -2,73 +2,131 @@
 
 import glob
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from pydantic_core import from_json
 
-from stipula.calls.recorded.exchanges import FORMAT, MASK, Exchange
+from stipula.calls.recorded.exchanges import FORMAT, Exchange
 from stipula.documents.files import DISK
 from stipula.documents.format_numbers import check_format
 from stipula.documents.json_parser import parse_json
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonArray, JsonObject
 from stipula.documents.text import read_lines
 from stipula.errors import InputError, Location
+from stipula.secrets.masking import MASK
 
-MAY_BE_MASKED = "mayBeMasked"
-"""A key that reading adds, which spares all other exchanges a search for masks."""
+_START_OF_CALL = f'{{"format":{FORMAT},"time":'
+_NOT_A_CALL = "a call is an object with a subject, as a string, and an input"
 
 
 def recording_files(patterns: Iterable[Path]) -> list[Path]:
-    """Each file once. A pattern that matches nothing is an error, or a typo would hit no call."""
+    """List each file once. A pattern that matches nothing is an error, lest a typo hit no call."""
     files: dict[Path, Path] = {}
     for pattern in patterns:
-        names = [str(pattern)] if pattern.exists() else glob.glob(str(pattern), recursive=True)  # noqa: PTH207 - the pattern may be absolute
+        names = [str(pattern)]
+        if not pattern.exists():
+            names = glob.glob(str(pattern), recursive=True)  # noqa: PTH207 - it may be absolute
         if not names:
             raise InputError(Location(DISK.name(pattern)), "there is no such recording")
-        files |= {DISK.real(Path(name)): Path(name) for name in sorted(names)}
+        for name in sorted(names):
+            files[DISK.real(Path(name))] = Path(name)
     return list(files.values())
 
 
 class RecordingFile:
-    """One file, read as a stream of exchanges, each with its number."""
+    """One file, read as a stream of exchanges, each with the number of its line or entry."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._name = DISK.name(path)
         self._is_har = False
+        self.skipped = 0
+        """How many lines or entries could not be read so far, as after a full disk."""
 
-    def position(self, number: int) -> dict[str, Json]:
-        return {"file": DISK.name(self._path), "entry" if self._is_har else "line": number}
+    def position(self, number: int) -> JsonObject:
+        """Say where an exchange is, as a report does."""
+        if self._is_har:
+            return {"file": self._name, "entry": number}
+        return {"file": self._name, "line": number}
 
     def __iter__(self) -> Iterator[tuple[int, Exchange]]:
-        is_first = True
-        for number, line in enumerate(read_lines(self._path), 1):
+        self.skipped = 0
+        has_calls = False
+        first_fault = None
+        for number, line in enumerate(read_lines(self._path, errors="surrogateescape"), 1):
+            # This loop sets the speed of `--calls`, so a sound line takes no call of our own.
             try:
                 call = from_json(line, allow_inf_nan=False, cache_strings="keys")
-                is_sound = type(call["subject"]) is str and "input" in call
+                is_call = type(call["subject"]) is str and "input" in call
             except (ValueError, LookupError, TypeError):
-                call, is_sound = None, False
-            if is_sound and call.get("format", FORMAT) is FORMAT:
-                is_first = False
-                if MASK in line:
-                    call[MAY_BE_MASKED] = True
-                yield number, call
-            elif line.strip():
-                if is_first and not is_sound and (entries := self._har_entries()) is not None:
-                    self._is_har = True
-                    yield from ((entry, call | {MAY_BE_MASKED: True}) for entry, call in entries)
+                is_call = False
+            if not is_call or call.get("format", FORMAT) is not FORMAT:
+                if not line.strip():
+                    continue
+                is_first = not has_calls and first_fault is None
+                if is_first and not is_call and (entries := self._find_har_entries()) is not None:
+                    yield from self._read_har(entries)
                     return
-                raise self._fault(line, number)
+                fault = self._diagnose(line, number, is_first)
+                first_fault = first_fault or fault
+                self.skipped += 1
+                call = _call_after_tear(line)
+                if call is None:
+                    continue
+            has_calls = True
+            if MASK in line:
+                call["mayBeMasked"] = True
+            yield number, call
+        if first_fault and not has_calls:  # It is no recording at all.
+            raise first_fault
 
-    def _har_entries(self) -> Iterator[tuple[int, Exchange]] | None:
-        from stipula.calls.recorded.har import read_har  # it loads the whole model of HTTP
+    def _diagnose(self, line: str, number: int, is_first: bool) -> InputError:
+        """Return the fault of a torn line. Raise that of a whole one: its writer is wrong."""
+        location = Location(self._name, number)
+        if is_first and line.strip() in ("{", "["):
+            raise InputError(location, "a recording is HAR, or has one whole call on each line")
+        try:
+            text = line.encode(errors="replace").decode()
+            value = parse_json(text.rstrip("\n"), self._name, number).data
+        except InputError as fault:
+            return fault
+        if text != line:
+            raise InputError(location, "is not Unicode text: save it as UTF-8")
+        if isinstance(value, dict):
+            check_format(value.get("format", FORMAT), FORMAT, location)
+        raise InputError(location, _NOT_A_CALL)
 
-        return read_har(self._path)
+    def _find_har_entries(self) -> JsonArray | None:
+        from stipula.calls.recorded.har import find_entries  # It loads the whole model of HTTP.
 
-    def _fault(self, line: str, number: int) -> InputError:
-        location = Location(DISK.name(self._path), number)
-        if line.strip() in ("{", "["):
-            return InputError(location, "a recording is HAR, or has one whole call on each line")
-        call = parse_json(line.rstrip("\n"), location.file, number).data
-        if isinstance(call, dict):
-            check_format(call.get("format", FORMAT), FORMAT, location)
-        return InputError(location, "a call is an object with a subject, as a string, and an input")
+        return find_entries(self._path)
+
+    def _read_har(self, entries: JsonArray) -> Iterator[tuple[int, Exchange]]:
+        from stipula.calls.recorded.har import BadEntryError, read_entry
+
+        self._is_har = True
+        for number, entry in enumerate(entries, 1):
+            try:
+                calls = read_entry(entry, self._path.parent)
+            except BadEntryError:
+                self.skipped += 1
+                continue
+            for call in calls:
+                call["mayBeMasked"] = True
+                yield number, call
+        if entries and self.skipped == len(entries):
+            location = Location(self._name, pointer="/log/entries/0")
+            raise InputError(location, "no entry has a request and a response as HAR has them")
+
+
+def _call_after_tear(line: str) -> Any:
+    """Find the whole call that a second recorder has appended to a torn line, if there is one."""
+    start = line.rfind(_START_OF_CALL)
+    if start > 0:
+        with suppress(ValueError, TypeError):
+            call = from_json(line[start:], allow_inf_nan=False)
+            if type(call.get("subject")) is str and "input" in call:
+                return call
+    return None

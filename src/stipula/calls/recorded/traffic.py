@@ -2,30 +2,20 @@
 
 import re
 from collections.abc import Callable, Hashable
-from contextlib import suppress
 from urllib.parse import urlsplit
-
-from pydantic_core import from_json
 
 from stipula.calls.recorded.exchanges import Exchange
 from stipula.calls.recorded.http_calls import MAX_BODY_BYTES, UNKNOWN_BODY, http_exchange
-from stipula.calls.recorded.mcp_calls import McpCalls, messages_in
-from stipula.documents.pointers import Json
+from stipula.calls.recorded.mcp_calls import McpCalls, messages_in, parse_or_none
+from stipula.documents.json_types import JsonObject
+from stipula.serialising.sequences import EVENT_STREAM, EventReader
 from stipula.wire.messages import HttpRequest, HttpResponse
 
 _MCP_METHOD = re.compile(
     r"initialize$|ping$|(?:completion|logging|notifications|prompts|resources|server|subscriptions"
     r"|tasks|tools)/"
 )
-_EVENT_END = re.compile(rb"\r\n\r\n|\n\n|\r\r")
 _FIRST_ERROR_STATUS = 400
-
-
-def parsed(data: bytes) -> Json:
-    """None for what is not JSON."""
-    with suppress(ValueError):
-        return from_json(data.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
-    return None
 
 
 class RoundTrip:
@@ -34,76 +24,94 @@ class RoundTrip:
     def __init__(
         self, request: HttpRequest, mcp: McpCalls, on_call: Callable[[Exchange], None]
     ) -> None:
-        self._request, self._mcp, self._on_call = request, mcp, on_call
+        self._request = request
+        self._mcp = mcp
+        self._on_call = on_call
         self._response: HttpResponse | None = None
+        self._events: EventReader | None = None
         self._body = bytearray()
-        self._is_stream = self._is_too_large = False
-        self._sent = parsed(request.body) if b'"jsonrpc"' in request.body else None
-        methods = [str(message.get("method", "ping")) for message in messages_in(self._sent)]
-        session = request.header("mcp-session-id")
-        self.is_mcp = bool(
-            any(map(_MCP_METHOD.match, methods))
-            or session
-            or request.header("mcp-protocol-version")
-        )
+        """The body so far. Of an MCP stream, only what has come since its last event."""
+        self._is_body_lost = False
+        self._sent = None
+        if b'"jsonrpc"' in request.body:
+            self._sent = parse_or_none(request.body)
+        self.is_mcp = self._is_mcp_request()
         # A stateless client has no session, so its ids hold for one request only.
-        self._session: Hashable = session or object()
-        if self.is_mcp and (legacy := _endpoint(request.target)) in mcp.endpoints:
-            self._session = legacy
+        self._session: Hashable = request.header("mcp-session-id") or object()
         if self.is_mcp:
-            mcp.sent(self._sent, self._session)
+            if _name_session(request.target) in mcp.sse_sessions:
+                self._session = _name_session(request.target)
+            mcp.note_sent(self._sent, self._session)
 
     def begin(self, response: HttpResponse) -> None:
+        """Take the head of the response."""
         self._response = response
-        self._is_stream = (response.header("content-type") or "").startswith("text/event-stream")
+        if is_event_stream(response):
+            self._events = EventReader()
 
     def add(self, data: bytes) -> None:
-        """More of the response's body, decoded."""
-        if self._is_too_large:
+        """Take more of the response's body, already decompressed."""
+        if self._is_body_lost:
             return
-        scanned = max(0, len(self._body) - 3)
         self._body += data
-        # Only its first event tells MCP's older transport from an API's own stream.
-        may_be_mcp = self.is_mcp or b"endpoint" in self._body[:200]
-        while self._is_stream and may_be_mcp and (end := _EVENT_END.search(self._body, scanned)):
-            event = bytes(self._body[: end.start()])
-            self._read_event(event.splitlines())
-            if not self.is_mcp:
-                break
-            del self._body[: end.end()]
-            scanned = 0
+        if self._events is not None:
+            for event in self._events.feed(data):
+                self._read_event(event)
         if len(self._body) > MAX_BODY_BYTES:
             self.lose_body()
 
     def lose_body(self) -> None:
-        self._body, self._is_too_large = bytearray(UNKNOWN_BODY), True
+        self._body = bytearray(UNKNOWN_BODY)
+        self._is_body_lost = True
 
     def end(self, is_whole: bool = True) -> None:
+        """Pass on the calls. A stream counts as far as it got, and any other body only whole."""
         response = self._response
-        if not (is_whole or self._is_stream):
+        is_stream = response is not None and is_event_stream(response)
+        if not is_whole and not is_stream:
             self.lose_body()
         if not self.is_mcp:
-            whole = response and HttpResponse(response.status, response.headers, bytes(self._body))
-            self._on_call(http_exchange(self._request, whole))
+            if response is not None:
+                response = response._replace(body=bytes(self._body))
+            self._on_call(http_exchange(self._request, response))
             return
-        if not self._is_stream:
-            self._mcp.received(parsed(bytes(self._body)), self._session)
+        if not is_stream:
+            self._mcp.note_received(parse_or_none(bytes(self._body)), self._session)
         # In a session, the reply may yet come on another stream.
         is_refused = response is None or response.status >= _FIRST_ERROR_STATUS
         if is_refused or not isinstance(self._session, str):
             self._mcp.give_up(self._sent, self._session)
 
-    def _read_event(self, lines: list[bytes]) -> None:
-        fields = [line.partition(b":")[::2] for line in lines]
-        data = b"\n".join(value.removeprefix(b" ") for name, value in fields if name == b"data")
-        if any(name == b"event" and value.strip() == b"endpoint" for name, value in fields):
-            self.is_mcp, self._session = True, _endpoint(data.decode(errors="replace"))
-            self._mcp.endpoints.add(self._session)
+    def _is_mcp_request(self) -> bool:
+        if self._request.header("mcp-session-id") or self._request.header("mcp-protocol-version"):
+            return True
+        for message in messages_in(self._sent):
+            # A message without a method answers the server's own request.
+            if "method" not in message or _MCP_METHOD.match(str(message["method"])):
+                return True
+        return False
+
+    def _read_event(self, event: JsonObject) -> None:
+        if self._events is None:
+            return
+        if event.get("event", "").strip() == "endpoint":
+            self.is_mcp = True
+            self._session = _name_session(event["data"])
+            self._mcp.sse_sessions.add(self._session)
         elif self.is_mcp:
-            self._mcp.received(parsed(data), self._session)
+            self._mcp.note_received(parse_or_none(event["data"].encode()), self._session)
+        else:
+            # MCP's older transport starts with an endpoint, so this is an API's own stream.
+            self._events = None
+            return
+        self._body.clear()
 
 
-def _endpoint(url: str) -> str:
-    """Where a client of the older transport posts. It names the session, mostly in its query."""
+def is_event_stream(response: HttpResponse) -> bool:
+    return (response.header("content-type") or "").lower().startswith(EVENT_STREAM)
+
+
+def _name_session(url: str) -> str:
+    """The URL that a client of the older transport posts to names its session, mostly by query."""
     parts = urlsplit(url)
     return parts.query or parts.path.rpartition("/")[2]

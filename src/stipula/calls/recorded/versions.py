@@ -1,58 +1,103 @@
 """The two versions of a contract, as recorded calls are judged against them."""
 
+import copy
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
-from stipula.calls.recorded.value_schemas import PartSchemas, unmasked
+from stipula.calls.recorded.stand_ins import fill_masks, steps_into
 from stipula.compare.comparison import ComparisonContext
 from stipula.compare.kinds.openapi.matching import pair_operations
 from stipula.compare.kinds.openapi.subtypes import Subtypes
 from stipula.compare.policy import Policy
 from stipula.contract.http import Operation, operations_of
 from stipula.contract.model import Contract, Subject
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonValue
+from stipula.schema.cursor import SchemaCursor
 from stipula.schema.linked import Schema
 from stipula.schema.validation import Validator
 from stipula.schema.values import valid_values
+from stipula.secrets.masking import MASK
 
-ValueTest = Callable[[Json], bool]
+ValueTest = Callable[[JsonValue], bool]
 
 
 class ComparedVersions:
+    """Finds the counterparts of the old version's subjects and inputs, and tests values on both."""
+
     def __init__(self, old: Contract, new: Contract, policy: Policy) -> None:
         self.context = ComparisonContext(old, new, policy)
         self._partners = pair_operations(operations_of(old), operations_of(new))
         self._spelled_out = cache(Subtypes(old, new).spelled_out)
-        self._parts = cache(PartSchemas.of)
+        self._cursor = cache(SchemaCursor.of)
         self._stand_in = cache(self._find_stand_in)
+        self._takes_null = cache(lambda cursor: self.validator(cursor.schema).is_valid(None))
 
     def successor(self, subject: Subject) -> Subject | None:
         if isinstance(subject, Operation):
             return self._partners.get(subject)
         return self.context.new.subjects.get(subject.name)
 
-    def input_schema(self, subject: Subject, name: str) -> Schema | None:
-        """As the comparison reads it. None for a side that is absent, defective or an output."""
-        side = subject.sides.get(name)
-        if not (side and side.schema) or side.direction == "output":
+    def input_schema(self, subject: Subject | None, name: str) -> Schema | None:
+        """Return None for a side that is absent, defective or an output."""
+        side = subject.sides.get(name) if subject else None
+        if side is None or side.schema is None or side.direction == "output":
             return None
-        return self._spelled_out(side.schema) if isinstance(subject, Operation) else side.schema
+        if isinstance(subject, Operation):
+            return self._spelled_out(side.schema)
+        return side.schema
 
     def validator(self, schema: Schema) -> Validator:
         return Validator(schema, formats=self.context.policy.formats == "assert")
 
-    def test(self, schema: Schema | None) -> ValueTest:
-        return self.validator(schema).quick_test() if schema else lambda value: True
+    def make_test(self, schema: Schema | None) -> ValueTest:
+        """Return a quick test of whether a schema accepts a value. No schema accepts all."""
+        if schema is None:
+            return lambda value: True
+        return self.validator(schema).quick_test()
 
-    def unmasked(self, value: Json, old: Schema, new: Schema) -> Json:
-        return unmasked(value, self._parts(old), self._parts(new), self._stand_in)
+    def fill_masks(self, value: JsonValue, old: Schema, new: Schema) -> JsonValue:
+        """Put the worst that could have been there in place of each masked part."""
+        filled: JsonValue = fill_masks(value, self._cursor(old), self._cursor(new), self._stand_in)
+        return filled
 
-    def _find_stand_in(self, old: PartSchemas, new: PartSchemas) -> list[Json]:
-        """The real value is unknown, so one that the new version rejects, if there is any."""
-        if old.says_nothing:
+    def mend(self, value: JsonValue, old: Schema, new: Schema) -> JsonValue:
+        """Bring a value that the server took, although `old` rejects it, closer to that schema.
+
+        A null that stands for "not given" is left out. For any other scalar we do not know what
+        the server made of it, so it is treated as if it had been masked.
+        """
+        root = [copy.deepcopy(value)]
+        self._drop_nulls(root[0], self._cursor(old), self._cursor(new))
+        for violation in self.validator(old).errors(root[0]):
+            *way, last = (0, *violation.path)
+            holder: Any = root
+            for step in way:
+                holder = holder[step]
+            if last in steps_into(holder) and not isinstance(holder[last], dict | list):
+                holder[last] = MASK
+        return self.fill_masks(root[0], old, new)
+
+    def _drop_nulls(self, value: JsonValue, old: SchemaCursor, new: SchemaCursor) -> None:
+        pending = [(value, old, new)]
+        while pending:
+            part, old, new = pending.pop()
+            if not isinstance(part, dict | list):
+                continue
+            container: Any = part
+            for step in steps_into(part):
+                if container[step] is not None:
+                    pending.append((container[step], old.child(step), new.child(step)))
+                # A null under a name that the new version lacks is a use of that name.
+                elif step in new.names and not self._takes_null(old.child(step)):
+                    del container[step]
+
+    def _find_stand_in(self, old: SchemaCursor, new: SchemaCursor) -> list[JsonValue]:
+        """The real value is unknown, so take one that the new version rejects, if there is any."""
+        if not old.nodes:
             return []
         pool = self.context.pool
-        answers = self.context.counterexamples(pool.add(old.schema), pool.add(new.schema))
-        return [answer.found[0] for answer in answers if answer.found] or valid_values(
-            old.schema, 1
-        )
+        for answer in self.context.counterexamples(pool.add(old.schema), pool.add(new.schema)):
+            if answer.found:
+                return [answer.found[0]]
+        return valid_values(old.schema, 1)

@@ -7,9 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from stipula.calls.recorded.exchanges import Exchange
-from stipula.calls.recorded.http_calls import is_http_call
-from stipula.calls.recorded.masking import Masker
+from stipula.calls.recorded.exchanges import Exchange, is_http_call
+from stipula.calls.recorded.masking import ExchangeMasker
 from stipula.calls.recorded.mcp_calls import McpCalls
 from stipula.documents.files import DISK
 from stipula.documents.pointers import Json
@@ -27,7 +26,7 @@ class CallLog:
     Hold `lock` to use `mcp` or `add`. Nothing that goes wrong in them reaches the traffic.
     """
 
-    def __init__(self, path: Path, masker: Masker, warn: Callable[[str], None]) -> None:
+    def __init__(self, path: Path, masker: ExchangeMasker, warn: Callable[[str], None]) -> None:
         self.lock = threading.RLock()
         self.mcp = McpCalls(self.add, self._learn)
         self.masker = masker
@@ -94,7 +93,7 @@ class CallLog:
 
     def _write(self, exchange: Exchange) -> None:
         try:
-            line = (_encode(self.masker.masked(exchange)) + "\n").encode(errors="replace")
+            line = (_encode(self.masker.mask(exchange)) + "\n").encode(errors="replace")
             while line:
                 line = line[os.write(self._file, line) :]
         except Exception as error:

@@ -15,7 +15,7 @@ from contextlib import suppress
 from functools import partial
 
 from stipula.calls.recorded.http_calls import MAX_BODY_BYTES
-from stipula.calls.recorded.traffic import parsed
+from stipula.calls.recorded.mcp_calls import parse_or_none
 from stipula.calls.recorder.call_log import CallLog
 from stipula.documents.pointers import Json
 from stipula.processes.command import Command, StartError
@@ -47,8 +47,8 @@ def record_stdio(command: Command, log: CallLog) -> int:
     assert child.stdin and child.stdout
     for number in filter(None, (getattr(signal, name, None) for name in _PASSED_SIGNALS)):
         signal.signal(number, lambda number, _: child.send_signal(number))
-    requests = _Relay(0, child.stdin.fileno(), log, log.mcp.sent)
-    replies = _Relay(child.stdout.fileno(), 1, log, log.mcp.received)
+    requests = _Relay(0, child.stdin.fileno(), log, log.mcp.note_sent)
+    replies = _Relay(child.stdout.fileno(), 1, log, log.mcp.note_received)
     requests.start(child.stdin.close)
     replies.start(child.stdout.close, _close_stdout)
     status = child.wait()
@@ -103,6 +103,6 @@ class _Relay:
         try:
             with self._log.lock:
                 for line in lines:
-                    self._note(parsed(bytes(line)))
+                    self._note(parse_or_none(bytes(line)))
         except Exception as error:
             self._log.report(error)
