@@ -107,12 +107,30 @@ def test_sarif_is_valid_against_its_schema(report):
         assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
 
 
-def test_sarif_carries_ids_witnesses_and_acceptances():
-    [result] = [result for result in sarif_results(MIXED) if "suppressions" in result]
-    assert result["partialFingerprints"] == {"stipulaFinding/v1": "id-of-e"}
-    assert result["suppressions"][0]["justification"] == "Unused"
-    assert result["properties"]["witness"] == {"value": {"query": "a"}}
-    assert '{"query": "a"}' in result["message"]["text"].format()
+def test_sarif_carries_ids_and_witnesses():
+    [result] = sarif_results(diff_report([finding()]))
+    assert result["partialFingerprints"] == {"stipulaFinding/v1": finding()["id"]}
+    assert result["properties"] == {"verdict": "breaking", "witness": {"value": {"query": "a"}}}
+
+
+def test_an_acknowledged_finding_opens_no_alert():
+    accepted = finding(acknowledged={"by": "accepted", "reason": "Unused"})
+    [run] = json.loads(render(check_report([accepted]), "sarif"))["runs"]
+    assert run["results"] == []
+    [listed] = run["properties"]["acknowledged"]
+    assert (listed["id"], listed["reason"]) == (accepted["id"], "Unused")
+
+
+def test_no_break_is_lost_to_the_limit_on_annotations():
+    alike = [finding(subject=f"tool{n}", id=f"a{n}") for n in range(30)]
+    other = finding(subject="::last", id="b", message="Another break.")
+    report = diff_report([*alike, other])
+    log = render(report, "github")
+    commands = [line for line in log.splitlines() if line.lstrip().startswith("::")]
+    assert len(commands) == 10
+    assert "Another break." in commands[1]
+    assert "And 22 more" in commands[-1]
+    assert all(f"tool{n} input" in log for n in range(30))
 
 
 def test_junit_has_a_suite_for_each_contract_and_distinct_names():

@@ -4,7 +4,7 @@ import json
 from copy import deepcopy
 
 import stipula
-from stipula.render.changelog import changelog_files
+from stipula.render.changelog.released import write_released
 from stipula.render.history import History, HistoryEntry
 from tests.render.reports import MARKUP, Page, on_github
 from tests.render.test_site import assert_links_lead_somewhere, site_of
@@ -111,7 +111,7 @@ def test_an_operations_words_stay_text():
 def test_a_break_shows_as_a_request_and_each_parameter_is_an_entry():
     new = edited(lambda put: put["parameters"][0]["schema"].update(maximum=50))
     entry = HistoryEntry("2.0.0", None, None, stipula.diff(API, new).to_dict())
-    changelog = on_github(changelog_files([History("api", None, [entry])])["api.md"]).text
+    changelog = on_github(write_released(History("api", None, [entry])).newest).text
     for text in (changelog, words(site_of(API, new)["api/PUT-pets-id.html"])):
         for expected in (
             "limit=51 HTTP/1.1",

@@ -1,26 +1,28 @@
-"""Letting findings pass, by their ids or by those of their causes."""
+"""Lets findings pass, by their own ids or by those of their causes."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from stipula.compare.ids import qualified_id
 from stipula.compare.report import Finding
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject
 from stipula.errors import StipulaError
-from stipula.project.acknowledgements import record_acceptance
+from stipula.project.acceptances import record_acceptances
 from stipula.project.baselines import Baseline, baselines
-from stipula.project.comparison import CompareOptions, compare_with_baseline, with_distinct_ids
+from stipula.project.combining import with_distinct_ids
+from stipula.project.comparison import CompareOptions, compare_with_baseline
 from stipula.project.config import Project
 from stipula.project.live import Warn, take_snapshots
+from stipula.project.regen import regenerate_changelog
 
 _USUAL_BASES = ("origin/HEAD", "origin/main", "main", "origin/master", "master", "HEAD")
 
 
-class Acceptance(NamedTuple):
-    """A cause or a finding of one contract, and the findings that accepting it records."""
+class Acceptable(NamedTuple):
+    """Holds a cause or a finding of one contract, with the findings that accepting it records."""
 
     id: str
     contract: str
@@ -28,8 +30,13 @@ class Acceptance(NamedTuple):
     findings: Sequence[Finding]
 
 
-_ById = dict[str, dict[str, Acceptance]]
-"""For each id, what it means in each contract that has it."""
+class Accepted(NamedTuple):
+    what: Acceptable
+    file: Path
+
+
+# For each id, this holds what it means in each contract that has it.
+_Meanings = dict[str, dict[str, Acceptable]]
 
 
 def accept(
@@ -40,64 +47,86 @@ def accept(
     *,
     against: str | None = None,
     warn: Warn,
-) -> list[tuple[Acceptance, Path]]:
-    """Record each finding, and those that each cause has now. Gives the files that hold them."""
+) -> list[Accepted]:
+    """Record each finding, and those that each cause has now. The changelog gets the reason."""
     if not reason.strip():
         raise StipulaError("give a reason: reviewers read it in place of the failure")
-    wanted = dict.fromkeys(identifier.strip().lower() for identifier in ids)
-    found: dict[str, Acceptance] = {}
-    for current in _current_findings(project, options, against, warn):
-        found |= {key: _only(key, current) for key in wanted.keys() & current.keys() - found.keys()}
+    wanted = list(dict.fromkeys(identifier.strip().lower() for identifier in ids))
+    accepted = []
+    for what in _look_up(wanted, _list_meanings(project, options, against, warn)):
+        since = project.latest_version(what.contract)
+        file = record_acceptances(project.home(what.contract), what.findings, reason, since)
+        accepted.append(Accepted(what, file))
+    try:
+        regenerate_changelog(project)
+    except StipulaError as error:
+        # A contract may be accepted as deleted while the configuration still names its source.
+        warn(f"the changelog lacks this reason until `stipula regen` can run: {error}")
+    return accepted
+
+
+def _look_up(wanted: Sequence[str], candidates: Iterator[_Meanings]) -> list[Acceptable]:
+    """Find each id, making no more of the comparisons behind `candidates` than that takes."""
+    found: dict[str, Acceptable] = {}
+    for meanings in candidates:
+        for identifier in wanted:
+            if identifier in meanings and identifier not in found:
+                found[identifier] = _require_one(identifier, list(meanings[identifier].values()))
         if len(found) == len(wanted):
-            return [
-                (one, record_acceptance(project, one.contract, one.findings, reason))
-                for one in map(found.__getitem__, wanted)
-            ]
-    missing = ", ".join(key for key in wanted if key not in found)
+            return [found[identifier] for identifier in wanted]
+    missing = ", ".join(identifier for identifier in wanted if identifier not in found)
     raise StipulaError(
         f"no current finding has the id {missing}, and no cause; `stipula check` lists them, "
         "and `accept` needs the same --against, --direction and --strict"
     )
 
 
-def _only(identifier: str, current: _ById) -> Acceptance:
-    first, *others = meanings = current[identifier].values()
-    if others:
+def _require_one(identifier: str, meanings: Sequence[Acceptable]) -> Acceptable:
+    if len(meanings) > 1:
         choices = ", ".join(f"{one.id} in {one.contract}" for one in meanings)
         raise StipulaError(f"several contracts have the break {identifier}; choose from {choices}")
-    return first
+    return meanings[0]
 
 
-def _current_findings(
+def _list_meanings(
     project: Project, options: CompareOptions, against: str | None, warn: Warn
-) -> Iterator[_ById]:
-    """Likeliest first. An id copied from CI may stem from a git baseline or the live server."""
+) -> Iterator[_Meanings]:
+    """Try the likeliest comparison first. An id from CI may stem from git or the live server."""
     compared = baselines(project, against)
-    yield _findings(project, compared, options, {})
-    if snapshots := take_snapshots(project, timeout=None, warn=warn):
-        yield _findings(project, compared, options, snapshots)
-    for reference in () if against else _USUAL_BASES:
+    yield _index_ids(project, compared, options, {})
+    snapshots = take_snapshots(project, timeout=None, warn=warn)
+    if snapshots:
+        yield _index_ids(project, compared, options, snapshots)
+    if against:
+        return
+    for reference in _USUAL_BASES:
         with suppress(StipulaError):
-            yield _findings(project, baselines(project, reference), options, {})
+            yield _index_ids(project, baselines(project, reference), options, {})
 
 
-def _findings(
-    project: Project, compared: list[Baseline], options: CompareOptions, snapshots: dict[str, Json]
-) -> _ById:
-    """By the ids that `check` prints, and by those that `diff` does."""
-    reports = {
-        one.config.name: compare_with_baseline(
-            project, one, options, snapshots.get(one.config.name)
-        )
-        for one in compared
-    }
-    found: _ById = defaultdict(dict)
+def _index_ids(
+    project: Project,
+    compared: Sequence[Baseline],
+    options: CompareOptions,
+    snapshots: Mapping[str, JsonObject],
+) -> _Meanings:
+    """Index findings and causes by the ids that `check` prints, and by those that `diff` does."""
+    reports = {}
+    for baseline in compared:
+        name = baseline.config.name
+        reports[name] = compare_with_baseline(project, baseline, options, snapshots.get(name))
+
+    meanings: _Meanings = defaultdict(dict)
     for name, checked in with_distinct_ids(reports).items():
-        for plain, finding in zip(reports[name].findings, checked.findings, strict=True):
-            for key in (plain.id, qualified_id(name, plain)):
-                found[key][name] = Acceptance(finding.id, name, plain.message, [finding])
-        causes = checked.causes if checked == reports[name] else reports[name].causes
-        for plain_cause, cause in zip(causes, checked.causes, strict=True):
-            for key in (plain_cause.id, cause.id):
-                found[key][name] = Acceptance(cause.id, name, cause.message, cause.serious_findings)
-    return found
+        plain = reports[name]
+        for plain_finding, finding in zip(plain.findings, checked.findings, strict=True):
+            what = Acceptable(finding.id, name, finding.message, [finding])
+            meanings[plain_finding.id][name] = what
+            meanings[qualified_id(name, plain_finding)][name] = what
+        if checked == plain:
+            plain = checked  # Their causes are the same, so they need to be traced only once.
+        for plain_cause, cause in zip(plain.causes, checked.causes, strict=True):
+            what = Acceptable(cause.id, name, cause.message, cause.serious_findings)
+            meanings[plain_cause.id][name] = what
+            meanings[cause.id][name] = what
+    return meanings

@@ -1,6 +1,6 @@
-"""What each contract is checked against: its latest release, or a git revision."""
+"""Finds what each contract is checked against: its latest release, or a git revision."""
 
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,7 +8,7 @@ from packaging.version import Version
 
 from stipula.contract.model import Contract
 from stipula.documents.git import GitRevision
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject
 from stipula.errors import InputError
 from stipula.project.config import ContractConfig, Project, project_in, require_usable
 from stipula.sources.loading import read_contract, source_exists, unambiguous
@@ -17,72 +17,122 @@ from stipula.sources.releases import Release
 
 @dataclass(frozen=True)
 class Baseline:
+    """Holds the old version of one contract. A contract that is new has the kind `none`."""
+
     config: ContractConfig
-    """Today's, or the last that a deleted contract had."""
+    """This is today's configuration, or the last that a deleted contract had."""
     kind: Literal["release", "git", "none"]
     name: str | None = None
     contract: Contract | None = None
     version: str | None = None
     release: str | None = None
-    """The latest that there was then."""
+    """This release was the latest at that time."""
+    earlier: Sequence[Release] = ()
+    """With `baselines = "all"`, the contract is held to these releases as well."""
 
-    def to_dict(self) -> dict[str, Json]:
-        return {"contract": self.config.name, "kind": self.kind, "name": self.name}
+    def to_dict(self) -> JsonObject:
+        entry: JsonObject = {"contract": self.config.name, "kind": self.kind, "name": self.name}
+        if self.earlier:
+            entry["earlier"] = [release.version for release in self.earlier]
+        return entry
 
 
 def baselines(project: Project, against: str | None) -> list[Baseline]:
-    """One for every contract that is there now or was there then."""
-    return _from_git(project, against) if against else _from_releases(project)
+    """Find a baseline for every contract that is there now, or that was there then."""
+    if against:
+        return _find_in_git(project, against)
+    return _find_in_releases(project)
 
 
-def _from_releases(project: Project) -> list[Baseline]:
-    homes = sorted(folder.parent for folder in project.root.glob("contracts/*/releases"))
-    deleted = [
-        ContractConfig(home.name, home)
-        for home in homes
-        if home.name not in project.contracts and project.releases(home.name)
-    ]
-    return [
-        _latest(config, project.releases(config.name)) or Baseline(config, "none")
-        for config in (*project.contracts.values(), *deleted)
-    ]
+def _find_in_releases(project: Project) -> list[Baseline]:
+    configs = list(project.contracts.values())
+    # A contract that has left the configuration still has its releases, and their clients.
+    for folder in sorted(project.root.glob("contracts/*/releases")):
+        name = folder.parent.name
+        if name not in project.contracts and project.releases(name):
+            configs.append(ContractConfig(name, folder.parent))
+    return [release_baseline(config, project.releases(config.name)) for config in configs]
 
 
-def _latest(config: ContractConfig, releases: list[Release]) -> Baseline | None:
+def release_baseline(config: ContractConfig, releases: Sequence[Release]) -> Baseline:
+    """Make the last of `releases` the baseline."""
     if not releases:
-        return None
-    version = releases[-1].version
-    return Baseline(config, "release", version, releases[-1].contract, version, version)
+        return Baseline(config, "none")
+    latest = releases[-1]
+    return Baseline(
+        config,
+        "release",
+        name=latest.version,
+        contract=latest.contract,
+        version=latest.version,
+        release=latest.version,
+        earlier=_choose_earlier(config, releases[:-1]),
+    )
 
 
-def _from_git(project: Project, reference: str) -> list[Baseline]:
+def _choose_earlier(config: ContractConfig, releases: Sequence[Release]) -> Sequence[Release]:
+    if config.baselines == "all":
+        return releases
+    return ()
+
+
+def _find_in_git(project: Project, reference: str) -> list[Baseline]:
     revision = GitRevision.merge_base(project.root, reference)
     label = f"{reference} ({revision.commit[:7]})"
-    earlier = project_in(project.root, revision)
-    before = earlier.contracts if earlier else {}
-    found: list[Baseline] = []
-    for name, config in {**before, **project.contracts}.items():
-        old = before.get(name)
-        releases = earlier.releases(name) if earlier else []
-        release = releases[-1].version if releases else None
-        if contract := _committed(project, old or config, revision, was_configured=bool(old)):
-            versions = (old.version if old else None, release)
-            version = max(filter(None, versions), key=Version, default=None)
-            found.append(Baseline(config, "git", label, contract, version, release))
-        elif latest := _latest(config, releases):  # a source that is built, and not in git
-            found.append(latest)
+    then = project_in(project.root, revision)
+    old_configs = then.contracts if then else {}
+
+    found = []
+    for name, config in {**old_configs, **project.contracts}.items():
+        releases = then.releases(name) if then else []
+        old_config = old_configs.get(name)
+        contract = _read_committed(project, config, old_config, revision)
+        if contract:
+            found.append(_git_baseline(config, label, contract, old_config, releases))
+        elif releases:
+            # The source is built, and not in git.
+            found.append(release_baseline(config, releases))
         elif name in project.contracts:
             found.append(Baseline(config, "none", label))
     return found
 
 
-def _committed(
-    project: Project, config: ContractConfig, revision: GitRevision, *, was_configured: bool
+def _git_baseline(
+    config: ContractConfig,
+    label: str,
+    contract: Contract,
+    old_config: ContractConfig | None,
+    releases: Sequence[Release],
+) -> Baseline:
+    release = releases[-1].version if releases else None
+    configured = old_config.version if old_config else None
+    versions = [version for version in (configured, release) if version]
+    return Baseline(
+        config,
+        "git",
+        name=label,
+        contract=contract,
+        version=max(versions, key=Version, default=None),
+        release=release,
+        earlier=_choose_earlier(config, releases),
+    )
+
+
+def _read_committed(
+    project: Project,
+    config: ContractConfig,
+    old_config: ContractConfig | None,
+    revision: GitRevision,
 ) -> Contract | None:
-    """A source that was there before it was configured had clients too, if it could be read."""
-    if source_exists(config.source, revision):
-        with suppress(*() if was_configured else (InputError,)):
-            contract = unambiguous(read_contract(config.source, revision, project.root))
-            require_usable(contract)
-            return contract
-    return None
+    source = (old_config or config).source
+    if not source_exists(source, revision):
+        return None
+    try:
+        contract = unambiguous(read_contract(source, revision, project.root))
+        require_usable(contract)
+    except InputError:
+        # A source that was there before it was configured had clients only if it could be read.
+        if old_config:
+            raise
+        return None
+    return contract

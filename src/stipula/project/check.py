@@ -1,23 +1,30 @@
-"""The pull-request gate."""
+"""Runs the pull-request gate."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, cast
 
 from stipula.compare.report import Change, Report
 from stipula.contract.model import Contract
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject
 from stipula.errors import StipulaError
 from stipula.project import problems
 from stipula.project.acknowledgements import acknowledged_findings
 from stipula.project.baselines import Baseline, baselines
-from stipula.project.comparison import (
-    CompareOptions,
-    combined,
-    compare_with_baseline,
-    is_deleted,
-    passes,
-)
+from stipula.project.combining import combined, passes
+from stipula.project.comparison import CompareOptions, compare_with_baseline, is_deleted
 from stipula.project.config import Project
 from stipula.project.live import Warn, live_drift, save_snapshots, take_snapshots
 from stipula.project.regen import regenerate
-from stipula.render.changes import description_changes
+from stipula.render.descriptions import description_changes
+from stipula.render.entries import ChangeEntry
+
+
+class _Checked(NamedTuple):
+    """Holds what was found in one contract."""
+
+    report: Report
+    changes: list[ChangeEntry]
+    problems: list[JsonObject]
 
 
 def check(
@@ -29,51 +36,53 @@ def check(
     fail_on: str = "undecided",
     timeout: float | None = None,
     warn: Warn,
-) -> dict[str, Json]:
-    """Whether generated files are current, servers match, and contracts are compatible."""
+) -> JsonObject:
+    """Report whether generated files are current, servers match, and contracts are compatible."""
     compared = baselines(project, against)
     if not compared:
         raise project.settings.error("there is no contract to check; `stipula init` adds one")
     snapshots = take_snapshots(project, timeout=timeout, warn=warn)
     if update:
         save_snapshots(project, snapshots, warn, only_drift=True)
+
     deleted = {baseline.config.name for baseline in compared if is_deleted(project, baseline)}
     sourceless = [config for name, config in project.contracts.items() if name in deleted]
     if update and not sourceless:
         regenerate(project)
     kept = {name: project.load(name) for name in project.contracts if name not in deleted}
-    _refuse_unknown_subjects([*kept.values(), *(old.contract for old in compared)], options)
+    old_contracts = [baseline.contract for baseline in compared if baseline.contract]
+    _refuse_unknown_subjects([*kept.values(), *old_contracts], options)
 
-    # With a source gone, what should be generated is not known.
-    found = [*map(problems.missing_source_problem, sourceless)]
-    found = found or [*problems.stale_problems(project)]
-    changes: list[Json] = []
-    findings: list[Json] = []
+    if sourceless:
+        # With a source gone, what should be generated is not known.
+        found_problems = [problems.missing_source_problem(config) for config in sourceless]
+    else:
+        found_problems = list(problems.stale_problems(project))
+
     reports: dict[str, Report] = {}
+    changes: list[JsonObject] = []
+    findings: list[JsonObject] = []
     for baseline in compared:
         name = baseline.config.name
-        report, edits, own = _check_contract(
-            project, baseline, options, kept.get(name), snapshots.get(name)
-        )
-        reports[name] = report
-        changes += ({"contract": name, **edit} for edit in edits)
-        findings += acknowledged_findings(project, baseline, report)
-        found += ({"contract": name, **problem} for problem in own)
+        checked = _check_contract(project, baseline, options, kept.get(name), snapshots.get(name))
+        reports[name] = checked.report
+        changes += [{"contract": name, **change} for change in checked.changes]
+        findings += acknowledged_findings(project, baseline, checked.report)
+        found_problems += [{"contract": name, **problem} for problem in checked.problems]
+
     if fail_on == "used":
         _require_uses(project, reports)
     whole = combined(reports)
-    for entry, distinct in zip(findings, whole["findings"], strict=True):
-        entry["id"] = distinct["id"]
-    return {
+    for finding, distinct in zip(findings, whole["findings"], strict=True):
+        finding["id"] = distinct["id"]
+    # The keys that a reader looks for first come first.
+    outcome = {
         "verdict": whole["verdict"],
         "bump": whole["bump"],
-        "passed": passes(findings, found, fail_on),
+        "passed": passes(findings, found_problems, fail_on),
         "baselines": [baseline.to_dict() for baseline in compared],
-        **whole,
-        "changes": changes,
-        "findings": findings,
-        "problems": found,
     }
+    return outcome | whole | {"changes": changes, "findings": findings, "problems": found_problems}
 
 
 def _check_contract(
@@ -81,20 +90,26 @@ def _check_contract(
     baseline: Baseline,
     options: CompareOptions,
     current: Contract | None,
-    live: Json,
-) -> tuple[Report, list[Json], list[Json]]:
-    """The report, its changes as entries, and the problems."""
-    config = baseline.config
-    pointers = live_drift(config, current, live) if current and live else []
-    report = compare_with_baseline(project, baseline, options, live if pointers else None)
+    live: JsonObject | None,
+) -> _Checked:
+    """Check one contract. `current` is None if it was deleted, and `live` if it has no server."""
     if current is None:
-        return report, [change.to_dict() for change in report.changes], []
-    changes = [_entry(change, current) for change in report.changes]
-    found = [problems.drift_problem(config, pointers)] if pointers else []
+        report = compare_with_baseline(project, baseline, options)
+        return _Checked(report, [_write_change(change) for change in report.changes], [])
+
+    found = []
+    drifted = None
+    if live:
+        pointers = live_drift(baseline.config, current, live)
+        if pointers:
+            drifted = live
+            found.append(problems.drift_problem(baseline.config, pointers))
+    report = compare_with_baseline(project, baseline, options, drifted)
+    changes = [_write_located_change(change, current) for change in report.changes]
     found += problems.description_problems(project, baseline, changes)
     found += problems.unused_problems(baseline, report)
     found += problems.lint_problems(project, baseline)
-    return report, changes, found
+    return _Checked(report, changes, found)
 
 
 def _require_uses(project: Project, reports: dict[str, Report]) -> None:
@@ -107,19 +122,29 @@ def _require_uses(project: Project, reports: dict[str, Report]) -> None:
     require_uses(list(reports.values()), "the project's contracts")
 
 
-def _entry(change: Change, contract: Contract) -> Json:
-    """A change to a description is annotated, and so needs its line."""
-    entry = change.to_dict()
+def _write_change(change: Change) -> ChangeEntry:
+    return cast(ChangeEntry, change.to_dict())
+
+
+def _write_located_change(change: Change, contract: Contract) -> ChangeEntry:
+    """A change to a description gets an annotation in CI, and so needs its file and line."""
+    entry = _write_change(change)
     if not any(description_changes([entry])):
         return entry
+    place = contract.place
     subject = contract.subjects.get(change.subject)
-    holder = (subject and subject.sides.get(change.side or "")) or subject or contract
-    location = holder.place.child(*change.path).location()
-    return entry | {"file": location.file, "line": location.line}
+    if subject:
+        place = subject.place
+        if change.side and change.side in subject.sides:
+            place = subject.sides[change.side].place
+    location = place.child(*change.path).location()
+    entry["file"] = location.file
+    entry["line"] = location.line
+    return entry
 
 
-def _refuse_unknown_subjects(contracts: list[Contract | None], options: CompareOptions) -> None:
+def _refuse_unknown_subjects(contracts: Sequence[Contract], options: CompareOptions) -> None:
     """A misspelt name would compare nothing, and pass."""
     for name in options.subjects:
-        if not any(contract and name in contract.subjects for contract in contracts):
+        if not any(name in contract.subjects for contract in contracts):
             raise StipulaError(f"no contract has a subject named {name!r}")

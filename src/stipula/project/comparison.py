@@ -1,61 +1,43 @@
-"""Compares a project's contract with an earlier version, as its configuration says."""
+"""Compares a project's contract with earlier versions, as its configuration says."""
 
 import datetime
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from stipula.compare.entry import compare
-from stipula.compare.ids import qualified_id
 from stipula.compare.policy import Policy
-from stipula.compare.report import WORST_FIRST, Finding, Report, fails
+from stipula.compare.report import Report
 from stipula.compare.rules import RULES
 from stipula.connections.live import comparable
 from stipula.contract.model import Contract
 from stipula.documents.files import DISK
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject
 from stipula.errors import StipulaError
-from stipula.project.baselines import Baseline
+from stipula.project.baselines import Baseline, release_baseline
 from stipula.project.config import ContractConfig, Project
+from stipula.project.earlier_releases import add_earlier_breaks
 from stipula.project.live import lists_nothing
 from stipula.sources.loading import load, source_exists
+from stipula.sources.releases import Release
 
 
 @dataclass(frozen=True)
 class CompareOptions:
-    """What the command line adds to the configuration."""
+    """Holds what the command line adds to the configuration."""
 
     direction: Literal["input", "output", "both"] | None = None
     strict: bool = False
     subjects: tuple[str, ...] = ()
     calls: tuple[Path, ...] = ()
     today: datetime.date | None = None
-    """The day on which sunsets are judged, if it is not this one."""
+    """Sunsets are judged as on this day, if one is given."""
 
 
 _AS_CONFIGURED = CompareOptions()
-
-
-def compare_versions(
-    project: Project,
-    config: ContractConfig,
-    old: Contract,
-    new: Contract,
-    options: CompareOptions = _AS_CONFIGURED,
-) -> Report:
-    policy = policy_of(project, config, options)
-    subjects = tuple(name for name in options.subjects if name in {*old.subjects, *new.subjects})
-    if options.subjects and not subjects:
-        return Report((), ())
-    policy = replace(policy, subjects=subjects)
-    report = compare(old, new, policy)
-    if not options.calls:
-        return report
-    from stipula.calls.recorded.impact import with_impact  # most projects have no recording
-
-    return with_impact(report, old, new, policy, options.calls)
+_NO_CHANGES = Report((), ())
 
 
 def policy_of(project: Project, config: ContractConfig, options: CompareOptions) -> Policy:
@@ -64,7 +46,7 @@ def policy_of(project: Project, config: ContractConfig, options: CompareOptions)
         raise place.error(f"there is no rule {rule!r}; the rules are {', '.join(sorted(RULES))}")
     return Policy(
         direction=options.direction,
-        strict=options.strict,
+        strict=options.strict or config.strict,
         inputs=config.inputs,
         outputs=config.outputs,
         rules=config.rules,
@@ -75,75 +57,109 @@ def policy_of(project: Project, config: ContractConfig, options: CompareOptions)
 
 
 def is_deleted(project: Project, baseline: Baseline) -> bool:
+    """Tell whether a contract that the baseline has is gone from the configuration or the disk."""
+    if baseline.contract is None:
+        return False
     config = baseline.config
-    return baseline.contract is not None and not (
-        config.name in project.contracts and source_exists(config.source, DISK)
-    )
+    return config.name not in project.contracts or not source_exists(config.source, DISK)
+
+
+def compare_with_releases(
+    project: Project,
+    config: ContractConfig,
+    releases: Sequence[Release],
+    new: Contract,
+    options: CompareOptions = _AS_CONFIGURED,
+) -> Report:
+    """Compare `new` with the last of `releases`, or with all if the configuration says so."""
+    return _compare(project, release_baseline(config, releases), new, options)
 
 
 def compare_with_baseline(
-    project: Project, baseline: Baseline, options: CompareOptions, drifted: Json | None = None
+    project: Project, baseline: Baseline, options: CompareOptions, drifted: JsonObject | None = None
 ) -> Report:
-    """`drifted` is a snapshot that differs from the source. Clients meet its breaks too."""
-    config, old = baseline.config, baseline.contract
+    """Compare a contract's source with its baseline.
+
+    `drifted` is a snapshot of the live server that differs from the source. Clients meet its
+    breaks too, so they are added.
+    """
+    config = baseline.config
+    old = baseline.contract
     if old is None:
-        return Report((), ())
+        return _NO_CHANGES
     options = replace(options, calls=config.calls + options.calls)
     if is_deleted(project, baseline):
-        return compare_versions(project, config, old, Contract({}, old.place), options)
-    report = compare_versions(project, config, old, project.load(config.name), options)
+        return _compare(project, baseline, Contract({}, old.place), options)
+    report = _compare(project, baseline, project.load(config.name), options)
     if drifted is None:
         return report
+
     try:
-        before, listed = load(comparable(old, config.ignore)), comparable(drifted, config.ignore)
+        before = load(comparable(old, config.ignore))
+        listed = comparable(drifted, config.ignore)
         after = Contract({}, old.place) if lists_nothing(listed) else load(listed)
-    except StipulaError:  # it lists one name twice, say: the drift tells where
+    except StipulaError:
+        # The server lists one name twice, say. The problem `live-drift` tells where.
         return report
-    return _merged(report, compare_versions(project, config, before, after, options))
+    live = _compare(project, replace(baseline, contract=before), after, options)
+    return _add_live(report, live)
 
 
-def _merged(committed: Report, live: Report) -> Report:
+def _compare(
+    project: Project, baseline: Baseline, new: Contract, options: CompareOptions
+) -> Report:
+    old = baseline.contract
+    if old is None:
+        return _NO_CHANGES
+    policy = policy_of(project, baseline.config, options)
+
+    # A check asks this once for the changelog and once for the gate.
+    question = (old, new, policy, list(baseline.earlier))
+    asked, report = project.last_comparisons.get(baseline.config.name, (None, _NO_CHANGES))
+    if asked != question:
+        report = _compare_pair(old, new, policy)
+        compare_pair = partial(_compare_pair, policy=policy)
+        report = add_earlier_breaks(report, old, new, baseline.earlier, compare_pair)
+        project.last_comparisons[baseline.config.name] = (question, report)
+
+    own_policy = _restrict(policy, old, new)
+    if not options.calls or own_policy is None:
+        return report
+    from stipula.calls.recorded.impact import with_impact  # Most projects have no recording.
+
+    # Recorded calls show what today's clients send, and nothing of the data of an older release.
+    current = tuple(finding for finding in report.findings if finding.release is None)
+    earlier = tuple(finding for finding in report.findings if finding.release)
+    counted = with_impact(replace(report, findings=current), old, new, own_policy, options.calls)
+    return replace(counted, findings=(*counted.findings, *earlier))
+
+
+def _compare_pair(old: Contract, new: Contract, policy: Policy) -> Report:
+    own_policy = _restrict(policy, old, new)
+    if own_policy is None:
+        return _NO_CHANGES
+    return compare(old, new, own_policy)
+
+
+def _restrict(policy: Policy, old: Contract, new: Contract) -> Policy | None:
+    """Drop the chosen subjects that belong to other contracts. None means that all do."""
+    own = tuple(name for name in policy.subjects if name in old.subjects or name in new.subjects)
+    if policy.subjects and not own:
+        return None
+    return replace(policy, subjects=own)
+
+
+def _add_live(committed: Report, live: Report) -> Report:
+    """Add what only the live server shows. That is written in no file, so it has no line."""
     edited = {(change.subject, change.side, change.path) for change in committed.changes}
+    changes = list(committed.changes)
+    for change in live.changes:
+        if (change.subject, change.side, change.path) not in edited:
+            changes.append(change)
+
     known = {finding.id for finding in committed.findings}
-    changes = (c for c in live.changes if (c.subject, c.side, c.path) not in edited)
-    findings = (replace(f, file=None, line=None) for f in live.findings if f.id not in known)
-    return replace(
-        committed, changes=(*committed.changes, *changes), findings=(*committed.findings, *findings)
-    )
-
-
-def with_distinct_ids(reports: Mapping[str, Report]) -> dict[str, Report]:
-    """A break that several of these contracts have is a finding of its own in each."""
-    counts = Counter(finding.id for report in reports.values() for finding in report.findings)
-
-    def distinct(name: str, finding: Finding) -> Finding:
-        return (
-            replace(finding, id=qualified_id(name, finding)) if counts[finding.id] > 1 else finding
-        )
-
-    return {
-        name: replace(report, findings=tuple(distinct(name, one) for one in report.findings))
-        for name, report in reports.items()
-    }
-
-
-def combined(reports: Mapping[str, Report]) -> dict[str, Json]:
-    """The reports of several contracts as one, in which each entry names its `contract`."""
-    reports = with_distinct_ids(reports)
-    overall = Report(
-        tuple(change for report in reports.values() for change in report.changes),
-        tuple(finding for report in reports.values() for finding in report.findings),
-    ).to_dict()
-    written = {name: report.to_dict() for name, report in reports.items()}
-    for key in ("causes", "changes", "findings", "recordings"):
-        entries = [
-            {"contract": name, **one} for name in written for one in written[name].get(key, ())
-        ]
-        overall |= {key: entries} if entries else {}
-    overall["causes"].sort(key=lambda cause: WORST_FIRST.index(cause["verdict"]))
-    return overall
-
-
-def passes(findings: Iterable[Json], problems: Iterable[Json], fail_on: str) -> bool:
-    is_failed = any(fails(finding, fail_on) for finding in findings)
-    return not is_failed and all(problem["severity"] != "error" for problem in problems)
+    findings = list(committed.findings)
+    for finding in live.findings:
+        if finding.id not in known:
+            findings.append(replace(finding, file=None, line=None))
+    return replace(committed, changes=tuple(changes), findings=tuple(findings))

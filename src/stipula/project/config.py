@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from stipula.compare.report import Report
 from stipula.connections.endpoints import Endpoint, endpoint_from_table
 from stipula.contract.model import Contract
 from stipula.contract.release_format import parse_version
@@ -49,6 +50,11 @@ class ContractConfig:
     def package(self) -> str:
         return package_name(self.name)
 
+    @property
+    def judging_settings(self) -> list[object]:
+        """The findings between two versions depend on these settings alone."""
+        return [self.inputs, self.outputs, self.rules, self.formats, self.strict, self.baselines]
+
 
 def package_name(name: str) -> str:
     package = re.sub(r"[^a-z0-9_]+", "_", name.lower())
@@ -67,6 +73,9 @@ class Project:
     models: Path | None
     changelog: Path | None
     files: Files = DISK
+    last_comparisons: dict[str, tuple[object, Report]] = field(default_factory=dict, repr=False)
+    """For each contract, this holds what was last compared, and the report of that."""
+    _releases: dict[str, list[Release]] = field(default_factory=dict, repr=False)
     _loaded: dict[str, Contract] = field(default_factory=dict, repr=False)
 
     def contract(self, name: str) -> ContractConfig:
@@ -93,7 +102,17 @@ class Project:
         return self.root / "contracts" / name
 
     def releases(self, name: str) -> list[Release]:
-        return read_releases(self.home(name) / "releases", self.files)
+        """List a contract's releases, oldest first."""
+        if name not in self._releases:
+            self._releases[name] = read_releases(self.home(name) / "releases", self.files)
+        return self._releases[name]
+
+    def forget_releases(self, name: str) -> None:
+        self._releases.pop(name, None)
+
+    def latest_version(self, name: str) -> str | None:
+        releases = self.releases(name)
+        return releases[-1].version if releases else None
 
     def table(self, name: str) -> Mapping[str, Json]:
         """An adapter's table."""

@@ -1,44 +1,128 @@
-"""What changed from each release of a contract to the next."""
+"""Works out what changed from each release of a contract to the next, for its consumers."""
 
 import datetime
+from collections.abc import Sequence
+from dataclasses import replace
 
-from stipula.documents.pointers import Json
+from stipula.contract.model import Contract
+from stipula.documents.json_types import JsonObject
+from stipula.project.acceptances import Acceptance, read_acceptances
 from stipula.project.cache import Cache
 from stipula.project.config import Project
+from stipula.render.entries import CauseEntry, FindingEntry
 from stipula.render.history import History, HistoryEntry
 from stipula.sources.releases import Release
 
 
-def history(project: Project, name: str, cache: Cache | None = None) -> History:
-    cache = cache or Cache(project.root, read_only=True)
-    config, current = project.contract(name), project.load(name)
-    policy = [config.inputs, config.outputs, config.rules, config.formats]
+def history(project: Project, name: str) -> History:
+    """Return a contract's unreleased edits, if it has any, and its releases."""
+    builder = HistoryBuilder(project, name, Cache(project.root, read_only=True))
+    entries = builder.released_entries()
+    if not builder.releases:
+        entries.append(HistoryEntry(None, None, None, None))
+    else:
+        report = builder.compare_unreleased()
+        if report["bump"] != "none":
+            entries.insert(0, HistoryEntry(None, None, None, report))
+    return History(name, builder.config.credit, entries)
 
-    def report(old: Release, new: Release | None) -> Json:
-        """`new` is None for the source. A release is loaded only if the cache has no answer."""
-        day = datetime.date.fromisoformat(new.date) if new else datetime.date.today()
 
-        def compute() -> Json:
-            # Slow to import.
-            from stipula.project.comparison import CompareOptions, compare_versions
+class HistoryBuilder:
+    """Compares the versions of one contract. A release is loaded only if the cache misses."""
 
-            after, options = new.contract if new else current, CompareOptions(today=day)
-            plain = compare_versions(project, config, old.contract, after, options).to_dict()
-            for finding in plain["findings"]:  # pages must not depend on the current folder
-                finding.pop("file", None)
-                finding.pop("line", None)
-            return plain
+    def __init__(self, project: Project, name: str, cache: Cache) -> None:
+        self.project = project
+        self.config = project.contract(name)
+        self.releases = project.releases(name)
+        self._cache = cache
+        self._acceptances = read_acceptances(project.home(name))
 
-        content = new.document.data["contract"] if new else current.frozen
-        inputs = [policy, day.isoformat(), old.document.data["contract"], content]
-        return cache.get(f"{name}.since-{old.version}", inputs, compute)
+    @property
+    def released_inputs(self) -> list[object]:
+        """The entries of the releases depend on these values alone."""
+        reasons = [self._accepted_since(release) for release in self.releases[:-1]]
+        digests = [release.digest for release in self.releases]
+        return [self.config.judging_settings, self.config.credit, digests, reasons]
 
-    releases = project.releases(name)
-    entries = [
-        HistoryEntry(new.version, new.date, new.credit, report(old, new) if old else None)
-        for old, new in zip([None, *releases], releases, strict=False)
-    ]
-    unreleased = report(releases[-1], None) if releases else None
-    if unreleased is None or unreleased["bump"] != "none":
-        entries.append(HistoryEntry(None, None, None, unreleased))
-    return History(name, config.credit, tuple(reversed(entries)))
+    def released_entries(self) -> list[HistoryEntry]:
+        """Return an entry for each release, newest first."""
+        entries = []
+        earlier: list[Release] = []
+        for stored in self.releases:
+            # A copy, so that what is loaded of it can be freed once it is no longer a baseline.
+            release = replace(stored)
+            entries.append(self._describe_release(release, earlier))
+            if self.config.baselines == "latest":
+                earlier.clear()
+            earlier.append(release)
+        return entries[::-1]
+
+    def _describe_release(self, release: Release, earlier: Sequence[Release]) -> HistoryEntry:
+        def compute() -> JsonObject:
+            described: JsonObject = {"credit": release.credit, "report": None}
+            if earlier:
+                day = datetime.date.fromisoformat(release.date)
+                described["report"] = self._compare(earlier, release.contract, day)
+            return described
+
+        digests = [one.digest for one in (*earlier, release)]
+        inputs = [self.config.judging_settings, digests]
+        described = self._cache.get(f"{self.config.name}.{release.version}", inputs, compute)
+        if earlier:
+            _add_reasons(described["report"], self._accepted_since(earlier[-1]))
+        return HistoryEntry(release.version, release.date, described["credit"], described["report"])
+
+    def compare_unreleased(self) -> JsonObject:
+        """Compare the source with the latest release, whose `subjects` the report also lists."""
+        current = self.project.load(self.config.name)
+        latest = self.releases[-1]
+        today = datetime.date.today()
+
+        def compute() -> JsonObject:
+            report = self._compare(self.releases, current, today)
+            return report | {"subjects": list(latest.contract.subjects)}
+
+        digests = [release.digest for release in self.releases]
+        inputs = [self.config.judging_settings, digests, today.isoformat(), current.frozen]
+        report = self._cache.get(f"{self.config.name}.unreleased", inputs, compute)
+        _add_reasons(report, self._accepted_since(latest))
+        return report
+
+    def _compare(self, earlier: Sequence[Release], new: Contract, day: datetime.date) -> JsonObject:
+        # The comparison is slow to import, and the cache often makes it needless.
+        from stipula.project.comparison import CompareOptions, compare_with_releases
+
+        options = CompareOptions(today=day)
+        report = compare_with_releases(self.project, self.config, earlier, new, options).to_dict()
+        for finding in report["findings"]:
+            # Pages must not depend on the current folder.
+            finding.pop("file", None)
+            finding.pop("line", None)
+        for cause in report["causes"]:
+            _address_consumers(cause)
+        return report
+
+    def _accepted_since(self, release: Release) -> list[Acceptance]:
+        """Return what was accepted while `release` was the latest."""
+        return [one for one in self._acceptances if one.since in (release.version, None)]
+
+
+def _address_consumers(cause: CauseEntry) -> None:
+    """Drop the advice on how to avoid a break, which comes too late for those who meet it."""
+    cause.pop("remedy", None)
+    if "migration" in cause:
+        sentence = cause["migration"].removeprefix("Otherwise ")
+        cause["migration"] = sentence[0].upper() + sentence[1:]
+
+
+def _add_reasons(report: JsonObject, acceptances: Sequence[Acceptance]) -> None:
+    """Give each finding the reason with which it was accepted."""
+    by_id = {one.id: one.reason for one in acceptances}
+    # A finding that was accepted against a git revision may have another id between releases.
+    by_place = {(one.subject, one.rule, one.location): one.reason for one in acceptances}
+    findings: list[FindingEntry] = report["findings"]
+    for finding in findings:
+        place = (finding["subject"], finding["rule"], finding["location"])
+        reason = by_id.get(finding["id"]) or by_place.get(place)
+        if reason and finding["verdict"] != "compatible":
+            finding["reason"] = reason

@@ -10,9 +10,8 @@ from stipula.documents.outputs import Folders, compare_folders, sync_folders
 from stipula.documents.text import read_text
 from stipula.documents.writing import locked
 from stipula.project.cache import Cache
+from stipula.project.changelog import changelog_files
 from stipula.project.config import ContractConfig, Project, project_in, require_usable
-from stipula.project.history import history
-from stipula.render.changelog import changelog_files
 from stipula.sources.loading import typespec_entry
 
 
@@ -27,9 +26,16 @@ def regenerate(project: Project) -> Mapping[Path, str]:
     return written | dict.fromkeys(difference.to_remove, "removed")
 
 
-def stale_files(project: Project) -> Mapping[Path, str]:
-    """The files that `regenerate` would touch, each with what is wrong with it. Writes nothing."""
-    difference = compare_folders(planned_folders(project, Cache(project.root, read_only=True)))
+def regenerate_changelog(project: Project) -> None:
+    if project.changelog:
+        cache = Cache(project.root, read_only=False)
+        sync_folders({project.changelog: changelog_files(project, cache, trusts_seals=True)})
+
+
+def stale_files(project: Project, *, trusts_seals: bool = False) -> Mapping[Path, str]:
+    """Say what is wrong with each file that `regenerate` would touch. Nothing is written."""
+    cache = Cache(project.root, read_only=True)
+    difference = compare_folders(planned_folders(project, cache, trusts_seals=trusts_seals))
     stale = {
         path: "out of date" if path.exists() else "missing"
         for path in (*_outdated_typespec(project), *difference.to_write)
@@ -38,7 +44,8 @@ def stale_files(project: Project) -> Mapping[Path, str]:
     return stale | dict.fromkeys(difference.to_remove, "no longer needed")
 
 
-def planned_folders(project: Project, cache: Cache) -> Folders:
+def planned_folders(project: Project, cache: Cache, *, trusts_seals: bool = False) -> Folders:
+    """Work out the text of every generated file. `project.changelog` explains the seals."""
     for name in project.contracts:
         require_usable(project.load(name))
     folders: dict[Path, dict[str, str]] = {}
@@ -49,7 +56,7 @@ def planned_folders(project: Project, cache: Cache) -> Folders:
                 package = _package(project.load(config.name), config, cache)
                 models |= {f"{config.package}/{name}": text for name, text in package.items()}
     if project.changelog:
-        pages = changelog_files([history(project, name, cache) for name in project.contracts])
+        pages = changelog_files(project, cache, trusts_seals=trusts_seals)
         folders.setdefault(project.changelog, {}).update(pages)
     return folders
 

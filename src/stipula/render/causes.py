@@ -1,40 +1,38 @@
-"""Causes, arranged for readers: by what is left to decide about them."""
+"""Arranges causes for readers, by what is left to decide about them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from stipula.compare.report import WORST_FIRST
-from stipula.render.findings import (
-    FindingGroup,
-    FindingJson,
-    describe_calls,
-    group_findings,
-    label_of,
-)
+from stipula.render.entries import CauseEntry, Excerpt, FindingEntry, label_of
+from stipula.render.findings import FindingGroup, describe_calls, group_findings
+from stipula.render.wording import join_words
 from stipula.stack import cached_property
 
 
 @dataclass(frozen=True)
 class CauseView:
-    entry: Mapping[str, Any]
-    """What the report holds. Empty for findings that it names no cause of."""
-    findings: Sequence[FindingJson]
-    """The most harmful first."""
+    """Joins one cause of a report to its findings, of which the most harmful comes first."""
+
+    entry: CauseEntry | None
+    """This is None for findings of which the report names no cause."""
+    findings: Sequence[FindingEntry]
 
     @cached_property
-    def open_findings(self) -> list[FindingJson]:
-        """Those that still need a decision."""
-        serious = (finding for finding in self.findings if finding["verdict"] != "compatible")
+    def open_findings(self) -> list[FindingEntry]:
+        """These findings are neither compatible nor acknowledged, and so need a decision."""
+        serious = [finding for finding in self.findings if finding["verdict"] != "compatible"]
         return [finding for finding in serious if not finding.get("acknowledged")]
 
     @cached_property
     def state(self) -> str:
-        """The worst verdict that is open, or else `acknowledged` or `compatible`."""
+        """The state is the worst open verdict, or else `acknowledged` or `compatible`."""
         if self.open_findings:
-            return str(min((one["verdict"] for one in self.open_findings), key=WORST_FIRST.index))
-        is_acknowledged = any(finding.get("acknowledged") for finding in self.findings)
-        return "acknowledged" if is_acknowledged else "compatible"
+            verdicts = [finding["verdict"] for finding in self.open_findings]
+            return min(verdicts, key=WORST_FIRST.index)
+        if any(finding.get("acknowledged") for finding in self.findings):
+            return "acknowledged"
+        return "compatible"
 
     @cached_property
     def groups(self) -> list[FindingGroup]:
@@ -42,46 +40,62 @@ class CauseView:
 
     @cached_property
     def serious_groups(self) -> list[FindingGroup]:
+        """Compatible groups are left out, unless there are no others."""
         serious = [group for group in self.groups if group.example["verdict"] != "compatible"]
         return serious or self.groups
 
     @cached_property
     def lead(self) -> FindingGroup:
-        """The findings that stand for it: the first open ones that have a witness."""
+        """The group of the first open finding that has a witness stands for the cause."""
         candidates = self.open_findings or self.findings
-        first = next((one for one in candidates if one.get("witness")), candidates[0])
-        return next(group for group in self.groups if any(one is first for one in group.findings))
+        witnessed = [finding for finding in candidates if finding.get("witness")]
+        first = (witnessed or candidates)[0]
+        return next(group for group in self.groups if first in group.findings)
+
+    @property
+    def has_own_id(self) -> bool:
+        """A cause of one finding goes by that finding's id."""
+        return self.entry is not None and len(self.findings) > 1
 
     @property
     def is_simple(self) -> bool:
-        """Whether one sentence of its findings says all. That of a removal names no subject."""
-        is_family = self.entry and self.findings[1:] and self.findings[0]["direction"] is None
-        return len(self.groups) == 1 and not is_family
+        """A cause is simple if the one message of its findings says all."""
+        # The message of a removed subject does not name it, so several need the cause's message.
+        is_about_subjects = self.has_own_id and self.findings[0]["direction"] is None
+        return len(self.groups) == 1 and not is_about_subjects
 
     @property
     def id(self) -> str:
-        """What accepts it: the finding's own id where there is just one."""
-        return str(self.entry["id"] if self.entry and self.findings[1:] else self.findings[0]["id"])
+        """`stipula accept` takes this id."""
+        if self.entry and self.has_own_id:
+            return self.entry["id"]
+        return self.findings[0]["id"]
 
     @property
     def message(self) -> str:
-        if not self.entry:
-            return ": ".join(filter(None, (self.lead.where, self.lead.example["message"])))
-        return ": ".join(filter(None, (self.entry.get("contract"), self.entry["message"])))
+        if self.entry is None:
+            return join_words(self.lead.where, self.lead.example["message"], separator=": ")
+        return join_words(self.entry.get("contract"), self.entry["message"], separator=": ")
 
     @property
     def remedies(self) -> list[str]:
-        keys = ("remedy", "migration") if self.state == "breaking" else ()
-        return [self.entry[key] for key in keys if key in self.entry]
+        """An open break has a sentence for the owner and one for clients."""
+        if self.entry is None or self.state != "breaking":
+            return []
+        sentences = (self.entry.get("remedy"), self.entry.get("migration"))
+        return [sentence for sentence in sentences if sentence]
 
     @property
-    def excerpts(self) -> Sequence[Mapping[str, Any]]:
-        return self.entry.get("excerpts") or ()
+    def excerpts(self) -> Sequence[Excerpt]:
+        if self.entry is None:
+            return ()
+        return self.entry.get("excerpts", ())
 
     @cached_property
     def subjects(self) -> list[str]:
-        labels = (label_of(one) for group in self.serious_groups for one in group.findings)
-        return list(filter(None, dict.fromkeys(labels)))
+        findings = [finding for group in self.serious_groups for finding in group.findings]
+        labels = dict.fromkeys(map(label_of, findings))
+        return [label for label in labels if label]
 
     @property
     def affects(self) -> list[str]:
@@ -93,21 +107,27 @@ class CauseView:
 
     @property
     def acknowledgement(self) -> str:
-        done = [group for group in self.groups if group.acknowledgement]
-        if done and self.open_findings:
-            return f"Acknowledged so far: {sum(len(group.findings) for group in done):,} of them"
-        return done[0].acknowledgement if done else ""
+        """A sentence says why the cause, or a part of it, was let through."""
+        acknowledged = [finding for finding in self.findings if finding.get("acknowledged")]
+        if acknowledged and self.open_findings:
+            return f"Acknowledged so far: {len(acknowledged):,} of them"
+        sentences = dict.fromkeys(group.acknowledgement for group in self.groups)
+        return join_words(*sentences)
 
 
-def view_causes(report: Mapping[str, Any]) -> list[CauseView]:
-    """In the report's order, but that those which hit recorded calls come first."""
-    findings = report.get("findings") or ()
+def view_causes(causes: Sequence[CauseEntry], findings: Sequence[FindingEntry]) -> list[CauseView]:
+    """Keep the report's order, except that causes which hit recorded calls come first."""
     by_id = {(finding.get("contract"), finding["id"]): finding for finding in findings}
-    causes = []
-    for cause in report.get("causes", ()):
-        keys = [(cause.get("contract"), identifier) for identifier in cause["findings"]]
-        causes.append(CauseView(cause, [by_id[key] for key in keys]))
-    traced = {id(finding) for cause in causes for finding in cause.findings}
-    others = (finding for finding in findings if id(finding) not in traced)
-    causes += (CauseView({}, group.findings) for group in group_findings(others))
-    return sorted(causes, key=lambda cause: -max(one.get("calls", 0) for one in cause.findings))
+    views = []
+    for cause in causes:
+        own = [by_id[cause.get("contract"), identifier] for identifier in cause["findings"]]
+        views.append(CauseView(cause, own))
+
+    traced = {id(finding) for view in views for finding in view.findings}
+    untraced = [finding for finding in findings if id(finding) not in traced]
+    views += [CauseView(None, group.findings) for group in group_findings(untraced)]
+    return sorted(views, key=_count_calls, reverse=True)
+
+
+def _count_calls(cause: CauseView) -> int:
+    return max(finding.get("calls", 0) for finding in cause.findings)

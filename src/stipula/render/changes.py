@@ -1,55 +1,54 @@
-"""Literal changes, arranged for readers: by subject, and once where many subjects share them."""
+"""Labels, groups and counts the literal changes of a report."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from stipula.documents.equality import same_json
-from stipula.render.findings import label_of
-from stipula.render.wording import plural
-
-ChangeJson = Mapping[str, Any]
+from stipula.documents.json_types import JsonArray, JsonValue
+from stipula.render.entries import ChangeEntry, label_of
+from stipula.render.wording import join_words, plural
 
 # Two subjects with the same edit still read best apart.
 _SHARED_FROM = 3
 SIDE_TITLES = {"input": "Input schema", "output": "Output schema", "value": "Schema"}
+# The names of these subjects start with their kind, as in `prompt:greet`.
 _PREFIXED_KINDS = ("prompt", "resource", "template")
 
 
 @dataclass(frozen=True)
 class ChangeGroup:
-    """Changes that were made to each of some subjects."""
+    """Holds changes that were made to each of some subjects."""
 
     subjects: Sequence[str]
-    """Empty for subjects that came or went whole, which name themselves."""
-    changes: Sequence[ChangeJson]
+    """This is empty for subjects that came or went whole, whose changes name them."""
+    changes: Sequence[ChangeEntry]
 
 
-def is_whole_subject(change: ChangeJson) -> bool:
+def is_whole_subject(change: ChangeEntry) -> bool:
     return change["side"] is None and not change["path"]
 
 
-def is_description(change: ChangeJson) -> bool:
-    """Whether the change is to words that models read, and not to a property of that name."""
-    path = change["path"]
-    is_text = any(isinstance(change.get(key), str) for key in ("old", "new"))
-    is_instructions = path == ["instructions"] and change["side"] is None
-    return is_text and (path[-1:] == ["description"] or is_instructions)
-
-
-def path_label(change: ChangeJson) -> str:
-    """What was edited: `Input schema / properties / plan_token`, or `tool search`."""
+def path_label(change: ChangeEntry) -> str:
+    """Name what was edited, as in `Input schema / properties / token` or `tool search`."""
     if is_whole_subject(change):
-        if not change["subject"]:
-            return " ".join(filter(None, ("contract", change.get("contract"))))
-        kind = _kind(change)
-        return label_of(change) if kind in _PREFIXED_KINDS else f"{kind} {label_of(change)}"
-    side = [SIDE_TITLES[change["side"]]] if change["side"] else []
-    return " / ".join([*side, *(str(step) or '""' for step in change["path"])])
+        return _label_subject(change)
+    steps = [str(step) or '""' for step in change["path"]]
+    if change["side"]:
+        steps.insert(0, SIDE_TITLES[change["side"]])
+    return " / ".join(steps)
 
 
-def captioned_values(change: ChangeJson) -> list[tuple[str, Any]]:
+def _label_subject(change: ChangeEntry) -> str:
+    if not change["subject"]:
+        return join_words("contract", change.get("contract"))
+    kind = _kind_of(change)
+    if kind in _PREFIXED_KINDS:
+        return label_of(change)
+    return f"{kind} {label_of(change)}"
+
+
+def captioned_values(change: ChangeEntry) -> list[tuple[str, JsonValue]]:
     if change["kind"] == "changed":
         return [("Previous value", change["old"]), ("New value", change["new"])]
     if change["kind"] == "added":
@@ -57,130 +56,157 @@ def captioned_values(change: ChangeJson) -> list[tuple[str, Any]]:
     return [("Removed value", change["old"])]
 
 
-def by_parameter(change: ChangeJson) -> list[ChangeJson]:
-    """An edit to an operation's list of parameters as one for each, and any other as it is."""
-    lists = [change.get(key, []) for key in ("old", "new")]
-    is_listing = "subject_kind" in change and change["path"][-1:] == ["parameters"]
-    if not (is_listing and all(isinstance(one, list) for one in lists)):
+def narrow_change(
+    change: ChangeEntry, steps: Sequence[str], values: Mapping[str, JsonValue]
+) -> ChangeEntry:
+    """Make the entry for one part of a change. `values` has that part's `old`, `new` or both."""
+    part = change.copy()
+    part["path"] = [*change["path"], *steps]
+    part.pop("old", None)
+    part.pop("new", None)
+    part["kind"] = "changed"
+    if "old" in values:
+        part["old"] = values["old"]
+    else:
+        part["kind"] = "added"
+    if "new" in values:
+        part["new"] = values["new"]
+    else:
+        part["kind"] = "removed"
+    return part
+
+
+def split_by_parameter(change: ChangeEntry) -> list[ChangeEntry]:
+    """Split an edit to an operation's list of parameters into an entry for each parameter."""
+    if "subject_kind" not in change or change["path"][-1:] != ["parameters"]:
         return [change]
-    old, new = ({_parameter_name(one): one for one in parameters} for parameters in lists)
-    shared = {key: value for key, value in change.items() if key not in ("old", "new")}
-    entries: list[ChangeJson] = []
-    for name in old | new:
-        values = {key: side[name] for key, side in (("old", old), ("new", new)) if name in side}
-        kind = "changed" if len(values) == 2 else "added" if name in new else "removed"
-        if not same_json(old.get(name), new.get(name)):
-            entries.append({**shared, **values, "kind": kind, "path": [*change["path"], name]})
+    old_list = change.get("old", [])
+    new_list = change.get("new", [])
+    if not (isinstance(old_list, list) and isinstance(new_list, list)):
+        return [change]
+
+    versions = {"old": _index_parameters(old_list), "new": _index_parameters(new_list)}
+    entries = []
+    for name in versions["old"] | versions["new"]:
+        values = {key: named[name] for key, named in versions.items() if name in named}
+        if not same_json(values.get("old"), values.get("new")):
+            entries.append(narrow_change(change, [name], values))
+    # If only the order differs, the list as a whole is the change.
     return entries or [change]
 
 
-def _parameter_name(parameter: Any) -> str:
-    fields = parameter if isinstance(parameter, dict) else {}
-    return " ".join(str(fields[key]) for key in ("in", "name", "$ref") if key in fields)
+def _index_parameters(parameters: JsonArray) -> dict[str, JsonValue]:
+    return {_name_parameter(parameter): parameter for parameter in parameters}
 
 
-def changes_by_subject(changes: Iterable[ChangeJson]) -> list[ChangeGroup]:
-    """The subjects that came or went, and then each other subject's changes in order."""
-    groups: dict[tuple[str, ...], list[ChangeJson]] = defaultdict(list, {(): []})
+def _name_parameter(parameter: JsonValue) -> str:
+    if not isinstance(parameter, dict):
+        return ""
+    return " ".join(str(parameter[key]) for key in ("in", "name", "$ref") if key in parameter)
+
+
+def changes_by_subject(changes: Iterable[ChangeEntry]) -> list[ChangeGroup]:
+    """Make one group of the subjects that came or went, and then one for each other subject."""
+    whole = []
+    edits: dict[str, list[ChangeEntry]] = defaultdict(list)
     for change in changes:
-        groups[() if is_whole_subject(change) else (_holder(change),)].append(change)
-    return [ChangeGroup(subjects, members) for subjects, members in groups.items() if members]
+        if is_whole_subject(change):
+            whole.append(change)
+        else:
+            edits[_name_holder(change)].append(change)
+    groups = [ChangeGroup((holder,), own) for holder, own in edits.items()]
+    if whole:
+        groups.insert(0, ChangeGroup((), whole))
+    return groups
 
 
-def group_changes(changes: Iterable[ChangeJson]) -> list[ChangeGroup]:
-    """Like `changes_by_subject`, but an edit that many subjects share stands once, at the end."""
-    edits = [(_edit(change), change) for change in changes]
+def group_changes(changes: Iterable[ChangeEntry]) -> list[ChangeGroup]:
+    """Group by subject, but put an edit that many subjects share once, at the end."""
+    edits = [(_identify_edit(change), change) for change in changes]
     holders: dict[str, list[str]] = defaultdict(list)
     for edit, change in edits:
-        holders[edit].append(_holder(change))
-    own, shared = [], defaultdict(list)
+        holders[edit].append(_name_holder(change))
+
+    own = []
+    shared: dict[tuple[str, ...], list[ChangeEntry]] = defaultdict(list)
     for edit, change in edits:
         if is_whole_subject(change) or len(holders[edit]) < _SHARED_FROM:
             own.append(change)
-        elif _holder(change) == holders[edit][0]:
+        elif _name_holder(change) == holders[edit][0]:
             shared[tuple(holders[edit])].append(change)
-    return changes_by_subject(own) + [ChangeGroup(*group) for group in shared.items()]
+    shared_groups = [ChangeGroup(subjects, members) for subjects, members in shared.items()]
+    return changes_by_subject(own) + shared_groups
 
 
-def count_changes(changes: Sequence[ChangeJson]) -> str:
-    """`68 schema fields changed; 2 tools added, 1 changed`."""
-    edits = [change for change in changes if not is_whole_subject(change)]
+def count_changes(changes: Sequence[ChangeEntry]) -> str:
+    """Count edits and subjects, as in `68 schema fields changed; 2 tools added, 1 changed`."""
+    edits = count_edits(change for change in changes if not is_whole_subject(change))
     subjects = _count_subjects(change for change in changes if change["subject"])
-    return "; ".join(part for part in (count_edits(edits), subjects) if part) or "no changes"
+    return join_words(edits, subjects, separator="; ") or "no changes"
 
 
-def count_edits(changes: Iterable[ChangeJson]) -> str:
-    """`68 schema fields changed; 1 other field changed`. Only a side's fields are schema fields."""
-    counts = Counter(
-        "schema" if change["side"] else change.get("subject_kind", "other") for change in changes
-    )
+def count_edits(changes: Iterable[ChangeEntry]) -> str:
+    """Count edited fields, as in `68 schema fields changed; 1 other field changed`."""
+    counts: Counter[str] = Counter()
+    for change in changes:
+        if change["side"]:
+            counts["schema"] += 1
+        else:
+            counts[change.get("subject_kind", "other")] += 1
+    # Schema fields come first, and other fields last.
     kinds = sorted(counts, key=lambda kind: (kind != "schema", kind == "other", kind))
-    return "; ".join(f"{plural(counts[kind], f'{kind} field')} changed" for kind in kinds)
+    amounts = [plural(counts[kind], f"{kind} field") for kind in kinds]
+    return "; ".join(f"{amount} changed" for amount in amounts)
 
 
-def _count_subjects(changes: Iterable[ChangeJson]) -> str:
-    fates = {
-        label_of(change): (_kind(change), change["kind"] if is_whole_subject(change) else "changed")
-        for change in changes
-    }
-    kinds = {kind for kind, _ in fates.values()}
-    noun = kinds.pop() if len(kinds) == 1 else "subject"
-    counts = Counter(fate for _, fate in fates.values())
+def _count_subjects(changes: Iterable[ChangeEntry]) -> str:
+    kinds: dict[str, str] = {}
+    fates: dict[str, str] = {}
+    for change in changes:
+        label = label_of(change)
+        kinds[label] = _kind_of(change)
+        fates[label] = change["kind"] if is_whole_subject(change) else "changed"
+    counts = Counter(fates.values())
     if counts == {"changed": 1}:
         return ""
+
+    noun = "subject"
+    if len(set(kinds.values())) == 1:
+        noun = next(iter(kinds.values()))
     parts: list[str] = []
     for fate in ("added", "removed", "changed"):
-        if counts[fate]:
-            parts.append(f"{f'{counts[fate]:,}' if parts else plural(counts[fate], noun)} {fate}")
+        if not counts[fate]:
+            continue
+        if parts:
+            parts.append(f"{counts[fate]:,} {fate}")
+        else:
+            parts.append(f"{plural(counts[fate], noun)} {fate}")
     return ", ".join(parts)
 
 
-def _kind(change: ChangeJson) -> str:
+def _kind_of(change: ChangeEntry) -> str:
     """A report names the kinds of OpenAPI. Those of MCP follow from names and sides."""
     if "subject_kind" in change:
-        return str(change["subject_kind"])
+        return change["subject_kind"]
     prefix, colon, _ = change["subject"].partition(":")
     if colon and prefix in _PREFIXED_KINDS:
-        return str(prefix)
+        return prefix
     if is_whole_subject(change):
         value = change.get("new", change.get("old"))
         is_tool = isinstance(value, dict) and value.get("name") == change["subject"]
-        return "tool" if is_tool else "definition"
-    return "definition" if change["side"] == "value" else "tool"
+    else:
+        is_tool = change["side"] != "value"
+    return "tool" if is_tool else "definition"
 
 
-def _holder(change: ChangeJson) -> str:
-    return label_of(change) or ("the schema" if change["side"] else "the contract")
+def _name_holder(change: ChangeEntry) -> str:
+    if label_of(change):
+        return label_of(change)
+    if change["side"]:
+        return "the schema"
+    return "the contract"
 
 
-def _edit(change: ChangeJson) -> str:
+def _identify_edit(change: ChangeEntry) -> str:
+    """The same edit gives the same text in whichever subject it was made."""
     return repr([change.get(key) for key in ("contract", "side", "kind", "path", "old", "new")])
-
-
-def description_changes(changes: Iterable[ChangeJson]) -> Iterator[ChangeJson]:
-    """Those among `changes`, and those inside the arrays that are compared whole."""
-    for change in changes:
-        if is_description(change):
-            yield change
-        elif change["kind"] == "changed":
-            yield from _inside(change)
-
-
-def _inside(change: ChangeJson) -> Iterator[ChangeJson]:
-    old, new = (dict(_texts(change[key], ())) for key in ("old", "new"))
-    # A text that only moved to another index has not changed.
-    kept = set(old.values()) & set(new.values())
-    shared = {key: value for key, value in change.items() if key not in ("old", "new")}
-    for path in old | new:
-        texts = {key: side[path] for key, side in (("old", old), ("new", new)) if path in side}
-        if texts := {key: text for key, text in texts.items() if text not in kept}:
-            kind = "changed" if len(texts) == 2 else "added" if "new" in texts else "removed"
-            yield {**shared, **texts, "kind": kind, "path": [*change["path"], *path]}
-
-
-def _texts(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str]]:
-    if isinstance(value, str) and path[-1:] == ("description",):
-        yield path, value
-    elif isinstance(value, dict | list):
-        for key, part in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _texts(part, (*path, str(key)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from stipula.render.findings import label_of
+from stipula.render.entries import label_of
 from stipula.render.view import ReportView
 
 
@@ -14,7 +14,8 @@ class PageFilter:
         labels: set[str] = set()
         for view in views:
             self.sections |= {section.name: section.label for section in view.sections}
-            labels.update(map(label_of, (*view.findings, *view.changes, *view.problems)))
+            for entries in (view.findings, view.changes, view.problems):
+                labels.update(map(label_of, entries))
             labels.update(name for finding in view.findings for name in finding.get("affects", ()))
         names = sorted(labels - {""}, key=lambda label: (label.lower(), label))
         self.subjects = {name: f"s{number}" for number, name in enumerate(names)}

@@ -1,21 +1,25 @@
-"""Findings, arranged for readers: once however many subjects share them."""
+"""Groups findings for readers, so that one is told once however many subjects share it."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
+from stipula.documents.json_types import JsonValue
 from stipula.documents.pointers import from_pointer, to_pointer
-from stipula.render.wording import clip, compact_json, plural
+from stipula.render.entries import FindingEntry, label_of
+from stipula.render.wording import clip, compact_json, join_words, plural
 from stipula.stack import cached_property
 
-FindingJson = Mapping[str, Any]
-
-_SHARED_KEYS = ("contract", "rule", "verdict", "direction", "part", "location", "message")
+# Findings that agree in all of these differ only in their subjects.
+_SHARED_KEYS = (
+    *("contract", "rule", "verdict", "direction", "part", "location", "message"),
+    *("acknowledged", "reason"),
+)
 _WITNESS_CAPTIONS = {
-    "input": "The old version accepts this{}, and the new one rejects it",
-    "output": "The new version may send this{}, and the old one rejects it",
-    None: "This{} worked with the old version, and fails with the new one",
+    "input": "The old version accepts {this}, and the new one rejects it",
+    "output": "The new version may send {this}, and the old one rejects it",
+    None: "{this} worked with the old version, and fails with the new one",
 }
 
 
@@ -27,13 +31,13 @@ class WitnessText(NamedTuple):
 
 @dataclass(frozen=True)
 class FindingGroup:
-    """Findings that say the same about one or more subjects."""
+    """Holds findings that say the same about one or more subjects."""
 
-    findings: Sequence[FindingJson]
+    findings: Sequence[FindingEntry]
 
     @cached_property
-    def example(self) -> FindingJson:
-        """The finding whose witness is the shortest."""
+    def example(self) -> FindingEntry:
+        """The finding with the shortest witness speaks for the group."""
         witnessed = [finding for finding in self.findings if finding.get("witness")]
         if not witnessed:
             return self.findings[0]
@@ -41,10 +45,13 @@ class FindingGroup:
 
     @property
     def subjects(self) -> list[str]:
-        return [label for label in map(label_of, self.findings) if label]
+        labels = map(label_of, self.findings)
+        return [label for label in labels if label]
 
     def members(self, *, with_ids: bool) -> list[str]:
-        return [f"{label_of(f)} (id {f['id']})" if with_ids else label_of(f) for f in self.findings]
+        if with_ids:
+            return [f"{label_of(finding)} (id {finding['id']})" for finding in self.findings]
+        return [label_of(finding) for finding in self.findings]
 
     @property
     def affects(self) -> list[str]:
@@ -57,36 +64,41 @@ class FindingGroup:
     @property
     def where(self) -> str:
         subjects = self.subjects
-        who = plural(len(subjects), "subject") if len(subjects) > 1 else "".join(subjects)
-        return f"{who} {self.spot}".strip()
-
-    @property
-    def witness_caption(self) -> str:
-        http = self.example["witness"].get("http")
-        noun = "" if http is None else " response" if http.startswith("HTTP/") else " request"
-        caption = _WITNESS_CAPTIONS[self.example["direction"]].format(noun)
-        return f"{caption} ({self.example['subject']})" if len(self.findings) > 1 else caption
+        if len(subjects) > 1:
+            return join_words(plural(len(subjects), "subject"), self.spot)
+        return join_words(*subjects, self.spot)
 
     def witness_text(self, width: int | None = None) -> WitnessText | None:
-        """Where it is wider than `width`, just the part around the finding's location."""
-        if not (witness := self.example.get("witness")):
+        """Show the witness. If it is wider than `width`, show the part that the finding is in."""
+        witness = self.example.get("witness")
+        if not witness:
             return None
-        caption, value = self.witness_caption, witness["value"]
         if "http" in witness:
-            text = witness["http"].replace("\r\n", "\n").rstrip()
-            lines = (clip(line, width or len(line)) for line in text.split("\n"))
-            return WitnessText(caption, "\n".join(lines), "http")
-        path: list[str] = []
-        steps = from_pointer(self.example["location"]) if width else ()
-        # That a property is there, or is not, shows only in its object.
-        for step in steps[:-1] if "property" in self.example["rule"] else steps:
-            if len(compact_json(value)) <= (width or 0) or (key := _key(value, step)) is None:
-                break
-            value = value[key]
-            path.append(str(key))
-        text = compact_json(value)
-        caption = f"{caption}, at {to_pointer(path)}" if path else caption
-        return WitnessText(caption, clip(text, width or len(text)), "json")
+            return self._show_message(witness["http"], width)
+        caption = self._caption("this")
+        if width is None:
+            return WitnessText(caption, compact_json(witness["value"]), "json")
+        part, path = _zoom_in(witness["value"], self.example, width)
+        if path:
+            caption = f"{caption}, at {to_pointer(path)}"
+        return WitnessText(caption, clip(compact_json(part), width), "json")
+
+    def _show_message(self, message: str, width: int | None) -> WitnessText:
+        if message.startswith("HTTP/"):
+            caption = self._caption("this response")
+        else:
+            caption = self._caption("this request")
+        lines = message.replace("\r\n", "\n").rstrip().split("\n")
+        if width is not None:
+            lines = [clip(line, width) for line in lines]
+        return WitnessText(caption, "\n".join(lines), "http")
+
+    def _caption(self, this: str) -> str:
+        caption = _WITNESS_CAPTIONS[self.example["direction"]].format(this=this)
+        caption = caption[0].upper() + caption[1:]
+        if len(self.findings) > 1:
+            return f"{caption} ({self.example['subject']})"
+        return caption
 
     @property
     def calls(self) -> str:
@@ -94,62 +106,86 @@ class FindingGroup:
 
     @property
     def acknowledgement(self) -> str:
-        acknowledged = self.example.get("acknowledged")
+        """A sentence says why these findings were let through. It is empty if they were not."""
+        finding = self.example
+        if "reason" in finding:
+            return f"Reason: {finding['reason']}"
+        acknowledged = finding.get("acknowledged")
         if not acknowledged:
             return ""
-        how = "Accepted" if acknowledged["by"] == "accepted" else "Acknowledged by the version"
-        return f"{how}: {acknowledged['reason']}"
+        if acknowledged["by"] == "accepted":
+            return f"Accepted: {acknowledged['reason']}"
+        return f"Acknowledged by the version: {acknowledged['reason']}"
 
 
-def group_findings(findings: Iterable[FindingJson]) -> list[FindingGroup]:
-    """Whole subjects first, then input, then output; and in each the most widely shared."""
-    groups: dict[str, list[FindingJson]] = defaultdict(list)
+def group_findings(findings: Iterable[FindingEntry]) -> list[FindingGroup]:
+    """Group equal findings: those on whole subjects first, then on inputs, then on outputs.
+
+    Within each of these, the most widely shared come first.
+    """
+    groups: dict[str, list[FindingEntry]] = defaultdict(list)
     for finding in findings:
-        groups[repr([finding.get(key) for key in (*_SHARED_KEYS, "acknowledged")])].append(finding)
+        shared = [finding.get(key) for key in _SHARED_KEYS]
+        groups[repr(shared)].append(finding)
     ordered = sorted(groups.values(), key=lambda group: (group[0]["direction"] or "", -len(group)))
-    return list(map(FindingGroup, ordered))
+    return [FindingGroup(group) for group in ordered]
 
 
-def label_of(entry: Mapping[str, Any]) -> str:
-    """The subject of a finding, change or problem, after its contract if it names one."""
-    return "/".join(entry[key] for key in ("contract", "subject") if entry.get(key))
+def spot_of(finding: FindingEntry) -> str:
+    """Name the value and the place in it, as in `input /token` or `200 application/json /id`."""
+    value = finding.get("part") or finding["direction"]
+    return join_words(value, finding["location"])
 
 
-def spot_of(finding: FindingJson) -> str:
-    """Which value, and the place in it: `input /plan_token`, or `200 application/json /id`."""
-    return " ".join(
-        filter(None, (finding.get("part") or finding["direction"], finding["location"]))
-    )
-
-
-def source_of(entry: Mapping[str, Any]) -> str:
-    """The file and line of a finding or problem, as far as they are known."""
+def source_of(entry: Mapping[str, object]) -> str:
+    """Give the file and line of an entry, as far as they are known."""
     return ":".join(str(entry[key]) for key in ("file", "line") if entry.get(key))
 
 
-def describe_calls(findings: Iterable[FindingJson]) -> str:
-    """How many recorded calls they hit, where there was a recording. One call may hit several."""
+def describe_calls(findings: Iterable[FindingEntry]) -> str:
+    """Say how many recorded calls the findings hit. Without a recording, say nothing."""
     counted = [finding for finding in findings if "calls" in finding]
     if not counted:
         return ""
-    worst = max(counted, key=lambda finding: finding["calls"])
-    if not worst["calls"]:
+    hitting = [finding for finding in counted if finding["calls"]]
+    if not hitting:
         return "Hits no recorded call"
-    bound = "at least " if sum(bool(finding["calls"]) for finding in counted) > 1 else ""
+    worst = max(hitting, key=lambda finding: finding["calls"])
+    amount = plural(worst["calls"], "recorded call")
+    if len(hitting) > 1:
+        # One call may hit several findings, so their counts cannot be added up.
+        amount = f"at least {amount}"
     source = source_of(worst.get("call", {}))
-    return f"Hits {bound}{plural(worst['calls'], 'recorded call')}" + (
-        source and f", such as {source}"
-    )
+    if source:
+        return f"Hits {amount}, such as {source}"
+    return f"Hits {amount}"
 
 
-def _key(value: Any, step: str) -> str | int | None:
-    """That of the object or array which a step of a location leads to."""
-    keys = (
-        list(value)
-        if isinstance(value, dict)
-        else range(len(value))
-        if isinstance(value, list)
-        else ()
-    )
-    found = [key for key in keys if step in ("*", str(key))]
-    return found[0] if len(found) == 1 and isinstance(value[found[0]], dict | list) else None
+def _zoom_in(value: JsonValue, finding: FindingEntry, width: int) -> tuple[JsonValue, list[str]]:
+    """Descend towards the finding's location until the part fits. Return it with its path."""
+    steps = from_pointer(finding["location"])
+    if "property" in finding["rule"]:
+        # That a property is there, or is not, shows only in its object.
+        steps = steps[:-1]
+    path: list[str] = []
+    for step in steps:
+        if len(compact_json(value)) <= width:
+            break
+        members = _members_at(value, step)
+        if len(members) != 1:
+            break
+        [(key, member)] = members.items()
+        if not isinstance(member, dict | list):
+            break
+        path.append(key)
+        value = member
+    return value, path
+
+
+def _members_at(value: JsonValue, step: str) -> dict[str, JsonValue]:
+    """Find the members of an object or array that one step of a location may mean."""
+    if isinstance(value, list):
+        value = {str(index): item for index, item in enumerate(value)}
+    if not isinstance(value, dict):
+        return {}
+    return {key: member for key, member in value.items() if step in ("*", key)}

@@ -3,7 +3,7 @@
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from stipula.render import changes, findings, text_diff
+from stipula.render import changes, descriptions, entries, findings, text_diff
 from stipula.render.escape import visible
 from stipula.render.filters import PageFilter
 from stipula.render.view import ReportView
@@ -17,7 +17,7 @@ _FILTERS = {
     "group_changes": changes.group_changes,
     "count_edits": changes.count_edits,
     "json": pretty_json,
-    "label": findings.label_of,
+    "label": entries.label_of,
     "marked_lines": text_diff.marked_lines,
     "path_label": changes.path_label,
     "plural": plural,
@@ -40,7 +40,7 @@ def html_environment(*packages: str) -> Environment:
         auto_reload=False,
     )
     environment.filters.update(_FILTERS)
-    environment.tests["description"] = changes.is_description
+    environment.tests["description"] = descriptions.is_description
     environment.globals |= {"ReportView": ReportView, "PageFilter": PageFilter}
     return environment
 

@@ -1,21 +1,19 @@
-"""What differs between an old and a new value."""
+"""Shows what differs between an old and a new value."""
 
 import re
 from difflib import SequenceMatcher
-from itertools import takewhile
-from operator import eq
 from typing import NamedTuple
 
-from stipula.render.changes import ChangeJson
+from stipula.documents.json_types import JsonArray
+from stipula.render.entries import ChangeEntry
 from stipula.render.wording import clip, compact_json, pretty_json
 
-_CONTEXT = 160
+_CONTEXT_CHARACTERS = 160
 _WORDS = re.compile(r"\s+|\S+")
-_SIGNS = {"old": "-", "new": "+"}
 
 
 class Split(NamedTuple):
-    """Two texts: the words that both start with, each one's middle, and their common end."""
+    """Holds two texts as the words that both start with, each one's middle, and their end."""
 
     head: str
     old: str
@@ -23,62 +21,94 @@ class Split(NamedTuple):
     tail: str
 
 
-def split_description(change: ChangeJson) -> Split:
-    old, new = (_words(change.get(key, "")) for key in _SIGNS)
-    start = _common_length(old, new)
-    head, old, new = old[:start], old[start:], new[start:]
-    end = _common_length(old[::-1], new[::-1])
-    parts = (head, old[: len(old) - end], new[: len(new) - end], new[len(new) - end :])
-    return Split(*map("".join, parts))
+class MarkedLine(NamedTuple):
+    text: str
+    differs: bool
 
 
-def _words(value: object) -> list[str]:
-    return _WORDS.findall(value if isinstance(value, str) else compact_json(value))
+def split_description(change: ChangeEntry) -> Split:
+    old = _split_words(change.get("old", ""))
+    new = _split_words(change.get("new", ""))
+    start = _count_common_start(old, new)
+    end = _count_common_start(old[start:][::-1], new[start:][::-1])
+    return Split(
+        head="".join(old[:start]),
+        old="".join(old[start : len(old) - end]),
+        new="".join(new[start : len(new) - end]),
+        tail="".join(new[len(new) - end :]),
+    )
 
 
-def _common_length(first: list[str], second: list[str]) -> int:
-    return sum(takewhile(bool, map(eq, first, second)))
+def _split_words(value: object) -> list[str]:
+    if isinstance(value, str):
+        return _WORDS.findall(value)
+    return _WORDS.findall(compact_json(value))
 
 
-def description_lines(change: ChangeJson, limit: int | None = None) -> list[str]:
-    """Both texts around their difference, after `-` and `+`, each within `limit` characters."""
-    head, old, new, tail = split_description(change)
-    if len(head) > _CONTEXT:
-        head = "…" + head[-_CONTEXT:]
+def _count_common_start(first: list[str], second: list[str]) -> int:
+    count = 0
+    for one, other in zip(first, second, strict=False):
+        if one != other:
+            break
+        count += 1
+    return count
+
+
+def description_lines(change: ChangeEntry, limit: int | None = None) -> list[str]:
+    """Show both texts around their difference, after `-` and `+`, in `limit` characters each."""
+    split = split_description(change)
+    head = split.head
+    if len(head) > _CONTEXT_CHARACTERS:
+        head = "…" + head[-_CONTEXT_CHARACTERS:]
+    tail = clip(split.tail, _CONTEXT_CHARACTERS)
     lines = []
-    for key, middle in (("old", old), ("new", new)):
-        if key in change:
-            text = head + middle + clip(tail, _CONTEXT)
-            shown = text if limit is None else clip(text, limit)
-            lines += [f"{_SIGNS[key]} {line}" for line in shown.split("\n")]
+    for key, sign, middle in (("old", "-", split.old), ("new", "+", split.new)):
+        if key not in change:
+            continue
+        text = head + middle + tail
+        if limit is not None:
+            text = clip(text, limit)
+        lines += [f"{sign} {line}" for line in text.split("\n")]
     return lines
 
 
-def marked_lines(old: object, new: object) -> list[list[tuple[str, bool]]]:
-    """Each value's lines, and for each line whether the other value lacks it."""
-    texts = [pretty_json(value).split("\n") for value in (old, new)]
-    before, after = ([line.rstrip(",") for line in lines] for lines in texts)
-    blocks = SequenceMatcher(None, before, after).get_matching_blocks()
-    kept = [{block[side] + n for block in blocks for n in range(block.size)} for side in (0, 1)]
-    return [
-        [(line, number not in same) for number, line in enumerate(lines)]
-        for lines, same in zip(texts, kept, strict=True)
-    ]
+def marked_lines(old: object, new: object) -> tuple[list[MarkedLine], list[MarkedLine]]:
+    """Print both values, and mark each line that the other value lacks."""
+    old_lines = pretty_json(old).split("\n")
+    new_lines = pretty_json(new).split("\n")
+    # A line that only gained a comma has not changed.
+    matcher = SequenceMatcher(
+        None, [line.rstrip(",") for line in old_lines], [line.rstrip(",") for line in new_lines]
+    )
+    marked_old = []
+    marked_new = []
+    for operation, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        differs = operation != "equal"
+        marked_old += [MarkedLine(line, differs) for line in old_lines[old_start:old_end]]
+        marked_new += [MarkedLine(line, differs) for line in new_lines[new_start:new_end]]
+    return marked_old, marked_new
 
 
-def value_lines(change: ChangeJson, width: int) -> list[str]:
-    """One line for each value. Of two long arrays, only the items that the other lacks."""
-    old, new = change.get("old"), change.get("new")
-    texts = {sign: compact_json(change[key]) for key, sign in _SIGNS.items() if key in change}
-    if isinstance(old, list) and isinstance(new, list) and max(map(len, texts.values())) > width:
-        texts = _differing_items(old, new) or texts
+def value_lines(change: ChangeEntry, width: int) -> list[str]:
+    """Show each value on one line. Of two long arrays, show only the items that differ."""
+    texts = {}
+    if "old" in change:
+        texts["-"] = compact_json(change["old"])
+    if "new" in change:
+        texts["+"] = compact_json(change["new"])
+    old = change.get("old")
+    new = change.get("new")
+    is_long = any(len(text) > width for text in texts.values())
+    if is_long and isinstance(old, list) and isinstance(new, list):
+        texts = _show_differing_items(old, new) or texts
     return [f"{sign} {clip(text, width)}" for sign, text in texts.items()]
 
 
-def _differing_items(old: list[object], new: list[object]) -> dict[str, str]:
-    before, after = (dict.fromkeys(map(compact_json, items)) for items in (old, new))
-    only = {
+def _show_differing_items(old: JsonArray, new: JsonArray) -> dict[str, str]:
+    before = dict.fromkeys(map(compact_json, old))
+    after = dict.fromkeys(map(compact_json, new))
+    differing = {
         "-": [item for item in before if item not in after],
         "+": [item for item in after if item not in before],
     }
-    return {sign: f"[…, {', '.join(items)}]" for sign, items in only.items() if items}
+    return {sign: f"[…, {', '.join(items)}]" for sign, items in differing.items() if items}

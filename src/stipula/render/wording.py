@@ -1,33 +1,46 @@
-"""Counts, lists and values, put the same way in every format."""
+"""Spells counts, lists and values the same way in every format."""
 
 import json
 import re
 from collections.abc import Callable, Sequence
-from typing import Any
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {noun}s"
 
 
 def clip(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+    """Cut `text` to `limit` characters, of which the last then is an ellipsis."""
+    if len(text) <= limit:
+        return text
+    return text[: limit - 1] + "…"
+
+
+def join_words(*words: str | None, separator: str = " ") -> str:
+    """Join those of `words` that are not empty."""
+    return separator.join(word for word in words if word)
 
 
 def first_paragraph(text: str) -> str:
-    return " ".join(re.split(r"\n\s*\n", text.strip(), maxsplit=1)[0].split())
+    """Return the text before the first empty line, on one line."""
+    paragraph = re.split(r"\n\s*\n", text.strip(), maxsplit=1)[0]
+    return " ".join(paragraph.split())
 
 
 def some_of(names: Sequence[str], limit: int, show: Callable[[str], str] = str) -> str:
-    """The first `limit` names, and how many more there are."""
+    """List the first `limit` names, and count the others."""
+    # "And 1 more" would take the room of the name that it stands for.
     if len(names) <= limit + 1:
         return ", ".join(map(show, names))
-    return f"{', '.join(map(show, names[:limit]))} and {len(names) - limit:,} more"
+    shown = ", ".join(map(show, names[:limit]))
+    return f"{shown} and {len(names) - limit:,} more"
 
 
-def compact_json(value: Any) -> str:
+def compact_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def pretty_json(value: Any) -> str:
+def pretty_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, indent=2)

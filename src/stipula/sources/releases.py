@@ -1,5 +1,6 @@
 """Reads and writes releases, which are the frozen versions of a contract."""
 
+import codecs
 import os
 import re
 from dataclasses import dataclass, field
@@ -26,6 +27,7 @@ _HEADER = re.compile(
     r'\s*"version": "(?P<version>[\w.+-]+)",'
     r'\s*"date": "(?P<date>\d{4}-\d\d-\d\d)",'.encode()
 )
+_LAYOUT = b" \t\r\n" + codecs.BOM_UTF8
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +40,7 @@ class Release:
     version: str
     date: str
     digest: str
-    """A hash of the file, which is the same whatever line endings git has given it."""
+    """A hash of the file, which stays the same when git or an editor lays it out anew."""
     path: Path
     files: Files = field(repr=False)
 
@@ -70,7 +72,7 @@ def read_releases(folder: Path, files: Files = DISK) -> list[Release]:
 
 def _read_header(path: Path, files: Files) -> Release:
     content = files.read_bytes(path)
-    digest = sha256(content.replace(b"\r", b"")).hexdigest()
+    digest = sha256(content.translate(None, _LAYOUT)).hexdigest()
     header = _HEADER.match(content)
     if header and parse_version(header["version"].decode()):
         return Release(header["version"].decode(), header["date"].decode(), digest, path, files)

@@ -13,7 +13,7 @@ from stipula.contract.model import Contract
 from stipula.documents.document import Document, Place
 from stipula.documents.pointers import Json
 from stipula.errors import InputError, StipulaError
-from stipula.project.comparison import combined, passes
+from stipula.project.combining import combined, passes
 from stipula.project.live import lists_nothing
 from stipula.render.history import History, HistoryEntry
 from stipula.sources.loading import contract_in

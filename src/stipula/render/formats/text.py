@@ -1,24 +1,21 @@
-"""The report for a terminal."""
+"""Writes the report for a terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from click import style
 
 from stipula.render.causes import CauseView
-from stipula.render.changes import (
-    ChangeGroup,
-    count_changes,
-    group_changes,
-    is_description,
-    path_label,
-)
+from stipula.render.changes import count_changes, group_changes, path_label
+from stipula.render.descriptions import is_description
+from stipula.render.entries import ChangeEntry, label_of
 from stipula.render.escape import terminal_text
-from stipula.render.findings import FindingGroup, WitnessText, label_of, source_of
+from stipula.render.findings import FindingGroup, WitnessText, source_of
+from stipula.render.notes import write_notes
 from stipula.render.problems import ProblemGroup
 from stipula.render.text_diff import description_lines, value_lines
 from stipula.render.view import ReportView, Section
-from stipula.render.wording import clip, plural, some_of
+from stipula.render.wording import clip, join_words, plural, some_of
 
 _NAMES_SHOWN = 5
 _MEMBERS_SHOWN = 24
@@ -42,8 +39,8 @@ _COLORS = {
 }
 
 
-class _StyledLine(NamedTuple):
-    """Text that is not yet escaped, so that no line can skip the escaping."""
+class _Line(NamedTuple):
+    """Holds text that is not yet escaped, so that no line can skip the escaping."""
 
     text: str = ""
     depth: int = 0
@@ -54,172 +51,212 @@ class _StyledLine(NamedTuple):
     def show(self, color: bool) -> str:
         text = terminal_text(self.text)
         if color and (self.tone or self.bold or self.dim):
+            # For False, click would write a code that switches the style off.
             text = style(text, _COLORS.get(self.tone), bold=self.bold or None, dim=self.dim or None)
         return "  " * self.depth + text
 
 
+_EMPTY = _Line()
+
+
 def write(view: ReportView) -> str:
-    headline = _StyledLine(view.headline, tone=view.tone, bold=True)
-    body = map(_StyledLine, view.notes()) if view.is_quiet else _body(view)
-    lines = [headline, *map(_StyledLine, view.context), *body, *_end(view)]
+    headline = _Line(view.headline, tone=view.tone, bold=True)
+    lines = [headline, *map(_Line, view.context)]
+    if view.is_quiet:
+        lines += map(_Line, write_notes(view))
+    else:
+        lines += _write_body(view)
+    lines += _write_end(view)
     if len(lines) > _SCREENFUL:
-        lines += [_StyledLine(), headline]
+        # The first line has scrolled away by now.
+        lines += [_EMPTY, headline]
     return "".join(f"{line.show(view.color)}\n" for line in lines)
 
 
-def _body(view: ReportView) -> Iterator[_StyledLine]:
+def _write_body(view: ReportView) -> Iterator[_Line]:
     if view.overview:
-        yield from _heading("The worst")
-        yield from (_StyledLine(clip(one.message, _VALUE_WIDTH), 1) for one in view.overview)
+        yield from _write_heading("The worst")
+        for cause in view.overview:
+            yield _Line(clip(cause.message, _VALUE_WIDTH), 1)
     for section in view.breaks:
-        yield from _section(section, view)
+        yield from _write_section(section, view)
     for group in view.problem_groups:
         is_aside = view.is_gate and group.severity != "error" and not view.show_all
-        yield from _problems(group, _SUBJECTS_SHOWN if is_aside else len(group.problems))
+        most = _SUBJECTS_SHOWN if is_aside else len(group.problems)
+        yield from _write_problems(group, most)
     for section in view.remarks:
-        yield from _section(section, view)
+        yield from _write_section(section, view)
     if view.descriptions:
-        yield from _heading(f"Description changes ({len(view.descriptions):,})")
-        yield from _descriptions(view)
+        yield from _write_heading(f"Description changes ({len(view.descriptions):,})")
+        yield from _write_descriptions(view)
     if view.changes and view.show_all:
-        yield from _heading(f"Changes: {count_changes(view.changes)}")
-        yield from _changes(group_changes(view.changes), spell_descriptions=False)
+        yield from _write_heading(f"Changes: {count_changes(view.changes)}")
+        yield from _write_changes(view.changes, _write_change)
 
 
-def _end(view: ReportView) -> Iterator[_StyledLine]:
+def _write_end(view: ReportView) -> Iterator[_Line]:
+    if view.left_out and not view.is_quiet:
+        yield _EMPTY
     if view.left_out or (view.is_quiet and view.problems):
-        yield from () if view.is_quiet else [_StyledLine()]
-        yield _StyledLine(f"{view.left_out} --all shows everything.".lstrip(), dim=True)
+        yield _Line(join_words(view.left_out, "--all shows everything."), dim=True)
     if view.advice:
-        sentence, command = view.advice
-        yield from (_StyledLine(), _StyledLine(sentence), _StyledLine(command, 1, bold=True))
+        yield _EMPTY
+        yield _Line(view.advice.sentence)
+        yield _Line(view.advice.command, 1, bold=True)
 
 
-def _heading(title: str, tone: str = "") -> list[_StyledLine]:
-    return [_StyledLine(), _StyledLine(title, tone=tone, bold=True)]
+def _write_heading(title: str, tone: str = "") -> list[_Line]:
+    return [_EMPTY, _Line(title, tone=tone, bold=True)]
 
 
-def _section(section: Section, view: ReportView) -> Iterator[_StyledLine]:
-    yield from _heading(section.title, section.name)
+def _write_section(section: Section, view: ReportView) -> Iterator[_Line]:
+    yield from _write_heading(section.title, section.name)
     for rank, cause in enumerate(section.causes):
         if section.name == "compatible":
             for group in cause.groups:
-                yield _StyledLine(
-                    f"{group.where}: {group.example['message']}".removeprefix(": "), 1
-                )
+                yield _Line(join_words(group.where, group.example["message"], separator=": "), 1)
         elif view.show_all or (view.tells_each_finding and cause.open_findings):
-            yield from _in_full(cause, view)
+            yield from _write_in_full(cause, view)
         elif section in view.breaks and rank < _CAUSES_EXPLAINED:
-            yield from _in_brief(cause)
+            yield from _write_in_brief(cause)
+        elif section.name == "acknowledged":
+            yield _Line(f"{cause.message} {cause.acknowledgement}", 1)
         else:
-            end = cause.acknowledgement if section.name == "acknowledged" else f"(id {cause.id})"
-            yield _StyledLine(f"{cause.message} {end}", 1)
+            yield _Line(f"{cause.message} (id {cause.id})", 1)
 
 
-def _in_full(cause: CauseView, view: ReportView) -> Iterator[_StyledLine]:
-    """With each of its findings, which stands alone if there is just one."""
+def _write_in_full(cause: CauseView, view: ReportView) -> Iterator[_Line]:
+    """Write a cause with each of its findings. A single finding stands for its cause."""
     with_ids = view.command == "check" or view.show_all
-    yield _StyledLine()
+    yield _EMPTY
     if cause.is_simple:
-        yield from _finding(cause.lead, 1, with_ids=with_ids)
+        yield from _write_finding(cause.lead, 1, with_ids=with_ids)
     else:
-        yield _StyledLine(cause.message, 1, bold=True)
-        for group in cause.groups if view.show_all else cause.serious_groups:
-            yield from _finding(group, 2, with_ids=with_ids)
-    yield from (_StyledLine(sentence, 2) for sentence in cause.remedies)
-    if cause.entry and len(cause.findings) > 1:
-        yield _StyledLine(f"cause id {cause.id}", 2, dim=True)
+        yield _Line(cause.message, 1, bold=True)
+        for group in view.groups_to_tell(cause):
+            yield from _write_finding(group, 2, with_ids=with_ids)
+    for sentence in cause.remedies:
+        yield _Line(sentence, 2)
+    if cause.has_own_id:
+        yield _Line(f"cause id {cause.id}", 2, dim=True)
 
 
-def _in_brief(cause: CauseView) -> Iterator[_StyledLine]:
-    yield from (_StyledLine(), _StyledLine(cause.message, 1, bold=True))
-    if (witness := cause.lead.witness_text(_WITNESS_WIDTH)) and witness.language == "http":
-        yield from _witness(witness, 2, cause.state)
+def _write_in_brief(cause: CauseView) -> Iterator[_Line]:
+    yield _EMPTY
+    yield _Line(cause.message, 1, bold=True)
+    witness = cause.lead.witness_text(_WITNESS_WIDTH)
+    if witness and witness.language == "http":
+        yield from _write_witness(witness, 2, cause.state)
     elif witness:
-        yield _StyledLine(f"{witness.caption}: {witness.text}", 2, tone=cause.state)
+        yield _Line(f"{witness.caption}: {witness.text}", 2, tone=cause.state)
     if cause.remedies:
-        yield _StyledLine(" ".join(cause.remedies), 2)
+        yield _Line(" ".join(cause.remedies), 2)
+
+    facts = [f"id {cause.id}", source_of(cause.lead.example)]
     count = sum(len(group.findings) for group in cause.serious_groups)
-    facts = [
-        f"id {cause.id}",
-        source_of(cause.lead.example),
-        plural(count, "finding") if count > 1 else "",
-        f"in {some_of(cause.subjects, _SUBJECTS_SHOWN)}" if cause.subjects[2:] else "",
-        f"used by {some_of(cause.affects, _SUBJECTS_SHOWN)}" if cause.affects else "",
-        cause.calls,
-        cause.acknowledgement,
-    ]
-    yield _StyledLine("  ".join(filter(None, facts)), 2, dim=True)
+    if count > 1:
+        facts.append(plural(count, "finding"))
+    # The message itself names up to two subjects.
+    if len(cause.subjects) > 2:
+        facts.append(f"in {some_of(cause.subjects, _SUBJECTS_SHOWN)}")
+    if cause.affects:
+        facts.append(f"used by {some_of(cause.affects, _SUBJECTS_SHOWN)}")
+    facts += [cause.calls, cause.acknowledgement]
+    yield _Line(join_words(*facts, separator="  "), 2, dim=True)
 
 
-def _finding(group: FindingGroup, depth: int, *, with_ids: bool) -> Iterator[_StyledLine]:
-    finding, inner = group.example, depth + 1
-    yield _StyledLine(f"{group.where} [{finding['rule']}]".lstrip(), depth, bold=depth == 1)
-    yield _StyledLine(finding["message"], inner)
-    if witness := group.witness_text():
-        yield from _witness(witness, inner, finding["verdict"])
+def _write_finding(group: FindingGroup, depth: int, *, with_ids: bool) -> Iterator[_Line]:
+    finding = group.example
+    inner = depth + 1
+    yield _Line(join_words(group.where, f"[{finding['rule']}]"), depth, bold=depth == 1)
+    yield _Line(finding["message"], inner)
+    witness = group.witness_text()
+    if witness:
+        yield from _write_witness(witness, inner, finding["verdict"])
     if group.affects:
-        yield _StyledLine(f"Used by {some_of(group.affects, _NAMES_SHOWN)}", inner)
+        yield _Line(f"Used by {some_of(group.affects, _NAMES_SHOWN)}", inner)
     if group.calls:
-        yield _StyledLine(group.calls, inner)
+        yield _Line(group.calls, inner)
     if group.acknowledgement:
-        yield _StyledLine(group.acknowledgement, inner, tone="acknowledged")
+        yield _Line(group.acknowledgement, inner, tone="acknowledged")
     if len(group.findings) == 1:
-        yield _StyledLine(f"id {finding['id']}  {source_of(finding)}".rstrip(), inner, dim=True)
+        identity = join_words(f"id {finding['id']}", source_of(finding), separator="  ")
+        yield _Line(identity, inner, dim=True)
     else:
         members = some_of(group.members(with_ids=with_ids), _MEMBERS_SHOWN)
-        yield _StyledLine(f"In {members}", inner, dim=True)
+        yield _Line(f"In {members}", inner, dim=True)
 
 
-def _witness(witness: WitnessText, depth: int, tone: str) -> Iterator[_StyledLine]:
-    yield _StyledLine(f"{witness.caption}:", depth)
+def _write_witness(witness: WitnessText, depth: int, tone: str) -> Iterator[_Line]:
+    yield _Line(f"{witness.caption}:", depth)
     for line in witness.text.split("\n"):
-        yield _StyledLine(line, depth + 1 if line else 0, tone=tone)
+        if line:
+            yield _Line(line, depth + 1, tone=tone)
+        else:
+            yield _EMPTY
 
 
-def _descriptions(view: ReportView) -> Iterator[_StyledLine]:
+def _write_descriptions(view: ReportView) -> Iterator[_Line]:
     # A watched server's words are what its reader is asked to trust.
-    is_whole = view.show_all or view.command == "watch"
-    shown = view.descriptions if is_whole else view.descriptions[:_DESCRIPTIONS_SHOWN]
-    yield from _changes(group_changes(shown), spell_descriptions=True)
-    if rest := view.descriptions[len(shown) :]:
-        subjects = list(dict.fromkeys(filter(None, map(label_of, rest))))
-        where = f", in {some_of(subjects, _MEMBERS_SHOWN)}" if subjects else ""
-        yield from (_StyledLine(), _StyledLine(f"And {len(rest):,} more{where}.", 1))
+    if view.show_all or view.command == "watch":
+        yield from _write_changes(view.descriptions, _write_description)
+        return
+    yield from _write_changes(view.descriptions[:_DESCRIPTIONS_SHOWN], _write_description)
+    rest = view.descriptions[_DESCRIPTIONS_SHOWN:]
+    if not rest:
+        return
+    sentence = f"And {len(rest):,} more"
+    subjects = [label for label in dict.fromkeys(map(label_of, rest)) if label]
+    if subjects:
+        sentence += f", in {some_of(subjects, _MEMBERS_SHOWN)}"
+    yield _EMPTY
+    yield _Line(f"{sentence}.", 1)
 
 
-def _problems(group: ProblemGroup, most: int) -> Iterator[_StyledLine]:
-    yield from _heading(f"{group.severity} {group.rule} ({len(group.problems):,})", group.severity)
+def _write_problems(group: ProblemGroup, most: int) -> Iterator[_Line]:
+    title = f"{group.severity} {group.rule} ({len(group.problems):,})"
+    yield from _write_heading(title, group.severity)
     told = list(group.told_once())
     for problem, others in told[:most]:
         first, *rest = problem["message"].split("\n")
         source = source_of(problem)
-        parts = ("" if first.startswith(source) else source, label_of(problem), first)
-        yield _StyledLine(": ".join(part for part in parts if part), 1)
-        yield from (_StyledLine(line, 2) for line in rest)
+        if first.startswith(source):
+            source = ""
+        yield _Line(join_words(source, label_of(problem), first, separator=": "), 1)
+        for line in rest:
+            yield _Line(line, 2)
         if others:
-            yield _StyledLine(f"The same in {', '.join(others)}", 2)
-    if told[most:]:
-        yield _StyledLine(f"And {sum(1 + len(others) for _, others in told[most:]):,} more.", 1)
+            yield _Line(f"The same in {', '.join(others)}", 2)
+    untold = sum(1 + len(others) for _, others in told[most:])
+    if untold:
+        yield _Line(f"And {untold:,} more.", 1)
     if group.clients:
-        yield _StyledLine(f"Clients: {', '.join(group.clients)}", 1, dim=True)
+        yield _Line(f"Clients: {', '.join(group.clients)}", 1, dim=True)
     if group.fix:
-        yield _StyledLine(f"Fix: {group.fix}", 1, tone="compatible")
+        yield _Line(f"Fix: {group.fix}", 1, tone="compatible")
 
 
-def _changes(groups: Sequence[ChangeGroup], *, spell_descriptions: bool) -> Iterator[_StyledLine]:
-    for group in groups:
-        yield _StyledLine()
-        yield _StyledLine(
-            some_of(group.subjects, _NAMES_SHOWN) or "Added and removed", 1, bold=True
-        )
+def _write_changes(
+    changes: Sequence[ChangeEntry], write_one: Callable[[ChangeEntry], list[_Line]]
+) -> Iterator[_Line]:
+    for group in group_changes(changes):
+        yield _EMPTY
+        yield _Line(some_of(group.subjects, _NAMES_SHOWN) or "Added and removed", 1, bold=True)
         for change in group.changes:
-            label = f"{change['kind']} {path_label(change)}"
-            if spell_descriptions:
-                values = description_lines(change)
-            elif is_description(change):
-                label, values = f"{label} (shown above)", []
-            else:
-                values = value_lines(change, _VALUE_WIDTH)
-            yield _StyledLine(label, 2)
-            yield from (_StyledLine(value, 3, tone=value[0]) for value in values)
+            yield from write_one(change)
+
+
+def _write_description(change: ChangeEntry) -> list[_Line]:
+    return _write_values(change, description_lines(change))
+
+
+def _write_change(change: ChangeEntry) -> list[_Line]:
+    if is_description(change):
+        return [_Line(f"{change['kind']} {path_label(change)} (shown above)", 2)]
+    return _write_values(change, value_lines(change, _VALUE_WIDTH))
+
+
+def _write_values(change: ChangeEntry, values: Sequence[str]) -> list[_Line]:
+    """Each of `values` starts with the sign, `-` or `+`, that gives it its colour."""
+    label = _Line(f"{change['kind']} {path_label(change)}", 2)
+    return [label, *(_Line(value, 3, tone=value[0]) for value in values)]

@@ -1,0 +1,1 @@
+"""Changelog pages for consumers. They depend on a history alone, never on the machine."""
