@@ -78,7 +78,6 @@ SAME = {
     "a path parameter's name": (by_id(SMALL), by_id(SMALL, "petId")),
     "an undeclared path parameter": (api(path="/pets/{id}"), by_id(STRING)),
     "a header's case": [query(STRING, name=name, location="header") for name in ("A-B", "a-b")],
-    "an ignored header": (api(), query(STRING, name="Accept", location="header", required=True)),
     "a style's default": (query(array(STRING)), query(array(STRING), style="form", explode=True)),
     "explode of a scalar": (query(STRING), query(STRING, explode=False)),
     "style of a scalar": (query(INTEGER), query(INTEGER, style="pipeDelimited")),

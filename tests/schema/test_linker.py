@@ -6,6 +6,7 @@ import pytest
 
 from stipula.documents import limits
 from stipula.errors import InputError
+from stipula.schema.linked import IGNORED
 from stipula.schema.linker import link
 from stipula.schema.traversal import descendants
 
@@ -94,7 +95,8 @@ def test_the_linked_form_is_flat_and_keeps_annotations():
             "definitions": {"A": {"definitions": {"A": {"x-note": 1}}, "const": {"$ref": "x"}}},
         }
     )
-    assert linked.root == {"properties": {"$ref": {"$ref": "#/$defs/A", "title": "T"}}}
+    reference = {"$ref": "#/$defs/A", "title": "T", IGNORED: {"type": "null"}}
+    assert linked.root == {"properties": {"$ref": reference}}
     assert linked.definitions == {"A": {"const": {"$ref": "x"}}, "A2": {"x-note": 1}}
     assert linked.reachable() == ["A"]
     assert [path for path, _ in descendants(linked.root)] == [(), ("properties", "$ref")]

@@ -154,7 +154,7 @@ def test_an_operation_overrides_what_it_inherits():
     (get,) = operations_of(load(document({"/{x}/{y}": item}) | {"servers": [{"url": "/c"}]}))
     assert {key: one.side.schema.root for key, one in get.parameters.items()} == {
         **dict.fromkeys(("header site", "query Q", "path 1"), NUMBER),
-        **dict.fromkeys(("query q", "path 0"), TEXT),
+        **dict.fromkeys(("query q", "path 0", "header accept"), TEXT),
     }
     assert (get.key, get.base_paths, get.is_read_only) == ("GET /{}/{}", ("/b", "/a"), True)
     assert (get.deprecated, get.sunset) == (True, datetime.date(2030, 1, 31))

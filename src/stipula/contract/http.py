@@ -8,6 +8,7 @@ from typing import Literal
 
 from stipula.contract.model import Contract, Side, Subject
 from stipula.documents.document import Place
+from stipula.documents.json_types import JsonValue
 from stipula.documents.pointers import Json
 from stipula.serialising.media import Syntax
 from stipula.serialising.styles import Encoding
@@ -41,6 +42,8 @@ class Parameter:
     """Of the fields of a `querystring` that is a form."""
     is_implied: bool = False
     """A variable of the path that no parameter describes."""
+    sunset: datetime.date | None = None
+    named_examples: Mapping[str, JsonValue] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +57,8 @@ class Content:
     encodings: Mapping[str, Encoding] = field(default_factory=dict)
     """Of those fields of a form that are not written in the default way."""
     examples: tuple[Json, ...] = ()
+    named_examples: Mapping[str, JsonValue] = field(default_factory=dict)
+    """Those that have a name. One from a file is text, unless the media type is JSON."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,6 +23,8 @@ class Defect:
     place: Place
     subject: str = ""
     side: str | None = None
+    is_outside: bool = False
+    """Whether it hides a URL or a file that is not at hand, and that may have changed unseen."""
 
     def error(self) -> InputError:
         return InputError(self.place.location(), self.message)
@@ -46,9 +48,11 @@ class Side:
     declared: Schema | None = None
     """Of an operation: `schema` before it was narrowed to its direction. See `Contract.views`."""
     defect: Defect | None = None
-    """In an OpenAPI document: what spoils this side, wherever that is written."""
+    """Of a tool or in an OpenAPI document: what spoils this side, wherever that is written."""
     basis: Json = None
     """With `defect`: its text and that of all it refers to. If that is the same, so is the side."""
+    readable: "Side | None" = None
+    """If its schema is defective: this side without the defective keywords. See `UNREAD`."""
 
     @property
     def name(self) -> str:

@@ -2,24 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from stipula.documents.pointers import Json, to_pointer
+from stipula.documents.pointers import to_pointer, value_at
 from stipula.errors import InputError, Location
 
 
-def _no_line(pointer: str) -> None:
+def _unknown(pointer: str) -> None:
     return None
 
 
 @dataclass(frozen=True, eq=False)
 class Document:
+    """The content of a file as a JSON value, and the way from a pointer back to its line."""
+
     name: str
-    data: Json = field(repr=False)
-    line: Callable[[str], int | None] = field(default=_no_line, repr=False)
-    """The line of a pointer, or of its nearest parent that exists."""
-    origin: Callable[[str], Location | None] = field(default=_no_line, repr=False)
-    """For a compiled document: where people wrote what became this pointer."""
+    data: Any = field(repr=False)
+    line: Callable[[str], int | None] = field(default=_unknown, repr=False)
+    """Finds the line of a pointer, or of its nearest parent that exists."""
+    origin: Callable[[str], Location | None] = field(default=_unknown, repr=False)
+    """In a document that was made from others, finds where people wrote what a pointer names."""
 
 
 class Place(NamedTuple):
@@ -28,14 +30,19 @@ class Place(NamedTuple):
     document: Document
     pointer: str = ""
 
+    @property
+    def value(self) -> Any:
+        """What is written here. Raises `LookupError` if nothing is."""
+        return value_at(self.document.data, self.pointer)
+
     def child(self, *parts: str | int) -> "Place":
         return Place(self.document, self.pointer + to_pointer(parts))
 
     def location(self) -> Location:
-        document, pointer = self.document, self.pointer
-        return document.origin(pointer) or Location(
-            document.name, document.line(pointer), pointer=pointer
-        )
+        origin = self.document.origin(self.pointer)
+        if origin:
+            return origin
+        return Location(self.document.name, self.document.line(self.pointer), pointer=self.pointer)
 
     def error(self, reason: str) -> InputError:
         return InputError(self.location(), reason)

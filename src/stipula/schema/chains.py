@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 from stipula.documents import limits
 from stipula.documents.document import Place
-from stipula.schema.graphs import reachable
+from stipula.schema.graphs import reachable, strongly_connected
 
 
 class Edge(NamedTuple):
+    """A reference from one definition to another."""
+
     target: str
     place: Place
     depth: int
@@ -20,53 +22,75 @@ class Edge(NamedTuple):
 Graph = Mapping[str, Sequence[Edge]]
 
 
-def _finished(graph: Graph) -> Iterator[str]:
-    """Depth first, each definition after those that it leads to, except around a cycle."""
-    seen: set[str] = set()
-    for start in graph:
-        if start in seen:
-            continue
-        seen.add(start)
-        stack = [(start, iter(graph[start]))]
-        while stack:
-            name, edges = stack[-1]
-            edge = next((edge for edge in edges if edge.target not in seen), None)
-            if edge is None:
-                stack.pop()
-                yield name
-            else:
-                seen.add(edge.target)
-                stack.append((edge.target, iter(graph[edge.target])))
+class _Distance(NamedTuple):
+    """The length of a chain, in references and in levels of subschemas."""
+
+    references: int = 0
+    levels: int = 0
+
+    def through(self, edge: Edge, rest: "_Distance") -> "_Distance":
+        """Extend the chain by `edge`, and then by `rest`. Refuse it if it passes a limit."""
+        references = self.references + 1 + rest.references
+        levels = self.levels + edge.depth + rest.levels
+        if references > limits.MAX_REFERENCE_CHAIN or levels > limits.MAX_CHAIN_NESTING:
+            raise edge.place.error(
+                f"the chain of references from here passes the limit of "
+                f"{limits.MAX_REFERENCE_CHAIN} references or {limits.MAX_CHAIN_NESTING} levels"
+            )
+        return _Distance(references, levels)
+
+
+_NO_DISTANCE = _Distance()
 
 
 def closing_edges(graph: Graph) -> Iterator[tuple[str, Edge]]:
-    """A reference that closes each cycle, with the definition that holds it."""
-    done: set[str] = set()
-    for name in _finished(graph):
-        yield from ((name, edge) for edge in graph[name] if edge.target not in done)
-        done.add(name)
+    """Yield a reference that closes each cycle, with the definition that holds it."""
+    for group in _groups(graph):
+        # Every cycle has an edge that leads to a definition that was entered no later.
+        entered: set[str] = set()
+        for name in group:
+            entered.add(name)
+            for edge in graph[name]:
+                if edge.target in entered:
+                    yield name, edge
 
 
 def refuse_long_chains(graph: Graph) -> None:
-    lengths: dict[str, int] = {}
-    depths: dict[str, int] = {}
-    for name in _finished(graph):
-        length = depth = 0
-        for edge in graph[name]:
-            length = max(length, 1 + lengths.get(edge.target, 0))
-            depth = max(depth, edge.depth + depths.get(edge.target, 0))
-            if length > limits.MAX_REFERENCE_CHAIN or depth > limits.MAX_CHAIN_NESTING:
-                raise edge.place.error(
-                    f"the chain of references from here passes the limit of "
-                    f"{limits.MAX_REFERENCE_CHAIN} references or {limits.MAX_CHAIN_NESTING} levels"
-                )
-        lengths[name], depths[name] = length, depth
+    """Raise an error if one definition lies too many references below another.
+
+    Definitions that all lead to one another can be toured at great length, though each is near
+    the next. So within such a group only the shortest way to each member counts.
+    """
+    longest_below: dict[str, _Distance] = {}
+    for group in _groups(graph):
+        references = levels = 0
+        distances = {group[0]: _NO_DISTANCE}
+        nearest_first = [group[0]]
+        for name in nearest_first:
+            for edge in graph[name]:
+                if edge.target in distances:
+                    continue
+                is_member = edge.target not in longest_below
+                rest = longest_below.get(edge.target, _NO_DISTANCE)
+                distance = distances[name].through(edge, rest)
+                references = max(references, distance.references)
+                levels = max(levels, distance.levels)
+                if is_member:
+                    distances[edge.target] = distance
+                    nearest_first.append(edge.target)
+        longest_below.update(dict.fromkeys(group, _Distance(references, levels)))
 
 
 def users_of(graph: Graph, names: set[str]) -> set[str]:
-    """`names` and every definition that leads to one of them."""
+    """Find `names` and every definition that leads to one of them."""
+    if not names:
+        return set()
     users: dict[str, list[str]] = {}
-    for name, edges in graph.items() if names else ():
+    for name, edges in graph.items():
         for edge in edges:
             users.setdefault(edge.target, []).append(name)
     return set(reachable(names, lambda name: users.get(name, ())))
+
+
+def _groups(graph: Graph) -> Iterator[list[str]]:
+    return strongly_connected(graph, lambda name: [edge.target for edge in graph[name]])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.schema.drafts import respell_bounds, respell_dependencies, respell_tuple
 from stipula.stack import cached_property
 
@@ -19,34 +19,35 @@ class Dialect:
     uri: str
     keywords: frozenset[str]
     """Those that say something about a value."""
-    respellings: tuple[Callable[[dict[str, Json]], None], ...] = ()
+    respellings: tuple[Callable[[JsonObject], None], ...] = ()
     """Applied in turn to each schema object, once its subschemas are translated."""
     id_keyword: str | None = "$id"
     is_legacy: bool = False
     """`$ref` hides its siblings, and anchors are spelled as ids."""
     also_hidden: tuple[str, ...] = ()
     """The annotations that `$ref` hides as well."""
-    own_metaschema: Json = None
+    nullable_flag: str | None = None
+    """The keyword that lets a value be null, in a dialect that has no such type."""
+    own_metaschema: JsonObject | None = None
 
     @property
-    def metaschema(self) -> Json:
+    def metaschema(self) -> JsonObject:
         """What a well-formed schema satisfies."""
         return self.own_metaschema or {"$schema": self.uri, "$ref": self.uri}
 
-    def meaningful(self, node: dict[str, Json]) -> dict[str, Json]:
-        """A copy without identifiers, definitions and keywords that mean nothing here."""
-        dropped = self._hidden if self.is_legacy and "$ref" in node else self._meaningless
+    def meaningful(self, node: JsonObject) -> JsonObject:
+        """Copy `node` without identifiers, definitions and keywords that mean nothing here."""
+        dropped = self._meaningless
+        if self.is_legacy and "$ref" in node:
+            dropped = self._hidden
         if dropped.isdisjoint(node):
             return node.copy()
         return {keyword: value for keyword, value in node.items() if keyword not in dropped}
 
     @cached_property
     def _meaningless(self) -> frozenset[str]:
-        return (
-            (KEYWORDS - self.keywords)
-            | _IDENTIFIERS
-            | {self.id_keyword or "$id", *DEFINITION_KEYWORDS}
-        )
+        of_other_drafts = KEYWORDS - self.keywords
+        return of_other_drafts | _IDENTIFIERS | {self.id_keyword or "$id", *DEFINITION_KEYWORDS}
 
     @cached_property
     def _hidden(self) -> frozenset[str]:
@@ -104,7 +105,11 @@ _BY_ADDRESS = {dialect.uri.partition("://")[2]: dialect for dialect in DIALECTS}
 _MEANS_LATEST = re.compile(r"json-schema\.org/schema|spec\.openapis\.org/oas/3\.[1-9]/dialect/.*")
 
 
-def dialect_named(uri: Json) -> Dialect | None:
-    """The draft that a `$schema` value names, with either scheme and with or without `#`."""
+def dialect_named(uri: JsonValue) -> Dialect | None:
+    """Find the draft that a `$schema` value names, with either scheme and with or without `#`."""
+    if uri is None:
+        return None
     address = str(uri).partition("://")[2].removesuffix("#")
-    return DRAFT_2020 if _MEANS_LATEST.fullmatch(address) else _BY_ADDRESS.get(address)
+    if _MEANS_LATEST.fullmatch(address):
+        return DRAFT_2020
+    return _BY_ADDRESS.get(address)

@@ -3,30 +3,44 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Any
 from urllib.parse import quote, unquote
 
 from stipula.documents.document import Place
-from stipula.documents.pointers import Json, escape_token, unescape_token
+from stipula.documents.json_types import JsonValue
+from stipula.documents.pointers import escape_token, unescape_token
 from stipula.schema.explaining.definitions import Definitions
 from stipula.schema.traversal import descendants
+
+UNREAD = "x-stipula-unread"
+"""The annotation that holds a node's defective keywords, which then constrain nothing.
+
+Each is there as it was written. The key `""` holds a whole subschema that could not be read.
+"""
+
+IGNORED = "x-stipula-ignored"
+"""The annotation that holds keywords which the dialect ignores, but which frameworks obey.
+
+These are the simple neighbours of an older `$ref`, and a `nullable` that has no effect.
+"""
 
 _PREFIX = "#/$defs/"
 
 
 @lru_cache(maxsize=16384)
 def reference_to(name: str) -> str:
-    """The `$ref` value that leads to the definition `name`."""
+    """Spell the `$ref` value that leads to the definition `name`."""
     return _PREFIX + quote(escape_token(name), safe="~!$&'()*+,;=:@")
 
 
 @lru_cache(maxsize=16384)
 def definition_name(reference: str) -> str:
-    """The definition that a `$ref` value of a linked schema leads to."""
+    """Name the definition that a `$ref` value of a linked schema leads to."""
     return unescape_token(unquote(reference[len(_PREFIX) :]))
 
 
-def referenced_names(node: Json) -> list[str]:
-    """The definitions that `node` refers to directly, in order of first use."""
+def referenced_names(node: JsonValue) -> list[str]:
+    """List the definitions that `node` refers to directly, in order of first use."""
     references = (part["$ref"] for _, part in descendants(node) if "$ref" in part)
     return [definition_name(reference) for reference in dict.fromkeys(references)]
 
@@ -45,26 +59,26 @@ class Schema:
     read-only.
     """
 
-    root: Json
-    definitions: Mapping[str, Json] = field(default_factory=dict)
+    root: Any
+    definitions: Mapping[str, Any] = field(default_factory=dict)
     place: Place | None = None
     """Where `root` is written."""
     places: Mapping[str, Place] = field(default_factory=dict)
     """Where each definition is written."""
 
-    def target(self, reference: str) -> Json:
+    def target(self, reference: str) -> Any:
         return self.definitions[definition_name(reference)]
 
-    def at(self, node: Json) -> "Schema":
-        """A subschema, or any node that uses these definitions, as a schema of its own."""
+    def at(self, node: JsonValue) -> "Schema":
+        """Make a schema of a subschema, or of any node that uses these definitions."""
         return Schema(node, self.definitions, None, self.places)
 
     def reachable(self) -> list[str]:
-        """The names of the definitions that `root` uses, directly or not, sorted."""
+        """List the names of the definitions that `root` uses, directly or not, sorted."""
         return list(Definitions(self.definitions).used_by(self.root))
 
-    def standalone(self) -> Json:
-        """One ordinary JSON Schema document that means the same."""
+    def standalone(self) -> Any:
+        """Make one ordinary JSON Schema document that means the same."""
         names = self.reachable()
         if not names:
             return self.root

@@ -1,26 +1,50 @@
 """Keeps each distinct definition once, however many schemas and versions repeat it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from stipula.documents.equality import spelling
-from stipula.documents.pointers import Json
-from stipula.schema.graphs import reachable
+from stipula.schema.graphs import reachable, strongly_connected
 from stipula.schema.linked import Schema, definition_name, reference_to, referenced_names
-from stipula.schema.traversal import map_subschemas
-from stipula.stack import stack_safe
+from stipula.schema.traversal import SchemaNode, map_subschemas
 
 
 @dataclass(frozen=True, eq=False)
 class Definition:
-    """Two are the same object if they, and all that they use, are named and written alike."""
+    """A pooled schema.
+
+    Two are the same object if they, and all that they use, are named and written alike.
+    """
 
     key: str
     name: str | None
-    """As its schema calls it. A root has none."""
-    node: Json = field(repr=False)
+    """The name that its own schema gives it. A root has none."""
+    node: Any = field(repr=False)
+    """Its `SchemaNode`, with references that lead into the pool."""
     uses: tuple[str, ...]
     is_recursive: bool
+
+
+@dataclass(slots=True)
+class _Unpooled:
+    """A definition as its own schema has it."""
+
+    name: str | None
+    node: SchemaNode
+    text: bytes
+    uses: list[str]
+
+
+_ByName = dict[str | None, Definition]
+
+
+@dataclass(slots=True)
+class _Table:
+    """The definitions of one schema or contract, and those of them that are pooled so far."""
+
+    nodes: Mapping[str, SchemaNode]
+    pooled: _ByName = field(default_factory=dict)
 
 
 class _WholePool(Schema):
@@ -37,106 +61,92 @@ class Pool:
 
     def __init__(self) -> None:
         self.definitions: dict[str, Definition] = {}
-        self.nodes: dict[str, Json] = {}
+        self.nodes: dict[str, Any] = {}
         self.characters = 0
         self._by_reference: dict[str, Definition] = {}
-        self._groups: dict[object, dict[str | None, Definition]] = {}
+        self._groups: dict[Hashable, _ByName] = {}
         self._uses: dict[bytes, list[str]] = {}
-        self._scopes: dict[int, _Pooling] = {}
+        self._tables: dict[int, _Table] = {}
 
     def add(self, schema: Schema) -> Definition:
-        """The root of `schema`, with references that lead into this pool."""
-        if id(schema.definitions) not in self._scopes:
-            self._scopes[id(schema.definitions)] = _Pooling(self, schema.definitions)
-        scope = self._scopes[id(schema.definitions)]
-        root = self.read(None, schema.root)
-        for name in root.uses:
-            scope.visit(name)
-        return self.intern([root], scope.pooled)[None]
+        """Pool `schema` and all that it uses, and return its root."""
+        table = self._tables.get(id(schema.definitions))
+        if table is None:
+            table = self._tables[id(schema.definitions)] = _Table(schema.definitions)
+        root = self._read(None, schema.root)
+        self._add_definitions(root.uses, table)
+        return self._intern([root], table.pooled)[None]
 
     def target(self, reference: str) -> Definition:
         return self._by_reference[reference]
 
     def closure(self, root: Definition) -> list[Definition]:
-        """The definitions that `root` uses, directly or not."""
+        """List the definitions that `root` uses, directly or not."""
         keys = reachable(root.uses, lambda key: self.definitions[key].uses)
         return [self.definitions[key] for key in keys]
 
     def whole(self) -> Schema:
-        """One schema for all roots: an object that holds each under its key."""
-        roots = (one.key for one in self.definitions.values() if one.name is None)
-        root = {"properties": {key: {"$ref": reference_to(key)} for key in roots}}
-        return _WholePool(root, dict(self.nodes))
+        """Make one schema for all roots: an object that holds each under its key."""
+        roots = [one.key for one in self.definitions.values() if one.name is None]
+        properties = {key: {"$ref": reference_to(key)} for key in roots}
+        return _WholePool({"properties": properties}, dict(self.nodes))
 
-    def read(self, name: str | None, node: Json) -> "_Written":
+    def _add_definitions(self, names: list[str], table: _Table) -> None:
+        """Pool these definitions, the used before their users."""
+        starts = [name for name in names if name not in table.pooled]
+        if not starts:
+            return
+        unpooled: dict[str, _Unpooled] = {}
+
+        def read_uses(name: str) -> list[str]:
+            unpooled[name] = self._read(name, table.nodes[name])
+            return [used for used in unpooled[name].uses if used not in table.pooled]
+
+        for group in strongly_connected(starts, read_uses):
+            members = [unpooled[name] for name in group]
+            table.pooled.update(self._intern(members, table.pooled))
+
+    def _read(self, name: str | None, node: SchemaNode) -> _Unpooled:
         text = spelling(node)
         if text not in self._uses:  # tools repeat their definitions
             self._uses[text] = referenced_names(node)
-        return _Written(name, node, text, self._uses[text])
+        return _Unpooled(name, node, text, self._uses[text])
 
-    def intern(
-        self, group: list["_Written"], known: Mapping[str | None, Definition]
-    ) -> dict[str | None, Definition]:
-        """Pool one definition, or several that use each other. The rest are `known`."""
-        outside = {name: known[name].key for one in group for name in one.uses if name in known}
-        identity = (frozenset([(one.name, one.text) for one in group]), frozenset(outside.values()))
+    def _intern(self, group: list[_Unpooled], pooled: _ByName) -> _ByName:
+        """Pool one definition, or several that use each other. All else that they use is pooled."""
+        keys: dict[str | None, str] = {}
+        for member in group:
+            for name in member.uses:
+                if name in pooled:
+                    keys[name] = pooled[name].key
+        texts = frozenset([(member.name, member.text) for member in group])
+        identity = (texts, frozenset(keys.values()))
         if identity not in self._groups:
-            inside = {one.name: f"d{len(self.definitions) + i}" for i, one in enumerate(group)}
-            keys = inside | outside
-            is_recursive = any(name in inside for name in group[0].uses)
+            is_recursive = any(name not in keys for name in group[0].uses)
+            for number, member in enumerate(group, len(self.definitions)):
+                keys[member.name] = f"d{number}"
             self._groups[identity] = {
-                one.name: self._define(one, keys, is_recursive) for one in group
+                member.name: self._define(member, keys, is_recursive) for member in group
             }
         return self._groups[identity]
 
     def _define(
-        self, written: "_Written", keys: Mapping[str | None, str], is_recursive: bool
+        self, unpooled: _Unpooled, keys: Mapping[str | None, str], is_recursive: bool
     ) -> Definition:
-        def redirected(node: Json) -> Json:
-            node = map_subschemas(node, redirected)
-            if isinstance(node, dict) and "$ref" in node:
-                node["$ref"] = reference_to(keys[definition_name(node["$ref"])])
-            return node
+        def redirect(node: SchemaNode) -> SchemaNode:
+            copy = map_subschemas(node, redirect)
+            if isinstance(copy, dict) and "$ref" in copy:
+                copy["$ref"] = reference_to(keys[definition_name(copy["$ref"])])
+            return copy
 
-        key, uses = keys[written.name], tuple(keys[name] for name in written.uses)
-        node = redirected(written.node) if uses else written.node
-        definition = Definition(key, written.name, node, uses, is_recursive)
-        self.definitions[key] = self._by_reference[reference_to(key)] = definition
+        key = keys[unpooled.name]
+        uses = tuple(keys[name] for name in unpooled.uses)
+        node = unpooled.node
+        if uses:
+            node = redirect(node)
+        definition = Definition(key, unpooled.name, node, uses, is_recursive)
+        self.definitions[key] = definition
+        self._by_reference[reference_to(key)] = definition
         self.nodes[key] = node
-        self.characters += len(written.text)
+        self.characters += len(unpooled.text)
         return definition
-
-
-@dataclass(slots=True)
-class _Written:
-    name: str | None
-    node: Json
-    text: bytes
-    uses: Iterable[str]
-
-
-class _Pooling:
-    """Pools one schema's definitions, the used before their users (Tarjan's algorithm)."""
-
-    def __init__(self, pool: Pool, definitions: Mapping[str, Json]) -> None:
-        self._pool = pool
-        self._definitions = definitions
-        self._stack: list[_Written] = []
-        self._depths: dict[str, int] = {}
-        self.pooled: dict[str | None, Definition] = {}
-
-    @stack_safe
-    def visit(self, name: str) -> int:
-        """The lowest place on the stack that `name` leads back to."""
-        if name in self.pooled:
-            return len(self._stack)
-        if name in self._depths:
-            return self._depths[name]
-        depth = self._depths[name] = len(self._stack)
-        written = self._pool.read(name, self._definitions[name])
-        self._stack.append(written)
-        lowest = min([depth, *[self.visit(used) for used in written.uses]])
-        if lowest == depth:
-            self.pooled.update(self._pool.intern(self._stack[depth:], self.pooled))
-            del self._stack[depth:]
-        return lowest

@@ -4,6 +4,7 @@ The `referencing` library finds the same targets, but does not say where they ar
 """
 
 import posixpath
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,17 +12,16 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from stipula.documents.document import Document, Place
-from stipula.documents.pointers import Json, from_pointer, to_pointer, value_at
+from stipula.documents.json_types import JsonObject, JsonValue
+from stipula.documents.pointers import value_at
 from stipula.schema.dialects import DEFINITION_KEYWORDS, DRAFT_2020, Dialect, dialect_named
 from stipula.schema.traversal import Path, written_subschemas
 
-Opener = Callable[[str], tuple[str, Document] | None]
-"""Opens a path from the source's folder. Gives the file's one name and its content, or None.
-
-Raises `UnresolvedError` for a file that it may not read.
-"""
-
 RECURSIVE_ANCHOR = "$recursive"  # no real anchor can start with `$`
+
+DynamicScope = frozenset[tuple[str, Place]]
+"""For each dynamic anchor, the outermost schema that declared it on the way here."""
+NO_SCOPE: DynamicScope = frozenset()
 
 # Files get addresses that are the same on every machine, deep enough for `..` to climb.
 _FILE_BASE = "file:///" + "_/" * 32
@@ -32,6 +32,30 @@ _NOTABLE = frozenset(
 
 class UnresolvedError(Exception):
     """Says why a reference leads nowhere."""
+
+    is_outside = False
+
+    def describe(self, reference: str) -> str:
+        return f"the reference {reference!r} leads nowhere: {self}"
+
+
+class OutsideError(UnresolvedError):
+    """A reference leads to a URL or a file that is not at hand, and that may change unseen."""
+
+    is_outside = True
+
+
+class OpenedFile(NamedTuple):
+    name: str
+    """The file's one name, however a reference spells it."""
+    document: Document
+
+
+Opener = Callable[[str], OpenedFile | None]
+"""Opens a path from the source's folder, or the local copy of a URL, if there is one.
+
+It raises `OutsideError` for a file that it may not read.
+"""
 
 
 class Embedding(NamedTuple):
@@ -49,7 +73,7 @@ class Resource:
     """A schema with an address of its own: the root of a file or a tool's side, or an `$id`."""
 
     place: Place
-    node: Json
+    node: JsonValue
     uri: str
     file: str | None
     dialect: Dialect
@@ -58,9 +82,26 @@ class Resource:
     dynamic_anchors: dict[str, Place] = field(default_factory=dict)
 
     @property
-    def declared(self) -> Json:
+    def declared(self) -> JsonValue:
         """Its `$schema`, as written."""
-        return self.node.get("$schema") if isinstance(self.node, dict) else None
+        if isinstance(self.node, dict):
+            return self.node.get("$schema")
+        return None
+
+    def enter(self, scope: DynamicScope) -> DynamicScope:
+        """Add its dynamic anchors to `scope`. Those that are there already win."""
+        if not self.dynamic_anchors:
+            return scope
+        return frozenset({**self.dynamic_anchors, **dict(scope)}.items())
+
+
+def is_web_address(address: str) -> bool:
+    return address.lower().startswith(("http://", "https://"))
+
+
+def path_from(file: str, address: str) -> str:
+    """Find the path that a relative reference in `file` leads to."""
+    return posixpath.normpath(posixpath.join(posixpath.dirname(file), unquote(address)))
 
 
 def _join(base: str, address: str) -> str:
@@ -77,82 +118,105 @@ class Resources:
     def __init__(
         self,
         opener: Opener = lambda path: None,
-        embedding_of: Callable[[Json], Embedding | None] = lambda data: None,
+        embedding_of: Callable[[JsonValue], Embedding | None] = lambda data: None,
     ) -> None:
-        self._opener, self._embedding_of = opener, embedding_of
-        self._by_place: dict[tuple[Document, str], Resource] = {}
-        self._partitioned: set[Document] = set()
-        """Those that hold a resource other than their root."""
-        self._by_uri: dict[str, list[Resource]] = {}
-        self._by_file: dict[str, Resource] = {}
-        self._outward: list[tuple[str, Resource]] = []
         self.definitions: list[Place] = []
         """Every entry of a `$defs` in the contract's own files, used or not."""
         self.has_unevaluated_items = False
         self.reaches_other_files = False
-        self._usual = DRAFT_2020
+        self._opener = opener
+        self._embedding_of = embedding_of
+        self._by_place: dict[tuple[Document, str], Resource] = {}
+        self._by_uri: dict[str, list[Resource]] = {}
+        self._by_file: dict[str, Resource] = {}
+        # The documents that hold a resource other than their root.
+        self._partitioned: set[Document] = set()
+        # The addresses that references name, each with the resource that it is relative to.
+        self._outward: deque[tuple[str, Resource]] = deque()
+        self._usual_dialect = DRAFT_2020
+        self._has_dynamic_anchors = False
 
     def add(self, place: Place, file: str | None, *, is_own: bool = True) -> Resource:
         """Take in a root schema that is written in `file`."""
-        node = value_at(place.document.data, place.pointer)
-        resource = Resource(place, node, _join(_FILE_BASE, quote(file or "")), file, DRAFT_2020)
+        uri = _FILE_BASE
+        if file and is_web_address(file):
+            uri = file
+        elif file:
+            uri = _join(_FILE_BASE, quote(file))
+        resource = Resource(place, place.value, uri, file, DRAFT_2020)
         self._by_place[place] = resource
+        embedding = None
         if place.pointer:
             self._partitioned.add(place.document)
-        if file is not None and not place.pointer:
-            self._by_file[file] = resource
-        if not place.pointer and (embedding := self._embedding_of(node)):
-            resource.dialect, resource.container = embedding.dialect, embedding.container
-            if is_own:  # the files that it refers to are written in its dialect too
-                self._usual = embedding.dialect
-            if embedding.address:
-                self._identify(embedding.address, node, place, resource, embedding.dialect)
-            with suppress(LookupError, AttributeError):
-                for name, schema in value_at(node, embedding.container).items():
-                    self.scan(
-                        schema, Place(place.document, embedding.container).child(name), is_own
-                    )
         else:
-            resource.dialect = dialect_named(resource.declared) or self._usual
-            self.scan(node, place, is_own)
+            embedding = self._embedding_of(resource.node)
+            if file is not None:
+                self._by_file[file] = resource
+        if embedding:
+            self._add_embedded(resource, embedding, is_own)
+        else:
+            resource.dialect = dialect_named(resource.declared) or self._usual_dialect
+            self.scan(resource.node, place, is_own)
         return resource
 
-    def scan(self, node: Json, place: Place, is_own: bool = False) -> None:
+    def scan(self, node: JsonValue, place: Place, is_own: bool = False) -> None:
         """Note the names that the schema at `place` declares, and the files that it wants."""
-        if (base := self.around(place)).dialect.id_keyword:
-            self._scan(node, from_pointer(place.pointer), base, is_own)
+        base = self.around(place)
+        if not base.dialect.id_keyword:
+            return
+        # Each subschema has its parent's path apart from its own step, which most never need.
+        pending: list[tuple[Path, Path, JsonValue, Resource]] = [((), (), node, base)]
+        while pending:
+            parent, step, node, base = pending.pop()
+            if is_own and step and step[0] in DEFINITION_KEYWORDS:
+                self.definitions.append(place.child(*parent, *step))
+            if not isinstance(node, dict):
+                continue
+            if not _NOTABLE.isdisjoint(node):
+                base = self._note_names(node, place.child(*parent, *step), base)
+            reference = node.get("$ref")
+            if isinstance(reference, str) and reference and not reference.startswith("#"):
+                self._outward.append((reference.partition("#")[0], base))
+            for inner_step, child in reversed(written_subschemas(node)):
+                pending.append((parent + step, inner_step, child, base))
 
     def open_referenced_files(self) -> None:
         """Read them all first, so that an `$id` is found whichever reference comes first."""
         while self._outward:
+            address, base = self._outward.popleft()
             with suppress(UnresolvedError):  # reported where the reference is linked
-                self._resource_at(*self._outward.pop(0))
+                self._resource_at(address, base)
 
     def rival(self, resource: Resource) -> Resource | None:
-        """An earlier schema that has the same `$id`."""
+        """Find an earlier and different schema that has the same `$id`."""
         first = self._by_uri.get(resource.uri, [resource])[0]
-        return None if first is resource or first.node == resource.node else first
+        if first is resource or first.node == resource.node:
+            return None
+        return first
 
     @property
     def is_one_scope(self) -> bool:
         """Whether a subschema means the same wherever it stands, and however it is reached."""
-        resources = self._by_place.values()
-        return len(resources) == 1 and not any(one.dynamic_anchors for one in resources)
+        return len(self._by_place) == 1 and not self._has_dynamic_anchors
 
     def starting_at(self, place: Place) -> Resource | None:
         return self._by_place.get(place)
 
     def around(self, place: Place) -> Resource:
+        """Find the innermost resource that holds `place`."""
         document, pointer = place
         if document not in self._partitioned:
             pointer = ""
-        while (resource := self._by_place.get((document, pointer))) is None:
+        while (document, pointer) not in self._by_place:
             pointer = pointer.rpartition("/")[0]
-        return resource
+        return self._by_place[document, pointer]
 
     def resolve(self, reference: str, base: Resource) -> Place:
+        """Find the place that a reference in `base` leads to, or raise `UnresolvedError`."""
         address, _, fragment = reference.partition("#")
-        resource = self._resource_at(address, base) if address else base
+        resource = base
+        if address:
+            resource = self._resource_at(address, base)
         fragment = unquote(fragment)
         if fragment and not fragment.startswith("/"):
             if fragment not in resource.anchors:
@@ -167,27 +231,31 @@ class Resources:
             raise UnresolvedError("nothing stands at that pointer") from None
         return Place(resource.place.document, resource.place.pointer + fragment)
 
-    def _scan(self, node: Json, path: Path, base: Resource, is_own: bool) -> None:
-        if not isinstance(node, dict):
+    def _add_embedded(self, resource: Resource, embedding: Embedding, is_own: bool) -> None:
+        resource.dialect = embedding.dialect
+        resource.container = embedding.container
+        if is_own:  # the files that it refers to are written in its dialect too
+            self._usual_dialect = embedding.dialect
+        if embedding.address:
+            self._identify(embedding.address, resource.place, resource, embedding.dialect)
+        container = Place(resource.place.document, embedding.container)
+        try:
+            schemas = container.value
+        except LookupError:
             return
-        if not _NOTABLE.isdisjoint(node):
-            base = self._note(node, Place(base.place.document, to_pointer(path)), base)
-        if isinstance(node.get("$ref"), str) and (address := node["$ref"].partition("#")[0]):
-            self._outward.append((address, base))
-        for step, child in written_subschemas(node):
-            if is_own and step[0] in DEFINITION_KEYWORDS:
-                self.definitions.append(Place(base.place.document, to_pointer(path + step)))
-            self._scan(child, path + step, base, is_own)
+        if isinstance(schemas, dict):
+            for name, schema in schemas.items():
+                self.scan(schema, container.child(name), is_own)
 
-    def _note(self, node: dict[str, Json], place: Place, base: Resource) -> Resource:
-        """Record the names that `node` declares. Gives its resource."""
+    def _note_names(self, node: JsonObject, place: Place, base: Resource) -> Resource:
+        """Record the `$id` and the anchors that `node` declares, and return its resource."""
         dialect = dialect_named(node.get("$schema")) or base.dialect
         identifier = node.get(dialect.id_keyword or "")
         is_hidden = dialect.is_legacy and "$ref" in node and place != base.place
         if isinstance(identifier, str) and not is_hidden:
             address, _, anchor = identifier.partition("#")
             if address:
-                base = self._identify(address, node, place, base, dialect)
+                base = self._identify(address, place, base, dialect, node)
             if anchor:
                 base.anchors.setdefault(anchor, place)
         for keyword in ("$anchor", "$dynamicAnchor"):
@@ -197,12 +265,14 @@ class Resources:
             base.dynamic_anchors.setdefault(node["$dynamicAnchor"], place)
         if node.get("$recursiveAnchor") is True and place == base.place:
             base.dynamic_anchors[RECURSIVE_ANCHOR] = place
+        self._has_dynamic_anchors |= bool(base.dynamic_anchors)
         self.has_unevaluated_items |= "unevaluatedItems" in node
         return base
 
     def _identify(
-        self, address: str, node: Json, place: Place, base: Resource, dialect: Dialect
+        self, address: str, place: Place, base: Resource, dialect: Dialect, node: JsonValue = None
     ) -> Resource:
+        """Give the resource at `place` its address. If there is none yet, `node` becomes one."""
         try:
             uri = _join(base.uri, address)
         except ValueError:
@@ -217,23 +287,27 @@ class Resources:
 
     def _resource_at(self, address: str, base: Resource) -> Resource:
         try:
-            uri, is_url = _join(base.uri, address), bool(urlsplit(address).scheme)
+            uri = _join(base.uri, address)
+            is_absolute = bool(urlsplit(address).scheme)
         except ValueError:
             raise UnresolvedError("it is not a valid URI") from None
-        found = self._identified(uri)
-        if is_url:
-            found = found or self._neighbour(uri, base)
+        found = self._find_by_id(uri)
+        if is_absolute:
+            found = found or self._open_neighbour(uri, base)
         else:
-            found = found or self._file(unquote(address), base) or self._identified(address)
-        if found := found or self._metaschema(uri):
+            found = found or self._open_beside(address, base) or self._find_by_id(address)
+        if is_web_address(uri):
+            found = found or self._open(uri) or self._open_metaschema(uri)
+        if found:
             return found
-        if is_url or base.file is None:
-            raise UnresolvedError(
-                "no schema of this contract has that $id, and references are never fetched"
-            )
-        raise UnresolvedError("there is no such file, and no schema here has that $id")
+        if is_absolute or base.file is None or is_web_address(base.file):
+            reason = "no schema of this contract has that $id, and references are never fetched"
+            if is_web_address(uri):
+                reason += "; save a copy, and name it in the setting `pins`"
+            raise OutsideError(reason)
+        raise OutsideError("there is no such file, and no schema here has that $id")
 
-    def _identified(self, uri: str) -> Resource | None:
+    def _find_by_id(self, uri: str) -> Resource | None:
         if uri not in self._by_uri:
             return None
         first, *others = self._by_uri[uri]
@@ -243,35 +317,39 @@ class Resources:
                 raise UnresolvedError(f"two schemas have that $id: {places}")
         return first
 
-    def _file(self, path: str, base: Resource) -> Resource | None:
-        if base.file is None:
-            return None
-        opened = self._opener(posixpath.join(posixpath.dirname(base.file), path))
+    def _open(self, path: str) -> Resource | None:
+        opened = self._opener(path)
         if opened is None:
             return None
-        name, document = opened
-        if name not in self._by_file:
+        if opened.name not in self._by_file:
             self.reaches_other_files = True
-            self.add(Place(document), name, is_own=False)
-        return self._by_file[name]
+            self.add(Place(opened.document), opened.name, is_own=False)
+        return self._by_file[opened.name]
 
-    def _neighbour(self, uri: str, base: Resource) -> Resource | None:
-        """The file that lies where `uri` lies from the referrer's `$id`, if it has that `$id`."""
-        here, there = urlsplit(base.uri), urlsplit(uri)
-        if here[:2] != there[:2] or not here.netloc or not there.path:
+    def _open_beside(self, address: str, base: Resource) -> Resource | None:
+        if base.file is None or is_web_address(base.file):
             return None
-        self._file(
-            unquote(posixpath.relpath(there.path, posixpath.dirname(here.path) or "/")), base
-        )
-        return self._identified(uri)
+        return self._open(path_from(base.file, address))
 
-    def _metaschema(self, uri: str) -> Resource | None:
+    def _open_neighbour(self, uri: str, base: Resource) -> Resource | None:
+        """Open the file that lies where `uri` lies from the referrer's `$id`, if it has `uri`."""
+        here = urlsplit(base.uri)
+        there = urlsplit(uri)
+        is_same_host = here.scheme == there.scheme and here.netloc == there.netloc
+        if not is_same_host or not here.netloc or not there.path:
+            return None
+        folder = posixpath.dirname(here.path) or "/"
+        self._open_beside(posixpath.relpath(there.path, folder), base)
+        return self._find_by_id(uri)
+
+    def _open_metaschema(self, uri: str) -> Resource | None:
         if "://json-schema.org/" not in uri:
             return None
         from jsonschema_specifications import REGISTRY
 
         dialect = dialect_named(uri)
-        uri = dialect.uri if dialect else uri
+        if dialect:
+            uri = dialect.uri
         if uri not in self._by_uri and uri in REGISTRY:
             self.add(Place(Document(uri, REGISTRY.contents(uri))), None, is_own=False)
-        return self._identified(uri)
+        return self._find_by_id(uri)

@@ -1,9 +1,13 @@
 """Where a schema keeps its subschemas."""
 
 from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias
 
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.schema.dialects import DEFINITION_KEYWORDS
+
+SchemaNode: TypeAlias = JsonObject | bool
+"""A schema or subschema: an object of keywords, or `true` or `false`."""
 
 Path = tuple[str | int, ...]
 
@@ -27,18 +31,23 @@ _HOLDS_NAMED_SCHEMAS = MAP_KEYWORDS | set(DEFINITION_KEYWORDS)
 _HOLDS_ANY = _LINKED | _UNLINKED
 
 
-def subschemas(node: Json) -> list[tuple[Path, Json]]:
-    """The direct subschemas of `node`, each with its path from `node`. `$ref` is not followed."""
-    found = written_subschemas(node) if isinstance(node, dict) else []
-    if found and not _UNLINKED.isdisjoint(node):
-        return [one for one in found if one[0][0] in _LINKED and not isinstance(one[1], list)]
-    return found
+def subschemas(node: JsonValue) -> list[tuple[Path, Any]]:
+    """List the direct subschemas of a linked node, each with its path. `$ref` is not followed."""
+    if not isinstance(node, dict):
+        return []
+    found = written_subschemas(node)
+    if _UNLINKED.isdisjoint(node):
+        return found
+    # A member of `dependencies` may be a list of names, which is no schema.
+    return [(path, one) for path, one in found if path[0] in _LINKED and not isinstance(one, list)]
 
 
-def written_subschemas(node: dict[str, Json]) -> list[tuple[Path, Json]]:
-    """Like `subschemas`, for a schema as written: of any draft, and perhaps invalid."""
-    found: list[tuple[Path, Json]] = []
-    for keyword, value in () if _HOLDS_ANY.isdisjoint(node) else node.items():
+def written_subschemas(node: JsonObject) -> list[tuple[Path, Any]]:
+    """Do as `subschemas` does, for a schema as written: of any draft, and perhaps invalid."""
+    found: list[tuple[Path, Any]] = []
+    if _HOLDS_ANY.isdisjoint(node):
+        return found
+    for keyword, value in node.items():
         if keyword in _HOLDS_NAMED_SCHEMAS and isinstance(value, dict):
             found += [((keyword, name), part) for name, part in value.items()]
         elif keyword in _HOLDS_SCHEMAS and isinstance(value, list):
@@ -48,9 +57,9 @@ def written_subschemas(node: dict[str, Json]) -> list[tuple[Path, Json]]:
     return found
 
 
-def descendants(node: Json) -> Iterator[tuple[Path, dict[str, Json]]]:
-    """`node` and every object subschema below it, parents first. `$ref` is not followed."""
-    pending: list[tuple[Path, Json]] = [((), node)]
+def descendants(node: JsonValue) -> Iterator[tuple[Path, JsonObject]]:
+    """Yield `node` and every object subschema below it, parents first. `$ref` is not followed."""
+    pending: list[tuple[Path, JsonValue]] = [((), node)]
     while pending:
         path, current = pending.pop()
         if isinstance(current, dict):
@@ -59,8 +68,8 @@ def descendants(node: Json) -> Iterator[tuple[Path, dict[str, Json]]]:
                 pending += [(path + step, part) for step, part in reversed(subschemas(current))]
 
 
-def map_subschemas(node: Json, change: Callable[[Json], Json]) -> Json:
-    """A copy of `node` in which `change` has replaced each direct subschema."""
+def map_subschemas(node: SchemaNode, change: Callable[[Any], SchemaNode]) -> SchemaNode:
+    """Copy `node`, with what `change` makes of each direct subschema in its place."""
     if not isinstance(node, dict):
         return node
     copy = dict(node)
@@ -70,8 +79,8 @@ def map_subschemas(node: Json, change: Callable[[Json], Json]) -> Json:
         elif keyword in LIST_KEYWORDS:
             copy[keyword] = [change(part) for part in value]
         elif keyword in MAP_KEYWORDS:
-            copy[keyword] = {
-                name: part if isinstance(part, list) else change(part)
-                for name, part in value.items()
-            }
+            members = copy[keyword] = dict(value)
+            for name, part in value.items():
+                if not isinstance(part, list):  # `dependencies` may list names
+                    members[name] = change(part)
     return copy

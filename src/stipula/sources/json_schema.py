@@ -2,33 +2,34 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import PurePosixPath
 
 from stipula.contract.kinds import DEFINITION
 from stipula.contract.model import Contract, Defect, Side, Subject
 from stipula.documents.document import Place
-from stipula.documents.pointers import Json, value_at
+from stipula.documents.json_types import JsonValue
 from stipula.schema.dialects import DEFINITION_KEYWORDS, KEYWORDS
 from stipula.schema.linked import Schema, reference_to
-from stipula.schema.linker import Linker, LinkFault, link_root
+from stipula.schema.linker import Linker, link_root
 from stipula.schema.resources import Resources
+from stipula.schema.translation import LinkFault
 from stipula.sources.recognition import reject_non_schema
 from stipula.sources.source_files import SourceFiles
 
 
-def is_bundle(data: Json) -> bool:
-    is_container = isinstance(data, dict) and KEYWORDS.isdisjoint(data)
-    return is_container and any(keyword in data for keyword in DEFINITION_KEYWORDS)
+def is_bundle(data: JsonValue) -> bool:
+    if not isinstance(data, dict) or not KEYWORDS.isdisjoint(data):
+        return False
+    return any(keyword in data for keyword in DEFINITION_KEYWORDS)
 
 
 def read_schema(source: SourceFiles) -> Contract:
-    reject_non_schema(document := source.document)
+    reject_non_schema(source.document)
     resources = source.resources()
-    root = resources.add(Place(document), source.file).place
+    root = resources.add(Place(source.document), source.file).place
     schema, faults = link_root(resources, root)
-    side = Side(None, document.data, None if faults else schema, root)
-    defects = tuple(dict.fromkeys(_defect(fault, "") for fault in faults))
+    side = _value_side(source.document.data, schema, root, is_sound=not faults)
+    defects = tuple(dict.fromkeys(defect_of(fault, "", side.name) for fault in faults))
     subjects = {"": Subject("", DEFINITION, root, {}, {side.name: side}, defects)}
     return Contract(subjects, root, definitions=schema.definitions, definition_places=schema.places)
 
@@ -39,39 +40,52 @@ def read_bundle(source: SourceFiles) -> Contract:
     places: dict[str, Place] = {}
     for keyword in DEFINITION_KEYWORDS:
         add_definitions(places, root.child(keyword))
-    return link_definitions(places, resources, root if places else root.child("$defs"))
+    if not places:
+        root = root.child("$defs")  # where the error about an empty contract will point
+    return _link_subjects(places, resources, root)
 
 
 def read_members(source: SourceFiles) -> Contract:
-    """Each file of a folder is a subject, and so is each of its definitions."""
+    """Read a folder. Each of its files is a subject, and so is each of their definitions."""
     resources = source.resources()
     places: dict[str, Place] = {}
     clashes: list[LinkFault] = []
     for file, document in list(source.opened.items()):
-        root, name = Place(document), PurePosixPath(file).with_suffix("").as_posix()
-        if rival := resources.rival(resources.add(root, file)):
+        root = Place(document)
+        name = PurePosixPath(file).with_suffix("").as_posix()
+        rival = resources.rival(resources.add(root, file))
+        if rival:
             message = f"{rival.place.document.name} has the same $id; a contract holds one version"
             clashes.append(LinkFault("duplicate-id", message, root.child("$id"), name))
-        _add(places, name, root)
+        _add_place(places, name, root)
         for keyword in DEFINITION_KEYWORDS:
             add_definitions(places, root.child(keyword), f"{name}#")
-    return link_definitions(places, resources, Place(source.document), clashes)
+    return _link_subjects(places, resources, Place(source.document), clashes)
 
 
 def add_definitions(places: dict[str, Place], container: Place, prefix: str = "") -> None:
-    with suppress(LookupError):
-        if not isinstance(names := value_at(container.document.data, container.pointer), dict):
-            raise container.error("must be an object of named schemas")
-        for name in names:
-            _add(places, prefix + name, container.child(name))
+    """Add the place of each schema that `container` holds by name, if it exists."""
+    try:
+        names = container.value
+    except LookupError:
+        return
+    if not isinstance(names, dict):
+        raise container.error("must be an object of named schemas")
+    for name in names:
+        _add_place(places, prefix + name, container.child(name))
 
 
-def _add(places: dict[str, Place], name: str, place: Place) -> None:
-    if (first := places.setdefault(name, place)) != place:
+def defect_of(fault: LinkFault, subject: str = "", side: str | None = None) -> Defect:
+    return Defect(fault.rule, fault.message, fault.place, subject, side, fault.is_outside)
+
+
+def _add_place(places: dict[str, Place], name: str, place: Place) -> None:
+    first = places.setdefault(name, place)
+    if first != place:
         raise place.error(f"duplicate name {name!r}; first at {first.location()}")
 
 
-def link_definitions(
+def _link_subjects(
     places: dict[str, Place], resources: Resources, whole: Place, clashes: Iterable[LinkFault] = ()
 ) -> Contract:
     linker = Linker(resources)
@@ -80,25 +94,41 @@ def link_definitions(
     for place in resources.definitions:
         linker.declare(place)
     linker.finish()
-    # A fault in what is no subject goes to a subject that it spoils.
-    spoiled = min(places, key=lambda name: name not in linker.unsound, default="")
-    defects: dict[str, list[Defect]] = defaultdict(list)
-    faults = {fault.place: fault for fault in reversed([*clashes, *linker.faults])}
-    for fault in reversed(faults.values()):
-        owner = fault.definition if fault.definition in places else spoiled
-        defects[owner].append(_defect(fault, owner))
+    defects = _assign_defects([*clashes, *linker.faults], places, linker.unsound)
     subjects: dict[str, Subject] = {}
     for name, place in places.items():
-        written = value_at(place.document.data, place.pointer)
+        written = place.value
         if not place.pointer and isinstance(written, dict):  # its definitions are subjects too
             written = {key: part for key, part in written.items() if key not in DEFINITION_KEYWORDS}
         schema = Schema({"$ref": reference_to(name)}, linker.definitions, place, linker.places)
-        sides = {"value": Side(None, written, None if name in linker.unsound else schema, place)}
-        subjects[name] = Subject(name, DEFINITION, place, {}, sides, tuple(defects[name]))
+        side = _value_side(written, schema, place, is_sound=name not in linker.unsound)
+        subjects[name] = Subject(name, DEFINITION, place, {}, {"value": side}, tuple(defects[name]))
     return Contract(
         subjects, whole, definitions=linker.definitions, definition_places=linker.places
     )
 
 
-def _defect(fault: LinkFault, subject: str) -> Defect:
-    return Defect(fault.rule, fault.message, fault.place, subject, "value")
+def _assign_defects(
+    faults: list[LinkFault], subjects: dict[str, Place], unsound: set[str]
+) -> dict[str, list[Defect]]:
+    """Give the first fault at each place to its subject, or else to a subject that is spoiled."""
+    spoiled = [name for name in subjects if name in unsound]
+    fallback = next(iter(spoiled or subjects), "")
+    defects: dict[str, list[Defect]] = defaultdict(list)
+    reported: set[Place] = set()
+    for fault in faults:
+        if fault.place in reported:
+            continue
+        reported.add(fault.place)
+        owner = fault.definition
+        if owner not in subjects:
+            owner = fallback
+        defects[owner].append(defect_of(fault, owner, "value"))
+    return defects
+
+
+def _value_side(written: JsonValue, schema: Schema, place: Place, *, is_sound: bool) -> Side:
+    side = Side(None, written, schema, place)
+    if is_sound:
+        return side
+    return Side(None, written, None, place, readable=side)

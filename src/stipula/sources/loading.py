@@ -1,38 +1,60 @@
 """From any source to a contract: read it, recognise it, and let its reader link the subjects."""
 
 import os
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from stipula.contract.model import Contract
 from stipula.contract.release_format import check_release
 from stipula.documents.document import Document, Place
-from stipula.documents.files import DISK, Files, absolute, path_text
-from stipula.documents.pointers import Json, from_pointer, value_at
-from stipula.documents.reading import adopt_value
-from stipula.schema.dialects import DEFINITION_KEYWORDS, DRAFT_2020
+from stipula.documents.files import DISK, Files, path_text
+from stipula.documents.json_types import JsonArray, JsonObject
+from stipula.documents.reading import adopt_value, read_document
+from stipula.sources.boundaries import boundary_around, refuse_escaping_link
 from stipula.sources.folders import candidate_files, is_glob, read_folder, split_glob
 from stipula.sources.json_schema import read_members
-from stipula.sources.openapi_versions import embedded_schemas
+from stipula.sources.pins import Pins
 from stipula.sources.readers import is_frozen, is_release, recognise
+from stipula.sources.referenced import referenced_files
 from stipula.sources.source_files import (
     FolderFiles,
     FrozenFiles,
     SourceFiles,
-    boundary_around,
     part_of,
     read_source_file,
-    refuse_escaping_link,
 )
 from stipula.sources.tool_list import DUPLICATE_NAME
 from stipula.stack import stack_safe
 
-Source = Contract | str | os.PathLike[str] | dict[str, Json] | list[Json] | bool
+PathName = str | os.PathLike[str]
+Source = Contract | PathName | JsonObject | JsonArray | bool
+OverlaySource = PathName | JsonObject
+
+
+@dataclass(frozen=True)
+class Amendments:
+    """What a user adds to a source without editing it."""
+
+    overlays: Sequence[OverlaySource] = ()
+    pins: Mapping[str, Path] = field(default_factory=dict)
+    """The local copy of each URL that the source refers to. See `Pins`."""
+
+
+_NO_AMENDMENTS = Amendments()
 
 
 @stack_safe
-def load(source: Source) -> Contract:
+def load(
+    source: Source,
+    *,
+    overlays: OverlaySource | Iterable[OverlaySource] = (),
+    pins: Mapping[str, PathName] | None = None,
+) -> Contract:
     """Load a contract from a file, a folder, a glob, or the parsed JSON itself.
+
+    `overlays` are OpenAPI Overlays, each a path or parsed JSON, which are applied in their order.
+    `pins` gives the path of a local copy for each URL that the source refers to.
 
     Invalid schemas and dangling references are recorded as the contract's `defects`. Anything
     that leaves no contract to speak of raises `StipulaError`.
@@ -42,81 +64,59 @@ def load(source: Source) -> Contract:
     >>> side.direction, side.written
     ('input', {'type': 'object'})
     """
-    if isinstance(source, Contract):
-        return source
+    if isinstance(overlays, str | os.PathLike | dict):
+        overlays = [overlays]
+    copies = {url: Path(path) for url, path in (pins or {}).items()}
+    amendments = Amendments(list(overlays), copies)
     if isinstance(source, str | os.PathLike):
-        return unambiguous(read_contract(Path(source)))
-    return unambiguous(contract_in(SourceFiles(adopt_value(source, "<source>"))))
+        return unambiguous(read_contract(Path(source), amendments=amendments))
+    if not isinstance(source, Contract):
+        document = adopt_value(source, "<source>")
+    elif amendments.overlays or amendments.pins:
+        document = adopt_value(source.frozen, source.place.document.name)
+    else:
+        return source
+    return unambiguous(contract_in(SourceFiles(document), amendments))
 
 
 @stack_safe
-def read_contract(path: Path, files: Files = DISK, boundary: Path | None = None) -> Contract:
-    """Like `load`, but a repeated name is only a defect. References stay below `boundary`."""
+def read_contract(
+    path: Path,
+    files: Files = DISK,
+    boundary: Path | None = None,
+    amendments: Amendments = _NO_AMENDMENTS,
+) -> Contract:
+    """Do as `load` does, but take a repeated name as a defect. References stay below `boundary`."""
     path = typespec_entry(path, files) or path
-    is_folder = files.is_dir(path) or is_glob(path, files)
-    return contract_in((read_folder if is_folder else _read_file)(path, files, boundary))
+    if files.is_dir(path) or is_glob(path, files):
+        source = read_folder(path, files, boundary)
+    else:
+        source = _read_file(path, files, boundary)
+    return contract_in(source, amendments, files, boundary)
 
 
 @stack_safe
-def contract_in(source: SourceFiles) -> Contract:
-    source = _unpacked(source)
-    read = read_members if isinstance(source.entry, list) else recognise(source.document).read
-    contract = read(source)
+def contract_in(
+    source: SourceFiles,
+    amendments: Amendments = _NO_AMENDMENTS,
+    files: Files = DISK,
+    boundary: Path | None = None,
+) -> Contract:
+    """Link a source that has been read. The amendments' own files are read from `files`."""
+    source = _unpack(source)
+    source.pins = Pins(amendments.pins, files, boundary)
+    if amendments.overlays:
+        overlays = [_read_overlay(overlay, files, boundary) for overlay in amendments.overlays]
+        _apply_overlays(source, overlays)
+    if isinstance(source.entry, list):
+        contract = read_members(source)
+    else:
+        contract = recognise(source.document).read(source)
     if not contract.subjects and not contract.views:  # an API may have lost its last operation
         raise contract.place.error("has no subjects: it holds no tool, definition or schema")
     if contract.frozen is not None:  # the reader has taken in what it needs of other files
         return contract
-    return replace(contract, frozen=source.freeze(), referenced=_referenced(contract, source))
-
-
-def _read_file(path: Path, files: Files, boundary: Path | None) -> SourceFiles:
-    if boundary and absolute(path).is_relative_to(absolute(boundary)):
-        refuse_escaping_link(path, files, boundary)
-    name, document = path_text(Path(path.name)), read_source_file(path, files)
-    boundary = boundary or boundary_around(path.parent)
-    source = FolderFiles(document, name, path.parent, files, boundary)
-    source.opened[name] = document
-    return source
-
-
-def _unpacked(source: SourceFiles) -> SourceFiles:
-    """A release holds its source, and that may be several files in one value."""
-    if is_release(document := source.document):
-        check_release(document)
-        document = part_of(Place(document, "/contract"), document.data["contract"])
-        source = SourceFiles(document)
-    return FrozenFiles(document) if is_frozen(document) else source
-
-
-def _referenced(contract: Contract, source: SourceFiles) -> dict[str, Json]:
-    own = {*(source.entry if isinstance(source.entry, list) else [source.entry])}
-    return {
-        name: _used_part(document, contract)
-        for name, document in source.opened.items()
-        if name not in own
-    }
-
-
-def _used_part(document: Document, contract: Contract) -> Json:
-    """Without its other definitions, since an edit to those is none to this contract."""
-    if not isinstance(document.data, dict):
-        return document.data
-    linked = contract.definition_places.values()
-    if embedding := embedded_schemas(document.data):
-        inside = f"{embedding.container}/"
-        own = [place.pointer for place in linked if place.document is document]
-        if own and not contract.views and all(pointer.startswith(inside) for pointer in own):
-            names = sorted({from_pointer(pointer[len(inside) - 1 :])[0] for pointer in own})
-            schemas = value_at(document.data, embedding.container)
-            return {"$defs": {name: schemas[name] for name in names}}
-    used = {from_pointer(place.pointer)[:2] for place in linked if place.document is document}
-    return {
-        key: {name: part for name, part in value.items() if (key, name) in used}
-        if key in DEFINITION_KEYWORDS and isinstance(value, dict)
-        else value
-        for key, value in document.data.items()
-        if key != "$schema" or value != DRAFT_2020.uri  # which is meant without it too
-    }
+    return replace(contract, frozen=source.freeze(), referenced=referenced_files(contract, source))
 
 
 def unambiguous(contract: Contract) -> Contract:
@@ -128,14 +128,51 @@ def unambiguous(contract: Contract) -> Contract:
 
 
 def typespec_entry(source: Path, files: Files = DISK) -> Path | None:
-    """The file to compile, if `source` is a TypeSpec file or a project's folder."""
+    """Find the file to compile, if `source` is a TypeSpec file or a project's folder."""
     if source.suffix.lower() == ".tsp":
         return source
-    is_project = files.is_dir(source) and files.is_file(source / "main.tsp")
-    return source / "main.tsp" if is_project else None
+    if files.is_dir(source) and files.is_file(source / "main.tsp"):
+        return source / "main.tsp"
+    return None
 
 
 def source_exists(source: Path, files: Files) -> bool:
     if files.is_file(typespec_entry(source, files) or source):
         return True
-    return bool(candidate_files(*split_glob(source, files), files))
+    folder, pattern = split_glob(source, files)
+    return bool(candidate_files(folder, pattern, files))
+
+
+def _read_file(path: Path, files: Files, boundary: Path | None) -> SourceFiles:
+    refuse_escaping_link(path, files, boundary)
+    name = path_text(Path(path.name))
+    document = read_source_file(path, files)
+    boundary = boundary or boundary_around(path.parent)
+    source = FolderFiles(document, name, path.parent, files, boundary)
+    source.opened[name] = document
+    return source
+
+
+def _unpack(source: SourceFiles) -> SourceFiles:
+    """Take the source out of a release, and its files out of the one value that holds them."""
+    if is_release(source.document):
+        check_release(source.document)
+        source = SourceFiles(part_of(Place(source.document, "/contract")))
+    if is_frozen(source.document):
+        return FrozenFiles(source.document)
+    return source
+
+
+def _read_overlay(overlay: OverlaySource, files: Files, boundary: Path | None) -> Document:
+    if isinstance(overlay, dict):
+        return adopt_value(overlay, "<overlay>")
+    refuse_escaping_link(Path(overlay), files, boundary)
+    return read_document(Path(overlay), files)
+
+
+def _apply_overlays(source: SourceFiles, overlays: list[Document]) -> None:
+    from stipula.sources.overlays import apply_overlays  # most sources need no JSONPath
+
+    if isinstance(source.entry, list):
+        raise Place(source.document).error("is several files, and an overlay edits one document")
+    source.replace_document(apply_overlays(source.document, overlays))

@@ -1,194 +1,249 @@
 """The parameters, bodies and responses of OpenAPI 3."""
 
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import suppress
+import datetime
 from dataclasses import replace
-from typing import TypeVar, get_args
+from typing import get_args
 
 from stipula.contract.http import Content, Parameter, ParameterLocation, RequestBody, Response
 from stipula.contract.model import Direction, Side
-from stipula.documents.pointers import Json
+from stipula.documents.document import Place
+from stipula.documents.json_types import JsonObject
 from stipula.schema.dialects import KEYWORDS
 from stipula.serialising.media import Syntax, media_type_of, syntax_of
 from stipula.serialising.styles import DELIMITERS, Encoding
+from stipula.sources.openapi.examples import read_examples
 from stipula.sources.openapi.objects import Located, MalformedError, References
 from stipula.sources.openapi.schemas import DocumentSchemas
 
-_T = TypeVar("_T")
-
+_LOCATIONS = get_args(ParameterLocation)
 _STYLES = {"simple", "label", "matrix", "form", "deepObject", "cookie", *DELIMITERS}
 _ANY_TEXT = {"type": "string"}
+# The fields of a Swagger parameter that make its schema.
 _OF_SCHEMA = KEYWORDS - {"required"} | {"default", "x-nullable", "x-extensible-enum"}
 
 
 class MessageReader:
     """Reads the parts of requests and responses. One that operations share is read once."""
 
-    ignored_headers: tuple[str, ...] = ("accept", "content-type", "authorization")
     body_locations: tuple[str, ...] = ()
     """The values of `in` that make a parameter a part of the body."""
 
     def __init__(self, root: Located, references: References, schemas: DocumentSchemas) -> None:
-        self._root, self._references, self._schemas = root, references, schemas
-        self._known: dict[Hashable, Json] = {}
+        self._root = root
+        self._references = references
+        self._schemas = schemas
+        self._parameters: dict[tuple[Place, Direction], Parameter] = {}
+        self._response_bodies: dict[tuple[Place, str, Direction], dict[str, Content]] = {}
 
-    def parameter(self, written: Located, direction: Direction) -> Parameter:
-        def read() -> Parameter:
-            name, location = written.value["name"], written.value["in"]
-            if location not in get_args(ParameterLocation):
+    def read_parameter(self, written: Located, direction: Direction) -> Parameter:
+        if (written.place, direction) not in self._parameters:
+            location = written.value["in"]
+            if location not in _LOCATIONS:
                 raise MalformedError(written.place.child("in"), f"{location!r} is no location")
-            key = f"{location} {name.lower() if location == 'header' else name}"
-            key = location if location == "querystring" else key
-            return self._parameter(written, location, name, key, direction, key)
+            parameter = self._read_value(written, location, written.value["name"], direction)
+            self._parameters[written.place, direction] = parameter
+        return self._parameters[written.place, direction]
 
-        return self._once((written.place, direction), read)
-
-    def body(
+    def read_body(
         self, operation: Located, parameters: list[Located], direction: Direction
     ) -> RequestBody | None:
-        """`parameters` are those of `body_locations`."""
+        """Read the request's body. `parameters` are those of `body_locations`."""
         if operation.value.get("requestBody") is None:
             return None
         written = self._references.follow(operation.child("requestBody"), "a request body")
-        content = self._contents(written, direction, "body")
+        content = self._read_contents(written, direction, "body")
         required = written.get("required", bool, False)
         return RequestBody(required, content, written.place, written.text("description"))
 
-    def response(
+    def read_response(
         self, operation: Located, written: Located, status: str, direction: Direction
     ) -> Response:
         if written.value is None:  # `204:` and nothing more, in YAML
             return Response(status, {}, {}, written.place)
         written = self._references.follow(written, "a response")
-        content = self._response_contents(operation, written, status, direction)
+        content = self._read_response_contents(operation, written, status, direction)
         headers = {}
-        for name, header in written.members("headers"):
-            if (lower := name.lower()) != "content-type":
-                header, key = self._references.follow(header, "a header"), f"header {lower}"
-                part = f"{status} {key}"
-                headers[lower] = self._parameter(header, "header", name, key, direction, part)
+        for name, entry in written.members("headers"):
+            if name.lower() != "content-type":  # the keys of `content` say that
+                header = self._references.follow(entry, "a header")
+                headers[name.lower()] = self._read_value(header, "header", name, direction, status)
         return Response(status, content, headers, written.place, written.text("description"))
 
-    def _response_contents(
+    def _read_response_contents(
         self, operation: Located, response: Located, status: str, direction: Direction
     ) -> dict[str, Content]:
         key = (response.place, status, direction)
-        return self._once(key, lambda: self._contents(response, direction, status))
+        if key not in self._response_bodies:
+            self._response_bodies[key] = self._read_contents(response, direction, status)
+        return self._response_bodies[key]
 
-    def _once(self, key: Hashable, read: Callable[[], _T]) -> _T:
-        if key not in self._known:
-            self._known[key] = read()
-        known: _T = self._known[key]
-        return known
-
-    def _parameter(
+    def _read_value(
         self,
         written: Located,
         location: ParameterLocation,
         name: str,
-        key: str,
         direction: Direction,
-        part: str,
+        status: str = "",
     ) -> Parameter:
-        holder, fields = written, {}
-        if listed := next(written.members("content"), None):
-            holder = self._references.follow(listed[1], "a media type")
-            encoding, fields = Encoding(media_type=media_type_of(listed[0])), _encodings(holder)
+        """Read a parameter, or a header of the response with this status."""
+        key = _key_of(location, name)
+        listed = next(written.members("content"), None)
+        if listed:
+            media_type, entry = listed
+            holder = self._references.follow(entry, "a media type")
+            encoding = Encoding(media_type=media_type_of(media_type))
+            field_encodings = _read_field_encodings(holder)
         else:
-            encoding = self._encoding(written, location)
+            holder = written
+            encoding = self._read_encoding(written, location)
+            field_encodings = {}
+        schema = schema_of(holder)
+        # FastAPI can only put such remarks into the schema.
+        remarks = [one for one in (written.value, schema.value) if isinstance(one, dict)]
+        sunsets = [read_sunset(fields) for fields in remarks]
+        is_json = syntax_of(encoding.media_type or "") == "json"
+        examples = read_examples(holder, self._references, is_json)
         return Parameter(
-            location,
-            name,
-            key,
-            written.get("required", bool, False) or location == "path",
-            encoding,
-            self._schemas.side(schema_of(holder), direction, part),
-            written.place,
-            written.value.get("deprecated") is True,
-            written.value.get("allowEmptyValue") is True,
-            written.text("description"),
-            self._examples(holder),
-            fields,
+            location=location,
+            name=name,
+            key=key,
+            required=written.get("required", bool, False) or location == "path",
+            encoding=encoding,
+            side=self._schemas.side(schema, direction, f"{status} {key}".lstrip()),
+            place=written.place,
+            deprecated=any(fields.get("deprecated") is True for fields in remarks),
+            sunset=sunsets[0] or sunsets[-1],
+            allow_empty=written.value.get("allowEmptyValue") is True,
+            description=written.text("description"),
+            examples=examples.values,
+            named_examples=examples.named,
+            encodings=field_encodings,
         )
 
-    def _encoding(self, parameter: Located, location: str) -> Encoding:
-        return _styled(parameter, "simple" if location in ("path", "header") else "form")
+    def _read_encoding(self, parameter: Located, location: str) -> Encoding:
+        if location in ("path", "header"):
+            return _read_style(parameter, default="simple")
+        return _read_style(parameter, default="form")
 
-    def _contents(self, holder: Located, direction: Direction, prefix: str) -> dict[str, Content]:
+    def _read_contents(
+        self, holder: Located, direction: Direction, prefix: str
+    ) -> dict[str, Content]:
         holder.refuse("schema", "put it under content and a media type")
         contents: dict[str, Content] = {}
-        for spelling, media in holder.members("content"):
+        for spelling, entry in holder.members("content"):
             media_type = media_type_of(spelling)
             if media_type in contents:  # they differ in a charset, say
                 media_type = f"{media_type};{len(contents) + 1}"
-            media = Located({}, media.place) if media.value is None else media
-            media = self._references.follow(media, "a media type")
-            schema, syntax = schema_of(media), syntax_of(media_type)
+            if entry.value is None:
+                entry = Located({}, entry.place)
+            media = self._references.follow(entry, "a media type")
+            schema = schema_of(media)
+            syntax = syntax_of(media_type)
             if media.value.get("itemSchema") is not None:
-                whole = {"allOf": [schema.value]} if schema.value else {}
-                items = {"type": "array", "items": media.value["itemSchema"], **whole}
-                schema, syntax = Located(items, media.child("itemSchema").place), "sequence"
-            side = self._body_side(schema, syntax, direction, f"{prefix} {media_type}")
-            encodings, examples = _encodings(media), self._examples(media)
+                schema = self._sequence_schema(media, schema)
+                syntax = "sequence"
+            examples = read_examples(media, self._references, is_json=syntax == "json")
             contents[media_type] = Content(
-                media_type, syntax, side, media.place, encodings, examples
+                media_type=media_type,
+                syntax=syntax,
+                side=self._body_side(schema, syntax, direction, f"{prefix} {media_type}"),
+                place=media.place,
+                encodings=_read_field_encodings(media),
+                examples=examples.values,
+                named_examples=examples.named,
             )
         return contents
 
+    def _sequence_schema(self, media: Located, whole: Located) -> Located:
+        """Make the schema of a stream as an array of its items."""
+        items = media.child("itemSchema")
+        array: JsonObject = {"type": "array", "items": items.value}
+        # Many describe the stream's text or one event in `schema`, for tools that know no other.
+        if whole.value and self._may_be_array(whole):
+            array["allOf"] = [whole.value]
+        return Located(array, items.place)
+
+    def _may_be_array(self, schema: Located) -> bool:
+        try:
+            types = self._references.follow(schema, "a schema").value.get("type")
+        except MalformedError:
+            return True  # linking will report it
+        if isinstance(types, list):
+            return "array" in types
+        return types in (None, "array")
+
     def _body_side(self, schema: Located, syntax: Syntax, direction: Direction, part: str) -> Side:
+        """Make a body's side. Each version has its own way to say "any text", and this has one."""
         side = self._schemas.side(schema, direction, part)
         if syntax not in ("text", "opaque") or not side.schema or not side.declared:
             return side
         root = side.schema.root
-        if not isinstance(root, dict) or "contentEncoding" in root or "format" in root:
+        if not isinstance(root, dict) or not _takes_any_text(root):
             return side
-        says = {key: root[key] for key in root.keys() & KEYWORDS}
-        is_range = "*" in part and "contentMediaType" not in root  # which may well be JSON
-        if says not in ({}, _ANY_TEXT) or is_range:
+        if "*" in part and "contentMediaType" not in root:  # a range may well stand for JSON
             return side
-        # Any text or bytes at all, which each version spells in its own way.
-        root = {key: x for key, x in root.items() if key not in ("type", "contentMediaType")}
-        root |= _ANY_TEXT if syntax == "text" else {}
-        directed, declared = (replace(one, root=root) for one in (side.schema, side.declared))
-        return replace(side, schema=directed, declared=declared)
-
-    def _examples(self, holder: Located) -> tuple[Json, ...]:
-        found = [holder.value[key] for key in ("example", "x-example") if key in holder.value]
-        if isinstance(holder.value.get("examples"), dict):
-            found += self._named_examples(holder)
-        return tuple(found)
-
-    def _named_examples(self, holder: Located) -> Iterator[Json]:
-        for _, example in holder.members("examples"):
-            with suppress(MalformedError):
-                fields = self._references.follow(example, "an example").value
-                yield from [fields[key] for key in ("dataValue", "value") if key in fields][:1]
+        root = {key: one for key, one in root.items() if key not in ("type", "contentMediaType")}
+        if syntax == "text":
+            root |= _ANY_TEXT
+        directed = replace(side.schema, root=root)
+        return replace(side, schema=directed, declared=replace(side.declared, root=root))
 
 
 def schema_of(holder: Located) -> Located:
-    """Swagger writes a parameter's keywords in the parameter itself, and some do so later too."""
-    if (schema := holder.child("schema")).value is not None:
+    """Find the schema of a parameter or a media type.
+
+    Swagger writes a parameter's keywords in the parameter itself, and some do so later too.
+    """
+    schema = holder.child("schema")
+    if schema.value is not None:
         return schema
     if "type" not in holder.value:
         return Located({}, schema.place)
-    return Located({key: x for key, x in holder.value.items() if key in _OF_SCHEMA}, holder.place)
+    keywords = {key: value for key, value in holder.value.items() if key in _OF_SCHEMA}
+    return Located(keywords, holder.place)
 
 
-def _styled(written: Located, usual: str) -> Encoding:
-    style = written.get("style", str, usual)
+def read_sunset(fields: JsonObject) -> datetime.date | None:
+    written = fields.get("x-sunset")
+    if not isinstance(written, str):
+        return None
+    try:
+        return datetime.datetime.fromisoformat(written).date()
+    except ValueError:
+        return None
+
+
+def _key_of(location: str, name: str) -> str:
+    if location == "querystring":  # there is only one, and its name is not sent
+        return location
+    if location == "header":
+        return f"header {name.lower()}"
+    return f"{location} {name}"
+
+
+def _takes_any_text(root: JsonObject) -> bool:
+    constraints = {key: root[key] for key in root.keys() & KEYWORDS}
+    return constraints in ({}, _ANY_TEXT) and "contentEncoding" not in root
+
+
+def _read_style(written: Located, default: str) -> Encoding:
+    style = written.get("style", str, default)
     if style not in _STYLES:
         raise MalformedError(written.place.child("style"), f"{style!r} is no style")
     explode = written.get("explode", bool, style in ("form", "cookie")) or style == "deepObject"
     return Encoding(style, explode, written.get("allowReserved", bool, False))
 
 
-def _encodings(media: Located) -> dict[str, Encoding]:
+def _read_field_encodings(media: Located) -> dict[str, Encoding]:
     encodings = {}
     for name, written in media.members("encoding"):
         if not isinstance(written.value, dict):
             raise MalformedError(written.place, "an encoding must be an object")
         if not written.value.keys().isdisjoint(("style", "explode", "allowReserved")):
-            encodings[name] = _styled(written, "form")
-        elif listed := written.get("contentType", str, ""):
-            encodings[name] = Encoding(media_type=",".join(map(media_type_of, listed.split(","))))
+            encodings[name] = _read_style(written, default="form")
+            continue
+        listed = written.get("contentType", str, "")
+        if listed:
+            media_types = map(media_type_of, listed.split(","))
+            encodings[name] = Encoding(media_type=",".join(media_types))
     return encodings

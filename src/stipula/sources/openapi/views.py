@@ -4,97 +4,140 @@ from collections.abc import Mapping
 
 from stipula.contract.model import Direction
 from stipula.documents.document import Place
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject
 from stipula.schema.applicators import in_place_subschemas
 from stipula.schema.linked import definition_name
-from stipula.schema.traversal import IN_PLACE_KEYWORDS, subschemas
+from stipula.schema.traversal import IN_PLACE_KEYWORDS, SchemaNode, subschemas
 from stipula.stack import stack_safe
 
 EXTENSIBLE_ENUM = "x-extensible-enum"
 NOT_SENT: dict[Direction, str] = {"input": "readOnly", "output": "writeOnly"}
+DIRECTING_KEYWORDS: dict[Direction, tuple[str, ...]] = {
+    "input": (NOT_SENT["input"], EXTENSIBLE_ENUM),
+    "output": (NOT_SENT["output"],),
+}
 
 _MOST_COPIES = 1000
+_NO_NAMES: frozenset[str] = frozenset()
 
 
 class DirectedView:
     """Leaves out the properties that are not sent this way. What does not change is not copied."""
 
-    def __init__(self, definitions: Mapping[str, Json], direction: Direction, place: Place) -> None:
-        self._definitions, self._direction, self._place = definitions, direction, place
+    def __init__(
+        self, definitions: Mapping[str, SchemaNode], direction: Direction, place: Place
+    ) -> None:
+        self._definitions = definitions
+        self._direction = direction
+        self._place = place
         self._copies = 0
 
     @stack_safe
-    def of(self, node: Json, inherited: frozenset[str] = frozenset()) -> Json:
-        """`inherited` names what the schemas around `node` leave out of the same object."""
+    def narrow(self, node: SchemaNode, inherited: frozenset[str] = _NO_NAMES) -> SchemaNode:
+        """Restate `node` for the direction.
+
+        `inherited` names the properties that the schemas around it leave out of the same object.
+        """
         if not isinstance(node, dict):
             return node
-        unsent = inherited | self._unsent(node)
-        edits: dict[str, Json] = {}
-        for path, part in subschemas(node):
-            keyword, key = str(path[0]), path[1:]
-            if keyword in ("not", "if"):  # these ask about a value, and bind nobody
-                continue
-            viewed = self.of(part, unsent if keyword in IN_PLACE_KEYWORDS else frozenset())
-            if viewed is not part and key:
-                if keyword not in edits:
-                    edits[keyword] = node[keyword].copy()
-                edits[keyword][key[0]] = viewed
-            elif viewed is not part:
-                edits[keyword] = viewed
-        declared: Json = (node | edits).get("properties", {})
+        unsent = inherited | self._unsent_names(node)
+        edits = self._narrow_subschemas(node, unsent)
+        declared = edits.get("properties", node.get("properties", {}))
         if not unsent.isdisjoint(declared):
-            edits["properties"] = {name: x for name, x in declared.items() if name not in unsent}
+            edits["properties"] = {key: one for key, one in declared.items() if key not in unsent}
         if not unsent.isdisjoint(node.get("required", ())):
             edits["required"] = [name for name in node["required"] if name not in unsent]
         if self._direction == "input" and _lists_own_values(node):
-            edits["enum"] = [*node[EXTENSIBLE_ENUM], *[None] * ("null" in node.get("type", ()))]
-        if unsent and "$ref" in node and (base := self._narrowed_base(node["$ref"], unsent)):
-            edits["allOf"] = [base, *(node | edits).get("allOf", ())]
-            return {key: value for key, value in (node | edits).items() if key != "$ref"}
-        return node | edits if edits else node
+            edits["enum"] = list(node[EXTENSIBLE_ENUM])
+            if "null" in node.get("type", ()):
+                edits["enum"].append(None)
+        base = None
+        if unsent and "$ref" in node:
+            base = self._narrow_base(node["$ref"], unsent)
+        if not edits and not base:
+            return node
+        narrowed = node | edits
+        if base:
+            del narrowed["$ref"]
+            narrowed["allOf"] = [base, *narrowed.get("allOf", ())]
+        return narrowed
 
-    def _narrowed_base(self, reference: str, unsent: frozenset[str]) -> Json:
-        """A copy of the target, if it names a property that only its user says is not sent."""
+    def _narrow_subschemas(self, node: JsonObject, unsent: frozenset[str]) -> JsonObject:
+        """Give the new value of each keyword in which a subschema changes."""
+        edits: JsonObject = {}
+        for path, part in subschemas(node):
+            keyword = str(path[0])
+            if keyword in ("not", "if"):  # these ask about a value, and bind nobody
+                continue
+            if keyword in IN_PLACE_KEYWORDS:
+                narrowed = self.narrow(part, unsent)
+            else:
+                narrowed = self.narrow(part)
+            if narrowed is part:
+                continue
+            if len(path) == 1:
+                edits[keyword] = narrowed
+                continue
+            if keyword not in edits:
+                edits[keyword] = node[keyword].copy()
+            edits[keyword][path[1]] = narrowed
+        return edits
+
+    def _narrow_base(self, reference: str, unsent: frozenset[str]) -> SchemaNode | None:
+        """Copy the target, if it names a property that only its user says is not sent."""
         target = self._definitions[definition_name(reference)]
-        if not isinstance(target, dict) or not (others := unsent - self._unsent(target)):
+        if not isinstance(target, dict):
+            return None
+        unsent_by_user = unsent - self._unsent_names(target)
+        if not unsent_by_user:
             return None
         for part in in_place_subschemas(target, self._definitions):
-            if not others.isdisjoint([*part.get("required", ()), *part.get("properties", ())]):
-                self._copies += 1
-                if self._copies > _MOST_COPIES:
-                    raise self._place.error(
-                        f"{NOT_SENT[self._direction]} here bears on more than the limit of "
-                        f"{_MOST_COPIES:,} base schemas"
-                    )
-                return self.of(target, unsent)
+            named = [*part.get("required", ()), *part.get("properties", ())]
+            if not unsent_by_user.isdisjoint(named):
+                self._count_copy()
+                return self.narrow(target, unsent)
         return None
 
-    def _unsent(self, node: dict[str, Json]) -> frozenset[str]:
-        return frozenset(
-            name
-            for part in self._conjuncts(node)
-            for name, schema in part.get("properties", {}).items()
-            if self._is_unsent(schema)
-        )
+    def _count_copy(self) -> None:
+        self._copies += 1
+        if self._copies > _MOST_COPIES:
+            raise self._place.error(
+                f"{NOT_SENT[self._direction]} here bears on more than the limit of "
+                f"{_MOST_COPIES:,} base schemas"
+            )
 
-    def _is_unsent(self, schema: Json) -> bool:
-        for part in self._conjuncts(schema):
-            match part:
-                case _ if part.get(NOT_SENT[self._direction]) is True:
-                    return True
-                case {"anyOf": [only, {"type": "null"}]} if self._is_unsent(only):
-                    return True
+    def _unsent_names(self, node: JsonObject) -> frozenset[str]:
+        names = []
+        for part in self._conjuncts(node):
+            for name, schema in part.get("properties", {}).items():
+                if self._is_unsent(schema):
+                    names.append(name)
+        return frozenset(names)
+
+    def _is_unsent(self, schema: SchemaNode) -> bool:
+        parts = self._conjuncts(schema)
+        for part in parts:
+            if part.get(NOT_SENT[self._direction]) is True:
+                return True
+            match part.get("anyOf"):
+                case [nullable, {"type": "null"}]:
+                    parts += self._conjuncts(nullable)
         return False
 
-    def _conjuncts(self, node: Json) -> list[dict[str, Json]]:
+    def _conjuncts(self, node: SchemaNode) -> list[JsonObject]:
         if isinstance(node, dict) and "$ref" not in node and "allOf" not in node:
             return [node]
         return in_place_subschemas(node, self._definitions, ("allOf",))
 
 
-def _lists_own_values(node: dict[str, Json]) -> bool:
-    """Some documents list an array's items on the array, or describe each value in an object."""
+def _lists_own_values(node: JsonObject) -> bool:
+    """Tell whether `x-extensible-enum` lists values of this very node.
+
+    Some documents list an array's items on the array, or describe each value in an object.
+    """
     values = node.get(EXTENSIBLE_ENUM)
     if not isinstance(values, list) or not values or "enum" in node:
         return False
-    return "array" not in node.get("type", ()) and not any(isinstance(x, dict) for x in values)
+    if "array" in node.get("type", ()):
+        return False
+    return not any(isinstance(value, dict) for value in values)
