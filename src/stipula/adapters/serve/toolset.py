@@ -3,14 +3,16 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
+
+from pydantic import TypeAdapter
 
 from stipula.adapters.serve.call import Call
 from stipula.adapters.serve.failures import ToolError, as_tool_error
 from stipula.documents.json_types import JsonObject
 from stipula.errors import StipulaError
 from stipula.runtime.serving.checking import InvalidCallError
-from stipula.runtime.serving.tools import Adapters, CheckedTool, InvalidResultError, make_result
+from stipula.runtime.serving.tools import CheckedTool, InvalidResultError, make_result
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult
@@ -18,10 +20,12 @@ if TYPE_CHECKING:
 Handler = Callable[[Any, Call], object]
 
 
-class Models(Adapters, Protocol):
+class Models(Protocol):
     """A package that was generated from a tool list."""
 
     def tool_list(self) -> list[JsonObject]: ...
+
+    def adapter(self, subject: str, side: Literal["input", "output"]) -> TypeAdapter[Any]: ...
 
 
 class Toolset:
@@ -49,7 +53,7 @@ class Tool:
         self.name: str = definition["name"]
         self.definition = definition
         self._handler = handler
-        self._checked = CheckedTool(self.name, "outputSchema" in definition, models)
+        self._checked = CheckedTool(self.name, "outputSchema" in definition, models.adapter)
         # A client would otherwise refuse the whole list of tools, and not say which is at fault.
         schema = definition.get("inputSchema")
         if not isinstance(schema, dict) or schema.get("type") != "object":

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from http import HTTPStatus
-from urllib.parse import parse_qs, unquote
+from urllib.parse import unquote
 
 from stipula.calls.mock.replay import Replay
 from stipula.calls.mock.samples import without_masks
@@ -14,6 +14,8 @@ from stipula.calls.recorded.matching import Values
 from stipula.calls.recorded.mcp_calls import parse_or_none
 from stipula.contract.http import Operation, Response, SecurityScheme, operations_of
 from stipula.documents.pointers import Json
+from stipula.runtime.serving.checking import CallViolation, InvalidCallError
+from stipula.runtime.serving.refusals import PROBLEM_JSON, Refusal, make_problem, refuse_invalid
 from stipula.wire.choosing import content_for, negotiate, response_for, sample_status
 from stipula.wire.messages import (
     HttpRequest,
@@ -23,6 +25,7 @@ from stipula.wire.messages import (
     read_response,
     write_response,
 )
+from stipula.wire.reading.parameters import RequestHead
 from stipula.wire.reading.values import WireError
 from stipula.wire.routing import Router
 
@@ -42,20 +45,23 @@ class HttpMock:
             return self._for_definition(request)
         if not (found := self._router.find(request.method, request.target)):
             if methods := self._router.methods(request.target):
-                return _problem(405, "This path has no such method.", ("Allow", ", ".join(methods)))
+                allow = {"Allow": ", ".join(methods)}
+                return write_problem(Refusal(405, "This path has no such method.", headers=allow))
             return _problem(404, "The contract has no operation at this path.")
         operation, path_values = found
-        if not any(all(_is_sent(one, request) for one in need) for need in operation.security):
-            return self._refusal(operation, request, [401], "Credentials are required.")
+        head = request.split_head(path_values)
+        if not any(all(_is_sent(one, head) for one in need) for need in operation.security):
+            return self._refusal(operation, request, Refusal(401, "Credentials are required."))
         try:
             values = read_request(operation, request, path_values)
-            faults = list(map(str, self._replay.faults(operation, values)))
+            faults = self._replay.faults(operation, values)
         except UnlistedMediaTypeError as error:
-            return self._refusal(operation, request, [415], str(error))
+            return self._refusal(operation, request, Refusal(415, str(error)))
         except WireError as error:
-            faults = [str(error)]
+            faults = [CallViolation("input", (), "unreadable", str(error))]
         if faults:
-            return self._refusal(operation, request, [400, 422], "; ".join(faults))
+            refusal = refuse_invalid(InvalidCallError(faults), operation.responses)
+            return self._refusal(operation, request, refusal)
         return self._answer(operation, request, values)
 
     def _answer(self, operation: Operation, request: HttpRequest, values: Values) -> HttpResponse:
@@ -137,10 +143,10 @@ class HttpMock:
         return None
 
     def _refusal(
-        self, operation: Operation, request: HttpRequest, statuses: list[int], reason: str
+        self, operation: Operation, request: HttpRequest, refusal: Refusal
     ) -> HttpResponse:
         """In the contract's own form where it has one, so the reason also goes in a header."""
-        status = next((one for one in statuses if str(one) in operation.responses), statuses[0])
+        status = refusal.status
         response = response_for(operation, status)
         is_success = [*operation.responses] == ["default"]
         accept = request.header("accept")
@@ -150,8 +156,8 @@ class HttpMock:
             and not is_success
             and (made := self._made(operation, response, status, accept))
         ):
-            return made._replace(headers=(*made.headers, _reason_header(reason)))
-        return _problem(status, reason)
+            return made._replace(headers=(*made.headers, _reason_header(refusal.message)))
+        return write_problem(refusal)
 
     def _for_definition(self, request: HttpRequest) -> HttpResponse:
         """`GET /Name` gives a value, and any other method checks the one that it is sent."""
@@ -171,15 +177,11 @@ class HttpMock:
         return _json(200, next(outputs, value))
 
 
-def _is_sent(scheme: SecurityScheme, request: HttpRequest) -> bool:
+def _is_sent(scheme: SecurityScheme, head: RequestHead) -> bool:
     """Any credential passes, if it is in the right place."""
-    if scheme.location == "query":
-        return scheme.parameter in parse_qs(request.target.partition("?")[2])
-    if scheme.location == "cookie":
-        cookies = (request.header("cookie") or "").split(";")
-        return any(cookie.strip().startswith(f"{scheme.parameter}=") for cookie in cookies)
-    sent = (request.header(scheme.parameter) or "").lower() if scheme.location else "any"
-    return bool(sent) and (not scheme.scheme or sent.startswith(f"{scheme.scheme} "))
+    if not scheme.location:
+        return True
+    return head.find_credential(scheme.location, scheme.parameter, scheme.scheme) is not None
 
 
 def _reason_header(reason: str) -> tuple[str, str]:
@@ -190,8 +192,11 @@ def _json(status: int, value: Json) -> HttpResponse:
     return HttpResponse(status, (("Content-Type", "application/json"),), json.dumps(value).encode())
 
 
-def _problem(status: int, detail: str, *headers: tuple[str, str]) -> HttpResponse:
-    """RFC 9457."""
-    body = {"title": HTTPStatus(status).phrase, "status": status, "detail": detail}
-    kind = ("Content-Type", "application/problem+json")
-    return HttpResponse(status, (kind, _reason_header(detail), *headers), json.dumps(body).encode())
+def _problem(status: int, detail: str) -> HttpResponse:
+    return write_problem(Refusal(status, detail))
+
+
+def write_problem(refusal: Refusal) -> HttpResponse:
+    headers = (("Content-Type", PROBLEM_JSON), _reason_header(refusal.message))
+    body = json.dumps(make_problem(refusal)).encode()
+    return HttpResponse(refusal.status, (*headers, *refusal.headers.items()), body)

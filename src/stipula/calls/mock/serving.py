@@ -4,11 +4,9 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from starlette.requests import Request
-from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from stipula.calls.mock.http import HttpMock
+from stipula.calls.mock.http import HttpMock, write_problem
 from stipula.calls.mock.replay import Replay
 from stipula.calls.recorded.http_calls import MAX_BODY_BYTES
 from stipula.contract.kinds import LISTINGS
@@ -16,10 +14,9 @@ from stipula.contract.model import Contract
 from stipula.runtime.addresses import DEFAULT_HOST, listen, origin_of
 from stipula.runtime.hosting import HttpServer
 from stipula.runtime.hosts import AllowedHosts, RequireHost
+from stipula.runtime.serving.asgi import read_body, read_headers, read_path, read_query, send_whole
+from stipula.runtime.serving.refusals import Refusal
 from stipula.wire.messages import HttpRequest
-
-_FRAMING = ("content-length", "transfer-encoding")
-_BODILESS = (204, 304)
 
 
 def is_mcp(contract: Contract) -> bool:
@@ -62,24 +59,15 @@ def _mcp_app(replay: Replay) -> ASGIApp:
 def _api_app(mock: HttpMock) -> ASGIApp:
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return None
-        request, body = Request(scope, receive), bytearray()
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > MAX_BODY_BYTES:
-                return await PlainTextResponse("The body is too large.", 413)(scope, receive, send)
-        target = b"?".join(filter(None, (scope["raw_path"], scope["query_string"])))
-        headers = tuple(request.headers.items())
-        response = mock.respond(
-            HttpRequest(request.method, target.decode(errors="replace"), headers, bytes(body))
-        )
-        data = b"" if response.status in _BODILESS else response.body
-        fields = [(name, text) for name, text in response.headers if name.lower() not in _FRAMING]
-        fields += [] if response.status in _BODILESS else [("content-length", str(len(data)))]
-        encoded = [
-            (name.lower().encode(), " ".join(text.split()).encode()) for name, text in fields
-        ]
-        await send({"type": "http.response.start", "status": response.status, "headers": encoded})
-        return await send({"type": "http.response.body", "body": data})
+            return
+        target = f"{read_path(scope)}?{read_query(scope)}"
+        try:
+            body = await read_body(receive, None, MAX_BODY_BYTES)
+        except Refusal as refusal:
+            response = write_problem(refusal)
+        else:
+            request = HttpRequest(scope["method"], target, tuple(read_headers(scope)), body)
+            response = mock.respond(request)
+        await send_whole(scope, send, response.status, response.headers, response.body)
 
     return app

@@ -1,7 +1,8 @@
 """Holds a tool's arguments and results to the types of a generated package."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import TypeAdapter
 from pydantic_core import PydanticSerializationError, from_json, to_json
@@ -12,10 +13,8 @@ if TYPE_CHECKING:
     from mcp.types import CallToolResult
 
 
-class Adapters(Protocol):
-    """A generated package, as far as it gives the types of its tools."""
-
-    def adapter(self, subject: str, side: Literal["input", "output"], /) -> TypeAdapter[Any]: ...
+FindAdapter = Callable[[str, Literal["input", "output"]], TypeAdapter[Any]]
+"""The function `adapter` of a generated package, which gives the type of a tool's side."""
 
 
 class InvalidResultError(ValueError):
@@ -28,11 +27,11 @@ class CheckedTool:
 
     name: str
     has_output_schema: bool
-    models: Adapters
+    find_adapter: FindAdapter
 
     def read_arguments(self, arguments: object) -> Any:
         """Return the arguments as the tool's input type, or raise `InvalidCallError`."""
-        check = self.models.adapter(self.name, "input").validate_python
+        check = self.find_adapter(self.name, "input").validate_python
         return check_call({"input": arguments}, {"input": check})["input"]
 
     def write_result(self, value: object, *, is_error: bool = False) -> "CallToolResult":
@@ -51,7 +50,7 @@ class CheckedTool:
             raise InvalidResultError(message) from error
 
     def _write_output(self, value: object) -> bytes:
-        adapter = self.models.adapter(self.name, "output")
+        adapter = self.find_adapter(self.name, "output")
 
         def write(given: object) -> bytes:
             return adapter.dump_json(adapter.validate_python(given))

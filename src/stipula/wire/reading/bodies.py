@@ -4,10 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from stipula.serialising.media import charset_of, media_type_of
-from stipula.serialising.sequences import read_sequence
-from stipula.serialising.styles import Encoding
-
+from ...serialising.media import charset_of, media_type_of
+from ...serialising.sequences import read_sequence
+from ...serialising.styles import Encoding
 from .expected import ExpectedValue
 from .fields import decode_query, read_form, split_fields
 from .values import ABSENT, WireError, parse_json_text

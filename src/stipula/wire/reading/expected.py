@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
-from stipula.schema.explaining.definitions import Definitions
-
+from ...schema.explaining.definitions import Definitions
 from .values import WireError, parse_json_text
 
 MakeTest = Callable[[Any], Callable[[Any], bool]]
@@ -58,6 +57,10 @@ class ExpectedValue:
             self.names.update(dict.fromkeys(part.get("required", ())))
             self.required.update(dict.fromkeys(part.get("required", ())))
             self._longest_prefix = max(self._longest_prefix, len(part.get("prefixItems", ())))
+
+    @classmethod
+    def anything(cls) -> "ExpectedValue":
+        return cls({}, Definitions({}), lambda node: lambda value: True)
 
     @property
     def is_free_form(self) -> bool:

@@ -5,9 +5,8 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any
 from urllib.parse import unquote, unquote_plus
 
-from stipula.serialising.forms import is_json_field
-from stipula.serialising.styles import DELIMITERS, Encoding
-
+from ...serialising.forms import is_json_field
+from ...serialising.styles import DELIMITERS, Encoding
 from .expected import ExpectedValue
 from .values import ABSENT, WireError, parse_json_text
 
@@ -160,6 +159,8 @@ def _read_repeated(texts: list[str], expected: ExpectedValue, decode: Decode) ->
     readings: list[Any] = [expected.convert_items(items)]
     if len(items) == 1 and expected.types != {"array"}:
         readings.append(expected.convert(items[0]))
+    if items == [""]:
+        readings.append([])  # Without this one empty field, an empty array would not be sent.
     return expected.first_valid(readings)
 
 

@@ -4,9 +4,8 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from stipula.serialising.media import syntax_of
-from stipula.serialising.styles import Encoding
-
+from ...serialising.media import syntax_of
+from ...serialising.styles import Encoding
 from .expected import ExpectedValue
 from .fields import (
     Decode,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Generic, NamedTuple, TypeVar
 from urllib.parse import unquote
 
-from stipula.serialising.requests import TEMPLATE_VARIABLE
+from ...serialising.requests import TEMPLATE_VARIABLE
 
 _Target = TypeVar("_Target")
 
