@@ -11,10 +11,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from stipula.connections.errors import (
     AuthenticationError,
+    BadReplyError,
     ServerError,
     ServerTimeoutError,
     Warn,
@@ -24,10 +25,12 @@ from stipula.connections.mcp.snapshots import take_snapshot
 from stipula.connections.server import Server
 from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.errors import StipulaError
+from stipula.sources.openapi_versions import is_openapi
 
 _PATH_OF_A_DOCUMENT = re.compile(r"(\.json|\.ya?ml|api-docs|/openapi|/swagger)/?$")
 _APPLICATION_NAME = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
-_APPLICATION_SETTINGS = ("command", "cwd", "env", "timeout")
+_MODULE_NAME = re.compile(r"\w+(\.\w+)*")
+_IMPORT_SETTINGS = ("command", "cwd", "env", "timeout")
 _MCP_SETTINGS = ("command", "transport", "protocol")
 
 
@@ -81,20 +84,41 @@ class HttpEndpoint(Endpoint):
 
 
 @dataclass(frozen=True)
-class ApplicationEndpoint(Endpoint):
-    """A Python application, which `server` imports without serving it."""
+class ImportedEndpoint(Endpoint):
+    """Python code, which a child process imports without serving it."""
 
     target: str
-    """The application's name, as `module:attribute`."""
+    """The name of what is imported."""
+    chooses_python: bool = False
+    """Whether the project's interpreter is looked for, because no `command` names it."""
 
-    async def describe(self, warn: Warn) -> JsonObject:
-        from stipula.connections.openapi.application import import_document
+    async def _import(self, kind: Literal["application", "models"], warn: Warn) -> JsonObject:
+        from stipula.connections.importing.running import import_contract
 
-        document = await import_document(self.target, self.server)
-        return _hide_secrets(document, self.server, warn)
+        contract = await import_contract(
+            kind, self.target, self.server, chooses_python=self.chooses_python
+        )
+        return _hide_secrets(contract, self.server, warn)
 
     def __str__(self) -> str:
         return self.target
+
+
+class ApplicationEndpoint(ImportedEndpoint):
+    """An application that has FastAPI's method `openapi()`. Its name is `module:attribute`."""
+
+    async def describe(self, warn: Warn) -> JsonObject:
+        document = await self._import("application", warn)
+        if not is_openapi(document):
+            raise BadReplyError(f"what {self.target}.openapi() gives is no OpenAPI document")
+        return document
+
+
+class ModelsEndpoint(ImportedEndpoint):
+    """The pydantic models of a module or package."""
+
+    async def describe(self, warn: Warn) -> JsonObject:
+        return await self._import("models", warn)
 
 
 class UnidentifiedEndpoint(Endpoint):
@@ -126,8 +150,9 @@ def names_a_document(url: str | None) -> bool:
 def endpoint_from_table(table: Mapping[str, JsonValue], root: Path) -> Endpoint:
     """Read a `server` table of the configuration. A command runs in `root`."""
     settings: JsonObject = dict(table)
-    if "app" in settings:
-        return _application_from(settings, root)
+    for key in ("app", "pydantic"):
+        if key in settings:
+            return _imported_from(key, settings, root)
     kind = settings.pop("kind", None)
     server = Server.from_table(settings, root)
     mcp_settings = [key for key in _MCP_SETTINGS if key in settings]
@@ -140,16 +165,22 @@ def endpoint_from_table(table: Mapping[str, JsonValue], root: Path) -> Endpoint:
     return UnidentifiedEndpoint(server)
 
 
-def _application_from(settings: JsonObject, root: Path) -> ApplicationEndpoint:
-    target = str(settings.pop("app"))
-    for key in settings:
-        if key not in _APPLICATION_SETTINGS:
-            allowed = ", ".join(_APPLICATION_SETTINGS)
-            raise StipulaError(f"{key} does not go with app; these do: {allowed}")
+def _imported_from(key: str, settings: JsonObject, root: Path) -> ImportedEndpoint:
+    """Read a table in which `key`, `app` or `pydantic`, names what to import."""
+    target = str(settings.pop(key))
+    for other in settings:
+        if other not in _IMPORT_SETTINGS:
+            allowed = ", ".join(_IMPORT_SETTINGS)
+            raise StipulaError(f"{other} does not go with {key}; these do: {allowed}")
+    chooses_python = "command" not in settings
+    server = Server.from_table({"command": [sys.executable]} | settings, root)
+    if key == "pydantic":
+        if not _MODULE_NAME.fullmatch(target):
+            raise StipulaError("pydantic names a module or a package, as in acme.events")
+        return ModelsEndpoint(server, target, chooses_python)
     if not _APPLICATION_NAME.fullmatch(target):
         raise StipulaError("app names a module and an object in it, as in acme.main:app")
-    settings.setdefault("command", [sys.executable])
-    return ApplicationEndpoint(Server.from_table(settings, root), target)
+    return ApplicationEndpoint(server, target, chooses_python)
 
 
 def _hide_secrets(document: JsonObject, server: Server, warn: Warn) -> JsonObject:

@@ -88,6 +88,7 @@ def record_acceptances(
             table = tomlkit.table()
             table.update(fields)
             table.comment(finding.id)
+            table.trivia.indent = "\n"
             document.setdefault("accepted", tomlkit.aot()).append(table)
         write_atomic(path, document.as_string())
         _add_merge_rule(home / ".gitattributes")

@@ -1,0 +1,1 @@
+"""Takes a contract from Python code, by importing that in a child process."""
