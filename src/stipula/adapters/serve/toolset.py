@@ -53,11 +53,11 @@ class Tool:
         self.name: str = definition["name"]
         self.definition = definition
         self._handler = handler
-        self._checked = CheckedTool(self.name, "outputSchema" in definition, models.adapter)
         # A client would otherwise refuse the whole list of tools, and not say which is at fault.
         schema = definition.get("inputSchema")
         if not isinstance(schema, dict) or schema.get("type") != "object":
             raise StipulaError(f'MCP requires "type": "object" in the inputSchema of {self.name}')
+        self._checked = CheckedTool(self.name, "outputSchema" in definition, models.adapter)
 
     async def answer(self, arguments: JsonObject, call: Call) -> "CallToolResult":
         try:
