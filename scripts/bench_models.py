@@ -22,6 +22,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from scripts.benchmark import measure, print_ratio, shared_data
 from stipula.codegen.generation import TypeMode, generate
+from stipula.codegen.runtime.natives import OTHER_FORMATS
 from stipula.documents.pointers import Json
 
 RUN = "Runner.Mcp.RunnerMcpEvaluationRun"
@@ -42,7 +43,6 @@ BEST_OPTIONS = DEFAULT_OPTIONS | {
     "allow_population_by_field_name": False,
 }
 PLAIN = {"default options": DEFAULT_OPTIONS, "best options": BEST_OPTIONS}
-NATIVE_FORMATS = {"date-time", "date", "time", "duration", "uuid"}
 TREE = {
     "oneOf": [
         {
@@ -95,8 +95,7 @@ def agreement(folder: Path, rows: list[Json], options: dict[str, Any] | TypeMode
 
 def asserting_native_formats(schema: Json) -> jsonschema_rs.Validator:
     """The suite's labels take every format for an annotation."""
-    others = set(jsonschema_rs.known_formats(jsonschema_rs.Draft202012)) - NATIVE_FORMATS
-    formats = dict.fromkeys(others, lambda _: True)
+    formats = dict.fromkeys(OTHER_FORMATS, lambda _: True)
     return jsonschema_rs.validator_for(schema, validate_formats=True, formats=formats, offline=True)
 
 

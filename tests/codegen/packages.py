@@ -31,10 +31,13 @@ def write_files(folder, files):
 def models_root(folder):
     root, numbers = f"models_{uuid.uuid4().hex}", count()
     write_files(folder / root, root_files())
+    written = set()
 
     def add_package(source, **options):
         name = f"contract{next(numbers)}"
-        write_files(folder / root / name, contract_files(load(source), **options))
+        files = contract_files(load(source), name, **options)
+        write_files(folder / root, {path: files[path] for path in files.keys() - written})
+        written.update(files)
         importlib.invalidate_caches()
         return importlib.import_module(f"{root}.{name}")
 

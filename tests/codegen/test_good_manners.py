@@ -78,7 +78,8 @@ def test_requirements_name_every_import_with_a_range_that_holds_the_tested_versi
     distributions = packages_distributions()
     assert {canonicalize_name(distributions[x][0]) for x in modules} == {x.name for x in required}
     for requirement in required:
-        assert {bound.operator for bound in requirement.specifier} == {">=", "<"}
+        operators = {bound.operator for bound in requirement.specifier}
+        assert operators == ({">=", "<"} if requirement.name == "pydantic" else {">="})
         assert version(requirement.name) in requirement.specifier
 
 

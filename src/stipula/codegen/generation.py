@@ -8,19 +8,11 @@ from stipula.contract.kinds import TOOL
 from stipula.contract.model import Contract
 from stipula.documents.outputs import sync_folders
 from stipula.errors import StipulaError
-from stipula.schema import explaining
 from stipula.sources.loading import Source, load
 from stipula.stack import stack_safe
 
 Formats = Literal["annotate", "assert"]
 TypeMode = Literal["json", "native"]
-
-_RUNTIME = "_runtime"
-_COPIED = {
-    _RUNTIME: Path(__file__).with_name("runtime"),
-    f"{_RUNTIME}/explaining": Path(explaining.__file__).parent,
-}
-_NOQA = "# ruff: noqa: E501, I001, RUF100\n"  # each project has its own line length
 
 
 def generate(
@@ -43,45 +35,29 @@ def generate(
 
         generate({"title": "Point", "properties": {"x": {"type": "number"}}}, "shapes")
     """
-    files = _package(load(source), formats, types, client, None, f".{_RUNTIME}")
+    files = contract_files(load(source), formats=formats, types=types, client=client)
     sync_folders({Path(output): root_files() | files})
 
 
 def root_files() -> dict[str, str]:
-    """The files of a models root, by relative path."""
-    files = {"__init__.py": '"""Models: one package for each contract."""\n', "py.typed": ""}
-    for copy, folder in _COPIED.items():
-        for path in sorted(folder.glob("*.py")):
-            code = path.read_text("utf-8").replace(
-                f"from {explaining.__name__}", "from .explaining"
-            )
-            files[f"{copy}/{path.name}"] = _NOQA + code
-    return files
+    """Return the files that make a folder of generated packages importable and typed."""
+    return {"__init__.py": '"""Models: one package for each contract."""\n', "py.typed": ""}
 
 
+@stack_safe
 def contract_files(
     contract: Contract,
+    package: str = "",
     *,
     formats: Formats = "annotate",
     types: TypeMode = "json",
     client: bool = False,
     credit: str | None = None,
 ) -> dict[str, str]:
-    """The files of one package directly below a models root, by their path in that package."""
-    return _package(contract, formats, types, client, credit, f"..{_RUNTIME}")
+    """Return the files of a contract's package and of its runtime, by their paths in a models root.
 
-
-def require_generable(contract: Contract) -> None:
-    """A package must be able to serve each of its tools, but need not have every operation."""
-    is_tool_list = any(subject.kind is TOOL for subject in contract.subjects.values())
-    if is_tool_list or not contract.tolerates_defects:
-        contract.require_sound()
-
-
-@stack_safe
-def _package(
-    contract: Contract, formats: str, types: str, client: bool, credit: str | None, runtime: str
-) -> dict[str, str]:
+    `package` is the package's folder in that root. If it is empty, the package is the root itself.
+    """
     if formats not in get_args(Formats):
         raise StipulaError(f"formats must be 'annotate' or 'assert', not {formats!r}")
     if types not in get_args(TypeMode):
@@ -90,5 +66,12 @@ def _package(
     from stipula.codegen.package import package_files  # the class generator is slow to import
 
     return package_files(
-        contract, formats=formats, types=types, client=client, credit=credit, runtime=runtime
+        contract, package, formats=formats, types=types, client=client, credit=credit
     )
+
+
+def require_generable(contract: Contract) -> None:
+    """A package must be able to serve each of its tools, but need not have every operation."""
+    is_tool_list = any(subject.kind is TOOL for subject in contract.subjects.values())
+    if is_tool_list or not contract.tolerates_defects:
+        contract.require_sound()

@@ -1,10 +1,12 @@
 """The files of one generated package."""
 
 import keyword
+import posixpath
 from collections.abc import Iterator
 
 from stipula.codegen.catalog import Catalog, catalog_of
 from stipula.codegen.clients.files import client_files
+from stipula.codegen.copying import RUNTIME_FOLDER, PackagePart, copy_runtime
 from stipula.codegen.expressions import Types
 from stipula.codegen.modules import type_modules
 from stipula.codegen.runtime.natives import compiled_for
@@ -16,18 +18,23 @@ from stipula.contract.model import Contract
 from stipula.documents.pointers import Json
 from stipula.schema.traversal import descendants
 
+_COPIED = ["codegen/runtime", "documents/json_types.py", "schema/explaining"]
 _REQUIREMENTS = [
-    "jsonschema-rs>=0.66.1,<0.67",
+    "jsonschema-rs>=0.60.1",
     "pydantic>=2.14,<3",
-    "pydantic-core>=2.50,<3",
-    "typing-extensions>=4.15,<5",
+    "pydantic-core>=2.50",
+    "typing-extensions>=4.15",
 ]
 
 
 def package_files(
-    contract: Contract, *, formats: str, types: str, client: bool, credit: str | None, runtime: str
+    contract: Contract, package: str, *, formats: str, types: str, client: bool, credit: str | None
 ) -> dict[str, str]:
-    """`runtime` is the relative import of the runtime module."""
+    """Return the files of a package and of its runtime, by their paths in the models root."""
+    # This is how the package's modules import the runtime, which lies in the root.
+    runtime = f".{RUNTIME_FOLDER}"
+    if package:
+        runtime = f"..{RUNTIME_FOLDER}"
     catalog, native = catalog_of(contract), types == "native"
     compiled = compiled_for(catalog.definitions, formats, types)
     declared = Widener(catalog, compiled, native=native).run()
@@ -46,9 +53,22 @@ def package_files(
     )
     if short_names := dict(_short_names(catalog, declared)):
         files["definitions.py"] = render("definitions", short_names=short_names)
-    of_client, needed = client_files(contract, spelled) if client else ({}, [])
-    files |= of_client
-    files["requirements.txt"] = "".join(f"{line}\n" for line in sorted([*_REQUIREMENTS, *needed]))
+    parts = [PackagePart(files, _COPIED, _REQUIREMENTS)]
+    if client:
+        parts.append(client_files(contract, spelled, runtime))
+    return _join_parts(parts, package)
+
+
+def _join_parts(parts: list[PackagePart], package: str) -> dict[str, str]:
+    files: dict[str, str] = {}
+    requirements: set[str] = set()
+    for part in parts:
+        files |= copy_runtime(part.copied)
+        requirements.update(part.requirements)
+        for path, text in part.files.items():
+            files[posixpath.join(package, path)] = text
+    lines = [f"{requirement}\n" for requirement in sorted(requirements)]
+    files[posixpath.join(package, "requirements.txt")] = "".join(lines)
     return files
 
 

@@ -53,8 +53,7 @@ def planned_folders(project: Project, cache: Cache, *, trusts_seals: bool = Fals
         models = folders[project.models] = dict(generation.root_files())
         for config in project.contracts.values():
             if config.models:
-                package = _package(project.load(config.name), config, cache)
-                models |= {f"{config.package}/{name}": text for name, text in package.items()}
+                models |= _package(project.load(config.name), config, cache)
     if project.changelog:
         pages = changelog_files(project, cache, trusts_seals=trusts_seals)
         folders.setdefault(project.changelog, {}).update(pages)
@@ -67,6 +66,7 @@ def _package(contract: Contract, config: ContractConfig, cache: Cache) -> Mappin
         f"{config.name}.models",
         [
             contract.frozen,
+            config.package,
             config.formats,
             config.types,
             config.client,
@@ -75,6 +75,7 @@ def _package(contract: Contract, config: ContractConfig, cache: Cache) -> Mappin
         ],
         lambda: generation.contract_files(
             contract,
+            config.package,
             formats=config.formats,
             types=config.types,
             client=config.client,

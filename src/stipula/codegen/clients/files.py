@@ -6,6 +6,7 @@ from pathlib import Path
 from stipula import serialising
 from stipula.codegen.clients.operations import HttpClient
 from stipula.codegen.clients.tools import tool_methods
+from stipula.codegen.copying import PackagePart
 from stipula.codegen.spelling import SpelledTypes, qualified_imports
 from stipula.codegen.text import docstring, json_literal, render
 from stipula.contract.http import operations_of
@@ -28,7 +29,7 @@ from . import *  # noqa: F403, RUF100
 '''
 
 
-def client_files(contract: Contract, spelled: SpelledTypes) -> tuple[dict[str, str], list[str]]:
+def client_files(contract: Contract, spelled: SpelledTypes, runtime: str) -> PackagePart:
     """By their paths in the package, and with what they require beyond the models."""
     tools = [subject for subject in contract.subjects.values() if subject.kind is TOOL]
     operations = [each for each in operations_of(contract) if each.kind is OPERATION]
@@ -36,18 +37,18 @@ def client_files(contract: Contract, spelled: SpelledTypes) -> tuple[dict[str, s
         methods = list(tool_methods(tools, spelled))
         code = "\n\n".join(method.code(is_async=True) for method in methods)
         files = {"client.py": _module("tool_client", code, methods=code)}
-        runtime, requirement = ["tools"], "mcp>=2.4.1,<3"
+        modules, requirement = ["tools"], "mcp>=2.4.1,<3"
     elif operations:
         files = _http_files(HttpClient(spelled, operations))
-        runtime, requirement = ["http", "requests", "responses", "routes"], "httpx2>=2.18,<3"
+        modules, requirement = ["http", "requests", "responses", "routes"], "httpx2>=2.18,<3"
     else:
         raise contract.place.error("has no tool or operation, so it can have no client")
-    for name in ("__init__", "sides", *runtime):
+    for name in ("__init__", "sides", *modules):
         code = (_RUNTIME / f"{name}.py").read_text("utf-8")
         files[f"_client/{name}.py"] = _NOQA + code.replace(
             f"from {serialising.__name__}", "from .serialising"
         )
-    return files | {"_models.py": _MODELS}, [requirement]
+    return PackagePart(files | {"_models.py": _MODELS}, [], [requirement])
 
 
 def _http_files(client: HttpClient) -> dict[str, str]:

@@ -8,8 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_ori
 
 from pydantic import MISSING, BaseModel
 
-from stipula.schema.explaining.definitions import Json
-
+from ...schema.explaining.definitions import Json
 from .decimals import DecimalNumber
 from .linking import evaluate, is_alias, resolved_value
 from .natives import NATIVE_TYPES

@@ -18,8 +18,7 @@ from pydantic_core import (
 )
 from pydantic_core import core_schema as core
 
-from stipula.schema.explaining.definitions import Json
-
+from ...schema.explaining.definitions import Json
 from .annotations import (
     extra_members,
     field_members,

@@ -8,8 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import PlainSerializer
 
-from stipula.schema.explaining.definitions import Json
-
+from ...schema.explaining.definitions import Json
 from .natives import read_number
 
 DecimalNumber = Annotated[Decimal, PlainSerializer(float, when_used="json")]

@@ -6,9 +6,8 @@ from functools import reduce
 from operator import getitem
 from typing import Any
 
-from stipula.schema.explaining.compiled import CompiledSchemas
-from stipula.schema.explaining.definitions import Json, name_in
-
+from ...schema.explaining.compiled import CompiledSchemas
+from ...schema.explaining.definitions import Json, name_in
 from .lazy import lazy
 from .natives import compiled_for
 

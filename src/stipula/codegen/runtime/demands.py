@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from types import NoneType
 
-from stipula.schema.explaining.compiled import CompiledSchemas
-from stipula.schema.explaining.definitions import Json, is_false
-from stipula.schema.explaining.summaries import BranchSummary, named_kinds
+from ...schema.explaining.compiled import CompiledSchemas
+from ...schema.explaining.definitions import Json, is_false
+from ...schema.explaining.summaries import BranchSummary, named_kinds
 
 _UNIONS = ("anyOf", "oneOf")
 _ALWAYS = ("enum", "const", "not", "if")

@@ -60,10 +60,11 @@ class TypeSerializer:
         validator = self._validator
         builder = validator.builders.of(validator.members, "write")
         # pydantic would take a default that was changed in place for one that is not set.
-        if not (exclude_unset and builder.may_edit_defaults):
+        is_unsure = exclude_unset and builder.may_edit_defaults
+        if not is_unsure and not validator.has_decimals:
             with suppress(TypeError, ValueError):
                 text = self._text(value, exclude_unset=exclude_unset, warnings="error")
-                if validator.text_validator.is_valid(text):
+                if validator.compiled.accepts(validator.node, from_json(text, allow_inf_nan=False)):
                     return _Writable(value, exclude_unset, text)
         plain, _, novelties = validator.check(value, "read")
         value = validator.build(CheckedValue(plain, plain, novelties))

@@ -6,8 +6,7 @@ from pydantic import GetJsonSchemaHandler
 from pydantic_core import CoreSchema
 from pydantic_core import core_schema as core
 
-from stipula.schema.explaining.definitions import Json, as_object, name_in, referrers
-
+from ...schema.explaining.definitions import Json, as_object, name_in, referrers
 from .validator import TypeValidator
 
 

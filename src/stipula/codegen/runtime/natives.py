@@ -11,10 +11,15 @@ from decimal import Decimal
 from typing import Any, NamedTuple, Self, SupportsIndex
 from uuid import UUID
 
-import jsonschema_rs
+from ...schema.explaining.compiled import CompiledSchemas
+from ...schema.explaining.definitions import Json
 
-from stipula.schema.explaining.compiled import CompiledSchemas
-from stipula.schema.explaining.definitions import Json
+OTHER_FORMATS = (
+    *("email", "idn-email", "hostname", "idn-hostname", "ipv4", "ipv6", "regex"),
+    *("uri", "uri-reference", "uri-template", "iri", "iri-reference"),
+    *("json-pointer", "relative-json-pointer"),
+)
+"""The formats of JSON Schema that have no native type."""
 
 _DECIMAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,8})?")
 
@@ -94,8 +99,7 @@ def compiled_for(definitions: Mapping[str, Json], formats: str, types: str) -> C
         return CompiledSchemas(definitions, assert_formats=formats == "assert")
     checks: dict[str, Callable[[str], bool]] = {}
     if formats != "assert":
-        known = set(jsonschema_rs.known_formats(jsonschema_rs.Draft202012))
-        checks = dict.fromkeys(known - {native.format for native in NATIVE_TYPES}, lambda _: True)
+        checks = dict.fromkeys(OTHER_FORMATS, lambda _: True)
     checks["decimal"] = lambda text: _DECIMAL.fullmatch(text) is not None
     return CompiledSchemas(definitions, assert_formats=True, formats=checks)
 

@@ -6,8 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from stipula.schema.explaining.violations import Path
-
+from ...schema.explaining.violations import Path
 from .tolerance import Novelty
 from .unknown import AS_UNKNOWN, ToleratedFields, Unknown
 from .values import given

@@ -16,9 +16,8 @@ from pydantic import BaseModel
 from pydantic_core import CoreSchema, SchemaValidator
 from pydantic_core import core_schema as core
 
-from stipula.schema.explaining.definitions import Json
-from stipula.schema.explaining.summaries import BranchSummary, is_listed, listed_in
-
+from ...schema.explaining.definitions import Json
+from ...schema.explaining.summaries import BranchSummary, is_listed, listed_in
 from .annotations import (
     NATIVES,
     extra_members,

@@ -8,8 +8,7 @@ from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler, TypeAdapter
 from pydantic_core import CoreSchema
 from pydantic_core import core_schema as core
 
-from stipula.schema.explaining.definitions import Json
-
+from ...schema.explaining.definitions import Json
 from .annotations import is_model
 from .building import Builders
 from .declarations import Declarations

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from stipula.schema.explaining.compiled import CompiledSchemas
-from stipula.schema.explaining.definitions import Json
-from stipula.schema.explaining.summaries import (
+from ...schema.explaining.compiled import CompiledSchemas
+from ...schema.explaining.definitions import Json
+from ...schema.explaining.summaries import (
     BranchSummary,
     is_listed,
     kind_of,
     meant_for,
     true_tags,
 )
-from stipula.schema.explaining.violations import Path, Violation, ViolationWalk, Visit
+from ...schema.explaining.violations import Path, Violation, ViolationWalk, Visit
 
 _KEY_KEYWORDS = ("additionalProperties", "unevaluatedProperties", "propertyNames")
 _VALUE_KEYWORDS = ("enum", "const", "variant")

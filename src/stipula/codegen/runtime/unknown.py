@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, Self
 
-from stipula.schema.explaining.violations import Path
+from ...schema.explaining.violations import Path
 
 
 class Unknown:

@@ -3,15 +3,13 @@
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple, cast
 
-import jsonschema_rs
 from pydantic import ValidationError
-from pydantic_core import InitErrorDetails, PydanticCustomError, SchemaValidator
+from pydantic_core import InitErrorDetails, PydanticCustomError, SchemaValidator, from_json
 from pydantic_core import core_schema as core
 
-from stipula.schema.explaining.compiled import CompiledSchemas
-from stipula.schema.explaining.definitions import Json, nodes_in
-from stipula.schema.explaining.violations import Violation, find_violations
-
+from ...schema.explaining.compiled import CompiledSchemas
+from ...schema.explaining.definitions import Json, nodes_in
+from ...schema.explaining.violations import Violation, find_violations
 from . import decimals
 from .annotations import members_of
 from .building import Builders
@@ -138,9 +136,7 @@ class TypeValidator:
             raise ValueError("pydantic would round a decimal")
         if self._text_pass.is_exact and not _may_hold_constants(data):
             return self._text_pass.validator.validate_json(data)
-        if not self.text_validator.is_valid(data):
-            raise ValueError("Input does not match the schema")
-        return self.builders.of(self.members, "build").validator.validate_json(data)
+        return self._from_objects(from_json(data, allow_inf_nan=False))
 
     def _parse(self, data: str | bytes | bytearray) -> Json:
         value = self._parser.validate_json(data)
@@ -171,10 +167,6 @@ class TypeValidator:
             node.get("format") == "decimal" and node.get("type") != "string"
             for node in nodes_in({"allOf": [self.node, *used.values()]})
         )
-
-    @lazy
-    def text_validator(self) -> jsonschema_rs.JsonTextValidator:
-        return self.compiled.text_validator(self.node)
 
     @lazy
     def _text_pass(self) -> OnePass:

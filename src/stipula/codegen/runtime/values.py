@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 from pydantic import MISSING, BaseModel
 
-from stipula.schema.explaining.definitions import Definitions, Json
-from stipula.schema.explaining.violations import Path, Violation
-
+from ...schema.explaining.definitions import Definitions, Json
+from ...schema.explaining.violations import Path, Violation
 from .natives import NativeType, Spelled, SpelledFloat, native_type_of
 from .unknown import ToleratedFields, ToleratedState, Unknown
 

@@ -47,7 +47,3 @@ class CompiledSchemas:
                 jsonschema_rs.Draft202012Validator(schema, **self._options),
             )
         return self._validators[key][1]
-
-    def text_validator(self, node: Json) -> jsonschema_rs.JsonTextValidator:
-        schema = self.definitions.standalone(node)
-        return jsonschema_rs.JsonTextValidator(schema, jsonschema_rs.Draft202012, **self._options)
