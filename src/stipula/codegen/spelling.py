@@ -88,11 +88,29 @@ class SpelledTypes:
         is_inline = self._catalog.subjects[subject][side] in self._catalog.inline
         return self._qualified(self.text(alias.expression) if alias and is_inline else name)
 
-    def item(self, subject: str, side: str) -> str | None:
-        """The qualified annotation of an item, if the side is a list."""
-        alias = self.types.aliases.get(self._type_of(subject, side) or "")
-        item = alias and alias.expression.get("items")
-        return self._qualified(self.text(item)) if isinstance(item, dict) else None
+    def item(self, subject: str, side: str, path: Iterable[str] = ()) -> str | None:
+        """Give the qualified annotation of an item of the list at `path`, if there is one."""
+        expression = self._unwrap({"$ref": self._type_of(subject, side) or ""})
+        for wire_name in path:
+            model = self.types.classes.get(self.types.original(expression.get("$ref", "")))
+            if model is None:
+                return None
+            members = {each.wire_name: each.expression for each in model.attributes}
+            expression = self._unwrap(members.get(wire_name, {}))
+        item = expression.get("items")
+        if not isinstance(item, dict):
+            return None
+        return self._qualified(self.text(item))
+
+    def _unwrap(self, expression: TypeExpression) -> TypeExpression:
+        """Look through an alias, and through a union with null."""
+        alias = self.types.aliases.get(self.types.original(expression.get("$ref", "")))
+        if alias is not None:
+            expression = alias.expression
+        members = [each for each in expression.get("anyOf", ()) if each != {"type": "null"}]
+        if len(members) == 1:
+            return dict(members[0])
+        return expression
 
     def arguments(self, subject: str, side: str) -> list[Argument] | None:
         """The attributes of a side, with qualified annotations, if it is one class."""

@@ -1,5 +1,7 @@
 """What a client puts on the wire, for the parts of OpenAPI that FastAPI does not write."""
 
+from functools import partial
+
 import anyio
 import pytest
 from pydantic import ValidationError
@@ -7,28 +9,16 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from stipula import StipulaError
+from tests.codegen.clients import documents
+from tests.codegen.clients.documents import NUMBER, TEXT, TEXTS, answering, parameter
 from tests.codegen.packages import obj
 
-TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
-TEXTS, COLOUR = {"type": "array", "items": TEXT}, obj(r=NUMBER, g=NUMBER)
+COLOUR = obj(r=NUMBER, g=NUMBER)
 ECHO = {"200": {"description": "", "content": {"application/json": {"schema": {"type": "object"}}}}}
 HOSTILE = '"""\nimport os; os._exit(3) #\\'
 
 
-def parameter(location, name, schema, **fields):
-    return {"in": location, "name": name, "schema": schema, "required": location == "path"} | fields
-
-
-def operation(name, *parameters, body=None, responses=ECHO, **fields):
-    sent = {"requestBody": {"required": True, "content": body}} if body else {}
-    return (
-        {"operationId": name, "parameters": [*parameters], "responses": responses} | sent | fields
-    )
-
-
-def answering(content):
-    return {"200": {"description": "", "content": content}}
-
+operation = partial(documents.operation, responses=ECHO)
 
 KEYS = {
     "inQuery": {"type": "apiKey", "in": "query", "name": "key"},
@@ -69,7 +59,7 @@ PATHS = {
             "default": {"description": "", "content": {"text/plain": {"schema": TEXT}}},
         },
     ),
-    "/defective": operation("defective", parameter("query", "q", {"$ref": "#/nowhere"})),
+    "/defective": operation("defective", requestBody={"$ref": "#/nowhere"}),
     "/hostile": operation(
         "close",
         parameter("query", HOSTILE, {"enum": [HOSTILE]}, description=HOSTILE),

@@ -1,27 +1,32 @@
 """The files that a client adds to a generated package."""
 
 import re
-from pathlib import Path
 
-from stipula import serialising
-from stipula.codegen.clients.operations import HttpClient
+from stipula.codegen.clients.methods import Method
+from stipula.codegen.clients.operations import list_operation_methods
+from stipula.codegen.clients.plans import ApiPlan, plan_api
 from stipula.codegen.clients.tools import tool_methods
 from stipula.codegen.copying import PackagePart
 from stipula.codegen.spelling import SpelledTypes, qualified_imports
 from stipula.codegen.text import docstring, json_literal, render
-from stipula.contract.http import operations_of
+from stipula.contract.http import SecurityScheme, operations_of
 from stipula.contract.kinds import OPERATION, TOOL
 from stipula.contract.model import Contract
 
-_RUNTIME = Path(__file__).with_name("runtime")
-_SERIALISING = Path(serialising.__file__).parent
-_NOQA = "# ruff: noqa: E501, I001, RUF100\n"
+_RUNTIME = "codegen/clients/runtime"
+_TOOL_MODULES = ("sides", "tools")
+_HTTP_MODULES = (
+    *("bodies", "calls", "credentials", "errors", "http", "oauth", "pages", "parameters"),
+    *("responses", "retries", "routes", "servers", "sides", "streams"),
+)
+
+# A module imports each of these only if its code uses the name.
 _IMPORTS = {
     "_abc": "import collections.abc as _abc",
     "_CallToolResult": "from mcp.types import CallToolResult as _CallToolResult",
     "_MISSING": "from pydantic import MISSING as _MISSING",
     "_deprecated": "from typing_extensions import deprecated as _deprecated",
-    "_given": "from ._client.sides import given as _given",
+    "_given": "from {runtime}.codegen.clients.runtime.sides import given as _given",
 }
 _MODELS = '''"""The package's types, under the one name that the client's annotations use."""
 
@@ -30,53 +35,73 @@ from . import *  # noqa: F403, RUF100
 
 
 def client_files(contract: Contract, spelled: SpelledTypes, runtime: str) -> PackagePart:
-    """By their paths in the package, and with what they require beyond the models."""
+    """Write the client of a contract. `runtime` is the relative import of the copied modules."""
     tools = [subject for subject in contract.subjects.values() if subject.kind is TOOL]
-    operations = [each for each in operations_of(contract) if each.kind is OPERATION]
     if tools:
-        methods = list(tool_methods(tools, spelled))
-        code = "\n\n".join(method.code(is_async=True) for method in methods)
-        files = {"client.py": _module("tool_client", code, methods=code)}
-        modules, requirement = ["tools"], "mcp>=2.4.1,<3"
-    elif operations:
-        files = _http_files(HttpClient(spelled, operations))
-        modules, requirement = ["http", "requests", "responses", "routes"], "httpx2>=2.18,<3"
-    else:
-        raise contract.place.error("has no tool or operation, so it can have no client")
-    for name in ("__init__", "sides", *modules):
-        code = (_RUNTIME / f"{name}.py").read_text("utf-8")
-        files[f"_client/{name}.py"] = _NOQA + code.replace(
-            f"from {serialising.__name__}", "from .serialising"
-        )
-    return PackagePart(files | {"_models.py": _MODELS}, [], [requirement])
+        return _write_tool_client(tool_methods(tools, spelled), runtime)
+    operations = [each for each in operations_of(contract) if each.kind is OPERATION]
+    if operations:
+        return _write_http_client(plan_api(spelled, operations), runtime)
+    raise contract.place.error("has no tool or operation, so it can have no client")
 
 
-def _http_files(client: HttpClient) -> dict[str, str]:
-    blocking, waiting = (
-        "\n\n".join(method.code(is_async=is_async) for method in client.methods)
-        for is_async in (False, True)
-    )
-    errors = [
-        each._replace(description=docstring(each.description, "    ")) for each in client.errors
-    ]
-    return {
-        "client.py": _module(
-            "http_client",
-            "\n".join(["_typing.Any", blocking, *(each.body for each in errors)]),
-            credentials=client.credentials,
-            errors=errors,
-            blocking=blocking,
-            waiting=waiting,
-        ),
-        "_routes.py": render("routes", routes=json_literal(client.routes, levels=1)),
-        **{
-            f"_client/serialising/{path.name}": _NOQA + path.read_text("utf-8")
-            for path in sorted(_SERIALISING.glob("*.py"))
-        },
+def _write_tool_client(methods: list[Method], runtime: str) -> PackagePart:
+    code = _write_methods(methods, is_async=True)
+    files = {
+        "client.py": _render_module("tool_client", code, runtime, methods=code),
+        "_models.py": _MODELS,
     }
+    copied = [f"{_RUNTIME}/{module}.py" for module in _TOOL_MODULES]
+    return PackagePart(files, copied, ["mcp>=2.4.1"])
 
 
-def _module(template: str, annotated: str, **values: object) -> str:
-    words = set(re.findall(r"\w+", annotated))
-    imports = [*qualified_imports(annotated), *(_IMPORTS[x] for x in _IMPORTS if x in words)]
-    return render(template, imports=imports, uses_models="_models" in words, **values)
+def _write_http_client(plan: ApiPlan, runtime: str) -> PackagePart:
+    methods = []
+    for operation in plan.operations:
+        methods += list_operation_methods(operation)
+    blocking = _write_methods(methods, is_async=False)
+    errors = [
+        each._replace(description=docstring(each.description, "    ")) for each in plan.errors
+    ]
+
+    # The template's own annotations need `_typing` and `_abc`.
+    annotated = "\n".join(["_typing.Any _abc.Mapping", blocking, *[each.body for each in errors]])
+    client = _render_module(
+        "http_client",
+        annotated,
+        runtime,
+        credentials={each.name: _annotate_secret(each.scheme) for each in plan.credentials},
+        errors=errors,
+        blocking=blocking,
+        waiting=_write_methods(methods, is_async=True),
+    )
+    routes = {operation.name: operation.route for operation in plan.operations}
+    files = {
+        "client.py": client,
+        "_routes.py": render("routes", runtime=runtime, routes=json_literal(routes, levels=1)),
+        "_models.py": _MODELS,
+    }
+    copied = ["serialising", *[f"{_RUNTIME}/{module}.py" for module in _HTTP_MODULES]]
+    return PackagePart(files, copied, ["anyio>=4", "httpx2>=2.18"])
+
+
+def _annotate_secret(scheme: SecurityScheme) -> str:
+    if scheme.scheme == "basic":
+        return "tuple[str, str]"
+    if scheme.scheme == "bearer":
+        # Many documents list a plain bearer token where an OAuth server hands it out.
+        return "Secret | ClientCredentials | RefreshToken"
+    return "Secret"
+
+
+def _write_methods(methods: list[Method], *, is_async: bool) -> str:
+    return "\n\n".join([method.write(is_async=is_async) for method in methods])
+
+
+def _render_module(template: str, annotated: str, runtime: str, **values: object) -> str:
+    """`annotated` is the code whose names decide what the module imports."""
+    words = set(re.findall(r"\b_\w+", annotated))
+    imports = qualified_imports(annotated)
+    imports += [line.format(runtime=runtime) for name, line in _IMPORTS.items() if name in words]
+    uses_models = "_models" in words
+    return render(template, runtime=runtime, imports=imports, uses_models=uses_models, **values)

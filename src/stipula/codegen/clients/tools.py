@@ -1,41 +1,55 @@
-"""A method for each tool of an MCP contract."""
+"""The method that a client has for each tool of an MCP contract."""
 
-from collections.abc import Iterator
+from typing import NamedTuple
 
-from stipula.codegen.clients.methods import Method, dict_of, invites_others, python_names
+from stipula.codegen.clients.methods import Method, invites_others, python_names, write_dict
 from stipula.codegen.spelling import Argument, SpelledTypes
 from stipula.codegen.text import literal
 from stipula.contract.model import Subject
 from stipula.schema.applicators import in_place_subschemas
 
 
-def tool_methods(tools: list[Subject], spelled: SpelledTypes) -> Iterator[Method]:
-    names = python_names(tool.name for tool in tools)
+class _ToolInput(NamedTuple):
+    arguments: list[Argument]
+    code: str
+    """The expression that gathers the arguments into the tool's input."""
+    takes_others: bool
+
+
+def tool_methods(tools: list[Subject], spelled: SpelledTypes) -> list[Method]:
+    names = python_names([tool.name for tool in tools])
+    methods = []
     for tool in tools:
-        arguments, values, takes_others = _input(tool, spelled)
+        tool_input = _plan_input(tool, spelled)
         output = spelled.side(tool.name, "output")
         description = tool.metadata.get("description")
-        yield Method(
+        if not isinstance(description, str):
+            description = ""
+        method = Method(
             names[tool.name],
-            arguments,
+            tool_input.arguments,
             returns=output or "_CallToolResult",
-            call=f"{literal(tool.name)}, {values}, has_output={output is not None}",
-            description=description if isinstance(description, str) else "",
-            takes_others=takes_others,
+            call=f"{literal(tool.name)}, {tool_input.code}, has_output={output is not None}",
+            description=description,
+            takes_others=tool_input.takes_others,
         )
+        methods.append(method)
+    return methods
 
 
-def _input(tool: Subject, spelled: SpelledTypes) -> tuple[list[Argument], str, bool]:
-    """A keyword for each property. An input that is a union of objects is one argument."""
+def _plan_input(tool: Subject, spelled: SpelledTypes) -> _ToolInput:
+    """Each property is a keyword, but an input that is a union of objects is one argument."""
     schema = tool.schemas["input"]
-    if (attributes := spelled.arguments(tool.name, "input")) is None:
-        if any(
-            part.get("properties") for part in in_place_subschemas(schema.root, schema.definitions)
-        ):
+    attributes = spelled.arguments(tool.name, "input")
+    if attributes is None:
+        parts = in_place_subschemas(schema.root, schema.definitions)
+        if any(part.get("properties") for part in parts):
             annotation = spelled.side(tool.name, "input") or "_typing.Any"
-            return [Argument("arguments", "", annotation, True, "")], "arguments", False
+            return _ToolInput([Argument("arguments", "", annotation, True, "")], "arguments", False)
         attributes = []
-    names = python_names(each.wire_name for each in attributes)
+
+    names = python_names([each.wire_name for each in attributes])
     arguments = [each._replace(name=names[each.wire_name]) for each in attributes]
     takes_others = invites_others(schema, names)
-    return arguments, f"_given({dict_of(names.items(), with_others=takes_others)})", takes_others
+    code = f"_given({write_dict(names, with_others=takes_others)})"
+    return _ToolInput(arguments, code, takes_others)

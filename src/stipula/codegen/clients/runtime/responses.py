@@ -1,129 +1,211 @@
-"""From a response to its typed result, or to the typed error of its status."""
+"""Reads a response as its typed result, or raises the typed error of its status."""
 
+import codecs
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+import logging
+from collections.abc import Mapping
 from typing import Any
 
 import httpx2
 from pydantic import ValidationError
 
-from stipula.serialising.media import best_status
-from stipula.serialising.sequences import SequenceReader, open_sequence
+from ....serialising.media import (
+    best_media_type,
+    best_status,
+    charset_of,
+    media_type_of,
+    syntax_of,
+)
+from ....serialising.sequences import is_sequence, read_sequence
+from .calls import Call
+from .errors import ApiError, UnexpectedResponseError, make_error, quote_body
+from .routes import RouteContent, RouteResponse
+from .sides import SideType
 
-from .routes import OperationRoute, RouteResponse
-from .sides import SideType, SideTypes
+logger = logging.getLogger("stipula.client")
 
-_SHOWN_CHARACTERS = 300
+# The forms that can hold a reply whose media type is not listed, by its syntax.
+_NEAREST_FORMS = {"json": ("json",), "text": ("text", "json"), "opaque": ("bytes",)}
 
 
-class ApiError(Exception):
-    """A response that is no result. A status that the contract lists has a subclass of its own.
+class Reply:
+    """The response to one call. How its body is read depends on its `Content-Type`."""
 
-    The message names the operation and never the URL, which may hold a key.
-    """
-
-    body: Any = None
-    """Typed in each subclass, and otherwise None."""
-
-    def __init__(self, message: str, response: httpx2.Response) -> None:
-        super().__init__(message, response)
+    def __init__(
+        self, call: Call, response: httpx2.Response, errors: Mapping[str, type[ApiError]]
+    ) -> None:
+        self.call = call
         self.response = response
-        self.status = response.status_code
-
-    def __str__(self) -> str:
-        return str(self.args[0])
-
-
-class UnexpectedResponseError(ApiError):
-    """The contract does not list this status, or the body breaks what it lists."""
-
-
-@dataclass(frozen=True)
-class Incoming:
-    """The response to one call."""
-
-    route: OperationRoute
-    response: httpx2.Response
-    sides: SideTypes
-    errors: Mapping[str, type[ApiError]]
-
-    @property
-    def listed(self) -> RouteResponse | None:
-        responses = self.route["responses"]
-        return responses.get(best_status(responses, self.response.status_code) or "")
+        self._errors = errors
+        self._content_type: str = response.headers.get("content-type", "")
+        self.media_type = media_type_of(self._content_type)
+        responses = call.route["responses"]
+        self.listed = responses.get(best_status(responses, response.status_code) or "")
+        if call.settings.lenient and response.is_success and not self.is_result:
+            self.log(f"the contract lists no such success as {response.status_code}")
+            self.listed = next(each for each in responses.values() if each["is_result"])
 
     @property
     def is_result(self) -> bool:
-        if (listed := self.listed) is None:
+        if self.listed is None or not self.listed["is_result"]:
             return False
-        return listed["is_result"] and (self.response.is_success or not listed["error"])
+        # A `default` that stands alone describes the successes and the errors alike.
+        return self.response.is_success or not self.listed["error"]
 
-    def result(self) -> Any:
-        """Of a response that has been read."""
-        if (listed := self.listed) is None or not (self.is_result or listed["error"]):
-            raise UnexpectedResponseError(self._message(self._excerpt()), self.response)
-        with self.reading():
-            body = self._body(listed)
-        if self.is_result:
-            return body
-        if self.response.is_success:  # A `default` that describes the errors.
-            raise UnexpectedResponseError(self._message(self._excerpt()), self.response)
-        error = self.errors[listed["error"] or ""](self._message(self._excerpt()), self.response)
-        error.body = body
-        raise error
+    def read_result(self) -> Any:
+        """Give the result of a response whose body has arrived, or raise its error."""
+        listed = self.listed
+        if listed is not None and self.is_result:
+            return self._read_body(listed)
+        if listed is None or not listed["error"] or self.response.is_success:
+            raise self.make_unexpected(quote_body(self.response))
+        body = self._read_body(listed)
+        kind = self._errors[listed["error"]]
+        subject = self.call.route["subject"]
+        raise make_error(kind, subject, self.response, quote_body(self.response), body)
 
-    def stream(self) -> "ItemStream":
-        return ItemStream(self, open_sequence(self.listed["media_type"] if self.listed else ""))
+    def choose_content(self, contents: list[RouteContent]) -> RouteContent:
+        """Find the content of the reply's media type, or else the nearest to it."""
+        by_media_type = {content["media_type"]: content for content in contents}
+        listed = best_media_type(by_media_type, self.media_type)
+        if self.media_type and listed:
+            return by_media_type[listed]
 
-    def typed_items(self, items: list[Any]) -> list[Any]:
-        side_type = self.listed and self._side_type(self.listed)
-        return side_type.read(items) if side_type and items else items
+        # Servers mislabel what they send, as when `application/problem+json` is listed as JSON.
+        streams = self.call.streams or is_sequence(self.media_type)
+        alike = [each for each in contents if (each["form"] == "sequence") == streams] or contents
+        nearest_forms = _NEAREST_FORMS.get(syntax_of(self.media_type), ())
+        for content in alike:
+            if self.media_type and content["form"] in nearest_forms and not content["restates"]:
+                return content
+        return alike[0]
 
-    @contextmanager
-    def reading(self) -> Iterator[None]:
-        try:
-            yield
-        except ValueError as error:  # pydantic's and json's errors are both.
-            message = self._message(f"with a body that breaks the contract: {error}")
-            raise UnexpectedResponseError(message, self.response) from error
-
-    def _body(self, listed: RouteResponse) -> Any:
-        form, side_type, response = listed["form"], self._side_type(listed), self.response
-        if form is None or form == "bytes":
-            return form and response.content
-        if form == "sequence":
-            stream = self.stream()
-            return stream.feed(response.content) + stream.close()
+    def read_value(self, content: RouteContent, value: Any) -> Any:
+        """Give a JSON value its type. A lenient client keeps and logs what does not fit."""
+        side_type = self._find_type(content)
         if side_type is None:
-            return json.loads(response.content) if form == "json" else response.text
-        if form == "json":
-            return side_type.read_json(response.content)
+            return value
+        if not self.call.settings.lenient:
+            return side_type.read(value)
         try:
-            return side_type.read(response.text)
-        except ValidationError:  # A number or a boolean, as text.
-            return side_type.read_json(response.text)
+            return side_type.read(value)
+        except ValidationError as error:
+            self.log(str(error))
+            return value
 
-    def _side_type(self, listed: RouteResponse) -> SideType | None:
-        return self.sides.side(self.route["subject"], listed["side"]) if listed["side"] else None
+    def make_unexpected(self, detail: str) -> ApiError:
+        subject = self.call.route["subject"]
+        return make_error(UnexpectedResponseError, subject, self.response, detail)
 
-    def _excerpt(self) -> str:
-        return repr(self.response.text[:_SHOWN_CHARACTERS]) if self.response.content else ""
+    def make_broken(self, error: ValueError) -> ApiError:
+        return self.make_unexpected(f"with a body that breaks the contract: {error}")
 
-    def _message(self, detail: str) -> str:
-        return f"{self.route['subject']} answered {self.response.status_code} {detail}".rstrip()
+    def log(self, fault: str) -> None:
+        logger.warning("%s: %s", self.call.route["subject"], fault)
+
+    def _read_body(self, listed: RouteResponse) -> Any:
+        if not listed["contents"]:
+            return None
+        content = self.choose_content(listed["contents"])
+        if content["form"] == "sequence" and self.is_result:
+            raise self.make_unexpected("with a stream, which the method NAME_stream reads")
+        if content["restates"] and content["form"] == "text":
+            # ASP.NET lists `text/plain` beside JSON, and sends JSON text under both.
+            content = listed["contents"][0]
+        try:
+            return self._read_content(content)
+        except ValueError as error:  # pydantic's and json's errors are both.
+            if not self.call.settings.lenient:
+                raise self.make_broken(error) from error
+        return self._read_leniently(content)
+
+    def _read_content(self, content: RouteContent) -> Any:
+        form = content["form"]
+        if form == "bytes":
+            return self.response.content
+        if form == "sequence":
+            items = read_sequence(content["media_type"], self.response.content)
+            return self.read_value(content, items)
+
+        is_range = "*" in content["media_type"]
+        syntax = syntax_of(self.media_type)
+        if form == "text" or (is_range and syntax == "text"):
+            return self._read_text(content)
+        try:
+            return self._read_json(content)
+        except ValueError:
+            # Where any value or any media type is listed, what is not JSON fits too.
+            takes_anything = not content["types"] and syntax != "json"
+            takes_text = is_range and "string" in content["types"]
+            if (takes_anything or takes_text) and self._is_not_json():
+                return self._read_raw()
+            raise
+
+    def _read_json(self, content: RouteContent) -> Any:
+        data = self._encode_json_as_utf8()
+        side_type = self._find_type(content)
+        if side_type is None:
+            return json.loads(data)
+        return side_type.read_json(data)
+
+    def _read_text(self, content: RouteContent) -> Any:
+        text = self._decode()
+        side_type = self._find_type(content)
+        if side_type is None or _has_stray_bytes(text):
+            return text
+        try:
+            return side_type.read(text)
+        except ValidationError:
+            # A number, a boolean or a structure is written as its JSON text.
+            return side_type.read_json(text)
+
+    def _read_leniently(self, content: RouteContent) -> Any:
+        if not self.response.content:
+            self.log("the body is empty")
+            return None
+        if self._is_not_json():
+            self.log("the body is kept as it came, since it does not fit")
+            return self._read_raw()
+        return self.read_value(content, json.loads(self._encode_json_as_utf8()))
+
+    def _read_raw(self) -> str | bytes:
+        if syntax_of(self.media_type) in ("text", "json"):
+            return self._decode()
+        return self.response.content
+
+    def _is_not_json(self) -> bool:
+        try:
+            json.loads(self._encode_json_as_utf8())
+        except (ValueError, RecursionError):
+            return True
+        return False
+
+    def _encode_json_as_utf8(self) -> bytes:
+        """JSON is UTF-8 whatever its label says. The label counts only for bytes that are not."""
+        data = self.response.content.removeprefix(codecs.BOM_UTF8)
+        if charset_of(self._content_type) == "utf-8":
+            return data
+        if b"\0" not in data and not _has_stray_bytes(data.decode(errors="surrogateescape")):
+            return data
+        return self._decode().encode(errors="surrogateescape")
+
+    def _decode(self) -> str:
+        """A byte that is no text becomes a lone surrogate, from which it can be restored."""
+        data = self.response.content
+        try:
+            return data.decode(charset_of(self._content_type), "surrogateescape")
+        except (LookupError, UnicodeError):
+            return data.decode(errors="surrogateescape")
+
+    def _find_type(self, content: RouteContent) -> SideType | None:
+        if content["side"] is None:
+            return None
+        return self.call.settings.sides.side(self.call.route["subject"], content["side"])
 
 
-class ItemStream:
-    def __init__(self, incoming: Incoming, reader: SequenceReader) -> None:
-        self._incoming = incoming
-        self._reader = reader
-
-    def feed(self, data: bytes) -> list[Any]:
-        with self._incoming.reading():
-            return self._incoming.typed_items(self._reader.feed(data))
-
-    def close(self) -> list[Any]:
-        with self._incoming.reading():
-            return self._incoming.typed_items(self._reader.close())
+def _has_stray_bytes(text: str) -> bool:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return True
+    return False

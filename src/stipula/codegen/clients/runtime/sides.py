@@ -16,8 +16,11 @@ class SideType(Protocol):
 
 
 class SideTypes(Protocol):
+    """The types of all the sides in a package."""
+
     def side(self, subject: str, side: str, /) -> SideType: ...
 
 
 def given(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Keep the arguments that the caller passed."""
     return {name: value for name, value in values.items() if value is not MISSING}

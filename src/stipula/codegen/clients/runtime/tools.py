@@ -37,7 +37,10 @@ class UnexpectedResultError(ToolCallError):
 
 
 class ToolCaller:
-    """`server` and `options` are those of `mcp.Client`. An open one is used as it is."""
+    """The base of a generated client of tools.
+
+    `server` and `options` are those of `mcp.Client`. One that is open already is used as it is.
+    """
 
     _sides: ClassVar[SideTypes]
 
@@ -63,36 +66,46 @@ class ToolCaller:
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        if isinstance(error, Exception):  # The SDK's task groups would wrap it in a group.
-            kind = error = traceback = None
-        if self._owns_connection:
+        if not self._owns_connection:
+            return
+        if isinstance(error, Exception):
+            # The SDK's task groups would wrap the caller's own error in a group.
+            await self.mcp.__aexit__(None, None, None)
+        else:
             await self.mcp.__aexit__(kind, error, traceback)
 
     def with_options(self, **options: Any) -> Self:
-        """A view whose calls get these options of `call_tool`, such as `progress_callback`."""
+        """Give a client whose calls get these options of `call_tool`, such as a timeout."""
         view = copy.copy(self)
-        view._options, view._owns_connection = {**self._options, **options}, False
+        view._options = {**self._options, **options}
+        view._owns_connection = False
         return view
 
     async def _call(self, tool: str, arguments: Any, *, has_output: bool) -> Any:
-        sides = self._sides
-        checked = sides.side(tool, "input").write(arguments)
+        checked = self._sides.side(tool, "input").write(arguments)
         result = await self.mcp.call_tool(tool, checked, **self._options)
-        text = "\n".join(part.text for part in result.content if isinstance(part, TextContent))
-
-        def output() -> Any:
-            # Before revision 2026-07-28, a result that is no object can come as JSON text only.
-            if result.structured_content is None:
-                return sides.side(tool, "output").read_json(text)
-            return sides.side(tool, "output").read(result.structured_content)
-
         if result.is_error:
-            failure = ToolFailedError[Any](f"{tool} failed: {text}", result)
-            with suppress(ValidationError):
-                failure.output = output() if has_output else None
+            failure = ToolFailedError[Any](f"{tool} failed: {_join_texts(result)}", result)
+            if has_output:
+                with suppress(ValidationError):
+                    failure.output = self._read_output(tool, result)
             raise failure
+
+        if not has_output:
+            return result
         try:
-            return output() if has_output else result
+            return self._read_output(tool, result)
         except ValidationError as error:
             message = f"the result of {tool} breaks its output schema: {error}"
             raise UnexpectedResultError(message, result) from error
+
+    def _read_output(self, tool: str, result: CallToolResult) -> Any:
+        output = self._sides.side(tool, "output")
+        if result.structured_content is None:
+            # Before revision 2026-07-28, a result that is no object can come as JSON text only.
+            return output.read_json(_join_texts(result))
+        return output.read(result.structured_content)
+
+
+def _join_texts(result: CallToolResult) -> str:
+    return "\n".join([part.text for part in result.content if isinstance(part, TextContent)])
