@@ -22,7 +22,7 @@ def test_pyproject_is_found_from_below_and_tables_pass_through(tmp_path):
     [
         (CONTRACT + "input = []", 3, "did you mean 'inputs'"),
         ('model = "x"', 1, "did you mean 'models'"),
-        ('[contract.a]\nsource = "a"', None, "did you mean 'contracts'"),
+        ('[contract.a]\nsource = "a"', 1, "did you mean 'contracts'"),
         (CONTRACT + "version = 1.2", 3, "string"),
         (CONTRACT + "version = 2026-01-01x", 3, "invalid TOML"),
         (CONTRACT + 'version = "one"', 3, "not a version"),
@@ -30,7 +30,7 @@ def test_pyproject_is_found_from_below_and_tables_pass_through(tmp_path):
         (CONTRACT + 'server = { comand = ["x"] }', 3, "did you mean 'command'"),
         (CONTRACT + "server = {}", 3, "a command or a URL"),
         ("[contracts.a]", 1, "source"),
-        ('[contracts."../a"]\nsource = "a"', None, "does not match"),
+        ('[contracts."../a"]\nsource = "a"', 1, "does not match"),
         (CONTRACT + '[contracts.A]\nsource = "a"', 3, "packages clash"),
         ('models = "my-models"', 1, "cannot import"),
     ],

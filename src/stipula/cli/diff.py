@@ -3,6 +3,7 @@ from typing import Literal
 
 import click
 
+from stipula.cli._amendments import amendment_options
 from stipula.cli._options import CallsCommand, comparison_options, print_report
 
 
@@ -10,6 +11,7 @@ from stipula.cli._options import CallsCommand, comparison_options, print_report
 @click.argument("old", type=click.Path(path_type=Path))
 @click.argument("new", type=click.Path(path_type=Path))
 @comparison_options
+@amendment_options
 def command(
     old: Path,
     new: Path,
@@ -20,6 +22,8 @@ def command(
     strict: bool,
     subjects: tuple[str, ...],
     fail_on: str,
+    overlays: tuple[Path, ...],
+    pins: dict[str, Path],
 ) -> None:
     """Say what changed from OLD to NEW, and what it breaks.
 
@@ -33,12 +37,13 @@ def command(
     policy = Policy(direction=direction, strict=strict, subjects=subjects)
     if fail_on == "used" and not calls:
         raise click.UsageError("--fail-on used needs a recording: give one with --calls")
-    versions = load(old), load(new)
-    compared = compare(*versions, policy)
+    before = load(old, overlays=overlays, pins=pins)
+    after = load(new, overlays=overlays, pins=pins)
+    compared = compare(before, after, policy)
     if calls:
         from stipula.calls.recorded.impact import require_uses, with_impact
 
-        compared = with_impact(compared, *versions, policy, calls)
+        compared = with_impact(compared, before, after, policy, calls)
         if fail_on == "used":
             require_uses([compared])
     report = compared.to_dict()

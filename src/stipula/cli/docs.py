@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from stipula.cli._amendments import amendment_options, refuse_amendments
 from stipula.cli.watch import history_option
 
 
@@ -17,7 +18,15 @@ from stipula.cli.watch import history_option
 )
 @click.option("--title", help="The site's name.  [default: the project's folder, or SOURCE]")
 @history_option
-def command(source: Path | None, output: Path, title: str | None, history: Path | None) -> None:
+@amendment_options
+def command(
+    source: Path | None,
+    output: Path,
+    title: str | None,
+    history: Path | None,
+    overlays: tuple[Path, ...],
+    pins: dict[str, Path],
+) -> None:
     """Build a static site for the project's contracts, and for watched servers.
 
     Each tool or definition gets a page with its fields, raw schema and changelog. With SOURCE,
@@ -35,6 +44,7 @@ def command(source: Path | None, output: Path, title: str | None, history: Path 
     from stipula.watch.reporting import server_history
 
     if source is None:
+        refuse_amendments(overlays, pins)
         watched = archived_servers(history or default_archive())
         if history and not watched:
             raise click.UsageError(f"{history} holds no watched server")
@@ -45,7 +55,7 @@ def command(source: Path | None, output: Path, title: str | None, history: Path 
         contracts += (server_history(one, is_contract=one.name in own) for one in watched)
     else:
         name = path_text(Path(source.resolve().stem))
-        contracts = [(load(source), History(name, None, ()))]
+        contracts = [(load(source, overlays=overlays, pins=pins), History(name, None, ()))]
     files = site_files(contracts, title=title or name)
     sync_folders({output: files})
     click.echo(f"Wrote {plural(len(files), 'file')}. Open {output / 'index.html'}")

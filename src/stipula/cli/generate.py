@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from stipula.cli._amendments import amendment_options
+
 if TYPE_CHECKING:
     from stipula.codegen.generation import Formats, TypeMode
 
@@ -37,12 +39,21 @@ types_option = click.option(
 @formats_option
 @types_option
 @click.option("--client", is_flag=True, help="Add a typed client of the tools or operations.")
-def command(source: str, output: Path, formats: "Formats", types: "TypeMode", client: bool) -> None:
+@amendment_options
+def command(
+    source: str,
+    output: Path,
+    formats: "Formats",
+    types: "TypeMode",
+    client: bool,
+    overlays: tuple[Path, ...],
+    pins: dict[str, Path],
+) -> None:
     """Make an importable package of pydantic models from SOURCE."""
     from stipula.codegen.generation import generate
     from stipula.sources.loading import load
 
-    contract = load(source)
+    contract = load(source, overlays=overlays, pins=pins)
     generate(contract, output, formats=formats, types=types, client=client)
     for defect in contract.defects:
         click.echo(f"warning: {defect.error()}; what uses this has no model", err=True)

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from stipula.cli._amendments import amendment_options, refuse_amendments
 from stipula.cli._server import ServerCommand, print_warning, server_table_options
 
 
@@ -11,6 +12,7 @@ from stipula.cli._server import ServerCommand, print_warning, server_table_optio
 @click.argument("source", required=False, type=click.Path(path_type=Path))
 @click.option("--name", metavar="NAME", help="What to call the contract.")
 @click.option("--app", metavar="MODULE:NAME", help="A FastAPI application, in place of a server.")
+@amendment_options
 @server_table_options
 def command(
     source: Path | None,
@@ -18,6 +20,8 @@ def command(
     app: str | None,
     table: dict[str, Any],
     timeout: float | None,
+    overlays: tuple[Path, ...],
+    pins: dict[str, Path],
 ) -> None:
     """Set up a project here, and freeze a first release.
 
@@ -25,7 +29,7 @@ def command(
     from the schemas that it finds. In a project, it adds a contract.
     """
     from stipula.documents.files import DISK
-    from stipula.project.init import init_server, init_sources
+    from stipula.project.init import amendment_settings, init_server, init_sources
     from stipula.render.wording import plural
 
     table |= {"app": app} if app else {}
@@ -34,9 +38,13 @@ def command(
     if source and source.parts[:1] in (("http:",), ("https:",)):  # not shown: it may hold a key
         raise click.UsageError("a server's address goes after --url")
     root = Path.cwd()
-    done = (
-        init_server(root, table, name, print_warning) if table else init_sources(root, source, name)
-    )
+    amendments = amendment_settings(root, overlays, pins)
+    if table:
+        done = init_server(root, table, name, print_warning, amendments)
+    else:
+        if source is None:
+            refuse_amendments(overlays, pins)
+        done = init_sources(root, source, name, amendments)
     project = done.project
     for added in done.added:
         config, size = project.contract(added), len(project.load(added).subjects)

@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from stipula.cli._amendments import amendment_options, refuse_amendments
 from stipula.cli._options import format_option, print_report
 
 
@@ -22,6 +23,7 @@ from stipula.cli._options import format_option, print_report
     help="Show only problems of SOURCE that are new since this version of it.",
 )
 @format_option
+@amendment_options
 @click.pass_context
 def command(
     ctx: click.Context,
@@ -29,6 +31,8 @@ def command(
     clients: tuple[str, ...],
     baseline: Path | None,
     output_format: str,
+    overlays: tuple[Path, ...],
+    pins: dict[str, Path],
 ) -> None:
     """Find what real clients reject in SOURCE, or in the project's contracts.
 
@@ -36,18 +40,32 @@ def command(
     """
     if baseline and not source:
         raise click.UsageError("--baseline needs a SOURCE; `stipula check` finds the project's own")
-    problems = _of_source(source, clients, baseline) if source else _of_project(clients)
+    if source:
+        problems = _of_source(source, clients, baseline, overlays, pins)
+    else:
+        refuse_amendments(overlays, pins)
+        problems = _of_project(clients)
     print_report({"problems": problems}, output_format)
     if any(problem["severity"] == "error" for problem in problems):
         ctx.exit(1)
 
 
-def _of_source(source: Path, clients: tuple[str, ...], old: Path | None) -> list[dict[str, Any]]:
+def _of_source(
+    source: Path,
+    clients: tuple[str, ...],
+    old: Path | None,
+    overlays: tuple[Path, ...],
+    pins: dict[str, Path],
+) -> list[dict[str, Any]]:
     from stipula.lint.linting import lint
-    from stipula.sources.loading import read_contract
+    from stipula.sources.loading import Amendments, read_contract
 
-    baseline = read_contract(old) if old else None
-    return [p.to_dict() for p in lint(read_contract(source), clients=clients, baseline=baseline)]
+    amendments = Amendments(overlays, pins)
+    baseline = None
+    if old:
+        baseline = read_contract(old, amendments=amendments)
+    contract = read_contract(source, amendments=amendments)
+    return [problem.to_dict() for problem in lint(contract, clients=clients, baseline=baseline)]
 
 
 def _of_project(clients: tuple[str, ...]) -> list[dict[str, Any]]:

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from stipula.cli._amendments import amendment_options
 from stipula.cli._options import CallsCommand, calls_option
 
 _DEFAULT_ADDRESS = "127.0.0.1:8000"
@@ -19,7 +20,14 @@ _DEFAULT_ADDRESS = "127.0.0.1:8000"
     flag_value=_DEFAULT_ADDRESS,
     help=f"Serve at [HOST:]PORT, by default {_DEFAULT_ADDRESS}. Port 0 takes a free one.",
 )
-def command(source: Path, calls: tuple[Path, ...], address: str | None) -> None:
+@amendment_options
+def command(
+    source: Path,
+    calls: tuple[Path, ...],
+    address: str | None,
+    overlays: tuple[Path, ...],
+    pins: dict[str, Path],
+) -> None:
     """Serve a contract without its server.
 
     Invalid calls are refused. Others are answered from the recordings, or else from the contract's
@@ -29,8 +37,9 @@ def command(source: Path, calls: tuple[Path, ...], address: str | None) -> None:
     from stipula.calls.mock.replay import open_replay
     from stipula.calls.mock.serving import http_server, is_mcp, serve_stdio, url_of
     from stipula.runtime.addresses import listen, parse_address
+    from stipula.sources.loading import load
 
-    replay = open_replay(source, calls)
+    replay = open_replay(load(source, overlays=overlays, pins=pins), calls)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # unwinding would hang on the thread that reads
     if is_mcp(replay.contract) and address is None:
         serve_stdio(replay)

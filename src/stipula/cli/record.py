@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from stipula.cli._amendments import amendment_options, refuse_amendments
 from stipula.cli._server import ServerCommand, print_warning, server_command
 
 if TYPE_CHECKING:
@@ -35,13 +36,22 @@ if TYPE_CHECKING:
     type=click.Path(path_type=Path),
     help="Mask what this contract marks as secret. Repeatable.  [default: the project's contracts]",
 )
-def command(output: Path, url: str | None, address: str | None, sources: tuple[Path, ...]) -> None:
+@amendment_options
+def command(
+    output: Path,
+    url: str | None,
+    address: str | None,
+    sources: tuple[Path, ...],
+    overlays: tuple[Path, ...],
+    pins: dict[str, Path],
+) -> None:
     """Stand between a client and a server, and write down each call.
 
     Name the server by a command after --, and give the client this whole command line in its
     place. Or name it by --url, and give the client the URL that is printed.
     """
     from stipula.project.recording import open_call_log
+    from stipula.sources.loading import load
 
     words = server_command()
     if bool(words) == bool(url):
@@ -50,7 +60,10 @@ def command(output: Path, url: str | None, address: str | None, sources: tuple[P
         raise click.UsageError("--http goes with --url")
     if url and not url.lower().startswith(("http://", "https://")):
         raise click.UsageError("--url starts with http:// or https://")
-    log = open_call_log(output, sources, words, print_warning)
+    if not sources:
+        refuse_amendments(overlays, pins)
+    contracts = [load(source, overlays=overlays, pins=pins) for source in sources]
+    log = open_call_log(output, contracts, words, print_warning)
     if url:
         _proxy(url, address or "0", log)
     else:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from stipula.cli._amendments import amendment_options
 from stipula.cli.generate import formats_option, types_option
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 )
 @formats_option
 @types_option
+@amendment_options
 @click.pass_context
 def command(
     ctx: click.Context,
@@ -31,13 +33,15 @@ def command(
     side: str | None,
     formats: "Formats",
     types: "TypeMode",
+    overlays: tuple[Path, ...],
+    pins: dict[str, Path],
 ) -> None:
-    """Check JSON, JSON Lines (.jsonl, .ndjson) or YAML files against a schema of SOURCE."""
+    """Check JSON, JSON Lines (.jsonl, .ndjson), YAML or TOML files against a schema of SOURCE."""
     from stipula.sources.loading import load
     from stipula.validating.files import check_files
 
     checked = invalid = 0
-    contract = load(source)
+    contract = load(source, overlays=overlays, pins=pins)
     for faults in check_files(contract, data, subject, side, formats=formats, types=types):
         checked += 1
         if faults:

@@ -1,6 +1,7 @@
 """Generated packages: alone, or side by side under a root that holds the runtime once."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -8,7 +9,7 @@ from stipula.contract.kinds import TOOL
 from stipula.contract.model import Contract
 from stipula.documents.outputs import sync_folders
 from stipula.errors import StipulaError
-from stipula.sources.loading import Source, load
+from stipula.sources.loading import OverlaySource, Source, load
 from stipula.stack import stack_safe
 
 Formats = Literal["annotate", "assert"]
@@ -22,6 +23,7 @@ def generate(
     formats: Formats = "annotate",
     types: TypeMode = "json",
     client: bool = False,
+    overlays: Sequence[OverlaySource] = (),
 ) -> None:
     """Make the folder `output` an importable package of models for `source`.
 
@@ -35,7 +37,8 @@ def generate(
 
         generate({"title": "Point", "properties": {"x": {"type": "number"}}}, "shapes")
     """
-    files = contract_files(load(source), formats=formats, types=types, client=client)
+    contract = load(source, overlays=overlays)
+    files = contract_files(contract, formats=formats, types=types, client=client)
     sync_folders({Path(output): root_files() | files})
 
 

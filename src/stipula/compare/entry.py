@@ -1,5 +1,6 @@
 """The ways into a comparison."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
@@ -11,22 +12,33 @@ from stipula.compare.policy import Policy
 from stipula.compare.report import Report
 from stipula.contract.model import Contract
 from stipula.errors import StipulaError
-from stipula.sources.loading import Source, load
+from stipula.sources.loading import OverlaySource, Source, load
 from stipula.stack import stack_safe
 
 
-def diff(old: Source, new: Source, *, direction: str | None = None, strict: bool = False) -> Report:
+def diff(
+    old: Source,
+    new: Source,
+    *,
+    direction: str | None = None,
+    strict: bool = False,
+    overlays: Sequence[OverlaySource] = (),
+) -> Report:
     """Compare two versions of a contract, each a path, parsed JSON or a `Contract`.
 
     `direction` is "input", "output" or "both". It applies to plain schemas and definitions, which
     otherwise follow their use in OpenAPI `paths`, or get both. `strict` drops the assumption that
-    senders use only declared names in open objects.
+    senders use only declared names in open objects. `overlays` are applied to both versions.
 
     >>> report = diff({"maximum": 100}, {"maximum": 50}, direction="input")
     >>> report.verdict, report.findings[0].rule, report.findings[0].witness
     ('breaking', 'input-bound-tightened', {'value': 51})
     """
-    return compare(load(old), load(new), Policy(direction=direction, strict=strict))
+    return compare(
+        load(old, overlays=overlays),
+        load(new, overlays=overlays),
+        Policy(direction=direction, strict=strict),
+    )
 
 
 @stack_safe

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from stipula.documents.json_types import JsonArray, JsonObject
+
 Json = Any
 
 _INDEX = re.compile(r"0|[1-9][0-9]{0,17}")
@@ -24,6 +26,13 @@ def to_pointer(parts: Iterable[str | int]) -> str:
 def from_pointer(pointer: str) -> tuple[str, ...]:
     tokens = pointer.split("/")[1:]
     return tuple(map(unescape_token, tokens) if "~" in pointer else tokens)
+
+
+def members_of(container: JsonObject | JsonArray) -> Iterable[tuple[str | int, Any]]:
+    """Pair each member of an object with its name, or each item of an array with its index."""
+    if isinstance(container, dict):
+        return container.items()
+    return enumerate(container)
 
 
 def value_at(value: Json, pointer: str) -> Json:

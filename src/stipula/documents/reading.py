@@ -7,7 +7,6 @@ from pathlib import Path
 from stipula.documents.document import Document
 from stipula.documents.files import DISK, Files
 from stipula.documents.json_parser import TOO_DEEP, parse_json
-from stipula.documents.pointers import Json
 from stipula.documents.text import read_lines, read_text
 from stipula.errors import InputError, Location
 
@@ -15,25 +14,30 @@ YAML_SUFFIXES = (".yaml", ".yml")
 
 
 def read_document(path: Path, files: Files = DISK) -> Document:
-    """A `.yaml` or `.yml` file as YAML 1.2, and any other as JSON."""
-    text, name = read_text(path, files), files.name(path)
-    if path.suffix.lower() not in YAML_SUFFIXES:
-        return parse_json(text, name)
-    from stipula.documents.yaml_parser import parse_yaml  # slow to import, and often not needed
+    """Read a file as YAML 1.2 or as TOML if its name says so, and otherwise as JSON."""
+    # The other parsers are slow to import, and often not needed.
+    suffix = path.suffix.lower()
+    if suffix in YAML_SUFFIXES:
+        from stipula.documents.yaml_parser import parse_yaml
 
-    return parse_yaml(text, name)
+        return parse_yaml(read_text(path, files), files.name(path))
+    if suffix == ".toml":
+        from stipula.documents.toml_parser import read_toml_as_json
+
+        return read_toml_as_json(path, files)
+    return parse_json(read_text(path, files), files.name(path))
 
 
 def read_json_lines(path: Path) -> Iterator[Document]:
-    """One document for each line that is not blank."""
+    """Yield one document for each line that is not blank."""
     name = DISK.name(path)
     for number, line in enumerate(read_lines(path), 1):
         if line.strip():
             yield parse_json(line.rstrip("\n"), name, number)
 
 
-def adopt_value(value: Json, name: str) -> Document:
-    """A private copy of a parsed value, held to the same rules as a file."""
+def adopt_value(value: object, name: str) -> Document:
+    """Make a private copy of a parsed value, which is held to the same rules as a file."""
     try:
         return Document(name, parse_json(json.dumps(value), name).data)
     except InputError as error:

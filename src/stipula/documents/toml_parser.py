@@ -1,48 +1,111 @@
-"""TOML, for configuration."""
+"""TOML, for Stipula's own settings and for users' data."""
 
+import datetime
+import math
 import re
 import tomllib
+from collections import Counter
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from stipula.documents.document import Document
+from stipula.documents.document import Document, Place
 from stipula.documents.files import DISK, Files
 from stipula.documents.json_parser import TOO_DEEP
-from stipula.documents.pointers import from_pointer
+from stipula.documents.limits import MAX_NESTING
+from stipula.documents.pointers import from_pointer, members_of
 from stipula.documents.text import read_text
 from stipula.errors import InputError, Location
 
-_POSITION = re.compile(r"(.*) \(at line (\d+), column (\d+)\)")
-_HEADER_OR_KEY = re.compile(r"\s*(?:\[\[?(?P<header>[^\[\]=]+)\]|(?P<key>[^=#\[\]]+)=)")
+_POSITION = re.compile(r"(?P<reason>.*) \(at line (?P<line>\d+), column (?P<column>\d+)\)")
+_HEADER_OR_KEY = re.compile(r"\s*(?:\[(?P<array>\[)?(?P<header>[^\[\]=]+)\]|(?P<key>[^=#\[\]]+)=)")
 _KEY_PART = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([\w-]+))""")
+
+_Keys = tuple[str, ...]
 
 
 def read_toml(path: Path, files: Files = DISK) -> Document:
-    text, name = read_text(path, files), files.name(path)
+    """Read a file with TOML's own types, which include dates and infinities."""
+    text = read_text(path, files)
+    name = files.name(path)
     try:
-        return Document(name, tomllib.loads(text), partial(_line_of, text))
+        return Document(name, tomllib.loads(text), partial(_find_line, text))
     except RecursionError as error:
         raise InputError(Location(name), TOO_DEEP) from error
     except ValueError as error:
-        location, reason = Location(name), str(error)
-        if found := _POSITION.fullmatch(reason):
-            location, reason = Location(name, int(found[2]), int(found[3])), found[1]
-        raise InputError(location, f"invalid TOML: {reason}") from error
+        found = _POSITION.fullmatch(str(error))
+        if found is None:
+            raise InputError(Location(name), f"invalid TOML: {error}") from error
+        location = Location(name, int(found["line"]), int(found["column"]))
+        raise InputError(location, f"invalid TOML: {found['reason']}") from error
 
 
-def _line_of(text: str, pointer: str) -> int | None:
-    """The header or key that spells the longest start of `pointer`: tomllib keeps no positions."""
+def read_toml_as_json(path: Path, files: Files = DISK) -> Document:
+    """Read a file as a JSON value. A date or a time becomes its text in RFC 3339."""
+    document = read_toml(path, files)
+    pending: list[tuple[Any, tuple[str | int, ...]]] = [(document.data, ())]
+    for container, keys in pending:
+        if len(keys) >= MAX_NESTING:
+            raise Place(document).error(TOO_DEEP)
+        for key, value in members_of(container):
+            if isinstance(value, dict | list):
+                pending.append((value, (*keys, key)))
+            elif isinstance(value, datetime.date | datetime.time):
+                container[key] = value.isoformat()
+            elif isinstance(value, float) and not math.isfinite(value):
+                raise Place(document).child(*keys, key).error(f"{value} is not a JSON number")
+    return document
+
+
+def _find_line(text: str, pointer: str) -> int | None:
+    """Find the header or key that spells the longest start of `pointer`.
+
+    This reads the text line by line, because tomllib keeps no positions.
+    """
     wanted = from_pointer(pointer)
-    best, best_line = 0, None
-    table: tuple[str, ...] = ()
+    longest = 0
+    best_line = None
+    table: _Keys = ()
+    lengths: Counter[_Keys] = Counter()
     for number, line in enumerate(text.split("\n"), 1):
-        if not (found := _HEADER_OR_KEY.match(line)):
+        found = _HEADER_OR_KEY.match(line)
+        if found is None:
             continue
-        path = tuple(map("".join, _KEY_PART.findall(found["header"] or found["key"])))
-        if found["header"]:
-            table = path
+        if found["key"]:
+            keys = table + _split_key(found["key"])
         else:
-            path = table + path
-        if len(path) > best and wanted[: len(path)] == path:
-            best, best_line = len(path), number
+            table = _enter_table(_split_key(found["header"]), bool(found["array"]), lengths)
+            keys = table
+        shared = _shared_length(keys, wanted)
+        if shared > longest:
+            longest = shared
+            best_line = number
     return best_line
+
+
+def _split_key(dotted: str) -> _Keys:
+    return tuple("".join(spellings) for spellings in _KEY_PART.findall(dotted))
+
+
+def _enter_table(header: _Keys, is_array: bool, lengths: Counter[_Keys]) -> _Keys:
+    """Add the index of the latest item to each array of tables in a header.
+
+    `lengths` counts the items of those arrays so far.
+    """
+    keys: _Keys = ()
+    for position, key in enumerate(header, 1):
+        keys += (key,)
+        if is_array and position == len(header):
+            lengths[keys] += 1
+        if lengths[keys]:
+            keys += (str(lengths[keys] - 1),)
+    return keys
+
+
+def _shared_length(keys: _Keys, wanted: _Keys) -> int:
+    length = 0
+    for key, wanted_key in zip(keys, wanted, strict=False):
+        if key != wanted_key:
+            break
+        length += 1
+    return length

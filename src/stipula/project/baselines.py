@@ -11,7 +11,7 @@ from stipula.documents.git import GitRevision
 from stipula.documents.json_types import JsonObject
 from stipula.errors import InputError
 from stipula.project.config import ContractConfig, Project, project_in, require_usable
-from stipula.sources.loading import read_contract, source_exists, unambiguous
+from stipula.sources.loading import Amendments, read_contract, source_exists, unambiguous
 from stipula.sources.releases import Release
 
 
@@ -125,10 +125,14 @@ def _read_committed(
     revision: GitRevision,
 ) -> Contract | None:
     source = (old_config or config).source
+    # The overlays and the pinned copies are read as they were then, too.
+    amendments = Amendments()
+    if old_config:
+        amendments = old_config.amendments
     if not source_exists(source, revision):
         return None
     try:
-        contract = unambiguous(read_contract(source, revision, project.root))
+        contract = unambiguous(read_contract(source, revision, project.root, amendments))
         require_usable(contract)
     except InputError:
         # A source that was there before it was configured had clients only if it could be read.

@@ -19,7 +19,7 @@ from stipula.errors import StipulaError
 from stipula.project.baselines import Baseline, release_baseline
 from stipula.project.config import ContractConfig, Project
 from stipula.project.earlier_releases import add_earlier_breaks
-from stipula.project.live import lists_nothing
+from stipula.project.live import lists_nothing, load_live
 from stipula.sources.loading import load, source_exists
 from stipula.sources.releases import Release
 
@@ -96,8 +96,9 @@ def compare_with_baseline(
 
     try:
         before = load(comparable(old, config.ignore))
-        listed = comparable(drifted, config.ignore)
-        after = Contract({}, old.place) if lists_nothing(listed) else load(listed)
+        after = Contract({}, old.place)
+        if not lists_nothing(drifted):
+            after = load_live(config, drifted)
     except StipulaError:
         # The server lists one name twice, say. The problem `live-drift` tells where.
         return report

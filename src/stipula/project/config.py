@@ -17,7 +17,7 @@ from stipula.documents.pointers import Json, value_at
 from stipula.documents.toml_parser import read_toml
 from stipula.errors import Location, StipulaError
 from stipula.project.config_checks import check_table
-from stipula.sources.loading import read_contract, unambiguous
+from stipula.sources.loading import Amendments, read_contract, unambiguous
 from stipula.sources.releases import Release, read_releases
 
 CONFIG_NAME = "stipula.toml"
@@ -45,6 +45,12 @@ class ContractConfig:
     server: Endpoint | None = None
     ignore: tuple[str, ...] = ()
     calls: tuple[Path, ...] = ()
+    overlays: tuple[Path, ...] = ()
+    pins: Mapping[str, Path] = field(default_factory=dict)
+
+    @property
+    def amendments(self) -> Amendments:
+        return Amendments(self.overlays, self.pins)
 
     @property
     def package(self) -> str:
@@ -87,7 +93,10 @@ class Project:
     def read(self, name: str) -> Contract:
         """The contract with all its defects, repeated names among them."""
         if name not in self._loaded:
-            self._loaded[name] = read_contract(self.contract(name).source, self.files, self.root)
+            config = self.contract(name)
+            self._loaded[name] = read_contract(
+                config.source, self.files, self.root, config.amendments
+            )
         return self._loaded[name]
 
     def load(self, name: str) -> Contract:
@@ -183,10 +192,12 @@ def _contract(name: str, entry: dict[str, Json], root: Path, place: Place) -> Co
         key: tuple(value) if isinstance(value, list) else value for key, value in entry.items()
     }
     fields["source"] = _path(root, entry["source"])
-    calls = entry.get("calls", ())
-    fields["calls"] = tuple(
-        _path(root, one) for one in ([calls] if isinstance(calls, str) else calls)
-    )
+    for key in ("calls", "overlays"):
+        paths = entry.get(key, [])
+        if isinstance(paths, str):
+            paths = [paths]
+        fields[key] = tuple(_path(root, path) for path in paths)
+    fields["pins"] = {url: _path(root, path) for url, path in entry.get("pins", {}).items()}
     if "server" in entry:
         try:
             fields["server"] = endpoint_from_table(entry["server"], root)

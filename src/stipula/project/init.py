@@ -16,6 +16,7 @@ from stipula.connections.endpoints import (
 from stipula.documents.document import Document, Place
 from stipula.documents.files import DISK, absolute, path_text
 from stipula.documents.git import ignored_by_git
+from stipula.documents.json_types import JsonObject
 from stipula.documents.outputs import compare_folders
 from stipula.documents.pointers import Json
 from stipula.documents.text import read_text
@@ -49,7 +50,13 @@ class Initialised:
         return sorted(ignored_by_git(project.root, needed))
 
 
-def init_server(root: Path, table: Mapping[str, Json], name: str | None, warn: Warn) -> Initialised:
+def init_server(
+    root: Path,
+    table: Mapping[str, Json],
+    name: str | None,
+    warn: Warn,
+    amendments: JsonObject | None = None,
+) -> Initialised:
     """From a `server` table as it was typed, whose credentials are used now and never written."""
     name = name or ("api" if names_a_document(table.get("url")) or "app" in table else "tools")
     credentials = Credentials(name, root)
@@ -64,7 +71,7 @@ def init_server(root: Path, table: Mapping[str, Json], name: str | None, warn: W
 
     def extended(file: str) -> tuple[Project, str]:
         entry = {"source": f"contracts/{name}/{file}", "version": FIRST_VERSION, "models": False}
-        return _extended(root, {name: entry | {"server": table}}, {})
+        return _extended(root, {name: entry | (amendments or {}) | {"server": table}}, {})
 
     extended("tools.json")  # What is wrong with the configuration shows before a server starts.
     recorded = endpoint.snapshot(warn)
@@ -82,7 +89,9 @@ def init_server(root: Path, table: Mapping[str, Json], name: str | None, warn: W
     return replace(_establish(project, text, [name]), variables=credentials.uses)
 
 
-def init_sources(root: Path, source: Path | None, name: str | None) -> Initialised:
+def init_sources(
+    root: Path, source: Path | None, name: str | None, amendments: JsonObject | None = None
+) -> Initialised:
     """From `source`, or from whatever `root` holds."""
     if source is None and (existing := project_in(root)):
         raise existing.settings.error("a project is set up here; to add to it, name a source")
@@ -96,11 +105,27 @@ def init_sources(root: Path, source: Path | None, name: str | None) -> Initialis
         raise StipulaError(f"found {len(sources)} sources; --name needs you to name one of them")
     entries: dict[str, dict[str, Json]] = {}
     for path, wanted in zip(sources, _names_for(sources, root), strict=True):
-        relative = path_text(Path(os.path.relpath(path, root)))
+        relative = _relative(path, root)
         chosen = name or _unused(wanted, entries)
         entries[chosen] = {"source": relative, "version": FIRST_VERSION, "types": "native"}
+        entries[chosen] |= amendments or {}
     models = f"generated/{package_name(_slug(root.name) or 'contract')}_models"
     return _establish(*_extended(root, entries, {"models": models}), entries)
+
+
+def amendment_settings(
+    root: Path, overlays: Iterable[Path], pins: Mapping[str, Path]
+) -> JsonObject:
+    """Spell the options `--overlay` and `--pin` as a contract's settings."""
+    settings = {
+        "overlays": [_relative(path, root) for path in overlays],
+        "pins": {url: _relative(path, root) for url, path in pins.items()},
+    }
+    return {key: value for key, value in settings.items() if value}
+
+
+def _relative(path: Path, root: Path) -> str:
+    return path_text(Path(os.path.relpath(path, root)))
 
 
 def _extended(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import unquote
 
 from stipula.compare.entry import diff
 from stipula.connections.endpoints import Endpoint
@@ -19,6 +20,8 @@ from stipula.errors import StipulaError
 from stipula.project.config import ContractConfig, Project
 from stipula.sources.loading import load
 from stipula.sources.openapi_versions import is_openapi
+from stipula.sources.referenced import outward_addresses
+from stipula.sources.source_files import CARRIED_FILES
 
 Warn = Callable[[str], None]
 
@@ -49,14 +52,23 @@ def live_drift(config: ContractConfig, committed: Contract, live: Json) -> list[
     differs only where the comparison finds something.
     """
     if not (committed.views and is_openapi(live)) or is_snapshot(config):
+        if config.overlays:  # A snapshot holds what the server sent, without the overlays.
+            committed = load(config.source)
         return drift(committed, live, config.ignore)
-    written, served = (load(comparable(one, config.ignore)) for one in (committed, live))
+    written = load(comparable(committed, config.ignore))
+    served = load_live(config, live)
     subjects = {**served.subjects, **written.subjects}
     one_sided = written.subjects.keys() ^ served.subjects.keys()
     named = (subjects.get(finding.subject) for finding in diff(written, served).findings)
     # A component's name is not on the wire.
     counted = (x for x in named if not (x and x.kind is DEFINITION and x.name in one_sided))
     return list(dict.fromkeys((one and one.place.pointer) or "/" for one in counted))
+
+
+def load_live(config: ContractConfig, live: JsonObject) -> Contract:
+    """Load what a server lists as its source is loaded, without the parts that may differ."""
+    amended = load(live, overlays=config.overlays, pins=config.pins)
+    return load(comparable(amended, config.ignore))
 
 
 def refresh_snapshots(project: Project, *, timeout: float | None, warn: Warn) -> list[Path]:
@@ -94,16 +106,11 @@ def is_snapshot(config: ContractConfig) -> bool:
     # By its text, since one with a merge conflict is mended by taking it again.
     if not config.source.exists() or _GREETING.search(read_text(config.source)):
         return True
-    return not _refers_to_files(read_document(config.source).data)
-
-
-def _refers_to_files(value: Json) -> bool:
-    if isinstance(value, dict):
-        reference = value.get("$ref")
-        if isinstance(reference, str) and not reference.startswith("#"):
-            return True
-        value = list(value.values())
-    return isinstance(value, list) and any(map(_refers_to_files, value))
+    data = read_document(config.source).data
+    if isinstance(data, dict) and CARRIED_FILES in data:
+        return True
+    folder = config.source.parent
+    return not any(DISK.is_file(folder / unquote(one)) for one in outward_addresses(data))
 
 
 def _with_drift(config: ContractConfig, live: Json) -> Json | None:

@@ -13,11 +13,11 @@ from stipula.project.config import find_project
 from stipula.secrets.masking import Masker
 from stipula.secrets.names import is_secret_parameter
 from stipula.secrets.settings import credentials_in_settings
-from stipula.sources.loading import load
+from stipula.sources.loading import Source, load
 
 
 def open_call_log(
-    path: Path, sources: Sequence[Path], command: Sequence[str], warn: Warn
+    path: Path, sources: Sequence[Source], command: Sequence[str], warn: Warn
 ) -> CallLog:
     """Open a recording for a server that `command` starts, or for one at a URL.
 

@@ -303,7 +303,7 @@ class Resources:
         if is_absolute or base.file is None or is_web_address(base.file):
             reason = "no schema of this contract has that $id, and references are never fetched"
             if is_web_address(uri):
-                reason += "; save a copy, and name it in the setting `pins`"
+                reason += "; save a copy, and name it by the setting `pins` or by --pin"
             raise OutsideError(reason)
         raise OutsideError("there is no such file, and no schema here has that $id")
 
