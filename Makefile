@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --quiet --disable-pip-version-check --constraint constraints.txt
 quietly = output=$$($(2) $(BIN)/$(1) 2>&1) || { printf '%s\n' "$(1) failed:" "$$output"; exit 1; }
 
-.PHONY: regen test types checks bench test-install test-live format
+.PHONY: regen test types checks bench test-oldest test-install test-live format
 
 regen: .venv/.base
 	$(BIN)/stipula regen
@@ -32,6 +32,15 @@ bench: .venv/.dev
 	set -e; for script in scripts/bench_*.py; do \
 		$(BIN)/python -m scripts.$$(basename $$script .py); \
 	done
+
+# Runs the tests with each dependency at its lower bound.
+test-oldest: .venv/.dev
+	$(BIN)/python -m scripts.oldest_requirements > .venv/oldest.txt
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
+	$(BIN)/uv pip install --quiet --system-certs --python .venv/oldest \
+		--constraint .venv/oldest.txt --editable '.[dev]'
+	.venv/oldest/bin/pytest -q -n auto --maxprocesses 4 --dist worksteal \
+		-m 'not (live or install or slow or newest)' $(PYTEST_FLAGS)
 
 # PYTHONS names the interpreters to try.
 test-install: .venv/.dev
