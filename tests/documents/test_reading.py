@@ -216,3 +216,20 @@ def test_pointers_follow_rfc_6901():
 def test_json_equality():
     assert same_json({"a": [1]}, {"a": [1.0]})
     assert not same_json({"a": [1]}, {"a": [True]})
+
+
+def test_toml_is_read_as_json_with_the_lines_of_its_tables(tmp_path):
+    text = "[[ships]]\nbuilt = 1979-05-27\n\n[[ships]]\n[ships.hold]\nat = 1979-05-27T07:32:00Z\n"
+    (path := tmp_path / "fleet.toml").write_text(text)
+    document = read_document(path)
+    assert document.data == {
+        "ships": [{"built": "1979-05-27"}, {"hold": {"at": "1979-05-27T07:32:00+00:00"}}]
+    }
+    assert [document.line(at) for at in ("/ships/0/built", "/ships/1", "/ships/1/hold/at")] == [
+        2,
+        4,
+        6,
+    ]
+    path.write_text("a = 1\nkg = nan\n")
+    with pytest.raises(InputError, match=r"fleet\.toml:2.*nan is not a JSON number"):
+        read_document(path)

@@ -142,3 +142,59 @@ def test_a_document_written_by_hand_drifts_only_in_meaning(tmp_path, run, check,
     assert rules(report) == ["live-drift"]
     assert "/components/schemas/Crate" in report["problems"][0]["message"]
     assert report["verdict"] == "breaking"
+
+
+def split_over_files(service, weight):
+    """A document whose files refer to each other, back to it, and to another origin."""
+    elsewhere = {"$ref": f"http://localhost:{service.server_port}/label.json"}
+    crate = record(kg={"$ref": f"{service.url}/kg.json"}, id={"$ref": "../openapi.json#/x-id"})
+    source = served({"$ref": "schemas/crate.yaml"}) | {"x-id": TEXT, "x-label": elsewhere}
+    files = {"/api/openapi.json": source, "/api/schemas/crate.yaml": crate, "/kg.json": weight}
+    service.pages = {path: json.dumps(data) for path, data in (files | {"/label.json": {}}).items()}
+
+
+def test_a_snapshot_holds_the_files_of_its_own_origin(tmp_path, run, check, service):
+    split_over_files(service, NUMBER)
+    run("init", "--url", f"{service.url}/api/openapi.json")
+    snapshot = tmp_path / "contracts/api/openapi.json"
+    carried = json.loads(snapshot.read_text())["x-stipula-files"]
+    assert list(carried) == [f"{service.url}/kg.json", "openapi.json", "schemas/crate.yaml"]
+    assert check()["findings"] == []
+    split_over_files(service, TEXT)
+    report = check(status=1)
+    assert rules(report) == ["live-drift"]
+    assert [finding["verdict"] for finding in report["findings"]] == ["breaking"]
+    assert rules(check("--update", status=1)) == []
+    assert "breaking" in run("diff", "contracts/api/releases/0.1.0.json", snapshot, status=1)
+
+
+def test_overlays_and_pins_are_read_as_each_version_had_them(tmp_path, run, check):
+    url = "https://schemas.example/kg.json"
+    action = {"target": "$.components.schemas.Crate.properties.id", "update": NUMBER}
+    source = served(record(kg={"$ref": url}, id={"type": "whole"}))
+    fixes = {"overlay": "1.1.0", "actions": [action]}
+    write(tmp_path, {"api.json": source, "fixes.json": fixes, "vendor/kg.json": NUMBER})
+    amendments = ("--overlay", "fixes.json", "--pin", f"{url}=vendor/kg.json")
+    run("lint", "api.json", status=1)
+    run("lint", "api.json", *amendments)
+    run("init", "api.json", *amendments)
+    commit(tmp_path)
+    assert check()["findings"] == []
+    action["update"] = TEXT
+    write(tmp_path, {"fixes.json": fixes, "vendor/kg.json": TEXT})
+    run("regen")
+    for against in ((), ("--against", "main")):
+        findings = check(*against, status=1)["findings"]
+        assert {finding["file"] for finding in findings} == {"fixes.json", "vendor/kg.json"}
+
+
+def test_a_snapshot_with_an_overlay_is_saved_as_it_was_served(tmp_path, run, check, service):
+    action = {"target": "$.components.schemas.Crate", "update": {"maxLength": 3}}
+    write(tmp_path, {"fixes.json": {"overlay": "1.0.0", "actions": [action]}})
+    service.pages = {"/openapi.json": json.dumps(served(TEXT))}
+    run("init", "--url", f"{service.url}/openapi.json", "--overlay", "fixes.json")
+    assert rules(check()) == []
+    service.pages = {"/openapi.json": json.dumps(served(TEXT | {"minLength": 1}))}
+    assert [finding["verdict"] for finding in check(status=1)["findings"]] == ["compatible"]
+    check("--update")
+    assert "maxLength" not in (tmp_path / "contracts/api/openapi.json").read_text()

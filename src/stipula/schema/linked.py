@@ -24,6 +24,9 @@ IGNORED = "x-stipula-ignored"
 These are the simple neighbours of an older `$ref`, and a `nullable` that has no effect.
 """
 
+OPEN_COPY = " base"
+"""Ends the name of the open copy of a closed definition, which is what its children extend."""
+
 _PREFIX = "#/$defs/"
 
 

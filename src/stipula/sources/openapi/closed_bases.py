@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from stipula.documents.json_types import JsonObject
 from stipula.schema.applicators import in_place_subschemas
-from stipula.schema.linked import definition_name, reference_to
+from stipula.schema.linked import OPEN_COPY, definition_name, reference_to
 from stipula.schema.linker import Linker
 from stipula.schema.patterns import search
 from stipula.schema.traversal import SchemaNode
@@ -20,8 +20,7 @@ _CLOSING_KEYWORDS = ("additionalProperties", "unevaluatedProperties")
 class ClosedBases:
     """Rewrites the linked schemas that extend a closed one.
 
-    A closed parent stays closed where it is used by itself. Its children extend an open copy,
-    which is named like `ShapeBase`.
+    A closed parent stays closed where it is used by itself. Its children extend an open copy.
     """
 
     def __init__(self, linker: Linker) -> None:
@@ -113,7 +112,7 @@ class ClosedBases:
             return self._open_copies[name]
         if id(node) in self._once_closed or not self._is_closed(node):
             return name
-        copy = self._linker.add_variant(name, f"{name}Base")
+        copy = self._linker.add_variant(name, name + OPEN_COPY)
         self._definitions[copy] = dict(node)
         self._open_copies[name] = self._open_copies[copy] = copy
         self._new_copies.append(copy)

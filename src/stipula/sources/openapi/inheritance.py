@@ -66,13 +66,14 @@ class Inheritance:
 
     def _note_parents(self, name: str) -> None:
         node = self._definitions[name]
-        if name not in self._components or not isinstance(node, dict):
+        if not isinstance(node, dict):
             return
         for base in node.get("allOf", ()):
             if isinstance(base, dict) and "$ref" in base:
                 parent = definition_name(base["$ref"])
                 self._parents[name].append(parent)
-                self._children[parent].append(name)
+                if name in self._components:  # no other has a name that could be its tag
+                    self._children[parent].append(name)
 
     def _is_parent(self, noted: NotedNode) -> bool:
         is_whole_definition = noted.node is self._definitions[noted.definition]
@@ -88,9 +89,13 @@ class Inheritance:
 
     def _complete_mapping(self, noted: NotedNode) -> None:
         references = [branch["$ref"] for branch in referring_branches(noted.node)]
-        if not references and self._is_parent(noted):
+        discriminator = noted.node["discriminator"]
+        if not references and noted.node is self._definitions[noted.definition]:
+            # A child that repeats its parent's properties is known only from the mapping.
+            for child in discriminator["mapping"].values():
+                self._parents[definition_name(child)].append(noted.definition)
             references = [reference_to(name) for name in self._descendants(noted.definition)]
-        add_implicit_tags(noted.node["discriminator"], references, self._definitions)
+        add_implicit_tags(discriminator, references, self._definitions)
 
     def _tell_branches_apart(self, node: JsonObject) -> None:
         branches = referring_branches(node)

@@ -11,7 +11,7 @@ from stipula.compare.pending import PendingFinding
 from stipula.compare.walk.edits import Edit
 from stipula.compare.walk.routes import Route
 from stipula.contract.model import Direction
-from stipula.schema.linked import Schema, reference_to
+from stipula.schema.linked import OPEN_COPY, Schema, reference_to
 
 
 class OpenedPart(NamedTuple):
@@ -58,7 +58,7 @@ class Attribution:
             if (key := (before, after, part.direction)) not in self._components:
                 schemas = _named(part.old, before), _named(part.new, after)
                 self._components[key] = self._context.open(
-                    after, *schemas, part.direction, self._kept
+                    written_name(after), *schemas, part.direction, self._kept
                 )
             if (component := self._components[key]) and edit.key in component.routes:
                 yield component
@@ -70,6 +70,8 @@ class Attribution:
             is_renamed = before not in part.new.definitions and after not in part.old.definitions
             if is_renamed or (before == after and written_name(after) in self._kept):
                 yield written_name(before), written_name(after)
+                if after.endswith(OPEN_COPY):
+                    yield before, after
         for pair in (*(edge.child for edge in reversed(route.edges)), part.comparison.start):
             old, new = ({sub.path[0]: None for sub in one.parts} for one in (pair.old, pair.new))
             yield from ((one, one) for one in reversed(new) if one in old and one in self._kept)

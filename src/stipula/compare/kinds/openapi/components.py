@@ -5,7 +5,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from stipula.compare.comparison import ComparisonContext
-from stipula.compare.kinds.openapi.subtypes import children_of, is_parent
+from stipula.compare.kinds.openapi.subtypes import children_of, is_parent, written_name
 from stipula.compare.pending import PendingFinding, presence_findings
 from stipula.compare.policy import BOTH
 from stipula.contract.http import operations_of
@@ -121,6 +121,6 @@ def _named_by_operations(contract: Contract) -> Iterator[str]:
 def _closure(contract: Contract, names: Iterable[str]) -> list[str]:
     def uses(name: str) -> list[str]:
         node: Json = contract.definitions.get(name, {})
-        return [*referenced_names(node), *children_of(node)]
+        return [*referenced_names(node), *children_of(node), written_name(name)]
 
     return reachable(names, uses)

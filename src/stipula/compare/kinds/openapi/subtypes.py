@@ -11,7 +11,7 @@ from stipula.compare.walk.branches import UNIONS
 from stipula.contract.model import Contract
 from stipula.documents.document import Place
 from stipula.documents.pointers import Json
-from stipula.schema.linked import Schema, definition_name, reference_to
+from stipula.schema.linked import OPEN_COPY, Schema, definition_name, reference_to
 
 _ITSELF = " itself"
 
@@ -73,7 +73,7 @@ def _base(name: str) -> str:
 
 def written_name(definition: str) -> str:
     """That of the component in which a definition's schema is written."""
-    return definition.removesuffix(_ITSELF)
+    return definition.removesuffix(_ITSELF).removesuffix(OPEN_COPY)
 
 
 def is_parent(node: Json) -> bool:
