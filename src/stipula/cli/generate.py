@@ -39,6 +39,7 @@ types_option = click.option(
 @formats_option
 @types_option
 @click.option("--client", is_flag=True, help="Add a typed client of the tools or operations.")
+@click.option("--service", is_flag=True, help="Add an abstract class with which to serve them.")
 @amendment_options
 def command(
     source: str,
@@ -46,6 +47,7 @@ def command(
     formats: "Formats",
     types: "TypeMode",
     client: bool,
+    service: bool,
     overlays: tuple[Path, ...],
     pins: dict[str, Path],
 ) -> None:
@@ -54,7 +56,7 @@ def command(
     from stipula.sources.loading import load
 
     contract = load(source, overlays=overlays, pins=pins)
-    generate(contract, output, formats=formats, types=types, client=client)
+    generate(contract, output, formats=formats, types=types, client=client, service=service)
     for defect in contract.defects:
         click.echo(f"warning: {defect.error()}; what uses this has no model", err=True)
     click.echo(f"Generated {output}")

@@ -23,22 +23,24 @@ def generate(
     formats: Formats = "annotate",
     types: TypeMode = "json",
     client: bool = False,
+    service: bool = False,
     overlays: Sequence[OverlaySource] = (),
 ) -> None:
     """Make the folder `output` an importable package of models for `source`.
 
     With `formats="assert"`, the models also enforce `format`. With `types="native"`, dates, times,
     durations, UUIDs, decimals and named enums get their Python types. With `client=True`, the
-    module `client` has a method for each tool or operation. Files of an earlier run that
-    are no longer needed are removed; no other file is ever changed. Raises `StipulaError` for a
-    defect, except in an OpenAPI document, where only what uses the defect gets no type.
+    module `client` has a method for each tool or operation, and with `service=True`, the module
+    `service` has an abstract class to serve them. Files of an earlier run that are no longer
+    needed are removed; no other file is ever changed. Raises `StipulaError` for a defect, except
+    in an OpenAPI document, where only what uses the defect gets no type.
 
     For example, this writes a package that holds the class `Point`:
 
         generate({"title": "Point", "properties": {"x": {"type": "number"}}}, "shapes")
     """
     contract = load(source, overlays=overlays)
-    files = contract_files(contract, formats=formats, types=types, client=client)
+    files = contract_files(contract, formats=formats, types=types, client=client, service=service)
     sync_folders({Path(output): root_files() | files})
 
 
@@ -55,6 +57,7 @@ def contract_files(
     formats: Formats = "annotate",
     types: TypeMode = "json",
     client: bool = False,
+    service: bool = False,
     credit: str | None = None,
 ) -> dict[str, str]:
     """Return the files of a contract's package and of its runtime, by their paths in a models root.
@@ -69,7 +72,13 @@ def contract_files(
     from stipula.codegen.package import package_files  # the class generator is slow to import
 
     return package_files(
-        contract, package, formats=formats, types=types, client=client, credit=credit
+        contract,
+        package,
+        formats=formats,
+        types=types,
+        client=client,
+        service=service,
+        credit=credit,
     )
 
 

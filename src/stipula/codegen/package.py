@@ -28,7 +28,14 @@ _REQUIREMENTS = [
 
 
 def package_files(
-    contract: Contract, package: str, *, formats: str, types: str, client: bool, credit: str | None
+    contract: Contract,
+    package: str,
+    *,
+    formats: str,
+    types: str,
+    client: bool,
+    service: bool,
+    credit: str | None,
 ) -> dict[str, str]:
     """Return the files of a package and of its runtime, by their paths in the models root."""
     # This is how the package's modules import the runtime, which lies in the root.
@@ -56,6 +63,11 @@ def package_files(
     parts = [PackagePart(files, _COPIED, _REQUIREMENTS)]
     if client:
         parts.append(client_files(contract, spelled, runtime))
+    if service:
+        # Planning a service takes the solver, which is slow to import.
+        from stipula.codegen.servers.files import service_files
+
+        parts.append(service_files(contract, spelled, runtime))
     return _join_parts(parts, package)
 
 

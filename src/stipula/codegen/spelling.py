@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from datamodel_code_generator import DataModelType, PythonVersion
 from datamodel_code_generator.model import get_data_model_types
 from datamodel_code_generator.parser.jsonschema import JsonSchemaParser
+from pydantic import MISSING
 
 from stipula.codegen.catalog import Catalog
 from stipula.codegen.expressions import TypeExpression, Types, record_of
@@ -55,6 +56,7 @@ class Argument(NamedTuple):
     annotation: str
     is_required: bool
     description: str
+    has_default: bool = False
 
 
 class SpelledTypes:
@@ -124,6 +126,7 @@ class SpelledTypes:
                 self._qualified(self.text(x.expression)),
                 x.is_required,
                 x.description,
+                has_default=x.default is not MISSING,
             )
             for x in model.attributes
         ]

@@ -96,6 +96,8 @@ class SecurityScheme:
     flows: Mapping[str, Mapping[str, str]] = field(compare=False)
     """The URLs of each OAuth flow by its name in OpenAPI 3, or of `openIdConnect`."""
     place: Place = field(compare=False)
+    twins: tuple[str, ...] = field(default=(), compare=False)
+    """The names of equal schemes that its requirement lists too. A server must ask them all."""
 
 
 SecurityRequirement = Mapping[SecurityScheme, frozenset[str]]

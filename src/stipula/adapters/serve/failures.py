@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from stipula.documents.json_types import JsonObject, JsonValue
+from stipula.documents.json_types import JsonObject
 from stipula.errors import InputError, MissingExtraError, StipulaError
 
 MAX_INSTRUCTION_LENGTH = 500
@@ -24,11 +24,11 @@ _logger = logging.getLogger(__name__)
 class Recovery:
     """What the caller should do after a failure. Make one with `call`, `manual` or `retry`."""
 
-    _fields: Mapping[str, JsonValue]
+    _fields: Mapping[str, object]
     _repeatable: bool = False
 
     @classmethod
-    def call(cls, tool: str, arguments: Mapping[str, JsonValue] | None = None) -> Self:
+    def call(cls, tool: str, arguments: Mapping[str, object] | None = None) -> Self:
         return cls({"kind": "tool", "tool_name": tool, "arguments": dict(arguments or {})})
 
     @classmethod
@@ -55,7 +55,7 @@ class ToolError(StipulaError):
         code: str,
         message: str,
         *,
-        details: Mapping[str, JsonValue] | None = None,
+        details: Mapping[str, object] | None = None,
         remediation: Sequence[str] = (),
         recovery: Recovery | None = None,
         run_id: str | None = None,

@@ -8,7 +8,7 @@ from stipula.codegen.clients.plans import ApiPlan, plan_api
 from stipula.codegen.clients.tools import tool_methods
 from stipula.codegen.copying import PackagePart
 from stipula.codegen.spelling import SpelledTypes, qualified_imports
-from stipula.codegen.text import docstring, json_literal, render
+from stipula.codegen.text import docstring, json_literal, literal, render
 from stipula.contract.http import SecurityScheme, operations_of
 from stipula.contract.kinds import OPERATION, TOOL
 from stipula.contract.model import Contract
@@ -28,7 +28,7 @@ _IMPORTS = {
     "_deprecated": "from typing_extensions import deprecated as _deprecated",
     "_given": "from {runtime}.codegen.clients.runtime.sides import given as _given",
 }
-_MODELS = '''"""The package's types, under the one name that the client's annotations use."""
+MODELS_MODULE = '''"""The package's types, under the one name that the client's annotations use."""
 
 from . import *  # noqa: F403, RUF100
 '''
@@ -48,8 +48,8 @@ def client_files(contract: Contract, spelled: SpelledTypes, runtime: str) -> Pac
 def _write_tool_client(methods: list[Method], runtime: str) -> PackagePart:
     code = _write_methods(methods, is_async=True)
     files = {
-        "client.py": _render_module("tool_client", code, runtime, methods=code),
-        "_models.py": _MODELS,
+        "client.py": render_module("tool_client", code, runtime, methods=code),
+        "_models.py": MODELS_MODULE,
     }
     copied = [f"{_RUNTIME}/{module}.py" for module in _TOOL_MODULES]
     return PackagePart(files, copied, ["mcp>=2.4.1"])
@@ -60,29 +60,36 @@ def _write_http_client(plan: ApiPlan, runtime: str) -> PackagePart:
     for operation in plan.operations:
         methods += list_operation_methods(operation)
     blocking = _write_methods(methods, is_async=False)
-    errors = [
-        each._replace(description=docstring(each.description, "    ")) for each in plan.errors
-    ]
 
     # The template's own annotations need `_typing` and `_abc`.
-    annotated = "\n".join(["_typing.Any _abc.Mapping", blocking, *[each.body for each in errors]])
-    client = _render_module(
+    annotated = "\n".join(["_typing.Any _abc.Mapping", blocking])
+    client = render_module(
         "http_client",
         annotated,
         runtime,
         credentials={each.name: _annotate_secret(each.scheme) for each in plan.credentials},
-        errors=errors,
+        errors=plan.errors,
         blocking=blocking,
         waiting=_write_methods(methods, is_async=True),
     )
-    routes = {operation.name: operation.route for operation in plan.operations}
-    files = {
-        "client.py": client,
-        "_routes.py": render("routes", runtime=runtime, routes=json_literal(routes, levels=1)),
-        "_models.py": _MODELS,
-    }
+    files = {"client.py": client, **write_shared_files(plan, runtime)}
     copied = ["serialising", *[f"{_RUNTIME}/{module}.py" for module in _HTTP_MODULES]]
     return PackagePart(files, copied, ["anyio>=4", "httpx2>=2.18"])
+
+
+def write_shared_files(plan: ApiPlan, runtime: str) -> dict[str, str]:
+    """Write the modules that the client and the service of an OpenAPI contract both import."""
+    errors = [
+        each._replace(description=docstring(each.description, "    "), body=literal(each.body))
+        for each in plan.errors
+    ]
+    bodies = "\n".join([each.body for each in plan.errors])
+    routes = {operation.name: operation.route for operation in plan.operations}
+    return {
+        "_errors.py": render_module("errors", bodies, runtime, errors=errors),
+        "_routes.py": render("routes", runtime=runtime, routes=json_literal(routes, levels=1)),
+        "_models.py": MODELS_MODULE,
+    }
 
 
 def _annotate_secret(scheme: SecurityScheme) -> str:
@@ -98,7 +105,7 @@ def _write_methods(methods: list[Method], *, is_async: bool) -> str:
     return "\n\n".join([method.write(is_async=is_async) for method in methods])
 
 
-def _render_module(template: str, annotated: str, runtime: str, **values: object) -> str:
+def render_module(template: str, annotated: str, runtime: str, **values: object) -> str:
     """`annotated` is the code whose names decide what the module imports."""
     words = set(re.findall(r"\b_\w+", annotated))
     imports = qualified_imports(annotated)

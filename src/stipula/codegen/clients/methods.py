@@ -48,7 +48,7 @@ class Method:
         if self.deprecated:
             lines.append('@_deprecated("The contract marks this as deprecated.", category=None)')
         lines += self._write_signature(is_async)
-        documentation = docstring(self._describe(), _INDENT)
+        documentation = docstring(describe_method(self.description, self.arguments), _INDENT)
         if documentation:
             lines.append(_INDENT + documentation)
         lines += [_INDENT + statement for statement in self._write_statements(is_async)]
@@ -91,14 +91,16 @@ class Method:
         # The runtime gives `Any`, which strict type checkers do not let a method return.
         return [f"_result: {self.returns} = {call}", "return _result"]
 
-    def _describe(self) -> str:
-        lines = [self.description.strip()]
-        described = [each for each in self.arguments if each.description.strip()]
-        if described:
-            lines.append("\nArgs:")
-        for each in described:
-            lines.append(f"{_INDENT}{each.name}: {' '.join(each.description.split())}")
-        return "\n".join(lines)
+
+def describe_method(description: str, arguments: Sequence[Argument]) -> str:
+    """Write the text of a method's docstring, with its described arguments."""
+    lines = [description.strip()]
+    described = [each for each in arguments if each.description.strip()]
+    if described:
+        lines.append("\nArgs:")
+    for each in described:
+        lines.append(f"{_INDENT}{each.name}: {' '.join(each.description.split())}")
+    return "\n".join(lines)
 
 
 def python_names(labels: Iterable[str], also_reserved: Collection[str] = ()) -> dict[str, str]:

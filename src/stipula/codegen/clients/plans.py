@@ -68,6 +68,8 @@ class CredentialPlan(NamedTuple):
 class OperationPlan:
     operation: Operation
     name: str
+    stem: str
+    """The start of the names of the operation's classes."""
     description: str
     inputs: list[Input]
     takes_others: bool
@@ -152,6 +154,7 @@ class _Planner:
         return OperationPlan(
             operation=operation,
             name=names.whole,
+            stem=names.stem,
             description=_describe(operation),
             inputs=inputs.keywords,
             takes_others=inputs.takes_others,

@@ -28,6 +28,14 @@ class CallViolation(NamedTuple):
         steps = [str(step).replace("~", "~0").replace("/", "~1") for step in self.path]
         return "".join(f"/{step}" for step in steps)
 
+    @property
+    def field(self) -> str:
+        """The place as people write it: `limit`, `items.0.sku`, or `body` for all of that."""
+        location, _, parameter = self.part.partition(" ")
+        steps = [parameter] if parameter else []
+        steps += map(str, self.path)
+        return ".".join(steps) or location
+
     def __str__(self) -> str:
         place = self.pointer
         if self.part not in _SOLE_PARTS:

@@ -117,8 +117,6 @@ def _suggest_facts(name: str, expected: ExpectedValue, refusal: Refusal) -> Iter
 def _describe_violation(violation: CallViolation, expected: ExpectedValue) -> Any:
     if not expected.names:
         return str(violation)
-    location, _, parameter = violation.part.partition(" ")
-    steps = [parameter, *violation.path] if parameter else [*violation.path]
     described: dict[str, Any] = {}
     for name in expected.names:
         word = _normalise(name)
@@ -129,9 +127,9 @@ def _describe_violation(violation: CallViolation, expected: ExpectedValue) -> An
         elif word == "pointer":
             described[name] = violation.pointer
         elif word in _PLACE_NAMES and "array" in expected.member(name).types:
-            described[name] = [location, *steps]
+            described[name] = [*violation.part.split(" ", 1), *violation.path]
         elif word in _PLACE_NAMES:
-            described[name] = ".".join(map(str, steps)) or location
+            described[name] = violation.field
     return described
 
 

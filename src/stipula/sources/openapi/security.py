@@ -1,5 +1,7 @@
 """Security requirements, by what a client sends."""
 
+from dataclasses import replace
+
 from stipula.contract.http import SecurityRequirement, SecurityScheme
 from stipula.documents.json_types import JsonValue
 from stipula.sources.openapi.objects import Located, MalformedError, References
@@ -40,7 +42,10 @@ class SecurityReader:
             scheme = self._schemes[name]
             scopes = frozenset(map(str, written.get(name, list, [])))
             # Two names may stand for the same scheme.
-            needed[scheme] = needed.get(scheme, frozenset()) | scopes
+            for earlier in [each for each in needed if each == scheme]:
+                scopes |= needed.pop(earlier)
+                scheme = replace(earlier, twins=(*earlier.twins, name))
+            needed[scheme] = scopes
         return needed
 
     def _find_scheme(self, name: str, requirement: Located) -> SecurityScheme:

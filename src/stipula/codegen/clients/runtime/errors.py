@@ -1,12 +1,13 @@
 """The errors of a call over HTTP."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 if TYPE_CHECKING:
     import httpx2
 
 _SHOWN_CHARACTERS = 300
+_Body = TypeVar("_Body")
 
 
 class ApiError(Exception):
@@ -26,7 +27,7 @@ class ApiError(Exception):
         body: Any = None,
         *,
         status: int | None = None,
-        headers: Mapping[str, str] | None = None,
+        headers: Mapping[str, Any] | None = None,
         message: str = "",
     ) -> None:
         super().__init__()
@@ -38,6 +39,22 @@ class ApiError(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+
+class ListedError(ApiError, Generic[_Body]):
+    """The base of the class of each listed status. A client raises it, and so does a service."""
+
+    body: _Body
+
+    def __init__(
+        self,
+        body: _Body | None = None,
+        *,
+        status: int | None = None,
+        headers: Mapping[str, Any] | None = None,
+        message: str = "",
+    ) -> None:
+        super().__init__(body, status=status, headers=headers, message=message)
 
 
 class UnexpectedResponseError(ApiError):

@@ -18,9 +18,12 @@ _Output = TypeVar("_Output")
 class ToolCallError(Exception):
     """A call gave no usable result. `result` is all that the server sent."""
 
-    def __init__(self, message: str, result: CallToolResult) -> None:
+    result: CallToolResult
+
+    def __init__(self, message: str, result: CallToolResult | None = None) -> None:
         super().__init__(message, result)
-        self.result = result
+        if result is not None:  # An error that a service raises has none.
+            self.result = result
 
     def __str__(self) -> str:
         return str(self.args[0])
@@ -29,7 +32,11 @@ class ToolCallError(Exception):
 class ToolFailedError(ToolCallError, Generic[_Output]):
     """The tool reported a failure. `output` is its structured content, if that fits the tool."""
 
-    output: _Output | None = None
+    def __init__(
+        self, message: str, result: CallToolResult | None = None, *, output: _Output | None = None
+    ) -> None:
+        super().__init__(message, result)
+        self.output = output
 
 
 class UnexpectedResultError(ToolCallError):
