@@ -1,7 +1,6 @@
 """A project's changelog: what it tells consumers, and how it fares in git."""
 
 import json
-import subprocess
 from itertools import pairwise
 
 import pytest
@@ -9,15 +8,9 @@ import pytest
 from stipula.sources import releases
 from tests.project.orders import configure, order
 from tests.render.reports import on_github
-from tests.scratch import write
+from tests.scratch import git, write
 
 TOP = 'changelog = "docs"'
-
-
-def git(root, *arguments):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.test"]
-    done = subprocess.run(["git", *identity, *arguments], cwd=root, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def release_with_maximum(root, run, maximum):

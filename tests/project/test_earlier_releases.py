@@ -3,8 +3,7 @@
 import pytest
 
 from tests.project.orders import configure
-from tests.project.test_changelog import git
-from tests.scratch import write
+from tests.scratch import git, write
 
 ALL = 'baselines = "all"'
 

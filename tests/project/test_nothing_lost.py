@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -93,3 +94,15 @@ def test_runs_at_once_agree(run, edited):
         results = list(pool.map(lambda _: stipula_with("", "regen"), range(3)))
     assert [result.returncode for result in results] == [0, 0, 0]
     run("regen", "--check")
+
+
+def test_two_inits_at_once_keep_both_contracts(tmp_path):
+    names = ["orders", "invoices"]
+    for name in names:
+        (tmp_path / f"{name}.json").write_text('{"type": "object", "properties": {"id": {}}}')
+    commands = [[sys.executable, "-m", "stipula", "init", f"{name}.json"] for name in names]
+    children = [subprocess.Popen(command, cwd=tmp_path) for command in commands]
+    assert [child.wait() for child in children] == [0, 0]
+    configuration = tomllib.loads((tmp_path / "stipula.toml").read_text())
+    assert configuration["contracts"].keys() == set(names)
+    assert all((tmp_path / f"docs/changelog/{name}.md").exists() for name in names)

@@ -4,6 +4,7 @@ from typing import Literal
 import click
 
 from stipula.cli._options import calls_option, direction_option, strict_option
+from stipula.cli._project import project_option
 from stipula.cli._server import print_warning
 from stipula.cli.check import against_option
 
@@ -15,6 +16,7 @@ from stipula.cli.check import against_option
 @direction_option
 @strict_option
 @calls_option
+@project_option
 def command(
     ids: tuple[str, ...],
     reason: str,
@@ -22,6 +24,7 @@ def command(
     direction: Literal["input", "output", "both"] | None,
     strict: bool,
     calls: tuple[Path, ...],
+    project: Path | None,
 ) -> None:
     """Let causes or findings pass, and record why in a file to commit."""
     from stipula.documents.files import DISK
@@ -31,7 +34,11 @@ def command(
     from stipula.render.escape import terminal_text
 
     options = CompareOptions(direction, strict, calls=calls)
-    accepted = accept(require_project(), ids, reason, options, against=against, warn=print_warning)
-    for one, path in accepted:
-        count = f" ({len(one.findings):,} findings)" if len(one.findings) > 1 else ""
-        click.echo(f"Accepted {one.id}{count} in {DISK.name(path)}: {terminal_text(one.message)}")
+    accepted = accept(
+        require_project(project), ids, reason, options, against=against, warn=print_warning
+    )
+    for what, file in accepted:
+        label = what.id
+        if len(what.findings) > 1:
+            label += f" ({len(what.findings):,} findings)"
+        click.echo(f"Accepted {label} in {DISK.name(file)}: {terminal_text(what.message)}")

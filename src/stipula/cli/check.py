@@ -4,11 +4,21 @@ from typing import Literal
 import click
 
 from stipula.cli._options import CallsCommand, comparison_options, print_report
+from stipula.cli._project import project_option
 from stipula.cli._server import print_warning, timeout_option
+
+
+def _refuse_empty(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    """In CI, an empty value comes from a variable that is not set. That must not pass unseen."""
+    if value == "":
+        raise click.BadParameter("it is empty, so there is nothing to compare with")
+    return value
+
 
 against_option = click.option(
     "--against",
     metavar="REF",
+    callback=_refuse_empty,
     help="Compare with the merge base of this git revision, not with the latest release.",
 )
 
@@ -18,6 +28,7 @@ against_option = click.option(
 @click.option("--update", is_flag=True, help="First refresh snapshots and generated files.")
 @timeout_option
 @comparison_options
+@project_option
 def command(
     against: str | None,
     update: bool,
@@ -29,6 +40,7 @@ def command(
     strict: bool,
     subjects: tuple[str, ...],
     fail_on: str,
+    project: Path | None,
 ) -> None:
     """Gate a change: stale files, live drift and breaks.
 
@@ -40,7 +52,7 @@ def command(
     from stipula.project.config import require_project
 
     report = check(
-        require_project(),
+        require_project(project),
         CompareOptions(direction, strict, subjects, calls),
         against=against,
         update=update,

@@ -1,15 +1,23 @@
+from pathlib import Path
+
 import click
+
+from stipula.cli._project import project_option
 
 
 @click.command()
 @click.option("--check", is_flag=True, help="Write nothing, and exit 1 if any file would change.")
-def command(check: bool) -> None:
+@project_option
+def command(check: bool, project: Path | None) -> None:
     """Write the project's models and changelog pages."""
     from stipula.documents.files import DISK
     from stipula.project.config import require_project
     from stipula.project.regen import regenerate, stale_files
 
-    states = (stale_files if check else regenerate)(require_project())
+    if check:
+        states = stale_files(require_project(project))
+    else:
+        states = regenerate(require_project(project))
     for path, state in states.items():
         click.echo(f"{DISK.name(path)}: {state}")
     if not states:

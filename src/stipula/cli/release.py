@@ -1,10 +1,15 @@
+from pathlib import Path
+
 import click
+
+from stipula.cli._project import project_option
 
 
 @click.command()
 @click.argument("name")
 @click.argument("version", required=False)
-def command(name: str, version: str | None) -> None:
+@project_option
+def command(name: str, version: str | None, project: Path | None) -> None:
     """Freeze the contract NAME as a release.
 
     Without VERSION, it takes the configured version if that is large enough, and otherwise the
@@ -14,7 +19,7 @@ def command(name: str, version: str | None) -> None:
     from stipula.project.config import require_project
     from stipula.project.release import release
 
-    done = release(require_project(), name, version)
+    done = release(require_project(project), name, version)
     if done.path is None:
         click.echo(f"Nothing to release: {name} has not changed since {done.version}.")
         return

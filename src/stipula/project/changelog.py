@@ -29,7 +29,7 @@ _SEAL = re.compile(r"^<!-- The releases below have the seal (\w+)\. -->\n\n", re
 
 def changelog_files(project: Project, cache: Cache, *, trusts_seals: bool) -> dict[str, str]:
     """Write the pages of each contract and their index, by their paths in the changelog."""
-    files = {}
+    files: dict[str, str] = {}
     for name in project.contracts:
         files |= _write_contract(HistoryBuilder(project, name, cache), trusts_seals)
     files[INDEX_PAGE] = write_index({name: project.releases(name) for name in project.contracts})

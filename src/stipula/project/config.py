@@ -1,22 +1,22 @@
-"""A project: its configuration, and the contracts that this names."""
+"""Finds a project, and reads its configuration and the contracts that this names."""
 
 import keyword
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from stipula.compare.report import Report
+from stipula.compare.report import Report, Verdict
 from stipula.connections.endpoints import Endpoint, endpoint_from_table
 from stipula.contract.model import Contract
 from stipula.contract.release_format import parse_version
 from stipula.documents.document import Place
 from stipula.documents.files import DISK, Files, absolute, native_path
-from stipula.documents.pointers import Json, value_at
+from stipula.documents.json_types import JsonObject
 from stipula.documents.toml_parser import read_toml
 from stipula.errors import Location, StipulaError
 from stipula.project.config_checks import check_table
+from stipula.project.naming import package_name
 from stipula.sources.loading import Amendments, read_contract, unambiguous
 from stipula.sources.releases import Release, read_releases
 
@@ -27,13 +27,15 @@ _INHERITED_SETTINGS = ("clients", "baselines", "strict")
 
 @dataclass(frozen=True)
 class ContractConfig:
+    """Holds the settings of one contract. `schemas/config.json` describes each."""
+
     name: str
     source: Path
     version: str | None = None
     credit: str | None = None
     inputs: tuple[str, ...] = ()
     outputs: tuple[str, ...] = ()
-    rules: Mapping[str, Json] = field(default_factory=dict)
+    rules: Mapping[str, Verdict] = field(default_factory=dict)
     baselines: Literal["latest", "all"] = "latest"
     strict: bool = False
     models: bool = True
@@ -62,19 +64,14 @@ class ContractConfig:
         return [self.inputs, self.outputs, self.rules, self.formats, self.strict, self.baselines]
 
 
-def package_name(name: str) -> str:
-    package = re.sub(r"[^a-z0-9_]+", "_", name.lower())
-    if package[0].isdigit():
-        return f"v{package}"
-    return f"{package}_" if keyword.iskeyword(package) else package
-
-
 @dataclass(frozen=True, eq=False)
 class Project:
+    """Holds a configuration, and loads each contract and its releases at most once."""
+
     root: Path
     file: Path
     settings: Place
-    """Our table in `file`."""
+    """This is our table in `file`."""
     contracts: Mapping[str, ContractConfig]
     models: Path | None
     changelog: Path | None
@@ -91,7 +88,7 @@ class Project:
         return self.contracts[name]
 
     def read(self, name: str) -> Contract:
-        """The contract with all its defects, repeated names among them."""
+        """Return a contract with all its defects, even repeated names, which `load` refuses."""
         if name not in self._loaded:
             config = self.contract(name)
             self._loaded[name] = read_contract(
@@ -107,7 +104,7 @@ class Project:
         self._loaded.pop(name, None)
 
     def home(self, name: str) -> Path:
-        """Where a contract's releases and accepted findings lie, wherever its source is."""
+        """Return the folder of a contract's releases and acceptances, wherever its source is."""
         return self.root / "contracts" / name
 
     def releases(self, name: str) -> list[Release]:
@@ -123,9 +120,9 @@ class Project:
         releases = self.releases(name)
         return releases[-1].version if releases else None
 
-    def table(self, name: str) -> Mapping[str, Json]:
-        """An adapter's table."""
-        table: Mapping[str, Json] = _value(self.settings).get(name, {})
+    def table(self, name: str) -> JsonObject:
+        """Return an adapter's table, which is empty if the configuration has none."""
+        table: JsonObject = self.settings.value.get(name, {})
         return table
 
     def place(self, *keys: str | int) -> Location:
@@ -139,33 +136,43 @@ def require_usable(contract: Contract) -> None:
 
 
 def find_project(start: Path | None = None) -> Project | None:
-    """The project in `start`, by default the current folder, or in the nearest folder above."""
+    """Find the project in `start`, by default the current folder, or in the nearest one above."""
     start = absolute(start or Path.cwd())
-    return next(filter(None, map(project_in, (start, *start.parents))), None)
+    for folder in (start, *start.parents):
+        project = project_in(folder)
+        if project:
+            return project
+    return None
 
 
-def require_project() -> Project:
-    if project := find_project():
-        return project
-    raise StipulaError(
-        f"no {CONFIG_NAME}, and no [tool.stipula] in a pyproject.toml, here or above; "
-        "run `stipula init` to set up a project"
-    )
+def require_project(start: Path | None = None) -> Project:
+    project = find_project(start)
+    if project is None:
+        raise StipulaError(
+            f"no {CONFIG_NAME}, and no [tool.stipula] in a pyproject.toml, here or above; "
+            "run `stipula init` to set up a project, or name its folder with --project"
+        )
+    return project
 
 
 def project_in(folder: Path, files: Files = DISK) -> Project | None:
-    own, shared = folder / CONFIG_NAME, folder / "pyproject.toml"
+    """Read the project whose configuration lies right in `folder`, if there is one."""
+    own = folder / CONFIG_NAME
     if files.is_file(own):
         return project_from(own, Place(read_toml(own, files)), files)
+    shared = folder / "pyproject.toml"
     if files.is_file(shared):
         document = read_toml(shared, files)
-        if isinstance(tools := document.data.get("tool"), dict) and "stipula" in tools:
+        tools = document.data.get("tool")
+        if isinstance(tools, dict) and "stipula" in tools:
             return project_from(shared, Place(document, "/tool/stipula"), files)
     return None
 
 
 def project_from(file: Path, settings: Place, files: Files = DISK) -> Project:
-    table, root = _value(settings), file.parent
+    """Check and read `settings`, which is our table in the configuration `file`."""
+    table = settings.value
+    root = file.parent
     check_table(table, settings)
     defaults = {key: table[key] for key in _INHERITED_SETTINGS if key in table}
     contracts: dict[str, ContractConfig] = {}
@@ -176,28 +183,30 @@ def project_from(file: Path, settings: Place, files: Files = DISK) -> Project:
                 raise place.error(f"this name is too like {other.name!r}: their packages clash")
         if name.lower() == "index" and "changelog" in table:
             raise place.error("the changelog's own index has this name; choose another")
-        contracts[name] = _contract(name, defaults | entry, root, place)
-    models, changelog = (
-        _path(root, table[key]) if key in table else None for key in ("models", "changelog")
-    )
+        contracts[name] = _read_contract_table(name, defaults | entry, root, place)
+
+    folders = {key: _resolve(root, table[key]) for key in ("models", "changelog") if key in table}
+    models = folders.get("models")
     if models and (not models.name.isidentifier() or keyword.iskeyword(models.name)):
         raise settings.child("models").error(f"Python cannot import a package named {models.name}")
-    return Project(root, file, settings, contracts, models, changelog, files)
+    return Project(root, file, settings, contracts, models, folders.get("changelog"), files)
 
 
-def _contract(name: str, entry: dict[str, Json], root: Path, place: Place) -> ContractConfig:
+def _read_contract_table(name: str, entry: JsonObject, root: Path, place: Place) -> ContractConfig:
     if "version" in entry and parse_version(entry["version"]) is None:
         raise place.child("version").error(f"{entry['version']!r} is not a version such as 1.2.0")
-    fields: dict[str, Json] = {
-        key: tuple(value) if isinstance(value, list) else value for key, value in entry.items()
-    }
-    fields["source"] = _path(root, entry["source"])
+    fields: dict[str, Any] = dict(entry)
+    for key, value in entry.items():
+        if isinstance(value, list):
+            fields[key] = tuple(value)
+
+    fields["source"] = _resolve(root, entry["source"])
     for key in ("calls", "overlays"):
         paths = entry.get(key, [])
         if isinstance(paths, str):
             paths = [paths]
-        fields[key] = tuple(_path(root, path) for path in paths)
-    fields["pins"] = {url: _path(root, path) for url, path in entry.get("pins", {}).items()}
+        fields[key] = tuple(_resolve(root, path) for path in paths)
+    fields["pins"] = {url: _resolve(root, path) for url, path in entry.get("pins", {}).items()}
     if "server" in entry:
         try:
             fields["server"] = endpoint_from_table(entry["server"], root)
@@ -206,9 +215,6 @@ def _contract(name: str, entry: dict[str, Json], root: Path, place: Place) -> Co
     return ContractConfig(name, **fields)
 
 
-def _path(root: Path, written: str) -> Path:
+def _resolve(root: Path, written: str) -> Path:
+    """A path that was written on Windows must work in CI too."""
     return absolute(root / native_path(written.replace("\\", "/")))
-
-
-def _value(place: Place) -> Json:
-    return value_at(place.document.data, place.pointer)

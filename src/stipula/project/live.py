@@ -1,19 +1,20 @@
-"""The live servers that a project's contracts must match."""
+"""Takes snapshots of a project's live servers, and holds their contracts to them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
 from stipula.compare.entry import diff
 from stipula.connections.endpoints import Endpoint
-from stipula.connections.live import comparable, drift, keeping_ignored
+from stipula.connections.importing.interpreters import prefer_project_programs
+from stipula.connections.live import comparable, drift, is_document, keeping_ignored
 from stipula.connections.mcp.snapshots import save_snapshot
 from stipula.contract.kinds import DEFINITION, LISTINGS
 from stipula.contract.model import Contract
 from stipula.documents.files import DISK
 from stipula.documents.json_types import JsonObject
-from stipula.documents.pointers import Json
 from stipula.documents.reading import read_document
 from stipula.documents.text import read_text
 from stipula.errors import StipulaError
@@ -33,8 +34,16 @@ def take_snapshots(project: Project, *, timeout: float | None, warn: Warn) -> di
     for name, config in project.contracts.items():
         if config.server:
             endpoint = identified(config.server, project, name)
+            endpoint = in_project_environment(endpoint, project.root)
             snapshots[name] = endpoint.with_timeout(timeout).snapshot(warn)
     return snapshots
+
+
+def in_project_environment(endpoint: Endpoint, root: Path) -> Endpoint:
+    """Let a server's command find the project's programs before those of a hook's environment."""
+    context = endpoint.server.context
+    context = replace(context, inherited=prefer_project_programs(root, context.inherited))
+    return replace(endpoint, server=replace(endpoint.server, context=context))
 
 
 def identified(endpoint: Endpoint, project: Project, name: str) -> Endpoint:
@@ -45,24 +54,33 @@ def identified(endpoint: Endpoint, project: Project, name: str) -> Endpoint:
         return endpoint
 
 
-def live_drift(config: ContractConfig, committed: Contract, live: Json) -> list[str]:
-    """Pointers to where a server differs from its source.
+def live_drift(config: ContractConfig, committed: Contract, live: JsonObject) -> list[str]:
+    """Return pointers to where a server differs from its source."""
+    if committed.views and is_openapi(live) and not is_snapshot(config):
+        return _find_drift_in_meaning(config, committed, live)
+    if config.overlays:
+        # A snapshot holds what the server sent, without the overlays.
+        committed = load(config.source)
+    return drift(committed, live, config.ignore)
 
-    No framework spells a document as people do. So an OpenAPI document that is written by hand
-    differs only where the comparison finds something.
-    """
-    if not (committed.views and is_openapi(live)) or is_snapshot(config):
-        if config.overlays:  # A snapshot holds what the server sent, without the overlays.
-            committed = load(config.source)
-        return drift(committed, live, config.ignore)
+
+def _find_drift_in_meaning(
+    config: ContractConfig, committed: Contract, live: JsonObject
+) -> list[str]:
+    """No framework spells a document as people do, so only what the comparison finds counts."""
     written = load(comparable(committed, config.ignore))
     served = load_live(config, live)
     subjects = {**served.subjects, **written.subjects}
     one_sided = written.subjects.keys() ^ served.subjects.keys()
-    named = (subjects.get(finding.subject) for finding in diff(written, served).findings)
-    # A component's name is not on the wire.
-    counted = (x for x in named if not (x and x.kind is DEFINITION and x.name in one_sided))
-    return list(dict.fromkeys((one and one.place.pointer) or "/" for one in counted))
+    pointers = []
+    for finding in diff(written, served).findings:
+        subject = subjects.get(finding.subject)
+        if subject is None:
+            pointers.append("/")
+        # A component's name is not on the wire.
+        elif subject.kind is not DEFINITION or subject.name not in one_sided:
+            pointers.append(subject.place.pointer or "/")
+    return list(dict.fromkeys(pointers))
 
 
 def load_live(config: ContractConfig, live: JsonObject) -> Contract:
@@ -79,31 +97,35 @@ def refresh_snapshots(project: Project, *, timeout: float | None, warn: Warn) ->
 
 
 def save_snapshots(
-    project: Project, snapshots: dict[str, Json], warn: Warn, *, only_drift: bool
+    project: Project, snapshots: Mapping[str, JsonObject], warn: Warn, *, only_drift: bool
 ) -> list[Path]:
+    """Replace the sources that are snapshots, and return those that were written."""
     saved: list[Path] = []
     for name, live in snapshots.items():
         config = project.contract(name)
         if not is_snapshot(config):
             warn(f"{DISK.name(config.source)} is written by hand, so no snapshot replaces it")
-        elif lists_nothing(live):
+            continue
+        if lists_nothing(live):
             warn(f"{config.server} lists nothing, so {DISK.name(config.source)} is kept")
-        elif content := _with_drift(config, live) if only_drift else live:
+            continue
+        content = _apply_drift(config, live) if only_drift else live
+        if content:
             save_snapshot(config.source, content)
             project.forget(name)
             saved.append(config.source)
     return saved
 
 
-def lists_nothing(live: Json) -> bool:
-    return not is_openapi(live) and not any(live.get(key) for key in LISTINGS)
+def lists_nothing(live: JsonObject) -> bool:
+    return not is_document(live) and not any(live.get(key) for key in LISTINGS)
 
 
 def is_snapshot(config: ContractConfig) -> bool:
-    """Whether a snapshot can replace the source without losing comments or references."""
+    """Tell whether a snapshot can replace the source without losing comments or references."""
     if config.source.suffix.lower() != ".json":
         return False
-    # By its text, since one with a merge conflict is mended by taking it again.
+    # This goes by the text, because a snapshot with a merge conflict is mended by taking it again.
     if not config.source.exists() or _GREETING.search(read_text(config.source)):
         return True
     data = read_document(config.source).data
@@ -113,11 +135,11 @@ def is_snapshot(config: ContractConfig) -> bool:
     return not any(DISK.is_file(folder / unquote(one)) for one in outward_addresses(data))
 
 
-def _with_drift(config: ContractConfig, live: Json) -> Json | None:
-    """What the source should hold, or None if it does already."""
+def _apply_drift(config: ContractConfig, live: JsonObject) -> JsonObject | None:
+    """Return what the source should hold, or None if it does already."""
     try:
         committed = load(config.source)
-    except StipulaError:  # a missing or unusable file is what an update mends
+    except StipulaError:  # A missing or unusable file is what an update mends.
         return live
     if not drift(committed, live, config.ignore):
         return None

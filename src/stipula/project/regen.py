@@ -1,4 +1,4 @@
-"""The files that a project generates: models, changelog pages and compiled TypeSpec."""
+"""Generates a project's models, changelog pages and compiled TypeSpec."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,7 +16,7 @@ from stipula.sources.loading import typespec_entry
 
 
 def regenerate(project: Project) -> Mapping[Path, str]:
-    """Gives what was done to each file. Works from the configuration as it is on disk now."""
+    """Write the files from the configuration as it is on disk, and say what was done to each."""
     project = project_in(project.root) or project
     folders = planned_folders(project, Cache(project.root, read_only=False))
     compiled = _outdated_typespec(project)
@@ -36,10 +36,9 @@ def stale_files(project: Project, *, trusts_seals: bool = False) -> Mapping[Path
     """Say what is wrong with each file that `regenerate` would touch. Nothing is written."""
     cache = Cache(project.root, read_only=True)
     difference = compare_folders(planned_folders(project, cache, trusts_seals=trusts_seals))
-    stale = {
-        path: "out of date" if path.exists() else "missing"
-        for path in (*_outdated_typespec(project), *difference.to_write)
-    }
+    stale = {}
+    for path in (*_outdated_typespec(project), *difference.to_write):
+        stale[path] = "out of date" if path.exists() else "missing"
     stale |= dict.fromkeys(difference.in_the_way, "not made by Stipula, and in the way")
     return stale | dict.fromkeys(difference.to_remove, "no longer needed")
 
@@ -50,7 +49,8 @@ def planned_folders(project: Project, cache: Cache, *, trusts_seals: bool = Fals
         require_usable(project.load(name))
     folders: dict[Path, dict[str, str]] = {}
     if project.models:
-        models = folders[project.models] = dict(generation.root_files())
+        models = dict(generation.root_files())
+        folders[project.models] = models
         for config in project.contracts.values():
             if config.models:
                 models |= _package(project.load(config.name), config, cache)
@@ -88,7 +88,8 @@ def _package(contract: Contract, config: ContractConfig, cache: Cache) -> Mappin
 def _outdated_typespec(project: Project) -> dict[Path, str]:
     outdated: dict[Path, str] = {}
     for config in project.contracts.values():
-        if entry := typespec_entry(config.source):
+        entry = typespec_entry(config.source)
+        if entry:
             from stipula.sources.typespec.emitted import emitted_file
 
             path, text = emitted_file(entry)

@@ -10,6 +10,7 @@ from stipula.sources import json_schema, tool_list
 from stipula.sources.openapi.reader import read_openapi
 from stipula.sources.openapi_versions import is_openapi
 from stipula.sources.source_files import FROZEN_FILES, SourceFiles
+from stipula.sources.two_way_bundles import is_two_way_bundle, read_two_way_bundle
 
 
 class Reader(NamedTuple):
@@ -20,9 +21,10 @@ class Reader(NamedTuple):
 
 OPENAPI = Reader("an OpenAPI document", is_openapi, read_openapi)
 TOOL_LIST = Reader("a tool list", tool_list.is_tool_list, tool_list.read_tool_list)
+TWO_WAY_BUNDLE = Reader("a bundle", is_two_way_bundle, read_two_way_bundle)
 BUNDLE = Reader("a bundle", json_schema.is_bundle, json_schema.read_bundle)
 SCHEMA = Reader("a schema", lambda data: isinstance(data, dict | bool), json_schema.read_schema)
-READERS = (OPENAPI, TOOL_LIST, BUNDLE, SCHEMA)
+READERS = (OPENAPI, TOOL_LIST, TWO_WAY_BUNDLE, BUNDLE, SCHEMA)
 
 
 def recognise(document: Document) -> Reader:

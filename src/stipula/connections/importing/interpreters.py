@@ -32,6 +32,19 @@ def list_interpreters(folder: Path, environment: Mapping[str, str]) -> list[str]
     return [python for python in dict.fromkeys(ordered) if python]
 
 
+def prefer_project_programs(folder: Path, environment: Mapping[str, str]) -> Mapping[str, str]:
+    """Where Stipula is installed apart, put the project's programs first on PATH, and ours last."""
+    if not is_installed_apart():
+        return environment
+    own_programs = Path(sys.executable).parent
+    folders = [Path(entry) for entry in os.get_exec_path(environment)]
+    folders.sort(key=lambda entry: entry == own_programs)
+    programs = find_project_programs(folder)
+    if programs:
+        folders.insert(0, programs)
+    return {**environment, "PATH": os.pathsep.join(map(str, folders))}
+
+
 def is_installed_apart() -> bool:
     """Tell whether Stipula runs in an environment that a tool has made for it alone."""
     return any(Path(sys.prefix, marker).exists() for marker in _PRIVATE_MARKERS)
