@@ -14,10 +14,19 @@ from tests.published_servers import (
     time_server,
 )
 
+# The capture was made by a client without roots, sampling and elicitation.
+CONDITIONAL_TOOLS = {
+    "get-roots-list",
+    "trigger-elicitation-request",
+    "trigger-sampling-request",
+    "trigger-url-elicitation",
+}
+
 
 def assert_matches(recorded, path):
     capture = json.loads(path.read_text(encoding="utf-8"))
-    assert recorded["tools"] == sorted(capture["tools"], key=lambda tool: tool["name"])
+    tools = [tool for tool in recorded["tools"] if tool["name"] not in CONDITIONAL_TOOLS]
+    assert tools == sorted(capture["tools"], key=lambda tool: tool["name"])
     assert recorded["serverInfo"] == capture["serverInfo"]
 
 
@@ -36,6 +45,6 @@ def test_server_everything(shared_data, transport):
         with everything_over_http(transport) as url:
             recorded = snapshot(Server(url=url), timeout=120)
     assert_matches(recorded, shared_data / f"servers/server-everything/{EVERYTHING_VERSION}.json")
-    sections = ("prompts", "resources", "resourceTemplates")
-    assert [len(recorded[section]) for section in sections] == [4, 7, 2]
+    sections = ("tools", "prompts", "resources", "resourceTemplates")
+    assert [len(recorded[section]) for section in sections] == [17, 4, 7, 2]
     assert recorded["instructions"]

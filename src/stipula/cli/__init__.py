@@ -27,6 +27,8 @@ COMMANDS = (
     "record",
     "mock",
     "watch",
+    "login",
+    "logout",
     "serve",
     "call",
     "test",

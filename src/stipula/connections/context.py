@@ -25,21 +25,22 @@ class HostContext:
 
     @classmethod
     def of_process(cls) -> Self:
+        """Give a configuration every variable of this process."""
         return cls(os.environ, os.environ)
 
     @classmethod
     def minimal(cls, variables: Mapping[str, str], folder: Path | None = None) -> Self:
-        """Children get what the MCP SDK gives them: little more than `PATH` and `HOME`."""
+        """Give children what the MCP SDK gives them: little more than `PATH` and `HOME`."""
         from mcp.client.stdio import get_default_environment
 
         return cls(variables, get_default_environment(), folder)
 
     def expand(self, template: str) -> str:
-        """`template` with each `${NAME}` replaced by that variable."""
+        """Return `template` with each `${NAME}` replaced by that variable."""
 
-        def value(reference: re.Match[str]) -> str:
+        def look_up(reference: re.Match[str]) -> str:
             if reference[1] not in self.variables:
                 raise StipulaError(f"the environment variable {reference[1]} is not set")
             return self.variables[reference[1]]
 
-        return VARIABLE.sub(value, template)
+        return VARIABLE.sub(look_up, template)

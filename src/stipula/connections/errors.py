@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import ClassVar, Literal
 
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonValue
 from stipula.errors import StipulaError
 
 Category = Literal["authentication", "transport", "protocol", "serialization", "timeout"]
@@ -19,6 +19,8 @@ PARSE_ERROR = -32700
 METHOD_NOT_FOUND = -32601
 # What hand-written servers say when they raise it as any other error, under the wrong code.
 _UNKNOWN_METHOD = re.compile(r"(?i)(method not (found|supported)|(unknown|unsupported) method)\b")
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_LONGEST_LINE = 500
 
 
 class ServerError(StipulaError):
@@ -43,10 +45,18 @@ class AuthenticationError(ServerError):
     category = "authentication"
 
 
+class SignInRequiredError(AuthenticationError):
+    """The server wants a sign-in, and there is none that it takes. The text names the command."""
+
+
 class TransportError(ServerError):
     """The server could not be started or reached, or went away."""
 
     category = "transport"
+
+
+class RateLimitError(TransportError):
+    """The server asks for a longer pause than there is time for."""
 
 
 class WrongEndpointError(TransportError):
@@ -62,9 +72,9 @@ class ProtocolError(ServerError):
 class RpcError(ProtocolError):
     """The server answered with a JSON-RPC error. The fields are as it sent them."""
 
-    code: Json = None
-    message: Json = None
-    data: Json = None
+    code: JsonValue = None
+    message: JsonValue = None
+    data: JsonValue = None
 
     @property
     def is_unknown_method(self) -> bool:
@@ -81,3 +91,18 @@ class ServerTimeoutError(ServerError):
     """No reply came in time."""
 
     category = "timeout"
+
+
+def printable(line: str) -> str:
+    """Make a line that a server wrote safe for a terminal, and short enough for a message."""
+    plain = _TERMINAL_CODES.sub("", line)
+    if len(plain) > _LONGEST_LINE:
+        return plain[:_LONGEST_LINE] + "…"
+    return plain
+
+
+def first_cause(error: BaseException) -> BaseException:
+    """Return the first error inside the groups in which task groups wrap it."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error

@@ -5,10 +5,10 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from stipula.connections.context import HostContext
-from stipula.documents.pointers import Json
+from stipula.connections.oauth.saved import without_credentials
 from stipula.errors import StipulaError
 from stipula.secrets.known import Secrets
 from stipula.secrets.settings import VARIABLE
@@ -23,12 +23,11 @@ DEFAULT_TIMEOUT = 30.0
 
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _URL_PASSWORD = re.compile(r"//[^/?#:]*:([^/?#]*)@")
-_URL_CREDENTIALS = re.compile(r"(?<=//)[^/?#]*@|[?#].*", re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Server:
-    """A command to start, or a URL.
+    """The settings of a server: a command to start, or a URL.
 
     `${NAME}` stands for a variable of the context. It is read on connecting, and its value is a
     secret.
@@ -44,6 +43,7 @@ class Server:
     timeout: float = DEFAULT_TIMEOUT
     protocol: str | None = None
     """The revision to ask for. Without one, the newest that the server has."""
+    # The fields below are no settings of a `server` table, which `compare=False` marks.
     context: HostContext = field(default_factory=HostContext.of_process, repr=False, compare=False)
     name: str = field(default="", compare=False)
     """What messages call it, where its command or URL may hold credentials."""
@@ -51,35 +51,36 @@ class Server:
     """Values that are written into its settings, each with its placeholder."""
 
     def __post_init__(self) -> None:
-        if fault := self._fault():
-            raise StipulaError(fault)
-
-    def _fault(self) -> str | None:
-        transports = ["stdio"] if self.command else ["streamable_http", "sse"]
         if bool(self.command) == bool(self.url):
-            return "a server needs either a command or a URL"
-        if self.command and self.headers:
-            return "headers go with a URL; pass values to a command in its environment"
-        if self.url and (self.env or self.cwd):
-            return "env and cwd go with a command, not with a URL"
-        if self.url and not self.url.lower().startswith(("http://", "https://", "${")):
-            return "a server's URL starts with http:// or https://"
-        if not all(map(_HEADER_NAME.fullmatch, self.headers)):
-            return "a header's name holds a character that HTTP does not allow"
-        if self.transport not in (None, *transports):
-            return f"this server's transport must be {' or '.join(transports)}"
+            raise StipulaError("a server needs either a command or a URL")
+        if self.url:
+            self._check_url_settings(self.url)
+        elif self.headers:
+            raise StipulaError("headers go with a URL; pass values to a command in its environment")
+        elif self.transport not in (None, "stdio"):
+            raise StipulaError("this server's transport must be stdio")
         if self.protocol not in (None, *REVISIONS):
-            return f"the protocol revision must be one of {', '.join(REVISIONS)}"
+            raise StipulaError(f"the protocol revision must be one of {', '.join(REVISIONS)}")
         if not self.timeout > 0:
-            return "the timeout must be more than 0 seconds"
-        return None
+            raise StipulaError("the timeout must be more than 0 seconds")
+
+    def _check_url_settings(self, url: str) -> None:
+        if self.env or self.cwd:
+            raise StipulaError("env and cwd go with a command, not with a URL")
+        if not url.lower().startswith(("http://", "https://", "${")):
+            raise StipulaError("a server's URL starts with http:// or https://")
+        if not all(_HEADER_NAME.fullmatch(name) for name in self.headers):
+            raise StipulaError("a header's name holds a character that HTTP does not allow")
+        if self.transport not in (None, "streamable_http", "sse"):
+            raise StipulaError("this server's transport must be streamable_http or sse")
 
     @classmethod
-    def from_table(cls, table: Mapping[str, Json], root: Path) -> Self:
-        """From the configuration's `server` table. A command runs in `root`, or `cwd` from it."""
+    def from_table(cls, table: Mapping[str, Any], root: Path) -> Self:
+        """Read a `server` table of the configuration. A command runs in `root`, or in its `cwd`."""
         known = [entry.name for entry in fields(cls) if entry.compare]
-        for key in table.keys() - known:
-            raise StipulaError(f"a server has no setting {key!r}; it has {', '.join(known)}")
+        for key in table:
+            if key not in known:
+                raise StipulaError(f"a server has no setting {key!r}; it has {', '.join(known)}")
         for name, value in table.get("headers", {}).items():
             if not VARIABLE.search(value):
                 raise StipulaError(
@@ -88,7 +89,8 @@ class Server:
                 )
         if isinstance(table.get("command"), str):
             raise StipulaError('a command is a list of words, as in ["python", "server.py"]')
-        settings = {**table, "command": tuple(map(str, table.get("command", ())))}
+        settings = dict(table)
+        settings["command"] = tuple(str(word) for word in table.get("command", ()))
         if settings["command"] or "cwd" in table:
             settings["cwd"] = root / table.get("cwd", "")
         return cls(**settings)
@@ -103,34 +105,38 @@ class Server:
         return {**self.context.inherited, **own}
 
     def argv(self) -> list[str]:
-        return [
-            VARIABLE.sub(lambda found: self._command_variables.get(found[1], found[0]), word)
-            for word in self.command
-        ]
+        """Return the command with its variables replaced."""
+        variables = self._command_variables()
 
-    @property
+        def expand(reference: re.Match[str]) -> str:
+            return variables.get(reference[1], reference[0])
+
+        return [VARIABLE.sub(expand, word) for word in self.command]
+
     def _command_variables(self) -> dict[str, str]:
         """Those that are unset, or that `env` sets, may be meant for a shell, and stay as typed."""
-        names = set(VARIABLE.findall(" ".join(self.command))) - self.env.keys()
-        return {
-            name: self.context.variables[name] for name in names & self.context.variables.keys()
-        }
+        variables = {}
+        for name in VARIABLE.findall(" ".join(self.command)):
+            if name in self.context.variables and name not in self.env:
+                variables[name] = self.context.variables[name]
+        return variables
 
     def secrets(self) -> Secrets:
-        """Every header's value, a URL's password, and every variable that this server refers to."""
+        """Return what hides each header's value, a URL's password, and each variable's value."""
         expand = self.context.expand
-        templates = [*self.env.values(), *self.headers.values(), self.url or ""]
-        references = {found[0] for text in templates for found in VARIABLE.finditer(text)}
-        references |= {f"${{{name}}}" for name in self._command_variables}
-        placeholders = {expand(reference): reference for reference in sorted(references)}
-        for password in _URL_PASSWORD.findall(expand(self.url or "")):
+        names = set(self._command_variables())
+        for template in (*self.env.values(), *self.headers.values(), self.url or ""):
+            names.update(VARIABLE.findall(template))
+        references = [f"${{{name}}}" for name in sorted(names)]
+        placeholders = {expand(reference): reference for reference in references}
+        for password in _URL_PASSWORD.findall(self.expanded_url()):
             placeholders.setdefault(password, "<password>")
         for name, template in self.headers.items():
-            # A server may echo the credentials without the scheme, such as Bearer, before them.
             value = expand(template).strip()
-            for part in (value, *value.split()[-1:]):
-                placeholders.setdefault(part, f"<{name}>")
+            placeholders.setdefault(value, f"<{name}>")
+            # A server may echo the credentials without the scheme, such as Bearer, before them.
+            placeholders.setdefault(value.rpartition(" ")[2], f"<{name}>")
         return Secrets({**placeholders, **self.known_secrets})
 
     def __str__(self) -> str:
-        return self.name or _URL_CREDENTIALS.sub("", self.url or "") or shlex.join(self.command)
+        return self.name or without_credentials(self.url or "") or shlex.join(self.command)

@@ -31,6 +31,9 @@ class Secrets:
                 self._by_spelling |= dict.fromkeys(spellings(value), placeholder)
                 self._pattern = None
 
+    def include(self, other: "Secrets") -> None:
+        self.add(other._placeholders)
+
     def __or__(self, other: "Secrets") -> "Secrets":
         return Secrets(self._placeholders | other._placeholders)
 

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import threading
+import zlib
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
@@ -16,6 +17,7 @@ from mcp.client.sse import sse_client
 
 from stipula.calls.mock.replay import open_replay
 from stipula.calls.mock.serving import running_mock
+from stipula.calls.recorder.decoding import BodyDecoder
 from stipula.calls.recorder.proxy import serve_proxy
 from stipula.project.recording import open_call_log
 from stipula.runtime.addresses import listen, origin_of
@@ -24,8 +26,8 @@ from tests.published_servers import everything_over_http
 
 
 @contextmanager
-def recording(url, path):
-    log, loop = open_call_log(path, (), (), pytest.fail), asyncio.new_event_loop()
+def recording(url, path, warn=pytest.fail):
+    log, loop = open_call_log(path, (), (), warn), asyncio.new_event_loop()
     with listen("127.0.0.1", 0) as listener:
         own, task = origin_of(listener), loop.create_task(serve_proxy(listener, url, log))
 
@@ -43,6 +45,17 @@ def recording(url, path):
             log.close()
 
 
+TEXT = b'{"words": "some, and then some more"}'
+PACKED = {
+    "/members": ("gzip", gzip.compress(TEXT[:9]) + gzip.compress(TEXT[9:]) + bytes(3)),
+    "/raw": ("deflate", zlib.compress(TEXT, wbits=-15)),
+    "/zlib": ("Deflate", zlib.compress(TEXT)),
+    "/twice": ("deflate, gzip", gzip.compress(zlib.compress(TEXT))),
+    "/cut": ("gzip", gzip.compress(TEXT)[:-12]),
+    "/unknown": ("br", TEXT),
+}
+
+
 class Mirror(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     go_on = threading.Event()
@@ -55,6 +68,16 @@ class Mirror(BaseHTTPRequestHandler):
     def do_GET(self):
         if self.path == "/moved":
             return self.answer(307, b"", {"Location": f"http://{self.headers['Host']}/there"})
+        if self.path in PACKED:
+            return self.answer(
+                200, PACKED[self.path][1], {"Content-Encoding": PACKED[self.path][0]}
+            )
+        if self.path.startswith("/sse?"):
+            url = self.path[5:].replace("HOST", self.headers["Host"])
+            stream = f": hello\r\n\r\nevent: endpoint\r\ndata: {url}\r\n\r\ndata: {url}\n\n"
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n")
+            self.wfile.write(f"Content-Length: {len(stream)}\r\n\r\n".encode())
+            return [self.wfile.write(letter.encode()) for letter in stream]
         if self.path == "/socket":
             self.wfile.write(b"HTTP/1.1 101 Go\r\nConnection: upgrade\r\nUpgrade: echo\r\n\r\n")
             return self.wfile.write(self.rfile.readline().upper())
@@ -168,6 +191,48 @@ def test_redirects_upgrades_and_foreign_names(mirror, path):
             assert replies.readline().startswith(b"HTTP/1.1 101")
             line.sendall(b"hello\n")
             assert [replies.readline() for _ in range(4)][-1] == b"HELLO\n"
+
+
+@pytest.mark.parametrize("name", PACKED)
+def test_a_compressed_body_is_recorded_whole_or_not_at_all(mirror, path, name):
+    coding, packed = PACKED[name]
+    with recording(mirror, path) as own, httpx2.stream("GET", own + name) as reply:
+        assert b"".join(reply.iter_raw()) == packed
+    if name in ("/cut", "/unknown"):
+        assert read_calls(path)[0]["output"]["body"] == "<masked>"
+    else:
+        assert read_calls(path)[0]["output"]["body"] == json.loads(TEXT)
+        decoder = BodyDecoder(coding)
+        assert b"".join(decoder.decode(bytes([byte])) for byte in packed) == TEXT
+
+
+@pytest.mark.parametrize(
+    ("named", "told"),
+    [
+        ("http://HOST/message?s=1", "OWN/message?s=1"),
+        ("https://HOST/message", "OWN/message"),
+        ("/message", "/message"),
+        ("http://other.example/message", "http://other.example/message"),
+    ],
+)
+def test_an_absolute_endpoint_leads_back_to_the_recorder(mirror, path, named, told):
+    with recording(mirror, path) as own:
+        lines = httpx2.get(f"{own}/sse?{named}").text.splitlines()
+    later = named.replace("HOST", urlsplit(mirror).netloc)
+    first = ["event: endpoint", f"data: {told.replace('OWN', own)}"]
+    assert lines == [": hello", "", *first, "", f"data: {later}", ""]
+
+
+def test_requests_may_be_pipelined_or_wait_for_leave_to_continue(mirror, path):
+    head = b"POST /a HTTP/1.1\r\nHost: localhost\r\nContent-Length: 1\r\n"
+    with recording(mirror, path) as own:
+        with socket.create_connection(("127.0.0.1", urlsplit(own).port), 60) as line:
+            replies = line.makefile("rb")
+            line.sendall(head + b"Expect: 100-continue\r\n\r\n")
+            assert replies.readline().startswith(b"HTTP/1.1 100")
+            line.sendall(b"1" + head + b"\r\n2" + head + b"Connection: close\r\n\r\n3")
+            assert replies.read().count(b"HTTP/1.1 200") == 3
+        assert [call["input"]["body"] for call in read_calls(path)] == ["1", "2", "3"]
 
 
 def test_a_server_that_is_down_gives_a_502(path):

@@ -1,313 +1,262 @@
 """A reverse proxy for one origin, which pairs each connection from a client with one of its own.
 
-Only what names the proxy changes: `Host`, and a `Location` that leads back to the server. It adds
-no credentials, so it gives nobody an access that they did not have.
+It speaks HTTP itself and is no ASGI application, so that headers keep their spelling, WebSockets
+pass, and a call costs a fraction of a millisecond.
 """
 
 import asyncio
 import socket
-import zlib
-from collections.abc import Callable
+from collections.abc import Coroutine
 from contextlib import suppress
-from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
 import h11
 
-from stipula.calls.recorded.http_calls import MAX_BODY_BYTES, UNKNOWN_BODY
-from stipula.calls.recorded.masking import credentials_of
-from stipula.calls.recorded.traffic import RoundTrip
+from stipula.calls.recorded.http_calls import MAX_BODY_BYTES
 from stipula.calls.recorder.call_log import CallLog
+from stipula.calls.recorder.notes import TripNotes
+from stipula.calls.recorder.peers import Peer, header_of
+from stipula.calls.recorder.rewriting import EndpointRewriter, Rewriter
+from stipula.calls.recorder.signing import RequestSigner
+from stipula.connections.errors import AuthenticationError
+from stipula.connections.http_client import trusted_certificates
+from stipula.connections.oauth.access import Rejection
+from stipula.errors import StipulaError
+from stipula.runtime.addresses import is_loopback
 from stipula.runtime.hosts import AllowedHosts
-from stipula.wire.messages import HttpRequest, HttpResponse
-
-_CHUNK_BYTES = 2**16
-_MAX_HEAD_BYTES = 2**20
-_READABLE_CODINGS = (b"gzip", b"deflate", b"identity")
-_GZIP_OR_ZLIB = 47
-
-_Headers = list[tuple[bytes, bytes]]
 
 
 async def serve_proxy(listener: socket.socket, url: str, log: CallLog) -> None:
-    """Until cancelled."""
-    hosts = AllowedHosts.for_listener(listener)
+    """Pass requests on to the origin of `url`, and record them, until cancelled."""
+    proxy = _Proxy(listener, url, log)
 
     async def on_client(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        with suppress(asyncio.CancelledError):  # asyncio would log it as a fault
-            await _ProxiedConnection(url, log, reader, writer, hosts).run()
+        with suppress(asyncio.CancelledError):  # asyncio would log it as a fault.
+            await _Connection(proxy, Peer(h11.SERVER, reader, writer)).run()
 
     async with await asyncio.start_server(on_client, sock=listener) as server:
         await server.serve_forever()
 
 
-@cache
-def _trusted() -> Any:
-    import httpx2
-
-    return httpx2.create_ssl_context()
-
-
 class _Refusal(Exception):
-    """An answer of the proxy's own: a status and its reason."""
+    """An answer of the proxy's own."""
+
+    def __init__(self, status: int, reason: str) -> None:
+        self.status = status
+        self.reason = reason
 
 
-class _ProxiedConnection:
-    def __init__(
-        self,
-        url: str,
-        log: CallLog,
-        reader: asyncio.StreamReader,
-        writer: asyncio.StreamWriter,
-        hosts: AllowedHosts,
-    ) -> None:
-        self._url, self._log, self._hosts = urlsplit(url), log, hosts
-        self._authority = self._url.netloc.rpartition("@")[2].encode("idna")
-        self._from_client, self._to_client = reader, writer
-        self._client = h11.Connection(h11.SERVER, max_incomplete_event_size=_MAX_HEAD_BYTES)
-        self._server = h11.Connection(h11.CLIENT, max_incomplete_event_size=_MAX_HEAD_BYTES)
-        self._own_name = b""
-        self._request: h11.Request | None = None
-        self._body = bytearray()
-        self._trip: RoundTrip | None = None
-        self._decoder: Any = None
-        self._is_tunnel = False
-        self._changed = asyncio.Event()
-        self._writers = [writer]
+class _Proxy:
+    """What all connections share."""
+
+    def __init__(self, listener: socket.socket, url: str, log: CallLog) -> None:
+        self.url = urlsplit(url)
+        self.log = log
+        self.hosts = AllowedHosts.for_listener(listener)
+        self.signer = RequestSigner(url, log, is_local=is_loopback(listener.getsockname()[0]))
+
+    async def connect_to_server(self) -> Peer:
+        port = self.url.port or 80
+        certificates = None
+        if self.url.scheme == "https":
+            port = self.url.port or 443
+            certificates = trusted_certificates()
+        try:
+            streams = await asyncio.open_connection(self.url.hostname, port, ssl=certificates)
+        except OSError as error:
+            raise _Refusal(502, f"the server could not be reached: {error}") from error
+        return Peer(h11.CLIENT, *streams)
+
+
+class _Connection:
+    """A client's connection, and the one to the server that carries its requests."""
+
+    def __init__(self, proxy: _Proxy, client: Peer) -> None:
+        self.proxy = proxy
+        self.client = client
+        self._server: Peer | None = None
 
     async def run(self) -> None:
         try:
-            while (first := self._client.next_event()) is h11.NEED_DATA:
-                self._client.receive_data(await self._from_client.read(_CHUNK_BYTES))
-            if isinstance(first, h11.Request):
-                self._check_host(first)
-                await self._connect()
-                await self._relay(first)
+            while await self._relay_next_request():
+                self.client.http.start_next_cycle()
+                self.server.http.start_next_cycle()
         except _Refusal as refusal:
-            self._refuse(*refusal.args)
+            self._refuse(refusal.status, refusal.reason)
+        except StipulaError as error:  # The sign-in could not be renewed.
+            self.proxy.log.warn_once(str(error))
+            self._refuse(401 if isinstance(error, AuthenticationError) else 502, str(error))
         except h11.RemoteProtocolError:
-            is_ours = self._client.their_state is h11.ERROR
-            self._refuse(400 if is_ours else 502, "the other side broke off, or broke HTTP")
+            status = 400 if self.client.http.their_state is h11.ERROR else 502
+            self._refuse(status, "the other side broke off, or broke HTTP")
         except (OSError, h11.LocalProtocolError):
             self._refuse(502, "the connection to the server broke")
         finally:
-            self._noted(self._end_trip)
-            for writer in self._writers:
-                writer.close()
+            self.client.close()
+            if self._server:
+                self._server.close()
 
-    async def _connect(self) -> None:
-        is_secure = self._url.scheme == "https"
-        port = self._url.port or (443 if is_secure else 80)
-        try:
-            self._from_server, self._to_server = await asyncio.open_connection(
-                self._url.hostname, port, ssl=_trusted() if is_secure else None
-            )
-        except OSError as error:
-            raise _Refusal(502, f"the server could not be reached: {error}") from error
-        self._writers.append(self._to_server)
+    @property
+    def server(self) -> Peer:
+        assert self._server is not None
+        return self._server
 
-    async def _relay(self, first: h11.Request) -> None:
-        """Both ways at once, so that either side's leaving is seen in the middle of a stream."""
-        tasks = [asyncio.create_task(one) for one in (self._requests(first), self._responses())]
-        try:
-            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            for task in done:
-                task.result()
-        finally:
-            for task in tasks:
-                task.cancel()
+    async def reconnect(self) -> None:
+        if self._server:
+            self._server.close()
+        self._server = await self.proxy.connect_to_server()
 
-    async def _requests(self, event: Any) -> None:
-        pending = bytearray()
-        while not isinstance(event, h11.ConnectionClosed):
-            if event is h11.NEED_DATA:
-                await self._to_server.drain()
-                self._client.receive_data(await self._from_client.read(_CHUNK_BYTES))
-            elif event is h11.PAUSED:  # the next request waits for this one's response
-                self._changed.clear()
-                await self._changed.wait()
-                if self._is_tunnel:
-                    return await _copy(self._client, self._from_client, self._to_server)
-            else:
-                pending += self._server.send(self._kept(event)) or b""
-            is_whole = isinstance(event, h11.EndOfMessage)
-            event = None if is_whole else self._client.next_event()
-            if pending and (is_whole or event is h11.NEED_DATA):
-                self._to_server.write(pending)
-                pending = bytearray()
-            if is_whole:  # noted while the server works
-                self._noted(self._begin_trip)
-                if not self._next_cycle():
-                    break
-                event = self._client.next_event()
-        return None
-
-    def _kept(self, event: Any) -> Any:
-        """A part of a request, as the server gets it."""
-        if isinstance(event, h11.Request):
-            self._check_host(event)
-            self._request, self._body = event, bytearray()
-            return self._outgoing(event)
-        if isinstance(event, h11.Data) and len(self._body) <= MAX_BODY_BYTES:
-            self._body += event.data
-        return event
-
-    async def _responses(self) -> None:
-        pending = bytearray()
-        while True:
-            event = self._server.next_event()
-            if event is h11.NEED_DATA:
-                # Only now, so that a call is in the file before its client has the whole answer.
-                self._to_client.write(pending)
-                pending = bytearray()
-                await self._to_client.drain()
-                self._server.receive_data(await self._from_server.read(_CHUNK_BYTES))
-                continue
-            if isinstance(event, h11.ConnectionClosed) or event is h11.PAUSED:
-                self._to_client.write(pending)
-                return None
-            if isinstance(event, h11.Response):
-                event = self._incoming(event)
-            self._noted(self._follow, event)
-            pending += self._client.send(event) or b""  # type: ignore[arg-type]
-            if self._client.our_state is h11.SWITCHED_PROTOCOL:  # a WebSocket, which is not read
-                self._to_client.write(pending)
-                self._is_tunnel = True
-                self._changed.set()
-                return await _copy(self._server, self._from_server, self._to_client)
-            if isinstance(event, h11.EndOfMessage) and not self._next_cycle():
-                self._to_client.write(pending)
-                return await self._to_client.drain()
-
-    def _next_cycle(self) -> bool:
-        """Whether the connection goes on."""
-        sides = (self._client, self._server)
-        states = {state for side in sides for state in side.states.values()}
-        if states == {h11.DONE}:
-            for side in sides:
-                side.start_next_cycle()
-            self._changed.set()
-        is_over = states <= {h11.DONE, h11.MUST_CLOSE, h11.CLOSED}
-        return states == {h11.DONE} or not is_over
-
-    def _check_host(self, request: h11.Request) -> None:
-        """The server sees its own name, so it cannot turn a rebound domain away itself."""
-        self._own_name = next((value for name, value in request.headers if name == b"host"), b"")
-        if self._own_name and not self._hosts.allows(self._own_name.decode("latin-1")):
+    async def _relay_next_request(self) -> bool:
+        """Return whether both sides are ready for another request."""
+        request = await self.client.next_event()
+        if not isinstance(request, h11.Request):
+            return False
+        # The server sees its own name, so it cannot turn a rebound domain away itself.
+        host = header_of(request, b"host")
+        if host and not self.proxy.hosts.allows(host):
             raise _Refusal(421, "this recorder answers only to a loopback address")
-
-    def _outgoing(self, request: h11.Request) -> h11.Request:
-        headers: _Headers = [] if self._own_name else [(b"Host", self._authority)]
-        for name, value in request.headers.raw_items():
-            if (lowered := name.lower()) == b"host":
-                value = self._authority
-            elif lowered == b"accept-encoding":
-                value = _readable_codings(value)
-            headers.append((name, value))
-        return h11.Request(method=request.method, target=request.target, headers=headers)
-
-    def _incoming(self, response: h11.Response) -> h11.Response:
-        origin = self._url.scheme.encode() + b"://" + self._authority + b"/"
-        if not any(n == b"location" and v.startswith(origin) for n, v in response.headers):
-            return response if response.http_version == b"1.1" else _with(response, None)
-        own = b"http://" + self._own_name + b"/"
-        return _with(
-            response,
-            [
-                (name, value.replace(origin, own, 1) if name.lower() == b"location" else value)
-                for name, value in response.headers.raw_items()
-            ],
-        )
+        token = await self.proxy.signer.token_for(request)
+        if self._server is None or self._server.has_closed:
+            await self.reconnect()
+        await _Relay(self, request, token).run()
+        if self.client.http.our_state is h11.SWITCHED_PROTOCOL:  # A WebSocket is not recorded.
+            await _race(self.client.copy_to(self.server), self.server.copy_to(self.client))
+        return self.client.is_done and self.server.is_done
 
     def _refuse(self, status: int, reason: str) -> None:
-        if self._client.our_state is h11.SEND_RESPONSE or self._client.their_state is h11.ERROR:
-            body = f"stipula record: {reason}\n".encode()
-            headers = [("Content-Type", "text/plain"), ("Content-Length", str(len(body)))]
-            response = h11.Response(status_code=status, headers=[*headers, ("Connection", "close")])
-            with suppress(h11.LocalProtocolError):
-                self._to_client.write((self._client.send(response) or b"") + body)
-
-    def _noted(self, note: Callable[..., None], *arguments: Any) -> None:
-        try:
-            with self._log.lock:
-                note(*arguments)
-        except Exception as error:
-            self._log.report(error)
-
-    def _begin_trip(self) -> None:
-        if head := self._request:
-            self._request, headers = None, _texts(head)
-            is_whole = self._client.their_state is not h11.SEND_BODY
-            body = bytes(self._body) if is_whole and len(self._body) <= MAX_BODY_BYTES else None
-            if body and (decoder := _decoder(head)) is not None:
-                body = _decoded(decoder, body)
-            target = head.target.decode(errors="replace")
-            request = HttpRequest(
-                head.method.decode(), target, headers, UNKNOWN_BODY if body is None else body
-            )
-            self._trip = RoundTrip(request, self._log.mcp, self._log.add)
-            if self._trip.is_mcp:
-                self._log.masker.remember(credentials_of(request))
-
-    def _follow(self, event: Any) -> None:
-        if isinstance(event, h11.Response):
-            self._begin_trip()  # a server may answer before it has the whole request
-        if self._trip is None:
+        """Answer in the server's place, unless its response has already begun."""
+        states = self.client.http
+        if states.our_state is not h11.SEND_RESPONSE and states.their_state is not h11.ERROR:
             return
-        if isinstance(event, h11.Response):
-            self._trip.begin(HttpResponse(event.status_code, _texts(event), b""))
-            self._decoder = _decoder(event)
-        elif isinstance(event, h11.Data):
+        body = f"stipula record: {reason}\n".encode()
+        headers = {"Content-Type": "text/plain", "Content-Length": str(len(body))}
+        headers["Connection"] = "close"
+        with suppress(h11.LocalProtocolError):
+            self.client.queue(h11.Response(status_code=status, headers=list(headers.items())))
+            self.client.queue(h11.Data(body))
+
+
+class _Relay:
+    """Carries one request to the server, and its response back."""
+
+    def __init__(self, connection: _Connection, request: h11.Request, token: str | None) -> None:
+        self._connection = connection
+        self._client = connection.client
+        self._signer = connection.proxy.signer
+        self._request = request
+        self._token = token
+        self._rewriter = Rewriter(connection.proxy.url, request)
+        self._notes = TripNotes(request, connection.proxy.log)
+        self._body: bytearray | None = bytearray()
+        """The request's body so far, or None once it is too large to keep."""
+        self._request_sent = asyncio.Event()
+
+    async def run(self) -> None:
+        self._connection.server.queue(self._rewriter.request_for_server(self._token))
+        try:
+            # Both at once, so that either side's leaving is seen in the middle of a stream.
+            await _race(self._pass_request(), self._pass_response())
+        finally:
+            self._notes.end(is_whole=False)
+
+    async def _pass_request(self) -> None:
+        server = self._connection.server
+        while True:
+            event = await self._client.next_event(flushing=server)
+            server.queue(event)
+            if not isinstance(event, h11.Data):
+                break
+            self._keep(event.data)
+        await server.flush()
+        self._request_sent.set()
+        self._notes.begin(self._body)  # This costs no time, since the server is at work.
+        await self._client.wait_until_gone()
+
+    def _keep(self, data: bytes) -> None:
+        if self._body is not None and len(self._body) + len(data) <= MAX_BODY_BYTES:
+            self._body += data
+        else:
+            self._body = None
+
+    async def _pass_response(self) -> None:
+        response = await self._read_head()
+        if response is not None and self._token is not None:
+            response = await self._retry_if_rejected(response, self._token)
+        if response is None:
+            return
+        if response.status_code == 401 and self._token is None:
+            self._signer.note_refusal(self._request)
+        self._notes.add_response(response)
+        self._client.queue(self._rewriter.response_for_client(response))
+        await self._pass_body(response)
+        # A call is in the file before its client has the whole answer.
+        self._notes.end(is_whole=True)
+        await self._client.flush()
+        if self._connection.server.http.their_state is h11.DONE:
+            await self._request_sent.wait()  # The server has answered early, and still listens.
+
+    async def _read_head(self) -> h11.Response | None:
+        """Return the final response, or None if the two have switched to another protocol."""
+        while True:
+            event = await self._connection.server.next_event(flushing=self._client)
+            if isinstance(event, h11.Response):
+                return event
+            self._client.queue(event)
+            if self._client.http.our_state is h11.SWITCHED_PROTOCOL:
+                return None
+
+    async def _retry_if_rejected(self, response: h11.Response, token: str) -> h11.Response | None:
+        """Send the request once more with a new token. The client could not get one itself."""
+        rejection = Rejection(token, response.status_code, header_of(response, b"www-authenticate"))
+        if not rejection.is_about_token:
+            return response
+        await self._request_sent.wait()
+        token = await self._signer.replace(rejection)
+        if self._body is None:
+            return response
+        await self._connection.reconnect()
+        server = self._connection.server
+        server.queue(self._rewriter.request_for_server(token))
+        server.queue(h11.Data(bytes(self._body)))
+        server.queue(h11.EndOfMessage())
+        await server.flush()
+        return await self._read_head()
+
+    async def _pass_body(self, response: h11.Response) -> None:
+        endpoints = None
+        if self._rewriter.may_name_endpoint(response):
+            endpoints = EndpointRewriter(self._rewriter)
+        while True:
+            event = await self._connection.server.next_event(flushing=self._client)
+            if not isinstance(event, h11.Data):
+                break
             data = bytes(event.data)
-            decoded = data if self._decoder is None else _decoded(self._decoder, data)
-            self._trip.lose_body() if decoded is None else self._trip.add(decoded)
-        elif isinstance(event, h11.EndOfMessage):
-            self._end_trip(is_whole=True)
+            self._notes.add_data(data)
+            if endpoints:
+                data = endpoints.rewrite(data)
+                if endpoints.endpoint and self._token:
+                    self._signer.add_endpoint(endpoints.endpoint)
+            self._queue_data(data)
+        if endpoints:
+            self._queue_data(endpoints.release())
+        self._client.queue(event)
 
-    def _end_trip(self, is_whole: bool = False) -> None:
-        if trip := self._trip:
-            self._trip = None
-            trip.end(is_whole)
-
-
-async def _copy(
-    connection: h11.Connection, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
-) -> None:
-    writer.write(connection.trailing_data[0])
-    while data := await reader.read(_CHUNK_BYTES):
-        writer.write(data)
-        await writer.drain()
+    def _queue_data(self, data: bytes) -> None:
+        if data:  # An empty chunk would end the body.
+            self._client.queue(h11.Data(data))
 
 
-def _with(response: h11.Response, headers: _Headers | None) -> h11.Response:
-    """h11 sends only HTTP/1.1, whatever it has received."""
-    kept = headers or response.headers.raw_items()
-    closing = [] if response.http_version == b"1.1" else [(b"Connection", b"close")]
-    return h11.Response(
-        status_code=response.status_code, reason=response.reason, headers=[*kept, *closing]
-    )
-
-
-def _readable_codings(offer: bytes) -> bytes:
-    """A reply that we could not decode could not be recorded, nor its tools' secrets be learnt."""
-    codings = offer.split(b",")
-    kept = [one for one in codings if one.partition(b";")[0].strip().lower() in _READABLE_CODINGS]
-    return b",".join(kept).strip() or b"identity"
-
-
-def _texts(message: h11.Request | h11.Response) -> tuple[tuple[str, str], ...]:
-    return tuple((name.decode(), value.decode("latin-1")) for name, value in message.headers)
-
-
-def _decoder(message: h11.Request | h11.Response) -> Any:
-    """None if the body is not encoded."""
-    is_encoded = any(n == b"content-encoding" and v != b"identity" for n, v in message.headers)
-    return zlib.decompressobj(_GZIP_OR_ZLIB) if is_encoded else None
-
-
-def _decoded(decoder: Any, data: bytes) -> bytes | None:
-    with suppress(zlib.error):
-        decoded: bytes = decoder.decompress(data, MAX_BODY_BYTES)
-        return None if decoder.unconsumed_tail else decoded
-    return None
+async def _race(*work: Coroutine[Any, Any, None]) -> None:
+    """Run all at once until the first ends, and raise its error if it has one."""
+    tasks = [asyncio.create_task(each) for each in work]
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        # A stream takes one reader at a time, so the losers must be gone before we go on.
+        outcomes = await asyncio.gather(*tasks, return_exceptions=True)
+    for outcome in outcomes:
+        if isinstance(outcome, Exception):
+            raise outcome

@@ -12,15 +12,23 @@ import anyio
 
 from stipula.connections.errors import (
     AuthenticationError,
+    RateLimitError,
+    RpcError,
     ServerError,
     ServerTimeoutError,
     TransportError,
     Warn,
     WrongEndpointError,
+    first_cause,
 )
 from stipula.connections.mcp.channel import Channel, Message, Tap
 from stipula.connections.mcp.connection import Connection
-from stipula.connections.mcp.handshake import greet_on_stream, greet_over_http, greet_under
+from stipula.connections.mcp.handshake import (
+    NEWEST_HANDSHAKE,
+    greet_on_stream,
+    greet_over_http,
+    greet_under,
+)
 from stipula.connections.server import DEFAULT_TIMEOUT, HANDSHAKE_REVISIONS, Server
 from stipula.secrets.known import Secrets
 
@@ -37,6 +45,8 @@ _Result = TypeVar("_Result")
 
 @dataclass(frozen=True)
 class _Attempt:
+    """One way to connect: a transport, and a way to agree on a revision over it."""
+
     carrier: _Carrier
     greet: _Greeter
     after: type[ServerError] = ServerError
@@ -45,44 +55,58 @@ class _Attempt:
 
 @asynccontextmanager
 async def connect(
-    target: "Server | InProcessServer", *, tap: Tap | None = None, warn: Warn | None = None
+    target: "Server | InProcessServer",
+    *,
+    tap: Tap | None = None,
+    warn: Warn | None = None,
+    secrets: Secrets | None = None,
+    offers_input: bool = True,
 ) -> AsyncIterator[Connection]:
     """Connect to a `Server`, or to one of the SDK's server objects in this process.
+
+    `secrets` gains the server's own, and each token that is sent to it. `offers_input` declares
+    roots, sampling and elicitation, without which some servers hide tools.
 
     The transport runs in a task of its own, so its end fails requests and never cancels the
     caller, and one task may leave what another entered.
     """
+    secrets = secrets or Secrets({})
     if isinstance(target, Server):
-        name, secrets, timeout = str(target), target.secrets(), target.timeout
+        name = str(target)
+        timeout = target.timeout
+        secrets.include(target.secrets())
     else:
-        name, secrets, timeout = target.name, Secrets({}), DEFAULT_TIMEOUT
-    attempts = _attempts(target)
+        name = target.name
+        timeout = DEFAULT_TIMEOUT
+    attempts = _plan_attempts(target)
     deadline = asyncio.get_running_loop().time() + timeout
     failures: list[ServerError] = []
     async with AsyncExitStack() as stack:
         for attempt in attempts:
-            if failures and not _worth_trying(attempt, failures[-1]):
+            if failures and not _is_worth_trying(attempt, failures[-1]):
                 continue
-            channel = Channel(name, secrets, tap, warn)
+            channel = Channel(name, secrets, tap, warn, offers_input)
             try:
-                opened = _opened(attempt, channel, deadline, timeout)
-                connection = await stack.enter_async_context(opened)
+                opening = _open(attempt, channel, deadline, timeout)
+                connection = await stack.enter_async_context(opening)
             except ServerError as error:
                 failures.append(error)
             else:
                 yield connection
                 return
-    # If no transport fits the URL, the first one's answer says the most.
-    raise failures[0] if isinstance(failures[-1], WrongEndpointError) else failures[-1]
+    if isinstance(failures[-1], WrongEndpointError):
+        raise failures[0]  # No transport fits the URL, and the first one's answer says the most.
+    raise failures[-1]
 
 
-def _worth_trying(attempt: _Attempt, failure: ServerError) -> bool:
-    final = isinstance(failure, AuthenticationError | ServerTimeoutError)
-    return isinstance(failure, attempt.after) and not final
+def _is_worth_trying(attempt: _Attempt, failure: ServerError) -> bool:
+    if isinstance(failure, AuthenticationError | RateLimitError | ServerTimeoutError):
+        return False
+    return isinstance(failure, attempt.after)
 
 
-def _attempts(target: "Server | InProcessServer") -> list[_Attempt]:
-    """The ways to try, in order. Each transport's module is loaded only when it is needed."""
+def _plan_attempts(target: "Server | InProcessServer") -> list[_Attempt]:
+    """List the ways to try, in order. Each transport's module is loaded only when it is needed."""
     if not isinstance(target, Server):
         from stipula.connections.mcp.sdk import run_in_process
 
@@ -90,29 +114,33 @@ def _attempts(target: "Server | InProcessServer") -> list[_Attempt]:
     if target.command:
         from stipula.connections.mcp import stdio
 
-        return _negotiations(partial(stdio.run, target), greet_on_stream, target.protocol)
+        return _plan_greetings(partial(stdio.run, target), greet_on_stream, target.protocol)
     from stipula.connections.mcp import http
 
-    handshake = partial(greet_under, target.protocol or HANDSHAKE_REVISIONS[-1])
-    sse = _Attempt(partial(http.run_sse, target), handshake, after=WrongEndpointError)
-    if target.transport == "sse":
-        return [sse]
-    streamable = _negotiations(
-        partial(http.run_streamable, target), greet_over_http, target.protocol
-    )
-    return streamable if target.transport else [*streamable, sse]
+    attempts = []
+    if target.transport != "sse":
+        carrier = partial(http.run_streamable, target)
+        attempts += _plan_greetings(carrier, greet_over_http, target.protocol)
+    if target.transport != "streamable_http":
+        handshake = partial(greet_under, target.protocol or NEWEST_HANDSHAKE)
+        attempts.append(_Attempt(partial(http.run_sse, target), handshake, WrongEndpointError))
+    return attempts
 
 
-def _negotiations(carrier: _Carrier, newest: _Greeter, revision: str | None) -> list[_Attempt]:
+def _plan_greetings(carrier: _Carrier, newest: _Greeter, revision: str | None) -> list[_Attempt]:
     if revision:
         return [_Attempt(carrier, partial(greet_under, revision))]
-    # Some older servers die of a method that they do not know, so they get a fresh start.
-    handshake = partial(greet_under, HANDSHAKE_REVISIONS[-1])
-    return [_Attempt(carrier, newest), _Attempt(carrier, handshake)]
+    return [
+        _Attempt(carrier, newest),
+        # Some older servers die of a method that they do not know, so they get a fresh start.
+        _Attempt(carrier, partial(greet_under, NEWEST_HANDSHAKE)),
+        # Others refuse the members that capabilities have gained since their revision.
+        _Attempt(carrier, partial(greet_under, HANDSHAKE_REVISIONS[-2]), RpcError),
+    ]
 
 
 @asynccontextmanager
-async def _opened(
+async def _open(
     attempt: _Attempt, channel: Channel, deadline: float, timeout: float
 ) -> AsyncIterator[Connection]:
     carrier = asyncio.create_task(_carry(attempt.carrier, channel))
@@ -137,11 +165,9 @@ async def _carry(carrier: _Carrier, channel: Channel) -> None:
         await carrier(channel)
     except ServerError as error:
         channel.fail(error)
-    except Exception as error:  # an in-process server, or the SDK, may raise anything
-        cause: BaseException = error
-        while isinstance(cause, BaseExceptionGroup):
-            cause = cause.exceptions[0]
-        channel.fail(channel.error(TransportError, f"failed: {channel.quote(repr(cause))}"))
+    except Exception as error:  # An in-process server, or the SDK, may raise anything.
+        cause = channel.quote(repr(first_cause(error)))
+        channel.fail(channel.error(TransportError, f"failed: {cause}"))
 
 
 async def _finish(carrier: asyncio.Task[None], grace: float) -> None:
@@ -154,7 +180,7 @@ async def _finish(carrier: asyncio.Task[None], grace: float) -> None:
 
 
 def run_blocking(work: Coroutine[Any, Any, _Result]) -> _Result:
-    """`asyncio.run`, also from inside a running loop."""
+    """Do what `asyncio.run` does, also from inside a running loop."""
     try:
         asyncio.get_running_loop()
     except RuntimeError:

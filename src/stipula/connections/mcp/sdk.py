@@ -33,21 +33,24 @@ async def carry(
     transport: Transport,
     channel: Channel,
     headers_for: Callable[[Message], dict[str, str]] | None = None,
-    local_fault: Callable[[SessionMessage], ServerError | None] | None = None,
+    find_local_fault: Callable[[SessionMessage], ServerError | None] | None = None,
 ) -> None:
     """Carry the channel's messages until it ends.
 
-    The SDK reports its own failures as error replies; `local_fault` tells them from real ones.
+    The SDK reports its own failures as error replies, which `find_local_fault` tells apart.
     """
 
     def deliver(item: SessionMessage | Exception) -> None:
         if isinstance(item, Exception):
             kind = BadReplyError if isinstance(item, ValueError) else TransportError
             channel.fail(channel.error(kind, f"sent a broken stream: {type(item).__name__}"))
-        elif isinstance(item.message, JSONRPCError) and local_fault and (e := local_fault(item)):
-            channel.reject(item.message.id, e)
-        else:
-            channel.receive(item.message.model_dump(by_alias=True, exclude_unset=True))
+            return
+        if isinstance(item.message, JSONRPCError) and find_local_fault:
+            fault = find_local_fault(item)
+            if fault:
+                channel.reject(item.message.id, fault)
+                return
+        channel.receive(item.message.model_dump(by_alias=True, exclude_unset=True))
 
     async with transport as (incoming, outgoing):
 
@@ -55,13 +58,15 @@ async def carry(
             with suppress(anyio.ClosedResourceError):
                 async for item in incoming:
                     deliver(item)
-            await asyncio.sleep(_SECONDS_TO_RAISE)  # the transport may be about to say why
+            await asyncio.sleep(_SECONDS_TO_RAISE)  # The transport may be about to say why.
             channel.fail(channel.error(TransportError, "closed the connection"))
 
         async with asyncio.TaskGroup() as tasks:
             reader = tasks.create_task(read())
             async for message in channel.outgoing():
-                metadata = headers_for and ClientMessageMetadata(headers=headers_for(message))
+                metadata = None
+                if headers_for:
+                    metadata = ClientMessageMetadata(headers=headers_for(message))
                 parsed = jsonrpc_message_adapter.validate_python(message)
                 await outgoing.send(SessionMessage(parsed, metadata))
             reader.cancel()

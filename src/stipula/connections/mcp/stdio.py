@@ -5,6 +5,7 @@ server's children running once the server itself has exited.
 """
 
 import asyncio
+import codecs
 import json
 import re
 from contextlib import suppress
@@ -25,10 +26,8 @@ _REPLY_ID = re.compile(rb'"id"\s*:\s*"?(\d+)')
 
 
 def command_of(server: Server) -> Command:
-    context = server.context
-    env = {**context.inherited, **{name: context.expand(text) for name, text in server.env.items()}}
-    folder = server.cwd or context.folder
-    return Command(server.argv(), env, folder, grace_seconds=_SECONDS_TO_TERMINATE)
+    folder = server.cwd or server.context.folder
+    return Command(server.argv(), server.environment(), folder, grace_seconds=_SECONDS_TO_TERMINATE)
 
 
 async def run(server: Server, channel: Channel) -> None:
@@ -37,7 +36,7 @@ async def run(server: Server, channel: Channel) -> None:
         async with open_tree(command_of(server), stdin=True) as tree, asyncio.TaskGroup() as tasks:
             assert tree.stdin
             tasks.create_task(_OutputReader(tree, channel).follow())
-            with suppress(anyio.BrokenResourceError, OSError):  # the reader says why
+            with suppress(anyio.BrokenResourceError, OSError):  # The reader says why.
                 async for message in channel.outgoing():
                     await tree.stdin.send(json.dumps(message).encode() + b"\n")
                 await tree.stdin.aclose()
@@ -79,24 +78,35 @@ class _OutputReader:
             elif b"\n" in data:
                 *lines, partial = partial.split(b"\n")
                 for line in lines:
-                    self._read(bytes(line))
+                    self._read_line(bytes(line))
         if not self._channel.failure:
-            self._read(bytes(partial))
+            self._read_line(bytes(partial))
 
-    def _read(self, line: bytes) -> None:
-        line = line.removeprefix(b"\xef\xbb\xbf").strip()
+    def _read_line(self, line: bytes) -> None:
+        line = line.removeprefix(codecs.BOM_UTF8).strip()
         if not (line.startswith(b"{") and b'"jsonrpc"' in line):
-            return self._stray(line)
+            self._report_stray(line)
+            return
         try:
             message = from_json(line.decode(errors="replace"), allow_inf_nan=False)
         except ValueError as error:
-            if not (reply_id := _REPLY_ID.search(line)):
-                return self._stray(line)
-            fault = self._channel.error(BadReplyError, f"sent a reply that is not JSON: {error}")
-            return self._channel.reject(reply_id[1].decode(), fault)
-        return self._channel.receive(message) if "jsonrpc" in message else self._stray(line)
+            self._report_garbled(line, error)
+            return
+        if "jsonrpc" in message:
+            self._channel.receive(message)
+        else:
+            self._report_stray(line)
 
-    def _stray(self, line: bytes) -> None:
+    def _report_garbled(self, line: bytes, error: ValueError) -> None:
+        """Fail the request that the line was meant for, which would otherwise wait in vain."""
+        reply_id = _REPLY_ID.search(line)
+        if reply_id is None:
+            self._report_stray(line)
+            return
+        fault = self._channel.error(BadReplyError, f"sent a reply that is not JSON: {error}")
+        self._channel.reject(reply_id[1].decode(), fault)
+
+    def _report_stray(self, line: bytes) -> None:
         if line and self._stray_lines < _STRAY_LINES_SHOWN:
             self._stray_lines += 1
             text = self._channel.quote(line.decode(errors="replace"))
@@ -106,8 +116,11 @@ class _OutputReader:
         status = self._tree.returncode
         if status is None:
             end = "closed its stdout"
+        elif status < 0:
+            end = f"was ended by signal {-status}"
         else:
-            end = f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"
-        if method := self._channel.waiting_for():
-            end += f" before it answered {method}"
+            end = f"exited with status {status}"
+        methods = self._channel.waiting_for()
+        if methods:
+            end += f" before it answered {methods}"
         self._channel.fail(self._channel.error(TransportError, end))

@@ -1,0 +1,1 @@
+"""Signing in to MCP servers, by the OAuth client of the SDK."""
