@@ -54,17 +54,17 @@ def stipula_mock(pytestconfig: pytest.Config) -> Iterator[Callable[..., str]]:
     """`stipula_mock(source, calls=())` serves a contract until the session ends, and gives its URL.
 
     `source` is a path or parsed JSON, and `calls` are recordings to answer from. Paths start at
-    pytest's root folder.
+    pytest's root folder. With `stateful=True`, the mock keeps what its clients create.
     """
 
-    def start(source: Any, *, calls: Any = ()) -> str:
+    def start(source: Any, *, calls: Any = (), stateful: bool = False) -> str:
         from stipula.calls.mock.replay import open_replay
-        from stipula.calls.mock.serving import running_mock
+        from stipula.calls.mock.serving import MockOptions, running_mock
 
         root, is_path = pytestconfig.rootpath, isinstance(source, str | os.PathLike)
         names = [calls] if isinstance(calls, str | os.PathLike) else calls
         replay = open_replay(root / source if is_path else source, [root / name for name in names])
-        return running.enter_context(running_mock(replay))
+        return running.enter_context(running_mock(replay, MockOptions(stateful)))
 
     with ExitStack() as running:
         yield start

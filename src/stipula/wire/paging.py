@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from typing import NamedTuple, get_args
 
 from stipula.contract.http import Content, Operation, Response
-from stipula.documents.json_types import JsonObject, JsonValue
+from stipula.documents.json_types import JsonValue
 from stipula.documents.pointers import from_pointer
-from stipula.schema.applicators import in_place_subschemas
+from stipula.schema.cursor import SchemaCursor
 from stipula.schema.linked import Schema
 from stipula.serialising.paging import Paging, PagingStyle
 
@@ -51,35 +51,12 @@ _NEEDED_KEYS: dict[PagingStyle, tuple[str, ...]] = {
 }
 
 
-class _Value:
-    """What a schema says of one value, through its references and unions."""
-
-    def __init__(self, schema: Schema, nodes: Iterable[JsonValue]) -> None:
-        self._schema = schema
-        self.parts: list[JsonObject] = []
-        for node in nodes:
-            self.parts += in_place_subschemas(node, schema.definitions, ("allOf", "anyOf", "oneOf"))
-
-    def has_type(self, name: str) -> bool:
-        return any(name in part.get("type", ()) for part in self.parts)
-
-    def list_members(self) -> dict[str, "_Value"]:
-        nodes: dict[str, list[JsonValue]] = {}
-        for part in self.parts:
-            for name, node in part.get("properties", {}).items():
-                nodes.setdefault(name, []).append(node)
-        return {name: _Value(self._schema, each) for name, each in nodes.items()}
-
-    def find_item(self) -> "_Value":
-        return _Value(self._schema, [part.get("items") for part in self.parts])
-
-
 class _Member(NamedTuple):
     """A member of a page, or an input of the operation, whose path is then its key alone."""
 
     name: str
     path: list[str]
-    value: _Value
+    value: SchemaCursor
 
 
 def find_paging(operation: Operation) -> Paging | None:
@@ -99,6 +76,18 @@ def find_paging(operation: Operation) -> Paging | None:
     return None
 
 
+def find_list(schema: Schema) -> list[str] | None:
+    """Give the path of the list that a response is about, which is empty if it is that list."""
+    page = SchemaCursor.of(schema)
+    return _path_of(_find_items(page, _list_page_members(page)))
+
+
+def counts_pages(paging: Paging) -> bool:
+    """Tell whether the paging's parameter takes the number of a page, whatever its style."""
+    name = simplify_name(paging["parameter"].partition(" ")[2])
+    return paging["style"] == "page" or name in _PAGE_PARAMETERS
+
+
 def _find_json(contents: Iterable[Content]) -> Content | None:
     for content in contents:
         if content.syntax == "json" or content.media_type == "*/*":
@@ -107,9 +96,9 @@ def _find_json(contents: Iterable[Content]) -> Content | None:
 
 
 def _recognise(operation: Operation, response: Response, schema: Schema) -> Paging | None:
-    page = _Value(schema, [schema.root])
+    page = SchemaCursor.of(schema)
     inputs = _list_inputs(operation)
-    if not inputs and "link" not in response.headers and page.has_type("array"):
+    if not inputs and "link" not in response.headers and has_type(page, "array"):
         return None
     members = _list_page_members(page)
     items = _find_items(page, members)
@@ -128,13 +117,14 @@ def _recognise(operation: Operation, response: Response, schema: Schema) -> Pagi
         size=_key_of(_find(inputs, _SIZE_PARAMETERS)),
     )
     is_found = (
-        _recognise_url(paging, members)
-        or _recognise_cursor(paging, members, inputs)
+        _recognise_cursor(paging, members, inputs)
         or _recognise_last_item(paging, items, inputs)
         or _recognise_count(paging, inputs)
     )
+    # A client follows a URL where it can. The parameter stays, since a mock writes URLs with it.
+    if _recognise_url(paging, members):
+        return paging
     if "link" in response.headers and paging["style"] != "url":
-        # The parameter stays, since a mock needs it to write the links.
         paging["style"] = "link"
         return paging
     if is_found:
@@ -146,11 +136,11 @@ def _recognise_url(paging: Paging, members: list[_Member]) -> bool:
     url = _find(members, _NEXT_URLS, "string")
     for member in members:
         # HAL has `_links.next.href`, and JSON:API `links.next`.
-        names = [_simplify(name) for name in member.path]
+        names = [simplify_name(name) for name in member.path]
         is_link = names[-2:] in (["next", "href"], ["links", "next"])
-        is_uri = any(part.get("format") in ("uri", "url") for part in member.value.parts)
+        is_uri = any(part.get("format") in ("uri", "url") for part in member.value.nodes)
         is_next = member.name in ("next", "nextpage")
-        if url is None and member.value.has_type("string") and (is_link or (is_next and is_uri)):
+        if url is None and has_type(member.value, "string") and (is_link or (is_next and is_uri)):
             url = member
     if url is None:
         return False
@@ -170,14 +160,17 @@ def _recognise_cursor(paging: Paging, members: list[_Member], inputs: list[_Memb
 
     if parameter is None and cursor.name == "nextoffset":
         parameter = _find(inputs, _OFFSET_PARAMETERS)
-    elif parameter is None and (cursor.name == "nextpage" or cursor.value.has_type("integer")):
+    elif parameter is None and (cursor.name == "nextpage" or has_type(cursor.value, "integer")):
         parameter = _find(inputs, _PAGE_PARAMETERS)
+        if parameter:
+            paging["first"] = _find_first_page(parameter.value)
 
     if parameter:
         paging["style"] = "cursor"
         paging["parameter"] = _key_of(parameter)
-    elif cursor.name in ("next", "nextpage") and cursor.value.has_type("string"):
+    elif cursor.name in ("next", "nextpage") and has_type(cursor.value, "string"):
         # No parameter could take it, so it is a URL.
+        _recognise_count(paging, inputs)
         paging["style"] = "url"
     else:
         return False
@@ -190,7 +183,7 @@ def _recognise_last_item(paging: Paging, items: _Member, inputs: list[_Member]) 
     # Without the flag, `after` may as well be a date.
     if parameter is None or paging["more"] is None:
         return False
-    if "id" not in items.value.find_item().list_members():
+    if "id" not in items.value.child(0).names:
         return False
     paging["style"] = "last_item"
     paging["parameter"] = _key_of(parameter)
@@ -212,9 +205,9 @@ def _recognise_count(paging: Paging, inputs: list[_Member]) -> bool:
     return True
 
 
-def _find_first_page(parameter: _Value) -> int:
+def _find_first_page(parameter: SchemaCursor) -> int:
     for keyword in ("default", "minimum"):
-        for part in parameter.parts:
+        for part in parameter.nodes:
             if part.get(keyword) in (0, 1):
                 return int(part[keyword])
     return 1
@@ -226,24 +219,25 @@ def _list_inputs(operation: Operation) -> list[_Member]:
     for parameter in operation.parameters.values():
         schema = parameter.side.schema
         if parameter.location == "query" and schema:
-            value = _Value(schema, [schema.root])
-            inputs.append(_Member(_simplify(parameter.name), [parameter.side.name], value))
+            value = SchemaCursor.of(schema)
+            inputs.append(_Member(simplify_name(parameter.name), [parameter.side.name], value))
 
     content = operation.body and _find_json(operation.body.content.values())
     if content and content.side.schema:
-        body = _Value(content.side.schema, [content.side.schema.root])
-        for name, value in body.list_members().items():
-            inputs.append(_Member(_simplify(name), [f"body {name}"], value))
+        body = SchemaCursor.of(content.side.schema)
+        for name in body.names:
+            inputs.append(_Member(simplify_name(name), [f"body {name}"], body.child(name)))
     return inputs
 
 
-def _list_page_members(page: _Value) -> list[_Member]:
+def _list_page_members(page: SchemaCursor) -> list[_Member]:
     """List the members outside any array, the shallowest first."""
     members = [_Member("", [], page)]
     for parent in members:
         if len(parent.path) < _DEEPEST_PATH and (not parent.path or _may_hold_paging(parent)):
-            for name, value in parent.value.list_members().items():
-                members.append(_Member(_simplify(name), [*parent.path, name], value))
+            for name in parent.value.names:
+                value = parent.value.child(name)
+                members.append(_Member(simplify_name(name), [*parent.path, name], value))
     return members[1:]
 
 
@@ -253,16 +247,16 @@ def _may_hold_paging(member: _Member) -> bool:
     return re.search(holders, member.name) is not None
 
 
-def _find_items(page: _Value, members: list[_Member]) -> _Member | None:
-    if page.has_type("array"):
+def _find_items(page: SchemaCursor, members: list[_Member]) -> _Member | None:
+    if has_type(page, "array"):
         return _Member("", [], page)
-    arrays = [member for member in members if member.value.has_type("array")]
+    arrays = [member for member in members if has_type(member.value, "array")]
     usual = _find(arrays, _ITEMS)
     if usual:
         return usual
     for array in arrays:
         is_aside = array.name in ("errors", "warnings", "links", "included")
-        if not is_aside and array.value.find_item().list_members():
+        if not is_aside and array.value.child(0).names:
             return array
     return next(iter(arrays), None)
 
@@ -271,7 +265,7 @@ def _find(members: list[_Member], names: list[str], *types: str) -> _Member | No
     """Find a member of one of `names`. If `types` are given, it must have one of them."""
     for name in names:
         for member in members:
-            if member.name == name and (not types or any(map(member.value.has_type, types))):
+            if member.name == name and (not types or has_type(member.value, *types)):
                 return member
     return None
 
@@ -288,7 +282,17 @@ def _key_of(member: _Member | None) -> str:
     return member.path[0]
 
 
-def _simplify(name: str) -> str:
+def has_type(cursor: SchemaCursor, *names: str) -> bool:
+    """Tell whether some branch of a schema names one of these types."""
+    for node in cursor.nodes:
+        named = node.get("type", ())
+        if any(name in named for name in names):
+            return True
+    return False
+
+
+def simplify_name(name: str) -> str:
+    """Spell a name so that `page_size`, `pageSize` and `page[size]` are the same."""
     return re.sub("[^a-z0-9]", "", name.lower())
 
 

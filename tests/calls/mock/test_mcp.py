@@ -5,7 +5,7 @@ import sys
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
-from stipula.calls.mock.samples import sample
+from stipula.calls.mock.samples import Samples
 from stipula.connections.mcp.snapshots import snapshot
 from stipula.connections.server import Server
 from stipula.schema.validation import Validator
@@ -140,6 +140,6 @@ def test_every_tool_of_published_servers_gets_a_valid_answer(shared_data):
     for name in ("server-everything/2026.8.31", "server-filesystem/2026.8.31", "flameox/0.1.15"):
         tools = load(shared_data / f"servers/{name}.json").subjects.values()
         for schema in [tool.schemas["output"] for tool in tools if "output" in tool.schemas][:15]:
-            assert Validator(schema).is_valid(*sample(schema))
+            assert Validator(schema).is_valid(Samples().build(schema, "").value)
             count += 1
     assert count > 25

@@ -1,6 +1,8 @@
 """A tool list as an MCP server."""
 
 import json
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import TypeVar
 
 from mcp import MCPError
@@ -8,12 +10,11 @@ from mcp.types import INTERNAL_ERROR, CallToolResult, GetPromptResult, ReadResou
 from pydantic import BaseModel, ValidationError
 
 from stipula.calls.mock.replay import Replay
-from stipula.calls.mock.samples import without_masks
 from stipula.calls.recorded.exchanges import Exchange
 from stipula.calls.recorded.matching import Values
 from stipula.contract.kinds import LISTINGS, RESOURCE, TEMPLATE
 from stipula.contract.model import Subject
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.runtime.serving.mcp_server import Context, ContractServer, ResourceRequest
 
 _Result = TypeVar("_Result", bound=BaseModel)
@@ -31,6 +32,8 @@ def mcp_server(replay: Replay) -> ContractServer:
 
 
 class _McpAnswers:
+    """The handlers of a mock. Each tries the recordings, and then makes an answer up."""
+
     def __init__(self, replay: Replay) -> None:
         self._replay = replay
         self._subjects = replay.contract.subjects
@@ -38,75 +41,90 @@ class _McpAnswers:
     async def call_tool(self, context: Context, name: str, arguments: Values) -> CallToolResult:
         tool = self._subjects[name]
         values = {"input": arguments}
-        if faults := self._replay.faults(tool, values):
+        faults = self._replay.find_faults(tool, values)
+        if faults:
             text = f"The arguments do not fit {tool.name}: {'; '.join(map(str, faults))}"
-            return CallToolResult.model_validate({"content": _text(text), "isError": True})
-        for exchange in self._replay.recorded(tool, values):
-            _raise_error_of(exchange)
-            if result := _validated(CallToolResult, self._recorded_result(tool, exchange)):
-                return result
-        if not (side := tool.sides.get("output")):
-            return CallToolResult.model_validate({"content": _text(f"The result of {tool.name}.")})
-        for value in self._replay.sample(side):
-            return CallToolResult.model_validate(_structured(value))
-        message = f"No value was found that fits the output schema of {tool.name}. Record one."
-        raise MCPError(code=INTERNAL_ERROR, message=message)
+            return CallToolResult.model_validate({"content": [_text(text)], "isError": True})
+
+        for exchange in self._replay.find_recorded(tool, values):
+            _raise_recorded_error(exchange)
+            with suppress(ValidationError):
+                return CallToolResult.model_validate(self._restore_result(tool, exchange))
+
+        side = tool.sides.get("output")
+        if side is None:
+            return CallToolResult.model_validate({"content": [_text(f"The result of {name}.")]})
+        sample = self._replay.samples.find(side)
+        if sample is None:
+            message = f"No value was found that fits the output schema of {name}. Record one."
+            raise MCPError(code=INTERNAL_ERROR, message=message)
+        return CallToolResult.model_validate(_structure(sample.value))
 
     async def get_prompt(self, context: Context, name: str, arguments: Values) -> GetPromptResult:
         prompt = self._subjects[f"prompt:{name}"]
-        made = {"messages": [{"role": "user", "content": _text(f"The prompt {name}.")[0]}]}
-        return self._answer(GetPromptResult, prompt, arguments, prompt.name, made)
+        made = {"messages": [{"role": "user", "content": _text(f"The prompt {name}.")}]}
+        return _choose_result(GetPromptResult, self._replay.find_recorded(prompt, arguments), made)
 
     async def read_resource(self, context: Context, request: ResourceRequest) -> ReadResourceResult:
-        kind = RESOURCE if request.variables is None else TEMPLATE
+        kind = TEMPLATE
+        if request.variables is None:
+            kind = RESOURCE
         resource = self._subjects[f"{kind.name}:{request.listed_as}"]
         media_type = str(request.media_type or "text/plain")
-        text = "{}" if media_type.endswith("json") else f"The resource {request.uri}."
+        text = f"The resource {request.uri}."
+        if media_type.endswith("json"):
+            text = "{}"
         made = {"contents": [{"uri": request.uri, "mimeType": media_type, "text": text}]}
-        return self._answer(ReadResourceResult, resource, {}, f"resource:{request.uri}", made)
+        recorded = self._replay.find_recorded(resource, {}, f"resource:{request.uri}")
+        return _choose_result(ReadResourceResult, recorded, made)
 
-    def _answer(
-        self, model: type[_Result], subject: Subject, values: Values, name: str, made: Json
-    ) -> _Result:
-        for exchange in self._replay.recorded(subject, values, name):
-            _raise_error_of(exchange)
-            if result := _validated(model, exchange["output"]):
-                return result
-        return model.model_validate(made)
-
-    def _recorded_result(self, tool: Subject, exchange: Exchange) -> Json:
-        """None if the contract does not allow it: the recording may be of another version."""
-        output, side = exchange["output"], tool.sides.get("output")
+    def _restore_result(self, tool: Subject, exchange: Exchange) -> JsonObject | None:
+        """Give None for a result that the contract does not allow, as of another version."""
+        output = exchange["output"]
+        side = tool.sides.get("output")
         is_error = exchange.get("isError") is True
         if exchange.get("structured") is False:
-            return {"content": output, "isError": is_error} if is_error or not side else None
-        if side and side.schema and not is_error:
-            output = without_masks(side.schema, output)
-            if self._replay.side_faults(side, output):
+            if side and not is_error:
+                return None
+            return {"content": output, "isError": is_error}
+
+        if side and not is_error:
+            output = self._replay.samples.unmask(side, output)
+            if self._replay.find_side_faults(side, output):
                 return None
         if isinstance(output, str) and not side:
-            return {"content": _text(output), "isError": is_error}
-        given = {"content": exchange["content"]} if "content" in exchange else {}
-        return _structured(output) | given | {"isError": is_error}
+            return {"content": [_text(output)], "isError": is_error}
+        result = _structure(output) | {"isError": is_error}
+        if "content" in exchange:
+            result["content"] = exchange["content"]
+        return result
 
 
-def _structured(value: Json) -> dict[str, Json]:
-    return {"content": _text(json.dumps(value, ensure_ascii=False)), "structuredContent": value}
+def _choose_result(model: type[_Result], recorded: Iterable[Exchange], made: JsonObject) -> _Result:
+    for exchange in recorded:
+        _raise_recorded_error(exchange)
+        with suppress(ValidationError):
+            return model.model_validate(exchange["output"])
+    return model.model_validate(made)
 
 
-def _text(text: str) -> list[Json]:
-    return [{"type": "text", "text": text}]
+def _structure(value: JsonValue) -> JsonObject:
+    """Clients that know no structured content read the same value as text."""
+    text = json.dumps(value, ensure_ascii=False)
+    return {"content": [_text(text)], "structuredContent": value}
 
 
-def _raise_error_of(exchange: Exchange) -> None:
-    if "output" not in exchange:
-        error = exchange["error"] if isinstance(exchange["error"], dict) else {}
-        code = error["code"] if type(error.get("code")) is int else INTERNAL_ERROR
-        raise MCPError(code=code, message=str(error.get("message")), data=error.get("data"))
+def _text(text: str) -> JsonObject:
+    return {"type": "text", "text": text}
 
 
-def _validated(model: type[_Result], result: Json) -> _Result | None:
-    try:
-        return model.model_validate(result)
-    except ValidationError:
-        return None
+def _raise_recorded_error(exchange: Exchange) -> None:
+    if "output" in exchange:
+        return
+    error = exchange["error"]
+    if not isinstance(error, dict):
+        error = {}
+    code = error.get("code")
+    if type(code) is not int:
+        code = INTERNAL_ERROR
+    raise MCPError(code=code, message=str(error.get("message")), data=error.get("data"))

@@ -1,0 +1,276 @@
+"""Cuts a list into the pages that an operation describes, so that paging comes to an end."""
+
+from contextlib import suppress
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, urlencode
+
+from stipula.calls.mock.calls import MockCall
+from stipula.calls.mock.ids import find_id_name, vary_id
+from stipula.calls.mock.samples import Samples, schema_of
+from stipula.contract.http import Content
+from stipula.documents.json_types import JsonArray, JsonValue
+from stipula.documents.pointers import to_pointer, value_at
+from stipula.schema.cursor import SchemaCursor
+from stipula.serialising.paging import Paging
+from stipula.serialising.styles import plain_text
+from stipula.wire.paging import counts_pages, has_type, simplify_name
+from stipula.wire.reading.values import ABSENT
+
+LIST_LENGTH = 25
+
+_USUAL_SIZE = 10
+# Where an operation has no parameter for it, a next page's URL holds its start under this name.
+_OWN_PARAMETER = "stipula-offset"
+# These can say that there is no such page. Each is tried in turn until the page is valid.
+_NOTHING: tuple[object, ...] = (None, ABSENT, "", 0)
+
+
+class Page(NamedTuple):
+    value: JsonValue
+    headers: dict[str, str]
+
+
+class _Span(NamedTuple):
+    """The part of a list that one page holds."""
+
+    start: int
+    end: int
+    size: int
+    total: int
+
+    @property
+    def has_more(self) -> bool:
+        return self.end < self.total
+
+    @property
+    def previous_start(self) -> int:
+        return max(self.start - self.size, 0)
+
+    @property
+    def page_count(self) -> int:
+        return -(-self.total // self.size)
+
+
+class Pager:
+    """Answers one call with its part of a list."""
+
+    def __init__(self, samples: Samples, call: MockCall, paging: Paging, content: Content) -> None:
+        self._samples = samples
+        self._call = call
+        self._paging = paging
+        self._schema = schema_of(content.side)
+        self._cursor = samples.cursor(content.side)
+
+    def cut(self, model: JsonValue, items: JsonArray, *, is_short: bool = False) -> Page | None:
+        """Fill `model`, a valid page, with the items that the call asks for. None if nothing fits.
+
+        A list that `is_short` comes on one page, unless the call names a size.
+        """
+        size = self._read_size(len(items) if is_short else 0)
+        start = min(max(self._read_start(items, size), 0), len(items))
+        span = _Span(start, min(start + size, len(items)), size, len(items))
+        page = put_member(model, self._paging["items"], items[span.start : span.end])
+        page = self._describe(page, span, items)
+        if page is ABSENT:
+            return None
+        if self._paging["style"] != "link":
+            return Page(page, {})
+
+        links = [f'<{self._write_url(0, size)}>; rel="first"']
+        if span.has_more:
+            links.insert(0, f'<{self._write_url(span.end, size)}>; rel="next"')
+        if span.start:
+            links.append(f'<{self._write_url(span.previous_start, size)}>; rel="prev"')
+        return Page(page, {"link": ", ".join(links)})
+
+    def _read_size(self, least: int) -> int:
+        key = self._paging["size"]
+        asked = _read_integer(self._call.find_input(key))
+        if asked is not None and asked > 0:
+            return asked
+        side = self._call.operation.sides.get(key)
+        usual = _USUAL_SIZE
+        if side is not None:
+            for node in self._samples.cursor(side).nodes:
+                usual = _read_integer(node.get("default")) or usual
+        return max(usual, least, 1)
+
+    def _read_start(self, items: JsonArray, size: int) -> int:
+        paging = self._paging
+        position = self._call.find_input(paging["parameter"])
+        if position in (None, ""):
+            return _read_integer(dict(self._read_query()).get(_OWN_PARAMETER)) or 0
+
+        if paging["style"] == "last_item":
+            ids = [plain_text(get_member(item, paging["next"] or [])) for item in items]
+            if plain_text(position) in ids:
+                # Of two items with one id the later counts, or paging would go round for ever.
+                return len(ids) - ids[::-1].index(plain_text(position))
+        number = _read_integer(position)
+        if number is None or paging["style"] == "last_item":
+            # The cursor is not one of ours, so it gets the last page.
+            return (len(items) - 1) // size * size
+        if counts_pages(paging):
+            return (number - paging["first"]) * size
+        return number - paging["first"]
+
+    def _write_position(self, start: int, size: int) -> int:
+        if counts_pages(self._paging):
+            return self._paging["first"] + start // size
+        return self._paging["first"] + start
+
+    def _write_url(self, start: int, size: int) -> str:
+        location, _, name = self._paging["parameter"].partition(" ")
+        position = self._write_position(start, size)
+        if location != "query" or self._paging["style"] == "last_item":
+            name = _OWN_PARAMETER
+            position = start
+        ours = (name, self._paging["parameter"].partition(" ")[2])
+        fields = [field for field in self._read_query() if field[0] not in ours]
+        request = self._call.request
+        path = request.target.partition("?")[0]
+        query = urlencode([*fields, (name, position)], errors="surrogateescape")
+        return f"http://{request.header('host') or 'localhost'}{path}?{query}"
+
+    def _read_query(self) -> list[tuple[str, str]]:
+        query = self._call.request.target.partition("?")[2]
+        return parse_qsl(query, keep_blank_values=True, errors="surrogateescape")
+
+    def _describe(self, page: Any, span: _Span, items: JsonArray) -> Any:
+        """Make the members around the list true of this page. Give `ABSENT` if it is not valid."""
+        paging = self._paging
+        page = put_member(page, paging["more"], span.has_more)
+        page = put_member(page, paging["total"], span.total)
+        page = put_member(page, paging["total_pages"], span.page_count)
+        if paging["style"] != "last_item" and paging["next"] is not None:
+            page = self._put_first_valid(page, paging["next"], self._list_pointers(span))
+        if not self._samples.fits(self._schema, page):
+            return ABSENT
+
+        facts = self._list_facts(span, items)
+        for path in _list_paths(page, paging["items"]):
+            if path not in (paging["next"], paging["total"]):
+                page = self._put_first_valid(page, path, facts.get(simplify_name(path[-1]), ()))
+        return page
+
+    def _list_pointers(self, span: _Span) -> tuple[object, ...]:
+        if not span.has_more:
+            return _NOTHING
+        if self._paging["style"] == "url":
+            return (self._write_url(span.end, span.size),)
+        position = self._write_position(span.end, span.size)
+        if has_type(find_cursor(self._cursor, self._paging["next"] or []), "integer"):
+            return (position,)
+        return (str(position),)
+
+    def _list_facts(self, span: _Span, items: JsonArray) -> dict[str, tuple[object, ...]]:
+        """Give what the usual members of a page hold, by their simplified names."""
+        paging = self._paging
+        shown = items[span.start : span.end]
+        number = span.start // span.size + 1
+        if counts_pages(paging):
+            number = self._write_position(span.start, span.size)
+        previous = _NOTHING
+        if span.start:
+            previous = (self._write_url(span.previous_start, span.size),)
+        previous_cursor = _NOTHING
+        if span.start:
+            position = self._write_position(span.previous_start, span.size)
+            previous_cursor = (str(position), position)
+        following = _NOTHING
+        if span.has_more:
+            following = (self._write_url(span.end, span.size),)
+
+        facts: dict[str, tuple[object, ...]] = {}
+        for names, values in [
+            ("page number pagenumber currentpage", (number,)),
+            ("limit size pagesize perpage", (span.size,)),
+            ("offset startat", (span.start,)),
+            ("count", (span.total,)),
+            ("numberofelements", (len(shown),)),
+            ("first", (not span.start,)),
+            ("last islast", (not span.has_more,)),
+            ("hasprevious hasprev haspreviouspage", (bool(span.start),)),
+            ("previous prev previouspageuri previouspageurl", previous),
+            ("previouscursor prevcursor prevpage previouspage", previous_cursor),
+            ("nextpageuri nextpageurl", following),
+            ("firstid", tuple(get_member(item, ["id"]) for item in shown[:1])),
+            ("lastid", tuple(get_member(item, ["id"]) for item in shown[-1:])),
+        ]:
+            facts |= dict.fromkeys(names.split(), values)
+        return facts
+
+    def _put_first_valid(self, page: Any, path: list[str], values: tuple[object, ...]) -> Any:
+        for value in values:
+            changed = put_member(page, path, value)
+            if self._samples.fits(self._schema, changed):
+                return changed
+        # A link of HAL is an object, which is left out as a whole.
+        if values is _NOTHING and path[-1:] == ["href"]:
+            return self._put_first_valid(page, path[:-1], values)
+        return page
+
+
+def lengthen(items: JsonArray) -> JsonArray:
+    """Fill a list with copies of its items under new ids, so that it has several pages."""
+    if not items or not all(isinstance(item, dict) for item in items):
+        return items
+    id_name = find_id_name("id", items[0])
+    if id_name is None or not isinstance(items[0][id_name], int | str):
+        return items
+    # The new numbers start high, so that they are not those of the items that are there.
+    longer = list(items)
+    for index in range(len(items), LIST_LENGTH):
+        new_id = vary_id(items[0][id_name], 100 + index)
+        longer.append({**items[index % len(items)], id_name: new_id})
+    return longer
+
+
+def get_member(value: JsonValue, path: list[str]) -> Any:
+    with suppress(LookupError):
+        return value_at(value, to_pointer(path))
+    return None
+
+
+def put_member(value: Any, path: list[str] | None, member: object) -> Any:
+    """Give a copy with `member` at `path`, or without it if it is `ABSENT`."""
+    if path is None:
+        return value
+    if not path:
+        return member
+    whole = dict(value)
+    holder = whole
+    for name in path[:-1]:
+        holder[name] = dict(holder.get(name) or {})
+        holder = holder[name]
+    if member is ABSENT:
+        holder.pop(path[-1], None)
+    else:
+        holder[path[-1]] = member
+    return whole
+
+
+def find_cursor(cursor: SchemaCursor, path: list[str]) -> SchemaCursor:
+    for name in path:
+        cursor = cursor.child(name)
+    return cursor
+
+
+def _list_paths(page: JsonValue, items: list[str]) -> list[list[str]]:
+    """List the plain members of a page, and those of the objects directly in it."""
+    if not isinstance(page, dict):
+        return []
+    paths = []
+    for name, member in page.items():
+        if isinstance(member, dict):
+            paths += [[name, inner] for inner in member]
+        else:
+            paths.append([name])
+    return [path for path in paths if path != items]
+
+
+def _read_integer(value: JsonValue) -> int | None:
+    text = plain_text(value)
+    if not text.isascii() or not text.isdecimal() or len(text) > 18:
+        return None
+    return int(text)
