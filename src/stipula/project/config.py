@@ -42,6 +42,7 @@ class ContractConfig:
     formats: Literal["annotate", "assert"] = "annotate"
     types: Literal["json", "native"] = "json"
     client: bool = False
+    service: bool = False
     descriptions: Literal["show", "fail"] = "show"
     clients: tuple[str, ...] = ()
     server: Endpoint | None = None

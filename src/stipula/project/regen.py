@@ -70,6 +70,7 @@ def _package(contract: Contract, config: ContractConfig, cache: Cache) -> Mappin
             config.formats,
             config.types,
             config.client,
+            config.service,
             config.credit,
             config.source.name,
         ],
@@ -79,6 +80,7 @@ def _package(contract: Contract, config: ContractConfig, cache: Cache) -> Mappin
             formats=config.formats,
             types=config.types,
             client=config.client,
+            service=config.service,
             credit=config.credit,
         ),
     )

@@ -4,6 +4,8 @@ import codecs
 from collections.abc import Collection
 from typing import Any, NamedTuple, cast
 
+from pydantic_core import PydanticSerializationError, to_json
+
 from ....runtime.serving.checking import CallViolation, Check, InvalidCallError, check_call
 from ....runtime.serving.refusals import Refusal
 from ....serialising.forms import File
@@ -70,6 +72,7 @@ class ArgumentReader:
         for key, reader in self._parameters.items():
             try:
                 value = reader.read(head, self._own_names)
+                _require_whole_characters(value)
             except WireError as error:
                 raise _make_unreadable(key, error) from None
             if value is not ABSENT:
@@ -152,6 +155,7 @@ class _ContentReader:
             value = self._reader.read(syntax, content_type, data)
         if value is ABSENT:
             value = decode_text(data, content_type)
+        _require_whole_characters(value)
         if self._type is None:
             return value
         return self._type.validate_python(value)
@@ -159,6 +163,7 @@ class _ContentReader:
     def _spread_form(self, content_type: str, data: bytes) -> dict[str, Any]:
         assert self._type is not None  # Only a form that has a class has keywords.
         fields, files = self._read_form(self.form, content_type, data)
+        _require_whole_characters(fields)
         model = self._type.validate_python(fields)
         field_keywords = self._binding["field_keywords"]
         arguments = spread_object(
@@ -221,6 +226,16 @@ def _restore_files(fields: dict[str, Any], names: Collection[str]) -> dict[str, 
         if texts and all(isinstance(text, str) for text in texts):
             files[name] = [File(text.encode(errors="surrogateescape"), name) for text in texts]
     return files
+
+
+def _require_whole_characters(value: object) -> None:
+    """Refuse text that was not UTF-8. A method could neither store it nor send it back."""
+    if value is ABSENT or isinstance(value, int) or (isinstance(value, str) and value.isascii()):
+        return
+    try:
+        to_json(value)
+    except PydanticSerializationError:
+        raise WireError("it is not UTF-8 text") from None
 
 
 def _make_unreadable(part: str, error: WireError) -> InvalidCallError:
