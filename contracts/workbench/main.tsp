@@ -4,6 +4,7 @@
 // Suite files and argument checks are our own.
 import "@typespec/http";
 import "@typespec/openapi3";
+import "./auth.tsp";
 import "./common.tsp";
 import "./workspaces.tsp";
 import "./servers.tsp";
@@ -19,5 +20,5 @@ import "./operations.tsp";
 using Http;
 
 @service(#{ title: "Workbench" })
-@useAuth(ApiKeyAuth<ApiKeyLocation.cookie, "qyl-mcp-session">)
+@useAuth(SessionCookie)
 namespace Workbench;

@@ -54,7 +54,7 @@ model EventStream<Event> {
 @route("/runner/session")
 interface Sessions {
   /** Trades the start-up token for a session. A cookie that comes with it keeps its session. */
-  @useAuth(BearerAuth)
+  @useAuth(BearerAuth | TokenInQuery | SessionCookie)
   @post
   signIn(): SignedIn | Conflicting | Refused;
 
@@ -203,6 +203,7 @@ interface Servers {
     | Invalid
     | Absent
     | Conflicting
+    | Unreachable
     | Refused;
 
   /** The server's messages, oldest first. */

@@ -7,7 +7,9 @@ from contextlib import closing
 
 import pytest
 
-from stipula.workbench.app import OPERATIONS
+import stipula
+from stipula.contract.http import operations_of
+from stipula.schema.values import valid_values
 from tests.adapters.workbench.suites import COMMAND, FAULTY, case, secret, suite
 from tests.published_servers import listening
 from tests.workbench.conftest import SECRET
@@ -47,7 +49,7 @@ def test_a_link_on_another_site_does_not_replace_the_session(service):
         assert http.get(reply.headers["refresh"].partition("url=")[2]).status_code == 303
 
 
-def test_no_operation_answers_a_stranger_or_another_session(service, user):
+def test_no_operation_answers_a_stranger_or_another_session(service, user, repository):
     server = user.add_server()
     saved = user.add_case(server, "echo")
     its_suite = user.add_suite(saved)
@@ -64,14 +66,18 @@ def test_no_operation_answers_a_stranger_or_another_session(service, user):
     }
     with closing(User(service)) as other, service.anonymous() as stranger:
         theirs = other.session["workspaceIds"]
-        for operation in OPERATIONS:
+        for operation in operations_of(stipula.load(repository / "contracts/workbench/main.tsp")):
+            # The body is valid, so that only the path can be what is refused.
+            body = None
+            if operation.body:
+                [body] = valid_values(operation.body.content["application/json"].side.schema, 1)
             path = operation.path.format(**ids)
             assert stranger.request(operation.method, path, json={}).status_code == 401
             if "{" in operation.path:
-                other.send(operation.method, path, {}, 404)
+                other.send(operation.method, path, body, 404)
             if operation.path.count("{") > 1:
                 path = operation.path.format(**ids | {"workspaceId": theirs[0]})
-                other.send(operation.method, path, {}, 404)
+                other.send(operation.method, path, body, 404)
         assert [each["id"] for each in other.get("/runner/workspaces")["workspaces"]] == theirs
         other.add_case(server, "echo", 404)
         other.post("suites", {"name": "x", "testCaseIds": [saved["id"]]}, status=404)

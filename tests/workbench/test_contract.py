@@ -1,11 +1,10 @@
-"""The router against our contract, and our contract against qyl's."""
+"""Our contract against qyl's."""
 
 import json
 
 import pytest
 
 import stipula
-from stipula.workbench.app import OPERATIONS
 
 OUR_OWN = ("/suite-files", "/file", "/argument-checks")
 
@@ -29,19 +28,6 @@ def short_name(reference):
 @pytest.fixture(scope="module")
 def ours(repository):
     return stipula.load(repository / "contracts/workbench/main.tsp").frozen
-
-
-def test_each_operation_has_a_handler_that_takes_and_gives_its_types(ours):
-    declared = operations_in(ours)
-    assert sorted((each.method, each.path) for each in OPERATIONS) == sorted(declared)
-    for handled in OPERATIONS:
-        operation = declared[handled.method, handled.path]
-        body, taken = operation.get("requestBody"), handled.takes.get("request")
-        assert (body and type_name(body["content"])) == (taken and taken.__name__)
-        content = operation["responses"][str(handled.status)].get("content")
-        given = handled.handler.__annotations__["return"]
-        if "stream" not in handled.path and handled.needs_session:  # These build their replies.
-            assert (content and type_name(content)) == (given and given.__name__)
 
 
 def facts(path, operation):

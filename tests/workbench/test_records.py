@@ -1,5 +1,7 @@
 """Workspaces, preferences, servers, test cases and suites, as they are stored and paged."""
 
+import json
+
 import pytest
 
 from tests.adapters.workbench.suites import FAULTY
@@ -77,7 +79,7 @@ def test_pages_skip_and_repeat_nothing_while_rows_come_and_go(user):
     assert len(user.get("test-cases", toolName="odd\0name")["testCases"]) == 1
     assert user.get("test-cases", serverId="\0")["testCases"] == []
     user.get("test-cases/%00", 404)
-    for bad in ({"limit": 0}, {"limit": 1001}, {"limit": "1.0"}, {"cursor": "x"}, {"serverId": ""}):
+    for bad in ({"limit": 0}, {"limit": 1001}, {"limit": "1.5"}, {"cursor": "x"}, {"serverId": ""}):
         assert [error["field"] for error in user.get("test-cases", 400, **bad)["errors"]] == [*bad]
 
 
@@ -90,13 +92,16 @@ def test_a_bad_body_is_refused_with_its_place(user):
     assert refusal('{"name": ""}').startswith("name: ")
     assert "colour" in refusal('{"name": "x", "colour": 1}')
     assert refusal('{"name": "x"}', "text/plain").startswith("Content-Type")
-    assert "surrogate" in refusal(r'{"name": "\ud800"}')
-    assert "UTF-8" in refusal(b'{"name": "\xff"}')
-    assert "deep" in refusal("[" * 100 + "]" * 100)
+    assert "hex escape" in refusal(r'{"name": "\ud800"}')
+    assert "invalid unicode" in refusal(b'{"name": "\xff"}')
+    assert "finite" in refusal('{"name": NaN}')
     assert "8 MiB" in refusal(" " * (8 * 2**20 + 1))
-    for content in ("", "{", "null", '{"name": NaN}', "[" * 100_000):
+    for content in ("", "{", "null", "[" * 100_000):
         assert refusal(content).startswith("body: ")
     server = user.add_server()
+    deep = {"arguments": {"a": json.loads("[" * 100 + "]" * 100)}}
+    assert "deep" in user.add_case(server, "echo", 400, **deep)["detail"]
+    assert "deep" in user.start(server, "echo", 400, **deep)["detail"]
     for fields, field in [
         ({"arguments": [1]}, "arguments"),
         ({"assertions": SUCCEEDS * 2}, "assertions.1.id"),

@@ -1856,6 +1856,7 @@ ServersCheckArguments_Response403 = ForbiddenError
 ServersCheckArguments_Response404 = NotFoundError
 ServersCheckArguments_Response409 = ConflictError
 ServersCheckArguments_Response500 = InternalServerError
+ServersCheckArguments_Response502 = BadGatewayError
 ServersCheckArguments_Response503 = ServiceUnavailableError
 ServersConnect_PathServerId = ServerId
 ServersConnect_PathWorkspaceId = WorkspaceId
@@ -2384,6 +2385,7 @@ __all__ = [
     "ServersCheckArguments_Response404",
     "ServersCheckArguments_Response409",
     "ServersCheckArguments_Response500",
+    "ServersCheckArguments_Response502",
     "ServersCheckArguments_Response503",
     "ServersConnect_PathServerId",
     "ServersConnect_PathWorkspaceId",

@@ -1,7 +1,6 @@
 """The service as an ASGI application, and as a process."""
 
 import socket
-from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
@@ -18,37 +17,36 @@ from starlette.types import ASGIApp
 from stipula.runtime.addresses import authority_of, listen, parse_address
 from stipula.runtime.hosting import HttpServer
 from stipula.runtime.hosts import AllowedHosts
-from stipula.workbench.api import evaluations, executions, servers, suites, workspaces
+from stipula.store.database import StoreError
+from stipula.workbench.api.service import WorkbenchService
 from stipula.workbench.guard import OriginGuard
-from stipula.workbench.refusals import RequestRefused
+from stipula.workbench.refusals import MAX_BODY_BYTES, RequestRefused, word_refusal
 from stipula.workbench.replica import Replica
-from stipula.workbench.routing import OperationTable, PathEndpoint
-from stipula.workbench.sessions import with_cookie
-
-OPERATIONS = [
-    entry
-    for module in (workspaces, servers, executions, suites, evaluations)
-    for entry in module.operation.entries
-]
+from stipula.workbench.sessions import write_cookie
+from stipula_models.workbench.service import Refusal, create_app
 
 _PAGE = Path(__file__).with_name("page")
 
 
 def application(replica: Replica, hosts: Iterable[str] = ()) -> ASGIApp:
-    by_path = defaultdict(list)
-    for operation in OPERATIONS:
-        by_path[operation.path].append(operation)
-    # A fixed last word, such as `stream`, must be tried before it is taken for an id.
-    paths = sorted(by_path, key=lambda path: path.endswith("}"))
-    entrance = OperationTable()
-    entrance("GET", "/", needs_session=False)(_enter)
+    api = create_app(
+        WorkbenchService(replica),
+        max_body_bytes=MAX_BODY_BYTES,
+        openapi_url=None,
+        on_refusal=word_refusal,
+    )
     app = Starlette(
         routes=[
-            *(Route(path, PathEndpoint(replica, by_path[path])) for path in paths),
-            Route("/", PathEndpoint(replica, entrance.entries)),
+            # Unlike a mount, this leaves the path whole, as the contract has it.
+            Route("/runner/{rest:path}", api),
+            Route("/", partial(_enter, replica)),
             Mount("/", StaticFiles(directory=_PAGE)),
         ],
-        exception_handlers={HTTPException: _as_problem},
+        exception_handlers={
+            HTTPException: _as_problem,
+            RequestRefused: _as_problem,
+            StoreError: _as_problem,
+        },
         lifespan=replica.running,
     )
     return OriginGuard(app, AllowedHosts(hosts))
@@ -64,11 +62,16 @@ async def _enter(replica: Replica, http: Request) -> Response:
         return Response(media_type="text/html", headers={"Refresh": again})
     signing_in = partial(replica.sessions.sign_in, http, token)
     _, cookie = await replica.storage.write(None, signing_in)
-    return with_cookie(RedirectResponse("/", 303), http, cookie)
+    return RedirectResponse("/", 303, {"Set-Cookie": write_cookie(http, cookie)})
 
 
 def _as_problem(http: Request, error: Exception) -> Response:
-    return RequestRefused(404, "There is nothing at this path.").response()
+    """Answer for what goes wrong outside the API, in the API's form."""
+    if isinstance(error, RequestRefused):
+        return error.as_response()
+    refusal = Refusal(404)
+    refusal.__cause__ = error
+    return word_refusal(refusal).as_response()
 
 
 class WorkbenchServer(HttpServer):

@@ -36,7 +36,7 @@ class OriginGuard:
             await send(message)
 
         refusal = self._refusal(scope) if scope["type"] == "http" else None
-        await (refusal.response() if refusal else self.app)(scope, receive, send_with_headers)
+        await (refusal.as_response() if refusal else self.app)(scope, receive, send_with_headers)
 
     def _refusal(self, scope: Scope) -> RequestRefused | None:
         headers = Headers(scope=scope)

@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
+from stipula.documents.json_types import JsonObject
 from stipula.store.database import StoreError
 from stipula.workbench.background import Background, persistently
 from stipula.workbench.refusals import RequestRefused
@@ -19,7 +20,7 @@ from stipula_models.workbench import ExecutionRecord, ProtocolEvent, Server
 
 _SECONDS_TO_GATHER = 0.02
 _SECONDS_BETWEEN_LOOKS = 0.25  # Another replica cannot wake our streams.
-_SECONDS_BETWEEN_SIGNS_OF_LIFE = 15
+_SECONDS_BETWEEN_CHECKS = 15
 _BATCH = 100
 _Result = TypeVar("_Result")
 
@@ -71,28 +72,28 @@ class Journal:
         server: Stored[Server],
         last_event_id: str,
         execution_id: str | None = None,
-    ) -> AsyncIterator[str]:
+    ) -> AsyncIterator[JsonObject]:
         """The entries after `last_event_id`, as server-sent events. `-N` asks for the last N."""
         entries = partial(
             self._storage.select, log, parent=server.number, execution_id=execution_id
         )
         after = int(last_event_id) if re.fullmatch("-?[0-9]{1,18}", last_event_id) else 0
-        yield ": open\n\n"
         with suppress(RequestRefused, StoreError):  # The client comes back, and is told why.
             if after < 0:
                 after = await self._storage.read(
                     partial(self._storage.number_before, log, server.number, -after)
                 )
-            last_sent = time.monotonic()
+            last_checked = time.monotonic()
             while not self._is_closed:
                 news = self._news.setdefault(server.number, asyncio.Event())
                 if batch := await self._storage.read(partial(entries, Paging(_BATCH, after))):
-                    after, last_sent = batch[-1].number, time.monotonic()
-                    yield "".join(map(_as_event, batch))
-                elif time.monotonic() - last_sent > _SECONDS_BETWEEN_SIGNS_OF_LIFE:
+                    after, last_checked = batch[-1].number, time.monotonic()
+                    for entry in batch:
+                        yield _as_event(entry)
+                elif time.monotonic() - last_checked > _SECONDS_BETWEEN_CHECKS:
+                    # This ends the stream of a server that has been deleted.
                     await self._storage.read(partial(self._storage.reread, server))
-                    last_sent = time.monotonic()
-                    yield ": open\n\n"
+                    last_checked = time.monotonic()
                 if len(batch) < _BATCH:
                     with suppress(TimeoutError):
                         async with asyncio.timeout(_SECONDS_BETWEEN_LOOKS):
@@ -108,7 +109,7 @@ def numbered(entry: Stored[ProtocolEvent]) -> ProtocolEvent:
     return entry.value.model_copy(update={"id": str(entry.number)})
 
 
-def _as_event(entry: Stored[Any]) -> str:
+def _as_event(entry: Stored[Any]) -> JsonObject:
     is_protocol = entry.table is PROTOCOL_EVENTS
     data = numbered(entry).model_dump_json() if is_protocol else entry.row.body
-    return f"id: {entry.number}\nevent: message\ndata: {data}\n\n"
+    return {"id": str(entry.number), "event": "message", "data": data}

@@ -9,7 +9,7 @@ from starlette.responses import Response
 
 from stipula.adapters.workbench.records import now
 from stipula.store.digests import sha256_of
-from stipula.workbench.refusals import RequestRefused
+from stipula.workbench.refusals import NOT_SIGNED_IN, RequestRefused
 from stipula.workbench.storage import Storage, Stored, new_id
 from stipula.workbench.tables import SESSIONS, WORKSPACES
 from stipula_models.workbench import PrincipalIdentity, WorkbenchSession, Workspace
@@ -39,16 +39,19 @@ class Sessions:
             or str(session.value.expires_at) <= now()
             or (self._is_token_fixed and session.row.token_hash != self._token_hash(session.value))
         ):
-            raise RequestRefused(401, "Sign in with the URL that `stipula workbench` printed.")
+            raise RequestRefused(401, NOT_SIGNED_IN)
         return session
+
+    def require_token(self, offered: str) -> None:
+        if not hmac.compare_digest(sha256_of(offered), sha256_of(self.token)):
+            raise RequestRefused(401, "This is not the token that `stipula workbench` printed.")
 
     def sign_in(self, http: Request, offered: str) -> tuple[Stored[WorkbenchSession], str]:
         """The caller's session and cookie. One that has lapsed is renewed, with its workspaces."""
         held = _secrets(http)
         if not offered:
             return self.of(http), ".".join(held)
-        if not hmac.compare_digest(sha256_of(offered), sha256_of(self.token)):
-            raise RequestRefused(401, "This is not the token that `stipula workbench` printed.")
+        self.require_token(offered)
         if (session := self._find(http)) is None:
             held.insert(0, secrets.token_hex(32))
             session = self._begin(held[0])
@@ -77,11 +80,13 @@ class Sessions:
         return sha256_of(session.id + self.token)
 
 
-def with_cookie(response: Response, http: Request, cookie: str) -> Response:
+def write_cookie(http: Request, cookie: str) -> str:
+    """Return the `Set-Cookie` header that hands a session's secrets to a browser."""
     is_https = "https" in (http.url.scheme, http.headers.get("x-forwarded-proto"))
     seconds = int(_COOKIE_LIFETIME.total_seconds())
+    response = Response()
     response.set_cookie(COOKIE, cookie, seconds, secure=is_https, httponly=True, samesite="strict")
-    return response
+    return response.headers["set-cookie"]
 
 
 def _secrets(http: Request) -> list[str]:

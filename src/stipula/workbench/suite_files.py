@@ -21,8 +21,7 @@ from stipula.documents.yaml_parser import parse_yaml
 from stipula.errors import InputError
 from stipula.workbench.connections import new_server
 from stipula.workbench.policy import ServerPolicy
-from stipula.workbench.refusals import invalid
-from stipula.workbench.routing import require_storable
+from stipula.workbench.refusals import invalid, require_storable
 from stipula.workbench.storage import Storage, Stored
 from stipula.workbench.tables import SERVERS, SUITES, TEST_CASES, RecordTable, Value
 from stipula_models.workbench import (

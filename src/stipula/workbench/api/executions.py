@@ -2,31 +2,24 @@
 
 import asyncio
 import json
+from collections.abc import AsyncIterator
 from functools import partial
 
 from pydantic import MISSING
-from starlette.requests import Request
-from starlette.responses import Response
 
 from stipula.adapters.workbench.records import now
 from stipula.adapters.workbench.tools import validator_of
 from stipula.connections.errors import ServerError
 from stipula.contract.model import Subject
+from stipula.documents.json_types import JsonObject
 from stipula.errors import InputError
 from stipula.schema.budget import OutOfBudget
-from stipula.workbench.api.servers import SERVER
+from stipula.workbench.api.base import ApiMethods, reads
 from stipula.workbench.connections import LiveServer
 from stipula.workbench.executions import PlannedCall
-from stipula.workbench.refusals import RequestRefused, conflict, invalid
-from stipula.workbench.replica import Replica
-from stipula.workbench.routing import (
-    OperationTable,
-    event_stream,
-    page,
-    query,
-)
+from stipula.workbench.refusals import RequestRefused, conflict, invalid, require_storable
 from stipula.workbench.storage import Stored, new_id
-from stipula.workbench.tables import EXECUTION_UPDATES, EXECUTIONS
+from stipula.workbench.tables import EXECUTION_UPDATES, EXECUTIONS, SERVERS
 from stipula.workbench.telemetry import telemetry_of
 from stipula_models.workbench import (
     ArgumentCheck,
@@ -37,56 +30,154 @@ from stipula_models.workbench import (
     ExecutionPage,
     ExecutionRecord,
     ExecutionRequest,
+    ExecutionStatus,
     ExecutionTelemetryResponse,
     Server,
 )
+from stipula_models.workbench.service import current_request
 
-_EXECUTION = f"{SERVER}/executions/{{executionId}}"
 _MOST_VIOLATIONS = 50
 
-operation = OperationTable()
+
+class ExecutionMethods(ApiMethods):
+    @reads
+    def executions_list(
+        self,
+        *,
+        workspace_id: str,
+        server_id: str,
+        status: ExecutionStatus | MISSING,
+        cursor: str | MISSING,
+        limit: int,
+    ) -> ExecutionPage:
+        server = self.find(SERVERS, workspace_id, server_id)
+        page = self.select_page(
+            EXECUTIONS, cursor, limit, newest_first=True, parent=server.number, status=status
+        )
+        executions = [each.value for each in page.rows]
+        return ExecutionPage(executions=executions, next_cursor=page.next_cursor)
+
+    async def executions_start(
+        self, *, workspace_id: str, server_id: str, body: ExecutionRequest
+    ) -> ExecutionAccepted:
+        server = await self.read_server(workspace_id, server_id)
+        require_storable(body.model_dump(mode="json"))
+        # A repeat is answered whatever has become of the server since, and does not start it.
+        record = None
+        if not self.replica.connections.is_open(server):
+            record = await self.read(self._find_earlier, server, body)
+        try:
+            if record is None:
+                call = await _plan_call(self.replica.connections.of(server), body)
+                claim = partial(self.storage.claim, server.row.parent, server, body, call.id)
+                record, _ = await self.replica.executions.start(call, claim)
+        except RequestRefused:
+            record = await self.read(self._find_earlier, server, body)
+            if record is None:
+                raise
+        return ExecutionAccepted(execution=record)
+
+    def _find_earlier(
+        self, server: Stored[Server], request: ExecutionRequest
+    ) -> ExecutionRecord | None:
+        """Find the call that an earlier request with the same idempotency key has started."""
+        its_id = self.storage.claimed(server.row.parent, server, request)
+        if not its_id:
+            return None
+        return self.storage.get(EXECUTIONS, server.number, its_id).value
+
+    async def servers_check_arguments(
+        self, *, workspace_id: str, server_id: str, body: ArgumentCheckRequest
+    ) -> ArgumentCheck:
+        live = self.replica.connections.of(await self.read_server(workspace_id, server_id))
+        require_storable(body.model_dump(mode="json"))
+        tool = await _find_tool(live, body.tool_name)
+        hide = live.secrets.distinctive().hide
+        try:
+            validator = validator_of(tool, "input")
+            found = await asyncio.to_thread(validator.errors, body.arguments) if validator else []
+        except InputError as defect:
+            reason = f"The tool's input schema is defective: {defect.reason}"
+            return ArgumentCheck(violations=[], unchecked_reason=hide(reason))
+        except OutOfBudget as limit:
+            return ArgumentCheck(violations=[], unchecked_reason=hide(str(limit)))
+        violations = [
+            ArgumentViolation(pointer=each.pointer, message=hide(each.message))
+            for each in found[:_MOST_VIOLATIONS]
+        ]
+        return ArgumentCheck(violations=violations)
+
+    @reads
+    def executions_stream(
+        self,
+        *,
+        workspace_id: str,
+        server_id: str,
+        execution_id: str | MISSING,
+        last_event_id: str | MISSING,
+        last_event_id_query: str | MISSING,
+    ) -> AsyncIterator[JsonObject]:
+        server = self.find(SERVERS, workspace_id, server_id)
+        return self.follow(
+            EXECUTION_UPDATES, server, execution_id, last_event_id, last_event_id_query
+        )
+
+    @reads
+    def executions_read(
+        self, *, workspace_id: str, server_id: str, execution_id: str
+    ) -> ExecutionRecord:
+        server = self.find(SERVERS, workspace_id, server_id)
+        return self.storage.get(EXECUTIONS, server.number, execution_id).value
+
+    async def executions_cancel(
+        self, *, workspace_id: str, server_id: str, execution_id: str, body: ExecutionCancelRequest
+    ) -> ExecutionAccepted:
+        server = await self.read_server(workspace_id, server_id)
+        execution = await self.read(self.storage.get, EXECUTIONS, server.number, execution_id)
+        ask = partial(self._ask_to_cancel, server, execution, body)
+        record = await self.storage.write(server.row.parent, ask)
+        self.replica.journal.wake(server)
+        self.replica.executions.stop(execution.number)
+        return ExecutionAccepted(execution=record)
+
+    def _ask_to_cancel(
+        self,
+        server: Stored[Server],
+        execution: Stored[ExecutionRecord],
+        request: ExecutionCancelRequest,
+    ) -> ExecutionRecord:
+        current = self.storage.reread(execution)
+        is_repeat = self.storage.claim(server.row.parent, execution, request, execution.row.id)
+        if is_repeat or current.row.status in ("cancelling", "cancelled"):
+            return current.value
+        if current.row.status != "running":
+            raise conflict("ended", "The call has already ended.", execution.row.id)
+        update = {"status": "cancelling", "cancel_requested_at": now()}
+        record = current.value.model_copy(update=update)
+        self.replica.journal.add_update(server.number, record)
+        reason = "" if request.reason is MISSING else request.reason
+        return self.storage.update(current, record, cancel_reason=json.dumps(reason))
+
+    @reads
+    def executions_read_telemetry(
+        self, *, workspace_id: str, server_id: str, execution_id: str
+    ) -> ExecutionTelemetryResponse:
+        server = self.find(SERVERS, workspace_id, server_id)
+        execution = self.storage.get(EXECUTIONS, server.number, execution_id)
+        return telemetry_of(execution.value, self.storage.large_column(execution, "span"))
 
 
-@operation("GET", f"{SERVER}/executions")
-def list_executions(replica: Replica, http: Request, server: Stored[Server]) -> ExecutionPage:
-    which = {"parent": server.number, "status": query(http, "status", "ExecutionStatus")}
-    executions, cursor = page(replica, http, EXECUTIONS, newest_first=True, **which)
-    return ExecutionPage(executions=[each.value for each in executions], next_cursor=cursor)
-
-
-@operation("POST", f"{SERVER}/executions", 202)
-async def start_execution(
-    replica: Replica, http: Request, server: Stored[Server], request: ExecutionRequest
-) -> ExecutionAccepted:
-    storage, key = replica.storage, (server.row.parent, server, request)
-
-    def earlier() -> ExecutionRecord | None:
-        its_id = storage.claimed(*key)
-        return storage.get(EXECUTIONS, server.number, its_id).value if its_id else None
-
-    # A repeat is answered whatever has become of the server since, and does not start it.
-    record = None if replica.connections.is_open(server) else await storage.read(earlier)
-    try:
-        if record is None:
-            call = await _planned(replica.connections.of(server), request, http)
-            record, _ = await replica.executions.start(call, partial(storage.claim, *key, call.id))
-    except RequestRefused:
-        if (record := await storage.read(earlier)) is None:
-            raise
-    return ExecutionAccepted(execution=record)
-
-
-async def _planned(live: LiveServer, request: ExecutionRequest, http: Request) -> PlannedCall:
+async def _plan_call(live: LiveServer, request: ExecutionRequest) -> PlannedCall:
     if request.arguments is not MISSING and not isinstance(request.arguments, dict):
         raise invalid("arguments", "must be an object, since MCP carries no other arguments")
-    tool = await _listed_tool(live, request.tool_name)
+    tool = await _find_tool(live, request.tool_name)
     if not tool.is_read_only and request.confirmation is MISSING:
         detail = f"{tool.name} is not annotated read-only, so a call needs a confirmation."
         raise conflict("confirmation-required", detail, live.stored.row.id)
-    return PlannedCall(new_id(), live, tool, request, http.headers)
+    return PlannedCall(new_id(), live, tool, request, current_request().headers)
 
 
-async def _listed_tool(live: LiveServer, name: str) -> Subject:
+async def _find_tool(live: LiveServer, name: str) -> Subject:
     try:
         tool = await live.client.find_tool(name)
     except ServerError as error:
@@ -96,68 +187,3 @@ async def _listed_tool(live: LiveServer, name: str) -> Subject:
     if tool is None:
         raise invalid("toolName", "the server lists no such tool", "unknown_tool")
     return tool
-
-
-@operation("POST", f"{SERVER}/argument-checks")
-async def check_arguments(
-    replica: Replica, server: Stored[Server], request: ArgumentCheckRequest
-) -> ArgumentCheck:
-    live = replica.connections.of(server)
-    tool, hide = await _listed_tool(live, request.tool_name), live.secrets.distinctive().hide
-    try:
-        validator = validator_of(tool, "input")
-        found = await asyncio.to_thread(validator.errors, request.arguments) if validator else []
-    except InputError as defect:
-        reason = f"The tool's input schema is defective: {defect.reason}"
-        return ArgumentCheck(violations=[], unchecked_reason=hide(reason))
-    except OutOfBudget as limit:
-        return ArgumentCheck(violations=[], unchecked_reason=hide(str(limit)))
-    shown = found[:_MOST_VIOLATIONS]
-    return ArgumentCheck(
-        violations=[ArgumentViolation(pointer=x.pointer, message=hide(x.message)) for x in shown]
-    )
-
-
-@operation("GET", f"{SERVER}/executions/stream")
-def stream_executions(replica: Replica, http: Request, server: Stored[Server]) -> Response:
-    return event_stream(replica, http, server, EXECUTION_UPDATES)
-
-
-@operation("GET", _EXECUTION)
-def read_execution(execution: Stored[ExecutionRecord]) -> ExecutionRecord:
-    return execution.value
-
-
-@operation("POST", f"{_EXECUTION}/cancel", 202)
-async def cancel_execution(
-    replica: Replica,
-    server: Stored[Server],
-    execution: Stored[ExecutionRecord],
-    request: ExecutionCancelRequest,
-) -> ExecutionAccepted:
-    storage, workspace = replica.storage, server.row.parent
-
-    def ask() -> ExecutionRecord:
-        current = storage.reread(execution)
-        is_repeat = storage.claim(workspace, execution, request, execution.row.id)
-        if is_repeat or current.row.status in ("cancelling", "cancelled"):
-            return current.value
-        if current.row.status != "running":
-            raise conflict("ended", "The call has already ended.", execution.row.id)
-        update = {"status": "cancelling", "cancel_requested_at": now()}
-        record = current.value.model_copy(update=update)
-        replica.journal.add_update(server.number, record)
-        reason = json.dumps("" if request.reason is MISSING else request.reason)
-        return storage.update(current, record, cancel_reason=reason)
-
-    record = await storage.write(workspace, ask)
-    replica.journal.wake(server)
-    replica.executions.stop(execution.number)
-    return ExecutionAccepted(execution=record)
-
-
-@operation("GET", f"{_EXECUTION}/telemetry")
-def read_telemetry(
-    replica: Replica, execution: Stored[ExecutionRecord]
-) -> ExecutionTelemetryResponse:
-    return telemetry_of(execution.value, replica.storage.large_column(execution, "span"))

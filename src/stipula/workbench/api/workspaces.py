@@ -1,17 +1,14 @@
 """The session, its workspaces and their preferences."""
 
 from pydantic import MISSING
-from starlette.requests import Request
-from starlette.responses import Response
 
 from stipula.adapters.workbench.records import now
 from stipula.store import keys
+from stipula.workbench.api.base import ApiMethods, reads, writes
 from stipula.workbench.refusals import conflict
-from stipula.workbench.replica import Replica
-from stipula.workbench.routing import WORKSPACE, OperationTable, json_response
-from stipula.workbench.sessions import with_cookie
+from stipula.workbench.sessions import write_cookie
 from stipula.workbench.storage import Stored, edited, key_scope, new_id
-from stipula.workbench.tables import EXECUTIONS, PREFERENCES, RUNS, SERVERS, WORKSPACES
+from stipula.workbench.tables import PREFERENCES, RUNS, SERVERS, WORKSPACES
 from stipula_models.workbench import (
     SessionBootstrapResponse,
     WorkbenchSession,
@@ -22,101 +19,106 @@ from stipula_models.workbench import (
     WorkspacePreferencesUpdateRequest,
     WorkspaceUpdateRequest,
 )
-
-operation = OperationTable()
-
-
-@operation("POST", "/runner/session", needs_session=False)
-def bootstrap(replica: Replica, http: Request) -> Response:
-    scheme, _, credentials = http.headers.get("authorization", "").partition(" ")
-    offered = credentials.strip() if scheme.lower() == "bearer" else http.query_params.get("token")
-    session, cookie = replica.sessions.sign_in(http, offered or "")
-    reply = SessionBootstrapResponse.model_validate(read_session(replica, session).model_dump())
-    return with_cookie(json_response(reply), http, cookie)
+from stipula_models.workbench.service import SessionsSignInReply200, current_request
 
 
-@operation("GET", "/runner/session")
-def read_session(replica: Replica, session: Stored[WorkbenchSession]) -> WorkbenchSession:
-    """The active workspace is the one whose preferences were edited last, or else the oldest."""
+class WorkspaceMethods(ApiMethods):
+    async def authenticate_bearer_auth(self, *, token: str) -> str:
+        self.replica.sessions.require_token(token)
+        return token
 
-    def last_used(workspace: Stored[Workspace]) -> int:
-        preferences = replica.storage.find(PREFERENCES, parent=workspace.number)
-        return preferences.number if preferences else 0
+    async def authenticate_token_in_query(self, *, key: str) -> str:
+        return await self.authenticate_bearer_auth(token=key)
 
-    workspaces = replica.storage.select(WORKSPACES, parent=session.number)
-    active = max(workspaces, key=last_used).row.id if workspaces else MISSING
-    update = {"workspace_ids": [each.row.id for each in workspaces], "active_workspace_id": active}
-    return session.value.model_copy(update=update)
+    @reads
+    def authenticate_session_cookie(self, *, key: str) -> Stored[WorkbenchSession]:
+        return self.replica.sessions.of(current_request())
 
+    @writes
+    def sessions_sign_in(self) -> SessionsSignInReply200:
+        http = current_request()
+        token = http.user if isinstance(http.user, str) else ""
+        session, cookie = self.replica.sessions.sign_in(http, token)
+        body = SessionBootstrapResponse.model_validate(self._describe(session).model_dump())
+        return SessionsSignInReply200(body, set_cookie=write_cookie(http, cookie))
 
-@operation("GET", "/runner/workspaces")
-def list_workspaces(replica: Replica, session: Stored[WorkbenchSession]) -> WorkspaceListResponse:
-    workspaces = replica.storage.select(WORKSPACES, parent=session.number)
-    return WorkspaceListResponse(workspaces=[each.value for each in workspaces])
+    @reads
+    def sessions_read(self) -> WorkbenchSession:
+        return self._describe(self.find_session())
 
+    def _describe(self, session: Stored[WorkbenchSession]) -> WorkbenchSession:
+        """The active workspace is the one whose preferences were edited last, or the oldest."""
 
-@operation("POST", "/runner/workspaces")
-def create_workspace(
-    replica: Replica, session: Stored[WorkbenchSession], request: WorkspaceCreateRequest
-) -> Workspace:
-    moment = now()
-    workspace = Workspace(
-        id=new_id(),
-        owner_id=session.value.principal.id,
-        created_at=moment,
-        updated_at=moment,
-        **request.model_dump(),
-    )
-    return replica.storage.insert(WORKSPACES, workspace, parent=session.number).value
+        def last_used(workspace: Stored[Workspace]) -> int:
+            preferences = self.storage.find(PREFERENCES, parent=workspace.number)
+            return preferences.number if preferences else 0
 
+        workspaces = self.storage.select(WORKSPACES, parent=session.number)
+        update: dict[str, object] = {"workspace_ids": [each.row.id for each in workspaces]}
+        if workspaces:
+            update["active_workspace_id"] = max(workspaces, key=last_used).row.id
+        return session.value.model_copy(update=update)
 
-@operation("GET", WORKSPACE)
-def read_workspace(workspace: Stored[Workspace]) -> Workspace:
-    return workspace.value
+    @reads
+    def workspaces_list(self) -> WorkspaceListResponse:
+        workspaces = self.storage.select(WORKSPACES, parent=self.find_session().number)
+        return WorkspaceListResponse(workspaces=[each.value for each in workspaces])
 
+    @writes
+    def workspaces_create(self, *, body: WorkspaceCreateRequest) -> Workspace:
+        session = self.find_session()
+        moment = now()
+        workspace = Workspace(
+            id=new_id(),
+            owner_id=session.value.principal.id,
+            created_at=moment,
+            updated_at=moment,
+            **body.model_dump(),
+        )
+        return self.storage.insert(WORKSPACES, workspace, parent=session.number).value
 
-@operation("PATCH", WORKSPACE)
-def update_workspace(
-    replica: Replica, workspace: Stored[Workspace], request: WorkspaceUpdateRequest
-) -> Workspace:
-    return replica.storage.update(workspace, edited(workspace.value, request))
+    @reads
+    def workspaces_read(self, *, workspace_id: str) -> Workspace:
+        return self.find_workspace(workspace_id).value
 
+    @writes
+    def workspaces_update(self, *, workspace_id: str, body: WorkspaceUpdateRequest) -> Workspace:
+        workspace = self.find_workspace(workspace_id)
+        return self.storage.update(workspace, edited(workspace.value, body))
 
-@operation("DELETE", WORKSPACE, 204)
-def delete_workspace(replica: Replica, workspace: Stored[Workspace]) -> None:
-    """Its connections end at each replica's next review."""
-    storage = replica.storage
-    if run := storage.find(RUNS, parent=workspace.number, status="running"):
-        raise conflict("busy", "A run is under way in this workspace.", run.row.id)
-    for server in storage.select(SERVERS, parent=workspace.number):
-        require_idle(replica, server.number)
-    storage.delete(WORKSPACES, number=workspace.number)
-    keys.forget(storage.database, key_scope(workspace.number))
+    @writes
+    def workspaces_delete(self, *, workspace_id: str) -> None:
+        """Its connections end at each replica's next review."""
+        workspace = self.find_workspace(workspace_id)
+        run = self.storage.find(RUNS, parent=workspace.number, status="running")
+        if run:
+            raise conflict("busy", "A run is under way in this workspace.", run.row.id)
+        for server in self.storage.select(SERVERS, parent=workspace.number):
+            self.require_idle(server)
+        self.storage.delete(WORKSPACES, number=workspace.number)
+        keys.forget(self.storage.database, key_scope(workspace.number))
 
+    @reads
+    def workspaces_read_preferences(self, *, workspace_id: str) -> WorkspacePreferences:
+        return self._find_preferences(self.find_workspace(workspace_id))
 
-def require_idle(replica: Replica, server: int) -> None:
-    for status in ("running", "cancelling"):
-        if execution := replica.storage.find(EXECUTIONS, parent=server, status=status):
-            raise conflict("busy", "A call is under way. Cancel it first.", execution.row.id)
+    @writes
+    def workspaces_update_preferences(
+        self, *, workspace_id: str, body: WorkspacePreferencesUpdateRequest
+    ) -> WorkspacePreferences:
+        workspace = self.find_workspace(workspace_id)
+        if body.selected_server_id is not MISSING:
+            self.storage.get(SERVERS, workspace.number, body.selected_server_id)
+        preferences = edited(self._find_preferences(workspace), body)
+        return self.storage.put(PREFERENCES, workspace.number, preferences)
 
-
-@operation("GET", f"{WORKSPACE}/preferences")
-def read_preferences(replica: Replica, workspace: Stored[Workspace]) -> WorkspacePreferences:
-    if stored := replica.storage.find(PREFERENCES, parent=workspace.number):
-        return stored.value
-    return WorkspacePreferences(
-        workspace_id=workspace.row.id,
-        input_mode="form",
-        compact_mode=False,
-        updated_at=workspace.value.created_at,
-    )
-
-
-@operation("PUT", f"{WORKSPACE}/preferences")
-def update_preferences(
-    replica: Replica, workspace: Stored[Workspace], request: WorkspacePreferencesUpdateRequest
-) -> WorkspacePreferences:
-    if request.selected_server_id is not MISSING:
-        replica.storage.get(SERVERS, workspace.number, request.selected_server_id)
-    preferences = edited(read_preferences(replica, workspace), request)
-    return replica.storage.put(PREFERENCES, workspace.number, preferences)
+    def _find_preferences(self, workspace: Stored[Workspace]) -> WorkspacePreferences:
+        stored = self.storage.find(PREFERENCES, parent=workspace.number)
+        if stored:
+            return stored.value
+        return WorkspacePreferences(
+            workspace_id=workspace.row.id,
+            input_mode="form",
+            compact_mode=False,
+            updated_at=workspace.value.created_at,
+        )
