@@ -6,6 +6,7 @@ import click
 from stipula.cli._options import CallsCommand, comparison_options, print_report
 from stipula.cli._project import project_option
 from stipula.cli._server import print_warning, timeout_option
+from stipula.cli._startup import import_deepdiff_for_json
 
 
 def _refuse_empty(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
@@ -47,6 +48,7 @@ def command(
     Checks that generated files are current, that each live server matches its contract, and that
     each contract is compatible with its baseline.
     """
+    import_deepdiff_for_json()
     from stipula.project.check import check
     from stipula.project.comparison import CompareOptions
     from stipula.project.config import require_project

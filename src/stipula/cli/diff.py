@@ -5,6 +5,7 @@ import click
 
 from stipula.cli._amendments import amendment_options
 from stipula.cli._options import CallsCommand, comparison_options, print_report
+from stipula.cli._startup import import_deepdiff_for_json
 
 
 @click.command(cls=CallsCommand)
@@ -29,6 +30,7 @@ def command(
 
     Each is a schema, a bundle, a tool list, a release, a TypeSpec file, a folder or a glob.
     """
+    import_deepdiff_for_json()
     from stipula.compare.entry import compare
     from stipula.compare.policy import Policy
     from stipula.compare.report import fails
