@@ -66,27 +66,33 @@ class CallsCommand(click.Command):
     """Lets `--calls` take several files, as a shell's glob gives them."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        # Those words that the command's own arguments do not need.
+        # This many words are left over when the command's own arguments have taken theirs.
         surplus = len(self.make_parser(ctx).parse_args(list(args))[1])
         words: list[str] = []
         for word in args:
-            before = words[-2:]
-            goes_on = before[:1] == ["--calls"] or "".join(before[-1:]).startswith("--calls=")
-            if surplus and goes_on and before[-1] != "--calls" and not word.startswith("-"):
-                word, surplus = f"--calls={word}", surplus - 1
-            words.append(word)
+            if surplus and not word.startswith("-") and _ends_with_a_recording(words):
+                words.append(f"--calls={word}")
+                surplus -= 1
+            else:
+                words.append(word)
         return super().parse_args(ctx, words)
 
 
+def _ends_with_a_recording(words: list[str]) -> bool:
+    if not words or words[-1] == "--calls":
+        return False
+    return words[-1].startswith("--calls=") or words[-2:-1] == ["--calls"]
+
+
 def comparison_options(command: _Command) -> _Command:
-    """The options of `diff` and `check`."""
+    """Add the options that `diff` and `check` share."""
     for option in (fail_on_option, subject_option, strict_option, direction_option, all_option):
         command = option(command)
     return format_option(calls_option(command))
 
 
 def wants_color() -> bool:
-    """Whether stdout is a terminal, unless NO_COLOR or FORCE_COLOR decides."""
+    """Tell whether stdout is a terminal, unless NO_COLOR or FORCE_COLOR decides."""
     if os.environ.get("NO_COLOR"):
         return False
     return os.environ.get("FORCE_COLOR", "0") not in ("", "0") or sys.stdout.isatty()

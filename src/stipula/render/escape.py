@@ -1,4 +1,4 @@
-"""Users' text stays text, whatever it is printed into."""
+"""Keeps users' text from becoming markup or a command, whatever it is printed into."""
 
 import json
 import re
@@ -16,15 +16,17 @@ _BLOCK_MARKER = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=#]))")
 _LIVE_WORD = re.compile(r"@\w|#\d|://|www\.|:[\w+-]+:|GH-\d", re.IGNORECASE)
 
 
-def _spelled(match: re.Match[str]) -> str:
-    """The character as a JSON escape, so that JSON text keeps its meaning."""
+def _spell_out(match: re.Match[str]) -> str:
+    """Write the character as a JSON escape, so that JSON text keeps its meaning."""
     code = ord(match[0])
-    return f"\\u{code:04x}" if code <= 0xFFFF else json.dumps(match[0])[1:-1]
+    if code <= 0xFFFF:
+        return f"\\u{code:04x}"
+    return json.dumps(match[0]).strip('"')  # JSON spells these as two surrogates.
 
 
 def visible(text: str) -> str:
-    """`text` with every control or invisible character but tab and line feed spelled out."""
-    return _HIDDEN.sub(_spelled, text.replace("\r\n", "\n"))
+    """Spell out every control or invisible character but tab and line feed."""
+    return _HIDDEN.sub(_spell_out, text.replace("\r\n", "\n"))
 
 
 def one_line(text: str) -> str:
@@ -32,42 +34,50 @@ def one_line(text: str) -> str:
 
 
 def inert(text: str) -> str:
-    """`visible`, and free of the `##[name]` that CI runners obey anywhere in their log."""
+    """Make text `visible`, and free of the `##[name]` that CI runners obey anywhere in a log."""
     return visible(text).replace("##[", "##\\u005b").replace("##vso[", "##vso\\u005b")
 
 
 def terminal_text(text: str) -> str:
-    """One line that neither a terminal nor a CI runner takes for a command."""
+    """Write one line that neither a terminal nor a CI runner takes for a command."""
     line = inert(one_line(text))
-    return line.replace("::", ":\\u003a", 1) if line.lstrip().startswith("::") else line
+    if line.lstrip().startswith("::"):
+        return line.replace("::", ":\\u003a", 1)
+    return line
 
 
 def markdown_text(text: str) -> str:
-    """Markdown that shows as `text` on one line, in a paragraph, a heading or a table cell."""
-    words = map(_markdown_word, visible(text).split())
+    """Write Markdown that shows as `text` on one line of a paragraph, heading or table cell."""
+    words = map(_escape_word, visible(text).split())
     return _BLOCK_MARKER.sub(r"\1\\", " ".join(words))
 
 
-def _markdown_word(word: str) -> str:
+def _escape_word(word: str) -> str:
     if _LIVE_WORD.search(word):
         # A pipe would end a table cell even inside a code span.
-        return "\\|".join(part and markdown_code(part) for part in word.split("|"))
-    escaped = _MARKDOWN_SYNTAX.sub(r"\\\g<0>", word)
-    return "\\" + escaped if word.startswith("#") and not word.strip("#") else escaped
+        return "\\|".join(markdown_code(part) if part else "" for part in word.split("|"))
+    if not word.strip("#"):
+        # At the end of a heading, these would be dropped.
+        return "\\" + word
+    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", word)
 
 
 def markdown_code(text: str) -> str:
-    """A code span. It cannot stand in a table cell: use `markdown_text` there."""
+    """Write a code span. It cannot stand in a table cell: use `markdown_text` there."""
     line = one_line(text) or " "
-    padding = " " if line.strip(" ") and line != line.strip("` ") else ""
-    fence = _fence(line, shortest=1)
-    return f"{fence}{padding}{line}{padding}{fence}"
+    fence = _choose_fence(line, shortest=1)
+    # Markdown takes one space off each end, and a backtick there would join the fence.
+    if line.strip(" ") and line != line.strip("` "):
+        line = f" {line} "
+    return f"{fence}{line}{fence}"
 
 
 def markdown_block(text: str, language: str = "") -> str:
-    fence = _fence(text, shortest=3)
+    fence = _choose_fence(text, shortest=3)
     return f"{fence}{language}\n{visible(text)}\n{fence}"
 
 
-def _fence(text: str, shortest: int) -> str:
-    return "`" * max([shortest, *(len(run) + 1 for run in _BACKTICKS.findall(text))])
+def _choose_fence(text: str, shortest: int) -> str:
+    """A fence must be longer than every run of backticks inside it."""
+    longest_run = max(map(len, _BACKTICKS.findall(text)), default=0)
+    return "`" * max(shortest, longest_run + 1)
