@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --quiet --disable-pip-version-check --constraint constraints.txt
 quietly = output=$$($(2) $(BIN)/$(1) 2>&1) || { printf '%s\n' "$(1) failed:" "$$output"; exit 1; }
 
-.PHONY: regen test types checks bench test-oldest test-install test-live format
+.PHONY: regen test types checks bench test-oldest test-install test-live torch format
 
 regen: .venv/.base
 	$(BIN)/stipula regen
@@ -51,6 +51,9 @@ test-live: .venv/.dev
 	$(BIN)/python -m scripts.live $(LIVE_FLAGS)
 	$(BIN)/pytest -m live tests/live -s
 
+# The slow GPU tests run real PyTorch from here. Its build with CUDA is several gigabytes.
+torch: .venv/torch/.complete
+
 format: .venv/.dev
 	$(BIN)/ruff check --fix --exclude generated .
 	$(BIN)/ruff format .
@@ -63,4 +66,9 @@ format: .venv/.dev
 
 .venv/.dev: .venv/.base
 	$(INSTALL) --editable '.[dev]'
+	touch $@
+
+.venv/torch/.complete: | .venv/.base
+	$(PYTHON) -m venv .venv/torch
+	.venv/torch/bin/python -m pip install --quiet --quiet --disable-pip-version-check --no-compile torch==2.13.0
 	touch $@

@@ -4,11 +4,11 @@ tools:
   - name: classify_workload
     title: Classify a GPU's workload
     description: >-
-      Tell from telemetry whether one GPU is training, serving inference or idle. The answer is
-      UNKNOWN, with the reason and what would help, when the evidence does not separate the classes
-      or is unlike any that was fitted. 30 samples give more answers than 10. A live call blocks
-      for about samples x interval_seconds, and fails with the cause if the GPU cannot be read.
-      Nothing is written unless write_to_audit_log is set.
+      Tell whether one GPU is training, serving inference or idle, from what its processes do:
+      backward passes, loaded engines and accepted requests. Utilisation and power alone give only
+      IDLE or UNKNOWN, unless the project has fitted a classifier. UNKNOWN comes with its reason
+      and what would help. A live call blocks for about samples x interval_seconds, and fails with
+      the cause if the GPU cannot be read. Nothing is written unless write_to_audit_log is set.
     annotations:
       readOnlyHint: false
       destructiveHint: false
@@ -35,8 +35,8 @@ tools:
           type: integer
           default: 10
           description: >-
-            How many readings to take; 30 seconds of them give the best answer. The csv backend
-            takes this many from the start of the log, or the whole log if this is left out.
+            How many readings to take. The csv backend takes this many from the start of the log,
+            or the whole log if this is left out.
         interval_seconds:
           type: number
           default: 1.0
@@ -51,8 +51,8 @@ tools:
         path:
           type: string
           description: >-
-            For the csv backend: the output of `nvidia-smi --query-gpu=... --format=csv`, or of
-            `stipula gpu record`, as a file in the server's project or in a folder that it lists.
+            For the csv backend: the output of `stipula gpu record`, nvidia-smi or `dcgmi dmon`,
+            as a file in the server's project or in a folder that it lists.
     outputSchema:
       title: Classification
       type: object
@@ -85,7 +85,7 @@ tools:
           type: array
           minItems: 1
           items: {type: string}
-          description: The signals and thresholds that decided, weightiest first.
+          description: The evidence in words, with what decided first.
         evidence:
           type: array
           description: Everything that was weighed, and which of it decided.
@@ -97,8 +97,8 @@ tools:
               signal:
                 type: string
                 description: >-
-                  What was looked at, such as power_jitter_pct, processes, memory_course,
-                  pcie_traffic or step_period. The cause of an UNKNOWN is named doubt.
+                  What was looked at, such as backward_passes, runtime, requests, utilization or
+                  profiling. The cause of an UNKNOWN is named doubt.
               supports:
                 type: string
                 enum: [TRAINING, INFERENCE, IDLE, UNKNOWN]

@@ -24,18 +24,18 @@ class ClassifyWorkloadInput(_Model):
     gpu_index: int = 0
     """Which GPU to read, counted from 0 as nvidia-smi counts them."""
     samples: int = 10
-    """How many readings to take; 30 seconds of them give the best answer. The csv backend takes this many from the start of the log, or the whole log if this is left out."""
+    """How many readings to take. The csv backend takes this many from the start of the log, or the whole log if this is left out."""
     interval_seconds: float = 1.0
     """Seconds between live readings. Also the spacing of a log that has no time column."""
     write_to_audit_log: bool = False
     """Append the answer to the hash-chained workloadtruth.log.jsonl in the server's working directory."""
     path: str | MISSING = MISSING
-    """For the csv backend: the output of `nvidia-smi --query-gpu=... --format=csv`, or of `stipula gpu record`, as a file in the server's project or in a folder that it lists."""
+    """For the csv backend: the output of `stipula gpu record`, nvidia-smi or `dcgmi dmon`, as a file in the server's project or in a folder that it lists."""
 
 
 class ClassifyWorkloadOutput_EvidenceItem(_Model):
     signal: str
-    """What was looked at, such as power_jitter_pct, processes, memory_course, pcie_traffic or step_period. The cause of an UNKNOWN is named doubt."""
+    """What was looked at, such as backward_passes, runtime, requests, utilization or profiling. The cause of an UNKNOWN is named doubt."""
     supports: Literal["TRAINING", "INFERENCE", "IDLE", "UNKNOWN"]
     """The class that it speaks for, or UNKNOWN for none."""
     detail: str
@@ -74,7 +74,7 @@ class ClassifyWorkloadOutput(_Model):
     sample_count: int
     """How many readings were used."""
     reasons: list[str]
-    """The signals and thresholds that decided, weightiest first."""
+    """The evidence in words, with what decided first."""
     evidence: list[ClassifyWorkloadOutput_EvidenceItem] | MISSING = MISSING
     """Everything that was weighed, and which of it decided."""
     would_help: list[str] | MISSING = MISSING

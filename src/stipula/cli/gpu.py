@@ -32,18 +32,23 @@ def _sampling_options(function: _Function) -> _Function:
     return function
 
 
-def _sampling(
+def _warn(text: str) -> None:
+    click.echo(f"warning: {text}", err=True)
+
+
+def _make_sampling(
     backend: str | None, gpus: tuple[int, ...], path: Path | None = None, **options: Any
 ) -> "Sampling":
     from stipula.adapters.gpu.telemetry.reading import Sampling
 
-    backend = backend or ("csv" if path else "nvml")
-    return Sampling(backend, tuple(sorted(set(gpus))), path=path, **options)
+    if backend is None:
+        backend = "csv" if path else "nvml"
+    return Sampling(backend, tuple(sorted(set(gpus))), path=path, warn=_warn, **options)
 
 
 @click.group()
 def command() -> None:
-    """Tell from telemetry whether GPUs are training, serving or idle."""
+    """Tell whether GPUs are training, serving or idle."""
 
 
 @command.command()
@@ -53,18 +58,23 @@ def command() -> None:
 @_audit_log
 @click.option("--format", "style", type=click.Choice(["text", "json"]), default="text")
 def classify(model: Path | None, audit_log: Path | None, style: str, **options: Any) -> None:
-    """Classify each GPU over 30 readings, or over a whole LOG of nvidia-smi.
+    """Classify each GPU over 30 readings, or over a whole LOG.
 
-    JSON is one result of classify_workload on a line for each GPU.
+    A LOG comes from `stipula gpu record`, nvidia-smi or dcgmi. JSON is one result of
+    classify_workload on a line for each GPU.
     """
-    from stipula.adapters.gpu.classifier.parameters import configured_parameters
+    from stipula.adapters.gpu.fitted.parameters import load_configured
     from stipula.adapters.gpu.observation import observe
 
     if options["samples"] is None and options["path"] is None:
         options["samples"] = _CLASSIFY_SAMPLES
-    for observation in observe(_sampling(**options), configured_parameters(Path.cwd(), model)):
-        seen = observation.logged(audit_log) if audit_log else observation
-        click.echo(seen.to_result().model_dump_json() if style == "json" else seen.describe())
+    for observation in observe(_make_sampling(**options), load_configured(Path.cwd(), model)):
+        if audit_log is not None:
+            observation = observation.append_to(audit_log)
+        if style == "json":
+            click.echo(observation.to_result().model_dump_json())
+        else:
+            click.echo(observation.describe())
 
 
 @command.command()
@@ -87,6 +97,7 @@ def classify(model: Path | None, audit_log: Path | None, style: str, **options: 
     show_default=True,
     help="Seconds of readings behind each answer.",
 )
+@click.option("--fail-on-change", is_flag=True, help="Exit 1 when a GPU's behaviour changes.")
 @click.pass_context
 def watch(
     ctx: click.Context,
@@ -96,14 +107,20 @@ def watch(
     expect: tuple[str, ...],
     sustain: float,
     window: float,
+    fail_on_change: bool,
     **options: Any,
 ) -> None:
-    """Report each change of class, live or replayed from a LOG. Exits 1 on a mismatch."""
-    from stipula.adapters.gpu.classifier.parameters import configured_parameters
-    from stipula.adapters.gpu.watch import WatchRules, watch
+    """Report each change of class or of behaviour, live or replayed from a LOG.
 
-    rules = WatchRules(window, frozenset(map(str.upper, expect)), sustain)
-    if not watch(_sampling(**options), rules, configured_parameters(Path.cwd(), model), audit_log):
+    Exits 1 on a mismatch with --expect.
+    """
+    from stipula.adapters.gpu.fitted.parameters import load_configured
+    from stipula.adapters.gpu.watch.events import WatchRules
+    from stipula.adapters.gpu.watch.session import watch
+
+    expected = frozenset(name.upper() for name in expect)
+    rules = WatchRules(window, expected, sustain, fail_on_change)
+    if not watch(_make_sampling(**options), rules, load_configured(Path.cwd(), model), audit_log):
         ctx.exit(1)
 
 
@@ -111,10 +128,11 @@ def watch(
 @click.argument("file", type=_FILE)
 @_sampling_options
 def record(file: Path, **options: Any) -> None:
-    """Save readings to a new CSV FILE, until Ctrl-C or --samples."""
+    """Save readings, and what the processes do, to a new CSV FILE, until Ctrl-C or --samples."""
     from stipula.adapters.gpu.recording import record
 
-    click.echo(f"Recorded {record(_sampling(**options), file)} readings in {file}")
+    rows = record(_make_sampling(**options), file)
+    click.echo(f"Recorded {rows} readings in {file}")
 
 
 @command.command()
@@ -125,9 +143,9 @@ def fit(index: Path, output: Path) -> None:
 
     INDEX is a CSV file with the columns file and label, and optionally group, source and gpu_index.
     """
-    from stipula.adapters.gpu.classifier import corpus, evaluation, fitting, parameters
+    from stipula.adapters.gpu.fitted import corpus, evaluation, fitting, parameters
 
     windows = corpus.cut_windows(corpus.read_index(index))
     parameters.write_parameters(output, fitting.fit(windows))
-    click.echo(evaluation.held_out_table(windows))
+    click.echo(evaluation.report_held_out(windows))
     click.echo(f"Wrote {output}. Select it with --model, or as model under [gpu] in stipula.toml.")

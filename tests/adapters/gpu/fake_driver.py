@@ -1,6 +1,7 @@
 """Stands in for libnvidia-ml, so that the real nvidia-ml-py runs above it."""
 
 import ctypes
+import itertools
 from dataclasses import dataclass, field
 
 import pynvml
@@ -13,8 +14,11 @@ class Card:
     milliwatts: tuple = (95_500,)
     used: int = 4096 * 2**20
     reserved: int = 512 * 2**20
-    processes: int = 2
-    pid: int = 2**31 - 1
+    pids: tuple = (2**31 - 1, 2**31 - 2)
+    """By default, two processes that this host does not show."""
+    process_bytes: int = 2**30
+    activity: dict | None = None
+    """The value of each GPM metric by its id, on a card that has GPM."""
     memory_busy: int = 0
     pcie_kb: tuple = (3000, 40_000)
     """Sent, then received: in the order of NVML's counters."""
@@ -27,11 +31,16 @@ class Card:
     reads: int = 0
 
 
+def address(pointer):
+    return ctypes.cast(pointer, ctypes.c_void_p).value
+
+
 class Driver:
     """Each method is the C function of that name: it fills its pointers and returns a code."""
 
     def __init__(self, cards, init=pynvml.NVML_SUCCESS):
         self.cards, self.init, self.sessions = cards, init, 0
+        self.samples, self.sample_numbers = {}, itertools.count(1)
 
     def nvmlInitWithFlags(self, flags):
         self.sessions += self.init == pynvml.NVML_SUCCESS
@@ -49,11 +58,41 @@ class Driver:
         ctypes.cast(handle, ctypes.POINTER(ctypes.c_void_p))[0] = index.value + 1
         return self.cards[index.value].failures.get("handle", pynvml.NVML_SUCCESS)
 
+    def nvmlGpmQueryDeviceSupport(self, handle, support):
+        support._obj.isSupportedDevice = self.cards[address(handle) - 1].activity is not None
+        return pynvml.NVML_SUCCESS
+
+    def nvmlGpmSampleAlloc(self, sample):
+        number = next(self.sample_numbers)
+        ctypes.cast(sample, ctypes.POINTER(ctypes.c_void_p))[0] = number
+        self.samples[number] = None
+        return pynvml.NVML_SUCCESS
+
+    def nvmlGpmSampleFree(self, sample):
+        del self.samples[address(sample)]
+        return pynvml.NVML_SUCCESS
+
+    def nvmlGpmSampleGet(self, handle, sample):
+        card = self.cards[address(handle) - 1]
+        self.samples[address(sample)] = (card, card.reads)
+        return pynvml.NVML_SUCCESS
+
+    def nvmlGpmMetricsGet(self, pointer):
+        request = pointer._obj
+        assert request.version == pynvml.NVML_GPM_METRICS_GET_VERSION
+        card, earlier = self.samples[address(request.sample1)]
+        assert earlier < self.samples[address(request.sample2)][1]
+        for metric in request.metrics[: request.numMetrics]:
+            metric.value = card.activity.get(metric.metricId, 55)
+            if metric.metricId not in card.activity:
+                metric.nvmlReturn = pynvml.NVML_ERROR_NOT_SUPPORTED
+        return pynvml.NVML_SUCCESS
+
     def __getattr__(self, name):
         fill = getattr(type(self), name.replace("nvmlDeviceGet", "_"))
 
         def function(handle, *arguments):
-            card = self.cards[ctypes.cast(handle, ctypes.c_void_p).value - 1]
+            card = self.cards[address(handle) - 1]
             if card.lost_after is not None and card.reads > card.lost_after:
                 return pynvml.NVML_ERROR_GPU_IS_LOST
             return card.failures.get(name) or fill(card, *arguments) or pynvml.NVML_SUCCESS
@@ -92,11 +131,11 @@ class Driver:
 
     @staticmethod
     def _ComputeRunningProcesses_v3(card, count, processes):
-        count._obj.value = card.processes
+        count._obj.value = len(card.pids)
         if processes is None:
-            return pynvml.NVML_ERROR_INSUFFICIENT_SIZE if card.processes else None
-        for process in processes[: card.processes]:
-            process.pid = card.pid
+            return pynvml.NVML_ERROR_INSUFFICIENT_SIZE if card.pids else None
+        for process, pid in zip(processes, card.pids, strict=False):
+            process.pid, process.usedGpuMemory = pid, card.process_bytes
         return None
 
     @staticmethod

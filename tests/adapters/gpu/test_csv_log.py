@@ -54,6 +54,14 @@ FORMS = {
     "torn last row": CLEAN + "2026/01/03 00:00:01.500, 9",
     "torn in a unit": CLEAN + "2026/01/03 00:00:01.500, 9 %, 80.50 W, 512 M",
     "logger restarted": HEADER + ROWS[0] + ROWS[1][:26] + HEADER + ROWS[1] + ROWS[2],
+    "lost at the end": CLEAN
+    + "Unable to determine the device handle for GPU 0: Unknown Error\n" * 9,
+    "lost between rows": HEADER + "GPU is lost.  Reboot the system\n".join(ROWS),
+    "lost in a cell": CLEAN.replace("[N/A]", "[GPU is lost]"),
+    "torn at its end": HEADER + ROWS[0] + ROWS[1][:27] + "\n" + ROWS[1] + ROWS[2],
+    "torn at its start": HEADER + ROWS[0] + ROWS[1][30:] + ROWS[1] + ROWS[2],
+    "two rows in one": HEADER + ROWS[0] + ROWS[1][:34] + ROWS[1] + ROWS[1] + ROWS[2],
+    "zeros after a crash": HEADER + ROWS[0] + "\0" * 50 + "\n" + ROWS[1] + ROWS[2],
     "newest first": HEADER + "".join(reversed(ROWS)),
     "new column order": HEADER
     + ROWS[0]
@@ -75,6 +83,38 @@ FORMS = {
 def test_every_form_gives_the_clean_readings(form):
     (readings,) = read_log(write(FORMS[form])).values()
     assert values(readings) == VALUES
+
+
+def test_a_skipped_line_is_named_in_the_result():
+    path = write(CLEAN + ROWS[2].replace("0 %", "lots") + "GPU is lost\n")
+    result = classify_workload(backend="csv", path=path)
+    (note,) = [clue.detail for clue in result.evidence if clue.signal == "skipped"]
+    assert note.startswith("skipped 2 of the log's lines, first gpu lög.csv:5: utilization.gpu")
+
+
+@pytest.mark.parametrize(
+    ("separator", "watts", "memory", "expected"),
+    [
+        (";", "35.125", "400.000", (35.125, 400)),
+        (";", "78.056", "4.000", (78.056, 4)),
+        (";", "78,5", "4.000", (78.5, 4000)),
+        (";", "78", "11.135", (78, 11_135)),
+        (";", "1.200,5", "81.920,000", (1200.5, 81_920)),
+        ("\t", "78,056", "400,000", (78.056, 400)),
+        ("\t", "78,056", "9.000", (78.056, 9000)),
+        ("\t", "78.5", "78,056", (78.5, 78_056)),
+        ("\t", "1,200", "512.5", (1200, 512.5)),
+        (",", '"78,056"', "512", (78.056, 512)),
+        (",", "78", "4.125", (78, 4.125)),
+        (",", "78", '"4,125"', (78, 4125)),
+    ],
+)
+def test_a_mark_before_three_digits_is_read_in_the_light_of_the_log(
+    separator, watts, memory, expected
+):
+    rows = [["t_s", "util_pct", "power_w", "mem_used_mib"], ["0", "5", watts, memory]]
+    (readings,) = read_log(write("".join(separator.join(row) + "\n" for row in rows))).values()
+    assert (readings[0].watts, readings[0].memory_mib) == expected
 
 
 def test_utf_16_as_powershell_redirects_it():
@@ -189,14 +229,14 @@ def test_times_are_put_in_order(times, expected):
         ("", "has no header"),
         ("".join(ROWS), "without noheader"),
         (HEADER, "no readings"),
-        (CLEAN.replace("91 %", "lots"), r"csv:3: utilization.gpu \[%\] is not a number"),
-        (CLEAN.replace("91 %", "191 %"), "csv:3: .* is outside 0 to 100"),
-        (CLEAN.replace("91 %", "91 W"), "csv:3: .* unknown unit"),
-        (CLEAN.replace("250.25", "1e999"), "csv:2: .* is outside"),
+        (HEADER + ROWS[1].replace("91 %", "lots"), r"csv:2: utilization.gpu \[%\] is not a number"),
+        (CLEAN + ROWS[1].replace("91 %", "191 %") * 4, "csv:5: .* is outside 0 to 100"),
+        (HEADER + ROWS[1].replace("91 %", "91 W"), "csv:2: .* unknown unit"),
+        (HEADER + ROWS[0].replace("250.25", "1e999"), "csv:2: .* is outside"),
         (CLEAN.replace("[W]", "[hp]"), "csv:1: .* unknown unit"),
-        (CLEAN.replace("250.25", "250,25"), "csv:2: the header has 4 columns, but this row has 5"),
-        (CLEAN + "Unable to determine the device handle\n", "csv:5: the header has 4 columns"),
-        (CLEAN.replace(ROWS[1], ROWS[1][:27] + "\n"), "csv:3: the header has 4 columns"),
+        (CLEAN + ROWS[0].replace(".25", ",25") * 4, "csv:5: the header has 4 columns, but .* 5"),
+        (HEADER + "Unable to determine the device handle\n", "csv:2: the header has 4 columns"),
+        ("t_s;util_pct;memory.used\n0;0;4.000\n", "csv:2: memory.used .* decimals or thousands"),
         ("t_s,util_pct\n0,0\n0,90\n1,0\n1,90\n2,0\n2,90\n", "add an index column"),
         ("index,util_pct\n" + "".join(f"{row},0\n" for row in range(300)), "more than 256 GPUs"),
         ("util_pct\n1" + " " * 100_000 + "1\n", "is not a number"),
@@ -243,3 +283,17 @@ def test_real_logs_are_read_whole(shared_data, pattern, rows, watts):
     (path,) = (shared_data / "gpu" / "raw").glob(pattern)
     (readings,) = read_log(path).values()
     assert (len(readings), readings[0].watts) == (rows, watts)
+
+
+@pytest.mark.parametrize(
+    ("name", "gpus", "rows", "last"),
+    [
+        ("goes-stats.csv", 8, 39, (77, None, 9414)),
+        ("migprof-dcgm.csv", 1, 39, (46.3, None, 2164)),
+        ("xview-t4a-torn.csv", 1, 38, (0, 33.79, 5052)),
+    ],
+)
+def test_logs_as_their_authors_saved_them(shared_data, name, gpus, rows, last):
+    log = read_log(shared_data / "gpu" / "more" / "raw" / name)
+    assert [len(readings) for readings in log.values()] == [rows] * gpus
+    assert next(iter(log.values()))[-1][1:4] == pytest.approx(last)

@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from scripts import fit_gpu
 from stipula.adapters.gpu import classify_workload
-from stipula.adapters.gpu.classifier.corpus import LABELS, LOG_KINDS, cut_windows, read_index
-from stipula.adapters.gpu.classifier.decision import Verdict
-from stipula.adapters.gpu.classifier.evaluation import JudgedWindow, held_out, of_kind, score
-from stipula.adapters.gpu.classifier.fitting import UNITS, fit, folds
+from stipula.adapters.gpu.evidence.verdict import Verdict
+from stipula.adapters.gpu.fitted.corpus import cut_windows, read_index
+from stipula.adapters.gpu.fitted.evaluation import Answer, score_class
+from stipula.adapters.gpu.fitted.fitting import fit
+from stipula.adapters.gpu.fitted.folds import UNITS, make_folds
 from stipula.cli import cli
 from stipula.errors import InputError, MissingExtraError
 from tests.adapters.gpu.traces import decoding, idle, save, training
@@ -20,42 +20,17 @@ from tests.adapters.gpu.traces import decoding, idle, save, training
 
 @pytest.fixture(scope="module")
 def public(shared_data):
-    return cut_windows(fit_gpu.public_recordings(shared_data))
+    return cut_windows(read_index(shared_data / "gpu" / "traces" / "index.csv"))
 
 
-@pytest.fixture(scope="module")
-def support():
-    return fit_gpu.synthetic_windows()
-
-
-@pytest.mark.slow
-def test_the_shipped_parameters_are_what_the_script_fits(public, support, shipped):
-    assert fit([*public, *support]) == shipped
-
-
-@pytest.fixture(scope="module")
-def by_source(public, support):
-    return held_out(public, "source", support)
-
-
-@pytest.mark.parametrize("kind", LOG_KINDS)
-@pytest.mark.slow
-def test_answers_are_right_and_calibrated_with_sources_held_out(by_source, kind):
-    scores = [score(of_kind(by_source, kind), label) for label in LABELS]
-    assert all(each.precision >= 0.9 and each.calibration_error < 0.1 for each in scores)
-    assert sum(each.answered for each in scores) >= 0.45 * sum(each.windows for each in scores)
-
-
-def test_the_scores_count_wrong_and_overconfident_answers(public):
-    window = next(window for window in public if window.recording.label == "TRAINING")
-    idle_window = next(window for window in public if window.recording.label == "IDLE")
-    judged = [
-        JudgedWindow(window, Verdict("TRAINING", 0.95, [])),
-        JudgedWindow(idle_window, Verdict("TRAINING", 0.95, [])),
-        JudgedWindow(window, Verdict("UNKNOWN", 0, [])),
+def test_the_scores_count_wrong_and_overconfident_answers():
+    answers = [
+        Answer("TRAINING", Verdict("TRAINING", 0.95, [])),
+        Answer("IDLE", Verdict("TRAINING", 0.95, [])),
+        Answer("TRAINING", Verdict("UNKNOWN", 0, [])),
     ]
-    scores = score(judged, "TRAINING")
-    assert (scores.windows, scores.answered, scores.precision) == (2, 1, 0.5)
+    scores = score_class(answers, "TRAINING")
+    assert (scores.windows, scores.answered, scores.answers, scores.right) == (2, 1, 2, 1)
     assert scores.calibration_error == pytest.approx(0.45)
 
 
@@ -63,7 +38,7 @@ def test_the_scores_count_wrong_and_overconfident_answers(public):
 def test_each_window_is_tested_once_and_never_beside_its_kin(public, unit):
     tested = []
     public = [window for window in public if window.is_usual]
-    for rest, held in folds(public, unit):
+    for rest, held in make_folds(public, unit):
         fitted_on = {getattr(window.recording, unit) for window in rest}
         assert fitted_on.isdisjoint(getattr(window.recording, unit) for window in held)
         tested += held
@@ -103,7 +78,7 @@ def test_a_fleet_fits_its_own_classifier_and_configuration_selects_it(copies, st
     assert result.exit_code == 0, result.output
     assert report in result.output
     unseen = save(Path("unseen.csv"), decoding(seed=99))
-    assert classify_workload(backend="csv", path=unseen).workload_type == "INFERENCE"
+    assert classify_workload(backend="csv", path=unseen).workload_type == "UNKNOWN"
     Path("stipula.toml").write_text('[gpu]\nmodel = "fleet.json"\n')
     assert classify_workload(backend="csv", path=unseen).workload_type == "TRAINING"
 
@@ -138,7 +113,7 @@ def test_a_fault_in_the_index_is_named(text, message):
         read_index(Path("index.csv"))
 
 
-def test_only_fitting_needs_scikit_learn(monkeypatch, support):
+def test_only_fitting_needs_scikit_learn(monkeypatch):
     code = (
         "import json, sys; from stipula.adapters.gpu import run_benchmark; run_benchmark(trials=1);"
         "print(json.dumps(list(sys.modules)))"
@@ -146,5 +121,6 @@ def test_only_fitting_needs_scikit_learn(monkeypatch, support):
     loaded = json.loads(subprocess.check_output([sys.executable, "-c", code]))
     assert {"sklearn", "numpy", "pynvml"}.isdisjoint(loaded)
     monkeypatch.setitem(sys.modules, "sklearn.linear_model", None)
+    contrary_fleet(copies=1, step=1)
     with pytest.raises(MissingExtraError, match=r"\[fit\]"):
-        fit(support)
+        fit(cut_windows(read_index(Path("index.csv"))))

@@ -25,7 +25,7 @@ def test_readings_are_in_percent_watts_and_mib(install_driver):
     driver = install_driver(Card(), Card(uuid="GPU-bbbb", utilization=(87,), memory_busy=41))
     gpu, reading = first_reading(gpus=(1,))
     assert gpu == Gpu(1, "GPU-bbbb")
-    assert reading[1:] == (87, 95.5, 4096, 2, 41, 40, 3, None, ())
+    assert reading[1:12] == (87, 95.5, 4096, 2, 41, 40, 3, None, None, None, None)
     assert driver.sessions == 0
 
 
@@ -36,7 +36,9 @@ def test_the_default_call_reads_gpu_0_ten_times_and_records_its_uuid(install_dri
     )
     install_driver(card, Card(uuid="GPU-bbbb"))
     result = classify_workload(write_to_audit_log=True)
-    assert (result.workload_type, result.sample_count, card.reads) == ("TRAINING", 10, 10)
+    assert (result.workload_type, result.sample_count, card.reads) == ("UNKNOWN", 10, 10)
+    assert "hidden" in result.reasons[0]
+    assert "--pid=host" in result.would_help[0]
     entry = json.loads(Path("workloadtruth.log.jsonl").read_text())
     assert result.gpu_uuid == entry["gpu_uuid"] == "GPU-0000aaaa"
 
@@ -63,6 +65,17 @@ def test_a_device_without_utilisation_is_not_called_idle(install_driver):
     assert classify_workload().workload_type == "UNKNOWN"
 
 
+def test_gpm_gives_activity_from_the_second_reading_on(install_driver):
+    activity = {pynvml.NVML_GPM_METRIC_SM_UTIL: 81, pynvml.NVML_GPM_METRIC_ANY_TENSOR_UTIL: 42.5}
+    driver = install_driver(Card(utilization=(90,), activity=activity))
+    record(Sampling("nvml", samples=4), Path("run.csv"))
+    (readings,) = read_log(Path("run.csv")).values()
+    counters = [(r.sm_active, r.tensor_active, r.dram_active) for r in readings]
+    assert counters == [(None, None, None), *[(81, 42.5, None)] * 3]
+    assert classify_workload().features.model_dump()["avg_tensor_active_pct"] == 42.5
+    assert driver.samples == {}
+
+
 def test_nvlink_is_the_rate_of_all_links_together(install_driver):
     install_driver(Card(link_kib=(1_000_000, 3_000_000)))
     with open_stream(Sampling("nvml", samples=3)) as stream:
@@ -75,12 +88,18 @@ def test_no_failure_of_a_further_signal_stops_the_reading(install_driver, name):
     assert classify_workload().workload_type == "IDLE"
 
 
+def test_a_driver_too_old_to_list_processes_still_gives_readings(install_driver):
+    failures = {"nvmlDeviceGetComputeRunningProcesses_v3": pynvml.NVML_ERROR_FUNCTION_NOT_FOUND}
+    install_driver(Card(failures=failures))
+    assert classify_workload().workload_type == "IDLE"
+
+
 def test_a_command_line_is_read_and_only_its_telling_words_are_kept(install_driver):
     wait = [sys.executable, "-S", "-c", "print(flush=True);input()"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([*wait, "train.py", "--lr=1", "--api-key", "hunter2"], **pipes) as job:
         job.stdout.readline()
-        install_driver(Card(pid=job.pid))
+        install_driver(Card(pids=(job.pid,)))
         record(Sampling("nvml", samples=5), Path("run.csv"))
         result = classify_workload(write_to_audit_log=True)
         job.communicate(b"\n")

@@ -9,7 +9,16 @@ import stipula
 from stipula.adapters.gpu import classify_workload, run_benchmark, toolset, verify_audit_log
 from stipula.adapters.serve import ToolServer
 from stipula.errors import StipulaError
-from tests.adapters.gpu.traces import decoding, idle, in_turn, save, training
+from tests.adapters.gpu.traces import (
+    SERVER,
+    TRAINER,
+    decoding,
+    idle,
+    in_turn,
+    run_by,
+    save,
+    training,
+)
 from tests.adapters.serve.clients import connect
 
 
@@ -47,7 +56,8 @@ def test_features_are_means_sample_deviations_and_a_slope():
 
 
 def test_a_log_is_read_whole_unless_samples_is_given():
-    path = save(Path("a.csv"), in_turn(idle(), training(seconds=90)), decoding(seconds=120))
+    job = in_turn(idle(), run_by(training(seconds=90), TRAINER))
+    path = save(Path("a.csv"), job, run_by(decoding(seconds=120), SERVER))
 
     def outcome(**arguments):
         result = classify_workload(backend="csv", path=path, **arguments)
@@ -110,7 +120,7 @@ def test_the_benchmark_scores_six_cells_and_repeats():
 
 
 def test_the_tools_over_mcp(tmp_path):
-    save(Path("a.csv"), training())
+    save(Path("a.csv"), run_by(training(), TRAINER))
 
     async def session():
         async with connect("stdio", tmp_path) as client:

@@ -1,4 +1,4 @@
-"""Tells what a GPU is doing from its telemetry, behind the tools of WorkloadTruth."""
+"""Tells what a GPU is doing from its processes and telemetry, behind the tools of WorkloadTruth."""
 
 from typing import TYPE_CHECKING
 

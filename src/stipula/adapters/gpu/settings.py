@@ -1,4 +1,4 @@
-"""The project's `[gpu]` table: which classifier to use, and where a client's files may lie."""
+"""Reads the project's `[gpu]` table: a fitted classifier, and where a client's files may lie."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,13 +16,18 @@ class GpuSettings:
     """The project and the folders that it lists, with their links followed."""
 
     @classmethod
-    def around(cls, folder: Path) -> Self:
+    def read(cls, folder: Path) -> Self:
+        """Read the settings of the project in which `folder` lies, if there is one."""
         project = find_project(folder)
         if project is None:
-            # Desktop clients start servers at the root of the disk, which is nobody's project.
             real = DISK.real(folder)
-            return cls(None, () if real == real.parent else (real,))
-        model, folders = None, [project.root]
+            # Desktop clients start servers at the root of the disk, which is nobody's project.
+            if real == real.parent:
+                return cls(model=None, folders=())
+            return cls(model=None, folders=(real,))
+
+        model = None
+        folders = [project.root]
         for key, value in project.table("gpu").items():
             match key, value:
                 case "model", str():
@@ -35,12 +40,12 @@ class GpuSettings:
         return cls(model, tuple(map(DISK.real, folders)))
 
     def confine(self, folder: Path, name: str) -> Path:
-        """Where a client's path leads from `folder`. A refusal never tells whether it exists."""
+        """Resolve a client's path from `folder`. A refusal never tells whether the file exists."""
         try:
             real = DISK.real(folder / native_path(name))
         except ValueError as error:
             raise InputError(Location(ascii(name)), "is not a path") from error
-        if not any(map(real.is_relative_to, self.folders)):
+        if not any(real.is_relative_to(allowed) for allowed in self.folders):
             reason = "is outside the project; list its folder in stipula.toml, as folders in [gpu]"
             raise InputError(Location(name), reason)
         return real

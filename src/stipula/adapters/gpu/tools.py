@@ -1,4 +1,4 @@
-"""The three tools: as handlers for a server, and as plain functions that block."""
+"""Offers the three tools as handlers for a server, and as plain functions that block."""
 
 import os
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from pydantic import MISSING, ValidationError
 
 from stipula.adapters.gpu import audit
 from stipula.adapters.gpu.benchmark import score_profiles
-from stipula.adapters.gpu.classifier.parameters import configured_parameters
+from stipula.adapters.gpu.fitted.parameters import load_configured
 from stipula.adapters.gpu.observation import observe
 from stipula.adapters.gpu.settings import GpuSettings
 from stipula.adapters.gpu.telemetry.reading import Sampling
@@ -21,7 +21,7 @@ from stipula_models import gpu as models
 
 
 def toolset(folder: Path) -> Toolset:
-    """The tools, for a server. Relative paths, the audit log and the project are in `folder`."""
+    """Return the tools for a server. Relative paths and the audit log start from `folder`."""
     tools = _GpuTools(folder, is_confined=True)
     return Toolset(
         models,
@@ -42,53 +42,68 @@ class _GpuTools:
     def classify(
         self, arguments: models.ClassifyWorkloadInput, call: Call
     ) -> models.ClassifyWorkloadOutput:
-        parameters = configured_parameters(self.folder)
-        log = self._audit_log() if arguments.write_to_audit_log else None
-        observation, *_ = observe(self._sampling(arguments, call), parameters, call.progress)
-        return (observation.logged(log) if log else observation).to_result()
+        fitted = load_configured(self.folder)
+        # A log that may not be written is refused before the readings are waited for.
+        log = None
+        if arguments.write_to_audit_log:
+            log = self._find_audit_log()
+        observation = observe(self._make_sampling(arguments, call), fitted, call.progress)[0]
+        if log is not None:
+            observation = observation.append_to(log)
+        return observation.to_result()
 
     def benchmark(
         self, arguments: models.RunBenchmarkInput, call: Call
     ) -> models.RunBenchmarkOutput:
-        parameters = configured_parameters(self.folder)
-        return score_profiles(arguments.trials, arguments.window, parameters, call)
+        fitted = load_configured(self.folder)
+        return score_profiles(arguments.trials, arguments.window, fitted, call)
 
     def verify(
         self, arguments: models.VerifyAuditLogInput, call: Call
     ) -> models.VerifyAuditLogOutput:
-        for name in arguments.model_extra or ():  # a misspelt hash would pass a truncated log
+        # If a misspelt argument were ignored, a truncated log would pass without its hash.
+        if arguments.model_extra:
+            name = next(iter(arguments.model_extra))
             raise StipulaError(
                 f"there is no argument {name!r}, only log_file and expected_head_hash"
             )
-        expected = arguments.expected_head_hash
-        found = audit.verify(
-            self._path(arguments.log_file), None if expected is MISSING else expected
-        )
-        known: dict[str, Any] = {k: v for k, v in asdict(found).items() if v is not None}
-        return models.VerifyAuditLogOutput(**known)
+        expected = None
+        if arguments.expected_head_hash is not MISSING:
+            expected = arguments.expected_head_hash
+        found = audit.verify(self._resolve(arguments.log_file), expected)
+        known = {name: value for name, value in asdict(found).items() if value is not None}
+        return models.VerifyAuditLogOutput.model_validate(known)
 
-    def _path(self, name: str) -> Path:
+    def _resolve(self, name: str) -> Path:
         if self.is_confined:
-            return GpuSettings.around(self.folder).confine(self.folder, name)
+            return GpuSettings.read(self.folder).confine(self.folder, name)
         return self.folder / native_path(name)
 
-    def _audit_log(self) -> Path:
-        path = self._path(audit.DEFAULT_NAME)
-        if path.suffix != ".jsonl":  # any empty file would pass for a new log
+    def _find_audit_log(self) -> Path:
+        path = self._resolve(audit.DEFAULT_NAME)
+        if path.suffix != ".jsonl":  # Any empty file would pass for a new log.
             raise StipulaError(f"{audit.DEFAULT_NAME} is a link to a file that is no .jsonl log")
         return path
 
-    def _sampling(self, arguments: models.ClassifyWorkloadInput, call: Call) -> Sampling:
+    def _make_sampling(self, arguments: models.ClassifyWorkloadInput, call: Call) -> Sampling:
+        gpus: tuple[int, ...] = (arguments.gpu_index,)
+        samples: int | None = arguments.samples
         # A log is read whole, and for its first GPU, unless the caller says otherwise.
-        unsaid = {"samples", "gpu_index"} - arguments.model_fields_set
-        ignored = unsaid if arguments.backend == "csv" else set()
+        if arguments.backend == "csv":
+            if "gpu_index" not in arguments.model_fields_set:
+                gpus = ()
+            if "samples" not in arguments.model_fields_set:
+                samples = None
+        path = None
+        if arguments.path is not MISSING:
+            path = self._resolve(arguments.path)
         return Sampling(
             backend=arguments.backend,
-            gpus=() if "gpu_index" in ignored else (arguments.gpu_index,),
-            samples=None if "samples" in ignored else arguments.samples,
+            gpus=gpus,
+            samples=samples,
             interval=arguments.interval_seconds,
             profile=arguments.profile,
-            path=None if arguments.path is MISSING else self._path(arguments.path),
+            path=path,
             sleep=call.sleep,
         )
 
@@ -102,35 +117,37 @@ def classify_workload(
     write_to_audit_log: bool = False,
     path: str | os.PathLike[str] | None = None,
 ) -> models.ClassifyWorkloadOutput:
-    """Whether a GPU is training, serving or idle.
+    """Tell whether a GPU is training, serving or idle.
 
     By default this takes 10 samples of GPU 0, or all that a log has of its first GPU.
     """
-    return _tools().classify(_checked("classify_workload", locals()), Call())
+    return _make_local_tools().classify(_validate("classify_workload", locals()), Call())
 
 
 def run_benchmark(trials: int = 50, window: int = 30) -> models.RunBenchmarkOutput:
-    """The classifier's scores on synthetic telemetry."""
-    return _tools().benchmark(_checked("run_benchmark", locals()), Call())
+    """Score the classifier on synthetic telemetry."""
+    return _make_local_tools().benchmark(_validate("run_benchmark", locals()), Call())
 
 
 def verify_audit_log(
     log_file: str | os.PathLike[str] = audit.DEFAULT_NAME, expected_head_hash: str | None = None
 ) -> models.VerifyAuditLogOutput:
-    """Whether an audit log's chain is whole, and still holds the expected entry."""
-    return _tools().verify(_checked("verify_audit_log", locals()), Call())
+    """Tell whether an audit log's chain is whole, and still holds the expected entry."""
+    return _make_local_tools().verify(_validate("verify_audit_log", locals()), Call())
 
 
-def _tools() -> _GpuTools:
+def _make_local_tools() -> _GpuTools:
     return _GpuTools(Path.cwd(), is_confined=False)
 
 
-def _checked(tool: str, arguments: Mapping[str, object]) -> Any:
-    values = {
-        name: path_text(Path(value)) if isinstance(value, os.PathLike) else value
-        for name, value in arguments.items()
-        if value is not None
-    }
+def _validate(tool: str, arguments: Mapping[str, object]) -> Any:
+    """Turn a function's arguments into the tool's input. None stands for one that is left out."""
+    values = {}
+    for name, value in arguments.items():
+        if isinstance(value, os.PathLike):
+            value = path_text(Path(value))
+        if value is not None:
+            values[name] = value
     try:
         return models.adapter(tool, "input").validate_python(values)
     except ValidationError as error:

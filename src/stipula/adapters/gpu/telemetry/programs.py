@@ -27,20 +27,28 @@ _KNOWN = TRAINING_WORDS | SERVING_WORDS
 _SCRIPT = re.compile(r"\.(py|sh)$")
 
 
-def telling_words(commands: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted({word for command in commands for word in _words(command)}))
+def find_telling_words(commands: Iterable[str]) -> tuple[str, ...]:
+    """Return the words of these command lines that suggest training or serving, sorted."""
+    words: set[str] = set()
+    for command in commands:
+        words |= _find_words(command)
+    return tuple(sorted(words))
 
 
 @lru_cache(maxsize=256)
-def _words(command: str) -> frozenset[str]:
-    """Of programs, scripts, modules and flags. Folders and values name data, not the work."""
+def _find_words(command: str) -> frozenset[str]:
+    """Look at programs, scripts, modules and flags. Folders and values name data, not the work."""
     found: set[str] = set()
     for before, argument in pairwise(["", *command.lower().split()]):
         name = re.split(r"[/\\]", argument)[-1]
         if argument.startswith("-"):
-            found.add(argument.partition("=")[0].replace("_", "-"))
+            flag = argument.partition("=")[0]
+            found.add(flag.replace("_", "-"))
         elif not before or before == "-m" or _SCRIPT.search(name):
-            found.update([name.removesuffix(".exe"), *re.split("[^a-z]+", name)])
-        elif not before.startswith("-"):  # a subcommand, or a program behind its interpreter
-            found.add(name if before.rpartition("/")[2].startswith("python") else argument)
+            found.add(name.removesuffix(".exe"))
+            found.update(re.split("[^a-z]+", name))
+        elif before.rpartition("/")[2].startswith("python"):
+            found.add(name)  # a program behind its interpreter
+        elif not before.startswith("-"):
+            found.add(argument)  # a subcommand
     return frozenset(found & _KNOWN)

@@ -1,0 +1,1 @@
+"""The evidence that holds on any machine: what the processes do, and whether the GPU rests."""

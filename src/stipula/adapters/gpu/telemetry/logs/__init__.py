@@ -1,0 +1,1 @@
+"""The formats of saved logs, and the work that they share."""

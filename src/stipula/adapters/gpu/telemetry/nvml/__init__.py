@@ -1,0 +1,1 @@
+"""Live readings, through NVIDIA's management library."""

@@ -1,0 +1,1 @@
+"""Follows GPUs over time, and reports when their class or their behaviour changes."""
