@@ -13,6 +13,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,6 +30,7 @@ from stipula.contract.http import Operation
 from stipula.contract.model import Contract
 from stipula.documents.json_types import JsonValue
 from stipula.schema.values import PlausibleValues
+from stipula.serialising.sequences import is_sequence
 from stipula.serialising.styles import json_text
 from stipula.sources.loading import load
 from stipula.wire.choosing import sample_status
@@ -108,17 +110,16 @@ class _Vendor:
         method = getattr(self.module.Client, name)
         parameters = inspect.signature(method).parameters.values()
         names = {each.name: each.name for each in parameters if each.kind is each.KEYWORD_ONLY}
-        keywords: dict[str, Any] = method(_Echo(), **names) or _Echo.last
-        return keywords
+        spy = _Spy()
+        method(spy, **names)
+        return spy.values
 
 
-class _Echo:
+class _Spy:
     """Stands in for a client, and keeps the values that a method hands to the runtime."""
 
-    last: Any = None
-
-    def _call(self, name: str, values: Any) -> None:
-        _Echo.last = values
+    def _call(self, name: str, values: dict[str, Any]) -> None:
+        self.values = values
 
     _stream = _call
 
@@ -143,12 +144,17 @@ def _attempt(vendor: _Vendor, kind: str, label: str, job: Callable[[], object]) 
 
 def _call_all(vendor: _Vendor) -> None:
     def call(name: str, method: str) -> None:
-        _read_all(getattr(client, method)(**vendor.build_arguments(name)))
+        try:
+            _read_all(getattr(client, method)(**vendor.build_arguments(name)))
+        except vendor.module.ApiError as error:
+            # An operation that is gone lists nothing but the status that says so.
+            if list(vendor.operation_of(name).responses) != [str(error.status)]:
+                raise
 
     with running_mock(Replay(vendor.contract, [])) as url, vendor.connect(url) as client:
         for name in vendor.routes:
             for method in vendor.list_methods(name):
-                _attempt(vendor, "calls", method, lambda: call(name, method))  # noqa: B023
+                _attempt(vendor, "calls", method, partial(call, name, method))
 
 
 def _list_examples(operation: Operation) -> Iterator[_Example]:
@@ -179,8 +185,9 @@ def _read_examples(vendor: _Vendor) -> None:
             text = json_text(text)
         headers = {"Content-Type": example.media_type}
         answers[:] = [httpx2.Response(example.status, headers=headers, text=text)]
-        is_stream = "event-stream" in example.media_type and vendor.list_methods(name)[1:]
-        method = getattr(client, name + "_stream" * bool(is_stream))
+        method = getattr(client, name)
+        if is_sequence(example.media_type):
+            method = getattr(client, f"{name}_stream", method)
         try:
             result = method(**vendor.build_arguments(name))
         except vendor.module.UnexpectedResponseError:
@@ -192,7 +199,7 @@ def _read_examples(vendor: _Vendor) -> None:
 
     for name in vendor.routes:
         for example in _list_examples(vendor.operation_of(name)):
-            _attempt(vendor, "examples", name, lambda: read(lenient, name, example))  # noqa: B023
+            _attempt(vendor, "examples", name, partial(read, lenient, name, example))
             try:
                 read(strict, name, example)
             except (vendor.module.ApiError, ValueError):

@@ -97,6 +97,15 @@ def join_fields(fields: Iterable[Field], separator: str) -> str:
     return separator.join([f"{field.name}={field.text}" for field in fields])
 
 
+def would_vanish(value: object, encoding: Encoding) -> bool:
+    """Tell whether a value has a field for each of its parts, and no parts.
+
+    One that is required is sent as a single empty field instead. An object that is spread over the
+    query is not, since it has no name there.
+    """
+    return value == [] or (value == {} and encoding.style == "deepObject")
+
+
 def require_separable(location: str, name: str, value: object, encoding: Encoding) -> None:
     """Raise `ValueError` if a server would split an item of `value` in two.
 

@@ -80,6 +80,12 @@ PATHS = {
         contents(application_json=PET)
         | {"application/xml": {"schema": PET, "example": "<pet><id>4</id></pet>"}}
     ),
+    "/empty": getting(
+        contents(application_json=PET),
+        parameter("query", "pageable", obj(page=NUMBER), required=True),
+        parameter("query", "filter", obj(name=TEXT), required=True, style="deepObject"),
+        parameter("query", "ids", {"type": "array", "items": NUMBER}, required=True),
+    ),
     "/book": getting(contents(application_xml=BOOK)),
     "/photo": getting({"image/*": {"schema": FILE}}),
     "/ticks": getting({"text/event-stream": {"itemSchema": TICK}}),
@@ -156,6 +162,10 @@ def test_made_up_data_is_plausible_and_the_same_each_time(http, mock_of):
     assert datetime.date.fromisoformat(made["day"]).year > 2000
     assert response.headers.keys() & {"content-encoding", "x-left"} == {"x-left"}
     assert mock_of(DOCUMENT).get("/made/7").json() == made
+
+
+def test_a_required_list_or_object_may_be_empty(http):
+    assert [http.get(f"/empty?{x}").status_code for x in ("filter=&ids=", "ids=")] == [200, 400]
 
 
 def test_xml_is_the_example_or_follows_the_schema(http):

@@ -21,6 +21,12 @@ from tests.codegen.packages import obj
 
 URL = "http://api.test"
 UPLOAD = obj(["file"], file=FILE, tags=TEXTS, notes={"type": "array", "items": obj(n=NUMBER)})
+PROFILE = {
+    "application/x-www-form-urlencoded": {
+        "schema": obj(["tags", "about"], tags=TEXTS, about=obj(name=TEXT), note=TEXT),
+        "encoding": {"about": {"style": "deepObject"}},
+    }
+}
 PATHS = {
     "/find": {
         "get": operation(
@@ -33,6 +39,7 @@ PATHS = {
         )
     },
     "/some": {"get": operation("some", parameter("query", "ids", TEXTS, required=True))},
+    "/profile": {"post": operation("profile", body=PROFILE)},
     "/me": {"get": operation("me", parameter("header", "Authorization", TEXT, required=True))},
     "/blobs": {"get": operation("blobs", servers=[{"url": "https://blobs.test/store"}])},
     "/old": {"get": operation("old", servers=[{"url": "/v0"}])},
@@ -136,9 +143,10 @@ def test_none_leaves_a_parameter_out_unless_it_is_required(api, server):
         api.some(ids=None)
 
 
-def test_a_required_empty_list_is_sent(api, server):
+def test_a_required_empty_list_or_object_is_sent(api, server):
     api.some(ids=[])
-    assert server.urls == [f"{URL}/v1/some?ids="]
+    api.profile(tags=[], about={}, note=None)
+    assert (server.urls[0], server.sent[1].content) == (f"{URL}/v1/some?ids=", b"tags=&about=")
 
 
 @pytest.mark.parametrize("arguments", [{"words": ["a b", "c"]}, {"x_tags": ["a,b"]}])

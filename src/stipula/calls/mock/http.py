@@ -79,7 +79,7 @@ class HttpMock:
         if not any(_is_met(needed, head) for needed in operation.security):
             raise Refusal(401, "Credentials are required.")
         try:
-            values = read_request(operation, request, path_values)
+            values = _list_empty_objects(operation) | read_request(operation, request, path_values)
             faults = self._replay.find_faults(operation, values)
         except UnlistedMediaTypeError as error:
             raise Refusal(415, str(error)) from None
@@ -113,6 +113,16 @@ class HttpMock:
             payload = bodies.write(content, value)
         headers = list_refusal_headers(refusal)
         return self._answers.write(operation, refusal.status, payload, headers)
+
+
+def _list_empty_objects(operation: Operation) -> Values:
+    """An object that is spread over the query, as Spring's `Pageable` is, may have no members."""
+    values: Values = {}
+    for parameter in operation.parameters.values():
+        is_spread = parameter.encoding.style == "form" and parameter.encoding.explode
+        if parameter.required and is_spread and expected_of(parameter.side).types == {"object"}:
+            values[parameter.side.name] = {}
+    return values
 
 
 def _is_met(needed: SecurityRequirement, head: RequestHead) -> bool:

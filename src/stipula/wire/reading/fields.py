@@ -153,6 +153,8 @@ def _read_spread_object(
 
 
 def _read_repeated(texts: list[str], expected: ExpectedValue, decode: Decode) -> Any:
+    if texts == [""] and expected.types == {"object"}:
+        return {}  # Without this one empty field, an empty object would not be sent.
     if "array" not in expected.types:
         return _one_or_all([expected.convert(decode(text)) for text in texts])
     items = [decode(text) for text in texts]

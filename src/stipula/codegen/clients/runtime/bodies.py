@@ -10,9 +10,9 @@ from pydantic import MISSING, BaseModel
 from pydantic_core import to_json, to_jsonable_python
 
 from ....serialising.bodies import Payload, write_payload
-from ....serialising.forms import File
+from ....serialising.forms import File, is_json_field
 from ....serialising.media import best_media_type, charset_of, syntax_of
-from ....serialising.styles import plain_text, require_separable
+from ....serialising.styles import Encoding, plain_text, require_separable, would_vanish
 from .routes import OperationRoute, RouteBody, RouteContent, read_encodings
 from .sides import SideType, SideTypes, given
 
@@ -170,12 +170,13 @@ def _write_form(
         if value is None:
             # A form has no way to write null.
             continue
-        encoding = encodings.get(name)
-        is_json = form == "form" and encoding is not None and encoding.media_type is not None
-        if value == [] and name in content["required_fields"] and not is_json:
-            # An array has a field for each item, so this one would vanish.
+        encoding = encodings.get(name, Encoding())
+        # In a URL-encoded form, a field of JSON is one text, even if it is an empty array.
+        is_one_text = form == "form" and is_json_field(encoding)
+        is_required = name in content["required_fields"]
+        if is_required and not is_one_text and would_vanish(value, encoding):
             value = ""
-        if encoding and name not in content["files"]:
+        if name not in content["files"]:
             require_separable(location, name, value, encoding)
         sent[name] = value
     return write_payload(media_type, form, sent, encodings, content["files"])

@@ -7,7 +7,7 @@ from pydantic import MISSING
 from pydantic_core import to_jsonable_python
 
 from ....serialising.requests import RequestDraft, write_value
-from ....serialising.styles import Encoding, require_separable
+from ....serialising.styles import Encoding, require_separable, would_vanish
 from .routes import OperationRoute, RouteParameter, read_encodings
 from .sides import SideTypes
 
@@ -36,8 +36,7 @@ def _add_parameter(draft: RequestDraft, parameter: RouteParameter, value: Any) -
     if value is None and encoding.style and location != "path":
         # A style has no way to write null, and RFC 6570 leaves it out.
         return
-    if value == [] and encoding.style and parameter["required"]:
-        # An exploded array has a field for each item, so this one would vanish.
+    if encoding.style and parameter["required"] and would_vanish(value, encoding):
         value = ""
 
     require_separable(location, name, value, encoding)
