@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from stipula.errors import InputError
-from stipula.watch.client_files import read_client_file
+from stipula.watch.clients.servers import read_client_file
 from tests.scratch import write
 
 VS_CODE = """{
@@ -26,7 +26,8 @@ VS_CODE = """{
 
 
 def read(tmp_path, content, name=".mcp.json"):
-    return read_client_file(write(tmp_path, {name: content}) / name)
+    found = read_client_file(write(tmp_path, {name: content}) / name).enabled
+    return {name: getattr(endpoint, "server", endpoint) for name, endpoint in found.items()}
 
 
 def test_the_spelling_of_vs_code(tmp_path, monkeypatch):
@@ -107,3 +108,89 @@ def test_credentials_that_are_written_into_the_file_are_secrets(tmp_path):
     (server,) = read(tmp_path, {"mcpServers": {"shop": entry}}).values()
     shown = server.secrets().hide("hunter2 hunter3 hunter4x9f8e7 hunter5 production")
     assert (shown, str(server)) == ("<secret> " * 4 + "production", "shop")
+
+
+CODEX = """
+model = "any"
+[mcp_servers.local]
+command = "node"
+args = ["a.js", "${KEPT}"]
+env = { MODE = "ci" }
+env_vars = ["FROM_SHELL", { name = "UNSET" }]
+startup_timeout_sec = 90
+
+[mcp_servers.remote]
+url = "https://a.example/mcp"
+bearer_token_env_var = "FROM_SHELL"
+http_headers = { X-Region = "eu" }
+env_http_headers = { X-Team = "FROM_SHELL", X-None = "UNSET" }
+"""
+GEMINI = {
+    "mcp": {"serverCommand": "x"},
+    "mcpServers": {
+        "local": {"command": "node", "args": ["a.js", "$UNSET"], "env": {"A": "$FROM_SHELL"}},
+        "remote": {"httpUrl": "https://a.example/mcp", "headers": {"X": "${FROM_SHELL}"}},
+    },
+}
+ZED = {
+    "context_servers": {
+        "local": {"command": {"path": "node", "args": ["a.js"], "env": {"A": "shell"}}},
+        "remote": {"url": "https://a.example/mcp", "headers": {"X": "shell"}},
+        "extension": {"source": "extension", "settings": {}},
+    }
+}
+WINDSURF = {
+    "mcpServers": {
+        "local": {"command": "node", "args": ["a.js"], "env": {"A": "${file:key.txt}"}},
+        "remote": {"serverUrl": "https://a.example/mcp", "headers": {"X": "${env:FROM_SHELL}"}},
+    }
+}
+OPENCODE = {
+    "local": {"type": "local", "command": ["node", "a.js"], "environment": {"A": "{file:key.txt}"}},
+    "remote": {
+        "type": "remote",
+        "url": "https://a.example/mcp",
+        "headers": {"X": "{env:FROM_SHELL}"},
+    },
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("settings.json", GEMINI),
+        ("settings.json", ZED),
+        ("mcp_config.json", WINDSURF),
+        ("opencode.json", {"mcp": OPENCODE}),
+        ("opencode.jsonc", {"mcp": {"servers": OPENCODE}}),
+        ("copy.json", {"mcp": OPENCODE}),
+    ],
+)
+def test_the_spellings_of_other_clients(tmp_path, monkeypatch, name, content):
+    monkeypatch.setenv("FROM_SHELL", "shell")
+    local, remote = read(write(tmp_path, {"key.txt": "shell\n"}), content, name).values()
+    assert (local.argv()[:2], local.env) == (["node", "a.js"], {"A": "shell"})
+    assert (remote.url, remote.headers) == ("https://a.example/mcp", {"X": "shell"})
+
+
+def test_the_spelling_of_codex(tmp_path, monkeypatch):
+    monkeypatch.setenv("FROM_SHELL", "shell")
+    local, remote = read(tmp_path, CODEX, ".codex/config.toml").values()
+    assert (local.argv(), local.cwd, local.timeout) == (["node", "a.js", "${KEPT}"], tmp_path, 90)
+    assert local.env == {"FROM_SHELL": "shell", "MODE": "ci"}
+    assert remote.headers == {"X-Region": "eu", "X-Team": "shell", "Authorization": "Bearer shell"}
+
+
+def test_an_entry_s_own_variables_count_in_its_arguments(tmp_path):
+    arguments = ["mcp-remote", "--header", "Authorization:${AUTH_HEADER}"]
+    entry = {"command": "npx", "args": arguments, "env": {"AUTH_HEADER": "Bearer hunter2"}}
+    (server,) = read(tmp_path, {"mcpServers": {"a": entry}}, "claude_desktop_config.json").values()
+    assert server.argv()[-1] == "Authorization:Bearer hunter2"
+    assert server.secrets().hide("hunter2") == "<secret>"
+
+
+def test_only_a_repeated_server_is_a_fault(tmp_path):
+    servers = '"a": {"command": "x"}, "b": {"command": "x"},\n"b": {"command": "y"}'
+    text = f'{{"tabs": 1, "tabs": 2, "icon": "\\ud83d", "mcp": {{"servers": {{{servers}}}}}}}'
+    found = read(tmp_path, text, ".vscode/settings.json")
+    assert found["a"].command == ("x",) and "duplicate key 'b'" in str(found["b"])

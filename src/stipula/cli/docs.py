@@ -41,7 +41,7 @@ def command(
     from stipula.render.wording import plural
     from stipula.sources.loading import load
     from stipula.watch.archive import archived_servers, default_archive
-    from stipula.watch.reporting import server_history
+    from stipula.watch.history import server_history
 
     if source is None:
         refuse_amendments(overlays, pins)

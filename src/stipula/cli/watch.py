@@ -29,7 +29,7 @@ history_option = click.option(
 )
 
 
-def _seconds(text: str) -> float:
+def _parse_seconds(text: str) -> float:
     found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhd]?)", text.strip().lower())
     if not found or not float(found[1]):
         raise ValueError("give a time such as 90s, 15m, 6h or 1d")
@@ -40,7 +40,9 @@ def _seconds(text: str) -> float:
 @click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--server", "names", metavar="NAME", multiple=True, help="Only this one. Repeatable.")
 @click.option("--accept", is_flag=True, help="First accept the versions that were last reported.")
-@click.option("--every", type=_seconds, metavar="TIME", help="Keep watching, as in 15m or 6h.")
+@click.option(
+    "--every", type=_parse_seconds, metavar="TIME", help="Keep watching, as in 15m or 6h."
+)
 @history_option
 @click.option(
     "--ignore",
@@ -76,26 +78,35 @@ def command(
 ) -> None:
     """Report what changed in MCP servers since you last accepted them.
 
-    FILE is a client's list of servers, such as .mcp.json, .cursor/mcp.json or .vscode/mcp.json.
-    Without it, the servers of the project's contracts are watched.
+    FILE is a client's list of servers, such as .mcp.json, .vscode/mcp.json or ~/.codex/config.toml.
+    Those that you have switched off are not started. Without FILE, the servers of the project's
+    contracts are watched.
     """
     from stipula.project.config import require_project
     from stipula.watch.archive import default_archive
     from stipula.watch.polling import watch
-    from stipula.watch.targets import selected, servers_in_file, servers_in_project
+    from stipula.watch.targets import servers_in_file, servers_in_project
 
     if accept and every:
         raise click.UsageError("--accept is for one run: with --every, it would accept unread")
     for pointer in ignore:
         if not pointer.startswith("/"):
             raise click.UsageError(f"--ignore takes a JSON Pointer, as in /{pointer}")
-    words = ["stipula", "watch", *([str(file)] if file else [])]
-    words += [*(["--history", str(history)] if history else []), *(f"--ignore={p}" for p in ignore)]
+    # A report tells how to accept a version, by a command that finds the same history.
+    words = ["stipula", "watch"]
+    if file:
+        words.append(str(file))
+    if history:
+        words += ["--history", str(history)]
+    words += [f"--ignore={pointer}" for pointer in ignore]
 
     def one_pass() -> dict[str, Any]:
-        servers = servers_in_file(file) if file else servers_in_project(require_project())
+        if file:
+            servers = servers_in_file(file, names, print_warning)
+        else:
+            servers = servers_in_project(require_project(), names)
         return watch(
-            [each.adjusted(ignore, calls, timeout) for each in selected(servers, names)],
+            [server.with_options(ignore, calls, timeout) for server in servers],
             history or default_archive(),
             accept=accept,
             fail_on=fail_on,
@@ -125,10 +136,10 @@ def _repeat(
     except StipulaError as error:
         print_warning(str(error))
         return last
-    if _news(report) != _news(last):
+    if _list_versions(report) != _list_versions(last):
         show(report)
     return report
 
 
-def _news(report: dict[str, Any]) -> list[object]:
+def _list_versions(report: dict[str, Any]) -> list[object]:
     return [(one["name"], one["version"], one["accepted"]) for one in report["servers"]]

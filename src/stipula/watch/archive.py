@@ -14,7 +14,7 @@ from typing import Self
 
 from stipula.documents.document import Document, Place
 from stipula.documents.format_numbers import check_format
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonValue
 from stipula.documents.reading import read_document
 from stipula.documents.writing import dump_json, replace_files
 from stipula.project.config import find_project
@@ -28,12 +28,13 @@ _PORTABLE_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_
 
 
 def default_archive() -> Path:
-    """Not below `.stipula/`, which git ignores: CI would see every server for the first time."""
+    """Return the folder of the history. It is not below `.stipula/`, since git ignores that."""
     project = find_project()
-    return (project.root if project else Path.cwd()) / ".stipula-watch"
+    root = project.root if project else Path.cwd()
+    return root / ".stipula-watch"
 
 
-def digest_of(value: Json) -> str:
+def digest_of(value: JsonValue) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:_DIGEST_LENGTH]
 
 
@@ -56,12 +57,11 @@ class ServerArchive:
 
     @classmethod
     def of(cls, archive: Path, name: str) -> Self:
-        # Names that differ only in case, or in what a file system refuses, must not meet.
-        stem = re.sub(r"[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "server"
-        folder = archive / (
-            name if _PORTABLE_NAME.fullmatch(name) else f"{stem}-.{digest_of(name)[:12]}"
-        )
-        return cls.read(folder) if (folder / _INDEX).exists() else cls(folder, name)
+        """Open the versions of a server, of which there may be none yet."""
+        folder = archive / _folder_name(name)
+        if (folder / _INDEX).exists():
+            return cls.read(folder)
+        return cls(folder, name)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -84,28 +84,40 @@ class ServerArchive:
     def snapshot(self, number: int) -> Document:
         return read_document(self.folder / f"{self.versions[number - 1].digest}.json")
 
-    def add(self, digest: str, snapshot: Json) -> None:
+    def add(self, digest: str, snapshot: JsonValue) -> None:
         """Keep this version, unless it is the latest."""
-        if not self.versions or self.versions[-1].digest != digest:
-            now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-            self.versions.append(Sighting(digest, now))
-            path = self.folder / f"{digest}.json"
-            self._save({} if path.exists() else {path: dump_json(snapshot)})
+        if self.versions and self.versions[-1].digest == digest:
+            return
+        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        self.versions.append(Sighting(digest, now))
+        path = self.folder / f"{digest}.json"
+        if path.exists():  # The server has had this version before.
+            self._save({})
+        else:
+            self._save({path: dump_json(snapshot)})
 
     def accept_latest(self) -> None:
         if self.accepted != len(self.versions):
             self.accepted = len(self.versions)
             self._save({})
 
-    def _save(self, first: dict[Path, str]) -> None:
+    def _save(self, snapshots: dict[Path, str]) -> None:
         index = {
             "format": FORMAT,
             "server": self.name,
             "accepted": self.accepted,
             "versions": [asdict(version) for version in self.versions],
         }
-        replace_files({**first, self.folder / _INDEX: dump_json(index)})
+        replace_files({**snapshots, self.folder / _INDEX: dump_json(index)})
 
 
 def archived_servers(archive: Path) -> list[ServerArchive]:
     return [ServerArchive.read(index.parent) for index in sorted(archive.glob(f"*/{_INDEX}"))]
+
+
+def _folder_name(name: str) -> str:
+    """Names that differ only in case, or in what a file system refuses, must not meet."""
+    if _PORTABLE_NAME.fullmatch(name):
+        return name
+    stem = re.sub(r"[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "server"
+    return f"{stem}-.{digest_of(name)[:12]}"

@@ -8,7 +8,7 @@ from stipula.connections.errors import Warn
 from stipula.connections.live import comparable, drift
 from stipula.connections.mcp.connecting import run_blocking
 from stipula.contract.model import Contract
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject
 from stipula.documents.writing import locked
 from stipula.errors import StipulaError
 from stipula.watch.archive import ServerArchive, digest_of
@@ -25,53 +25,60 @@ def watch(
     jobs: int,
     warn: Warn,
     accept_command: Callable[[str], str],
-) -> dict[str, Json]:
-    """What has changed since each server's accepted version, as a report.
+) -> JsonObject:
+    """Return a report of what has changed since each server's accepted version.
 
-    `accept` takes the version that was last reported, before the server is asked again: so a server
+    `accept` takes the version that was last reported, before the server is asked again. So a server
     cannot slip in another between the reading and the accepting.
     """
 
-    async def observe_all() -> list[PollResult]:
+    async def poll_all() -> list[PollResult]:
         slots = asyncio.Semaphore(jobs)
 
-        async def observe(watched: WatchedServer) -> PollResult:
+        async def poll_one(watched: WatchedServer) -> PollResult:
             async with slots:
                 try:
-                    return await _observe(watched, folder, accept, warn)
+                    return await _poll(watched, folder, accept, warn)
                 except StipulaError as error:
                     return PollResult(watched, "failed", failure=error)
 
-        return await asyncio.gather(*map(observe, servers))
+        return await asyncio.gather(*map(poll_one, servers))
 
     with locked([folder]):
         # Judging waits until all have answered, or its work would count against their timeouts.
-        return watch_report(run_blocking(observe_all()), fail_on, accept_command)
+        results = run_blocking(poll_all())
+        return watch_report(results, fail_on, accept_command)
 
 
-async def _observe(watched: WatchedServer, folder: Path, accept: bool, warn: Warn) -> PollResult:
+async def _poll(watched: WatchedServer, folder: Path, accept: bool, warn: Warn) -> PollResult:
     archive = ServerArchive.of(folder, watched.name)
     is_new = not archive.versions
-    was_changed = not is_new and archive.has_changed
+    is_accepted_now = accept and not is_new and archive.has_changed
     if accept and not is_new:
         archive.accept_latest()
-    committed = watched.committed and watched.committed()
-    if isinstance(watched.server, StipulaError):
-        raise watched.server
-    live = await watched.server.with_timeout(watched.timeout).describe(warn)
+    if isinstance(watched.endpoint, StipulaError):
+        raise watched.endpoint
+    committed = None
+    if watched.load_committed:
+        committed = watched.load_committed()
+    live = await watched.endpoint.describe(warn)
     await asyncio.to_thread(_keep, archive, live, committed, watched.ignore)
     if archive.has_changed:
         return PollResult(watched, "changed", archive)
-    state = "new" if is_new else "accepted" if was_changed and accept else "unchanged"
-    return PollResult(watched, state, archive)
+    if is_new:
+        return PollResult(watched, "new", archive)
+    if is_accepted_now:
+        return PollResult(watched, "accepted", archive)
+    return PollResult(watched, "unchanged", archive)
 
 
 def _keep(
-    archive: ServerArchive, live: Json, committed: Contract | None, ignore: Sequence[str]
+    archive: ServerArchive, live: JsonObject, committed: Contract | None, ignore: Sequence[str]
 ) -> None:
-    is_committed = committed is not None and not drift(committed, live, ignore)
-    if committed and not is_committed and not archive.versions:
+    is_as_committed = committed is not None and not drift(committed, live, ignore)
+    if committed and not is_as_committed and not archive.versions:
+        # The project has accepted its contract, so that is the version to compare with.
         archive.add(digest_of(comparable(committed, ignore)), committed.frozen)
     archive.add(digest_of(comparable(live, ignore)), live)
-    if is_committed or not archive.has_changed:
+    if is_as_committed or not archive.has_changed:
         archive.accept_latest()

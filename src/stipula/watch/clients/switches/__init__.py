@@ -1,0 +1,1 @@
+"""Each client's own way of saying that a server is switched off or refused."""

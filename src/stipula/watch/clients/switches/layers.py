@@ -1,0 +1,80 @@
+"""Codex, opencode and Zed lay a project's file over the user's, and either may hold the switch."""
+
+import sys
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from stipula.documents.json_types import JsonValue
+from stipula.watch.clients.files import Client, ClientFile, ServerEntry, server_tables
+from stipula.watch.clients.settings import read_if_present, table_in, value_in
+from stipula.watch.clients.switches.folders import folder_from, nearest_entry, project_folders
+
+_OPENCODE_FILES = ("opencode.json", "opencode.jsonc")
+_PROJECT_FILES = {
+    Client.CODEX: [".codex/config.toml"],
+    Client.OPENCODE: [*_OPENCODE_FILES, *(f".opencode/{name}" for name in _OPENCODE_FILES)],
+    Client.ZED: [".zed/settings.json"],
+}
+
+
+def is_switched_off(fields: JsonValue) -> bool:
+    """Read the switch in an entry, which clients spell in two ways."""
+    return value_in(fields, "disabled") is True or value_in(fields, "enabled") is False
+
+
+class LayeredSwitches:
+    """The last file that says whether a server is on decides."""
+
+    def __init__(self, file: ClientFile) -> None:
+        personal = [read_if_present(path) for path in _personal_files(file.client)]
+        of_project = [
+            read_if_present(folder / name)
+            for folder in project_folders(file.project)
+            for name in _PROJECT_FILES[file.client]
+        ]
+        self._layers = [*personal, file.settings, *of_project]
+        # Codex loads nothing from a project that the user has declined to trust.
+        projects = [nearest_entry(table_in(one, "projects"), file.project) for one in personal]
+        is_distrusted = any(value_in(one, "trust_level") == "untrusted" for one in projects)
+        self._is_distrusted = is_distrusted and not file.is_personal
+
+    def forbid(self, entry: ServerEntry) -> bool:
+        if self._is_distrusted or self._are_tools_off(entry.name):
+            return True
+        for layer in reversed(self._layers):
+            for keys in server_tables(layer):
+                fields = table_in(layer, *keys, entry.name)
+                if "enabled" in fields or "disabled" in fields:
+                    return is_switched_off(fields)
+        return False
+
+    def _are_tools_off(self, name: str) -> bool:
+        """In opencode, `tools` may switch off all of a server's tools, unless an agent has them."""
+        is_off = False
+        for layer in self._layers:
+            for pattern, is_on in table_in(layer, "tools").items():
+                if _covers_server(pattern, name):
+                    is_off = is_on is False
+        for layer in self._layers:
+            for agent in table_in(layer, "agent").values():
+                tools = table_in(agent, "tools")
+                if any(tools[pattern] is True and pattern.startswith(name) for pattern in tools):
+                    return False
+        return is_off
+
+
+def _covers_server(pattern: str, name: str) -> bool:
+    """A server's tools are called `SERVER_TOOL`."""
+    return pattern != "*" and (pattern == name or fnmatchcase(f"{name}_", pattern))
+
+
+def _personal_files(client: Client) -> list[Path]:
+    if client is Client.CODEX:
+        return [folder_from("CODEX_HOME", Path.home() / ".codex") / "config.toml"]
+    # Both keep to this folder on macOS too.
+    configuration = folder_from("XDG_CONFIG_HOME", Path.home() / ".config")
+    if client is Client.OPENCODE:
+        return [configuration / "opencode" / name for name in _OPENCODE_FILES]
+    if sys.platform == "win32":
+        configuration = folder_from("APPDATA", configuration)
+    return [configuration / "zed" / "settings.json"]
