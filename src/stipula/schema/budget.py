@@ -11,6 +11,8 @@ class OutOfBudget(StipulaError):
 
 
 class Budget:
+    """The steps that one question may still take."""
+
     def __init__(self, steps: int) -> None:
         self.left = steps
 

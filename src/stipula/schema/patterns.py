@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 import jsonschema_rs
 import regress
@@ -15,15 +16,22 @@ from stipula.stack import stack_safe
 BACKTRACKING = jsonschema_rs.FancyRegexOptions(backtrack_limit=1_000_000)
 
 _STEPS = 500_000
-_idle: dict[str, tuple[Automaton, State]] = {}
-"""By pattern. Building an automaton costs far more than running it on a name."""
 _MOST_IDLE = 2048
 _LARGEST_IDLE = 2000
 _LINE_FLAG = re.compile(r"\(\?[a-z]*[ms][a-z-]*[:)]")
 
 
+class _Matcher(NamedTuple):
+    automaton: Automaton
+    start: State
+
+
+# By pattern. Building an automaton costs far more than running it on a name.
+_idle: dict[str, _Matcher] = {}
+
+
 def is_pattern(pattern: str) -> bool:
-    """Whether ECMA-262 accepts `pattern`, with the Unicode flag or without."""
+    """Tell whether ECMA-262 accepts `pattern`, with the Unicode flag or without."""
     for flags in ("u", None):
         try:
             regress.Regex(pattern, flags)
@@ -36,25 +44,24 @@ def is_pattern(pattern: str) -> bool:
 @lru_cache(maxsize=8192)
 @stack_safe
 def search(pattern: str, text: str) -> bool:
-    """Whether `pattern` matches anywhere in `text`. Raises `OutOfBudget` rather than hang."""
+    """Tell whether `pattern` matches anywhere in `text`. Raise `OutOfBudget` rather than hang."""
     parsed = parse(pattern)
     if not parsed.is_exact:
         return _backtrack(pattern, text)
     # Taken out while in use, so that no two threads share one.
-    idle = _idle.pop(pattern, None)
-    automaton, start = idle or _automaton(parsed.tree)
-    automaton.budget.left = _STEPS
-    is_match = automaton.accepts(start, text)
+    matcher = _idle.pop(pattern, None) or _build_matcher(parsed.tree)
+    matcher.automaton.budget.left = _STEPS
+    is_match = matcher.automaton.accepts(matcher.start, text)
     if len(_idle) >= _MOST_IDLE:
         _idle.clear()
-    if automaton.size <= _LARGEST_IDLE:
-        _idle[pattern] = automaton, start
+    if matcher.automaton.size <= _LARGEST_IDLE:
+        _idle[pattern] = matcher
     return is_match
 
 
-def _automaton(tree: Tree) -> tuple[Automaton, State]:
+def _build_matcher(tree: Tree) -> _Matcher:
     automaton = Automaton(Budget(_STEPS))
-    return automaton, automaton.searching(tree)
+    return _Matcher(automaton, automaton.searching(tree))
 
 
 def _backtrack(pattern: str, text: str) -> bool:

@@ -1,14 +1,23 @@
 """One branch of the search: what is taken to be true of a value of one kind."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import NamedTuple, Self
 
 from stipula.schema.logic.terms import Limit, Op, Term, Terms, multiples_within
 
 _BEYOND_ANY_BUDGET = 2**60
 
 
+class Literal(NamedTuple):
+    """An atom that a branch takes to be true, or to be false."""
+
+    atom: Term
+    is_true: bool
+
+
 class Branch:
+    """Splits the terms that it is told to assume into atoms, and choices that are still open."""
+
     def __init__(self, terms: Terms, kind: int) -> None:
         self.terms = terms
         self.kind = kind
@@ -17,51 +26,69 @@ class Branch:
         self.choices: dict[Term, Sequence[Term]] = {}
         """Each open disjunction, with the members that have not been tried."""
         self._assumed: set[Term] = set()
+        # The same terms without their marks, which is how contradictions are found.
         self._facts: set[Term] = set()
-        self._sorts: set[str] = set()
-        """Those of the atoms, negated or not. Most questions about a sort end here."""
+        # The ops of the atoms, negated or not. Most questions about an op end here.
+        self._ops: set[str] = set()
 
     def copy(self) -> Self:
         twin = type(self)(self.terms, self.kind)
-        twin.atoms, twin.choices = self.atoms.copy(), self.choices.copy()
-        twin._assumed, twin._facts = self._assumed.copy(), self._facts.copy()
-        twin._sorts = self._sorts.copy()
+        twin.atoms = self.atoms.copy()
+        twin.choices = self.choices.copy()
+        twin._assumed = self._assumed.copy()
+        twin._facts = self._facts.copy()
+        twin._ops = self._ops.copy()
         return twin
 
-    def true(self, op: str) -> list[Term]:
-        """The atoms or marks of one sort that are not negated."""
-        return [atom for atom in self.atoms if atom.op is op] if op in self._sorts else []
-
-    def literals(self, op: str) -> list[tuple[Term, bool]]:
-        """The atoms of one sort, each with whether it is true."""
-        if op not in self._sorts:
+    def true_atoms(self, op: str) -> list[Term]:
+        """List the atoms or marks of one sort that are not negated."""
+        if op not in self._ops:
             return []
-        return [
-            (atom, True) if atom.op is op else (atom.parts[0], False)
-            for atom in self.atoms
-            if atom.op is op or (atom.op is Op.NOT and atom.parts[0].op is op)
-        ]
+        return [atom for atom in self.atoms if atom.op is op]
+
+    def literals(self, op: str) -> list[Literal]:
+        """List the atoms of one sort, negated or not."""
+        found: list[Literal] = []
+        if op not in self._ops:
+            return found
+        for atom in self.atoms:
+            if atom.op is op:
+                found.append(Literal(atom, True))
+            elif atom.op is Op.NOT and atom.parts[0].op is op:
+                found.append(Literal(atom.parts[0], False))
+        return found
 
     def limits(self) -> list[Limit]:
-        return [a.data if holds else a.data.opposite() for a, holds in self.literals(Op.LIMIT)]
+        """List the limits on the number, or on the length."""
+        found = []
+        for atom, is_true in self.literals(Op.LIMIT):
+            if is_true:
+                found.append(atom.data)
+            else:
+                found.append(atom.data.opposite())
+        return found
 
     def lengths(self) -> range:
+        """Give the lengths that the limits allow a string, an array or an object."""
         least, most = multiples_within(self.limits(), 1)
         start = max(least or 0, 0)
-        return range(start, start + _BEYOND_ANY_BUDGET if most is None else most + 1)
+        if most is None:
+            return range(start, start + _BEYOND_ANY_BUDGET)
+        return range(start, most + 1)
 
     def assume(self, term: Term) -> bool:
-        """Take `term` to be true. False if that is plainly impossible."""
-        pending, kind, facts, assumed = [term], self.kind, self._facts, self._assumed
+        """Take `term` to be true. Return False if that is plainly impossible."""
+        pending = [term]
         for term in pending:
             unmarked = term.unmarked
-            if not term.kinds & kind or unmarked.negation in facts:
+            if not term.kinds & self.kind or unmarked.negation in self._facts:
                 return False
-            if term in assumed:
+            if term in self._assumed:
                 continue
-            assumed.add(term)
-            facts.add(unmarked)
-            is_given = term.always_true_for & kind
+            self._assumed.add(term)
+            self._facts.add(unmarked)
+            # Such a term adds nothing but the marks that it may carry.
+            is_given = term.always_true_for & self.kind
             if is_given and unmarked is term:
                 continue
             op = term.op
@@ -75,18 +102,24 @@ class Branch:
                 pending.append(self.terms.negate(term.parts[0].data()))
             elif not is_given or unmarked is self.terms.true:
                 self.atoms.append(term)
-                self._sorts.add(term.parts[0].op if op is Op.NOT else op)
+                if op is Op.NOT:
+                    op = term.parts[0].op
+                self._ops.add(op)
         return True
 
     def settle(self) -> bool:
-        """Make every choice that has only one option left. False if one has none."""
+        """Make every choice that has only one option left. Return False if one has none."""
         is_settled = not self.choices
         while not is_settled:
             is_settled = True
             for choice, members in list(self.choices.items()):
-                if choice.unmarked is not choice and any(map(self.has, members)):
+                if choice.is_marked and any(map(self.has, members)):
                     del self.choices[choice]
-                elif not self._are_open(members) and len(options := self.options(choice)) < 2:
+                    continue
+                if self._starts_with_two_options(members):
+                    continue
+                options = self.options(choice)
+                if len(options) < 2:
                     del self.choices[choice]
                     is_settled = False
                     if not options or not self.assume(options[0]):
@@ -94,27 +127,33 @@ class Branch:
         return True
 
     def options(self, choice: Term) -> list[Term]:
-        """The members of `choice` that are not plainly false. The others are struck from it."""
-        kind, facts = self.kind, self._facts
-        members = self.choices[choice]
-        options = [m for m in members if m.kinds & kind and m.unmarked.negation not in facts]
+        """List the members of `choice` that are not plainly false, and strike the others."""
+        options = [
+            member
+            for member in self.choices[choice]
+            if member.kinds & self.kind and member.unmarked.negation not in self._facts
+        ]
         self.choices[choice] = options
         return options
 
-    def _are_open(self, members: Sequence[Term]) -> bool:
-        """Whether the first two are options, which spares a look at the rest."""
-        if len(members) < 2 or not members[0].kinds & members[1].kinds & self.kind:
-            return False
-        return self._facts.isdisjoint((members[0].unmarked.negation, members[1].unmarked.negation))
-
     def has(self, term: Term) -> bool:
-        """Whether `term` is assumed already, marks and all."""
+        """Tell whether `term` is assumed already, marks and all."""
         if term in self._assumed:
             return True
         if term.op is Op.ANY:
             return any(map(self.has, term.parts))
         for part in term.conjuncts():
-            is_given = part.unmarked is part and part.always_true_for & self.kind
+            is_given = not part.is_marked and part.always_true_for & self.kind
             if not is_given and part not in self._assumed:
                 return False
         return True
+
+    def _starts_with_two_options(self, members: Sequence[Term]) -> bool:
+        """Look at the first two members, which mostly spares a look at the rest."""
+        if len(members) < 2:
+            return False
+        first = members[0]
+        second = members[1]
+        if not first.kinds & second.kinds & self.kind:
+            return False
+        return self._facts.isdisjoint((first.unmarked.negation, second.unmarked.negation))

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from typing import Any, NamedTuple
 
 from stipula.documents.equality import spelling
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonArray, JsonObject, JsonValue
 from stipula.schema import formats
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.dialects import KEYWORDS
@@ -21,15 +22,12 @@ from stipula.schema.logic.kinds import (
     exact,
     kind_of,
 )
-from stipula.schema.logic.open_objects import DECLARING, declaration_of, mark_possible
+from stipula.schema.logic.open_objects import DECLARING, mark_possible, read_declaration
 from stipula.schema.logic.summaries import Summaries
-from stipula.schema.logic.terms import Op, Term, Terms
+from stipula.schema.logic.terms import Hint, Op, Term, Terms
 from stipula.schema.pool import Pool
-from stipula.schema.traversal import IN_PLACE_KEYWORDS, subschemas
+from stipula.schema.traversal import IN_PLACE_KEYWORDS, SchemaNode, subschemas
 from stipula.stack import stack_safe
-
-Node = dict[str, Json]
-_Compiled = tuple[Term, dict[str, Term]]
 
 EXCLUSIVE = "exclusive"
 """Stands, like a keyword, for the half of `oneOf` that says "no two"."""
@@ -50,6 +48,11 @@ class CompileOptions:
     """Values are the schema's own defaults and examples, where those will do."""
 
 
+class _Compiled(NamedTuple):
+    whole: Term
+    keywords: dict[str, Term]
+
+
 class Compiler:
     """Gives the `Term` that each subschema of a pool means: true of just its valid values.
 
@@ -67,185 +70,262 @@ class Compiler:
         self.met_legacy_dependencies = False
         self._compiled: dict[int | bytes, _Compiled] = {}
 
-    def term(self, node: Json) -> Term:
-        """The meaning of a node of the pool."""
-        if isinstance(node, bool):
-            return self.terms.true if node else self.terms.false
-        return (self._compiled.get(id(node)) or self._compile(node))[0]
+    def term(self, node: SchemaNode) -> Term:
+        """Compile a node of the pool."""
+        if node is True:
+            return self.terms.true
+        if node is False:
+            return self.terms.false
+        compiled = self._compiled.get(id(node)) or self._compile(node)
+        return compiled.whole
 
-    def keywords(self, node: Node) -> dict[str, Term]:
-        """The same, as one term for each keyword that says something."""
-        return (self._compiled.get(id(node)) or self._compile(node))[1]
+    def keywords(self, node: JsonObject) -> dict[str, Term]:
+        """Compile a node into one term for each keyword that says something."""
+        compiled = self._compiled.get(id(node)) or self._compile(node)
+        return compiled.keywords
 
-    def child(self, node: Json) -> Term:
-        """The meaning of a node that applies to a property or an item."""
-        if self._recurses(node):
-            return self.terms.lazy(self._identity(node), partial(self.term, node))
+    def child(self, node: SchemaNode) -> Term:
+        """Compile a node that applies to a property or an item, where recursion may start."""
+        if isinstance(node, dict) and self._recurses(node):
+            return self.terms.lazy(self._key_of(node), partial(self.term, node))
         return self.term(node)
-
-    def _compile(self, node: Node) -> _Compiled:
-        key = self._identity(node)
-        compiled = self._compiled.get(key) or self._translate(node)
-        self._compiled[key] = self._compiled[id(node)] = compiled
-        return compiled
-
-    def _identity(self, node: Node) -> int | bytes:
-        """Most small subschemas differ only in their prose, and are translated once."""
-        if "properties" in node or self.options.examples:
-            return id(node)
-        return spelling([entry for entry in node.items() if entry[0] in KEYWORDS])
-
-    @stack_safe
-    def _translate(self, node: Node) -> _Compiled:
-        parts = {
-            keyword: _KEYWORDS[keyword](self, value, node)
-            for keyword, value in node.items()
-            if keyword in _KEYWORDS
-        }
-        if "oneOf" in node:
-            parts[EXCLUSIVE] = _no_two(self, node["oneOf"])
-        if marks := self._marks(node, parts):
-            parts[MARKS] = self.terms.all(marks)
-        return self.terms.all(parts.values()), parts
-
-    def _marks(self, node: Node, keywords: dict[str, Term]) -> list[Term]:
-        terms = self.terms
-        found = [terms.mark(Op.HINT, hint) for hint in _hints(node, self.options.examples)]
-        if not self.options.open_objects:
-            return found
-        if not DECLARING.isdisjoint(node):
-            found.append(terms.mark(Op.DECLARES, declaration_of(terms, node, keywords)))
-        for keyword in ("not", "if"):
-            if keyword in node:
-                found.append(mark_possible(terms, self.term(node[keyword]), is_mention=True))
-        if "contains" in node:
-            held = terms.atom(Op.ITEMS, ARRAY, 0, self.child(node["contains"]))
-            found.append(mark_possible(terms, held, is_mention=False))
-        if "anyOf" in node:
-            branches = [term for term in map(self.term, node["anyOf"]) if term.kinds & CONTAINERS]
-            met = {term: None for pair in self.summaries.overlapping(branches) for term in pair}
-            found += [mark_possible(terms, term, is_mention=False) for term in met]
-        return found
-
-    def _recurses(self, node: Json) -> bool:
-        if not isinstance(node, dict):
-            return False
-        if "$ref" in node and self.pool.target(node["$ref"]).is_recursive:
-            return True
-        return not IN_PLACE_KEYWORDS.isdisjoint(node) and any(
-            self._recurses(part) for path, part in subschemas(node) if path[0] in IN_PLACE_KEYWORDS
-        )
 
     def conditional(self, test: Term, then: Term, otherwise: Term) -> Term:
         terms = self.terms
         if then is otherwise:
             return then
-        return terms.any(
-            [terms.all([terms.negate(test), otherwise]), terms.all([test.unmarked, then])]
-        )
+        if_false = terms.all([terms.negate(test), otherwise])
+        if_true = terms.all([test.unmarked, then])
+        return terms.any([if_false, if_true])
 
-    def dependent(self, name: str, needs: Json) -> Term:
+    def dependent(self, name: str, needs: list[str] | SchemaNode) -> Term:
+        """Compile "if the object has `name`, then it has these names too, or fits this schema"."""
         terms = self.terms
-        is_list = isinstance(needs, list)
-        then = terms.all(map(terms.required, needs)) if is_list else self.term(needs)
+        if isinstance(needs, list):
+            then = terms.all(map(terms.required, needs))
+        else:
+            then = self.term(needs)
         return self.conditional(terms.having(name, terms.true), then, terms.true)
 
+    def _compile(self, node: JsonObject) -> _Compiled:
+        key = self._key_of(node)
+        compiled = self._compiled.get(key) or self._translate(node)
+        self._compiled[key] = self._compiled[id(node)] = compiled
+        return compiled
 
-def _hints(node: Node, with_examples: bool) -> list[Json]:
-    hints = []
-    if with_examples:
-        examples = node.get("examples")
-        hints += examples[:1] if isinstance(examples, list) else []
-        hints += [node["default"]] if node.get("default") is not None else []
+    def _key_of(self, node: JsonObject) -> int | bytes:
+        """Key a small subschema by its keywords, since most differ only in their prose."""
+        if "properties" in node or self.options.examples:
+            return id(node)
+        return spelling([(key, value) for key, value in node.items() if key in KEYWORDS])
+
+    @stack_safe
+    def _translate(self, node: JsonObject) -> _Compiled:
+        keywords = {
+            keyword: _KEYWORDS[keyword](self, value, node)
+            for keyword, value in node.items()
+            if keyword in _KEYWORDS
+        }
+        if "oneOf" in node:
+            keywords[EXCLUSIVE] = _no_two(self, node["oneOf"])
+        marks = [self.terms.mark(Op.HINT, hint) for hint in _hints(node, self.options.examples)]
+        if self.options.open_objects:
+            marks += self._open_object_marks(node, keywords)
+        if marks:
+            keywords[MARKS] = self.terms.all(marks)
+        return _Compiled(self.terms.all(keywords.values()), keywords)
+
+    def _open_object_marks(self, node: JsonObject, keywords: dict[str, Term]) -> list[Term]:
+        terms = self.terms
+        marks = []
+        if not DECLARING.isdisjoint(node):
+            marks.append(terms.mark(Op.DECLARES, read_declaration(terms, node, keywords)))
+        for keyword in ("not", "if"):
+            if keyword in node:
+                marks.append(mark_possible(terms, self.term(node[keyword]), is_mention=True))
+        if "contains" in node:
+            any_item = terms.atom(Op.ITEMS, ARRAY, 0, self.child(node["contains"]))
+            marks.append(mark_possible(terms, any_item, is_mention=False))
+        if "anyOf" in node:
+            # A value that takes one branch may also use the names of another that it satisfies.
+            branches = [term for term in map(self.term, node["anyOf"]) if term.kinds & CONTAINERS]
+            overlapping: dict[Term, None] = {}
+            for pair in self.summaries.overlapping(branches):
+                overlapping.update(dict.fromkeys(pair))
+            marks += [mark_possible(terms, term, is_mention=False) for term in overlapping]
+        return marks
+
+    def _recurses(self, node: JsonObject) -> bool:
+        """Tell whether `node` applies a recursive definition to its own value."""
+        pending = [node]
+        for part in pending:
+            if "$ref" in part and self.pool.target(part["$ref"]).is_recursive:
+                return True
+            if IN_PLACE_KEYWORDS.isdisjoint(part):
+                continue
+            for path, inner in subschemas(part):
+                if path[0] in IN_PLACE_KEYWORDS and isinstance(inner, dict):
+                    pending.append(inner)
+        return False
+
+
+def _hints(node: JsonObject, with_examples: bool) -> list[Hint]:
+    values = []
+    if with_examples and isinstance(node.get("examples"), list):
+        values += node["examples"][:1]
+    if with_examples and node.get("default") is not None:
+        values.append(node["default"])
     if "format" in node and node["format"] in formats.SAMPLES:
-        hints.append(formats.SAMPLES[node["format"]])
-    return [(kind_of(hint), hint) for hint in hints if not kind_of(hint) & CONTAINERS]
+        values.append(formats.SAMPLES[node["format"]])
+    return [Hint(kind_of(value), value) for value in values if not kind_of(value) & CONTAINERS]
 
 
-def _type(compiler: Compiler, value: Json, node: Node) -> Term:
-    terms, names = compiler.terms, [value] if isinstance(value, str) else value
+_Keyword = Callable[[Compiler, Any, JsonObject], Term]
+"""Compiles one keyword, given its value and the node that holds it."""
+
+
+def _reference(compiler: Compiler, reference: str, node: JsonObject) -> Term:
+    return compiler.term(compiler.pool.target(reference).node)
+
+
+def _type(compiler: Compiler, names: str | list[str], node: JsonObject) -> Term:
+    terms = compiler.terms
+    if isinstance(names, str):
+        names = [names]
     kind = terms.kind(sum({BY_NAME[name] for name in names}))
     if "integer" in names and "number" not in names:
         return terms.all([kind, terms.atom(Op.MULTIPLE, NUMBER, 1)])
     return kind
 
 
-def _limit(kind: int, sign: int, is_exclusive: bool = False) -> "_Keyword":
-    def limit(compiler: Compiler, value: Json, node: Node) -> Term:
-        if kind != NUMBER and sign > 0 and value == 0:
+def _const(compiler: Compiler, value: JsonValue, node: JsonObject) -> Term:
+    return compiler.terms.enum([value])
+
+
+def _enum(compiler: Compiler, values: JsonArray, node: JsonObject) -> Term:
+    return compiler.terms.enum(values)
+
+
+def _limit(kind: int, sign: int, is_exclusive: bool = False) -> _Keyword:
+    def compile_limit(compiler: Compiler, bound: float, node: JsonObject) -> Term:
+        if kind != NUMBER and sign > 0 and bound == 0:  # every length is at least zero
             return compiler.terms.true
-        return compiler.terms.limit(kind, sign, exact(value), is_exclusive)
+        return compiler.terms.limit(kind, sign, exact(bound), is_exclusive)
 
-    return limit
-
-
-def _format(compiler: Compiler, name: Json, node: Node) -> Term:
-    is_checked = compiler.options.formats and name in formats.SAMPLES
-    names = (name, *formats.WIDER.get(name, ())) if is_checked else ()
-    return compiler.terms.all(compiler.terms.atom(Op.FORMAT, STRING, name) for name in names)
+    return compile_limit
 
 
-def _prefix_items(compiler: Compiler, parts: Json, node: Node) -> Term:
-    atom = partial(compiler.terms.atom, Op.ITEM, ARRAY)
-    return compiler.terms.all([atom(i, compiler.child(part)) for i, part in enumerate(parts)])
+def _multiple_of(compiler: Compiler, divisor: float, node: JsonObject) -> Term:
+    return compiler.terms.atom(Op.MULTIPLE, NUMBER, exact(divisor))
 
 
-def _items(compiler: Compiler, part: Json, node: Node) -> Term:
+def _pattern(compiler: Compiler, pattern: str, node: JsonObject) -> Term:
+    return compiler.terms.atom(Op.PATTERN, STRING, pattern)
+
+
+def _format(compiler: Compiler, name: str, node: JsonObject) -> Term:
+    terms = compiler.terms
+    if not compiler.options.formats or name not in formats.SAMPLES:
+        return terms.true
+    # With the formats that it implies, a move to one of those is proved by logic alone.
+    names = (name, *formats.WIDER.get(name, ()))
+    return terms.all([terms.atom(Op.FORMAT, STRING, each) for each in names])
+
+
+def _unique_items(compiler: Compiler, is_unique: bool, node: JsonObject) -> Term:
+    if is_unique:
+        return compiler.terms.atom(Op.UNIQUE, ARRAY)
+    return compiler.terms.true
+
+
+def _prefix_items(compiler: Compiler, parts: list[SchemaNode], node: JsonObject) -> Term:
+    terms = compiler.terms
+    atoms = []
+    for index, part in enumerate(parts):
+        atoms.append(terms.atom(Op.ITEM, ARRAY, index, compiler.child(part)))
+    return terms.all(atoms)
+
+
+def _items(compiler: Compiler, part: SchemaNode, node: JsonObject) -> Term:
     first = len(node.get("prefixItems", ()))
     return compiler.terms.atom(Op.ITEMS, ARRAY, first, compiler.child(part))
 
 
-def _contains(compiler: Compiler, part: Json, node: Node) -> Term:
-    terms, item = compiler.terms, compiler.child(part).unmarked
+def _contains(compiler: Compiler, part: SchemaNode, node: JsonObject) -> Term:
+    terms = compiler.terms
+    item = compiler.child(part).unmarked
     least = int(node.get("minContains", 1))
-    enough = terms.atom(Op.CONTAINS, ARRAY, least, item) if least else terms.true
+    enough = terms.true
+    if least:
+        enough = terms.atom(Op.CONTAINS, ARRAY, least, item)
     if "maxContains" not in node:
         return enough
     too_many = terms.atom(Op.CONTAINS, ARRAY, int(node["maxContains"]) + 1, item)
-    few = terms.any([terms.negate(terms.kind(ARRAY)), terms.negate(too_many)])
-    return terms.all([enough, few])
+    # An atom is true of other kinds, so its negation alone would demand an array.
+    few_enough = terms.any([terms.negate(terms.kind(ARRAY)), terms.negate(too_many)])
+    return terms.all([enough, few_enough])
 
 
-def _properties(compiler: Compiler, parts: Json, node: Node) -> Term:
-    atom = partial(compiler.terms.atom, Op.PROPERTY, OBJECT)
-    return compiler.terms.all([atom(name, compiler.child(part)) for name, part in parts.items()])
+def _unevaluated_items(compiler: Compiler, part: SchemaNode, node: JsonObject) -> Term:
+    return compiler.evaluated.rest_of_items(node)
 
 
-def _pattern_properties(compiler: Compiler, parts: Json, node: Node) -> Term:
-    return compiler.terms.all(
-        compiler.terms.each(compiler.terms.names((), [pattern]), compiler.child(part))
-        for pattern, part in parts.items()
-    )
+def _required(compiler: Compiler, names: list[str], node: JsonObject) -> Term:
+    return compiler.terms.all(map(compiler.terms.required, names))
 
 
-def _additional_properties(compiler: Compiler, part: Json, node: Node) -> Term:
-    declared = compiler.terms.names(node.get("properties", ()), node.get("patternProperties", ()))
-    return compiler.terms.each(compiler.terms.negate(declared), compiler.child(part))
+def _properties(compiler: Compiler, parts: JsonObject, node: JsonObject) -> Term:
+    terms = compiler.terms
+    atoms = []
+    for name, part in parts.items():
+        atoms.append(terms.atom(Op.PROPERTY, OBJECT, name, compiler.child(part)))
+    return terms.all(atoms)
 
 
-def _property_names(compiler: Compiler, part: Json, node: Node) -> Term:
-    return compiler.terms.each(compiler.terms.negate(compiler.child(part)), compiler.terms.false)
+def _pattern_properties(compiler: Compiler, parts: JsonObject, node: JsonObject) -> Term:
+    terms = compiler.terms
+    rules = []
+    for pattern, part in parts.items():
+        rules.append(terms.each(terms.names((), [pattern]), compiler.child(part)))
+    return terms.all(rules)
 
 
-def _dependents(compiler: Compiler, table: Json, node: Node) -> Term:
-    return compiler.terms.all([compiler.dependent(*entry) for entry in table.items()])
+def _additional_properties(compiler: Compiler, part: SchemaNode, node: JsonObject) -> Term:
+    terms = compiler.terms
+    declared = terms.names(node.get("properties", ()), node.get("patternProperties", ()))
+    return terms.each(terms.negate(declared), compiler.child(part))
 
 
-def _legacy_dependencies(compiler: Compiler, table: Json, node: Node) -> Term:
+def _unevaluated_properties(compiler: Compiler, part: SchemaNode, node: JsonObject) -> Term:
+    return compiler.evaluated.rest_of_properties(node)
+
+
+def _property_names(compiler: Compiler, part: SchemaNode, node: JsonObject) -> Term:
+    terms = compiler.terms
+    invalid_names = terms.negate(compiler.child(part))
+    return terms.each(invalid_names, terms.false)
+
+
+def _dependents(compiler: Compiler, table: JsonObject, node: JsonObject) -> Term:
+    return compiler.terms.all([compiler.dependent(name, needs) for name, needs in table.items()])
+
+
+def _legacy_dependencies(compiler: Compiler, table: JsonObject, node: JsonObject) -> Term:
     compiler.met_legacy_dependencies = True
-    return _dependents(compiler, table if compiler.options.legacy_dependencies else {}, node)
+    if not compiler.options.legacy_dependencies:
+        return compiler.terms.true
+    return _dependents(compiler, table, node)
 
 
-def _if(compiler: Compiler, test: Json, node: Node) -> Term:
-    parts = (test, node.get("then", True), node.get("else", True))
-    return compiler.conditional(*[compiler.term(part) for part in parts])
+def _all_of(compiler: Compiler, parts: list[SchemaNode], node: JsonObject) -> Term:
+    return compiler.terms.all([compiler.term(part) for part in parts])
 
 
-def _union(compiler: Compiler, branches: Json, node: Node) -> Term:
+def _union(compiler: Compiler, branches: list[SchemaNode], node: JsonObject) -> Term:
     return compiler.terms.any([compiler.term(branch) for branch in branches])
 
 
-def _no_two(compiler: Compiler, branches: list[Json]) -> Term:
+def _no_two(compiler: Compiler, branches: list[SchemaNode]) -> Term:
     terms = compiler.terms
     overlaps = compiler.summaries.overlapping([compiler.term(branch) for branch in branches])
     pairs = list(islice(overlaps, _MOST_OVERLAPS + 1))
@@ -254,44 +334,53 @@ def _no_two(compiler: Compiler, branches: list[Json]) -> Term:
     return terms.all([terms.any(map(terms.negate, pair)) for pair in pairs])
 
 
-_Keyword = Callable[[Compiler, Json, Node], Term]
+def _not(compiler: Compiler, part: SchemaNode, node: JsonObject) -> Term:
+    return compiler.terms.negate(compiler.term(part))
+
+
+def _if(compiler: Compiler, part: SchemaNode, node: JsonObject) -> Term:
+    test = compiler.term(part)
+    then = compiler.term(node.get("then", True))
+    otherwise = compiler.term(node.get("else", True))
+    return compiler.conditional(test, then, otherwise)
+
 
 # `then`, `else`, `minContains` and `maxContains` are read with the keyword that they serve.
 _KEYWORDS: dict[str, _Keyword] = {
-    "$ref": lambda c, reference, _: c.term(c.pool.target(reference).node),
+    "$ref": _reference,
     "type": _type,
-    "const": lambda c, value, _: c.terms.enum([value]),
-    "enum": lambda c, values, _: c.terms.enum(values),
+    "const": _const,
+    "enum": _enum,
     "minimum": _limit(NUMBER, 1),
     "maximum": _limit(NUMBER, -1),
     "exclusiveMinimum": _limit(NUMBER, 1, is_exclusive=True),
     "exclusiveMaximum": _limit(NUMBER, -1, is_exclusive=True),
-    "multipleOf": lambda c, divisor, _: c.terms.atom(Op.MULTIPLE, NUMBER, exact(divisor)),
+    "multipleOf": _multiple_of,
     "minLength": _limit(STRING, 1),
     "maxLength": _limit(STRING, -1),
-    "pattern": lambda c, pattern, _: c.terms.atom(Op.PATTERN, STRING, pattern),
+    "pattern": _pattern,
     "format": _format,
     "minItems": _limit(ARRAY, 1),
     "maxItems": _limit(ARRAY, -1),
-    "uniqueItems": lambda c, is_on, _: c.terms.atom(Op.UNIQUE, ARRAY) if is_on else c.terms.true,
+    "uniqueItems": _unique_items,
     "prefixItems": _prefix_items,
     "items": _items,
     "contains": _contains,
-    "unevaluatedItems": lambda c, _, node: c.evaluated.rest_of_items(node),
+    "unevaluatedItems": _unevaluated_items,
     "minProperties": _limit(OBJECT, 1),
     "maxProperties": _limit(OBJECT, -1),
-    "required": lambda c, names, _: c.terms.all(map(c.terms.required, names)),
+    "required": _required,
     "properties": _properties,
     "patternProperties": _pattern_properties,
     "additionalProperties": _additional_properties,
-    "unevaluatedProperties": lambda c, _, node: c.evaluated.rest_of_properties(node),
+    "unevaluatedProperties": _unevaluated_properties,
     "propertyNames": _property_names,
     "dependentRequired": _dependents,
     "dependentSchemas": _dependents,
     "dependencies": _legacy_dependencies,
-    "allOf": lambda c, parts, _: c.terms.all([c.term(part) for part in parts]),
+    "allOf": _all_of,
     "anyOf": _union,
     "oneOf": _union,
-    "not": lambda c, part, _: c.terms.negate(c.term(part)),
+    "not": _not,
     "if": _if,
 }

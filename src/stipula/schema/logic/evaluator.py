@@ -1,9 +1,9 @@
 """Whether a term is true of a value."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.schema.budget import Budget, OutOfBudget
 from stipula.schema.formats import has_format
 from stipula.schema.logic.kinds import BY_CLASS, NUMBER, exact, identity
@@ -15,54 +15,37 @@ TOO_LARGE = "the value that might show a difference is too large"
 
 _LARGEST = 2**21 + 1000
 _WEIGHT_OF_A_PART = 16  # in characters: each item or property costs the slower validator a call
-_TESTS: dict[str, Callable[[Any, Json], bool]] = {
-    Op.LIMIT: lambda limit, value: limit.admits(
-        len(value) if isinstance(value, str | list | dict) else exact(value)
-    ),
-    Op.MULTIPLE: lambda divisor, number: exact(number) % divisor == 0,
-    Op.PATTERN: search,
-    Op.FORMAT: has_format,
-    Op.UNIQUE: lambda _, items: len({identity(item) for item in items}) == len(items),
-}
+_PLAIN_ATOMS = frozenset({Op.LIMIT, Op.MULTIPLE, Op.PATTERN, Op.FORMAT, Op.UNIQUE})
 
 
 class Evaluator:
-    """Remembers its answers, since both terms and values share their parts."""
+    """Evaluates terms, and remembers its answers, since both terms and values share their parts.
+
+    A value is only ever looked into by a term that is about its kind, which is why it is `Any`.
+    """
 
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
         self._answers: dict[tuple[int, int], bool] = {}
         self._deciders: dict[Term, Term] = {}  # most often a tag, which will decide again
         self._sizes: dict[int, int] = {}
-        self._kept: dict[int, Json] = {}  # so that no other value takes over an id
+        self._kept: dict[int, JsonValue] = {}  # so that no other value takes over an id
 
-    def is_too_large(self, value: Json) -> bool:
+    def is_too_large(self, value: JsonValue) -> bool:
         return self._size(value) > _LARGEST
 
-    def comparable(self, value: Json) -> Json:
-        """Comparing a value visits its shared parts again and again, so it must be small."""
+    def require_small(self, value: JsonValue) -> JsonValue:
+        """Return a value that is to be compared, which visits its shared parts again and again."""
         if isinstance(value, list | dict) and self.is_too_large(value):
             raise OutOfBudget(TOO_LARGE)
         return value
 
-    def _size(self, value: Json) -> int:
-        if not isinstance(value, list | dict):
-            return len(value) if isinstance(value, str) else 1
-        if id(value) not in self._sizes:
-            self._sizes[id(value)] = self._weigh(value.values() if type(value) is dict else value)
-            self._kept[id(value)] = value
-        return self._sizes[id(value)]
-
-    @stack_safe
-    def _weigh(self, parts: Iterable[Json]) -> int:
-        return sum([self._size(part) + _WEIGHT_OF_A_PART for part in parts])
-
-    def learn(self, term: Term, value: Json, holds: bool) -> None:
+    def learn(self, term: Term, value: JsonValue, holds: bool) -> None:
         """Take note of what is known from the way in which `value` was built."""
         self._answers[term.number, id(value)] = holds
         self._kept[id(value)] = value
 
-    def holds(self, term: Term, value: Json) -> bool:
+    def holds(self, term: Term, value: Any) -> bool:
         kind = BY_CLASS.get(type(value), NUMBER)
         if term.always_true_for & kind:
             return True
@@ -76,38 +59,86 @@ class Evaluator:
         if op is Op.NOT:
             return not self.holds(term.parts[0], value)
         if op is Op.ENUM:
-            return (value if type(value) is str else identity(self.comparable(value))) in term.data
-        if op in _TESTS:
-            return _TESTS[op](term.data, self.comparable(value) if op is Op.UNIQUE else value)
+            if type(value) is str:
+                return value in term.data
+            return identity(self.require_small(value)) in term.data
+        if op in _PLAIN_ATOMS:
+            return self._plain_atom_holds(term, value)
         key = (term.number, id(value))
-        if (answer := self._answers.get(key)) is None:
+        answer = self._answers.get(key)
+        if answer is None:
             self._budget.spend(1 + len(term.parts) // 16)
-            answer = self._answers[key] = self._compound(term, value)
+            answer = self._answers[key] = self._compound_holds(term, value)
             self._kept[id(value)] = value
         return answer
 
+    def _plain_atom_holds(self, atom: Term, value: Any) -> bool:
+        if atom.op is Op.LIMIT and isinstance(value, str | list | dict):
+            return bool(atom.data.admits(len(value)))
+        if atom.op is Op.LIMIT:
+            return bool(atom.data.admits(exact(value)))
+        if atom.op is Op.MULTIPLE:
+            return not exact(value) % atom.data
+        if atom.op is Op.PATTERN:
+            return search(atom.data, value)
+        if atom.op is Op.FORMAT:
+            return has_format(atom.data, value)
+        self.require_small(value)
+        return len({identity(item) for item in value}) == len(value)
+
     @stack_safe
-    def _compound(self, term: Term, value: Json) -> bool:
-        holds, parts, op = self.holds, term.parts, term.op
-        if op is Op.ALL or op is Op.ANY:
-            decisive = op is Op.ANY
-            last = self._deciders.get(term)
-            if last and holds(last, value) is decisive:
-                return decisive
-            for part in parts:
-                if part is not last and holds(part, value) is decisive:
-                    self._deciders[term] = part
-                    return decisive
-            return not decisive
+    def _compound_holds(self, term: Term, value: Any) -> bool:
+        op = term.op
+        if op is Op.ALL:
+            return not self._some_part_gives(False, term, value)
+        if op is Op.ANY:
+            return self._some_part_gives(True, term, value)
         if op is Op.EACH:
-            if parts[0].op is Op.NOT and parts[0].parts[0].op is Op.ENUM:  # the undeclared names
-                declared = parts[0].parts[0].data
-                return all(holds(parts[1], value[name]) for name in value if name not in declared)
-            return all(holds(parts[1], value[name]) for name in value if holds(parts[0], name))
+            return self._each_member_holds(term, value)
+        if op is Op.LAZY:
+            return self.holds(term.data(), value)
+        item_term = term.parts[0]
         if op is Op.ITEM:
-            return len(value) <= term.data or holds(parts[0], value[term.data])
+            return len(value) <= term.data or self.holds(item_term, value[term.data])
         if op is Op.ITEMS:
-            return all(holds(parts[0], item) for item in value[term.data :])
-        if op is Op.CONTAINS:
-            return bool(sum(holds(parts[0], item) for item in value) >= term.data)
-        return holds(term.data(), value)
+            return all(self.holds(item_term, item) for item in value[term.data :])
+        matches = sum(self.holds(item_term, item) for item in value)
+        return bool(matches >= term.data)
+
+    def _some_part_gives(self, answer: bool, term: Term, value: JsonValue) -> bool:
+        holds = self.holds
+        last_decider = self._deciders.get(term)
+        if last_decider and holds(last_decider, value) is answer:
+            return True
+        for part in term.parts:
+            if part is not last_decider and holds(part, value) is answer:
+                self._deciders[term] = part
+                return True
+        return False
+
+    def _each_member_holds(self, term: Term, value: JsonObject) -> bool:
+        names, member_term = term.parts
+        if names.op is Op.NOT and names.parts[0].op is Op.ENUM:
+            # This is `additionalProperties`, which is common enough for a short cut.
+            declared = names.parts[0].data
+            selected = [name for name in value if name not in declared]
+        else:
+            selected = [name for name in value if self.holds(names, name)]
+        return all(self.holds(member_term, value[name]) for name in selected)
+
+    def _size(self, value: JsonValue) -> int:
+        if isinstance(value, str):
+            return len(value)
+        if not isinstance(value, list | dict):
+            return 1
+        if id(value) not in self._sizes:
+            parts: Iterable[JsonValue] = value
+            if isinstance(value, dict):
+                parts = value.values()
+            self._sizes[id(value)] = self._weigh(parts)
+            self._kept[id(value)] = value
+        return self._sizes[id(value)]
+
+    @stack_safe
+    def _weigh(self, parts: Iterable[JsonValue]) -> int:
+        return sum([self._size(part) + _WEIGHT_OF_A_PART for part in parts])

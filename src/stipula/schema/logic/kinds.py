@@ -3,10 +3,16 @@
 from collections.abc import Hashable
 from fractions import Fraction
 
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonArray, JsonObject, JsonValue
 from stipula.stack import stack_safe
 
-STRING, NUMBER, BOOLEAN, NULL, OBJECT, ARRAY = (1 << bit for bit in range(6))
+# A set of kinds is the sum of its bits.
+STRING = 1
+NUMBER = 2
+BOOLEAN = 4
+NULL = 8
+OBJECT = 16
+ARRAY = 32
 CONTAINERS = OBJECT | ARRAY
 EVERY_KIND = STRING | NUMBER | BOOLEAN | NULL | CONTAINERS
 
@@ -20,42 +26,52 @@ NAMES = {
     ARRAY: "array",
 }
 BY_NAME = {name: kind for kind, name in NAMES.items()} | {"integer": NUMBER}
+BY_CLASS = {str: STRING, bool: BOOLEAN, type(None): NULL, dict: OBJECT, list: ARRAY}
 
 Exact = int | Fraction
 
-_EACH_KIND = [tuple(kind for kind in NAMES if kind & kinds) for kinds in range(EVERY_KIND + 1)]
-BY_CLASS = {str: STRING, bool: BOOLEAN, type(None): NULL, dict: OBJECT, list: ARRAY}
+
+def _split(kinds: int) -> tuple[int, ...]:
+    return tuple(kind for kind in NAMES if kind & kinds)
 
 
-def kind_of(value: Json) -> int:
+_SPLIT_SETS = [_split(kinds) for kinds in range(EVERY_KIND + 1)]
+
+
+def kind_of(value: JsonValue | Fraction) -> int:
     return BY_CLASS.get(type(value), NUMBER)
 
 
 def each_kind(kinds: int) -> tuple[int, ...]:
-    return _EACH_KIND[kinds]
+    """Split a set of kinds into its members."""
+    return _SPLIT_SETS[kinds]
 
 
 def exact(number: Exact | float) -> Exact:
-    """The number as it was written: 0.1 is one tenth, not the float nearest to it."""
+    """Give the number as it was written: 0.1 is one tenth, not the float nearest to it."""
     if not isinstance(number, float):
         return number
     fraction = Fraction(repr(number))
-    return fraction.numerator if fraction.denominator == 1 else fraction
+    if fraction.denominator == 1:
+        return fraction.numerator
+    return fraction
 
 
-def identity(value: Json) -> Hashable:
-    """Equal for equal values: 1 is 1.0, but not true."""
+def identity(value: JsonValue | Fraction) -> Hashable:
+    """Make a key that is equal for equal values: 1 is 1.0, but not true."""
     if type(value) is str:
         return value
     if isinstance(value, bool):
         return (BOOLEAN, value)
     if isinstance(value, float):
         return exact(value)
-    return _container_identity(value) if isinstance(value, list | dict) else value
+    if isinstance(value, list | dict):
+        return _container_identity(value)
+    return value
 
 
 @stack_safe
-def _container_identity(value: list[Json] | dict[str, Json]) -> Hashable:
+def _container_identity(value: JsonArray | JsonObject) -> Hashable:
     if isinstance(value, list):
         return (ARRAY, tuple([identity(item) for item in value]))
     return (OBJECT, frozenset([(name, identity(item)) for name, item in value.items()]))

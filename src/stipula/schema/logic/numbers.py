@@ -1,8 +1,7 @@
 """Finds a number, in exact arithmetic."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from functools import reduce
 from itertools import count, islice
 from math import gcd, lcm
 
@@ -14,77 +13,96 @@ from stipula.schema.logic.terms import Limit, Op, multiples_within
 
 _ROUND_STEPS: tuple[Exact, ...] = (1, Fraction(1, 2), Fraction(1, 4), Fraction(1, 10))
 _EXACT_IN_A_FLOAT = 2**53
+_DIGITS_OF_THE_SMALLEST_FLOAT = 330
 _TRIES_PER_STEP = 12
 _UNWRITABLE = "only a number with more digits than a float holds would show a difference"
 
 
-def find(search: Search, branch: Branch) -> Found:
+def find_number(search: Search, branch: Branch) -> Found | None:
+    """Find a number that satisfies the atoms of a branch, and that is as round as can be."""
     limits = branch.limits()
-    multiples = list(branch.literals(Op.MULTIPLE))
-    divisors = [atom.data for atom, is_true in multiples if is_true]
-    step = reduce(_common_multiple, divisors) if divisors else None
-    if step and any(step % atom.data == 0 for atom, is_true in multiples if not is_true):
-        return None
-
-    def first_among(candidates: Iterator[Exact]) -> Found:
-        for number in candidates:
-            search.budget.spend()
-            if search.satisfies(branch, number):
-                if found := _written(number):
-                    return found
-                search.give_up(_UNWRITABLE)
-        return None
-
-    for round_step in _round_steps(limits):
-        multiple = _common_multiple(round_step, step or round_step)
-        if found := first_among(islice(_multiples(limits, multiple), _TRIES_PER_STEP)):
-            return found
+    step = None
+    for atom in branch.true_atoms(Op.MULTIPLE):
+        step = _common_multiple(atom.data, step or atom.data)
+    for atom, is_true in branch.literals(Op.MULTIPLE):
+        if step and not is_true and step % atom.data == 0:
+            return None  # each multiple of `step` is one of the forbidden divisor too
+    found = _first_fitting(search, branch, _round_numbers(limits, step))
+    if found:
+        return found
     if step:
-        return first_among(_multiples(limits, step))
+        return _first_fitting(search, branch, _multiples(limits, step))
     low = max((limit.bound for limit in limits if limit.sign > 0), default=None)
     high = min((limit.bound for limit in limits if limit.sign < 0), default=None)
     if low is not None and high is not None and low >= high:
-        return first_among(iter([low]))
-    for digits in range(2, 330):  # a true interval always has a value
-        candidates = _multiples(limits, Fraction(1, 10**digits))
-        if found := first_among(islice(candidates, _TRIES_PER_STEP)):
-            return found
-    search.give_up(_UNWRITABLE)
+        return _first_fitting(search, branch, [low])
+    found = _first_fitting(search, branch, _ever_longer_decimals(limits))
+    if found is None:  # a true interval always has a value
+        search.give_up(_UNWRITABLE)
+    return found
+
+
+def _first_fitting(search: Search, branch: Branch, candidates: Iterable[Exact]) -> Found | None:
+    for number in candidates:
+        search.budget.spend()
+        if search.satisfies(branch, number):
+            found = _as_json(number)
+            if found:
+                return found
+            search.give_up(_UNWRITABLE)
     return None
 
 
-def _round_steps(limits: list[Limit]) -> Iterator[Exact]:
-    """Validators may round a huge bound, so a value just beside it would convince nobody."""
+def _round_numbers(limits: list[Limit], step: Exact | None) -> Iterator[Exact]:
+    round_steps: list[Exact] = []
     for limit in limits:
+        # Validators may round a huge bound, so a value just beside it would convince nobody.
         if limit.bound * limit.sign > _EXACT_IN_A_FLOAT:
-            yield 10 ** (len(str(abs(int(limit.bound)))) - 2)
-    yield from _ROUND_STEPS
+            digits = len(str(abs(int(limit.bound))))
+            round_steps.append(10 ** (digits - 2))
+    for round_step in (*round_steps, *_ROUND_STEPS):
+        multiple = _common_multiple(round_step, step or round_step)
+        yield from islice(_multiples(limits, multiple), _TRIES_PER_STEP)
+
+
+def _ever_longer_decimals(limits: list[Limit]) -> Iterator[Exact]:
+    for digits in range(2, _DIGITS_OF_THE_SMALLEST_FLOAT):
+        yield from islice(_multiples(limits, Fraction(1, 10**digits)), _TRIES_PER_STEP)
 
 
 def _multiples(limits: list[Limit], step: Exact) -> Iterator[Exact]:
-    """All that the limits admit, from the nearest to 1 outwards."""
+    """Yield all the multiples that the limits admit, from the nearest to `step` outwards."""
     low, high = multiples_within(limits, step)
-    start = 1 if high is None else min(1, high)
-    start = start if low is None else max(start, low)
+
+    def is_admitted(factor: int) -> bool:
+        return (low is None or factor >= low) and (high is None or factor <= high)
+
+    start = 1
+    if high is not None:
+        start = min(start, high)
+    if low is not None:
+        start = max(start, low)
     for distance in count():
-        factors = dict.fromkeys((start - distance, start + distance))
-        within = [k for k in factors if (low is None or k >= low) and (high is None or k <= high)]
-        if not within:
+        both_ways = dict.fromkeys((start - distance, start + distance))
+        factors = [factor for factor in both_ways if is_admitted(factor)]
+        if not factors:
             return
-        yield from (factor * step for factor in within)
+        for factor in factors:
+            yield factor * step
 
 
 def _common_multiple(one: Exact, other: Exact) -> Exact:
-    numerator, denominator = (
-        lcm(one.numerator, other.numerator),
-        gcd(one.denominator, other.denominator),
-    )
-    return numerator if denominator == 1 else Fraction(numerator, denominator)
+    numerator = lcm(one.numerator, other.numerator)
+    denominator = gcd(one.denominator, other.denominator)
+    if denominator == 1:
+        return numerator
+    return Fraction(numerator, denominator)
 
 
-def _written(number: Exact) -> Found:
+def _as_json(number: Exact) -> Found | None:
+    """Write a number as an integer or a float, if one of them holds it exactly."""
     if number.denominator == 1:
-        return (number.numerator,)
+        return Found(number.numerator)
     if -_EXACT_IN_A_FLOAT < number < _EXACT_IN_A_FLOAT and exact(float(number)) == number:
-        return (float(number),)
+        return Found(float(number))
     return None

@@ -15,7 +15,7 @@ Wherever it is in doubt, this lets the sender send more, never less.
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject
 from stipula.schema.logic.terms import Op, Term, Terms
 from stipula.schema.patterns import search
 
@@ -26,15 +26,19 @@ _HOLDERS = (Op.PROPERTY, Op.EACH, Op.ITEM, Op.ITEMS, Op.CONTAINS)
 
 
 class Declaration(NamedTuple):
+    """The names that one subschema knows of."""
+
     names: tuple[str, ...]
     patterns: tuple[str, ...]
     lists_properties: bool
     is_map: bool
-    """It constrains extra names or their values, so it knows of them."""
-    least: int
+    """It constrains extra names or their values, so it knows of them all."""
+    min_properties: int
 
     def covers(self, name: str) -> bool:
-        return self.is_map or name in self.names or any(search(p, name) for p in self.patterns)
+        if self.is_map or name in self.names:
+            return True
+        return any(search(pattern, name) for pattern in self.patterns)
 
 
 class PossibleSubschema(NamedTuple):
@@ -46,46 +50,66 @@ class PossibleSubschema(NamedTuple):
     holders: tuple[Term, ...]
     """Its atoms whose properties or items carry marks."""
 
+    def covers(self, name: str) -> bool:
+        return any(declaration.covers(name) for declaration in self.declarations)
+
 
 def mark_possible(terms: Terms, term: Term, is_mention: bool) -> Term:
-    return terms.true if term.unmarked is term else terms.mark(Op.MAY, is_mention, term)
+    """Make the mark that says that `term` might apply. One without marks has nothing to add."""
+    if not term.is_marked:
+        return terms.true
+    return terms.mark(Op.MAY, is_mention, term)
 
 
-def possible_subschema(term: Term, is_mention: bool) -> PossibleSubschema:
-    term = term.data() if term.op is Op.LAZY else term
-    reached, seen = [term], {term}
+def read_possible_subschema(term: Term, is_mention: bool) -> PossibleSubschema:
+    """Gather the marks of a term that might apply, from all its branches."""
+    if term.op is Op.LAZY:
+        term = term.data()
+    reached = [term]
+    seen = {term}
     for inner in reached:
-        if inner.op in (Op.ALL, Op.ANY, Op.MAY, Op.LAZY):
-            parts = (inner.data(),) if inner.op is Op.LAZY else inner.parts
-            reached += [part for part in parts if part.unmarked is not part and part not in seen]
-            seen.update(parts)
+        if inner.op is Op.LAZY:
+            parts: tuple[Term, ...] = (inner.data(),)
+        elif inner.op in (Op.ALL, Op.ANY, Op.MAY):
+            parts = inner.parts
+        else:
+            continue
+        reached += [part for part in parts if part.is_marked and part not in seen]
+        seen.update(parts)
     declarations = tuple(inner.data for inner in reached if inner.op is Op.DECLARES)
     holders = tuple(inner for inner in reached if inner.op in _HOLDERS)
     return PossibleSubschema(term, is_mention, declarations, holders)
 
 
 def is_open(declarations: Iterable[Declaration]) -> bool:
-    """Whether the policy limits the names of an object to which these certainly apply."""
-    declarations = list(declarations)
-    names = {name for declaration in declarations for name in declaration.names}
-    return any(one.lists_properties for one in declarations) and not any(
-        one.is_map or one.least > len(names) for one in declarations
-    )
+    """Tell whether the policy limits the names of an object to which these certainly apply."""
+    names: set[str] = set()
+    lists_properties = False
+    min_properties = 0
+    for declaration in declarations:
+        if declaration.is_map:
+            return False
+        names.update(declaration.names)
+        lists_properties |= declaration.lists_properties
+        min_properties = max(min_properties, declaration.min_properties)
+    # An object that needs more members than it has names for expects other names.
+    return lists_properties and min_properties <= len(names)
 
 
-def declaration_of(
-    terms: Terms, node: dict[str, Json], keywords: Mapping[str, Term]
-) -> Declaration:
-    names = [name for keyword in _NAMING for name in node.get(keyword, ())]
+def read_declaration(terms: Terms, node: JsonObject, keywords: Mapping[str, Term]) -> Declaration:
+    """Read what `node` declares. `keywords` has the term of each of its keywords."""
+    names: list[str] = []
+    for keyword in _NAMING:
+        names += node.get(keyword, ())
     for keyword in ("dependentRequired", "dependencies"):
-        lists = (needs for needs in node.get(keyword, {}).values() if isinstance(needs, list))
-        names += [name for needs in lists for name in needs]
+        for needs in node.get(keyword, {}).values():
+            if isinstance(needs, list):
+                names += needs
+    mapping_terms = [keywords[keyword] for keyword in _MAPPING if keyword in node]
     return Declaration(
-        tuple(dict.fromkeys(names)),
-        tuple(node.get("patternProperties", ())),
-        "properties" in node,
-        any(
-            keywords[keyword].unmarked is not terms.true for keyword in _MAPPING if keyword in node
-        ),
-        int(node.get("minProperties", 0)),
+        names=tuple(dict.fromkeys(names)),
+        patterns=tuple(node.get("patternProperties", ())),
+        lists_properties="properties" in node,
+        is_map=any(term.unmarked is not terms.true for term in mapping_terms),
+        min_properties=int(node.get("minProperties", 0)),
     )

@@ -2,82 +2,116 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
-from itertools import combinations, filterfalse
+from itertools import combinations
 from typing import NamedTuple
 
+from stipula.documents.json_types import JsonValue
 from stipula.schema.logic.kinds import OBJECT
 from stipula.schema.logic.terms import Op, Term, Values
 from stipula.stack import stack_safe
 
 
 class TermSummary(NamedTuple):
+    """Some facts about all the values of a term. They may leave out anything, but are true."""
+
     kinds: int
     values: Values | None
-    """It is false of all other values."""
+    """If it has only a few values, it is false of all but these."""
     tags: dict[str, Values]
     """The properties that have only a few values."""
     required: frozenset[str]
 
 
 class Summaries:
+    """Tells cheaply, and without a search, that two terms have no value in common.
+
+    Most branches of real unions differ in their type, a constant or a tag. So most pairs need
+    never reach the solver. Each term is summarised once.
+    """
+
     def __init__(self) -> None:
         self._known: dict[Term, TermSummary] = {}
 
     def of(self, term: Term) -> TermSummary:
         term = term.unmarked
-        return self._known.get(term) or self._known.setdefault(term, self._summarise(term))
+        if term not in self._known:
+            self._known[term] = self._summarise(term)
+        return self._known[term]
+
+    def are_apart(self, one: Term, other: Term) -> bool:
+        """Return True only if no value satisfies both. False proves nothing."""
+        first = self.of(one)
+        second = self.of(other)
+        if first.values is not None and second.values is not None:
+            return first.values.keys().isdisjoint(second.values)
+        shared_kinds = one.kinds & other.kinds
+        if shared_kinds != OBJECT:
+            return not shared_kinds
+        for name in first.tags.keys() & second.tags.keys():
+            is_required = name in first.required or name in second.required
+            if is_required and first.tags[name].keys().isdisjoint(second.tags[name]):
+                return True
+        return False
+
+    def overlapping(self, terms: Sequence[Term]) -> Iterator[tuple[Term, Term]]:
+        """Yield the pairs of terms that one value might satisfy."""
+        if _have_own_labels([self.of(term) for term in terms]):
+            return
+        for one, other in combinations(terms, 2):
+            if not self.are_apart(one, other):
+                yield one, other
 
     @stack_safe
     def _summarise(self, term: Term) -> TermSummary:
-        parts = term.conjuncts()
-        tags = {
-            part.data: values
-            for part in parts
-            if part.op is Op.PROPERTY and (values := self.of(part.parts[0]).values) is not None
-        }
-        required = frozenset([part.data for part in parts if part.op is Op.REQUIRED])
-        return TermSummary(term.kinds, self._values(term), tags, required)
+        tags = {}
+        required = []
+        for part in term.conjuncts():
+            if part.op is Op.REQUIRED:
+                required.append(part.data)
+            elif part.op is Op.PROPERTY:
+                values = self.of(part.parts[0]).values
+                if values is not None:
+                    tags[part.data] = values
+        return TermSummary(term.kinds, self._list_values(term), tags, frozenset(required))
 
-    def are_apart(self, one: Term, other: Term) -> bool:
-        """True only if no value satisfies both."""
-        shared = one.kinds & other.kinds
-        first, second = self.of(one), self.of(other)
-        if first.values is not None and second.values is not None:
-            return first.values.keys().isdisjoint(second.values)
-        if shared != OBJECT:
-            return not shared
-        return any(
-            first.tags[name].keys().isdisjoint(second.tags[name])
-            for name in first.tags.keys() & second.tags.keys()
-            if name in first.required or name in second.required
-        )
-
-    def overlapping(self, terms: Sequence[Term]) -> Iterator[tuple[Term, Term]]:
-        """The pairs of terms that one value might satisfy."""
-        if not self._have_own_labels([self.of(term) for term in terms]):
-            yield from (pair for pair in combinations(terms, 2) if not self.are_apart(*pair))
-
-    def _values(self, term: Term) -> Values | None:
+    def _list_values(self, term: Term) -> Values | None:
+        if term.op is Op.ENUM:
+            listed: Values = term.data
+            return listed
         if term.op not in (Op.ALL, Op.ANY):
-            return term.data if term.op is Op.ENUM else None
-        tables = [table for part in term.parts if (table := self.of(part).values) is not None]
+            return None
+        of_parts = [self.of(part).values for part in term.parts]
+        tables = [table for table in of_parts if table is not None]
         if term.op is Op.ALL:
             return min(tables, key=len, default=None)
         if len(tables) < len(term.parts):
             return None
-        return {key: value for table in tables for key, value in table.items()}
+        union: dict[Hashable, JsonValue] = {}
+        for table in tables:
+            union.update(table)
+        return union
 
-    def _have_own_labels(self, summaries: list[TermSummary]) -> bool:
-        """Spares the usual large unions, of constants or of tagged objects, a test of each pair."""
-        labellings = [[summary.values for summary in summaries]]
-        if summaries and all(summary.kinds == OBJECT for summary in summaries):
-            names = frozenset.intersection(*(summary.required for summary in summaries))
-            labellings += [[summary.tags.get(name) for summary in summaries] for name in names]
-        for labels in labellings:
-            keys = [key for label in labels for key in label or ()]
-            if None not in labels and len(set(keys)) == len(keys):
-                return True
+
+def _have_own_labels(summaries: list[TermSummary]) -> bool:
+    """Recognise the usual large unions, of constants or tagged objects, without trying pairs."""
+    if _are_disjoint([summary.values for summary in summaries]):
+        return True
+    if any(summary.kinds != OBJECT for summary in summaries):
         return False
+    required_by_all = frozenset.intersection(*(summary.required for summary in summaries))
+    for name in required_by_all:
+        if _are_disjoint([summary.tags.get(name) for summary in summaries]):
+            return True
+    return False
+
+
+def _are_disjoint(tables: list[Values | None]) -> bool:
+    seen: set[Hashable] = set()
+    for table in tables:
+        if table is None or not seen.isdisjoint(table):
+            return False
+        seen.update(table)
+    return True
 
 
 class ExclusionIndex:
@@ -90,24 +124,33 @@ class ExclusionIndex:
     def __init__(self, summaries: Summaries) -> None:
         self._summaries = summaries
         self._indexed: set[Term] = set()
-        self._tagged: dict[str, set[Term]] = defaultdict(set)
-        self._labelled: dict[tuple[str, Hashable], set[Term]] = defaultdict(set)
+        self._by_tag: dict[str, set[Term]] = defaultdict(set)
+        self._by_tag_value: dict[tuple[str, Hashable], set[Term]] = defaultdict(set)
 
     def not_met_by(self, option: Term, terms: Collection[Term]) -> list[Term]:
-        """`terms`, less some that are true of every object that satisfies `option`."""
-        for term in filterfalse(self._indexed.__contains__, terms):
-            self._index(term)
-        summary, left = self._summaries.of(option), list(terms)
-        for name, labels in summary.tags.items():
-            if name in summary.required and name in self._tagged:
-                alike = set[Term]().union(*(self._labelled[name, label] for label in labels))
-                left = list(filterfalse((self._tagged[name] - alike).__contains__, left))
-        return left
+        """List `terms`, less some that are true of every object that satisfies `option`."""
+        if not self._indexed.issuperset(terms):
+            for term in terms:
+                self._index(term)
+        summary = self._summaries.of(option)
+        unmet = list(terms)
+        for name, values in summary.tags.items():
+            if name not in summary.required or name not in self._by_tag:
+                continue
+            # The option is certainly not a variant whose tag has only other values.
+            met = self._by_tag[name].copy()
+            for value in values:
+                met -= self._by_tag_value[name, value]
+            unmet = [term for term in unmet if term not in met]
+        return unmet
 
     def _index(self, term: Term) -> None:
+        if term in self._indexed:
+            return
         self._indexed.add(term)
-        if term.unmarked is term and term.negation:
-            for name, labels in self._summaries.of(term.negation).tags.items():
-                self._tagged[name].add(term)
-                for label in labels:
-                    self._labelled[name, label].add(term)
+        if term.is_marked or term.negation is None:
+            return
+        for name, values in self._summaries.of(term.negation).tags.items():
+            self._by_tag[name].add(term)
+            for value in values:
+                self._by_tag_value[name, value].add(term)

@@ -15,6 +15,7 @@ _READABLE = ascii_lowercase + digits + ascii_uppercase + "-_. " + punctuation + 
 
 
 def merged(ranges: Iterable[tuple[int, int]]) -> Ranges:
+    """Sort the ranges, and join those that touch."""
     result: list[tuple[int, int]] = []
     for first, last in sorted(ranges):
         if result and first <= result[-1][1] + 1:
@@ -29,9 +30,15 @@ def among(characters: str) -> Ranges:
 
 
 def complement(ranges: Ranges) -> Ranges:
-    firsts = [0, *(last + 1 for _, last in ranges)]
-    lasts = [*(first - 1 for first, _ in ranges), _LAST]
-    return tuple(pair for pair in zip(firsts, lasts, strict=True) if pair[0] <= pair[1])
+    gaps = []
+    start = 0
+    for first, last in ranges:
+        if start < first:
+            gaps.append((start, first - 1))
+        start = last + 1
+    if start <= _LAST:
+        gaps.append((start, _LAST))
+    return tuple(gaps)
 
 
 def contains(ranges: Ranges, character: str) -> bool:
@@ -48,24 +55,29 @@ SPACE = merged([*LINE_END, *among("\t\v\f \xa0\u1680\u202f\u205f\u3000\ufeff"), 
 
 @cache
 def with_property(name: str) -> Ranges:
-    """The characters of `\\p{name}`. Raises `regress.RegressError` for an unknown name."""
+    """Find the characters of `\\p{name}`. Raise `regress.RegressError` for an unknown name."""
     runs = regress.Regex(f"\\p{{{name}}}+", "u")
     found = []
     for block in (range(_SURROGATES.start), range(_SURROGATES.stop, _LAST + 1)):
         text = "".join(map(chr, block))
         data = text.encode()
-        matches = (data[match.range()].decode() for match in runs.find_iter(text) or ())
-        found += [(ord(run[0]), ord(run[-1])) for run in matches]
+        for match in runs.find_iter(text) or ():
+            run = data[match.range()].decode()  # regress counts in bytes
+            found.append((ord(run[0]), ord(run[-1])))
     return merged(found)
 
 
 def representatives(sets: Iterable[Ranges]) -> list[str]:
-    """One character for each class that `sets` cannot tell apart, the most readable first."""
+    """Choose one character of each class that `sets` tell apart, the most readable first."""
     sets = list(sets)
-    edges = {edge for ranges in sets for first, last in ranges for edge in (first, last + 1)}
-    edges |= {0, _SURROGATES.stop}
+    # Each class starts at one of these.
+    edges = {0, _SURROGATES.stop}
+    for ranges in sets:
+        for first, last in ranges:
+            edges.update((first, last + 1))
     others = [chr(edge) for edge in sorted(edges) if edge <= _LAST and edge not in _SURROGATES]
+    others.sort(key=lambda other: not other.isprintable())
     classes: dict[tuple[bool, ...], str] = {}
-    for character in (*_READABLE, *sorted(others, key=lambda other: not other.isprintable())):
+    for character in (*_READABLE, *others):
         classes.setdefault(tuple(contains(ranges, character) for ranges in sets), character)
     return list(classes.values())

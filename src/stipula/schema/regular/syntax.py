@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import regress
 
@@ -12,16 +13,22 @@ from stipula.schema.regular.characters import Ranges
 
 @dataclass(frozen=True, eq=False)
 class OneOf:
+    """Matches one character of a set."""
+
     ranges: Ranges
 
 
 @dataclass(frozen=True, eq=False)
 class Chain:
+    """Matches its parts one after the other."""
+
     parts: tuple["Tree", ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Choice:
+    """Matches any one of its parts."""
+
     parts: tuple["Tree", ...]
 
 
@@ -46,7 +53,7 @@ class Lookahead:
 
 @dataclass(frozen=True, eq=False)
 class Lookbehind:
-    """At one character. A longer one makes the tree inexact."""
+    """Looks back at one character. A longer lookbehind makes the tree inexact."""
 
     ranges: Ranges
     is_negative: bool
@@ -57,8 +64,7 @@ Tree = OneOf | Chain | Choice | Repeat | Anchor | Lookahead | Lookbehind
 NOTHING_MORE = Chain(())
 
 
-@dataclass(frozen=True)
-class Parsed:
+class Parsed(NamedTuple):
     tree: Tree
     is_exact: bool
     """If not, the tree only resembles the pattern: good for guesses, never for proofs."""
@@ -84,145 +90,188 @@ class _UnreadableError(Exception):
 def parse(pattern: str) -> Parsed:
     parser = _Parser(pattern)
     try:
-        tree = parser.choice(0)
+        tree = parser.read_choice(0)
     except (_UnreadableError, regress.RegressError):
         return Parsed(NOTHING_MORE, is_exact=False)
     return Parsed(tree, parser.is_exact and parser.at == len(pattern))
 
 
 def exactly(text: str) -> Tree:
+    """Make the tree that matches `text` and nothing else."""
     letters = (OneOf(characters.among(character)) for character in text)
     return Chain((Anchor("^"), *letters, Anchor("$")))
 
 
 class _Parser:
+    """Reads a pattern from left to right. What engines disagree on clears `is_exact`."""
+
     def __init__(self, pattern: str) -> None:
         self.pattern = pattern
         self.at = 0
         self.is_exact = True
-        self._groups: list[Tree] = []
+        self._captured: list[Tree] = []
 
-    def choice(self, depth: int) -> Tree:
+    def read_choice(self, depth: int) -> Tree:
         if depth > _DEEPEST:
             raise _UnreadableError
-        parts = [self._chain(depth)]
+        parts = [self._read_chain(depth)]
         while self._skip("|"):
-            parts.append(self._chain(depth))
-        return parts[0] if len(parts) == 1 else Choice(tuple(parts))
+            parts.append(self._read_chain(depth))
+        if len(parts) == 1:
+            return parts[0]
+        return Choice(tuple(parts))
 
-    def _chain(self, depth: int) -> Tree:
+    def _read_chain(self, depth: int) -> Tree:
         parts: list[Tree] = []
         while self._peek() not in ("", "|", ")"):
-            parts.append(self._quantified(self._atom(depth)))
-        return parts[0] if len(parts) == 1 else Chain(tuple(parts))
+            parts.append(self._read_quantifier(self._read_atom(depth)))
+        if len(parts) == 1:
+            return parts[0]
+        return Chain(tuple(parts))
 
-    def _quantified(self, part: Tree) -> Tree:
-        if not (match := self._take(_QUANTIFIER)):
+    def _read_quantifier(self, part: Tree) -> Tree:
+        quantifier = self._take(_QUANTIFIER)
+        if quantifier is None:
             return part
-        symbol, least, comma, most = match.groups()
+        symbol, least, comma, most = quantifier.groups()
         if symbol:
             return Repeat(part, *_REPEATS[symbol])
-        return Repeat(part, int(least), int(most or least) if most or not comma else None)
+        if comma and not most:
+            return Repeat(part, int(least), None)
+        return Repeat(part, int(least), int(most or least))
 
-    def _atom(self, depth: int) -> Tree:
-        if match := self._take(_GROUP):
-            return self._group(match[1] or "", depth)
-        if match := self._take(_BACKREFERENCE):
-            self.is_exact = False
-            index = int(match[1] or 1) - 1
-            return self._groups[index] if index < len(self._groups) else NOTHING_MORE
+    def _read_atom(self, depth: int) -> Tree:
+        group = self._take(_GROUP)
+        if group:
+            return self._read_group(group[1] or "", depth)
+        backreference = self._take(_BACKREFERENCE)
+        if backreference:
+            return self._resemble_capture(int(backreference[1] or 1))
         for anchor in ("^", "$", "\\b", "\\B"):
             if self._skip(anchor):
                 return Anchor(anchor[-1])
         if self._skip("."):
             return OneOf(characters.complement(characters.LINE_END))
         if self._skip("["):
-            return OneOf(self._bracket())
+            return OneOf(self._read_bracket())
         if self._peek() in "*+?{":  # possessive quantifiers and `{,3}`: engines differ
             self.is_exact = False
-        return OneOf(self._member())
+        return OneOf(self._read_character())
 
-    def _group(self, opening: str, depth: int) -> Tree:
-        index = len(self._groups)
+    def _resemble_capture(self, number: int) -> Tree:
+        """Stand in for a backreference with the group itself, which matches more."""
+        self.is_exact = False
+        if number > len(self._captured):
+            return NOTHING_MORE
+        return self._captured[number - 1]
+
+    def _read_group(self, opening: str, depth: int) -> Tree:
+        # Groups are numbered as they open, so this one's place is kept before its parts are read.
+        index = len(self._captured)
         captures = not opening or opening.endswith(">")
-        self._groups += [NOTHING_MORE] * captures
-        part = self.choice(depth + 1)
+        if captures:
+            self._captured.append(NOTHING_MORE)
+        part = self.read_choice(depth + 1)
         if not self._skip(")"):
             raise _UnreadableError
         if captures:
-            self._groups[index] = part
-        elif opening in ("?=", "?!"):
+            self._captured[index] = part
+            return part
+        if opening in ("?=", "?!"):
             return Lookahead(part, is_negative=opening == "?!")
-        elif opening in ("?<=", "?<!") and isinstance(part, OneOf):
-            return Lookbehind(part.ranges, is_negative=opening == "?<!")
-        elif opening != "?:":
+        if opening in ("?<=", "?<!"):
+            if isinstance(part, OneOf):
+                return Lookbehind(part.ranges, is_negative=opening == "?<!")
             self.is_exact = False
-            return NOTHING_MORE if opening in ("?<=", "?<!") else part
+            return NOTHING_MORE
+        if opening != "?:":  # it sets flags
+            self.is_exact = False
         return part
 
-    def _bracket(self) -> Ranges:
+    def _read_bracket(self) -> Ranges:
         is_negated = self._skip("^")
         found: list[tuple[int, int]] = []
         if self._peek() == "]":  # empty in ECMA-262, a plain bracket elsewhere
             self.is_exact = False
         while not self._skip("]"):
-            if self.pattern.startswith("[:", self.at):
+            if self.pattern.startswith("[:", self.at):  # a POSIX class, to some engines
                 self.is_exact = False
-            member = self._member()
+            member = self._read_character()
             if not self.pattern.startswith("-]", self.at) and self._skip("-"):
-                member = _span(member, self._member())
+                member = _span(member, self._read_character())
             found += member
         ranges = characters.merged(found)
-        return characters.complement(ranges) if is_negated else ranges
+        if is_negated:
+            return characters.complement(ranges)
+        return ranges
 
-    def _member(self) -> Ranges:
-        return self._escape() if self._skip("\\") else characters.among(self._next())
+    def _read_character(self) -> Ranges:
+        if self._skip("\\"):
+            return self._read_escape()
+        return characters.among(self._next())
 
-    def _escape(self) -> Ranges:
-        if match := self._take(_CODE):
-            code = int(match[1] or match[2] or match[3], 16)
-            self.is_exact &= not 0xD800 <= code <= 0xDFFF
+    def _read_escape(self) -> Ranges:
+        by_code = self._take(_CODE)
+        if by_code:
+            code = int(by_code[1] or by_code[2] or by_code[3], 16)
+            if 0xD800 <= code <= 0xDFFF:  # half of a character
+                self.is_exact = False
             return ((code, code),)
-        if match := self._take(_CONTROL):
-            return characters.among(chr(ord(match[1]) % 32))
-        if match := self._take(_PROPERTY):
-            ranges = characters.with_property(match[2])
-            return ranges if match[1] == "p" else characters.complement(ranges)
+        control = self._take(_CONTROL)
+        if control:
+            return characters.among(chr(ord(control[1]) % 32))
+        by_property = self._take(_PROPERTY)
+        if by_property:
+            return _complement_if_capital(by_property[1], characters.with_property(by_property[2]))
         letter = self._next()
         if letter.isascii() and letter.lower() in _CLASSES:
-            ranges = _CLASSES[letter.lower()]
-            return ranges if letter.islower() else characters.complement(ranges)
+            return _complement_if_capital(letter, _CLASSES[letter.lower()])
         if letter == "0" and not self._peek().isdigit():
             return characters.among("\0")
-        if letter not in _ESCAPES and (letter.isalnum() or letter in "<>"):
+        if letter in _ESCAPES:
+            return characters.among(_ESCAPES[letter])
+        if letter.isalnum() or letter in "<>":
             self.is_exact = False  # `\A`, `\z` and the like belong to other dialects
-            return characters.among(letter)
-        return characters.among(_ESCAPES.get(letter, letter))
+        return characters.among(letter)
 
     def _peek(self) -> str:
         return self.pattern[self.at : self.at + 1]
 
     def _next(self) -> str:
-        if not (character := self._peek()):
+        character = self._peek()
+        if not character:
             raise _UnreadableError
         self.at += 1
         return character
 
     def _skip(self, text: str) -> bool:
-        found = self.pattern.startswith(text, self.at)
-        self.at += len(text) * found
-        return found
+        """Move past `text` if it comes next, and tell whether it did."""
+        if not self.pattern.startswith(text, self.at):
+            return False
+        self.at += len(text)
+        return True
 
     def _take(self, token: re.Pattern[str]) -> re.Match[str] | None:
-        if match := token.match(self.pattern, self.at):
+        match = token.match(self.pattern, self.at)
+        if match:
             self.at = match.end()
         return match
 
 
-def _span(first: Ranges, last: Ranges) -> Ranges:
-    """`a-z`. Beside a class such as `\\w`, the hyphen stands for itself."""
-    if all(len(end) == 1 and end[0][0] == end[0][1] for end in (first, last)):
-        if first > last:
-            raise _UnreadableError
-        return ((first[0][0], last[0][0]),)
-    return (*first, *last, *characters.among("-"))
+def _complement_if_capital(letter: str, ranges: Ranges) -> Ranges:
+    if letter.isupper():
+        return characters.complement(ranges)
+    return ranges
+
+
+def _span(start: Ranges, end: Ranges) -> Ranges:
+    """Read a range such as `a-z`. Beside a class such as `\\w`, the hyphen stands for itself."""
+    if not _is_one_character(start) or not _is_one_character(end):
+        return (*start, *end, *characters.among("-"))
+    if start > end:
+        raise _UnreadableError
+    return ((start[0][0], end[0][0]),)
+
+
+def _is_one_character(ranges: Ranges) -> bool:
+    return len(ranges) == 1 and ranges[0][0] == ranges[0][1]
