@@ -44,7 +44,7 @@ class _Example(NamedTuple):
     value: JsonValue
 
 
-class _Vendor:
+class Vendor:
     """The generated client of one document, with valid arguments for each of its methods."""
 
     def __init__(self, contract: Contract, package: str) -> None:
@@ -133,7 +133,7 @@ def _read_all(result: Any) -> None:
         raise RuntimeError("the stream has no items")
 
 
-def _attempt(vendor: _Vendor, kind: str, label: str, job: Callable[[], object]) -> None:
+def attempt(vendor: Vendor, kind: str, label: str, job: Callable[[], object]) -> None:
     vendor.counts[kind] += 1
     try:
         job()
@@ -142,7 +142,7 @@ def _attempt(vendor: _Vendor, kind: str, label: str, job: Callable[[], object]) 
         print(f"  {label}: {type(error).__name__}: {' '.join(str(error).split())[:300]}")
 
 
-def _call_all(vendor: _Vendor) -> None:
+def _call_all(vendor: Vendor) -> None:
     def call(name: str, method: str) -> None:
         try:
             _read_all(getattr(client, method)(**vendor.build_arguments(name)))
@@ -154,7 +154,7 @@ def _call_all(vendor: _Vendor) -> None:
     with running_mock(Replay(vendor.contract, [])) as url, vendor.connect(url) as client:
         for name in vendor.routes:
             for method in vendor.list_methods(name):
-                _attempt(vendor, "calls", method, partial(call, name, method))
+                attempt(vendor, "calls", method, partial(call, name, method))
 
 
 def _list_examples(operation: Operation) -> Iterator[_Example]:
@@ -173,7 +173,7 @@ def _list_examples(operation: Operation) -> Iterator[_Example]:
             yield _Example(status, "application/json", json.loads(example["response"]))
 
 
-def _read_examples(vendor: _Vendor) -> None:
+def _read_examples(vendor: Vendor) -> None:
     answers: list[httpx2.Response] = []
     transport = httpx2.MockTransport(lambda request: answers.pop())
     strict = vendor.connect("http://localhost", transport=transport)
@@ -199,7 +199,7 @@ def _read_examples(vendor: _Vendor) -> None:
 
     for name in vendor.routes:
         for example in _list_examples(vendor.operation_of(name)):
-            _attempt(vendor, "examples", name, partial(read, lenient, name, example))
+            attempt(vendor, "examples", name, partial(read, lenient, name, example))
             try:
                 read(strict, name, example)
             except (vendor.module.ApiError, ValueError):
@@ -209,7 +209,7 @@ def _read_examples(vendor: _Vendor) -> None:
 def check_document(path: Path, package: Path) -> bool:
     contract = load(path)
     generate(contract, package, client=True)
-    vendor = _Vendor(contract, package.name)
+    vendor = Vendor(contract, package.name)
     _call_all(vendor)
     _read_examples(vendor)
 

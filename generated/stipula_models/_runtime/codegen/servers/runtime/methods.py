@@ -37,7 +37,9 @@ class BoundMethod:
         try:
             signature.bind(**dict.fromkeys(given))
         except TypeError as error:
-            raise TypeError(f"{self.label} does not fit the contract: {error}") from None
+            wanted = ", ".join(given) or "no keywords"
+            message = f"{self.label} does not fit the contract, which gives it {wanted}: {error}"
+            raise TypeError(message) from None
 
         # What was not sent is left to the method's own default, and is otherwise `MISSING`.
         self._unsent: dict[str, Any] = {}
