@@ -57,12 +57,14 @@ def faults(call, *arguments, **keywords):
     return []
 
 
+def side_of(package, subject="", side=None):
+    """The validator that clients and services use."""
+    return importlib.import_module(f"{package.__name__}._schema")._PACKAGE.side(subject, side)
+
+
 def root_type(package):
     """The class or alias of a single schema."""
-    return getattr(
-        package,
-        importlib.import_module(f"{package.__name__}._schema")._PACKAGE.side("", None).title,
-    )
+    return getattr(package, side_of(package).title)
 
 
 def check_entrances(package, cases, is_valid):
@@ -88,6 +90,8 @@ def check_entrances(package, cases, is_valid):
             if valid:
                 _check_dumps(adapter, enter(value), value, is_valid)
         _check_tolerant(package, value, valid)
+        if not valid:
+            _check_lenient(package, value)
 
 
 def _check_tolerant(package, value, valid):
@@ -99,6 +103,15 @@ def _check_tolerant(package, value, valid):
         assert adapter.validate_python(value) == package.adapter().validate_python(value)
     elif isinstance(built := adapter.validate_json(json.dumps(value)), BaseModel):
         assert adapter.dump_python(built, mode="json", exclude_unset=True) == value
+
+
+def _check_lenient(package, value):
+    """The lenient reader takes any JSON, and each object that it builds dumps what it was given."""
+    built = side_of(package).read_leniently(value).value
+    if isinstance(built, BaseModel):
+        assert package.adapter().dump_python(built, mode="json", exclude_unset=True) == value
+    for instance in _instances(built):
+        assert not faults(instance.model_dump_json)
 
 
 def _check_constructor(model, value, valid, is_valid):

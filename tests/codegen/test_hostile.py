@@ -124,17 +124,17 @@ def chain(length, link, end=TEXT):
 
 
 @pytest.mark.parametrize(
-    ("link", "wrap", "length"),
+    ("link", "wrap"),
     [
-        (lambda to: obj(a=to, b=to), lambda value: {"a": value}, 120),
-        (lambda to: {"type": "array", "items": to}, lambda value: [value], 120),
-        # jsonschema-rs 0.60 follows both references at each link, so these chains are short.
-        (lambda to: {"anyOf": [to, {**to, "minLength": 1}]}, lambda value: value, 12),
-        (lambda to: {"allOf": [to, {**to, "minLength": 1}]}, lambda value: value, 12),
+        (lambda to: obj(a=to, b=to), lambda value: {"a": value}),
+        (lambda to: {"type": "array", "items": to}, lambda value: [value]),
+        (lambda to: {"anyOf": [to, {**to, "minLength": 1}]}, lambda value: value),
+        (lambda to: {"allOf": [to, {**to, "minLength": 1}]}, lambda value: value),
     ],
     ids=["objects", "arrays", "anyOf", "allOf"],
 )
-def test_long_chains_of_shared_references(build, link, wrap, length):
+def test_long_chains_of_shared_references(build, link, wrap):
+    length = 120
     adapter = build(chain(length, link)).adapter("D0")
     good, bad = "x", 1
     for _ in range(length):
@@ -177,8 +177,8 @@ def test_a_wide_recursive_union_builds_only_the_variants_that_are_used(build, mo
     package = build(source)
     validator = package.K0.__pydantic_validator__
     one_pass = sys.modules[type(validator).__module__].OnePass
-    built, real = [], one_pass._model
-    monkeypatch.setattr(one_pass, "_model", lambda *x: built.append(x[1].__name__) or real(*x))
+    built, real = [], one_pass._make_class
+    monkeypatch.setattr(one_pass, "_make_class", lambda *x: built.append(x[1].__name__) or real(*x))
 
     def chain_of(size):
         last = {"kind": "k69", "next": {"kind": "k3", "size": size}}

@@ -5,11 +5,8 @@ regenerate it.
 """
 
 import importlib
-import json
-from types import SimpleNamespace
 
 import anyio
-import jsonschema_rs
 import pytest
 
 from stipula.adapters.serve import ToolServer, Toolset
@@ -18,15 +15,8 @@ from tests.codegen.packages import faults
 CARD = {"kind": "card", "last4": "1234"}
 
 
-def text_validator(schema, _draft, **options):
-    validator = jsonschema_rs.Draft202012Validator(schema, **options)
-    return SimpleNamespace(is_valid=lambda text: validator.is_valid(json.loads(text)))
-
-
 @pytest.fixture
 def released(repository, monkeypatch):
-    # The package requires jsonschema-rs 0.66 for this class. Schemathesis holds the tests at 0.60.
-    monkeypatch.setattr(jsonschema_rs, "JsonTextValidator", text_validator, raising=False)
     monkeypatch.syspath_prepend(repository / "tests" / "fixtures" / "package-0.1.0.zip")
     return importlib.import_module("released_models")
 

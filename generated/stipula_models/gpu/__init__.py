@@ -4,7 +4,7 @@
 Follows the wire format of WorkloadTruth.
 """
 
-# ruff: noqa: E501, E741, E742, I001, N801, RUF001, RUF002, TID252
+# ruff: noqa: E501, E741, E742, F401, I001, N801, RUF001, RUF002, TID252
 # ruff: noqa: RUF020, RUF022, RUF036, RUF100, UP007, UP035, UP037, UP040, UP045
 
 from __future__ import annotations

@@ -34,6 +34,7 @@ class Catalog:
     """Further names of definitions that tools repeat, each with its key."""
     short_names: dict[str, set[str]] = field(default_factory=dict)
     """The keys that a name stands for when no tool is named."""
+    undirected: dict[str, Json] = field(default_factory=dict)
     taken: TypeNames = field(default_factory=TypeNames)
 
 
@@ -146,6 +147,8 @@ class _CatalogBuilder:
                     root = _renamed(schema.root, views[side.direction] if side.direction else {})
                     self._define(key, root, f"{stem}_{name}")
                     self.catalog.inline.add(key)
+                    if side.declared and _differ(root, side.declared.root):
+                        self.catalog.undirected[key] = side.declared.root
                 keys[side.name] = shared[id(schema)]
 
     def _add_view(

@@ -8,7 +8,7 @@ from pydantic import MISSING
 
 from stipula.codegen.expressions import ANY, Alias, Attribute, Class, Enumeration, map_of, scalar
 from stipula.codegen.naming import NATIVE_IMPORTS, member_names
-from stipula.codegen.runtime.linking import names_in
+from stipula.codegen.runtime.linking import list_names
 from stipula.codegen.spelling import SpelledTypes, renamed
 from stipula.codegen.text import docstring, literal
 from stipula.schema.graphs import reachable
@@ -102,12 +102,12 @@ class _StatementWriter:
     def _is_recursive(self, alias: str) -> bool:
         def uses(name: str) -> list[str]:
             text = self._spelled.text(self._types.aliases[name].expression)
-            return [used for used in names_in(text) if used in self._types.aliases]
+            return [used for used in list_names(text) if used in self._types.aliases]
 
         return alias in reachable(uses(alias), uses)
 
     def _looks_ahead(self, text: str) -> bool:
-        return any(x in self._types and x not in self._defined for x in names_in(text))
+        return any(x in self._types and x not in self._defined for x in list_names(text))
 
     def _attribute(self, attribute: Attribute, attributes: set[str]) -> str:
         text, default = self._spelled.text(attribute.expression), attribute.default

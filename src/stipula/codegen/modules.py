@@ -8,7 +8,7 @@ from datamodel_code_generator.format import CodeFormatter, Formatter
 from stipula.codegen.emitting import emit
 from stipula.codegen.expressions import Types, named_in
 from stipula.codegen.naming import IMPORTS, NATIVE_IMPORTS
-from stipula.codegen.runtime.linking import TYPES_FOLDER, module_of, names_in
+from stipula.codegen.runtime.linking import TYPES_FOLDER, list_names, name_module
 from stipula.codegen.spelling import SpelledTypes
 from stipula.codegen.text import docstring, render
 
@@ -84,7 +84,7 @@ def _is_large(types: Types) -> bool:
 def _by_module(names: Iterable[str]) -> dict[str, list[str]]:
     modules: dict[str, list[str]] = {}
     for name in names:
-        modules.setdefault(module_of(name), []).append(name)
+        modules.setdefault(name_module(name), []).append(name)
     return dict(sorted(modules.items()))
 
 
@@ -99,7 +99,7 @@ def _used_first(spelled: SpelledTypes) -> list[str]:
         name = pending[-1]
         if name not in uses:
             texts = map(spelled.text, types.expressions_of(name))
-            uses[name] = sorted({x for text in texts for x in names_in(text) if x in types})
+            uses[name] = sorted({x for text in texts for x in list_names(text) if x in types})
             pending += (x for x in reversed(uses[name]) if x not in uses)
         elif pending.pop() not in ordered and name not in waiting:
             must_wait = name in types.aliases and any(x not in ordered for x in uses[name])

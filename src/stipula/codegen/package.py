@@ -18,7 +18,13 @@ from stipula.contract.model import Contract
 from stipula.documents.pointers import Json
 from stipula.schema.traversal import descendants
 
-_COPIED = ["codegen/runtime", "documents/json_types.py", "schema/explaining"]
+_COPIED = [
+    "codegen/runtime",
+    "documents/json_types.py",
+    "schema/explaining",
+    "wire/reading/expected.py",
+    "wire/reading/values.py",
+]
 _REQUIREMENTS = [
     "jsonschema-rs>=0.60.1",
     "pydantic>=2.14,<3",
@@ -100,6 +106,9 @@ def _document(catalog: Catalog, types: Types) -> Json:
             name: [paths.get(id(node), node) for node in declared.nodes]
             for name, declared in sorted(types.names().items())
         },
+        "undirected": dict(
+            sorted((types.values[key], node) for key, node in catalog.undirected.items())
+        ),
         "definitions": dict(sorted(catalog.definitions.items())),
     }
 

@@ -18,10 +18,11 @@ from pydantic import MISSING
 from stipula.codegen.catalog import Catalog
 from stipula.codegen.expressions import TypeExpression, Types, record_of
 from stipula.codegen.naming import NATIVE_IMPORTS
-from stipula.codegen.runtime.linking import TOKEN, names_in
+from stipula.codegen.runtime.linking import list_names
 from stipula.codegen.text import literal
 from stipula.documents.pointers import Json
 
+TOKEN = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|([^\s\[\](),|="']+)""")
 _MODELS = get_data_model_types(DataModelType.PydanticV2BaseModel, PythonVersion.PY_311)
 _OPTIONS: dict[str, Any] = {
     "data_model_type": _MODELS.data_model,
@@ -142,7 +143,7 @@ class SpelledTypes:
 def qualified_imports(code: str) -> list[str]:
     """The import lines that the qualified annotations in `code` need, but for `_models`."""
     modules = {name.partition(".")[0] for name in _QUALIFIED.values()}
-    used = {name.lstrip("*").partition(".")[0] for name in names_in(code) if "." in name}
+    used = {name.lstrip("*").partition(".")[0] for name in list_names(code) if "." in name}
     return [f"import {module[1:]} as {module}" for module in sorted(modules & used)]
 
 

@@ -12,7 +12,7 @@ from stipula.documents.pointers import Json
 
 # Rules that names and text from a schema cannot keep, and those that want a newer Python than 3.11.
 _NOQA = (
-    "# ruff: noqa: E501, E741, E742, I001, N801, RUF001, RUF002, TID252\n"
+    "# ruff: noqa: E501, E741, E742, F401, I001, N801, RUF001, RUF002, TID252\n"
     "# ruff: noqa: RUF020, RUF022, RUF036, RUF100, UP007, UP035, UP037, UP040, UP045"
 )
 _TEMPLATES = Environment(

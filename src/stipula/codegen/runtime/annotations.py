@@ -1,30 +1,37 @@
-"""Reading the type annotations of generated classes and aliases."""
+"""Reads the type annotations of generated classes and aliases.
+
+An annotation is read as a list of members: the alternatives that are left once aliases and unions
+are unfolded. Each member is a class, an enum, a container, a `Literal` or a scalar type.
+"""
 
 from collections.abc import Callable
 from enum import StrEnum
 from inspect import get_annotations
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, Union, get_args, get_origin
 
 from pydantic import MISSING, BaseModel
 
-from ...schema.explaining.definitions import Json
+from ...documents.json_types import JsonValue
 from .decimals import DecimalNumber
-from .linking import evaluate, is_alias, resolved_value
-from .natives import NATIVE_TYPES
+from .linking import evaluate, is_alias, resolve_alias
+from .natives import NATIVE_TYPES, NativeType
 from .values import wire_names
 
-NATIVES = {native.python: native for native in NATIVE_TYPES}
+Members: TypeAlias = list[Any]
 
+_NATIVES = {native.python: native for native in NATIVE_TYPES}
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
+_DECIMAL_NOTE = get_args(DecimalNumber)[1]
 
 
-class Tags(NamedTuple):
+class UnionTag(NamedTuple):
     """The one property that tells the classes of a union apart."""
 
     name: str
     wire_name: str
     classes: dict[str | bool, type[BaseModel]]
+    """The class for each value of the property."""
 
 
 def is_model(member: Any) -> bool:
@@ -35,6 +42,14 @@ def is_enum(member: Any) -> bool:
     return isinstance(member, type) and issubclass(member, StrEnum)
 
 
+def is_literal(member: Any) -> bool:
+    return get_origin(member) is Literal
+
+
+def is_container(member: Any) -> bool:
+    return get_origin(member) in (list, tuple, dict)
+
+
 def is_array(member: Any) -> bool:
     return get_origin(member) in (list, tuple)
 
@@ -43,16 +58,37 @@ def is_object(member: Any) -> bool:
     return is_model(member) or get_origin(member) is dict
 
 
-def scalar_types(members: list[Any]) -> set[type]:
-    """Those of `str`, `int`, `float`, `bool` and `NoneType` that stand as they are in JSON."""
-    literals = (get_args(member) for member in members if get_origin(member) is Literal)
-    found = {type(value) for values in literals for value in values}
-    return found | {kind for kind in _JSON_TYPES if any(kind is member for member in members)}
+def has_decimal_number(members: Members) -> bool:
+    return any(member is DecimalNumber for member in members)
 
 
-def members_of(annotation: Any) -> list[Any]:
-    """The alternatives of `annotation`, with aliases and unions unfolded."""
-    found: dict[int, Any] = {}
+def find_natives(members: Members) -> list[NativeType]:
+    return [_NATIVES[member] for member in members if member in _NATIVES]
+
+
+def find_scalar_types(members: Members) -> set[type]:
+    """Find which of `str`, `int`, `float`, `bool` and `NoneType` the members take as they are."""
+    found: set[type] = set()
+    for member in members:
+        if is_literal(member):
+            found.update(type(value) for value in get_args(member))
+        elif isinstance(member, type) and member in _JSON_TYPES:
+            found.add(member)
+    return found
+
+
+def holds_containers(member: Any) -> bool:
+    """Tell whether a list, tuple or dict holds others directly, and so may hold itself."""
+    for argument in get_args(member):
+        if any(is_container(inner) for inner in list_members(argument)):
+            return True
+    return False
+
+
+def list_members(annotation: Any) -> Members:
+    """List the alternatives of `annotation`, with aliases and unions unfolded."""
+    members: Members = []
+    # Each annotation is held here, so that no other object can come to have its id.
     seen: dict[int, Any] = {}
     pending = [annotation]
     while pending:
@@ -60,65 +96,70 @@ def members_of(annotation: Any) -> list[Any]:
         if id(current) in seen or current is MISSING:
             continue
         seen[id(current)] = current
-        if get_origin(current) in (Union, UnionType):
+        origin = get_origin(current)
+        if origin in (Union, UnionType):
             pending += reversed(get_args(current))
-        elif get_origin(current) is Annotated:
-            if _is_decimal_number(current):
-                found[id(DecimalNumber)] = DecimalNumber
-            else:
-                pending.append(get_args(current)[0])
+        elif _is_decimal_number(current):
+            members.append(DecimalNumber)
+        elif origin is Annotated:
+            pending.append(get_args(current)[0])
         elif is_alias(current):
-            pending += reversed(resolved_value(current))
+            pending += reversed(resolve_alias(current))
+        elif current is None:
+            members.append(NoneType)
         else:
-            found[id(current)] = NoneType if current is None else current
-    return list(dict.fromkeys(found.values()))
+            members.append(current)
+    return list(dict.fromkeys(members))
 
 
-def _is_decimal_number(annotated: Any) -> bool:
-    return any(note is get_args(DecimalNumber)[1] for note in get_args(annotated))
+def list_field_members(model: type[BaseModel], name: str) -> Members:
+    return list_members(model.model_fields[name].rebuild_annotation())
 
 
-def field_members(model: type[BaseModel], name: str) -> list[Any]:
-    return members_of(model.model_fields[name].rebuild_annotation())
-
-
-def extra_members(model: type[BaseModel]) -> list[Any]:
-    """The alternatives of the value of an undeclared key."""
+def list_extra_members(model: type[BaseModel]) -> Members:
+    """List the alternatives for the value of a key that the class does not declare."""
     text = get_annotations(model).get("__pydantic_extra__")
-    return members_of(get_args(evaluate(text, model))[1]) if text else [Any]
+    if not text:
+        return [Any]
+    _, values = get_args(evaluate(text, model))
+    return list_members(values)
 
 
-def tags_of_classes(members: list[Any]) -> Tags | None:
-    if not all(map(is_model, members)):
+def find_union_tag(members: Members) -> UnionTag | None:
+    """Find a property that every member requires, and whose values no two members share."""
+    if not all(is_model(member) for member in members):
         return None
     for name, wire_name in wire_names(members[0]).items():
-        tags = [_tags(member, name, wire_name) for member in members]
-        classes = {tag: x for x, values in zip(members, tags, strict=True) for tag in values}
-        if all(tags) and len(classes) == sum(map(len, tags)):
-            return Tags(name, wire_name, classes)
+        classes: dict[str | bool, type[BaseModel]] = {}
+        for member in members:
+            values = _list_tag_values(member, name, wire_name)
+            if not values or not classes.keys().isdisjoint(values):
+                break
+            for value in values:
+                classes[value] = member
+        else:
+            return UnionTag(name, wire_name, classes)
     return None
 
 
-def _tags(model: type[BaseModel], name: str, wire_name: str) -> list[str | bool]:
-    if wire_names(model).get(name) != wire_name or not model.model_fields[name].is_required():
-        return []
-    members = field_members(model, name)
-    if not all(get_origin(member) is Literal or is_enum(member) for member in members):
-        return []
-    values = [value for x in members for value in (map(str, x) if is_enum(x) else get_args(x))]
-    return values if all(isinstance(value, str | bool) for value in values) else []
+def make_schema(annotation: Any, get_declared: Callable[[str], JsonValue]) -> JsonValue:
+    """Make a JSON Schema for the values that belong in `annotation`.
 
-
-def schema_of(annotation: Any, declared: Callable[[str], Json]) -> Json:
-    """A JSON Schema for the values that belong in `annotation`. `declared` has those of names."""
+    `get_declared` returns the schema of a type of the package, by its name.
+    """
     if is_model(annotation) or is_enum(annotation) or is_alias(annotation):
-        return declared(annotation.__name__)
-    origin, arguments = get_origin(annotation), get_args(annotation)
+        return get_declared(annotation.__name__)
+    if annotation is Any:
+        return True
+    if _is_decimal_number(annotation):
+        return {"type": "number"}
+    origin = get_origin(annotation)
+    arguments = get_args(annotation)
     if origin is Literal:
         return {"enum": list(arguments)}
-    if origin is Annotated:
-        return {"type": "number"}  # a decimal
-    parts = [schema_of(argument, declared) for argument in arguments]
+    if origin is Annotated:  # The alias of a flat list ends in its check, which has its name.
+        return get_declared(arguments[-1].name)
+    parts = [make_schema(argument, get_declared) for argument in arguments]
     if origin in (Union, UnionType):
         return {"anyOf": parts}
     if origin is dict:
@@ -127,6 +168,30 @@ def schema_of(annotation: Any, declared: Callable[[str], Json]) -> Json:
         return {"type": "array", "items": parts[0]}
     if origin is tuple:
         return {"type": "array", "prefixItems": parts, "minItems": len(parts), "items": False}
-    if annotation in NATIVES:
-        return {"type": "string", "format": NATIVES[annotation].format}
-    return True if annotation is Any else {"type": _JSON_TYPES[annotation or NoneType]}
+    if annotation in _NATIVES:
+        return {"type": "string", "format": _NATIVES[annotation].format}
+    return {"type": _JSON_TYPES[annotation or NoneType]}
+
+
+def _is_decimal_number(annotation: Any) -> bool:
+    if get_origin(annotation) is not Annotated:
+        return False
+    return any(note is _DECIMAL_NOTE for note in get_args(annotation))
+
+
+def _list_tag_values(model: type[BaseModel], name: str, wire_name: str) -> list[str | bool]:
+    """List the values that a class allows for a property, or none if it cannot serve as a tag."""
+    if wire_names(model).get(name) != wire_name or not model.model_fields[name].is_required():
+        return []
+    values: list[Any] = []
+    for member in list_field_members(model, name):
+        if is_enum(member):
+            values += map(str, member)
+        elif is_literal(member):
+            values += get_args(member)
+        else:
+            return []
+    # A number may be written as 1 or as 1.0, and pydantic would look up only one of them.
+    if all(isinstance(value, str | bool) for value in values):
+        return values
+    return []

@@ -1,4 +1,4 @@
-"""Decimals that are JSON numbers. pydantic can write no number that a float does not hold."""
+"""Reads and writes decimals that are JSON numbers, which pydantic would round to floats."""
 
 import json
 import re
@@ -8,7 +8,6 @@ from typing import Annotated, Any
 
 from pydantic import PlainSerializer
 
-from ...schema.explaining.definitions import Json
 from .natives import read_number
 
 DecimalNumber = Annotated[Decimal, PlainSerializer(float, when_used="json")]
@@ -20,6 +19,7 @@ _DISGUISED = re.compile(f'"{_PREFIX}([^"]*)"'.encode())
 
 
 def disguise(number: Decimal) -> str:
+    """Return a string that `reveal` turns into this number, once it stands in JSON text."""
     return f"{_PREFIX}{number}"
 
 
@@ -27,12 +27,12 @@ def reveal(text: bytes) -> bytes:
     return _DISGUISED.sub(rb"\1", text)
 
 
-def parse(text: str | bytes | bytearray) -> Json:
-    """JSON whose floats keep the digits that they were written with."""
+def parse(text: str | bytes | bytearray) -> Any:
+    """Parse JSON so that its floats keep the digits that they were written with."""
     return json.loads(text, parse_float=read_number)
 
 
-def write(value: Json) -> bytes:
-    """Plain JSON as text, in which a `Decimal` is a number."""
-    options: dict[str, Any] = {"ensure_ascii": False, "separators": (",", ":")}
-    return reveal(json.dumps(value, default=disguise, **options).encode())
+def write(value: object) -> bytes:
+    """Write plain JSON as text, in which a `Decimal` is a number."""
+    text = json.dumps(value, default=disguise, ensure_ascii=False, separators=(",", ":"))
+    return reveal(text.encode())

@@ -1,26 +1,29 @@
-"""What some subschemas, all of which must hold, demand of a value of one JSON type."""
+"""Lists the keywords that bind a value of one JSON type, when several subschemas must all hold."""
 
 from collections.abc import Callable
 from types import NoneType
 
+from ...documents.json_types import JsonArray, JsonObject, JsonValue
 from ...schema.explaining.compiled import CompiledSchemas
-from ...schema.explaining.definitions import Json, is_false
-from ...schema.explaining.summaries import BranchSummary, named_kinds
+from ...schema.explaining.definitions import UNIONS, is_false, list_types
+from ...schema.explaining.summaries import BranchSummary, find_kinds
 
-_UNIONS = ("anyOf", "oneOf")
-_ALWAYS = ("enum", "const", "not", "if")
+_FOR_ANY_KIND = frozenset({"enum", "const", "not", "if"})
 _KEYWORDS: dict[type, frozenset[str]] = {
-    kind: frozenset([*_ALWAYS, *keywords.split()])
-    for kind, keywords in {
-        dict: "properties required additionalProperties unevaluatedProperties patternProperties "
-        "propertyNames minProperties maxProperties dependentRequired dependentSchemas dependencies",
-        list: "items prefixItems minItems maxItems uniqueItems contains unevaluatedItems",
-        str: "minLength maxLength pattern format",
-        float: "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf",
-        bool: "",
-        NoneType: "",
-    }.items()
+    dict: _FOR_ANY_KIND
+    | {"properties", "required", "additionalProperties", "unevaluatedProperties"}
+    | {"patternProperties", "propertyNames", "minProperties", "maxProperties"}
+    | {"dependentRequired", "dependentSchemas", "dependencies"},
+    list: _FOR_ANY_KIND
+    | {"items", "prefixItems", "minItems", "maxItems"}
+    | {"uniqueItems", "contains", "unevaluatedItems"},
+    str: _FOR_ANY_KIND | {"minLength", "maxLength", "pattern", "format"},
+    float: _FOR_ANY_KIND
+    | {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"},
+    bool: _FOR_ANY_KIND,
+    NoneType: _FOR_ANY_KIND,
 }
+ALL_KINDS = tuple(_KEYWORDS)
 
 
 class Demands:
@@ -31,82 +34,109 @@ class Demands:
     """
 
     def __init__(self) -> None:
-        self.parts: list[dict[str, Json]] = []
+        self.parts: list[JsonObject] = []
         self.keywords: set[str] = set()
-        self.evaluated: dict[int, set[str]] = {}
-        """For each part, the properties that it and the parts inside it declare."""
+        self.unfolded: dict[int, JsonArray] = {}
+        """For the id of each part, the subschemas that were unfolded from it."""
 
     @property
     def identity(self) -> list[int]:
-        """Equal for demands that come from the same subschemas."""
+        """This is equal for demands that come from the same subschemas."""
         return [id(part) for part in self.parts if not self.keywords.isdisjoint(part)]
 
     @property
     def declared(self) -> set[str]:
-        return {name for properties in self.values("properties") for name in properties}
+        """The names of the properties that any part declares."""
+        names: set[str] = set()
+        for properties in self.list_values("properties"):
+            names.update(properties)
+        return names
 
-    def values(self, keyword: str) -> list[Json]:
-        return [
-            part[keyword] for part in self.parts if keyword in part and keyword in self.keywords
-        ]
+    def list_values(self, keyword: str) -> JsonArray:
+        """List the value of a binding keyword in each part that has it."""
+        if keyword not in self.keywords:
+            return []
+        return [part[keyword] for part in self.parts if keyword in part]
 
-    def on_property(self, name: str | None) -> list[Json]:
-        """Subschemas that suffice for a property, or with None for any that is not declared."""
+    def list_property_schemas(self, name: str | None) -> JsonArray:
+        """List the subschemas that a property must satisfy. None stands for any undeclared one."""
         nodes = []
         for part in self.parts:
             if name in part.get("properties", ()):
                 nodes.append(part["properties"][name])
             elif "patternProperties" in part:
-                continue
+                continue  # One pass does not vouch for this keyword, so jsonschema-rs decides.
             elif "additionalProperties" in part:
                 nodes.append(part["additionalProperties"])
-            elif "unevaluatedProperties" in part and name not in self.evaluated[id(part)]:
+            elif "unevaluatedProperties" in part and not self._is_evaluated(name, part):
                 nodes.append(part["unevaluatedProperties"])
         return nodes
 
+    def _is_evaluated(self, name: str | None, part: JsonObject) -> bool:
+        """Tell whether `part`, or a part that was unfolded from it, declares a property."""
+        seen: set[int] = set()
+        pending = [part]
+        while pending:
+            current = pending.pop()
+            if not isinstance(current, dict) or id(current) in seen:
+                continue
+            if name in current.get("properties", ()):
+                return True
+            seen.add(id(current))
+            pending += self.unfolded[id(current)]
+        return False
 
-def demands_on(
+
+def find_demands(
     compiled: CompiledSchemas,
-    nodes: list[Json],
+    nodes: JsonArray,
     kind: type,
-    fits: Callable[[BranchSummary], bool] | None = None,
+    may_hold: Callable[[BranchSummary], bool] = lambda summary: True,
 ) -> Demands | None:
-    """None if no value of `kind` is valid. `fits` is false for branches that cannot hold."""
-    demands, inside = Demands(), dict[int, list[Json]]()
+    """Find what `nodes` demand of a value of `kind`, or return None if no such value is valid.
+
+    `may_hold` rules out branches of unions, by what else is known about the value.
+    """
+    demands = Demands()
     pending = list(nodes)
-    for node in pending:
-        if is_false(node) or (node is not True and not _has_kind(node, kind)):
-            return None
-        if node is True or id(node) in inside:
+    for node in pending:  # The list grows meanwhile.
+        if node is True or id(node) in demands.unfolded:
             continue
-        inner = inside[id(node)] = list(node.get("allOf", ()))
-        inner += [compiled.definitions.target(node)] if "$ref" in node else []
-        for keyword in filter(node.__contains__, _UNIONS):
-            summaries = ((x, compiled.summaries.of(x)) for x in node[keyword])
-            live = [x for x, its in summaries if kind in its.kinds and (not fits or fits(its))]
-            if len(live) > 1:
-                demands.keywords.add(keyword)
+        if is_false(node) or ("type" in node and kind not in find_kinds(node)):
+            return None
+        inner: list[JsonValue] = list(node.get("allOf", ()))
+        if "$ref" in node:
+            inner.append(compiled.definitions.target(node))
+        for keyword in UNIONS:
+            if keyword not in node:
+                continue
+            branches = _list_live_branches(compiled, node[keyword], kind, may_hold)
+            if not branches:
+                return None
+            if len(branches) == 1:
+                inner += branches
             else:
-                inner += live or [False]
+                demands.keywords.add(keyword)
         pending += inner
+        demands.unfolded[id(node)] = inner
         demands.parts.append(node)
         demands.keywords |= _KEYWORDS[kind].intersection(node)
-        if kind is float and "type" in node and "number" not in node["type"]:
+        if kind is float and "type" in node and "number" not in list_types(node):
             demands.keywords.add("integer")
     if not compiled.asserts_formats:
         demands.keywords.discard("format")
-    for part in demands.parts:
-        if "unevaluatedProperties" in part:
-            demands.evaluated[id(part)] = _declared_in(part, inside)
     return demands
 
 
-def _has_kind(node: Json, kind: type) -> bool:
-    return "type" not in node or kind in named_kinds(node["type"])
-
-
-def _declared_in(part: Json, inside: dict[int, list[Json]]) -> set[str]:
-    parts = [part]
-    for current in parts:
-        parts += (x for x in inside.get(id(current), ()) if not any(x is y for y in parts))
-    return {name for x in parts if isinstance(x, dict) for name in x.get("properties", ())}
+def _list_live_branches(
+    compiled: CompiledSchemas,
+    branches: JsonArray,
+    kind: type,
+    may_hold: Callable[[BranchSummary], bool],
+) -> JsonArray:
+    live = []
+    for branch in branches:
+        summary = compiled.summaries.of(branch)
+        if kind in summary.kinds and may_hold(summary):
+            live.append(branch)
+    return live

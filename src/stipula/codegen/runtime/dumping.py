@@ -1,16 +1,15 @@
-"""The way out of one type. What was changed in place since it entered is checked here."""
+"""Dumps the values of one type. What was changed in place since it entered is checked here."""
 
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from pydantic_core import SchemaSerializer, from_json
 from pydantic_core import core_schema as core
 
 from . import decimals
-from .building import FILTERS
+from .building import CoreSchemaBuilder, Purpose, get_filters
+from .checking import Passing, TypeChecker
 from .lazy import lazy
 from .tolerance import find_tolerantly
-from .validator import CheckedValue, TypeValidator
 
 # These matter only to serializers of a user's own, which generated classes do not have.
 _WITHOUT_EFFECT = frozenset(
@@ -20,6 +19,8 @@ _WITHOUT_EFFECT = frozenset(
 
 
 class _Writable(NamedTuple):
+    """A value that has passed its check, with the way to write it and its whole text."""
+
     value: Any
     exclude_unset: bool
     text: bytes
@@ -32,70 +33,94 @@ class TypeSerializer:
     from an instance. A filter such as `exclude` applies after the whole has been checked.
     """
 
-    def __init__(self, validator: TypeValidator) -> None:
-        self._validator = validator
+    def __init__(self, checker: TypeChecker) -> None:
+        self._checker = checker
 
     def __get__(self, instance: object, owner: type) -> SchemaSerializer:
-        return self._real
+        return self._real_serializer
 
-    def to_json(self, value: Any, **options: Any) -> bytes:
-        value, exclude_unset, text = self._checked(value, options.pop("exclude_unset", False))
-        if options := _effective(options):
-            text = self._text(value, exclude_unset=exclude_unset, **options)
-        return text
+    def to_json(self, value: Any, *, exclude_unset: bool = False, **options: Any) -> bytes:
+        writable = self._check(value, exclude_unset)
+        options = _drop_defaults(options)
+        if not options:
+            return writable.text
+        return self._write(writable.value, exclude_unset=writable.exclude_unset, **options)
 
-    def to_python(self, value: Any, *, mode: str | None = None, **options: Any) -> Any:
-        if mode == "json" and self._validator.has_decimals:
-            return decimals.parse(self.to_json(value, **options))
-        value, exclude_unset, _ = self._checked(value, options.pop("exclude_unset", False))
-        return self._writer.to_python(
-            value, mode=mode, exclude_unset=exclude_unset, warnings=False, **_effective(options)
+    def to_python(
+        self, value: Any, *, mode: str | None = None, exclude_unset: bool = False, **options: Any
+    ) -> Any:
+        if mode == "json" and self._checker.has_decimals:
+            return decimals.parse(self.to_json(value, exclude_unset=exclude_unset, **options))
+        writable = self._check(value, exclude_unset)
+        return self._builder.serializer.to_python(
+            writable.value,
+            mode=mode,
+            exclude_unset=writable.exclude_unset,
+            warnings=False,
+            **_drop_defaults(options),
         )
 
-    def nested(self, value: Any, info: core.SerializationInfo[Any]) -> Any:
-        """Dumps a value inside someone else's model."""
-        return self.to_python(value, mode=info.mode, **{x: getattr(info, x) for x in FILTERS})
+    def dump_nested(self, value: Any, info: core.SerializationInfo[Any]) -> Any:
+        """Dump a value that stands inside someone else's model."""
+        return self.to_python(value, mode=info.mode, **get_filters(info))
 
-    def _checked(self, value: Any, exclude_unset: bool) -> _Writable:
-        validator = self._validator
-        builder = validator.builders.of(validator.members, "write")
+    def write_if_valid(self, value: Any, exclude_unset: bool = False) -> bytes | None:
+        """Write the usual value quickly. None means that it is invalid, or just unusual."""
+        checker = self._checker
         # pydantic would take a default that was changed in place for one that is not set.
-        is_unsure = exclude_unset and builder.may_edit_defaults
-        if not is_unsure and not validator.has_decimals:
-            with suppress(TypeError, ValueError):
-                text = self._text(value, exclude_unset=exclude_unset, warnings="error")
-                if validator.compiled.accepts(validator.node, from_json(text, allow_inf_nan=False)):
-                    return _Writable(value, exclude_unset, text)
-        plain, _, novelties = validator.check(value, "read")
-        value = validator.build(CheckedValue(plain, plain, novelties))
+        if exclude_unset and self._builder.may_edit_defaults:
+            return None
+        if checker.has_decimals:  # The parser below would round them.
+            return None
+        try:
+            text = self._builder.serializer.to_json(
+                value, exclude_unset=exclude_unset, warnings="error"
+            )
+            if checker.compiled.accepts(checker.node, from_json(text, allow_inf_nan=False)):
+                return text
+        except (TypeError, ValueError):
+            pass
+        return None
+
+    def _check(self, value: Any, exclude_unset: bool) -> _Writable:
+        text = self.write_if_valid(value, exclude_unset)
+        if text is not None:
+            return _Writable(value, exclude_unset, text)
+
+        # The value is built afresh, so that a dict which was put into a list becomes an object.
+        checker = self._checker
+        checked = checker.check(value, Passing.EXCUSED)
+        value = checker.build(checked._replace(with_objects=checked.plain))
         if not exclude_unset:
-            # Defaults are left out if they would make the whole value invalid.
-            text = self._text(value)
-            found = find_tolerantly(validator.compiled, validator.node, from_json(text))
-            if len(found) <= len(novelties):
+            text = self._write(value)
+            violations = find_tolerantly(checker.compiled, checker.node, from_json(text))
+            if len(violations) <= len(checked.novelties) + len(checked.misfits):
                 return _Writable(value, False, text)
-        return _Writable(value, True, self._text(value, exclude_unset=True))
+        # Defaults are also left out if they would make the whole value invalid.
+        return _Writable(value, True, self._write(value, exclude_unset=True))
 
-    def _text(self, value: Any, warnings: Any = False, **options: Any) -> bytes:
-        text = self._writer.to_json(value, warnings=warnings, **options)
-        return decimals.reveal(text) if self._validator.has_decimals else text
+    def _write(self, value: Any, **options: Any) -> bytes:
+        text = self._builder.serializer.to_json(value, warnings=False, **options)
+        if self._checker.has_decimals:
+            return decimals.reveal(text)
+        return text
 
     @lazy
-    def _writer(self) -> SchemaSerializer:
-        return self._validator.builders.of(self._validator.members, "write").serializer
+    def _builder(self) -> CoreSchemaBuilder:
+        return self._checker.builders.get(self._checker.members, Purpose.WRITE)
 
     @lazy
-    def _real(self) -> SchemaSerializer:
-        nested = core.plain_serializer_function_ser_schema(self.nested, info_arg=True)
+    def _real_serializer(self) -> SchemaSerializer:
+        nested = core.plain_serializer_function_ser_schema(self.dump_nested, info_arg=True)
         return SchemaSerializer(core.any_schema(serialization=nested))
 
 
-def _effective(options: dict[str, Any]) -> dict[str, Any]:
-    """Those that are not at their defaults."""
-    return {
-        name: value
-        for name, value in options.items()
-        if name not in _WITHOUT_EFFECT
-        and value is not None
-        and (value is not False or name == "by_alias")
-    }
+def _drop_defaults(options: dict[str, Any]) -> dict[str, Any]:
+    """Keep the options of a dump that change its result."""
+    effective = {}
+    for name, value in options.items():
+        # Dumps use wire names, so for `by_alias` alone it is `False` that has an effect.
+        is_default = value is None or (value is False and name != "by_alias")
+        if not is_default and name not in _WITHOUT_EFFECT:
+            effective[name] = value
+    return effective

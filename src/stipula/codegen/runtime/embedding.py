@@ -1,42 +1,103 @@
-"""The source schema of a type, on its own or inside a document that pydantic writes."""
+"""Gives the source schema of a type, on its own or inside a document that pydantic writes."""
 
 import json
+from collections.abc import Mapping
+from typing import Any
 
-from pydantic import GetJsonSchemaHandler
+from pydantic import GetJsonSchemaHandler, TypeAdapter
 from pydantic_core import CoreSchema
 from pydantic_core import core_schema as core
 
-from ...schema.explaining.definitions import Json, as_object, name_in, referrers
-from .validator import TypeValidator
+from ...documents.json_types import JsonObject, JsonValue
+from ...schema.explaining.definitions import as_object, name_in, walk_nodes
+from .annotations import is_enum
+from .checking import TypeChecker
+from .declarations import Declarations
 
 
-def standalone(validator: TypeValidator) -> dict[str, Json]:
-    return as_object(_copy(validator.compiled.definitions.standalone(validator.node)))
+def make_standalone(checker: TypeChecker) -> JsonObject:
+    """Return the schema as a document of its own, which the caller may change."""
+    schema: JsonObject = _copy(checker.compiled.definitions.standalone(checker.node))
+    return schema
 
 
-def embed(validator: TypeValidator, handler: GetJsonSchemaHandler) -> dict[str, Json]:
-    """Adds the definitions to the document, under the names of their types."""
-    definitions, names = validator.compiled.definitions, validator.builders.declarations.names
-    node = definitions.unwrapped(validator.node)
-    schema, used = _copy([as_object(node), definitions.used_by(node)])
-    entries = {
-        key: handler(_blank(names.get(key) or key, f"{id(definitions)}{key.encode().hex()}"))
-        for key in used
-    }
-    for referrer in referrers({"allOf": [schema, *used.values()]}):
-        referrer["$ref"] = entries[name_in(referrer["$ref"])]["$ref"]
-    for key, node in used.items():
-        handler.resolve_ref_schema(entries[key]).update(as_object(node))
-    return as_object(schema)
+def embed(checker: TypeChecker, handler: GetJsonSchemaHandler) -> JsonObject:
+    """Return the schema, and add its definitions to pydantic's document, named as their types."""
+    declarations = checker.builders.declarations
+    definitions = checker.compiled.definitions
+    root = definitions.unwrap(checker.node)
+    schema: JsonObject = _copy(as_object(root))
+
+    references: dict[str, str] = {}
+    contents: dict[str, JsonValue] = {}
+    for key, node in definitions.used_by(root).items():
+        enum = _find_enum(declarations, key, node)
+        if enum is None:
+            references[key] = handler(_make_blank_entry(declarations, key))["$ref"]
+            contents[key] = _copy(node)
+        else:
+            # pydantic adds an entry for an enum wherever it meets one, so that one is used.
+            references[key] = handler(_refer_to(TypeAdapter(enum).core_schema))["$ref"]
+
+    for node in walk_nodes({"allOf": [schema, *contents.values()]}):
+        if "$ref" in node:
+            node["$ref"] = references[name_in(node["$ref"])]
+        if isinstance(node.get("discriminator"), dict):
+            _redirect_discriminator(node["discriminator"], references)
+    for key, node in contents.items():
+        handler.resolve_ref_schema({"$ref": references[key]}).update(as_object(node))
+    return schema
 
 
-def _blank(name: str, identity: str) -> CoreSchema:
-    """Named as its type is, so that pydantic finds the two entries equal and writes one."""
-    ref = "".join(letter if letter.isalnum() else "_" for letter in name) + f":{identity}"
-    reference = core.definition_reference_schema(ref)
-    return core.definitions_schema(reference, [core.any_schema(ref=ref)])
+def _find_enum(declarations: Declarations, key: str, node: JsonValue) -> Any:
+    """Find the enum that holds all the values of a definition, if there is one."""
+    name = declarations.type_names.get(key)
+    if name is None or not declarations.is_native:
+        return None
+    declared = declarations.load_type(name)
+    if is_enum(declared) and not declarations.compiled.accepts(node, None):
+        return declared
+    return None
 
 
-def _copy(value: Json) -> Json:
+def _make_blank_entry(declarations: Declarations, key: str) -> CoreSchema:
+    """The entry is named as its type is, so that pydantic finds the two equal and writes one."""
+    name = declarations.type_names.get(key, key)
+    if key in declarations.type_names and is_enum(declarations.load_type(name)):
+        name += "_Value"  # It allows null as well, and so is more than the enum.
+    letters = [letter if letter.isalnum() else "_" for letter in name]
+    # pydantic shows what stands before the colon, and tells entries apart by all of it.
+    reference = f"{''.join(letters)}:{id(declarations)}{key.encode().hex()}"
+    return _refer_to(core.any_schema(ref=reference))
+
+
+def _refer_to(entry: Any) -> CoreSchema:
+    return core.definitions_schema(core.definition_reference_schema(entry["ref"]), [entry])
+
+
+def _redirect_discriminator(discriminator: JsonObject, references: Mapping[str, str]) -> None:
+    """Point each tag at the entry for its schema. A tag whose schema has none is left out."""
+    written = discriminator.pop("mapping", None)
+    mapping = {}
+    if isinstance(written, dict):
+        for tag, target in written.items():
+            reference = _find_entry(target, references)
+            if reference is not None:
+                mapping[tag] = reference
+    if mapping:
+        discriminator["mapping"] = mapping
+    default = _find_entry(discriminator.pop("defaultMapping", None), references)
+    if default is not None:
+        discriminator["defaultMapping"] = default
+
+
+def _find_entry(target: object, references: Mapping[str, str]) -> str | None:
+    # Outside OpenAPI a mapping is an annotation, and is as written: `#/definitions/Cat`, `Cat`.
+    if not isinstance(target, str):
+        return None
+    return references.get(name_in(target.rpartition("/")[2]))
+
+
+def _copy(value: JsonValue) -> Any:
     """Unlike with `deepcopy`, no two places in the copy hold the same object."""
     return json.loads(json.dumps(value))

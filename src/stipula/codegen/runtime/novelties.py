@@ -1,65 +1,145 @@
-"""Marking the novelties of a value that is read tolerantly, and finding them again."""
+"""Marks what a reader let pass in a value, and finds those parts again for the user."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from inspect import get_annotations
-from typing import Any
+from typing import Any, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import MISSING, BaseModel
 
-from ...schema.explaining.violations import Path
+from ...schema.explaining.violations import Path, Violation
 from .tolerance import Novelty
-from .unknown import AS_UNKNOWN, ToleratedFields, Unknown
-from .values import given
+from .unknown import UNKNOWN_TYPES, Excuse, ExcusedFields, Unknown
+from .values import collect_given, get_excuses
 
 
-def mark_values(value: Any, novelties: Sequence[Novelty]) -> Any:
+class _Part(NamedTuple):
+    path: Path
+    value: Any
+
+
+def mark_new_values(value: Any, novelties: Sequence[Novelty]) -> Any:
     """Turn new enum values and variants into `Unknown`s, in a copy that is ours to change."""
+    # In a list of its own, the value itself can be replaced as any of its parts can.
     holder = [value]
-    for novelty in (novelty for novelty in novelties if novelty.is_value):
-        parent: Any = holder
-        *steps, last = 0, *novelty.path
-        for step in steps:
-            parent = parent[step] if type(parent) in (dict, list) else None
-        if type(parent) in (dict, list) and type(parent[last]) in AS_UNKNOWN:
-            parent[last] = AS_UNKNOWN[type(parent[last])](parent[last])
+    for novelty in novelties:
+        if novelty.is_value:
+            _mark_new_value(holder, (0, *novelty.path))
     return holder[0]
 
 
-def mark_objects(built: Any, novelties: Sequence[Novelty]) -> None:
-    """Note each other novelty on the nearest object around it."""
-    for novelty in (novelty for novelty in novelties if not novelty.is_value):
-        parts, path = [built], novelty.path
-        for step in path if novelty.keyword == "oneOf" else path[:-1]:
-            inside: Any = given(parts[-1]) if isinstance(parts[-1], BaseModel) else parts[-1]
-            parts.append(inside[step])
-        for depth, part in reversed(list(enumerate(parts))):
-            if isinstance(part, BaseModel):
-                fields = part.model_fields_set
-                paths = {path[depth:], *getattr(fields, "paths", ())}
-                object.__setattr__(part, "__pydantic_fields_set__", ToleratedFields(fields, paths))
-                break
+def _mark_new_value(container: Any, path: Path) -> None:
+    for step in path[:-1]:
+        container = container[step]
+        if type(container) not in (dict, list):
+            return  # It is a model or an `Unknown`, and so has its marks already.
+    value = container[path[-1]]
+    if type(value) in UNKNOWN_TYPES:
+        container[path[-1]] = UNKNOWN_TYPES[type(value)](value)
+
+
+def excuse_new_keys(built: Any, novelties: Sequence[Novelty]) -> None:
+    """Note each novelty that is no value on the nearest object around it."""
+    for novelty in novelties:
+        if novelty.keyword == "oneOf":
+            _note_excuse(built, novelty.path, novelty.excuse)
+        elif not novelty.is_value:
+            _note_excuse(built, novelty.path[:-1], novelty.excuse)
+
+
+def excuse_misfits(built: Any, misfits: Sequence[Violation]) -> list[BaseModel]:
+    """Note each misfit on the nearest object around it.
+
+    Return those objects, and the outermost ones inside the misfits.
+    """
+    concerned: list[BaseModel] = []
+    for misfit in misfits:
+        holder = _note_excuse(built, misfit.path, Excuse(misfit.path, "misfit"))
+        if holder is not None:
+            concerned.append(holder)
+        pending = [_find_part(built, misfit.path)]
+        for value in pending:
+            if isinstance(value, BaseModel):
+                concerned.append(value)
+            else:
+                pending += _get_members(value).values()
+    return concerned
+
+
+def _note_excuse(built: Any, place: Path, excuse: Excuse) -> BaseModel | None:
+    """Note an excuse on the last object on the way to `place`, and return that object."""
+    trail = _follow(built, place)
+    for depth in reversed(range(len(trail))):
+        holder = trail[depth]
+        if isinstance(holder, BaseModel):
+            excuses = get_excuses(holder) | {Excuse(excuse.path[depth:], excuse.kind)}
+            fields = ExcusedFields(holder.model_fields_set, excuses)
+            object.__setattr__(holder, "__pydantic_fields_set__", fields)
+            return holder
+    return None
+
+
+def _follow(value: Any, path: Path) -> list[Any]:
+    """List `value` and its part at each step of `path`. A part that is absent is `MISSING`."""
+    trail = [value]
+    for step in path:
+        if isinstance(value, list | tuple) and isinstance(step, int):
+            value = value[step]
+        else:
+            value = _get_members(value).get(step, MISSING)
+        trail.append(value)
+    return trail
+
+
+def _find_part(value: Any, path: Path) -> Any:
+    return _follow(value, path)[-1]
+
+
+def _get_members(value: object) -> dict[Any, Any]:
+    """Return what a model, dict or list holds, by wire name or by index."""
+    if isinstance(value, BaseModel):
+        return collect_given(value)
+    if isinstance(value, dict):
+        return value
+    if isinstance(value, list | tuple):
+        return dict(enumerate(value))
+    return {}
 
 
 def unknown_parts(value: object) -> dict[Path, Any]:
-    """The properties, enum values and variants in `value` that the contract does not declare.
+    """Return the parts of `value` that the contract does not declare, by their paths in wire names.
 
-    Each is listed by its path, in wire names. An open object may hold some and still be valid.
+    These are properties, enum values and variants; an open object may hold some and still be
+    valid. Of a value that was read leniently they are also the parts that do not fit, and a
+    required one that is absent is listed as `MISSING`.
     """
-    return dict(_unknown_parts(value, ()))
+    found: dict[Path, Any] = {}
+    pending = [_Part((), value)]
+    while pending:
+        part = pending.pop()
+        if part.path in found:
+            continue
+        if isinstance(part.value, Unknown):
+            found[part.path] = part.value
+            continue
+        if isinstance(part.value, BaseModel):
+            for path, unknown in _find_own_unknowns(part.value).items():
+                found[part.path + path] = unknown
+        for step, member in reversed(_get_members(part.value).items()):
+            pending.append(_Part((*part.path, step), member))
+    return found
 
 
-def _unknown_parts(value: object, path: Path) -> Iterator[tuple[Path, Any]]:
-    if isinstance(value, Unknown):
-        yield path, value
-    elif isinstance(value, BaseModel):
-        is_map = "__pydantic_extra__" in get_annotations(type(value))
-        undeclared = {} if is_map else value.model_extra or {}
-        forbidden = getattr(value.model_fields_set, "paths", ())
-        for key, part in given(value).items():
-            if key in undeclared or (key in (value.model_extra or ()) and (key,) in forbidden):
-                yield (*path, key), part
-            else:
-                yield from _unknown_parts(part, (*path, key))
-    elif isinstance(value, dict | list | tuple):
-        for step, part in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _unknown_parts(part, (*path, step))
+def _find_own_unknowns(instance: BaseModel) -> dict[Path, Any]:
+    """Find the undeclared keys of one object, and the misfits that are noted on it."""
+    found: dict[Path, Any] = {}
+    excuses = get_excuses(instance)
+    is_map = "__pydantic_extra__" in get_annotations(type(instance))
+    for key, value in (instance.model_extra or {}).items():
+        if not is_map or Excuse((key,), "new key") in excuses:
+            found[(key,)] = value
+    misfits = [excuse.path for excuse in excuses if excuse.kind == "misfit"]
+    for path in sorted(misfits, key=repr):
+        value = _find_part(instance, path)
+        if not isinstance(value, BaseModel):  # An object lists its own.
+            found[path] = value
+    return found

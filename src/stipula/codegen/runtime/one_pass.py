@@ -1,14 +1,11 @@
-"""pydantic-core schemas that check a value while they build it.
+"""Makes the core schemas that check a value while they build it.
 
 Such a schema only has to be sound. Whatever it refuses, such as `1.0` for an integer or a nested
 instance, is judged again in two passes, which also give the errors. Where it cannot vouch for a
 keyword it says so, and jsonschema-rs has the last word.
 """
 
-import re
-from collections.abc import Callable, Iterator
 from functools import partial
-from math import ceil, floor
 from types import NoneType
 from typing import Any, NamedTuple, get_args, get_origin
 
@@ -16,46 +13,48 @@ from pydantic import BaseModel
 from pydantic_core import CoreSchema, SchemaValidator
 from pydantic_core import core_schema as core
 
-from ...schema.explaining.definitions import Json
-from ...schema.explaining.summaries import BranchSummary, is_listed, listed_in
+from ...documents.json_types import JsonArray
+from ...schema.explaining.summaries import BranchSummary, is_listed
 from .annotations import (
-    NATIVES,
-    extra_members,
-    field_members,
+    Members,
+    find_union_tag,
+    holds_containers,
     is_array,
     is_model,
     is_object,
-    members_of,
-    scalar_types,
-    tags_of_classes,
+    list_extra_members,
+    list_field_members,
+    list_members,
 )
-from .building import Builders, holds_containers, is_closed, model_schema, union_of_kinds
-from .demands import Demands, demands_on
+from .building import Builders, Purpose
+from .checked_scalars import (
+    NEVER,
+    CheckedScalars,
+    accepts_all,
+    find_greatest_length,
+    find_least_length,
+)
+from .classes import is_closed, make_class_schema
+from .demands import ALL_KINDS, Demands, find_demands
 from .graph import SchemaGraph, is_wide
-from .scalars import requiring, string_choices
-from .values import to_json, wire_names
+from .scalars import make_union
+from .values import copy_as_json, wire_names
 
-_BOUNDS = {"minimum": "ge", "maximum": "le", "exclusiveMinimum": "gt", "exclusiveMaximum": "lt"}
-_EXACT_IN_A_FLOAT = 2**53
-_LONGEST = 2**31
-# Patterns that pydantic's engine reads as ECMA-262 does: letters and plain classes, repeated.
-_PORTABLE = re.compile(
-    r"\^?((\w|[-:/]|\\\.|\[(\w(-\w)?|[.:/])+-?\])([*+?]|\{\d{1,3}(,\d{0,3})?\})?){1,40}\$?",
-    re.ASCII,
-)
-_BOOLEAN = core.bool_schema(strict=True)
-_IS_DICT = core.is_instance_schema(dict)
-_NEVER = requiring(lambda _: False, core.any_schema())
+# The keywords that the schema of a class, a dict and a list can vouch for.
+_CLASS_KEYWORDS = {"properties", "required", "additionalProperties", "unevaluatedProperties"}
+_DICT_KEYWORDS = {"additionalProperties", "unevaluatedProperties", "propertyNames"}
+_LIST_KEYWORDS = {"items", "minItems", "maxItems"}
+
 # With a limit, pydantic reads a Python string, and so finds an unpaired surrogate.
 _TEXT = core.str_schema(strict=True, min_length=0)
-_JSON = core.definition_reference_schema("json")
-_JSON_DEFINITION = core.tagged_union_schema(
+_ANY_JSON = core.definition_reference_schema("json")
+_ANY_JSON_DEFINITION = core.tagged_union_schema(
     {
         **dict.fromkeys([int, bool, NoneType], core.any_schema()),
         str: _TEXT,
         float: core.float_schema(allow_inf_nan=False),
-        list: core.list_schema(_JSON),
-        dict: core.dict_schema(_TEXT, _JSON),
+        list: core.list_schema(_ANY_JSON),
+        dict: core.dict_schema(_TEXT, _ANY_JSON),
     },
     type,
     ref="json",
@@ -63,6 +62,8 @@ _JSON_DEFINITION = core.tagged_union_schema(
 
 
 class _KnownTag(NamedTuple):
+    """A property that an object is known to have with this value, since it was chosen by it."""
+
     name: str
     value: str | bool
 
@@ -80,214 +81,184 @@ class OnePass:
     def __init__(
         self,
         builders: Builders,
-        members: list[Any],
-        nodes: list[Json],
+        members: Members,
+        nodes: JsonArray,
         *,
         from_text: bool,
         tag: _KnownTag | None = None,
-        later: dict[object, "OnePass"] | None = None,
+        deferred: dict[object, "OnePass"] | None = None,
     ) -> None:
-        """`tag` is one that every value is known to have. `later` is shared by nested passes."""
+        """`deferred` holds the passes that were made on first use. Nested passes share it."""
         self._builders = builders
         self._compiled = builders.declarations.compiled
         self._from_text = from_text
         self._nodes = nodes
         self._graph = SchemaGraph()
-        self._later = {} if later is None else later
+        if deferred is None:
+            deferred = {}
+        self._deferred = deferred
         self.is_exact = True
-        root = self._member(members[0], nodes, tag) if tag else self._schema(members, nodes)
-        self.validator = SchemaValidator(self._graph.finish(root, _JSON_DEFINITION))
+        if tag is None:
+            root = self._make_schema(members, nodes)
+        else:
+            root = self._make_member(members[0], nodes, tag)
+        self.validator = SchemaValidator(self._graph.finish(root, _ANY_JSON_DEFINITION))
 
     def validate_python(self, value: Any, self_instance: Any = None) -> Any:
-        """Raises `ValueError` for all that is not valid, and for some that is."""
+        """Build a value. Raises `ValueError` for all that is not valid, and for some that is."""
         built = self.validator.validate_python(value, self_instance=self_instance)
-        if not self.is_exact and not self._accepts(self._nodes, value):
+        if not self.is_exact and not accepts_all(self._compiled, self._nodes, value):
             raise ValueError("Input does not match the schema")
         return built
 
-    def _accepts(self, nodes: list[Json], value: Json) -> bool:
-        return all(self._compiled.accepts(node, value) for node in nodes)
-
-    def _demands(
-        self, nodes: list[Json], kind: type, tag: _KnownTag | None = None
-    ) -> Demands | None:
-        return demands_on(self._compiled, nodes, kind, tag.fits if tag else None)
-
-    def _schema(self, members: list[Any], nodes: list[Json]) -> CoreSchema:
+    def _make_schema(self, members: Members, nodes: JsonArray) -> CoreSchema:
         if Any in members:
-            found = (self._demands(nodes, x) for x in (dict, list, str, float, bool, NoneType))
-            self.is_exact &= all(demands and not demands.keywords for demands in found)
-            return core.any_schema() if self._from_text else _JSON
-        scalars = scalar_types(members)
-        choices = [
-            *self._strings(members, nodes),
-            *self._containers([member for member in members if is_object(member)], nodes),
-            *self._containers([member for member in members if is_array(member)], nodes),
-            *(self._numbers(nodes, float in scalars) if scalars & {int, float} else ()),
+            return self._make_any(nodes)
+        scalars = CheckedScalars(self._compiled, members, nodes, from_text=self._from_text)
+        candidates = [
+            scalars.make_string(),
+            self._make_choice([member for member in members if is_object(member)], nodes),
+            self._make_choice([member for member in members if is_array(member)], nodes),
+            scalars.make_number(),
+            scalars.make_boolean(),
         ]
-        if bool in scalars and (taken := [x for x in (True, False) if self._takes(nodes, x)]):
-            only = core.chain_schema([_BOOLEAN, core.literal_schema(taken)])
-            choices.append(only if len(taken) == 1 else _BOOLEAN)
-        is_nullable = NoneType in scalars and self._takes(nodes, None)
-        return union_of_kinds(choices or [_NEVER], is_nullable=is_nullable)
+        choices = [choice for choice in candidates if choice is not None]
+        return make_union(choices or [NEVER], is_nullable=scalars.takes(None))
 
-    def _takes(self, nodes: list[Json], value: bool | None) -> bool:
-        """As `_accepts`, but it compiles nothing for the usual schemas."""
-        demands = self._demands(nodes, type(value))
-        return demands is not None and (not demands.keywords or self._accepts(nodes, value))
+    def _make_any(self, nodes: JsonArray) -> CoreSchema:
+        for kind in ALL_KINDS:
+            demands = find_demands(self._compiled, nodes, kind)
+            if demands is None or demands.keywords:
+                self.is_exact = False
+        if self._from_text:
+            return core.any_schema()
+        return _ANY_JSON
 
-    def _strings(self, members: list[Any], nodes: list[Json]) -> Iterator[CoreSchema]:
-        choices = string_choices(members)
-        if not choices or (demands := self._demands(nodes, str)) is None:
-            return
-        is_plain = len(choices) == 1 and str in scalar_types(members)
-        handled = {"minLength", "maxLength", "enum", "const"}
-        formats = {NATIVES[member].format for member in members if member in NATIVES}
-        if len(choices) == 1 and set(demands.values("format")) <= formats:
-            handled.add("format")
-        least = int(max(demands.values("minLength"), default=0))
-        most = int(min([_LONGEST, *demands.values("maxLength")]))
-        lists = [values for part in demands.parts for values in listed_in(part)]
-        text: CoreSchema
-        if lists:
-            texts = [{x for x in values if isinstance(x, str)} for values in lists]
-            listed = [x for x in set.intersection(*texts) if least <= len(x) <= most]
-            text = core.literal_schema(listed) if listed else _NEVER
-        else:
-            patterns = demands.values("pattern")
-            is_portable = len(patterns) == 1 and _PORTABLE.fullmatch(patterns[0])
-            handled |= {"pattern"} if is_portable else set()
-            text = core.str_schema(
-                strict=True,
-                pattern=patterns[0] if is_portable else None,
-                min_length=min(least, _LONGEST) if least or not self._from_text else None,
-                max_length=most if most < _LONGEST else None,
-            )
-        if not demands.keywords <= handled:
-            text = requiring(self._acceptor(nodes), text)
-        elif not is_plain and demands.keywords == {"format"}:
-            yield choices[0]
-            return
-        converted = union_of_kinds(choices, is_nullable=False)
-        yield text if is_plain else core.chain_schema([text, converted])
-
-    def _acceptor(self, nodes: list[Json]) -> Callable[[Json], bool]:
-        if len(nodes) == 1:
-            return self._compiled.validator(nodes[0]).is_valid
-        return partial(self._accepts, nodes)
-
-    def _numbers(self, nodes: list[Json], takes_floats: bool) -> Iterator[CoreSchema]:
-        if (demands := self._demands(nodes, float)) is None:
-            return
-        bounds: dict[str, Any] = {}
-        for keyword in demands.keywords & _BOUNDS.keys():
-            tightest = max if _BOUNDS[keyword] in ("ge", "gt") else min
-            bounds[_BOUNDS[keyword]] = tightest(demands.values(keyword))
-        is_small = all(abs(bound) < _EXACT_IN_A_FLOAT for bound in bounds.values())
-        is_whole = not takes_floats and all(type(bound) is int for bound in bounds.values())
-        is_handled = demands.keywords <= {*_BOUNDS, "integer"} and (is_small or is_whole)
-        bounds = bounds if is_handled else {}
-        whole = {key: (ceil if key in ("ge", "lt") else floor)(x) for key, x in bounds.items()}
-        number: CoreSchema = core.int_schema(strict=True, **whole)
-        if takes_floats and "integer" not in demands.keywords:
-            real: CoreSchema = core.float_schema(strict=True, allow_inf_nan=False, **bounds)
-            if self._from_text:  # the smart union leaves an integer an `int`
-                number = core.union_schema([real, number])
-            else:  # pydantic would take anything that has `__float__`
-                real = core.chain_schema([core.is_instance_schema(float), real])
-                number = core.union_schema([real, number], mode="left_to_right")
-        yield number if is_handled else requiring(self._acceptor(nodes), number)
-
-    def _containers(self, members: list[Any], nodes: list[Json]) -> Iterator[CoreSchema]:
+    def _make_choice(self, members: Members, nodes: JsonArray) -> CoreSchema | None:
+        """Make the schema of members that are all arrays, or all objects."""
+        if not members:
+            return None
         if len(members) == 1:
-            yield self._member(members[0], nodes)
-        elif self._graph.defers(members):
-            yield self._deferred(members, nodes, None)
-        elif members and (tags := tags_of_classes(members)):
-            choices = {}
-            for value, model in tags.classes.items():
-                tag = _KnownTag(tags.wire_name, value)
-                if is_wide(members):
-                    choices[value] = self._deferred([model], nodes, tag)
-                else:
-                    choices[value] = self._member(model, nodes, tag)
-            yield core.tagged_union_schema(choices, tags.wire_name, from_attributes=False)
-        elif members:
+            return self._make_member(members[0], nodes)
+        if self._graph.should_defer(members):
+            return self._defer(members, nodes, None)
+        union_tag = find_union_tag(members)
+        if union_tag is None:
             self.is_exact = False
-            yield core.no_info_plain_validator_function(partial(self._build_unchecked, members))
+            return core.no_info_plain_validator_function(partial(self._build_unchecked, members))
+        choices = {}
+        for value, model in union_tag.classes.items():
+            tag = _KnownTag(union_tag.wire_name, value)
+            if is_wide(members):
+                choices[value] = self._defer([model], nodes, tag)
+            else:
+                choices[value] = self._make_member(model, nodes, tag)
+        return core.tagged_union_schema(choices, union_tag.wire_name, from_attributes=False)
 
-    def _build_unchecked(self, members: list[Any], value: Any) -> Any:
-        return self._builders.of(members, "build").validator.validate_python(to_json(value))
+    def _build_unchecked(self, members: Members, value: Any) -> Any:
+        builder = self._builders.get(members, Purpose.BUILD)
+        return builder.validator.validate_python(copy_as_json(value))
 
-    def _member(self, member: Any, nodes: list[Json], tag: _KnownTag | None = None) -> CoreSchema:
-        if (demands := self._demands(nodes, list if is_array(member) else dict, tag)) is None:
-            return _NEVER
-        key = (member, *demands.identity)
-        if not is_model(member):
-            build = partial(self._container, member, demands)
-            if not holds_containers(member):
-                return build()
+    def _make_member(
+        self, member: Any, nodes: JsonArray, tag: _KnownTag | None = None
+    ) -> CoreSchema:
+        if is_array(member):
+            demands = find_demands(self._compiled, nodes, list)
+        elif tag is None:
+            demands = find_demands(self._compiled, nodes, dict)
         else:
-            build = partial(self._model, member, demands)
-        if self._graph.has_room_for(key):
-            return self._graph.reference(key, build)
-        return self._deferred([member], nodes, tag)
+            demands = find_demands(self._compiled, nodes, dict, tag.fits)
+        if demands is None:
+            return NEVER
 
-    def _deferred(self, members: list[Any], nodes: list[Json], tag: _KnownTag | None) -> CoreSchema:
-        targets = map(self._compiled.definitions.unwrapped, nodes)
-        key = (frozenset(members), tag, *map(id, targets))
+        if is_model(member):
+            build = partial(self._make_class, member, demands)
+        elif holds_containers(member):
+            build = partial(self._make_container, member, demands)
+        else:
+            return self._make_container(member, demands)
+        # One class may be held to other subschemas in each place where it stands.
+        key = (member, *demands.identity)
+        if self._graph.has_room_for(key):
+            return self._graph.refer_to(key, build)
+        return self._defer([member], nodes, tag)
+
+    def _defer(self, members: Members, nodes: JsonArray, tag: _KnownTag | None) -> CoreSchema:
+        """Make a schema that has another pass take over, when the first value reaches it."""
+        targets = [id(self._compiled.definitions.unwrap(node)) for node in nodes]
+        key = (frozenset(members), tag, *targets)
+        passes = self._deferred
 
         def build(value: Any) -> Any:
-            if (later := self._later.get(key)) is None:
-                later = self._later[key] = OnePass(
-                    self._builders, members, nodes, from_text=False, tag=tag, later=self._later
+            nested = passes.get(key)
+            if nested is None:
+                nested = OnePass(
+                    self._builders, members, nodes, from_text=False, tag=tag, deferred=passes
                 )
+                passes[key] = nested
             try:
-                return later.validate_python(value)
+                return nested.validate_python(value)
             except RecursionError:
                 raise ValueError("Input is too deep for one pass") from None
 
         return core.no_info_plain_validator_function(build)
 
-    def _container(self, member: Any, demands: Demands) -> CoreSchema:
-        members = [members_of(argument) for argument in get_args(member)]
+    def _make_container(self, member: Any, demands: Demands) -> CoreSchema:
+        arguments = [list_members(argument) for argument in get_args(member)]
         if get_origin(member) is dict:
-            handled = {"additionalProperties", "unevaluatedProperties", "propertyNames"}
-            self.is_exact &= demands.keywords <= handled
-            keys = self._schema([str], demands.values("propertyNames"))
-            values = self._schema(members[1], demands.on_property(None))
-            return core.dict_schema(keys, values, strict=True)
-        if get_origin(member) is tuple:
+            return self._make_dict(arguments[1], demands)
+        if get_origin(member) is list:
+            return self._make_list(arguments[0], demands)
+        self.is_exact = False
+        items = [self._make_schema(members, []) for members in arguments]
+        return core.chain_schema([core.list_schema(strict=True), core.tuple_schema(items)])
+
+    def _make_dict(self, members: Members, demands: Demands) -> CoreSchema:
+        if not demands.keywords <= _DICT_KEYWORDS:
             self.is_exact = False
-            items = core.tuple_schema([self._schema(each, []) for each in members])
-            return core.chain_schema([core.list_schema(strict=True), items])
-        self.is_exact &= demands.keywords <= {"items", "minItems", "maxItems"}
-        nodes = [] if "prefixItems" in demands.keywords else demands.values("items")
-        least, most = demands.values("minItems"), demands.values("maxItems")
+        keys = self._make_schema([str], demands.list_values("propertyNames"))
+        values = self._make_schema(members, demands.list_property_schemas(None))
+        return core.dict_schema(keys, values, strict=True)
+
+    def _make_list(self, members: Members, demands: Demands) -> CoreSchema:
+        if not demands.keywords <= _LIST_KEYWORDS:
+            self.is_exact = False
+        nodes = demands.list_values("items")
+        if "prefixItems" in demands.keywords:
+            nodes = []  # `items` then binds only the later items.
         return core.list_schema(
-            self._schema(members[0], nodes),
-            min_length=int(min(max(least), _LONGEST)) if least else None,
-            max_length=int(min([*most, _LONGEST])) if most else None,
+            self._make_schema(members, nodes),
+            min_length=find_least_length(demands, "minItems"),
+            max_length=find_greatest_length(demands, "maxItems"),
             fail_fast=True,
             strict=True,
         )
 
-    def _model(self, model: type[BaseModel], demands: Demands) -> CoreSchema:
-        names = wire_names(model)
-        handled = {"properties", "required", "additionalProperties", "unevaluatedProperties"}
-        required = {names[name] for name, x in model.model_fields.items() if x.is_required()}
-        self.is_exact &= (
-            demands.keywords <= handled
-            and all(map(required.issuperset, demands.values("required")))
-            and (is_closed(model) or demands.declared <= set(names.values()))
-        )
-        fields = {
-            name: self._schema(field_members(model, name), demands.on_property(wire_name))
-            for name, wire_name in names.items()
-        }
+    def _make_class(self, model: type[BaseModel], demands: Demands) -> CoreSchema:
+        if not _class_meets(model, demands):
+            self.is_exact = False
+        attributes = {}
+        for name, wire_name in wire_names(model).items():
+            nodes = demands.list_property_schemas(wire_name)
+            attributes[name] = self._make_schema(list_field_members(model, name), nodes)
         extras = None
         if not is_closed(model):
-            extras = self._schema(extra_members(model), demands.on_property(None))
-        schema = model_schema(model, fields, extras)
+            nodes = demands.list_property_schemas(None)
+            extras = self._make_schema(list_extra_members(model), nodes)
+        schema = make_class_schema(model, attributes, extras)
+        if self._from_text:
+            return schema
         # An instance would pass as it is, whatever was done to it since it was checked.
-        return schema if self._from_text else core.chain_schema([_IS_DICT, schema])
+        return core.chain_schema([core.is_instance_schema(dict), schema])
+
+
+def _class_meets(model: type[BaseModel], demands: Demands) -> bool:
+    """Tell whether a class, with its attributes checked, enforces all that is demanded of it."""
+    if not demands.keywords <= _CLASS_KEYWORDS:
+        return False
+    names = wire_names(model)
+    required = {names[name] for name, info in model.model_fields.items() if info.is_required()}
+    if not all(required.issuperset(wanted) for wanted in demands.list_values("required")):
+        return False
+    # An open class would take a declared property that it lacks for an extra key.
+    return is_closed(model) or demands.declared <= set(names.values())

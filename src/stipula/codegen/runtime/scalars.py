@@ -1,4 +1,4 @@
-"""Core schemas of the Python values that JSON's strings and numbers become."""
+"""Makes the core schemas that turn JSON's strings and numbers into Python values, and back."""
 
 from collections.abc import Callable
 from decimal import Decimal
@@ -8,43 +8,37 @@ from typing import Any
 from pydantic_core import CoreSchema, PydanticKnownError, PydanticSerializationUnexpectedValue
 from pydantic_core import core_schema as core
 
-from .annotations import NATIVES, is_enum, scalar_types
-from .decimals import DecimalNumber, disguise
-from .natives import NativeType, Spelled, compiled_for, read_decimal_text
+from .annotations import Members, find_natives, find_scalar_types, has_decimal_number, is_enum
+from .decimals import disguise
+from .natives import (
+    NATIVE_TYPES,
+    NativeType,
+    Spelled,
+    compiled_for,
+    find_native_type,
+    read_decimal_text,
+)
+from .unknown import UnknownString
+
+EXACT_IN_A_FLOAT = 2**53
 
 _STRING = core.str_schema(strict=True)
 _FLOAT = core.float_schema(strict=True, allow_inf_nan=False)
-_INT = core.int_schema(strict=True)
-# Further out, `int` would write digits that the input did not have.
-_WHOLE_FLOAT = core.no_info_after_validator_function(
-    lambda number: int(number) if abs(number) <= 2**53 else number, _FLOAT
-)
 
 
-def string_choices(members: list[Any]) -> list[CoreSchema]:
-    """Text becomes the first of these that takes it: enums, native types, and last `str`."""
-    enums = [core.enum_schema(x, list(x), sub_type="str") for x in members if is_enum(x)]
-    natives = [NATIVES[member] for member in members if member in NATIVES]
-    is_also_number = any(member is DecimalNumber for member in members)
-    return [
-        *enums,
-        *(_native(native, is_also_number and native.python is Decimal) for native in natives),
-        *([_STRING] if str in scalar_types(members) else []),
-    ]
+def make_union(choices: list[CoreSchema], *, is_nullable: bool = False) -> CoreSchema:
+    """Make a union of choices that each refuse at once what is meant for another."""
+    if not choices:
+        return core.none_schema()
+    schema = core.union_schema([*choices], mode="left_to_right")
+    if is_nullable:
+        return core.nullable_schema(schema)
+    return schema
 
 
-def other_choices(members: list[Any]) -> list[CoreSchema]:
-    """An integer may be written 1.0, and a number stays an `int` so that it loses no digit."""
-    scalars = scalar_types(members)
-    choices: list[CoreSchema] = [core.bool_schema(strict=True)] if bool in scalars else []
-    choices += [_INT] if scalars & {int, float} else []
-    if any(member is DecimalNumber for member in members):
-        writer = _writer(Decimal, disguise)
-        choices.append(core.no_info_plain_validator_function(_decimal, serialization=writer))
-    return choices + ([_FLOAT] if float in scalars else [_WHOLE_FLOAT] if int in scalars else [])
+def require(accepts: Callable[[Any], bool], schema: CoreSchema) -> CoreSchema:
+    """Make a schema that refuses what `schema` builds, unless `accepts` is true of it."""
 
-
-def requiring(accepts: Callable[[Any], bool], schema: CoreSchema) -> CoreSchema:
     def check(value: Any) -> Any:
         if not accepts(value):
             raise ValueError("Input does not match the schema")
@@ -53,38 +47,97 @@ def requiring(accepts: Callable[[Any], bool], schema: CoreSchema) -> CoreSchema:
     return core.no_info_after_validator_function(check, schema)
 
 
+def list_string_choices(members: Members) -> list[CoreSchema]:
+    """Text becomes the first of these that takes it: enums, native types, and last `str`."""
+    choices: list[CoreSchema] = []
+    for member in members:
+        if is_enum(member):
+            choices.append(core.enum_schema(member, list(member), sub_type="str"))
+    for native in find_natives(members):
+        may_be_number = native.python is Decimal and has_decimal_number(members)
+        choices.append(_make_native_schema(native, may_be_number))
+    if str in find_scalar_types(members):
+        choices.append(_STRING)
+    return choices
+
+
+def list_loose_choices(members: Members) -> list[CoreSchema]:
+    """List the choices for text that the tolerant reader let pass although it breaks its format."""
+    natives = find_natives(members)
+    choices: list[CoreSchema] = []
+    # In this order a time of day is kept, where both a `datetime` and a `date` may stand.
+    for native in NATIVE_TYPES:
+        if native in natives:
+            is_marked = core.is_instance_schema(UnknownString)
+            choices.append(core.no_info_after_validator_function(native.read_loosely, is_marked))
+    return choices
+
+
+def list_other_choices(members: Members) -> list[CoreSchema]:
+    """List the choices for booleans and numbers."""
+    scalars = find_scalar_types(members)
+    choices: list[CoreSchema] = []
+    if bool in scalars:
+        choices.append(core.bool_schema(strict=True))
+    if int in scalars or float in scalars:
+        # An integer stays an `int` even where any number may stand, so that it loses no digit.
+        choices.append(core.int_schema(strict=True))
+    if has_decimal_number(members):
+        writer = _make_writer(Decimal, disguise)
+        choices.append(core.no_info_plain_validator_function(_read_decimal, serialization=writer))
+    if float in scalars:
+        choices.append(_FLOAT)
+    elif int in scalars:
+        choices.append(core.no_info_after_validator_function(_read_whole_float, _FLOAT))
+    return choices
+
+
 @cache
-def _native(native: NativeType, is_also_number: bool) -> CoreSchema:
-    """It takes text of its format only, and so can stand in a union."""
+def _make_native_schema(native: NativeType, may_be_number: bool) -> CoreSchema:
+    """The schema takes only text of its format, and so can stand in a union."""
     has_format = compiled_for({}, "annotate", "native").validator({"format": native.format})
-    read = read_decimal_text if is_also_number else native.read
-    choices = [core.no_info_after_validator_function(read, requiring(has_format.is_valid, _STRING))]
+    choices: list[CoreSchema] = []
     if native.quick:
-        pattern, parse = native.quick
-        text = core.str_schema(strict=True, pattern=pattern)
-        choices.insert(0, core.no_info_after_validator_function(parse, text))
+        usual_text = core.str_schema(strict=True, pattern=native.quick.pattern)
+        choices.append(core.no_info_after_validator_function(native.quick.parse, usual_text))
+    read: Callable[[str], Any] = native.read
+    if may_be_number:
+        read = read_decimal_text
+    valid_text = require(has_format.is_valid, _STRING)
+    choices.append(core.no_info_after_validator_function(read, valid_text))
 
     def write(value: Any) -> str:
-        if is_also_number and not isinstance(value, Spelled):
+        if may_be_number and not isinstance(value, Spelled):
             return disguise(value)
         return native.write(value)
 
-    writer = _writer(native.python, write)
+    writer = _make_writer(native.python, write)
     return core.union_schema(
         [*choices], auto_collapse=False, mode="left_to_right", serialization=writer
     )
 
 
-def _writer(kind: type, write: Callable[[Any], str]) -> core.SerSchema:
+def _make_writer(kind: type, write: Callable[[Any], str]) -> core.SerSchema:
     def write_own(value: Any, info: core.SerializationInfo[Any]) -> Any:
-        if next((x for x in NATIVES if isinstance(value, x)), None) is not kind:
+        native = find_native_type(value)
+        if native is None or native.python is not kind:
+            # In a union, pydantic then tries the next choice.
             raise PydanticSerializationUnexpectedValue(f"Expected {kind.__name__}")
-        return write(value) if info.mode_is_json() else value
+        if info.mode_is_json():
+            return write(value)
+        return value
 
     return core.plain_serializer_function_ser_schema(write_own, info_arg=True)
 
 
-def _decimal(number: object) -> Decimal:
+def _read_whole_float(number: float) -> float:
+    """An integer may be written as 1.0. Far out, `int` would add digits that the text lacked."""
+    if number.is_integer() and abs(number) <= EXACT_IN_A_FLOAT:
+        return int(number)
+    return number
+
+
+def _read_decimal(number: object) -> Decimal:
     if isinstance(number, bool) or not isinstance(number, int | float | Decimal):
         raise PydanticKnownError("decimal_type")
     return Decimal(str(number))

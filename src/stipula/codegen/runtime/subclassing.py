@@ -1,28 +1,34 @@
-"""A user's subclass of a generated class. pydantic builds it, so that its own validators run."""
+"""Holds a user's subclass of a generated class to the schema.
+
+pydantic builds such a class, so that the user's own validators run. The check goes around that.
+"""
 
 from collections.abc import Callable
 from inspect import get_annotations
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 from pydantic_core import CoreSchema, to_jsonable_python
 from pydantic_core import core_schema as core
 
-from .building import fix_fields_set
-from .natives import native_type_of
+from .checking import CheckedValue, Passing
+from .classes import fix_fields_set
+from .natives import find_native_type
+from .texts import is_fastapi_reading_text
 from .validator import TypeValidator
-from .values import given, wire_names
+from .values import collect_given, wire_names
 
 _NATIVE_SCHEMAS = ("datetime", "date", "time", "timedelta", "uuid", "decimal")
-_INNER = ("schema", "fields", "choices", "items_schema", "values_schema", "extras_schema")
+# The keys under which a core schema holds others, besides `fields`.
+_INNER_KEYS = ("schema", "choices", "items_schema", "values_schema", "extras_schema")
 
 
-def behind_check(
+def add_check(
     model: type[BaseModel], built: CoreSchema, validator: TypeValidator, *, has_own_init: bool
 ) -> CoreSchema:
-    """`built`, with the generated class's check on the way in and on the way out."""
+    """Return pydantic's schema of a subclass, with our check on the way in and on the way out."""
     schema: Any = dict(built)
-    reference = schema.pop("ref", None)
+    reference = schema.pop("ref", None)  # It moves to the schema that goes around this one.
     inner = schema
     while inner["type"] != "model":
         inner = inner["schema"]
@@ -31,20 +37,20 @@ def behind_check(
     is_native = validator.builders.declarations.is_native
     if is_native:
         _write_natives_exactly(inner["schema"])
-    own_classes = model.__mro__[: model.__mro__.index(validator.members[0])]
-    retyped = {name for own in own_classes for name in get_annotations(own)}
+    retyped = _find_own_annotations(model, generated=validator.members[0])
 
     def enter(value: Any, build: Callable[[Any], BaseModel]) -> BaseModel:
-        checked = validator.check(value, "read")
-        if is_native and not isinstance(value, model):  # pydantic's own parsers lose digits
-            return fix_fields_set(given(validator.build(checked)), build)
+        checked = _check_input(validator, value)
+        if is_native and not isinstance(value, model):  # pydantic's own parsers lose digits.
+            return fix_fields_set(collect_given(validator.build(checked)), build)
         return fix_fields_set(checked.with_objects, build)
 
     def leave(instance: BaseModel, write: Callable[[Any], Any]) -> Any:
-        values, names = given(instance), wire_names(model)
-        for key in values.keys() & {names.get(name) for name in retyped}:
-            values[key] = to_jsonable_python(values[key])
-        validator.check(values, "read")
+        values = collect_given(instance)
+        for name, wire_name in wire_names(model).items():
+            if name in retyped and wire_name in values:
+                values[wire_name] = to_jsonable_python(values[wire_name])
+        validator.check(values, Passing.EXCUSED)
         return write(instance)
 
     serialization = core.wrap_serializer_function_ser_schema(leave, schema=schema)
@@ -53,19 +59,42 @@ def behind_check(
     )
 
 
-def _write_natives_exactly(schema: Any) -> None:
-    if isinstance(schema, list | tuple):
-        for part in schema:
-            _write_natives_exactly(part)
-    elif isinstance(schema, dict) and schema.get("type") in _NATIVE_SCHEMAS:
-        writer = core.plain_serializer_function_ser_schema(_text, when_used="json")
-        schema.setdefault("serialization", writer)
-    elif isinstance(schema, dict):
-        for key in schema.keys() & _INNER:
-            _write_natives_exactly([*schema[key].values()] if key == "fields" else schema[key])
+def _check_input(validator: TypeValidator, value: Any) -> CheckedValue:
+    try:
+        return validator.check(value, Passing.EXCUSED)
+    except ValidationError:
+        if not is_fastapi_reading_text():
+            raise
+    return validator.check(validator.convert_texts(value), Passing.EXCUSED)
 
 
-def _text(value: object) -> str:
-    if (native := native_type_of(value)) is None:
+def _find_own_annotations(model: type, generated: type) -> set[str]:
+    """Find the attributes to which the user's classes give a type, which only pydantic knows."""
+    names: set[str] = set()
+    for ancestor in model.__mro__:
+        if ancestor is generated:
+            break
+        names.update(get_annotations(ancestor))
+    return names
+
+
+def _write_natives_exactly(schema: CoreSchema) -> None:
+    """Have each native type in a schema of pydantic's write the text that it was read from."""
+    writer = core.plain_serializer_function_ser_schema(_write_native, when_used="json")
+    pending: list[Any] = [schema]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, list | tuple):
+            pending += part
+        elif isinstance(part, dict):
+            if part.get("type") in _NATIVE_SCHEMAS:
+                part.setdefault("serialization", writer)
+            pending += part.get("fields", {}).values()
+            pending += [part[key] for key in _INNER_KEYS if key in part]
+
+
+def _write_native(value: object) -> str:
+    native = find_native_type(value)
+    if native is None:
         raise ValueError(f"{type(value).__name__} has no format")
     return native.write(value)

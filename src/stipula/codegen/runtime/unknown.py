@@ -1,7 +1,7 @@
-"""What the tolerant reader keeps although the contract does not know it."""
+"""What the tolerant and lenient readers keep, although the contract does not allow it."""
 
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from ...schema.explaining.violations import Path
 
@@ -13,9 +13,10 @@ class Unknown:
 
 
 class UnknownString(Unknown, str):
+    """It has `value` and `name`, so that code which expects a member of an enum still runs."""
+
     @property
     def value(self) -> Self:
-        """So that code which expects a member of an enum still runs."""
         return self
 
     @property
@@ -30,41 +31,58 @@ class UnknownNumber(Unknown, float): ...
 
 
 class UnknownVariant(Unknown, dict[str, Any]):
+    """Its keys also read as attributes, so that `pet.kind == "cat"` is just false for a new pet."""
+
     __slots__ = ()  # or pydantic would write it as an object with attributes
 
     def __getattr__(self, name: str) -> Any:
-        """Its keys read as attributes, so that `pet.kind == "cat"` holds for no new pet."""
-        wanted = name.replace("_", "").lower()
-        similar = (key for key in self if key.replace("_", "").replace("-", "").lower() == wanted)
-        key = name if name in self else next(similar, None)
-        if key is None or name.startswith("_"):
-            raise AttributeError(f"this unknown variant has no property {name!r}")
-        return self[key]
+        if not name.startswith("_"):
+            if name in self:
+                return self[name]
+            for key, value in self.items():
+                if _fold(key) == _fold(name):
+                    return value
+        raise AttributeError(f"this unknown variant has no property {name!r}")
 
 
-class ToleratedFields(set[str]):
-    """The `model_fields_set` of an object that was read in spite of its schema.
-
-    `paths` lead from the object to keys that it may not have, and to values that fit more than one
-    alternative of a `oneOf`. Kept here, they go with copies and play no part in equality.
-    """
-
-    def __init__(self, fields: Iterable[str] = (), paths: Iterable[Path] = ()) -> None:
-        super().__init__(fields)
-        self.paths = frozenset(paths)
-
-
-class ToleratedState(dict[str, Any]):
-    """The values of such an object as they would be after an assignment."""
-
-    def __init__(self, values: dict[str, Any], paths: Iterable[Path]) -> None:
-        super().__init__(values)
-        self.paths = paths
-
-
-AS_UNKNOWN: dict[type, type] = {
+UNKNOWN_TYPES: dict[type, type] = {
     str: UnknownString,
     int: UnknownInteger,
     float: UnknownNumber,
     dict: UnknownVariant,
 }
+
+
+class Excuse(NamedTuple):
+    """A place where a reader let a violation pass, so that later checks let it pass again."""
+
+    path: Path
+    kind: Literal["new key", "new value", "misfit"]
+    """A value that fits two alternatives of a `oneOf` counts as a new key. A misfit is anything."""
+
+    def below(self, prefix: Iterable[str | int]) -> "Excuse":
+        """Return the same excuse, as seen from a value that holds this one at `prefix`."""
+        return Excuse((*prefix, *self.path), self.kind)
+
+
+class ExcusedFields(set[str]):
+    """The `model_fields_set` of an object that was read in spite of its schema.
+
+    Kept here, the excuses go with each copy of the object, and play no part in equality.
+    """
+
+    def __init__(self, fields: Iterable[str] = (), excuses: Iterable[Excuse] = ()) -> None:
+        super().__init__(fields)
+        self.excuses = frozenset(excuses)
+
+
+class ExcusedValues(dict[str, Any]):
+    """The values of such an object, by wire name, as they would be after an assignment."""
+
+    def __init__(self, values: dict[str, Any], excuses: Iterable[Excuse]) -> None:
+        super().__init__(values)
+        self.excuses = frozenset(excuses)
+
+
+def _fold(name: str) -> str:
+    return name.replace("_", "").replace("-", "").lower()

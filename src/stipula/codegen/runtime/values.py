@@ -1,4 +1,4 @@
-"""From what Python callers pass to the JSON that a schema judges."""
+"""Turns what Python callers pass into the plain JSON that a schema judges."""
 
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
@@ -9,20 +9,23 @@ from typing import Any, NamedTuple
 
 from pydantic import MISSING, BaseModel
 
-from ...schema.explaining.definitions import Definitions, Json
-from ...schema.explaining.violations import Path, Violation
-from .natives import NativeType, Spelled, SpelledFloat, native_type_of
-from .unknown import ToleratedFields, ToleratedState, Unknown
+from ...documents.json_types import JsonObject, JsonValue
+from ...schema.explaining.definitions import Definitions, list_types
+from ...schema.explaining.violations import Violation
+from .natives import Spelled, SpelledFloat, find_native_type
+from .unknown import Excuse, ExcusedFields, ExcusedValues, Unknown
 
 MAX_DEPTH = 200  # as in pydantic's JSON parser; far deeper values overflow jsonschema-rs's stack
 
 _LARGEST_EXPONENT = 4300  # as many digits as Python and pydantic allow an integer
-_TEXT = frozenset({str})
+_ONLY_STRINGS = frozenset({str})
+# A value of exactly one of these types is JSON as it is. A float may yet be NaN.
 _PLAIN = frozenset({str, int, bool, type(None)})
-_SUBSTITUTES: dict[type, type] = {Mapping: dict, list: list, tuple: list, str: str, int: int}
 
 
 class NotJsonError(ValueError):
+    """A value holds something that JSON cannot say."""
+
     def __init__(self, violation: Violation) -> None:
         super().__init__(violation.message)
         self.violation = violation
@@ -32,45 +35,60 @@ class Destination(NamedTuple):
     """The schema that a value is for. Its formats say where a `datetime` and the like may stand."""
 
     definitions: Definitions
-    node: Json
+    node: JsonValue
     has_decimals: bool
     """Whether a number may stay a `Decimal`."""
 
 
 @cache
 def wire_names(model: type[BaseModel]) -> dict[str, str]:
-    """Each attribute's name on the wire."""
+    """Return each attribute's name on the wire, by the attribute's name."""
     model.model_rebuild()
-    fields = model.model_fields.items()
-    return {name: name if field.alias is None else field.alias for name, field in fields}
+    names = {}
+    for name, field in model.model_fields.items():
+        names[name] = name
+        if field.alias is not None:  # An alias may be the empty string.
+            names[name] = field.alias
+    return names
 
 
-def given(instance: BaseModel) -> dict[str, Any]:
-    """The values that were put into `instance`, by wire name."""
-    names, is_set = wire_names(type(instance)), instance.model_fields_set
-    values = {
-        names[name]: value
-        for name, value in vars(instance).items()
-        if name in names
-        and value is not MISSING
-        and (name in is_set or _is_edited(value, type(instance), name))
-    }
+def collect_given(instance: BaseModel) -> dict[str, Any]:
+    """Return the values that were put into `instance`, by wire name. Defaults are left out."""
+    model = type(instance)
+    names = wire_names(model)
+    set_names = instance.model_fields_set
+    values = {}
+    for name, value in vars(instance).items():
+        if name not in names or value is MISSING:
+            continue
+        if name in set_names or _is_edited_default(value, model, name):
+            values[names[name]] = value
     return values | (instance.model_extra or {})
 
 
-def _is_edited(value: Any, model: type[BaseModel], name: str) -> bool:
-    """Whether a default list, dict or object has been changed in place."""
+def get_excuses(instance: BaseModel) -> frozenset[Excuse]:
+    """Return the places in `instance` where a reader let a violation pass."""
+    fields = instance.model_fields_set
+    if isinstance(fields, ExcusedFields):
+        return fields.excuses
+    return frozenset()
+
+
+def copy_as_json(value: object) -> Any:
+    return JsonCopier().copy(value)
+
+
+def _is_edited_default(value: object, model: type[BaseModel], name: str) -> bool:
+    """Tell whether a default list, dict or object has been changed in place."""
     if type(value) in _PLAIN:
         return False
     default = model.model_fields[name].default
+    if not isinstance(default, list | dict):
+        return False
     try:
-        return isinstance(default, list | dict) and to_json(value) != default
+        return bool(copy_as_json(value) != default)
     except NotJsonError:
         return True
-
-
-def to_json(value: Any) -> Json:
-    return JsonCopier().copy(value)
 
 
 class JsonCopier:
@@ -81,93 +99,96 @@ class JsonCopier:
 
     def __init__(self, destination: Destination | None = None, keeps_objects: bool = False) -> None:
         self._destination = destination
+        self._has_decimals = destination is not None and destination.has_decimals
         self._keeps_objects = keeps_objects
         self._path: list[str | int] = []
         self.has_objects = False
-        self.tolerated: set[tuple[Path, bool]] = set()
-        """Where the tolerant reader has let something pass, and whether that is a value."""
+        """Whether the value holds a model or an unknown value."""
+        self.excuses: set[Excuse] = set()
+        """Where a reader has let a violation pass in the value."""
 
     def copy(self, value: Any) -> Any:
-        path = self._path
-        if len(path) > MAX_DEPTH:
-            message = f"Input is nested more than {MAX_DEPTH} levels deep, or cyclic"
-            raise self._error(message, None)
-        copy: Any
-        entries: Iterable[tuple[Any, Any]]
-        if type(value) is not dict and type(value) is not list:
-            value, is_done = self._converted(value)
-            if is_done:
-                return value
+        if len(self._path) > MAX_DEPTH:
+            raise self._error(f"Input is nested more than {MAX_DEPTH} levels deep, or cyclic", None)
         if type(value) is dict:
-            if not _TEXT.issuperset(map(type, value)):
-                value = self._with_plain_keys(value)
-            copy, entries = value.copy(), value.items()
-        else:
-            copy, entries = value.copy(), enumerate(value)
-        for key, item in entries:
-            if type(item) not in _PLAIN:
-                path.append(key)
-                copy[key] = self.copy(item)
-                path.pop()
-        return copy
-
-    def _error(self, message: str, value: object) -> NotJsonError:
-        return NotJsonError(Violation(tuple(self._path), "json_value", message, value))
-
-    def _with_plain_keys(self, value: dict[Any, Any]) -> dict[str, Any]:
-        if not all(isinstance(key, str) for key in value):
-            raise self._error("Keys should be strings", value)
-        return {str.__str__(key): item for key, item in value.items()}
-
-    def _converted(self, value: Any) -> tuple[Any, bool]:
-        """The value as a plain type, and False if it is a container that is yet to be copied."""
+            return self._copy_object(value)
+        if type(value) is list:
+            return self._replace_parts(value.copy(), enumerate(value))
         if type(value) in _PLAIN:
-            return value, True
-        if isinstance(value, ToleratedState):
-            self.tolerated.update((path, False) for path in value.paths)
+            return value
         if isinstance(value, BaseModel | Unknown):
             self.has_objects = True
             if self._keeps_objects:
-                return value, True
-            if isinstance(value, BaseModel):
-                if isinstance(fields := value.model_fields_set, ToleratedFields):
-                    self.tolerated.update(((*self._path, *path), False) for path in fields.paths)
-                return given(value), False
-            self.tolerated.add((tuple(self._path), True))
-        if isinstance(value, float):
-            return self._number(value), True
+                return value
+        self._note_excuses(value)
+        if isinstance(value, BaseModel):
+            return self._copy_object(collect_given(value))
         if isinstance(value, Enum):
-            return self.copy(value.value), True
-        for accepted, plain in _SUBSTITUTES.items():
-            if isinstance(value, accepted):
-                return plain(value), plain in _PLAIN
-        return self._native(value), True
+            return self.copy(value.value)
+        if isinstance(value, Mapping):
+            return self._copy_object(dict(value))
+        if isinstance(value, list | tuple):
+            return self._replace_parts(list(value), enumerate(value))
+        return self._copy_scalar(value)
 
-    def _number(self, value: float) -> float | Decimal:
-        is_long = isinstance(value, SpelledFloat) and self._has_decimals
-        if is_long and "number" in self._types_with_format("decimal"):
-            return self._decimal_number(value)
+    def _copy_object(self, value: dict[Any, Any]) -> Any:
+        if not _ONLY_STRINGS.issuperset(map(type, value)):
+            if not all(isinstance(key, str) for key in value):
+                raise self._error("Keys should be strings", value)
+            value = {str.__str__(key): part for key, part in value.items()}
+        return self._replace_parts(value.copy(), value.items())
+
+    def _replace_parts(self, container: Any, entries: Iterable[tuple[str | int, Any]]) -> Any:
+        """Replace each entry of a shallow copy that is not JSON as it is."""
+        path = self._path
+        for key, part in entries:
+            if type(part) not in _PLAIN:
+                path.append(key)
+                container[key] = self.copy(part)
+                path.pop()
+        return container
+
+    def _note_excuses(self, value: object) -> None:
+        if isinstance(value, BaseModel):
+            self.excuses.update(excuse.below(self._path) for excuse in get_excuses(value))
+        elif isinstance(value, ExcusedValues):
+            self.excuses.update(value.excuses)
+        elif isinstance(value, Unknown) or (isinstance(value, Spelled) and value.is_loose):
+            self.excuses.add(Excuse(tuple(self._path), "new value"))
+
+    def _copy_scalar(self, value: object) -> JsonValue | Decimal:
+        if isinstance(value, float):
+            return self._copy_float(value)
+        if isinstance(value, str):
+            return str(value)
+        if isinstance(value, int):
+            return int(value)
+        return self._copy_native(value)
+
+    def _copy_float(self, value: float) -> float | Decimal:
+        has_more_digits = isinstance(value, SpelledFloat) and self._has_decimals
+        if has_more_digits and "number" in self._find_types_with_format("decimal"):
+            return self._copy_decimal_number(value)
         if not isfinite(value):
             raise self._error("Input should be a finite number", None)
         return float.__float__(value)
 
-    def _native(self, value: object) -> Json:
-        native = native_type_of(value)
-        types = self._types_with_format(native.format) if native else set()
+    def _copy_native(self, value: object) -> JsonValue | Decimal:
+        native = find_native_type(value)
+        types: set[str] = set()
+        if native is not None:
+            types = self._find_types_with_format(native.format)
         if native is None or not types:
             raise self._error(f"Input should be a JSON value, not {type(value).__name__}", value)
-        is_text = isinstance(value, Spelled) and "string" in types
-        if isinstance(value, Decimal) and "number" in types and not is_text:
-            return self._decimal_number(value)
-        return self._text(native, value)
-
-    def _text(self, native: NativeType, value: object) -> str:
+        was_text = isinstance(value, Spelled) and "string" in types
+        if isinstance(value, Decimal) and "number" in types and not was_text:
+            return self._copy_decimal_number(value)
         try:
             return native.write(value)
         except ValueError as error:
             raise self._error(str(error), value) from None
 
-    def _decimal_number(self, value: float | Decimal) -> float | Decimal:
+    def _copy_decimal_number(self, value: float | Decimal) -> float | Decimal:
         try:
             number = Decimal(str(value))
         except ArithmeticError:
@@ -182,21 +203,24 @@ class JsonCopier:
             raise self._error("Input has more digits than a float holds", value)
         return float(number)
 
-    @property
-    def _has_decimals(self) -> bool:
-        return self._destination is not None and self._destination.has_decimals
-
-    def _types_with_format(self, name: str) -> set[str]:
-        """The JSON types as which a value of this format may stand at the present place."""
+    def _find_types_with_format(self, name: str) -> set[str]:
+        """Find the JSON types as which a value of this format may stand at the present place."""
         if self._destination is None:
             return {"string"}
-        definitions, node, _ = self._destination
-        parts = definitions.applying_at(node, self._path)
+        parts = self._destination.definitions.applying_at(self._destination.node, self._path)
         formatted = [part for part in parts if part.get("format") == name]
-        return (_types_in(formatted) or _types_in(parts) or {"string"}) if formatted else set()
+        if not formatted:
+            return set()
+        return _collect_types(formatted) or _collect_types(parts) or {"string"}
+
+    def _error(self, message: str, value: object) -> NotJsonError:
+        return NotJsonError(Violation(tuple(self._path), "json_value", message, value))
 
 
-def _types_in(parts: list[Json]) -> set[str]:
-    named = (part.get("type", ()) for part in parts)
-    types = {name for names in named for name in ([names] if isinstance(names, str) else names)}
-    return {"number" if name == "integer" else name for name in types}
+def _collect_types(parts: list[JsonObject]) -> set[str]:
+    types: set[str] = set()
+    for part in parts:
+        types.update(list_types(part))
+    if "integer" in types:
+        types.add("number")
+    return types

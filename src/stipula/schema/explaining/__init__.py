@@ -1,4 +1,4 @@
-"""Whether a value fits a linked schema and, if not, where and why.
+"""Tells whether a value fits a linked schema and, if it does not, where and why.
 
-Generated packages carry a copy, so this package imports nothing else of Stipula.
+Generated packages carry a copy, so its imports are relative and reach only what is copied too.
 """

@@ -1,11 +1,13 @@
-"""The schemas that a package carries: draft 2020-12, with `#/$defs/<name>` references only."""
+"""Follows the references of linked schemas, which are draft 2020-12 with `#/$defs/<name>` only."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from urllib.parse import unquote
 
-Json = Any
+from ...documents.json_types import JsonObject, JsonValue
 
+UNIONS = ("anyOf", "oneOf")
+
+# The keywords whose value is one subschema, a list of subschemas, or a map of them.
 _HOLD_ONE = frozenset(
     {"additionalProperties", "contains", "contentSchema", "else", "if", "items", "not"}
     | {"propertyNames", "then", "unevaluatedItems", "unevaluatedProperties"}
@@ -15,26 +17,37 @@ _HOLD_MAP = frozenset({"dependencies", "dependentSchemas", "patternProperties", 
 
 
 def name_in(reference: str) -> str:
-    return unquote(reference.removeprefix("#/$defs/")).replace("~1", "/").replace("~0", "~")
+    """Return the name of the definition that a `$ref` value leads to."""
+    token = unquote(reference.removeprefix("#/$defs/"))
+    return token.replace("~1", "/").replace("~0", "~")
 
 
-def is_false(node: Json) -> bool:
-    """Whether `node` is `false`, or `{"not": {}}` as TypeSpec spells it."""
-    return node is False or (isinstance(node, dict) and node.get("not") in ({}, True))
+def is_false(node: JsonValue) -> bool:
+    """Tell whether `node` is `false`, or `{"not": {}}` as TypeSpec spells it."""
+    if isinstance(node, dict):
+        return "not" in node and node["not"] in ({}, True)
+    return node is False
 
 
-def as_object(node: Json) -> dict[str, Json]:
-    """`node`, or for `true` and `false` an object that means the same."""
-    return dict(node) if isinstance(node, dict) else {} if node else {"not": {}}
+def as_object(node: JsonValue) -> JsonObject:
+    """Return a copy of `node`. For `true` and `false`, return an object that means the same."""
+    if isinstance(node, dict):
+        return dict(node)
+    if node:
+        return {}
+    return {"not": {}}
 
 
-def referrers(schema: Json) -> Iterator[dict[str, Json]]:
-    """The subschemas that hold a `$ref`. The references are not followed."""
-    return (node for node in nodes_in(schema) if "$ref" in node)
+def list_types(node: JsonObject) -> list[str]:
+    """List the names in the keyword `type`, which may hold one name or several."""
+    names: str | list[str] = node.get("type", [])
+    if isinstance(names, str):
+        return [names]
+    return names
 
 
-def nodes_in(schema: Json) -> Iterator[dict[str, Json]]:
-    """`schema` and all the subschemas that are written in it, less booleans."""
+def walk_nodes(schema: JsonValue) -> Iterator[JsonObject]:
+    """Yield `schema` and each subschema that is written in it, except for `true` and `false`."""
     pending = [schema]
     while pending:
         node = pending.pop()
@@ -53,73 +66,107 @@ def nodes_in(schema: Json) -> Iterator[dict[str, Json]]:
 class Definitions:
     """The named schemas that references lead to."""
 
-    def __init__(self, nodes: Mapping[str, Json]) -> None:
+    def __init__(self, nodes: Mapping[str, JsonValue]) -> None:
         self._nodes = nodes
-        self._uses: dict[str, set[str]] = {}
+        self._direct_uses: dict[str, set[str]] = {}
 
-    def target(self, node: Json) -> Json:
+    def target(self, node: JsonObject) -> JsonValue:
+        """Return the definition that the `$ref` of `node` leads to."""
         return self._nodes[name_in(node["$ref"])]
 
-    def unwrapped(self, node: Json) -> Json:
-        """The definition, if `node` is nothing but a reference to one."""
-        return self.target(node) if isinstance(node, dict) and list(node) == ["$ref"] else node
+    def unwrap(self, node: JsonValue) -> JsonValue:
+        """Return the definition if `node` is nothing but a reference to one, and else `node`."""
+        if isinstance(node, dict) and node.keys() == {"$ref"}:
+            return self.target(node)
+        return node
 
-    def used_by(self, node: Json) -> dict[str, Json]:
-        """The definitions that `node` refers to, directly or not."""
-        found = _names_in(node)
+    def used_by(self, node: JsonValue) -> dict[str, JsonValue]:
+        """Return the definitions that `node` refers to, directly or not, sorted by name."""
+        found = _find_referenced_names(node)
         pending = list(found)
         while pending:
             name = pending.pop()
-            if name not in self._uses:
-                self._uses[name] = _names_in(self._nodes[name])
-            pending += self._uses[name] - found
-            found |= self._uses[name]
+            if name not in self._direct_uses:
+                self._direct_uses[name] = _find_referenced_names(self._nodes[name])
+            new_names = self._direct_uses[name] - found
+            pending += new_names
+            found |= new_names
         return {name: self._nodes[name] for name in sorted(found)}
 
-    def standalone(self, node: Json) -> dict[str, Json]:
-        """`node` as a document of its own, with its keywords at the top."""
-        node = self.unwrapped(node)
+    def standalone(self, node: JsonValue) -> JsonObject:
+        """Return `node` as a document of its own, with its keywords at the top."""
+        node = self.unwrap(node)
+        document = as_object(node)
         used = self.used_by(node)
-        return {**node, "$defs": used} if used else as_object(node)
+        if used:
+            document["$defs"] = used
+        return document
 
-    def conjuncts(self, node: Json) -> list[dict[str, Json]]:
-        """`node` and what it requires of the same value by `$ref` and `allOf`, less booleans."""
-        return self._in_place([node], lambda part: part.get("allOf", ()))
+    def conjuncts(self, node: JsonValue) -> list[JsonObject]:
+        """List `node` and the subschemas that it requires of the same value: `$ref` and `allOf`."""
+        return self._unfold([node], _list_required_parts)
 
-    def applying_at(self, node: Json, path: Iterable[str | int]) -> list[dict[str, Json]]:
-        """Every subschema that `node` may apply to the part of a value at `path`, and some more."""
-        parts = self._in_place([node], _branches)
+    def applying_at(self, node: JsonValue, path: Iterable[str | int]) -> list[JsonObject]:
+        """List the subschemas that `node` may apply to the part of a value at `path`.
+
+        It looks into every branch, so the list may also hold some that do not apply.
+        """
+        parts = self._unfold([node], _list_branches)
         for step in path:
-            parts = self._in_place([x for part in parts for x in _below(part, step)], _branches)
+            parts = self.applying_below(parts, step)
         return parts
 
-    def _in_place(
-        self, nodes: list[Json], branches: Callable[[Json], Sequence[Json]]
-    ) -> list[dict[str, Json]]:
-        found: dict[int, dict[str, Json]] = {}
-        while nodes:
-            part = nodes.pop()
-            if isinstance(part, dict) and id(part) not in found:
-                found[id(part)] = part
-                nodes += reversed(branches(part))
-                nodes += [self.target(part)] if "$ref" in part else ()
+    def applying_below(self, parts: list[JsonObject], step: str | int) -> list[JsonObject]:
+        """Take one more step from what `applying_at` gave, to a member or to an item."""
+        below: list[JsonValue] = []
+        for part in parts:
+            if isinstance(step, int):
+                below += _list_item_schemas(part, step)
+            else:
+                below += _list_member_schemas(part, step)
+        return self._unfold(below, _list_branches)
+
+    def _unfold(
+        self, pending: list[JsonValue], list_inner: Callable[[JsonObject], list[JsonValue]]
+    ) -> list[JsonObject]:
+        found: dict[int, JsonObject] = {}
+        while pending:
+            part = pending.pop()
+            if not isinstance(part, dict) or id(part) in found:
+                continue
+            found[id(part)] = part
+            pending += reversed(list_inner(part))
+            if "$ref" in part:
+                pending.append(self.target(part))
         return list(found.values())
 
 
-def _branches(node: Json) -> list[Json]:
-    listed = (x for keyword in ("allOf", "anyOf", "oneOf") for x in node.get(keyword, ()))
-    return [*listed, node.get("then"), node.get("else"), *node.get("dependentSchemas", {}).values()]
+def _list_required_parts(node: JsonObject) -> list[JsonValue]:
+    return list(node.get("allOf", ()))
 
 
-def _below(node: Json, step: str | int) -> list[Json]:
-    if isinstance(step, int):
-        rest = [node.get("items"), node.get("unevaluatedItems")]
-        return node.get("prefixItems", [])[step : step + 1] or rest
-    if step in node.get("properties", ()):
-        return [node["properties"][step]]
-    rest = [node.get("additionalProperties"), node.get("unevaluatedProperties")]
-    return [*node.get("patternProperties", {}).values(), *rest]
+def _list_branches(node: JsonObject) -> list[JsonValue]:
+    branches: list[JsonValue] = []
+    for keyword in ("allOf", *UNIONS):
+        branches += node.get(keyword, ())
+    branches += [node.get("then"), node.get("else")]
+    branches += node.get("dependentSchemas", {}).values()
+    return branches
 
 
-def _names_in(node: Json) -> set[str]:
-    return {name_in(referrer["$ref"]) for referrer in referrers(node)}
+def _list_item_schemas(node: JsonObject, index: int) -> list[JsonValue]:
+    prefix = node.get("prefixItems", ())
+    if index < len(prefix):
+        return [prefix[index]]
+    return [node.get("items"), node.get("unevaluatedItems")]
+
+
+def _list_member_schemas(node: JsonObject, name: str) -> list[JsonValue]:
+    if name in node.get("properties", ()):
+        return [node["properties"][name]]
+    by_pattern = node.get("patternProperties", {}).values()
+    return [*by_pattern, node.get("additionalProperties"), node.get("unevaluatedProperties")]
+
+
+def _find_referenced_names(schema: JsonValue) -> set[str]:
+    return {name_in(node["$ref"]) for node in walk_nodes(schema) if "$ref" in node}

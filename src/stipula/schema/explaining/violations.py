@@ -1,4 +1,4 @@
-"""Where a rejected value is wrong, in time that grows linearly with its size.
+"""Finds where a rejected value is wrong, in time that grows linearly with its size.
 
 jsonschema-rs would explain every branch of every union, which is exponential in the depth. This
 walk follows only the branch that the value was meant for.
@@ -6,19 +6,22 @@ walk follows only the branch that the value was meant for.
 
 import json
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import jsonschema_rs
 
+from ...documents.json_types import JsonArray, JsonObject, JsonValue
 from .compiled import CompiledSchemas
-from .definitions import Json, is_false
-from .summaries import is_listed, kind_names, meant_for, tags_of
+from .definitions import UNIONS, is_false
+from .summaries import BranchSummary, find_meant, find_shared_tags, is_listed, name_kinds
 
 Path = tuple[str | int, ...]
+"""The keys and indexes that lead to a part of a value."""
 
 _MOST_VALUES_SHOWN = 20
 # Down to here the check skips valid parts. Below, asking it again and again is quadratic.
 _PRUNING_DEPTH = 6
+# The walk follows these keywords itself, and leaves all others to jsonschema-rs.
 _WALKED = frozenset(
     {"$ref", "allOf", "anyOf", "oneOf", "if", "then", "else", "dependentSchemas", "prefixItems"}
     | {"items", "properties", "patternProperties", "additionalProperties"}
@@ -32,57 +35,64 @@ class Violation(NamedTuple):
     path: Path
     keyword: str
     message: str
-    value: Json
+    value: Any
 
     @property
     def pointer(self) -> str:
-        return "".join("/" + str(x).replace("~", "~0").replace("/", "~1") for x in self.path)
+        """The path as a JSON Pointer."""
+        tokens = [str(step).replace("~", "~0").replace("/", "~1") for step in self.path]
+        return "".join(f"/{token}" for token in tokens)
 
 
 class Visit(NamedTuple):
-    node: Json
-    value: Json
+    """A subschema that is yet to be held against the part of a value at `path`."""
+
+    node: Any
+    value: Any
     path: Path
 
-    def into(self, node: Json, key: str | int) -> "Visit":
+    def with_node(self, node: JsonValue) -> "Visit":
+        return Visit(node, self.value, self.path)
+
+    def descend(self, node: JsonValue, key: str | int) -> "Visit":
         return Visit(node, self.value[key], (*self.path, key))
 
-    def violation(self, keyword: str, message: str) -> Violation:
+    def blame(self, keyword: str, message: str) -> Violation:
         return Violation(self.path, keyword, message, self.value)
 
 
-def find_violations(compiled: CompiledSchemas, node: Json, value: Json) -> list[Violation]:
-    """Why `node` rejects `value`. The list is empty exactly when the check accepts it."""
+Step: TypeAlias = Visit | Violation
+"""What looking at one place gives: a violation there, or another place to look at."""
+
+
+def find_violations(compiled: CompiledSchemas, node: JsonValue, value: object) -> list[Violation]:
+    """List why `node` rejects `value`. The list is empty exactly when it accepts the value."""
     return ViolationWalk(compiled).explain(node, value)
 
 
-def _own_keywords(node: Json) -> Json:
-    return {keyword: value for keyword, value in node.items() if keyword not in _WALKED}
-
-
-def _as_pattern(pattern: str) -> Json:
-    return {"pattern": pattern}
-
-
 class ViolationWalk:
+    """One search for the violations of one value."""
+
     def __init__(self, compiled: CompiledSchemas) -> None:
         self._compiled = compiled
         self._seen: set[tuple[int, Path]] = set()
 
-    def explain(self, node: Json, value: Json) -> list[Violation]:
+    def explain(self, node: JsonValue, value: object) -> list[Violation]:
+        root = Visit(node, value, ())
         try:
             if self._compiled.accepts(node, value):
                 return []
-            root = Visit(node, value, ())
-            unplaced = root.violation("schema", "Input does not match the schema")
-            return self.violations(root) or [unplaced]
+            violations = self.collect(root)
         except UnicodeEncodeError:
             message = "Input holds an unpaired surrogate, and is not text"
             return [Violation((), "json_value", message, None)]
+        # The verdict above stands, even if the walk should find no place to blame.
+        return violations or [root.blame("schema", "Input does not match the schema")]
 
-    def violations(self, root: Visit) -> list[Violation]:
+    def collect(self, root: Visit) -> list[Violation]:
+        """List the violations at and below `root` in the order of the value, each once."""
         found: dict[tuple[Path, str], Violation] = {}
-        pending: list[Visit | Violation] = [root]
+        pending: list[Step] = [root]
         while pending:
             step = pending.pop()
             if isinstance(step, Violation):
@@ -91,156 +101,197 @@ class ViolationWalk:
                 pending += reversed(list(self._examine(step)))
         return list(found.values())
 
-    def _examine(self, visit: Visit) -> Iterator[Visit | Violation]:
-        """The violations of this node itself, and the places to look next."""
+    def _examine(self, visit: Visit) -> Iterator[Step]:
+        """Yield the violations of this node itself, and the places to look at next."""
         node, value, path = visit
         if node is True or (id(node), path) in self._seen:
             return
         self._seen.add((id(node), path))
         if is_false(node):
-            yield visit.violation("false_schema", "No value is allowed here")
+            yield visit.blame("false_schema", "No value is allowed here")
             return
         is_cheap = len(path) <= _PRUNING_DEPTH or not isinstance(value, dict | list)
         if is_cheap and self._compiled.accepts(node, value):
             return
-        for error in self._compiled.validator(node, _own_keywords).iter_errors(value):
-            yield _described(visit, error)
-        yield from (visit._replace(node=part) for part in self._applied(node, value))
-        for keyword in ("anyOf", "oneOf"):
+        for error in self._compiled.validator(node, _drop_walked_keywords).iter_errors(value):
+            yield _describe(visit, error)
+        for part in self._list_applied(node, value):
+            yield visit.with_node(part)
+        for keyword in UNIONS:
             if keyword in node:
-                yield from self._union(visit, keyword)
+                yield from self._examine_union(visit, keyword)
         if isinstance(value, dict):
-            yield from self._properties(visit)
+            yield from self._examine_properties(visit)
         elif isinstance(value, list):
-            yield from self._items(visit)
+            yield from self._examine_items(visit)
 
-    def _applied(self, node: Json, value: Json) -> Iterator[Json]:
-        """The subschemas, other than a union's, that `value` itself must also satisfy."""
+    def _list_applied(self, node: JsonObject, value: object) -> list[JsonValue]:
+        """List the subschemas, other than a union's, that `value` itself must also satisfy."""
+        applied: list[JsonValue] = []
         if "$ref" in node:
-            yield self._compiled.definitions.target(node)
-        yield from node.get("allOf", ())
-        if "if" in node and self._compiled.accepts(node["if"], value):
-            yield from (node["if"], node.get("then", True))
-        elif "if" in node:
-            yield node.get("else", True)
+            applied.append(self._compiled.definitions.target(node))
+        applied += node.get("allOf", ())
+        if "if" in node:
+            if self._compiled.accepts(node["if"], value):
+                applied += [node["if"], node.get("then", True)]
+            else:
+                applied.append(node.get("else", True))
         if isinstance(value, dict):
-            dependents = node.get("dependentSchemas", {})
-            yield from (schema for name, schema in dependents.items() if name in value)
+            for name, schema in node.get("dependentSchemas", {}).items():
+                if name in value:
+                    applied.append(schema)
+        return applied
 
-    def _union(self, visit: Visit, keyword: str) -> Iterator[Visit | Violation]:
-        branches, value = visit.node[keyword], visit.value
-        possible, blame = self._possible(branches, value), self._blame(visit, keyword)
-        if len(possible) == 1 and isinstance(blame, Visit) and blame.node is possible[0]:
-            yield blame  # the walk finds out; to ask the check first would be quadratic
+    def _examine_union(self, visit: Visit, keyword: str) -> Iterator[Step]:
+        possible = self._list_possible(visit.node[keyword], visit.value)
+        culprit = self._blame_union(visit, keyword)
+        if len(possible) == 1 and isinstance(culprit, Visit) and culprit.node is possible[0]:
+            yield culprit  # The walk finds out. To ask the check first would be quadratic.
             return
-        accepting = sum(self._compiled.accepts(branch, value) for branch in possible)
-        if accepting == 0:
-            yield blame
-        elif accepting > 1 and keyword == "oneOf":
-            yield visit.violation(keyword, "Input matches more than one alternative")
+        accepting = self._list_accepting(possible, visit.value)
+        if not accepting:
+            yield culprit
+        elif len(accepting) > 1 and keyword == "oneOf":
+            yield visit.blame(keyword, "Input matches more than one alternative")
 
-    def _possible(self, branches: list[Json], value: Json) -> list[Json]:
-        return [
-            branch for branch in branches if self._compiled.summaries.of(branch).may_accept(value)
-        ]
+    def _list_possible(self, branches: JsonArray, value: object) -> JsonArray:
+        summaries = self._compiled.summaries
+        return [branch for branch in branches if summaries.of(branch).may_accept(value)]
 
-    def _blame(self, visit: Visit, keyword: str) -> Visit | Violation:
-        """If no branch accepts the value: the one that it was meant for, or else its wrong tag."""
-        branches, value = visit.node[keyword], visit.value
+    def _list_accepting(self, branches: JsonArray, value: object) -> JsonArray:
+        return [branch for branch in branches if self._compiled.accepts(branch, value)]
+
+    def _blame_union(self, visit: Visit, keyword: str) -> Step:
+        """Say why no branch accepts the value: by the branch that it was meant for, or its tag."""
+        branches = visit.node[keyword]
         summaries = [self._compiled.summaries.of(branch) for branch in branches]
-        meant = meant_for(summaries, value)
-        if not meant and (kinds := kind_names(summaries)):
-            return visit.violation("type", f"Input should be of type {' or '.join(kinds)}")
+        meant = find_meant(summaries, visit.value)
         if len(meant) == 1:
-            return visit._replace(node=branches[summaries.index(meant[0])])
-        for name, values in tags_of(meant).items() if isinstance(value, dict) else ():
-            path = (*visit.path, name)
-            if name in value and not is_listed(value[name], values):
-                return Violation(path, "enum", _should_be(values), value[name])
-            if name not in value and all(name in summary.required for summary in meant):
-                return Violation(path, "required", "Field required", value)
-        return visit.violation(keyword, "Input matches none of the alternatives")
+            return visit.with_node(branches[summaries.index(meant[0])])
+        if not meant:
+            kinds = name_kinds(summaries)
+            if kinds:
+                return visit.blame("type", f"Input should be of type {' or '.join(kinds)}")
+        wrong_tag = _find_wrong_tag(visit, meant)
+        return wrong_tag or visit.blame(keyword, "Input matches none of the alternatives")
 
-    def _properties(self, visit: Visit) -> Iterator[Visit | Violation]:
+    def _examine_properties(self, visit: Visit) -> Iterator[Step]:
         node = visit.node
         unevaluated = node.get("unevaluatedProperties", True)
-        evaluators = [] if unevaluated is True else self._evaluators(node, visit.value)
+        evaluators = []
+        if unevaluated is not True:
+            evaluators = self._list_evaluators(node, visit.value)
         for name in visit.value:
             if not self._compiled.accepts(node.get("propertyNames", True), name):
-                yield Violation(
-                    (*visit.path, name), "propertyNames", "This key is not allowed", name
-                )
-            schemas = self._schemas_for(node, name)
-            if not schemas and not any(
-                self._schemas_for(part, name) or "unevaluatedProperties" in part
-                for part in evaluators
-            ):
+                path = (*visit.path, name)
+                yield Violation(path, "propertyNames", "This key is not allowed", name)
+            keyword = "additionalProperties"
+            schemas = self._list_property_schemas(node, name)
+            if not schemas and not any(self._evaluates_key(part, name) for part in evaluators):
+                keyword = "unevaluatedProperties"
                 schemas = [unevaluated]
             for schema in schemas:
-                inner = visit.into(schema, name)
-                is_rest = schema is unevaluated
-                keyword = "unevaluatedProperties" if is_rest else "additionalProperties"
-                forbidden = inner.violation(keyword, "Extra inputs are not permitted")
-                yield forbidden if is_false(schema) else inner
+                inner = visit.descend(schema, name)
+                if is_false(schema):
+                    yield inner.blame(keyword, "Extra inputs are not permitted")
+                else:
+                    yield inner
 
-    def _schemas_for(self, node: Json, name: str) -> list[Json]:
-        schemas = [node["properties"][name]] if name in node.get("properties", ()) else []
+    def _list_property_schemas(self, node: JsonObject, name: str) -> list[JsonValue]:
+        schemas = []
+        if name in node.get("properties", ()):
+            schemas.append(node["properties"][name])
         for pattern, schema in node.get("patternProperties", {}).items():
-            if self._compiled.validator(pattern, _as_pattern).is_valid(name):
+            if self._compiled.validator(pattern, _make_pattern_schema).is_valid(name):
                 schemas.append(schema)
         if not schemas and "additionalProperties" in node:
-            return [node["additionalProperties"]]
+            schemas.append(node["additionalProperties"])
         return schemas
 
-    def _items(self, visit: Visit) -> Iterator[Visit]:
-        node, value, _ = visit
-        prefix = node.get("prefixItems", ())
-        evaluators = [node, *self._evaluators(node, value)] if "unevaluatedItems" in node else []
-        for index, item in enumerate(value):
-            if index < len(prefix):
-                yield visit.into(prefix[index], index)
-            elif "items" in node:
-                yield visit.into(node["items"], index)
-            elif evaluators and not any(
-                index < len(part.get("prefixItems", ()))
-                or "items" in part
-                or ("unevaluatedItems" in part and part is not node)
-                or self._compiled.accepts(part.get("contains", False), item)
-                for part in evaluators
-            ):
-                yield visit.into(node["unevaluatedItems"], index)
+    def _evaluates_key(self, part: JsonObject, name: str) -> bool:
+        return "unevaluatedProperties" in part or bool(self._list_property_schemas(part, name))
 
-    def _evaluators(self, node: Json, value: Json) -> list[Json]:
-        """The subschemas whose keys and items `node` counts as evaluated, or would if all held."""
-        found: dict[int, Json] = {}
+    def _examine_items(self, visit: Visit) -> Iterator[Visit]:
+        node = visit.node
+        prefix = node.get("prefixItems", ())
+        evaluators = []
+        if "unevaluatedItems" in node:
+            evaluators = self._list_evaluators(node, visit.value)
+        for index, item in enumerate(visit.value):
+            if index < len(prefix):
+                yield visit.descend(prefix[index], index)
+            elif "items" in node:
+                yield visit.descend(node["items"], index)
+            elif "unevaluatedItems" in node:
+                is_evaluated = self._compiled.accepts(node.get("contains", False), item) or any(
+                    self._evaluates_item(part, index, item) for part in evaluators
+                )
+                if not is_evaluated:
+                    yield visit.descend(node["unevaluatedItems"], index)
+
+    def _evaluates_item(self, part: JsonObject, index: int, item: object) -> bool:
+        if index < len(part.get("prefixItems", ())):
+            return True
+        if "items" in part or "unevaluatedItems" in part:
+            return True
+        return self._compiled.accepts(part.get("contains", False), item)
+
+    def _list_evaluators(self, node: JsonObject, value: object) -> list[JsonObject]:
+        """List the subschemas whose keys and items `node` counts as evaluated, if they all hold."""
+        found: dict[int, JsonObject] = {}
         pending = [node]
         while pending:
             current = pending.pop()
-            parts = list(self._applied(current, value))
-            for keyword in ("anyOf", "oneOf"):
-                branches = current.get(keyword, [])
-                meant = self._possible(branches, value) or branches
-                accepting = [
-                    x for x in meant if len(meant) > 1 and self._compiled.accepts(x, value)
-                ]
-                parts += accepting or meant
-            fresh = {id(x): x for x in parts if isinstance(x, dict) and id(x) not in found}
-            found |= fresh
-            pending += fresh.values()
+            parts = self._list_applied(current, value)
+            for keyword in UNIONS:
+                parts += self._guess_taken_branches(current.get(keyword, []), value)
+            for part in parts:
+                if isinstance(part, dict) and id(part) not in found:
+                    found[id(part)] = part
+                    pending.append(part)
         return list(found.values())
 
+    def _guess_taken_branches(self, branches: JsonArray, value: object) -> JsonArray:
+        """A branch that fails counts too, or each of its keys would be blamed a second time."""
+        possible = self._list_possible(branches, value) or branches
+        if len(possible) <= 1:
+            return possible
+        return self._list_accepting(possible, value) or possible
 
-def _described(visit: Visit, error: jsonschema_rs.ValidationError) -> Violation:
+
+def _drop_walked_keywords(node: JsonObject) -> JsonObject:
+    return {keyword: value for keyword, value in node.items() if keyword not in _WALKED}
+
+
+def _make_pattern_schema(pattern: str) -> JsonObject:
+    return {"pattern": pattern}
+
+
+def _find_wrong_tag(visit: Visit, meant: list[BranchSummary]) -> Violation | None:
+    value = visit.value
+    if not isinstance(value, dict):
+        return None
+    for name, values in find_shared_tags(meant).items():
+        path = (*visit.path, name)
+        if name in value and not is_listed(value[name], values):
+            return Violation(path, "enum", _describe_choice(values), value[name])
+        if name not in value and all(name in summary.required for summary in meant):
+            return Violation(path, "required", "Field required", value)
+    return None
+
+
+def _describe(visit: Visit, error: jsonschema_rs.ValidationError) -> Violation:
     path = (*visit.path, *error.instance_path)
     if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Required):
         return Violation((*path, error.kind.property), "required", "Field required", visit.value)
     if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Enum):
-        return Violation(path, "enum", _should_be(error.kind.options), visit.value)
+        return Violation(path, "enum", _describe_choice(error.kind.options), visit.value)
     return Violation(path, error.kind.name, error.message, visit.value)
 
 
-def _should_be(values: list[Json]) -> str:
-    shown = list(dict.fromkeys(json.dumps(value, ensure_ascii=False) for value in values))
+def _describe_choice(values: JsonArray) -> str:
+    texts = [json.dumps(value, ensure_ascii=False) for value in values]
+    shown = list(dict.fromkeys(texts))
     if len(shown) > _MOST_VALUES_SHOWN:
-        shown[_MOST_VALUES_SHOWN:] = ["..."]
+        shown = [*shown[:_MOST_VALUES_SHOWN], "..."]
     return f"Input should be one of {', '.join(shown)}"

@@ -9,11 +9,13 @@ _T = TypeVar("_T")
 
 
 class lazy(Generic[_T]):
-    """As `cached_property`, but without Python 3.11's lock, on which threads can deadlock."""
+    """Works as `cached_property` does, without the lock on which Python 3.11 can deadlock."""
 
     def __init__(self, compute: Callable[[Any], _T]) -> None:
         self._compute = compute
 
     def __get__(self, instance: object, owner: type) -> _T:
-        kept: _T = vars(instance).setdefault(self._compute.__name__, self._compute(instance))
+        value = self._compute(instance)
+        # If two threads both compute it, both get the value that was stored first.
+        kept: _T = vars(instance).setdefault(self._compute.__name__, value)
         return kept
