@@ -40,7 +40,7 @@ class _JsonRules(BaseOperatorPlus):
             return True
         if self._have_members_to_compare(level.t1, level.t2):
             return False
-        diff_instance.custom_report_result("values_changed", level)
+        diff_instance.custom_report_result("values_changed", level)  # type: ignore[no-untyped-call]
         return True
 
     def normalize_value_for_hashing(self, parent: object, obj: object) -> object:

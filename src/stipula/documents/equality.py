@@ -2,45 +2,54 @@
 
 import marshal
 from contextlib import suppress
+from typing import Any, TypeVar
 
-from stipula.documents.pointers import Json
-from stipula.stack import stack_safe
+from stipula.documents.pointers import members_of
 
-_SCALARS = {str, int, float, bool, type(None)}
+_Value = TypeVar("_Value")
 
 
-def same_json(left: Json, right: Json) -> bool:
-    """`1` is `1.0`, but unlike in Python `true` is not `1`."""
+def same_json(left: object, right: object) -> bool:
+    """Compare two JSON values. `1` is `1.0`, but unlike in Python `true` is not `1`."""
     if left != right:
         return False
-    with suppress(ValueError):  # a subclass of a JSON type
+    with suppress(ValueError):  # a subclass of a JSON type has no spelling
         if type(left) is str or spelling(left) == spelling(right):
             return True
-    return _same_booleans(left, right)
+    return _have_same_booleans(left, right)
 
 
-def spelling(value: Json) -> bytes:
-    """Equal only for values that are written alike: a key for a cache, and faster than `repr`."""
+def spelling(value: Any) -> bytes:
+    """Make a key that is equal only for values that are written alike. It is faster than `repr`."""
     return marshal.dumps(value, 2)  # later versions also record which parts are shared
 
 
-def _same_booleans(left: Json, right: Json) -> bool:
-    if left is right:
-        return True
-    if isinstance(left, dict):
-        return all(
-            isinstance(part, str) or _same_booleans(part, right[key]) for key, part in left.items()
-        )
-    if isinstance(left, list):
-        return all(map(_same_booleans, left, right))
-    return isinstance(left, bool) == isinstance(right, bool)
+def copy_json(value: _Value) -> _Value:
+    """Copy a value of any depth. The copy shares no part, with `value` or within itself."""
+    holder = [value]
+    pending: list[Any] = [holder]
+    for container in pending:
+        for key, member in members_of(container):
+            if isinstance(member, dict):
+                container[key] = dict(member)
+            elif isinstance(member, list):
+                container[key] = list(member)
+            else:
+                continue
+            pending.append(container[key])
+    return holder[0]
 
 
-@stack_safe
-def copy_json(value: Json) -> Json:
-    """An equal value of any depth that shares no part, with `value` or within itself."""
-    if isinstance(value, dict):
-        return {k: v if type(v) in _SCALARS else copy_json(v) for k, v in value.items()}
-    if isinstance(value, list):
-        return [item if type(item) in _SCALARS else copy_json(item) for item in value]
-    return value
+def _have_same_booleans(left: object, right: object) -> bool:
+    """Tell whether two values that Python calls equal have their booleans at the same places."""
+    pending: list[tuple[Any, Any]] = [(left, right)]
+    for one, other in pending:
+        if one is other:
+            continue
+        if isinstance(one, dict | list):
+            for key, member in members_of(one):
+                if not isinstance(member, str):
+                    pending.append((member, other[key]))
+        elif isinstance(one, bool) != isinstance(other, bool):
+            return False
+    return True

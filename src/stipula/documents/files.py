@@ -21,32 +21,36 @@ class Files(Protocol):
     def is_dir(self, path: Path) -> bool: ...
 
     def walk(self, folder: Path) -> list[Path]:
-        """The files below `folder`, sorted, without hidden ones and installed packages."""
+        """List the files below `folder`, sorted, without hidden ones and installed packages."""
 
     def real(self, path: Path) -> Path:
-        """The absolute path that reading `path` would really open."""
+        """Find the absolute path that reading `path` would really open."""
 
     def name(self, path: Path) -> str:
-        """What to call the file in messages."""
+        """Say what to call the file in messages."""
 
 
 def absolute(path: Path) -> Path:
-    """Without `..`, but with symbolic links left alone."""
+    """Make a path absolute and free of `..`, but leave its symbolic links alone."""
     return Path(os.path.normpath(path.absolute()))
 
 
 def path_text(path: Path) -> str:
-    """As files spell it. In an ASCII locale, Python leaves the UTF-8 of a name undecoded."""
+    """Spell a path as text, even in an ASCII locale, where Python leaves its UTF-8 undecoded."""
     return os.fsencode(path.as_posix()).decode(errors="surrogateescape")
 
 
 def native_path(text: str) -> Path:
+    """Undo `path_text`."""
     return Path(os.fsdecode(text.encode(errors="surrogateescape")))
 
 
 def display_name(path: Path) -> str:
-    full, here = absolute(path), Path.cwd()
-    return path_text(full.relative_to(here) if full.is_relative_to(here) else path)
+    """Name a file from the current folder, if it lies below that."""
+    full = absolute(path)
+    if full.is_relative_to(Path.cwd()):
+        return path_text(full.relative_to(Path.cwd()))
+    return path_text(path)
 
 
 def is_skipped(parts: Iterable[str]) -> bool:

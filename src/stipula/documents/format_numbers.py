@@ -12,4 +12,6 @@ def check_format(number: object, newest: int, where: Place | Location) -> None:
         reason = f"has format {number}, and this Stipula reads up to {newest}: upgrade Stipula"
     else:
         return
-    raise InputError(where.location() if isinstance(where, Place) else where, reason)
+    if isinstance(where, Place):
+        raise where.error(reason)
+    raise InputError(where, reason)

@@ -5,10 +5,20 @@ import shutil
 import subprocess
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from stipula.documents.files import absolute, check_size, display_name, is_skipped
 from stipula.errors import InputError, Location, StipulaError
 from stipula.stack import cached_property
+
+_SUBMODULE_MODE = b"160000"
+
+
+class _GitObject(NamedTuple):
+    kind: str
+    """This is `blob` for a file, `tree` for a folder, or `missing`."""
+    identifier: str = ""
+    size: int = 0
 
 
 def _git(folder: Path, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
@@ -19,8 +29,11 @@ def _git(folder: Path, *arguments: str, stdin: bytes = b"") -> subprocess.Comple
 
 
 def _answer(folder: Path, *arguments: str) -> str | None:
+    """Run git and return what it prints, or None if it fails."""
     result = _git(folder, *arguments)
-    return os.fsdecode(result.stdout).strip() if result.returncode == 0 else None
+    if result.returncode:
+        return None
+    return os.fsdecode(result.stdout).strip()
 
 
 def _commit(top: Path, reference: str) -> str | None:
@@ -39,7 +52,7 @@ def _how_to_fetch(top: Path, reference: str) -> str:
 
 
 def ignored_by_git(folder: Path, paths: Iterable[Path]) -> set[Path]:
-    """Those of `paths` that git ignores. Without git or a repository, that is none of them."""
+    """Find those of `paths` that git ignores. Without git or a repository, there are none."""
     if shutil.which("git") is None:
         return set()
     asked = b"".join(os.fsencode(os.path.relpath(path, folder)) + b"\0" for path in paths)
@@ -56,7 +69,7 @@ class GitRevision:
 
     @classmethod
     def merge_base(cls, folder: Path, reference: str) -> "GitRevision":
-        """The commit at which the repository around `folder` parted from `reference`."""
+        """Find the commit at which the repository around `folder` parted from `reference`."""
         found = _git(folder, "rev-parse", "--show-cdup")
         if found.returncode:
             raise StipulaError(f"cannot read {reference}: {os.fsdecode(found.stderr).strip()}")
@@ -80,10 +93,10 @@ class GitRevision:
         return self._read("cat-file", "blob", identifier)
 
     def is_file(self, path: Path) -> bool:
-        return self._look_up(path)[0] == "blob"
+        return self._look_up(path).kind == "blob"
 
     def is_dir(self, path: Path) -> bool:
-        return self._look_up(path)[0] == "tree"
+        return self._look_up(path).kind == "tree"
 
     def walk(self, folder: Path) -> list[Path]:
         kind, identifier, _ = self._look_up(folder)
@@ -108,10 +121,12 @@ class GitRevision:
     @cached_property
     def _submodules(self) -> list[Path]:
         entries = self._read("ls-tree", "-r", "-d", "-z", self.commit).split(b"\0")
-        links = (entry.partition(b"\t")[2] for entry in entries if entry.startswith(b"160000"))
+        links = (
+            entry.partition(b"\t")[2] for entry in entries if entry.startswith(_SUBMODULE_MODE)
+        )
         return [self.top / os.fsdecode(link) for link in links]
 
-    def _look_up(self, path: Path) -> tuple[str, str, int]:
+    def _look_up(self, path: Path) -> _GitObject:
         full = absolute(path)
         # Calling these missing would let their contract pass as a new one.
         if not full.is_relative_to(self.top) or any(map(full.is_relative_to, self._submodules)):
@@ -120,11 +135,12 @@ class GitRevision:
                 "lies in a submodule or outside the repository, so git has no old version of it; "
                 "check against a release instead",
             )
-        request = f"{self.commit}:{'/'.join(full.relative_to(self.top).parts)}\n"
+        relative = "/".join(full.relative_to(self.top).parts)
+        request = f"{self.commit}:{relative}\n"
         answer = self._read(
             "cat-file", "--batch-check", "--follow-symlinks", stdin=os.fsencode(request)
         )
         match os.fsdecode(answer).split():
             case [identifier, "blob" | "tree" as kind, size] if size.isdigit():
-                return kind, identifier, int(size)
-        return "missing", "", 0
+                return _GitObject(kind, identifier, int(size))
+        return _GitObject("missing")

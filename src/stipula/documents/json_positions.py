@@ -13,29 +13,36 @@ _skip = json.JSONDecoder(parse_int=str).raw_decode
 
 
 class Member(NamedTuple):
+    """A member of an object, or an item of an array with its index as its key."""
+
     key: str
     start: int
     value_start: int
 
 
 def after_gap(text: str, offset: int) -> int:
+    """Skip white space, commas and colons."""
     gap = _GAP.match(text, offset)
-    return gap.end() if gap else offset
+    assert gap  # it may be empty
+    return gap.end()
 
 
 def members(text: str, start: int) -> list[Member]:
-    """The members or items of the value that begins at `start`."""
+    """List the members or items of the value that begins at `start`."""
     found: list[Member] = []
     if text[start] not in "{[":
         return found
     offset = after_gap(text, start + 1)
     while text[offset] not in "}]":
-        key, value_start = str(len(found)), offset
         if text[start] == "{":
             key, key_end = _skip(text, offset)
             value_start = after_gap(text, key_end)
+        else:
+            key = str(len(found))
+            value_start = offset
         found.append(Member(key, offset, value_start))
-        offset = after_gap(text, _skip(text, value_start)[1])
+        _, value_end = _skip(text, value_start)
+        offset = after_gap(text, value_end)
     return found
 
 

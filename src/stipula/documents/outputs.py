@@ -61,7 +61,7 @@ def _is_ours(path: Path, relative: str) -> bool:
 
 
 def own_files(folder: Path, suffixes: set[str]) -> Iterator[tuple[str, Path]]:
-    """The files of these kinds that we made in `folder`, by relative path."""
+    """Yield the files of these kinds that we made in `folder`, by relative path."""
     for path in DISK.walk(folder):
         relative = path.relative_to(folder).as_posix()
         if path.suffix in suffixes and _is_ours(path, relative):
@@ -69,7 +69,7 @@ def own_files(folder: Path, suffixes: set[str]) -> Iterator[tuple[str, Path]]:
 
 
 def read_generated(path: Path) -> str:
-    """The text that was handed to `sync_folders`, however git has changed its line endings."""
+    """Read the text that was handed to `sync_folders`, however git has changed its line endings."""
     return path.read_text(encoding="utf-8-sig", errors="replace").partition("\n")[2]
 
 
@@ -80,7 +80,9 @@ def compare_folders(folders: Folders) -> Difference:
     for folder, texts in folders.items():
         # Only kinds that this plan writes, so that pages and models can share a folder.
         kinds = {PurePosixPath(relative).suffix for relative in texts}
-        ours = dict(own_files(folder, kinds | {".txt"} if ".py" in kinds else kinds))
+        if ".py" in kinds:
+            kinds.add(".txt")  # a package's requirements
+        ours = dict(own_files(folder, kinds))
         to_remove += (path for relative, path in ours.items() if relative not in texts)
         for relative, text in texts.items():
             path = folder / relative
@@ -111,7 +113,7 @@ def sync_folders(folders: Folders, also: Mapping[Path, str] | None = None) -> Di
 
 
 def _forget_bytecode(path: Path) -> None:
-    """Python would trust it for a rewrite of the same size within the same second."""
+    """Remove the bytecode, which Python would trust after a quick rewrite of the same size."""
     if path.suffix == ".py":
         for compiled in (path.parent / "__pycache__").glob(f"{glob.escape(path.stem)}.*.pyc"):
             compiled.unlink(missing_ok=True)
@@ -121,7 +123,9 @@ def _tidy(folder: Path, removed: tuple[Path, ...]) -> None:
     """Clear what a killed run left aside, and the folders that we have emptied."""
     for leftover in folder.rglob(f".*{STAGING_SUFFIX}"):
         leftover.unlink(missing_ok=True)
-    parents = {parent for path in removed for parent in path.parents if folder in parent.parents}
+    parents: set[Path] = set()
+    for path in removed:
+        parents.update(parent for parent in path.parents if folder in parent.parents)
     for parent in sorted(parents, reverse=True):
         for empty in (parent / "__pycache__", parent):
             with suppress(OSError):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from stipula.documents.json_types import JsonArray, JsonObject
+from stipula.documents.json_types import JsonArray, JsonObject, JsonValue
 
 Json = Any
 
@@ -25,7 +25,9 @@ def to_pointer(parts: Iterable[str | int]) -> str:
 
 def from_pointer(pointer: str) -> tuple[str, ...]:
     tokens = pointer.split("/")[1:]
-    return tuple(map(unescape_token, tokens) if "~" in pointer else tokens)
+    if "~" in pointer:
+        return tuple(map(unescape_token, tokens))
+    return tuple(tokens)
 
 
 def members_of(container: JsonObject | JsonArray) -> Iterable[tuple[str | int, Any]]:
@@ -35,8 +37,8 @@ def members_of(container: JsonObject | JsonArray) -> Iterable[tuple[str | int, A
     return enumerate(container)
 
 
-def value_at(value: Json, pointer: str) -> Json:
-    """The part of `value` that `pointer` names. Raises `LookupError` if there is none."""
+def value_at(value: JsonValue, pointer: str) -> Any:
+    """Find the part of `value` that `pointer` names. Raise `LookupError` if there is none."""
     if pointer and not pointer.startswith("/"):
         raise KeyError(pointer)
     for token in from_pointer(pointer):

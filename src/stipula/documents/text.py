@@ -14,7 +14,7 @@ _NOT_UNICODE = "is not UTF-8 or UTF-16 text; save it as UTF-8"
 
 
 def read_text(path: Path, files: Files = DISK) -> str:
-    """The file's text, with every line ending as a newline."""
+    """Read the file's text, with every line ending as a newline."""
     data = files.read_bytes(path)
     try:
         return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
@@ -24,7 +24,7 @@ def read_text(path: Path, files: Files = DISK) -> str:
 
 
 def read_lines(path: Path, errors: str = "strict") -> Iterator[str]:
-    """The lines of a file of any size, each with its newline."""
+    """Yield the lines of a file of any size, each with its newline."""
     name = DISK.name(path)
     try:
         with path.open("rb") as file:

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stipula.documents.files import DISK
-from stipula.documents.pointers import Json
 from stipula.errors import InputError, Location
 
 if TYPE_CHECKING:
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 STAGING_SUFFIX = ".stipula-tmp"
 
 
-def dump_json(value: Json) -> str:
+def dump_json(value: object) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
 

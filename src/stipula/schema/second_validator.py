@@ -31,7 +31,10 @@ class SecondValidator:
     """
 
     def __init__(self, pool: Pool, *, formats: bool) -> None:
-        keywords = {**_OWN_KEYWORDS, "$ref": self._check_reference}
+        keywords: dict[str, Callable[..., _Errors]] = {
+            **_OWN_KEYWORDS,
+            "$ref": self._check_reference,
+        }
         if formats:
             keywords["format"] = _check_format
         extend: Callable[..., Any] = validators.extend

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from stipula.contract.model import Contract
 from stipula.documents.document import Document, Place
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonValue
 from stipula.sources import json_schema, tool_list
 from stipula.sources.openapi.reader import read_openapi
 from stipula.sources.openapi_versions import is_openapi
@@ -14,8 +14,10 @@ from stipula.sources.two_way_bundles import is_two_way_bundle, read_two_way_bund
 
 
 class Reader(NamedTuple):
+    """One format: how to tell that a document has it, and how to make a contract of that."""
+
     noun: str
-    recognises: Callable[[Json], bool]
+    recognises: Callable[[JsonValue], bool]
     read: Callable[[SourceFiles], Contract]
 
 
@@ -28,7 +30,7 @@ READERS = (OPENAPI, TOOL_LIST, TWO_WAY_BUNDLE, BUNDLE, SCHEMA)
 
 
 def recognise(document: Document) -> Reader:
-    """The first reader that knows the document. What all would misread is refused by name."""
+    """Find the first reader that knows the document. What all would misread is refused."""
     if isinstance(document.data, dict) and "asyncapi" in document.data:
         raise Place(document, "/asyncapi").error("Stipula does not read AsyncAPI")
     for reader in READERS:

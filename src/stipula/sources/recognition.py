@@ -1,7 +1,7 @@
 """Tells a schema from data that only looks like one."""
 
 from stipula.documents.document import Document, Place
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.schema.dialects import DEFINITION_KEYWORDS, KEYWORDS
 
 _VOCABULARY = KEYWORDS | {
@@ -11,33 +11,37 @@ _VOCABULARY = KEYWORDS | {
 }
 
 
-def lists_tools(data: Json) -> bool:
-    """Unlike data that merely is an array, or has one named `tools`."""
+def lists_tools(data: JsonValue) -> bool:
+    """Recognise a list of tools, but not data that merely is an array or has one named `tools`."""
     for key in ("result", "tools"):
-        data = data.get(key, data) if isinstance(data, dict) else data
-    return isinstance(data, list) and any(
-        isinstance(tool, dict) and "inputSchema" in tool for tool in data
-    )
+        if isinstance(data, dict) and key in data:
+            data = data[key]
+    if not isinstance(data, list):
+        return False
+    return any(isinstance(tool, dict) and "inputSchema" in tool for tool in data)
 
 
-def names_a_draft(data: dict[str, Json]) -> bool:
+def names_a_draft(data: JsonObject) -> bool:
     return "json-schema.org/" in str(data.get("$schema"))
 
 
-def has_properties(data: Json) -> bool:
-    """Whether `properties` holds schemas, unlike that of GeoJSON, say."""
-    declared = data.get("properties") if isinstance(data, dict) else None
-    parts = declared.values() if isinstance(declared, dict) else ()
-    return bool(parts) and all(isinstance(part, dict | bool) for part in parts)
+def has_properties(data: JsonObject) -> bool:
+    """Tell whether `properties` holds schemas, unlike that of GeoJSON, say."""
+    declared = data.get("properties")
+    if not isinstance(declared, dict) or not declared:
+        return False
+    return all(isinstance(part, dict | bool) for part in declared.values())
 
 
-def foreign_keys(data: dict[str, Json]) -> list[str]:
+def foreign_keys(data: JsonObject) -> list[str]:
+    """List the keys that are neither keywords nor extensions."""
     return [key for key in data if key not in _VOCABULARY and not key.startswith(("$", "x-"))]
 
 
 def reject_non_schema(document: Document) -> None:
-    """As schemas these would accept everything, and so be compatible with anything."""
-    data, root = document.data, Place(document)
+    """Refuse data that, read as a schema, would accept everything and so never break."""
+    data = document.data
+    root = Place(document)
     if not isinstance(data, dict) or not KEYWORDS.isdisjoint(data):
         return
     if "tools" in data:
@@ -56,8 +60,13 @@ def reject_non_schema(document: Document) -> None:
             )
 
 
-def _holds_schema(value: Json) -> bool:
-    parts = value.values() if isinstance(value, dict) else value
-    return isinstance(value, dict | list) and (
-        has_properties(value) or any(map(_holds_schema, parts))
-    )
+def _holds_schema(value: JsonValue) -> bool:
+    pending = [value]
+    for part in pending:
+        if isinstance(part, list):
+            pending += part
+        elif isinstance(part, dict):
+            if has_properties(part):
+                return True
+            pending += part.values()
+    return False

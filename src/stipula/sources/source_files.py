@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from contextlib import suppress
 from pathlib import Path
 
 from stipula.documents.document import Document, Place
@@ -144,18 +145,20 @@ class FolderFiles(SourceFiles):
         self._boundary = boundary
 
     def read_bytes(self, path: str) -> bytes | None:
-        try:
+        with suppress(OutsideError, InputError):
             file = self._find_file(path)
-            return file and self._files.read_bytes(file)
-        except (OutsideError, InputError):
-            return None
+            if file:
+                return self._files.read_bytes(file)
+        return None
 
     def _canonical(self, path: str) -> str:
         return path_text(Path(os.path.relpath(self._folder / native_path(path), self._folder)))
 
     def _read(self, name: str) -> Document | None:
         file = self._find_file(name)
-        return file and read_source_file(file, self._files)
+        if file is None:
+            return None
+        return read_source_file(file, self._files)
 
     def _find_file(self, name: str) -> Path | None:
         if "\0" in name or is_web_address(name):

@@ -30,13 +30,13 @@ class Download(NamedTuple):
 
     def parse(self) -> JsonValue:
         """Parse the text by its looks, since services label YAML in many ways."""
-        data: JsonValue
         if self.text.lstrip().startswith("{"):
-            data = parse_json(self.text, self.name).data
+            document = parse_json(self.text, self.name)
         else:
             from stipula.documents.yaml_parser import parse_yaml  # slow to import
 
-            data = parse_yaml(self.text, self.name).data
+            document = parse_yaml(self.text, self.name)
+        data: JsonValue = document.data
         return data
 
 

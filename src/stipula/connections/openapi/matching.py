@@ -24,7 +24,7 @@ def entry_document(frozen: JsonValue) -> Any:
 def without_ignored(frozen: JsonObject, ignore: Iterable[str]) -> JsonObject:
     """Leave out what `ignore` points to. `info` promises nothing, so it never counts either."""
     document = entry_document(frozen)
-    kept = with_ignored_of({}, document, ignore) | {"info": {}}
+    kept: JsonObject = with_ignored_of({}, document, ignore) | {"info": {}}
     if document is frozen:
         return kept
     files = frozen[FROZEN_FILES] | {frozen["source"]: kept}

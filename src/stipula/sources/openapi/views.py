@@ -42,7 +42,7 @@ class DirectedView:
             return node
         unsent = inherited | self._unsent_names(node)
         edits = self._narrow_subschemas(node, unsent)
-        declared = edits.get("properties", node.get("properties", {}))
+        declared: JsonObject = edits.get("properties") or node.get("properties", {})
         if not unsent.isdisjoint(declared):
             edits["properties"] = {key: one for key, one in declared.items() if key not in unsent}
         if not unsent.isdisjoint(node.get("required", ())):

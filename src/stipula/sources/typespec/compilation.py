@@ -4,9 +4,10 @@ import json
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from stipula.documents.json_parser import parse_json
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject
 from stipula.errors import InputError, Location
 from stipula.sources.typespec.sources import Sources
 from stipula.sources.typespec.toolchain import (
@@ -22,44 +23,50 @@ _MISSING_PACKAGE = (
 )
 
 
+class Output(NamedTuple):
+    """A file that an emitter wrote."""
+
+    name: str
+    content: JsonObject
+
+
 @dataclass(frozen=True)
 class Compilation:
     """What `compile.mjs` replied. Its paths lead into the scratch copy."""
 
     sources: Sources
     scratch: Path
-    reply: Json
+    reply: JsonObject
 
     def original(self, path: str) -> Path:
-        copy, tree = Path(path), self.scratch / "tree"
+        """Find the user's file of which `path` is the scratch copy."""
+        copy = Path(path)
+        tree = self.scratch / "tree"
         if not copy.is_relative_to(tree):
             return copy
         return Path(self.sources.entry.anchor, copy.relative_to(tree))
 
-    def location(self, spot: Json = None) -> Location:
-        """Where the user wrote `spot`; without one, the entry point."""
+    def location(self, spot: JsonObject | None = None) -> Location:
+        """Find where the user wrote `spot`. Without one, give the entry point."""
         name = self.sources.files.name
         if spot is None:
             return Location(name(self.sources.entry))
         return Location(name(self.original(spot["file"])), spot["line"], spot["column"])
 
-    def outputs(self, emitter: str) -> list[tuple[str, Json]]:
-        """The name and content of each file that an emitter wrote."""
-        written = ((Path(output["path"]), output["text"]) for output in self.reply["outputs"])
-        return [
-            (path.name.removesuffix("json").strip("."), parse_json(text, self.location().file).data)
-            for path, text in written
-            if path.is_relative_to(self.scratch / emitter)
-        ]
+    def outputs(self, emitter: str) -> list[Output]:
+        found = []
+        for output in self.reply["outputs"]:
+            path = Path(output["path"])
+            if path.is_relative_to(self.scratch / emitter):
+                name = path.name.removesuffix("json").strip(".")
+                found.append(Output(name, parse_json(output["text"], self.location().file).data))
+        return found
 
     def linked_files(self) -> list[Path]:
-        """Files that were read through `node_modules` but live outside it, as in a workspace."""
-        paths = (Path(path) for path in self.reply["read"])
-        return sorted(
-            path
-            for path in paths
-            if path.is_file() and "node_modules" not in path.parts  # the copy is gone by now
-        )
+        """List the files that `node_modules` links to but does not hold, as in a workspace."""
+        paths = map(Path, self.reply["read"])
+        # The scratch copy is gone by now, so its files drop out too.
+        return sorted(path for path in paths if path.is_file() and "node_modules" not in path.parts)
 
 
 def compile_sources(sources: Sources) -> Compilation:
@@ -93,10 +100,10 @@ def _copy_of(path: Path, scratch: Path) -> Path:
 
 def _links(sources: Sources, scratch: Path, source: Location) -> dict[Path, Path]:
     """Give the copy each `node_modules` that the originals see, the entry point's first."""
-    parents = dict.fromkeys(
-        each for path in (sources.entry, *sources.texts) for each in path.parents
-    )
-    folders = (parent / "node_modules" for parent in parents)
+    parents: dict[Path, None] = {}
+    for path in (sources.entry, *sources.texts):
+        parents.update(dict.fromkeys(path.parents))
+    folders = [parent / "node_modules" for parent in parents]
     links = {_copy_of(folder, scratch): folder for folder in folders if folder.is_dir()}
     if _find_compiler(links) is None:
         links[scratch / "node_modules"] = pinned_modules(source)
@@ -110,16 +117,20 @@ def _find_compiler(links: dict[Path, Path]) -> Path | None:
 
 def _compiler_error(compilation: Compilation) -> InputError:
     errors = compilation.reply["errors"]
-    first, *others = (
-        InputError(compilation.location(error["spot"]), f"{error['message']} [{error['code']}]")
-        for error in errors[:_MOST_ERRORS_SHOWN]
-    )
+    shown = []
+    for error in errors[:_MOST_ERRORS_SHOWN]:
+        message = f"{error['message']} [{error['code']}]"
+        shown.append(InputError(compilation.location(error["spot"]), message))
+    first, *others = shown
     lines = [first.reason, *map(str, others)]
     if len(errors) > _MOST_ERRORS_SHOWN:
         lines.append(f"and {len(errors) - _MOST_ERRORS_SHOWN} more errors")
-    if any(
-        error["code"] == "import-not-found" and '".' not in error["message"] for error in errors
-    ):
+    if any(map(_is_missing_package, errors)):
         lines.append(_MISSING_PACKAGE)
     reason = "\n".join(lines).replace((compilation.scratch / "tree").as_posix(), "")
     return InputError(first.location, reason)
+
+
+def _is_missing_package(error: JsonObject) -> bool:
+    # The message quotes the import, and a path starts with a dot.
+    return error["code"] == "import-not-found" and '".' not in error["message"]

@@ -18,10 +18,12 @@ _RELATIVE_IMPORT = re.compile(r"""\b(?:import|from|require)\s*\(?\s*["'](\.[^"'\
 
 @dataclass(frozen=True, eq=False)
 class Sources:
+    """An entry point, with the text of every file that it depends on."""
+
     entry: Path
     files: Files
     texts: dict[Path, str]
-    """By absolute path. Line endings and encodings no longer show."""
+    """The keys are absolute paths. Line endings and encodings no longer show."""
 
     def relative(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.entry.parent)).as_posix()
@@ -44,7 +46,7 @@ def read_sources(path: Path, files: Files) -> Sources:
 
 
 def _folders_above(entry: Path) -> Iterator[Path]:
-    """Up to the top of the repository, so that every clone has the same sources."""
+    """Yield those up to the top of the repository, so that every clone has the same sources."""
     for folder in entry.parents:
         yield folder
         if (folder / ".git").exists():
@@ -52,13 +54,19 @@ def _folders_above(entry: Path) -> Iterator[Path]:
 
 
 def _configuration(entry: Path, files: Files) -> list[Path]:
-    candidates = (folder / "tspconfig.yaml" for folder in _folders_above(entry))
-    return next(([path] for path in candidates if files.is_file(path)), [])
+    """Find the nearest `tspconfig.yaml`, if there is one."""
+    for folder in _folders_above(entry):
+        if files.is_file(folder / "tspconfig.yaml"):
+            return [folder / "tspconfig.yaml"]
+    return []
 
 
 def _manifests(entry: Path, files: Files) -> dict[Path, str]:
-    candidates = (folder / name for folder in _folders_above(entry) for name in _MANIFESTS)
-    texts = {path: read_text(path, files) for path in candidates if files.is_file(path)}
+    texts = {}
+    for folder in _folders_above(entry):
+        for name in _MANIFESTS:
+            if files.is_file(folder / name):
+                texts[folder / name] = read_text(folder / name, files)
     return {path: text for path, text in texts.items() if "@typespec/" in text}
 
 
@@ -68,18 +76,21 @@ def _imports(source: Path, text: str, files: Files) -> list[str]:
     if source.suffix not in YAML_SUFFIXES:
         return _RELATIVE_IMPORT.findall(text)
     # A malformed configuration is left for the compiler to explain.
-    settings = read_document(source, files).data if text.strip() else None
+    if not text.strip():
+        return []
+    settings = read_document(source, files).data
     if not isinstance(settings, dict):
         return []
-    imports = settings.get("imports")
-    names = [settings.get("extends"), *(imports if isinstance(imports, list) else [])]
+    names = [settings.get("extends")]
+    if isinstance(settings.get("imports"), list):
+        names += settings["imports"]
     return [name for name in names if isinstance(name, str)]
 
 
 def _imported_files(target: Path, files: Files) -> list[Path]:
     if "node_modules" in target.parts:
         return []
-    candidates = (
-        [target / "main.tsp", target / "package.json"] if files.is_dir(target) else [target]
-    )
+    candidates = [target]
+    if files.is_dir(target):
+        candidates = [target / "main.tsp", target / "package.json"]
     return [path for path in candidates if files.is_file(path)]

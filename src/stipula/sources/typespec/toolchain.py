@@ -47,14 +47,14 @@ def run_program(command: list[str], folder: Path, source: Location, stdin: str =
 
 
 def pinned_modules(source: Location) -> Path:
-    """The `node_modules` of the pinned compiler, installed into the user's cache on first use."""
+    """Find the pinned compiler's `node_modules`. Its first use installs it in the user's cache."""
     pins = hashlib.sha256(b"".join((PACKAGE_DATA / name).read_bytes() for name in _PINS))
     folder = user_cache_path("stipula") / f"typespec-{pins.hexdigest()[:16]}"
     installed = folder / "installed"
     if not installed.exists():
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / "lock"):
-            if not installed.exists():
+            if not installed.exists():  # another process may have been quicker
                 if sys.stderr.isatty():
                     print(f"Installing the TypeSpec compiler into {folder}", file=sys.stderr)
                 for name in _PINS:
