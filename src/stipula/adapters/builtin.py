@@ -1,4 +1,4 @@
-"""Our own server: the built-in tools, for the project that a folder lies in."""
+"""Puts the built-in tools together into the server that `stipula serve` runs."""
 
 from importlib.metadata import version
 from pathlib import Path
@@ -8,5 +8,6 @@ from stipula.adapters.serve import ToolServer
 
 
 def server(folder: Path) -> ToolServer:
-    toolsets = (adapter.toolset(folder) for adapter in (inference, perf, gpu))
+    """Return a server of all built-in tools, for the project in which `folder` lies."""
+    toolsets = [inference.toolset(folder), perf.toolset(folder), gpu.toolset(folder)]
     return ToolServer("stipula", *toolsets, version=version("stipula"))

@@ -1,1 +1,1 @@
-"""Supervised children: nothing that they start outlives them, or us."""
+"""Runs child processes so that nothing that they start outlives them, or us."""

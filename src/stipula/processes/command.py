@@ -1,4 +1,4 @@
-"""What to run, and how it ended."""
+"""Describes a program to run, and how it ended."""
 
 import os
 import signal
@@ -24,11 +24,11 @@ class Command:
     grace_seconds: float = 5.0
     """The time between `stop_signal` and SIGKILL."""
     max_output_bytes: int = 16 * 2**20
-    """How much of the end of each stream is kept."""
+    """This much of the end of each stream is kept."""
     stop_on_overflow: bool = True
     pass_fds: Sequence[int] = ()
     on_line: Callable[[str], None] | None = None
-    """Takes each whole line of standard output as it comes. Such a line is not kept."""
+    """This is given each whole line of standard output as it comes, and the line is not kept."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Finished:
     stdout: str
     stderr: str
     stdout_bytes: int
-    """All that was written, kept or not."""
+    """The number of bytes that were written, including those that were not kept."""
     stderr_bytes: int
 
     @property
@@ -49,7 +49,7 @@ class Finished:
         return self.ending == "exited" and self.returncode == 0
 
     def tail(self, characters: int = 2000) -> str:
-        """The child's last words, for an error message."""
+        """Return the end of the child's output, for an error message."""
         return (self.stderr.strip() or self.stdout.strip())[-characters:]
 
 
@@ -66,5 +66,5 @@ class StartError(StipulaError):
 
 
 def inherited(*names: str) -> dict[str, str]:
-    """Those of the named environment variables that are set for us."""
+    """Return those of the named environment variables that are set for us."""
     return {name: os.environ[name] for name in names if name in os.environ}

@@ -22,21 +22,25 @@ POLL_SECONDS = 0.01
 
 
 def prctl(option: int, value: int) -> None:
+    """Set an option of this process on Linux. Other systems have no such options."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0)))
 
 
-def descendants() -> list[int]:
-    """Every process below us, whatever its session. Empty where there is no /proc."""
-    from pathlib import Path  # a fifth of our start-up, and most children end by themselves
+def list_descendants() -> list[int]:
+    """Return every process below us, whatever its session, or none where there is no /proc."""
+    # This import is a fifth of our start-up, and most children end by themselves.
+    from pathlib import Path
 
     children: dict[int, list[int]] = {}
     for stat in Path("/proc").glob("[0-9]*/stat"):
         with contextlib.suppress(OSError, IndexError):
-            parent = int(stat.read_bytes().rpartition(b")")[2].split()[1])
+            # The name, in brackets, may hold any bytes. The state and the parent follow it.
+            after_name = stat.read_bytes().rpartition(b")")[2]
+            parent = int(after_name.split()[1])
             children.setdefault(parent, []).append(int(stat.parent.name))
     found = children.pop(os.getpid(), [])
-    for pid in found:
+    for pid in found:  # The list grows while it is walked.
         found += children.pop(pid, [])
     return found
 
@@ -63,13 +67,14 @@ class Family:
     def send(self, number: int) -> bool:
         """Signal each member once, and say whether any could be reached."""
         reached = False
-        for target in descendants() or [-self.leader]:
+        for target in list_descendants() or [-self.leader]:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.kill(target, number)
                 reached = True
         return reached
 
     def end(self, stop_signal: int, grace_seconds: float) -> None:
+        """Ask all members to stop, and kill those that are left after the grace period."""
         deadline = time.monotonic() + grace_seconds
         if self.reap():
             self.send(stop_signal)
@@ -80,12 +85,12 @@ class Family:
 
 
 def listen_for_signals() -> int:
-    """A descriptor that yields the number of each signal that we get."""
+    """Return a descriptor from which the number of each signal that we get can be read."""
     reader, writer = os.pipe()
     os.set_blocking(writer, False)
     signal.set_wakeup_fd(writer, warn_on_full_buffer=False)
     for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        signal.signal(number, lambda *_: None)
+        signal.signal(number, lambda *_: None)  # Only a handled signal reaches the pipe.
     return reader
 
 
@@ -93,7 +98,10 @@ def watch(family: Family, owner: socket.socket, signals: int) -> None:
     """Return once the child has exited, or we are told to stop."""
     while family.reap() and family.returncode is None:
         readable, _, _ = select.select([owner.fileno(), signals], [], [])
-        if owner.fileno() in readable or set(os.read(signals, 4096)) != {signal.SIGCHLD}:
+        if owner.fileno() in readable:
+            return
+        received = set(os.read(signals, 4096))
+        if received != {signal.SIGCHLD}:
             return
 
 
@@ -119,7 +127,8 @@ def main() -> None:
     except (OSError, ValueError) as error:
         tell(owner, error=str(error))
         return
-    for descriptor in (0, 1, 2, *request["pass_fds"]):  # They end when the child closes them.
+    # The owner must see these streams end when the child closes them, so we keep no copy.
+    for descriptor in (0, 1, 2, *request["pass_fds"]):
         os.close(descriptor)
     tell(owner, pid=child.pid)
     family = Family(child.pid)

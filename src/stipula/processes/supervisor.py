@@ -11,7 +11,7 @@ from stipula.processes.command import Command, Ending, Finished
 from stipula.processes.tree import ProcessTree, open_tree
 
 DRAIN_SECONDS = 2.0
-"""How long output is awaited after the end, in case a process beyond our reach holds the pipe."""
+"""Output is awaited only this long after the end: a process beyond our reach may hold the pipe."""
 
 
 @dataclass
@@ -26,7 +26,8 @@ class _Output:
         self.total_bytes += len(chunk)
         self.kept += chunk
         if self.on_line:
-            *lines, self.kept = self.kept.split(b"\n")
+            lines = self.kept.split(b"\n")
+            self.kept = lines.pop()  # The last line is not whole yet.
             for line in lines:
                 self.on_line(line.decode(errors="replace"))
 
@@ -54,12 +55,12 @@ class Child:
         self._ask_to_stop("timed_out")
         await self._ended.wait()
         return Finished(
-            self._ending,
-            await self._tree.wait(),
-            self._stdout.kept.decode(errors="replace"),
-            self._stderr.kept.decode(errors="replace"),
-            self._stdout.total_bytes,
-            self._stderr.total_bytes,
+            ending=self._ending,
+            returncode=await self._tree.wait(),
+            stdout=self._stdout.kept.decode(errors="replace"),
+            stderr=self._stderr.kept.decode(errors="replace"),
+            stdout_bytes=self._stdout.total_bytes,
+            stderr_bytes=self._stderr.total_bytes,
         )
 
     async def stop(self) -> Finished:
@@ -73,9 +74,11 @@ class Child:
             self._tree.stop()
 
     async def _follow(self) -> None:
-        # Shielded: a child that shuts down must not block on a pipe that nobody reads.
+        """Gather the child's output until it has ended."""
+        # This is shielded, so that a child that shuts down never blocks on an unread pipe.
         with anyio.CancelScope(shield=True), ExitStack() as stack:
-            stack.callback(self._ended.set)  # Also if asyncio cancels us, which no shield stops.
+            # The event is set even if asyncio cancels this task, which no shield prevents.
+            stack.callback(self._ended.set)
             async with anyio.create_task_group() as readers:
                 readers.start_soon(self._gather, self._tree.stdout, self._stdout)
                 readers.start_soon(self._gather, self._tree.stderr, self._stderr)

@@ -1,4 +1,4 @@
-"""A child and all that it starts, which end together. Every long-lived child starts here."""
+"""Starts a child so that it ends together with all that it starts."""
 
 import json
 import os
@@ -8,6 +8,7 @@ import socket
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
@@ -15,6 +16,7 @@ import anyio
 from anyio.abc import Process, UNIXSocketStream
 from anyio.streams.buffered import BufferedByteReceiveStream
 
+from stipula.documents.json_types import JsonObject
 from stipula.processes.command import Command, StartError
 
 _REAPER = Path(__file__).with_name("reaper.py")
@@ -32,14 +34,17 @@ class ProcessTree:
         await_end: Callable[[], Awaitable[int]],
     ) -> None:
         assert process.stdout and process.stderr
-        self.pid, self.stop = pid, stop
-        self.stdin, self.stdout, self.stderr = process.stdin, process.stdout, process.stderr
+        self.pid = pid
+        self.stop = stop
+        self.stdin = process.stdin
+        self.stdout = process.stdout
+        self.stderr = process.stderr
         self.returncode: int | None = None
         self._await_end = await_end
         self._waiting = anyio.Lock()
 
     async def wait(self) -> int:
-        """The child's exit status, once its descendants have been ended too."""
+        """Return the child's exit status, once its descendants have been ended too."""
         async with self._waiting:
             if self.returncode is None:
                 self.returncode = await self._await_end()
@@ -52,9 +57,56 @@ async def open_tree(command: Command, *, stdin: bool = False) -> AsyncIterator[P
 
     Nothing of it is left when the block ends, or, except on Windows, when we are killed.
     """
-    start = _start_directly if sys.platform == "win32" else _start_under_reaper
+    source = PIPE if stdin else DEVNULL
     async with AsyncExitStack() as stack:
-        yield await start(command, PIPE if stdin else DEVNULL, stack)
+        if sys.platform == "win32":
+            yield await _start_directly(command, source, stack)
+        else:
+            yield await _start_under_reaper(command, source, stack)
+
+
+class _ReaperChannel:
+    """Our end of the socket to a reaper process, whose module describes the messages."""
+
+    def __init__(self, stream: UNIXSocketStream) -> None:
+        self._stream = stream
+        self._lines = BufferedByteReceiveStream(stream)
+
+    async def launch(self, command: Command) -> int:
+        """Have the reaper start the program, and return the program's process id."""
+        request = {
+            "argv": list(command.argv),
+            "env": dict(command.env),
+            "cwd": command.cwd and str(command.cwd),
+            "pass_fds": list(command.pass_fds),
+            "stop_signal": command.stop_signal,
+            "grace_seconds": command.grace_seconds,
+        }
+        with suppress(anyio.BrokenResourceError):  # A dead reaper shows in the status below.
+            await self._stream.send(json.dumps(request).encode() + b"\n")
+        status = await self._read_status()
+        if "pid" not in status:
+            raise StartError(command.argv[0], status.get("error", "its reaper process died"))
+        return int(status["pid"])
+
+    async def await_end(self, pid: int) -> int:
+        """Return the exit status of the program, once nothing of it is left."""
+        status = await self._read_status()
+        returncode: int | None = status.get("returncode")
+        if returncode is not None:
+            return returncode
+        # The reaper was killed before it could clean up, so the program's group is ended from here.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGKILL)
+        return -signal.SIGKILL
+
+    async def _read_status(self) -> JsonObject:
+        """Return the reaper's next message, which is empty if the reaper has died."""
+        try:
+            line = await self._lines.receive_until(b"\n", _MAX_STATUS_BYTES)
+        except (anyio.IncompleteRead, anyio.BrokenResourceError):
+            return {}
+        return dict(json.loads(line))
 
 
 async def _start_under_reaper(command: Command, stdin: int, stack: AsyncExitStack) -> ProcessTree:
@@ -62,21 +114,9 @@ async def _start_under_reaper(command: Command, stdin: int, stack: AsyncExitStac
     stack.enter_context(ours)
 
     def hang_up() -> None:
+        """Tell the reaper to stop the program."""
         with suppress(OSError):  # The reaper may be gone.
             ours.shutdown(socket.SHUT_WR)
-
-    async def read_status() -> dict[str, int]:
-        """The reaper's next line, which is empty if it has died."""
-        with suppress(anyio.IncompleteRead, anyio.BrokenResourceError):
-            return dict(json.loads(await lines.receive_until(b"\n", _MAX_STATUS_BYTES)))
-        return {}
-
-    async def await_end() -> int:
-        if (returncode := (await read_status()).get("returncode")) is not None:
-            return returncode
-        with suppress(ProcessLookupError, PermissionError):  # The reaper was killed.
-            os.killpg(started["pid"], signal.SIGKILL)
-        return -signal.SIGKILL
 
     with theirs, anyio.CancelScope(shield=True):
         stream = await stack.enter_async_context(await UNIXSocketStream.from_socket(ours))
@@ -87,20 +127,9 @@ async def _start_under_reaper(command: Command, stdin: int, stack: AsyncExitStac
             start_new_session=True,  # Out of reach of a signal to our group, such as Ctrl-C.
         )
         stack.push_async_callback(_close, reaper, hang_up)
-    lines = BufferedByteReceiveStream(stream)
-    launch_request = {
-        "argv": list(command.argv),
-        "env": dict(command.env),
-        "cwd": command.cwd and str(command.cwd),
-        "pass_fds": list(command.pass_fds),
-        "stop_signal": command.stop_signal,
-        "grace_seconds": command.grace_seconds,
-    }
-    with suppress(anyio.BrokenResourceError):
-        await stream.send(json.dumps(launch_request).encode() + b"\n")
-    if "pid" not in (started := await read_status()):
-        raise StartError(command.argv[0], str(started.get("error", "its reaper process died")))
-    return ProcessTree(started["pid"], reaper, hang_up, await_end)
+    channel = _ReaperChannel(stream)
+    pid = await channel.launch(command)
+    return ProcessTree(pid, reaper, hang_up, partial(channel.await_end, pid))
 
 
 async def _start_directly(command: Command, stdin: int, stack: AsyncExitStack) -> ProcessTree:
@@ -108,14 +137,18 @@ async def _start_directly(command: Command, stdin: int, stack: AsyncExitStack) -
     import psutil
 
     def kill() -> None:
+        if process.returncode is not None:
+            return  # Its id may be another process's by now.
         with suppress(psutil.Error):
-            leader = psutil.Process(process.pid) if process.returncode is None else None
-            for member in (*leader.children(recursive=True), leader) if leader else ():
+            leader = psutil.Process(process.pid)
+            for member in [*leader.children(recursive=True), leader]:
                 with suppress(psutil.Error):
                     member.kill()
 
     name, *arguments = command.argv
-    argv = [shutil.which(name, path=command.env.get("PATH")) or name, *arguments]  # npx is npx.cmd
+    # Windows does not find a script such as npx.cmd by the name npx.
+    program = shutil.which(name, path=command.env.get("PATH")) or name
+    argv = [program, *arguments]
     try:
         process = await anyio.open_process(argv, stdin=stdin, cwd=command.cwd, env=command.env)
     except (OSError, ValueError) as error:
@@ -125,13 +158,16 @@ async def _start_directly(command: Command, stdin: int, stack: AsyncExitStack) -
 
 
 async def _close(process: Process, stop: Callable[[], None]) -> None:
-    """A cancelled `aclose` would kill the reaper before it has cleaned up, or not wait for it."""
+    """Stop a process and wait for it, even while the caller is being cancelled.
+
+    A cancelled `aclose` would kill the reaper before it has cleaned up, or would not wait for it.
+    """
 
     async def close() -> None:
         with anyio.CancelScope(shield=True):
             await process.aclose()
 
     stop()
-    # In a task of its own, since asyncio's `Task.cancel` goes through a shield.
+    # This takes a task of its own, since asyncio's `Task.cancel` goes through a shield.
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(close)

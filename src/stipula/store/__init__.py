@@ -1,1 +1,1 @@
-"""State that outlives a process: one SQL store, in SQLite or PostgreSQL."""
+"""Keeps the state that outlives a process, in SQLite or PostgreSQL."""

@@ -1,4 +1,4 @@
-"""One process's connection to a store, which is also its sign of life."""
+"""Holds one process's connection to a store, which also shows others that the process lives."""
 
 import secrets
 import sqlite3
@@ -16,7 +16,7 @@ from stipula.store.migrations import Migrations
 from stipula.store.postgres import Postgres
 from stipula.store.sqlite import Sqlite
 
-_LOCK_NOT_AVAILABLE = "55P03"
+_LOCK_NOT_AVAILABLE = "55P03"  # PostgreSQL's code for a lock timeout
 _Values = Mapping[str, Any]
 _Result = TypeVar("_Result")
 
@@ -39,7 +39,7 @@ class Database:
 
     def __init__(self, location: str | Path, *migrations: Migrations) -> None:
         self.owner = secrets.randbits(63)
-        self._backend = _backend(location, self.owner)
+        self._backend = _choose_backend(location, self.owner)
         self._migrations = migrations
         self._connection: Connection | None = None
         self._lock = threading.RLock()
@@ -48,22 +48,29 @@ class Database:
     def execute(
         self, statement: Executable, values: _Values | Sequence[_Values] | None = None
     ) -> list[Row[Any]]:
-        """The rows that a statement returns. Outside a transaction, it commits by itself."""
+        """Run a statement and return its rows. Outside a transaction, it commits by itself."""
 
-        def rows(connection: Connection) -> list[Row[Any]]:
+        def fetch_rows(connection: Connection) -> list[Row[Any]]:
             result = connection.execute(statement, values)
-            return list(result) if result.returns_rows else []
+            if not result.returns_rows:
+                return []
+            return list(result)
 
-        return self._use(rows)
+        return self._use(fetch_rows)
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         """What this thread writes in the block is stored whole, or not at all."""
-        with self._lock, self._explained(), self._committed(self._use(self._begin)) as connection:
-            yield connection
+        with self._lock, self._explain_failure():
+            connection = self._use(self._begin)
+            with self._commit_after(connection):
+                yield connection
 
     def is_alive(self, owner: int) -> bool:
-        return owner == self.owner or self._use(lambda each: self._backend.is_alive(each, owner))
+        """Tell whether the process that marked some work with this owner is still running."""
+        if owner == self.owner:
+            return True
+        return self._use(lambda connection: self._backend.is_alive(connection, owner))
 
     def close(self) -> None:
         with self._lock:
@@ -75,10 +82,11 @@ class Database:
         return connection
 
     @contextmanager
-    def _committed(self, begun: Connection) -> Iterator[Connection]:
+    def _commit_after(self, begun: Connection) -> Iterator[None]:
+        """Commit a transaction when the block ends, or roll it back on any exception."""
         self._is_in_transaction = True
         try:
-            yield begun
+            yield
             begun.exec_driver_sql("COMMIT")
         except BaseException:
             with suppress(SQLAlchemyError):  # A lost connection has rolled back by itself.
@@ -88,12 +96,15 @@ class Database:
             self._is_in_transaction = False
 
     def _use(self, work: Callable[[Connection], _Result]) -> _Result:
-        with self._lock, self._explained():
-            if (connection := self._connection) is not None and not connection.invalidated:
+        """Do some work on the connection, which is opened, or opened again, if need be."""
+        with self._lock, self._explain_failure():
+            connection = self._connection
+            if connection is not None and not connection.invalidated:
                 try:
                     return work(connection)
                 except DBAPIError:
-                    # The server restarted, or dropped an idle connection.
+                    # A server may restart, or drop an idle connection. The work is then tried
+                    # again, unless a part of a transaction was lost with it.
                     if self._is_in_transaction or not connection.invalidated:
                         raise
             self._disconnect()
@@ -101,7 +112,7 @@ class Database:
             return work(self._connection)
 
     def _migrate(self, connection: Connection) -> None:
-        with self._committed(self._begin(connection)):
+        with self._commit_after(self._begin(connection)):
             for migrations in self._migrations:
                 migrations.apply(connection, self._backend.name)
 
@@ -111,23 +122,23 @@ class Database:
             self._connection = None
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _explain_failure(self) -> Iterator[None]:
+        """Turn a driver's error into a StoreError."""
         try:
             yield
         except DBAPIError as error:
-            name, cause = self._backend.name, error.orig
-            if (
-                getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
-                or getattr(cause, "sqlstate", None) == _LOCK_NOT_AVAILABLE
-            ):
-                raise StoreBusyError(
-                    f"Another process has kept the store {name} locked."
-                ) from error
+            name = self._backend.name
+            cause = error.orig
+            is_sqlite_busy = getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
+            is_postgres_busy = getattr(cause, "sqlstate", None) == _LOCK_NOT_AVAILABLE
+            if is_sqlite_busy or is_postgres_busy:
+                message = f"Another process has kept the store {name} locked."
+                raise StoreBusyError(message) from error
             reason = str(cause).partition("\n")[0]
             raise StoreError(f"The store {name} cannot be used: {reason}") from error
 
 
-def _backend(location: str | Path, owner: int) -> Sqlite | Postgres:
+def _choose_backend(location: str | Path, owner: int) -> Sqlite | Postgres:
     if isinstance(location, Path):
         return Sqlite(location.resolve(), owner)
     with suppress(ArgumentError, ValueError):

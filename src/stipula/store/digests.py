@@ -1,4 +1,4 @@
-"""What is stored in place of a key or a token."""
+"""Makes the digest that is stored in place of a key or a token."""
 
 import hashlib
 

@@ -35,17 +35,22 @@ class Claim(NamedTuple):
 
 
 def claim(database: Database, scope: str, key: str, value: str) -> Claim | None:
-    """Take the key and note `value` under it, or give the claim that came first."""
+    """Take the key and note `value` under it. If it was taken before, return that claim."""
     row = {"within": scope, "key": sha256_of(key), "owner": database.owner, "value": value}
-    return None if database.execute(_CLAIM, row) else find(database, scope, key)
+    if database.execute(_CLAIM, row):
+        return None
+    return find(database, scope, key)
 
 
 def find(database: Database, scope: str, key: str) -> Claim | None:
     rows = database.execute(_FIND, {"within": scope, "key": sha256_of(key)})
-    return Claim._make(rows[0]) if rows else None
+    if not rows:
+        return None
+    return Claim(rows[0].owner, rows[0].value)
 
 
 def forget(database: Database, scope: str) -> None:
+    """Delete all keys of a scope."""
     database.execute(_keys.delete().where(_keys.c.scope == scope))
 
 

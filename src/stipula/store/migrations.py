@@ -21,10 +21,11 @@ class Migrations:
     steps: Sequence[Callable[[Connection], None]]
 
     def apply(self, connection: Connection, store_name: str) -> None:
-        """The caller holds a transaction, and keeps other processes out."""
+        """Run the missing steps. The caller holds a transaction, and keeps other processes out."""
         versions = Table(self.version_table, MetaData(), Column("version", Integer, nullable=False))
         versions.create(connection, checkfirst=True)
-        if version := connection.scalar(select(versions.c.version)) or 0:
+        version = connection.scalar(select(versions.c.version)) or 0
+        if version > 0:
             check_format(version, len(self.steps), Location(store_name))
         for number, step in enumerate(self.steps[version:], version + 1):
             step(connection)

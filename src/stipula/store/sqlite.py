@@ -1,4 +1,4 @@
-"""The store as an SQLite file. An owner shows that it lives by holding a file lock."""
+"""Keeps a store in an SQLite file. An owner shows that it lives by holding a file lock."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -26,6 +26,7 @@ class Sqlite:
         self._presence = FileLock(self._locks / f"{owner}.owner", thread_local=False)
 
     def connect(self, migrate: Callable[[Connection], None]) -> Connection:
+        """Open the file, migrate while no other process does, and take the owner's lock."""
         make_folder(self._locks)
         with FileLock(self._locks / "setup.lock"):
             if not self._path.exists():
@@ -40,6 +41,7 @@ class Sqlite:
             except BaseException:
                 connection.close()
                 raise
+            # Owners that have died leave their lock files behind.
             for path in self._locks.glob("*.owner"):
                 if not _is_held(path):
                     path.unlink(missing_ok=True)
@@ -47,7 +49,7 @@ class Sqlite:
         return connection
 
     def is_alive(self, connection: Connection, owner: int) -> bool:
-        # Under the setup lock, so that one look at a dead owner is not taken for life by another.
+        # Looking takes the owner's lock for a moment, so two who look at once would be misled.
         with FileLock(self._locks / "setup.lock"):
             return _is_held(self._locks / f"{owner}.owner")
 

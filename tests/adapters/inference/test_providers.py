@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from stipula.adapters.inference.providers import provider_named
+from stipula.adapters.inference.providers import load_provider
 from stipula.documents.reading import read_document
 from tests.conftest import ROOT
 
@@ -13,7 +13,7 @@ SGLANG = "sglang-1.0.1-result.jsonl"
 
 
 def read(provider, text, requests):
-    return provider_named(provider).read_metrics(text, requests)
+    return load_provider(provider).read_metrics(text, requests)
 
 
 @pytest.mark.parametrize(

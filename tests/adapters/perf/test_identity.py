@@ -144,7 +144,7 @@ def test_a_contained_process_that_became_another_program_is_refused(tools, progr
 
 
 def test_without_cgroup_v2_the_plan_is_bound_to_the_process_alone(tools, contain, monkeypatch):
-    monkeypatch.setattr(container, "_mounts", lambda _: [])
+    monkeypatch.setattr(container, "_parse_mounts", lambda _: [])
     plan = tools.plan(contain("sleep"))
     assert (plan["policy_status"], plan["container_target"]) == ("allowed", None)
     assert any("cgroup v2" in warning for warning in plan["warnings"])

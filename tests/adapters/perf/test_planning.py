@@ -175,11 +175,11 @@ def test_arguments_out_of_range(tools, pid, arguments):
     ],
 )
 def test_missing_privilege(privileges, reach, missing):
-    assert privileges.missing(reach, os.geteuid()) == missing
+    assert privileges.find_missing(reach, os.geteuid()) == missing
 
 
 def test_another_users_process_needs_a_capability():
-    assert Privileges(-1, 0, True).missing(Reach.USER_SPACE, os.geteuid() + 1) == "cap_perfmon"
+    assert Privileges(-1, 0, True).find_missing(Reach.USER_SPACE, os.geteuid() + 1) == "cap_perfmon"
 
 
 @pytest.mark.parametrize("mode", ["record", "stat", "sched", "lock", "off_cpu"])

@@ -9,7 +9,7 @@ from stipula.adapters.perf.waits import Trace
 def summary_of(tally, text):
     for line in text.split("\n"):
         tally.read(line)
-    return tally.summary()
+    return tally.summarise()
 
 
 def test_counters():

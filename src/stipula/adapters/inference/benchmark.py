@@ -1,7 +1,8 @@
-"""Carrying out a claimed plan."""
+"""Carries out a plan that has been claimed."""
 
 import time
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 import anyio
 
@@ -10,7 +11,7 @@ from stipula.adapters.inference.blueprint import Blueprint
 from stipula.adapters.inference.workspace import Workspace
 from stipula.adapters.plans import Run
 from stipula.adapters.serve import Call
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject
 from stipula.documents.text import read_text
 from stipula.errors import InputError
 from stipula.processes.command import Finished
@@ -28,13 +29,20 @@ EXPLORATORY_REASON = (
 _MALFORMED = (InputError, ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
+class _Fault(NamedTuple):
+    """The reason why a benchmark does not count."""
+
+    code: str
+    message: str
+
+
 class Benchmark:
     """One run. It gathers what it learns as it goes, so that a failure keeps that too."""
 
     def __init__(self, blueprint: Blueprint, run: Run, call: Call) -> None:
         self._blueprint = blueprint
         self._run = run
-        self._result_file = blueprint.root / blueprint.result_file(run.run_id)
+        self._result_file = blueprint.root / blueprint.locate_result(run.run_id)
         folder = self._result_file.parent
         self._workspace = Workspace(blueprint.root, folder, blueprint.timeout_seconds, call)
         self._metrics: InferenceMetrics | None = None
@@ -42,19 +50,19 @@ class Benchmark:
         self._limitations: list[str] = []
 
     async def execute(self) -> SuccessPayloadInferenceScenarioResult_Result:
-        scenario, server = self._blueprint.scenario, self._blueprint.server
+        scenario = self._blueprint.scenario
+        server = self._blueprint.server
         make_folder(self._workspace.folder)
-        async with servers.ready(server, self._workspace) as models:
+        async with servers.keep_ready(server, self._workspace) as models:
             # Starting a server can take minutes, in which the provider may have been replaced.
             await anyio.to_thread.run_sync(self._run.revalidate)
             started = time.monotonic_ns()
             finished = await self._measure()
             wall_time_ns = time.monotonic_ns() - started
             if scenario.oracle:
-                self._oracle_status, notes = await oracle.consult(
-                    scenario.oracle, server, self._workspace
-                )
-                self._limitations += notes
+                opinion = await oracle.consult(scenario.oracle, server, self._workspace)
+                self._oracle_status = opinion.status
+                self._limitations += opinion.limitations
         return SuccessPayloadInferenceScenarioResult_Result(
             run_id=self._run.run_id,
             scenario_name=scenario.name,
@@ -77,36 +85,47 @@ class Benchmark:
             timed_out=False,
         )
 
-    def findings(self) -> dict[str, Json]:
-        """The fields of a run's report that come from the run itself."""
+    def report_findings(self) -> JsonObject:
+        """Return the fields of a run's report that come from the run itself."""
+        metrics = None
+        if self._metrics is not None:
+            metrics = self._metrics.model_dump(mode="json")
+        output_path = None
+        if self._result_file.is_file():
+            output_path = str(self._result_file)
         return {
-            "metrics": self._metrics and self._metrics.model_dump(mode="json"),
+            "metrics": metrics,
             "oracle_status": self._oracle_status,
-            "output_path": str(self._result_file) if self._result_file.is_file() else None,
+            "output_path": output_path,
             "limitations": self._limitations,
         }
 
     async def _measure(self) -> Finished:
-        command = self._blueprint.command(self._run.run_id)
+        command = self._blueprint.build_command(self._run.run_id)
         finished = await self._workspace.run("benchmark", command, self._blueprint.provider.env)
-        if fault := await anyio.to_thread.run_sync(self._find_fault, finished):
-            raise self._workspace.failure(*fault, "benchmark", finished)
+        fault = await anyio.to_thread.run_sync(self._read_result, finished)
+        if fault is not None:
+            raise self._workspace.explain_failure(fault.code, fault.message, "benchmark", finished)
         return finished
 
-    def _find_fault(self, finished: Finished) -> tuple[str, str] | None:
-        """Reads the metrics. Gives an error code and a message if the benchmark does not count."""
+    def _read_result(self, finished: Finished) -> _Fault | None:
+        """Keep the metrics of the result file, and return a fault if the run does not count."""
+        file = self._result_file
         if not finished.succeeded:
-            return "PROCESS_FAILED", f"The benchmark ended with status {finished.returncode}."
-        if not self._result_file.is_file():
-            return "ARTIFACT_NOT_FOUND", f"The benchmark did not write {self._result_file}."
+            message = f"The benchmark ended with status {finished.returncode}."
+            return _Fault("PROCESS_FAILED", message)
+        if not file.is_file():
+            return _Fault("ARTIFACT_NOT_FOUND", f"The benchmark did not write {file}.")
+        requests = self._blueprint.scenario.requests
         try:
-            text, requests = read_text(self._result_file), self._blueprint.scenario.requests
-            metrics = self._metrics = self._blueprint.provider.read_metrics(text, requests)
+            self._metrics = self._blueprint.provider.read_metrics(read_text(file), requests)
         except _MALFORMED as error:
-            return "ARTIFACT_PARSE_FAILED", f"{self._result_file} is no usable result: {error!r}"
-        failed, completed = metrics.failed_requests, metrics.completed_requests
+            return _Fault("ARTIFACT_PARSE_FAILED", f"{file} is no usable result: {error!r}")
+
+        failed = self._metrics.failed_requests
+        completed = self._metrics.completed_requests
         if not completed:
-            return "PROCESS_FAILED", f"Every request failed, all {failed} of them."
+            return _Fault("PROCESS_FAILED", f"Every request failed, all {failed} of them.")
         if failed:
             self._limitations.append(
                 f"{failed} of {failed + completed} requests failed; the figures cover the rest."

@@ -1,4 +1,4 @@
-"""Asking a model server whether it is healthy, and which models it offers."""
+"""Asks a model server whether it is healthy, and which models it offers."""
 
 import json
 from contextlib import suppress
@@ -26,8 +26,8 @@ class NotReadyError(ToolError):
         )
 
 
-async def offered_models(server: InferenceServer) -> list[str]:
-    """The models of a healthy server that offers the configured one. Otherwise it raises."""
+async def fetch_models(server: InferenceServer) -> list[str]:
+    """Return the server's models. Raise unless it is healthy and offers the configured one."""
     try:
         with anyio.fail_after(PROBE_SECONDS):
             listing = await _ask(server)
@@ -50,7 +50,7 @@ async def offered_models(server: InferenceServer) -> list[str]:
 
 
 async def is_listening(server: InferenceServer) -> bool:
-    """Tried by connecting: a bind would also fail on the closed sockets of the run before."""
+    """Try to connect. A bind would also fail on the closed sockets of the run before."""
     url = urlsplit(server.base_url)
     with suppress(OSError), anyio.fail_after(PROBE_SECONDS):
         async with await anyio.connect_tcp(url.hostname or "", url.port or 80):
@@ -59,7 +59,8 @@ async def is_listening(server: InferenceServer) -> bool:
 
 
 async def _ask(server: InferenceServer) -> bytes:
-    # No proxy and no redirect, so nothing leaves loopback. No TLS, so no certificates to load.
+    # Without proxies and redirects, nothing leaves loopback. The URL is plain HTTP, so
+    # `verify=False` only saves loading the certificates.
     async with httpx2.AsyncClient(trust_env=False, verify=False, timeout=None) as client:
         await _get(client, server, "/health")
         return await _get(client, server, "/v1/models")

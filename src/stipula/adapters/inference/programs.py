@@ -1,4 +1,4 @@
-"""The programs that a plan runs: finding them, recognising them again, and their environment."""
+"""Finds the programs that a plan runs, recognises them again, and sets their environment."""
 
 import hashlib
 import os
@@ -20,32 +20,46 @@ PASSED_PREFIX = "HF_HUB_"
 
 
 def locate(program: str, root: Path) -> str:
-    """An absolute path. Links stay links: a Python finds its virtual environment through one."""
-    is_path = os.sep in program or "/" in program
-    found = shutil.which(str(root / os.path.expanduser(program)) if is_path else program)  # noqa: PTH111
+    """Return the absolute path of a program.
+
+    Links are not followed, because a Python finds its virtual environment through one.
+    """
+    if os.sep in program or "/" in program:
+        found = shutil.which(root / os.path.expanduser(program))  # noqa: PTH111
+        cause = "is not an executable file"
+    else:
+        found = shutil.which(program)
+        cause = "is not on PATH"
     if found is None:
-        cause = "is not an executable file" if is_path else "is not on PATH"
         advice = "Install it, or give its path in the [inference] configuration."
         raise ToolError("CAPABILITY_UNAVAILABLE", f"{program} {cause}.", remediation=[advice])
     return str(Path(found).absolute())
 
 
 def fingerprint(command: Sequence[str], root: Path) -> dict[str, str]:
-    """A digest of the program, and of each script among its arguments."""
-    scripts = [word for word in command[1:] if word.endswith(SCRIPT_SUFFIXES)]
-    names = [command[0], *(name for name in scripts if os.path.isfile(root / name))]  # noqa: PTH113
+    """Return a digest of the program, and of each script among its arguments."""
+    names = [command[0]]
+    for word in command[1:]:
+        # Unlike Path.is_file, this takes a word of any length without raising.
+        if word.endswith(SCRIPT_SUFFIXES) and os.path.isfile(root / word):  # noqa: PTH113
+            names.append(word)
     return {name: file_digest(root / name) for name in names}
 
 
-def installed_versions(distribution: str, program: str) -> list[str]:
-    """Of the package in the program's environment: an upgrade leaves its launcher unchanged."""
+def find_installed_versions(distribution: str, program: str) -> list[str]:
+    """Return the versions of a package in the Python environment that a program lies in.
+
+    An upgrade leaves the package's launcher unchanged, so its digest would not show one.
+    """
     prefixes = {Path(program).parent.parent, Path(program).resolve().parent.parent}
-    folders = [str(path) for prefix in prefixes for path in prefix.glob("lib/*/site-packages")]
+    folders = []
+    for prefix in prefixes:
+        folders += [str(path) for path in prefix.glob("lib/*/site-packages")]
     return sorted({found.version for found in distributions(name=distribution, path=folders)})
 
 
-def environment() -> dict[str, str]:
-    """What a child inherits. Our secrets, such as the store's URL, are not among it."""
+def make_environment() -> dict[str, str]:
+    """Return the variables that a child inherits. Secrets such as the store's URL stay out."""
     return {
         name: value
         for name, value in os.environ.items()
@@ -54,14 +68,21 @@ def environment() -> dict[str, str]:
 
 
 def file_digest(path: Path) -> str:
-    """A large file is read again only once it was written to, which its change time shows."""
+    """Return a file's SHA-256. A large file is read again only after it was written to."""
     status = path.stat()
-    if status.st_size < LARGE_FILE_BYTES:  # Two quick writes can share one tick of the clock.
-        return _digest.__wrapped__(path)
-    return _digest(path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    # Two quick writes of a small file can share one tick of the clock, so it is always read.
+    if status.st_size < LARGE_FILE_BYTES:
+        return _hash_file(path)
+    version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return _hash_version(path, version)
 
 
 @lru_cache(maxsize=4096)
-def _digest(path: Path, *version: int) -> str:
+def _hash_version(path: Path, version: tuple[int, ...]) -> str:
+    """Hash a file once for each `version`, which serves only as the key of the cache."""
+    return _hash_file(path)
+
+
+def _hash_file(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,4 +1,4 @@
-"""A model server that is ready for the length of a run, whether or not we start it."""
+"""Keeps a model server ready for the length of a run, whether or not we start it."""
 
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import anyio
 from filelock import FileLock, Timeout
 
-from stipula.adapters.inference.probe import NotReadyError, is_listening, offered_models
+from stipula.adapters.inference.probe import NotReadyError, fetch_models, is_listening
 from stipula.adapters.inference.workspace import REPORT_SECONDS, Workspace
 from stipula.adapters.serve import ToolError
 from stipula.processes.supervisor import Child
@@ -17,57 +17,59 @@ FIRST_POLL_SECONDS = 0.05
 
 
 @asynccontextmanager
-async def ready(server: InferenceServer, workspace: Workspace) -> AsyncIterator[list[str]]:
-    """Gives the models that the server offers."""
+async def keep_ready(server: InferenceServer, workspace: Workspace) -> AsyncIterator[list[str]]:
+    """Start the server if it has a command, and yield the models that it offers."""
     if server.command is None:
-        yield await offered_models(server)
+        yield await fetch_models(server)
         return
     with _reserve_port(server, workspace):
         if await is_listening(server):
-            raise _port_taken(server)
+            raise _explain_port_taken(server)
         async with workspace.start("server", server.command, {}, may_overflow=True) as child:
             yield await _await_health(server, child, workspace)
             if not child.running:
-                raise await _ended(child, workspace, "during the benchmark")
+                raise await _explain_end(child, workspace, "during the benchmark")
 
 
 async def _await_health(server: InferenceServer, child: Child, workspace: Workspace) -> list[str]:
-    pause, last_word = FIRST_POLL_SECONDS, ""
+    pause = FIRST_POLL_SECONDS
+    last_probe = ""
     with anyio.move_on_after(workspace.remaining):
         while child.running:
             workspace.report("the server is starting")
             try:
-                return await offered_models(server)
+                return await fetch_models(server)
             except NotReadyError as error:
-                last_word = error.message
+                last_probe = error.message
             await anyio.sleep(pause)
             pause = min(1.25 * pause, REPORT_SECONDS)
     if not child.running:
-        raise await _ended(child, workspace, "before it was healthy")
-    failure = workspace.timed_out("the server was starting", "server", await child.stop())
-    failure.details["last_probe"] = last_word
+        raise await _explain_end(child, workspace, "before it was healthy")
+    failure = workspace.explain_timeout("the server was starting", "server", await child.stop())
+    failure.details["last_probe"] = last_probe
     raise failure
 
 
-async def _ended(child: Child, workspace: Workspace, when: str) -> ToolError:
+async def _explain_end(child: Child, workspace: Workspace, when: str) -> ToolError:
     finished = await child.wait()
     message = f"The server ended with status {finished.returncode} {when}."
-    return workspace.failure("PROCESS_FAILED", message, "server", finished)
+    return workspace.explain_failure("PROCESS_FAILED", message, "server", finished)
 
 
 @contextmanager
 def _reserve_port(server: InferenceServer, workspace: Workspace) -> Iterator[None]:
     """Two runs that start together would both find the port free, and then share one server."""
-    path = workspace.folder.with_name(f"port-{urlsplit(server.base_url).port or 80}.lock")
+    port = urlsplit(server.base_url).port or 80
+    path = workspace.folder.with_name(f"port-{port}.lock")
     try:
         held = FileLock(path, blocking=False).acquire()
     except Timeout as error:
-        raise _port_taken(server) from error
+        raise _explain_port_taken(server) from error
     with held:
         yield
 
 
-def _port_taken(server: InferenceServer) -> ToolError:
+def _explain_port_taken(server: InferenceServer) -> ToolError:
     return ToolError(
         "EXECUTION_REFUSED",
         f"The port of {server.base_url} is in use, so the server {server.name} cannot start.",

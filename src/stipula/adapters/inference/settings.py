@@ -1,4 +1,4 @@
-"""The `[inference]` table. Each entry is checked when it is used, so one cannot spoil another."""
+"""Reads the project's `[inference]` table."""
 
 import shlex
 from pathlib import Path
@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from stipula.adapters.configuration import Table, check_table
-from stipula.adapters.inference.providers import provider_named
+from stipula.adapters.inference.providers import load_provider
 from stipula.errors import InputError
 from stipula.project.config import Project
 from stipula.runtime.addresses import is_loopback
@@ -19,27 +19,30 @@ from stipula_models.inference.definitions import (
 )
 
 
-def _loopback_url(url: str) -> str:
+def _check_loopback_url(url: str) -> str:
     root = url.rstrip("/").removesuffix("/v1")
     parts = urlsplit(root)
-    plain = root.lower() == f"http://{parts.netloc.lower()}" and parts.username is None
-    if not (plain and parts.port != 0 and is_loopback(parts.hostname or "")):
+    # A plain URL has no user, path, query or fragment.
+    is_plain = root.lower() == f"http://{parts.netloc.lower()}" and parts.username is None
+    if not is_plain or parts.port == 0 or not is_loopback(parts.hostname or ""):
         raise ValueError("it must be plain HTTP on loopback, such as http://127.0.0.1:8080")
     return root
 
 
-def _no_option(text: str) -> str:
+def _refuse_option(text: str) -> str:
     if text.startswith("-"):
         raise ValueError("it must not start with '-', or the provider would take it for an option")
     return text
 
 
-def _words(command: object) -> object:
-    return shlex.split(command) if isinstance(command, str) else command
+def _split_words(command: object) -> object:
+    if isinstance(command, str):
+        return shlex.split(command)
+    return command
 
 
 _Argument = Annotated[str, Field(pattern=r"^[^\x00]*$")]
-_Name = Annotated[_Argument, Field(min_length=1), AfterValidator(_no_option)]
+_Name = Annotated[_Argument, Field(min_length=1), AfterValidator(_refuse_option)]
 _Command = Annotated[list[_Argument], Field(min_length=1)]
 _Count = Annotated[int, Field(ge=1)]
 
@@ -51,7 +54,7 @@ class _Inference(Table):
 
 
 class _ServerTable(Table):
-    base_url: Annotated[str, AfterValidator(_loopback_url)]
+    base_url: Annotated[str, AfterValidator(_check_loopback_url)]
     model: _Name
     command: _Command | None = None
     weights: list[_Name] = Field(default_factory=list)
@@ -67,13 +70,15 @@ class _ScenarioTable(Table):
     output_tokens: _Count = 16
     tokenizer: _Name | None = None
     seed: int = Field(default=0, ge=0)
-    oracle: Annotated[_Command, BeforeValidator(_words)] | None = None
+    oracle: Annotated[_Command, BeforeValidator(_split_words)] | None = None
 
 
 _Table = TypeVar("_Table", bound=Table)
 
 
 class Settings:
+    """The servers and scenarios. Each is checked when it is used, so one cannot spoil another."""
+
     def __init__(self, project: Project) -> None:
         self.root = project.root
         self._project = project
@@ -82,28 +87,29 @@ class Settings:
         self.server_names = list(self._table.servers)
         self.scenario_names = list(self._table.scenarios)
 
-    def server(self, name: str) -> InferenceServer:
-        table = self._server(name)
+    def read_server(self, name: str) -> InferenceServer:
+        table = self._check_server(name)
         fields = table.model_dump(exclude={"weights"})
         return InferenceServer(name=name, managed=table.command is not None, **fields)
 
-    def weights(self, server: str) -> list[str]:
-        for path in (paths := self._server(server).weights):
+    def read_weights(self, server: str) -> list[str]:
+        paths = self._check_server(server).weights
+        for path in paths:
             if not (self.root / Path(path).expanduser()).exists():
                 place = self._project.place("inference", "servers", server, "weights")
                 raise InputError(place, f"{path} does not exist")
         return paths
 
-    def scenario(self, name: str) -> InferenceScenario:
+    def read_scenario(self, name: str) -> InferenceScenario:
         table = self._check(_ScenarioTable, self._table.scenarios[name], "scenarios", name)
         if table.server not in self.server_names:
             reason = f"there is no table [inference.servers.{table.server}]"
             raise InputError(self._project.place("inference", "scenarios", name, "server"), reason)
-        table.executable = table.executable or provider_named(table.provider).program
-        table.tokenizer = table.tokenizer or self.server(table.server).model
+        table.executable = table.executable or load_provider(table.provider).program
+        table.tokenizer = table.tokenizer or self.read_server(table.server).model
         return InferenceScenario(name=name, **table.model_dump())
 
-    def _server(self, name: str) -> _ServerTable:
+    def _check_server(self, name: str) -> _ServerTable:
         return self._check(_ServerTable, self._table.servers[name], "servers", name)
 
     def _check(self, kind: type[_Table], table: object, *keys: str) -> _Table:

@@ -8,11 +8,11 @@ import anyio
 import stipula_models.inference as models
 from stipula.adapters.inference.benchmark import Benchmark
 from stipula.adapters.inference.blueprint import Blueprint
-from stipula.adapters.inference.probe import offered_models
+from stipula.adapters.inference.probe import fetch_models
 from stipula.adapters.inference.settings import Settings
 from stipula.adapters.plans import Plans, Run, Store
 from stipula.adapters.serve import Call, ToolError, Toolset
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject
 from stipula.errors import InputError
 from stipula.project.config import find_project
 from stipula_models.inference.definitions import (
@@ -25,7 +25,7 @@ from stipula_models.inference.definitions import (
     SuccessPayloadInferenceScenarioResult,
 )
 
-_NO_FINDINGS: dict[str, Json] = {
+_NO_FINDINGS: JsonObject = {
     "metrics": None,
     "oracle_status": None,
     "output_path": None,
@@ -34,7 +34,7 @@ _NO_FINDINGS: dict[str, Json] = {
 
 
 def toolset(folder: Path) -> Toolset:
-    """The inference tools, for the project that `folder` lies in."""
+    """Return the inference tools, for the project that `folder` lies in."""
     tools = _Tools(folder)
     return Toolset(
         models,
@@ -55,19 +55,22 @@ class _Tools:
         self, arguments: models.ListInferenceConfigurationsInput, call: Call
     ) -> ConfigurationsReply:
         found = InferenceConfigurations(servers=[], scenarios=[])
-        if project := find_project(self.folder):
+        project = find_project(self.folder)
+        if project is not None:
             settings = Settings(project)
-            found.servers = [settings.server(name) for name in settings.server_names]
-            found.scenarios = [settings.scenario(name) for name in settings.scenario_names]
+            found.servers = [settings.read_server(name) for name in settings.server_names]
+            found.scenarios = [settings.read_scenario(name) for name in settings.scenario_names]
         return ConfigurationsReply(ok=True, result=found, error=None)
 
     def plan(self, arguments: models.PlanInferenceScenarioInput, call: Call) -> PlanReply:
-        plans, settings = _plans(self._root()), self._settings()
+        plans = _open_plans(self._find_root())
+        settings = self._read_settings()
         blueprint = Blueprint.draw(settings, arguments.scenario_name, arguments.timeout_seconds)
         if not blueprint.server.managed:
-            anyio.from_thread.run(offered_models, blueprint.server)
+            # A server that we do not start must be ready now, or the plan could only fail.
+            anyio.from_thread.run(fetch_models, blueprint.server)
         plan = plans.issue(
-            blueprint.body(),
+            blueprint.to_body(),
             arguments=arguments.model_dump(mode="json", exclude_unset=True),
             ttl_seconds=settings.token_ttl_seconds,
         )
@@ -75,7 +78,7 @@ class _Tools:
             plan_id=plan.plan_id,
             plan_token=plan.token,
             expires_at=plan.expires_at.isoformat(),
-            command=blueprint.command(plan.run_id),
+            command=blueprint.build_command(plan.run_id),
             working_directory=str(settings.root),
             timeout_seconds=blueprint.timeout_seconds,
             scenario=blueprint.scenario,
@@ -86,18 +89,22 @@ class _Tools:
     async def run(
         self, arguments: models.RunInferenceScenarioInput, call: Call
     ) -> SuccessPayloadInferenceScenarioResult:
-        root, run = await anyio.to_thread.run_sync(self._claim, arguments)
+        root = await anyio.to_thread.run_sync(self._find_root)
+        run = await anyio.to_thread.run_sync(self._claim, root, arguments)
         async with run:
             benchmark = Benchmark(Blueprint.from_body(root, run.body), run, call)
             try:
                 result = await benchmark.execute()
             finally:
-                run.outcome = benchmark.findings()
+                run.outcome = benchmark.report_findings()
         return SuccessPayloadInferenceScenarioResult(ok=True, result=result, error=None)
 
     def get_run(self, arguments: models.GetRunInput, call: Call) -> RunReply:
-        record = _plans(self._root()).get_run(arguments.run_id)
+        record = _open_plans(self._find_root()).get_run(arguments.run_id)
         scenario = record.body["scenario"]
+        finished_at = None
+        if record.finished_at is not None:
+            finished_at = record.finished_at.isoformat()
         report = InferenceRun(
             run_id=record.run_id,
             plan_id=record.plan_id,
@@ -106,28 +113,31 @@ class _Tools:
             server_name=scenario["server"],
             provider=scenario["provider"],
             started_at=record.started_at.isoformat(),
-            finished_at=record.finished_at.isoformat() if record.finished_at else None,
+            finished_at=finished_at,
             error=record.error,
             **(record.outcome or _NO_FINDINGS),
         )
         return RunReply(ok=True, result=report, error=None)
 
-    def _claim(self, arguments: models.RunInferenceScenarioInput) -> tuple[Path, Run]:
-        root = self._root()
-        token, expected = arguments.plan_token, arguments.expected_plan_id
-        return root, _plans(root).claim(token, expected, self._current)
+    def _claim(self, root: Path, arguments: models.RunInferenceScenarioInput) -> Run:
+        return _open_plans(root).claim(
+            arguments.plan_token, arguments.expected_plan_id, self._redraw
+        )
 
-    def _current(self, body: dict[str, Json]) -> dict[str, Json]:
-        settings = self._settings()
+    def _redraw(self, body: JsonObject) -> JsonObject:
+        """Return the body that planning the same scenario would give now."""
+        settings = self._read_settings()
         try:
             blueprint = Blueprint.draw(settings, body["scenario"]["name"], body["timeout_seconds"])
-        except (ToolError, InputError) as error:
-            cause = error.message if isinstance(error, ToolError) else error
-            raise ToolError("REVISION_CONFLICT", f"The plan no longer holds. {cause}") from error
-        return blueprint.body()
+        except ToolError as error:
+            raise _explain_conflict(error.message) from error
+        except InputError as error:
+            raise _explain_conflict(str(error)) from error
+        return blueprint.to_body()
 
-    def _settings(self) -> Settings:
-        if project := find_project(self.folder):
+    def _read_settings(self) -> Settings:
+        project = find_project(self.folder)
+        if project is not None:
             return Settings(project)
         raise ToolError(
             "WORKSPACE_NOT_FOUND",
@@ -135,12 +145,18 @@ class _Tools:
             remediation=["Create one, with a server and a scenario under [inference]."],
         )
 
-    def _root(self) -> Path:
+    def _find_root(self) -> Path:
         project = find_project(self.folder)
-        return project.root if project else self.folder
+        if project is None:
+            return self.folder
+        return project.root
 
 
-def _plans(root: Path) -> Plans:
+def _explain_conflict(cause: str) -> ToolError:
+    return ToolError("REVISION_CONFLICT", f"The plan no longer holds. {cause}")
+
+
+def _open_plans(root: Path) -> Plans:
     return Plans(
         Store.for_project(root),
         "inference",

@@ -5,7 +5,9 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import psutil
@@ -22,89 +24,120 @@ WORD = re.compile(r"""[^\s"'=,;()\[\]]+""")
 LAUNCHER_SUFFIXES = (*SCRIPT_SUFFIXES, ".yaml", ".yml", ".toml", ".ini")
 
 
-def weight_digests(server: InferenceServer, listed: Sequence[str], root: Path) -> dict[str, str]:
-    """Of the weights that the configuration lists, and of those that the server's command names."""
-    command, folder = (server.command, root) if server.command else _listener(server, root)
-    files = {file for name in listed for file in _files_below(root / Path(name).expanduser())}
-    files |= {*_named_by(command, folder), *_weights_at(root / server.model)}
-    return digests(files, root)
+class _Launch(NamedTuple):
+    """The command that starts a server, and the folder from which its paths count."""
+
+    command: Sequence[str]
+    folder: Path
 
 
-def tokenizer_digests(tokenizer: str, root: Path) -> dict[str, str]:
-    return digests(
-        filter(lambda file: COMPANIONS.fullmatch(file.name), _in(root / tokenizer)), root
-    )
+def hash_weights(server: InferenceServer, listed: Sequence[str], root: Path) -> dict[str, str]:
+    """Hash the weights that the configuration lists, and those that the server's command names."""
+    files: set[Path] = set()
+    for name in listed:
+        files.update(_list_files_below(root / Path(name).expanduser()))
+    files.update(_find_named_weights(_find_launch(server, root)))
+    files.update(_find_weights_at(root / server.model))
+    return _hash_files(files, root)
 
 
-def digests(files: Iterable[Path], root: Path) -> dict[str, str]:
-    """By path from the root where there is one, so that replicas with other roots agree."""
-    return {
-        str(file.relative_to(root) if file.is_relative_to(root) else file): file_digest(file)
-        for file in sorted(files)
-    }
+def hash_tokenizer(tokenizer: str, root: Path) -> dict[str, str]:
+    """Hash the files of a tokenizer, if it is a folder."""
+    files = [file for file in _list_files(root / tokenizer) if COMPANIONS.fullmatch(file.name)]
+    return _hash_files(files, root)
 
 
-def _listener(server: InferenceServer, root: Path) -> tuple[list[str], Path]:
-    """The command and working folder of a server that runs already, if we may see them."""
+def _hash_files(files: Iterable[Path], root: Path) -> dict[str, str]:
+    digests = {}
+    for file in sorted(files):
+        name = file
+        # Replicas have the project under different roots, and must still agree on a plan.
+        if file.is_relative_to(root):
+            name = file.relative_to(root)
+        digests[str(name)] = file_digest(file)
+    return digests
+
+
+def _find_launch(server: InferenceServer, root: Path) -> _Launch:
+    """For a server that runs already, ask the process on its port, if we may see that."""
+    if server.command:
+        return _Launch(server.command, root)
     port = urlsplit(server.base_url).port or 80
     with suppress(psutil.Error):
-        for each in psutil.net_connections("tcp"):
-            if (
-                each.status == psutil.CONN_LISTEN
-                and each.laddr
-                and each.laddr.port == port
-                and each.pid
-            ):
-                process = psutil.Process(each.pid)
-                return process.cmdline(), Path(process.cwd())
-    return [], root
+        for connection in psutil.net_connections("tcp"):
+            if connection.status != psutil.CONN_LISTEN or not connection.pid:
+                continue
+            if connection.laddr and connection.laddr.port == port:
+                process = psutil.Process(connection.pid)
+                return _Launch(process.cmdline(), Path(process.cwd()))
+    return _Launch([], root)
 
 
-def _named_by(command: Sequence[str], folder: Path) -> Iterator[Path]:
+def _find_named_weights(launch: _Launch) -> Iterator[Path]:
     """Not every file in a command counts: a server writes to its log while the plan must hold."""
-    launchers = [folder / word for word in command if word.endswith(LAUNCHER_SUFFIXES)]
-    texts = [file.read_text("utf-8", "replace") for file in launchers if os.path.isfile(file)]
-    for words in (
-        [part for word in command for part in word.split("=")],
-        *map(WORD.findall, [*command, *texts]),
-    ):
-        for before, word in zip(["", *words], words, strict=False):
-            path = folder / os.path.expanduser(os.path.expandvars(word))
+    for words in _list_phrases(launch):
+        for before, word in pairwise(["", *words]):
+            path = launch.folder / os.path.expanduser(os.path.expandvars(word))
             if MODEL_OPTION.fullmatch(before) and os.path.isfile(path):
                 yield path
-            for place in (path, *_hub_snapshots(word)):
-                yield from _weights_at(place)
+            yield from _find_weights_at(path)
+            for snapshot in _list_hub_snapshots(word):
+                yield from _find_weights_at(snapshot)
 
 
-def _weights_at(path: Path) -> list[Path]:
+def _list_phrases(launch: _Launch) -> Iterator[list[str]]:
+    """Yield each run of words in which a model may be named."""
+    arguments = []
+    for argument in launch.command:
+        arguments += argument.split("=")
+    yield arguments
+    for argument in launch.command:
+        # An argument may be a whole line for a shell, or may name a script or a configuration.
+        yield WORD.findall(argument)
+        file = launch.folder / argument
+        if argument.endswith(LAUNCHER_SUFFIXES) and os.path.isfile(file):
+            yield WORD.findall(file.read_text("utf-8", "replace"))
+
+
+def _find_weights_at(path: Path) -> list[Path]:
+    """Return a weight file with its other shards, or the files of a model's folder."""
     if WEIGHTS.fullmatch(path.name) and os.path.isfile(path):
-        model = SHARD.sub(r"\1", path.name)
-        return [file for file in _in(path.parent) if SHARD.sub(r"\1", file.name) == model]
-    files = _in(path)
+        model = _drop_shard_number(path)
+        return [file for file in _list_files(path.parent) if _drop_shard_number(file) == model]
+    files = _list_files(path)
     weights = [file for file in files if WEIGHTS.fullmatch(file.name)]
-    return weights and [*weights, *(file for file in files if COMPANIONS.fullmatch(file.name))]
+    if not weights:
+        return []
+    companions = [file for file in files if COMPANIONS.fullmatch(file.name)]
+    return weights + companions
 
 
-def _hub_snapshots(word: str) -> list[Path]:
-    """The revisions in Hugging Face's cache, which lies where its own library looks."""
-    if not (name := HUB_NAME.fullmatch(word)):
+def _drop_shard_number(file: Path) -> str:
+    return SHARD.sub(r"\1", file.name)
+
+
+def _list_hub_snapshots(word: str) -> list[Path]:
+    """Return the revisions of a model in Hugging Face's cache, if the word is a model's name."""
+    name = HUB_NAME.fullmatch(word)
+    if name is None:
         return []
     home = Path(os.environ.get("HF_HOME", "~/.cache/huggingface"))
     cache = Path(os.environ.get("HF_HUB_CACHE", home / "hub")).expanduser()
-    return _entries(cache / f"models--{name[1]}--{name[2]}" / "snapshots")
+    return _list_entries(cache / f"models--{name[1]}--{name[2]}" / "snapshots")
 
 
-def _files_below(path: Path) -> list[Path]:
-    return [file for file in path.rglob("*") if file.is_file()] if path.is_dir() else [path]
+def _list_files_below(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    return [file for file in path.rglob("*") if file.is_file()]
 
 
-def _in(folder: Path) -> list[Path]:
-    return [entry for entry in _entries(folder) if os.path.isfile(entry)]
+def _list_files(folder: Path) -> list[Path]:
+    return [entry for entry in _list_entries(folder) if os.path.isfile(entry)]
 
 
-def _entries(folder: Path) -> list[Path]:
-    """Most words of a command name no folder, and some are too long to."""
+def _list_entries(folder: Path) -> list[Path]:
     try:
         return list(folder.iterdir())
     except (OSError, ValueError):
-        return []
+        return []  # Most words of a command name no folder, and some are too long to name one.

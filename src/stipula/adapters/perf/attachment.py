@@ -24,11 +24,11 @@ PROGRESS_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class Attachment:
-    """How an attachment went."""
+    """The outcome of attaching perf to a process."""
 
     finished: Finished
     seconds: float = 0
-    """How long events were on."""
+    """The time for which the events were on."""
     target_exited: bool = False
 
     @property
@@ -51,7 +51,7 @@ async def attach(
     call: Call,
 ) -> Attachment:
     """Collect for `seconds`, unless `confirm` raises once perf is ready to."""
-    async with _started(perf, arguments, target) as (control, child):
+    async with _start_perf(perf, arguments, target) as (control, child):
         # perf answers only once it has opened its events. If our process still runs then,
         # its ID has never been free, so it is the one that perf found.
         ready = await _order(control, "disable")
@@ -64,11 +64,9 @@ async def attach(
         return Attachment(await child.stop(), elapsed, exited)
 
 
-async def failure_to_attach(
-    perf: Perf, arguments: Sequence[str], target: Target
-) -> Finished | None:
-    """How perf ends if it cannot open its events. They stay off, so nothing is collected."""
-    async with _started(perf, arguments, target) as (control, child):
+async def try_to_attach(perf: Perf, arguments: Sequence[str], target: Target) -> Finished | None:
+    """Try to attach with the events off. Return how perf ended if it could not open them."""
+    async with _start_perf(perf, arguments, target) as (control, child):
         if not await _order(control, "disable"):
             return await child.wait(ANSWER_TIMEOUT_SECONDS)
         await child.stop()
@@ -76,23 +74,24 @@ async def failure_to_attach(
 
 
 @asynccontextmanager
-async def _started(
+async def _start_perf(
     perf: Perf, arguments: Sequence[str], target: Target
 ) -> AsyncIterator[tuple[SocketStream, Child]]:
+    """Start perf with its events off, and yield the socket that controls it and its process."""
     ours, theirs = socket.socketpair()
     with ours, theirs:
         channel = f"fd:{theirs.fileno()},{theirs.fileno()}"
         attaching = [*arguments, f"--pid={target.pid}", "--delay=-1", f"--control={channel}"]
         async with (
             await UNIXSocketStream.from_socket(ours) as control,
-            supervise(perf.command(attaching, pass_fds=[theirs.fileno()])) as child,
+            supervise(perf.make_command(attaching, pass_fds=[theirs.fileno()])) as child,
         ):
             theirs.close()
             yield control, child
 
 
 async def _order(control: SocketStream, order: str) -> bool:
-    """Whether perf carried it out. If not, perf has ended."""
+    """Send an order, and tell whether perf carried it out. If it did not, it has ended."""
     with anyio.move_on_after(ANSWER_TIMEOUT_SECONDS):
         try:
             await control.send(f"{order}\n".encode())
@@ -104,10 +103,11 @@ async def _order(control: SocketStream, order: str) -> bool:
 
 
 async def _collect(child: Child, target: Target, seconds: float, call: Call) -> float:
+    """Wait until the time is up or either process has ended, and return the seconds that took."""
     started = time.monotonic()
-    while (elapsed := time.monotonic() - started) < seconds:
-        if target.has_exited or not child.running:
-            break
+    while True:
+        elapsed = time.monotonic() - started
+        if elapsed >= seconds or target.has_exited or not child.running:
+            return elapsed
         call.progress(elapsed - elapsed % PROGRESS_SECONDS, seconds, "Collecting")
         await anyio.sleep(min(POLL_SECONDS, seconds - elapsed))
-    return elapsed

@@ -12,13 +12,13 @@ from stipula.adapters.perf import datafile
 from stipula.adapters.perf.attachment import Attachment, attach
 from stipula.adapters.perf.events import (
     is_hardware,
-    planned_events,
-    recorded_events,
+    list_planned_events,
+    read_recorded_events,
     require_fallback,
 )
 from stipula.adapters.perf.invocation import Invocation
 from stipula.adapters.perf.modes import MODES, Summary
-from stipula.adapters.perf.privileges import Reach, advice
+from stipula.adapters.perf.privileges import Reach, advise
 from stipula.adapters.perf.program import Perf
 from stipula.adapters.perf.target import Target
 from stipula.adapters.serve import Call, ToolError
@@ -33,32 +33,38 @@ from stipula_models.perf.definitions import (
 
 Ending = Literal["duration", "target_exit", "output_limit"]
 
+_LOST_RECORDS = re.compile(r"Processed \d+ \w+ and lost [^\n!]+")
+
 
 @dataclass(frozen=True)
 class Collector:
+    """Runs perf for one plan, and sums up its file."""
+
     plan: CollectionPlan
     perf: Perf
     target: Target
     file: Path
     confirm: Callable[[], object]
-    """Raises unless the target still runs, and is as planned."""
+    """This raises unless the target still runs, and is as planned."""
 
     async def collect(self, run_id: str, call: Call) -> Collection:
         plan = self.plan
         invocation = await Invocation.prepare(self.perf, plan)
-        arguments = list(invocation.arguments(self.file))
+        arguments = invocation.build_arguments(self.file)
         attachment = await attach(
             self.perf, arguments, self.target, self.confirm, plan.duration_seconds, call
         )
         if not attachment.succeeded:
-            raise invocation.failure(attachment.finished)
+            raise invocation.explain_failure(attachment.finished)
         call.progress(plan.duration_seconds, plan.duration_seconds, "Summarising")
         shortened = await anyio.to_thread.run_sync(self._fit_file)
         summary = await MODES[plan.mode].summarise(self.perf, self.file)
-        events = await self._events_used(summary)
-        if fell_back := is_hardware(planned_events(plan)) and not is_hardware(events):
+        events = await self._list_used_events(summary)
+        used_hardware = is_hardware(events)
+        fell_back = is_hardware(list_planned_events(plan)) and not used_hardware
+        if fell_back:
             require_fallback(plan)
-        ending = _ending(attachment, shortened)
+        ending = _tell_ending(attachment, shortened)
         return Collection(
             run_id=run_id,
             mode=plan.mode,
@@ -66,12 +72,15 @@ class Collector:
             output_path=str(self.file),
             output_bytes=self.file.stat().st_size,
             events=events,
-            event_source="hardware" if is_hardware(events) else "software",
+            event_source="hardware" if used_hardware else "software",
             fallback_used=fell_back,
             collected_seconds=round(attachment.seconds, 3),
             ended_by=ending,
             summary=summary,
-            warnings=[*_warnings(invocation, attachment, ending, fell_back), *_gaps(summary)],
+            warnings=[
+                *_list_warnings(invocation, attachment, ending, fell_back),
+                *_list_gaps(summary),
+            ],
         )
 
     def _fit_file(self) -> bool:
@@ -81,7 +90,8 @@ class Collector:
             return False
         if MODES[self.plan.mode].subcommand == "record":
             datafile.shorten(self.file, limit)
-        if (least := self.file.stat().st_size) > limit:
+        least = self.file.stat().st_size
+        if least > limit:
             raise ToolError(
                 "ARTIFACT_TOO_LARGE",
                 f"The file needs at least {least} bytes, and the plan allows {limit}.",
@@ -89,26 +99,28 @@ class Collector:
             )
         return True
 
-    async def _events_used(self, summary: Summary) -> list[str]:
+    async def _list_used_events(self, summary: Summary) -> list[str]:
         if isinstance(summary, CounterSummary):
             return [each.event for each in summary.counters if each.status != "not_supported"]
-        return await recorded_events(self.perf, self.file)
+        return await read_recorded_events(self.perf, self.file)
 
 
-def _warnings(
+def _list_warnings(
     invocation: Invocation, attachment: Attachment, ending: Ending, fell_back: bool
 ) -> Iterator[str]:
     if fell_back:
         yield "This machine offers no hardware counters, so software events were used."
     if invocation.leaves_kernel_out:
-        yield f"Events in the kernel were left out. {advice(Reach.KERNEL)}"
-    if lost := re.search(r"Processed \d+ \w+ and lost [^\n!]+", attachment.finished.stderr):
+        yield f"Events in the kernel were left out. {advise(Reach.KERNEL)}"
+    lost = _LOST_RECORDS.search(attachment.finished.stderr)
+    if lost:
         yield f"perf could not keep up, so the summary is incomplete: {lost[0]}."
     if ending == "output_limit":
         yield "The file reached max_output_bytes, so its last records were dropped."
 
 
-def _gaps(summary: Summary) -> Iterator[str]:
+def _list_gaps(summary: Summary) -> Iterator[str]:
+    """Explain what a summary lacks."""
     match summary:
         case ProfileSummary(samples=0):
             yield (
@@ -131,7 +143,9 @@ def _gaps(summary: Summary) -> Iterator[str]:
                 yield "Nothing was counted: the target was idle."
 
 
-def _ending(attachment: Attachment, shortened: bool) -> Ending:
+def _tell_ending(attachment: Attachment, shortened: bool) -> Ending:
     if shortened or attachment.filled_file:
         return "output_limit"
-    return "target_exit" if attachment.target_exited else "duration"
+    if attachment.target_exited:
+        return "target_exit"
+    return "duration"

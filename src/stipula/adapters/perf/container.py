@@ -25,28 +25,33 @@ class Mount(NamedTuple):
 
 
 def is_contained(target: Target) -> bool:
-    """Whether the process is in a PID namespace below ours."""
-    return len(target.status("NSpid")) > 1
+    """Tell whether the process is in a PID namespace below ours."""
+    return len(target.read_status("NSpid")) > 1
 
 
 def bind(target: Target, allow_other_uids: bool) -> ContainerCollectionTargetBinding:
-    """Raises OSError where /proc hides the facts, or no cgroup v2 holds the process."""
-    identity, uid = target.identity(), target.uid()
-    namespace, cgroup = _namespaces(target), _cgroup(target)
+    """Describe the container of a process, so that a plan holds only for that very one.
+
+    Raise OSError where /proc hides the facts, or no cgroup v2 holds the process.
+    """
+    identity = target.read_identity()
+    uid = target.read_uid()
+    namespace = _read_namespaces(target)
+    cgroup = _read_cgroup(target)
     container = _digest(identity.boot_id, namespace.pid_namespace_inode)
     fingerprint = _digest(container, *astuple(identity))
-    mapping = _uid_mapping(uid, namespace)
+    mapping = _tell_uid_mapping(uid, namespace)
     facts = {
         "target_id": f"container-target-{fingerprint[:20]}",
         "target_kind": "existing_container",
         "container_identity_sha256": container,
-        "image_identity_sha256": _root_digest(target),
+        "image_identity_sha256": _hash_root(target),
         "identity_fingerprint": fingerprint,
-        "container_pid": int(target.status("NSpid")[-1]),
+        "container_pid": int(target.read_status("NSpid")[-1]),
         "host_pid": target.pid,
         "host_uid": uid,
         "host_start_time_ticks": identity.start_ticks,
-        "executable_name": _executable_name(target),
+        "executable_name": _read_executable_name(target),
         "namespace": namespace.model_dump(mode="json"),
         "cgroup": cgroup.model_dump(mode="json"),
         "uid_mapping": mapping,
@@ -54,7 +59,7 @@ def bind(target: Target, allow_other_uids: bool) -> ContainerCollectionTargetBin
         "adapter_recipe_id": "local-docker-read-v1",
         "adapter_sha256": _digest(METHOD),
     }
-    target.require_running()
+    target.require_running()  # If it still runs, all these facts were its own.
     return ContainerCollectionTargetBinding.model_validate(
         {**facts, "target_content_sha256": _digest(facts)}
     )
@@ -64,7 +69,7 @@ def _digest(*facts: object) -> str:
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
 
-def _namespaces(target: Target) -> ContainerCollectionNamespaceBinding:
+def _read_namespaces(target: Target) -> ContainerCollectionNamespaceBinding:
     return ContainerCollectionNamespaceBinding(
         pid_namespace_inode=target.path("ns/pid").stat().st_ino,
         user_namespace_inode=target.path("ns/user").stat().st_ino,
@@ -73,19 +78,20 @@ def _namespaces(target: Target) -> ContainerCollectionNamespaceBinding:
     )
 
 
-def _uid_mapping(uid: int, namespace: ContainerCollectionNamespaceBinding) -> str:
+def _tell_uid_mapping(uid: int, namespace: ContainerCollectionNamespaceBinding) -> str:
     if uid != os.geteuid():
         return "rootful_cross_uid"
-    shares_ours = namespace.user_namespace_inode == Path("/proc/self/ns/user").stat().st_ino
-    return "rootful_same_uid" if shares_ours else "rootless_same_uid"
+    if namespace.user_namespace_inode == Path("/proc/self/ns/user").stat().st_ino:
+        return "rootful_same_uid"
+    return "rootless_same_uid"
 
 
-def _executable_name(target: Target) -> str:
+def _read_executable_name(target: Target) -> str:
     name = target.path("exe").readlink().name.removesuffix(" (deleted)")
     return os.fsencode(name).decode(errors="replace")
 
 
-def _mounts(mountinfo: str) -> list[Mount]:
+def _parse_mounts(mountinfo: str) -> list[Mount]:
     mounts = []
     for line in filter(None, mountinfo.split("\n")):
         place, _, filesystem = line.partition(" - ")
@@ -95,17 +101,20 @@ def _mounts(mountinfo: str) -> list[Mount]:
     return mounts
 
 
-def _root_digest(target: Target) -> str:
-    """An overlay root names its image's layers among its options."""
-    return _digest(*(mount for mount in _mounts(target.read("mountinfo")) if mount.point == "/"))
+def _hash_root(target: Target) -> str:
+    """Hash the root mount, whose options name the image's layers if it is an overlay."""
+    mounts = _parse_mounts(target.read("mountinfo"))
+    roots = [mount for mount in mounts if mount.point == "/"]
+    return _digest(*roots)
 
 
-def _cgroup(target: Target) -> ContainerCollectionCgroupBinding:
+def _read_cgroup(target: Target) -> ContainerCollectionCgroupBinding:
     # A hybrid host lists version 1 hierarchies too, and mounts version 2 at another place.
     lines = target.read("cgroup").split("\n")
     groups = [PurePosixPath(line.removeprefix("0::")) for line in lines if line.startswith("0::")]
+    our_mounts = _parse_mounts(os.fsdecode(Path("/proc/self/mountinfo").read_bytes()))
     for group in groups:
-        for mount in _mounts(os.fsdecode(Path("/proc/self/mountinfo").read_bytes())):
+        for mount in our_mounts:
             if mount.kind == "cgroup2" and group.is_relative_to(mount.root):
                 inode = Path(mount.point, group.relative_to(mount.root)).stat().st_ino
                 digest = _digest(str(group), inode)

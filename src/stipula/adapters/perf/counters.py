@@ -14,19 +14,27 @@ NO_VALUE: dict[str, Literal["not_counted", "not_supported"]] = {
 
 
 def parse_counters(text: str) -> list[Counter]:
-    rows = (line.split(";") for line in text.splitlines())
-    # A row without an event name only carries one more derived metric.
-    return [_counter(*row[:5]) for row in rows if len(row) >= 5 and row[2]]
+    counters = []
+    for line in text.splitlines():
+        cells = line.split(";")
+        # A row without an event name only carries one more derived metric.
+        if len(cells) >= 5 and cells[2]:
+            counters.append(_parse_counter(cells))
+    return counters
 
 
-def _counter(value: str, unit: str, event: str, _running_time: str, running: str) -> Counter:
-    counted = value not in NO_VALUE
+def _parse_counter(cells: list[str]) -> Counter:
+    value, unit, event, _running_time, running_percent = cells[:5]
+    if value in NO_VALUE:
+        return Counter(
+            event=event, status=NO_VALUE[value], value=None, unit=unit or None, running_percent=None
+        )
     return Counter(
         event=event,
-        status=NO_VALUE.get(value, "counted"),
-        value=float(value) if counted else None,
+        status="counted",
+        value=float(value),
         unit=unit or None,
-        running_percent=float(running) if counted else None,
+        running_percent=float(running_percent),
     )
 
 

@@ -22,12 +22,14 @@ def shorten(path: Path, max_bytes: int) -> None:
         excess = os.fstat(file.fileno()).st_size - max_bytes
         file.seek(DATA_SECTION_AT)
         start, size = SECTION.unpack(file.read(SECTION.size))
-        kept = _whole_records(file, start, size - excess)
+        kept = _measure_whole_records(file, start, size - excess)
         file.seek(FEATURE_BITS_AT)
         features = int.from_bytes(file.read(FEATURE_BITS_SIZE)).bit_count()
         file.seek(start + size)
-        table, sections = file.read(features * SECTION.size), file.read()
+        table = file.read(features * SECTION.size)
+        sections = file.read()
 
+        # The table and its sections move up to the last record that is kept.
         file.seek(start + kept)
         for offset, length in SECTION.iter_unpack(table):
             file.write(SECTION.pack(offset - (size - kept), length))
@@ -37,8 +39,8 @@ def shorten(path: Path, max_bytes: int) -> None:
         file.write(SECTION.pack(start, kept))
 
 
-def _whole_records(file: BinaryIO, start: int, room: int) -> int:
-    """The size of the first records that fit in `room`, which is less than that of all."""
+def _measure_whole_records(file: BinaryIO, start: int, room: int) -> int:
+    """Return the size of the first records that fit in `room`, which is too small for them all."""
     kept = 0
     while kept < room:
         file.seek(start + kept)

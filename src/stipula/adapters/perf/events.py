@@ -9,42 +9,49 @@ from stipula.adapters.serve import ToolError
 from stipula_models.perf import PlanAutomaticCollectionOutput as CollectionPlan
 
 
-def planned_events(plan: CollectionPlan) -> list[str]:
-    """Those to try first."""
-    return [plan.record_event] if plan.record_event else [*plan.events, *MODES[plan.mode].traces]
+def list_planned_events(plan: CollectionPlan) -> list[str]:
+    """Return the events to try first."""
+    if plan.record_event:
+        return [plan.record_event]
+    return [*plan.events, *MODES[plan.mode].traces]
 
 
 def is_hardware(events: list[str]) -> bool:
-    """perf adds to a name: cycles may come back as `cycles:u` or `cpu_core/cycles/`."""
-    return any(name in event for event in events for name in HARDWARE_EVENTS)
+    """Tell whether any of these events is counted by the hardware."""
+    # perf adds to a name: cycles may come back as `cycles:u` or `cpu_core/cycles/`.
+    names = " ".join(events)
+    return any(name in names for name in HARDWARE_EVENTS)
 
 
 async def choose_events(perf: Perf, plan: CollectionPlan) -> list[str]:
-    events = planned_events(plan)
+    events = list_planned_events(plan)
     if not is_hardware(events) or await _counts_any(perf, events):
         return events
     require_fallback(plan)
-    return [plan.fallback_record_event] if plan.fallback_record_event else plan.fallback_events
+    if plan.fallback_record_event:
+        return [plan.fallback_record_event]
+    return plan.fallback_events
 
 
 def require_fallback(plan: CollectionPlan) -> None:
     if not plan.fallback_allowed:
         raise ToolError(
             "CAPABILITY_UNAVAILABLE",
-            f"This machine offers no hardware counter for {', '.join(planned_events(plan))}, "
+            f"This machine offers no hardware counter for {', '.join(list_planned_events(plan))}, "
             "and the plan does not allow software events instead.",
             remediation=["Plan again with event_source set to software_only."],
         )
 
 
 async def _counts_any(perf: Perf, events: list[str]) -> bool:
-    """Tried on a process of our own. Some virtual machines offer counters that stay at zero."""
+    """Try the events on a process of our own. Some virtual machines' counters stay at zero."""
     options = (*CSV_OPTIONS, "--event", ",".join(events))
     finished = await perf.run("stat", *options, "--", perf.path, "--version")
     return any(counter.value for counter in parse_counters(finished.stderr))
 
 
-async def recorded_events(perf: Perf, file: Path) -> list[str]:
-    """Without the hardware, `perf record` silently samples cpu-clock instead of cycles."""
-    lines = (await perf.query("evlist", "--input", file)).stdout.splitlines()
+async def read_recorded_events(perf: Perf, file: Path) -> list[str]:
+    """Read the events back from a file, since perf may swap cycles for cpu-clock without a word."""
+    finished = await perf.query("evlist", "--input", file)
+    lines = finished.stdout.splitlines()
     return [line for line in lines if line and not line.startswith(("#", "dummy"))]

@@ -16,12 +16,10 @@ from stipula.adapters.perf.target import Target, TargetGoneError, boot_id, hold
 from stipula.adapters.perf.workspace import PLAN_TOOL, PerfProject
 from stipula.adapters.plans import Run
 from stipula.adapters.serve import Call, Recovery, ToolError
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject
 from stipula.store.folder import STATE_FOLDER, make_folder
 from stipula_models.perf import PlanAutomaticCollectionInput as Request
 from stipula_models.perf.definitions import Collection
-
-Body = dict[str, Json]
 
 LOSSES = {
     "exited": "The planned process, PID {pid}, has exited.",
@@ -32,11 +30,14 @@ LOSSES = {
 
 @dataclass(frozen=True)
 class Execution:
+    """One call that executes a plan."""
+
     workspace: PerfProject
     plan_id: str
 
     async def run(self, call: Call) -> Collection:
-        async with await anyio.to_thread.run_sync(self._claim) as run:
+        run = await anyio.to_thread.run_sync(self._claim)
+        async with run:
             try:
                 collection = await self._collect(run, call)
             except ToolError as error:
@@ -50,7 +51,7 @@ class Execution:
     def _claim(self) -> Run:
         plans = self.workspace.plans
         try:
-            return plans.claim(self.plan_id, current=self._current_body)
+            return plans.claim(self.plan_id, current=self._make_current_body)
         except ToolError as error:
             if error.code == "PLAN_TOKEN_CONSUMED" and error.run_id:
                 # A caller who lost the first reply finds it here.
@@ -62,13 +63,13 @@ class Execution:
                 }
             raise
 
-    def _current_body(self, body: Body) -> Body:
-        with _planned_target(body) as target:
+    def _make_current_body(self, body: JsonObject) -> JsonObject:
+        with _hold_planned_target(body) as target:
             drafted = self._redraft(body, target)
-        self._perf()  # Without it, the plan had better stay unspent.
+        self._require_perf()  # Failing here, before the claim, leaves the plan unspent.
         return drafted.body
 
-    def _redraft(self, body: Body, target: Target) -> UnissuedPlan:
+    def _redraft(self, body: JsonObject, target: Target) -> UnissuedPlan:
         request = Request.model_validate(body["request"])
         drafted = draft(self.workspace, self.plan_id, request, target)
         if drafted.denials:
@@ -82,13 +83,14 @@ class Execution:
 
     async def _collect(self, run: Run, call: Call) -> Collection:
         folder = self.workspace.root / STATE_FOLDER / "perf" / run.run_id
-        with _planned_target(run.body) as target, _kept_on_success(folder):
-            plan = (await anyio.to_thread.run_sync(self._redraft, run.body, target)).plan
+        with _hold_planned_target(run.body) as target, _keep_on_success(folder):
+            drafted = await anyio.to_thread.run_sync(self._redraft, run.body, target)
+            plan = drafted.plan
             file = folder / MODES[plan.mode].file_name
-            collector = Collector(plan, self._perf(), target, file, confirm=run.revalidate)
+            collector = Collector(plan, self._require_perf(), target, file, confirm=run.revalidate)
             return await collector.collect(run.run_id, call)
 
-    def _perf(self) -> Perf:
+    def _require_perf(self) -> Perf:
         if self.workspace.perf is None:
             message = f"{self.workspace.policy.executable} was not found."
             raise ToolError("CAPABILITY_UNAVAILABLE", message, remediation=[INSTALL_ADVICE])
@@ -96,21 +98,22 @@ class Execution:
 
 
 @contextmanager
-def _planned_target(body: Body) -> Iterator[Target]:
+def _hold_planned_target(body: JsonObject) -> Iterator[Target]:
+    """Hold the process that a plan is for, or raise a `ToolError` that says how it was lost."""
     planned = body["process"]
     if planned["boot_id"] != boot_id():
-        raise _target_lost("other_machine", planned["pid"])
+        raise _explain_loss("other_machine", planned["pid"])
     try:
         with hold(planned["pid"]) as target:
-            if asdict(target.identity()) != planned:
-                raise _target_lost("pid_reused", planned["pid"])
+            if asdict(target.read_identity()) != planned:
+                raise _explain_loss("pid_reused", planned["pid"])
             yield target
     except TargetGoneError:
-        raise _target_lost("exited", planned["pid"]) from None
+        raise _explain_loss("exited", planned["pid"]) from None
 
 
-def _target_lost(reason: str, pid: int) -> ToolError:
-    # No ready-made call: planning for the same PID again would bind whoever has it now.
+def _explain_loss(reason: str, pid: int) -> ToolError:
+    # No call is offered, since planning for the same PID would bind whoever has it now.
     return ToolError(
         "REVISION_CONFLICT",
         LOSSES[reason].format(pid=pid),
@@ -120,7 +123,8 @@ def _target_lost(reason: str, pid: int) -> ToolError:
 
 
 @contextmanager
-def _kept_on_success(folder: Path) -> Iterator[None]:
+def _keep_on_success(folder: Path) -> Iterator[None]:
+    """Create a private folder, and remove it again if the block fails."""
     make_folder(folder)
     folder.chmod(0o700)  # Sampled stacks are copies of the target's memory.
     try:

@@ -33,16 +33,20 @@ USER_STACKS = ("--call-graph=fp", "--user-callchains")
 
 @dataclass(frozen=True)
 class Mode:
+    """How one kind of collection is run and summed up."""
+
     subcommand: Literal["record", "stat"]
     summarise: Callable[[Perf, Path], Awaitable[Summary]]
     traces: tuple[str, ...] = ()
-    """Events of which it records every one, under tighter limits. Otherwise the plan names them."""
+    """The events that it records one by one, under tighter limits. If none, the plan names them."""
     options: tuple[str, ...] = ()
     reach: Reach = Reach.USER_SPACE
 
     @property
     def file_name(self) -> str:
-        return "perf.data" if self.subcommand == "record" else "counters.csv"
+        if self.subcommand == "record":
+            return "perf.data"
+        return "counters.csv"
 
 
 MODES: Mapping[str, Mode] = {

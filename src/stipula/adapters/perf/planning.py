@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import anyio
 
 from stipula.adapters.perf import container
-from stipula.adapters.perf.attachment import failure_to_attach
+from stipula.adapters.perf.attachment import try_to_attach
 from stipula.adapters.perf.invocation import Invocation, KernelRefusalError
 from stipula.adapters.perf.modes import HARDWARE_EVENTS, MAX_TRACE_BYTES, MODES, SOFTWARE_EVENTS
 from stipula.adapters.perf.policy import CollectionPolicy
@@ -19,7 +19,7 @@ from stipula.adapters.perf.program import INSTALL_ADVICE, Perf
 from stipula.adapters.perf.target import Target, hold
 from stipula.adapters.perf.workspace import PerfProject
 from stipula.adapters.serve import ToolError
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject
 from stipula_models.perf import PlanAutomaticCollectionInput as Request
 from stipula_models.perf import PlanAutomaticCollectionOutput as CollectionPlan
 
@@ -29,11 +29,13 @@ NOT_BINDING = {"plan_id", "expires_at", "warnings", "required_privilege"}
 
 @dataclass(frozen=True)
 class UnissuedPlan:
+    """A plan that is not stored yet."""
+
     plan: CollectionPlan
-    """Complete but for `expires_at`, which the store sets."""
+    """This lacks only `expires_at`, which the store sets."""
     denials: list[str]
-    body: dict[str, Json]
-    """All that the plan depends on."""
+    body: JsonObject
+    """This holds all that the plan depends on."""
 
 
 def issue(workspace: PerfProject, request: Request) -> CollectionPlan:
@@ -58,26 +60,32 @@ def issue(workspace: PerfProject, request: Request) -> CollectionPlan:
 
 
 async def _try_out(perf: Perf, plan: CollectionPlan, target: Target) -> None:
-    """Tell the plan what its own command meets, since kernels differ in what they permit."""
+    """Try the plan's command, and note in the plan what it meets. Kernels differ in that."""
     reach = MODES[plan.mode].reach
     plan.required_privilege = "none"
     try:
         invocation = await Invocation.prepare(perf, plan)
         with TemporaryDirectory() as folder:
-            arguments = list(invocation.arguments(Path(folder, MODES[plan.mode].file_name)))
-            if finished := await failure_to_attach(perf, arguments, target):
-                raise invocation.failure(finished)
+            arguments = invocation.build_arguments(Path(folder, MODES[plan.mode].file_name))
+            failed_attempt = await try_to_attach(perf, arguments, target)
+            if failed_attempt is not None:
+                raise invocation.explain_failure(failed_attempt)
     except ToolError as error:
         if isinstance(error, KernelRefusalError):
-            plan.required_privilege = Privileges.ours().after_refusal(reach, plan.target_uid)
+            plan.required_privilege = Privileges.read_own().find_missing_after_refusal(
+                reach, plan.target_uid
+            )
         failed = " ".join(["A trial of this plan failed.", error.message, *error.remediation])
         plan.warnings = [*plan.warnings, failed]
 
 
 def draft(workspace: PerfProject, plan_id: str, request: Request, target: Target) -> UnissuedPlan:
-    policy, perf = workspace.policy, workspace.perf
-    identity, uid = target.identity(), target.uid()
-    privilege = Privileges.ours().missing(MODES[request.mode].reach, uid)
+    """Work out the plan for a request, and the policy's objections to it, without running perf."""
+    policy = workspace.policy
+    perf = workspace.perf
+    identity = target.read_identity()
+    uid = target.read_uid()
+    privilege = Privileges.read_own().find_missing(MODES[request.mode].reach, uid)
     plan = CollectionPlan.model_validate(
         {
             "plan_id": plan_id,
@@ -91,13 +99,14 @@ def draft(workspace: PerfProject, plan_id: str, request: Request, target: Target
             "expires_at": "",
             "policy_status": "allowed",
             "required_privilege": privilege,
-            **_mode_terms(request, policy),
-            **_runtime_terms(target, policy),
+            **_make_mode_terms(request, policy),
+            **_make_runtime_terms(target, policy),
         }
     )
-    if denials := list(policy.denials(plan)):
+    denials = list(policy.list_denials(plan))
+    if denials:
         plan.policy_status = "denied"
-    plan.warnings = [*denials, *plan.warnings, *_cautions(request, plan, perf)]
+    plan.warnings = [*denials, *plan.warnings, *_list_cautions(request, plan, perf)]
     body = {
         **plan.model_dump(mode="json", exclude=NOT_BINDING),
         "request": request.model_dump(mode="json", exclude_unset=True),
@@ -107,33 +116,35 @@ def draft(workspace: PerfProject, plan_id: str, request: Request, target: Target
     return UnissuedPlan(plan, denials, body)
 
 
-def _mode_terms(request: Request, policy: CollectionPolicy) -> dict[str, Json]:
+def _make_mode_terms(request: Request, policy: CollectionPolicy) -> JsonObject:
     if MODES[request.mode].traces:
         return {
             "max_output_bytes": min(request.max_output_bytes, MAX_TRACE_BYTES),
             "requested_event_source": "software_only",
         }
-    software = request.event_source == "software_only"
+    is_software = request.event_source == "software_only"
     may_fall_back = request.event_source == "auto" and policy.allow_software_fallback
-    terms = {
+    terms: JsonObject = {
         "max_output_bytes": request.max_output_bytes,
         "requested_event_source": request.event_source,
         "fallback_allowed": may_fall_back,
     }
     if request.mode == "stat":
-        return terms | {
-            "events": list(SOFTWARE_EVENTS) if software else _hardware_events(request.events),
-            "fallback_events": list(SOFTWARE_EVENTS) if may_fall_back else [],
-        }
-    return terms | {
-        "frequency_hz": request.frequency_hz,
-        "call_graph": request.call_graph,
-        "record_event": "cpu-clock" if software else "cycles",
-        "fallback_record_event": "cpu-clock" if may_fall_back else None,
-    }
+        if is_software:
+            terms["events"] = list(SOFTWARE_EVENTS)
+        else:
+            terms["events"] = _check_hardware_events(request.events)
+        terms["fallback_events"] = list(SOFTWARE_EVENTS) if may_fall_back else []
+        return terms
+
+    terms["frequency_hz"] = request.frequency_hz
+    terms["call_graph"] = request.call_graph
+    terms["record_event"] = "cpu-clock" if is_software else "cycles"
+    terms["fallback_record_event"] = "cpu-clock" if may_fall_back else None
+    return terms
 
 
-def _hardware_events(events: list[str]) -> list[str]:
+def _check_hardware_events(events: list[str]) -> list[str]:
     if not 1 <= len(events) <= MAX_EVENTS or not set(events) <= set(HARDWARE_EVENTS):
         raise ToolError(
             "INVALID_ARGUMENTS",
@@ -145,7 +156,7 @@ def _hardware_events(events: list[str]) -> list[str]:
     return list(dict.fromkeys(events))
 
 
-def _runtime_terms(target: Target, policy: CollectionPolicy) -> dict[str, Json]:
+def _make_runtime_terms(target: Target, policy: CollectionPolicy) -> JsonObject:
     if not container.is_contained(target):
         return {}
     try:
@@ -156,7 +167,7 @@ def _runtime_terms(target: Target, policy: CollectionPolicy) -> dict[str, Json]:
     return {"target_runtime": "docker", "container_target": binding.model_dump(mode="json")}
 
 
-def _cautions(request: Request, plan: CollectionPlan, perf: Perf | None) -> Iterator[str]:
+def _list_cautions(request: Request, plan: CollectionPlan, perf: Perf | None) -> Iterator[str]:
     if perf is None:
         yield f"perf was not found. {INSTALL_ADVICE}"
     if plan.max_output_bytes < request.max_output_bytes:

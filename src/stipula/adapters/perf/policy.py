@@ -1,4 +1,4 @@
-"""The project's `[perf]` table: what may be collected."""
+"""Reads the project's `[perf]` table, which says what may be collected."""
 
 import os
 from collections.abc import Iterator
@@ -25,14 +25,14 @@ class CollectionPolicy(Table):
 
     @field_validator("allowed_modes")
     @classmethod
-    def _known_modes(cls, modes: list[str]) -> list[str]:
+    def _check_modes(cls, modes: list[str]) -> list[str]:
         for mode in modes:
             if mode not in MODES:
                 raise ValueError(f"{mode!r} is not one of {', '.join(MODES)}")
         return modes
 
-    def denials(self, plan: CollectionPlan) -> Iterator[str]:
-        """Each reason to deny a plan, with what to change."""
+    def list_denials(self, plan: CollectionPlan) -> Iterator[str]:
+        """Yield each reason to deny a plan, with what to change."""
         if not self.enabled:
             yield "Collection is off. Set enabled = true under [perf] in stipula.toml."
         if plan.mode not in self.allowed_modes:
@@ -42,23 +42,20 @@ class CollectionPolicy(Table):
                 f"The target runs as UID {plan.target_uid}, and the server as {os.geteuid()}. "
                 "Set allow_other_uids = true under [perf]."
             )
-        for argument, setting, asked, limit in (
-            (
-                "duration_seconds",
-                "max_duration_seconds",
-                plan.duration_seconds,
-                self.max_duration_seconds,
-            ),
-            ("frequency_hz", "max_frequency_hz", plan.frequency_hz or 0, self.max_frequency_hz),
-            ("max_output_bytes", "max_output_bytes", plan.max_output_bytes, self.max_output_bytes),
-        ):
-            if asked > limit:
-                yield (
-                    f"{argument} is above the limit of {limit}. "
-                    f"Ask for less, or raise {setting} under [perf]."
-                )
+        if plan.duration_seconds > self.max_duration_seconds:
+            yield self._describe_excess("duration_seconds", "max_duration_seconds")
+        if (plan.frequency_hz or 0) > self.max_frequency_hz:
+            yield self._describe_excess("frequency_hz", "max_frequency_hz")
+        if plan.max_output_bytes > self.max_output_bytes:
+            yield self._describe_excess("max_output_bytes", "max_output_bytes")
         if MODES[plan.mode].traces and plan.duration_seconds > MAX_TRACE_SECONDS:
             yield f"Mode {plan.mode} needs a duration_seconds of {MAX_TRACE_SECONDS} or less."
+
+    def _describe_excess(self, argument: str, setting: str) -> str:
+        return (
+            f"{argument} is above the limit of {getattr(self, setting)}. "
+            f"Ask for less, or raise {setting} under [perf]."
+        )
 
 
 def read_policy(project: Project | None) -> CollectionPolicy:

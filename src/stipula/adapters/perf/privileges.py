@@ -29,26 +29,33 @@ class Reach(Enum):
     @property
     def highest_paranoid(self) -> int:
         """The highest perf_event_paranoid that allows it."""
-        return 1 if self is Reach.KERNEL else DEFAULT_PARANOID
+        if self is Reach.KERNEL:
+            return 1
+        return DEFAULT_PARANOID
 
 
 @dataclass(frozen=True)
 class Privileges:
+    """The settings and capabilities that decide what a process may observe."""
+
     paranoid: int
     capabilities: int
     tracefs_readable: bool
 
     @classmethod
-    def ours(cls) -> Self:
-        paranoid = Path("/proc/sys/kernel/perf_event_paranoid")
+    def read_own(cls) -> Self:
+        setting = Path("/proc/sys/kernel/perf_event_paranoid")
+        paranoid = DEFAULT_PARANOID
+        if setting.exists():
+            paranoid = int(setting.read_bytes())
         return cls(
-            paranoid=int(paranoid.read_bytes()) if paranoid.exists() else DEFAULT_PARANOID,
-            capabilities=_capabilities(),
+            paranoid=paranoid,
+            capabilities=_read_capabilities(),
             tracefs_readable=any(os.access(path, os.R_OK) for path in TRACEFS_EVENTS),
         )
 
-    def missing(self, reach: Reach, uid: int) -> Privilege:
-        """What we lack to observe a process of that user."""
+    def find_missing(self, reach: Reach, uid: int) -> Privilege:
+        """Name the privilege that we lack to observe a process of that user."""
         if self.capabilities & CAP_SYS_ADMIN:
             return "none"
         if reach is Reach.SYSTEM_CALLS and not self.tracefs_readable:
@@ -57,27 +64,36 @@ class Privileges:
         if self.paranoid > DEFAULT_PARANOID:
             return "cap_sys_admin_or_policy_change"
         as_owner = uid == os.geteuid() and self.paranoid <= reach.highest_paranoid
-        return "none" if as_owner or self.capabilities & CAP_PERFMON else "cap_perfmon"
+        if as_owner or self.capabilities & CAP_PERFMON:
+            return "none"
+        return "cap_perfmon"
 
-    def after_refusal(self, reach: Reach, uid: int) -> Privilege:
-        """The same, once the kernel has refused. It may follow further rules, or a sandbox's."""
-        if (known := self.missing(reach, uid)) != "none":
-            return known
-        is_capable = self.capabilities & (CAP_PERFMON | CAP_SYS_ADMIN)
-        return "cap_sys_admin_or_policy_change" if is_capable else "cap_perfmon"
+    def find_missing_after_refusal(self, reach: Reach, uid: int) -> Privilege:
+        """Name the privilege to ask for once the kernel has refused.
+
+        The kernel may follow further rules than ours, or those of a sandbox.
+        """
+        missing = self.find_missing(reach, uid)
+        if missing != "none":
+            return missing
+        if self.capabilities & (CAP_PERFMON | CAP_SYS_ADMIN):
+            return "cap_sys_admin_or_policy_change"
+        return "cap_perfmon"
 
 
-def advice(reach: Reach) -> str:
-    """How to be granted that reach."""
-    tracefs = " tracefs must be mounted and readable." if reach is Reach.SYSTEM_CALLS else ""
-    return (
+def advise(reach: Reach) -> str:
+    """Say how the server can be granted that reach."""
+    text = (
         "Run the server as root or with CAP_PERFMON, or as the target's user with "
-        f"kernel.perf_event_paranoid at {reach.highest_paranoid} or lower.{tracefs}"
+        f"kernel.perf_event_paranoid at {reach.highest_paranoid} or lower."
     )
+    if reach is Reach.SYSTEM_CALLS:
+        text += " tracefs must be mounted and readable."
+    return text
 
 
-def _capabilities() -> int:
-    """Those that perf events honour: root in a user namespace of its own has none."""
+def _read_capabilities() -> int:
+    """Return the capabilities that perf events honour. Root in a user namespace has none."""
     uid_map = Path("/proc/self/uid_map")
     if uid_map.exists() and uid_map.read_text("ascii").split() != EVERY_UID:
         return 0

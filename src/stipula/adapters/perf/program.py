@@ -1,4 +1,4 @@
-"""The perf program: where it is, how it is run, and what its failures mean."""
+"""Finds and runs the perf program, and explains its failures."""
 
 import hashlib
 import re
@@ -28,14 +28,18 @@ class Perf:
     @classmethod
     def find(cls, executable: str, root: Path) -> "Perf | None":
         """A bare name is looked up on PATH; a path counts from the project's root."""
-        found = shutil.which(root / executable if "/" in executable else executable)
-        return cls(Path(found).absolute()) if found else None
+        if "/" in executable:
+            executable = str(root / executable)
+        found = shutil.which(executable)
+        if found is None:
+            return None
+        return cls(Path(found).absolute())
 
     def fingerprint(self) -> str:
         with self.path.open("rb") as file:
             return f"{self.path} sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}"
 
-    def command(
+    def make_command(
         self,
         arguments: Sequence[str | Path],
         *,
@@ -59,30 +63,33 @@ class Perf:
         self, *arguments: str | Path, on_line: Callable[[str], None] | None = None
     ) -> Finished:
         """Run a subcommand that ends by itself."""
-        return await run(self.command(arguments, on_line=on_line), QUERY_TIMEOUT_SECONDS)
+        return await run(self.make_command(arguments, on_line=on_line), QUERY_TIMEOUT_SECONDS)
 
     async def query(
         self, *arguments: str | Path, on_line: Callable[[str], None] | None = None
     ) -> Finished:
-        """The same, for one that must succeed."""
+        """Run a subcommand that ends by itself, and raise a `ToolError` if it fails."""
         finished = await self.run(*arguments, on_line=on_line)
         if not finished.succeeded:
-            raise failure(f"perf {arguments[0]}", finished)
+            raise explain_exit(f"perf {arguments[0]}", finished)
         return finished
 
 
-def failure(what: str, finished: Finished) -> ToolError:
+def explain_exit(what: str, finished: Finished) -> ToolError:
     if finished.ending == "timed_out":
         return ToolError("PROCESS_TIMEOUT", f"{what} did not finish in time.")
     return ToolError(
         "PROCESS_FAILED",
-        f"{what} failed with status {finished.returncode}: {complaint(finished)}",
+        f"{what} failed with status {finished.returncode}: {find_complaint(finished)}",
         details={"exit_code": finished.returncode, "stderr": finished.tail()},
     )
 
 
-def complaint(finished: Finished) -> str:
-    """The line that says what went wrong, out of perf's notices, usage and advice."""
+def find_complaint(finished: Finished) -> str:
+    """Pick the line that says what went wrong out of perf's notices, usage and advice."""
     text = USAGE.split(finished.stderr)[0].strip()
     after_label = re.search(r"^Error:\s*(.+)", text, re.MULTILINE)
-    return after_label[1] if after_label else text.rpartition("\n")[2] or "it gave no reason"
+    if after_label:
+        return after_label[1]
+    last_line = text.rpartition("\n")[2]
+    return last_line or "it gave no reason"

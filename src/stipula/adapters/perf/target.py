@@ -1,4 +1,4 @@
-"""The process to observe, told apart from any other that has had or will have its ID."""
+"""Holds the process to observe, and tells it from any other that has had or will get its ID."""
 
 import ctypes
 import errno
@@ -36,7 +36,7 @@ class Identity:
     pid: int
     start_ticks: int
     pidfd_inode: int
-    """Unique since Linux 6.9. Before that, `Target.outlast_start_tick` makes the ticks unique."""
+    """This is unique since Linux 6.9. Before that, `Target.outlast_start_tick` makes up for it."""
 
 
 @dataclass(frozen=True)
@@ -48,13 +48,13 @@ class Target:
 
     @property
     def has_exited(self) -> bool:
-        """True of a zombie too."""
+        """Whether the process has ended, even if it is still there as a zombie."""
         poller = select.poll()
         poller.register(self.pidfd, select.POLLIN)
         return bool(poller.poll(0))
 
     def read(self, name: str) -> str:
-        """A file of /proc/PID, certain to be this process's and not a successor's."""
+        """Read a file of /proc/PID, and make sure that it was this process's, not a successor's."""
         try:
             return os.fsdecode(self.path(name).read_bytes())
         finally:
@@ -63,15 +63,19 @@ class Target:
     def path(self, name: str) -> Path:
         return Path("/proc", str(self.pid), name)
 
-    def status(self, field: str) -> list[str]:
-        rows = (line.partition(":") for line in self.read("status").split("\n"))
-        return next((values.split() for name, _, values in rows if name == field), [])
+    def read_status(self, field: str) -> list[str]:
+        """Return the values of one field of /proc/PID/status, or none if there is no such field."""
+        for line in self.read("status").split("\n"):
+            name, _, values = line.partition(":")
+            if name == field:
+                return values.split()
+        return []
 
-    def uid(self) -> int:
-        _real, effective, *_ = self.status("Uid")
+    def read_uid(self) -> int:
+        _real, effective, *_ = self.read_status("Uid")
         return int(effective)
 
-    def identity(self) -> Identity:
+    def read_identity(self) -> Identity:
         # The name, in brackets, may hold any bytes, brackets too.
         fields = self.read("stat").rpartition(")")[2].split()
         return Identity(
@@ -106,10 +110,10 @@ def hold(pid: int) -> Iterator[Target]:
 
 
 def _open_pidfd(pid: int) -> int:
-    """Through libc, since Pythons built for older kernels, like conda's, lack `os.pidfd_open`."""
+    """Call libc, since Pythons built for older kernels, like conda's, lack `os.pidfd_open`."""
     if sys.platform != "linux":
-        raise _unsupported(f"this is {sys.platform}")
-    if pid > _LARGEST_PID:  # the kernel would cut it down to another process's ID
+        raise _explain_unsupported(f"this is {sys.platform}")
+    if pid > _LARGEST_PID:  # The kernel would cut it down to another process's ID.
         raise TargetGoneError(pid)
     syscall = ctypes.CDLL(None, use_errno=True).syscall
     pidfd: int = syscall(*map(ctypes.c_long, (_SYS_PIDFD_OPEN, pid, 0)))
@@ -121,9 +125,9 @@ def _open_pidfd(pid: int) -> int:
         case errno.EINVAL | errno.ENOENT:
             raise TargetGoneError(pid, "that is the ID of a thread, not of a process")
         case code:
-            raise _unsupported(os.strerror(code))
+            raise _explain_unsupported(os.strerror(code))
 
 
-def _unsupported(why: str) -> ToolError:
+def _explain_unsupported(why: str) -> ToolError:
     message = f"perf collection needs the pidfds of Linux 5.3 or later: {why}."
     return ToolError("CAPABILITY_UNAVAILABLE", message)

@@ -13,15 +13,15 @@ from stipula_models.perf.definitions import CollectionPayload
 
 
 def toolset(folder: Path) -> Toolset:
-    """The perf tools, under the policy that the project around `folder` has at each call."""
+    """Return the perf tools. Each call reads the policy of the project in which `folder` lies."""
 
     def plan(
         request: models.PlanAutomaticCollectionInput, _: Call
     ) -> models.PlanAutomaticCollectionOutput:
-        return issue(PerfProject.around(folder), request)
+        return issue(PerfProject.read(folder), request)
 
     async def execute(request: models.ExecuteCollectionPlanInput, call: Call) -> CollectionPayload:
-        workspace = await anyio.to_thread.run_sync(PerfProject.around, folder)
+        workspace = await anyio.to_thread.run_sync(PerfProject.read, folder)
         collection = await Execution(workspace, request.plan_id).run(call)
         return CollectionPayload(ok=True, result=collection, error=None)
 

@@ -1,4 +1,4 @@
-"""What a call finds in its project: the policy, the program and the plan store."""
+"""Gathers what a call needs from its project: the policy, the program and the plan store."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,9 +20,11 @@ class PerfProject:
     plans: Plans
 
     @classmethod
-    def around(cls, folder: Path) -> Self:
+    def read(cls, folder: Path) -> Self:
         project = find_project(folder)
-        root = project.root if project else folder
+        root = folder
+        if project is not None:
+            root = project.root
         policy = read_policy(project)
         plans = Plans(Store.for_project(root), "perf", plan_tool=PLAN_TOOL)
         return cls(root, policy, Perf.find(policy.executable, root), plans)

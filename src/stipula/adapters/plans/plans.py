@@ -1,4 +1,4 @@
-"""Issuing plans, and letting each be claimed once."""
+"""Issues plans, and lets each be claimed once."""
 
 import json
 import secrets
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from stipula.adapters.plans.runs import Run, RunRecord
 from stipula.adapters.plans.store import Store
 from stipula.adapters.serve import Recovery, ToolError
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.store.digests import sha256_of
 
 if TYPE_CHECKING:
@@ -20,16 +20,20 @@ if TYPE_CHECKING:
 
 DAY = 86400
 KEEP_PLANS_SECONDS = 1 * DAY
-"""How long after its expiry an unused plan is kept, so that a late caller is told how to go on."""
+"""An unused plan is kept this long after it expires, so that a late caller learns how to go on."""
 KEEP_RUNS_SECONDS = 30 * DAY
 
 PlanRow: TypeAlias = "Row[Any]"
-Body = Mapping[str, Json]
-Current = Callable[[dict[str, Json]], Body]
+Body: TypeAlias = Mapping[str, Any]
+"""A JSON object that holds all that a plan depends on."""
+Current: TypeAlias = Callable[[JsonObject], Body]
+"""A function that takes a stored body, and returns the body that planning would give now."""
 
 
 @dataclass(frozen=True)
 class Plan:
+    """A stored plan. Whoever holds its token may run it once, until it expires."""
+
     plan_id: str
     """The digest of the body. Equal plans share it."""
     token: str = field(repr=False)
@@ -40,7 +44,10 @@ class Plan:
 
 @dataclass(frozen=True)
 class Plans:
-    """The plans of one kind in a store. The tools are those that failures send a caller to."""
+    """The plans of one kind in a store.
+
+    A refusal sends the caller on to one of the three tools that are named here.
+    """
 
     store: Store
     kind: str
@@ -57,8 +64,10 @@ class Plans:
         `body` is all that the plan depends on and nothing else; `arguments` are those with which
         `plan_tool` makes it again. A `token` of your own must be new and impossible to guess.
         """
-        token, run_id, now = token or secrets.token_hex(32), secrets.token_hex(16), time.time()
-        text = _canonical(body)
+        token = token or secrets.token_hex(32)
+        run_id = secrets.token_hex(16)
+        now = time.time()
+        text = _dump_canonical(body)
         plan_id = f"sha256:{sha256_of(text)}"
         table = self.store._table()
         table.purge(now - KEEP_PLANS_SECONDS, now - KEEP_RUNS_SECONDS)
@@ -68,10 +77,10 @@ class Plans:
             plan_id=plan_id,
             run_id=run_id,
             body=text,
-            arguments=_canonical(arguments),
+            arguments=_dump_canonical(arguments),
             expires_at=now + ttl_seconds,
         )
-        return Plan(plan_id, token, run_id, _moment(now + ttl_seconds))
+        return Plan(plan_id, token, run_id, _to_datetime(now + ttl_seconds))
 
     def claim(
         self,
@@ -83,23 +92,31 @@ class Plans:
 
         `current` is given the stored body, and returns the body that planning would give now.
         """
-        table, key = self.store._table(), sha256_of(token)
-        row = self._usable(table.find_plan(self.kind, key))
+        table = self.store._table()
+        key = sha256_of(token)
+        row = self._require_usable(table.find_plan(self.kind, key))
         if expected_plan_id not in (None, row.plan_id):
-            raise _mismatch(row.plan_id, expected_plan_id)
+            raise _explain_mismatch(row.plan_id, expected_plan_id)
         revalidate = partial(self._refuse_drift, row, current)
         revalidate()
         while not table.claim(key, time.time()):
-            self._usable(table.find_plan(self.kind, key))  # Says who or what came between.
+            # Another caller was quicker, or the plan has just expired. This raises to say which.
+            self._require_usable(table.find_plan(self.kind, key))
         body = json.loads(row.body)
-        return Run(row.run_id, row.plan_id, body, self._replan(row), revalidate, self.store)
+        return Run(row.run_id, row.plan_id, body, self._make_replan(row), revalidate, self.store)
 
     def get_run(self, run_id: str) -> RunRecord:
-        row = self._run_row(run_id)
+        """Return what the store knows of a run, or raise a `ToolError` if it knows none."""
+        row = self._find_run(run_id)
         status = row.status
         if status == "running" and not self.store._table().is_alive(row.owner):
-            row = self._run_row(run_id)  # The owner may have finished and left since we read.
-            status = "interrupted" if row.status == "running" else row.status
+            row = self._find_run(run_id)  # The owner may have finished and left since we read.
+            status = row.status
+            if status == "running":
+                status = "interrupted"
+        finished_at = None
+        if row.finished_at is not None:
+            finished_at = _to_datetime(row.finished_at)
         return RunRecord(
             run_id=run_id,
             plan_id=row.plan_id,
@@ -107,52 +124,59 @@ class Plans:
             body=json.loads(row.body),
             outcome=json.loads(row.outcome or "null"),
             error=json.loads(row.error or "null"),
-            started_at=_moment(row.started_at),
-            finished_at=None if row.finished_at is None else _moment(row.finished_at),
+            started_at=_to_datetime(row.started_at),
+            finished_at=finished_at,
         )
 
-    def _run_row(self, run_id: str) -> PlanRow:
-        table = self.store._table()
+    def _find_run(self, run_id: str) -> PlanRow:
         # PostgreSQL refuses text with a NUL in it, and no id has one.
-        if run_id.isalnum() and (row := table.find_run(self.kind, run_id)):
-            return row
+        if run_id.isalnum():
+            row = self.store._table().find_run(self.kind, run_id)
+            if row is not None:
+                return row
         advice = f"Check the id. Runs are forgotten after {KEEP_RUNS_SECONDS // DAY} days."
         raise ToolError("RUN_NOT_FOUND", f"There is no run {run_id!r}.", remediation=[advice])
 
-    def _usable(self, row: "PlanRow | None") -> PlanRow:
+    def _require_usable(self, row: "PlanRow | None") -> PlanRow:
         if row is None:
-            raise self._unknown()
+            raise self._explain_unknown()
         if row.owner is not None:
-            raise self._consumed(row.run_id)
+            raise self._explain_consumed(row.run_id)
         if row.expires_at <= time.time():
-            expired_at = _moment(row.expires_at).isoformat()
+            expired_at = _to_datetime(row.expires_at).isoformat()
             raise ToolError(
                 "PLAN_TOKEN_EXPIRED",
                 f"This plan expired at {expired_at}.",
                 details={"expires_at": expired_at},
-                recovery=self._replan(row),
+                recovery=self._make_replan(row),
             )
         return row
 
     def _refuse_drift(self, row: PlanRow, current: Current | None) -> None:
+        """Raise a `ToolError` if planning would now give another body than the stored one."""
+        if current is None:
+            return
         try:
-            if current and (text := _canonical(current(json.loads(row.body)))) != row.body:
-                raise _conflict(json.loads(row.body), json.loads(text))
+            text = _dump_canonical(current(json.loads(row.body)))
+            if text != row.body:
+                raise _explain_conflict(json.loads(row.body), json.loads(text))
         except ToolError as error:
             if error.code == "REVISION_CONFLICT":
-                error.recovery = error.recovery or self._replan(row)
+                error.recovery = error.recovery or self._make_replan(row)
             raise
 
-    def _replan(self, row: PlanRow) -> Recovery:
+    def _make_replan(self, row: PlanRow) -> Recovery:
         return Recovery.call(self.plan_tool, json.loads(row.arguments))
 
-    def _unknown(self) -> ToolError:
+    def _explain_unknown(self) -> ToolError:
         advice = f"Make a new plan with {self.plan_tool}."
-        recovery = Recovery.call(self.list_tool) if self.list_tool else None
+        recovery = None
+        if self.list_tool:
+            recovery = Recovery.call(self.list_tool)
         message = "No plan has this token."
         return ToolError("PLAN_TOKEN_UNKNOWN", message, remediation=[advice], recovery=recovery)
 
-    def _consumed(self, run_id: str) -> ToolError:
+    def _explain_consumed(self, run_id: str) -> ToolError:
         advice = f"To run it again, make a new plan with {self.plan_tool}."
         if self.run_tool:
             advice = f"Call {self.run_tool} with run_id {run_id} for the outcome. {advice}"
@@ -160,7 +184,7 @@ class Plans:
         return ToolError("PLAN_TOKEN_CONSUMED", message, remediation=[advice], run_id=run_id)
 
 
-def _mismatch(actual: str, expected: str | None) -> ToolError:
+def _explain_mismatch(actual: str, expected: str | None) -> ToolError:
     return ToolError(
         "PLAN_ID_MISMATCH",
         "The token belongs to another plan than the expected one, and is still usable.",
@@ -169,19 +193,23 @@ def _mismatch(actual: str, expected: str | None) -> ToolError:
     )
 
 
-def _conflict(old: dict[str, Json], new: dict[str, Json]) -> ToolError:
-    changed = [
-        key
-        for key in sorted(old | new)
-        if (key in old) != (key in new) or _canonical(old[key]) != _canonical(new[key])
-    ]
+def _explain_conflict(old: JsonObject, new: JsonObject) -> ToolError:
+    changed = []
+    for key in sorted(old | new):
+        # Texts are compared, because Python takes 1, 1.0 and True for equal.
+        if (
+            key not in old
+            or key not in new
+            or _dump_canonical(old[key]) != _dump_canonical(new[key])
+        ):
+            changed.append(key)
     message = f"Since this plan was made, these have changed: {', '.join(changed)}."
     return ToolError("REVISION_CONFLICT", message, details={"changed": changed})
 
 
-def _canonical(value: Json) -> str:
+def _dump_canonical(value: JsonValue | Body) -> str:
     return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
 
 
-def _moment(timestamp: float) -> datetime:
+def _to_datetime(timestamp: float) -> datetime:
     return datetime.fromtimestamp(timestamp, UTC)

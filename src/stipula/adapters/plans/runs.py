@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from types import TracebackType
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import anyio
 from pydantic_core import to_json
@@ -13,7 +13,7 @@ from pydantic_core import to_json
 from stipula.adapters.plans.store import Store
 from stipula.adapters.serve import Recovery, ToolError
 from stipula.adapters.serve.failures import as_tool_error
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject
 
 RunStatus = Literal["running", "succeeded", "failed", "cancelled", "interrupted"]
 
@@ -25,10 +25,11 @@ class RunRecord:
     run_id: str
     plan_id: str
     status: RunStatus
-    body: dict[str, Json]
-    outcome: Json
-    error: Json
-    """The `error` of the failure's reply."""
+    body: JsonObject
+    outcome: Any
+    """Whatever the run set as its `outcome`."""
+    error: Any
+    """The `error` object of the reply, if the run failed."""
     started_at: datetime
     finished_at: datetime | None
 
@@ -42,13 +43,13 @@ class Run:
 
     run_id: str
     plan_id: str
-    body: dict[str, Json]
+    body: JsonObject
     replan: Recovery
     """The call that plans the same again."""
     revalidate: Callable[[], None] = field(repr=False)
-    """Repeats the claim's check for drift, for a launch that comes some time after the claim."""
+    """Call this to repeat the claim's check for drift, if the work starts some time later."""
     _store: Store = field(repr=False)
-    outcome: Json = None
+    outcome: Any = None
     """Set it to any JSON value. It is stored however the block ends."""
 
     def __enter__(self) -> Self:
@@ -57,11 +58,16 @@ class Run:
     def __exit__(
         self, kind: object, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        if not isinstance(error, Exception):
-            self._finish("succeeded" if error is None else "cancelled")
+        if error is None:
+            self._finish("succeeded")
+            return
+        if not isinstance(error, Exception):  # It is Ctrl-C, or the cancellation of a task.
+            self._finish("cancelled")
             return
         failure = self._attribute(error)
-        status: RunStatus = "cancelled" if failure.code == "PROCESS_CANCELLED" else "failed"
+        status: RunStatus = "failed"
+        if failure.code == "PROCESS_CANCELLED":
+            status = "cancelled"
         self._finish(status, failure.payload()["error"])
         if failure is not error:
             raise failure from error
@@ -72,10 +78,12 @@ class Run:
     async def __aexit__(
         self, kind: object, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
+        # A cancelled run must still be stored as cancelled.
         with anyio.CancelScope(shield=True):
             await anyio.to_thread.run_sync(self.__exit__, kind, error, traceback)
 
     def _attribute(self, error: Exception) -> ToolError:
+        """Return the error as a `ToolError` that names this run."""
         failure = as_tool_error(error)
         failure.run_id = self.run_id
         # The token is spent, so repeating the call can never be the advice.
@@ -83,7 +91,7 @@ class Run:
             failure.recovery = self.replan
         return failure
 
-    def _finish(self, status: RunStatus, error: Json = None) -> None:
+    def _finish(self, status: RunStatus, error: JsonObject | None = None) -> None:
         try:
             self._store._table().finish(
                 self.run_id,

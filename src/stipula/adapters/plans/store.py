@@ -1,4 +1,4 @@
-"""Where plans and runs are kept."""
+"""Names the database in which plans and runs are kept."""
 
 import os
 import threading
@@ -20,29 +20,33 @@ class Store:
     def __init__(self, location: str | Path) -> None:
         self._location = location
         self._lock = threading.Lock()
-        # By process id: after a fork, a child must neither use nor close its parent's connection.
+        # The key is a process id. A forked child must neither use nor close its parent's table.
         self._tables: dict[int, PlanTable] = {}
 
     @staticmethod
     def for_project(root: str | Path) -> "Store":
-        """The store that `STIPULA_STORE` names, or else the project's own SQLite file."""
-        return _shared(os.environ.get("STIPULA_STORE") or Path(root).absolute() / DEFAULT_FILE)
+        """Return the store that `STIPULA_STORE` names, or else the project's own SQLite file."""
+        location = os.environ.get("STIPULA_STORE") or Path(root).absolute() / DEFAULT_FILE
+        return _get_shared_store(location)
 
     def close(self) -> None:
         """Let go of the database. Runs that are still open then count as interrupted."""
         with self._lock:
-            if table := self._tables.pop(os.getpid(), None):
+            table = self._tables.pop(os.getpid(), None)
+            if table is not None:
                 table.close()
 
     def _table(self) -> "PlanTable":
         from stipula.adapters.plans.tables import PlanTable  # SQLAlchemy is slow to import
 
+        pid = os.getpid()
         with self._lock:
-            if (pid := os.getpid()) not in self._tables:
+            if pid not in self._tables:
                 self._tables[pid] = PlanTable(self._location)
             return self._tables[pid]
 
 
 @cache
-def _shared(location: str | Path) -> Store:
+def _get_shared_store(location: str | Path) -> Store:
+    """Keep one connection for each database, however many calls ask for it."""
     return Store(location)

@@ -62,8 +62,8 @@ class PlanTable:
     def __init__(self, location: str | Path) -> None:
         self._database = Database(location, Migrations("stipula_schema", [_metadata.create_all]))
         self.close = self._database.close
-        self.is_alive = _as_tool(self._database.is_alive)
-        self._execute = _as_tool(self._database.execute)
+        self.is_alive = _raise_tool_errors(self._database.is_alive)
+        self._execute = _raise_tool_errors(self._database.execute)
 
     def insert(self, **row: object) -> None:
         self._execute(_INSERT, row)
@@ -72,13 +72,15 @@ class PlanTable:
         self._execute(_PURGE, {"plans_before": plans_before, "runs_before": runs_before})
 
     def find_plan(self, kind: str, token_hash: str) -> Row[Any] | None:
-        return next(iter(self._execute(_FIND_PLAN, {"kind": kind, "key": token_hash})), None)
+        rows = self._execute(_FIND_PLAN, {"kind": kind, "key": token_hash})
+        return next(iter(rows), None)
 
     def find_run(self, kind: str, run_id: str) -> Row[Any] | None:
-        return next(iter(self._execute(_FIND_RUN, {"kind": kind, "key": run_id})), None)
+        rows = self._execute(_FIND_RUN, {"kind": kind, "key": run_id})
+        return next(iter(rows), None)
 
     def claim(self, token_hash: str, now: float) -> bool:
-        """Whether this very call took the plan."""
+        """Try to take a plan, and tell whether this very call got it."""
         values = {"key": token_hash, "owner": self._database.owner, "now": now}
         return bool(self._execute(_CLAIM, values))
 
@@ -86,7 +88,9 @@ class PlanTable:
         self._execute(_FINISH, {"key": run_id, **ending})
 
 
-def _as_tool(method: Callable[..., _Result]) -> Callable[..., _Result]:
+def _raise_tool_errors(method: Callable[..., _Result]) -> Callable[..., _Result]:
+    """Wrap a method of the database, so that its failures can be the reply of a tool."""
+
     def call(*arguments: object) -> _Result:
         try:
             return method(*arguments)

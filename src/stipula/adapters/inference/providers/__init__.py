@@ -14,19 +14,21 @@ from stipula_models.inference.definitions import (
 
 @dataclass(frozen=True)
 class Provider:
+    """How to run one benchmark client, and how to read its result."""
+
     program: str
-    """What is looked for on PATH when a scenario names no executable."""
+    """The name that is looked for on PATH when a scenario names no executable."""
     distribution: str
     """The Python package behind the program, whose version a plan depends on."""
     arguments: Callable[[InferenceScenario, InferenceServer, Path], list[object]]
-    """The program's arguments, given the path that its result file should have."""
+    """This builds the program's arguments, given the path that its result file should have."""
     result_file: str
     read_metrics: Callable[[str, int], InferenceMetrics]
-    """The metrics in the result file's text, given the number of requests that were planned."""
+    """This reads the result file's text, given the number of requests that were planned."""
     timeout_seconds: float = 600
     env: Mapping[str, str] = field(default_factory=dict)
 
 
-def provider_named(name: str) -> Provider:
+def load_provider(name: str) -> Provider:
     provider: Provider = import_module(f"{__name__}.{name}").PROVIDER
     return provider

@@ -1,10 +1,10 @@
-"""`aiperf profile`."""
+"""Benchmarks with `aiperf profile`."""
 
 import json
 from pathlib import Path
 
 from stipula.adapters.inference.providers import Provider
-from stipula.adapters.inference.providers._figures import figure
+from stipula.adapters.inference.providers._figures import read_figure
 from stipula_models.inference.definitions import (
     Distribution,
     InferenceMetrics,
@@ -13,7 +13,9 @@ from stipula_models.inference.definitions import (
 )
 
 
-def _arguments(scenario: InferenceScenario, server: InferenceServer, result: Path) -> list[object]:
+def _build_arguments(
+    scenario: InferenceScenario, server: InferenceServer, result: Path
+) -> list[object]:
     return [
         "profile",
         *("--url", server.base_url),
@@ -40,30 +42,40 @@ def _read_metrics(text: str, requests: int) -> InferenceMetrics:
         raise ValueError(f"it is incomplete: {result.get('incomplete_reason') or 'cut short'}")
 
     def read(metric: str, statistic: str = "avg") -> float | None:
-        return figure((result.get(metric) or {}).get(statistic))
+        statistics = result.get(metric) or {}
+        return read_figure(statistics.get(statistic))
 
-    def distribution(metric: str) -> Distribution:
-        mean, p50, p90, p99 = (read(metric, name) for name in ("avg", "p50", "p90", "p99"))
-        return Distribution(mean=mean, p50=p50, p90=p90, p99=p99)
+    def read_distribution(metric: str) -> Distribution:
+        return Distribution(
+            mean=read(metric),
+            p50=read(metric, "p50"),
+            p90=read(metric, "p90"),
+            p99=read(metric, "p99"),
+        )
 
     completed = int(read("request_count") or 0)
-    errors = sum(entry.get("count", 1) for entry in result.get("error_summary") or ())
+    # A result may give its failures as a metric, as a list, or not at all.
+    failed = read("error_request_count")
+    if not failed:
+        failed = sum(entry.get("count", 1) for entry in result.get("error_summary") or ())
+    if not failed:
+        failed = max(requests - completed, 0)
     return InferenceMetrics(
         completed_requests=completed,
-        failed_requests=int(read("error_request_count") or errors or max(requests - completed, 0)),
+        failed_requests=int(failed),
         duration_seconds=read("benchmark_duration"),
         request_throughput=read("request_throughput"),
         output_token_throughput=read("output_token_throughput"),
-        time_to_first_token_ms=distribution("time_to_first_token"),
-        inter_token_latency_ms=distribution("inter_token_latency"),
-        request_latency_ms=distribution("request_latency"),
+        time_to_first_token_ms=read_distribution("time_to_first_token"),
+        inter_token_latency_ms=read_distribution("inter_token_latency"),
+        request_latency_ms=read_distribution("request_latency"),
     )
 
 
 PROVIDER = Provider(
     program="aiperf",
     distribution="aiperf",
-    arguments=_arguments,
+    arguments=_build_arguments,
     result_file="profile_export_aiperf.json",
     read_metrics=_read_metrics,
     timeout_seconds=1800,

@@ -1,10 +1,10 @@
-"""SGLang's traffic benchmark. Its executable is the Python in which SGLang is installed."""
+"""Benchmarks with SGLang's client. The executable is the Python in which SGLang is installed."""
 
 import json
 from pathlib import Path
 
 from stipula.adapters.inference.providers import Provider
-from stipula.adapters.inference.providers._figures import flat_metrics
+from stipula.adapters.inference.providers._figures import read_flat_metrics
 from stipula_models.inference.definitions import (
     InferenceMetrics,
     InferenceScenario,
@@ -12,7 +12,9 @@ from stipula_models.inference.definitions import (
 )
 
 
-def _arguments(scenario: InferenceScenario, server: InferenceServer, result: Path) -> list[object]:
+def _build_arguments(
+    scenario: InferenceScenario, server: InferenceServer, result: Path
+) -> list[object]:
     return [
         *("-m", "sglang.benchmark.server_traffic"),
         *("--backend", "sglang-oai"),
@@ -32,14 +34,15 @@ def _arguments(scenario: InferenceScenario, server: InferenceServer, result: Pat
 
 
 def _read_metrics(text: str, requests: int) -> InferenceMetrics:
+    # The client appends a line for each run.
     newest = text.strip().rpartition("\n")[2]
-    return flat_metrics(json.loads(newest), requests, "e2e_latency")
+    return read_flat_metrics(json.loads(newest), requests, "e2e_latency")
 
 
 PROVIDER = Provider(
     program="python3",
     distribution="sglang",
-    arguments=_arguments,
+    arguments=_build_arguments,
     result_file="result.jsonl",
     read_metrics=_read_metrics,
 )

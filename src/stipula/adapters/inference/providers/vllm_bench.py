@@ -1,11 +1,11 @@
-"""`vllm bench serve`."""
+"""Benchmarks with `vllm bench serve`."""
 
 import json
 import statistics
 from pathlib import Path
 
 from stipula.adapters.inference.providers import Provider
-from stipula.adapters.inference.providers._figures import flat_metrics
+from stipula.adapters.inference.providers._figures import read_flat_metrics
 from stipula_models.inference.definitions import (
     InferenceMetrics,
     InferenceScenario,
@@ -13,7 +13,9 @@ from stipula_models.inference.definitions import (
 )
 
 
-def _arguments(scenario: InferenceScenario, server: InferenceServer, result: Path) -> list[object]:
+def _build_arguments(
+    scenario: InferenceScenario, server: InferenceServer, result: Path
+) -> list[object]:
     return [
         *("bench", "serve"),
         *("--base-url", server.base_url),
@@ -39,15 +41,18 @@ def _arguments(scenario: InferenceScenario, server: InferenceServer, result: Pat
 
 def _read_metrics(text: str, requests: int) -> InferenceMetrics:
     result = json.loads(text)
-    return flat_metrics(_summary(result.get("latencies", [])) | result, requests, "e2el")
+    # A result may list each request's seconds without summing them up. Its own figures come first.
+    summary = _summarise(result.get("latencies", []))
+    return read_flat_metrics(summary | result, requests, "e2el")
 
 
-def _summary(latencies: list[float]) -> dict[str, float]:
-    """For a result that lists each request's seconds but does not sum them up."""
+def _summarise(latencies: list[float]) -> dict[str, float]:
     times = [1000 * seconds for seconds in latencies if seconds > 0]
     if not times:
         return {}
-    cuts = statistics.quantiles(times, n=100, method="inclusive") if times[1:] else times * 99
+    if len(times) == 1:
+        times *= 2  # `quantiles` needs two values, and these give the same figures as one.
+    cuts = statistics.quantiles(times, n=100, method="inclusive")
     return {
         "mean_e2el_ms": statistics.fmean(times),
         "median_e2el_ms": cuts[49],
@@ -59,7 +64,7 @@ def _summary(latencies: list[float]) -> dict[str, float]:
 PROVIDER = Provider(
     program="vllm",
     distribution="vllm",
-    arguments=_arguments,
+    arguments=_build_arguments,
     result_file="result.json",
     read_metrics=_read_metrics,
     env={"VLLM_NO_USAGE_STATS": "1"},
