@@ -11,6 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from stipula.adapters.gpu import verify_audit_log
+from stipula.adapters.gpu.watch.departures import DepartureDetector
 from stipula.cli import cli
 from tests.adapters.gpu.fake_driver import Card
 from tests.adapters.gpu.traces import (
@@ -132,6 +133,15 @@ def test_a_departure_is_reported_once_though_no_class_is_named(before, after, ch
     last_entry = json.loads(Path("audit.jsonl").read_text().splitlines()[-1])
     assert any(change in reason for reason in last_entry["reasons"])
     assert gpu("watch a.csv --fail-on-change").exit_code == 1
+
+
+def test_the_longest_window_still_has_a_past():
+    detector = DepartureDetector(3600)
+    reports = [
+        detector.check(second, decoding(seconds=6) if second < 8000 else training(seconds=6))
+        for second in range(3600, 8100, 5)
+    ]
+    assert any(reports)
 
 
 def test_behaviour_that_was_seen_before_is_no_departure():

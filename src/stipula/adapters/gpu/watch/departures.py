@@ -15,7 +15,7 @@ from stipula.adapters.gpu.evidence.load import LIGHTEST_WORK_PCT
 from stipula.adapters.gpu.telemetry.reading import Reading, known_values
 
 _STEP_SECONDS = 5.0
-_MEMORY_WINDOWS = 720  # an hour of them
+_PAST_SECONDS = 3600.0
 _LASTING_SECONDS = 20.0
 _FEWEST_WORKING = 3
 _BUSY_SHARE = "busy_share"
@@ -64,7 +64,9 @@ class DepartureDetector:
 
     def __init__(self, window_seconds: float) -> None:
         self._window_seconds = window_seconds
-        self._past: deque[_Summary] = deque(maxlen=_MEMORY_WINDOWS)
+        # The latest summaries overlap the window that is judged, so they come on top of the hour.
+        kept = round((_PAST_SECONDS + window_seconds) / _STEP_SECONDS)
+        self._past: deque[_Summary] = deque(maxlen=kept)
         self._unlike_since: float | None = None
         self._learning_until = 0.0
 
