@@ -13,7 +13,7 @@ from stipula.schema.regular.characters import LINE_END, contains
 from stipula.schema.regular.syntax import Tree, parse
 from stipula.stack import stack_safe
 
-BACKTRACKING = jsonschema_rs.FancyRegexOptions(backtrack_limit=1_000_000)
+_BACKTRACKING = jsonschema_rs.FancyRegexOptions(backtrack_limit=1_000_000)
 
 _STEPS = 500_000
 _MOST_IDLE = 2048
@@ -80,7 +80,7 @@ def _engine(pattern: str) -> jsonschema_rs.Validator:
     schema = {"pattern": pattern}
     try:
         return jsonschema_rs.Draft202012Validator(
-            schema, pattern_options=BACKTRACKING, offline=True
+            schema, pattern_options=_BACKTRACKING, offline=True
         )
     except ValueError as error:
         raise OutOfBudget(f"the pattern {pattern[:80]} cannot be run") from error

@@ -47,11 +47,6 @@ class _Table:
     pooled: _ByName = field(default_factory=dict)
 
 
-class _WholePool(Schema):
-    def reachable(self) -> list[str]:
-        return list(self.definitions)
-
-
 class Pool:
     """The definitions of all the schemas that are being compared, in one table.
 
@@ -89,7 +84,7 @@ class Pool:
         """Make one schema for all roots: an object that holds each under its key."""
         roots = [one.key for one in self.definitions.values() if one.name is None]
         properties = {key: {"$ref": reference_to(key)} for key in roots}
-        return _WholePool({"properties": properties}, dict(self.nodes))
+        return Schema({"properties": properties}, dict(self.nodes))
 
     def _add_definitions(self, names: list[str], table: _Table) -> None:
         """Pool these definitions, the used before their users."""

@@ -1,16 +1,18 @@
-"""Fast validation by jsonschema-rs, which is asked only what it can answer soon."""
+"""Validates values against a linked schema, but asks only what can be answered soon."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import jsonschema_rs
 
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.explaining.compiled import CompiledSchemas
+from stipula.schema.explaining.definitions import walk_nodes
 from stipula.schema.explaining.violations import Violation, find_violations
 from stipula.schema.linked import Schema
-from stipula.schema.patterns import BACKTRACKING, search
-from stipula.schema.traversal import IN_PLACE_KEYWORDS, descendants, subschemas
+from stipula.schema.patterns import search
+from stipula.schema.traversal import IN_PLACE_KEYWORDS, subschemas
 from stipula.stack import cached_property, stack_safe
 
 _MOST_VISITS = 2_000_000
@@ -18,65 +20,70 @@ _UNEVALUATED = frozenset({"unevaluatedItems", "unevaluatedProperties"})
 
 
 class Validator:
-    """Validates values against a linked schema. May raise `OutOfBudget`, but does not hang."""
+    """Guards `CompiledSchemas` against values that would take it too long.
+
+    It may raise `OutOfBudget`, but does not hang.
+    """
 
     def __init__(self, schema: Schema, *, formats: bool = False) -> None:
         self._schema = schema
-        self._formats = formats
+        self._compiled = CompiledSchemas(schema.definitions, assert_formats=formats)
 
-    def is_valid(self, value: Json) -> bool:
-        if self._revisits and self._visits(value) > _MOST_VISITS:
+    def is_valid(self, value: Any) -> bool:
+        if self._may_revisit and self._count_visits(value) > _MOST_VISITS:
             raise OutOfBudget("validating the value would take too many steps")
-        return self._compiled.is_valid(value)
+        return self._root.is_valid(value)
 
-    def quick_test(self) -> Callable[[Json], bool]:
-        """`is_valid`, with no call of Python's in between where that is safe: for long streams."""
-        return self.is_valid if self._revisits else self._compiled.is_valid
+    def quick_test(self) -> Callable[[Any], bool]:
+        """Return `is_valid` for long streams: with no Python in between, where that is safe."""
+        if self._may_revisit:
+            return self.is_valid
+        return self._root.is_valid
 
-    def errors(self, value: Json) -> list[Violation]:
+    def errors(self, value: JsonValue) -> list[Violation]:
         if self.is_valid(value):
             return []
-        compiled = CompiledSchemas(self._schema.definitions, assert_formats=self._formats)
-        return find_violations(compiled, self._schema.root, value)
+        return find_violations(self._compiled, self._schema.root, value)
 
     @cached_property
-    def _compiled(self) -> jsonschema_rs.Validator:
-        return jsonschema_rs.Draft202012Validator(
-            self._schema.standalone(),
-            validate_formats=self._formats,
-            pattern_options=BACKTRACKING,
-            offline=True,
-        )
+    def _root(self) -> jsonschema_rs.Validator:
+        return self._compiled.validator(self._schema.root)
 
     @cached_property
-    def _revisits(self) -> bool:
+    def _may_revisit(self) -> bool:
         """jsonschema-rs remembers a reference's verdict, but not which parts it evaluated."""
-        roots = [self._schema.root, *map(self._schema.definitions.get, self._schema.reachable())]
-        return any(not _UNEVALUATED.isdisjoint(n) for root in roots for _, n in descendants(root))
+        root = self._schema.root
+        for definition in (root, *self._compiled.definitions.used_by(root).values()):
+            if any(not _UNEVALUATED.isdisjoint(node) for node in walk_nodes(definition)):
+                return True
+        return False
 
-    def _visits(self, value: Json) -> int:
-        """How many subschemas a validator that remembers nothing may apply to one spot."""
+    def _count_visits(self, value: JsonValue) -> int:
+        """Count the subschemas that a validator which remembers nothing may apply to one spot."""
         counts: dict[tuple[int, int], int] = {}
 
         @stack_safe
-        def count(node: Json, part: Json) -> int:
+        def count(node: JsonValue, part: JsonValue) -> int:
+            if not isinstance(node, dict):
+                return 1
             key = (id(node), id(part))
-            if key not in counts and isinstance(node, dict):
-                here = [count(inner, part) for inner in self._in_place(node)]
-                below = [count(*pair) for pair in _applied_below(node, part)]
+            if key not in counts:
+                here = [count(inner, part) for inner in self._applied_in_place(node)]
+                below = [count(inner, member) for inner, member in _applied_below(node, part)]
                 counts[key] = 1 + sum(here) + max(below, default=0)
-            return counts.get(key, 1)
+            return counts[key]
 
         return count(self._schema.root, value)
 
-    def _in_place(self, node: dict[str, Json]) -> Iterator[Json]:
+    def _applied_in_place(self, node: JsonObject) -> Iterator[JsonValue]:
         if "$ref" in node:
             yield self._schema.target(node["$ref"])
         if not IN_PLACE_KEYWORDS.isdisjoint(node):
             yield from (part for path, part in subschemas(node) if path[0] in IN_PLACE_KEYWORDS)
 
 
-def _applied_below(node: dict[str, Json], value: Json) -> Iterator[tuple[Json, Json]]:
+def _applied_below(node: JsonObject, value: JsonValue) -> Iterator[tuple[JsonValue, JsonValue]]:
+    """Yield each subschema that `node` has for a member of `value`, with that member."""
     if isinstance(value, list):
         yield from zip(node.get("prefixItems", ()), value, strict=False)
         for keyword in node.keys() & {"items", "contains", "unevaluatedItems"}:
@@ -84,8 +91,8 @@ def _applied_below(node: dict[str, Json], value: Json) -> Iterator[tuple[Json, J
     elif isinstance(value, dict):
         declared = node.get("properties", {})
         rest = node.get("additionalProperties", node.get("unevaluatedProperties"))
-        for name, item in value.items():
-            yield declared.get(name, rest), item
+        for name, member in value.items():
+            yield declared.get(name, rest), member
             for pattern, part in node.get("patternProperties", {}).items():
                 if search(pattern, name):
-                    yield part, item
+                    yield part, member

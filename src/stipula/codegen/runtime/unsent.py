@@ -5,7 +5,8 @@ So an object that was fetched can be sent back, and one that was received can be
 
 from typing import Any, NamedTuple
 
-from ...documents.json_types import JsonObject, JsonValue
+from ...documents.json_types import JsonValue
+from ...schema.explaining.cursor import Cursor
 from ...schema.explaining.definitions import Definitions
 
 
@@ -13,38 +14,29 @@ class _Place(NamedTuple):
     """A part of the value, with the subschemas that may apply to it in each of the two schemas."""
 
     value: Any
-    directed: list[JsonObject]
-    undirected: list[JsonObject]
+    directed: Cursor
+    undirected: Cursor
 
 
 def drop_unsent(
     value: Any, definitions: Definitions, directed: JsonValue, undirected: JsonValue
 ) -> None:
     """Remove from plain JSON each property that `undirected` declares and `directed` does not."""
-    pending = [
-        _Place(
-            value, definitions.applying_at(directed, ()), definitions.applying_at(undirected, ())
-        )
-    ]
+    pending = [_Place(value, Cursor(definitions, [directed]), Cursor(definitions, [undirected]))]
     while pending:
         place = pending.pop()
+        steps: list[str] | range
         if isinstance(place.value, dict):
-            for name in _collect_names(place.undirected) - _collect_names(place.directed):
+            for name in place.undirected.names.keys() - place.directed.names.keys():
                 place.value.pop(name, None)
             steps = list(place.value)
         elif isinstance(place.value, list):
-            steps = list(range(len(place.value)))
+            steps = range(len(place.value))
         else:
             continue
         for step in steps:
-            if isinstance(place.value[step], dict | list):
-                directed_parts = definitions.applying_below(place.directed, step)
-                undirected_parts = definitions.applying_below(place.undirected, step)
-                pending.append(_Place(place.value[step], directed_parts, undirected_parts))
-
-
-def _collect_names(parts: list[JsonObject]) -> set[str]:
-    names: set[str] = set()
-    for part in parts:
-        names.update(part.get("properties", ()))
-    return names
+            part = place.value[step]
+            if isinstance(part, dict | list):
+                pending.append(
+                    _Place(part, place.directed.child(step), place.undirected.child(step))
+                )

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from pydantic import MISSING, BaseModel
 
 from ...documents.json_types import JsonObject, JsonValue
+from ...schema.explaining.cursor import Cursor
 from ...schema.explaining.definitions import Definitions, list_types
 from ...schema.explaining.violations import Violation
 from .natives import Spelled, SpelledFloat, find_native_type
@@ -99,6 +100,7 @@ class JsonCopier:
 
     def __init__(self, destination: Destination | None = None, keeps_objects: bool = False) -> None:
         self._destination = destination
+        self._cursor: Cursor | None = None
         self._has_decimals = destination is not None and destination.has_decimals
         self._keeps_objects = keeps_objects
         self._path: list[str | int] = []
@@ -207,7 +209,9 @@ class JsonCopier:
         """Find the JSON types as which a value of this format may stand at the present place."""
         if self._destination is None:
             return {"string"}
-        parts = self._destination.definitions.applying_at(self._destination.node, self._path)
+        if self._cursor is None:
+            self._cursor = Cursor(self._destination.definitions, [self._destination.node])
+        parts = self._cursor.at(self._path).nodes
         formatted = [part for part in parts if part.get("format") == name]
         if not formatted:
             return set()

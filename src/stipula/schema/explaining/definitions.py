@@ -1,6 +1,6 @@
 """Follows the references of linked schemas, which are draft 2020-12 with `#/$defs/<name>` only."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from urllib.parse import unquote
 
 from ...documents.json_types import JsonObject, JsonValue
@@ -67,12 +67,12 @@ class Definitions:
     """The named schemas that references lead to."""
 
     def __init__(self, nodes: Mapping[str, JsonValue]) -> None:
-        self._nodes = nodes
+        self.nodes = nodes
         self._direct_uses: dict[str, set[str]] = {}
 
     def target(self, node: JsonObject) -> JsonValue:
         """Return the definition that the `$ref` of `node` leads to."""
-        return self._nodes[name_in(node["$ref"])]
+        return self.nodes[name_in(node["$ref"])]
 
     def unwrap(self, node: JsonValue) -> JsonValue:
         """Return the definition if `node` is nothing but a reference to one, and else `node`."""
@@ -87,11 +87,11 @@ class Definitions:
         while pending:
             name = pending.pop()
             if name not in self._direct_uses:
-                self._direct_uses[name] = _find_referenced_names(self._nodes[name])
+                self._direct_uses[name] = _find_referenced_names(self.nodes[name])
             new_names = self._direct_uses[name] - found
             pending += new_names
             found |= new_names
-        return {name: self._nodes[name] for name in sorted(found)}
+        return {name: self.nodes[name] for name in sorted(found)}
 
     def standalone(self, node: JsonValue) -> JsonObject:
         """Return `node` as a document of its own, with its keywords at the top."""
@@ -104,31 +104,13 @@ class Definitions:
 
     def conjuncts(self, node: JsonValue) -> list[JsonObject]:
         """List `node` and the subschemas that it requires of the same value: `$ref` and `allOf`."""
-        return self._unfold([node], _list_required_parts)
+        return self.unfold([node], _list_required_parts)
 
-    def applying_at(self, node: JsonValue, path: Iterable[str | int]) -> list[JsonObject]:
-        """List the subschemas that `node` may apply to the part of a value at `path`.
-
-        It looks into every branch, so the list may also hold some that do not apply.
-        """
-        parts = self._unfold([node], _list_branches)
-        for step in path:
-            parts = self.applying_below(parts, step)
-        return parts
-
-    def applying_below(self, parts: list[JsonObject], step: str | int) -> list[JsonObject]:
-        """Take one more step from what `applying_at` gave, to a member or to an item."""
-        below: list[JsonValue] = []
-        for part in parts:
-            if isinstance(step, int):
-                below += _list_item_schemas(part, step)
-            else:
-                below += _list_member_schemas(part, step)
-        return self._unfold(below, _list_branches)
-
-    def _unfold(
-        self, pending: list[JsonValue], list_inner: Callable[[JsonObject], list[JsonValue]]
+    def unfold(
+        self, roots: Sequence[JsonValue], list_inner: Callable[[JsonObject], list[JsonValue]]
     ) -> list[JsonObject]:
+        """List `roots` and what `$ref` and `list_inner` lead to from them, each object once."""
+        pending = list(reversed(roots))
         found: dict[int, JsonObject] = {}
         while pending:
             part = pending.pop()
@@ -143,29 +125,6 @@ class Definitions:
 
 def _list_required_parts(node: JsonObject) -> list[JsonValue]:
     return list(node.get("allOf", ()))
-
-
-def _list_branches(node: JsonObject) -> list[JsonValue]:
-    branches: list[JsonValue] = []
-    for keyword in ("allOf", *UNIONS):
-        branches += node.get(keyword, ())
-    branches += [node.get("then"), node.get("else")]
-    branches += node.get("dependentSchemas", {}).values()
-    return branches
-
-
-def _list_item_schemas(node: JsonObject, index: int) -> list[JsonValue]:
-    prefix = node.get("prefixItems", ())
-    if index < len(prefix):
-        return [prefix[index]]
-    return [node.get("items"), node.get("unevaluatedItems")]
-
-
-def _list_member_schemas(node: JsonObject, name: str) -> list[JsonValue]:
-    if name in node.get("properties", ()):
-        return [node["properties"][name]]
-    by_pattern = node.get("patternProperties", {}).values()
-    return [*by_pattern, node.get("additionalProperties"), node.get("unevaluatedProperties")]
 
 
 def _find_referenced_names(schema: JsonValue) -> set[str]:

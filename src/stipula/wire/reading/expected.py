@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from ...schema.explaining.cursor import Cursor
 from ...schema.explaining.definitions import Definitions
 from .values import WireError, parse_json_text
 
@@ -39,11 +40,11 @@ class ExpectedValue:
 
     def __init__(self, node: Any, definitions: Definitions, make_test: MakeTest) -> None:
         self._node = node
-        self._definitions = definitions
         self._make_test = make_test
         self._test: Callable[[Any], bool] | None = None
-        self._parts = definitions.applying_at(node, ())
-        self._children: dict[str | int | None, ExpectedValue] = {}
+        self._cursor = Cursor(definitions, [node])
+        self._parts = self._cursor.nodes
+        self._children: dict[Cursor, ExpectedValue] = {}
         self.types = _find_types(self._parts)
         """The types that the schema mentions. `integer` counts as `number`."""
         self.may_be_scalar = not self.types or bool(self.types - {"array", "object"})
@@ -51,12 +52,10 @@ class ExpectedValue:
         """The properties that it declares or requires, in their order."""
         self.required: dict[str, None] = {}
         """The properties that some branch requires."""
-        self._longest_prefix = 0
         for part in self._parts:
             self.names.update(dict.fromkeys(part.get("properties", ())))
             self.names.update(dict.fromkeys(part.get("required", ())))
             self.required.update(dict.fromkeys(part.get("required", ())))
-            self._longest_prefix = max(self._longest_prefix, len(part.get("prefixItems", ())))
 
     @classmethod
     def anything(cls) -> "ExpectedValue":
@@ -85,17 +84,10 @@ class ExpectedValue:
         return any("contentMediaType" in part and "contentEncoding" not in part for part in parts)
 
     def member(self, name: str) -> "ExpectedValue":
-        # All undeclared names share one entry, or a sender could fill the memory with new ones.
-        key = name if name in self.names else None
-        if key not in self._children:
-            self._children[key] = self._join(self._find_member_schemas(key))
-        return self._children[key]
+        return self._expect(self._cursor.child(name))
 
     def item(self, index: int) -> "ExpectedValue":
-        index = min(index, self._longest_prefix)
-        if index not in self._children:
-            self._children[index] = self._join(_item_schema(part, index) for part in self._parts)
-        return self._children[index]
+        return self._expect(self._cursor.child(index))
 
     def convert(self, text: str) -> Any:
         """Return the value that `text` spells. A text that fits no expected type stays a text."""
@@ -143,27 +135,15 @@ class ExpectedValue:
                 return parse_json_text(text)
         return text
 
-    def _find_member_schemas(self, name: str | None) -> list[Any]:
-        declaring = [part for part in self._parts if name in part.get("properties", ())]
-        if declaring:
-            return [part["properties"][name] for part in declaring]
-        schemas: list[Any] = []
-        for part in self._parts:
-            schemas += part.get("patternProperties", {}).values()
-            schemas.append(part.get("additionalProperties"))
-        return schemas
-
-    def _join(self, schemas: Iterable[Any]) -> "ExpectedValue":
-        branches: list[Any] = [schema for schema in schemas if isinstance(schema, dict)]
-        node = {"anyOf": branches} if branches else {}
-        return ExpectedValue(node, self._definitions, self._make_test)
-
-
-def _item_schema(part: dict[str, Any], index: int) -> Any:
-    prefix = part.get("prefixItems", ())
-    if index < len(prefix):
-        return prefix[index]
-    return part.get("items")
+    def _expect(self, cursor: Cursor) -> "ExpectedValue":
+        if cursor not in self._children:
+            # `true` and `false` say nothing about a type.
+            branches = [root for root in cursor.roots if isinstance(root, dict)]
+            node = {}
+            if branches:
+                node["anyOf"] = branches
+            self._children[cursor] = ExpectedValue(node, cursor.definitions, self._make_test)
+        return self._children[cursor]
 
 
 def _find_types(parts: list[dict[str, Any]]) -> frozenset[str]:
