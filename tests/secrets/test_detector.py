@@ -5,6 +5,7 @@ import pytest
 
 from stipula.secrets.masking import Masker
 from stipula.secrets.settings import credentials_in_settings
+from stipula.secrets.texts import may_hold_credentials
 
 # Tokens are put together here, so that no scanner takes this file for a leak.
 TAIL = "q7Zp2Lw9Xc4Vb8NmR3tY6uK1oA5sD0fG2hJ4"
@@ -25,6 +26,7 @@ TOKENS = [
 
 
 def leaks(value):
+    assert may_hold_credentials(json.dumps(value))
     text = json.dumps(Masker().mask(value)).lower()
     return any(piece in text for piece in ("q7zp2lw9", "xc4vb8nm", "hunter2", "battery"))
 
@@ -32,7 +34,7 @@ def leaks(value):
 @pytest.mark.parametrize("token", TOKENS)
 def test_a_token_is_known_by_its_format_wherever_it_stands(token, tmp_path):
     places = [f"use {token}.", f"GET /v1/{token}/me", f"x={token}&y=1", {token: 1}, [[token]]]
-    assert not leaks(places)
+    assert not any(map(leaks, [*places, f"first\n{token}"]))
     assert Masker().mask(f"use {token} now") == "use <masked> now"
     assert token in credentials_in_settings(tmp_path, ["server", token])
 
@@ -52,6 +54,8 @@ def test_a_token_is_known_by_its_format_wherever_it_stands(token, tmp_path):
         f'got {{\\"accessToken\\":\\"{WORD}\\"}}',
         f'os.environ["API_TOKEN"] = "{WORD}"',
         f"**Password:** {WORD}",
+        "PASSWORD=battery",
+        "password: battery",
         f"Server=db;Pwd={WORD};",
         f"Cookie: a=1; b={WORD}",
         f"Authorization: Token {WORD}",
@@ -103,6 +107,7 @@ def test_a_credential_is_known_by_what_stands_beside_it(value):
         "GET /oauth/token/introspect",
         "Unexpected token: name. Used tokens: 1234",
         "def login(password: str, token=None):\n    secret = read_secret()",
+        "def get(\n    auth: AuthTypes | None,\n):\n    send(api_key=api_key, secret=self.value)",
         'API_KEY="${API_KEY}"',
         "Basic usage of the bearer scheme, see /usr/share/doc/sk-learn-examples-and-tutorials",
         PEM.format("PUBLIC"),

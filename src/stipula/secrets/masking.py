@@ -10,6 +10,7 @@ from stipula.schema.cursor import SchemaCursor
 from stipula.secrets.known import Secrets
 from stipula.secrets.names import is_descriptive, is_secret_field, is_secret_parameter, is_token
 from stipula.secrets.texts import find_in_text, is_oauth_code, looks_like_key
+from stipula.secrets.tokens import SHORTEST_TOKEN
 
 MASK = "<masked>"
 
@@ -18,6 +19,7 @@ _SECRET_FLAGS = ("writeOnly", "x-secret", "x-sensitive", "x-ms-secret")
 _NAME_MEMBERS = ("name", "key", "Name", "Key", "header", "variable", "ParameterKey")
 _VALUE_MEMBERS = ("value", "values", "Value", "ParameterValue")
 _BARE_CREDENTIAL = re.compile(r"(?i:bearer|basic|token) +(\S+)|[\w.-]+=([^;=]+)(?:;.*)?")
+_ORDINARY_WORDS = re.compile(r"\W*+(?:[A-Z]?[a-z]{1,14}+[\W_]{0,3}+)*")
 # A shorter value would be found all over ordinary data.
 _SHORTEST_ECHO = 4
 
@@ -51,7 +53,7 @@ class Masker:
             holder, step, secret_name = pending.pop()
             part = holder[step]
             if isinstance(part, dict):
-                holder[step] = {self._mask_words(name): member for name, member in part.items()}
+                holder[step] = {self._mask_name(name): member for name, member in part.items()}
                 pending += _members_of(holder[step], secret_name)
             elif isinstance(part, list):
                 holder[step] = list(part)
@@ -111,6 +113,12 @@ class Masker:
         """Return what hides those credentials wherever they are repeated."""
         return Secrets(dict.fromkeys(self.taken, MASK))
 
+    def _mask_name(self, name: str) -> str:
+        """A token may be a key of a map. Nearly all names are too short to be one."""
+        if len(name) < SHORTEST_TOKEN:
+            return name
+        return self._mask_words(name)
+
     def _mask_words(self, text: str) -> str:
         spans = find_in_text(text)
         if not spans:
@@ -119,7 +127,11 @@ class Masker:
         position = 0
         for span in spans:
             pieces.append(text[position : span.start])
-            pieces.append(self.take(text[span.start : span.end]))
+            pieces.append(MASK)
+            secret = text[span.start : span.end]
+            # In text, a word may only seem to be a password. Hiding it everywhere would spoil data.
+            if not _ORDINARY_WORDS.fullmatch(secret):
+                self.take(secret)
             position = span.end
         return "".join(pieces) + text[position:]
 

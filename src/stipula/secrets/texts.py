@@ -9,10 +9,10 @@ from stipula.secrets.tokens import Span, find_tokens, looks_plain, looks_random
 SCHEME = r"(?:(?i:bearer|basic|token) +)?"
 """What may stand before the credential in an `Authorization` header."""
 
-# Most texts hold none of these words, and are spared all the patterns below.
+# Each secret name and each pattern below holds one of these. Most texts hold none.
 _TELLTALE = re.compile(
-    r"://|pass|pw|secret|cred|auth|cookie|bearer|basic |jwt|key|token|code|assertion|sig|otp|pat"
-    r"|sess|sid|srf|pin|curl|invit|reset|verif|magic"
+    r"://|a(?:ssertion|uth)|b(?:asic |earer)|c(?:ode|ookie|red|url)|invit|jwt|key|magic|otp"
+    r"|p(?:ass|at(?![a-rt-z])|in|w)|reset|s(?:ecret|ess|id|ig|rf)|token|verif"
 )
 # In each of these, the group `value` is a credential, whatever it looks like.
 _SURE_PLACES = (
@@ -52,10 +52,17 @@ _STAND_IN = re.compile(
     r"(?i)(?:none|null|nil|undefined|true|false|str|string|required|optional|missing|invalid"
     r"|expired|\*+)\W*$|\$\{|\$[A-Z_]+$|[{\[|>]$|\{[{\"']|\[[\"']|[a-z_.]+[(\[]|<masked>"
 )
+_WORD_OR_NAME = re.compile(
+    r"(?P<word>[A-Za-z_.]{1,80}+)(?:(?P<more_code>\)|,[\r\n]|, \w+[=:]| [|=] )|(?=[\s,]|\Z))"
+)
+# As in "Unexpected token: name".
+_ALSO_ORDINARY_WORDS = ("assertion", "auth", "cookies", "credentials", "pass", "token", "tokens")
 _QUERY_PARAMETER = re.compile(r"[?&#](?P<name>[\w.%\[\]-]{1,80}+)=(?P<value>[^&#\s\"'<]++)")
 _STEP_OF_PATH = re.compile(r"/(?P<name>[\w-]{1,40}+)(?=/(?P<value>[\w.~%=:-]{8,}+))")
 _LINK_WITH_TOKEN = re.compile(r"(?:invite|magic_link|reset|verify|verify_email|key)$")
 _URL_USER = re.compile(r"://(?P<value>[^/\s:@]{16,}+)@")
+
+_JSON_ESCAPE = re.compile(r"\\(?:u....|.)")
 
 _OAUTH_GRANT_FIELDS = ("grant_type", "code_verifier", "redirect_uri")
 _SHORTEST_CODE = 12
@@ -70,7 +77,17 @@ def find_in_text(text: str) -> list[Span]:
         spans += _find_by_place(text)
         spans += _find_assigned(text)
         spans += _find_in_urls(text)
+    if not spans:
+        return spans
     return merge_spans(spans)
+
+
+def may_hold_credentials(json_text: str) -> bool:
+    """Tell quickly from a value's JSON text whether the value is worth searching."""
+    if _TELLTALE.search(json_text.lower()):
+        return True
+    # The letter of an escape such as `\n` would hide the start of a token after it.
+    return any(find_tokens(_JSON_ESCAPE.sub(" ", json_text)))
 
 
 def merge_spans(spans: Iterable[Span]) -> list[Span]:
@@ -136,15 +153,24 @@ def _match_value(text: str, assignment: re.Match[str]) -> re.Match[str] | None:
     bare = _BARE_VALUE.match(text, assignment.end())
     if bare is None or _STAND_IN.match(bare["value"]):
         return None
+    if _is_ordinary_word(text, assignment, bare):
+        return None
     # In YAML, INI and HTTP, a name starts its line and the value may hold spaces.
     before = text[max(0, assignment.start() - 40) : assignment.start()]
     if assignment["sign"] != "=" and _INDENTATION.search(before):
         return _REST_OF_LINE.match(text, assignment.end())
-    # In a sentence, as in "Unexpected token: name", an ordinary word may follow.
-    is_prose = ":" in assignment["sign"] and bare["value"].rstrip(",.").isalpha()
-    if is_prose and spell_out(assignment["name"]) in ("token", "tokens", "auth", "pass"):
-        return None
     return bare
+
+
+def _is_ordinary_word(text: str, assignment: re.Match[str], bare: re.Match[str]) -> bool:
+    """Tell a name in a program, or a word of a sentence, from a password that is only letters."""
+    word = _WORD_OR_NAME.match(text, bare.start("value"))
+    has_scheme = bare.start("value") > bare.start()
+    if word is None or has_scheme or looks_random(word["word"]):
+        return False
+    if word["more_code"] or is_secret_field(word["word"]):  # As in `password=password`.
+        return True
+    return assignment["sign"] != "=" and spell_out(assignment["name"]) in _ALSO_ORDINARY_WORDS
 
 
 def _find_in_urls(text: str) -> Iterator[Span]:

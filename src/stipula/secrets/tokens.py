@@ -30,7 +30,9 @@ _MORE_FORMATS = (
     r"(?<=/)T[A-Z0-9]{4,}/B[A-Z0-9]{4,}/\w{16}",  # a webhook of Slack
     r"(?<=/webhooks/)\d{15,}/[\w-]{40}",  # a webhook of Discord
 )
-_CANDIDATE = re.compile(r"[\w.+/=:-]{18,}", re.ASCII)
+SHORTEST_TOKEN = 18
+_LONG_WORD = re.compile(rf"[\w.+/=:-]{{{SHORTEST_TOKEN},}}", re.ASCII)
+"""Only such a word may hold a token."""
 _REST_OF_TOKEN = re.compile(r"(?:[\w+~-]|\.(?=[\w-]))*=*", re.ASCII)
 
 _RANDOM = re.compile(
@@ -48,9 +50,9 @@ _PLAIN_WORD = re.compile(r"[A-Z]?[a-z]{1,14}(?:[A-Z][a-z]{2,14})*|[A-Z]{1,10}|v?
 
 def find_tokens(text: str) -> Iterator[Span]:
     """Find the credentials that have a published format."""
-    for candidate in _CANDIDATE.finditer(text):
-        position = candidate.start()
-        while found := _formats().search(text, position, candidate.end()):
+    for word in _LONG_WORD.finditer(text):
+        position = word.start()
+        while found := _formats().search(text, position, word.end()):
             # A rule may match only the start of a token, whose length its issuer has changed.
             rest = _REST_OF_TOKEN.match(text, found.end())
             assert rest is not None

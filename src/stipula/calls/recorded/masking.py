@@ -17,7 +17,7 @@ from stipula.schema.cursor import SchemaCursor
 from stipula.secrets.known import DISTINCTIVE_LENGTH, Secrets, spellings
 from stipula.secrets.masking import MASK, Masker, credential_parts, is_marked_secret
 from stipula.secrets.names import is_secret_field, is_secret_parameter
-from stipula.secrets.texts import is_oauth_query_code
+from stipula.secrets.texts import is_oauth_query_code, may_hold_credentials
 from stipula.wire.messages import HttpRequest
 
 _KEY_LIKE = re.compile(r"(?=[\w+/=-]{0,200}\d)(?=[\w+/=-]{0,200}[A-Za-z])[\w+/=-]{16}")
@@ -26,6 +26,7 @@ _HARMLESS_HEADER = re.compile(
     r"|.*(?:correlation|request|trace)-?id"
 )
 _SECRETS_REMEMBERED = 32
+_encode = json.JSONEncoder(ensure_ascii=False).encode
 _KEYS_WITH_DATA = ("subject", "input", "output", "content", "error")
 
 
@@ -72,7 +73,11 @@ class ExchangeMasker:
         for subject in self.subjects(parts["subject"]):
             self._mask_marked(subject, parts, masker)
         name = parts["subject"]
-        parts = self._hide_echoes(masker.mask(parts), masker)
+        # Searching one text is far quicker than a walk, and mostly shows that none is needed.
+        text = _encode(parts)
+        if may_hold_credentials(text):
+            parts = masker.mask(parts)
+        parts = self._hide_echoes(parts, text, masker)
         if self.subjects(name):  # A tool's name is no secret, whatever a password happens to be.
             parts["subject"] = name
         return cast(Exchange, {**exchange, **parts})
@@ -82,14 +87,14 @@ class ExchangeMasker:
             if side_name in subject.sides and key in parts:
                 parts[key] = masker.mask_marked(parts[key], self._cursor(subject.sides[side_name]))
 
-    def _hide_echoes(self, parts: JsonObject, masker: Masker) -> JsonObject:
+    def _hide_echoes(self, parts: JsonObject, text: str, masker: Masker) -> JsonObject:
         suspects = {*masker.taken, *self._known, *self._recent}
         self.remember(masker.taken)
-        if not suspects:
-            return parts
-        # Searching one text is far quicker than a walk, and nearly always finds nothing.
-        text = json.dumps(parts, ensure_ascii=False)
+        if masker.taken:
+            text = _encode(parts)  # Where it stood first, each of these has been masked by now.
         echoed = [secret for secret in suspects if any(map(text.__contains__, _in_json(secret)))]
+        if not echoed:
+            return parts
         hider = Secrets(dict.fromkeys(echoed, MASK))
         return {key: hider.hide_in(part, names=False) for key, part in parts.items()}
 
@@ -225,4 +230,4 @@ def _looks_like_key(header: str, value: Any) -> bool:
 @lru_cache(maxsize=4 * _SECRETS_REMEMBERED)
 def _in_json(secret: str) -> frozenset[str]:
     """Return the spellings of a secret, as they look within JSON text."""
-    return frozenset(json.dumps(text, ensure_ascii=False)[1:-1] for text in spellings(secret))
+    return frozenset(_encode(text)[1:-1] for text in spellings(secret))

@@ -71,4 +71,5 @@ class TripNotes:
 
 
 def _texts(head: Head) -> Headers:
-    return tuple((name.decode(), value.decode("latin-1")) for name, value in head.headers)
+    pairs = head.headers.raw_items()
+    return tuple((name.decode(), value.decode("latin-1")) for name, value in pairs)

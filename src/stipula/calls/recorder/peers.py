@@ -81,5 +81,5 @@ class Peer:
 
 def header_of(head: Head, name: bytes) -> str:
     """Return the value of a header whose name is given in lower case, or "" if it is absent."""
-    values = [value for key, value in head.headers if key == name]
+    values = [value for key, value in head.headers.raw_items() if key.lower() == name]
     return b", ".join(values).decode("latin-1")

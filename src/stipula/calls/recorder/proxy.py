@@ -8,9 +8,11 @@ import asyncio
 import socket
 from collections.abc import Coroutine
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
+import anyio
 import h11
 
 from stipula.calls.recorded.http_calls import MAX_BODY_BYTES
@@ -53,7 +55,7 @@ class _Proxy:
     def __init__(self, listener: socket.socket, url: str, log: CallLog) -> None:
         self.url = urlsplit(url)
         self.log = log
-        self.hosts = AllowedHosts.for_listener(listener)
+        self.allows_host = lru_cache(maxsize=16)(AllowedHosts.for_listener(listener).allows)
         self.signer = RequestSigner(url, log, is_local=is_loopback(listener.getsockname()[0]))
 
     async def connect_to_server(self) -> Peer:
@@ -114,7 +116,7 @@ class _Connection:
             return False
         # The server sees its own name, so it cannot turn a rebound domain away itself.
         host = header_of(request, b"host")
-        if host and not self.proxy.hosts.allows(host):
+        if host and not self.proxy.allows_host(host):
             raise _Refusal(421, "this recorder answers only to a loopback address")
         token = await self.proxy.signer.token_for(request)
         if self._server is None or self._server.has_closed:
@@ -247,16 +249,17 @@ class _Relay:
             self._client.queue(h11.Data(data))
 
 
-async def _race(*work: Coroutine[Any, Any, None]) -> None:
-    """Run all at once until the first ends, and raise its error if it has one."""
-    tasks = [asyncio.create_task(each) for each in work]
+async def _race(first: Coroutine[Any, Any, None], second: Coroutine[Any, Any, None]) -> None:
+    """Run both until either ends, and raise its error if it has one.
+
+    `first` runs in this task and so starts at once, which a request's latency depends on.
+    """
+    other = asyncio.create_task(second)
     try:
-        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        with anyio.CancelScope() as scope:
+            other.add_done_callback(lambda _: scope.cancel())
+            await first
     finally:
-        for task in tasks:
-            task.cancel()
-        # A stream takes one reader at a time, so the losers must be gone before we go on.
-        outcomes = await asyncio.gather(*tasks, return_exceptions=True)
-    for outcome in outcomes:
-        if isinstance(outcome, Exception):
-            raise outcome
+        has_lost = other.cancel()
+    if not has_lost:
+        other.result()

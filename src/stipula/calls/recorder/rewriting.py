@@ -21,7 +21,6 @@ class Rewriter:
     def __init__(self, server: SplitResult, request: h11.Request) -> None:
         self._server = server
         self._request = request
-        self._own_origin = f"http://{header_of(request, b'host')}"
 
     def request_for_server(self, token: str | None) -> h11.Request:
         request = self._request
@@ -37,14 +36,18 @@ class Rewriter:
         return h11.Request(method=request.method, target=request.target, headers=headers)
 
     def response_for_client(self, response: h11.Response) -> h11.Response:
+        may_name_endpoint = self.may_name_endpoint(response)
+        is_old = response.http_version != b"1.1"
+        if not (may_name_endpoint or is_old or header_of(response, b"location")):
+            return response
         headers = []
         for name, value in response.headers.raw_items():
             if name.lower() == b"location":
                 value = self.lead_through_proxy(value.decode("latin-1")).encode("latin-1")
             # A stream's length changes with its endpoint.
-            if name.lower() != b"content-length" or not self.may_name_endpoint(response):
+            if name.lower() != b"content-length" or not may_name_endpoint:
                 headers.append((name, value))
-        if response.http_version != b"1.1":  # h11 sends only HTTP/1.1, whatever it has received.
+        if is_old:  # h11 sends only HTTP/1.1, whatever it has received.
             headers.append((b"Connection", b"close"))
         return h11.Response(
             status_code=response.status_code, reason=response.reason, headers=headers
@@ -52,15 +55,18 @@ class Rewriter:
 
     def may_name_endpoint(self, response: h11.Response) -> bool:
         """Tell whether a response may be the stream of MCP's older transport."""
+        if self._request.method != b"GET":
+            return False
         is_stream = header_of(response, b"content-type").lower().startswith(EVENT_STREAM)
         is_plain = header_of(response, b"content-encoding") in ("", "identity")
-        return self._request.method == b"GET" and is_stream and is_plain
+        return is_stream and is_plain
 
     def lead_through_proxy(self, url: str) -> str:
         """Put the proxy's origin in place of the server's. Other URLs stay as they are."""
         origin = _ORIGIN.match(url)
         if origin and self._is_server(origin[0]):
-            return self._own_origin + url[origin.end() :]
+            own_name = header_of(self._request, b"host")
+            return f"http://{own_name}{url[origin.end() :]}"
         return url
 
     def _is_server(self, origin: str) -> bool:
