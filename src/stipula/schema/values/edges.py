@@ -35,6 +35,7 @@ class Edge:
     strain: Strain = Strain.UNUSUAL
 
 
+RANDOM_TEXT = "is random text"
 BEYOND_ASCII = "Zoë 日本語 🙂"
 
 _TEXT_EDGES = (
@@ -94,7 +95,7 @@ def text_edges(variant: Variant, usual: str, generator: random.Random) -> Iterat
         # A server that counts bytes, not characters, fails here.
         yield Edge("é" * int(longest), "is at its longest beyond ASCII", Strain.HARSH)
     letters = generator.choices(string.ascii_letters + string.digits, k=len(usual))
-    yield Edge("".join(letters), "is random text", Strain.HARSH)
+    yield Edge("".join(letters), RANDOM_TEXT, Strain.HARSH)
 
 
 def number_edges(variant: Variant, generator: random.Random) -> Iterator[Edge]:

@@ -84,6 +84,9 @@ class PairCover:
                     for partner in self._unmet.pop(other, {}):
                         self._unmet[partner].pop(other, None)
 
+    def is_struck(self, option: Option) -> bool:
+        return option in self._struck
+
     def _next_seeds(self) -> list[Option]:
         """Choose what the next row is certain to cover."""
         for option in self._untried:
@@ -130,6 +133,11 @@ class PairCover:
         for option in uncovered:
             leading.update(option.lineage()[:-1])
         return leading
+
+
+def can_coexist(options: Iterable[Option], other: Option) -> bool:
+    """Tell whether one value can take `other` as well as these options."""
+    return _agrees(_row_of(options), other)
 
 
 def _row_of(options: Iterable[Option]) -> Row:

@@ -1,5 +1,6 @@
 """All the ways in which the values of a schema differ, as options for each of their parts."""
 
+import json
 import random
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -26,6 +27,7 @@ from stipula.schema.values.plausible import FREE_NAME, Builder, PlausibleValues,
 from stipula.schema.values.solving import LONGEST_VALUE, NoValueError, ValueFinder
 from stipula.schema.values.variants import Variant, variants_of
 
+_EXAMPLE = "is the document's example"
 _MOST_PARTS = 200
 _MOST_VARIANTS = 40
 _MOST_MEMBERS = 300
@@ -43,6 +45,8 @@ class Part:
     holder: "Option | None" = None
     """The option of the enclosing part in which this one exists."""
     is_optional: bool = False
+    is_listed: bool = False
+    """Whether an `enum` or a `const` lists its values."""
     options: list["Option"] = field(default_factory=list)
     """The valid ones."""
 
@@ -75,6 +79,10 @@ class Option:
         """Tell whether it is a null for an optional part, which many servers read as absence."""
         return self.value is None and self.part.is_optional and not self.is_absent
 
+    @property
+    def is_example(self) -> bool:
+        return self.label == _EXAMPLE
+
     def lineage(self) -> list["Option"]:
         """List this option after those that must be taken for its part to exist."""
         options = [self]
@@ -100,6 +108,7 @@ class ValueSpace:
         self.parts: list[Part] = []
         """Each comes after the part that encloses it."""
         self.misses: list[Option] = []
+        self._by_path: dict[Path, list[Part]] = {}
         self._pending = deque([self._root])
         while self._pending and len(self.parts) < _MOST_PARTS:
             self._explore(self._pending.popleft())
@@ -135,6 +144,29 @@ class ValueSpace:
     def is_valid(self, value: JsonValue) -> bool:
         return self._finder.fits(self._schema, self._root.roots, value)
 
+    def can_take(self, options: Sequence[Option]) -> bool:
+        """Tell whether one valid value can take all these options."""
+        taken: dict[Part, Option] = {}
+        for option in options:
+            for step in option.lineage():
+                if taken.setdefault(step.part, step) is not step:
+                    return False
+        return self.is_valid(self.build(options))
+
+    def fits_at(self, path: Path, value: JsonValue) -> bool:
+        """Tell whether some variant allows the value at this place. An unexplored one allows any."""
+        parts = self._parts_at(path)
+        return not parts or any(self._finder.fits(self._schema, one.roots, value) for one in parts)
+
+    def is_listed_at(self, path: Path) -> bool:
+        """Tell whether the schema lists the values of this place, as an enum does."""
+        return any(part.is_listed for part in self._parts_at(path))
+
+    def _parts_at(self, path: Path) -> list[Part]:
+        # The first item of a list stands for all of them.
+        first = tuple(step if isinstance(step, str) else 0 for step in path)
+        return self._by_path.get(path) or self._by_path.get(first, [])
+
     def _explore(self, part: Part) -> None:
         self._builder = Builder(self._finder, self._schema)
         variants = list(islice(variants_of(self._schema, part.roots), _MOST_VARIANTS))
@@ -150,6 +182,7 @@ class ValueSpace:
         if not any(not option.is_absent for option in part.options):
             return
         self.parts.append(part)
+        self._by_path.setdefault(part.path, []).append(part)
         for miss in type_misses(variants):
             if self._offer_miss(part, miss):
                 break
@@ -159,10 +192,11 @@ class ValueSpace:
         position = Position(name_at(part.path))
         usual = self._builder.build_variant(variant, position)
         if variant.members is not None or variant.type in ("boolean", "null"):
+            part.is_listed = part.is_listed or variant.members is not None
             members = variant.members or [True, False]
             for member in [usual, *members[:_MOST_MEMBERS]]:
                 if self._builder.fits(variant, member):
-                    label = "is null" if member is None else "is an allowed value"
+                    label = f"is {json.dumps(member, ensure_ascii=False)[:60]}"
                     self._offer(Option(part, member, label))
         else:
             self._explore_open_variant(part, variant, usual, count)
@@ -214,7 +248,7 @@ class ValueSpace:
 
     def _edges(self, variant: Variant, usual: JsonValue, name: str) -> Iterator[Edge]:
         for example in variant.examples:
-            yield Edge(example, "is the document's example", Strain.STATED)
+            yield Edge(example, _EXAMPLE, Strain.STATED)
         if isinstance(usual, str):
             yield from self._length_edges(variant, usual)
             yield from text_edges(variant, usual, self._generator)

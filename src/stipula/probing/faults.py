@@ -1,0 +1,105 @@
+"""What a probe finds wrong with a service, each fault once."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+from http import HTTPStatus
+
+from stipula.contract.http import Operation
+from stipula.probing.records import Call
+from stipula.validating.messages import BreachKind, MessageChecker
+
+UNKNOWN_ID = "unknown id"
+"""The mark of a crash on an id that names no record."""
+
+
+class FaultKind(StrEnum):
+    """The faults that are more than one response's breach of the contract."""
+
+    SERVER_ERROR = "server-error"
+    NO_REPLY = "no-reply"
+    VALID_REFUSED = "valid-refused"
+    INVALID_ACCEPTED = "invalid-accepted"
+    CREDENTIALS_IGNORED = "credentials-ignored"
+    DELETED_REMAINS = "deleted-remains"
+    CREATED_MISSING = "created-missing"
+    MISSING_OPERATION = "missing-operation"
+
+
+@dataclass(eq=False)
+class Fault:
+    kind: FaultKind | BreachKind
+    operation: Operation
+    call: Call
+    """The smallest call that shows it. For a deletion, that is the read which follows."""
+    message: str
+    identity: str = ""
+    """Tells it from other faults of the same kind and operation."""
+    cause: str = ""
+    """What about the request brings it on: "body /name is empty"."""
+    other_causes: list[str] = field(default_factory=list)
+    earlier_calls: list[Call] = field(default_factory=list)
+    """The changes to its records that must come first."""
+
+    def is_like(self, other: "Fault") -> bool:
+        """Tell whether both look the same from outside, whatever caused them."""
+        is_same_place = self.operation is other.operation and self.identity == other.identity
+        return is_same_place and self.kind == other.kind
+
+
+def judge_reply(checker: MessageChecker, call: Call) -> Iterator[Fault]:
+    """Yield what is wrong with a reply, whatever the request was."""
+    operation = call.operation
+    if call.response is None:
+        reason = call.error.reason if call.error else ""
+        yield Fault(FaultKind.NO_REPLY, operation, call, reason)
+    elif is_server_error(call):
+        message = f"the service failed with status {call.status}"
+        yield Fault(FaultKind.SERVER_ERROR, operation, call, message, str(call.status))
+    else:
+        for breach in checker.check_response(operation, call.response):
+            yield Fault(breach.kind, operation, call, breach.message, breach.identity)
+
+
+def is_server_error(call: Call) -> bool:
+    """A contract may declare that something is not implemented or is down, but not a crash."""
+    if call.status == HTTPStatus.INTERNAL_SERVER_ERROR:
+        return True
+    is_declared = str(call.status) in call.operation.responses
+    return call.status > HTTPStatus.INTERNAL_SERVER_ERROR and not is_declared
+
+
+@dataclass(frozen=True)
+class _Entry:
+    fault: Fault
+    marks: set[str]
+
+
+class FaultLog:
+    """Keeps the first, and so the smallest, call that shows each fault."""
+
+    def __init__(self) -> None:
+        self._entries: list[_Entry] = []
+
+    @property
+    def faults(self) -> list[Fault]:
+        return [entry.fault for entry in self._entries]
+
+    def knows(self, fault: Fault) -> bool:
+        """Tell whether it is known, whatever causes it this time."""
+        return any(not entry.marks and entry.fault.is_like(fault) for entry in self._entries)
+
+    def add(self, fault: Fault, *marks: str) -> None:
+        """Keep a fault, unless one like it is known.
+
+        Two crashes of an operation look alike, yet may be two faults. `marks` name the cause, such
+        as the part and the kind of value. Faults that share no mark are kept apart.
+        """
+        for entry in self._entries:
+            is_same_cause = not entry.marks or not entry.marks.isdisjoint(marks)
+            if entry.fault.is_like(fault) and is_same_cause:
+                known = entry.fault
+                if entry.marks and fault.cause not in ("", known.cause, *known.other_causes):
+                    known.other_causes.append(fault.cause)
+                return
+        self._entries.append(_Entry(fault, set(marks)))

@@ -1,0 +1,153 @@
+"""Puts the ids of real records, and names that are not yet taken, into a request."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+from stipula.contract.http import TEMPLATE_VARIABLE
+from stipula.documents.json_types import JsonObject, JsonValue
+from stipula.probing.plans import BODY, RequestPlan
+from stipula.probing.records import Record, Reference
+from stipula.probing.resources import ResourceMap, Source, key_of
+from stipula.schema.traversal import Path
+from stipula.schema.values.edges import Strain
+from stipula.schema.values.paths import Leaf, leaves_of, name_at, with_part
+from stipula.schema.values.space import Option
+from stipula.schema.values.vocabulary import is_id
+
+_UNIQUE_NAMES = frozenset(
+    {"code", "email", "emailaddress", "handle", "isbn", "key", "label", "login", "name"}
+    | {"reference", "sku", "slug", "title", "username"}
+)
+
+
+class Role(Enum):
+    """What a text or an integer in a request is for."""
+
+    REFERENCE = "It names a record of a known collection."
+    ID = "It names something, but the contract does not say what."
+    NAME = "Two records may well be forbidden to share it."
+    OTHER = "Any value would do."
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A part of a request that may be given another value."""
+
+    path: Path
+    value: JsonValue
+    role: Role
+    sources: Sequence[Source]
+    is_in_path: bool
+    is_chosen: bool
+    """Whether its value is what the call is meant to try."""
+
+    @property
+    def key(self) -> str:
+        return key_of(name_at(self.path))
+
+
+class Draft:
+    """A request while its slots are being filled. It takes only values that fit the contract."""
+
+    def __init__(self, plan: RequestPlan, resources: ResourceMap, options: Sequence[Option]):
+        self.plan = plan
+        self.values: JsonObject = plan.build(options)
+        self.references: dict[Path, Reference] = {}
+        self._resources = resources
+        self._chosen = [
+            option.part.path
+            for option in [*plan.base, *options]
+            if option.strain is not Strain.ORDINARY and not isinstance(option.value, dict)
+        ]
+
+    def slots(self) -> list[Slot]:
+        """List the slots. The path's last variable comes first: its record knows its parents."""
+        slots = []
+        for leaf in leaves_of(self.values):
+            is_text_or_integer = isinstance(leaf.value, str) or type(leaf.value) is int
+            # The one invalid part of a near miss must stay as it is.
+            if is_text_or_integer and self.plan.space.fits_at(leaf.path, leaf.value):
+                slots.append(self._slot_at(leaf))
+        variables = TEMPLATE_VARIABLE.findall(self.plan.operation.path)
+        in_path = [slot for slot in slots if slot.is_in_path]
+        in_path.sort(key=lambda slot: -variables.index(self._parameter_name(slot.path)))
+        return in_path + [slot for slot in slots if not slot.is_in_path]
+
+    def _parameter_name(self, path: Path) -> str:
+        return self.plan.parameters[str(path[0])].name
+
+    def _slot_at(self, leaf: Leaf) -> Slot:
+        sources = sources_at(self.plan, self._resources, leaf.path, leaf.value)
+        own = self._resources.beside(self.plan.operation)
+        bare_key = key_of(leaf.name).removeprefix(own.noun if own else "")
+        if sources:
+            role = Role.REFERENCE
+        elif is_id(leaf.name):
+            role = Role.ID
+        elif bare_key in _UNIQUE_NAMES and isinstance(leaf.value, str):
+            role = Role.NAME
+        else:
+            role = Role.OTHER
+        is_in_path = self.plan.location_of(leaf.path) == "path"
+        is_chosen = any(leaf.path[: len(path)] == path for path in self._chosen)
+        return Slot(leaf.path, leaf.value, role, sources, is_in_path, is_chosen)
+
+    def put(self, slot: Slot, candidates: Iterable[JsonValue]) -> bool:
+        """Give the slot the first candidate that fits it, if there is one."""
+        for candidate in candidates:
+            for value in _spellings(candidate, slot.value):
+                if self.plan.space.fits_at(slot.path, value):
+                    self.values = with_part(self.values, slot.path, value)  # type: ignore[assignment]
+                    return True
+        return False
+
+    def refer(self, slot: Slot, source: Source, record: Record) -> bool:
+        """Make the slot name the record, if one of the record's fields fits it."""
+        for field in record.find(source.keys):
+            if self.put(slot, [field.value]):
+                self.references[slot.path] = Reference(record, field)
+                return True
+        return False
+
+    def related_records(self) -> list[Record]:
+        """List the records that are named so far, and those that they belong to."""
+        records = []
+        for reference in self.references.values():
+            records += reference.record.with_ancestors()
+        return records
+
+
+def sources_at(
+    plan: RequestPlan, resources: ResourceMap, path: Path, value: JsonValue
+) -> list[Source]:
+    """List the collections whose records the part at `path` may name. `value` is a usual one."""
+    operation = plan.operation
+    name = name_at(path)
+    if not path or plan.space.is_listed_at(path):
+        return []
+    if path[0] != BODY:
+        stated = resources.sources_of_parameter(operation, plan.parameters[str(path[0])].name)
+        if stated:
+            return stated
+    own = resources.beside(operation)
+    if own and operation in own.item_operations and len(path) <= 3 and path[0] == BODY:
+        # An update that gave its record another key would put it out of our reach.
+        if key_of(name) in own.keys[:2] and not isinstance(path[-2], int):
+            return [Source(own, (key_of(name), *own.keys))]
+    source = resources.source_by_name(operation, name)
+    if source is None:
+        return []
+    is_bare_noun = source.keys == source.collection.keys and not is_id(name)
+    if is_bare_noun and isinstance(value, str) and value.count("-") != 4:
+        return []  # A text named `category` is more often a label than the id of a category.
+    return [source]
+
+
+def _spellings(value: JsonValue, usual: JsonValue) -> list[JsonValue]:
+    """An id may be a number in a reply and a text in a request, or the other way round."""
+    if isinstance(usual, str) and isinstance(value, int):
+        return [str(value), value]
+    if isinstance(usual, int) and isinstance(value, str) and value.isascii() and value.isdigit():
+        return [int(value), value]
+    return [value]

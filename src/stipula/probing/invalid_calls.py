@@ -1,0 +1,120 @@
+"""Sends the near misses of one operation, which a service must refuse, and not fail on."""
+
+from http import HTTPStatus
+
+from stipula.probing.calling import Caller
+from stipula.probing.faults import Fault, FaultKind, FaultLog, judge_reply
+from stipula.probing.plans import BODY, RequestPlan
+from stipula.probing.records import Call
+from stipula.probing.trials import Tally, TrialRunner
+from stipula.probing.valid_calls import names_record
+from stipula.schema.values.space import Option
+from stipula.validating.messages import MessageChecker
+
+_MOST_MISSES = 300
+_MOST_MISSES_IF_UNREACHED = 20
+_CRASHES = (FaultKind.SERVER_ERROR, FaultKind.NO_REPLY)
+
+
+class InvalidCalls:
+    def __init__(
+        self,
+        caller: Caller,
+        checker: MessageChecker,
+        runner: TrialRunner,
+        plan: RequestPlan,
+        log: FaultLog,
+        tally: Tally,
+    ) -> None:
+        self._caller = caller
+        self._checker = checker
+        self._runner = runner
+        self._plan = plan
+        self._log = log
+        self._tally = tally
+
+    async def send_all(self) -> None:
+        limit = _MOST_MISSES if self._tally.succeeded else _MOST_MISSES_IF_UNREACHED
+        misses = [miss for miss in self._plan.misses if self._is_harmless(miss)]
+        for miss in misses[:limit]:
+            await self._send(miss)
+        content = self._plan.content
+        if content is not None and content.syntax == "json":
+            await self._send_broken_json()
+
+    def _is_harmless(self, miss: Option) -> bool:
+        """A lax server may read an invalid id, such as 1.5, as that of somebody's record."""
+        if self._plan.is_safe or not miss.part.path:
+            return True
+        if self._plan.location_of(miss.part.path) == "path":
+            return self._plan.space.is_listed_at(miss.part.path)
+        if not names_record(self._caller, self._plan, miss):
+            return True
+        is_own_id = str(miss.part.path[-1]).lower() == "id"
+        only_refers = self._caller.creates_records(self._plan.operation) and not is_own_id
+        return only_refers or miss.value == "not valid"
+
+    async def _send(self, miss: Option) -> None:
+        call = await self._caller.call(self._plan, [miss])
+        self._tally.invalid_calls += 1
+        if self._plan.space.is_valid(call.values):
+            return  # With the ids of real records, it is no miss any more.
+        is_in_path = self._plan.location_of(miss.part.path) == "path"
+        if is_in_path and call.status == HTTPStatus.NOT_FOUND:
+            return  # The router has answered, for which the operation does not speak.
+        marks = [f"invalid {miss.part.pointer}", miss.keyword]
+        lacks_body = self._plan.content is not None and call.values.get(BODY) is None
+        # A framework refuses a request without a body before the operation sees it.
+        only_crashes = lacks_body and self._plan.location_of(miss.part.path) == BODY
+        self._judge(call, self._plan.describe(miss), marks, only_crashes=only_crashes)
+        if call.status // 100 == 2 and not self._may_be_tolerated(miss, call):
+            # All the misses of one part count as one fault, but each missing property as its own.
+            is_whole = miss.keyword == "required" or not miss.part.path
+            place = miss.label if is_whole else ""
+            self._report_accepted(call, self._plan.describe(miss), miss.part.pointer + place)
+        await self._clean_up(call)
+
+    async def _send_broken_json(self) -> None:
+        bodies = [one for one in self._plan.valid if one.part.path == (BODY,) and not one.is_absent]
+        call = await self._caller.prepare(self._plan, bodies[:1])
+        call.alter = lambda request: request._replace(body=request.body[:-1] + b",")
+        await self._caller.send(call)
+        self._tally.invalid_calls += 1
+        cause = "the body is broken JSON"
+        self._judge(call, cause, ["invalid /body"], only_crashes=True)
+        body = self._plan.operation.body
+        is_needed = body is not None and body.required and not self._plan.space.fits_at((BODY,), {})
+        if call.status // 100 == 2 and is_needed:
+            self._report_accepted(call, cause, "/body")
+        await self._clean_up(call)
+
+    def _judge(self, call: Call, cause: str, marks: list[str], *, only_crashes: bool) -> None:
+        # A reply that repeats an invalid value breaks the contract too, but that is the same fault.
+        only_crashes = only_crashes or call.has_succeeded
+        for fault in judge_reply(self._checker, call):
+            fault.cause = cause
+            if fault.kind in _CRASHES:
+                self._log.add(fault, *marks)
+            elif not only_crashes:
+                self._log.add(fault)
+
+    def _may_be_tolerated(self, miss: Option, call: Call) -> bool:
+        """Tell whether sound frameworks commonly read the miss as something valid."""
+        if miss.is_null_for_absent:
+            return True
+        if self._plan.is_blank_field(miss) and miss.part.is_optional:
+            return True
+        is_about_body = miss.part.path in ((), (BODY,)) and call.values.get(BODY) is None
+        if not is_about_body or self._plan.content is None:
+            return False
+        return self._plan.space.is_valid({**call.values, BODY: {}})
+
+    def _report_accepted(self, call: Call, cause: str, place: str) -> None:
+        message = f"an invalid request was accepted with status {call.status}"
+        fault = Fault(FaultKind.INVALID_ACCEPTED, self._plan.operation, call, message, cause=cause)
+        self._log.add(fault, place)
+
+    async def _clean_up(self, call: Call) -> None:
+        """An invalid value that was stored would break the replies of sound operations."""
+        if call.has_succeeded:
+            await self._runner.discard_records(call)

@@ -1,0 +1,121 @@
+"""Follows one record from its creation to after its deletion."""
+
+import re
+from contextlib import suppress
+from http import HTTPStatus
+
+from stipula.contract.http import Operation
+from stipula.probing.calling import Caller, NotOursError
+from stipula.probing.faults import UNKNOWN_ID, Fault, FaultKind, FaultLog, judge_reply
+from stipula.probing.records import Call, Record, records_listed_in
+from stipula.probing.resources import Collection
+from stipula.schema.values.paths import leaves_of
+from stipula.validating.messages import MessageChecker
+
+_DELETED = re.compile(r"delet|archiv|cancel|inactiv|trash|disabl|remov|revok|clos|void", re.I)
+_ALIVE = re.compile(r"active|enabled|visible", re.I)
+
+
+class Lifecycle:
+    """Creates, reads, updates, reads, deletes, and reads again."""
+
+    def __init__(
+        self, caller: Caller, checker: MessageChecker, log: FaultLog, collection: Collection
+    ) -> None:
+        self._caller = caller
+        self._checker = checker
+        self._log = log
+        self._collection = collection
+        self._reader = collection.item_operation("GET")
+
+    async def run(self) -> None:
+        record = await self._caller.create(self._collection)
+        if record is None or record.origin is None:
+            return
+        read = await self._call(self._reader, record)
+        if read is not None and read.status == HTTPStatus.NOT_FOUND:
+            self._report_missing(record, read)
+            return
+        for method in ("PUT", "PATCH"):
+            if await self._call(self._collection.item_operation(method), record):
+                read = await self._call(self._reader, record)
+        deletion = await self._call(self._collection.item_operation("DELETE"), record)
+        # A 202 says that the work is yet to be done.
+        if deletion and deletion.has_succeeded and deletion.status != HTTPStatus.ACCEPTED:
+            await self._check_is_gone(record, deletion, read)
+
+    def _report_missing(self, record: Record, read: Call) -> None:
+        origin = record.origin
+        assert origin is not None
+        # Only the creator's own word makes it certain that the read names the right thing.
+        keys = self._collection.keys
+        is_certain = any(key in record.fields for key in keys[:4])
+        if origin.status != HTTPStatus.ACCEPTED and is_certain:
+            message = f"a record that {origin.operation.name} has just made is not found"
+            self._log.add(Fault(FaultKind.CREATED_MISSING, read.operation, read, message))
+
+    async def _check_is_gone(self, record: Record, deletion: Call, before: Call | None) -> None:
+        after = await self._call(self._reader, record)
+        if after and after.status == HTTPStatus.OK and not _says_deleted(before, after):
+            message = f"the record was deleted, but {after.operation.name} still gives it"
+            self._report_remains(deletion, after, message)
+        elif after is None or not after.has_succeeded:
+            await self._check_is_not_listed(record, deletion)
+        # Each other operation on the record now meets an id that names nothing.
+        for operation in self._caller.plans:
+            if operation is not self._reader and self._names_record_in_path(operation):
+                again = await self._call(operation, record)
+                if again and again.has_succeeded and operation.method == "PUT":
+                    record.is_deleted = False  # It may have been made anew.
+                    await self._caller.delete(record)
+
+    async def _check_is_not_listed(self, record: Record, deletion: Call) -> None:
+        listing = await self._call(self._collection.lister, record)
+        if listing is None or record.identity is None:
+            return
+        for listed in records_listed_in(self._collection, listing):
+            texts = [f"{key} {field.value}" for key, field in listed.fields.items()]
+            if listed.identity == record.identity and not any(map(_DELETED.search, texts)):
+                message = f"the record was deleted, but {listing.operation.name} still lists it"
+                self._report_remains(deletion, listing, message)
+
+    def _report_remains(self, deletion: Call, read: Call, message: str) -> None:
+        fault = Fault(FaultKind.DELETED_REMAINS, deletion.operation, read, message)
+        fault.earlier_calls = [deletion]
+        self._log.add(fault)
+
+    def _names_record_in_path(self, operation: Operation) -> bool:
+        for parameter in operation.parameters.values():
+            sources = self._caller.resources.sources_of_parameter(operation, parameter.name)
+            if any(source.collection is self._collection for source in sources):
+                is_item = operation in self._collection.item_operations
+                return is_item or not operation.path.rstrip("/").endswith("}")
+        return False
+
+    async def _call(self, operation: Operation | None, record: Record) -> Call | None:
+        if operation not in self._caller.plans:
+            return None
+        earlier = list(record.changes)
+        was_deleted = record.is_deleted
+        with suppress(NotOursError):
+            call = await self._caller.call(self._caller.plans[operation], record=record)
+            for fault in judge_reply(self._checker, call):
+                fault.earlier_calls = earlier[-1:] if was_deleted else earlier
+                fault.cause = "the record has been deleted" if was_deleted else ""
+                is_crash = fault.kind is FaultKind.SERVER_ERROR
+                self._log.add(fault, *([UNKNOWN_ID] if is_crash and was_deleted else []))
+            return call
+        return None
+
+
+def _says_deleted(before: Call | None, after: Call) -> bool:
+    """Tell whether the record is kept on purpose, and now says that it is deleted."""
+    old = {leaf.path: leaf.value for leaf in leaves_of(before.reply.get("body"))} if before else {}
+    for leaf in leaves_of(after.reply.get("body")):
+        if leaf.value == old.get(leaf.path):
+            continue
+        if _DELETED.search(f"{leaf.name} {leaf.value}"):
+            return True
+        if _ALIVE.search(leaf.name) and leaf.value is False:
+            return True
+    return False

@@ -1,0 +1,150 @@
+"""The steps of a probe that concern one operation."""
+
+from contextlib import suppress
+from http import HTTPStatus
+
+from stipula.probing.calling import Caller, NotOursError
+from stipula.probing.faults import UNKNOWN_ID, Fault, FaultKind, FaultLog, judge_reply
+from stipula.probing.filling import Draft
+from stipula.probing.invalid_calls import InvalidCalls
+from stipula.probing.plans import RequestPlan
+from stipula.probing.records import Call, Record
+from stipula.probing.trials import Tally, TrialRunner
+from stipula.probing.valid_calls import ValidCalls
+from stipula.validating.messages import CREDENTIALS_REFUSED, MessageChecker
+from stipula.wire.messages import HttpRequest
+
+_MOST_RECORDS_READ = 10
+
+
+class OperationProbe:
+    def __init__(
+        self,
+        caller: Caller,
+        checker: MessageChecker,
+        plan: RequestPlan,
+        log: FaultLog,
+        tally: Tally,
+    ) -> None:
+        self.plan = plan
+        self.is_answered = False
+        """Whether the operation itself has answered, and so is worth more calls."""
+        self._caller = caller
+        self._checker = checker
+        self._log = log
+        self._tally = tally
+        self._runner = TrialRunner(caller, checker, plan, tally)
+        self._is_silent = False
+
+    async def survey(self) -> None:
+        """Read a few of the records that the service has already, each of which may differ."""
+        if not self.plan.is_safe:
+            return
+        records: list[Record | None] = [*self._existing_records()] or [None]
+        for record in records:
+            call = await self._caller.call(self.plan, record=record)
+            self._tally.count(call)
+            if call.has_succeeded and record is not None:
+                self._caller.habits[self.plan.operation].held.setdefault(record.collection, record)
+            if call.status in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
+                continue  # It is judged later, once it can be told from a missing route.
+            self._report(call, "an existing record" if record else "the smallest call")
+            if call.response is None:
+                self._is_silent = True
+                self._tally.remark = "it gave no reply"
+                return
+
+    def _existing_records(self) -> list[Record]:
+        for slot in Draft(self.plan, self._caller.resources, ()).slots():
+            for source in slot.sources if slot.is_in_path else ():
+                records = self._caller.book.foreign(source.collection)
+                if records:
+                    # The first and the last ones, since old and new records often differ.
+                    half = _MOST_RECORDS_READ // 2
+                    return list(dict.fromkeys(records[:half] + records[-half:]))
+        return []
+
+    async def send_valid_calls(self) -> None:
+        if self._is_silent:
+            return
+        valid_calls = ValidCalls(self._caller, self._runner, self.plan, self._log, self._tally)
+        try:
+            first = await valid_calls.find_way_in()
+            if not self._tally.succeeded and await self._is_missing(first.call):
+                self._report_missing(first.call)
+                return
+            await valid_calls.report_first(first)
+            self._note_answer(first.call)
+            if self._tally.succeeded:
+                self._caller.allow_creating_again()
+                await self._ask_for_unknown_record()
+                await valid_calls.cover()
+        except NotOursError as refusal:
+            self._tally.remark = str(refusal)
+
+    def _note_answer(self, first: Call) -> None:
+        is_shut_out = first.status in CREDENTIALS_REFUSED and not self._tally.succeeded
+        self.is_answered = first.response is not None and not is_shut_out
+        if self._tally.succeeded:
+            return
+        self._tally.remark = f"the smallest valid call got status {first.status or 'none'}"
+        if is_shut_out:
+            self._tally.remark += "; give credentials with --header"
+
+    async def _is_missing(self, call: Call) -> bool:
+        """Tell a route that is not there from a record that is not there."""
+        if call.status == HTTPStatus.METHOD_NOT_ALLOWED:
+            return str(call.status) not in self.plan.operation.responses
+        known = self._caller.successful_target
+        if call.status != HTTPStatus.NOT_FOUND or known is None:
+            return False
+        # Most routers answer OPTIONS with anything but a 404 wherever they have a route.
+        sender = self._caller.sender
+        here = await sender.send(HttpRequest("OPTIONS", call.request.target))
+        if here.status != HTTPStatus.NOT_FOUND:
+            return False
+        # A variable that names no record may not even match the route, or be looked up first.
+        has_made_up_id = "{" in self.plan.operation.path and not call.references
+        there = await sender.send(HttpRequest("OPTIONS", known))
+        return there.status != HTTPStatus.NOT_FOUND and not has_made_up_id
+
+    def _report_missing(self, call: Call) -> None:
+        message = f"the service does not have this operation (status {call.status})"
+        self._log.add(Fault(FaultKind.MISSING_OPERATION, self.plan.operation, call, message))
+        self._tally.remark = "the service does not have it"
+
+    async def _ask_for_unknown_record(self) -> None:
+        """Provoke the 404, whose body is as much a part of the contract as any other."""
+        call = await self._caller.prepare_for_unknown_record(self.plan)
+        if call is not None:
+            await self._caller.send(call)
+            self._report(call, UNKNOWN_ID, "the id names no record")
+
+    def _report(self, call: Call, mark: str, cause: str = "") -> None:
+        for fault in judge_reply(self._checker, call):
+            fault.cause = cause
+            marks = [mark] if fault.kind is FaultKind.SERVER_ERROR else []
+            self._log.add(fault, *marks)
+
+    async def try_media_type(self, other: RequestPlan) -> None:
+        """Send the smallest body in another of the operation's media types."""
+        if not self._tally.succeeded or other.content is None or other.space.is_empty:
+            return
+        bodies = [one for one in other.valid if len(one.part.path) == 1 and not one.is_absent]
+        with suppress(NotOursError):
+            options = [one for one in bodies if one.part.path == ("body",)][:1]
+            call = await self._caller.call(other, options)
+            cause = f"the body is {other.content.media_type}"
+            if call.status == HTTPStatus.UNSUPPORTED_MEDIA_TYPE:
+                message = "a declared media type was refused with status 415"
+                fault = Fault(FaultKind.VALID_REFUSED, other.operation, call, message, cause=cause)
+                self._log.add(fault, cause)
+            elif call.status // 100 != 4:
+                self._report(call, cause, cause)
+
+    async def send_invalid_calls(self) -> None:
+        if self.is_answered:
+            with suppress(NotOursError):
+                await InvalidCalls(
+                    self._caller, self._checker, self._runner, self.plan, self._log, self._tally
+                ).send_all()

@@ -1,0 +1,201 @@
+"""The requests that an operation allows, and those that it just forbids."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from stipula.contract.http import Content, Operation, Parameter
+from stipula.contract.model import Side
+from stipula.documents.equality import same_json
+from stipula.documents.json_types import JsonObject, JsonValue
+from stipula.documents.pointers import to_pointer
+from stipula.schema.linked import Schema
+from stipula.schema.traversal import Path
+from stipula.schema.values.edges import Strain
+from stipula.schema.values.pairs import can_coexist
+from stipula.schema.values.paths import leaves_of
+from stipula.schema.values.solving import ValueFinder
+from stipula.schema.values.space import Option, ValueSpace
+from stipula.wire.messages import HttpRequest, read_request, write_request
+from stipula.wire.parameters import write_parameter
+from stipula.wire.reading.values import WireError
+
+BODY = "body"
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS", "QUERY")
+
+# Made-up values in these would change the exchange itself, or even its method.
+_RESERVED_NAMES = frozenset(
+    {"accept", "accept-encoding", "connection", "content-encoding", "content-length"}
+    | {"content-type", "cookie", "expect", "host", "transfer-encoding", "upgrade"}
+    | {"_method", "x-http-method", "x-http-method-override", "x-method-override"}
+)
+_SYNTAXES_BY_PREFERENCE = ("json", "form", "multipart", "text", "sequence", "opaque")
+
+
+def writable_contents(operation: Operation) -> list[Content]:
+    """List the media types in which a body can be written, the most telling first."""
+    contents = list(operation.body.content.values()) if operation.body else []
+    writable = [content for content in contents if _is_writable(content)]
+    return sorted(writable, key=lambda content: _SYNTAXES_BY_PREFERENCE.index(content.syntax))
+
+
+def _is_writable(content: Content) -> bool:
+    """A structure cannot be written as XML or the like."""
+    return content.syntax != "opaque" or not content.media_type.endswith("xml")
+
+
+class RequestPlan:
+    """Treats a request as one JSON object, with a member for each parameter and one for the body.
+
+    `valid` and `misses` hold only the options that keep their meaning on the wire. In a query, for
+    example, a number where a text belongs is just another text.
+    """
+
+    def __init__(
+        self,
+        operation: Operation,
+        content: Content | None,
+        *,
+        base_path: str,
+        supplied: Collection[str],
+        finder: ValueFinder,
+        seed: int,
+    ) -> None:
+        """`supplied` names, in lower case, the parameters that the user gives with each request."""
+        self.operation = operation
+        self.content = content
+        self._base_path = base_path
+        self.parameters: dict[str, Parameter] = {}
+        for parameter in operation.parameters.values():
+            name = parameter.name.lower()
+            if parameter.location == "path" or not (name in supplied or name in _RESERVED_NAMES):
+                is_taken = parameter.name in self.parameters or parameter.name == BODY
+                self.parameters[parameter.side.name if is_taken else parameter.name] = parameter
+        self._sides = {key: parameter.side for key, parameter in self.parameters.items()}
+        if content is not None:
+            self._sides[BODY] = content.side
+        self.space = ValueSpace(self._build_schema(), seed, finder)
+        self.valid = [option for option in self.space.options() if self._keeps_meaning(option)]
+        self.misses = [option for option in self.space.misses if self._keeps_meaning(option)]
+        for option in self.valid:
+            if self.is_blank_field(option):
+                option.strain = Strain.HARSH
+        self.base: list[Option] = []
+        """What a call needs, beyond the contract's required parts, to succeed."""
+
+    @property
+    def is_safe(self) -> bool:
+        return self.operation.method in SAFE_METHODS
+
+    def _build_schema(self) -> Schema:
+        properties: JsonObject = {}
+        required = []
+        for key, parameter in self.parameters.items():
+            properties[key] = _node_of(parameter.side, parameter.examples, parameter.description)
+            if parameter.required:
+                required.append(key)
+        if self.content is not None and self.operation.body is not None:
+            properties[BODY] = _node_of(self.content.side, self.content.examples, "")
+            if self.operation.body.required:
+                required.append(BODY)
+        root = {"type": "object", "properties": properties, "required": required}
+        # All the sides of a request share their definitions.
+        for side in self._sides.values():
+            if side.schema is not None:
+                return side.schema.at(root)
+        return Schema(root)
+
+    def build(self, options: Sequence[Option]) -> JsonObject:
+        """Give the request that takes these options, and as much of `base` as goes with them."""
+        kept = [option for option in self.base if can_coexist(options, option)]
+        values = self.space.build([*kept, *options])
+        assert isinstance(values, dict)
+        return values
+
+    def write(self, values: Mapping[str, JsonValue]) -> HttpRequest:
+        by_side = {self._sides[key].name: value for key, value in values.items()}
+        return write_request(self.operation, by_side, self._base_path)
+
+    def location_of(self, path: Path) -> str:
+        """Tell where a part travels: `path`, `query`, `header`, `cookie` or `body`."""
+        if path and path[0] in self.parameters:
+            return self.parameters[str(path[0])].location
+        return BODY
+
+    def describe(self, option: Option) -> str:
+        """Say what the option does to a request: "query limit is at its maximum"."""
+        path = option.part.path
+        if not path:
+            return f"the request {option.label.replace('required property', 'required')}"
+        place = BODY
+        if path[0] in self.parameters:
+            parameter = self.parameters[str(path[0])]
+            place = f"{parameter.location} {parameter.name}"
+        return " ".join(filter(None, [place, to_pointer(path[1:]), option.label]))
+
+    def is_blank_field(self, option: Option) -> bool:
+        """Tell whether it is empty text outside JSON, which many servers read as absence."""
+        return option.value == "" and not self._is_json(option.part.path)
+
+    def _is_json(self, path: Path) -> bool:
+        return path[:1] == (BODY,) and self.content is not None and self.content.syntax == "json"
+
+    def _keeps_meaning(self, option: Option) -> bool:
+        path = option.part.path
+        if not path:
+            return self._is_useful_whole(option)
+        if option.is_absent or self._is_json(path):
+            return True
+        if not all(_can_travel(leaf.value, self.location_of(path)) for leaf in leaves_of(option.value)):
+            return False
+        values = self.space.build([option])
+        assert isinstance(values, dict)
+        try:
+            received = self._read_back(values)
+        except WireError:
+            return bool(option.keyword)
+        key = str(path[0])
+        if option.keyword:
+            is_plain = option.keyword != "type" or not isinstance(option.value, dict | list)
+            return is_plain and key in received and not self.space.fits_at((key,), received[key])
+        if key == BODY and self.content is not None and self.content.syntax != "form":
+            # A file or a text may be read back in another form, and still means the same.
+            return self.content.syntax != "multipart" or option.value not in ([], {})
+        return key in received and same_json(received[key], values[key])
+
+    def _is_useful_whole(self, option: Option) -> bool:
+        """A whole request can be as it is, or lack a part other than one of its path."""
+        if not option.keyword:
+            return option.strain is Strain.ORDINARY
+        if option.keyword != "required" or not isinstance(option.value, dict):
+            return False
+        in_path = [key for key, one in self.parameters.items() if one.location == "path"]
+        return all(key in option.value for key in in_path)
+
+    def _read_back(self, values: JsonObject) -> JsonObject:
+        """Read a request as a server that follows the contract would."""
+        path_texts = {}
+        for key, parameter in self.parameters.items():
+            if parameter.location == "path":
+                path_texts[parameter.name] = write_parameter(parameter, values[key])
+        by_side = read_request(self.operation, self.write(values), path_texts)
+        return {key: by_side[side.name] for key, side in self._sides.items() if side.name in by_side}
+
+
+def _node_of(side: Side, examples: Sequence[JsonValue], description: str) -> JsonObject:
+    node: JsonObject = {"allOf": [side.schema.root if side.schema else True]}
+    if examples:
+        node["examples"] = list(examples)
+    if description:
+        node["description"] = description
+    return node
+
+
+def _can_travel(value: JsonValue, location: str) -> bool:
+    """Tell whether a value outside JSON reaches the operation as it was meant."""
+    if not isinstance(value, str):
+        return value is not None
+    if location in ("header", "cookie"):
+        return value.isascii() and value.isprintable() and value == value.strip()
+    if location == "path":
+        # Routers and proxies take these for another path.
+        return value.strip(". ") != "" and "/" not in value and value.isprintable()
+    return True

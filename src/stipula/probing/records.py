@@ -1,0 +1,269 @@
+"""The calls of a probe, and the records that it learns of from their replies."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http import HTTPStatus
+from urllib.parse import unquote, urlsplit
+
+from stipula.connections.errors import ServerError
+from stipula.contract.http import Operation
+from stipula.documents.json_types import JsonObject, JsonValue
+from stipula.documents.pointers import to_pointer, value_at
+from stipula.probing.plans import BODY, RequestPlan
+from stipula.probing.resources import LOCATION_KEY, Collection, key_of
+from stipula.probing.steps import LOCATION_POINTER, view_of_response
+from stipula.schema.traversal import Path
+from stipula.secrets.names import is_secret_field
+from stipula.stack import cached_property
+from stipula.wire.choosing import response_for
+from stipula.wire.messages import HttpRequest, HttpResponse
+
+_ENVELOPES = ("data", "result", "item", "record")
+_MOST_RECORDS_KEPT = 500
+
+
+@dataclass(frozen=True)
+class Field:
+    """A text or an integer of a record."""
+
+    value: str | int
+    pointer: str | None = None
+    """Where the reply that made the record holds it. None if the request gave it."""
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A part of a request that names a record."""
+
+    record: "Record"
+    field: Field
+
+
+@dataclass(eq=False)
+class Call:
+    """One request, and what came of it."""
+
+    plan: RequestPlan
+    values: JsonObject
+    references: dict[Path, Reference]
+    request: HttpRequest
+    is_anonymous: bool = False
+    """Whether the user's credentials were left out."""
+    alter: Callable[[HttpRequest], HttpRequest] = lambda request: request
+    """Is applied just before sending, for what no values can express, such as broken JSON."""
+    number: int = 0
+    """Its place among all the requests of the probe."""
+    response: HttpResponse | None = None
+    error: ServerError | None = None
+    """Why there is no response."""
+    milliseconds: float = 0.0
+    made: "Record | None" = None
+
+    @property
+    def operation(self) -> Operation:
+        return self.plan.operation
+
+    @property
+    def status(self) -> int:
+        """The status of the response, or 0 without one."""
+        return self.response.status if self.response else 0
+
+    @property
+    def has_succeeded(self) -> bool:
+        """A redirect counts only where the contract declares it."""
+        if self.status // 100 == 3:
+            listed = response_for(self.operation, self.status)
+            return listed is not None and listed.status != "default"
+        return self.status // 100 == 2
+
+    @cached_property
+    def reply(self) -> JsonObject:
+        """The response as `status`, `headers` and `body`."""
+        return view_of_response(self.response) if self.response else {}
+
+    @property
+    def records(self) -> list["Record"]:
+        """The records that the request names, with the one at the end of its path last."""
+        return list(dict.fromkeys(reference.record for reference in self.references.values()))[::-1]
+
+
+@dataclass(eq=False)
+class Record:
+    """Something that the service keeps, such as one order."""
+
+    collection: Collection
+    fields: dict[str, Field]
+    """By `key_of` their names, or by the expression of a link."""
+    parents: list["Record"]
+    """The records that were named in making or listing it."""
+    origin: Call | None = None
+    """The call that made it. Only such a record is ours to change."""
+    changes: list[Call] = field(default_factory=list)
+    """The later calls that changed or deleted it."""
+    is_deleted: bool = False
+
+    @property
+    def is_own(self) -> bool:
+        return self.origin is not None
+
+    @property
+    def is_alive(self) -> bool:
+        return not any(record.is_deleted for record in self.with_ancestors())
+
+    @property
+    def identity(self) -> str | None:
+        found = self.find(self.collection.keys)
+        return str(found[0].value) if found else None
+
+    def find(self, keys: tuple[str, ...]) -> list[Field]:
+        return [self.fields[key] for key in keys if key in self.fields]
+
+    def with_ancestors(self) -> list["Record"]:
+        records = [self]
+        for record in records:
+            records += [parent for parent in record.parents if parent not in records]
+        return records
+
+
+class RecordBook:
+    """Keeps the records of each collection, and tells ours from those that were there before."""
+
+    def __init__(self) -> None:
+        self.own: list[Record] = []
+        """In the order of their making."""
+        self._foreign: dict[Collection, dict[object, Record]] = {}
+
+    def foreign(self, collection: Collection) -> list[Record]:
+        return list(self._foreign.get(collection, {}).values())
+
+    def living(self, collection: Collection) -> list[Record]:
+        """List our own records of a collection."""
+        return [one for one in self.own if one.collection is collection and one.is_alive]
+
+    def count_foreign(self) -> int:
+        return sum(map(len, self._foreign.values()))
+
+    def values_named(self, key: str, *, own_only: bool) -> Iterator[str | int]:
+        """Yield what the records hold under this name."""
+        records = [record for record in self.own if record.is_alive]
+        if not own_only:
+            for collection in self._foreign:
+                records = self.foreign(collection) + records
+        for record in records:
+            if key in record.fields:
+                yield record.fields[key].value
+
+    def note_listed(self, collection: Collection, call: Call) -> None:
+        known = self._foreign.setdefault(collection, {})
+        own = {record.identity for record in self.own if record.collection is collection}
+        for record in records_listed_in(collection, call):
+            if record.identity not in own and len(known) < _MOST_RECORDS_KEPT:
+                known.setdefault(record.identity or len(known), record)
+
+    def note_created(self, collection: Collection, call: Call) -> Record | None:
+        """Take note of what a successful call has made, if it has made anything."""
+        sent = _fields_of(call.values.get(BODY), None, collection.noun)
+        fields = {key: sent[key] for key in collection.keys[:2] if key in sent}
+        fields |= _fields_of(call.reply.get("body"), "/body", collection.noun)
+        fields |= _location_field(collection, call) | _linked_fields(collection, call)
+        record = Record(collection, fields, call.records, origin=call)
+        # With a 200, the service may have answered with a record that it had already.
+        is_known = record.identity in self._foreign.get(collection, {})
+        is_new = call.status == HTTPStatus.CREATED or collection.is_made_by_creator
+        if not is_new or (is_known and call.status != HTTPStatus.CREATED):
+            return None
+        return self.adopt(record)
+
+    def adopt(self, record: Record) -> Record:
+        for earlier in self.living(record.collection):
+            if record.identity is not None and earlier.identity == record.identity:
+                if earlier.parents == record.parents:
+                    return earlier
+        self.own.append(record)
+        return record
+
+
+def records_listed_in(collection: Collection, call: Call) -> list[Record]:
+    linked = _linked_fields(collection, call)
+    if linked:
+        return [Record(collection, linked, call.records)]
+    records = []
+    for item in _items_of(call.reply.get("body")):
+        fields = _fields_of(item, None, collection.noun)
+        if fields:
+            records.append(Record(collection, fields, call.records))
+    return records
+
+
+def _items_of(body: JsonValue) -> list[JsonValue]:
+    """Find the list in a reply, which may lie one or two levels down in an envelope."""
+    levels = [body]
+    for _ in range(3):
+        lists = [value for value in levels if isinstance(value, list) and value]
+        if lists:
+            return next((one for one in lists if isinstance(one[0], dict)), lists[0])
+        envelopes = [value for value in levels if isinstance(value, dict)]
+        levels = []
+        for envelope in envelopes:
+            levels += envelope.values()
+    return []
+
+
+def _fields_of(value: JsonValue, pointer: str | None, noun: str) -> dict[str, Field]:
+    """Read a record's fields. A bare text or integer is its id."""
+    if not isinstance(value, dict):
+        return {"id": Field(value, pointer)} if _can_be_id(value) else {}  # type: ignore[arg-type]
+    holders: list[tuple[Path, Mapping[str, JsonValue]]] = [((), value)]
+    for name, member in value.items():
+        if isinstance(member, dict) and key_of(name) in (*_ENVELOPES, noun):
+            holders.append(((name,), member))
+    fields = {}
+    for path, holder in holders:
+        for name, member in holder.items():
+            # A credential in a reply must not find its way into a request that is printed.
+            if isinstance(member, str | int) and _can_be_id(member) and not is_secret_field(name):
+                where = pointer and pointer + to_pointer([*path, name])
+                if path and key_of(name) in fields and "id" in value:
+                    continue  # The outer object is the record, and this only a part of it.
+                fields[key_of(name)] = Field(member, where)
+    return fields
+
+
+def _can_be_id(value: JsonValue) -> bool:
+    if isinstance(value, str):
+        return 0 < len(value) <= 2000
+    return isinstance(value, int) and not isinstance(value, bool)
+
+
+def _location_field(collection: Collection, call: Call) -> dict[str, Field]:
+    """Read the id from a `Location` that ends in the collection's own name and one more step."""
+    location = call.reply["headers"].get("location", "")
+    with suppress(ValueError):
+        *_, name, last = urlsplit(location).path.rstrip("/").split("/")
+        if collection.path.endswith(f"/{name}"):
+            return {LOCATION_KEY: Field(unquote(last), LOCATION_POINTER)}
+    return {}
+
+
+def _linked_fields(collection: Collection, call: Call) -> dict[str, Field]:
+    fields = {}
+    for expression in collection.expressions:
+        with suppress(LookupError, ValueError):
+            value, pointer = _evaluate(expression, call)
+            if isinstance(value, str | int):
+                fields[expression] = Field(value, pointer)
+    return fields
+
+
+def _evaluate(expression: str, call: Call) -> tuple[JsonValue, str | None]:
+    """Evaluate a runtime expression of OpenAPI. Give its value, and its place in the reply."""
+    source, _, pointer = expression.partition("#")
+    if source == "$response.body":
+        return value_at(call.reply, f"/body{pointer}"), f"/body{pointer}"
+    if source.startswith("$response.header."):
+        name = source.removeprefix("$response.header.").lower()
+        return call.reply["headers"][name], to_pointer(["headers", name])
+    if source == "$request.body":
+        return value_at(call.values[BODY], pointer), None
+    return call.values[source.split(".", 2)[-1]], None

@@ -1,0 +1,256 @@
+"""Which operations make records, and which parameters name them, as far as the contract tells."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+from stipula.contract.http import TEMPLATE_VARIABLE, Operation
+from stipula.documents.json_types import JsonObject, JsonValue
+from stipula.documents.pointers import from_pointer, value_at
+from stipula.schema.values.vocabulary import is_id, words_of
+
+LOCATION_KEY = "header location"
+
+_USUAL_KEYS = ("id", "uuid", "uid", "key", "slug", "name", "code")
+_CREATING_WORDS = frozenset({"add", "create", "make", "new", "register", "signup", "upload"})
+_MOST_REFERENCES_FOLLOWED = 10
+
+
+@dataclass(eq=False)
+class Collection:
+    """Records of one sort, such as those at `/projects/{}/tasks`, and the operations on them."""
+
+    path: str
+    noun: str
+    creator: Operation | None = None
+    lister: Operation | None = None
+    item_operations: list[Operation] = field(default_factory=list)
+    """Those whose path ends in the id of a record."""
+    keys: tuple[str, ...] = ()
+    """The fields of a record that may be its id, the likeliest first."""
+    expressions: list[str] = field(default_factory=list)
+    """What the `links` of its creator or lister read from a call."""
+    is_named_in_paths: bool = False
+
+    def item_operation(self, method: str) -> Operation | None:
+        return next((one for one in self.item_operations if one.method == method), None)
+
+    @property
+    def is_made_by_creator(self) -> bool:
+        """Tell whether its creator makes records. A POST may also search, or act on others."""
+        if self.creator is None:
+            return False
+        words = words_of(f"{self.creator.path} {self.creator.operation_id or ''}")
+        says_so = "201" in self.creator.responses or not _CREATING_WORDS.isdisjoint(words)
+        return says_so or self.is_named_in_paths
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where the value of a parameter or a property comes from."""
+
+    collection: Collection
+    keys: tuple[str, ...]
+    """The fields of a record that may hold it, the likeliest first."""
+
+
+def key_of(name: str) -> str:
+    """Spell `orderId`, `order_id` and `Order-ID` alike."""
+    return "".join(words_of(name))
+
+
+def singular(word: str) -> str:
+    for plural, ending in (("ies", "y"), ("sses", "ss"), ("xes", "x"), ("ches", "ch")):
+        if word.endswith(plural):
+            return word.removesuffix(plural) + ending
+    if word.endswith(("ss", "us")):
+        return word
+    return word.removesuffix("s")
+
+
+def segments_of(operation: Operation) -> list[str]:
+    return re.split("[?#]", operation.path)[0].strip("/").split("/")
+
+
+def _path_of(segments: Sequence[str]) -> str:
+    return TEMPLATE_VARIABLE.sub("{}", "/" + "/".join(segments))
+
+
+class ResourceMap:
+    """Connects operations by the contract's `links`, by their paths, and by names."""
+
+    def __init__(self, operations: Sequence[Operation]) -> None:
+        self._collections: dict[str, Collection] = {}
+        self._sources: dict[tuple[Operation, str], list[Source]] = {}
+        for operation in operations:
+            self._add_producer(operation)
+        for operation in operations:
+            self._add_links(operation, operations)
+        for operation in operations:
+            self._add_path_parameters(operation)
+
+    @property
+    def collections(self) -> list[Collection]:
+        return list(self._collections.values())
+
+    def made_by(self, operation: Operation) -> Collection | None:
+        return next((one for one in self.collections if one.creator is operation), None)
+
+    def listed_by(self, operation: Operation) -> Collection | None:
+        return next((one for one in self.collections if one.lister is operation), None)
+
+    def beside(self, operation: Operation) -> Collection | None:
+        """Find the collection whose record the operation is about, or at whose path it lies."""
+        for collection in self.collections:
+            if operation in collection.item_operations:
+                return collection
+        return self.made_by(operation) or self._collections.get(_path_of(segments_of(operation)))
+
+    def sources_of_parameter(self, operation: Operation, name: str) -> list[Source]:
+        """List what a link or the path says of a parameter."""
+        return self._sources.get((operation, name), [])
+
+    def source_by_name(self, operation: Operation, name: str) -> Source | None:
+        """Read a name such as `order_id`, `productSku` or `author` as a record's field."""
+        words = words_of(name)
+        if not words:
+            return None
+        own = self.beside(operation)
+        if words in (["parent"], ["parent", "id"]) and own is not None:
+            return Source(own, own.keys)
+        if len(words) == 1 and is_id(name):
+            if own is None or own.creator is operation:
+                return None
+            return Source(own, ("id", *own.keys))
+        field_key = singular(words[-1])
+        if is_id(name) or field_key in (*_USUAL_KEYS, "sku", "number"):
+            collection = self._find_by_words(words[:-1])
+            if collection is not None and collection.creator is not operation:
+                others = collection.keys if is_id(name) else ()
+                return Source(collection, (key_of(name), field_key, *others))
+            return None
+        collection = self._find_by_words(words)
+        if collection is None or collection is own:
+            return None
+        return Source(collection, collection.keys)
+
+    def _find_by_words(self, words: list[str]) -> Collection | None:
+        """Find the collection that the last words name: `from_account` is an account."""
+        for start in range(len(words)):
+            noun = singular("".join(words[start:]))
+            found = [one for one in self.collections if one.noun == noun]
+            if found:
+                return min(found, key=lambda one: (one.creator is None, len(one.path)))
+        return None
+
+    def _collection_at(self, segments: Sequence[str]) -> Collection:
+        path = _path_of(segments)
+        if path not in self._collections:
+            noun = singular(key_of(TEMPLATE_VARIABLE.sub("", segments[-1]))) if segments else ""
+            self._collections[path] = Collection(path, noun, keys=_keys_for("id", noun))
+        return self._collections[path]
+
+    def _add_producer(self, operation: Operation) -> None:
+        segments = segments_of(operation)
+        if TEMPLATE_VARIABLE.search(segments[-1]):
+            return
+        if operation.method == "GET":
+            self._collection_at(segments).lister = operation
+        elif operation.method == "POST":
+            if len(segments) > 1 and key_of(segments[-1]) in _CREATING_WORDS:
+                segments = segments[:-1]
+            collection = self._collection_at(segments)
+            collection.creator = collection.creator or operation
+
+    def _add_path_parameters(self, operation: Operation) -> None:
+        segments = segments_of(operation)
+        for index, segment in enumerate(segments):
+            for name in TEMPLATE_VARIABLE.findall(segment):
+                collection = self._find_named_at(segments[:index], name)
+                keys = _keys_for(name, collection.noun)
+                linked = self._sources.setdefault((operation, name), [])
+                if linked and not (collection.creator or collection.lister):
+                    # Only a link tells where these records come from.
+                    collection = linked[0].collection
+                    keys = linked[0].keys
+                else:
+                    linked.append(Source(collection, keys))
+                    collection.is_named_in_paths = True
+                if index == len(segments) - 1 and segment == f"{{{name}}}":
+                    if not collection.item_operations:
+                        collection.keys = keys
+                    collection.item_operations.append(operation)
+
+    def _find_named_at(self, before: list[str], name: str) -> Collection:
+        """Find the collection of a path's variable, which need not be made at the same path."""
+        here = self._collection_at(before)
+        if here.creator is not None:
+            return here
+        for words in ([here.noun], words_of(name)[:-1]):
+            elsewhere = self._find_by_words(words) if any(words) else None
+            if elsewhere is not None and (elsewhere.creator or here.lister is None):
+                return elsewhere
+        return here
+
+    def _add_links(self, operation: Operation, operations: Sequence[Operation]) -> None:
+        for link in _links_of(operation):
+            target = _target_of(link, operations)
+            parameters = link.get("parameters")
+            if target is None or not isinstance(parameters, dict):
+                continue
+            collection = self.made_by(operation)
+            if collection is None:
+                path = f"links of {operation.name}"
+                blank = Collection(path, "", lister=operation)
+                collection = self._collections.setdefault(path, blank)
+            for name, expression in parameters.items():
+                if isinstance(expression, str) and expression.strip("{").startswith("$"):
+                    key = expression.strip("{}")
+                    collection.expressions.append(key)
+                    # A name may carry its location, as in `path.id`.
+                    bare = re.sub(r"^(path|query|header|cookie)\.", "", name)
+                    self._sources.setdefault((target, bare), []).append(Source(collection, (key,)))
+
+
+def _keys_for(name: str, noun: str) -> tuple[str, ...]:
+    key = key_of(name)
+    keys = [key, key.removeprefix(noun), LOCATION_KEY, f"{noun}id", *_USUAL_KEYS]
+    if is_id(name):
+        keys.insert(2, "id")
+    return tuple(dict.fromkeys(filter(None, keys)))
+
+
+def _links_of(operation: Operation) -> Iterator[JsonObject]:
+    for response in operation.responses.values():
+        document = response.place.document.data
+        written = _follow(document, {"$ref": f"#{response.place.pointer}"})
+        links = written.get("links") or written.get("x-links")
+        if isinstance(links, dict) and not response.status.startswith(("4", "5")):
+            for link in links.values():
+                yield _follow(document, link)
+
+
+def _follow(document: JsonValue, value: JsonValue) -> JsonObject:
+    """Resolve an object's references within its file. What leads nowhere counts as empty."""
+    for _ in range(_MOST_REFERENCES_FOLLOWED):
+        if not isinstance(value, dict):
+            break
+        if "$ref" not in value:
+            return value
+        try:
+            value = value_at(document, unquote(str(value["$ref"]).removeprefix("#")))
+        except (LookupError, ValueError):
+            break
+    return {}
+
+
+def _target_of(link: JsonObject, operations: Sequence[Operation]) -> Operation | None:
+    pointer = unquote(str(link.get("operationRef", "")).partition("#")[2])
+    steps = from_pointer(pointer) if pointer.startswith("/") else ()
+    for operation in operations:
+        if operation.operation_id is not None and operation.operation_id == link.get("operationId"):
+            return operation
+        if steps == ("paths", operation.path, operation.method.lower()):
+            return operation
+    return None

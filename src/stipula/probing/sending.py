@@ -1,0 +1,124 @@
+"""Sends requests to one origin, with the user's credentials or without them."""
+
+import asyncio
+import re
+from collections.abc import Callable, Collection
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from http import HTTPStatus
+from urllib.parse import urlsplit
+
+from stipula.connections.errors import TransportError
+from stipula.connections.http_client import parse_retry_after
+from stipula.connections.http_connection import HttpConnection, connect_http
+from stipula.connections.server import Server
+from stipula.secrets.names import is_secret_parameter
+from stipula.wire.messages import HttpRequest, HttpResponse
+
+OnExchange = Callable[[HttpRequest, HttpResponse], None]
+
+_LONGEST_WAIT = 120.0
+_MOST_WAITS = 5
+_USER_IN_URL = re.compile(r"(?<=//)[^/?#]*@")
+
+
+class RateLimitError(TransportError):
+    """The service asks for a longer pause than a test run can wait out."""
+
+
+class Sender:
+    """Keeps the connections to one service. It waits whenever the service asks it to."""
+
+    def __init__(
+        self,
+        server: Server,
+        *,
+        plain_headers: Collection[str] = (),
+        on_exchange: OnExchange | None = None,
+    ) -> None:
+        """`plain_headers` names, in lower case, the server's headers that are no credentials."""
+        self.server = server
+        self.count = 0
+        kept = {name: text for name, text in server.headers.items() if name.lower() in plain_headers}
+        self._anonymous = replace(server, url=_USER_IN_URL.sub("", server.url or ""), headers=kept)
+        self._on_exchange = on_exchange
+        self._stack = AsyncExitStack()
+        self._connections: dict[bool, HttpConnection] = {}
+        self._opening = asyncio.Lock()
+        self._refusal: RateLimitError | None = None
+
+    def headers(self, *, is_anonymous: bool) -> dict[str, str]:
+        """Give the headers that each request gets, with their variables not yet replaced."""
+        return dict(self._anonymous.headers if is_anonymous else self.server.headers)
+
+    @property
+    def secret_query(self) -> str:
+        """The credentials in the query of the server's URL, with variables not yet replaced."""
+        fields = (self.server.url or "").partition("#")[0].partition("?")[2].split("&")
+        secret = [one for one in fields if "${" in one or is_secret_parameter(one.split("=")[0])]
+        return "&".join(secret)
+
+    @property
+    def has_credentials(self) -> bool:
+        has_user = "@" in urlsplit(self.server.expanded_url()).netloc
+        return has_user or bool(self.secret_query) or self.server.headers != self._anonymous.headers
+
+    async def send(
+        self, request: HttpRequest, *, is_anonymous: bool = False, timeout: float | None = None
+    ) -> HttpResponse:
+        """Give the response, whatever its status, or raise `ServerError`."""
+        for attempt in range(_MOST_WAITS):
+            response = await self._send_once(request, is_anonymous, timeout)
+            seconds = _seconds_to_wait(response, attempt)
+            if seconds is None:
+                return response
+            if seconds > _LONGEST_WAIT:
+                break
+            await asyncio.sleep(seconds)
+            if response.status != HTTPStatus.TOO_MANY_REQUESTS and (
+                attempt or request.method not in ("GET", "HEAD")
+            ):
+                # Unlike a 429, a 503 does not promise that nothing was done.
+                return response
+        reason = f"asks for a pause (HTTP {response.status}, Retry-After {seconds:g} s)"
+        self._refusal = RateLimitError(f"the service ({self.server}) {reason}; try again later")
+        raise self._refusal
+
+    async def _send_once(
+        self, request: HttpRequest, is_anonymous: bool, timeout: float | None
+    ) -> HttpResponse:
+        if self._refusal:
+            raise self._refusal
+        if self.secret_query and not is_anonymous:
+            separator = "&" if "?" in request.target else "?"
+            query = self.server.context.expand(self.secret_query)
+            request = request._replace(target=request.target + separator + query)
+        connection = await self._connection(is_anonymous)
+        self.count += 1
+        response = await connection.send(request, timeout)
+        if response.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+            # A server may close its end after an error, just as the next request sets out.
+            self._connections.pop(is_anonymous, None)
+        if self._on_exchange:
+            self._on_exchange(request, response)
+        return response
+
+    async def _connection(self, is_anonymous: bool) -> HttpConnection:
+        async with self._opening:
+            if is_anonymous not in self._connections:
+                opening = connect_http(self._anonymous if is_anonymous else self.server)
+                self._connections[is_anonymous] = await self._stack.enter_async_context(opening)
+            return self._connections[is_anonymous]
+
+    async def close(self) -> None:
+        self._connections.clear()
+        await self._stack.aclose()
+
+
+def _seconds_to_wait(response: HttpResponse, attempt: int) -> float | None:
+    if response.status not in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
+        return None
+    seconds = parse_retry_after(response.header("retry-after") or "")
+    if seconds is None and response.status == HTTPStatus.TOO_MANY_REQUESTS:
+        return float(2**attempt)
+    return seconds

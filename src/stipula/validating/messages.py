@@ -1,0 +1,159 @@
+"""Finds where a value, or a whole HTTP response, breaks a contract."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from http import HTTPStatus
+
+from stipula.contract.http import Content, Operation, Response
+from stipula.contract.model import Side
+from stipula.documents.json_types import JsonValue
+from stipula.documents.pointers import to_pointer
+from stipula.runtime.serving.checking import CallViolation
+from stipula.schema.budget import OutOfBudget
+from stipula.schema.validation import Validator
+from stipula.secrets.masking import MASK
+from stipula.secrets.names import is_secret_parameter
+from stipula.serialising.media import media_type_of
+from stipula.wire.bodies import read_body
+from stipula.wire.choosing import content_for, response_for
+from stipula.wire.messages import HttpResponse
+from stipula.wire.parameters import read_parameter
+from stipula.wire.reading.values import ABSENT, WireError
+
+CREDENTIALS_REFUSED = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+
+_WITHOUT_BODY = (HTTPStatus.NO_CONTENT, HTTPStatus.RESET_CONTENT, HTTPStatus.NOT_MODIFIED)
+_MOST_VIOLATIONS = 10
+
+
+class BreachKind(StrEnum):
+    STATUS = "undeclared-status"
+    MEDIA_TYPE = "undeclared-media-type"
+    BODY = "invalid-body"
+    HEADER = "invalid-header"
+
+
+@dataclass(frozen=True)
+class Breach:
+    """One way in which a response departs from its operation."""
+
+    kind: BreachKind
+    message: str
+    identity: str
+    """Is the same wherever the same rule is broken, in whichever item of a list."""
+
+
+class MessageChecker:
+    """Checks values against the sides of one contract. A masked value is taken to be valid."""
+
+    def __init__(self, *, formats: bool) -> None:
+        self._formats = formats
+        self._validators: dict[Side, Validator] = {}
+
+    def check_side(self, side: Side, value: JsonValue) -> list[CallViolation]:
+        """List why the side refuses the value. A defective side has no schema, and takes any."""
+        if side.schema is None:
+            return []
+        if side not in self._validators:
+            self._validators[side] = Validator(side.schema, formats=self._formats)
+        try:
+            errors = self._validators[side].errors(value)
+        except OutOfBudget as error:
+            return [CallViolation(side.name, (), "limit", f"It could not be checked: {error}")]
+        found = []
+        for error in errors:
+            if not (isinstance(error.value, str) and MASK in error.value):
+                found.append(CallViolation(side.name, error.path, error.keyword, error.message))
+        return found[:_MOST_VIOLATIONS]
+
+    def check_response(self, operation: Operation, response: HttpResponse) -> list[Breach]:
+        status = response.status
+        listed = response_for(operation, status)
+        if listed is not None:
+            return [
+                *self._check_headers(listed, response),
+                *self._check_content(operation, listed, response),
+            ]
+        # To ask for credentials is to say that a call without them is refused.
+        if status in CREDENTIALS_REFUSED and takes_credentials(operation):
+            return []
+        if not operation.responses:
+            return []
+        message = f"the status {status} is not declared; there are {', '.join(operation.responses)}"
+        return [Breach(BreachKind.STATUS, message, str(status))]
+
+    def _check_headers(self, listed: Response, response: HttpResponse) -> Iterator[Breach]:
+        for header in listed.headers.values():
+            subject = f"the header {header.name} of the {response.status}"
+            identity = f"{listed.status} {header.name}"
+            text = response.header(header.name)
+            if text is None:
+                if header.required:
+                    yield Breach(BreachKind.HEADER, f"{subject} is missing", identity)
+                continue
+            if MASK in text:
+                continue
+            try:
+                violations = self.check_side(header.side, read_parameter(header, text))
+            except WireError as error:
+                yield Breach(BreachKind.HEADER, f"{subject} cannot be read: {error}", identity)
+                continue
+            for violation in violations[:1]:
+                yield Breach(BreachKind.HEADER, f"{subject}: {violation.message}", identity)
+
+    def _check_content(
+        self, operation: Operation, listed: Response, response: HttpResponse
+    ) -> Iterator[Breach]:
+        if not listed.content or operation.method == "HEAD" or response.status in _WITHOUT_BODY:
+            return
+        if not response.body:
+            if all(map(_promises_a_value, listed.content.values())):
+                message = f"the {response.status} has no body, but the contract promises one"
+                yield Breach(BreachKind.BODY, message, f"{listed.status} empty")
+            return
+        content_type = response.header("content-type") or ""
+        content = content_for(listed.content, content_type or "application/octet-stream")
+        if content is None:
+            sent = media_type_of(content_type) or "without a media type"
+            message = f"the {response.status} is {sent}, and not {' or '.join(listed.content)}"
+            yield Breach(BreachKind.MEDIA_TYPE, message, f"{listed.status} {sent}")
+        else:
+            yield from self._check_body(content, content_type, response)
+
+    def _check_body(
+        self, content: Content, content_type: str, response: HttpResponse
+    ) -> Iterator[Breach]:
+        subject = f"the body of the {response.status}"
+        try:
+            value = read_body(content, content_type, response.body)
+        except WireError as error:
+            identity = f"{content.side.name} unreadable"
+            yield Breach(BreachKind.BODY, f"{subject} cannot be read: {error}", identity)
+            return
+        if value is ABSENT:  # Its syntax, such as XML, is not read.
+            return
+        seen = set()
+        for violation in self.check_side(content.side, value):
+            in_any_item = [step if isinstance(step, str) else "*" for step in violation.path]
+            identity = f"{content.side.name} {to_pointer(in_any_item)}"
+            if identity not in seen:
+                seen.add(identity)
+                place = f" at {violation.pointer}" if violation.path else ""
+                yield Breach(BreachKind.BODY, f"{subject}{place}: {violation.message}", identity)
+
+
+def takes_credentials(operation: Operation) -> bool:
+    """Tell whether a security scheme, or a parameter such as `X-API-Key`, says who is calling."""
+    if any(operation.security):
+        return True
+    return any(
+        parameter.location != "path" and is_secret_parameter(parameter.name)
+        for parameter in operation.parameters.values()
+    )
+
+
+def _promises_a_value(content: Content) -> bool:
+    """FastAPI writes an empty schema where it knows nothing of the body, or of its absence."""
+    schema = content.side.schema
+    return content.syntax == "json" and schema is not None and schema.root not in (True, {})
