@@ -1,6 +1,6 @@
 $schema: https://json-schema.org/draft/2020-12/schema
 title: Suite
-description: Behavioural tests of MCP servers, for `stipula test`.
+description: Behavioural tests of MCP servers and HTTP services, for `stipula test`.
 type: object
 required: [servers, testCases]
 additionalProperties: false
@@ -31,11 +31,15 @@ properties:
     propertyNames:
       $ref: ../workbench/main.tsp#/$defs/ServerId
     additionalProperties:
-      $ref: ../workbench/main.tsp#/$defs/ServerConfiguration
+      anyOf:
+        - $ref: ../workbench/main.tsp#/$defs/ServerConfiguration
+        - $ref: "#/$defs/HttpService"
+        - $ref: "#/$defs/Application"
   allowEffects:
     description: >-
       For each server id, the tools that may be called although they are not annotated read-only:
-      a list of names, or true for all.
+      a list of names, or true for all. For an HTTP service, the unsafe requests that may be sent:
+      a list of methods, each alone or with a path, or true for all.
     type: object
     additionalProperties:
       type: [boolean, array]
@@ -55,7 +59,7 @@ $defs:
     maximum: 3600000
 
   Pointer:
-    description: A JSON Pointer into the tool's whole result. The default is all of it.
+    description: A JSON Pointer into the tool's whole result, or into a response's status, headers and body. The default is all of it.
     type: string
     pattern: ^(/([^~]|~[01])*)?$
 
@@ -63,10 +67,93 @@ $defs:
     description: Identifies the assertion in its test case. The default is its kind and position.
     type: string
 
-  Case:
-    description: One call of a tool, and what must be true of it.
+  Headers:
+    description: >-
+      Headers for every request: by name, where ${NAME} stands for an environment variable, or as a
+      list of references to secrets.
+    anyOf:
+      - type: object
+        additionalProperties: {type: string}
+      - type: array
+        items:
+          $ref: ../workbench/main.tsp#/$defs/HeaderSecretReference
+
+  ContractFile:
+    description: >-
+      The OpenAPI document that responses must keep to, from the suite's folder. The default is the
+      one that the service publishes.
+    type: string
+    minLength: 1
+
+  HttpService:
+    description: An HTTP service that is running.
     type: object
-    required: [id, serverId, toolName]
+    required: [transport, endpoint]
+    additionalProperties: false
+    properties:
+      transport: {const: http}
+      endpoint:
+        description: The URL that each request's path follows.
+        type: string
+        minLength: 1
+      headers: {$ref: "#/$defs/Headers"}
+      contract: {$ref: "#/$defs/ContractFile"}
+      document:
+        description: The path at which the service publishes its document, if it is no usual one.
+        type: string
+        pattern: ^/([^/\\]|$)
+
+  Application:
+    description: An ASGI application that is served from Stipula's own process.
+    type: object
+    required: [transport, implementation]
+    additionalProperties: false
+    properties:
+      transport: {const: asgi}
+      implementation:
+        description: The application, or a function that returns it, as module:attribute.
+        type: string
+        minLength: 1
+      headers: {$ref: "#/$defs/Headers"}
+      contract: {$ref: "#/$defs/ContractFile"}
+
+  Request:
+    description: One HTTP request. In it, {{name}} stands for a value that was captured earlier.
+    type: object
+    required: [method, path]
+    additionalProperties: false
+    not: {required: [body, text]}
+    properties:
+      method:
+        description: The method, in capitals.
+        type: string
+        pattern: ^[A-Z-]+$
+      path:
+        description: The path, with its query if it has one.
+        type: string
+        pattern: ^/
+      headers:
+        description: More headers. The server's own replace those of the same name.
+        type: object
+        additionalProperties: {type: string}
+      body:
+        description: A body to send as JSON.
+      text:
+        description: A body to send as it is. Name its media type under headers.
+        type: string
+      anonymous:
+        description: Whether to leave out the server's headers, which hold its credentials.
+        type: boolean
+      capture:
+        description: In a setup step, names for the parts of the response that later steps use.
+        type: object
+        propertyNames: {pattern: "^[A-Za-z0-9_]+$"}
+        additionalProperties: {$ref: "#/$defs/Pointer"}
+
+  Case:
+    description: One call of a tool or one HTTP request, and what must be true of it.
+    type: object
+    required: [id, serverId]
     additionalProperties: false
     properties:
       id:
@@ -82,12 +169,22 @@ $defs:
         description: What the test case is for.
         type: string
       toolName:
-        description: The tool to call.
+        description: For an MCP server, the tool to call.
         type: string
         minLength: 1
       arguments:
         description: Its arguments, which are sent whether or not they fit its input schema.
         type: object
+      request:
+        description: For an HTTP service, the request to send.
+        $ref: "#/$defs/Request"
+      setup:
+        description: Requests that are sent first, in their order. Each must succeed.
+        type: array
+        items: {$ref: "#/$defs/Request"}
+      needsContract:
+        description: Whether it is an error if no contract is there to check the response against.
+        type: boolean
       timeoutMs:
         description: How long to wait for the result. The default is the suite's.
         $ref: "#/$defs/Timeout"

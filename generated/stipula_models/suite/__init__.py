@@ -14,6 +14,53 @@ from typing_extensions import TypeAliasType
 from ._schema import _PACKAGE, _Model, adapter, unknown_parts
 
 
+ContractFile = TypeAliasType("ContractFile", Annotated[str, _PACKAGE.checked("ContractFile")])
+"""The OpenAPI document that responses must keep to, from the suite's folder. The default is the one that the service publishes."""
+
+
+HeaderSecretScheme = TypeAliasType(
+    "HeaderSecretScheme",
+    Annotated[Literal["bearer", "basic"], _PACKAGE.checked("HeaderSecretScheme")],
+)
+"""The HTTP authentication scheme that wraps a secret."""
+
+
+class SecretReference(_Model, extra="forbid"):
+    """Says where a secret is kept. The value itself is never stored or sent back."""
+
+    source: Literal["environment"]
+    """Secrets come from the workbench's own environment."""
+    environment_variable: Annotated[str, Field(alias="environmentVariable")]
+    """The variable that holds the value."""
+
+
+class HeaderSecretReference(_Model, extra="forbid"):
+    """A secret that is sent as an HTTP header."""
+
+    name: str
+    """The header's name."""
+    secret: SecretReference
+    """Where its value comes from."""
+    scheme: HeaderSecretScheme | MISSING = MISSING
+    """How the value is wrapped; absent sends it as it is."""
+
+
+Headers = TypeAliasType(
+    "Headers", Annotated[dict[str, str] | list[HeaderSecretReference], _PACKAGE.checked("Headers")]
+)
+"""Headers for every request: by name, where ${NAME} stands for an environment variable, or as a list of references to secrets."""
+
+
+class Application(_Model, extra="forbid"):
+    """An ASGI application that is served from Stipula's own process."""
+
+    transport: Literal["asgi"]
+    implementation: str
+    """The application, or a function that returns it, as module:attribute."""
+    headers: Headers | MISSING = MISSING
+    contract: ContractFile | MISSING = MISSING
+
+
 AssertionId = TypeAliasType("AssertionId", Annotated[str, _PACKAGE.checked("AssertionId")])
 """Identifies the assertion in its test case. The default is its kind and position."""
 
@@ -41,7 +88,7 @@ class LatencyCheck(_Model, extra="forbid"):
 
 
 Pointer = TypeAliasType("Pointer", Annotated[str, _PACKAGE.checked("Pointer")])
-"""A JSON Pointer into the tool's whole result. The default is all of it."""
+"""A JSON Pointer into the tool's whole result, or into a response's status, headers and body. The default is all of it."""
 
 
 class PatternCheck(_Model, extra="forbid"):
@@ -105,6 +152,25 @@ Check = TypeAliasType(
 """An assertion of the workbench whose id may be left out."""
 
 
+class Request(_Model, extra="forbid"):
+    """One HTTP request. In it, {{name}} stands for a value that was captured earlier."""
+
+    method: str
+    """The method, in capitals."""
+    path: str
+    """The path, with its query if it has one."""
+    headers: dict[str, str] | MISSING = MISSING
+    """More headers. The server's own replace those of the same name."""
+    body: Any = MISSING
+    """A body to send as JSON."""
+    text: str | MISSING = MISSING
+    """A body to send as it is. Name its media type under headers."""
+    anonymous: bool | MISSING = MISSING
+    """Whether to leave out the server's headers, which hold its credentials."""
+    capture: dict[str, Pointer] | MISSING = MISSING
+    """In a setup step, names for the parts of the response that later steps use."""
+
+
 ServerId = TypeAliasType("ServerId", Annotated[str, _PACKAGE.checked("ServerId")])
 """Identifies a server within its workspace."""
 
@@ -118,7 +184,7 @@ Timeout = TypeAliasType("Timeout", Annotated[int, _PACKAGE.checked("Timeout")])
 
 
 class Case(_Model, extra="forbid"):
-    """One call of a tool, and what must be true of it."""
+    """One call of a tool or one HTTP request, and what must be true of it."""
 
     id: TestCaseId
     """Identifies the test case, in this suite and between runs."""
@@ -128,25 +194,22 @@ class Case(_Model, extra="forbid"):
     """A name for people. The default is the id."""
     description: str | MISSING = MISSING
     """What the test case is for."""
-    tool_name: Annotated[str, Field(alias="toolName")]
-    """The tool to call."""
+    tool_name: Annotated[str | MISSING, Field(alias="toolName")] = MISSING
+    """For an MCP server, the tool to call."""
     arguments: dict[str, Any] | MISSING = MISSING
     """Its arguments, which are sent whether or not they fit its input schema."""
+    request: Request | MISSING = MISSING
+    """For an HTTP service, the request to send."""
+    setup: list[Request] | MISSING = MISSING
+    """Requests that are sent first, in their order. Each must succeed."""
+    needs_contract: Annotated[bool | MISSING, Field(alias="needsContract")] = MISSING
+    """Whether it is an error if no contract is there to check the response against."""
     timeout_ms: Annotated[Timeout | MISSING, Field(alias="timeoutMs")] = MISSING
     """How long to wait for the result. The default is the suite's."""
     tags: list[str] | MISSING = MISSING
     """Labels to select it by."""
     assertions: list[Check] | MISSING = MISSING
     """What must be true of the call. The default is that it succeeds."""
-
-
-class SecretReference(_Model, extra="forbid"):
-    """Says where a secret is kept. The value itself is never stored or sent back."""
-
-    source: Literal["environment"]
-    """Secrets come from the workbench's own environment."""
-    environment_variable: Annotated[str, Field(alias="environmentVariable")]
-    """The variable that holds the value."""
 
 
 class EnvironmentSecretReference(_Model, extra="forbid"):
@@ -158,22 +221,16 @@ class EnvironmentSecretReference(_Model, extra="forbid"):
     """Where its value comes from."""
 
 
-HeaderSecretScheme = TypeAliasType(
-    "HeaderSecretScheme",
-    Annotated[Literal["bearer", "basic"], _PACKAGE.checked("HeaderSecretScheme")],
-)
-"""The HTTP authentication scheme that wraps a secret."""
+class HttpService(_Model, extra="forbid"):
+    """An HTTP service that is running."""
 
-
-class HeaderSecretReference(_Model, extra="forbid"):
-    """A secret that is sent as an HTTP header."""
-
-    name: str
-    """The header's name."""
-    secret: SecretReference
-    """Where its value comes from."""
-    scheme: HeaderSecretScheme | MISSING = MISSING
-    """How the value is wrapped; absent sends it as it is."""
+    transport: Literal["http"]
+    endpoint: str
+    """The URL that each request's path follows."""
+    headers: Headers | MISSING = MISSING
+    contract: ContractFile | MISSING = MISSING
+    document: str | MISSING = MISSING
+    """The path at which the service publishes its document, if it is no usual one."""
 
 
 class InProcessServerConfiguration(_Model, extra="forbid"):
@@ -241,7 +298,7 @@ SuiteId = TypeAliasType("SuiteId", Annotated[str, _PACKAGE.checked("SuiteId")])
 
 
 class Suite(_Model, extra="forbid"):
-    """Behavioural tests of MCP servers, for `stipula test`."""
+    """Behavioural tests of MCP servers and HTTP services, for `stipula test`."""
 
     schema_: Annotated[str | MISSING, Field(alias="$schema")] = MISSING
     """Tells an editor where this schema is. Stipula ignores it."""
@@ -255,30 +312,35 @@ class Suite(_Model, extra="forbid"):
     """What the suite is for."""
     timeout_ms: Annotated[Timeout, Field(alias="timeoutMs")] = 30000
     """The timeout of test cases that give none."""
-    servers: dict[str, ServerConfiguration]
+    servers: dict[str, ServerConfiguration | HttpService | Application]
     """How to reach each server, by its id."""
     allow_effects: Annotated[dict[str, list[str] | bool] | MISSING, Field(alias="allowEffects")] = (
         MISSING
     )
-    """For each server id, the tools that may be called although they are not annotated read-only: a list of names, or true for all."""
+    """For each server id, the tools that may be called although they are not annotated read-only: a list of names, or true for all. For an HTTP service, the unsafe requests that may be sent: a list of methods, each alone or with a path, or true for all."""
     test_cases: Annotated[list[Case], Field(alias="testCases")]
     """The test cases, in the order in which they start."""
 
 
 __all__ = [
+    "Application",
     "AssertionId",
     "BuiltinServerConfiguration",
     "Case",
     "Check",
+    "ContractFile",
     "DurationMs",
     "EnvironmentSecretReference",
     "ExecutionStatus",
     "HeaderSecretReference",
     "HeaderSecretScheme",
+    "Headers",
+    "HttpService",
     "InProcessServerConfiguration",
     "LatencyCheck",
     "PatternCheck",
     "Pointer",
+    "Request",
     "SchemaCheck",
     "SecretReference",
     "ServerConfiguration",

@@ -3,9 +3,9 @@
 import asyncio
 import signal
 import sys
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import click
 
@@ -13,19 +13,26 @@ from stipula.errors import StipulaError
 
 _Result = TypeVar("_Result")
 
+OnProgress = Callable[[int, int], None]
+"""Takes how many steps are done, and how many there are."""
 
-def run_interruptibly(start: Callable[..., Coroutine[Any, Any, _Result]], total: int) -> _Result:
-    """`start` takes `on_result`, which moves the bar on, and the event `cancel`."""
+
+def run_interruptibly(start: Callable[[OnProgress, asyncio.Event], Awaitable[_Result]]) -> _Result:
+    """Run `start`, which is given a way to move the bar and an event that says "cancel"."""
     hidden = not sys.stderr.isatty()
-    bar = click.progressbar(length=total, show_pos=True, file=sys.stderr, hidden=hidden)
+    bar = click.progressbar(length=1, show_pos=True, file=sys.stderr, hidden=hidden)
+
+    def show_progress(done: int, total: int) -> None:
+        bar.length = total
+        bar.update(done - bar.pos)
 
     async def run() -> _Result:
         with _cancel_on_signals() as cancel, bar:
-            return await start(on_result=lambda _: bar.update(1), cancel=cancel)
+            return await start(show_progress, cancel)
 
     try:
         return asyncio.run(run())
-    except SystemExit as error:  # its status, which may be 0, must not pass for ours
+    except SystemExit as error:  # Its status, which may be 0, must not pass for ours.
         raise StipulaError(
             f"a server in this process called {error!r}; test it over stdio"
         ) from None
@@ -33,12 +40,12 @@ def run_interruptibly(start: Callable[..., Coroutine[Any, Any, _Result]], total:
 
 @contextmanager
 def _cancel_on_signals() -> Iterator[asyncio.Event]:
-    """A repeated signal changes nothing: ending the servers takes a few seconds at most."""
-    cancel, loop = asyncio.Event(), asyncio.get_running_loop()
-    before = {
-        number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(cancel.set))
-        for number in (signal.SIGINT, signal.SIGTERM)
-    }
+    """A repeated signal changes nothing, since cleaning up takes a few seconds at most."""
+    cancel = asyncio.Event()
+    loop = asyncio.get_running_loop()
+    before = {}
+    for number in (signal.SIGINT, signal.SIGTERM):
+        before[number] = signal.signal(number, lambda *_: loop.call_soon_threadsafe(cancel.set))
     try:
         yield cancel
     finally:

@@ -41,10 +41,15 @@ class ServerClient(httpx2.AsyncClient):
 
 
 def seconds_to_wait(response: httpx2.Response) -> float | None:
-    """Read the `Retry-After` of a 429, which is a number of seconds or a date."""
+    """Read the `Retry-After` of a 429."""
     if response.status_code != httpx2.codes.TOO_MANY_REQUESTS:
         return None
-    text = response.headers.get("retry-after", "").strip()
+    return parse_retry_after(response.headers.get("retry-after", ""))
+
+
+def parse_retry_after(text: str) -> float | None:
+    """Give the seconds that a `Retry-After` asks for. It holds a number of them, or a date."""
+    text = text.strip()
     if text.replace(".", "", 1).isdecimal():
         return float(text)
     date = parsedate_tz(text)

@@ -17,6 +17,9 @@ from stipula.connections.http_client import ServerClient
 from stipula.connections.server import Server
 from stipula.wire.messages import HttpRequest, HttpResponse
 
+_SECONDS_OF_EVENTS = 0.5
+"""A stream of events need never end, so only its start is read."""
+
 
 class HttpConnection:
     """Sends requests to the origin of a server's URL, and to no other.
@@ -60,10 +63,16 @@ class HttpConnection:
         )
         body = bytearray()
         async with aclosing(await self._client.send(sent, stream=True)) as response:
-            async for chunk in response.aiter_bytes():
-                body += chunk
-                if len(body) > MAX_REPLY_BYTES:
-                    raise BadReplyError(self._sentence(TOO_LARGE))
+            is_endless = response.headers.get("content-type", "").startswith("text/event-stream")
+            try:
+                async with asyncio.timeout(_SECONDS_OF_EVENTS if is_endless else None):
+                    async for chunk in response.aiter_bytes():
+                        body += chunk
+                        if len(body) > MAX_REPLY_BYTES:
+                            raise BadReplyError(self._sentence(TOO_LARGE))
+            except TimeoutError:
+                # Only whole events are kept. Each ends in an empty line.
+                body = bytearray(b"".join(body.replace(b"\r\n", b"\n").rpartition(b"\n\n")[:2]))
         received = tuple(response.headers.multi_items())
         return HttpResponse(response.status_code, received, bytes(body))
 

@@ -63,4 +63,6 @@ def served_elsewhere(operations: Sequence[Operation]) -> set[Operation]:
 
 
 def _hosts_of(operation: Operation) -> frozenset[str]:
-    return frozenset(server.partition("//")[2].partition("/")[0] for server in operation.servers or [""])
+    return frozenset(
+        server.partition("//")[2].partition("/")[0] for server in operation.servers or [""]
+    )

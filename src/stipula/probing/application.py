@@ -2,21 +2,16 @@
 
 import inspect
 import logging
-import os
-import pkgutil
-import sys
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
-
-from uvicorn.middleware.wsgi import WSGIMiddleware
 
 from stipula.documents.json_types import JsonObject
 from stipula.errors import StipulaError
+from stipula.probing.importing import users_code
 from stipula.runtime.addresses import DEFAULT_HOST, listen, origin_of
 from stipula.runtime.hosting import HttpServer
 
@@ -28,48 +23,6 @@ class ServedApplication:
     url: str
     document: JsonObject | None
     """Its OpenAPI document, if it has FastAPI's method `openapi()`."""
-
-
-def import_object(target: str, folder: Path) -> Any:
-    """Import `module:attribute`, looking in `folder`, its `src` and the current folder first.
-
-    The folders stay on `sys.path`, since the user's code may import more as it runs.
-    """
-    first = [str(folder), str(Path.cwd())]
-    sys.path[:0] = [entry for entry in dict.fromkeys(first) if entry not in sys.path]
-    if (folder / "src").is_dir() and str(folder / "src") not in sys.path:
-        sys.path.append(str(folder / "src"))
-    with users_code(target):
-        return pkgutil.resolve_name(target)
-
-
-@contextmanager
-def users_code(name: str) -> Iterator[None]:
-    """Run code that may raise anything, and that may set up logging for the whole process."""
-    root = logging.getLogger()
-    handlers = root.handlers.copy()
-    level = root.level
-    try:
-        yield
-    except (Exception, SystemExit) as error:
-        raise StipulaError(f"cannot load {name}: {error!r}") from error
-    finally:
-        root.handlers = handlers
-        root.setLevel(level)
-
-
-@contextmanager
-def environment_with(variables: dict[str, str]) -> Iterator[None]:
-    """Set these variables for the length of a block."""
-    before = {name: os.environ.get(name) for name in variables}
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            os.environ.pop(name, None)
-            if value is not None:
-                os.environ[name] = value
 
 
 @contextmanager
@@ -84,9 +37,11 @@ def serve_application(app: Any, name: str) -> Iterator[ServedApplication]:
         document = _document_of(app)
     if not callable(app):
         raise StipulaError(f"{name} is no ASGI application, nor a function that returns one")
-    if _required_parameters(app) == 2:
+    if _required_parameters(app) == 2:  # It takes `environ` and `start_response`.
+        from uvicorn.middleware import wsgi
+
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            app = WSGIMiddleware(app)
+            app = wsgi.WSGIMiddleware(app)  # type: ignore[attr-defined]
     with listen(DEFAULT_HOST, 0) as listener, _collected_errors() as errors:
         server = HttpServer(app, listener)
         with server.in_background():

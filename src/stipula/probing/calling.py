@@ -1,5 +1,6 @@
 """Makes the calls of a probe, so that they reach real records and change only our own."""
 
+import asyncio
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -8,6 +9,7 @@ from http import HTTPStatus
 
 from stipula.connections.errors import ServerError, ServerTimeoutError, TransportError
 from stipula.contract.http import Operation
+from stipula.documents.pointers import to_pointer, value_at
 from stipula.probing.filling import Draft, Role, Slot
 from stipula.probing.plans import RequestPlan
 from stipula.probing.records import Call, Field, Record, RecordBook
@@ -15,12 +17,15 @@ from stipula.probing.refusals import blames_state, is_duplicate
 from stipula.probing.resources import Collection, ResourceMap, key_of, segments_of
 from stipula.probing.sending import RateLimitError, Sender
 from stipula.probing.unique import UniqueValues
+from stipula.schema.traversal import Path
 from stipula.schema.values.edges import Strain
+from stipula.schema.values.paths import with_part
 from stipula.schema.values.space import Option
 from stipula.schema.values.vocabulary import words_of
 
 _MOST_FAILURES_IN_A_ROW = 3
 _MOST_NESTED_CREATIONS = 8
+_MOST_RECORDS_SHOWN = 3
 # A POST with one of these words acts on more than it names.
 _SWEEPING_WORDS = frozenset(
     {"clean", "cleanup", "clear", "delete", "destroy", "drop", "erase", "flush", "kill", "logout"}
@@ -106,24 +111,36 @@ class Caller:
                 self._fill(draft, slot)
         if not plan.is_safe:
             self._require_own_target(draft)
-        return Call(plan, draft.values, draft.references, plan.write(draft.values))
+        call = draft.finish()
+        listed = self.resources.listed_by(plan.operation)
+        if listed is not None and not self.book.foreign(listed):
+            call.shown = self.book.living(listed)[:_MOST_RECORDS_SHOWN]
+        return call
 
-    async def prepare_for_unknown_record(self, plan: RequestPlan) -> Call | None:
-        """Fill in a request whose last variable names nothing, if its path has a variable."""
-        draft = Draft(plan, self.resources, ())
-        slots = [slot for slot in draft.slots() if slot.is_in_path and slot.sources]
-        # An unsafe call meets a missing record later, with the id of one that we have deleted.
-        if not slots or not plan.is_safe:
-            return None
-        call = await self.prepare(plan)
-        draft.values = call.values
-        if not draft.put(slots[0], self.unique.like(call.values[str(slots[0].path[0])])):
-            return None
-        call.references.pop(slots[0].path, None)
-        return Call(plan, draft.values, call.references, plan.write(draft.values))
+    def with_unknown_record(self, call: Call, path: Path) -> Call | None:
+        """Copy a prepared call, with an id at `path` that is most unlikely to name anything."""
+        usual = value_at(call.values, to_pointer(path))
+        for candidate in self.unique.like(usual):
+            if call.plan.space.fits_at(path, candidate):
+                values = with_part(call.values, path, candidate)
+                references = {where: one for where, one in call.references.items() if where != path}
+                return Call(call.plan, values, references, call.plan.write(values), call.new_names)
+        return None
 
     async def send(self, call: Call) -> Call:
         """Send a prepared call, and take note of the records that it shows, makes or deletes."""
+        if call.plan.is_safe:
+            return await self._exchange(call)
+        exchange = asyncio.create_task(self._exchange(call))
+        try:
+            return await asyncio.shield(exchange)
+        except asyncio.CancelledError:
+            # The call may be making a record, which we must hear of in order to delete it.
+            with suppress(ServerError):
+                await exchange
+            raise
+
+    async def _exchange(self, call: Call) -> Call:
         request = call.alter(call.request)
         call.number = self.sender.count
         start = time.perf_counter()
@@ -136,7 +153,8 @@ class Caller:
             call.error = error
             if isinstance(error, TransportError | ServerTimeoutError):
                 self._failures_in_a_row += 1
-            if self._failures_in_a_row > _MOST_FAILURES_IN_A_ROW:
+            is_unreachable = isinstance(error, TransportError) and not self.sender.has_been_answered
+            if is_unreachable or self._failures_in_a_row > _MOST_FAILURES_IN_A_ROW:
                 raise
         call.milliseconds = round((time.perf_counter() - start) * 1000, 3)
         if call.has_succeeded:
@@ -166,13 +184,13 @@ class Caller:
     async def delete(self, record: Record) -> Call | None:
         """Delete one of our records, if the contract has a way to."""
         deleter = record.collection.item_operation("DELETE")
-        if deleter in self.plans and record.is_own and record.is_alive:
+        if deleter is not None and record.is_own and not record.is_deleted:
             with suppress(NotOursError):
                 return await self.send(await self.prepare(self.plans[deleter], record=record))
         return None
 
     async def _create(self, collection: Collection) -> Record | None:
-        if collection.creator not in self.plans or not collection.is_made_by_creator:
+        if collection.creator is None or not collection.is_made_by_creator:
             return await self._create_by_put(collection)
         plan = self.plans[collection.creator]
         # A record with stock or a balance can take part in more calls than an empty one.
@@ -199,7 +217,7 @@ class Caller:
         """Put a record under a key of our own, once a read has shown that the key is free."""
         reader = collection.item_operation("GET")
         writer = collection.item_operation("PUT")
-        if reader not in self.plans or writer not in self.plans:
+        if reader is None or writer is None:
             return None
         draft = Draft(self.plans[writer], self.resources, ())
         last = next((slot for slot in draft.slots() if slot.is_in_path), None)
@@ -236,7 +254,7 @@ class Caller:
         plan = draft.plan
         held = self.habits[plan.operation].held
         may_be_foreign = plan.is_safe or self.creates_records(plan.operation)
-        # Two parts of a body that name the same sort of record, such as two accounts, should differ.
+        # Two members that name the same sort of record, such as two accounts, should differ.
         taken = [one.record for path, one in draft.references.items() if _is_sibling(path, slot)]
         for source in slot.sources:
             collection = source.collection
@@ -283,6 +301,7 @@ class Caller:
             return
         elif slot.role is Role.NAME or (habits.renews_all_values and isinstance(slot.value, str)):
             draft.put(slot, self.unique.like(slot.value))
+            draft.new_names.append(slot.path)
 
     def _borrow(self, operation: Operation, slot: Slot) -> Iterator[str | int]:
         return self.book.values_named(slot.key, own_only=not self.creates_records(operation))
@@ -292,7 +311,7 @@ class Caller:
         return ("id", f"{collection.noun}id", *collection.keys[:1]) if collection else ()
 
     def creates_records(self, operation: Operation) -> bool:
-        """Tell whether it adds a record. It may then name others', since it does not change them."""
+        """Tell whether it adds a record. It may then name others', which it leaves alone."""
         collection = self.resources.made_by(operation)
         if collection is None:
             return False
@@ -337,7 +356,7 @@ class Caller:
                 record.is_deleted = True
 
 
-def _is_sibling(path: tuple[str | int, ...], slot: Slot) -> bool:
+def _is_sibling(path: Path, slot: Slot) -> bool:
     """Tell whether a part and the slot are two differently named members of one object."""
     is_beside = len(path) > 1 and path[:-1] == slot.path[:-1]
     return is_beside and key_of(str(path[-1])) != slot.key and isinstance(path[-1], str)

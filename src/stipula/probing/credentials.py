@@ -19,14 +19,12 @@ _WRONG = "not-a-credential"
 
 def needs_credentials(operation: Operation) -> bool:
     """Tell whether each way in needs something in the message, which a request can leave out."""
-    return all(
-        any(scheme.location for scheme in requirement) for requirement in operation.security
-    )
+    return all(any(scheme.location for scheme in requirement) for requirement in operation.security)
 
 
 def credential_names(operations: Sequence[Operation]) -> set[str]:
     """Name, in lower case, the parameters in which the contract's schemes travel."""
-    names = set()
+    names: set[str] = set()
     for operation in operations:
         for requirement in operation.security:
             names.update(scheme.parameter.lower() for scheme in requirement)
@@ -62,8 +60,7 @@ class CredentialCheck:
         await self._caller.send(call)
         for fault in judge_reply(self._checker, call):
             fault.cause = f"it is called {manner}"
-            marks = ["credentials"] if fault.kind is FaultKind.SERVER_ERROR else []
-            self._log.add(fault, *marks)
+            self._log.add(fault, "credentials")
         if call.status // 100 != 2:
             return False
         message = f"the call passed {manner}, with status {call.status}"
@@ -82,7 +79,9 @@ class CredentialCheck:
             self._log.add(Fault(FaultKind.VALID_REFUSED, operation, call, message), "credentials")
 
 
-def _add_made_up_credentials(schemes: Iterable[SecurityScheme], request: HttpRequest) -> HttpRequest:
+def _add_made_up_credentials(
+    schemes: Iterable[SecurityScheme], request: HttpRequest
+) -> HttpRequest:
     for scheme in schemes:
         request = _add_made_up_credential(scheme, request)
     return request

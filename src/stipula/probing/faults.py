@@ -40,6 +40,8 @@ class Fault:
     other_causes: list[str] = field(default_factory=list)
     earlier_calls: list[Call] = field(default_factory=list)
     """The changes to its records that must come first."""
+    listed_id: tuple[str, str | int] | None = None
+    """For a deleted record that a list still shows, the key and the value of its id."""
 
     def is_like(self, other: "Fault") -> bool:
         """Tell whether both look the same from outside, whatever caused them."""
@@ -89,12 +91,17 @@ class FaultLog:
         """Tell whether it is known, whatever causes it this time."""
         return any(not entry.marks and entry.fault.is_like(fault) for entry in self._entries)
 
+    def has_like(self, fault: Fault) -> bool:
+        return any(entry.fault.is_like(fault) for entry in self._entries)
+
     def add(self, fault: Fault, *marks: str) -> None:
         """Keep a fault, unless one like it is known.
 
         Two crashes of an operation look alike, yet may be two faults. `marks` name the cause, such
         as the part and the kind of value. Faults that share no mark are kept apart.
         """
+        if isinstance(fault.kind, BreachKind):
+            marks = ()  # It says for itself what is wrong, whatever brought it on.
         for entry in self._entries:
             is_same_cause = not entry.marks or not entry.marks.isdisjoint(marks)
             if entry.fault.is_like(fault) and is_same_cause:

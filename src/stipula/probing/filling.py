@@ -7,7 +7,7 @@ from enum import Enum
 from stipula.contract.http import TEMPLATE_VARIABLE
 from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.probing.plans import BODY, RequestPlan
-from stipula.probing.records import Record, Reference
+from stipula.probing.records import Call, Record, Reference
 from stipula.probing.resources import ResourceMap, Source, key_of
 from stipula.schema.traversal import Path
 from stipula.schema.values.edges import Strain
@@ -54,6 +54,7 @@ class Draft:
         self.plan = plan
         self.values: JsonObject = plan.build(options)
         self.references: dict[Path, Reference] = {}
+        self.new_names: list[Path] = []
         self._resources = resources
         self._chosen = [
             option.part.path
@@ -98,7 +99,7 @@ class Draft:
         for candidate in candidates:
             for value in _spellings(candidate, slot.value):
                 if self.plan.space.fits_at(slot.path, value):
-                    self.values = with_part(self.values, slot.path, value)  # type: ignore[assignment]
+                    self.values = with_part(self.values, slot.path, value)
                     return True
         return False
 
@@ -109,6 +110,10 @@ class Draft:
                 self.references[slot.path] = Reference(record, field)
                 return True
         return False
+
+    def finish(self) -> Call:
+        request = self.plan.write(self.values)
+        return Call(self.plan, self.values, self.references, request, self.new_names)
 
     def related_records(self) -> list[Record]:
         """List the records that are named so far, and those that they belong to."""
@@ -131,10 +136,11 @@ def sources_at(
         if stated:
             return stated
     own = resources.beside(operation)
-    if own and operation in own.item_operations and len(path) <= 3 and path[0] == BODY:
-        # An update that gave its record another key would put it out of our reach.
-        if key_of(name) in own.keys[:2] and not isinstance(path[-2], int):
-            return [Source(own, (key_of(name), *own.keys))]
+    is_member_of_body = len(path) == 2 and path[0] == BODY
+    is_update = own is not None and operation in own.item_operations and is_member_of_body
+    # An update that gave its record another key would put it out of our reach.
+    if own is not None and is_update and key_of(name) in own.keys[:2]:
+        return [Source(own, (key_of(name), *own.keys))]
     source = resources.source_by_name(operation, name)
     if source is None:
         return []

@@ -1,6 +1,7 @@
 """Follows one record from its creation to after its deletion."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from http import HTTPStatus
 
@@ -9,6 +10,7 @@ from stipula.probing.calling import Caller, NotOursError
 from stipula.probing.faults import UNKNOWN_ID, Fault, FaultKind, FaultLog, judge_reply
 from stipula.probing.records import Call, Record, records_listed_in
 from stipula.probing.resources import Collection
+from stipula.probing.steps import SAFE_METHODS
 from stipula.schema.values.paths import leaves_of
 from stipula.validating.messages import MessageChecker
 
@@ -29,6 +31,38 @@ class Lifecycle:
         self._reader = collection.item_operation("GET")
 
     async def run(self) -> None:
+        await self._follow_to_deletion()
+        await self._act_in_each_order()
+        await self._delete_while_in_use()
+
+    async def _act_in_each_order(self) -> None:
+        """Go through the actions on one record twice, so that each comes after each other."""
+        operations = [one for one in self._caller.plans if self._names_record_in_path(one)]
+        steps = [operation for operation in operations if operation.method != "DELETE"]
+        actions = [one for one in steps if one.method not in SAFE_METHODS]
+        if set(actions) <= set(self._collection.item_operations):
+            return
+        record = await self._caller.create(self._collection)
+        if record is not None:
+            for operation in actions + steps:
+                await self._call(operation, record)
+
+    async def _delete_while_in_use(self) -> None:
+        """Delete a record that another one refers to, and then read that other one."""
+        deleter = self._collection.item_operation("DELETE")
+        for child in self._caller.book.own:
+            parents = [one for one in child.parents if one.collection is self._collection]
+            if not (child.is_alive and child.origin and parents and parents[0].is_own):
+                continue
+            history = [child.origin]
+            deletion = await self._call(deleter, parents[0], history, "another record refers to it")
+            if deletion is not None and deletion.has_succeeded:
+                for reader in (child.collection.item_operation("GET"), child.collection.lister):
+                    cause = "a record that it refers to has been deleted"
+                    await self._call(reader, child, [*history, deletion], cause)
+            return
+
+    async def _follow_to_deletion(self) -> None:
         record = await self._caller.create(self._collection)
         if record is None or record.origin is None:
             return
@@ -77,12 +111,15 @@ class Lifecycle:
             texts = [f"{key} {field.value}" for key, field in listed.fields.items()]
             if listed.identity == record.identity and not any(map(_DELETED.search, texts)):
                 message = f"the record was deleted, but {listing.operation.name} still lists it"
-                self._report_remains(deletion, listing, message)
+                key = next(key for key in self._collection.keys if key in listed.fields)
+                fault = self._report_remains(deletion, listing, message)
+                fault.listed_id = (key, listed.fields[key].value)
 
-    def _report_remains(self, deletion: Call, read: Call, message: str) -> None:
+    def _report_remains(self, deletion: Call, read: Call, message: str) -> Fault:
         fault = Fault(FaultKind.DELETED_REMAINS, deletion.operation, read, message)
         fault.earlier_calls = [deletion]
         self._log.add(fault)
+        return fault
 
     def _names_record_in_path(self, operation: Operation) -> bool:
         for parameter in operation.parameters.values():
@@ -92,18 +129,32 @@ class Lifecycle:
                 return is_item or not operation.path.rstrip("/").endswith("}")
         return False
 
-    async def _call(self, operation: Operation | None, record: Record) -> Call | None:
-        if operation not in self._caller.plans:
+    async def _call(
+        self,
+        operation: Operation | None,
+        record: Record,
+        history: Sequence[Call] = (),
+        cause: str = "",
+    ) -> Call | None:
+        """Call the operation, if there is one, with the record. Report the faults of its reply."""
+        if operation is None:
             return None
-        earlier = list(record.changes)
-        was_deleted = record.is_deleted
+        mark = cause or "earlier changes"
+        if record.is_deleted:
+            history = record.changes[-1:]
+            cause = "the record has been deleted"
+            mark = UNKNOWN_ID
+        elif not history and record.changes:
+            history = list(record.changes)
+            cause = f"it follows {', '.join(dict.fromkeys(one.operation.name for one in history))}"
         with suppress(NotOursError):
             call = await self._caller.call(self._caller.plans[operation], record=record)
             for fault in judge_reply(self._checker, call):
-                fault.earlier_calls = earlier[-1:] if was_deleted else earlier
-                fault.cause = "the record has been deleted" if was_deleted else ""
-                is_crash = fault.kind is FaultKind.SERVER_ERROR
-                self._log.add(fault, *([UNKNOWN_ID] if is_crash and was_deleted else []))
+                fault.earlier_calls = list(history)
+                fault.cause = cause
+                # A crash that is known with another cause may well be the same one.
+                if not self._log.has_like(fault) or mark == UNKNOWN_ID:
+                    self._log.add(fault, mark)
             return call
         return None
 

@@ -1,20 +1,22 @@
 """The steps of a probe that concern one operation."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from http import HTTPStatus
 
 from stipula.probing.calling import Caller, NotOursError
 from stipula.probing.faults import UNKNOWN_ID, Fault, FaultKind, FaultLog, judge_reply
-from stipula.probing.filling import Draft
+from stipula.probing.filling import Draft, Slot
 from stipula.probing.invalid_calls import InvalidCalls
 from stipula.probing.plans import RequestPlan
-from stipula.probing.records import Call, Record
+from stipula.probing.records import Call, Field, Record
 from stipula.probing.trials import Tally, TrialRunner
 from stipula.probing.valid_calls import ValidCalls
 from stipula.validating.messages import CREDENTIALS_REFUSED, MessageChecker
 from stipula.wire.messages import HttpRequest
 
 _MOST_RECORDS_READ = 10
+_MOST_UNKNOWN_REFERENCES = 5
 
 
 class OperationProbe:
@@ -77,8 +79,9 @@ class OperationProbe:
             self._note_answer(first.call)
             if self._tally.succeeded:
                 self._caller.allow_creating_again()
-                await self._ask_for_unknown_record()
+                await self._name_unknown_records()
                 await valid_calls.cover()
+                await self._send_twice()
         except NotOursError as refusal:
             self._tally.remark = str(refusal)
 
@@ -113,18 +116,52 @@ class OperationProbe:
         self._log.add(Fault(FaultKind.MISSING_OPERATION, self.plan.operation, call, message))
         self._tally.remark = "the service does not have it"
 
-    async def _ask_for_unknown_record(self) -> None:
-        """Provoke the 404, whose body is as much a part of the contract as any other."""
-        call = await self._caller.prepare_for_unknown_record(self.plan)
-        if call is not None:
-            await self._caller.send(call)
-            self._report(call, UNKNOWN_ID, "the id names no record")
+    async def _name_unknown_records(self) -> None:
+        """Provoke the 404s, whose bodies are as much a part of the contract as any other."""
+        usual = await self._caller.prepare(self.plan)
+        slots = Draft(self.plan, self._caller.resources, ()).slots()
+        in_path = [slot for slot in slots if slot.is_in_path and slot.sources]
+        elsewhere = [slot for slot in slots if slot.sources and not slot.is_in_path]
+        for slot in in_path[:1] + elsewhere[:_MOST_UNKNOWN_REFERENCES]:
+            call = self._caller.with_unknown_record(usual, slot.path)
+            if call is not None and (self.plan.is_safe or await self._is_harmless(call, slot)):
+                await self._caller.send(call)
+                self._report(call, UNKNOWN_ID, f"{slot.path[-1]} names no record")
+                if call.made is not None:
+                    await self._caller.delete(call.made)
+                usual = await self._caller.prepare(self.plan)
 
-    def _report(self, call: Call, mark: str, cause: str = "") -> None:
+    async def _is_harmless(self, call: Call, slot: Slot) -> bool:
+        """Tell whether an unsafe call may name the made-up id in this slot."""
+        collection = slot.sources[0].collection
+        if not slot.is_in_path:
+            # In an update, that would give our record another id.
+            return collection is not self._caller.resources.beside(call.operation)
+        reader = collection.item_operation("GET")
+        if call.operation.method == "PUT" or reader is None:
+            return False  # A PUT would make the record.
+        key = Field(call.values[str(slot.path[0])])
+        unknown = Record(collection, dict.fromkeys(collection.keys[:2], key), call.records)
+        read = await self._caller.call(self._caller.plans[reader], record=unknown)
+        return read.status == HTTPStatus.NOT_FOUND and unknown in read.records
+
+    async def _send_twice(self) -> None:
+        """Repeat a call to the letter, which meets a name that is taken or a step that is done."""
+        if self.plan.operation.method not in ("POST", "PUT"):
+            return
+        first = await self._caller.call(self.plan)
+        if first.has_succeeded:
+            again = Call(self.plan, first.values, first.references, first.request, first.new_names)
+            await self._caller.send(again)
+            self._report(again, "repeated", "the same call is made twice", [first])
+            if again.made is not None and again.made is not first.made:
+                await self._caller.delete(again.made)
+
+    def _report(self, call: Call, mark: str, cause: str = "", earlier: Sequence[Call] = ()) -> None:
         for fault in judge_reply(self._checker, call):
             fault.cause = cause
-            marks = [mark] if fault.kind is FaultKind.SERVER_ERROR else []
-            self._log.add(fault, *marks)
+            fault.earlier_calls = list(earlier)
+            self._log.add(fault, mark)
 
     async def try_media_type(self, other: RequestPlan) -> None:
         """Send the smallest body in another of the operation's media types."""

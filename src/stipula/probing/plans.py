@@ -7,6 +7,7 @@ from stipula.contract.model import Side
 from stipula.documents.equality import same_json
 from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.documents.pointers import to_pointer
+from stipula.probing.steps import SAFE_METHODS
 from stipula.schema.linked import Schema
 from stipula.schema.traversal import Path
 from stipula.schema.values.edges import Strain
@@ -19,7 +20,6 @@ from stipula.wire.parameters import write_parameter
 from stipula.wire.reading.values import WireError
 
 BODY = "body"
-SAFE_METHODS = ("GET", "HEAD", "OPTIONS", "QUERY")
 
 # Made-up values in these would change the exchange itself, or even its method.
 _RESERVED_NAMES = frozenset(
@@ -144,7 +144,9 @@ class RequestPlan:
             return self._is_useful_whole(option)
         if option.is_absent or self._is_json(path):
             return True
-        if not all(_can_travel(leaf.value, self.location_of(path)) for leaf in leaves_of(option.value)):
+        if not all(
+            _can_travel(leaf.value, self.location_of(path)) for leaf in leaves_of(option.value)
+        ):
             return False
         values = self.space.build([option])
         assert isinstance(values, dict)
@@ -177,7 +179,9 @@ class RequestPlan:
             if parameter.location == "path":
                 path_texts[parameter.name] = write_parameter(parameter, values[key])
         by_side = read_request(self.operation, self.write(values), path_texts)
-        return {key: by_side[side.name] for key, side in self._sides.items() if side.name in by_side}
+        return {
+            key: by_side[side.name] for key, side in self._sides.items() if side.name in by_side
+        }
 
 
 def _node_of(side: Side, examples: Sequence[JsonValue], description: str) -> JsonObject:

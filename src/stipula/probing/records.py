@@ -48,6 +48,10 @@ class Call:
     values: JsonObject
     references: dict[Path, Reference]
     request: HttpRequest
+    new_names: list[Path] = field(default_factory=list)
+    """The parts that hold a text which was made so that no record has it yet."""
+    shown: list["Record"] = field(default_factory=list)
+    """For a list, the records of ours without which it would be empty."""
     is_anonymous: bool = False
     """Whether the user's credentials were left out."""
     alter: Callable[[HttpRequest], HttpRequest] = lambda request: request
@@ -177,9 +181,9 @@ class RecordBook:
 
     def adopt(self, record: Record) -> Record:
         for earlier in self.living(record.collection):
-            if record.identity is not None and earlier.identity == record.identity:
-                if earlier.parents == record.parents:
-                    return earlier
+            has_same_id = record.identity is not None and earlier.identity == record.identity
+            if has_same_id and earlier.parents == record.parents:
+                return earlier
         self.own.append(record)
         return record
 

@@ -21,12 +21,14 @@ _STATE = re.compile(
     r"not found|no such|not exist|n't exist|no \w+ (with|matches)|insufficient|enough|in stock"
     r"|of stock|exceeds (the )?(available|stock|balance|capacity)|(not |un)available|expired"
     r"|transition|cannot (be )?(change|move|go|cancel|ship|delete|modif|reopen|close|approve)"
-    r"|from \S+ to \S+|only \w+ \w+ can|current (state|status)|locked|closed|incorrect|wrong pass"
+    r"|from \S+ to \S+|only \w+ \w+ can|current (state|status)|locked|closed"
+    r"|incorrect|wrong pass"
 )
 _RELATION = re.compile(
     r"\b(before|after|earlier|later|precede|past|future|either|together|both|same|differ\w*"
     r"|mutually|exclusive with|overlap\w*|no fields|nothing to|requires \w+)\b"
-    r"|at least one (of|field|filter|param)|one of \S+ (or|and) \S+ (is|must)|required (when|if|for)"
+    r"|at least one (of|field|filter|param)|one of \S+ (or|and) \S+ (is|must)"
+    r"|required (when|if|for)"
     r"|(do not|don't|must) match (the )?(path|url|each|password)|mismatch"
     r"|(exceed|than( or equal to)?|[<>]=?) (the )?[a-z]+_[a-z]+"
 )

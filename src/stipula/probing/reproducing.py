@@ -6,18 +6,19 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from stipula.connections.context import VARIABLE
 from stipula.documents.json_types import JsonObject
-from stipula.documents.pointers import from_pointer
+from stipula.documents.pointers import from_pointer, to_pointer, value_at
 from stipula.probing.faults import Fault
 from stipula.probing.records import Call, Field
 from stipula.probing.sending import Sender
-from stipula.probing.steps import LOCATION_POINTER, PLACEHOLDER, step_of
+from stipula.probing.steps import LOCATION_POINTER, PLACEHOLDER, UNIQUE, step_of
+from stipula.schema.traversal import Path
 from stipula.schema.values.paths import with_part
+from stipula.secrets.settings import VARIABLE
 from stipula.serialising.styles import json_text
 
 # This stands for a captured value while a request is written, since no encoding changes it.
-_MARKER = re.compile(r"STIPULA(id\d+)CAPTURED")
+_MARKER = re.compile(r"STIPULA(id\d+|unique)CAPTURED")
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,27 @@ class Reproduction:
             origin = reference.record.origin
             if origin is not None and origin is not call and reference.field.pointer is not None:
                 marker = f"STIPULA{self._name_of(origin, reference.field)}CAPTURED"
-                values = with_part(values, path, marker)  # type: ignore[assignment]
+                values = with_part(values, path, marker)
+        for path in call.new_names:
+            values = self._make_unique(call, values, path)
         request = call.alter(call.plan.write(values))
         step = step_of(request, is_anonymous=call.is_anonymous)
         written: JsonObject = json.loads(_MARKER.sub(r"{{\1}}", json.dumps(step)))
         return written
+
+    def _make_unique(self, call: Call, values: JsonObject, path: Path) -> JsonObject:
+        """Let a name differ from run to run, unless it is a key that later steps spell out."""
+        text = value_at(values, to_pointer(path))
+        for other in self._calls:
+            for reference in other.references.values():
+                if reference.field == Field(text):
+                    return values
+        start, at, end = text.partition("@")
+        for digits in ("", "123456"):
+            if not call.plan.space.fits_at(path, start + digits + at + end):
+                return values
+        marked: JsonObject = with_part(values, path, f"{start}STIPULA{UNIQUE}CAPTURED{at}{end}")
+        return marked
 
     def _name_of(self, origin: Call, field: Field) -> str:
         for capture in self._captures:
@@ -70,6 +87,12 @@ class Reproduction:
                 lines.append(_write_captures(command, captures))
             else:
                 lines.append(command.replace("curl ", "curl -s -o /dev/null ", 1))
+        variable = f'"${{{UNIQUE}}}"'
+        if len(lines) == 1:
+            # The probe has deleted what it made, so the name is free for one more call.
+            return [lines[0].replace(f"'{variable}'", "")]
+        if any(variable in line for line in lines):
+            lines.insert(0, f"{UNIQUE}=$RANDOM")
         return lines
 
 
@@ -77,7 +100,7 @@ def _with_origins(calls: list[Call]) -> list[Call]:
     """Add the calls that made the records which these name, in the order of their sending."""
     needed = list(dict.fromkeys(calls))
     for call in needed:
-        for record in call.records:
+        for record in call.records + call.shown:
             if record.origin is not None and record.origin not in needed:
                 needed.append(record.origin)
     return sorted(needed, key=lambda call: call.number)

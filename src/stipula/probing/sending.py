@@ -39,7 +39,10 @@ class Sender:
         """`plain_headers` names, in lower case, the server's headers that are no credentials."""
         self.server = server
         self.count = 0
-        kept = {name: text for name, text in server.headers.items() if name.lower() in plain_headers}
+        self.has_been_answered = False
+        kept = {
+            name: text for name, text in server.headers.items() if name.lower() in plain_headers
+        }
         self._anonymous = replace(server, url=_USER_IN_URL.sub("", server.url or ""), headers=kept)
         self._on_exchange = on_exchange
         self._stack = AsyncExitStack()
@@ -96,6 +99,7 @@ class Sender:
         connection = await self._connection(is_anonymous)
         self.count += 1
         response = await connection.send(request, timeout)
+        self.has_been_answered = True
         if response.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
             # A server may close its end after an error, just as the next request sets out.
             self._connections.pop(is_anonymous, None)

@@ -69,7 +69,7 @@ class ServiceProbe:
         settings: ProbeSettings,
         *,
         on_exchange: OnExchange | None = None,
-        on_progress: Callable[[], None] = lambda: None,
+        on_progress: Callable[[int, int], None] = lambda done, total: None,
     ) -> None:
         self._operations = probed_operations(contract)
         if not self._operations:
@@ -102,6 +102,8 @@ class ServiceProbe:
             caller = Caller(self.sender, ResourceMap(list(plans)), plans, self._settings.seed)
             await self._run_phases(caller, root)
         except ServerError as error:
+            if not self.sender.has_been_answered:
+                raise
             self.findings.error = error
         finally:
             self.findings.faults = self._log.faults
@@ -147,7 +149,9 @@ class ServiceProbe:
             tally = self.findings.tallies.get(plan.operation)
             if tally is not None:
                 probes.append(OperationProbe(caller, self._checker, plan, self._log, tally))
-            elif caller.resources.listed_by(plan.operation):
+                continue
+            listed = caller.resources.listed_by(plan.operation)
+            if listed is not None and (listed.is_named_in_paths or listed.creator):
                 await caller.call(plan)
 
         # Reading comes first, to learn which records were there before us.
@@ -156,11 +160,11 @@ class ServiceProbe:
         caller.may_write = self._settings.confirm
 
         probes.sort(key=lambda probe: _phase_of(probe.plan, caller))
-        for probe in probes:
+        for number, probe in enumerate(probes, 1):
             await probe.send_valid_calls()
             for content in writable_contents(probe.plan.operation)[1:]:
                 await probe.try_media_type(self._make_plan(probe.plan.operation, content, root))
-            self._on_progress()
+            self._on_progress(number, 2 * len(probes))
             if self._settings.fail_fast and self._log.faults:
                 return
         for collection in caller.resources.collections:
@@ -172,9 +176,9 @@ class ServiceProbe:
         for probe in probes:
             if probe.is_answered:
                 await credentials.run(probe.plan)
-        for probe in probes:
+        for number, probe in enumerate(probes, len(probes) + 1):
             await probe.send_invalid_calls()
-            self._on_progress()
+            self._on_progress(number, 2 * len(probes))
 
     async def _clean_up(self, caller: Caller) -> None:
         """Delete our records, the latest first, since those may depend on earlier ones."""
@@ -183,7 +187,12 @@ class ServiceProbe:
                 deletion = await caller.delete(record)
                 if deletion is not None and deletion.status == HTTPStatus.NOT_FOUND:
                     record.is_deleted = True
-        self.findings.left_behind = [record for record in caller.book.own if record.is_alive]
+        self.findings.left_behind = [record for record in caller.book.own if _is_left(record)]
+
+
+def _is_left(record: Record) -> bool:
+    """Tell whether a record is still there. One whose path leads through a deleted one is not."""
+    return record.is_alive or (not record.is_deleted and "{}" not in record.collection.path)
 
 
 def _find_obstacle(operation: Operation, contents: list[Content]) -> str:

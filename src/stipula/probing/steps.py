@@ -18,7 +18,10 @@ from stipula.wire.reading.values import WireError, parse_json_text
 
 PLACEHOLDER = re.compile(r"\{\{(\w+)\}\}")
 """Stands for a value that an earlier step has captured."""
+UNIQUE = "unique"
+"""This placeholder is a number that is new in each run of a test case."""
 LOCATION_POINTER = "/headers/location"
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS", "QUERY")
 
 _JSON = "application/json"
 _KEPT_IN_TARGET = "/:@!$&'()*+,;=%?[]"
@@ -71,7 +74,7 @@ def request_of(step: Mapping[str, JsonValue], captured: Mapping[str, JsonValue])
     }
     body = b""
     if "body" in written:
-        body = json_text(_fill_json(written["body"], captured)).encode()
+        body = json_text(fill_placeholders(written["body"], captured)).encode()
         if "content-type" not in map(str.lower, headers):
             headers["Content-Type"] = _JSON
     elif "text" in written:
@@ -98,8 +101,8 @@ def _fill_text(text: str, captured: Mapping[str, JsonValue], *, escape: bool = F
     return PLACEHOLDER.sub(replace, text)
 
 
-def _fill_json(body: JsonValue, captured: Mapping[str, JsonValue]) -> JsonValue:
-    """A text that is nothing but a placeholder takes the captured value with its own type."""
+def fill_placeholders(body: JsonValue, captured: Mapping[str, JsonValue]) -> JsonValue:
+    """Fill in a JSON value. A text that is only a placeholder takes the captured value's type."""
     for leaf in leaves_of(body):
         if isinstance(leaf.value, str) and "{{" in leaf.value:
             whole = PLACEHOLDER.fullmatch(leaf.value)

@@ -124,7 +124,7 @@ class TrialRunner:
             readers.append(record.collection.lister)
         faults = []
         for reader in readers:
-            if reader in self._caller.plans:
+            if reader is not None:
                 with suppress(NotOursError):
                     read = await self._caller.call(self._caller.plans[reader], record=record)
                     # A list names no record, so its fault must say what was written first.

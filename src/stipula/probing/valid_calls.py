@@ -18,7 +18,7 @@ from stipula.probing.trials import Tally, Trial, TrialRunner
 from stipula.schema.values.edges import RANDOM_TEXT, Strain
 from stipula.schema.values.pairs import PairCover
 from stipula.schema.values.paths import name_at
-from stipula.schema.values.space import Option
+from stipula.schema.values.space import Option, Part
 from stipula.schema.values.vocabulary import is_id
 from stipula.validating.messages import CREDENTIALS_REFUSED
 
@@ -91,7 +91,7 @@ class ValidCalls:
         for option in options:
             if option.is_example:
                 yield [option]
-        plain = {}
+        plain: dict[Part, Option] = {}
         for option in options:
             if option.strain is Strain.ORDINARY and len(option.part.path) <= 2:
                 plain.setdefault(option.part, option)
@@ -244,5 +244,7 @@ def _is_hopeless(trial: Trial) -> bool:
     call = trial.call
     if call.response is None or call.status in CREDENTIALS_REFUSED:
         return True
-    is_declared_outage = call.status > HTTPStatus.INTERNAL_SERVER_ERROR and not is_server_error(call)
+    is_declared_outage = call.status > HTTPStatus.INTERNAL_SERVER_ERROR and not is_server_error(
+        call
+    )
     return is_declared_outage or call.status == HTTPStatus.METHOD_NOT_ALLOWED

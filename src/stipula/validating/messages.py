@@ -59,8 +59,8 @@ class MessageChecker:
             self._validators[side] = Validator(side.schema, formats=self._formats)
         try:
             errors = self._validators[side].errors(value)
-        except OutOfBudget as error:
-            return [CallViolation(side.name, (), "limit", f"It could not be checked: {error}")]
+        except OutOfBudget as limit:
+            return [CallViolation(side.name, (), "limit", f"It could not be checked: {limit}")]
         found = []
         for error in errors:
             if not (isinstance(error.value, str) and MASK in error.value):

@@ -86,9 +86,12 @@ def parsed(file: SuiteFile) -> Suite:
     try:
         document = parse(text, file.file_name)
         require_storable(document.data)
-        return suite_in(document, Path(path.name or "suite"))
+        suite = suite_in(document, Path(path.name or "suite"))
     except InputError as error:
         raise invalid("text", str(error)) from None
+    if suite.services:
+        raise invalid("text", "this suite has HTTP services; run it with `stipula test`")
+    return suite
 
 
 def add_to(

@@ -131,7 +131,10 @@ def test_a_probe_reports_faults_as_cases_that_can_be_pasted(stipula_test, tmp_pa
     assert set(calls.tools()) == set(tools[:4])
     pasted = probed.stdout[probed.stdout.index("testCases:") :].split("\n\n")[0]
     (tmp_path / "pasted.yaml").write_text(f"servers: {json.dumps({'server': FAULTY})}\n{pasted}")
-    assert [r.status for r in run(tmp_path / "pasted.yaml").results] == [r.status for r in faults]
+    again = run(tmp_path / "pasted.yaml").results
+    assert {r.status for r in again} == {"failed", "error"}
+    assert [r.test_case.tool_name for r in again].count("liar") == 1, "each fault is given once"
+    assert {r.test_case.tool_name for r in again} == set(tools[:4])
 
 
 def test_a_probe_tries_the_valid_values_that_tools_forget(stipula_test, tmp_path):

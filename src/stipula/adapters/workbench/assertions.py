@@ -9,136 +9,175 @@ from typing import Any
 from pydantic import MISSING
 
 from stipula.adapters.workbench.calls import CallOutcome
-from stipula.adapters.workbench.matching import first_difference
+from stipula.adapters.workbench.differences import first_difference
 from stipula.adapters.workbench.records import as_text
 from stipula.documents.json_parser import parse_json
-from stipula.documents.pointers import Json, value_at
+from stipula.documents.json_types import JsonValue
+from stipula.documents.pointers import value_at
 from stipula.errors import InputError
 from stipula.schema.linker import link
 from stipula.schema.patterns import is_pattern, search
 from stipula.schema.validation import Validator
 from stipula_models.workbench import (
     ExactAssertion,
+    LatencyAssertion,
     PartialAssertion,
     PatternAssertion,
     SchemaAssertion,
+    StatusAssertion,
     TestAssertion,
 )
 
+_MOST_VIOLATIONS_NAMED = 3
 # Engines disagree on what `m` and `s` take for a line's end, so those flags are spelled out.
 _TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|[.^$]", re.DOTALL)
-_UNDER_FLAGS = (("s", ".", r"[\s\S]"), ("m", "^", "(?<!.)"), ("m", "$", "(?!.)"))
+_SPELLINGS_BY_FLAG = {"s": {".": r"[\s\S]"}, "m": {"^": "(?<!.)", "$": "(?!.)"}}
 
 
 @dataclass(frozen=True)
 class AssertionKind:
-    """Each function is given an assertion of this kind."""
+    """What one kind of assertion means. Each function is given an assertion of this kind."""
 
-    actual: Callable[[Any, CallOutcome], Json]
-    """The value to judge. Raises `LookupError` if there is none."""
-    objection: Callable[[Any, Json], str | None]
-    """Why that value does not pass."""
+    actual: Callable[[Any, CallOutcome], JsonValue]
+    """Picks the value to judge. It raises `LookupError` if there is none."""
+    objection: Callable[[Any, Any], str | None]
+    """Says why that value does not pass."""
     expected: Callable[[Any], str]
-    """What would pass, for a report."""
+    """Says what would pass, for a report."""
     defect: Callable[[Any], str | None] = lambda assertion: None
-    """Why no value could be judged."""
+    """Says why no value could be judged."""
 
 
-def _at_path(assertion: Any, outcome: CallOutcome) -> Json:
-    if outcome.result is None:
-        raise LookupError("the call gave no result")
-    # MCP lets a success leave isError out, and one SDK does where another writes false.
-    result = {"isError": False} | outcome.result if names_is_error(assertion) else outcome.result
-    try:
-        return value_at(result, _path(assertion))
-    except LookupError:
-        raise LookupError(f"the result has nothing at {assertion.path}") from None
+def path_of(assertion: TestAssertion) -> str:
+    """Give the pointer to the part that the assertion judges. It is empty for the whole result."""
+    path = getattr(assertion, "path", MISSING)
+    return path if isinstance(path, str) else ""
 
 
-def _path(assertion: Any) -> str:
-    return "" if assertion.path is MISSING else str(assertion.path)
-
-
-def names_is_error(assertion: TestAssertion) -> bool:
-    """Whether it says what the result's `isError` must be."""
+def is_about_member(assertion: TestAssertion, name: str) -> bool:
+    """Tell whether the assertion says what this member of the result must be."""
+    path = path_of(assertion)
+    if path:
+        return path == f"/{name}"
     if not isinstance(assertion, ExactAssertion | PartialAssertion):
         return False
-    if path := _path(assertion):
-        return path == "/isError"
-    return isinstance(assertion.expected, dict) and "isError" in assertion.expected
+    return isinstance(assertion.expected, dict) and name in assertion.expected
 
 
-def violation(validator: Validator, value: Json) -> str | None:
+def describe_violations(validator: Validator, value: JsonValue) -> str | None:
+    """Say why the value does not fit, or give None."""
     if validator.is_valid(value):
         return None
-    found = (
-        f"at {each.pointer}: {each.message}" if each.pointer else each.message
-        for each in validator.errors(value)[:3]
-    )
-    return "; ".join(found) or "does not fit the schema"
+    reasons = []
+    for violation in validator.errors(value)[:_MOST_VIOLATIONS_NAMED]:
+        place = f"at {violation.pointer}: " if violation.pointer else ""
+        reasons.append(place + violation.message)
+    return "; ".join(reasons) or "does not fit the schema"
+
+
+def _pick_at_path(assertion: TestAssertion, outcome: CallOutcome) -> JsonValue:
+    result = outcome.result
+    if result is None:
+        raise LookupError("the call gave no result")
+    # MCP lets a success leave isError out, and one SDK does where another writes false.
+    if outcome.outcome_member == "isError" and is_about_member(assertion, "isError"):
+        result = {"isError": False} | result
+    try:
+        value: JsonValue = value_at(result, path_of(assertion))
+    except LookupError:
+        raise LookupError(f"the result has nothing at {path_of(assertion)}") from None
+    return value
+
+
+def _object_to_status(assertion: StatusAssertion, status: str) -> str | None:
+    if status in assertion.expected:
+        return None
+    return f"the status is {status}"
+
+
+def _object_to_duration(assertion: LatencyAssertion, milliseconds: float) -> str | None:
+    if milliseconds <= assertion.max_duration_ms:
+        return None
+    return f"it took {milliseconds:g} ms"
 
 
 @lru_cache(maxsize=256)
-def _validator(schema_text: str) -> Validator:
+def _compile(schema_text: str) -> Validator:
     return Validator(link(parse_json(schema_text, "schema").data))
 
 
-def _schema_defect(assertion: SchemaAssertion) -> str | None:
+def _object_by_schema(assertion: SchemaAssertion, value: JsonValue) -> str | None:
+    return describe_violations(_compile(as_text(assertion.schema_)), value)
+
+
+def _find_schema_defect(assertion: SchemaAssertion) -> str | None:
     try:
-        _validator(as_text(assertion.schema_))
+        _compile(as_text(assertion.schema_))
     except InputError as error:
         return f"the schema is defective at #{error.location.pointer}: {error.reason}"
     return None
 
 
-def _expression(assertion: PatternAssertion) -> str:
-    """The pattern as one that needs no flags, like those of schemas. `g` and `u` change nothing."""
-    flags = _flags(assertion)
-    respelled = {old: new for flag, old, new in _UNDER_FLAGS if flag in flags}
-    pattern = _TOKEN.sub(lambda token: respelled.get(token[0], token[0]), assertion.pattern)
-    return f"(?i:{pattern})" if "i" in flags else pattern
-
-
-def _flags(assertion: PatternAssertion) -> str:
+def _flags_of(assertion: PatternAssertion) -> str:
     return "" if assertion.flags is MISSING else assertion.flags
 
 
-def _no_match(assertion: PatternAssertion, value: Json) -> str | None:
+def _spell_out_flags(assertion: PatternAssertion) -> str:
+    """Write the pattern so that it needs no flags, like a schema's. `g` and `u` change nothing."""
+    flags = _flags_of(assertion)
+    spellings: dict[str, str] = {}
+    for flag in flags:
+        spellings |= _SPELLINGS_BY_FLAG.get(flag, {})
+    pattern = _TOKEN.sub(lambda token: spellings.get(token[0], token[0]), assertion.pattern)
+    if "i" in flags:
+        return f"(?i:{pattern})"
+    return pattern
+
+
+def _object_by_pattern(assertion: PatternAssertion, value: JsonValue) -> str | None:
     text = value if isinstance(value, str) else as_text(value)
-    return None if search(_expression(assertion), text) else "the text holds no match"
+    if search(_spell_out_flags(assertion), text):
+        return None
+    return "the text holds no match"
+
+
+def _find_pattern_defect(assertion: PatternAssertion) -> str | None:
+    if is_pattern(assertion.pattern):
+        return None
+    return "the pattern is not valid ECMAScript"
 
 
 KINDS = {
     "status": AssertionKind(
         actual=lambda _, outcome: outcome.status,
-        objection=lambda a, status: None if status in a.expected else f"the status is {status}",
-        expected=lambda a: " or ".join(map(as_text, a.expected)),
+        objection=_object_to_status,
+        expected=lambda assertion: " or ".join(map(as_text, assertion.expected)),
     ),
     "exact": AssertionKind(
-        actual=_at_path,
-        objection=lambda a, value: first_difference(a.expected, value, partial=False),
-        expected=lambda a: as_text(a.expected),
+        actual=_pick_at_path,
+        objection=lambda exact, value: first_difference(exact.expected, value, partial=False),
+        expected=lambda assertion: as_text(assertion.expected),
     ),
     "partial": AssertionKind(
-        actual=_at_path,
-        objection=lambda a, value: first_difference(a.expected, value, partial=True),
-        expected=lambda a: f"at least {as_text(a.expected)}",
+        actual=_pick_at_path,
+        objection=lambda partial, value: first_difference(partial.expected, value, partial=True),
+        expected=lambda assertion: f"at least {as_text(assertion.expected)}",
     ),
     "schema": AssertionKind(
-        actual=_at_path,
-        objection=lambda a, value: violation(_validator(as_text(a.schema_)), value),
-        expected=lambda a: f"a value that fits {as_text(a.schema_)}",
-        defect=_schema_defect,
+        actual=_pick_at_path,
+        objection=_object_by_schema,
+        expected=lambda assertion: f"a value that fits {as_text(assertion.schema_)}",
+        defect=_find_schema_defect,
     ),
     "pattern": AssertionKind(
-        actual=_at_path,
-        objection=_no_match,
-        expected=lambda a: f"a match of /{a.pattern}/{_flags(a)}",
-        defect=lambda a: None if is_pattern(a.pattern) else "the pattern is not valid ECMAScript",
+        actual=_pick_at_path,
+        objection=_object_by_pattern,
+        expected=lambda assertion: f"a match of /{assertion.pattern}/{_flags_of(assertion)}",
+        defect=_find_pattern_defect,
     ),
     "latency": AssertionKind(
         actual=lambda _, outcome: outcome.duration_ms,
-        objection=lambda a, took: None if took <= a.max_duration_ms else f"it took {took:g} ms",
-        expected=lambda a: f"at most {a.max_duration_ms:g} ms",
+        objection=_object_to_duration,
+        expected=lambda assertion: f"at most {assertion.max_duration_ms:g} ms",
     ),
 }

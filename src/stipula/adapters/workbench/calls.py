@@ -17,18 +17,17 @@ from stipula.adapters.workbench.records import (
     now,
 )
 from stipula.connections.errors import RpcError, ServerError, ServerTimeoutError
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.render.wording import clip
 from stipula.secrets.known import Secrets
 from stipula_models.workbench import (
     Error,
-    ErrorCategory,
     EvaluationTestCaseSnapshot,
     ExecutionRequest,
     ExecutionStatus,
 )
 
-_CODES = {
+_CODES_BY_CATEGORY = {
     "authentication": "credentials_refused",
     "transport": "connection_failed",
     "protocol": "protocol_violation",
@@ -41,10 +40,14 @@ _CODES = {
 class CallOutcome:
     status: ExecutionStatus
     duration_ms: float
-    result: Json = None
+    result: JsonObject | None = None
     error: Error | None = None
     can_be_judged: bool = True
-    """False after a crash and the like, which no assertion may take for an orderly refusal."""
+    """False if the server died or the like, which no assertion may take for an orderly refusal."""
+    outcome_member: str = "isError"
+    """The member of the result that says whether the call failed."""
+    is_crash: bool = False
+    """True of an HTTP 5xx. Only an assertion on the very status code can expect that."""
 
 
 @dataclass(frozen=True)
@@ -59,54 +62,70 @@ async def make_call(
     case: EvaluationTestCaseSnapshot | ExecutionRequest,
     execution_id: str,
     secrets: Secrets,
-    meta: Mapping[str, Json] = {},
+    meta: Mapping[str, JsonValue] | None = None,
 ) -> SentCall:
     """Send the call once. Cancelling it gives an outcome too, so that it stays on record."""
-    arguments = {} if case.arguments is MISSING else case.arguments
-    params = {"name": case.tool_name, "arguments": arguments, **({"_meta": meta} if meta else {})}
+    params: JsonObject = {"name": case.tool_name, "arguments": {}}
+    if case.arguments is not MISSING:
+        params["arguments"] = case.arguments
+    if meta:
+        params["_meta"] = meta
     token = current_execution.set(execution_id)
-    started_at, start = now(), time.perf_counter()
+    started_at = now()
+    start = time.perf_counter()
     try:
         result = await client.call(params, case.timeout_ms / 1000)
-        outcome = _answered(result, milliseconds_since(start), secrets)
-    except ServerError as error:
-        outcome = CallOutcome(
-            "timed_out" if isinstance(error, ServerTimeoutError) else "failed",
-            milliseconds_since(start),
-            error=server_error(error, secrets),
-            can_be_judged=isinstance(error, RpcError | ServerTimeoutError),
-        )
-    except asyncio.CancelledError:
-        stopped = new_error("cancelled", "run_cancelled", "the run was cancelled during this call")
-        outcome = CallOutcome("cancelled", milliseconds_since(start), None, stopped, False)
+        outcome = _outcome_of_result(result, milliseconds_since(start), secrets)
+    except (ServerError, asyncio.CancelledError) as error:
+        outcome = outcome_of_error(error, milliseconds_since(start), secrets)
     finally:
         current_execution.reset(token)
     return SentCall(execution_id, started_at, outcome)
 
 
+def outcome_of_error(
+    error: ServerError | asyncio.CancelledError, duration: float, secrets: Secrets
+) -> CallOutcome:
+    if isinstance(error, asyncio.CancelledError):
+        stopped = new_error("cancelled", "run_cancelled", "the run was cancelled during this call")
+        return CallOutcome("cancelled", duration, error=stopped, can_be_judged=False)
+    recorded = server_error(error, secrets)
+    if isinstance(error, ServerTimeoutError):
+        return CallOutcome("timed_out", duration, error=recorded)
+    is_orderly = isinstance(error, RpcError)
+    return CallOutcome("failed", duration, error=recorded, can_be_judged=is_orderly)
+
+
 def server_error(error: ServerError, secrets: Secrets) -> Error:
-    category: ErrorCategory = error.category
-    code, details = _CODES[category], {"stderr": list(error.stderr)} if error.stderr else {}
+    """Restate an exception as the error of a record."""
+    code = _CODES_BY_CATEGORY[error.category]
+    details: JsonObject = {}
     if isinstance(error, RpcError):
-        code, details = "rpc_error", {"code": error.code, "data": error.data}
-    kept = keepable(secrets.hide_in(details)) if details else MISSING
-    return new_error(category, code, secrets.hide(error.reason), kept)
+        code = "rpc_error"
+        details = {"code": error.code, "data": error.data}
+    elif error.stderr:
+        details = {"stderr": list(error.stderr)}
+    reason = secrets.hide(error.reason)
+    if not details:
+        return new_error(error.category, code, reason)
+    return new_error(error.category, code, reason, keepable(secrets.hide_in(details)))
 
 
-def _answered(result: Json, duration: float, secrets: Secrets) -> CallOutcome:
-    if flaw := _flaw(result):
+def _outcome_of_result(result: JsonObject, duration: float, secrets: Secrets) -> CallOutcome:
+    flaw = _find_flaw(result)
+    if flaw:
         details = {"result": keepable(secrets.hide_in(result))}
         error = new_error("protocol", "malformed_result", f"the result {flaw}", details)
         return CallOutcome("failed", duration, error=error, can_be_judged=False)
     if not result.get("isError"):
         return CallOutcome("succeeded", duration, result)
-    texts = (block["text"] for block in result["content"] if block["type"] == "text")
+    texts = [block["text"] for block in result["content"] if block["type"] == "text"]
     message = clip(secrets.hide(" ".join(texts)), LONGEST_KEPT) or "the tool reported an error"
     return CallOutcome("failed", duration, result, new_error("tool_error", "tool_error", message))
 
 
-def _flaw(result: dict[str, Json]) -> str | None:
-    """Why MCP clients could not use this result."""
+def _find_flaw(result: JsonObject) -> str | None:
+    """Say why MCP clients could not use this result, if they could not."""
     if result.get("resultType") == "input_required":
         return "asks for input, which a test case cannot give"
     if not isinstance(result.get("content"), list):

@@ -1,4 +1,4 @@
-"""Evaluation runs, each at most once for its idempotency key."""
+"""Runs suites, each at most once for its idempotency key."""
 
 import asyncio
 import os
@@ -25,6 +25,8 @@ from stipula_models.workbench import (
     SuiteRunRequest,
 )
 
+_UNFINISHED_FATES = {"running": "has not ended", "failed": "was interrupted"}
+
 
 class Workbench:
     """Runs suites. It remembers idempotency keys in the folder `store`, or else in memory."""
@@ -35,7 +37,7 @@ class Workbench:
 
     @classmethod
     def beside(cls, suite: Suite) -> Self:
-        """One that shares its keys with `stipula test`."""
+        """Make one that shares its keys with `stipula test`."""
         return cls(suite.folder / STATE_FOLDER / "keys")
 
     async def run(
@@ -56,40 +58,50 @@ class Workbench:
         request = request or new_request()
         if request.selected_test_case_ids is not MISSING:
             suite = suite.select(cases=request.selected_test_case_ids)
-        results = baseline.results if baseline else []
-        known_failures = {each.test_case.id for each in results if each.status in FAILING}
-        servers = PrivateServers(suite, on_event)
-        runner = SuiteRunner(suite, request, servers, known_failures)
-        key, started = request.idempotency_key, runner.started
+        key = request.idempotency_key
         async with AsyncExitStack() as stack:
-            if self._folder:
-                from stipula.adapters.workbench.idempotency import IdempotencyStore  # slow to load
-
-                keys = stack.enter_context(closing(IdempotencyStore(self._folder)))
-                earlier = keys.claim(key, started) or started
-            else:
-                earlier = self._runs.setdefault(key, started)
-            if earlier is not started:
-                return _repeatable(earlier, started)
+            servers = PrivateServers(suite, on_event)
             stack.push_async_callback(servers.close)
-            run = self._runs[key] = await runner.run(cancel or asyncio.Event(), on_result)
-            if self._folder:
-                keys.record(key, run)
+            servers.open()
+            runner = SuiteRunner(suite, request, servers, _failing_ids(baseline), servers.services)
+
+            store = None
+            if self._folder is None:
+                earlier = self._runs.setdefault(key, runner.started)
+            else:
+                from stipula.adapters.workbench.idempotency import IdempotencyStore  # It is slow.
+
+                store = stack.enter_context(closing(IdempotencyStore(self._folder)))
+                earlier = store.claim(key, runner.started) or runner.started
+            if earlier is not runner.started:
+                _require_repeatable(earlier, runner.started)
+                return earlier
+
+            run = await runner.run(cancel or asyncio.Event(), on_result)
+            self._runs[key] = run
+            if store is not None:
+                store.record(key, run)
             return run
 
 
-def _repeatable(earlier: EvaluationRun, wanted: EvaluationRun) -> EvaluationRun:
-    """The run that has the key, if it can stand for the wanted one."""
+def _failing_ids(baseline: EvaluationRun | None) -> set[str]:
+    if baseline is None:
+        return set()
+    return {result.test_case.id for result in baseline.results if result.status in FAILING}
+
+
+def _require_repeatable(earlier: EvaluationRun, wanted: EvaluationRun) -> None:
+    """Raise unless the run that has the key can stand for the wanted one."""
     if [case for case in earlier.test_cases if not is_reach(case)] != wanted.test_cases:
         raise StipulaError(
             f"this idempotency key was used for other test cases, in {earlier.id}: choose a new one"
         )
-    if fate := {"running": "has not ended", "failed": "was interrupted"}.get(earlier.status):
+    if earlier.status in _UNFINISHED_FATES:
         raise StipulaError(
-            f"{earlier.id} took this idempotency key at {earlier.created_at} and {fate}. "
+            f"{earlier.id} took this idempotency key at {earlier.created_at} and "
+            f"{_UNFINISHED_FATES[earlier.status]}. "
             "It may have made its calls, so they are not made again"
         )
-    return earlier
 
 
 def new_request(
@@ -98,13 +110,16 @@ def new_request(
     concurrency: int = 1,
     fail_fast: bool = False,
 ) -> SuiteRunRequest:
-    """Without a key, one that was never used."""
+    """Make the settings of a run. Without a key, it gets one that was never used."""
     try:
+        consent: ExecutionConfirmationRequest | MISSING = MISSING
+        if acknowledgement is not None:
+            consent = ExecutionConfirmationRequest(
+                acknowledged=True, acknowledgement=acknowledgement
+            )
         return SuiteRunRequest(
             idempotency_key=uuid.uuid4().hex if key is None else key,
-            confirmation=MISSING
-            if acknowledgement is None
-            else ExecutionConfirmationRequest(acknowledged=True, acknowledgement=acknowledgement),
+            confirmation=consent,
             concurrency=concurrency,
             fail_fast=fail_fast,
         )

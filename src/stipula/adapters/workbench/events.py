@@ -1,18 +1,34 @@
-"""The messages of one server's connections, as protocol events without secrets."""
+"""Records the messages of one server's connections as protocol events, without secrets."""
 
 import time
 import uuid
 from collections.abc import Callable
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Literal
 
 from stipula.adapters.workbench.records import keepable, milliseconds_since, now
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject, JsonValue
+from stipula.probing.steps import step_of, view_of_response
 from stipula.secrets.known import Secrets
+from stipula.secrets.masking import Masker
+from stipula.wire.messages import HttpRequest, HttpResponse
 from stipula_models.workbench import ProtocolEvent
 
 current_execution: ContextVar[str | None] = ContextVar("current_execution", default=None)
 """The call that this task is making. A request is tapped in the task that sends it."""
+
+_SENT = "client_to_server"
+_RECEIVED = "server_to_client"
+
+
+@dataclass(frozen=True)
+class _Request:
+    """A request that awaits its answer."""
+
+    start: float
+    facts: JsonObject
+    """The fields that its event shares with that of its answer."""
 
 
 class ProtocolRecorder:
@@ -22,46 +38,68 @@ class ProtocolRecorder:
         self._server_id = server_id
         self._secrets = secrets
         self._on_event = on_event
-        self._unanswered: dict[tuple[bool, str], tuple[float, dict[str, Json]]] = {}
+        # Each side numbers its own requests.
+        self._unanswered: dict[str, dict[str, _Request]] = {_SENT: {}, _RECEIVED: {}}
 
-    def tap(self, direction: Literal["sent", "received"], message: dict[str, Json]) -> None:
-        is_ours = direction == "sent"
-        facts: dict[str, Json] = {}
+    def tap(self, direction: Literal["sent", "received"], message: JsonObject) -> None:
+        """Record one JSON-RPC message."""
+        way = _SENT if direction == "sent" else _RECEIVED
+        facts: JsonObject = {}
         if "id" in message:
             facts["requestId"] = keepable(self._secrets.hide_in(message["id"]))
         if "method" in message:
-            kind = "request" if "id" in message else "notification"
-            facts["method"] = self._secrets.hide(str(message["method"]))
-            if is_ours and (execution := current_execution.get()):
-                facts["executionId"] = execution
-            facts |= self._links(message, is_ours)
-            if kind == "request":
-                self._unanswered[is_ours, str(message["id"])] = time.perf_counter(), facts
+            self._record_request(way, message, facts)
         else:
-            kind = "response" if message.get("error") is None else "error"
-            if request := self._unanswered.pop((not is_ours, str(message.get("id"))), None):
-                facts = {**request[1], "durationMs": milliseconds_since(request[0])}
-        self._record("client_to_server" if is_ours else "server_to_client", kind, message, facts)
+            self._record_answer(way, message, facts)
 
-    def _links(self, message: dict[str, Json], is_ours: bool) -> dict[str, Json]:
-        """The trace of a request, and the call that a progress token or a cancellation names."""
-        match message["method"], message.get("params"):
-            case _, {"_meta": {"traceparent": str(parent)}} if is_ours:
-                return {"traceId": parent.split("-")[1]}
-            case "notifications/progress", {"progressToken": token} if not is_ours:
-                asked = (x for _, x in self._unanswered.values() if x.get("executionId") == token)
-                request = next(asked, {})
-            case "notifications/cancelled", {"requestId": number} if is_ours:
-                _, request = self._unanswered.get((True, str(number)), (0, {}))
-            case _:
-                return {}
-        return {key: request[key] for key in ("executionId", "traceId") if key in request}
+    def record_exchange(self, request: HttpRequest, response: HttpResponse) -> None:
+        """Record an HTTP request and its response."""
+        masker = Masker()
+        facts = {"requestId": uuid.uuid4().hex, "method": request.method}
+        self._record(_SENT, "request", masker.mask(step_of(request)), facts)
+        self._record(_RECEIVED, "response", masker.mask(view_of_response(response)), facts)
 
     def note(self, text: str) -> None:
-        """Something that happened to the connection itself."""
+        """Record something that happened to the connection itself."""
         self._record("local", "transport", {"message": text}, {})
 
-    def _record(self, direction: str, kind: str, payload: Json, facts: dict[str, Json]) -> None:
+    def _record_request(self, way: str, message: JsonObject, facts: JsonObject) -> None:
+        facts["method"] = self._secrets.hide(str(message["method"]))
+        execution = current_execution.get()
+        if way == _SENT and execution:
+            facts["executionId"] = execution
+        facts |= self._find_links(way, message)
+        if "id" in message:
+            self._unanswered[way][str(message["id"])] = _Request(time.perf_counter(), facts)
+            self._record(way, "request", message, facts)
+        else:
+            self._record(way, "notification", message, facts)
+
+    def _record_answer(self, way: str, message: JsonObject, facts: JsonObject) -> None:
+        asked = self._unanswered[_RECEIVED if way == _SENT else _SENT]
+        request = asked.pop(str(message.get("id")), None)
+        if request is not None:
+            facts = {**request.facts, "durationMs": milliseconds_since(request.start)}
+        kind = "response" if message.get("error") is None else "error"
+        self._record(way, kind, message, facts)
+
+    def _find_links(self, way: str, message: JsonObject) -> JsonObject:
+        """Find a request's trace, or the call that a progress token or a cancellation names."""
+        ours = self._unanswered[_SENT]
+        named: list[_Request] = []
+        match message["method"], message.get("params"):
+            case _, {"_meta": {"traceparent": str(parent)}} if way == _SENT:
+                return {"traceId": parent.split("-")[1]}
+            case "notifications/progress", {"progressToken": token} if way == _RECEIVED:
+                named = [one for one in ours.values() if one.facts.get("executionId") == token]
+            case "notifications/cancelled", {"requestId": number} if way == _SENT:
+                named = [one for key, one in ours.items() if key == str(number)]
+        if not named:
+            return {}
+        facts = named[0].facts
+        return {key: facts[key] for key in ("executionId", "traceId") if key in facts}
+
+    def _record(self, direction: str, kind: str, payload: JsonValue, facts: JsonObject) -> None:
         event = {
             "id": uuid.uuid4().hex,
             "serverId": self._server_id,

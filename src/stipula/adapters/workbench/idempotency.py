@@ -1,4 +1,4 @@
-"""Which run each idempotency key has had, in a folder that processes may share."""
+"""Remembers which run each idempotency key has had, in a folder that processes may share."""
 
 from pathlib import Path
 
@@ -23,12 +23,14 @@ class IdempotencyStore:
 
     def claim(self, key: str, run: EvaluationRun) -> EvaluationRun | None:
         """Take the key for `run` before anything is called, or give the run that has it."""
-        if (file := self._folder / f"{sha256_of(key)}.json").exists():  # as release 0.1 kept it
+        file = self._folder / f"{sha256_of(key)}.json"  # Release 0.1 kept each key in a file.
+        if file.exists():
             return load_run(file)
         earlier = keys.claim(self._database, _SCOPE, key, run.model_dump_json())
         if earlier is None:
             return None
-        if is_gone := not self._database.is_alive(earlier.owner):
+        is_gone = not self._database.is_alive(earlier.owner)
+        if is_gone:
             # Read again, since the owner may have finished before it left.
             earlier = keys.find(self._database, _SCOPE, key) or earlier
         stored = run_in(parse_json(earlier.value, str(self._folder)))

@@ -14,7 +14,7 @@ from stipula.connections.mcp.connecting import connect
 from stipula.connections.mcp.connection import Connection
 from stipula.connections.mcp.snapshots import describe
 from stipula.contract.model import Subject
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject
 from stipula_models.workbench import ConnectionStatus
 
 # A server at a URL that went away may be restarting. Only connecting is ever repeated.
@@ -47,8 +47,8 @@ class ReconnectingClient:
         async with self._lock:
             await self._ready()
 
-    async def describe(self) -> dict[str, Json]:
-        """The server's greeting and all its lists, read anew."""
+    async def describe(self) -> JsonObject:
+        """Read the server's greeting and all its lists anew."""
         async with self._lock:
             described = await describe(await self._ready())
             self._tools = ListedTools(described["tools"])
@@ -58,11 +58,13 @@ class ReconnectingClient:
         """Get ready for a call of this tool."""
         async with self._lock:
             connection = await self._ready()
-            if name not in self._tools.entries:  # an earlier call may have added it
+            if name not in self._tools.entries:  # An earlier call may have added it.
                 self._tools = ListedTools(await connection.list_all("tools"))
-            return self._tools[name] if name in self._tools.entries else None
+            if name not in self._tools.entries:
+                return None
+            return self._tools[name]
 
-    async def call(self, params: dict[str, Json], seconds: float) -> Json:
+    async def call(self, params: JsonObject, seconds: float) -> JsonObject:
         """Send one call, right after `find_tool`."""
         assert self.connection is not None
         if not self._in_flight:
@@ -93,9 +95,13 @@ class ReconnectingClient:
             raise self.failure.with_traceback(None)
         if self.connection and not await self._is_lost(self.connection):
             return self.connection
-        self._on_status("reconnecting" if self.connection else "connecting")
         try:
-            self.connection = await (self._reconnect() if self.connection else self._connect())
+            if self.connection is None:
+                self._on_status("connecting")
+                self.connection = await self._connect()
+            else:
+                self._on_status("reconnecting")
+                self.connection = await self._reconnect()
         except ServerError as error:
             self._note(f"could not connect: {error}")
             self.failure = error
@@ -132,7 +138,7 @@ class ReconnectingClient:
         self._tools = ListedTools(await connection.list_all("tools"))
         return connection
 
-    def _tap(self, direction: Literal["sent", "received"], message: dict[str, Json]) -> None:
+    def _tap(self, direction: Literal["sent", "received"], message: JsonObject) -> None:
         if message.get("method") == "notifications/tools/list_changed":
             self._tools = ListedTools([])  # A tool may no longer be read-only.
         if self._recorder:

@@ -3,11 +3,12 @@
 import json
 import time
 from datetime import UTC, datetime
+from typing import Any
 
 from pydantic import MISSING
 
 from stipula.documents import limits
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonValue
 from stipula.render.wording import clip
 from stipula.secrets.known import Secrets
 from stipula_models.workbench import (
@@ -21,7 +22,7 @@ WORKSPACE = "local"
 LONGEST_KEPT = 64 * 1024
 
 _RETRYABLE = ("transport", "timeout", "cancelled")
-# Leaves room for the run around the value, which has to be read again as a baseline.
+# This leaves room for the run around the value, which has to be read again as a baseline.
 _DEEPEST_KEPT = limits.MAX_NESTING - 16
 
 
@@ -33,7 +34,9 @@ def milliseconds_since(start: float) -> float:
     return round((time.perf_counter() - start) * 1000, 3)
 
 
-def new_error(category: ErrorCategory, code: str, message: str, details: Json = MISSING) -> Error:
+def new_error(
+    category: ErrorCategory, code: str, message: str, details: JsonValue | MISSING = MISSING
+) -> Error:
     return Error(
         category=category,
         code=code,
@@ -45,6 +48,7 @@ def new_error(category: ErrorCategory, code: str, message: str, details: Json = 
 
 
 def interruption() -> Error:
+    """Make the error of a run or a call whose process has died."""
     reason = "its process ended before it did; what it had done by then is unknown"
     return new_error("internal", "interrupted", reason)
 
@@ -52,6 +56,7 @@ def interruption() -> Error:
 def evidence_of(
     consent: ExecutionConfirmationRequest | MISSING, secrets: Secrets
 ) -> ExecutionConfirmationEvidence | MISSING:
+    """Record the user's consent to effects, with the time at which it was given."""
     if consent is MISSING:
         return MISSING
     words = secrets.hide(consent.acknowledgement)
@@ -60,12 +65,12 @@ def evidence_of(
     )
 
 
-def as_text(value: Json) -> str:
+def as_text(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def keepable(value: Json, longest: float = LONGEST_KEPT) -> Json:
-    """`value`, or the start of its JSON text if a stored run could not hold it."""
+def keepable(value: JsonValue, longest: float = LONGEST_KEPT) -> Any:
+    """Give the value, or the start of its JSON text if a stored run could not hold it."""
     try:
         text = json.dumps(value, ensure_ascii=False, allow_nan=False)
     except ValueError:
@@ -75,8 +80,17 @@ def keepable(value: Json, longest: float = LONGEST_KEPT) -> Json:
     return value
 
 
-def is_too_deep(value: Json, levels: int = _DEEPEST_KEPT) -> bool:
-    if not isinstance(value, dict | list):
-        return False
-    parts = value.values() if isinstance(value, dict) else value
-    return levels == 0 or any(is_too_deep(part, levels - 1) for part in parts)
+def is_too_deep(value: JsonValue, levels: int = _DEEPEST_KEPT) -> bool:
+    """Tell whether the value has more than this many levels of arrays and objects."""
+    level = [value]
+    for _ in range(levels):
+        below: list[JsonValue] = []
+        for part in level:
+            if isinstance(part, dict):
+                below += part.values()
+            elif isinstance(part, list):
+                below += part
+        if not below:
+            return False
+        level = below
+    return any(isinstance(part, dict | list) for part in level)

@@ -8,6 +8,7 @@ from typing import Protocol
 from stipula.adapters.workbench.calls import SentCall, make_call
 from stipula.adapters.workbench.events import ProtocolRecorder
 from stipula.adapters.workbench.reconnecting import ReconnectingClient
+from stipula.adapters.workbench.services import HttpService
 from stipula.adapters.workbench.suite import Suite
 from stipula.adapters.workbench.targets import ServerTarget, secrets_of, target_of
 from stipula.connections.context import HostContext
@@ -19,7 +20,7 @@ from stipula_models.workbench import EvaluationTestCaseSnapshot, ProtocolEvent
 
 
 class SuiteServers(Protocol):
-    """The servers of a suite. `find_tool` raises `ServerError` if one cannot be reached."""
+    """The MCP servers of a suite. `find_tool` raises `ServerError` if one cannot be reached."""
 
     secrets: Secrets
 
@@ -31,28 +32,43 @@ class SuiteServers(Protocol):
 
 
 class PrivateServers:
-    """Connections for one run alone. Making them raises `StipulaError` for a bad configuration."""
+    """Connections for one run alone. Call `close` whether or not `open` succeeds."""
 
     def __init__(self, suite: Suite, on_event: Callable[[ProtocolEvent], None] | None) -> None:
         self._suite = suite
+        self._on_event = on_event
         self._context = HostContext.of_process()
         self.secrets = secrets_of(suite.servers.values(), self._context)
-        used = dict.fromkeys(case.server_id for case in suite.test_cases)
-        targets = {name: self._target(name) for name in used}
-        self._clients = {
-            name: ReconnectingClient(
-                target, ProtocolRecorder(name, self.secrets, on_event) if on_event else None
-            )
-            for name, target in targets.items()
-        }
+        self.services: dict[str, HttpService] = {}
+        self._clients: dict[str, ReconnectingClient] = {}
 
-    def _target(self, name: str) -> ServerTarget:
-        try:
-            target = target_of(self._suite.servers[name], self._suite.folder, self._context)
-            if isinstance(target, Server):
-                self.secrets |= target.secrets()
-        except StipulaError as error:
-            raise StipulaError(self.secrets.hide(f"server {name}: {error}")) from None
+    def open(self) -> None:
+        """Get ready for the servers that the test cases use, or raise `StipulaError`."""
+        targets = {}
+        for name in dict.fromkeys(case.server_id for case in self._suite.test_cases):
+            try:
+                if name in self._suite.services:
+                    self._open_service(name)
+                else:
+                    targets[name] = self._find_target(name)
+            except StipulaError as error:
+                raise StipulaError(self.secrets.hide(f"server {name}: {error}")) from None
+        # Only now are the secrets of all servers known, each of which any other may repeat.
+        for name, target in targets.items():
+            recorder = None
+            if self._on_event is not None:
+                recorder = ProtocolRecorder(name, self.secrets, self._on_event)
+            self._clients[name] = ReconnectingClient(target, recorder)
+
+    def _open_service(self, name: str) -> None:
+        settings = self._suite.services[name]
+        self.services[name] = HttpService(name, settings, self._suite.folder, self._on_event)
+        self.secrets |= self.services[name].secrets
+
+    def _find_target(self, name: str) -> ServerTarget:
+        target = target_of(self._suite.servers[name], self._suite.folder, self._context)
+        if isinstance(target, Server):
+            self.secrets |= target.secrets()
         return target
 
     async def find_tool(self, case: EvaluationTestCaseSnapshot) -> Subject | None:
@@ -68,4 +84,6 @@ class PrivateServers:
         return await make_call(self._clients[case.server_id], case, execution_id, self.secrets)
 
     async def close(self) -> None:
-        await asyncio.gather(*(client.close() for client in self._clients.values()))
+        closing = [client.close() for client in self._clients.values()]
+        closing += [service.close() for service in self.services.values()]
+        await asyncio.gather(*closing)

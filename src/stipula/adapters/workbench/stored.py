@@ -1,4 +1,4 @@
-"""Runs as files.
+"""Saves runs as files, and reads them again.
 
 An `EvaluationRun` admits no field of ours, so the version of the format stands in the run's id.
 """
@@ -10,12 +10,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import MISSING, TypeAdapter, ValidationError
 
-from stipula.adapters.workbench.records import now
+from stipula.adapters.workbench.records import WORKSPACE, now
 from stipula.documents.document import Document, Place
 from stipula.documents.format_numbers import check_format
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonValue
+from stipula.documents.pointers import value_at
 from stipula.documents.reading import read_document
 from stipula.documents.writing import dump_json, write_atomic
 from stipula.errors import InputError
@@ -23,6 +24,9 @@ from stipula.store.folder import STATE_FOLDER, make_folder
 from stipula_models.workbench import (
     EvaluationJsonExportPayload,
     EvaluationRun,
+    EvaluationSuiteSnapshot,
+    EvaluationTestCaseSnapshot,
+    ExecutionConfirmationEvidence,
     ProtocolEvent,
     adapter,
 )
@@ -32,31 +36,52 @@ FORMAT = 1
 _VERSIONED_ID = re.compile(r"run-v([0-9]{1,9})-")
 
 
-def new_run_id() -> str:
-    return f"run-v{FORMAT}-{uuid.uuid4().hex}"
+def start_run(
+    suite: EvaluationSuiteSnapshot,
+    cases: list[EvaluationTestCaseSnapshot],
+    consent: ExecutionConfirmationEvidence | MISSING,
+) -> EvaluationRun:
+    """Make the record of a run that has no results yet."""
+    moment = now()
+    return EvaluationRun(
+        id=f"run-v{FORMAT}-{uuid.uuid4().hex}",
+        workspace_id=WORKSPACE,
+        suite=suite,
+        test_cases=cases,
+        status="running",
+        created_at=moment,
+        started_at=moment,
+        results=[],
+        confirmation=consent,
+    )
 
 
 def load_run(path: str | os.PathLike[str]) -> EvaluationRun:
-    """A run that was saved, with its protocol events or without."""
+    """Read a run that was saved, with its protocol events or without."""
     return run_in(read_document(Path(path)))
 
 
 def run_in(document: Document) -> EvaluationRun:
-    place, data = _stored_run(document)
+    place = _find_run(document)
+    data = value_at(document.data, place.pointer)
     if isinstance(data, dict) and "baselineRunId" in data:
         raise place.error("is a comparison of two runs; --save writes the run itself")
     run: EvaluationRun = validated(adapter("EvaluationRun"), data, place)
     return run
 
 
-def _stored_run(document: Document) -> tuple[Place, Json]:
-    place, data = Place(document), document.data
-    match data:
-        case {"format": "json", "run": data}:
-            place = place.child("run")
-    if isinstance(data, dict) and (version := _VERSIONED_ID.match(str(data.get("id")))):
-        check_format(max(int(version[1]), 1), FORMAT, place.child("id"))
-    return place, data
+def _find_run(document: Document) -> Place:
+    """Find the run in a saved run or a trace. Raise if a newer release has written it."""
+    place = Place(document)
+    data = document.data
+    if isinstance(data, dict) and data.get("format") == "json" and "run" in data:
+        place = place.child("run")
+        data = data["run"]
+    if isinstance(data, dict):
+        version = _VERSIONED_ID.match(str(data.get("id")))
+        if version:
+            check_format(max(int(version[1]), 1), FORMAT, place.child("id"))
+    return place
 
 
 def save_run(
@@ -81,15 +106,17 @@ def save_trace(run: EvaluationRun, events: Sequence[ProtocolEvent], path: str = 
 
 
 def _refuse_to_replace_newer(path: Path) -> None:
-    try:
-        document = read_document(path) if path.is_file() else None
-    except InputError:
+    if not path.is_file():
         return
-    if document:
-        _stored_run(document)
+    try:
+        document = read_document(path)
+    except InputError:
+        return  # It is no run of any version.
+    _find_run(document)
 
 
-def validated(model: TypeAdapter[Any], data: Json, place: Place) -> Any:
+def validated(model: TypeAdapter[Any], data: JsonValue, place: Place) -> Any:
+    """Give the data as a model, or raise an error that names the line of its first fault."""
     try:
         return model.validate_python(data)
     except ValidationError as error:

@@ -1,10 +1,9 @@
-"""From a server's configuration to something that the client can connect to."""
+"""Turns an MCP server's configuration into something that the client can connect to."""
 
 import base64
-import logging
-import pkgutil
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -13,6 +12,7 @@ from pydantic import MISSING
 from stipula.connections.context import HostContext
 from stipula.connections.server import Server
 from stipula.errors import StipulaError
+from stipula.probing.importing import import_object, users_code
 from stipula.secrets.known import Secrets
 from stipula_models.workbench import (
     BuiltinServerConfiguration,
@@ -34,86 +34,91 @@ ServerTarget: TypeAlias = "Server | InProcessServer"
 def target_of(
     configuration: "ServerConfiguration | ServerTarget", folder: Path, context: HostContext
 ) -> ServerTarget:
-    references = secret_references(configuration)
     match configuration:
-        case StdioServerConfiguration(arguments=arguments, working_directory=directory):
-            return Server(
-                command=(configuration.command, *([] if arguments is MISSING else arguments)),
-                cwd=folder if directory is MISSING else folder / directory,
-                env={variable.name: _template(variable.secret) for variable in references},
-                context=context,
-            )
+        case StdioServerConfiguration():
+            return _command_server(configuration, folder, context)
         case StreamableHttpServerConfiguration() | SseServerConfiguration():
+            references = secret_references(configuration)
             return Server(
                 url=configuration.endpoint,
-                headers={header.name: _header_value(header, context) for header in references},
+                headers={header.name: header_value(header, context) for header in references},
                 transport=configuration.transport,
                 context=context,
             )
         case InProcessServerConfiguration():
             return import_server(configuration.implementation, folder)
-        case BuiltinServerConfiguration(name="stipula"):
+        case BuiltinServerConfiguration(name=name):
+            if name != "stipula":
+                raise StipulaError(f"the only built-in server is named stipula, not {name!r}")
             command = (sys.executable, "-P", "-m", "stipula", "serve")
             return Server(command=command, cwd=folder, context=context)
-        case BuiltinServerConfiguration(name=name):
-            raise StipulaError(f"the only built-in server is named stipula, not {name!r}")
     return configuration
 
 
+def _command_server(
+    configuration: StdioServerConfiguration, folder: Path, context: HostContext
+) -> Server:
+    command = [configuration.command]
+    if configuration.arguments is not MISSING:
+        command += configuration.arguments
+    if configuration.working_directory is not MISSING:
+        folder = folder / configuration.working_directory
+    references = secret_references(configuration)
+    env = {variable.name: _template_of(variable.secret) for variable in references}
+    return Server(command=tuple(command), cwd=folder, env=env, context=context)
+
+
 def secrets_of(configurations: Iterable[object], context: HostContext) -> Secrets:
-    """Of servers that do not run, too: any child inherits their variables, and may echo them."""
+    """Gather the secrets of all servers, used or not, since any child inherits their variables."""
     placeholders = {}
     for configuration in configurations:
         for reference in secret_references(configuration):
-            template = _template(reference.secret)
-            try:
+            template = _template_of(reference.secret)
+            with suppress(StipulaError):  # A variable that is not set has no value to hide.
                 value = context.expand(template)
-            except StipulaError:
-                continue
-            placeholders[value] = template
-            if isinstance(reference, HeaderSecretReference) and reference.scheme == "basic":
-                placeholders.setdefault(value.partition(":")[2], template)
+                placeholders[value] = template
+                if isinstance(reference, HeaderSecretReference) and reference.scheme == "basic":
+                    password = value.partition(":")[2]
+                    placeholders.setdefault(password, template)
     return Secrets(placeholders)
 
 
 def secret_references(configuration: object) -> list[Any]:
-    """The secrets of a child's environment, or of a URL's headers."""
-    held = (getattr(configuration, field, MISSING) for field in ("environment", "headers"))
-    return next((references for references in held if isinstance(references, list)), [])
+    """List the secrets of a child's environment, or those of a URL's headers."""
+    for name in ("environment", "headers"):
+        references = getattr(configuration, name, None)
+        if isinstance(references, list):
+            return references
+    return []
 
 
-def _template(secret: SecretReference) -> str:
+def _template_of(secret: SecretReference) -> str:
     return f"${{{secret.environment_variable}}}"
 
 
-def _header_value(header: HeaderSecretReference, context: HostContext) -> str:
-    template = _template(header.secret)
+def header_value(header: HeaderSecretReference, context: HostContext) -> str:
+    """Write the header's value, with its secret still a variable wherever that can be done."""
+    template = _template_of(header.secret)
+    if header.scheme == "bearer":
+        return f"Bearer {template}"
     if header.scheme != "basic":
-        return f"Bearer {template}" if header.scheme == "bearer" else template
-    # Base64 has no colon, so a value without one is already encoded.
+        return template
     value = context.expand(template).strip()
-    return "Basic " + (base64.b64encode(value.encode()).decode() if ":" in value else value)
+    # Base64 has no colon, so a value without one is already encoded.
+    if ":" in value:
+        value = base64.b64encode(value.encode()).decode()
+    return f"Basic {value}"
 
 
 def import_server(implementation: str, folder: Path) -> "InProcessServer":
-    """The folders stay on `sys.path`, since the server's tools may import more as they run."""
-    from mcp.server import Server as LowLevelServer
+    """Import `module:attribute`, which is a server of the SDK or a function that returns one."""
+    from mcp.server import Server as LowLevelServer  # The SDK is slow to load.
     from mcp.server.mcpserver import MCPServer
 
-    search_first = [str(folder), str(Path.cwd())]
-    sys.path[:0] = [entry for entry in search_first if entry not in sys.path]
-    # An MCPServer sets up logging for the whole process, which would print our own requests too.
-    root = logging.getLogger()
-    handlers, level = root.handlers.copy(), root.level
-    try:
-        found = pkgutil.resolve_name(implementation)
-        if callable(found) and not isinstance(found, LowLevelServer | MCPServer):
+    found = import_object(implementation, folder)
+    if callable(found) and not isinstance(found, LowLevelServer | MCPServer):
+        with users_code(implementation):
             found = found()
-    except (Exception, SystemExit) as error:  # the user's module may raise anything
-        raise StipulaError(f"cannot load {implementation}: {error!r}") from error
-    finally:
-        root.handlers = handlers
-        root.setLevel(level)
     if not isinstance(found, LowLevelServer | MCPServer):
         raise StipulaError(
             f"{implementation} is not `module:attribute` of the MCP SDK's Server or MCPServer, or "

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from stipula.contract.model import Subject
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonArray, JsonObject
 from stipula.schema.validation import Validator
 from stipula.sources.loading import load
 
@@ -11,17 +11,18 @@ from stipula.sources.loading import load
 class ListedTools:
     """Each tool is loaded when it is first asked for, so one that is too deep spoils no other."""
 
-    def __init__(self, listing: list[Json]) -> None:
-        self.entries: dict[str, list[Json]] = {}
+    def __init__(self, listing: JsonArray) -> None:
+        self.entries: dict[str, list[JsonObject]] = {}
         self._subjects: dict[str, Subject] = {}
         for entry in listing:
-            if isinstance(entry, dict) and isinstance(name := entry.get("name"), str) and name:
-                self.entries.setdefault(name, []).append(entry)
+            if isinstance(entry, dict) and isinstance(entry.get("name"), str) and entry["name"]:
+                self.entries.setdefault(entry["name"], []).append(entry)
 
     def __getitem__(self, name: str) -> Subject:
         """Of two tools with one name, the one that is not read-only counts."""
         if name not in self._subjects:
-            tools = (load({"tools": [entry]}).subjects[name] for entry in self.entries[name][::-1])
+            latest_first = reversed(self.entries[name])
+            tools = [load({"tools": [entry]}).subjects[name] for entry in latest_first]
             self._subjects[name] = min(tools, key=lambda tool: tool.is_read_only)
         return self._subjects[name]
 
@@ -36,8 +37,10 @@ class ListedTools:
 
 @lru_cache(maxsize=256)
 def validator_of(tool: Subject, side: str) -> Validator | None:
-    """Raises `InputError` if that side's schema is defective."""
+    """Give None if the tool has no such side. Raise `InputError` if its schema is defective."""
     for defect in tool.defects:
         if defect.side == side:
             raise defect.error()
-    return Validator(tool.schemas[side]) if side in tool.schemas else None
+    if side not in tool.schemas:
+        return None
+    return Validator(tool.schemas[side])

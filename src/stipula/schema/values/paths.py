@@ -42,7 +42,7 @@ def leaves_of(value: JsonValue) -> Iterator[Leaf]:
             yield Leaf(path, part)
 
 
-def with_part(value: JsonValue, path: Path, part: JsonValue) -> JsonValue:
+def with_part(value: JsonValue, path: Path, part: JsonValue) -> Any:
     """Give a copy with `part` at `path`. Only the containers on the way there are copied."""
     if not path:
         return part

@@ -9,10 +9,17 @@ from itertools import islice
 from stipula.documents.equality import copy_json
 from stipula.documents.json_types import JsonArray, JsonObject, JsonValue
 from stipula.schema.linked import Schema
+from stipula.schema.values.edges import tidy_number
 from stipula.schema.values.paths import Leaf, leaves_of, with_part
 from stipula.schema.values.solving import NoValueError, ValueFinder
 from stipula.schema.values.variants import Variant, variants_of
-from stipula.schema.values.vocabulary import is_id, suggest_numbers, suggest_texts, texts_shown_in
+from stipula.schema.values.vocabulary import (
+    is_id,
+    is_supply,
+    suggest_numbers,
+    suggest_texts,
+    texts_shown_in,
+)
 
 FREE_NAME = "key"
 """The name of the one entry that a map gets."""
@@ -60,17 +67,20 @@ class PlausibleValues:
         The first valid one of `examples` wins. `name` is that of the parameter or property.
         Without `optional`, the value has only its required parts.
         """
-        value: JsonValue
+        value: JsonValue = copy_json(self._choose(schema, name, examples, optional))
+        return value
+
+    def _choose(
+        self, schema: Schema, name: str, examples: Iterable[JsonValue], optional: bool
+    ) -> JsonValue:
         for example in examples:
             if not self.finder.breaks(schema, [schema.root], example, formats=False):
-                value = copy_json(example)
-                return value
+                return example
         # Optional parts go as deep as the size allows, so that no property crowds out the others.
         for optional_depth in range(_DEEPEST_OPTIONAL if optional else 0, -1, -1):
             builder = Builder(self.finder, schema, optional_depth)
             with suppress(_TooLargeError):
-                value = copy_json(builder.build([schema.root], Position(name)))
-                return value
+                return builder.build([schema.root], Position(name))
         raise NoValueError
 
     def improve(
@@ -166,9 +176,11 @@ class Builder:
         ordinal = position.ordinal
         # An empty default is valid, but shows a reader nothing.
         examples = [each for each in variant.examples if each not in (None, "", [], {})]
+        if is_supply(position.name):
+            examples = [each for each in examples if each != 0]
         is_container = variant.type in ("object", "array")
         if variant.type == "object" and not self._optional_depth:
-            examples = []  # They would bring optional parts.
+            examples = [_keep_only(each, variant.required) for each in examples]
         if is_container or is_id(position.name):
             yield from examples[ordinal:]
         else:
@@ -254,6 +266,12 @@ class Builder:
         return value
 
 
+def _keep_only(example: JsonValue, names: list[str]) -> JsonValue:
+    if not isinstance(example, dict):
+        return example
+    return {name: member for name, member in example.items() if name in names}
+
+
 def _free_names(variant: Variant) -> list[str]:
     is_map = any(isinstance(node, dict) and node for node in variant.nodes_at(FREE_NAME))
     return [FREE_NAME] if is_map else []
@@ -288,4 +306,4 @@ def _numbers(variant: Variant, position: Position) -> Iterator[float]:
             yield number
         yield math.ceil(number)
     for lowest in variant.all_of("minimum"):
-        yield lowest + position.ordinal
+        yield tidy_number(lowest) + position.ordinal

@@ -154,7 +154,7 @@ class ValueSpace:
         return self.is_valid(self.build(options))
 
     def fits_at(self, path: Path, value: JsonValue) -> bool:
-        """Tell whether some variant allows the value at this place. An unexplored one allows any."""
+        """Tell whether some variant allows the value at this place. An unexplored one does."""
         parts = self._parts_at(path)
         return not parts or any(self._finder.fits(self._schema, one.roots, value) for one in parts)
 
@@ -209,7 +209,7 @@ class ValueSpace:
         """Add a plain value, its edges, and the parts within it."""
         if isinstance(usual, dict) and not variant.names and variant.nodes_at(FREE_NAME):
             usual = self._with_free_entry(variant, usual)
-        label = "is present" if count == 1 else f"is a variant of type {variant.type}"
+        label = "is present" if count == 1 else f"is {_name_of(variant)}"
         plain = Option(part, usual, label, Strain.ORDINARY)
         if not self._offer(plain, may_repeat=isinstance(usual, dict)):
             return
@@ -334,6 +334,16 @@ class ValueSpace:
             return False
         self.misses.append(option)
         return True
+
+
+def _name_of(variant: Variant) -> str:
+    """Name a variant by its title or its required properties, or else by its type."""
+    titles = [title for title in variant.all_of("title") if isinstance(title, str)]
+    if variant.type == "object" and titles:
+        return f"the variant {titles[-1][:60]}"
+    if variant.type == "object" and variant.required:
+        return f"the variant with {', '.join(variant.required[:4])}"
+    return f"of type {variant.type}"
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ _QUOTED_EXAMPLE = re.compile(
 )
 _TEXTS_BY_LAYOUT = {"YYYY-MM-DD": "2025-01-31", "HH:MM:SS": "12:00:00", "HH:MM": "12:00"}
 
+_SUPPLY_WORDS = "stock balance capacity inventory"
+
 _MOMENTS = ("2025-01-31T12:00:00Z", "2025-02-14T09:30:00Z", "2025-03-03T17:45:00Z")
 _DAYS = ("2025-01-31", "2025-02-14", "2025-03-03")
 _EMAILS = ("alex@example.com", "sam@example.com", "kim@example.com")
@@ -91,7 +93,8 @@ _TEXTS_BY_WORDS: dict[str, Sequence[str]] = {
 _PLAIN_TEXTS = ("example", "sample", "demo")
 _NUMBERS_BY_WORDS: dict[str, Sequence[float]] = {
     "id sid uid pk": (1, 2, 3),
-    "price amount total cost balance fee": (19.99, 5.25, 120.5),
+    "price amount total cost fee": (19.99, 5.25, 120.5),
+    _SUPPLY_WORDS: (1000, 250, 40),
     "limit size pagesize perpage max": (10, 20, 50),
     "offset skip index": (0, 1, 2),
     "page version": (1, 2, 3),
@@ -129,6 +132,11 @@ def words_of(name: str) -> list[str]:
 def is_id(name: str) -> bool:
     words = words_of(name)
     return bool(words) and words[-1] in _ID_WORDS
+
+
+def is_supply(name: str) -> bool:
+    """Tell whether a number is one that other calls use up, so that zero is of little use."""
+    return not set(_SUPPLY_WORDS.split()).isdisjoint(words_of(name))
 
 
 def suggest_texts(name: str, text_format: str, ordinal: int) -> list[str]:

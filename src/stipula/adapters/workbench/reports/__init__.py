@@ -1,4 +1,4 @@
-"""A run as people and CI systems read it. Each format is a module with a `render` function."""
+"""Writes a run for people and CI systems. Each format is a module with a `render` function."""
 
 from importlib import import_module
 
@@ -13,7 +13,7 @@ def render_run(
     output_format: str = "text",
     comparison: EvaluationRunComparison | None = None,
 ) -> str:
-    """The run as text, json, markdown, junit or html, against its baseline if there is one."""
+    """Write the run as text, json, markdown, junit or html, beside its baseline if any."""
     if output_format not in FORMATS:
         raise StipulaError(f"there is no format {output_format!r}; there are {', '.join(FORMATS)}")
     text: str = import_module(f"{__name__}.{output_format}").render(run, comparison)

@@ -1,4 +1,4 @@
-"""One self-contained page."""
+"""Writes a run as one self-contained page."""
 
 from stipula.adapters.workbench.reports.view import view_of
 from stipula.render.templating import html_environment

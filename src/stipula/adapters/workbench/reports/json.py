@@ -1,4 +1,4 @@
-"""The `EvaluationRun`, or the `EvaluationRunComparison` if there is a baseline."""
+"""Writes the `EvaluationRun`, or the `EvaluationRunComparison` if there is a baseline."""
 
 from stipula.documents.writing import dump_json
 from stipula_models.workbench import EvaluationRun, EvaluationRunComparison

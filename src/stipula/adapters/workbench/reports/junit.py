@@ -1,4 +1,4 @@
-"""For CI systems: one test suite for each server."""
+"""Writes a run for CI systems, with one test suite for each server."""
 
 from collections import defaultdict
 from typing import Any
@@ -13,17 +13,19 @@ def render(run: EvaluationRun, comparison: EvaluationRunComparison | None) -> st
     report = view_of(run, comparison)
     suites = defaultdict(list)
     for row in report.rows:
-        suites[row.server].append(_case(row))
+        suites[row.server].append(_make_case(row))
     return junit_xml(report.title, suites)
 
 
-def _case(row: ResultRow) -> JunitCase:
+def _make_case(row: ResultRow) -> JunitCase:
     outcome: Any = "failure" if row.status == "failed" else row.status
     message = "".join(row.details[:1])
-    # Against a baseline, the report fails where the exit status does.
+    # Against a baseline, the report fails just where the exit status does.
     if row.status in FAILING and row.movement == "unchanged":
-        outcome, message = "skipped", f"it failed in the baseline too: {message}"
+        outcome = "skipped"
+        message = f"it failed in the baseline too: {message}"
     elif row.status == "skipped" and row.movement == "regressed":
         outcome = "failure"
     seconds = None if row.milliseconds is None else row.milliseconds / 1000
-    return JunitCase(row.id, outcome, message, "\n".join(row.details + row.paste), seconds)
+    details = "\n".join(row.details + row.sent + row.paste)
+    return JunitCase(row.id, outcome, message, details, seconds)

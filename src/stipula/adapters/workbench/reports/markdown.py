@@ -1,6 +1,4 @@
-"""For a pull request or a job summary."""
-
-from collections.abc import Iterator
+"""Writes a run for a pull request or a job summary."""
 
 from stipula.adapters.workbench.reports.view import ResultRow, view_of
 from stipula.render.escape import markdown_block, markdown_text
@@ -13,22 +11,31 @@ def render(run: EvaluationRun, comparison: EvaluationRunComparison | None) -> st
     blocks = [
         f"## {markdown_text(report.title)}: {report.verdict}",
         "\n".join(f"- {markdown_text(line)}" for line in report.figures),
-        *([_table(rows)] if rows else []),
-        *(block for row in rows if row.details for block in _details(row)),
     ]
+    if rows:
+        blocks.append(_write_table(rows))
+    for row in rows:
+        if row.details and row.status != "passed":
+            blocks += _write_details(row)
+    if report.paste_servers:
+        lines = ["servers:", *(f"  {line}" for line in report.paste_servers)]
+        blocks += ["These test cases need:", markdown_block("\n".join(lines), "yaml")]
     return "\n\n".join(blocks) + "\n"
 
 
-def _table(rows: list[ResultRow]) -> str:
-    table = [["Test case", "Tool", "Result", "Time"], ["---"] * 4]
+def _write_table(rows: list[ResultRow]) -> str:
+    table = [["Test case", "Tool or request", "Result", "Time"], ["---"] * 4]
     for row in rows:
         result = ", ".join(filter(None, [row.status, row.movement]))
         table.append([markdown_text(row.id), markdown_text(row.tool), result, row.duration])
     return "\n".join(f"| {' | '.join(cells)} |" for cells in table)
 
 
-def _details(row: ResultRow) -> Iterator[str]:
-    yield f"### {markdown_text(row.id)}"
-    yield markdown_block("\n".join(row.details), "text")
+def _write_details(row: ResultRow) -> list[str]:
+    blocks = [f"### {markdown_text(row.id)}"]
+    if row.name:
+        blocks.append(markdown_text(row.name))
+    blocks.append(markdown_block("\n".join(row.details + row.sent), "text"))
     if row.paste:
-        yield markdown_block("\n".join(row.paste), "yaml")
+        blocks.append(markdown_block("\n".join(row.paste), "yaml"))
+    return blocks

@@ -2,18 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import MISSING
 
-from stipula.adapters.workbench.assertions import KINDS
 from stipula.adapters.workbench.comparison import FAILING, has_failed, summary_of
-from stipula.adapters.workbench.judging import OUTPUT_CHECK
-from stipula.adapters.workbench.reach import PROBE_TAG, is_reach
+from stipula.adapters.workbench.reach import COVERAGE_TAG, FAULT_TAG, PROBE_TAG, is_reach
 from stipula.adapters.workbench.records import as_text
-from stipula.render.wording import clip, plural
+from stipula.adapters.workbench.reports.details import describe_result, describe_sent
+from stipula.adapters.workbench.suite import is_http_case
+from stipula.documents.json_types import JsonObject
+from stipula.render.wording import clip, plural, some_of
 from stipula_models.workbench import (
-    AssertionResult,
     EvaluationRun,
     EvaluationRunComparison,
     EvaluationTestCaseSnapshot,
@@ -22,7 +22,7 @@ from stipula_models.workbench import (
 
 _LONGEST_SHOWN = 1000
 _MOST_PASSES_LISTED = 30
-_PASTED_KEYS = ("id", "description", "serverId", "toolName", "arguments", "timeoutMs")
+_MOST_NAMED = 20
 
 
 @dataclass(frozen=True)
@@ -30,20 +30,29 @@ class ResultRow:
     """One test case."""
 
     id: str
+    name: str
+    """Empty where it is the same as the id or the tool."""
     server: str
     tool: str
+    """For HTTP, the method and the path."""
     status: str
     movement: str
-    """Against the baseline; empty without one."""
+    """How it stands against the baseline. It is empty without one."""
     milliseconds: float | None
     details: list[str]
     """Why it did not pass. The first line can stand alone."""
+    sent: list[str]
+    """What was sent, if it did not pass: a tool's arguments, a request, or `curl` lines."""
     paste: list[str]
-    """For a probe that found a fault: the lines of a test case for a suite."""
+    """For a fault that a probe has found, the lines of a test case for a suite."""
+    repeats: bool = False
+    """Whether an earlier call of a probe shows the same fault."""
 
     @property
     def duration(self) -> str:
-        return "" if self.milliseconds is None else f"{self.milliseconds:,.1f} ms"
+        if self.milliseconds is None:
+            return ""
+        return f"{self.milliseconds:,.1f} ms"
 
     @property
     def is_notable(self) -> bool:
@@ -54,108 +63,151 @@ class ResultRow:
 class RunView:
     title: str
     verdict: str
-    """passed, failed or cancelled."""
+    """One of passed, failed and cancelled."""
     figures: list[str]
     rows: list[ResultRow]
+    paste_servers: list[str]
+    """The lines of a suite's `servers` for the pasted test cases, if they are for HTTP."""
 
     @property
     def listed_rows(self) -> list[ResultRow]:
-        """Of a long run, only those that need a look."""
-        return [row for row in self.rows if len(self.rows) <= _MOST_PASSES_LISTED or row.is_notable]
+        """List each fault once. Of a long run, list only the rows that need a look."""
+        rows = [row for row in self.rows if not row.repeats]
+        if len(self.rows) <= _MOST_PASSES_LISTED:
+            return rows
+        return [row for row in rows if row.is_notable]
 
 
 def view_of(run: EvaluationRun, comparison: EvaluationRunComparison | None) -> RunView:
-    movements = {test.test_case_id: test.status for test in comparison.tests} if comparison else {}
+    figures = list(_list_figures(run))
+    movements = {}
+    if comparison is not None:
+        figures += _list_changes(comparison)
+        movements = {test.test_case_id: test.status for test in comparison.tests}
     is_probe = run.suite is not MISSING and PROBE_TAG in run.suite.tags
-    verdict = "failed" if has_failed(run, comparison) else "passed"
+    rows = [_make_row(one, movements.get(one.test_case.id, ""), is_probe) for one in run.results]
     return RunView(
         title=run.id if run.suite is MISSING else run.suite.name,
-        verdict="cancelled" if run.status == "cancelled" else verdict,
-        figures=[*_figures(run), *(_changes(comparison) if comparison else ())],
-        rows=[_row(each, movements.get(each.test_case.id, ""), is_probe) for each in run.results],
+        verdict=_name_verdict(run, comparison),
+        figures=figures,
+        rows=_mark_repeats(rows, run.results) if is_probe else rows,
+        paste_servers=_list_pasted_servers(run),
     )
 
 
-def _figures(run: EvaluationRun) -> Iterator[str]:
+def _name_verdict(run: EvaluationRun, comparison: EvaluationRunComparison | None) -> str:
+    if run.status == "cancelled":
+        return "cancelled"
+    if has_failed(run, comparison):
+        return "failed"
+    return "passed"
+
+
+def _list_figures(run: EvaluationRun) -> Iterator[str]:
     summary = summary_of(run)
+    coverages = [one for one in run.results if _has_probe_tag(one.test_case, COVERAGE_TAG)]
     yield (
         f"{plural(summary.total, 'test case')}: {summary.passed:,} passed, "
         f"{summary.failed:,} failed, {plural(summary.errors, 'error')}, {summary.skipped:,} skipped"
     )
     for result in run.results:
-        if is_reach(result.test_case):
+        # An operation's count is in its own row, since a service may have hundreds.
+        if is_reach(result.test_case) and result.test_case.arguments is not MISSING:
             yield f"{result.test_case.tool_name}: {result.assertions[0].message}"
+    for coverage in coverages:
+        yield from _describe_coverage(coverage)
     if summary.skipped == summary.total:
         yield "Nothing ran."
     percentiles = (summary.p50_duration_ms, summary.p95_duration_ms, summary.p99_duration_ms)
-    if MISSING not in percentiles:
+    if MISSING not in percentiles and not coverages:
         yield "Calls took {:,.1f} ms (p50), {:,.1f} ms (p95), {:,.1f} ms (p99)".format(*percentiles)
 
 
-def _changes(comparison: EvaluationRunComparison) -> Iterator[str]:
+def _describe_coverage(result: EvaluationTestResult) -> Iterator[str]:
+    count = result.assertions[0]
+    figures = count.actual
+    yield f"{result.test_case.server_id}: {plural(figures['faults'], 'fault')}; {count.message}"
+    if figures["unreached"]:
+        yield f"Never reached with success: {', '.join(figures['unreached'])}"
+    if figures["leftBehind"]:
+        yield f"Created, and not deleted again: {some_of(figures['leftBehind'], _MOST_NAMED)}"
+
+
+def _list_changes(comparison: EvaluationRunComparison) -> Iterator[str]:
     counts = Counter(test.status for test in comparison.tests)
     yield "Against the baseline: " + ", ".join(f"{n:,} {name}" for name, n in counts.items())
-    delta = comparison.p95_duration_delta_ms
-    yield (
-        f"Success rate {comparison.success_rate_delta:+.1%}, "
-        f"reliability {comparison.reliability_delta:+.1%}"
-        + ("" if delta is MISSING else f", p95 {delta:+,.1f} ms")
-    )
-    if removed := [test.test_case_id for test in comparison.tests if test.status == "removed"]:
+    deltas = [
+        f"Success rate {comparison.success_rate_delta:+.1%}",
+        f"reliability {comparison.reliability_delta:+.1%}",
+    ]
+    if comparison.p95_duration_delta_ms is not MISSING:
+        deltas.append(f"p95 {comparison.p95_duration_delta_ms:+,.1f} ms")
+    yield ", ".join(deltas)
+    removed = [test.test_case_id for test in comparison.tests if test.status == "removed"]
+    if removed:
         yield clip("Removed: " + ", ".join(removed), _LONGEST_SHOWN)
 
 
-def _row(result: EvaluationTestResult, movement: str, is_probe: bool) -> ResultRow:
+def _has_probe_tag(case: EvaluationTestCaseSnapshot, tag: str) -> bool:
+    return PROBE_TAG in case.tags and tag in case.tags
+
+
+def _make_row(result: EvaluationTestResult, movement: str, is_probe: bool) -> ResultRow:
     case = result.test_case
+    was_sent = result.status in FAILING and case.arguments is not MISSING
     return ResultRow(
         id=case.id,
+        name="" if case.name in (case.id, case.tool_name) else case.name,
         server=case.server_id,
         tool=case.tool_name,
         status=result.status,
         movement=movement,
         milliseconds=None if result.duration_ms is MISSING else result.duration_ms,
-        details=[clip(line, _LONGEST_SHOWN) for line in _details(result, is_probe)],
-        paste=_as_yaml(case) if is_probe and result.status in FAILING else [],
+        details=[clip(line, _LONGEST_SHOWN) for line in describe_result(result, is_probe)],
+        sent=describe_sent(result) if was_sent else [],
+        paste=_write_case(case) if was_sent and is_probe else [],
     )
 
 
-def _details(result: EvaluationTestResult, is_probe: bool) -> Iterator[str]:
-    error, case = result.error, result.test_case
-    if is_probe and result.status == "skipped" and "unprobed" in case.tags:
-        yield f"{case.tool_name} is not annotated read-only, so it is not probed"
-        return
-    if is_reach(case):
-        if result.status in FAILING:
-            yield "no valid call succeeded, so the tool's results were never checked"
-        return
-    if is_probe and "invalid" in case.tags and result.assertions[0].actual == "succeeded":
-        yield "the server accepted invalid arguments"
-    if error is not MISSING and error.code != "output_schema_mismatch":
-        yield error.message if result.status == "skipped" else f"{error.category}: {error.message}"
-        match error.details:
-            case {"stderr": list(lines)}:
-                yield from (f"  | {line}" for line in lines)
-    for assertion in result.assertions:
-        if assertion.status in FAILING:
-            yield from _failure(assertion, case)
+def _mark_repeats(rows: list[ResultRow], results: list[EvaluationTestResult]) -> list[ResultRow]:
+    """Many calls of an MCP probe may meet one fault. The first of them is the smallest."""
+    seen = set()
+    marked = []
+    for row, result in zip(rows, results, strict=True):
+        if result.error is not MISSING and row.paste and not is_http_case(result.test_case):
+            fault = (row.server, row.tool, result.error.message, row.movement)
+            if fault in seen:
+                row = replace(row, repeats=True, paste=[])
+            seen.add(fault)
+        marked.append(row)
+    return marked
 
 
-def _failure(result: AssertionResult, case: EvaluationTestCaseSnapshot) -> Iterator[str]:
-    written = next((each for each in case.assertions if each.id == result.assertion_id), None)
-    path = getattr(written, "path", MISSING)
-    where = "" if path in (MISSING, "") else f" at {path}"
-    reason = result.status if result.message is MISSING else result.message
-    yield f"{result.assertion_id}{where}: {reason}"
-    if written:
-        yield f"  expected: {KINDS[written.kind].expected(written)}"
-    elif result.assertion_id == OUTPUT_CHECK:
-        yield "  expected: structuredContent that fits the tool's outputSchema"
-    yield f"  actual:   {'nothing' if result.actual is MISSING else as_text(result.actual)}"
-
-
-def _as_yaml(case: EvaluationTestCaseSnapshot) -> list[str]:
-    """JSON values are YAML too, and come through every escaping with their meaning."""
+def _write_case(case: EvaluationTestCaseSnapshot) -> list[str]:
+    """Write a test case as YAML. JSON values are YAML too, and survive every escaping."""
     data = case.model_dump(mode="json")
-    lines = [f"{key}: {as_text(data[key])}" for key in _PASTED_KEYS if key in data]
-    lines += ["assertions:", *(f"  - {as_text(each)}" for each in data["assertions"])]
+    fields: JsonObject = {
+        key: data[key] for key in ("id", "description", "serverId") if key in data
+    }
+    if is_http_case(case):
+        fields |= data["arguments"]
+    else:
+        fields |= {key: data[key] for key in ("toolName", "arguments", "timeoutMs")}
+    fields["assertions"] = data["assertions"]
+    lines = []
+    for key, value in fields.items():
+        if isinstance(value, list):
+            lines += [f"{key}:", *(f"  - {as_text(item)}" for item in value)]
+        else:
+            lines.append(f"{key}: {as_text(value)}")
     return [f"- {lines[0]}", *(f"  {line}" for line in lines[1:])]
+
+
+def _list_pasted_servers(run: EvaluationRun) -> list[str]:
+    servers = {}
+    for result in run.results:
+        if _has_probe_tag(result.test_case, FAULT_TAG) and result.error is not MISSING:
+            details = result.error.details
+            if isinstance(details, dict) and "server" in details:
+                servers[result.test_case.server_id] = details["server"]
+    return [f"{as_text(name)}: {as_text(settings)}" for name, settings in servers.items()]

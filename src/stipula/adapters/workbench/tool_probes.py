@@ -5,9 +5,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from stipula.adapters.workbench.reach import INVALID_TAG, PROBE_TAG, UNPROBED_TAG, VALID_TAG
+from stipula.adapters.workbench.reach import (
+    BARE_TAG,
+    INVALID_TAG,
+    LONGEST_STEM,
+    PROBE_TAG,
+    UNPROBED_TAG,
+    VALID_TAG,
+)
 from stipula.adapters.workbench.records import as_text
-from stipula.adapters.workbench.suite import LONGEST_ID, Suite
+from stipula.adapters.workbench.suite import Suite
 from stipula.adapters.workbench.tools import ListedTools
 from stipula.connections.mcp.connecting import connect
 from stipula.connections.server import Server
@@ -77,7 +84,7 @@ async def probe_suite(
         # Only the running server can say whether a call is harmless.
         is_harmless = name not in listed.entries or listed[name].is_read_only
         for probe in _derive_probes(promised.get(name) or listed[name], is_harmless, seed):
-            stem = f"{clip(name, LONGEST_ID - 24)}-{probe.tag}"
+            stem = f"{clip(name, LONGEST_STEM)}-{probe.tag}"
             counts[stem] += 1
             cases.append(_as_test_case(f"{stem}-{counts[stem]}", name, probe, timeout))
             if name not in listed.entries:
@@ -114,12 +121,12 @@ def _derive_probes(tool: Subject, is_harmless: bool, seed: int) -> list[_Probe]:
     if "input" not in tool.schemas:
         defect = next(each.message for each in tool.defects if each.side == "input")
         description = f"Answers without arguments; its schema is defective: {defect}"
-        return [_Probe("bare", description, {}, _ANSWERS)]
+        return [_Probe(BARE_TAG, description, {}, _ANSWERS)]
     # MCP carries no arguments but an object, whatever the schema allows.
     schema = tool.schemas["input"]
     space = ValueSpace(schema.at({"allOf": [schema.root], "type": "object"}), seed)
     if space.is_empty:
-        return [_Probe("bare", "Answers without arguments; none are valid.", {}, _ANSWERS)]
+        return [_Probe(BARE_TAG, "Answers without arguments; none are valid.", {}, _ANSWERS)]
     distinct: dict[str, _Probe] = {}
     for probe in [*_valid_probes(space, seed), *_invalid_probes(space)]:
         if isinstance(probe.arguments, dict):

@@ -1,0 +1,33 @@
+"""Probing an application, and reading the run."""
+
+import asyncio
+from contextlib import contextmanager
+
+from stipula.adapters.workbench import ProbeTarget, run_probe
+from stipula.adapters.workbench.engine import new_request
+from stipula.probing.application import serve_application
+from tests.probing.shop import TOKEN
+
+SIGNED_IN = {"Authorization": f"Bearer {TOKEN}"}
+
+
+def probe(server, contract=None, *, confirm=True, headers=None, timeout=None, **options):
+    target = ProbeTarget(server, contract, headers or {}, timeout)
+    request = new_request(acknowledgement="yes" if confirm else None)
+    return asyncio.run(run_probe(target, request, **options))
+
+
+def faults_of(run):
+    """Each fault's operation and kind."""
+    failed = [result for result in run.results if "fault" in result.test_case.tags]
+    return sorted((result.test_case.tool_name, result.error.code) for result in failed)
+
+
+def coverage_of(run):
+    return run.results[-1].assertions[0].actual
+
+
+@contextmanager
+def served(app):
+    with serve_application(app, "app") as running:
+        yield running.url

@@ -1,0 +1,279 @@
+"""Small services, each with one habit that a probe must read rightly."""
+
+import copy
+import itertools
+import time
+from typing import Annotated, Literal
+
+import pytest
+from fastapi import FastAPI, Header, HTTPException, Request, Response
+from fastapi.responses import JSONResponse, RedirectResponse, StreamingResponse
+from pydantic import BaseModel
+
+from stipula.adapters.workbench import has_failed, render_run
+from stipula.errors import StipulaError
+from tests.probing.running import coverage_of, faults_of, probe, served
+
+
+class Thing(BaseModel):
+    name: str
+
+
+def new_app(**options):
+    return FastAPI(responses={400: {}, 404: {}, 409: {}}, **options)
+
+
+def test_old_clients_against_a_new_deployment():
+    old, new = new_app(), new_app()
+
+    @old.get("/items")
+    def old_items(limit: int = 1) -> list[Thing]: ...
+
+    @old.get("/stats")
+    def old_stats() -> int: ...
+
+    @old.get("/search")
+    def old_search(q: str) -> int: ...
+
+    @new.get("/items")
+    def items(limit: int = 1):
+        return [{"title": "renamed"}]
+
+    @new.get("/search")
+    def search(q: str, language: str) -> int:
+        return 1
+
+    assert faults_of(probe(new, old.openapi())) == [
+        ("GET /items", "invalid-body"),
+        ("GET /search", "valid-refused"),
+        ("GET /stats", "missing-operation"),
+    ]
+
+
+def test_links_lead_where_neither_paths_nor_names_do():
+    app, boxes, numbers = new_app(), {}, itertools.count(7000)
+    link = {"operationId": "look", "parameters": {"ticket": "$response.body#/made/handle"}}
+
+    @app.post("/factory", status_code=201, responses={201: {"links": {"look": link}}})
+    def make():
+        boxes[handle := f"h{next(numbers)}"] = 1
+        return {"made": {"handle": handle}}
+
+    @app.get("/inspection/{ticket}", operation_id="look")
+    def look(ticket: str) -> int:
+        if ticket not in boxes:
+            raise HTTPException(404)
+        return 1
+
+    assert coverage_of(probe(app))["unreached"] == {}
+
+
+def test_it_changes_nothing_that_was_there_before():
+    app = new_app()
+    state = {"users": {1: "Old", 2: "Older"}, "settings": "as set", "things": {1: "Kept"}}
+    before = copy.deepcopy(state)
+
+    @app.get("/users")
+    def users():
+        return [{"id": number, "name": name} for number, name in state["users"].items()]
+
+    @app.delete("/users/{user_id}")
+    def delete_user(user_id: int):
+        state["users"].pop(user_id, None)
+
+    @app.post("/users/{user_id}/ban")
+    def ban(user_id: int):
+        state["users"][user_id] = "banned"
+
+    @app.post("/bans")
+    def ban_by_query(user_id: int):
+        if user_id in state["users"]:
+            state["users"][user_id] = "banned"
+
+    @app.put("/settings")
+    def settings(thing: Thing):
+        state["settings"] = thing.name
+
+    @app.post("/admin/reset")
+    def reset():
+        state["users"].clear()
+
+    @app.get("/things")
+    def things():
+        return [{"id": number} for number in state["things"]]
+
+    @app.post("/things")
+    def get_or_create(thing: Thing):
+        return {"id": 1}
+
+    @app.delete("/things/{thing_id}")
+    def delete_thing(thing_id: int):
+        state["things"].pop(thing_id, None)
+
+    run = probe(app)
+    assert state == before
+    assert len(coverage_of(run)["unreached"]) == 5
+
+
+def test_a_record_that_is_made_by_put():
+    app, values = new_app(), {"example": "theirs"}
+
+    @app.get("/values/{key}")
+    def read(key: str) -> Thing:
+        if key not in values:
+            raise HTTPException(404)
+        return Thing(name=values[key])
+
+    @app.put("/values/{key}")
+    def write(key: str, thing: Thing):
+        values[key] = thing.name
+
+    @app.delete("/values/{key}")
+    def delete(key: str):
+        values.pop(key, None)
+
+    run = probe(app)
+    assert (faults_of(run), coverage_of(run)["unreached"]) == ([], {})
+    assert values == {"example": "theirs"}
+
+
+@pytest.mark.parametrize("manner", ["soft", "listed"])
+def test_what_is_left_of_a_deleted_record(manner):
+    app, things, numbers = new_app(), {}, itertools.count(1)
+
+    @app.post("/things", status_code=201)
+    def create(thing: Thing):
+        number = next(numbers)
+        things[number] = {"id": number, "state": "open"}
+        return things[number]
+
+    @app.get("/things")
+    def listing():
+        return {"data": [{"id": number} for number in things]}
+
+    @app.get("/things/{number}")
+    def read(number: int):
+        if number not in things or (manner == "listed" and things[number]["state"] != "open"):
+            raise HTTPException(404)
+        return things[number]
+
+    @app.delete("/things/{number}", status_code=204)
+    def delete(number: int):
+        things.get(number, {})["state"] = "archived"
+
+    expected = [("DELETE /things/{number}", "deleted-remains")] if manner == "listed" else []
+    assert faults_of(probe(app)) == expected
+
+
+def test_rules_that_no_schema_can_state_are_no_faults():
+    app = new_app()
+
+    @app.get("/times")
+    def times(zone: str = "UTC", low: int = 1, high: int = 9, sort: Literal["a", "b"] = "a"):
+        if zone not in ("UTC", "Europe/Lisbon"):
+            raise HTTPException(400, "Unsupported zone")
+        if low > high:
+            raise HTTPException(400, "low must not come after high")
+        if sort == "b" and low != 1:
+            raise HTTPException(400, "Not together")
+
+    run = probe(app)
+    assert not has_failed(run), render_run(run)
+    assert "met a rule that the contract does not state" in render_run(run)
+
+
+def test_it_keeps_to_retry_after_and_follows_no_redirect():
+    app, times, elsewhere, visits = new_app(), [], new_app(), []
+    elsewhere.get("/")(lambda: visits.append(1))
+
+    @app.get("/busy")
+    def busy():
+        times.append(time.monotonic())
+        if len(times) == 1:
+            return Response(status_code=429, headers={"Retry-After": "1"})
+        return 1
+
+    with served(elsewhere) as other:
+        app.get("/away", status_code=307)(lambda: RedirectResponse(other))
+        app.servers = [{"url": other}]
+        run = probe(app)
+    assert (has_failed(run), visits) == (False, [])
+    assert times[1] - times[0] >= 1
+
+
+def test_a_long_retry_after_ends_the_run():
+    app, calls = new_app(), []
+
+    @app.get("/a")
+    @app.get("/b")
+    def busy():
+        calls.append(1)
+        return Response(status_code=429, headers={"Retry-After": "3600"})
+
+    run = probe(app)
+    assert (has_failed(run), calls) == (True, [1])
+    assert "Retry-After 3600 s" in render_run(run)
+
+
+def test_secrets_in_replies_are_not_shown():
+    app, key, issued = new_app(), "key-5f1d8a7c33", "c2Vzc2lvbi05ZjNhNzFjMg"
+
+    @app.get("/me", response_model=Thing)
+    def me(x_api_key: Annotated[str, Header()]):
+        return JSONResponse({"echo": x_api_key, "access_token": issued})
+
+    events = []
+    run = probe(app, headers={"X-API-Key": key}, on_event=events.append)
+    shown = render_run(run, "json") + "".join(event.model_dump_json() for event in events)
+    assert faults_of(run) == [("GET /me", "invalid-body")]
+    assert key not in shown and issued not in shown and events
+
+
+@pytest.mark.parametrize("suffix", ["/api/v1", "/api/v1/openapi.json"])
+def test_a_service_below_a_base_path(suffix):
+    outer, inner = FastAPI(openapi_url=None), new_app()
+    inner.get("/ping")(lambda: 1)
+    outer.mount("/api/v1", inner)
+    with served(outer) as url:
+        assert coverage_of(probe(url + suffix))["reached"] == 1
+
+
+def test_an_endless_stream_and_a_hanging_call():
+    app = new_app()
+
+    class Events(StreamingResponse):
+        media_type = "text/event-stream"
+
+    @app.get("/events", response_class=Events)
+    async def events(request: Request):
+        async def forever():
+            yield "data: 1\n\n"
+            while (await request.receive())["type"] != "http.disconnect":
+                pass
+
+        return Events(forever())
+
+    @app.get("/hangs")
+    async def hangs(request: Request):
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+
+    assert faults_of(probe(app, cases=["GET /events"])) == []
+    assert faults_of(probe(app, cases=["GET /hangs"], timeout=0.5)) == [("GET /hangs", "no-reply")]
+
+
+def test_a_probe_that_reaches_nothing_does_not_pass():
+    app = FastAPI(responses={401: {}})
+    app.get("/private")(lambda: Response(status_code=401))
+    run = probe(app)
+    assert has_failed(run)
+    assert "give credentials with --header" in render_run(run)
+
+
+def test_a_service_that_is_not_there():
+    app = new_app()
+    app.get("/ping")(lambda: 1)
+    with served(app) as url:
+        pass
+    with pytest.raises(StipulaError, match="could not be reached"):
+        probe(url, app.openapi())
