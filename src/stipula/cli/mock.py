@@ -1,3 +1,4 @@
+import gc
 import signal
 from pathlib import Path
 
@@ -73,5 +74,7 @@ def command(
         return
     with listen(*parse_address(address or _DEFAULT_ADDRESS)) as listener:
         server = http_server(replay, listener, options)
+        # The contract lives as long as the process, and each scan of it would stall a request.
+        gc.freeze()
         click.echo(f"Serving on {url_of(replay, listener)}", err=True)
         server.run()

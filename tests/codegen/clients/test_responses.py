@@ -127,3 +127,31 @@ def test_the_items_before_a_broken_one_arrive(answered, module):
     assert next(items).n == 1
     with pytest.raises(module.UnexpectedResponseError, match="breaks the contract"):
         next(items)
+
+
+def test_a_lenient_client_types_what_fits_and_keeps_and_logs_the_rest(answered, module, caplog):
+    body = {"n": "one", "owner": {"name": "Ann"}}
+    with pytest.raises(module.UnexpectedResponseError):
+        answered(reply(body)).report()
+    assert not caplog.records
+
+    report = answered(reply(body), lenient=True).report()
+    assert (report.n, report.owner.name) == ("one", "Ann")
+    assert "/n" in caplog.text
+    assert "title" in caplog.text
+
+
+def test_a_lenient_client_has_a_way_through_any_success(answered, module, caplog):
+    api = answered(
+        reply(JSON, "application/json", 201),
+        reply(b"", "application/json"),
+        reply(b"not JSON", "application/json"),
+        reply(b'{"n": "two"}\n{"n": 3}', "application/x-ndjson"),
+        reply(b"<p>", "text/html", 404),
+    ).with_options(lenient=True)
+    assert [api.chat().n, api.chat(), api.chat()] == [1, None, "not JSON"]
+    assert [item.n for item in api.lines()] == ["two", 3]
+    with pytest.raises(module.ChatError404) as caught:
+        api.chat()
+    assert caught.value.body == "<p>"
+    assert len(caplog.records) == 5

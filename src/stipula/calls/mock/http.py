@@ -11,6 +11,7 @@ from stipula.calls.mock.replay import Replay
 from stipula.calls.mock.store import Store
 from stipula.calls.recorded.matching import Values
 from stipula.contract.http import Operation, SecurityRequirement, operations_of
+from stipula.contract.model import Side
 from stipula.runtime.serving.checking import CallViolation, InvalidCallError
 from stipula.runtime.serving.refusals import Refusal, fill_error, refuse_invalid
 from stipula.wire.choosing import negotiate, response_for
@@ -30,6 +31,7 @@ class HttpMock:
         self._router = Router(replay.contract)
         self._answers = Answers(replay.samples)
         self._has_operations = bool(operations)
+        replay.samples.prepare(_list_unshown_results(operations))
         self._store = None
         if stateful:
             self._store = Store(operations, replay.samples)
@@ -113,6 +115,16 @@ class HttpMock:
             payload = bodies.write(content, value)
         headers = list_refusal_headers(refusal)
         return self._answers.write(operation, refusal.status, payload, headers)
+
+
+def _list_unshown_results(operations: list[Operation]) -> list[Side]:
+    """List the bodies of successes that have no example, and so will be made up."""
+    sides = []
+    for operation in operations:
+        for status, response in operation.responses.items():
+            if status.startswith("2"):
+                sides += [each.side for each in response.content.values() if not each.examples]
+    return sides
 
 
 def _list_empty_objects(operation: Operation) -> Values:

@@ -41,6 +41,13 @@ class Samples:
         self.cursor = cache(_open_cursor)
         self.list_variants = cache(_list_variants)
 
+    def prepare(self, sides: Iterable[Side]) -> None:
+        """Compile the definitions that these sides share, so that no request has to wait for it."""
+        for side in sides:
+            schema = schema_of(side)
+            # Any question makes the finder compile the schema.
+            self._values.finder.fits(schema, [schema.root], None)
+
     def find(self, side: Side, examples: Iterable[JsonValue] = (), name: str = "") -> Sample | None:
         """Give the first valid example, or else a plausible value, or None if nothing fits."""
         if side not in self._of_sides:

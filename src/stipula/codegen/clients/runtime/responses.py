@@ -3,11 +3,12 @@
 import codecs
 import json
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import httpx2
 from pydantic import ValidationError
+from pydantic_core import from_json
 
 from ....serialising.media import (
     best_media_type,
@@ -20,10 +21,11 @@ from ....serialising.sequences import is_sequence, read_sequence
 from .calls import Call
 from .errors import ApiError, UnexpectedResponseError, make_error, quote_body
 from .routes import RouteContent, RouteResponse
-from .sides import SideType
+from .sides import Misfit, SideType
 
 logger = logging.getLogger("stipula.client")
 
+_MOST_LOGGED = 10
 # The forms that can hold a reply whose media type is not listed, by its syntax.
 _NEAREST_FORMS = {"json": ("json",), "text": ("text", "json"), "opaque": ("bytes",)}
 
@@ -87,11 +89,9 @@ class Reply:
             return value
         if not self.call.settings.lenient:
             return side_type.read(value)
-        try:
-            return side_type.read(value)
-        except ValidationError as error:
-            self.log(str(error))
-            return value
+        typed, misfits = side_type.read_leniently(value)
+        self._log_misfits(misfits)
+        return typed
 
     def make_unexpected(self, detail: str) -> ApiError:
         subject = self.call.route["subject"]
@@ -108,7 +108,9 @@ class Reply:
             return None
         content = self.choose_content(listed["contents"])
         if content["form"] == "sequence" and self.is_result:
-            raise self.make_unexpected("with a stream, which the method NAME_stream reads")
+            raise self.make_unexpected(
+                "with a stream, which only its method ending in _stream reads"
+            )
         if content["restates"] and content["form"] == "text":
             # ASP.NET lists `text/plain` beside JSON, and sends JSON text under both.
             content = listed["contents"][0]
@@ -166,7 +168,19 @@ class Reply:
         if self._is_not_json():
             self.log("the body is kept as it came, since it does not fit")
             return self._read_raw()
-        return self.read_value(content, json.loads(self._encode_json_as_utf8()))
+        data = self._encode_json_as_utf8()
+        side_type = self._find_type(content)
+        if side_type is None:
+            return json.loads(data)
+        typed, misfits = side_type.read_json_leniently(data)
+        self._log_misfits(misfits)
+        return typed
+
+    def _log_misfits(self, misfits: Sequence[Misfit]) -> None:
+        """The values are left out, since a log is no place for a user's data."""
+        if misfits:
+            faults = [f"{each.pointer or 'the body'}: {each.message}" for each in misfits]
+            self.log(f"kept what does not fit the contract: {'; '.join(faults[:_MOST_LOGGED])}")
 
     def _read_raw(self) -> str | bytes:
         if syntax_of(self.media_type) in ("text", "json"):
@@ -175,8 +189,8 @@ class Reply:
 
     def _is_not_json(self) -> bool:
         try:
-            json.loads(self._encode_json_as_utf8())
-        except (ValueError, RecursionError):
+            from_json(self._encode_json_as_utf8(), allow_inf_nan=False)
+        except ValueError:
             return True
         return False
 

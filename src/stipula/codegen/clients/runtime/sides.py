@@ -1,9 +1,18 @@
 """What a client asks of its package's models."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 from pydantic import MISSING
+
+
+class Misfit(Protocol):
+    """A part of a value that breaks its schema."""
+
+    @property
+    def pointer(self) -> str: ...
+    @property
+    def message(self) -> str: ...
 
 
 class SideType(Protocol):
@@ -13,6 +22,8 @@ class SideType(Protocol):
     def write_json(self, value: Any, /) -> bytes: ...
     def read(self, value: Any, /) -> Any: ...
     def read_json(self, data: str | bytes, /) -> Any: ...
+    def read_leniently(self, value: Any, /) -> tuple[Any, Sequence[Misfit]]: ...
+    def read_json_leniently(self, data: bytes, /) -> tuple[Any, Sequence[Misfit]]: ...
 
 
 class SideTypes(Protocol):
