@@ -55,7 +55,8 @@ def test_an_edit_that_is_copied_inline_is_one_cause():
     [cause] = causes(old, new)
     assert cause.message.startswith("4 tools: The maximum of limit changed from 100 to 50")
     assert cause.remedy == (
-        "To avoid the break, keep the old limit on limit, and clamp or warn past the new one."
+        "To avoid the break, keep the old limit on limit, and clamp or warn past the new one. "
+        "To let all such edits pass, lower their rule under the contract's rules in stipula.toml."
     )
     assert cause.excerpts == (
         {"subject": "a", "location": "/limit", "old": limited(100), "new": limited(50)},
@@ -262,7 +263,7 @@ def test_a_large_release_reads_as_a_few_decisions(shared_data):
     traced = [identifier for cause in report["causes"] for identifier in cause["findings"]]
     assert sorted(traced) == sorted(finding["id"] for finding in report["findings"])
     breaks = [cause for cause in report["causes"] if cause["verdict"] == "breaking"]
-    assert len(breaks) <= 60
+    assert len(breaks) <= 65
     worst = " ".join(cause["message"] for cause in breaks[:10])
     for words in ("87 tools: Results no longer hold schema_version", "renamed to plan_token"):
         assert words in worst

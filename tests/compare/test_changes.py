@@ -4,11 +4,11 @@ from collections import Counter
 import pytest
 
 from stipula import load
-from stipula.compare.changes import literal_changes
+from stipula.compare.changes import list_changes
 
 
 def entries(old, new):
-    return [(c.subject, c.side, c.kind, c.path) for c in literal_changes(load(old), load(new))]
+    return [(c.subject, c.side, c.kind, c.path) for c in list_changes(load(old), load(new))]
 
 
 @pytest.mark.parametrize(

@@ -213,7 +213,7 @@ def test_a_tag_that_a_mapping_loses(tag):
     assert stipula.diff(version("cat"), version("kitten")).verdict in ("breaking", "review")
 
 
-def test_a_defect_spoils_only_changed_operations_that_use_it():
+def test_a_defect_that_both_versions_share_hides_no_other_edit():
     def version(age, other):
         schemas = {"Pet": record(name=BAD, age=age), "Tag": BAD}
         return shop(schemas, a=takes(PET), b=takes(component("Tag")) | asks(parameter(other)), c={})
@@ -221,7 +221,7 @@ def test_a_defect_spoils_only_changed_operations_that_use_it():
     assert where(version(SMALL, SMALL), version(SMALL | {"description": "Years."}, SMALL)) == []
     assert where(version(SMALL, INTEGER), version(INTEGER, SMALL)) == [
         ("breaking", "POST /b", "", ()),
-        ("undecided", "POST /a", "", ()),
+        ("compatible", "Pet", "/age", ("POST /a",)),
     ]
 
 
@@ -286,8 +286,10 @@ def test_a_defective_subtype_is_undecided_only_if_it_changed(use, is_listed):
         document["components"]["schemas"]["Pet"]["discriminator"]["mapping"] = mapping
         return document
 
-    for old, new in [(SMALL, BAD), (BAD, SMALL), (BAD, BAD | {"maxLength": 1})]:
+    for old, new in [(SMALL, BAD), (BAD, SMALL)]:
         assert where(version(old), version(new)) == [("undecided", "Dog", "", ())]
+    [(verdict, subject, *_)] = where(version(BAD), version(BAD | {"maxLength": 1}))
+    assert (verdict, subject) == ("breaking" if use is takes else "compatible", "Dog")
     assert where(version(BAD), version(BAD, STRING))[0][:2] == ("breaking", "Cat")
 
 

@@ -19,7 +19,7 @@ def where(found):
 
 def test_a_finding_stands_once_at_the_definition_that_holds_the_edit():
     (finding,) = findings(shop(9), shop(3), None)
-    assert (finding.subject, finding.witness) == ("Code", {"value": "aaaa"})
+    assert (finding.subject, finding.witness) == ("Code", {"value": "exam"})
     assert finding.affects == ("Line", "OrderRequest", "Wide")
 
 

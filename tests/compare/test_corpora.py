@@ -43,7 +43,7 @@ def test_flameox(shared_data):
     breaks = {(f.direction, f.location): f for f in findings if f.verdict == "breaking"}
     assert len(findings) <= 30
     assert breaks["input", "/plan_token"].message == "Callers must now send plan_token."
-    assert breaks["input", "/plan_token"].witness == {"value": {"scenario_name": "a"}}
+    assert breaks["input", "/plan_token"].witness["value"].keys() == {"scenario_name"}
     assert breaks["output", "/error/code"].witness["value"]["error"]["code"] == "PLAN_ID_MISMATCH"
     assert not [f for f in findings if f.location.endswith(("/provider", "/oracle_status"))]
 

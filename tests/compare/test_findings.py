@@ -77,7 +77,7 @@ def test_each_independent_break_has_its_own_finding_and_witness():
         ("breaking", "input-bound-tightened", "/size"),
         ("breaking", "input-bound-tightened", "/tags/*"),
     ]
-    assert witnesses(old, new) == [{"size": 1}, {"size": 5, "tags": ["aaa"]}]
+    assert witnesses(old, new) == [{"size": 1}, {"size": 5, "tags": ["new"]}]
 
 
 @pytest.mark.parametrize(
@@ -182,7 +182,7 @@ def test_a_break_between_keywords_does_not_hide_behind_another(condition):
         ("breaking", "input-constraint-narrowed", ""),
         ("breaking", "input-bound-tightened", "/a"),
     ]
-    assert witnesses(old, new) == [{"k": "a"}, {"a": "aaaa"}]
+    assert witnesses(old, new) == [{"k": "example"}, {"a": "exam"}]
 
 
 def test_a_name_that_is_only_required_counts_among_the_undeclared():

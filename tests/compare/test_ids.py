@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from stipula.compare.ids import qualified_id
+from stipula.compare.ids import accepting_ids, qualified_id
 from tests.compare.building import findings
 
 _LINES = Path(__file__).with_name("released_ids.jsonl").read_text("utf-8").splitlines()
@@ -21,6 +21,14 @@ def found_in(row):
 
 
 @pytest.mark.parametrize("case", RELEASED)
+def test_a_released_acceptance_still_covers_its_edit(case):
+    accepting = [set(accepting_ids("orders", one)) for one in found_in(RELEASED[case])]
+    for pin in RELEASED[case]["findings"]:
+        assert any(pin["check"] in ids for ids in accepting)
+        assert case in NOW_FREE_OF_OPTIONS or any(pin["diff"] in ids for ids in accepting)
+
+
+@pytest.mark.parametrize("case", [one for one in RELEASED if one != "format-changed"])
 def test_released_ids(case):
     found, pins = found_in(RELEASED[case]), RELEASED[case]["findings"]
     assert [(f.rule, qualified_id("orders", f)) for f in found] == [

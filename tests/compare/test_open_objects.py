@@ -59,7 +59,7 @@ def test_but_not_those_of_a_branch_that_it_fails(union):
 def test_the_receiver_is_never_closed():
     card, iban = record("card", card=STRING), record("iban", iban=STRING)
     both = record("card", card=STRING, iban=STRING)
-    assert witnesses(both, {"oneOf": [card, iban]}) == [{"card": "a", "iban": "a"}]
+    assert witnesses(both, {"oneOf": [card, iban]}) == [{"card": "example", "iban": "example"}]
 
 
 def test_many_conditions_do_not_multiply():

@@ -588,11 +588,11 @@ def test_a_witness_holds_all_that_the_request_needs():
     assert finding["witness"]["value"] == 10
     assert finding["witness"]["http"].splitlines() == [
         "POST /pets/1?tag=10 HTTP/1.1",
-        "Site: a",
+        "Site: example",
         "Authorization: Basic dXNlcjpwYXNzd29yZA==",
         "Content-Type: application/json",
         "",
-        '{"name":"a"}',
+        '{"name":"Blue Widget"}',
     ]
 
 

@@ -10,6 +10,7 @@ from stipula.codegen.naming import TypeNames, operation_name, pascal, side_names
 from stipula.contract.http import Operation
 from stipula.contract.kinds import DEFINITION
 from stipula.contract.model import Contract, Direction, Subject
+from stipula.contract.protocols import HTTP
 from stipula.documents.pointers import Json
 from stipula.schema.explaining.definitions import Definitions
 from stipula.schema.graphs import reachable
@@ -43,7 +44,7 @@ def catalog_of(contract: Contract) -> Catalog:
     # Of names that differ only in case or punctuation, the one already spelled as a class wins.
     subjects.sort(key=lambda subject: type_name(subject.name) != subject.name)
     builder = _CatalogBuilder(
-        _sound_definitions(contract) if contract.views else contract.definitions
+        _sound_definitions(contract) if contract.protocol is HTTP else contract.definitions
     )
     if subjects and _is_whole_file(subjects[0]):
         builder.add_single(subjects.pop(0).schemas["value"])
@@ -58,7 +59,7 @@ def catalog_of(contract: Contract) -> Catalog:
 def _sound_definitions(contract: Contract) -> dict[str, Json]:
     """Those that a side without a defect uses."""
     sides = (side for subject in contract.subjects.values() for side in subject.sides.values())
-    roots = ((side.declared or side.schema).root for side in sides if side.schema)
+    roots = (side.declared.root for side in sides if side.declared)
     used = Definitions(contract.definitions).used_by({"allOf": list(roots)})
     return {key: node for key, node in contract.definitions.items() if key in used}
 

@@ -1,97 +1,165 @@
 """Findings in the making."""
 
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from stipula.compare.ids import EITHER_WAY, finding_id
+from stipula.compare.places import EditKey
 from stipula.compare.policy import Policy
-from stipula.compare.report import COMPONENT, WORST_FIRST, Finding, FindingFacts, Use, Verdict
+from stipula.compare.report import (
+    COMPONENT,
+    WORST_FIRST,
+    Finding,
+    FindingFacts,
+    Identity,
+    Use,
+    Verdict,
+)
 from stipula.compare.rules import RULES
 from stipula.contract.model import Contract, Direction, Subject
 from stipula.documents.document import Place
 from stipula.documents.equality import copy_json
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject, JsonValue
 
-SubjectPairs = list[tuple[Subject, Subject]]
+
+class SubjectPair(NamedTuple):
+    """A subject that both contracts have."""
+
+    old: Subject
+    new: Subject
+
+
+class Witness(NamedTuple):
+    """A value that shows a break. It is wrapped, because `null` can be one."""
+
+    value: JsonValue
+    http: str | None = None
+    """The request or response that holds it."""
+
+
+class FormerRule(NamedTuple):
+    """How earlier releases of Stipula reported an edit, at the same place."""
+
+    rule: str
+    constraints: JsonValue
 
 
 @dataclass(slots=True)
 class PendingFinding:
+    """A finding that judges may still move, reword or merge. `finish` gives it an id."""
+
     rule: str
     subject: str
     message: str
     place: Place | None
     """The edit in the new source, or the nearest place to it."""
-    constraints: Json = None
-    """The old and the new. With the rule and the location, they identify the finding."""
+    constraints: JsonValue = None
+    """The old and the new constraint. With the rule and the location, they identify the finding."""
     direction: Direction | None = None
     location: str = ""
     verdict: Verdict | None = None
-    """None means the rule's own."""
-    witness: tuple[Json] | None = None
-    edit: Hashable = None
-    """Equal for the two directions of one edit."""
+    """None stands for the rule's own verdict."""
+    witness: Witness | None = None
+    edit: EditKey | None = None
     affects: tuple[str, ...] = ()
-    unformatted: Json = None
-    """Where formats are asserted, `constraints` as they would be if not."""
+    unformatted: JsonValue = None
+    """Where formats are asserted, `constraints` as they would be if they were not."""
     part: str = ""
     name: str = ""
     """What `message` calls the value at `location`."""
-    http: str | None = None
-    """The request or response that holds the witness."""
     uses: tuple[Use, ...] = ()
+    former_rule: FormerRule | None = None
+    supersedes: tuple[Identity, ...] = ()
+    """The findings that earlier releases gave in place of a verdict on this edit."""
 
     @property
-    def identity(self) -> Hashable:
-        """Equal for one edit, through whichever operations it was found."""
-        direction = None if self.rule in EITHER_WAY and not self.part else self.direction
-        where = (self.subject, self.part, self.location, direction)
-        return (*where, self.rule, self.verdict, repr(self.constraints))
+    def identity(self) -> Identity:
+        constraints = self.unformatted or self.constraints
+        return Identity(
+            self.subject, self.direction, self.rule, self.location, constraints, self.part
+        )
 
-    def finished(self, subject: Subject | None, policy: Policy) -> Finding:
-        source = self.place.location() if self.place else None
-        http = {"http": self.http} if self.http else {}
-        finding = Finding(
-            id="",
+    @property
+    def sameness(self) -> Hashable:
+        """A key that is equal for one edit, through whichever operations it was found."""
+        direction = self.direction
+        if self.rule in EITHER_WAY and not self.part:
+            direction = None
+        place = (self.subject, self.part, self.location, direction)
+        return (place, self.rule, self.verdict, repr(self.constraints))
+
+    def finish(self, subject: Subject | None, policy: Policy) -> Finding:
+        subject_kind = ""
+        if subject:
+            subject_kind = subject.kind.name
+        elif self.uses and self.subject:
+            subject_kind = COMPONENT
+
+        file = line = None
+        if self.place:
+            source = self.place.location()
+            if source.line:
+                file = source.file
+                line = source.line
+
+        identity = self.identity
+        former = self.supersedes
+        if self.former_rule:
+            former += (identity._replace(**self.former_rule._asdict()),)
+        return Finding(
+            id=finding_id(identity, subject_kind),
             rule=self.rule,
             verdict=policy.rules.get(self.rule) or self.verdict or RULES[self.rule].verdict,
             subject=self.subject,
             direction=self.direction,
             location=self.location,
             message=self.message,
-            # A copy, because the search shares parts between values.
-            witness=self.witness and {"value": copy_json(self.witness[0]), **http},
+            witness=self._write_witness(),
             affects=self.affects,
-            file=source.file if source and source.line else None,
-            line=source.line if source else None,
+            file=file,
+            line=line,
             part=self.part,
-            subject_kind=subject.kind.name if subject else COMPONENT if self.uses else "",
-            facts=FindingFacts(self.constraints, self.edit, self.uses),
+            subject_kind=subject_kind,
+            facts=FindingFacts(self.constraints, self.edit, self.uses, former),
         )
-        return replace(finding, id=finding_id(finding, self.unformatted or self.constraints))
+
+    def _write_witness(self) -> JsonObject | None:
+        if self.witness is None:
+            return None
+        # The search shares parts between values, and a reader may change this one.
+        written = {"value": copy_json(self.witness.value)}
+        if self.witness.http:
+            written["http"] = self.witness.http
+        return written
 
 
-def presence_findings(
-    old: Subject | None, new: Subject | None, to: Contract
+def judge_presence(
+    old: Subject | None, new: Subject | None, contract: Contract
 ) -> Iterator[PendingFinding]:
+    """Report a subject that went from the new `contract`, and one that came."""
     if old:
         message = f"The {old.kind.noun} was removed."
-        yield PendingFinding("subject-removed", old.name, message, to.place)
+        yield PendingFinding("subject-removed", old.name, message, contract.place)
     if new:
         yield PendingFinding("subject-added", new.name, f"The {new.kind.noun} is new.", new.place)
 
 
-def finish(
+def finish_findings(
     pending: list[PendingFinding], subjects: Mapping[str, Subject], policy: Policy
 ) -> tuple[Finding, ...]:
-    """The worst first. An edit that matters in one direction is not also called compatible."""
-    pairs = [(one.finished(subjects.get(one.subject), policy), one.edit) for one in pending]
-    pairs.sort(key=lambda pair: (WORST_FIRST.index(pair[0].verdict), pair[0].subject))
-    serious = {
-        (one.subject, one.part, edit) for one, edit in pairs if edit and one.verdict != "compatible"
-    }
-    findings: dict[str, Finding] = {}
-    for finding, edit in pairs:
-        if finding.verdict != "compatible" or (finding.subject, finding.part, edit) not in serious:
-            findings.setdefault(finding.id, finding)
-    return tuple(findings.values())
+    """Give each finding its id, drop repeats, and put the worst first."""
+    findings = [one.finish(subjects.get(one.subject), policy) for one in pending]
+    findings.sort(key=lambda finding: (WORST_FIRST.index(finding.verdict), finding.subject))
+
+    # An edit that matters in one direction is not also called compatible in the other.
+    serious_edits: set[Hashable] = set()
+    distinct: dict[str, Finding] = {}
+    for finding in findings:
+        edit = (finding.subject, finding.part, finding.facts.edit)
+        if finding.verdict == "compatible" and edit in serious_edits:
+            continue
+        if finding.verdict != "compatible" and finding.facts.edit:
+            serious_edits.add(edit)
+        distinct.setdefault(finding.id, finding)
+    return tuple(distinct.values())

@@ -1,12 +1,13 @@
 """What a comparison says."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from stipula.compare.places import EditKey
 from stipula.contract.model import Direction
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonArray, JsonObject, JsonValue
 from stipula.stack import cached_property
 
 Verdict = Literal["breaking", "undecided", "review", "compatible"]
@@ -16,7 +17,9 @@ WORST_FIRST: tuple[Verdict, ...] = ("breaking", "undecided", "review", "compatib
 
 COMPONENT = "component"
 """The kind of a shared parameter, body, response or security scheme. It is no subject."""
-_HTTP_KINDS = ("operation", "webhook", "callback", COMPONENT)
+
+# A written report names these kinds. Those of MCP and of plain schemas go without saying.
+_WRITTEN_KINDS = ("operation", "webhook", "callback", COMPONENT)
 
 
 @dataclass(frozen=True)
@@ -27,37 +30,76 @@ class Change:
     side: str | None
     kind: Literal["added", "removed", "changed"]
     path: tuple[str, ...]
-    old: Json = None
-    new: Json = None
+    old: JsonValue = None
+    new: JsonValue = None
     subject_kind: str = field(default="", compare=False)
 
-    def to_dict(self) -> dict[str, Json]:
-        entry = _fields(self, "subject", "side", "kind") | {"path": list(self.path)}
+    def to_dict(self) -> JsonObject:
+        entry: JsonObject = {
+            "subject": self.subject,
+            "side": self.side,
+            "kind": self.kind,
+            "path": list(self.path),
+        }
         if self.kind != "added":
             entry["old"] = self.old
         if self.kind != "removed":
             entry["new"] = self.new
-        return entry | _kind(self.subject_kind)
+        if self.subject_kind in _WRITTEN_KINDS:
+            entry["subject_kind"] = self.subject_kind
+        return entry
 
 
 class Use(NamedTuple):
-    """Where in the messages of an operation a finding shows."""
+    """A place in the messages of an operation at which a finding shows."""
 
     subject: str
-    """As the old version calls it."""
-    old_part: str
-    new_part: str
+    """The operation, as the old version calls it."""
+    old_part: str = ""
+    new_part: str = ""
+    location: str = ""
+
+
+class Identity(NamedTuple):
+    """The facts from which the id of a finding is made."""
+
+    subject: str
+    direction: Direction | None
+    rule: str
     location: str
+    constraints: JsonValue
+    part: str = ""
 
 
 class FindingFacts(NamedTuple):
-    """What a finding rests on. It is in no written report."""
+    """What a finding rests on. No written report holds this."""
 
-    constraints: Json = None
-    """Digests of the old and the new, whatever their spelling."""
-    edit: Hashable = None
-    """What was edited, and where that is written. Equal for the two directions of one edit."""
+    constraints: JsonValue = None
+    """The old and the new constraint, in a form that does not depend on their spelling."""
+    edit: EditKey | None = None
+    """For an edit to a schema: what was edited, and where. Both directions share it."""
     uses: tuple[Use, ...] = ()
+    former: tuple[Identity, ...] = ()
+    """The findings that earlier releases of Stipula gave for the same edit."""
+
+    @property
+    def listed(self) -> JsonArray:
+        """The constraints, where they are a list."""
+        if isinstance(self.constraints, list):
+            return self.constraints
+        return []
+
+    @property
+    def variant(self) -> str:
+        """For an edit to a schema: the tagged variant that holds it, if only one does."""
+        if self.edit is None:
+            return ""
+        return str(self.listed[0])
+
+    @property
+    def digests(self) -> tuple[str, ...]:
+        """For an edit to a schema: its constraints, whichever variant holds them."""
+        return tuple(self.listed[1:])
 
 
 @dataclass(frozen=True)
@@ -76,8 +118,8 @@ class Finding:
     direction: Direction | None
     location: str
     message: str
-    witness: Mapping[str, Json] | None = None
-    """`{"value": …}`, so that `null` differs from no witness. An operation's also has `http`."""
+    witness: Mapping[str, Any] | None = None
+    """It is `{"value": …}`, so that `null` differs from none. An operation's also has `http`."""
     affects: tuple[str, ...] = ()
     file: str | None = None
     line: int | None = None
@@ -85,24 +127,37 @@ class Finding:
     subject_kind: str = ""
     calls: int | None = None
     """How many recorded calls it hits, if there was a recording. `call` is the first of them."""
-    call: Mapping[str, Json] | None = None
+    call: Mapping[str, Any] | None = None
     release: str | None = None
     """The release that it breaks, where that is older than the baseline."""
     facts: FindingFacts = field(default=FindingFacts(), compare=False, repr=False)
 
-    def to_dict(self) -> dict[str, Json]:
-        entry = _fields(
-            self, "id", "rule", "verdict", "subject", "direction", "location", "message"
+    def to_dict(self) -> JsonObject:
+        entry: JsonObject = {
+            "id": self.id,
+            "rule": self.rule,
+            "verdict": self.verdict,
+            "subject": self.subject,
+            "direction": self.direction,
+            "location": self.location,
+            "message": self.message,
+            "witness": None,
+        }
+        if self.witness is not None:
+            entry["witness"] = dict(self.witness)
+        if self.calls is not None:
+            entry["calls"] = self.calls
+        entry |= _without_empty_values(
+            affects=list(self.affects),
+            file=self.file,
+            line=self.line,
+            part=self.part,
+            call=self.call,
+            release=self.release,
         )
-        entry["witness"] = None if self.witness is None else dict(self.witness)
-        entry |= {} if self.calls is None else {"calls": self.calls}
-        optional = {"affects": list(self.affects), **_fields(self, "file", "line", "part", "call")}
-        optional["release"] = self.release
-        return (
-            entry
-            | {key: value for key, value in optional.items() if value}
-            | _kind(self.subject_kind)
-        )
+        if self.subject_kind in _WRITTEN_KINDS:
+            entry["subject_kind"] = self.subject_kind
+        return entry
 
 
 @dataclass(frozen=True)
@@ -116,8 +171,8 @@ class Cause:
 
     message: str
     findings: tuple[Finding, ...]
-    """The most harmful first."""
-    excerpts: tuple[Mapping[str, Json], ...] = ()
+    """The most harmful comes first."""
+    excerpts: tuple[Mapping[str, Any], ...] = ()
     """The `old` and `new` schemas at a few of its places, cut down to what was edited."""
     remedy: str = ""
     migration: str = ""
@@ -128,19 +183,25 @@ class Cause:
 
     @property
     def serious_findings(self) -> list[Finding]:
-        """Those that are not compatible, unless all are."""
-        return [one for one in self.findings if one.verdict != "compatible"] or [*self.findings]
+        """The findings that are not compatible, or all of them if there are none such."""
+        serious = [finding for finding in self.findings if finding.verdict != "compatible"]
+        return serious or list(self.findings)
 
     @property
     def id(self) -> str:
         ids = sorted(finding.id for finding in self.serious_findings)
         return sha256(" ".join(["cause", *ids]).encode()).hexdigest()[:12]
 
-    def to_dict(self) -> dict[str, Json]:
-        entry = _fields(self, "id", "verdict", "message")
-        entry["findings"] = [finding.id for finding in self.findings]
-        optional = _fields(self, "remedy", "migration") | {"excerpts": list(self.excerpts)}
-        return entry | {key: value for key, value in optional.items() if value}
+    def to_dict(self) -> JsonObject:
+        entry: JsonObject = {
+            "id": self.id,
+            "verdict": self.verdict,
+            "message": self.message,
+            "findings": [finding.id for finding in self.findings],
+        }
+        return entry | _without_empty_values(
+            remedy=self.remedy, migration=self.migration, excerpts=list(self.excerpts)
+        )
 
 
 class RecordingTotals(NamedTuple):
@@ -185,8 +246,10 @@ class Report:
 
     @cached_property
     def causes(self) -> tuple[Cause, ...]:
-        """Traced when first read."""
-        return self.trace(self.findings) if self.trace else ()
+        """They are traced when they are first read."""
+        if self.trace is None:
+            return ()
+        return self.trace(self.findings)
 
     @property
     def verdict(self) -> Verdict:
@@ -199,32 +262,33 @@ class Report:
             return "major"
         if self.findings:
             return "minor"
-        return "patch" if self.changes else "none"
+        if self.changes:
+            return "patch"
+        return "none"
 
-    def to_dict(self) -> dict[str, Json]:
-        return {
+    def to_dict(self) -> JsonObject:
+        report: JsonObject = {
             "verdict": self.verdict,
             "bump": self.bump,
             "causes": [cause.to_dict() for cause in self.causes],
             "changes": [change.to_dict() for change in self.changes],
             "findings": [finding.to_dict() for finding in self.findings],
-            **({"recordings": [self.recording.to_dict()]} if self.recording else {}),
         }
+        if self.recording:
+            report["recordings"] = [self.recording.to_dict()]
+        return report
 
 
-def _kind(name: str) -> dict[str, Json]:
-    """The kinds of MCP and of plain schemas go without saying."""
-    return {"subject_kind": name} if name in _HTTP_KINDS else {}
-
-
-def _fields(record: object, *names: str) -> dict[str, Json]:
-    return {name: getattr(record, name) for name in names}
-
-
-def fails(finding: Mapping[str, Json], fail_on: str = "undecided") -> bool:
-    """Whether a report's finding fails a run that stops at the verdict `fail_on` or worse."""
+def fails(finding: Mapping[str, Any], fail_on: str = "undecided") -> bool:
+    """Tell whether a written finding fails a run that stops at the verdict `fail_on` or worse."""
     if fail_on == "never" or finding.get("acknowledged"):
         return False
-    if fail_on == "used":  # without a recording, any break may be
+    if fail_on == "used":
+        # Without a recording there is no count, and any break may be used.
         return fails(finding) and finding.get("calls") != 0
-    return WORST_FIRST.index(finding["verdict"]) <= [*map(str, WORST_FIRST)].index(fail_on)
+    verdicts: Sequence[str] = WORST_FIRST
+    return verdicts.index(finding["verdict"]) <= verdicts.index(fail_on)
+
+
+def _without_empty_values(**fields: object) -> JsonObject:
+    return {name: value for name, value in fields.items() if value}

@@ -1,25 +1,22 @@
-"""For one edit, a schema of just the values that it breaks: how a real call finds its finding."""
+"""Finds the calls that one edit hits, as a schema of just those values."""
 
 from collections import defaultdict
-from collections.abc import Hashable
 from functools import cache, partial
 
-from stipula.compare.comparison import ComparisonContext
-from stipula.compare.walk.edits import ChildEdge, Edit
+from stipula.compare.context import ComparisonContext
+from stipula.compare.places import EditKey
+from stipula.compare.walk.edits import ChildEdge, Edit, Proof
 from stipula.compare.walk.pairs import SchemaPair
-from stipula.compare.wording import Wildcard
+from stipula.compare.walk.routes import MOST_PAIRS
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.graphs import reachable
 from stipula.schema.linked import Schema
 from stipula.schema.logic.decompiling import schema_of
-from stipula.schema.logic.kinds import ARRAY
-from stipula.schema.logic.terms import Op, Term
+from stipula.schema.logic.terms import Term
 from stipula.stack import stack_safe
 
 REMOVED_PROPERTY = "input-property-removed"
-"""The one rule that a call can hit and still be valid."""
-
-_MOST_PAIRS = 100_000
+"""A call that sends a removed property hits this rule, although it may still be valid."""
 
 
 class Triggers:
@@ -27,48 +24,65 @@ class Triggers:
 
     def __init__(self, context: ComparisonContext, old: Schema, new: Schema) -> None:
         self._terms = context.solver.terms
-        self._root = context.pairs["input"].start(context.pool.add(old), context.pool.add(new))
-        self._edits: dict[Hashable, dict[SchemaPair, list[Edit]]] = {}
+        self._root = context.pairs["input"].pair_roots(context.pool.add(old), context.pool.add(new))
+        self._edits: dict[EditKey, dict[SchemaPair, list[Edit]]] = {}
         self._edges: dict[SchemaPair, list[ChildEdge]] = defaultdict(list)
         self._parents: dict[SchemaPair, list[SchemaPair]] = {self._root: []}
         pending = [self._root]
         for pair in pending:
-            if len(pending) > _MOST_PAIRS:
+            if len(pending) > MOST_PAIRS:
                 raise OutOfBudget("the schemas are too large to walk")
-            for item in context.differences(pair):
-                if isinstance(item, Edit):
-                    self._edits.setdefault(item.key, defaultdict(list))[pair].append(item)
-                else:
-                    pending += [] if item.child in self._parents else [item.child]
-                    self._parents.setdefault(item.child, []).append(pair)
-                    self._edges[pair].append(item)
+            for difference in context.walker.differences_of(pair):
+                if isinstance(difference, Edit):
+                    by_pair = self._edits.setdefault(difference.key, defaultdict(list))
+                    by_pair[pair].append(difference)
+                    continue
+                if difference.child not in self._parents:
+                    pending.append(difference.child)
+                self._parents.setdefault(difference.child, []).append(pair)
+                self._edges[pair].append(difference)
 
-    def __contains__(self, edit: Hashable) -> bool:
-        return edit in self._edits
+    def __contains__(self, key: EditKey | None) -> bool:
+        return key in self._edits
+
+    def hits_valid_calls(self, key: EditKey) -> bool:
+        """Tell whether only frameworks reject what this edit breaks, and validators do not."""
+        for edits in self._edits[key].values():
+            for edit in edits:
+                if any(one.proof is Proof.WITNESS_FOR_FRAMEWORKS for one in edit.outcomes):
+                    return True
+        return False
 
     @stack_safe
-    def of(self, edit: Hashable, *, by_use: bool) -> Schema:
-        """The values that are rejected for this edit or, `by_use`, that hold what it removed."""
-        terms, edits = self._terms, self._edits[edit]
-        leading = set(reachable(edits, self._parents.__getitem__))
+    def of(self, key: EditKey, *, by_use: bool) -> Schema:
+        """Return the values that are rejected for this edit.
+
+        With `by_use`, return those that it harms although the new schema may accept them.
+        """
+        terms = self._terms
+        edits = self._edits[key]
+        on_the_way = set(reachable(edits, self._parents.__getitem__))
 
         @cache
-        def below(pair: SchemaPair) -> Term:
-            outcomes = (outcome for one in edits.get(pair, ()) for outcome in one.outcomes)
-            goals = [one.goal for one in outcomes if by_use or one.needs_witness]
+        def hit_at_or_below(pair: SchemaPair) -> Term:
+            goals = []
+            for edit in edits.get(pair, ()):
+                goals += _goals_of(edit, by_use=by_use)
             for edge in self._edges[pair]:
-                if edge.child in leading:
-                    inner = terms.lazy((self, edit, by_use, edge.child), partial(below, edge.child))
-                    held = self._held(edge, inner)
-                    goals.append(held if by_use else terms.all([held, edge.rejected]))
+                if edge.child not in on_the_way:
+                    continue
+                # The child's term is lazy, because a recursive schema leads back here.
+                build = partial(hit_at_or_below, edge.child)
+                held = edge.embed_anywhere(terms.lazy((self, key, by_use, edge.child), build))
+                if not by_use:
+                    held = terms.all([held, edge.rejected])
+                goals.append(held)
             return terms.any(goals)
 
-        return schema_of(below(self._root))
+        return schema_of(hit_at_or_below(self._root))
 
-    def _held(self, edge: ChildEdge, goal: Term) -> Term:
-        """A witness needs only one item that fails, but a real value may have it at any index."""
-        terms = self._terms
-        if edge.step is not Wildcard.ITEM:
-            return edge.embed(goal)
-        in_none = terms.atom(Op.ITEMS, ARRAY, edge.position, terms.negate(goal))
-        return terms.all([edge.sent, terms.negate(in_none)])
+
+def _goals_of(edit: Edit, *, by_use: bool) -> list[Term]:
+    if by_use and edit.aspect in ("property", "variant"):
+        return [outcome.goal for outcome in edit.outcomes]
+    return [outcome.goal for outcome in edit.outcomes if outcome.needs_witness]

@@ -1,9 +1,8 @@
 """Which definitions of a bundle use which, and so which way each one flows."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
-from functools import cache
 
 from stipula.compare.policy import BOTH, Policy
 from stipula.contract.http import operations_of
@@ -13,69 +12,84 @@ from stipula.schema.linked import referenced_names
 
 
 class Usage:
+    """The references among the definitions of two contracts, taken together."""
+
     def __init__(self, old: Contract, new: Contract, policy: Policy) -> None:
         self._subjects = {*old.subjects, *new.subjects}
         self._uses: dict[str, dict[str, None]] = {name: {} for name in sorted(self._subjects)}
-        self._users: dict[str, list[str]] = defaultdict(list)
-        self.users = cache(self._find_users)
         for contract in (old, new):
-            for name, node in () if "" in contract.subjects else contract.definitions.items():
-                uses = () if name in contract.unsound else referenced_names(node)
-                self._uses.setdefault(name, {}).update(dict.fromkeys(uses))
-        for name, used in self._uses.items():
-            for other in used:
-                self._users[other].append(name)
+            # The inner definitions of a single schema are no subjects.
+            if "" in contract.subjects:
+                continue
+            for name, node in contract.definitions.items():
+                self._uses.setdefault(name, {}).update(dict.fromkeys(referenced_names(node)))
+        self._direct_users: dict[str, list[str]] = defaultdict(list)
+        for name, used_names in self._uses.items():
+            for used in used_names:
+                self._direct_users[used].append(name)
+        self._users: dict[str, tuple[str, ...]] = {}
         self.flows = self._decide_flows(policy, (old, new))
+        """The names of the definitions that flow in each direction."""
 
-    def _find_users(self, name: str) -> tuple[str, ...]:
-        """The subjects that use `name`, directly or not."""
-        users = reachable([name], self._users.__getitem__)[1:]
-        return tuple(sorted(self._subjects.intersection(users)))
+    def users_of(self, name: str) -> tuple[str, ...]:
+        """Return the subjects that use a definition, directly or not."""
+        if name not in self._users:
+            users = reachable([name], self._direct_users.__getitem__)[1:]
+            self._users[name] = tuple(sorted(self._subjects.intersection(users)))
+        return self._users[name]
 
-    def used_first(self) -> dict[str, int]:
-        """A rank for each name, lower than that of its users unless they form a cycle."""
+    def rank_used_first(self) -> dict[str, int]:
+        """Give each name a rank that is lower than its users', unless they form a cycle."""
         ranks: dict[str, int] = {}
         entered: set[str] = set()
-
-        def visit(name: str) -> None:
-            if name not in entered:
-                entered.add(name)
-                for used in self._uses[name]:
-                    visit(used)
+        # A name is taken twice: first to queue what it uses, and after those to be ranked.
+        pending = [(name, False) for name in reversed(self._uses)]
+        while pending:
+            name, is_finished = pending.pop()
+            if is_finished:
                 ranks[name] = len(ranks)
-
-        for name in self._uses:
-            visit(name)
+            elif name not in entered:
+                entered.add(name)
+                pending.append((name, True))
+                pending += [(used, False) for used in reversed(self._uses[name])]
         return ranks
 
     def _decide_flows(
-        self, policy: Policy, contracts: tuple[Contract, ...]
+        self, policy: Policy, contracts: Iterable[Contract]
     ) -> dict[Direction, set[str]]:
-        named = {
-            direction: {n for n in self._subjects if any(fnmatchcase(n, glob) for glob in globs)}
-            for direction, globs in zip(BOTH, (policy.inputs, policy.outputs), strict=True)
+        configured: dict[Direction, set[str]] = {
+            "input": match_names(self._subjects, policy.inputs),
+            "output": match_names(self._subjects, policy.outputs),
         }
-        fixed = named["input"] | named["output"]
-        flows: dict[Direction, set[str]] = {direction: set() for direction in BOTH}
+        fixed = configured["input"] | configured["output"]
 
-        def spread(direction: Direction, names: Iterable[str]) -> None:
-            flows[direction].update(reachable(names, self._uses.__getitem__, fixed.__contains__))
+        def with_all_used(names: Iterable[str]) -> set[str]:
+            return set(reachable(names, self._uses.__getitem__, fixed.__contains__))
 
-        free = self._uses.keys() - fixed
-        told = {
-            flow for one in contracts for flow in _flows_in_operations(one) if not policy.direction
-        }
-        for direction in BOTH:
-            spread(direction, named[direction])
-            spread(direction, {name for name, flow in told if flow == direction} & free)
-        rest = self._subjects - flows["input"] - flows["output"]
+        flows = {direction: with_all_used(configured[direction]) for direction in BOTH}
+        if not policy.direction:
+            free = self._uses.keys() - fixed
+            for contract in contracts:
+                for direction in BOTH:
+                    flows[direction] |= with_all_used(free & _used_in(contract, direction))
+
+        undirected = self._subjects - flows["input"] - flows["output"]
         for direction in BOTH:
             if policy.direction in (None, "both", direction):
-                spread(direction, rest)
+                flows[direction] |= with_all_used(undirected)
         return flows
 
 
-def _flows_in_operations(contract: Contract) -> Iterator[tuple[str, Direction | None]]:
-    for side in (side for one in operations_of(contract) for side in one.sides.values()):
-        names = referenced_names(side.declared.root) if side.declared else ()
-        yield from ((name, side.direction) for name in names)
+def match_names(names: Iterable[str], globs: Iterable[str]) -> set[str]:
+    globs = list(globs)
+    return {name for name in names if any(fnmatchcase(name, glob) for glob in globs)}
+
+
+def _used_in(contract: Contract, direction: Direction) -> set[str]:
+    """Return the definitions that operations name in what flows one way."""
+    names = set()
+    for operation in operations_of(contract):
+        for side in operation.sides.values():
+            if side.direction == direction and side.declared:
+                names.update(referenced_names(side.declared.root))
+    return names

@@ -1,4 +1,4 @@
-"""The words that findings share."""
+"""The words and phrases that findings share."""
 
 import json
 import re
@@ -6,23 +6,28 @@ from collections.abc import Callable, Iterable
 from enum import Enum
 
 from stipula.contract.model import Direction
-from stipula.documents.pointers import Json, to_pointer
+from stipula.documents.json_types import JsonValue
+from stipula.documents.pointers import to_pointer
 
 _LONGEST_VALUE = 80
 _MOST_LISTED = 6
+_WHOLE_VALUE = "the value"
 
 
 class Wildcard(Enum):
-    """A step to no child in particular."""
+    """A step to any item of an array, or to any member of a map."""
 
     ITEM = "[]"
     KEY = ".*"
 
 
 Step = str | int | Wildcard
+"""One step into a value: a property's name, an index or a wildcard."""
+
+Sentence = Callable[[str], str]
+"""A sentence about a part of a value. It takes the part's name, which is known only later."""
 
 SAFE_RULE = {"input": "input-widened", "output": "output-narrowed"}
-BREAKING_WAY = {"input": "narrowed", "output": "widened"}
 CONSEQUENCE = {
     "input": ", so some values that callers could send are now rejected.",
     "output": ", so old clients will reject some results.",
@@ -35,77 +40,118 @@ GAINED = {"input": "{} now also accepts {}.", "output": "{} is never {} any more
 
 
 def location_of(steps: Iterable[Step]) -> str:
-    return to_pointer("*" if isinstance(step, Wildcard) else step for step in steps)
+    """Write steps as a JSON Pointer, with `*` for a wildcard."""
+    tokens: list[str | int] = []
+    for step in steps:
+        if isinstance(step, Wildcard):
+            tokens.append("*")
+        else:
+            tokens.append(step)
+    return to_pointer(tokens)
 
 
 def name_of(steps: Iterable[Step]) -> str:
-    """`result.items[].id`"""
-    words = [
-        step.value
-        if isinstance(step, Wildcard)
-        else f"[{step}]"
-        if isinstance(step, int)
-        else f".{step}"
-        for step in steps
-    ]
-    name = "".join(words)
+    """Write steps as people do, such as `result.items[].id`."""
+    name = ""
+    for step in steps:
+        if isinstance(step, str):
+            name += f".{step}"
+        elif isinstance(step, int):
+            name += f"[{step}]"
+        else:
+            name += step.value
+    if not name:
+        return _WHOLE_VALUE
     if name.startswith(("[", ".*")):
         return f"value{name}"
-    return (name[1:] or '""') if name else "the value"
+    return name.removeprefix(".") or '""'
 
 
-def opening(name: str) -> str:
-    """A name at the start of a sentence. A property keeps its case."""
-    return f"T{name[1:]}" if name.startswith("the value") else name
+def capitalise(name: str) -> str:
+    """Prepare a name for the start of a sentence. A property's name keeps its case."""
+    if name.startswith(_WHOLE_VALUE):
+        return f"T{name[1:]}"
+    return name
 
 
-def renamed(message: str, old: str, new: str) -> str:
-    """The same sentence about a value that is seen from elsewhere."""
-    if message.startswith(f"{opening(old)} "):
-        return opening(new) + message[len(old) :]
-    return re.sub(rf"(?<= ){re.escape(old)}(?=[ ,.])", lambda _: new, message, count=1)
+def rename(message: str, old_name: str, new_name: str) -> str:
+    """Let a sentence call the same value by another name."""
+    if message.startswith(f"{capitalise(old_name)} "):
+        return capitalise(new_name) + message[len(old_name) :]
+    whole_word = rf"(?<= ){re.escape(old_name)}(?=[ ,.])"
+    return re.sub(whole_word, lambda _: new_name, message, count=1)
 
 
-def shown(value: Json) -> str:
+def quote(value: JsonValue) -> str:
+    """Write a value as JSON, cut short if it is long."""
     text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= _LONGEST_VALUE else f"{text[: _LONGEST_VALUE - 1]}…"
+    if len(text) > _LONGEST_VALUE:
+        return f"{text[: _LONGEST_VALUE - 1]}…"
+    return text
 
 
-def listed(words: Iterable[str], conjunction: str = "or") -> str:
+def join_words(words: Iterable[str], conjunction: str = "or", most: int = _MOST_LISTED) -> str:
+    """Write a list such as "a, b or c". A long one ends in "4 more"."""
     words = list(words)
-    if len(words) > _MOST_LISTED + 1:
-        words[_MOST_LISTED:] = [f"{len(words) - _MOST_LISTED} more"]
-    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if words[1:] else "".join(words)
+    if len(words) > most + 1:
+        words[most:] = [f"{len(words) - most} more"]
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}"
 
 
-def any_of(values: Iterable[Json]) -> str:
-    return listed(map(shown, values))
+def join_values(values: Iterable[JsonValue]) -> str:
+    return join_words(quote(value) for value in values)
 
 
-def about(template: str, words: str) -> Callable[[str], str]:
-    """A sentence that opens with a name yet to be given."""
-    return lambda name: template.format(opening(name), words)
+def fill(template: str, words: str) -> Sentence:
+    """Make a sentence from a template with two gaps: the name opens it, and `words` follow."""
+    return lambda name: template.format(capitalise(name), words)
 
 
-def masked(sentence: Callable[[str], str], direction: Direction) -> Callable[[str], str]:
-    """For what would be a break, if no other variant of a union overlapped."""
-
-    def fact(name: str) -> str:
-        said = sentence(name).replace(CONSEQUENCE[direction], ".")
-        return said.replace(", which old clients reject", "")
-
-    return lambda name: f"{fact(name)} A validator does not notice, since variants overlap."
+def end_with(opening: Sentence, ending: str) -> Sentence:
+    return lambda name: opening(name) + ending
 
 
-def undecided(name: str, reason: str) -> str:
+def describe_change(noun: str, old: str | None, new: str | None) -> Sentence:
+    """Say, without a full stop, that a constraint came, went or changed.
+
+    None stands for no constraint, and an empty string for one that is too large to quote.
+    """
+    if new is None:
+        quoted = ""
+        if old:
+            quoted = f", {old},"
+        return lambda name: f"The {noun} of {name}{quoted} was removed"
+    if old is None:
+        gained = f"a {noun}"
+        if noun[0] in "aeio":
+            gained = f"an {noun}"
+        if new:
+            gained += f" of {new}"
+        return lambda name: f"{capitalise(name)} now has {gained}"
+    if old and new:
+        return lambda name: f"The {noun} of {name} changed from {old} to {new}"
+    return lambda name: f"The {noun} of {name} changed"
+
+
+def describe_state(is_now: bool) -> str:
+    """Return "now" or "no longer", for a flag that was set or cleared."""
+    if is_now:
+        return "now"
+    return "no longer"
+
+
+def describe_masked_break(sentence: Sentence, direction: Direction) -> Sentence:
+    """Reword a break that no validator sees, because another variant of a union overlaps."""
+
+    def reworded(name: str) -> str:
+        fact = sentence(name).replace(CONSEQUENCE[direction], ".")
+        fact = fact.replace(", which old clients reject", "")
+        return f"{fact} A validator does not notice, since variants overlap."
+
+    return reworded
+
+
+def describe_doubt(name: str, reason: str) -> str:
     return f"The change to {name} is neither proved safe nor shown to break: {reason}."
-
-
-def whole_break(direction: Direction) -> str:
-    return f"The constraints, taken together, changed{CONSEQUENCE[direction]}"
-
-
-def whole_safe(direction: Direction) -> str:
-    if direction == "input":
-        return "More values are accepted than before."
-    return "Fewer results are possible than before."

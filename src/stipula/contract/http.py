@@ -9,9 +9,10 @@ from typing import Literal
 from stipula.contract.model import Contract, Side, Subject
 from stipula.documents.document import Place
 from stipula.documents.json_types import JsonValue
-from stipula.documents.pointers import Json
+from stipula.schema.linked import Schema
 from stipula.serialising.media import Syntax
 from stipula.serialising.styles import Encoding
+from stipula.stack import cached_property
 
 ParameterLocation = Literal["path", "query", "querystring", "header", "cookie"]
 
@@ -19,6 +20,20 @@ TEMPLATE_VARIABLE = re.compile(r"\{([^{}]*)\}")
 
 UNKNOWN_METHOD = "*"
 """Stands for all the operations of a path item that cannot be read."""
+
+
+@dataclass(frozen=True, eq=False)
+class HttpSide(Side):
+    """A side in an OpenAPI document, where one schema serves both directions."""
+
+    undirected: Schema | None = None
+    """The schema with the properties that are `readOnly` or `writeOnly`."""
+    basis: JsonValue = None
+    """With a defect, its text and that of all it refers to. If that is the same, so is the side."""
+
+    @property
+    def declared(self) -> Schema | None:
+        return self.undirected or self.schema
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +52,7 @@ class Parameter:
     deprecated: bool = False
     allow_empty: bool = False
     description: str = ""
-    examples: tuple[Json, ...] = ()
+    examples: tuple[JsonValue, ...] = ()
     encodings: Mapping[str, Encoding] = field(default_factory=dict)
     """Of the fields of a `querystring` that is a form."""
     is_implied: bool = False
@@ -56,7 +71,7 @@ class Content:
     place: Place
     encodings: Mapping[str, Encoding] = field(default_factory=dict)
     """Of those fields of a form that are not written in the default way."""
-    examples: tuple[Json, ...] = ()
+    examples: tuple[JsonValue, ...] = ()
     named_examples: Mapping[str, JsonValue] = field(default_factory=dict)
     """Those that have a name. One from a file is text, unless the media type is JSON."""
 
@@ -99,6 +114,15 @@ class SecurityScheme:
     twins: tuple[str, ...] = field(default=(), compare=False)
     """The names of equal schemes that its requirement lists too. A server must ask them all."""
 
+    @property
+    def key(self) -> str:
+        """The key that its credential would have as a parameter."""
+        return f"{self.location} {self.parameter}"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name, *self.twins)
+
 
 SecurityRequirement = Mapping[SecurityScheme, frozenset[str]]
 """Schemes that are all needed, each with all its scopes. An empty one lets anybody in."""
@@ -133,22 +157,29 @@ class Operation(Subject):
     parent: str | None = None
     """For a callback, the key of the operation that registers it."""
 
-    @property
+    @cached_property
     def key(self) -> str:
         if self.parent:
             return f"{self.method} {self.path} of {self.parent}"
         return f"{self.method} {TEMPLATE_VARIABLE.sub('{}', self.path)}"
 
-    @property
-    def entry(self) -> Json:
-        return self.metadata
-
-    @property
+    @cached_property
     def routes(self) -> frozenset[str]:
-        """Its key on each base path: `GET /v1/pets/{}`."""
-        return frozenset(self.key.replace(" ", f" {base}", 1) for base in self.base_paths)
+        """Its route below each of its base paths."""
+        return frozenset(self.route_below(base) for base in self.base_paths)
+
+    def route_below(self, base: str) -> str:
+        """Return its key with a base path in it, such as `GET /v1/pets/{}`."""
+        return self.key.replace(" ", f" {base}", 1)
+
+
+def basis_of(side: Side) -> JsonValue:
+    """Return all the text on which a defective side rests, where that is known."""
+    if isinstance(side, HttpSide):
+        return side.basis
+    return None
 
 
 def operations_of(contract: Contract) -> list[Operation]:
-    """Webhooks and callbacks too. Their `kind` tells them apart."""
+    """List the operations, with webhooks and callbacks. Their `kind` tells them apart."""
     return [subject for subject in contract.subjects.values() if isinstance(subject, Operation)]

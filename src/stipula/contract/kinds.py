@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonValue
 
 
 @dataclass(frozen=True, eq=False)
@@ -12,11 +12,13 @@ class SubjectKind:
     """What a subject is. A layer that treats kinds differently keeps a table of its own."""
 
     name: str
-    """As reports spell it."""
+    """The kind as reports spell it."""
     noun: str
-    """As sentences spell it."""
+    """The kind as sentences spell it."""
     schema_fields: Mapping[str, str] = field(default_factory=dict)
     """For each side's name, the field of the subject that holds its schema."""
+    holds_schemas_in_metadata: bool = False
+    """Whether its sides are written somewhere within its other fields, as an operation's are."""
 
 
 DEFINITION = SubjectKind("definition", "definition")
@@ -24,9 +26,9 @@ TOOL = SubjectKind("tool", "tool", {"input": "inputSchema", "output": "outputSch
 PROMPT = SubjectKind("prompt", "prompt")
 RESOURCE = SubjectKind("resource", "resource")
 TEMPLATE = SubjectKind("template", "resource template")
-OPERATION = SubjectKind("operation", "operation")
-WEBHOOK = SubjectKind("webhook", "webhook")
-CALLBACK = SubjectKind("callback", "callback")
+OPERATION = SubjectKind("operation", "operation", holds_schemas_in_metadata=True)
+WEBHOOK = SubjectKind("webhook", "webhook", holds_schemas_in_metadata=True)
+CALLBACK = SubjectKind("callback", "callback", holds_schemas_in_metadata=True)
 
 
 class Listing(NamedTuple):
@@ -37,10 +39,14 @@ class Listing(NamedTuple):
     capability: str
     identifier: str
 
-    def name_of(self, entry: Json) -> str:
-        """What an entry is known by; empty for a defective one."""
-        name = entry.get(self.identifier) if isinstance(entry, dict) else None
-        return name if isinstance(name, str) else ""
+    def name_of(self, entry: JsonValue) -> str:
+        """Return what an entry is known by, or an empty string for a defective one."""
+        if not isinstance(entry, dict):
+            return ""
+        name = entry.get(self.identifier)
+        if not isinstance(name, str):
+            return ""
+        return name
 
 
 LISTINGS = {

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
 from stipula.contract.kinds import SubjectKind
+from stipula.contract.protocols import JSON_SCHEMA, Protocol
 from stipula.documents.document import Place
-from stipula.documents.pointers import Json
 from stipula.errors import InputError
 from stipula.schema.linked import Schema
 from stipula.stack import cached_property
@@ -36,27 +36,30 @@ class Side:
 
     The direction decides what a break is. The owner receives an `input`, so its schema may only
     widen; the owner sends an `output`, so its schema may only narrow. A definition has no
-    direction, and flows as its users do. `part` tells apart several values of one subject, and is
-    empty where the direction alone does. `schema` is None if the side is defective.
+    direction, and flows as its users do.
     """
 
     direction: Direction | None
-    written: Json
+    written: Any
+    """The schema as its source has it. That may be any JSON, since it may be defective."""
     schema: Schema | None
+    """What the schema means, or None if the side is defective."""
     place: Place
     part: str = ""
-    declared: Schema | None = None
-    """Of an operation: `schema` before it was narrowed to its direction. See `Contract.views`."""
+    """It tells apart several values of one subject, and is empty where the direction does."""
     defect: Defect | None = None
-    """Of a tool or in an OpenAPI document: what spoils this side, wherever that is written."""
-    basis: Json = None
-    """With `defect`: its text and that of all it refers to. If that is the same, so is the side."""
+    """What spoils this side, wherever that is written."""
     readable: "Side | None" = None
-    """If its schema is defective: this side without the defective keywords. See `UNREAD`."""
+    """If its schema is defective, this side without the defective keywords. See `UNREAD`."""
 
     @property
     def name(self) -> str:
         return self.part or self.direction or "value"
+
+    @property
+    def declared(self) -> Schema | None:
+        """The schema before it was narrowed to the side's direction. See `Contract.views`."""
+        return self.schema
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +74,7 @@ class Subject:
     name: str
     kind: SubjectKind
     place: Place
-    metadata: Mapping[str, Json] = field(default_factory=dict)
+    metadata: Mapping[str, Any] = field(default_factory=dict)
     sides: Mapping[str, Side] = field(default_factory=dict)
     defects: tuple[Defect, ...] = ()
     is_read_only: bool = False
@@ -83,7 +86,7 @@ class Subject:
         return self.name
 
     @cached_property
-    def written(self) -> Mapping[str, Json]:
+    def written(self) -> Mapping[str, Any]:
         """Each side's schema as written. A tool's holds what it uses from other files, too."""
         return {name: side.written for name, side in self.sides.items()}
 
@@ -93,12 +96,15 @@ class Subject:
         return {name: side.schema for name, side in self.sides.items() if side.schema}
 
     @property
-    def entry(self) -> Json:
+    def entry(self) -> Any:
         """The whole subject as its source lists it."""
         if "value" in self.sides:
             return self.written["value"]
-        fields = self.kind.schema_fields
-        return {**self.metadata, **{fields[n]: x for n, x in self.written.items() if n in fields}}
+        entry = dict(self.metadata)
+        for name, side in self.sides.items():
+            if name in self.kind.schema_fields:
+                entry[self.kind.schema_fields[name]] = side.written
+        return entry
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,31 +118,37 @@ class Contract:
 
     subjects: Mapping[str, Subject]
     place: Place
-    metadata: Mapping[str, Json] = field(default_factory=dict)
+    metadata: Mapping[str, Any] = field(default_factory=dict)
     """What belongs to no subject, such as a server's `instructions` and `capabilities`."""
-    referenced: Mapping[str, Json] = field(default_factory=dict)
-    """Files that hold no subject but that a `$ref` reaches, by their path from the source."""
-    frozen: Json = None
+    referenced: Mapping[str, Any] = field(default_factory=dict)
+    """The files that hold no subject but that a `$ref` reaches, by their path from the source."""
+    frozen: Any = None
     """The source as one self-contained JSON value, which `load` turns into an equal contract."""
-    definitions: Mapping[str, Json] = field(default_factory=dict)
+    definitions: Mapping[str, Any] = field(default_factory=dict)
     """The linked schemas that all subjects share. Each tool has its own instead."""
     definition_places: Mapping[str, Place] = field(default_factory=dict)
-    tolerates_defects: bool = False
-    """Whether a defect spoils only its subject, as in a server's list, rather than the whole."""
-    views: Mapping[Direction, Mapping[str, Json]] = field(default_factory=dict)
-    """For OpenAPI, `definitions` as they bind each direction: no input is `readOnly`, say."""
-    unsound: frozenset[str] = frozenset()
-    """For OpenAPI, those of `definitions` that are defective or use one that is."""
+    protocol: Protocol = JSON_SCHEMA
+    views: Mapping[Direction, Mapping[str, Any]] = field(default_factory=dict)
+    """The definitions as they bind each direction, if that differs: no input is `readOnly`."""
 
     def flowing(self, schema: Schema, direction: Direction) -> Schema:
-        """A definition's schema as it binds one direction."""
-        return replace(schema, definitions=self.views[direction]) if self.views else schema
+        """Return a definition's schema as it binds one direction."""
+        if not self.views:
+            return schema
+        return replace(schema, definitions=self.views[direction])
+
+    @property
+    def tolerates_defects(self) -> bool:
+        return self.protocol.tolerates_defects
 
     @property
     def defects(self) -> tuple[Defect, ...]:
-        return tuple(defect for subject in self.subjects.values() for defect in subject.defects)
+        defects: list[Defect] = []
+        for subject in self.subjects.values():
+            defects += subject.defects
+        return tuple(defects)
 
     def require_sound(self) -> None:
         """Raise the first defect, if there is one."""
-        for defect in self.defects:
-            raise defect.error()
+        if self.defects:
+            raise self.defects[0].error()

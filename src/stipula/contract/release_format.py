@@ -6,20 +6,24 @@ from packaging.version import InvalidVersion, Version
 
 from stipula.documents.document import Document, Place
 from stipula.documents.format_numbers import check_format
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonValue
 
 RELEASE_FORMAT = 1
 
 
-def parse_version(text: Json) -> Version | None:
+def parse_version(text: JsonValue) -> Version | None:
+    if not isinstance(text, str) or text != text.strip():
+        return None
     try:
-        return Version(text) if isinstance(text, str) and text == text.strip() else None
+        return Version(text)
     except InvalidVersion:
         return None
 
 
 def check_release(document: Document) -> None:
-    data, root = document.data, Place(document)
+    """Raise an `InputError` unless the document is a release in a format that can be read."""
+    data = document.data
+    root = Place(document)
     if not isinstance(data, dict) or not {"format", "version", "contract"} <= data.keys():
         raise root.error("is not a release: it needs format, version and contract")
     check_format(data["format"], RELEASE_FORMAT, root.child("format"))

@@ -7,6 +7,7 @@ from typing import Literal
 from stipula.contract.http import operations_of
 from stipula.contract.kinds import TOOL
 from stipula.contract.model import Contract, Side, Subject
+from stipula.contract.protocols import HTTP
 from stipula.documents.document import Place
 from stipula.documents.pointers import Json, to_pointer
 from stipula.schema.applicators import in_place_subschemas
@@ -125,7 +126,7 @@ class LintTarget:
         return [
             (schema, node)
             for side in self.own_sides
-            if (schema := side.declared or side.schema)
+            if (schema := side.declared)
             for root in self._linked_roots(schema, fields.get(side.name, side.part))
             for node in _descendants(root, None)
         ]
@@ -136,7 +137,7 @@ class LintTarget:
         is_shared = not label and schema.root == {"$ref": reference_to(own)}
         root = schema.definitions[own] if is_shared else schema.root
         roots = [(root, schema.place or self.subject.place, label)]
-        elsewhere = subjects if is_shared or self.contract.views else {}
+        elsewhere = subjects if is_shared or self.contract.protocol is HTTP else {}
         starts = (name for name in referenced_names(root) if name not in elsewhere)
         roots += (
             (schema.definitions[name], schema.places[name], label + to_pointer(["$defs", name]))

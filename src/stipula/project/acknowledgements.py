@@ -2,7 +2,7 @@
 
 from packaging.version import Version
 
-from stipula.compare.ids import qualified_id
+from stipula.compare.ids import accepting_ids
 from stipula.compare.report import Report
 from stipula.documents.json_types import JsonObject
 from stipula.project.acceptances import read_acceptances
@@ -36,9 +36,11 @@ def acknowledged_findings(project: Project, baseline: Baseline, report: Report) 
     entries = []
     for finding in report.findings:
         entry = {"contract": config.name, **finding.to_dict()}
-        reason = reasons.get(finding.id) or reasons.get(qualified_id(config.name, finding))
-        if reason:
-            entry["acknowledged"] = {"by": "accepted", "reason": reason}
+        accepted = []
+        if reasons:
+            accepted = [key for key in accepting_ids(config.name, finding) if key in reasons]
+        if accepted:
+            entry["acknowledged"] = {"by": "accepted", "reason": reasons[accepted[0]]}
         elif finding.verdict in announced:
             entry["acknowledged"] = {"by": "version", "reason": f"raised to {config.version}"}
         entries.append(entry)

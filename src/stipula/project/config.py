@@ -39,7 +39,7 @@ class ContractConfig:
     baselines: Literal["latest", "all"] = "latest"
     strict: bool = False
     models: bool = True
-    formats: Literal["annotate", "assert"] = "annotate"
+    formats: Literal["annotate", "assert"] | None = None
     types: Literal["json", "native"] = "json"
     client: bool = False
     service: bool = False

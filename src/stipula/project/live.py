@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
+from stipula.compare.defects import NOT_COMPARED
 from stipula.compare.entry import diff
 from stipula.connections.endpoints import Endpoint
 from stipula.connections.importing.interpreters import prefer_project_programs
@@ -13,6 +14,7 @@ from stipula.connections.live import comparable, drift, is_document, keeping_ign
 from stipula.connections.mcp.snapshots import save_snapshot
 from stipula.contract.kinds import DEFINITION, LISTINGS
 from stipula.contract.model import Contract
+from stipula.contract.protocols import HTTP
 from stipula.documents.files import DISK
 from stipula.documents.json_types import JsonObject
 from stipula.documents.reading import read_document
@@ -49,14 +51,14 @@ def in_project_environment(endpoint: Endpoint, root: Path) -> Endpoint:
 def identified(endpoint: Endpoint, project: Project, name: str) -> Endpoint:
     """Where a `server` table has no `kind`, take it from the contract's source."""
     try:
-        return endpoint.serving(is_openapi=bool(project.read(name).views))
+        return endpoint.serving(is_openapi=project.read(name).protocol is HTTP)
     except StipulaError:  # A missing or unusable file is what a snapshot mends.
         return endpoint
 
 
 def live_drift(config: ContractConfig, committed: Contract, live: JsonObject) -> list[str]:
     """Return pointers to where a server differs from its source."""
-    if committed.views and is_openapi(live) and not is_snapshot(config):
+    if committed.protocol is HTTP and is_openapi(live) and not is_snapshot(config):
         return _find_drift_in_meaning(config, committed, live)
     if config.overlays:
         # A snapshot holds what the server sent, without the overlays.
@@ -74,6 +76,8 @@ def _find_drift_in_meaning(
     one_sided = written.subjects.keys() ^ served.subjects.keys()
     pointers = []
     for finding in diff(written, served).findings:
+        if finding.rule == NOT_COMPARED:
+            continue  # Both have the same reference, so that is no drift.
         subject = subjects.get(finding.subject)
         if subject is None:
             pointers.append("/")

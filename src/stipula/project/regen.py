@@ -77,7 +77,7 @@ def _package(contract: Contract, config: ContractConfig, cache: Cache) -> Mappin
         lambda: generation.contract_files(
             contract,
             config.package,
-            formats=config.formats,
+            formats=config.formats or "annotate",
             types=config.types,
             client=config.client,
             service=config.service,

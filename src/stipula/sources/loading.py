@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from stipula.contract.model import Contract
+from stipula.contract.protocols import HTTP
 from stipula.contract.release_format import check_release
 from stipula.documents.document import Document, Place
 from stipula.documents.files import DISK, Files, path_text
@@ -112,7 +113,8 @@ def contract_in(
         contract = read_members(source)
     else:
         contract = recognise(source.document).read(source)
-    if not contract.subjects and not contract.views:  # an API may have lost its last operation
+    # An API may have lost its last operation.
+    if not contract.subjects and contract.protocol is not HTTP:
         raise contract.place.error("has no subjects: it holds no tool, definition or schema")
     if contract.frozen is not None:  # the reader has taken in what it needs of other files
         return contract

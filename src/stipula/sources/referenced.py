@@ -1,6 +1,7 @@
 """What a contract uses of the files that hold none of its subjects."""
 
 from stipula.contract.model import Contract
+from stipula.contract.protocols import HTTP
 from stipula.documents.document import Document, Place
 from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.documents.pointers import from_pointer
@@ -52,7 +53,7 @@ def _used_part(document: Document, pointers: list[str], contract: Contract) -> J
         return data
     embedding = embedded_schemas(data)
     # An OpenAPI contract may also use the other document's parameters and responses.
-    if embedding and pointers and not contract.views:
+    if embedding and pointers and contract.protocol is not HTTP:
         container = embedding.container
         if all(pointer.startswith(f"{container}/") for pointer in pointers):
             names = {from_pointer(pointer.removeprefix(container))[0] for pointer in pointers}

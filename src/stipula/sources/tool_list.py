@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from stipula.contract.kinds import LISTINGS, TOOL
 from stipula.contract.model import Contract, Defect, Direction, Side, Subject
+from stipula.contract.protocols import MCP
 from stipula.documents.document import Document, Place
 from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.schema.dialects import KEYWORDS
@@ -53,7 +54,7 @@ def read_tool_list(source: SourceFiles) -> Contract:
             frozen[key].append(entry)
             _add_subject(subjects, subject)
     metadata = {key: fields[key] for key in _SERVER_FIELDS if fields.get(key) is not None}
-    return Contract(subjects, places["tools"], metadata, frozen=frozen, tolerates_defects=True)
+    return Contract(subjects, places["tools"], metadata, frozen=frozen, protocol=MCP)
 
 
 def _has_lists(value: JsonValue) -> bool:

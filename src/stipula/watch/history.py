@@ -6,6 +6,7 @@ from stipula.compare.entry import compare
 from stipula.compare.policy import Policy
 from stipula.connections.live import comparable
 from stipula.contract.model import Contract
+from stipula.contract.protocols import MCP
 from stipula.documents.document import Document, Place
 from stipula.project.live import lists_nothing
 from stipula.render.history import History, HistoryEntry
@@ -27,7 +28,7 @@ def load_version(version: Document) -> Contract:
     data = version.data
     if "tools" in data and lists_nothing(data):
         metadata = {key: value for key, value in data.items() if not isinstance(value, list)}
-        return Contract({}, Place(version), metadata, frozen=data, tolerates_defects=True)
+        return Contract({}, Place(version), metadata, frozen=data, protocol=MCP)
     return contract_in(SourceFiles(version))
 
 

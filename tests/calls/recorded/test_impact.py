@@ -186,7 +186,7 @@ def test_on_random_schemas_exactly_the_rejected_calls_are_hit(calls):
             plain = impact(tools(t=old), tools(t=new), calls())
         except (ValueError, StipulaError):
             continue
-        if plain.verdict == "undecided":
+        if any(finding.verdict == "undecided" for finding in plain.findings):
             continue
         removals = [f.id for f in plain.findings if f.rule == "input-property-removed"]
         values = [plausible_value(rng, old, old) for _ in range(12)]

@@ -43,7 +43,7 @@ class ChangedInput:
     rejecting: dict[Tally, ValueTest] = field(default_factory=dict)
     """For each finding, a test of whether a rejected value is rejected for its reason."""
     using: dict[Tally, ValueTest] = field(default_factory=dict)
-    """For each removal, a test of whether a value holds what was removed."""
+    """For each removal or format, a test of whether it hits a value that may still be valid."""
     unspecific: list[Tally] = field(default_factory=list)
     """The findings that name no single edit, and so answer for any other rejection."""
 
@@ -131,9 +131,9 @@ class HitConditions:
         make_test = self._versions.make_test
         with suppress(OutOfBudget):
             triggers = self._triggers(change)
-            if edit in triggers:
+            if edit is not None and edit in triggers:
                 change.rejecting[tally] = make_test(triggers.of(edit, by_use=False))
-                if is_removal:
+                if is_removal or triggers.hits_valid_calls(edit):
                     change.using[tally] = make_test(triggers.of(edit, by_use=True))
                 return
             is_of_definition = edit is not None and finding.subject != self._subject.name

@@ -49,7 +49,7 @@ class ExchangeMasker:
         self._known = [text for text in known if len(text) >= DISTINCTIVE_LENGTH]
         self._recent: deque[str] = deque(maxlen=_SECRETS_REMEMBERED)
         self._cursor: Callable[[Side], SchemaCursor] = cache(
-            lambda side: SchemaCursor.of(side.declared or side.schema)
+            lambda side: SchemaCursor.of(side.declared)
         )
         self.listed: dict[str, Subject] = {}
         """The tools that the server itself has listed."""

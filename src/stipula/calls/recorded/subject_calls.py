@@ -214,7 +214,7 @@ class SubjectCalls:
             "input",
             part=successor.sides[part].part,
         )
-        return pending.finished(successor, context.policy)
+        return pending.finish(successor, context.policy)
 
     def _make_test(self, subject: Subject | None, part: str) -> ValueTest:
         return self._versions.make_test(self._versions.input_schema(subject, part))

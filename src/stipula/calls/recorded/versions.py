@@ -6,8 +6,8 @@ from functools import cache
 from typing import Any
 
 from stipula.calls.recorded.stand_ins import fill_masks, steps_into
-from stipula.compare.comparison import ComparisonContext
-from stipula.compare.kinds.openapi.matching import pair_operations
+from stipula.compare.contracts import create_context
+from stipula.compare.kinds.openapi.operation_pairing import pair_operations
 from stipula.compare.kinds.openapi.subtypes import Subtypes
 from stipula.compare.policy import Policy
 from stipula.contract.http import Operation, operations_of
@@ -26,9 +26,9 @@ class ComparedVersions:
     """Finds the counterparts of the old version's subjects and inputs, and tests values on both."""
 
     def __init__(self, old: Contract, new: Contract, policy: Policy) -> None:
-        self.context = ComparisonContext(old, new, policy)
+        self.context = create_context(old, new, policy)
         self._partners = pair_operations(operations_of(old), operations_of(new))
-        self._spelled_out = cache(Subtypes(old, new).spelled_out)
+        self._spelled_out = cache(Subtypes(old, new).spell_out)
         self._cursor = cache(SchemaCursor.of)
         self._stand_in = cache(self._find_stand_in)
         self._takes_null = cache(lambda cursor: self.validator(cursor.schema).is_valid(None))
@@ -97,7 +97,7 @@ class ComparedVersions:
         if not old.nodes:
             return []
         pool = self.context.pool
-        for answer in self.context.counterexamples(pool.add(old.schema), pool.add(new.schema)):
+        for answer in self.context.find_counterexamples(pool.add(old.schema), pool.add(new.schema)):
             if answer.found:
                 return [answer.found[0]]
         return valid_values(old.schema, 1)

@@ -1,26 +1,35 @@
 """A finding as the effect of an edit: what was done, and to which object."""
 
 import re
-from collections.abc import Hashable
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
-from stipula.compare.report import Finding
+from stipula.compare.report import WORST_FIRST, Finding, Verdict
 from stipula.documents.pointers import from_pointer
 
-Action = Literal["added", "removed", "required", "optional", "variant", "value", "other"]
-"""A property came, went or changed in whether it is required; a union gained or lost a branch; a
-keyword changed; or something outside the schemas did."""
+_Key = TypeVar("_Key", bound=Hashable)
 
-MUST_BE_SENT = ("required-property-added", "required-part-added")
-_PARAMETER = re.compile(r"((?:\S+ )?(?:query|header|cookie)) (.+)")
-_OF_PARAMETERS = (
-    *("required-part-added", "required-part-removed", "optional-part-added"),
-    *("optional-part-removed", "parameter-removed"),
+Action = Literal["added", "removed", "required", "optional", "variant", "value", "other"]
+"""What an edit did.
+
+A property came, went, or changed in whether it is required; a union gained or lost a variant; a
+keyword of a value changed; or something outside the schemas did.
+"""
+
+_PARAMETER = re.compile(r"(?P<side>(?:\S+ )?(?P<location>query|header|cookie)) (?P<name>.+)")
+_RULES_OF_PRESENCE = (
+    "required-part-added",
+    "required-part-removed",
+    "optional-part-added",
+    "optional-part-removed",
+    "parameter-removed",
+    "parameter-retired",
 )
 _NOW_REQUIRED = ("required-property-added", "output-narrowed")
-# Two of these that are equal are one, whatever the properties that have them are called.
-_TELLING_RULES = ("enum", "pattern", "variant")
+# Two equal edits of these sorts are one decision, whatever their properties are called.
+_TELLING_WORDS = ("enum", "pattern", "variant")
 
 
 class Holder(NamedTuple):
@@ -31,76 +40,127 @@ class Holder(NamedTuple):
     path: tuple[str, ...]
 
 
+class PropertyEdit(NamedTuple):
+    action: Action
+    name: str
+
+
 @dataclass(slots=True, eq=False)
 class Effect:
+    """One finding, with the facts by which it is grouped with others."""
+
     finding: Finding
     action: Action
     holder: Holder
     """The object that has the property, or else the value whose schema was edited."""
     name: str
-    """That of the nearest property."""
+    """The name of the nearest property."""
     signature: Hashable
-    """Equal for the same edit in another subject."""
+    """It is equal for the same edit in another subject."""
 
     @property
     def is_of_property(self) -> bool:
         return self.action in ("added", "removed", "required", "optional")
 
     @property
+    def property_edit(self) -> PropertyEdit:
+        return PropertyEdit(self.action, self.name)
+
+    @property
     def path(self) -> tuple[str, ...]:
-        return (*self.holder.path, self.name) if self.is_of_property else self.holder.path
+        if self.is_of_property:
+            return (*self.holder.path, self.name)
+        return self.holder.path
+
+    @property
+    def aspect(self) -> str:
+        """What was edited in a schema, such as `type`. It is empty for any other edit."""
+        return _aspect_of(self.finding)
+
+
+Group = list[Effect]
+
+
+def group_by(effects: Iterable[Effect], key: Callable[[Effect], _Key]) -> dict[_Key, Group]:
+    groups: dict[_Key, Group] = defaultdict(list)
+    for effect in effects:
+        groups[key(effect)].append(effect)
+    return groups
+
+
+def verdict_of(group: Group) -> Verdict:
+    return min({effect.finding.verdict for effect in group}, key=WORST_FIRST.index)
 
 
 def effect_of(finding: Finding) -> Effect:
-    path, action = from_pointer(finding.location), _action(finding)
-    is_either_way = finding.subject_kind == "definition"
-    flow = "value" if is_either_way else finding.direction or ""
+    path = from_pointer(finding.location)
+    flow: str = finding.direction or ""
+    if finding.subject_kind == "definition":
+        flow = "value"
     holder = Holder(finding.subject, finding.part or flow, path)
+
+    parameter = _PARAMETER.fullmatch(finding.part)
+    if parameter and finding.rule in _RULES_OF_PRESENCE:
+        # A parameter that came or went is taken as a property of its location, such as `query`.
+        action = _action_on_parameter(finding)
+        name = parameter["name"]
+        holder = holder._replace(side=parameter["side"])
+        return Effect(finding, action, holder, name, (parameter["location"], action, name))
+
+    action = _action_of(finding)
     name = next((step for step in reversed(path) if step != "*"), finding.part)
-    constraints = finding.facts.constraints
     signature: Hashable
-    if parameter := _parameter(finding):
-        action, holder, name = parameter[0], holder._replace(side=parameter[1]), parameter[2]
-        signature = (holder.side.split()[-1], action, name)
-    elif action == "other":
+    if action == "other":
         # A media type that goes, goes from bodies and responses alike.
-        part = "" if finding.rule.startswith("media-type") else finding.part
-        signature = (finding.rule, part, path, repr(constraints))
-    elif action in ("variant", "value"):
-        is_telling = action == "variant" or any(word in finding.rule for word in _TELLING_RULES)
-        # The first constraint names the variant that holds the edit.
-        signature = (flow, aspect_of(finding), "" if is_telling else name, *constraints[1:])
+        part = finding.part
+        if finding.rule.startswith("media-type"):
+            part = ""
+        signature = (finding.rule, part, path, repr(finding.facts.constraints))
+    elif action == "variant" or (action == "value" and _is_telling(finding)):
+        signature = (flow, _aspect_of(finding), "", finding.facts.digests)
+    elif action == "value":
+        signature = (flow, _aspect_of(finding), name, finding.facts.digests)
     else:
-        holder, name = holder._replace(path=path[:-1]), path[-1]
+        name = path[-1]
+        holder = holder._replace(path=path[:-1])
         signature = (flow, action, name)
     return Effect(finding, action, holder, name, signature)
 
 
-def aspect_of(finding: Finding) -> str:
-    """What was edited in a schema, such as `type` or `maximum length`. Empty for anything else."""
-    edit = finding.facts.edit
-    return str(edit[0]) if isinstance(edit, tuple) else ""
+def _aspect_of(finding: Finding) -> str:
+    if finding.facts.edit is None:
+        return ""
+    return finding.facts.edit.aspect
 
 
-def _parameter(finding: Finding) -> tuple[Action, str, str] | None:
-    """One that came or went is taken as a property of its location, such as `query`."""
-    found = _PARAMETER.fullmatch(finding.part)
-    if not found or finding.rule not in _OF_PARAMETERS:
-        return None
-    was_required, is_required = finding.facts.constraints
-    if was_required is None or is_required is None:
-        return "added" if was_required is None else "removed", found[1], found[2]
-    return "required" if is_required else "optional", found[1], found[2]
+def _is_telling(finding: Finding) -> bool:
+    return any(word in finding.rule for word in _TELLING_WORDS)
 
 
-def _action(finding: Finding) -> Action:
-    aspect, rule = aspect_of(finding), finding.rule
+def _action_on_parameter(finding: Finding) -> Action:
+    was_required, is_required = finding.facts.listed
+    if was_required is None:
+        return "added"
+    if is_required is None:
+        return "removed"
+    if is_required:
+        return "required"
+    return "optional"
+
+
+def _action_of(finding: Finding) -> Action:
+    aspect = _aspect_of(finding)
+    rule = finding.rule
     if not aspect:
         return "other"
+    if aspect == "variant":
+        return "variant"
     if aspect == "property" and rule.endswith("property-added"):
         return "added"
-    if aspect == "property" and rule.endswith("property-removed") and finding.location:
+    if aspect == "property" and rule.endswith(("property-removed", "property-retired")):
         return "removed"
+    if aspect == "required" and rule in _NOW_REQUIRED:
+        return "required"
     if aspect == "required" and rule != "undecided":
-        return "required" if rule in _NOW_REQUIRED else "optional"
-    return "variant" if aspect == "variant" else "value"
+        return "optional"
+    return "value"

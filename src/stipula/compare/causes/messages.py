@@ -1,22 +1,34 @@
 """Says in a sentence what a group of effects comes to."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
+from typing import NamedTuple
 
-from stipula.compare.causes.effects import MUST_BE_SENT, Action, Effect, aspect_of
-from stipula.compare.causes.grouping import Group, grouped
+from stipula.compare.causes.effects import Action, Effect, Group, group_by
 from stipula.compare.causes.moves import Move
 from stipula.compare.causes.subjects import CAME, WENT
-from stipula.compare.wording import LOST, Wildcard, name_of
+from stipula.compare.wording import LOST, Step, Wildcard, join_words, name_of
+
+
+class _Verb(NamedTuple):
+    singular: str
+    plural: str
+
+    def agree_with(self, names: Sequence[str]) -> str:
+        if len(names) > 1:
+            return self.plural
+        return self.singular
+
 
 _MOST_NAMED = 3
-_WHOLES = {"input": "the input", "output": "the result", "value": ""}
-# What is said of the names of each action, the most harmful first: of one, and of several.
-_CLAUSES: dict[Action, tuple[str, str]] = {
-    "removed": ("{} was removed", "{} were removed"),
-    "required": ("{} is now required", "{} are now required"),
-    "optional": ("{} is no longer required", "{} are no longer required"),
-    "added": ("{} was added", "{} were added"),
+_WHOLE_SIDES = {"input": "the input", "output": "the result"}
+_MUST_BE_SENT = ("required-property-added", "required-part-added")
+_WAS = _Verb("was", "were")
+# The most harmful comes first.
+_VERBS: dict[Action, _Verb] = {
+    "removed": _Verb("was removed", "were removed"),
+    "required": _Verb("is now required", "are now required"),
+    "optional": _Verb("is no longer required", "are no longer required"),
+    "added": _Verb("was added", "were added"),
 }
 _MOVES = {
     "renamed": "{old} {was} renamed to {new}",
@@ -25,139 +37,199 @@ _MOVES = {
 }
 
 
-def some(names: Iterable[str], conjunction: str = "and") -> str:
-    """`a, b, c and 4 more`"""
-    words = list(dict.fromkeys(names))
-    if len(words) > _MOST_NAMED + 1:
-        words[_MOST_NAMED:] = [f"{len(words) - _MOST_NAMED} more"]
-    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if words[1:] else "".join(words)
+def join_some(names: Iterable[str], conjunction: str = "and") -> str:
+    """Name the first few, as in "a, b, c and 4 more"."""
+    return join_words(dict.fromkeys(names), conjunction, _MOST_NAMED)
 
 
-def message_of(group: Group, leading: Group, moves: Sequence[Move]) -> str:
-    """`leading` are the effects that give the group its verdict."""
+def write_message(group: Group, leading: Group, moves: Sequence[Move]) -> str:
+    """Describe a group. `leading` are the effects that give it its verdict."""
     if group[0].finding.rule in (WENT, CAME):
-        return _of_subjects(group)
-    subjects = list(dict.fromkeys(effect.holder.subject for effect in leading))
-    who = f"{len(subjects)} {_noun(leading)}s" if len(subjects) > 2 else " and ".join(subjects)
-    parts = {effect.finding.part and effect.holder.side for effect in leading}
-    where = ", ".join(filter(None, [who, *(parts if len(parts) == 1 else ())]))
-    what = _of_edits(group, leading, moves)
-    return f"{where}: {what}" if where else what
+        return _describe_subjects(group)
+    where = _describe_place(leading)
+    what = _describe_edits(group, leading, moves)
+    if where:
+        return f"{where}: {what}"
+    return what
 
 
-def _noun(effects: Group) -> str:
+def _describe_place(effects: Group) -> str:
+    """Name the subjects, and the part of them if all the effects are in the same one."""
+    subjects = list(dict.fromkeys(effect.holder.subject for effect in effects))
+    words = [" and ".join(subjects)]
+    if len(subjects) > 2:
+        words = [f"{len(subjects)} {_noun_for(effects)}s"]
+    sides = {effect.holder.side for effect in effects}
+    if len(sides) == 1 and all(effect.finding.part for effect in effects):
+        words += sides
+    return ", ".join(word for word in words if word)
+
+
+def _noun_for(effects: Group) -> str:
     kinds = {effect.finding.subject_kind for effect in effects}
-    return kinds.pop() if len(kinds) == 1 else "subject"
+    if len(kinds) == 1:
+        return kinds.pop()
+    return "subject"
 
 
-def _of_subjects(group: Group) -> str:
-    whole = [effect for effect in group if effect.finding.rule in (WENT, CAME)]
-    names, noun = [effect.holder.subject for effect in whole], _noun(whole)
-    if whole[0].finding.rule != whole[-1].finding.rule:
-        first = f"{noun} {names[0]} was renamed to {names[1]}"
-        others = len(names) // 2 - 1
-        return f"The {first}, and {others} more likewise." if others else f"The {first}."
-    fate = "removed" if whole[0].finding.rule == WENT else "added"
-    uses = some(one.holder.subject for one in group if one not in whole)
-    end = (
-        f", and so {'were their uses' if names[1:] else 'was its use'} in {uses}." if uses else "."
-    )
+def _describe_subjects(group: Group) -> str:
+    """Describe subjects that came, went or were renamed."""
+    subjects = [effect for effect in group if effect.finding.rule in (WENT, CAME)]
+    names = [effect.holder.subject for effect in subjects]
+    noun = _noun_for(subjects)
+    if subjects[0].finding.rule != subjects[-1].finding.rule:
+        first = f"The {noun} {names[0]} was renamed to {names[1]}"
+        if len(names) > 2:
+            return f"{first}, and {len(names) // 2 - 1} more likewise."
+        return f"{first}."
+
+    fate = "added"
+    if subjects[0].finding.rule == WENT:
+        fate = "removed"
+    ending = "."
+    users = join_some(one.holder.subject for one in group if one.finding.rule not in (WENT, CAME))
+    if users:
+        verb = _Verb("was its use", "were their uses").agree_with(names)
+        ending = f", and so {verb} in {users}."
     if len(names) == 1:
-        return f"The {noun} {names[0]}".rstrip() + f" was {fate}{end}"
-    path = "/".join(_common_start(name.partition(" ")[2].split("/") for name in names))
-    if path and names[_MOST_NAMED:]:
-        return f"{len(names)} {noun}s at or below {path} were {fate}{end}"
-    return f"{len(names)} {noun}s were {fate} ({some(names)}){end}"
+        return f"The {noun} {names[0]}".rstrip() + f" was {fate}{ending}"
+    path = "/".join(_common_start([name.partition(" ")[2].split("/") for name in names]))
+    if path and len(names) > _MOST_NAMED:
+        return f"{len(names)} {noun}s at or below {path} were {fate}{ending}"
+    return f"{len(names)} {noun}s were {fate} ({join_some(names)}){ending}"
 
 
-def _of_edits(group: Group, leading: Group, moves: Sequence[Move]) -> str:
-    sentences = list(dict.fromkeys(map(_sentence, leading)))
+def _describe_edits(group: Group, leading: Group, moves: Sequence[Move]) -> str:
     edits = {effect.signature for effect in leading}
     is_replacement = {"added", "removed"} <= {effect.action for effect in group}
     if len(edits) == 1 and not is_replacement:
-        if len({effect.finding.message for effect in leading}) == 1:
-            return leading[0].finding.message
-        others = some(_name(one, 0) for one in leading if one.path != leading[0].path)
-        return f"{sentences[0]} Likewise {others}." if others else sentences[0]
+        return _describe_one_edit(leading)
+
     if {effect.finding.rule for effect in leading} == {"output-property-added"} and not moves:
-        names = some(effect.name for effect in leading)
+        names = join_some(effect.name for effect in leading)
         return f"Results gained {names}, and old clients reject properties that they do not know."
-    is_plain = not (moves or any(effect.action == "variant" for effect in leading))
-    if all(effect.action == "other" for effect in leading):
+
+    actions = {effect.action for effect in leading}
+    sentences = list(dict.fromkeys(map(_sentence_of, leading)))
+    is_short = len(sentences) == 2 and "value" in actions and "variant" not in actions and not moves
+    if actions == {"other"} or is_short:
         return " ".join(sentences)
-    if len(sentences) == 2 and is_plain and any(effect.action == "value" for effect in leading):
-        return " ".join(sentences)
-    told = group if is_replacement and len(edits) < _MOST_NAMED else leading
-    path = _common_start(effect.holder.path for effect in told)
-    while path and any(one.path[len(path) :][:1] in ((), ("*",)) for one in told):
+
+    # A few edits that replace something make sense only together with their harmless half.
+    if is_replacement and len(edits) < _MOST_NAMED:
+        return _summarise(group, moves)
+    return _summarise(leading, moves)
+
+
+def _describe_one_edit(effects: Group) -> str:
+    first = effects[0]
+    if all(effect.finding.message == first.finding.message for effect in effects):
+        return first.finding.message
+    others = join_some(_write_path(effect.path) for effect in effects if effect.path != first.path)
+    if others:
+        return f"{_sentence_of(first)} Likewise {others}."
+    return _sentence_of(first)
+
+
+def _summarise(effects: Group, moves: Sequence[Move]) -> str:
+    """Say in one sentence what happened below the nearest place that holds all the effects."""
+    path = _common_start([effect.holder.path for effect in effects])
+    while path and not all(_has_name_below(effect, len(path)) for effect in effects):
         path = path[:-1]
-    sides = {effect.holder.side for effect in told}
-    place = _dotted(path) if path else _WHOLES.get(sides.pop(), "") if len(sides) == 1 else ""
-    clauses = "; ".join(_clauses(told, moves, len(path)))
-    return f"In {place}, {clauses}." if place else f"{clauses}."
+    sides = {effect.holder.side for effect in effects}
+    place = ""
+    if path:
+        place = _write_path(path)
+    elif len(sides) == 1:
+        place = _WHOLE_SIDES.get(sides.pop(), "")
+    clauses = "; ".join(_write_clauses(effects, moves[:_MOST_NAMED], len(path)))
+    if place:
+        return f"In {place}, {clauses}."
+    return f"{clauses}."
 
 
-def _sentence(effect: Effect) -> str:
-    """Its finding's, whichever variant that is about."""
+def _has_name_below(effect: Effect, depth: int) -> bool:
+    return len(effect.path) > depth and effect.path[depth] != "*"
+
+
+def _sentence_of(effect: Effect) -> str:
+    """Return the finding's message, without the variant that it is about."""
     message = effect.finding.message
-    has_variant = aspect_of(effect.finding) and effect.finding.facts.constraints[0]
-    return f"{message.rpartition(' (where ')[0]}." if has_variant else message
+    if effect.finding.facts.variant:
+        return f"{message.rpartition(' (where ')[0]}."
+    return message
 
 
-def _clauses(effects: Group, moves: Sequence[Move], depth: int) -> Iterator[str]:
-    for move in moves[:_MOST_NAMED]:
-        was = "were" if move.old[1:] else "was"
-        yield _MOVES[move.kind].format(old=some(move.old), new=some(move.new), was=was)
-    moved = {name for move in moves[:_MOST_NAMED] for name in (*move.old, *move.new)}
-    left = [one for one in effects if not (one.is_of_property and one.name in moved)]
+def _write_clauses(effects: Group, moves: Sequence[Move], depth: int) -> Iterator[str]:
+    moved: set[str] = set()
+    for move in moves:
+        moved.update(move.old, move.new)
+        was = _WAS.agree_with(move.old)
+        yield _MOVES[move.kind].format(old=join_some(move.old), new=join_some(move.new), was=was)
+
+    unmoved = [one for one in effects if not (one.is_of_property and one.name in moved)]
+    by_action = group_by(unmoved, _action_for_readers)
+    for action, verb in _VERBS.items():
+        names = _list_names(by_action[action], depth)
+        if names:
+            yield f"{join_some(names)} {verb.agree_with(names)}"
+    for variants in group_by(by_action["variant"], lambda effect: effect.name).values():
+        yield from _describe_variants(_write_path(variants[0].path[depth:]), variants)
+    yield from dict.fromkeys(_sentence_of(effect).rstrip(".") for effect in by_action["other"])
+
+    if by_action["value"]:
+        aspects = dict.fromkeys(effect.aspect for effect in by_action["value"])
+        what = "constraints on"
+        if len(aspects) <= 2:
+            what = f"{join_some(aspects)} of"
+        yield f"the {what} {join_some(_list_names(by_action['value'], depth))} changed"
+
+
+def _action_for_readers(effect: Effect) -> Action:
     # A new property that callers must send is first of all a requirement.
-    by_action = grouped(left, lambda one: "required" if _must_be_sent(one) else one.action)
-    for action, (singular, plural) in _CLAUSES.items():
-        if names := _distinct_names(by_action.get(action, ()), depth):
-            yield (plural if names[1:] else singular).format(some(names))
-    for variants in grouped(by_action.get("variant", ()), lambda one: one.name).values():
-        yield from _of_variants(_name(variants[0], depth), variants)
-    yield from dict.fromkeys(_sentence(one).rstrip(".") for one in by_action.get("other", ()))
-    if values := by_action.get("value"):
-        aspects = list(dict.fromkeys(aspect_of(effect.finding) for effect in values))
-        what = "constraints on" if aspects[2:] else f"{some(aspects)} of"
-        yield f"the {what} {some(_distinct_names(values, depth))} changed"
+    if effect.finding.rule in _MUST_BE_SENT:
+        return "required"
+    return effect.action
 
 
-def _of_variants(name: str, effects: Group) -> Iterator[str]:
-    for direction, own in grouped(effects, lambda effect: effect.finding.direction).items():
-        _, verb, end = LOST[direction or "input"].split("{}")
-        rests = (_sentence(effect).partition(verb)[2].removesuffix(end) for effect in own)
-        variants = [rest.partition(". ")[0] for rest in rests]
+def _describe_variants(name: str, effects: Group) -> Iterator[str]:
+    """Merge the sentences about several variants of one union into a clause for each direction."""
+    for direction, own in group_by(effects, lambda effect: effect.finding.direction).items():
+        _, verb, ending = LOST[direction or "input"].split("{}")
+        variants = []
+        for effect in own:
+            after_verb = _sentence_of(effect).partition(verb)[2]
+            variants.append(after_verb.removesuffix(ending).partition(". ")[0])
         if not all(variants):
             yield f"{name} has other variants"
             return
-        # `an object whose kind is "a"`, `an object whose kind is "b"`
-        start = " ".join(_common_start(one.partition('"')[0].split(" ")[:-1] for one in variants))
-        tails = some((variant.removeprefix(start).strip() for variant in variants), "or")
-        yield f"{name}{verb}{start} {tails}" if start else f"{name}{verb}{tails}"
+        # Say the start of `an object whose kind is "a"` only once.
+        openings = [variant.partition('"')[0].split(" ")[:-1] for variant in variants]
+        start = " ".join(_common_start(openings))
+        rests = join_some((variant.removeprefix(start).strip() for variant in variants), "or")
+        yield name + verb + f"{start} {rests}".lstrip()
 
 
-def _common_start(sequences: Iterable[Sequence[str]]) -> tuple[str, ...]:
-    columns = map(set, zip(*sequences, strict=False))
-    return tuple(column.pop() for column in takewhile(lambda column: len(column) == 1, columns))
+def _common_start(sequences: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    start = []
+    for column in zip(*sequences, strict=False):
+        if len(set(column)) > 1:
+            break
+        start.append(column[0])
+    return tuple(start)
 
 
-def _must_be_sent(effect: Effect) -> bool:
-    return effect.finding.rule in MUST_BE_SENT
-
-
-def _distinct_names(effects: Iterable[Effect], depth: int) -> list[str]:
-    """Each edit once, by its shortest path."""
+def _list_names(effects: Group, depth: int) -> list[str]:
+    """Name each edit once, by its shortest path."""
     shortest: dict[str, Effect] = {}
     for effect in sorted(effects, key=lambda one: len(one.path)):
         shortest.setdefault(effect.name, effect)
-    return [_name(effect, depth) for effect in shortest.values()]
+    return [_write_path(effect.path[depth:]) for effect in shortest.values()]
 
 
-def _name(effect: Effect, depth: int) -> str:
-    return _dotted(effect.path[depth:])
-
-
-def _dotted(path: Sequence[str]) -> str:
-    return name_of(Wildcard.ITEM if step == "*" else step for step in path)
+def _write_path(path: Sequence[str]) -> str:
+    steps: list[Step] = list(path)
+    for index, step in enumerate(path):
+        if step == "*":
+            steps[index] = Wildcard.ITEM
+    return name_of(steps)

@@ -1,77 +1,107 @@
-"""Findings in, causes out, the worst first."""
+"""Turns findings into causes, the worst first."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from stipula.compare.causes.effects import Effect, effect_of
-from stipula.compare.causes.excerpts import excerpts_of
-from stipula.compare.causes.grouping import Group, group_effects, grouped, verdict_of
-from stipula.compare.causes.messages import message_of
-from stipula.compare.causes.moves import Move, moves_in
-from stipula.compare.causes.remedies import remedies_for
+from stipula.compare.causes.effects import Effect, Group, effect_of, group_by, verdict_of
+from stipula.compare.causes.excerpts import find_excerpts
+from stipula.compare.causes.grouping import group_effects
+from stipula.compare.causes.messages import write_message
+from stipula.compare.causes.moves import Move, find_moves
+from stipula.compare.causes.remedies import Advice, advise
 from stipula.compare.causes.subjects import CAME, WENT, group_subjects
-from stipula.compare.causes.versions import Versions
+from stipula.compare.causes.versions import Version, Versions
 from stipula.compare.report import WORST_FIRST, Cause, Finding
 from stipula.contract.model import Contract
+from stipula.documents.json_types import JsonObject
 from stipula.stack import stack_safe
 
 # Only clients that validate results, or match them exhaustively, feel these.
-_SURPLUS = ("output-property-added", "output-extras-allowed", "output-bound-loosened")
+_SURPLUS_RULES = ("output-property-added", "output-extras-allowed", "output-bound-loosened")
+_MOST_SEPARATE_RENAMES = 2
+
+
+class _Rank(NamedTuple):
+    """Where a cause stands in a report. Lower comes first."""
+
+    verdict: int
+    negated_harm: int
+    negated_size: int
 
 
 @stack_safe
-def causes_of(old: Contract, new: Contract, findings: Sequence[Finding]) -> tuple[Cause, ...]:
-    """Each finding belongs to exactly one. They are ranked by verdict, then by harm and reach."""
-    versions = Versions(old, new)
-    of_subjects, others = group_subjects(list(map(effect_of, findings)), versions)
-    groups = sorted([*of_subjects, *group_effects(others, versions)], key=_rank)
-    return tuple(_cause(group, versions) for group in groups)
+def trace_causes(old: Contract, new: Contract, findings: Sequence[Finding]) -> tuple[Cause, ...]:
+    """Put each finding into exactly one cause. Causes are ranked by verdict, harm and reach."""
+    versions = Versions(Version(old), Version(new))
+    of_subjects = group_subjects([effect_of(finding) for finding in findings], versions)
+    groups = of_subjects.groups + group_effects(of_subjects.others, versions)
+    return tuple(_make_cause(group, versions) for group in sorted(groups, key=_rank))
 
 
-def _harm(effect: Effect) -> int:
+def _weigh_harm(effect: Effect) -> int:
     """Calls that fail are worse than results that lack something, and those than a surplus."""
     finding = effect.finding
     if finding.direction is None:
-        return 8
-    return 4 if finding.direction == "input" else 1 if finding.rule in _SURPLUS else 2
+        return 8  # a whole subject is concerned
+    if finding.direction == "input":
+        return 4
+    if finding.rule in _SURPLUS_RULES:
+        return 1
+    return 2
 
 
-def _leading(group: Group) -> Group:
-    """The effects that give the group its verdict, the most harmful first."""
+def _find_leading(group: Group) -> Group:
+    """Return the effects that give the group its verdict, the most harmful first."""
     verdict = verdict_of(group)
-    return sorted((one for one in group if one.finding.verdict == verdict), key=_harm, reverse=True)
+    leading = [effect for effect in group if effect.finding.verdict == verdict]
+    return sorted(leading, key=_weigh_harm, reverse=True)
 
 
-def _rank(group: Group) -> tuple[int, int, int]:
-    leading = _leading(group)
-    harms: dict[str, int] = {}
+def _rank(group: Group) -> _Rank:
+    leading = _find_leading(group)
+    harm_by_subject: dict[str, int] = {}
     for effect in leading:
         for subject in effect.finding.affects or [effect.finding.subject]:
-            harms.setdefault(subject, _harm(effect))
-    return (WORST_FIRST.index(verdict_of(group)), -sum(harms.values()), -len(leading))
+            harm_by_subject.setdefault(subject, _weigh_harm(effect))
+    verdict = WORST_FIRST.index(verdict_of(group))
+    return _Rank(verdict, -sum(harm_by_subject.values()), -len(leading))
 
 
-def _cause(group: Group, versions: Versions) -> Cause:
-    leading, verdict = _leading(group), verdict_of(group)
-    moves = _moves(group, versions)
-    rest = [effect for effect in group if effect.finding.verdict != verdict]
-    findings = tuple(effect.finding for effect in (*leading, *rest))
-    remedies = remedies_for(leading, moves) if verdict == "breaking" else ("", "")
-    excerpts = excerpts_of([*leading, *rest], versions) if verdict != "compatible" else ()
-    return Cause(message_of(group, leading, moves), findings, excerpts, *remedies)
+def _make_cause(group: Group, versions: Versions) -> Cause:
+    verdict = verdict_of(group)
+    leading = _find_leading(group)
+    ordered = leading + [effect for effect in group if effect.finding.verdict != verdict]
+    moves = _list_moves(group, versions)
+    advice = Advice()
+    if verdict == "breaking":
+        advice = advise(leading, moves)
+    excerpts: tuple[JsonObject, ...] = ()
+    if verdict != "compatible":
+        excerpts = find_excerpts(ordered, versions)
+    findings = tuple(effect.finding for effect in ordered)
+    message = write_message(group, leading, moves)
+    return Cause(message, findings, excerpts, advice.remedy, advice.migration)
 
 
-def _moves(group: Group, versions: Versions) -> list[Move]:
+def _list_moves(group: Group, versions: Versions) -> list[Move]:
     if group[0].finding.rule == WENT and group[-1].finding.rule == CAME:
+        # A group of renamed subjects has each old name followed by the new one.
         names = tuple(effect.holder.subject for effect in group)
         return [Move("renamed", names[::2], names[1::2])]
+
     # Copies of one object had the same edits, so one of them tells for all.
-    copies = grouped(group, lambda effect: effect.holder).values()
-    objects = {frozenset(effect.signature for effect in own): own for own in copies}.values()
+    objects = {}
+    for own in group_by(group, lambda effect: effect.holder).values():
+        objects[frozenset(effect.signature for effect in own)] = own
     is_all = len({effect.name for effect in group}) == 2
-    moves = (move for own in objects for move in moves_in(own, versions, is_all=is_all))
-    distinct = list(dict.fromkeys(moves))
-    renames = [move for move in distinct if move.kind == "renamed"]
-    if len(renames) <= 2:
-        return distinct
-    together = Move("renamed", tuple(m.old[0] for m in renames), tuple(m.new[0] for m in renames))
-    return [together, *(move for move in distinct if move not in renames)]
+    moves: dict[Move, None] = {}
+    for own in objects.values():
+        moves.update(dict.fromkeys(find_moves(own, versions, is_all=is_all)))
+
+    renames = [move for move in moves if move.kind == "renamed"]
+    if len(renames) <= _MOST_SEPARATE_RENAMES:
+        return list(moves)
+    old_names = tuple(move.old[0] for move in renames)
+    new_names = tuple(move.new[0] for move in renames)
+    others = [move for move in moves if move.kind != "renamed"]
+    return [Move("renamed", old_names, new_names), *others]

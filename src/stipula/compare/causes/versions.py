@@ -1,72 +1,70 @@
 """Looks up what the two versions say at a place."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from stipula.compare.causes.effects import Holder
 from stipula.contract.model import Contract
-from stipula.documents.pointers import Json
-from stipula.schema.applicators import in_place_subschemas
+from stipula.documents.json_types import JsonObject, JsonValue
+from stipula.schema.cursor import SchemaCursor
 from stipula.schema.linked import Schema
 
-_BRANCHES = ("allOf", "anyOf", "oneOf")
+
+class Version:
+    """One of the two contracts. A place that it does not know has no schemas."""
+
+    def __init__(self, contract: Contract) -> None:
+        self.contract = contract
+        self._roots: dict[Schema | None, SchemaCursor] = {}
+
+    def schema_of(self, holder: Holder) -> Schema | None:
+        subject = self.contract.subjects.get(holder.subject)
+        if subject is None:
+            return None
+        return subject.schemas.get(holder.side)
+
+    def declarations_at(self, holder: Holder) -> list[JsonValue]:
+        """List the schemas that the variants of its parent give a value."""
+        return [root for cursor in self._cursors_at(holder) for root in cursor.roots]
+
+    def schemas_at(self, holder: Holder, *steps: str) -> list[JsonObject]:
+        """List the declarations, and all that they refer to or branch into, the nearest first."""
+        return [node for cursor in self._cursors_at(holder, *steps) for node in cursor.nodes]
+
+    def types_at(self, holder: Holder, *steps: str) -> set[str]:
+        """Return the types other than null. There are none only where nothing is declared."""
+        nodes = self.schemas_at(holder, *steps)
+        names = set()
+        for node in nodes:
+            if isinstance(node.get("type"), str):
+                names.add(node["type"])
+            else:
+                names.update(node.get("type", ()))
+        names.discard("null")
+        if nodes and not names:
+            return {"any"}
+        return names
+
+    def description_at(self, holder: Holder, name: str) -> JsonValue:
+        nodes = self.schemas_at(holder, name)
+        return next((node["description"] for node in nodes if "description" in node), None)
+
+    def _cursors_at(self, holder: Holder, *steps: str) -> list[SchemaCursor]:
+        schema = self.schema_of(holder)
+        if schema not in self._roots:
+            self._roots[schema] = SchemaCursor.of(schema)
+        cursors = [self._roots[schema]]
+        for step in (*holder.path, *steps):
+            children = []
+            for cursor in cursors:
+                # A location has `*` both for any item and for any member of a map.
+                if step == "*":
+                    children += [cursor.child(0), cursor.child(step)]
+                elif step in cursor.names:
+                    children.append(cursor.child(step))
+            cursors = [child for child in children if child.roots]
+        return cursors
 
 
 class Versions(NamedTuple):
-    old: Contract
-    new: Contract
-
-
-def schema_of(contract: Contract, holder: Holder) -> Schema | None:
-    subject = contract.subjects.get(holder.subject)
-    return subject.schemas.get(holder.side) if subject else None
-
-
-def declarations(contract: Contract, holder: Holder, *steps: str) -> list[Json]:
-    """The schemas that the variants of its parent give a value. None for an unknown place."""
-    if (schema := schema_of(contract, holder)) is None:
-        return []
-    nodes = [schema.root]
-    for step in (*holder.path, *steps):
-        nodes = [child for node in _applied(nodes, schema) for child in _children(node, step)]
-    return nodes
-
-
-def schemas_at(contract: Contract, holder: Holder, *steps: str) -> list[dict[str, Json]]:
-    """The declarations, and all that they refer to or branch into, the nearest first."""
-    schema = schema_of(contract, holder)
-    return _applied(declarations(contract, holder, *steps), schema) if schema else []
-
-
-def types_at(contract: Contract, holder: Holder, *steps: str) -> set[str]:
-    """Without null. Empty only where nothing is declared."""
-    nodes = schemas_at(contract, holder, *steps)
-    types = [node["type"] for node in nodes if "type" in node]
-    names = {name for one in types for name in ([one] if isinstance(one, str) else one)}
-    return names - {"null"} or ({"any"} if nodes else set())
-
-
-def annotation(contract: Contract, holder: Holder, name: str, keyword: str) -> Json:
-    return next((n[keyword] for n in schemas_at(contract, holder, name) if keyword in n), None)
-
-
-def node_at(contract: Contract, definition: str | None, path: tuple[str | int, ...]) -> Json:
-    """A node of a shared definition, or None."""
-    with suppress(LookupError, TypeError):
-        node = contract.definitions[definition or ""]
-        for step in path:
-            node = node[step]
-        return node
-    return None
-
-
-def _applied(nodes: list[Json], schema: Schema) -> list[dict[str, Json]]:
-    return in_place_subschemas({"allOf": nodes}, schema.definitions, _BRANCHES)[1:]
-
-
-def _children(node: dict[str, Json], step: str) -> Iterator[Json]:
-    if step in node.get("properties", ()):
-        yield node["properties"][step]
-    elif step == "*":
-        yield from (node[key] for key in ("items", "additionalProperties") if key in node)
+    old: Version
+    new: Version

@@ -1,57 +1,88 @@
 """Judges named schemas, which flow as their users do. An edit is reported where it was made."""
 
 from collections.abc import Hashable, Iterator
-from itertools import chain
 
-from stipula.compare.comparison import ComparisonContext, SchemaComparison
-from stipula.compare.pending import PendingFinding, SubjectPairs
+from stipula.compare.comparison import Question, SchemaComparison, open_comparison
+from stipula.compare.context import ComparisonContext
+from stipula.compare.defects import SidePair, find_readable_sides
+from stipula.compare.pending import PendingFinding, SubjectPair
+from stipula.compare.places import EditKey
 from stipula.compare.policy import BOTH
-from stipula.compare.report import WORST_FIRST
+from stipula.compare.report import Verdict
 from stipula.compare.usage import Usage
 from stipula.contract.model import Direction
 
 
-def judge(context: ComparisonContext, pairs: SubjectPairs) -> Iterator[PendingFinding]:
-    if not (pairs := [pair for pair in pairs if all("value" in one.schemas for one in pair)]):
+def judge_definitions(
+    context: ComparisonContext, pairs: list[SubjectPair]
+) -> Iterator[PendingFinding]:
+    readable: dict[str, SidePair] = {}
+    for old, new in pairs:
+        if "value" in old.sides and "value" in new.sides:
+            sides = find_readable_sides(old.sides["value"], new.sides["value"])
+            if sides:
+                readable[new.name] = sides
+    if not readable:
         return
     usage = Usage(context.old, context.new, context.policy)
-    ranks = usage.used_first()
-    pairs = sorted(pairs, key=lambda pair: ranks[pair[1].name])
+    names = sorted(readable, key=usage.rank_used_first().__getitem__)
+
     reviewed: set[Hashable] = set()
-    for finding in chain.from_iterable(_in_direction(context, pairs, usage, one) for one in BOTH):
-        finding.affects = usage.users(finding.subject)
-        if finding.verdict == "review":  # a changed default is one matter, whichever way it flows
-            if (finding.subject, finding.rule, finding.edit) in reviewed:
-                continue
-            reviewed.add((finding.subject, finding.rule, finding.edit))
-        yield finding
+    for direction in BOTH:
+        flowing = {name: readable[name] for name in names if name in usage.flows[direction]}
+        for finding in _judge_together(_open_all(context, flowing, direction), usage):
+            # A changed default is one matter, whichever way it flows.
+            matter = (finding.subject, finding.rule, finding.edit)
+            if finding.verdict == "review":
+                if matter in reviewed:
+                    continue
+                reviewed.add(matter)
+            finding.affects = usage.users_of(finding.subject)
+            yield finding
 
 
-def _in_direction(
-    context: ComparisonContext, pairs: SubjectPairs, usage: Usage, direction: Direction
-) -> list[PendingFinding]:
-    pairs = [pair for pair in pairs if pair[1].name in usage.flows[direction]]
-    peers = {after.name for _, after in pairs}
-    comparisons: list[SchemaComparison] = []
-    for before, after in pairs:
-        schemas = (
-            context.old.flowing(before.schemas["value"], direction),
-            context.new.flowing(after.schemas["value"], direction),
-        )
-        if comparison := context.open(after.name, *schemas, direction, peers):
+def _open_all(
+    context: ComparisonContext, definitions: dict[str, SidePair], direction: Direction
+) -> list[SchemaComparison]:
+    comparisons = []
+    for name, sides in definitions.items():
+        assert sides.old.schema and sides.new.schema
+        old = context.old.flowing(sides.old.schema, direction)
+        new = context.new.flowing(sides.new.schema, direction)
+        comparison = open_comparison(context, Question(name, old, new, direction, definitions))
+        if comparison:
             comparisons.append(comparison)
-    findings = [finding for one in comparisons for finding in one.local_findings()]
-    settled = {finding.edit: finding.verdict or WORST_FIRST[0] for finding in findings}
+    return comparisons
+
+
+def _judge_together(comparisons: list[SchemaComparison], usage: Usage) -> list[PendingFinding]:
+    """Judge definitions that may use each other. The used ones come first."""
+    findings: list[PendingFinding] = []
     for comparison in comparisons:
-        findings += comparison.findings_via_refs(settled)
-    # Where a part is known to break, its users need not say so again.
-    explained = {u for one in comparisons if one.is_broken for u in usage.users(one.subject)}
-    touched = {user for name in {d.subject for d in findings} for user in usage.users(name)}
+        findings += comparison.judge_own_edits()
+    settled: dict[EditKey, Verdict] = {}
+    for finding in findings:
+        if finding.edit and finding.verdict:
+            settled[finding.edit] = finding.verdict
     for comparison in comparisons:
-        if comparison.subject not in explained:
-            closing = comparison.unattributed_findings(is_quiet=comparison.subject in touched)
-            findings += closing
-            users = usage.users(comparison.subject) if closing else ()
-            touched.update(users)
-            explained.update(users if comparison.is_broken else ())
+        findings += comparison.judge_peers_edits(settled)
+
+    # Where a definition is known to break, its users need not say so again.
+    broken_users: set[str] = set()
+    for comparison in comparisons:
+        if comparison.is_broken:
+            broken_users.update(usage.users_of(comparison.subject))
+    touched_users: set[str] = set()
+    for name in {finding.subject for finding in findings}:
+        touched_users.update(usage.users_of(name))
+
+    for comparison in comparisons:
+        if comparison.subject in broken_users:
+            continue
+        of_whole = comparison.judge_whole(is_quiet=comparison.subject in touched_users)
+        findings += of_whole
+        if of_whole:
+            touched_users.update(usage.users_of(comparison.subject))
+            if comparison.is_broken:
+                broken_users.update(usage.users_of(comparison.subject))
     return findings

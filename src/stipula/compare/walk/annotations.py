@@ -1,137 +1,131 @@
-"""Edits to annotations that change no verdict of a validator, but may change behaviour."""
+"""Edits to annotations, which change no verdict of a validator but may change behaviour."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from stipula.compare import wording
 from stipula.compare.report import Verdict
-from stipula.compare.walk.branch_pairs import BranchPair, path_of
-from stipula.compare.walk.branches import SchemasAtPath, Subschema
-from stipula.compare.walk.edits import Edit, EditOutcome, Sentence
-from stipula.compare.walk.keywords import fact
-from stipula.compare.walk.pairing import tags_of
+from stipula.compare.walk.branch_pairs import BranchPair
+from stipula.compare.walk.branches import Keyword, Subschema, find_keyword
+from stipula.compare.walk.edits import Edit, EditOutcome
+from stipula.compare.walk.framework_edits import add_format_outcomes
+from stipula.compare.wording import Sentence
 from stipula.documents.equality import same_json
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonArray, JsonValue
 from stipula.schema import formats
-from stipula.schema.dialects import KEYWORDS
-from stipula.schema.logic.kinds import NULL, NUMBER, STRING
-from stipula.schema.traversal import map_subschemas
+from stipula.schema.logic.kinds import NUMBER, STRING
 
 DEFAULT = "default"
 
 
-class _Annotation(NamedTuple):
+class Annotation(NamedTuple):
+    """An annotation that is worth a finding when it changes."""
+
     keyword: str
     rule: str
     verdict: Verdict = "review"
     is_flag: bool = False
-    meaning: Callable[[Json], Json] = lambda value: value
-    """What is left of it without its spelling."""
+    """Whether `false` means the same as leaving the keyword out."""
+    normalise: Callable[[JsonValue], JsonValue] | None = None
+    """Removes from a value what is only spelling."""
 
 
-def _without_references(node: Json) -> Json:
-    """A reference has a new name in each version of what it leads to."""
-    node = map_subschemas(node, _without_references)
-    return (
-        {k: v for k, v in node.items() if k in KEYWORDS and k != "$ref"}
-        if isinstance(node, dict)
-        else node
-    )
-
-
-_OF_WHOLE = (
-    _Annotation(DEFAULT, "default-changed"),
-    _Annotation("readOnly", "access-changed", is_flag=True),
-    _Annotation("writeOnly", "access-changed", is_flag=True),
-    _Annotation("deprecated", "deprecation-changed", "compatible", is_flag=True),
+_DEFAULT = Annotation(DEFAULT, "default-changed")
+_FLAGS = (
+    Annotation("readOnly", "access-changed", is_flag=True),
+    Annotation("writeOnly", "access-changed", is_flag=True),
+    Annotation("deprecated", "deprecation-changed", "compatible", is_flag=True),
 )
-_OF_HTTP = (
-    _Annotation("xml", "xml-changed"),
-    _Annotation("contentSchema", "format-changed", meaning=_without_references),
-)
-_OF_BRANCHES = tuple(
-    _Annotation(key, "format-changed") for key in ("format", "contentEncoding", "contentMediaType")
+_FORMATS = (
+    Annotation("format", "format-changed"),
+    Annotation("contentEncoding", "format-changed"),
+    Annotation("contentMediaType", "format-changed"),
 )
 
 
-def of_whole(whole: BranchPair, matched_kinds: int) -> Iterator[Edit]:
-    versions = (whole.pair.old, whole.pair.new)
+def find_whole_edits(whole: BranchPair) -> Iterator[Edit]:
+    """Find the edits to annotations that describe a value whichever branch it takes."""
+    old = whole.pair.old
+    new = whole.pair.new
+    annotations = list(_FLAGS)
     # Where only one value is possible, a default can only repeat it.
-    is_constant = all(
-        len(whole.compiler.summaries.of(one.term).values or ()) == 1 for one in versions
-    )
-    rows = [row for row in _OF_WHOLE if row.keyword != DEFAULT or not is_constant]
-    rows += _OF_HTTP if whole.pair.table.is_http else ()
-    yield from _edits(whole, rows, *map(_describing, versions))
-    if whole.pair.table.is_http:
-        yield from _of_discriminator(whole)
-    if versions[0].term.kinds & versions[1].term.kinds & ~matched_kinds & (STRING | NUMBER):
-        yield from _edits(whole, _OF_BRANCHES, versions[0].parts, versions[1].parts)
+    summaries = whole.compiler.summaries
+    if any(len(summaries.of(schemas.term).values or ()) != 1 for schemas in (old, new)):
+        annotations.insert(0, _DEFAULT)
+    return compare_annotations(whole, annotations, old.describing_parts, new.describing_parts)
 
 
-def _of_discriminator(whole: BranchPair) -> Iterator[Edit]:
-    """A tag that fixes its branch is judged with the union. This is about the rest."""
-    holders, said = [], []
-    for schemas in (whole.pair.old, whole.pair.new):
-        part = next((one for one in schemas.parts if "discriminator" in one.node), None)
-        written = part.node["discriminator"] if part else {}
-        name = written.get("propertyName")
-        fixed = [
-            tag for one in schemas.branches for tag in tags_of(one).get(name or "", {}).values()
-        ]
-        holders.append(part and path_of(part, "discriminator"))
-        said.append([name, *sorted(tag for tag in written.get("mapping", ()) if tag not in fixed)])
-    if said[0] != said[1]:
-        is_mapping = said[0][0] == said[1][0]
-        noun = "discriminator's mapping" if is_mapping else "discriminator"
-        words = ("" if is_mapping else one[0] and wording.shown(one[0]) for one in said)
-        edited = fact(noun, *words)
-        outcome = EditOutcome(
-            "discriminator-changed", "review", lambda n: f"{edited(n)}.", whole.sent
-        )
-        yield Edit("discriminator", whole.location(*holders), said, [outcome])
-
-
-def of_branches(match: BranchPair) -> Iterator[Edit]:
+def find_format_edits(match: BranchPair) -> Iterator[Edit]:
+    """Find the edits to the format of one branch."""
     if match.kinds & (STRING | NUMBER):
-        yield from _edits(match, _OF_BRANCHES, match.old.parts, match.new.parts)
+        yield from _compare_formats(match, match.old.parts, match.new.parts)
 
 
-def _describing(schemas: SchemasAtPath) -> Sequence[Subschema]:
-    """The parts that speak for all its branches. In `anyOf: [X, null]`, X does."""
-    branches = [branch for branch in schemas.branches if branch.term.kinds != NULL]
-    return branches[0].parts if len(branches) == 1 else schemas.base.parts
+def find_listed_format_edits(whole: BranchPair, paired_kinds: int) -> Iterator[Edit]:
+    """Find the edits to the format of listed values, whose branches are not paired."""
+    old = whole.pair.old
+    new = whole.pair.new
+    if old.term.kinds & new.term.kinds & ~paired_kinds & (STRING | NUMBER):
+        yield from _compare_formats(whole, old.parts, new.parts)
 
 
-def _edits(
+def compare_annotations(
     match: BranchPair,
-    rows: Sequence[_Annotation],
-    old: Sequence[Subschema],
-    new: Sequence[Subschema],
+    annotations: Sequence[Annotation],
+    old_parts: Sequence[Subschema],
+    new_parts: Sequence[Subschema],
 ) -> Iterator[Edit]:
-    for row in rows:
-        holders = [_holder(match, row, parts) for parts in (old, new)]
-        if holders == [None, None]:
+    for annotation in annotations:
+        old = _find_annotation(match, annotation, old_parts)
+        new = _find_annotation(match, annotation, new_parts)
+        if old is None and new is None:
             continue
-        before, after = ([row.meaning(part.node[row.keyword])] if part else [] for part in holders)
-        if not same_json(before, after):
-            location = match.location(*(part and path_of(part, row.keyword) for part in holders))
-            outcome = EditOutcome(row.rule, row.verdict, _sentence(row, before, after), match.sent)
-            yield Edit(row.keyword, location, (before, after), [outcome], tag=match.tag)
+        before = _stated_values(annotation, old)
+        after = _stated_values(annotation, new)
+        if same_json(before, after):
+            continue
+        sentence = wording.end_with(_describe(annotation, before, after), ".")
+        outcome = EditOutcome(annotation.rule, annotation.verdict, sentence, match.sent)
+        location = match.locate_keywords(old, new)
+        yield Edit(annotation.keyword, location, (before, after), [outcome], tag=match.tag)
 
 
-def _holder(match: BranchPair, row: _Annotation, parts: Sequence[Subschema]) -> Subschema | None:
-    part = next((part for part in parts if row.keyword in part.node), None)
-    if part is None or (row.is_flag and not part.node[row.keyword]):
+def _compare_formats(
+    match: BranchPair, old_parts: Sequence[Subschema], new_parts: Sequence[Subschema]
+) -> Iterator[Edit]:
+    for edit in compare_annotations(match, _FORMATS, old_parts, new_parts):
+        old = find_keyword(old_parts, edit.aspect)
+        new = find_keyword(new_parts, edit.aspect)
+        add_format_outcomes(match, edit, old, new)
+        yield edit
+
+
+def _find_annotation(
+    match: BranchPair, annotation: Annotation, parts: Sequence[Subschema]
+) -> Keyword | None:
+    keyword = find_keyword(parts, annotation.keyword)
+    if keyword is None or (annotation.is_flag and not keyword.value):
         return None
-    is_checked = row.keyword == "format" and match.compiler.options.formats
-    return None if is_checked and part.node["format"] in formats.SAMPLES else part
+    # An asserted format is a constraint, and is judged as one.
+    asserts_formats = match.compiler.options.formats
+    if keyword.name == "format" and asserts_formats and keyword.value in formats.SAMPLES:
+        return None
+    return keyword
 
 
-def _sentence(row: _Annotation, old: list[Json], new: list[Json]) -> Sentence:
-    if row.is_flag:
-        return lambda name: (
-            f"{wording.opening(name)} is {'now' if new else 'no longer'} {row.keyword}."
-        )
-    said = fact(row.keyword, *(wording.shown(one[0]) if one else None for one in (old, new)))
-    return lambda name: f"{said(name)}."
+def _stated_values(annotation: Annotation, keyword: Keyword | None) -> JsonArray:
+    """Return the keyword's value in a list, so that `null` differs from no keyword."""
+    if keyword is None:
+        return []
+    if annotation.normalise:
+        return [annotation.normalise(keyword.value)]
+    return [keyword.value]
+
+
+def _describe(annotation: Annotation, before: JsonArray, after: JsonArray) -> Sentence:
+    if annotation.is_flag:
+        state = wording.describe_state(bool(after))
+        return wording.fill("{} is {}", f"{state} {annotation.keyword}")
+    old_words = wording.join_values(before) or None
+    new_words = wording.join_values(after) or None
+    return wording.describe_change(annotation.keyword, old_words, new_words)

@@ -1,33 +1,35 @@
 """Edges to the items of an array."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from stipula.compare.walk.branch_pairs import BranchPair
 from stipula.compare.walk.branches import Subschema, UnionBranch
 from stipula.compare.walk.edits import ChildEdge
-from stipula.compare.wording import Wildcard
+from stipula.compare.wording import Step, Wildcard
 from stipula.schema.logic.kinds import ARRAY
 
 
-def differences(match: BranchPair) -> Iterator[ChildEdge]:
+def find_edges(match: BranchPair) -> Iterator[ChildEdge]:
+    """Yield an edge for each index of a tuple, and one for all the items after those."""
     if not match.kinds & ARRAY:
         return
     parts = (*match.old.parts, *match.new.parts)
-    tail = max((len(part.node.get("prefixItems", ())) for part in parts), default=0)
-    for index in range(tail + 1):
-        versions = match.versions(partial(_applying, index=index))
-        step = index if index < tail else Wildcard.ITEM
-        yield from match.edge(step, versions, index)
+    tuple_length = max((len(part.keywords.get("prefixItems", ())) for part in parts), default=0)
+    steps: list[Step] = [*range(tuple_length), Wildcard.ITEM]
+    for index, step in enumerate(steps):
+        old = schemas_for_item(match.old, index)
+        new = schemas_for_item(match.new, index)
+        yield from match.edge_to(step, match.child_versions(old, new), index)
 
 
-def _applying(branch: UnionBranch, index: int) -> list[Subschema]:
+def schemas_for_item(branch: UnionBranch, index: int) -> list[Subschema]:
     found = []
-    for part in branch.having("prefixItems", "items"):
-        if index < len(part.node.get("prefixItems", ())):
+    for part in branch.parts_with("prefixItems", "items"):
+        if index < len(part.keywords.get("prefixItems", ())):
             found.append(part.child("prefixItems", index))
         else:
-            found += part.keyword("items")
-    if found or branch.having("contains"):
+            found += part.under("items")
+    # With `contains`, whether an item counts as evaluated depends on its value.
+    if found or branch.parts_with("contains"):
         return found
-    return [part.child("unevaluatedItems") for part in branch.having("unevaluatedItems")]
+    return [part.child("unevaluatedItems") for part in branch.parts_with("unevaluatedItems")]

@@ -1,261 +1,314 @@
-"""One version's view of one path in a value, with references, `allOf` and unions laid flat."""
+"""What one version says about one path in a value, with references and unions laid flat."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import final
+from typing import Any, NamedTuple, final
 
-from stipula.documents.equality import same_json, spelling
-from stipula.documents.pointers import Json
-from stipula.schema.logic.compiler import Compiler
+from stipula.compare.places import SchemaPath
+from stipula.documents.equality import spelling
+from stipula.documents.json_types import JsonObject
+from stipula.schema.logic.compiler import EXCLUSIVE, Compiler
+from stipula.schema.logic.kinds import NULL
 from stipula.schema.logic.terms import Term
 from stipula.schema.pool import Definition
-from stipula.schema.traversal import IN_PLACE_KEYWORDS, Path, map_subschemas, subschemas
+from stipula.schema.traversal import IN_PLACE_KEYWORDS, Path, SchemaNode, subschemas
 from stipula.stack import cached_property
-
-SchemaPath = tuple[str | None, Path]
-"""The name of a definition, or None for the root, and a path within it."""
 
 UNIONS = ("anyOf", "oneOf")
 _MOST_BRANCHES = 600
-_MOST_BRANCHES_WALKED_AGAIN = 16
-_PROSE = {"title", "description", "$comment"}
 
 
 @final
 class Subschema:
-    """A subschema that knows where it is written. Each exists once."""
+    """A subschema that knows where it is written. There is one object for each place."""
 
-    __slots__ = ("_children", "node", "path")
+    __slots__ = ("_children", "keywords", "node", "path")
 
-    def __init__(self, node: Json, path: SchemaPath) -> None:
+    def __init__(self, node: SchemaNode, path: SchemaPath) -> None:
         self.node = node
         self.path = path
+        self.keywords: JsonObject = {}
+        """The same as `node`, except that `true` and `false` have no keywords."""
+        if isinstance(node, dict):
+            self.keywords = node
         self._children: dict[Path, Subschema] = {}
 
     def child(self, *keys: str | int) -> "Subschema":
         if keys not in self._children:
-            node = self.node
-            for step in keys:
-                node = node[step]
-            self._children[keys] = Subschema(node, (self.path[0], (*self.path[1], *keys)))
+            node: Any = self.node
+            for key in keys:
+                node = node[key]
+            self._children[keys] = Subschema(node, self.path.below(*keys))
         return self._children[keys]
 
-    def keyword(self, name: str) -> list["Subschema"]:
-        """The subschema under this keyword, if there is one."""
-        return [self.child(name)] if name in self.node else []
+    def under(self, keyword: str) -> list["Subschema"]:
+        """Return the subschema under a keyword in a list, which is empty if there is none."""
+        if keyword in self.keywords:
+            return [self.child(keyword)]
+        return []
+
+
+class Keyword(NamedTuple):
+    """One keyword of a subschema."""
+
+    holder: Subschema
+    name: str
+
+    @property
+    def value(self) -> Any:
+        return self.holder.keywords[self.name]
+
+    @property
+    def path(self) -> SchemaPath:
+        return self.holder.path.below(self.name)
+
+
+def find_keyword(parts: Iterable[Subschema], name: str) -> Keyword | None:
+    """Return the keyword from the first of the subschemas that has it."""
+    for part in parts:
+        if name in part.keywords:
+            return Keyword(part, name)
+    return None
 
 
 @dataclass(frozen=True, eq=False)
 class UnionBranch:
-    """Subschemas that all apply at once: one choice of branch from each union."""
+    """The subschemas that apply together once a branch of each union has been chosen."""
 
     flattener: "Flattener"
     parts: tuple[Subschema, ...]
     term: Term
     choices: tuple[Subschema, ...] = ()
-    chosen: frozenset[tuple[Subschema, str]] = frozenset()
+    """The branches that were chosen, the outermost first."""
+    decided_unions: frozenset[Keyword] = frozenset()
     """The unions from which `choices` come."""
 
-    def having(self, *keywords: str) -> list[Subschema]:
-        return [part for part in self.parts if not part.node.keys().isdisjoint(keywords)]
+    def parts_with(self, *keywords: str) -> list[Subschema]:
+        return [part for part in self.parts if not part.keywords.keys().isdisjoint(keywords)]
 
-    def plus(self, choice: Subschema, union: tuple[Subschema, str] | None = None) -> "UnionBranch":
+    def extend(self, choice: Subschema, union: Keyword | None = None) -> "UnionBranch":
+        """Return this branch with one more subschema, which may be a choice from `union`."""
         compiler = self.flattener.compiler
         term = compiler.terms.all([self.term, compiler.term(choice.node)])
         parts = self.flattener.flatten([choice], self.parts)
-        chosen = self.chosen | {union} if union else self.chosen
-        return UnionBranch(self.flattener, parts, term, (*self.choices, choice), chosen)
+        decided = self.decided_unions
+        if union:
+            decided = decided | {union}
+        return UnionBranch(self.flattener, parts, term, (*self.choices, choice), decided)
 
-    def open_unions(self) -> list[tuple[Subschema, str]]:
-        unions = [(part, key) for part in self.parts for key in UNIONS if key in part.node]
-        return [union for union in unions if union not in self.chosen]
+    def find_open_union(self) -> Keyword | None:
+        """Return the first union from which no branch has been chosen yet."""
+        for part in self.parts:
+            for name in UNIONS:
+                if name in part.keywords and Keyword(part, name) not in self.decided_unions:
+                    return Keyword(part, name)
+        return None
 
     @cached_property
     def own_term(self) -> Term:
-        """What sets it apart from the other branches at its path."""
-        return self.marked_term.unmarked
+        """What sets this branch apart from the others at its path."""
+        return self.own_marked_term.unmarked
 
     @cached_property
-    def marked_term(self) -> Term:
+    def own_marked_term(self) -> Term:
+        """The same, with the marks that limit a sender to declared names."""
+        if not self.choices:
+            return self.term
         compiler = self.flattener.compiler
-        chosen = compiler.terms.all([compiler.term(choice.node) for choice in self.choices])
-        return chosen if self.choices else self.term
+        return compiler.terms.all([compiler.term(choice.node) for choice in self.choices])
+
+    @cached_property
+    def lenient_term(self) -> Term:
+        """What `term` would be if each `oneOf` on the way were an `anyOf`."""
+        compiler = self.flattener.compiler
+        conjuncts = []
+        for part in self.parts:
+            for name, term in compiler.keywords(part.keywords).items():
+                # The targets of `$ref` and `allOf` are among the parts themselves.
+                is_own = name not in (EXCLUSIVE, "$ref", "allOf")
+                if is_own and Keyword(part, name) not in self.decided_unions:
+                    conjuncts.append(term)
+        return compiler.terms.all(conjuncts)
 
     @cached_property
     def properties(self) -> dict[str, Subschema]:
-        return _declared(self.parts)
+        return _declared_properties(self.parts)
 
     @cached_property
     def required(self) -> dict[str, Subschema]:
-        return {name: part for part in self.parts for name in part.node.get("required", ())}
+        """The required names, each with a subschema that requires it."""
+        required = {}
+        for part in self.parts:
+            for name in part.keywords.get("required", ()):
+                required[name] = part
+        return required
 
     @cached_property
     def patterns(self) -> list[str]:
-        tables = (part.node["patternProperties"] for part in self.having("patternProperties"))
-        return list(dict.fromkeys(pattern for table in tables for pattern in table))
+        """The patterns of `patternProperties`."""
+        patterns: list[str] = []
+        for part in self.parts:
+            patterns.extend(part.keywords.get("patternProperties", ()))
+        return list(dict.fromkeys(patterns))
 
     @cached_property
     def is_simple(self) -> bool:
         """Whether nothing but its entry in `properties` applies to a declared property."""
-        return not self.patterns and len(self.having("properties", "additionalProperties")) == 1
+        return not self.patterns and len(self.parts_with("properties", "additionalProperties")) == 1
 
     @cached_property
     def declared(self) -> dict[str, Subschema]:
-        """`properties`, and those that are declared only under a condition."""
-        return _declared(self._conditional(("if", "not"))) | self.properties
+        """The properties, with those that are declared only under a condition."""
+        conditional = self.find_conditional_parts(skipped=("if", "not"))
+        return _declared_properties(conditional) | self.properties
 
     @cached_property
     def mentioned(self) -> set[str]:
-        parts = self._conditional(())
-        return {*_declared(parts), *(name for p in parts for name in p.node.get("required", ()))}
+        """Every name that is declared or required, even if only in a test."""
+        names: set[str] = set()
+        for part in self.find_conditional_parts():
+            names.update(part.keywords.get("properties", ()))
+            names.update(part.keywords.get("required", ()))
+        return names
 
-    def _conditional(self, skipped: tuple[str, ...]) -> list[Subschema]:
+    def find_conditional_parts(self, skipped: Collection[str] = ()) -> list[Subschema]:
+        """Return the parts, then all that applies to the same value under some condition."""
         parts = list(self.parts)
         for part in parts:
-            if applied := {
-                key: value
-                for key, value in part.node.items()
-                if key in IN_PLACE_KEYWORDS
-                and key not in skipped
-                and (part, key) not in self.chosen
-            }:
-                inner = [part.child(*keys) for keys, _ in subschemas(applied)]
-                parts += self.flattener.flatten(inner, parts)[len(parts) :]
+            if IN_PLACE_KEYWORDS.isdisjoint(part.keywords):
+                continue
+            applied = {}
+            for name, value in part.keywords.items():
+                is_open = name not in skipped and Keyword(part, name) not in self.decided_unions
+                if name in IN_PLACE_KEYWORDS and is_open:
+                    applied[name] = value
+            inner = [part.child(*keys) for keys, _ in subschemas(applied)]
+            parts += self.flattener.flatten(inner, parts)[len(parts) :]
         return parts
 
 
 class SchemasAtPath:
-    """All that one version says about one path."""
+    """All that one version says about one path in a value."""
 
     def __init__(
         self, flattener: "Flattener", roots: tuple[Subschema, ...], parent: SchemaPath
     ) -> None:
-        self._flattener, self.roots, compiler = flattener, roots, flattener.compiler
-        self.path = roots[0].path if roots else parent
-        self.term = compiler.terms.all([compiler.term(one.node) for one in roots])
+        self._flattener = flattener
+        self.roots = roots
+        self.path = parent
+        """Where the first root is written. Without a root, where the parent is."""
+        if roots:
+            self.path = roots[0].path
+        compiler = flattener.compiler
+        self.term = compiler.terms.all([compiler.term(root.node) for root in roots])
 
     @cached_property
     def base(self) -> UnionBranch:
+        """What applies whichever branches are chosen."""
         return UnionBranch(self._flattener, self._flattener.flatten(self.roots), self.term)
 
     @cached_property
     def branches(self) -> list[UnionBranch]:
-        """Unions that would multiply into too many stay whole, and are judged whole."""
-        done, pending = list[UnionBranch](), [self.base]
+        """Every way to choose from the unions. Unions that would give too many stay whole."""
+        finished = []
+        pending = [self.base]
         for branch in pending:
-            unions = branch.open_unions()
-            size = len(unions[0][0].node[unions[0][1]]) if unions else 0
-            if unions and (branch is self.base or len(pending) + size <= _MOST_BRANCHES):
-                pending += self._split(branch, *unions[0])
+            union = branch.find_open_union()
+            if union is None:
+                finished.append(branch)
+            elif branch is self.base or len(pending) + len(union.value) <= _MOST_BRANCHES:
+                pending += self._split(branch, union)
             else:
-                done.append(branch)
-        return done
+                finished.append(branch)
+        return finished
 
     @cached_property
     def parts(self) -> list[Subschema]:
-        return list(dict.fromkeys(part for branch in self.branches for part in branch.parts))
+        """The subschemas of all branches."""
+        parts: dict[Subschema, None] = {}
+        for branch in self.branches:
+            parts.update(dict.fromkeys(branch.parts))
+        return list(parts)
 
-    def _split(self, branch: UnionBranch, part: Subschema, keyword: str) -> Iterator[UnionBranch]:
+    @cached_property
+    def non_null_branches(self) -> list[UnionBranch]:
+        return [branch for branch in self.branches if branch.term.kinds != NULL]
+
+    @property
+    def describing_parts(self) -> Sequence[Subschema]:
+        """The subschemas whose annotations speak for all branches. In "X or null", X does."""
+        if len(self.non_null_branches) == 1:
+            return self.non_null_branches[0].parts
+        return self.base.parts
+
+    @cached_property
+    def has_overlapping_branches(self) -> bool:
+        """Whether one value might satisfy two branches."""
+        terms = [branch.term for branch in self.branches]
+        return any(self._flattener.compiler.summaries.overlapping(terms))
+
+    def _split(self, branch: UnionBranch, union: Keyword) -> Iterator[UnionBranch]:
         compiler = self._flattener.compiler
-        for index, node in enumerate(part.node[keyword]):
+        for index, node in enumerate(union.value):
             if not compiler.summaries.are_apart(branch.term, compiler.term(node)):
-                yield branch.plus(part.child(keyword, index), (part, keyword))
+                yield branch.extend(union.holder.child(union.name, index), union)
 
 
 class Flattener:
+    """Follows references and `allOf`. It makes each object once, so `is` can compare them."""
+
     def __init__(self, compiler: Compiler) -> None:
         self.compiler = compiler
         self._roots: dict[Definition, Subschema] = {}
-        self._schemas: dict[object, SchemasAtPath] = {}
-        self._wrappers: dict[bytes, tuple[SchemasAtPath, SchemasAtPath]] = {}
+        self._schemas: dict[tuple[Subschema, ...] | SchemaPath, SchemasAtPath] = {}
 
-    def root(self, definition: Definition) -> Subschema:
-        if definition not in self._roots:
-            self._roots[definition] = Subschema(definition.node, (definition.name, ()))
-        return self._roots[definition]
-
-    def at_path(self, roots: Iterable[Subschema], parent: SchemaPath) -> SchemasAtPath:
+    def schemas_at(self, roots: Iterable[Subschema], parent: SchemaPath) -> SchemasAtPath:
         roots = tuple(roots)
         key = roots or parent
         if key not in self._schemas:
             self._schemas[key] = SchemasAtPath(self, roots, parent)
         return self._schemas[key]
 
-    def behind(self, old: SchemasAtPath, new: SchemasAtPath) -> tuple[SchemasAtPath, SchemasAtPath]:
-        """Two mere references to one recursive definition stand for that definition.
-
-        Each variant of a recursive union refers to it, and would otherwise walk it anew.
-        """
-        before, after = self._recursive_target(old), self._recursive_target(new)
-        if before and after and before.name == after.name:
-            return self.of_definition(before), self.of_definition(after)
-        return self._first_of_its_spelling(old, new)
-
-    def _first_of_its_spelling(
-        self, old: SchemasAtPath, new: SchemasAtPath
-    ) -> tuple[SchemasAtPath, SchemasAtPath]:
-        """Unedited wrappers of a wide union, such as "a node or null", share one walk of it."""
-        nodes = [part.node for part in (*old.roots, *new.roots)]
-        if not (len(old.roots) == len(new.roots) == 1 and all(map(_only_combines, nodes))):
-            return old, new
-        key = spelling([{k: node[k] for k in node if k not in _PROSE} for node in nodes])
-        if key not in self._wrappers:
-            is_wide = len(old.branches) + len(new.branches) > 2 * _MOST_BRANCHES_WALKED_AGAIN
-            if not (is_wide and same_json(*map(self._as_written, nodes))):
-                return old, new
-            self._wrappers[key] = old, new
-        return self._wrappers[key]
-
-    def _as_written(self, node: Json) -> Json:
-        """Without prose, and with the names of definitions in place of the pool's keys."""
-        if not isinstance(node, dict):
-            return node
-        bare = {k: v for k, v in map_subschemas(node, self._as_written).items() if k not in _PROSE}
-        if "$ref" in node:
-            bare["$ref"] = self.compiler.pool.target(node["$ref"]).name
-        return bare
-
-    def of_definition(self, definition: Definition) -> SchemasAtPath:
-        return self.at_path([self.root(definition)], (None, ()))
-
-    def _recursive_target(self, schemas: SchemasAtPath) -> Definition | None:
-        match [part.node for part in schemas.roots]:
-            case [{"$ref": reference, **rest}] if rest.keys() <= _PROSE:
-                target = self.compiler.pool.target(reference)
-                return target if target.is_recursive else None
-        return None
+    def schemas_of(self, definition: Definition) -> SchemasAtPath:
+        return self.schemas_at([self._root_of(definition)], SchemaPath(None))
 
     def flatten(
         self, roots: Iterable[Subschema], known: Iterable[Subschema] = ()
     ) -> tuple[Subschema, ...]:
-        """`known`, then `roots` with all that `$ref` and `allOf` add to them, outermost first."""
-        parts, pending = dict.fromkeys(known), list(roots)
+        """Return `known`, then `roots` with all that `$ref` and `allOf` add, outermost first."""
+        parts = dict.fromkeys(known)
+        pending = list(roots)
         for part in pending:
-            if isinstance(part.node, dict) and part not in parts:
-                parts[part] = None
-                if "$ref" in part.node:
-                    pending.append(self.root(self.compiler.pool.target(part.node["$ref"])))
-                pending += [part.child("allOf", i) for i in range(len(part.node.get("allOf", ())))]
+            if isinstance(part.node, bool) or part in parts:
+                continue
+            parts[part] = None
+            if "$ref" in part.keywords:
+                target = self.compiler.pool.target(part.keywords["$ref"])
+                pending.append(self._root_of(target))
+            for index in range(len(part.keywords.get("allOf", ()))):
+                pending.append(part.child("allOf", index))
         return tuple(parts)
 
-
-def _only_combines(node: Json) -> bool:
-    """Whether a wide union could lie only behind its references, where its edits are too."""
-    if not isinstance(node, dict) or "properties" in node:
-        return False
-    widths = [len(node[keyword]) for keyword in ("allOf", *UNIONS) if keyword in node]
-    return sum(widths) <= 2 and bool(widths or "$ref" in node)
+    def _root_of(self, definition: Definition) -> Subschema:
+        if definition not in self._roots:
+            self._roots[definition] = Subschema(definition.node, SchemaPath(definition.name))
+        return self._roots[definition]
 
 
 def are_alike(old: Sequence[Subschema], new: Sequence[Subschema]) -> bool:
-    """Pooled references are equal only if all behind them is. Spelling tells true from 1."""
-    before, after = [part.node for part in old], [part.node for part in new]
-    return old == new or (before == after and spelling(before) == spelling(after))
+    """Tell whether nothing was edited. Pooled references are equal only if their targets are."""
+    if old == new:
+        return True
+    old_nodes = [part.node for part in old]
+    new_nodes = [part.node for part in new]
+    # Python takes true for 1, so equal nodes must also be spelled alike.
+    return old_nodes == new_nodes and spelling(old_nodes) == spelling(new_nodes)
 
 
-def _declared(parts: Iterable[Subschema]) -> dict[str, Subschema]:
+def _declared_properties(parts: Iterable[Subschema]) -> dict[str, Subschema]:
     declared: dict[str, Subschema] = {}
     for part in parts:
-        for name in part.node.get("properties", ()):
-            declared.setdefault(name, part.child("properties", name))
+        for name in part.keywords.get("properties", ()):
+            if name not in declared:
+                declared[name] = part.child("properties", name)
     return declared

@@ -1,19 +1,34 @@
 """What the walk finds: edits, and edges to the pairs of children."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import NamedTuple
 
+from stipula.compare.ids import Constraint
+from stipula.compare.places import EditKey, EditLocation
 from stipula.compare.report import Verdict
-from stipula.compare.walk.branches import SchemaPath, Subschema
 from stipula.compare.walk.pairs import SchemaPair, Versions
-from stipula.compare.wording import Step
-from stipula.documents.pointers import Json
+from stipula.compare.wording import Sentence, Step, Wildcard
+from stipula.documents.json_types import JsonValue
+from stipula.schema.logic.kinds import ARRAY
 from stipula.schema.logic.terms import Op, Term
 from stipula.stack import cached_property
 
-Sentence = Callable[[str], str]
-"""Given the name of the path in the value."""
+
+class Proof(Enum):
+    """What it takes to show that an outcome applies."""
+
+    NONE = auto()
+    """The walk has established it."""
+    GOAL = auto()
+    """Some value meets the goal. The finding has no witness."""
+    WITNESS = auto()
+    """Only the sender accepts some whole value that has a part which meets the goal."""
+    WITNESS_WITH_OTHER_NAMES = auto()
+    """The same, for a sender that is free to use names which it does not declare."""
+    WITNESS_FOR_FRAMEWORKS = auto()
+    """The same, with both schemas read as frameworks read them."""
 
 
 class EditOutcome(NamedTuple):
@@ -23,88 +38,99 @@ class EditOutcome(NamedTuple):
     verdict: Verdict
     sentence: Sentence
     goal: Term
-    needs_witness: bool = False
-    within_variant: Term | None = None
-    """`goal`, if the union had no other variants."""
+    proof: Proof = Proof.GOAL
+    goal_within_variant: Term | None = None
+    """What the goal would be if the union had no other variants."""
+    constraints: Sequence[Constraint] | None = None
+    """What identifies the finding, where that is not the edit's own constraints."""
+    former_rule: str | None = None
+    """The rule under which earlier releases reported the edit, and teams may have accepted it."""
 
-
-class EditLocation(NamedTuple):
-    """Where an edit is written."""
-
-    identity: tuple[SchemaPath, SchemaPath]
-    path: SchemaPath
-    """In the new version, or the nearest to it."""
-    owner: str | None
-    """The definition that holds it in both versions."""
-
-
-def locate(
-    holders: Sequence[SchemaPath | None],
-    around: Sequence[Sequence[Subschema]],
-    fallbacks: Sequence[SchemaPath],
-) -> EditLocation:
-    """Each has the old, then the new. What only one version holds is given a place in the other."""
-    before, after = (
-        own or (other if other and any(p.path[0] == other[0] for p in parts) else fallback)
-        for own, other, parts, fallback in zip(
-            holders, holders[::-1], around, fallbacks, strict=True
-        )
-    )
-    return EditLocation((before, after), after, after[0] if before[0] == after[0] else None)
+    @property
+    def needs_witness(self) -> bool:
+        return self.proof is not Proof.GOAL and self.proof is not Proof.NONE
 
 
 class Tag(NamedTuple):
-    """How one branch of a union is told from the others: `kind`, `"manual"`."""
+    """The property that tells one branch of a union from the others, with its values there."""
 
     name: str
-    values: Sequence[Json]
+    values: Sequence[JsonValue]
     is_settled: bool
-    """Its values are spread over several branches, and were compared in pairing those."""
+    """Whether its values are spread over several branches, and were compared in pairing those."""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Edit:
+    """One difference between the two versions, with all that it may mean."""
+
     aspect: str
+    """What was edited, such as `type` or `maximum length`."""
     location: EditLocation
-    constraints: Sequence[Term | Json]
+    constraints: Sequence[Constraint]
+    """The old and the new constraint. With the rule and the path, they identify a finding."""
     outcomes: Sequence[EditOutcome]
     """The first that applies counts."""
     steps: tuple[Step, ...] = ()
+    """The way from the pair to the value concerned, for an edit to one property."""
     tag: Tag | None = None
+    excused: Sequence[EditOutcome] = ()
+    """The breaks that do not count, because the edit was announced."""
+    is_shadowed: bool = False
+    """Whether it lies in a branch that no value can take. See `BranchPair.is_shadowed`."""
 
-    @property
-    def key(self) -> Hashable:
-        return (self.aspect, self.steps, self.location.identity)
+    @cached_property
+    def key(self) -> EditKey:
+        return EditKey(self.aspect, self.steps, self.location)
 
 
 @dataclass(eq=False)
 class ChildEdge:
-    """The step from a pair to that of one of its properties or items."""
+    """The step from a pair to the pair for one of its properties or items."""
 
     step: Step
     position: str | int | Term
     """Where a witness holds the child: a name, an index, or any name that meets a term."""
     versions: Versions
-    """As written. Several may lead to one `child`."""
+    """The child's schemas as they are written. Several spellings may lead to one `child`."""
     child: SchemaPair
     sent: Term
+    """The parent values that the sender may send along this edge."""
     rejected: Term
+    """The parent values that the receiver rejects."""
     owner: str | None
+    """The definition in which both versions of the child are written."""
     tag: Tag | None
     is_in_variant: bool
     explained: tuple[str, ...] = ()
     """The aspects of the child that an edit of the parent accounts for."""
+    is_shadowed: bool = False
 
     @cached_property
     def may_declare_more(self) -> bool:
         """Whether other branches here may declare more names than the child knows of."""
         return any(part.op is Op.MAY for part in self.sent.conjuncts())
 
-    def embed(self, goal: Term) -> Term:
-        """Turns a goal for the child into one for the sender's value that holds it."""
+    def hold(self, goal: Term) -> Term:
+        """Turn a goal for the child into a goal for any value that holds such a child."""
         terms = self.child.terms
         if isinstance(self.position, Term):
-            held = terms.negate(terms.each(self.position, terms.negate(goal)))
-        else:
-            held = terms.having(self.position, goal)
-        return terms.all([self.sent, held])
+            return terms.negate(terms.each(self.position, terms.negate(goal)))
+        return terms.having(self.position, goal)
+
+    def hold_anywhere(self, goal: Term) -> Term:
+        """Do as `hold` does, but let an item stand at any index and not only at the first."""
+        if self.step is not Wildcard.ITEM:
+            return self.hold(goal)
+        terms = self.child.terms
+        return terms.negate(terms.atom(Op.ITEMS, ARRAY, self.position, terms.negate(goal)))
+
+    def embed(self, goal: Term) -> Term:
+        """Turn a goal for the child into a goal for the sender's value that holds it."""
+        return self.child.terms.all([self.sent, self.hold(goal)])
+
+    def embed_anywhere(self, goal: Term) -> Term:
+        return self.child.terms.all([self.sent, self.hold_anywhere(goal)])
+
+
+Difference = Edit | ChildEdge

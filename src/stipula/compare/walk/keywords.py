@@ -1,126 +1,154 @@
-"""Edits to keywords that are judged whole. Each is a row."""
+"""Edits to the keywords that are judged whole. Each such keyword has a row in a table."""
 
 from collections.abc import Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
 from stipula.compare import wording
-from stipula.compare.walk.branch_pairs import BranchPair, path_of
-from stipula.compare.walk.branches import UNIONS, Subschema, UnionBranch
-from stipula.compare.walk.edits import Edit, Sentence
+from stipula.compare.walk.branch_pairs import (
+    BOUND,
+    CONSTRAINT,
+    FORMAT,
+    OVERLAP,
+    PATTERN,
+    BranchPair,
+    RuleFamily,
+)
+from stipula.compare.walk.branches import UNIONS, Keyword, UnionBranch
+from stipula.compare.walk.edits import Edit
 from stipula.schema.logic.compiler import EXCLUSIVE
 from stipula.schema.logic.kinds import ARRAY, EVERY_KIND, NUMBER, OBJECT, STRING
 from stipula.schema.logic.terms import Term
 
 
-class _KeywordRow(NamedTuple):
+class _Row(NamedTuple):
     keywords: tuple[str, ...]
     kinds: int
-    family: str
+    """The kinds of value that the keywords constrain."""
+    family: RuleFamily
     noun: str
-    is_quotable: bool = True
+
+    @property
+    def is_quotable(self) -> bool:
+        """Whether the keyword's value is short enough for a sentence."""
+        return self.family is not CONSTRAINT
 
 
 _ROWS = (
-    _KeywordRow(("minimum", "exclusiveMinimum"), NUMBER, "bound", "minimum"),
-    _KeywordRow(("maximum", "exclusiveMaximum"), NUMBER, "bound", "maximum"),
-    _KeywordRow(("multipleOf",), NUMBER, "bound", "multipleOf"),
-    _KeywordRow(("minLength",), STRING, "bound", "minimum length"),
-    _KeywordRow(("maxLength",), STRING, "bound", "maximum length"),
-    _KeywordRow(("pattern",), STRING, "pattern", "pattern"),
-    _KeywordRow(("format",), STRING, "format", "format"),
-    _KeywordRow(("minItems",), ARRAY, "bound", "minimum number of items"),
-    _KeywordRow(("maxItems",), ARRAY, "bound", "maximum number of items"),
-    _KeywordRow(("minProperties",), OBJECT, "bound", "minimum number of properties"),
-    _KeywordRow(("maxProperties",), OBJECT, "bound", "maximum number of properties"),
-    _KeywordRow(("uniqueItems",), ARRAY, "constraint", "uniqueItems constraint", False),
-    _KeywordRow(("contains",), ARRAY, "constraint", "contains constraint", False),
-    _KeywordRow(("propertyNames",), OBJECT, "constraint", "propertyNames constraint", False),
-    _KeywordRow(("dependencies",), OBJECT, "constraint", "legacy dependencies constraint", False),
-    _KeywordRow(("not",), EVERY_KIND, "constraint", "exclusion (not)", False),
-    _KeywordRow(UNIONS, EVERY_KIND, "constraint", "union", False),
+    _Row(("minimum", "exclusiveMinimum"), NUMBER, BOUND, "minimum"),
+    _Row(("maximum", "exclusiveMaximum"), NUMBER, BOUND, "maximum"),
+    _Row(("multipleOf",), NUMBER, BOUND, "multipleOf"),
+    _Row(("minLength",), STRING, BOUND, "minimum length"),
+    _Row(("maxLength",), STRING, BOUND, "maximum length"),
+    _Row(("pattern",), STRING, PATTERN, "pattern"),
+    _Row(("format",), STRING, FORMAT, "format"),
+    _Row(("minItems",), ARRAY, BOUND, "minimum number of items"),
+    _Row(("maxItems",), ARRAY, BOUND, "maximum number of items"),
+    _Row(("minProperties",), OBJECT, BOUND, "minimum number of properties"),
+    _Row(("maxProperties",), OBJECT, BOUND, "maximum number of properties"),
+    _Row(("uniqueItems",), ARRAY, CONSTRAINT, "uniqueItems constraint"),
+    _Row(("contains",), ARRAY, CONSTRAINT, "contains constraint"),
+    _Row(("propertyNames",), OBJECT, CONSTRAINT, "propertyNames constraint"),
+    _Row(("dependencies",), OBJECT, CONSTRAINT, "legacy dependencies constraint"),
+    _Row(("not",), EVERY_KIND, CONSTRAINT, "exclusion (not)"),
+    _Row(UNIONS, EVERY_KIND, CONSTRAINT, "union"),
 )
-_ROW_OF = {keyword: row for row in _ROWS for keyword in row.keywords}
-
-_Said = dict[Term, tuple[Subschema, str]]
-_NONE: _Said = {}
+_ROW_BY_KEYWORD = {keyword: row for row in _ROWS for keyword in row.keywords}
 _LONGEST_PATTERN = 100
 
+_Constraints = dict[Term, Keyword]
+"""What one version says in the keywords of one row, and where it says it."""
 
-def differences(match: BranchPair) -> Iterator[Edit]:
-    old, new = _said(match, match.old), _said(match, match.new)
+
+def find_edits(match: BranchPair) -> Iterator[Edit]:
+    old = _constraints_by_row(match, match.old)
+    new = _constraints_by_row(match, match.new)
     for row in old | new:
-        before, after = old.get(row, {}), new.get(row, {})
+        before = old.get(row, {})
+        after = new.get(row, {})
         if before.keys() == after.keys():
             continue
         if row.is_quotable:
             yield _edit(match, row, before, after)
             continue
-        gone = [{term: at} for term, at in before.items() if term not in after]
-        come = [{term: at} for term, at in after.items() if term not in before]
-        yield from (_edit(match, row, *pair) for pair in zip_longest(gone, come, fillvalue=_NONE))
-    yield from _overlaps(match)
+        # Several of these may apply at once, and each is an edit of its own.
+        lost = [{term: keyword} for term, keyword in before.items() if term not in after]
+        gained = [{term: keyword} for term, keyword in after.items() if term not in before]
+        for one_lost, one_gained in zip_longest(lost, gained):
+            yield _edit(match, row, one_lost or {}, one_gained or {})
+    yield from _overlap_edits(match)
 
 
-def fact(noun: str, old: str | None, new: str | None) -> Sentence:
-    """None is no constraint, and "" one that is too large to quote."""
-    if old is not None and new is not None:
-        change = f" from {old} to {new}" if old and new else ""
-        return lambda name: f"The {noun} of {name} changed{change}"
-    if new is None:
-        return lambda name: f"The {noun} of {name}{old and f', {old},'} was removed"
-    article = "an" if noun[0] in "aeio" else "a"
-    return lambda name: f"{wording.opening(name)} now has {article} {noun}{new and f' of {new}'}"
-
-
-def _said(match: BranchPair, branch: UnionBranch) -> dict[_KeywordRow, _Said]:
-    said: dict[_KeywordRow, _Said] = {}
+def _constraints_by_row(match: BranchPair, branch: UnionBranch) -> dict[_Row, _Constraints]:
+    found: dict[_Row, _Constraints] = {}
     for part in branch.parts:
-        for keyword, term in match.compiler.keywords(part.node).items():
-            row = _ROW_OF.get(keyword)
-            is_open = row and row.kinds & match.kinds and (part, keyword) not in branch.chosen
-            if row and is_open and term.unmarked is not match.terms.true:
-                said.setdefault(row, {})[term.unmarked] = (part, keyword)
-    return said
+        for name, term in match.compiler.keywords(part.keywords).items():
+            row = _ROW_BY_KEYWORD.get(name)
+            if row is None or not row.kinds & match.kinds or term.unmarked is match.terms.true:
+                continue
+            keyword = Keyword(part, name)
+            if keyword not in branch.decided_unions:
+                found.setdefault(row, {})[term.unmarked] = keyword
+    return found
 
 
-def _edit(match: BranchPair, row: _KeywordRow, old: _Said, new: _Said) -> Edit:
-    paths = [
-        next((path_of(*at) for term, at in own.items() if term not in other), None)
-        for own, other in ((old, new), (new, old))
-    ]
-    words = [_quoted(row, said) if said else None for said in (old, new)]
-    before, after = match.terms.all(old), match.terms.all(new)
-    location = match.location(*paths)
+def _edit(match: BranchPair, row: _Row, old: _Constraints, new: _Constraints) -> Edit:
+    location = match.locate_keywords(_first_unshared(old, new), _first_unshared(new, old))
+    fact = wording.describe_change(row.noun, _quote(row, old), _quote(row, new))
+    before = match.terms.all(old)
+    after = match.terms.all(new)
+    limits_names = row.kinds == OBJECT
     return match.constraint_edit(
-        row.family, row.noun, location, before, after, fact(row.noun, *words)
+        row.family, row.noun, location, before, after, fact, limits_names=limits_names
     )
 
 
-def _quoted(row: _KeywordRow, said: _Said) -> str:
+def _first_unshared(own: _Constraints, other: _Constraints) -> Keyword | None:
+    for term, keyword in own.items():
+        if term not in other:
+            return keyword
+    return None
+
+
+def _quote(row: _Row, constraints: _Constraints) -> str | None:
+    """Write the constraints for `describe_change`."""
+    if not constraints:
+        return None
     if not row.is_quotable:
         return ""
-    if row.keywords == ("pattern",):  # as people write it, and whole or not at all
-        text = " and ".join(f"/{part.node['pattern']}/" for part, _ in said.values())
-        return text if len(text) <= _LONGEST_PATTERN and text.isprintable() else ""
-    return " and ".join(
-        wording.shown(part.node[keyword]) + " (exclusive)" * keyword.startswith("exclusive")
-        for part, keyword in said.values()
-    )
+    if row.family is PATTERN:
+        # A pattern is shown as people write it, and whole or not at all.
+        text = " and ".join(f"/{keyword.value}/" for keyword in constraints.values())
+        if len(text) > _LONGEST_PATTERN or not text.isprintable():
+            return ""
+        return text
+    words = []
+    for keyword in constraints.values():
+        word = wording.quote(keyword.value)
+        if keyword.name.startswith("exclusive"):
+            word += " (exclusive)"
+        words.append(word)
+    return " and ".join(words)
 
 
-def _overlaps(match: BranchPair) -> Iterator[Edit]:
-    """A `oneOf` rejects a value that two of its branches accept."""
-    receiver = match.flow(match.old, match.new)[1]
-    version = match.flow("new", "old")[0]
+def _overlap_edits(match: BranchPair) -> Iterator[Edit]:
+    """Ask of each `oneOf` of the receiver whether two branches accept a value that is sent."""
+    if match.is_shadowed:
+        return  # its values fit two branches in the sender's version already
+    version = match.choose_receiver("old", "new")
     consequence = wording.CONSEQUENCE[match.direction]
 
     def sentence(name: str) -> str:
         return f"Two branches of the {version} oneOf can both match {name}{consequence}"
 
-    for part in receiver.having("oneOf"):
-        accepted = match.compiler.keywords(part.node)[EXCLUSIVE]
-        if accepted is not match.terms.true:
-            location = match.location(*match.flow(None, path_of(part, "oneOf")))
-            outcome = match.breaks(match.rule("overlap"), sentence, accepted)
-            yield Edit("overlap", location, (match.pair.sender.term, accepted), [outcome])
+    for part in match.receiver.parts_with("oneOf"):
+        at_most_one = match.compiler.keywords(part.keywords)[EXCLUSIVE]
+        if at_most_one is match.terms.true:
+            continue
+        path = part.path.below("oneOf")
+        if version == "new":
+            location = match.locate(None, path)
+        else:
+            location = match.locate(path, None)
+        outcome = match.breaking_outcome(match.choose_rule(OVERLAP), sentence, at_most_one)
+        yield Edit("overlap", location, (match.pair.sender.term, at_most_one), [outcome])

@@ -7,45 +7,43 @@ break would hide behind any other, and pass with it once that is accepted.
 from collections.abc import Iterator, Sequence
 
 from stipula.compare import wording
-from stipula.compare.walk.branch_pairs import BranchPair
+from stipula.compare.walk.branch_pairs import CONSTRAINT, BranchPair
 from stipula.compare.walk.branches import Subschema
-from stipula.compare.walk.edits import ChildEdge, Edit
+from stipula.compare.walk.edits import Difference, Edit, Proof
 from stipula.schema.logic.compiler import EXCLUSIVE
-from stipula.schema.logic.kinds import ARRAY
-from stipula.schema.logic.terms import Op, Term
+from stipula.schema.logic.terms import Term
 
-_INTERACTING = frozenset(
+_INTERACTING_KEYWORDS = frozenset(
     {"if", "dependentSchemas", "patternProperties", "unevaluatedItems", "unevaluatedProperties"}
 )
 
 
-def unexplained(whole: BranchPair, found: Sequence[Edit | ChildEdge]) -> Iterator[Edit]:
-    terms, old, new = whole.terms, whole.pair.old, whole.pair.new
+def find_edits(whole: BranchPair, found: Sequence[Difference]) -> Iterator[Edit]:
+    old = whole.pair.old
+    new = whole.pair.new
     parts = (*old.base.parts, *new.base.parts, *old.parts, *new.parts)
     if not any(_interacts(whole, part) for part in parts):
         return
-    known = terms.any(goal for item in found for goal in _breaks(item))
-    consequence = wording.CONSEQUENCE[whole.direction]
-    outcome = whole.breaks(
-        whole.rule("constraint"),
-        lambda name: f"The constraints on {name}, taken together, changed{consequence}",
-        known,
-    )
-    yield Edit("remainder", whole.schemas_location((old, new)), (old.term, new.term), [outcome])
+    known = whole.terms.any(goal for difference in found for goal in _known_breaks(difference))
+    fact = "The constraints on {}, taken together, changed"
+    sentence = wording.end_with(fact.format, wording.CONSEQUENCE[whole.direction])
+    outcome = whole.breaking_outcome(whole.choose_rule(CONSTRAINT), sentence, known)
+    location = whole.locate_schemas(whole.pair.versions)
+    yield Edit("remainder", location, (old.term, new.term), [outcome])
 
 
 def _interacts(whole: BranchPair, part: Subschema) -> bool:
-    true = whole.terms.true
-    may_overlap = whole.compiler.keywords(part.node).get(EXCLUSIVE, true) is not true
-    return may_overlap or not _INTERACTING.isdisjoint(part.node)
+    if not _INTERACTING_KEYWORDS.isdisjoint(part.keywords):
+        return True
+    if "oneOf" not in part.keywords:
+        return False
+    return whole.compiler.keywords(part.keywords)[EXCLUSIVE] is not whole.terms.true
 
 
-def _breaks(item: Edit | ChildEdge) -> list[Term]:
-    if isinstance(item, Edit):
-        return [outcome.goal for outcome in item.outcomes if outcome.needs_witness]
-    terms, child = item.child.terms, item.child
-    goal = terms.all([child.sender.term, terms.negate(child.receiver.term)])
-    if item.step is not wording.Wildcard.ITEM:
-        return [item.embed(goal)]
-    in_none = terms.atom(Op.ITEMS, ARRAY, item.position, terms.negate(goal))
-    return [terms.all([item.sent, terms.negate(in_none)])]
+def _known_breaks(difference: Difference) -> list[Term]:
+    if isinstance(difference, Edit):
+        outcomes = (*difference.outcomes, *difference.excused)
+        return [outcome.goal for outcome in outcomes if outcome.proof is Proof.WITNESS]
+    child = difference.child
+    goal = child.terms.all([child.sender.term, child.terms.negate(child.receiver.term)])
+    return [difference.embed_anywhere(goal)]

@@ -1,18 +1,20 @@
-"""Edits to which types, and which listed values, a path may hold."""
+"""Edits to the types, and to the listed values, that a path may hold."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from stipula.compare import wording
 from stipula.compare.ids import TypeSet
-from stipula.compare.walk.branch_pairs import BranchPair
+from stipula.compare.walk.branch_pairs import ENUM, TYPE, BranchPair
 from stipula.compare.walk.branches import SchemasAtPath, Subschema, UnionBranch
-from stipula.compare.walk.edits import Edit, Sentence
-from stipula.compare.walk.keywords import fact
+from stipula.compare.walk.edits import Edit
+from stipula.compare.wording import Sentence
+from stipula.documents.json_types import JsonValue
 from stipula.schema.logic.kinds import EVERY_KIND, NAMES, NULL, NUMBER, each_kind, identity, kind_of
 from stipula.schema.logic.terms import Op, Term, Values
 
-_LISTING = ("enum", "const")
+_LISTING_KEYWORDS = ("enum", "const")
 _NEWLY_LIMITED = {
     "input": "{} now accepts only {}.",
     "output": "{} is no longer limited to {}, as old clients expect.",
@@ -20,128 +22,204 @@ _NEWLY_LIMITED = {
 _UNLIMITED = {"input": "{} is no longer limited to {}.", "output": "{} is now limited to {}."}
 
 
-def of_whole(whole: BranchPair) -> tuple[list[Edit], int]:
-    """The edits that no branch of a union can be blamed for, and the kinds left to compare."""
-    terms, versions = whole.terms, (whole.pair.old, whole.pair.new)
-    old, new = (_kinds(one) for one in versions)
-    if all(whole.compiler.summaries.of(one.term).values is not None for one in versions):
-        return list(_listed_edit(whole, EVERY_KIND)), 0
-    edits = [_type_edit(whole, terms.kind(old), terms.kind(new))] if old != new else []
-    shared = each_kind(old & new & ~NULL)
-    listed = sum(k for k in shared if any(_values(whole, one, k) is not None for one in versions))
-    if listed:
-        edits += _listed_edit(whole, listed)
-    return edits, old & new & ~listed
+class ValueDifferences(NamedTuple):
+    edits: list[Edit]
+    kinds_left: int
+    """The kinds of value that both versions allow, and that these edits do not settle."""
 
 
-def differences(match: BranchPair) -> Iterator[Edit]:
-    terms, branches = match.terms, (match.old, match.new)
-    integer = terms.atom(Op.MULTIPLE, NUMBER, 1)
-    old, new = (integer if _is_integer(branch) else terms.true for branch in branches)
-    if match.kinds & NUMBER and old is not new:
-        yield _type_edit(match, old, new)
-    if any(branch.having(*_LISTING) for branch in branches):
-        tables = [match.compiler.summaries.of(branch.term).values for branch in branches]
-        yield from _enum_edit(match, tables, [branch.parts for branch in branches])
+class _Listing(NamedTuple):
+    """The values that one version lists at a path."""
+
+    values: Values | None
+    """None if it does not limit the path to a list."""
+    parts: Sequence[Subschema]
 
 
-def _types(schemas: SchemasAtPath) -> TypeSet:
-    numeric = [branch for branch in schemas.branches if branch.term.kinds & NUMBER]
-    return TypeSet(_kinds(schemas), bool(numeric) and all(map(_is_integer, numeric)))
+def compare_whole(whole: BranchPair) -> ValueDifferences:
+    """Find the edits that no single branch of a union can be blamed for."""
+    old = whole.pair.old
+    new = whole.pair.new
+    if _values_of(whole, old.term) is not None and _values_of(whole, new.term) is not None:
+        return ValueDifferences(list(_whole_enum_edits(whole, EVERY_KIND)), 0)
+
+    edits = []
+    old_kinds = _kinds_of(old)
+    new_kinds = _kinds_of(new)
+    if old_kinds != new_kinds:
+        edits.append(_type_edit(whole, whole.terms.kind(old_kinds), whole.terms.kind(new_kinds)))
+    shared_kinds = old_kinds & new_kinds
+    listed_kinds = 0
+    for kind in each_kind(shared_kinds & ~NULL):
+        if any(_listed_values(whole, schemas, kind) is not None for schemas in (old, new)):
+            listed_kinds |= kind
+    if listed_kinds:
+        edits += _whole_enum_edits(whole, listed_kinds)
+    return ValueDifferences(edits, shared_kinds & ~listed_kinds)
 
 
-def _in_words(types: TypeSet) -> str:
-    """Such as "string or null". Empty where no value is valid."""
-    if types == (EVERY_KIND, False):
-        return "any"
-    names = NAMES | ({NUMBER: "integer"} if types.is_integer else {})
-    return wording.listed(names[kind] for kind in sorted(each_kind(types.kinds), key=NULL.__eq__))
+def find_edits(match: BranchPair) -> Iterator[Edit]:
+    """Find the edits to the type and the listed values of one branch."""
+    old = match.old
+    new = match.new
+    if match.kinds & NUMBER and _is_integer(old) != _is_integer(new):
+        yield _type_edit(match, _integer_term(match, old), _integer_term(match, new))
+    if old.parts_with(*_LISTING_KEYWORDS) or new.parts_with(*_LISTING_KEYWORDS):
+        before = _Listing(_values_of(match, old.term), old.parts)
+        after = _Listing(_values_of(match, new.term), new.parts)
+        yield from _enum_edits(match, before, after)
 
 
-def _kinds(schemas: SchemasAtPath) -> int:
-    return sum({kind for branch in schemas.branches for kind in each_kind(branch.term.kinds)})
+def _kinds_of(schemas: SchemasAtPath) -> int:
+    kinds = 0
+    for branch in schemas.branches:
+        kinds |= branch.term.kinds
+    return kinds
 
 
 def _is_integer(branch: UnionBranch) -> bool:
-    types = (part.node["type"] for part in branch.having("type"))
-    lists = ([one] if isinstance(one, str) else one for one in types)
-    return any("integer" in names and "number" not in names for names in lists)
+    for part in branch.parts_with("type"):
+        names = part.keywords["type"]
+        if isinstance(names, str):
+            names = [names]
+        if "integer" in names and "number" not in names:
+            return True
+    return False
+
+
+def _integer_term(match: BranchPair, branch: UnionBranch) -> Term:
+    if _is_integer(branch):
+        return match.terms.atom(Op.MULTIPLE, NUMBER, 1)
+    return match.terms.true
+
+
+def _types_of(schemas: SchemasAtPath) -> TypeSet:
+    numeric = [branch for branch in schemas.branches if branch.term.kinds & NUMBER]
+    is_integer = bool(numeric) and all(map(_is_integer, numeric))
+    return TypeSet(_kinds_of(schemas), is_integer)
 
 
 def _type_edit(match: BranchPair, old: Term, new: Term) -> Edit:
-    """Where both the kinds and `integer` changed, the two edits get one key, and so count once."""
-    versions = (match.pair.old, match.pair.new)
-    before, after = map(_types, versions)
-    viewer, parts = BranchPair.of_whole(match.pair), [list(one.parts) for one in versions]
-    if before == after:  # only one branch of a union changed
-        branches = (match.old, match.new)
-        viewer, parts = match, [list(branch.parts) for branch in branches]
-        before, after = (TypeSet(NUMBER, _is_integer(branch)) for branch in branches)
-    has_type = any("type" in part.node for some in parts for part in some)
-    location = viewer.keyword_location(parts[0], parts[1], ["type"] if has_type else _LISTING)
-    said = fact("type", _in_words(before), _in_words(after))
-    if not before.kinds or not after.kinds:
-        said = wording.about("{} {}", "is now allowed" if after.kinds else "is now forbidden")
-    edit = match.constraint_edit("type", "type", location, old, new, said)
+    """Make a type edit. If both the kinds and `integer` changed, the two edits count as one."""
+    pair = match.pair
+    before = _types_of(pair.old)
+    after = _types_of(pair.new)
+    viewer = BranchPair.of_whole(pair)
+    old_parts: Sequence[Subschema] = pair.old.parts
+    new_parts: Sequence[Subschema] = pair.new.parts
+    if before == after:
+        # Only one branch of a union changed.
+        before = TypeSet(NUMBER, _is_integer(match.old))
+        after = TypeSet(NUMBER, _is_integer(match.new))
+        viewer = match
+        old_parts = match.old.parts
+        new_parts = match.new.parts
+
+    keywords: Sequence[str] = _LISTING_KEYWORDS
+    if any("type" in part.keywords for part in (*old_parts, *new_parts)):
+        keywords = ["type"]
+    location = viewer.locate_difference(old_parts, new_parts, keywords)
+    fact = _describe_type_change(before, after)
+    edit = match.constraint_edit(TYPE, "type", location, old, new, fact)
     return replace(edit, constraints=(before, after), tag=None)
 
 
-def _values(whole: BranchPair, schemas: SchemasAtPath, kinds: int) -> Values | None:
-    """All values of these kinds, if the schemas list them."""
-    branches = [branch for branch in schemas.branches if branch.term.kinds & kinds]
-    tables = [whole.compiler.summaries.of(branch.term).values for branch in branches]
-    if None in tables:
-        return None
-    values = (value for table in tables for value in (table or {}).values())
-    return {identity(value): value for value in values if kind_of(value) & kinds}
+def _describe_type_change(before: TypeSet, after: TypeSet) -> Sentence:
+    if not after.kinds:
+        return wording.fill("{} {}", "is now forbidden")
+    if not before.kinds:
+        return wording.fill("{} {}", "is now allowed")
+    return wording.describe_change("type", _describe_types(before), _describe_types(after))
 
 
-def _listed_edit(whole: BranchPair, kinds: int) -> Iterator[Edit]:
-    versions = (whole.pair.old, whole.pair.new)
-    tables = [_values(whole, one, kinds) for one in versions]
-    return _enum_edit(replace(whole, kinds=kinds), tables, [one.parts for one in versions])
+def _describe_types(types: TypeSet) -> str:
+    """Write a set of types, such as "string or null"."""
+    if types == TypeSet(EVERY_KIND, is_integer=False):
+        return "any"
+    names = dict(NAMES)
+    if types.is_integer:
+        names[NUMBER] = "integer"
+    null_last = sorted(each_kind(types.kinds), key=lambda kind: kind == NULL)
+    return wording.join_words(names[kind] for kind in null_last)
 
 
-def _enum_edit(
-    match: BranchPair, tables: list[Values | None], parts: list[Sequence[Subschema]]
-) -> Iterator[Edit]:
-    terms, wholes = match.terms, [match.old.term, match.new.term]
-    if wholes[0].unmarked is wholes[1].unmarked:
+def _values_of(match: BranchPair, term: Term) -> Values | None:
+    return match.compiler.summaries.of(term).values
+
+
+def _listed_values(whole: BranchPair, schemas: SchemasAtPath, kinds: int) -> Values | None:
+    """Return all the values of these kinds, if every branch that allows such values lists them."""
+    listed = {}
+    for branch in schemas.branches:
+        if not branch.term.kinds & kinds:
+            continue
+        values = _values_of(whole, branch.term)
+        if values is None:
+            return None
+        for value in values.values():
+            if kind_of(value) & kinds:
+                listed[identity(value)] = value
+    return listed
+
+
+def _whole_enum_edits(whole: BranchPair, kinds: int) -> Iterator[Edit]:
+    pair = whole.pair
+    before = _Listing(_listed_values(whole, pair.old, kinds), pair.old.parts)
+    after = _Listing(_listed_values(whole, pair.new, kinds), pair.new.parts)
+    return _enum_edits(replace(whole, kinds=kinds), before, after)
+
+
+def _enum_edits(match: BranchPair, old: _Listing, new: _Listing) -> Iterator[Edit]:
+    if match.old.term.unmarked is match.new.term.unmarked:
         return
-    lists = [terms.true if table is None else terms.enum(table.values()) for table in tables]
-    # Over whole schemas this edit is the only one for its kinds, so it answers for all constraints.
-    promised, demanded = match.flow(*(wholes if match.is_whole else lists))
-    sent, accepted = match.flow(*tables)
+    sent = match.choose_sender(old, new).values
+    accepted = match.choose_receiver(old, new).values
+    if match.is_whole:
+        # This is the only edit for its kinds, so it answers for all their constraints.
+        promised = match.sender.term
+        demanded = match.receiver.term
+    else:
+        promised = _enum_term(match, sent, match.terms.true)
+        demanded = _enum_term(match, accepted, match.terms.true)
+    loss = _describe_loss(match, sent, accepted)
     outcomes = [
-        match.breaks(match.rule("enum"), _loss(match, sent, accepted), demanded),
-        match.compatible_outcome(_gain(match, sent, accepted), promised),
+        match.breaking_outcome(match.choose_rule(ENUM), loss, demanded),
+        match.compatible_outcome(_describe_gain(match, sent, accepted), promised),
     ]
-    pairs = zip(lists, wholes, strict=True)
-    constraints = [whole if listed is terms.true else listed for listed, whole in pairs]
-    location = match.keyword_location(parts[0], parts[1], _LISTING)
+    constraints = [
+        _enum_term(match, old.values, match.old.term),
+        _enum_term(match, new.values, match.new.term),
+    ]
+    location = match.locate_difference(old.parts, new.parts, _LISTING_KEYWORDS)
     yield Edit("enum", location, constraints, outcomes, tag=match.tag)
 
 
-def _loss(match: BranchPair, sent: Values | None, accepted: Values | None) -> Sentence:
+def _enum_term(match: BranchPair, values: Values | None, unlisted: Term) -> Term:
+    if values is None:
+        return unlisted
+    return match.terms.enum(values.values())
+
+
+def _describe_loss(match: BranchPair, sent: Values | None, accepted: Values | None) -> Sentence:
     if sent is None:
-        return _sentence(match, _NEWLY_LIMITED, accepted)
-    lost = _beyond(match, sent, match.pair.sender, match.pair.receiver)
-    return _sentence(match, wording.LOST, lost)
+        return _describe(match, _NEWLY_LIMITED, list((accepted or {}).values()))
+    lost = _valid_only_for(match, sent, match.pair.sender, match.pair.receiver)
+    return _describe(match, wording.LOST, lost)
 
 
-def _gain(match: BranchPair, sent: Values | None, accepted: Values | None) -> Sentence:
+def _describe_gain(match: BranchPair, sent: Values | None, accepted: Values | None) -> Sentence:
     if accepted is None:
-        return _sentence(match, _UNLIMITED, sent)
-    gained = _beyond(match, accepted, match.pair.receiver, match.pair.sender)
-    return _sentence(match, wording.GAINED, gained)
+        return _describe(match, _UNLIMITED, list((sent or {}).values()))
+    gained = _valid_only_for(match, accepted, match.pair.receiver, match.pair.sender)
+    return _describe(match, wording.GAINED, gained)
 
 
-def _beyond(match: BranchPair, values: Values, own: SchemasAtPath, other: SchemasAtPath) -> Values:
-    holds = match.pair.table.holds
-    return {
-        k: one for k, one in values.items() if holds(own.term, one) and not holds(other.term, one)
-    }
+def _valid_only_for(
+    match: BranchPair, values: Values, own: SchemasAtPath, other: SchemasAtPath
+) -> list[JsonValue]:
+    holds = match.pair.table.solver.check
+    return [one for one in values.values() if holds(own.term, one) and not holds(other.term, one)]
 
 
-def _sentence(match: BranchPair, templates: Mapping[str, str], values: Values | None) -> Sentence:
-    return wording.about(templates[match.direction], wording.any_of((values or {}).values()))
+def _describe(match: BranchPair, templates: Mapping[str, str], values: list[JsonValue]) -> Sentence:
+    return wording.fill(templates[match.direction], wording.join_values(values))

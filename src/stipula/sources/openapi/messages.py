@@ -1,11 +1,18 @@
 """The parameters, bodies and responses of OpenAPI 3."""
 
-import datetime
 from dataclasses import replace
 from typing import get_args
 
-from stipula.contract.http import Content, Parameter, ParameterLocation, RequestBody, Response
-from stipula.contract.model import Direction, Side
+from stipula.contract.http import (
+    Content,
+    HttpSide,
+    Parameter,
+    ParameterLocation,
+    RequestBody,
+    Response,
+)
+from stipula.contract.model import Direction
+from stipula.contract.sunsets import read_sunset
 from stipula.documents.document import Place
 from stipula.documents.json_types import JsonObject
 from stipula.schema.dialects import KEYWORDS
@@ -172,7 +179,9 @@ class MessageReader:
             return "array" in types
         return types in (None, "array")
 
-    def _body_side(self, schema: Located, syntax: Syntax, direction: Direction, part: str) -> Side:
+    def _body_side(
+        self, schema: Located, syntax: Syntax, direction: Direction, part: str
+    ) -> HttpSide:
         """Make a body's side. Each version has its own way to say "any text", and this has one."""
         side = self._schemas.side(schema, direction, part)
         if syntax not in ("text", "opaque") or not side.schema or not side.declared:
@@ -186,7 +195,7 @@ class MessageReader:
         if syntax == "text":
             root |= _ANY_TEXT
         directed = replace(side.schema, root=root)
-        return replace(side, schema=directed, declared=replace(side.declared, root=root))
+        return replace(side, schema=directed, undirected=replace(side.declared, root=root))
 
 
 def schema_of(holder: Located) -> Located:
@@ -201,16 +210,6 @@ def schema_of(holder: Located) -> Located:
         return Located({}, schema.place)
     keywords = {key: value for key, value in holder.value.items() if key in _OF_SCHEMA}
     return Located(keywords, holder.place)
-
-
-def read_sunset(fields: JsonObject) -> datetime.date | None:
-    written = fields.get("x-sunset")
-    if not isinstance(written, str):
-        return None
-    try:
-        return datetime.datetime.fromisoformat(written).date()
-    except ValueError:
-        return None
 
 
 def _key_of(location: str, name: str) -> str:

@@ -16,8 +16,9 @@ from stipula.contract.http import (
 )
 from stipula.contract.kinds import CALLBACK, OPERATION, SubjectKind
 from stipula.contract.model import Direction, Side
+from stipula.contract.sunsets import read_sunset
 from stipula.documents.json_types import JsonObject
-from stipula.sources.openapi.messages import MessageReader, read_sunset
+from stipula.sources.openapi.messages import MessageReader
 from stipula.sources.openapi.objects import Located, MalformedError, References
 from stipula.sources.openapi.schemas import DocumentSchemas
 from stipula.sources.openapi.security import ANONYMOUS, SecurityReader

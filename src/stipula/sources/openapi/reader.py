@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from stipula.contract.kinds import OPERATION, WEBHOOK
 from stipula.contract.model import Contract, Defect, Subject
+from stipula.contract.protocols import HTTP
 from stipula.documents.document import Place
 from stipula.documents.json_types import JsonObject
 from stipula.schema.translation import LinkFault
@@ -52,9 +53,8 @@ def read_openapi(source: SourceFiles) -> Contract:
         _read_metadata(root.value),
         definitions=schemas.definitions,
         definition_places=schemas.places,
-        tolerates_defects=True,
+        protocol=HTTP,
         views=schemas.views,
-        unsound=schemas.unsound,
     )
 
 

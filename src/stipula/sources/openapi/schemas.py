@@ -6,8 +6,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
+from stipula.contract.http import HttpSide
 from stipula.contract.kinds import DEFINITION
-from stipula.contract.model import Defect, Direction, Side, Subject
+from stipula.contract.model import Defect, Direction, Subject
 from stipula.documents.document import Place
 from stipula.documents.json_types import JsonValue
 from stipula.schema import chains
@@ -74,7 +75,7 @@ class DocumentSchemas:
         for name in self._components:
             place = self.places[name]
             schema = Schema({"$ref": reference_to(name)}, self.definitions, place, self.places)
-            side = Side(None, place.value, schema, place)
+            side = HttpSide(None, place.value, schema, place)
             if name in self._linker.unsound:
                 basis = self._bases.read(Located(side.written, place)).texts
                 side = _spoiled(side, self._find_cause(name), basis)
@@ -85,29 +86,29 @@ class DocumentSchemas:
     def faults(self) -> list[LinkFault]:
         return self._linker.faults
 
-    @property
-    def unsound(self) -> frozenset[str]:
-        return frozenset(self._linker.unsound)
-
-    def side(self, schema: Located, direction: Direction, part: str) -> Side:
+    def side(self, schema: Located, direction: Direction, part: str) -> HttpSide:
         """Make the side of an operation that has this schema."""
         inline = self._inline.get(schema.place)
         if inline is None:
             inline = self._inline[schema.place] = self._link(schema)
         directed = inline.directed[direction]
-        side = Side(direction, schema.value, directed, schema.place, part, inline.declared)
+        side = HttpSide(
+            direction, schema.value, directed, schema.place, part, undirected=inline.declared
+        )
         if inline.defect:
             return _spoiled(side, inline.defect, inline.basis)
         return side
 
     def unreadable_side(
         self, written: Located, direction: Direction, part: str, defect: Defect
-    ) -> Side:
+    ) -> HttpSide:
         """Make the side for a part of an operation that is too malformed to have a schema."""
         basis = self._bases.read(written)
         if basis.outside and not defect.is_outside:
             defect = replace(defect, is_outside=True)
-        return Side(direction, written.value, None, written.place, part, None, defect, basis.texts)
+        return HttpSide(
+            direction, written.value, None, written.place, part, defect, basis=basis.texts
+        )
 
     def _declare_components(self) -> None:
         claimed = set(self._components.values())
@@ -225,8 +226,8 @@ class DocumentSchemas:
         return defect_of((outside or faults)[0])
 
 
-def _spoiled(side: Side, defect: Defect, basis: JsonValue) -> Side:
-    return replace(side, schema=None, declared=None, defect=defect, basis=basis, readable=side)
+def _spoiled(side: HttpSide, defect: Defect, basis: JsonValue) -> HttpSide:
+    return replace(side, schema=None, undirected=None, defect=defect, basis=basis, readable=side)
 
 
 def _with_nullable_holders(nodes: list[NotedNode]) -> list[NotedNode]:

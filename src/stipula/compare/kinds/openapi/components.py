@@ -1,126 +1,167 @@
-"""Named schemas that no operation uses. They are not on the wire, but others may refer to them."""
+"""Named schemas in a document with operations. Those that no operation uses are not on the wire."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from fnmatch import fnmatchcase
 
-from stipula.compare.comparison import ComparisonContext
-from stipula.compare.kinds.openapi.subtypes import children_of, is_parent, written_name
-from stipula.compare.pending import PendingFinding, presence_findings
+from stipula.compare.comparison import Question, open_comparison
+from stipula.compare.context import ComparisonContext
+from stipula.compare.defects import find_readable_sides
+from stipula.compare.kinds.openapi.subtypes import (
+    children_of,
+    find_unreadable_definitions,
+    is_parent,
+    written_name,
+)
+from stipula.compare.pending import PendingFinding, judge_presence
 from stipula.compare.policy import BOTH
-from stipula.contract.http import operations_of
+from stipula.compare.usage import match_names
+from stipula.contract.http import basis_of, operations_of
 from stipula.contract.kinds import DEFINITION
 from stipula.contract.model import Contract
 from stipula.documents.equality import same_json
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonValue
 from stipula.schema.graphs import reachable
 from stipula.schema.linked import definition_name, referenced_names
-from stipula.stack import cached_property
 
 
-class Components:
-    def __init__(self, context: ComparisonContext) -> None:
-        self._context, self._versions = context, (context.old, context.new)
-        subjects = (one for contract in self._versions for one in contract.subjects.values())
-        self.names = dict.fromkeys(one.name for one in subjects if one.kind is DEFINITION)
-
-    @cached_property
-    def standing_alone(self) -> set[str]:
-        """Those that the team asks for or gives a direction are judged as in a bundle."""
-        policy = self._context.policy
-        globs = (*policy.inputs, *policy.outputs)
-        named = [name for name in self.names if any(fnmatchcase(name, glob) for glob in globs)]
-        found = {name for one in self._versions for name in _closure(one, named)}
-        found.update(self.names.keys() - self._used if policy.direction else ())
-        return self.names.keys() & found.union(policy.subjects)
-
-    @cached_property
-    def _used(self) -> set[str]:
-        return {name for one in self._versions for name in _closure(one, _named_by_operations(one))}
-
-    def findings(self) -> Iterator[PendingFinding]:
-        """Of the edits that the operations do not answer for."""
-        old, new = self._versions
-        yield from filter(
-            None,
-            map(self._defective_subtype, sorted(self.names.keys() & (old.unsound | new.unsound))),
-        )
-        edited = (name for name in self.names if not same_json(*self._entries(name)))
-        names = [
-            name for name in edited if name not in self._used and name not in self.standing_alone
-        ]
-        for finding in (*self._edits(names), *self._comings_and_goings(names)):
-            if finding.verdict in ("breaking", "undecided") or finding.rule == "subject-removed":
-                message = f"{finding.message} No operation uses this schema."
-                finding = replace(finding, verdict="review", message=message, witness=None)
-            yield finding
-
-    def _entries(self, name: str) -> list[Json]:
-        return [
-            one.subjects[name].entry if name in one.subjects else None for one in self._versions
-        ]
-
-    def _edits(self, names: list[str]) -> list[PendingFinding]:
-        old, new = self._versions
-        opened = [
-            self._context.open(name, before, after, direction, self.names)
-            for name in names
-            if name in old.subjects and (before := old.subjects[name].schemas.get("value"))
-            if name in new.subjects and (after := new.subjects[name].schemas.get("value"))
-            for direction in BOTH
-        ]
-        return [finding for one in opened if one for finding in one.local_findings()]
-
-    def _comings_and_goings(self, names: list[str]) -> Iterator[PendingFinding]:
-        """One that is written the same under another name was only renamed."""
-        old, new = self._versions
-        gone = {name: repr(self._entries(name)[0]) for name in names if name not in new.subjects}
-        come = {name: repr(self._entries(name)[1]) for name in names if name not in old.subjects}
-        renamed = {*gone.values()} & {*come.values()}
-        for name, text in (gone | come).items():
-            if text not in renamed:
-                yield from presence_findings(old.subjects.get(name), new.subjects.get(name), new)
-
-    def _defective_subtype(self, name: str) -> PendingFinding | None:
-        """No operation names it, so none is spoilt by it. But its parent stands for it."""
-        versions = [one for one in self._versions if name in one.subjects]
-        sides = [one.subjects[name].sides["value"] for one in versions]
-        bases = [side.basis for side in sides]
-        defect = next((side.defect for side in reversed(sides) if side.defect), None)
-        if defect is None or (bases[1:] and same_json(*bases)):
-            return None
-        for contract in versions:
-            parents = {n for n in self._used if is_parent(contract.definitions.get(n))}
-            listed = {child for n in parents for child in children_of(contract.definitions[n])}
-            if name in listed or not parents.isdisjoint(_ancestors(contract, name)):
-                message = (
-                    f"This subtype cannot be compared, because it is defective: {defect.message}."
-                )
-                return PendingFinding("defective-schema", name, message, sides[-1].place, bases)
-        return None
+def find_judged_by_operations(context: ComparisonContext) -> set[str]:
+    """Name the schemas that count only as far as operations use them."""
+    return set(_list_names(context)) - _find_standing_alone(context)
 
 
-def _ancestors(contract: Contract, name: str) -> list[str]:
-    def bases(name: str) -> list[str]:
-        node = contract.definitions.get(name)
-        extended = node.get("allOf") if isinstance(node, dict) else None
-        parts = (
-            (one for one in extended if isinstance(one, dict)) if isinstance(extended, list) else ()
-        )
-        return [definition_name(str(one["$ref"])) for one in parts if "$ref" in one]
+def judge_unused(context: ComparisonContext) -> Iterator[PendingFinding]:
+    """Judge the edits to named schemas that the operations do not answer for."""
+    old = context.old
+    new = context.new
+    names = _list_names(context)
+    edited = [name for name in names if not same_json(_entry(old, name), _entry(new, name))]
+    unreadable = find_unreadable_definitions(old, new)
+    if not (edited or unreadable):
+        return
+    used = _find_used(context)
+    for name in sorted(unreadable):
+        yield from _judge_defective_subtype(context, name, used)
 
-    return reachable([name], bases)[1:]
+    answered = used | _find_standing_alone(context)
+    unused = [name for name in edited if name not in answered]
+    for finding in (*_judge_edits(context, unused, names), *_judge_presence(context, unused)):
+        # Other documents may refer to the schema, so the edit is still worth a look.
+        if finding.verdict in ("breaking", "undecided") or finding.rule == "subject-removed":
+            message = f"{finding.message} No operation uses this schema."
+            finding = replace(finding, verdict="review", message=message, witness=None)
+        yield finding
 
 
-def _named_by_operations(contract: Contract) -> Iterator[str]:
-    sides = (side for operation in operations_of(contract) for side in operation.sides.values())
-    for schema in {side.declared for side in sides if side.declared}:
-        yield from referenced_names(schema.root)
+def _list_names(context: ComparisonContext) -> dict[str, None]:
+    subjects = (*context.old.subjects.values(), *context.new.subjects.values())
+    return dict.fromkeys(subject.name for subject in subjects if subject.kind is DEFINITION)
 
 
-def _closure(contract: Contract, names: Iterable[str]) -> list[str]:
-    def uses(name: str) -> list[str]:
-        node: Json = contract.definitions.get(name, {})
+def _find_standing_alone(context: ComparisonContext) -> set[str]:
+    """Name the schemas that the team asks for or gives a direction. They count as in a bundle."""
+    policy = context.policy
+    names = _list_names(context)
+    directed = match_names(names, (*policy.inputs, *policy.outputs))
+    found = set(policy.subjects)
+    found.update(_with_all_used(context.old, directed), _with_all_used(context.new, directed))
+    if policy.direction:
+        found.update(names.keys() - _find_used(context))
+    return names.keys() & found
+
+
+def _find_used(context: ComparisonContext) -> set[str]:
+    used = set()
+    for contract in (context.old, context.new):
+        used.update(_with_all_used(contract, _named_by_operations(contract)))
+    return used
+
+
+def _named_by_operations(contract: Contract) -> set[str]:
+    schemas = set()
+    for operation in operations_of(contract):
+        for side in operation.sides.values():
+            schemas.add((side.readable or side).declared)
+    names = set()
+    for schema in schemas:
+        if schema:
+            names.update(referenced_names(schema.root))
+    return names
+
+
+def _with_all_used(contract: Contract, names: Iterable[str]) -> list[str]:
+    def list_used(name: str) -> list[str]:
+        node = contract.definitions.get(name, {})
         return [*referenced_names(node), *children_of(node), written_name(name)]
 
-    return reachable(names, uses)
+    return reachable(names, list_used)
+
+
+def _entry(contract: Contract, name: str) -> JsonValue:
+    if name not in contract.subjects:
+        return None
+    entry: JsonValue = contract.subjects[name].entry
+    return entry
+
+
+def _judge_edits(
+    context: ComparisonContext, names: list[str], peers: Collection[str]
+) -> Iterator[PendingFinding]:
+    comparisons = []
+    for name in names:
+        if name not in context.kept_definitions:
+            continue
+        old = context.old.subjects[name].sides["value"]
+        new = context.new.subjects[name].sides["value"]
+        sides = find_readable_sides(old, new)
+        if sides and sides.old.schema and sides.new.schema:
+            for direction in BOTH:
+                question = Question(name, sides.old.schema, sides.new.schema, direction, peers)
+                comparisons.append(open_comparison(context, question))
+    for comparison in comparisons:
+        if comparison:
+            yield from comparison.judge_own_edits()
+
+
+def _judge_presence(context: ComparisonContext, names: list[str]) -> Iterator[PendingFinding]:
+    old = context.old
+    new = context.new
+    gone = {name: repr(_entry(old, name)) for name in names if name not in new.subjects}
+    come = {name: repr(_entry(new, name)) for name in names if name not in old.subjects}
+    # A schema that is written the same under another name was only renamed.
+    renamed = set(gone.values()) & set(come.values())
+    for name, text in (gone | come).items():
+        if text not in renamed:
+            yield from judge_presence(old.subjects.get(name), new.subjects.get(name), new)
+
+
+def _judge_defective_subtype(
+    context: ComparisonContext, name: str, used: set[str]
+) -> Iterator[PendingFinding]:
+    """No operation names a subtype, so its defect spoils none. But its parent stands for it."""
+    versions = [contract for contract in (context.old, context.new) if name in contract.subjects]
+    sides = [contract.subjects[name].sides["value"] for contract in versions]
+    bases = [basis_of(side) for side in sides]
+    defects = [side.defect for side in sides if side.defect]
+    is_unchanged = len(bases) == 2 and same_json(bases[0], bases[1])
+    if is_unchanged or not defects:
+        return
+    if any(_is_subtype_in_use(contract, name, used) for contract in versions):
+        reason = defects[-1].message
+        message = f"This subtype cannot be compared, because it is defective: {reason}."
+        yield PendingFinding("defective-schema", name, message, sides[-1].place, bases)
+
+
+def _is_subtype_in_use(contract: Contract, name: str, used: set[str]) -> bool:
+    parents = {one for one in used if is_parent(contract.definitions.get(one))}
+    if any(name in children_of(contract.definitions[parent]) for parent in parents):
+        return True
+
+    def list_bases(child: str) -> list[str]:
+        node = contract.definitions.get(child)
+        if not isinstance(node, dict):
+            return []
+        parts = [part for part in node.get("allOf", ()) if isinstance(part, dict)]
+        return [definition_name(part["$ref"]) for part in parts if "$ref" in part]
+
+    ancestors = reachable([name], list_bases)[1:]
+    return not parents.isdisjoint(ancestors)

@@ -1,98 +1,114 @@
 """Operations that came, went or moved, and what is announced about their end."""
 
-import datetime
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from stipula.compare import wording
-from stipula.compare.kinds.openapi.messages import Message, MessageWriter
-from stipula.compare.kinds.openapi.pairs import MessagePair, with_witness
-from stipula.compare.pending import PendingFinding
+from stipula.compare.kinds.openapi.messages import Message
+from stipula.compare.kinds.openapi.pairs import MessagePair
+from stipula.compare.kinds.openapi.writer import MessageWriter
+from stipula.compare.pending import PendingFinding, Witness
 from stipula.compare.report import Use
-from stipula.contract.http import TEMPLATE_VARIABLE, Operation
+from stipula.compare.sunsets import Deprecation, judge_sunset
+from stipula.contract.http import Operation
 from stipula.contract.kinds import OPERATION
-from stipula.documents.document import Place
+
+_VARIABLE = "{}"  # as it stands in an operation's key
 
 
-def removal(
-    old: Operation, place: Place, today: datetime.date, writer: MessageWriter
-) -> PendingFinding:
-    message = f"The {old.kind.noun} was removed"
-    if old.deprecated and old.sunset and old.sunset <= today:
-        message += f", as announced for {old.sunset}."
+def judge_removal(old: Operation, writer: MessageWriter) -> PendingFinding:
+    place = writer.context.new.place
+    deprecation = _deprecation_of(old)
+    if deprecation.is_over(writer.context.policy.today):
+        message = f"The {old.kind.noun} was removed, as announced for {deprecation.sunset}."
         return PendingFinding("operation-retired", old.name, message, place)
-    message += f" before its sunset on {old.sunset}." if old.deprecated and old.sunset else "."
-    finding = PendingFinding("subject-removed", old.name, message, place)
-    finding.uses = (Use(old.name, "", "", ""),)
-    # What a subscriber misses is a request that does not come.
-    return (
-        finding
-        if old.kind is not OPERATION
-        else with_witness(finding, writer.text(Message(old), None))
-    )
+    message = f"The {old.kind.noun} was removed{deprecation.describe_early_removal()}."
+    finding = PendingFinding("subject-removed", old.name, message, place, uses=(Use(old.name),))
+    # What a subscriber misses is a request that does not come, so there is none to show.
+    if old.kind is OPERATION:
+        finding.witness = Witness(None, writer.write(Message(old)))
+    return finding
 
 
-def addition(new: Operation, kept: Iterable[Operation], writer: MessageWriter) -> PendingFinding:
-    rivals = (old for old in kept if old.method == new.method and old.kind is new.kind is OPERATION)
-    if shadowed := tuple(old.name for old in rivals if _shadows(new, old, writer)):
-        message = (
-            f"The operation is new, and takes requests from {wording.listed(shadowed, 'and')}."
-        )
-        return PendingFinding("path-shadowed", new.name, message, new.place, affects=shadowed)
-    return PendingFinding("subject-added", new.name, f"The {new.kind.noun} is new.", new.place)
+def judge_addition(
+    new: Operation, kept: Iterable[Operation], writer: MessageWriter
+) -> PendingFinding:
+    shadowed = tuple(old.name for old in kept if _shadows(new, old, writer))
+    if not shadowed:
+        return PendingFinding("subject-added", new.name, f"The {new.kind.noun} is new.", new.place)
+    names = wording.join_words(shadowed, "and")
+    message = f"The operation is new, and takes requests from {names}."
+    return PendingFinding("path-shadowed", new.name, message, new.place, affects=shadowed)
+
+
+def judge_announcements(pair: MessagePair) -> Iterator[PendingFinding]:
+    old = pair.old.operation
+    new = pair.new.operation
+    if old.deprecated != new.deprecated:
+        message = f"The {new.kind.noun} is {wording.describe_state(new.deprecated)} deprecated."
+        yield pair.make_finding("deprecation-changed", message, constraints=new.deprecated)
+    change = judge_sunset(_deprecation_of(old), _deprecation_of(new), pair.context.policy.today)
+    if change:
+        message = change.sentence.format("")
+        yield pair.make_finding(change.rule, message, "", change.dates, verdict=change.verdict)
+
+
+def judge_servers(pair: MessagePair) -> Iterator[PendingFinding]:
+    old = pair.old.operation
+    new = pair.new.operation
+    if old.kind is not OPERATION:
+        return
+    yield from _judge_base_paths(pair)
+    # Where the old document names no host, it is the reader who knows it, and none is lost.
+    if old.servers != new.servers:
+        gone = sorted(_list_origins(old) - _list_origins(new))
+        if gone:
+            message = f"The servers no longer include {wording.join_words(gone)}."
+            yield pair.make_finding("url-changed", message, "servers", gone)
+
+
+def _judge_base_paths(pair: MessagePair) -> Iterator[PendingFinding]:
+    old = pair.old.operation
+    new = pair.new.operation
+    lost = [base for base in old.base_paths if old.route_below(base) not in new.routes]
+    if not lost:
+        return
+    before = wording.join_words(base or "/" for base in lost)
+    after = wording.join_words(base or "/" for base in new.base_paths)
+    message = f"The operation is no longer served below {before}, but below {after}."
+    finding = pair.make_finding("base-path-removed", message, "servers", sorted(lost))
+    request = Message(replace(old, base_paths=(lost[0],)))
+    finding.witness = Witness(None, pair.writer.write(request, pair.new))
+    yield finding
+
+
+def _deprecation_of(operation: Operation) -> Deprecation:
+    return Deprecation(operation.deprecated, operation.sunset)
 
 
 def _shadows(new: Operation, old: Operation, writer: MessageWriter) -> bool:
-    """A concrete segment is matched before a template."""
+    """Tell whether a new path has concrete segments where an old template has variables."""
+    if old.method != new.method or old.kind is not OPERATION or new.kind is not OPERATION:
+        return False
     if new.path.count("/") != old.path.count("/") or new.key == old.key:
         return False
     position = 0
-    for own, other in zip(*(one.key.split("/") for one in (new, old)), strict=True):
+    for segment, template in zip(new.key.split("/"), old.key.split("/"), strict=True):
         parameter = old.parameters.get(f"path {position}")
-        position += len(TEMPLATE_VARIABLE.findall(other))
-        if own != other and (other != "{}" or "{}" in own):
+        position += template.count(_VARIABLE)
+        if segment == template:
+            continue
+        if template != _VARIABLE or _VARIABLE in segment:
             return False
-        if own != other and parameter and not writer.may_hold(parameter, own):
+        if parameter and not writer.may_hold(parameter, segment):
             return False
     return True
 
 
-def announcements(pair: MessagePair, today: datetime.date) -> Iterator[PendingFinding]:
-    old, new = pair.old.operation, pair.new.operation
-    if old.deprecated != new.deprecated:
-        state = "now" if new.deprecated else "no longer"
-        message = f"The {new.kind.noun} is {state} deprecated."
-        yield pair.finding("deprecation-changed", message, constraints=new.deprecated)
-    before, after = (one.sunset if one.deprecated else None for one in (old, new))
-    dates = [str(before), str(after)]
-    if before and after and after < before and today < before:
-        message = f"The sunset was brought forward from {before} to {after}."
-        yield pair.finding("sunset-advanced", message, constraints=dates)
-    elif after and not before and after <= today:
-        message = f"The new sunset, {after}, leaves clients no time to move."
-        yield pair.finding("sunset-advanced", message, constraints=dates, verdict="review")
-    elif before != after and new.deprecated:
-        message = f"The sunset is now on {after}." if after else "The sunset was called off."
-        yield pair.finding("deprecation-changed", message, constraints=dates)
-
-
-def moves(pair: MessagePair) -> Iterator[PendingFinding]:
-    """Where the document says nothing of its servers, it is the reader who knows the host."""
-    old, new = pair.old.operation, pair.new.operation
-    if old.kind is not OPERATION:
-        return
-    bases = {base: replace(old, base_paths=(base,)) for base in old.base_paths}
-    if lost := [base for base, one in bases.items() if one.routes.isdisjoint(new.routes)]:
-        before, after = (wording.listed(b or "/" for b in some) for some in (lost, new.base_paths))
-        message = f"The operation is no longer served below {before}, but below {after}."
-        finding = pair.finding("base-path-removed", message, "servers", sorted(lost))
-        yield with_witness(finding, pair.writer.text(Message(bases[lost[0]]), pair.new))
-    origins = [_origins(operation) for operation in (old, new)]
-    if gone := sorted(origins[0] - origins[1]):
-        message = f"The servers no longer include {wording.listed(gone)}."
-        yield pair.finding("url-changed", message, "servers", gone)
-
-
-def _origins(operation: Operation) -> set[str]:
-    urls = (url.lower().partition("//") for url in operation.servers)
-    return {scheme + mark + rest.partition("/")[0] for scheme, mark, rest in urls if mark}
+def _list_origins(operation: Operation) -> set[str]:
+    origins = set()
+    for url in operation.servers:
+        scheme, slashes, rest = url.lower().partition("//")
+        if slashes:
+            origins.add(scheme + slashes + rest.partition("/")[0])
+    return origins

@@ -1,24 +1,34 @@
-"""The two versions of a message and of one of its parts, and findings about them."""
+"""The two versions of a message and of one of its parts, and the findings about them."""
 
 import re
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from typing import NamedTuple, TypeVar
 
-from stipula.compare.kinds.openapi.messages import Message, MessageWriter, Part
-from stipula.compare.pending import PendingFinding
-from stipula.compare.report import Use, Verdict
-from stipula.contract.http import Content, Parameter
+from stipula.compare.context import ComparisonContext
+from stipula.compare.kinds.openapi.messages import Message, Part
+from stipula.compare.kinds.openapi.writer import MessageWriter, PartValue
+from stipula.compare.pending import PendingFinding, Witness
+from stipula.compare.policy import receiver_of, sender_of
+from stipula.compare.report import Identity, Use, Verdict
+from stipula.contract.http import Content
 from stipula.contract.model import Direction
 from stipula.documents.document import Place
-from stipula.documents.pointers import Json, from_pointer
+from stipula.documents.json_types import JsonValue
+from stipula.documents.pointers import from_pointer
 
 _T = TypeVar("_T")
-_Part = TypeVar("_Part", bound=Part, covariant=True)
 
 # Swagger keeps its shared parts at the top level.
 _COMPONENT = re.compile(
     r"/(components/(?!pathItems/|callbacks/)[^/]+|parameters|responses|securityDefinitions)/[^/]+"
 )
+
+
+class Places(NamedTuple):
+    """Where what was edited is written, in each version."""
+
+    old: Place
+    new: Place
 
 
 @dataclass(frozen=True)
@@ -33,7 +43,11 @@ class MessagePair:
     new: Message
     writer: MessageWriter
     status: str = ""
-    """As a document would list it. A request has none."""
+    """The status as a document would list it. A request has none."""
+
+    @property
+    def context(self) -> ComparisonContext:
+        return self.writer.context
 
     @property
     def direction(self) -> Direction:
@@ -41,97 +55,109 @@ class MessagePair:
 
     @property
     def sender(self) -> Message:
-        return self.flow(self.old, self.new)[0]
+        return self.choose_sender(self.old, self.new)
 
     @property
     def receiver(self) -> Message:
-        return self.flow(self.old, self.new)[1]
+        return self.choose_receiver(self.old, self.new)
 
-    def flow(self, old: _T, new: _T) -> tuple[_T, _T]:
-        """The sender's, then the receiver's."""
-        return (old, new) if self.direction == "input" else (new, old)
+    def choose_sender(self, old: _T, new: _T) -> _T:
+        return sender_of(self.direction, old, new)
 
-    def name_of(self, part: Part) -> str:
-        """With the status that is being judged, which a range or a default may stand for."""
+    def choose_receiver(self, old: _T, new: _T) -> _T:
+        return receiver_of(self.direction, old, new)
+
+    def name_part(self, part: Part) -> str:
+        """Name a part by the status that is being judged, which a range may stand for."""
         if isinstance(part, Content):
             return f"{self.status or 'body'} {part.media_type}"
-        return f"{self.status} {part.key}" if self.status else part.side.name
+        if self.status:
+            return f"{self.status} {part.key}"
+        return part.side.name
 
-    def finding(
+    def make_finding(
         self,
         rule: str,
         message: str,
         part: str = "",
-        constraints: Json = None,
+        constraints: JsonValue = None,
         *,
-        holders: tuple[Place, Place] | None = None,
+        places: Places | None = None,
         verdict: Verdict | None = None,
     ) -> PendingFinding:
-        """`holders` are what was edited, in each version. If that is a component, so is this."""
+        """Make a finding about the operation, or about the component in which `places` lie."""
         operation = self.new.operation
-        place = holders[1] if holders else operation.place
-        direction = self.direction if part else None
-        finding = PendingFinding(rule, operation.name, message, place, constraints, direction)
-        finding.verdict, finding.part = verdict, part
-        finding.uses = (Use(self.old.operation.name, part, part, ""),)
-        return self.at_component(finding, holders) if holders else finding
-
-    def at_component(self, finding: PendingFinding, holders: tuple[Place, Place]) -> PendingFinding:
-        before, after = (_COMPONENT.match(place.pointer) for place in holders)
-        if not (before and after and before[0] == after[0]):
+        finding = PendingFinding(
+            rule,
+            operation.name,
+            message,
+            operation.place,
+            constraints,
+            verdict=verdict,
+            part=part,
+            uses=(Use(self.old.operation.name, part, part),),
+        )
+        if part:
+            finding.direction = self.direction
+        if places is None:
             return finding
-        part = finding.part.removeprefix(self.status).lstrip()
+        finding.place = places.new
+        return self.move_to_component(finding, places)
+
+    def move_to_component(self, finding: PendingFinding, places: Places) -> PendingFinding:
+        """Let a finding stand at the shared component, if both versions have the part there."""
+        before = _COMPONENT.match(places.old.pointer)
+        after = _COMPONENT.match(places.new.pointer)
+        if before is None or after is None or before[0] != after[0]:
+            return finding
         subject = "/".join(from_pointer(after[0]))
+        part = finding.part.removeprefix(self.status).lstrip()
         return replace(finding, subject=subject, part=part, affects=(self.new.operation.name,))
 
-    def shown(
-        self, finding: PendingFinding, part: Part | None = None, value: Json = None
-    ) -> PendingFinding:
-        """With a message of the sender as its witness, which has `value` in `part`."""
-        return with_witness(
-            finding, self.writer.text(self.sender, self.receiver, part, value), value
-        )
+    def write_witness(self, part: Part, value: JsonValue) -> Witness:
+        """Write a whole message of the sender that has this value in one of its parts."""
+        return Witness(value, self.writer.write(self.sender, self.receiver, PartValue(part, value)))
 
 
 @dataclass(frozen=True)
-class PartPair(Generic[_Part]):
+class PartPair:
     """A parameter, a header or a body in one media type, which both versions have."""
 
     messages: MessagePair
-    old: _Part
-    new: _Part
+    old: Part
+    new: Part
+    supersedes: tuple[Identity, ...] = ()
+    """The findings that earlier releases gave because they could not compare this part."""
 
     @property
-    def sender(self) -> _Part:
-        return self.messages.flow(self.old, self.new)[0]
+    def sender(self) -> Part:
+        return self.messages.choose_sender(self.old, self.new)
 
     @property
-    def receiver(self) -> _Part:
-        return self.messages.flow(self.old, self.new)[1]
+    def receiver(self) -> Part:
+        return self.messages.choose_receiver(self.old, self.new)
 
     @property
     def name(self) -> str:
-        return self.messages.name_of(self.new)
+        return self.messages.name_part(self.new)
 
-    def use(self, location: str = "") -> Use:
-        return Use(
-            self.messages.old.operation.name, self.old.side.name, self.new.side.name, location
+    @property
+    def places(self) -> Places:
+        return Places(self.old.place, self.new.place)
+
+    def use_at(self, location: str = "") -> Use:
+        operation = self.messages.old.operation
+        return Use(operation.name, self.old.side.name, self.new.side.name, location)
+
+    def make_finding(
+        self, rule: str, message: str, constraints: JsonValue = None, verdict: Verdict | None = None
+    ) -> PendingFinding:
+        finding = self.messages.make_finding(
+            rule, message, self.name, constraints, places=self.places, verdict=verdict
         )
-
-    def finding(self, rule: str, message: str, constraints: Json = None) -> PendingFinding:
-        holders = (self.old.place, self.new.place)
-        finding = self.messages.finding(rule, message, self.name, constraints, holders=holders)
-        return replace(finding, uses=(self.use(),))
+        finding.uses = (self.use_at(),)
+        return finding
 
 
-def with_witness(finding: PendingFinding, http: str | None, value: Json = None) -> PendingFinding:
-    return replace(finding, witness=(value,), http=http) if http else finding
-
-
-def noun_of(part: Part) -> str:
-    """Such as "query parameter limit"."""
-    if isinstance(part, Content):
-        return f"{part.media_type} body"
-    assert isinstance(part, Parameter)
-    is_plain = part.location in ("header", "cookie")
-    return f"{part.location}{'' if is_plain else ' parameter'} {part.name}"
+Found = PendingFinding | PartPair
+"""What comparing two messages gives: findings, and the parts whose schemas are compared next."""

@@ -4,109 +4,150 @@ As JSON Schema such a parent says nothing of its children, so an edit to one wou
 Here it becomes the tagged union that it means, and its children extend a copy of what it was.
 """
 
-from collections.abc import Mapping
+import copy
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
+from stipula.compare.defects import find_readable_sides
 from stipula.compare.walk.branches import UNIONS
+from stipula.contract.kinds import DEFINITION
 from stipula.contract.model import Contract
 from stipula.documents.document import Place
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject
 from stipula.schema.linked import OPEN_COPY, Schema, definition_name, reference_to
+from stipula.schema.traversal import SchemaNode
 
 _ITSELF = " itself"
 
 
-class Subtypes:
-    def __init__(self, old: Contract, new: Contract) -> None:
-        self._unsound = old.unsound | new.unsound
-        before, after = (_parents(one.definitions, self._unsound) for one in (old, new))
-        names = [{one["propertyName"] for one in some.values()} for some in (before, after)]
-        # Both versions must be read alike, so a hierarchy that only one has stays as it is.
-        shared = names[0] & names[1]
-        shared |= {
-            some[key]["propertyName"] for key in before.keys() & after for some in (before, after)
-        }
-        self._tags: dict[str, list[str]] = {name: [] for name in shared}
-        for one in (*before.values(), *after.values()):
-            self._tags.get(one["propertyName"], []).extend(one["mapping"])
-        self._tables: dict[int, tuple[Mapping[str, Json], Mapping[str, Place]]] = {}
+class _Hierarchy(NamedTuple):
+    """What the discriminator of one parent says."""
 
-    def spelled_out(self, schema: Schema) -> Schema:
-        if not self._tags:
+    tag: str
+    children: dict[str, str]
+    """The reference to the child that each value of the tag selects."""
+
+
+class _Table(NamedTuple):
+    definitions: Mapping[str, SchemaNode]
+    places: Mapping[str, Place]
+
+
+class Subtypes:
+    """Spells out the hierarchies of two contracts, in the same way for both."""
+
+    def __init__(self, old: Contract, new: Contract) -> None:
+        self._unreadable = find_unreadable_definitions(old, new)
+        before = _find_hierarchies(old.definitions, self._unreadable)
+        after = _find_hierarchies(new.definitions, self._unreadable)
+        # Both versions must be read alike, so a hierarchy that only one has stays as it is.
+        shared_tags = {one.tag for one in before.values()} & {one.tag for one in after.values()}
+        for name in before.keys() & after.keys():
+            shared_tags.update((before[name].tag, after[name].tag))
+        self._labels: dict[str, set[str]] = {tag: set() for tag in shared_tags}
+        for hierarchy in (*before.values(), *after.values()):
+            if hierarchy.tag in shared_tags:
+                self._labels[hierarchy.tag].update(hierarchy.children)
+        self._tables: dict[int, _Table] = {}
+
+    def spell_out(self, schema: Schema) -> Schema:
+        if not self._labels:
             return schema
         if id(schema.definitions) not in self._tables:
-            self._tables[id(schema.definitions)] = self._rewritten(schema)
-        definitions, places = self._tables[id(schema.definitions)]
-        return replace(schema, definitions=definitions, places=places)
+            self._tables[id(schema.definitions)] = self._rewrite_table(schema)
+        table = self._tables[id(schema.definitions)]
+        return replace(schema, definitions=table.definitions, places=table.places)
 
-    def _rewritten(self, schema: Schema) -> tuple[Mapping[str, Json], Mapping[str, Place]]:
-        found = _parents(schema.definitions, self._unsound).items()
-        parents = {name: one for name, one in found if one["propertyName"] in self._tags}
-        bases = {reference_to(name): reference_to(_base(name)) for name in parents}
+    def _rewrite_table(self, schema: Schema) -> _Table:
+        hierarchies = _find_hierarchies(schema.definitions, self._unreadable)
+        parents = {name: one for name, one in hierarchies.items() if one.tag in self._labels}
+        bases = {reference_to(name): reference_to(name + _ITSELF) for name in parents}
         definitions = {
-            name: node if name in self._unsound else _extending(node, bases)
-            for name, node in schema.definitions.items()
+            name: _extend_bases(node, bases) for name, node in schema.definitions.items()
         }
-        for name, discriminator in parents.items():
-            tag, base = discriminator["propertyName"], definitions[name]
-            definitions[_base(name)] = {key: base[key] for key in base if key != "discriminator"}
-            branches = [
-                {
-                    "$ref": bases.get(child, child),
-                    "properties": {tag: {"const": value}},
-                    "required": [tag],
-                }
-                for value, child in discriminator["mapping"].items()
-            ]
-            itself = {
-                "$ref": bases[reference_to(name)],
-                "properties": {tag: {"not": {"enum": sorted({*self._tags[tag]})}}},
-            }
-            definitions[name] = {"anyOf": [*branches, itself]}
-        places = {_base(name): schema.places[name] for name in parents}
-        return definitions, {**schema.places, **places}
+        places = dict(schema.places)
+        for name, hierarchy in parents.items():
+            parent = definitions[name]
+            assert isinstance(parent, dict)
+            base = {key: value for key, value in parent.items() if key != "discriminator"}
+            definitions[name + _ITSELF] = base
+            places[name + _ITSELF] = places[name]
+            definitions[name] = self._write_union(name, hierarchy, bases)
+        return _Table(definitions, places)
 
-
-def _base(name: str) -> str:
-    return name + _ITSELF
+    def _write_union(
+        self, name: str, hierarchy: _Hierarchy, bases: Mapping[str, str]
+    ) -> JsonObject:
+        tag = hierarchy.tag
+        branches: list[JsonObject] = []
+        for label, child in hierarchy.children.items():
+            tagged = {"properties": {tag: {"const": label}}, "required": [tag]}
+            branches.append({"$ref": bases.get(child, child), **tagged})
+        # A value whose tag no version knows is held to the parent alone.
+        unknown = {"not": {"enum": sorted(self._labels[tag])}}
+        branches.append({"$ref": bases[reference_to(name)], "properties": {tag: unknown}})
+        return {"anyOf": branches}
 
 
 def written_name(definition: str) -> str:
-    """That of the component in which a definition's schema is written."""
+    """Return the name of the component in which a definition's schema is written."""
     return definition.removesuffix(_ITSELF).removesuffix(OPEN_COPY)
 
 
-def is_parent(node: Json) -> bool:
+def is_parent(node: SchemaNode | None) -> bool:
     return isinstance(node, dict) and "discriminator" in node and node.keys().isdisjoint(UNIONS)
 
 
-def _parents(definitions: Mapping[str, Json], unsound: frozenset[str]) -> dict[str, Json]:
-    """The discriminator of each that has children. A defective child counts as any other tag."""
-    found = {}
+def children_of(node: SchemaNode | None) -> list[str]:
+    """List the definitions that a schema's discriminator names."""
+    if not isinstance(node, dict) or not isinstance(node.get("discriminator"), dict):
+        return []
+    references = node["discriminator"].get("mapping") or {}
+    return [definition_name(reference) for reference in references.values()]
+
+
+def find_unreadable_definitions(old: Contract, new: Contract) -> set[str]:
+    """Name the definitions with a defect that the other version does not share."""
+    unreadable = set()
+    for name, subject in (*old.subjects.items(), *new.subjects.items()):
+        if subject.kind is not DEFINITION or subject.sides["value"].schema:
+            continue
+        sides = [one.subjects[name].sides["value"] for one in (old, new) if name in one.subjects]
+        if len(sides) < 2 or find_readable_sides(*sides) is None:
+            unreadable.add(name)
+    return unreadable
+
+
+def _find_hierarchies(
+    definitions: Mapping[str, SchemaNode], unreadable: Collection[str]
+) -> dict[str, _Hierarchy]:
+    """Find the parents that have children. An unreadable child counts as an unknown tag."""
+    hierarchies = {}
     for name, node in definitions.items():
-        if is_parent(node) and name not in unsound:
-            listed = node["discriminator"]["mapping"].items()
-            if mapping := {t: one for t, one in listed if definition_name(one) not in unsound}:
-                found[name] = node["discriminator"] | {"mapping": mapping}
-    return found
+        if not is_parent(node) or name in unreadable:
+            continue
+        assert isinstance(node, dict)
+        discriminator = node["discriminator"]
+        children = {}
+        for label, reference in discriminator["mapping"].items():
+            if definition_name(reference) not in unreadable:
+                children[label] = reference
+        if children:
+            hierarchies[name] = _Hierarchy(discriminator["propertyName"], children)
+    return hierarchies
 
 
-def _extending(node: Json, bases: Mapping[str, str]) -> Json:
-    """A mere alias of a parent is no child, and still stands for all of them."""
-    if not isinstance(node, dict) or not node.keys() & {"allOf", "properties"}:
+def _extend_bases(node: SchemaNode, bases: Mapping[str, str]) -> SchemaNode:
+    """Let a child extend the copy of its parent. A mere alias still stands for all children."""
+    if isinstance(node, bool) or node.keys().isdisjoint(("allOf", "properties")):
         return node
-
-    def redirected(part: Json) -> Json:
-        if not isinstance(part, dict):
-            return part
-        inner = {"allOf": list(map(redirected, part["allOf"]))} if "allOf" in part else {}
-        return part | inner | ({"$ref": bases[part["$ref"]]} if part.get("$ref") in bases else {})
-
-    return redirected(node)
-
-
-def children_of(node: Json) -> list[str]:
-    """The definitions that a discriminator names."""
-    discriminator = node.get("discriminator") if isinstance(node, dict) else None
-    mapping = discriminator.get("mapping") if isinstance(discriminator, dict) else None
-    return [definition_name(reference) for reference in (mapping or {}).values()]
+    child = dict(node)
+    pending = [child]
+    for part in pending:
+        if part.get("$ref") in bases:
+            part["$ref"] = bases[part["$ref"]]
+        if "allOf" in part:
+            part["allOf"] = [copy.copy(inner) for inner in part["allOf"]]
+            pending += [inner for inner in part["allOf"] if isinstance(inner, dict)]
+    return child

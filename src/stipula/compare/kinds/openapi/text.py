@@ -6,165 +6,188 @@ receiver's schema is widened by what it is proved to accept as text, and the sen
 with that.
 """
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from stipula.compare import wording
-from stipula.compare.comparison import ComparisonContext
-from stipula.compare.kinds.openapi.messages import Part
+from stipula.compare.comparison import Question, open_comparison
+from stipula.compare.context import ComparisonContext
+from stipula.compare.kinds.openapi.messages import Part, is_form
 from stipula.compare.kinds.openapi.pairs import PartPair
-from stipula.compare.kinds.openapi.widening import TextWidening, is_form
-from stipula.compare.pending import PendingFinding
+from stipula.compare.kinds.openapi.round_trips import is_refused, read_back
+from stipula.compare.kinds.openapi.widening import TextWidening
+from stipula.compare.pending import PendingFinding, Witness
 from stipula.compare.report import Verdict
-from stipula.contract.http import Content, Parameter
-from stipula.documents.pointers import Json, from_pointer
-from stipula.schema.budget import OutOfBudget
-from stipula.schema.validation import Validator
-from stipula.serialising.media import syntax_of
-from stipula.wire.bodies import read_body, write_body
-from stipula.wire.parameters import read_parameter, write_parameter
-from stipula.wire.reading.values import ABSENT, WireError
+from stipula.contract.http import Parameter
+from stipula.documents.json_types import JsonValue
+from stipula.documents.pointers import from_pointer
+from stipula.schema.linked import Schema
+from stipula.wire.reading.values import WireError
 from stipula.wire.texts import expected_of
 
 _NOT_SHOWN = "the versions differ as JSON, but no text was found that shows it"
 _UNDEFINED = "OpenAPI does not define how a style writes one array or object inside another"
 
-
-def is_text(part: Part) -> bool:
-    if isinstance(part, Parameter):
-        return syntax_of(part.encoding.media_type or "text/plain") != "json"
-    return part.syntax in ("form", "multipart", "text")
+# Clients leave out what is null, and many servers take no empty value in a query.
+_NEVER_SENT: Sequence[JsonValue] = (None,)
+_DOUBTFUL_IN_QUERY: Sequence[JsonValue] = (None, "", [])
 
 
-def written(part: Part, value: Json) -> object:
-    return write_body(part, value) if isinstance(part, Content) else write_parameter(part, value)
-
-
-def is_refused(pair: PartPair[Part], value: Json, formats: bool = False) -> bool:
-    """Whether the sender may write `value`, and the receiver refuses what it then reads."""
-    sender = pair.sender
-    with suppress(OutOfBudget):
-        return _takes(sender, sender, value, formats) and not _takes(
-            pair.receiver, sender, value, formats
-        )
-    return False
-
-
-def _read(reader: Part, writer: Part, value: Json) -> Json:
-    if isinstance(reader, Content) and isinstance(writer, Content):
-        return read_body(reader, *write_body(writer, value))
-    assert isinstance(reader, Parameter) and isinstance(writer, Parameter)
-    text = write_parameter(writer, value)
-    return read_parameter(reader, text) if text or writer.location != "path" else ABSENT
-
-
-def _takes(reader: Part, writer: Part, value: Json, formats: bool) -> bool:
-    try:
-        read = _read(reader, writer, value)
-    except WireError:
-        return False
-    if read is ABSENT:
-        return isinstance(reader, Content) or not reader.required
-    return reader.side.schema is None or Validator(reader.side.schema, formats=formats).is_valid(
-        read
-    )
-
-
-def as_text(
-    context: ComparisonContext, pair: PartPair[Part], findings: list[PendingFinding]
-) -> Iterator[PendingFinding]:
-    """What is left of the findings about a part as JSON, once its values are written as text."""
-    formats = context.solver.compiler.options.formats
-    # Clients leave out what is null, and many servers take no empty value in a query.
-    is_query = isinstance(pair.sender, Parameter) and pair.sender.location == "query"
-
-    def is_shown(
-        finding: PendingFinding, blanks: Json = (None, "", []) if is_query else (None,)
-    ) -> bool:
-        if finding.witness is None or _has_blank(finding.witness[0], blanks):
-            return False
-        value = finding.witness[0]
-        return not _is_no_form(pair, value) and is_refused(pair, value, formats)
-
-    hidden = [one for one in findings if one.witness and not is_shown(one)]
-    kept = [one for one in findings if not any(one is other for other in hidden)]
-    yield from kept
+def judge_as_text(pair: PartPair, findings: list[PendingFinding]) -> Iterator[PendingFinding]:
+    """Yield what is left of the findings about a part as JSON, once its values are text."""
+    settled = set()
+    hidden = []
+    for finding in findings:
+        shown = _show_as_text(pair, finding)
+        if finding.witness and not shown:
+            hidden.append(finding)
+        else:
+            settled.add((finding.rule, finding.location))
+            yield replace(finding, witness=shown)
     if not hidden:
         return
     if _is_nested(pair.sender):
-        yield from (_undecided(one, _UNDEFINED) for one in hidden)
+        for finding in hidden:
+            yield _as_undecided(finding, _UNDEFINED)
         return
-    known = {(one.rule, one.location) for one in kept}
-    others = [
-        one for one in _against_widened(context, pair) if (one.rule, one.location) not in known
-    ]
+
+    remaining = []
+    for finding in _compare_with_widened(pair):
+        if (finding.rule, finding.location) not in settled:
+            remaining.append(finding)
     for finding in hidden:
-        near = [one for one in others if _field(pair, one) == _field(pair, finding)]
-        if shown := next(filter(is_shown, near), None):
-            yield replace(finding, witness=shown.witness)
-        elif is_shown(finding, blanks=(None,)):
+        in_same_field = [one for one in remaining if _field_of(one) == _field_of(finding)]
+        yield _judge_hidden(pair, finding, in_same_field)
+
+    # Widening may also bring out a break in a field that had none as JSON.
+    judged_fields = {_field_of(finding) for finding in findings if finding.witness}
+    for finding in remaining:
+        if _field_of(finding) not in judged_fields:
+            finding = replace(finding, edit=None, witness=_show_as_text(pair, finding))
+            if finding.witness is None:
+                finding = _as_undecided(finding, _NOT_SHOWN)
             yield finding
-        else:
-            yield _undecided(finding) if near else _harmless(pair, finding)
-    fields = {_field(pair, one) for one in findings if one.witness}
-    for other in (one for one in others if _field(pair, one) not in fields):
-        yield (
-            replace(other, edit=None) if is_shown(other) else _undecided(replace(other, edit=None))
-        )
 
 
-def _is_no_form(pair: PartPair[Part], value: Json) -> bool:
+def _judge_hidden(
+    pair: PartPair, finding: PendingFinding, remaining: list[PendingFinding]
+) -> PendingFinding:
+    """Judge a finding whose own witness does not show, by what widening has left in its field."""
+    for other in remaining:
+        witness = _show_as_text(pair, other)
+        if witness:
+            return replace(finding, witness=witness)
+    witness = _show_as_text(pair, finding, _NEVER_SENT)
+    if witness:
+        return replace(finding, witness=witness)
+    if remaining:
+        return _as_undecided(finding, _NOT_SHOWN)
+    return _as_harmless(pair, finding)
+
+
+def _show_as_text(
+    pair: PartPair, finding: PendingFinding, blanks: Sequence[JsonValue] | None = None
+) -> Witness | None:
+    """Return the finding's witness, in a form that can be written, if the receiver refuses it."""
+    if finding.witness is None:
+        return None
+    sender = pair.sender
+    if blanks is None:
+        blanks = _NEVER_SENT
+        if isinstance(sender, Parameter) and sender.location == "query":
+            blanks = _DOUBTFUL_IN_QUERY
+    value = pair.messages.writer.fill_blanks(sender, finding.witness.value, _field_of(finding))
+    if _has_blank(value, blanks) or _is_no_form(pair, value) or not is_refused(pair, value):
+        return None
+    return Witness(value)
+
+
+def _is_no_form(pair: PartPair, value: JsonValue) -> bool:
     return is_form(pair.sender) and not isinstance(value, dict)
 
 
 def _is_nested(part: Part) -> bool:
-    """Nothing can be proved about the text of such a parameter."""
+    """Tell whether a parameter holds containers in a container, which no style defines."""
     if not (isinstance(part, Parameter) and part.encoding.style):
         return False
     expected = expected_of(part.side)
     members = [expected.item(0), *map(expected.member, expected.names)]
-    return any(one.types & {"array", "object"} for one in members)
+    return any(member.types & {"array", "object"} for member in members)
 
 
-def _has_blank(value: Json, blanks: Json) -> bool:
-    """In an object within an object, null is JSON, and so is written."""
-    members = list(value.values()) if isinstance(value, dict) else [value]
-    items = [item for one in members if isinstance(one, list) for item in one]
-    return any(one in blanks for one in members + items)
+def _has_blank(value: JsonValue, blanks: Sequence[JsonValue]) -> bool:
+    """Look at the members and their items. Anything deeper is written as JSON, null too."""
+    members = [value]
+    if isinstance(value, dict):
+        members = list(value.values())
+    for member in members:
+        if member in blanks:
+            return True
+        if isinstance(member, list) and any(item in blanks for item in member):
+            return True
+    return False
 
 
-def _field(pair: PartPair[Part], finding: PendingFinding) -> tuple[str, ...]:
-    return tuple(key for key in from_pointer(finding.location)[:1] if key != "*")
+def _field_of(finding: PendingFinding) -> str | None:
+    """Return the member of the value that a finding is about, if it is about one."""
+    steps = from_pointer(finding.location)
+    if steps and steps[0] != "*":
+        return steps[0]
+    return None
 
 
-def _undecided(finding: PendingFinding, reason: str = _NOT_SHOWN) -> PendingFinding:
-    message = wording.undecided(finding.name or "the value", reason)
+def _as_undecided(finding: PendingFinding, reason: str) -> PendingFinding:
+    message = wording.describe_doubt(finding.name or "the value", reason)
     return replace(finding, rule="undecided", verdict="undecided", message=message, witness=None)
 
 
-def _harmless(pair: PartPair[Part], finding: PendingFinding) -> PendingFinding:
-    """A value that is now read as a list of itself still means the same."""
+def _as_harmless(pair: PartPair, finding: PendingFinding) -> PendingFinding:
     assert finding.witness
+    value = finding.witness.value
+    verdict: Verdict = "review"
+    if _is_no_form(pair, value) or _is_read_as_list_of_itself(pair, value, _field_of(finding)):
+        verdict = "compatible"
     fact = finding.message.replace(wording.CONSEQUENCE[pair.messages.direction], ".")
     message = f"{fact} As text on the wire, all that is sent is still accepted."
-    is_listed = False
-    with suppress(WireError, LookupError, TypeError):
-        sent, read = finding.witness[0], _read(pair.receiver, pair.sender, finding.witness[0])
-        for key in _field(pair, finding):
-            sent, read = sent[key], read[key]
-        is_listed = read == [sent]
-    is_moot = _is_no_form(pair, finding.witness[0])
-    verdict: Verdict = "compatible" if is_listed or is_moot else "review"
     return replace(finding, rule="same-on-the-wire", verdict=verdict, message=message, witness=None)
 
 
-def _against_widened(outer: ComparisonContext, pair: PartPair[Part]) -> list[PendingFinding]:
-    """In a context of its own, or the validators of the whole comparison would compile anew."""
-    context = ComparisonContext(outer.old, outer.new, outer.policy)
-    sent, accepted = pair.sender.side.schema, pair.receiver.side.schema
+def _is_read_as_list_of_itself(pair: PartPair, value: JsonValue, field: str | None) -> bool:
+    try:
+        read = read_back(pair.sender, pair.receiver, value)
+    except WireError:
+        return False
+    if field is None:
+        return bool(read == [value])
+    if isinstance(value, dict) and isinstance(read, dict) and field in value:
+        return read.get(field) == [value[field]]
+    return False
+
+
+def _compare_with_widened(pair: PartPair) -> list[PendingFinding]:
+    """Find the breaks that are left once the receiver accepts all that it accepts as text."""
+    sent = pair.sender.side.schema
+    accepted = pair.receiver.side.schema
     assert sent and accepted
-    old, new = pair.messages.flow(sent, TextWidening(context, sent, accepted).of(pair.sender))
-    comparison = context.open("", old, new, pair.messages.direction)
-    found = comparison.local_findings() + comparison.unattributed_findings() if comparison else []
-    return [one for one in found if one.witness or one.verdict == "undecided"]
+    findings = _compare_one_reading(pair, sent, accepted)
+    restate = pair.messages.context.frameworks.restate
+    restated = restate(accepted)
+    if restated is not accepted:
+        findings += _compare_one_reading(pair, restate(sent), restated)
+    return [finding for finding in findings if finding.witness or finding.verdict == "undecided"]
+
+
+def _compare_one_reading(pair: PartPair, sent: Schema, accepted: Schema) -> list[PendingFinding]:
+    # A context of its own keeps the validators of the whole comparison from compiling anew.
+    messages = pair.messages
+    outer = messages.context
+    policy = replace(outer.policy, formats=outer.policy.formats or "annotate")
+    context = ComparisonContext(outer.old, outer.new, policy, outer.rules)
+    widened = TextWidening(context, sent, accepted).widen_for(pair.sender)
+    # Old is the sender of an input, so choosing by role also turns the roles back.
+    old = messages.choose_sender(sent, widened)
+    new = messages.choose_receiver(sent, widened)
+    comparison = open_comparison(context, Question("", old, new, messages.direction))
+    if comparison is None:
+        return []
+    return comparison.judge()
