@@ -16,6 +16,7 @@ from stipula.stack import stack_safe
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?'
 _NEITHER_QUOTE_NOR_BRACKET = bytes(set(range(256)) - set(b'"[]{}'))
 _TOKEN = re.compile(rf'{_STRING}|[\[\]{{}}]|[^\s"\[\]{{}},:]++', re.DOTALL)
+_ESCAPED_QUOTE_OR_BACKSLASH = re.compile(rb'\\[\\"]')
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _STEP = {"[": 1, "{": 1, "]": -1, "}": -1}
 
@@ -99,7 +100,7 @@ def _is_too_deep(text: str) -> bool:
     if text.count("[") + text.count("{") <= MAX_NESTING:
         return False
     # Whole-text operations are many times faster than reading token by token.
-    unescaped = text.encode(errors="replace").replace(b"\\\\", b"").replace(b'\\"', b"")
+    unescaped = _ESCAPED_QUOTE_OR_BACKSLASH.sub(b"", text.encode(errors="replace"))
     skeleton = unescaped.translate(None, _NEITHER_QUOTE_NOR_BRACKET).replace(b'""', b"").decode()
     outside_strings = "".join(skeleton.split('"')[::2])
     depths = accumulate([_STEP[bracket] for bracket in outside_strings])

@@ -17,10 +17,13 @@ def read_text(path: Path, files: Files = DISK) -> str:
     """Read the file's text, with every line ending as a newline."""
     data = files.read_bytes(path)
     try:
-        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(Location(files.name(path), line), _NOT_UNICODE) from error
+    if "\r" not in text:
+        return text
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_lines(path: Path, errors: str = "strict") -> Iterator[str]:

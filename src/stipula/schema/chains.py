@@ -1,6 +1,6 @@
 """The graph of references between definitions: endless loops, and chains past the limits."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from stipula.documents import limits
@@ -45,7 +45,8 @@ _NO_DISTANCE = _Distance()
 
 def closing_edges(graph: Graph) -> Iterator[tuple[str, Edge]]:
     """Yield a reference that closes each cycle, with the definition that holds it."""
-    for group in _groups(graph):
+    referrers = [name for name, edges in graph.items() if edges]
+    for group in _groups(graph, referrers):
         # Every cycle has an edge that leads to a definition that was entered no later.
         entered: set[str] = set()
         for name in group:
@@ -61,8 +62,10 @@ def refuse_long_chains(graph: Graph) -> None:
     Definitions that all lead to one another can be toured at great length, though each is near
     the next. So within such a group only the shortest way to each member counts.
     """
+    if _is_too_small_for_a_long_chain(graph):
+        return
     longest_below: dict[str, _Distance] = {}
-    for group in _groups(graph):
+    for group in _groups(graph, graph):
         references = levels = 0
         distances = {group[0]: _NO_DISTANCE}
         nearest_first = [group[0]]
@@ -92,5 +95,15 @@ def users_of(graph: Graph, names: set[str]) -> set[str]:
     return set(reachable(names, lambda name: users.get(name, ())))
 
 
-def _groups(graph: Graph) -> Iterator[list[str]]:
-    return strongly_connected(graph, lambda name: [edge.target for edge in graph[name]])
+def _is_too_small_for_a_long_chain(graph: Graph) -> bool:
+    if len(graph) > limits.MAX_REFERENCE_CHAIN:
+        return False
+    levels = 0
+    for edges in graph.values():
+        for edge in edges:
+            levels += edge.depth
+    return levels <= limits.MAX_CHAIN_NESTING
+
+
+def _groups(graph: Graph, starts: Iterable[str]) -> Iterator[list[str]]:
+    return strongly_connected(starts, lambda name: [edge.target for edge in graph[name]])

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from stipula.documents.document import Document, Place
+from stipula.documents.equality import spelling
 from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.documents.pointers import value_at
 from stipula.schema.dialects import DEFINITION_KEYWORDS, DRAFT_2020, Dialect, dialect_named
@@ -119,12 +120,20 @@ class Resources:
         self,
         opener: Opener = lambda path: None,
         embedding_of: Callable[[JsonValue], Embedding | None] = lambda data: None,
+        plain_definitions: set[bytes] | None = None,
     ) -> None:
+        """`plain_definitions` may be shared by schemas that repeat definitions, as tools do.
+
+        It collects the spellings of those in which a scan finds nothing, to spare the next scan.
+        """
         self.definitions: list[Place] = []
         """Every entry of a `$defs` in the contract's own files, used or not."""
         self.has_unevaluated_items = False
         self.reaches_other_files = False
         self._opener = opener
+        self._plain_definitions: set[bytes] = set()
+        if plain_definitions is not None:
+            self._plain_definitions = plain_definitions
         self._embedding_of = embedding_of
         self._by_place: dict[tuple[Document, str], Resource] = {}
         self._by_uri: dict[str, list[Resource]] = {}
@@ -162,23 +171,8 @@ class Resources:
     def scan(self, node: JsonValue, place: Place, is_own: bool = False) -> None:
         """Note the names that the schema at `place` declares, and the files that it wants."""
         base = self.around(place)
-        if not base.dialect.id_keyword:
-            return
-        # Each subschema has its parent's path apart from its own step, which most never need.
-        pending: list[tuple[Path, Path, JsonValue, Resource]] = [((), (), node, base)]
-        while pending:
-            parent, step, node, base = pending.pop()
-            if is_own and step and step[0] in DEFINITION_KEYWORDS:
-                self.definitions.append(place.child(*parent, *step))
-            if not isinstance(node, dict):
-                continue
-            if not _NOTABLE.isdisjoint(node):
-                base = self._note_names(node, place.child(*parent, *step), base)
-            reference = node.get("$ref")
-            if isinstance(reference, str) and reference and not reference.startswith("#"):
-                self._outward.append((reference.partition("#")[0], base))
-            for inner_step, child in reversed(written_subschemas(node)):
-                pending.append((parent + step, inner_step, child, base))
+        if base.dialect.id_keyword:
+            self._scan(node, place, base, is_own)
 
     def open_referenced_files(self) -> None:
         """Read them all first, so that an `$id` is found whichever reference comes first."""
@@ -230,6 +224,37 @@ class Resources:
         except LookupError:
             raise UnresolvedError("nothing stands at that pointer") from None
         return Place(resource.place.document, resource.place.pointer + fragment)
+
+    def _scan(self, node: JsonValue, place: Place, base: Resource, is_own: bool) -> bool:
+        """Scan a schema, and tell whether it held anything to note."""
+        has_notes = False
+        # Each subschema has its parent's path apart from its own step, which most never need.
+        pending: list[tuple[Path, Path, JsonValue, Resource]] = [((), (), node, base)]
+        while pending:
+            parent, step, node, base = pending.pop()
+            if step and step[0] in DEFINITION_KEYWORDS:
+                self._scan_definition(node, place.child(*parent, *step), base, is_own)
+                has_notes = True
+                continue
+            if not isinstance(node, dict):
+                continue
+            if not _NOTABLE.isdisjoint(node):
+                base = self._note_names(node, place.child(*parent, *step), base)
+                has_notes = True
+            reference = node.get("$ref")
+            if isinstance(reference, str) and reference and not reference.startswith("#"):
+                self._outward.append((reference.partition("#")[0], base))
+                has_notes = True
+            for inner_step, child in reversed(written_subschemas(node)):
+                pending.append((parent + step, inner_step, child, base))
+        return has_notes
+
+    def _scan_definition(self, node: JsonValue, place: Place, base: Resource, is_own: bool) -> None:
+        if is_own:
+            self.definitions.append(place)
+        text = spelling(node)
+        if text not in self._plain_definitions and not self._scan(node, place, base, is_own):
+            self._plain_definitions.add(text)
 
     def _add_embedded(self, resource: Resource, embedding: Embedding, is_own: bool) -> None:
         resource.dialect = embedding.dialect

@@ -44,6 +44,7 @@ class SourceFiles:
         self.carried: dict[str, Document] = {}
         """The files that were opened from within `document`, which therefore holds them already."""
         self._aliases: dict[str, str] = {}
+        self._plain_definitions: set[bytes] = set()
 
     @property
     def file(self) -> str | None:
@@ -89,7 +90,7 @@ class SourceFiles:
         return None
 
     def resources(self) -> Resources:
-        return Resources(self.open, embedded_schemas)
+        return Resources(self.open, embedded_schemas, self._plain_definitions)
 
     def freeze(self) -> JsonValue:
         """Make one value of all that was opened."""

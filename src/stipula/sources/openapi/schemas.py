@@ -10,13 +10,15 @@ from stipula.contract.http import HttpSide
 from stipula.contract.kinds import DEFINITION
 from stipula.contract.model import Defect, Direction, Subject
 from stipula.documents.document import Place
-from stipula.documents.json_types import JsonValue
+from stipula.documents.equality import spelling
+from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.schema import chains
 from stipula.schema.graphs import reachable
 from stipula.schema.linked import Schema, reference_to
 from stipula.schema.linker import Linker
-from stipula.schema.resources import Resources, UnresolvedError
+from stipula.schema.resources import Resource, Resources, UnresolvedError
 from stipula.schema.translation import LinkFault, NotedNode
+from stipula.schema.traversal import written_subschemas
 from stipula.sources.json_schema import add_definitions, defect_of
 from stipula.sources.openapi.basis import BasisReader
 from stipula.sources.openapi.discriminators import link_discriminator
@@ -32,8 +34,8 @@ class _Inline(NamedTuple):
 
     declared: Schema
     directed: dict[Direction, Schema]
-    defect: Defect | None
-    basis: JsonValue
+    defect: Defect | None = None
+    basis: JsonValue = None
 
 
 class DocumentSchemas:
@@ -54,6 +56,7 @@ class DocumentSchemas:
         # The definitions whose view for a direction may differ from what is declared.
         self._directed: dict[Direction, set[str]] = {"input": set(), "output": set()}
         self._inline: dict[Place, _Inline] = {}
+        self._simple: dict[tuple[Resource, bytes], JsonObject] = {}
         self._faults_by_definition: dict[str, list[LinkFault]] = defaultdict(list)
         self._components: dict[str, Place] = {}
         with suppress(LookupError):
@@ -90,7 +93,7 @@ class DocumentSchemas:
         """Make the side of an operation that has this schema."""
         inline = self._inline.get(schema.place)
         if inline is None:
-            inline = self._inline[schema.place] = self._link(schema)
+            inline = self._inline[schema.place] = self._link_or_copy(schema)
         directed = inline.directed[direction]
         side = HttpSide(
             direction, schema.value, directed, schema.place, part, undirected=inline.declared
@@ -150,6 +153,24 @@ class DocumentSchemas:
             base_name = self._linker.redirect(extending, own, place, f"{name}Base")
             self._inheritance.note_choosing_parent(name)
             self._inheritance.note_choosing_parent(base_name)
+
+    def _link_or_copy(self, schema: Located) -> _Inline:
+        """Link each simple schema only once. Most are a plain type or a `$ref`, and recur."""
+        if not isinstance(schema.value, dict) or written_subschemas(schema.value):
+            return self._link(schema)
+        key = (self._resources.around(schema.place), spelling(schema.value))
+        if key not in self._simple:
+            inline = self._link(schema)
+            root = inline.declared.root
+            if not inline.defect and all(one.root == root for one in inline.directed.values()):
+                self._simple[key] = root
+            return inline
+        root = dict(self._simple[key])
+        directed = {
+            direction: Schema(root, view, schema.place, self.places)
+            for direction, view in self.views.items()
+        }
+        return _Inline(Schema(root, self.definitions, schema.place, self.places), directed)
 
     def _link(self, schema: Located) -> _Inline:
         name = self._linker.declare_inline(schema.value, schema.place)
