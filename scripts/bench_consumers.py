@@ -13,12 +13,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import jsonschema_rs
 from pydantic_core import from_json
 
 from scripts.benchmark import measure, peak_mib, print_ratio, shared_data
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject
 
 _CALLS = 1_000_000
 _SERVERS = 1_000
@@ -28,15 +29,15 @@ _SELF = [sys.executable, "-m", "scripts.bench_consumers"]
 _STIPULA = [sys.executable, "-m", "stipula"]
 
 
-def _tools() -> list[Json]:
+def _tools() -> list[JsonObject]:
     capture = shared_data() / "servers/server-filesystem/2026.8.31.json"
-    tools: list[Json] = json.loads(capture.read_bytes())["tools"]
+    tools: list[JsonObject] = json.loads(capture.read_bytes())["tools"]
     return tools
 
 
-def _narrowed(tools: list[Json]) -> list[Json]:
+def _narrowed(tools: list[JsonObject]) -> list[JsonObject]:
     """Every path gets a length, `head` a maximum, and one tool loses an optional property."""
-    new: list[Json] = json.loads(json.dumps(tools))
+    new: list[JsonObject] = json.loads(json.dumps(tools))
     for tool in new:
         properties = tool["inputSchema"].get("properties", {})
         properties.get("path", {})["maxLength"] = 40
@@ -49,7 +50,10 @@ def _write_calls(path: Path, count: int, broken_share: float) -> None:
     rng = random.Random(0)
     with path.open("w", encoding="utf-8") as file:
         for number in range(count):
-            name = f"/srv/{'deep/' * 8 if rng.random() < broken_share else ''}file-{number}.txt"
+            folder = "/srv/"
+            if rng.random() < broken_share:
+                folder += "deep/" * 8
+            name = f"{folder}file-{number}.txt"
             edits = [{"oldText": f"line {number}", "newText": "changed"}]
             subject, sent = rng.choice(
                 [
@@ -72,16 +76,18 @@ def _bench_impact(folder: Path) -> None:
     from stipula.compare.policy import Policy
     from stipula.sources.loading import load
 
-    tools, calls = _tools(), folder / "calls.jsonl"
+    tools = _tools()
+    calls = folder / "calls.jsonl"
     (folder / "old.json").write_text(json.dumps(tools), encoding="utf-8")
     (folder / "new.json").write_text(json.dumps(_narrowed(tools)), encoding="utf-8")
 
     def judge() -> None:
-        old, new = load(folder / "old.json"), load(folder / "new.json")
+        old = load(folder / "old.json")
+        new = load(folder / "new.json")
         report = with_impact(compare(old, new, Policy()), old, new, Policy(), [calls])
         assert report.recording and not report.recording.invalid
 
-    def parse_and_validate(parse: Callable[[bytes], Json]) -> None:
+    def parse_and_validate(parse: Callable[[bytes], Any]) -> None:
         schemas = {tool["name"]: tool["inputSchema"] for tool in tools}
         tests = {name: jsonschema_rs.validator_for(one).is_valid for name, one in schemas.items()}
         with calls.open("rb") as file:
@@ -105,7 +111,7 @@ def _bench_impact(folder: Path) -> None:
     print_ratio("peak memory of diff: ten times the calls", peaks[1], peaks[0], unit="MiB")
 
 
-def _answer(request: Json, tools: list[Json]) -> bytes:
+def _answer(request: JsonObject, tools: list[JsonObject]) -> bytes:
     """A server that costs next to nothing, so that its clients are what is timed."""
     info = {"name": "bench", "version": "1"}
     text = "Some words. " * 20
@@ -122,7 +128,9 @@ def _answer(request: Json, tools: list[Json]) -> bytes:
         },
     }
     reply = {"jsonrpc": "2.0", "id": request.get("id"), "result": results.get(request["method"])}
-    return json.dumps(reply).encode() if "id" in request else b""
+    if "id" not in request:
+        return b""
+    return json.dumps(reply).encode()
 
 
 def _serve_stdio() -> None:
@@ -139,9 +147,12 @@ async def _serve_http(count: int) -> None:
         while start := await reader.readline():
             head = (await reader.readuntil(b"\r\n\r\n")).lower()
             length = head.partition(b"content-length:")[2].split()[:1]
-            sent = await reader.readexactly(int(length[0])) if length else b""
-            body = _answer(json.loads(sent), versions[b"narrowed" in start]) if sent else b""
-            status = 200 if body else 202 if sent else 405
+            body = b""
+            status = 405
+            if length:
+                sent = await reader.readexactly(int(length[0]))
+                body = _answer(json.loads(sent), versions[b"narrowed" in start])
+                status = 200 if body else 202
             fields = f"Content-Type: application/json\r\nContent-Length: {len(body)}"
             writer.write(f"HTTP/1.1 {status} -\r\n{fields}\r\n\r\n".encode() + body)
         writer.close()
@@ -212,7 +223,8 @@ def _bench_recording(folder: Path) -> None:
             return stack.enter_context(_running(*command))
 
         recorder = [*_STIPULA, "record", "-o", str(output), "--contract", str(folder / "old.json")]
-        wrapped, direct = start(*recorder, "--", *_SELF, "stdio"), start(*_SELF, "stdio")
+        wrapped = start(*recorder, "--", *_SELF, "stdio")
+        direct = start(*_SELF, "stdio")
         _print_added("stdio", _over_stdio(wrapped), _over_stdio(direct))
         server = start(*_SELF, "1")
         assert server.stdout

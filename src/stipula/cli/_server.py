@@ -49,7 +49,9 @@ class ServerCommand(click.Command):
     """Keeps what follows `--` apart from the command's own arguments."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        split = args.index("--") if "--" in args else len(args)
+        split = len(args)
+        if "--" in args:
+            split = args.index("--")
         ctx.meta[_COMMAND] = args[split + 1 :]
         try:
             return super().parse_args(ctx, args[:split])
@@ -64,20 +66,21 @@ class ServerCommand(click.Command):
 
 
 def server_command() -> list[str]:
-    """What follows `--` in a `ServerCommand`."""
+    """Return what follows `--` in a `ServerCommand`."""
     return list(click.get_current_context().meta[_COMMAND])
 
 
 def server_table_options(callback: Callable[..., None]) -> Callable[..., None]:
-    """Passes a `ServerCommand` a `server` table as typed, which is empty if none is named."""
+    """Pass a `ServerCommand` a `server` table as typed, which is empty if none is named."""
 
     @wraps(callback)
     def with_table(*args: Any, timeout: float | None, **values: Any) -> None:
         table = {key: values.pop(key) for key in ("url", "cwd", "transport", "protocol")}
         table["command"] = server_command()
-        table["headers"] = dict(map(_header, values.pop("headers")))
-        table["env"] = dict(map(_variable, values.pop("env")))
-        table["timeout"] = any(table.values()) and timeout
+        table["headers"] = dict(map(_parse_header, values.pop("headers")))
+        table["env"] = dict(map(_parse_variable, values.pop("env")))
+        if any(table.values()):  # By itself, a timeout names no server.
+            table["timeout"] = timeout
         given = {key: value for key, value in table.items() if value}
         callback(*args, table=given, timeout=timeout, **values)
 
@@ -88,13 +91,16 @@ def server_table_options(callback: Callable[..., None]) -> Callable[..., None]:
 
 
 def server_options(callback: Callable[..., None]) -> Callable[..., None]:
-    """Passes a `ServerCommand` its `server`, which is None if none is named, and `timeout`."""
+    """Pass a `ServerCommand` its `server`, which is None if none is named, and `timeout`."""
 
     @wraps(callback)
     def with_server(*args: Any, table: dict[str, Any], **values: Any) -> None:
         from stipula.connections.server import Server
 
-        callback(*args, server=Server.from_table(table, Path.cwd()) if table else None, **values)
+        server = None
+        if table:
+            server = Server.from_table(table, Path.cwd())
+        callback(*args, server=server, **values)
 
     return server_table_options(with_server)
 
@@ -103,13 +109,15 @@ def print_warning(text: str) -> None:
     click.echo(f"warning: {text}", err=True)
 
 
-def _header(text: str) -> tuple[str, str]:
+def _parse_header(text: str) -> tuple[str, str]:
     name, colon, value = text.partition(":")
-    if not colon:  # the text is not shown: it may be the secret itself
+    if not colon:  # The text is not shown, since it may be the secret itself.
         raise click.UsageError("--header takes the form 'Authorization: Bearer ${TOKEN}'")
     return name.strip(), value.strip()
 
 
-def _variable(text: str) -> tuple[str, str]:
+def _parse_variable(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
-    return name, value if equals else f"${{{name}}}"
+    if not equals:  # The variable is passed on from our own environment.
+        value = f"${{{name}}}"
+    return name, value

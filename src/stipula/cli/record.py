@@ -65,24 +65,24 @@ def command(
     contracts = [load(source, overlays=overlays, pins=pins) for source in sources]
     log = open_call_log(output, contracts, words, print_warning)
     if url:
-        _proxy(url, address or "0", log)
+        _run_proxy(url, address or "0", log)
     else:
-        _wrap(words, log)
+        _wrap_command(words, log)
 
 
-def _wrap(words: list[str], log: "CallLog") -> None:
+def _wrap_command(words: list[str], log: "CallLog") -> None:
     from stipula.calls.recorder.stdio import record_stdio
     from stipula.processes.command import Command
 
     status = record_stdio(Command(words, os.environ), log)
-    if status < 0:  # end as the server did
+    if status < 0:  # A signal ended the server, and the client should see the same of us.
         if -status != signal.SIGKILL:
             signal.signal(-status, signal.SIG_DFL)
         os.kill(os.getpid(), -status)
     sys.exit(status)
 
 
-def _proxy(url: str, address: str, log: "CallLog") -> None:
+def _run_proxy(url: str, address: str, log: "CallLog") -> None:
     import asyncio
     from contextlib import suppress
     from urllib.parse import urlsplit
@@ -95,7 +95,7 @@ def _proxy(url: str, address: str, log: "CallLog") -> None:
         is_usable = parts.hostname and parts.port != 0
     except ValueError:
         is_usable = False
-    if not is_usable:  # it is not shown, since it may hold a key
+    if not is_usable:  # It is not shown, since it may hold a key.
         raise click.UsageError("--url needs a host, and a port that is a number")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with listen(*parse_address(address)) as listener, suppress(KeyboardInterrupt):

@@ -23,7 +23,9 @@ def command(
     Name the server by a command after --, by --url or by --app. With none, the project's snapshots
     are refreshed.
     """
-    if table := table | ({"app": app} if app else {}):
+    if app:
+        table = {**table, "app": app}
+    if table:
         _record(table, output, timeout)
     elif output:
         raise click.UsageError("-o needs a server: a command after -- or --url")
@@ -42,8 +44,9 @@ def _record(table: dict[str, Any], output: Path | None, timeout: float | None) -
     recorded = endpoint.snapshot(print_warning)
     if output:
         save_snapshot(output, recorded)
-        is_api = is_openapi(recorded)
-        saved = "the OpenAPI document" if is_api else plural(len(recorded["tools"]), "tool")
+        saved = "the OpenAPI document"
+        if not is_openapi(recorded):
+            saved = plural(len(recorded["tools"]), "tool")
         click.echo(f"Saved {saved} to {output}")
     else:
         click.echo(dump_json(recorded), nl=False)

@@ -41,6 +41,8 @@ def test_a_file_is_read_however_it_was_saved(tmp_path, encoding):
     [
         ('{"subject": "a"}', "calls.jsonl:2: a call is an object with a subject"),
         ('{"subject": 1, "input": {}}', "as a string"),
+        ('{"subject": "a", "input": NaN}', "NaN is not a JSON number"),
+        ('{"subject": "a", "input": 1},', "more text follows"),
         ("[1]", "a call is an object"),
         ('{"format": 2, "subject": "a", "input": {}}', "has format 2.*upgrade Stipula"),
     ],

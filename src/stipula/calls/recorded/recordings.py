@@ -1,6 +1,7 @@
 """Files of recorded calls: JSON Lines as `schemas/calls.json` describes them, or HAR."""
 
 import glob
+import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -91,6 +92,8 @@ class RecordingFile:
             text = line.encode(errors="replace").decode()
             value = parse_json(text.rstrip("\n"), self._name, number).data
         except InputError as fault:
+            if _is_nearly_json(line):
+                raise
             return fault
         if text != line:
             raise InputError(location, "is not Unicode text: save it as UTF-8")
@@ -119,6 +122,14 @@ class RecordingFile:
         if entries and self.skipped == len(entries):
             location = Location(self._name, pointer="/log/entries/0")
             raise InputError(location, "no entry has a request and a response as HAR has them")
+
+
+def _is_nearly_json(line: str) -> bool:
+    """Tell whether a line is whole, but for a comma at its end or a number such as NaN."""
+    try:
+        return isinstance(json.loads(line.rstrip().removesuffix(",")), dict)
+    except (ValueError, RecursionError):
+        return False
 
 
 def _call_after_tear(line: str) -> Any:

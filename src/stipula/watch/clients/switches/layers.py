@@ -19,7 +19,9 @@ _PROJECT_FILES = {
 
 def is_switched_off(fields: JsonValue) -> bool:
     """Read the switch in an entry, which clients spell in two ways."""
-    return value_in(fields, "disabled") is True or value_in(fields, "enabled") is False
+    if value_in(fields, "disabled") in (True, "true"):
+        return True
+    return value_in(fields, "enabled") in (False, "false")
 
 
 class LayeredSwitches:
