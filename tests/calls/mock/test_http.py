@@ -6,6 +6,7 @@ import httpx2
 import pytest
 
 from tests.calls.recorded.shop import INTEGER, pets, record, write_calls
+from tests.codegen.clients.documents import document, operation
 
 KEY = {"X-Pets": "any"}
 
@@ -70,6 +71,14 @@ def test_each_request_gets_the_status_that_the_contract_implies(
     client, method, target, options, status
 ):
     assert client.request(method, target, **options).status_code == status
+
+
+def test_a_refusal_for_want_of_credentials_names_their_scheme(mock_of):
+    schemes = {"securitySchemes": {"user": {"type": "http", "scheme": "basic"}}}
+    paths = {"/a": {"get": operation("a", security=[{"user": []}])}}
+    http = mock_of(document(paths, components=schemes))
+    assert http.get("/a").headers["www-authenticate"] == 'Basic realm="mock"'
+    assert http.get("/a", auth=("any", "thing")).status_code == 204
 
 
 def test_a_refusal_has_the_contracts_own_form_and_says_why(client):

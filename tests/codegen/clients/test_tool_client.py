@@ -96,6 +96,13 @@ def published_tools():
     return snapshot(ServerSettings(command=everything_server()))
 
 
+async def test_a_lenient_client_keeps_and_logs_a_broken_result(generated, server, caplog):
+    models, module = generated
+    async with module.Client(server, lenient=True) as tools:
+        assert isinstance(await tools.get_pet(pet_id="broken"), models.GetPetOutput)
+    assert "/kind" in caplog.text
+
+
 async def test_results_are_read_tolerantly_and_still_checked(generated, server):
     models, module = generated
     async with module.Client(server) as tools:

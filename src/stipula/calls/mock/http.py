@@ -79,7 +79,7 @@ class HttpMock:
         """Give what a valid request holds, or raise `Refusal`."""
         head = request.split_head(path_values)
         if not any(_is_met(needed, head) for needed in operation.security):
-            raise Refusal(401, "Credentials are required.")
+            raise Refusal(401, "Credentials are required.", headers=_write_challenge(operation))
         try:
             values = _list_empty_objects(operation) | read_request(operation, request, path_values)
             faults = self._replay.find_faults(operation, values)
@@ -145,3 +145,12 @@ def _is_met(needed: SecurityRequirement, head: RequestHead) -> bool:
         if is_sent_in_request and credential is None:
             return False
     return True
+
+
+def _write_challenge(operation: Operation) -> dict[str, str]:
+    """Some clients send their credentials only after a 401 has named the scheme."""
+    for needed in operation.security:
+        for scheme in needed:
+            if scheme.scheme:
+                return {"WWW-Authenticate": f'{scheme.scheme.title()} realm="mock"'}
+    return {}

@@ -112,7 +112,7 @@ def _choose_form(content: Content, *, is_request: bool) -> BodyForm:
         return "bytes"
     if content.syntax in ("form", "multipart"):
         is_defective = find_schema(content.side) is None
-        if not is_request or not (_is_structure(content) or is_defective):
+        if not is_request or not ("object" in types or is_defective):
             return "bytes"
     return content.syntax
 

@@ -4,7 +4,7 @@ import io
 import mimetypes
 from collections.abc import Mapping
 from pathlib import Path
-from typing import IO, Any, TypeAlias, cast
+from typing import IO, Any, TypeAlias
 
 from pydantic import MISSING, BaseModel
 from pydantic_core import to_json, to_jsonable_python
@@ -185,11 +185,11 @@ def _write_form(
 def _check_fields(content: RouteContent, side_type: SideType | None, value: Any) -> dict[str, Any]:
     """Check a form. Its schema sees a file as a string with one character for each byte."""
     if not isinstance(value, Mapping):
-        return cast("dict[str, Any]", _check(side_type, value))
+        return dict(_check(side_type, value))
 
     shown: dict[str, Any] = {}
     files: dict[str, File | list[File]] = {}
-    for name, member in cast("Mapping[str, Any]", value).items():
+    for name, member in value.items():
         if isinstance(member, _UPLOADS):
             file = _read_upload(member, name)
             files[name] = file
@@ -207,7 +207,7 @@ def _check_fields(content: RouteContent, side_type: SideType | None, value: Any)
 def _is_list_of_uploads(member: object) -> bool:
     if not isinstance(member, list | tuple):
         return False
-    return any(isinstance(item, _UPLOADS) for item in cast("list[object]", member))
+    return any(isinstance(item, _UPLOADS) for item in member)
 
 
 def _read_upload(upload: Any, field_name: str) -> File:

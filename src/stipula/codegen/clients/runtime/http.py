@@ -36,8 +36,6 @@ class HttpCaller(Generic[_Http]):
     _sides: ClassVar[SideTypes]
     _routes: ClassVar[Mapping[str, OperationRoute]]
     _errors: ClassVar[Mapping[str, type[ApiError]]]
-    _http_class: Callable[..., _Http]
-    _lock_class: ClassVar[Callable[[], Any]]
 
     def __init__(
         self,
@@ -52,10 +50,11 @@ class HttpCaller(Generic[_Http]):
     ) -> None:
         if http is not None and options:
             raise TypeError(f"{', '.join(options)}: with http=, give these to that client")
-        self.http: _Http = http or self._http_class(**{"timeout": TIMEOUT_SECONDS, **options})
+        self.http: _Http = http or self._make_http({"timeout": TIMEOUT_SECONDS, **options})
         self._owns_http = http is None
         # One call at a time asks for a token, since a refresh token may work only once.
-        self._token_lock = type(self)._lock_class()
+        self._token_lock = threading.Lock()
+        self._async_token_lock = anyio.Lock()
         self._settings = Settings(
             http=self.http,
             sides=self._sides,
@@ -96,6 +95,9 @@ class HttpCaller(Generic[_Http]):
         view._owns_http = False
         return view
 
+    def _make_http(self, options: dict[str, Any]) -> _Http:
+        raise NotImplementedError
+
     def _prepare(self, name: str, values: Mapping[str, Any], *, streams: bool = False) -> Call:
         return Call(self._routes[name], self._settings, values, streams=streams)
 
@@ -123,8 +125,10 @@ class _Attempts:
 
 
 class SyncCaller(HttpCaller[httpx2.Client]):
-    _http_class = httpx2.Client
-    _lock_class = threading.Lock
+    """The base of the client that blocks."""
+
+    def _make_http(self, options: dict[str, Any]) -> httpx2.Client:
+        return httpx2.Client(**options)
 
     def __enter__(self) -> Self:
         return self
@@ -199,8 +203,10 @@ class SyncCaller(HttpCaller[httpx2.Client]):
 
 
 class AsyncCaller(HttpCaller[httpx2.AsyncClient]):
-    _http_class = httpx2.AsyncClient
-    _lock_class = anyio.Lock
+    """The base of the client that is awaited. It mirrors `SyncCaller` line by line."""
+
+    def _make_http(self, options: dict[str, Any]) -> httpx2.AsyncClient:
+        return httpx2.AsyncClient(**options)
 
     async def __aenter__(self) -> Self:
         return self
@@ -268,7 +274,7 @@ class AsyncCaller(HttpCaller[httpx2.AsyncClient]):
             await anyio.sleep(pause)
 
     async def _get_token(self, need: TokenNeed) -> str:
-        async with self._token_lock:
+        async with self._async_token_lock:
             token = need.grant.find_token(need.audience)
             if token is not None:
                 return token

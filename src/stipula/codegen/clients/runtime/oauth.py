@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 from urllib.parse import quote_plus, urljoin
 
 import httpx2
@@ -41,10 +41,8 @@ class Grant:
     client_secret: str | None = field(default=None, repr=False)
     token_url: str | None = field(default=None, kw_only=True)
     secret_in_body: bool = field(default=False, kw_only=True)
-    fields: Mapping[str, str] = field(default_factory=dict[str, str], kw_only=True, repr=False)
-    _tokens: dict[Audience, _Token] = field(
-        default_factory=dict[Audience, _Token], init=False, repr=False
-    )
+    fields: Mapping[str, str] = field(default_factory=dict, kw_only=True, repr=False)
+    _tokens: dict[Audience, _Token] = field(default_factory=dict, init=False, repr=False)
 
     def find_audience(self, credential: RouteCredential, server: str) -> Audience:
         raise NotImplementedError
@@ -154,7 +152,7 @@ def _read_object(response: httpx2.Response) -> dict[str, Any]:
         return {}
     if not isinstance(answer, dict):
         return {}
-    return cast("dict[str, Any]", answer)
+    return answer
 
 
 def _find_renewal_time(answer: dict[str, Any]) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar
 
 import httpx2
 from pydantic import MISSING, BaseModel
@@ -158,7 +158,7 @@ class PageWalk:
             if isinstance(body, BaseModel):
                 return body.model_dump(exclude_unset=True)
             if isinstance(body, Mapping):
-                return cast("Mapping[str, Any]", body)
+                return body
         return {}
 
     def _visit(self, position: str) -> bool:
@@ -183,7 +183,7 @@ def _list_items(page: object, path: Sequence[str]) -> list[Any]:
     items = _find_member(page, path)
     if not isinstance(items, list):
         return []
-    return cast("list[Any]", items)  # type: ignore[redundant-cast]
+    return items
 
 
 def _find_member(value: Any, path: Sequence[str] | None) -> Any:
@@ -195,7 +195,7 @@ def _find_member(value: Any, path: Sequence[str] | None) -> Any:
             value = _list_members(value)
         if not isinstance(value, dict):
             return None
-        value = cast("dict[str, Any]", value).get(name)
+        value = value.get(name)
     return value
 
 

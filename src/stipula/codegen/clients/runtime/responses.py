@@ -2,8 +2,7 @@
 
 import codecs
 import json
-import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import httpx2
@@ -21,11 +20,8 @@ from ....serialising.sequences import is_sequence, read_sequence
 from .calls import Call
 from .errors import ApiError, UnexpectedResponseError, make_error, quote_body
 from .routes import RouteContent, RouteResponse
-from .sides import Misfit, SideType
+from .sides import SideType, log_misfits, logger
 
-logger = logging.getLogger("stipula.client")
-
-_MOST_LOGGED = 10
 # The forms that can hold a reply whose media type is not listed, by its syntax.
 _NEAREST_FORMS = {"json": ("json",), "text": ("text", "json"), "opaque": ("bytes",)}
 
@@ -90,7 +86,7 @@ class Reply:
         if not self.call.settings.lenient:
             return side_type.read(value)
         typed, misfits = side_type.read_leniently(value)
-        self._log_misfits(misfits)
+        log_misfits(self.call.route["subject"], misfits)
         return typed
 
     def make_unexpected(self, detail: str) -> ApiError:
@@ -173,14 +169,8 @@ class Reply:
         if side_type is None:
             return json.loads(data)
         typed, misfits = side_type.read_json_leniently(data)
-        self._log_misfits(misfits)
+        log_misfits(self.call.route["subject"], misfits)
         return typed
-
-    def _log_misfits(self, misfits: Sequence[Misfit]) -> None:
-        """The values are left out, since a log is no place for a user's data."""
-        if misfits:
-            faults = [f"{each.pointer or 'the body'}: {each.message}" for each in misfits]
-            self.log(f"kept what does not fit the contract: {'; '.join(faults[:_MOST_LOGGED])}")
 
     def _read_raw(self) -> str | bytes:
         if syntax_of(self.media_type) in ("text", "json"):

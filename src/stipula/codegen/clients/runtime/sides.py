@@ -1,9 +1,14 @@
 """What a client asks of its package's models."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 from pydantic import MISSING
+
+logger = logging.getLogger("stipula.client")
+
+_MOST_LOGGED = 10
 
 
 class Misfit(Protocol):
@@ -35,3 +40,10 @@ class SideTypes(Protocol):
 def given(values: Mapping[str, Any]) -> dict[str, Any]:
     """Keep the arguments that the caller passed."""
     return {name: value for name, value in values.items() if value is not MISSING}
+
+
+def log_misfits(subject: str, misfits: Sequence[Misfit]) -> None:
+    """Say what a lenient client has kept. The values are left out, as they are a user's data."""
+    if misfits:
+        faults = [f"{each.pointer or 'the whole'}: {each.message}" for each in misfits]
+        logger.warning("%s: kept what does not fit: %s", subject, "; ".join(faults[:_MOST_LOGGED]))

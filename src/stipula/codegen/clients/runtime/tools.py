@@ -10,7 +10,7 @@ import mcp
 from mcp.types import CallToolResult, TextContent
 from pydantic import ValidationError
 
-from .sides import SideTypes
+from .sides import SideTypes, log_misfits
 
 _Output = TypeVar("_Output")
 
@@ -46,12 +46,14 @@ class UnexpectedResultError(ToolCallError):
 class ToolCaller:
     """The base of a generated client of tools.
 
-    `server` and `options` are those of `mcp.Client`. One that is open already is used as it is.
+    `server` and `options` are those of `mcp.Client`. One that is open already is used as it is. A
+    `lenient` client keeps and logs the parts of a result that break its schema, instead of raising.
     """
 
     _sides: ClassVar[SideTypes]
 
-    def __init__(self, server: Any, **options: Any) -> None:
+    def __init__(self, server: Any, *, lenient: bool = False, **options: Any) -> None:
+        self._is_lenient = lenient
         self._owns_connection = not isinstance(server, mcp.Client)
         if self._owns_connection:
             # The SDK would refuse a result that has grown since it listed the tool.
@@ -108,6 +110,14 @@ class ToolCaller:
 
     def _read_output(self, tool: str, result: CallToolResult) -> Any:
         output = self._sides.side(tool, "output")
+        if self._is_lenient:
+            if result.structured_content is None:
+                typed, misfits = output.read_json_leniently(_join_texts(result).encode())
+            else:
+                typed, misfits = output.read_leniently(result.structured_content)
+            log_misfits(tool, misfits)
+            return typed
+
         if result.structured_content is None:
             # Before revision 2026-07-28, a result that is no object can come as JSON text only.
             return output.read_json(_join_texts(result))

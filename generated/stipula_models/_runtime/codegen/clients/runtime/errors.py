@@ -32,7 +32,7 @@ class ApiError(Exception):
         headers: Mapping[str, Any] | None = None,
         message: str = "",
     ) -> None:
-        super().__init__()
+        super().__init__(message)
         self.body = body
         self.headers = headers or {}
         self.message = message
