@@ -85,11 +85,13 @@ class _CallCount:
         tools = self._tools
         for number, exchange in recording:
             tool = tools.get(exchange["subject"])
+            if tool is None:
+                self._add(RecordedCall(recording, number, exchange))
             # Most calls end here, and this test sets the speed for a long recording.
-            if tool and tool.is_harmless(exchange["input"]) and "mayBeMasked" not in exchange:
+            elif tool.is_harmless(exchange["input"]) and "mayBeMasked" not in exchange:
                 tool.uses += 1
             else:
-                self._add(RecordedCall(recording, number, exchange))
+                tool.add({"input": exchange["input"]}, RecordedCall(recording, number, exchange))
         self._skipped += recording.skipped
 
     def totals(self) -> RecordingTotals:

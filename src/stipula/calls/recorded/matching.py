@@ -88,8 +88,10 @@ def missing_parts(subject: Subject, values: Values) -> list[str]:
     """List the parts that are required and were not sent. No schema can say this."""
     if isinstance(subject, Operation):
         return _missing_from_request(subject, values)
+    if subject.kind is not PROMPT:
+        return []
     arguments = subject.metadata.get("arguments")
-    if subject.kind is not PROMPT or not isinstance(arguments, list):
+    if not isinstance(arguments, list):
         return []
     required = [entry for entry in arguments if isinstance(entry, dict) and entry.get("required")]
     names = [str(entry.get("name")) for entry in required]

@@ -1,7 +1,7 @@
 """Counts, for one subject, the recorded calls that each finding hits."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache
 
 from stipula.calls.recorded.conditions import ChangedInput, HitConditions
@@ -20,7 +20,7 @@ from stipula.schema.linked import Schema
 from stipula.secrets.masking import MASK, is_masked
 
 
-@dataclass
+@dataclass(slots=True)
 class _Use:
     """What one call sends, made fit to be judged."""
 
@@ -28,7 +28,7 @@ class _Use:
     """A part that was masked, or that the old schema rejects, holds a stand-in."""
     is_valid: bool = True
     """Whether the old version accepts the call as it was sent."""
-    unknown_parts: list[str] = field(default_factory=list)
+    unknown_parts: tuple[str, ...] = ()
     """The parts for which no valid stand-in was found."""
 
 
@@ -96,7 +96,7 @@ class SubjectCalls:
                 use.is_valid = False
                 value = self._mend(part, value, exchange)
                 if not self._old_test(part)(value):
-                    use.unknown_parts.append(part)
+                    use.unknown_parts += (part,)
             use.values[part] = value
         return use
 
@@ -115,16 +115,18 @@ class SubjectCalls:
 
     def _find_hits(self, use: _Use, exchange: Exchange) -> dict[Tally, bool]:
         """Return the findings that a use hits, each with whether it is rejected for that reason."""
-        reread = self._reread(exchange, use)
-        sent = reread | use.values
-        hits = {tally: False for tally, applies in self._conditions.by_parts if applies(sent)}
+        reread = self._reread(exchange, use) if self._parts_to_reread else {}
+        hits = {}
+        for tally, applies in self._conditions.by_parts:
+            if applies(reread | use.values):
+                hits[tally] = False
         for part, change in self._conditions.changes.items():
             if part in use.unknown_parts:
                 hits |= dict.fromkeys(change.tallies, False)
             elif part in use.values:
                 change_hits = self._judge(change, use.values[part])
                 hits |= change_hits
-                if any(change_hits.values()):  # Its rejection has been explained.
+                if reread and any(change_hits.values()):  # Its rejection has been explained.
                     reread.pop(change.new_part, None)
         for part, value in reread.items():
             if part not in use.unknown_parts and self._is_newly_rejected(part, value, use):
@@ -132,14 +134,22 @@ class SubjectCalls:
         return hits
 
     def _judge(self, change: ChangedInput, value: JsonValue) -> dict[Tally, bool]:
-        hits = {tally: False for tally, is_used in change.using.items() if is_used(value)}
+        hits = {}
+        for tally, is_used in change.using.items():
+            if is_used(value):
+                hits[tally] = False
         if change.accepts(value):
             return hits
-        reasons = [tally for tally, is_reason in change.rejecting.items() if is_reason(value)]
-        reasons = reasons or change.unspecific
-        if not reasons and change.is_json:
-            reasons = [self._find_unforeseen(change.new_part, value)]
-        return hits | dict.fromkeys(reasons, True)
+        is_explained = False
+        for tally, is_reason in change.rejecting.items():
+            if is_reason(value):
+                hits[tally] = True
+                is_explained = True
+        if is_explained:
+            return hits
+        if change.is_json and not change.unspecific:
+            hits[self._find_unforeseen(change.new_part, value)] = True
+        return hits | dict.fromkeys(change.unspecific, True)
 
     def _hit_everything(self) -> dict[Tally, bool]:
         tallies = [tally for tally, _ in self._conditions.by_parts]
@@ -165,8 +175,6 @@ class SubjectCalls:
 
     def _reread(self, exchange: Exchange, use: _Use) -> Values:
         """Read those inputs from the request as the new version does."""
-        if not self._parts_to_reread:
-            return {}
         assert isinstance(self._successor, Operation)
         values = try_to_read(exchange, CalledOperation(self._successor, {}))
         if values is None:
