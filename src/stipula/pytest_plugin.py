@@ -77,8 +77,8 @@ def stipula_probe(pytestconfig: pytest.Config) -> Callable[..., Any]:
     """`stipula_probe(app=…)` or `stipula_probe(url=…)` fails as `stipula test --probe` would.
 
     It takes the keys of a `server` table, in which `app` may also be the application itself. The
-    options `contract`, `confirm`, `seed`, `cases`, `tags` and `baseline` are those of the command.
-    Paths start at pytest's root folder. It gives the run.
+    options `contract`, `confirm`, `seed`, `cases`, `tags`, `exclude` and `baseline` are those of
+    the command. Paths start at pytest's root folder. It gives the run.
     """
 
     def probe(
@@ -88,6 +88,7 @@ def stipula_probe(pytestconfig: pytest.Config) -> Callable[..., Any]:
         seed: int = 0,
         cases: Collection[str] = (),
         tags: Collection[str] = (),
+        exclude: Collection[str] = (),
         baseline: str | os.PathLike[str] | None = None,
         **server: Any,
     ) -> Any:
@@ -104,7 +105,13 @@ def stipula_probe(pytestconfig: pytest.Config) -> Callable[..., Any]:
             target = _make_target(server, contract, root)
             run = run_blocking(
                 workbench.run_probe(
-                    target, request, seed=seed, cases=cases, tags=tags, warn=warnings.warn
+                    target,
+                    request,
+                    seed=seed,
+                    cases=cases,
+                    tags=tags,
+                    exclude=exclude,
+                    warn=warnings.warn,
                 )
             )
         except StipulaError as error:

@@ -277,3 +277,30 @@ def test_a_service_that_is_not_there():
         pass
     with pytest.raises(StipulaError, match="could not be reached"):
         probe(url, app.openapi())
+
+
+def test_an_excluded_operation_is_never_called():
+    app, calls = new_app(), []
+    app.post("/mails", operation_id="send")(lambda: calls.append(1))
+    app.get("/ping")(lambda: 1)
+    assert coverage_of(probe(app, exclude=["send"]))["unreached"] == {
+        "POST /mails": "it is excluded"
+    }
+    with pytest.raises(StipulaError, match="no operation or tag 'sned'"):
+        probe(app, exclude=["sned"])
+    assert not calls
+
+
+def test_a_contract_that_declares_no_errors_is_not_held_to_them():
+    app = FastAPI()
+
+    @app.get("/pages")
+    def pages(page: int = 1):
+        if page != 1:
+            raise HTTPException(404)
+
+    assert faults_of(probe(app)) == [("GET /pages", "undeclared-status")]
+    document = copy.deepcopy(app.openapi())
+    del document["paths"]["/pages"]["get"]["responses"]["422"]
+    run = probe(app, document)
+    assert (faults_of(run), len(coverage_of(run)["notes"])) == ([], 1)

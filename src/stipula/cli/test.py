@@ -93,6 +93,13 @@ class _Choices:
     metavar="SOURCE",
     help="Probe against this contract, such as the last release, and not the server's own.",
 )
+@click.option(
+    "--exclude",
+    "excluded",
+    metavar="NAME",
+    multiple=True,
+    help="An operation, a tag or a tool that a probe must never call. Repeatable.",
+)
 @click.option("--app", metavar="MODULE:NAME", help="An ASGI application to probe in this process.")
 @click.option("--seed", type=int, help="Varies a probe's calls. The same seed gives the same ones.")
 @amendment_options
@@ -111,6 +118,7 @@ def command(
     key: str | None,
     probe: bool,
     source: str | None,
+    excluded: tuple[str, ...],
     app: str | None,
     seed: int | None,
     overlays: tuple[Path, ...],
@@ -129,7 +137,8 @@ def command(
         raise click.UsageError("--probe derives its own test cases, so it takes no SUITE")
     if probe and confirm and "command" in table and not app:
         raise click.UsageError("a probe calls only read-only tools, so it takes no --confirm")
-    if not probe and (suite_file is None or table or timeout or source or seed is not None):
+    is_for_probe = table or timeout or source or excluded or seed is not None
+    if not probe and (suite_file is None or is_for_probe):
         raise click.UsageError("name a SUITE, which holds its servers and timeouts, or use --probe")
     if source is None:
         refuse_amendments(overlays, pins)
@@ -153,7 +162,8 @@ def command(
         from stipula.sources.loading import load
 
         contract = load(source, overlays=overlays, pins=pins) if source else None
-        start = _prepare_probe(find_targets(table, contract, source, timeout), seed or 0, choices)
+        targets = find_targets(table, contract, source, timeout)
+        start = _prepare_probe(targets, seed or 0, _decode(excluded), choices)
     else:
         start = _prepare_suite(suite_file, choices)
     with redirect_stdout(sys.stderr):  # A server in this process may print.
@@ -205,7 +215,9 @@ def _prepare_suite(path: Path, choices: _Choices) -> _Start:
     return start
 
 
-def _prepare_probe(targets: list[Any], seed: int, choices: _Choices) -> _Start:
+def _prepare_probe(
+    targets: list[Any], seed: int, excluded: tuple[str, ...], choices: _Choices
+) -> _Start:
     from stipula.adapters.workbench import Workbench, run_probe
     from stipula.store.folder import STATE_FOLDER
 
@@ -216,6 +228,7 @@ def _prepare_probe(targets: list[Any], seed: int, choices: _Choices) -> _Start:
             seed=seed,
             cases=choices.cases,
             tags=choices.tags,
+            exclude=excluded,
             cancel=cancel,
             on_progress=on_progress,
             on_event=choices.on_event,

@@ -8,6 +8,7 @@ from stipula.probing.plans import BODY, RequestPlan
 from stipula.probing.records import Call
 from stipula.probing.trials import Tally, TrialRunner
 from stipula.probing.valid_calls import names_record
+from stipula.schema.values.paths import leaves_of, name_at
 from stipula.schema.values.space import Option
 from stipula.validating.messages import MessageChecker
 
@@ -102,6 +103,8 @@ class InvalidCalls:
         """Tell whether sound frameworks commonly read the miss as something valid."""
         if miss.is_null_for_absent:
             return True
+        if isinstance(miss.value, float) and miss.keyword == "type":
+            return _shows_number(call, name_at(miss.part.path), int(miss.value))
         if self._plan.is_blank_field(miss) and miss.part.is_optional:
             return True
         is_about_body = miss.part.path in ((), (BODY,)) and call.values.get(BODY) is None
@@ -118,3 +121,9 @@ class InvalidCalls:
         """An invalid value that was stored would break the replies of sound operations."""
         if call.has_succeeded:
             await self._runner.discard_records(call)
+
+
+def _shows_number(call: Call, name: str, number: int) -> bool:
+    """Tell whether the reply holds this number. marshmallow and Jackson cut a fraction off."""
+    leaves = leaves_of(call.reply.get("body"))
+    return any(leaf.name == name and leaf.value == number for leaf in leaves)

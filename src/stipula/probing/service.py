@@ -27,6 +27,8 @@ from stipula.schema.values.solving import ValueFinder
 from stipula.secrets.names import is_secret_parameter
 from stipula.validating.messages import MessageChecker
 
+_USUAL_REFUSALS = (400, 404, 409, 415, 422)
+
 
 @dataclass(frozen=True)
 class ProbeSettings:
@@ -36,6 +38,8 @@ class ProbeSettings:
     fail_fast: bool = False
     selects: Callable[[Operation], bool] = lambda operation: True
     """Tells which operations to test. Others are called only to make and remove records."""
+    excludes: Callable[[Operation], bool] = lambda operation: False
+    """Tells which operations must not be called at all."""
 
 
 @dataclass
@@ -46,6 +50,8 @@ class Findings:
     faults: list[Fault] = field(default_factory=list)
     left_behind: list[Record] = field(default_factory=list)
     """The records that it created and could not delete."""
+    notes: list[str] = field(default_factory=list)
+    """Sentences about what was left unjudged."""
     error: ServerError | None = None
     """What ended it early."""
 
@@ -80,10 +86,18 @@ class ServiceProbe:
         plain_headers = self._plain_headers()
         self.sender = Sender(server, plain_headers=plain_headers, on_exchange=on_exchange)
         self._finder = ValueFinder()
-        self._checker = MessageChecker(formats=True)
         self._log = FaultLog()
         selected = filter(settings.selects, self._operations)
         self.findings = Findings({operation: Tally() for operation in selected})
+        implied: Collection[int] = ()
+        if not any(map(_declares_refusals, self._operations)):
+            implied = _USUAL_REFUSALS
+            statuses = ", ".join(map(str, implied))
+            self.findings.notes.append(
+                f"The contract declares no error responses, so {statuses} "
+                "were not reported as undeclared."
+            )
+        self._checker = MessageChecker(formats=True, implied_statuses=implied)
 
     def _plain_headers(self) -> Collection[str]:
         """Name the declared headers that are no credentials, such as that of a tenant."""
@@ -97,7 +111,8 @@ class ServiceProbe:
     async def run(self) -> None:
         caller = None
         try:
-            root = await find_root(self.sender, self._operations)
+            allowed = [one for one in self._operations if not self._settings.excludes(one)]
+            root = await find_root(self.sender, allowed) if allowed else Root("", True)
             plans = await self._make_plans(root)
             caller = Caller(self.sender, ResourceMap(list(plans)), plans, self._settings.seed)
             await self._run_phases(caller, root)
@@ -120,6 +135,8 @@ class ServiceProbe:
             obstacle = _find_obstacle(operation, contents)
             if operation in elsewhere:
                 obstacle = "the contract places it on another host"
+            if self._settings.excludes(operation):
+                obstacle = "it is excluded"
             if not obstacle:
                 plan = self._make_plan(operation, next(iter(contents), None), root)
                 if plan.space.is_empty:
@@ -188,6 +205,10 @@ class ServiceProbe:
                 if deletion is not None and deletion.status == HTTPStatus.NOT_FOUND:
                     record.is_deleted = True
         self.findings.left_behind = [record for record in caller.book.own if _is_left(record)]
+
+
+def _declares_refusals(operation: Operation) -> bool:
+    return any(status.startswith(("4", "default")) for status in operation.responses)
 
 
 def _is_left(record: Record) -> bool:

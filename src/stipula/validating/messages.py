@@ -1,11 +1,12 @@
 """Finds where a value, or a whole HTTP response, breaks a contract."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from http import HTTPStatus
 
-from stipula.contract.http import Content, Operation, Response
+from stipula.contract.http import Content, Operation, Parameter, Response
 from stipula.contract.model import Side
 from stipula.documents.json_types import JsonValue
 from stipula.documents.pointers import to_pointer
@@ -19,7 +20,7 @@ from stipula.wire.bodies import read_body
 from stipula.wire.choosing import content_for, response_for
 from stipula.wire.messages import HttpResponse
 from stipula.wire.parameters import read_parameter
-from stipula.wire.reading.values import ABSENT, WireError
+from stipula.wire.reading.values import ABSENT, WireError, parse_json_text
 
 CREDENTIALS_REFUSED = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 
@@ -47,7 +48,9 @@ class Breach:
 class MessageChecker:
     """Checks values against the sides of one contract. A masked value is taken to be valid."""
 
-    def __init__(self, *, formats: bool) -> None:
+    def __init__(self, *, formats: bool, implied_statuses: Container[int] = ()) -> None:
+        """`implied_statuses` are those that any operation may answer with, declared or not."""
+        self._implied_statuses = implied_statuses
         self._formats = formats
         self._validators: dict[Side, Validator] = {}
 
@@ -78,7 +81,7 @@ class MessageChecker:
         # To ask for credentials is to say that a call without them is refused.
         if status in CREDENTIALS_REFUSED and takes_credentials(operation):
             return []
-        if not operation.responses:
+        if status in self._implied_statuses or not operation.responses:
             return []
         message = f"the status {status} is not declared; there are {', '.join(operation.responses)}"
         return [Breach(BreachKind.STATUS, message, str(status))]
@@ -95,7 +98,7 @@ class MessageChecker:
             if MASK in text:
                 continue
             try:
-                violations = self.check_side(header.side, read_parameter(header, text))
+                violations = self.check_side(header.side, _read_header(header, text))
             except WireError as error:
                 yield Breach(BreachKind.HEADER, f"{subject} cannot be read: {error}", identity)
                 continue
@@ -151,6 +154,17 @@ def takes_credentials(operation: Operation) -> bool:
         parameter.location != "path" and is_secret_parameter(parameter.name)
         for parameter in operation.parameters.values()
     )
+
+
+def _read_header(header: Parameter, text: str) -> JsonValue:
+    """Servers write an object in a header as JSON, even if their document does not say so."""
+    if text.startswith("{"):
+        with suppress(WireError):
+            written: JsonValue = parse_json_text(text)
+            if header.side.schema and Validator(header.side.schema).is_valid(written):
+                return written
+    value: JsonValue = read_parameter(header, text)
+    return value
 
 
 def _promises_a_value(content: Content) -> bool:

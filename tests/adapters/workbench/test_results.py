@@ -7,7 +7,7 @@ import pytest
 from stipula.adapters.workbench import compare_runs, has_failed, load_run, render_run, save_run
 from stipula.adapters.workbench.comparison import summarize
 from stipula.errors import InputError
-from tests.adapters.workbench.suites import case, run, suite
+from tests.adapters.workbench.suites import case, run, status, suite
 
 STORED = Path(__file__).with_name("format-1")
 
@@ -113,3 +113,14 @@ def test_a_servers_text_stays_text_in_every_format():
     assert (
         "<script>" in ElementTree.fromstring(render_run(finished, "junit")).find(".//failure").text
     )
+
+
+def test_a_credential_among_the_arguments_is_kept_nowhere(tmp_path):
+    events, password = [], "correct-horse-battery"
+    content = suite(
+        case("echo", status("failed"), arguments={"password": password, "text": password})
+    )
+    finished = run(content, on_event=events.append)
+    kept = render_run(finished, "json") + "".join(event.model_dump_json() for event in events)
+    assert password not in kept
+    assert 'sent:     {"password": "<masked>"' in render_run(finished)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import uuid
 from collections.abc import Callable
 from contextlib import AsyncExitStack, closing
@@ -16,9 +17,11 @@ from stipula.adapters.workbench.runner import SuiteRunner
 from stipula.adapters.workbench.servers import PrivateServers
 from stipula.adapters.workbench.suite import Suite
 from stipula.errors import StipulaError
+from stipula.secrets.masking import MASK
 from stipula.store.folder import STATE_FOLDER
 from stipula_models.workbench import (
     EvaluationRun,
+    EvaluationTestCaseSnapshot,
     EvaluationTestResult,
     ExecutionConfirmationRequest,
     ProtocolEvent,
@@ -92,7 +95,8 @@ def _failing_ids(baseline: EvaluationRun | None) -> set[str]:
 
 def _require_repeatable(earlier: EvaluationRun, wanted: EvaluationRun) -> None:
     """Raise unless the run that has the key can stand for the wanted one."""
-    if [case for case in earlier.test_cases if not is_reach(case)] != wanted.test_cases:
+    cases = [case for case in earlier.test_cases if not is_reach(case)]
+    if len(cases) != len(wanted.test_cases) or not all(map(_may_be_same, cases, wanted.test_cases)):
         raise StipulaError(
             f"this idempotency key was used for other test cases, in {earlier.id}: choose a new one"
         )
@@ -102,6 +106,13 @@ def _require_repeatable(earlier: EvaluationRun, wanted: EvaluationRun) -> None:
             f"{_UNFINISHED_FATES[earlier.status]}. "
             "It may have made its calls, so they are not made again"
         )
+
+
+def _may_be_same(stored: EvaluationTestCaseSnapshot, wanted: EvaluationTestCaseSnapshot) -> bool:
+    """A stored test case has masks in place of its credentials, and each stands for any text."""
+    pieces = stored.model_dump_json().split(MASK)
+    pattern = ".*?".join(map(re.escape, pieces))
+    return stored == wanted or re.fullmatch(pattern, wanted.model_dump_json()) is not None
 
 
 def new_request(

@@ -73,6 +73,7 @@ class _Job:
     seed: int
     cases: Collection[str]
     tags: Collection[str]
+    excluded: Collection[str]
     cancel: asyncio.Event
     on_progress: Callable[[int, int], None]
     on_event: Callable[[ProtocolEvent], None] | None
@@ -88,6 +89,7 @@ async def run_probe(
     seed: int = 0,
     cases: Collection[str] = (),
     tags: Collection[str] = (),
+    exclude: Collection[str] = (),
     cancel: asyncio.Event | None = None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
     on_event: Callable[[ProtocolEvent], None] | None = None,
@@ -98,8 +100,9 @@ async def run_probe(
     """Probe each target, and give one run with the results of all.
 
     Only with the `confirmation` of `request` does an HTTP service get unsafe methods. `cases` and
-    `tags` choose operations, or an MCP probe's test cases. Setting `cancel` ends the run early,
-    once what it has created is deleted again.
+    `tags` choose operations, or an MCP probe's test cases. `exclude` names operations or tools that
+    are never called. Setting `cancel` ends the run early, once what it has created is
+    deleted again.
     """
     if isinstance(targets, ProbeTarget):
         targets = [targets]
@@ -108,6 +111,7 @@ async def run_probe(
         seed,
         cases,
         tags,
+        exclude,
         cancel or asyncio.Event(),
         on_progress,
         on_event,
@@ -191,7 +195,7 @@ async def _fetch_contract(endpoint: Endpoint, job: _Job) -> Contract | None:
 
 async def _probe_tools(server: Server, contract: Contract | None, job: _Job) -> EvaluationRun:
     try:
-        suite = await probe_suite(server, contract=contract, seed=job.seed)
+        suite = await probe_suite(server, contract=contract, seed=job.seed, exclude=job.excluded)
     except WrongEndpointError as error:
         hint = "If it is an HTTP service, give its document's URL, or --contract SOURCE"
         raise StipulaError(f"{error}\n{hint}") from None
@@ -281,6 +285,7 @@ async def _probe_service(
         seed=job.seed,
         fail_fast=job.request.fail_fast,
         selects=_select_operations(contract, job),
+        excludes=lambda operation: not _names_of(operation).isdisjoint(job.excluded),
     )
     on_exchange = None
     if job.on_event is not None:
@@ -294,23 +299,25 @@ async def _probe_service(
     return _finish(started, list_results(service, probe.findings), job)
 
 
+def _names_of(operation: Operation) -> set[str]:
+    """Give its name, such as `GET /pets`, its `operationId`, and its tags in the document."""
+    names = {operation.name, operation.operation_id or operation.name}
+    tags = operation.metadata.get("tags")
+    if isinstance(tags, list):
+        names.update(map(str, tags))
+    return names
+
+
 def _select_operations(contract: Contract, job: _Job) -> Callable[[Operation], bool]:
-    """Choose by name, such as `GET /pets`, by `operationId`, or by the document's tags."""
-    operations = operations_of(contract)
-    names = {one.name for one in operations} | {one.operation_id for one in operations}
-    for unknown in sorted(set(job.cases) - names):
-        raise StipulaError(f"the contract has no operation {unknown!r}")
-
-    def selects(operation: Operation) -> bool:
-        if operation.name in job.cases or operation.operation_id in job.cases:
-            return True
-        tags = operation.metadata.get("tags")
-        has_tag = isinstance(tags, list) and any(tag in job.tags for tag in tags)
-        return has_tag or not (job.cases or job.tags)
-
-    if operations and not any(map(selects, operations)):
-        raise StipulaError(f"no operation has one of the tags {sorted(job.tags)}")
-    return selects
+    known: set[str] = set()
+    for operation in operations_of(contract):
+        known |= _names_of(operation)
+    wanted = {*job.cases, *job.tags}
+    # A misspelt exclusion would let the very call through that it was meant to prevent.
+    unknown = {*wanted, *job.excluded} - known
+    if unknown:
+        raise StipulaError(f"the contract has no operation or tag {min(unknown)!r}")
+    return lambda operation: not wanted or not _names_of(operation).isdisjoint(wanted)
 
 
 async def _run_until_cancelled(work: "asyncio.Task[None]", cancel: asyncio.Event) -> None:

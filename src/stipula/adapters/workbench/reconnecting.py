@@ -1,7 +1,7 @@
 """A client of one server: connected when first needed, and again after it dies or hangs."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import AsyncExitStack, suppress
 from typing import Literal
 
@@ -15,6 +15,7 @@ from stipula.connections.mcp.connection import Connection
 from stipula.connections.mcp.snapshots import describe
 from stipula.contract.model import Subject
 from stipula.documents.json_types import JsonObject
+from stipula.secrets.known import Secrets
 from stipula_models.workbench import ConnectionStatus
 
 # A server at a URL that went away may be restarting. Only connecting is ever repeated.
@@ -30,7 +31,18 @@ class ReconnectingClient:
         target: ServerTarget,
         recorder: ProtocolRecorder | None,
         on_status: Callable[[ConnectionStatus], None] = lambda status: None,
+        *,
+        secrets: Secrets | None = None,
+        needed_tools: Collection[str] | None = None,
     ) -> None:
+        """`secrets` gains each token that is sent to the server.
+
+        A tool may work otherwise for a client that can be asked for input. So with `needed_tools`,
+        the client says that it can only if the server hides one of those from other clients.
+        """
+        self._secrets = secrets
+        self._needed_tools = needed_tools or ()
+        self._offers_input = needed_tools is None
         self._on_status = on_status
         self._target = target
         self._recorder = recorder
@@ -130,9 +142,23 @@ class ReconnectingClient:
         return await self._connect()
 
     async def _connect(self) -> Connection:
+        connection = await self._open()
+        lacks_tools = any(name not in self._tools.entries for name in self._needed_tools)
+        if lacks_tools and not self._offers_input:
+            self._offers_input = True
+            return await self._open()
+        return connection
+
+    async def _open(self) -> Connection:
         await self._stack.aclose()
         self._may_be_hung = False
-        opening = connect(self._target, tap=self._tap, warn=self._note)
+        opening = connect(
+            self._target,
+            tap=self._tap,
+            warn=self._note,
+            secrets=self._secrets,
+            offers_input=self._offers_input,
+        )
         connection = await self._stack.enter_async_context(opening)
         self._note(f"connected with protocol revision {connection.protocol_version}")
         self._tools = ListedTools(await connection.list_all("tools"))

@@ -7,7 +7,13 @@ from pydantic import MISSING
 
 from stipula.adapters.workbench.calls import server_error
 from stipula.adapters.workbench.comparison import FAILING, finish_run
-from stipula.adapters.workbench.judging import judge_call, judge_request, unjudged, without_secrets
+from stipula.adapters.workbench.judging import (
+    judge_call,
+    judge_request,
+    secrets_in_arguments,
+    unjudged,
+    without_secrets,
+)
 from stipula.adapters.workbench.reach import PROBE_TAG, reach_of_tools
 from stipula.adapters.workbench.records import evidence_of, new_error
 from stipula.adapters.workbench.servers import SuiteServers
@@ -131,8 +137,12 @@ class SuiteRunner:
                 f"{case.tool_name} is not annotated read-only, so it is called {_NEEDS_CONSENT}"
             )
             return _skip_for_consent(shown, reason)
+        secrets = self._servers.secrets
+        if PROBE_TAG not in case.tags:  # What a probe makes up is no secret.
+            secrets.include(secrets_in_arguments(case, tool))
+            shown = without_secrets(case, secrets)
         call = await self._servers.call(case, tool, execution_id)
-        return judge_call(case, shown, tool, call, self._servers.secrets)
+        return judge_call(case, shown, tool, call, secrets)
 
     async def _test_request(
         self, case: EvaluationTestCaseSnapshot, shown: EvaluationTestCaseSnapshot, execution_id: str

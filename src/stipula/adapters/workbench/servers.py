@@ -10,7 +10,7 @@ from stipula.adapters.workbench.events import ProtocolRecorder
 from stipula.adapters.workbench.reconnecting import ReconnectingClient
 from stipula.adapters.workbench.services import HttpService
 from stipula.adapters.workbench.suite import Suite
-from stipula.adapters.workbench.targets import ServerTarget, secrets_of, target_of
+from stipula.adapters.workbench.targets import secrets_of, target_of
 from stipula.connections.context import HostContext
 from stipula.connections.server import Server
 from stipula.contract.model import Subject
@@ -44,32 +44,34 @@ class PrivateServers:
 
     def open(self) -> None:
         """Get ready for the servers that the test cases use, or raise `StipulaError`."""
-        targets = {}
         for name in dict.fromkeys(case.server_id for case in self._suite.test_cases):
             try:
                 if name in self._suite.services:
                     self._open_service(name)
                 else:
-                    targets[name] = self._find_target(name)
+                    self._open_client(name)
             except StipulaError as error:
                 raise StipulaError(self.secrets.hide(f"server {name}: {error}")) from None
-        # Only now are the secrets of all servers known, each of which any other may repeat.
-        for name, target in targets.items():
-            recorder = None
-            if self._on_event is not None:
-                recorder = ProtocolRecorder(name, self.secrets, self._on_event)
-            self._clients[name] = ReconnectingClient(target, recorder)
 
     def _open_service(self, name: str) -> None:
         settings = self._suite.services[name]
-        self.services[name] = HttpService(name, settings, self._suite.folder, self._on_event)
-        self.secrets |= self.services[name].secrets
+        recorder = self._make_recorder(name)
+        self.services[name] = HttpService(settings, self._suite.folder, recorder)
+        self.secrets.include(self.services[name].secrets)
 
-    def _find_target(self, name: str) -> ServerTarget:
+    def _open_client(self, name: str) -> None:
         target = target_of(self._suite.servers[name], self._suite.folder, self._context)
         if isinstance(target, Server):
-            self.secrets |= target.secrets()
-        return target
+            self.secrets.include(target.secrets())
+        tools = {case.tool_name for case in self._suite.test_cases if case.server_id == name}
+        self._clients[name] = ReconnectingClient(
+            target, self._make_recorder(name), secrets=self.secrets, needed_tools=tools
+        )
+
+    def _make_recorder(self, name: str) -> ProtocolRecorder | None:
+        if self._on_event is None:
+            return None
+        return ProtocolRecorder(name, self.secrets, self._on_event)
 
     async def find_tool(self, case: EvaluationTestCaseSnapshot) -> Subject | None:
         listed = await self._clients[case.server_id].find_tool(case.tool_name)

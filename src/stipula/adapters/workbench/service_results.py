@@ -155,6 +155,7 @@ def _report_coverage(
         "faults": sum(fault.operation in tallies for fault in findings.faults),
         "unreached": unreached,
         "leftBehind": secrets.hide_in(left_behind),
+        "notes": findings.notes,
     }
     share = reached / max(len(tallies), 1)
     count = AssertionResult(

@@ -3,7 +3,7 @@
 import asyncio
 import random
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -33,7 +33,6 @@ from stipula.wire.routing import Router
 from stipula_models.workbench import (
     EvaluationTestCaseSnapshot,
     HeaderSecretReference,
-    ProtocolEvent,
 )
 
 
@@ -67,10 +66,9 @@ class HttpService:
 
     def __init__(
         self,
-        name: str,
         settings: JsonObject,
         folder: Path,
-        on_event: Callable[[ProtocolEvent], None] | None,
+        recorder: ProtocolRecorder | None,
     ) -> None:
         self._settings = settings
         self._stack = ExitStack()
@@ -87,9 +85,7 @@ class HttpService:
         self.secrets = self._server.secrets()
         if "implementation" in settings:
             self._serve(settings["implementation"], folder)
-        on_exchange = None
-        if on_event is not None:
-            on_exchange = ProtocolRecorder(name, self.secrets, on_event).record_exchange
+        on_exchange = recorder.record_exchange if recorder else None
         self._sender = Sender(self._server, on_exchange=on_exchange)
         self._prefix = urlsplit(self._server.expanded_url()).path.rstrip("/")
 

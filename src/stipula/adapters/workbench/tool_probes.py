@@ -1,7 +1,7 @@
 """A suite that is derived from the input schemas of an MCP server's tools."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -59,7 +59,11 @@ class _Probe:
 
 
 async def probe_suite(
-    command: "list[str] | ServerTarget", *, contract: Contract | None = None, seed: int = 0
+    command: "list[str] | ServerTarget",
+    *,
+    contract: Contract | None = None,
+    seed: int = 0,
+    exclude: Collection[str] = (),
 ) -> Suite:
     """Derive valid and invalid calls for each read-only tool of the server that `command` starts.
 
@@ -78,9 +82,15 @@ async def probe_suite(
     if not promised and not listed.entries:
         raise StipulaError(f"the server ({label}) lists no tools")
 
+    unknown = set(exclude) - {*promised, *listed.entries}
+    if unknown:
+        raise StipulaError(f"the server ({label}) has no tool {min(unknown)!r}")
+
     cases = []
     counts: Counter[str] = Counter()
     for name in promised or listed.entries:
+        if name in exclude:
+            continue
         # Only the running server can say whether a call is harmless.
         is_harmless = name not in listed.entries or listed[name].is_read_only
         for probe in _derive_probes(promised.get(name) or listed[name], is_harmless, seed):

@@ -131,6 +131,7 @@ def _describe_coverage(result: EvaluationTestResult) -> Iterator[str]:
         yield f"Never reached with success: {', '.join(figures['unreached'])}"
     if figures["leftBehind"]:
         yield f"Created, and not deleted again: {some_of(figures['leftBehind'], _MOST_NAMED)}"
+    yield from figures["notes"]
 
 
 def _list_changes(comparison: EvaluationRunComparison) -> Iterator[str]:
