@@ -158,3 +158,23 @@ def test_a_form_that_closes_rejects_the_undeclared_names_that_were_sent(gate):
     new = api(body=record(a=STRING) | {"additionalProperties": False}, media_type=FORM)
     assert gate(old, new, form(a="x")).exit_code == 0
     assert gate(old, new, form(a="x", b="y")).exit_code == 1
+
+
+UUID = {**STRING, "format": "uuid"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "send"),
+    [
+        (api(), api(parameter("id", UUID)), lambda text: call(query={"id": text})),
+        (api(parameter("id", STRING)), api(parameter("id", UUID)), lambda t: call(query={"id": t})),
+        (tools(t=record()), tools(t=record(id=UUID)), lambda text: ("t", {"id": text})),
+        (tools(t=record(id=STRING)), tools(t=record(id=UUID)), lambda text: ("t", {"id": text})),
+    ],
+)
+def test_a_new_format_is_one_break_whether_or_not_the_name_was_declared(tmp_path, old, new, send):
+    def counts(text):
+        report = impact(old, new, write_calls(tmp_path / "calls.jsonl", [send(text)]))
+        return [finding.calls for finding in report.findings if finding.calls]
+
+    assert (counts("0b9c1f1e-aaaa-4bbb-8ccc-ddddeeeeffff"), counts("abc")) == ([], [1])

@@ -38,6 +38,8 @@ class ChangedInput:
     new_part: str
     accepts: ValueTest
     """Whether the new version accepts a value."""
+    breaks_format: ValueTest | None
+    """Whether a value fails only where servers check formats. None if the new version has none."""
     is_json: bool
     """JSON means the same to both versions, whereas each reads a parameter as its own type."""
     rejecting: dict[Tally, ValueTest] = field(default_factory=dict)
@@ -151,8 +153,11 @@ class HitConditions:
             if old is None or new is None or pool.add(old) is pool.add(new):
                 return None
             accepts = self._versions.make_test(new)
+            breaks_format = self._versions.make_format_test(old, new)
             is_json = is_json_input(self._subject.sides[old_part])
-            self.changes[old_part] = ChangedInput(old, new, new_part, accepts, is_json)
+            self.changes[old_part] = ChangedInput(
+                old, new, new_part, accepts, breaks_format, is_json
+            )
         return self.changes[old_part]
 
 

@@ -1,18 +1,19 @@
 """Counts, for one subject, the recorded calls that each finding hits."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 from stipula.calls.recorded.conditions import ChangedInput, HitConditions
 from stipula.calls.recorded.exchanges import Exchange, has_succeeded
-from stipula.calls.recorded.matching import Values, missing_parts, try_to_read
-from stipula.calls.recorded.operations import CalledOperation
+from stipula.calls.recorded.matching import Values, missing_parts
+from stipula.calls.recorded.rereading import find_parts_to_reread, reread_parts
 from stipula.calls.recorded.tallies import RecordedCall, Tally
 from stipula.calls.recorded.versions import ComparedVersions, ValueTest
 from stipula.compare.ids import text_fingerprint
 from stipula.compare.pending import PendingFinding
 from stipula.compare.report import Finding
+from stipula.compare.triggers import REMOVED_PROPERTY
 from stipula.contract.http import Operation
 from stipula.contract.model import Subject
 from stipula.documents.json_types import JsonValue
@@ -52,7 +53,8 @@ class SubjectCalls:
         self._unforeseen: dict[str, Tally] = {}
         self._old_test = cache(lambda part: self._make_test(subject, part))
         self._new_test = cache(lambda part: self._make_test(self._successor, part))
-        self._parts_to_reread = self._find_parts_to_reread()
+        self._format_test = cache(self._make_format_test)
+        self._parts_to_reread = find_parts_to_reread(subject, self._conditions, versions)
 
     def add(self, values: Values | None, call: RecordedCall) -> None:
         """Count one call. Its `values` are None if the old version cannot read it."""
@@ -115,7 +117,9 @@ class SubjectCalls:
 
     def _find_hits(self, use: _Use, exchange: Exchange) -> dict[Tally, bool]:
         """Return the findings that a use hits, each with whether it is rejected for that reason."""
-        reread = self._reread(exchange, use) if self._parts_to_reread else {}
+        reread = {}
+        if self._parts_to_reread and isinstance(self._successor, Operation):
+            reread = reread_parts(exchange, self._successor, self._parts_to_reread, use.values)
         hits = {}
         for tally, applies in self._conditions.by_parts:
             if applies(reread | use.values):
@@ -126,7 +130,7 @@ class SubjectCalls:
             elif part in use.values:
                 change_hits = self._judge(change, use.values[part])
                 hits |= change_hits
-                if reread and any(change_hits.values()):  # Its rejection has been explained.
+                if reread and _explains(change_hits):
                     reread.pop(change.new_part, None)
         for part, value in reread.items():
             if part not in use.unknown_parts and self._is_newly_rejected(part, value, use):
@@ -139,6 +143,9 @@ class SubjectCalls:
             if is_used(value):
                 hits[tally] = False
         if change.accepts(value):
+            is_unexplained = change.is_json and not hits and not change.unspecific
+            if is_unexplained and change.breaks_format and change.breaks_format(value):
+                hits[self._find_unforeseen(change.new_part, value)] = True
             return hits
         is_explained = False
         for tally, is_reason in change.rejecting.items():
@@ -157,37 +164,10 @@ class SubjectCalls:
             tallies += change.tallies
         return dict.fromkeys(tallies, False)
 
-    def _find_parts_to_reread(self) -> list[str]:
-        """List the new version's inputs that may take names which the old one did not declare."""
-        if not isinstance(self._successor, Operation) or not self._conditions.is_gated:
-            return []
-        pool = self._versions.context.pool
-        judged = [change.new_part for change in self._conditions.changes.values() if change.is_json]
-        parts = []
-        for part in self._successor.sides:
-            new = self._versions.input_schema(self._successor, part)
-            if new is None or part.startswith("path ") or part in judged:
-                continue
-            old = self._versions.input_schema(self._subject, part)
-            if old is None or pool.add(old) is not pool.add(new):
-                parts.append(part)
-        return parts
-
-    def _reread(self, exchange: Exchange, use: _Use) -> Values:
-        """Read those inputs from the request as the new version does."""
-        assert isinstance(self._successor, Operation)
-        values = try_to_read(exchange, CalledOperation(self._successor, {}))
-        if values is None:
-            values = {}
-            for part in self._parts_to_reread:
-                # A body of another media type is the matter of another finding.
-                if part in use.values or not part.startswith("body "):
-                    values |= _read_alone(exchange, self._successor, part)
-        return {part: values[part] for part in self._parts_to_reread if part in values}
-
     def _is_newly_rejected(self, part: str, value: JsonValue, use: _Use) -> bool:
         if self._new_test(part)(value):
-            return False
+            breaks_format = self._format_test(part)
+            return breaks_format is not None and not is_masked(value) and breaks_format(value)
         if not use.is_valid and part in use.values:
             return False  # The old schema rejects this too, and the server did not mind.
         if not is_masked(value):
@@ -227,6 +207,12 @@ class SubjectCalls:
     def _make_test(self, subject: Subject | None, part: str) -> ValueTest:
         return self._versions.make_test(self._versions.input_schema(subject, part))
 
+    def _make_format_test(self, part: str) -> ValueTest | None:
+        old = self._versions.input_schema(self._subject, part)
+        new = self._versions.input_schema(self._successor, part)
+        assert new is not None
+        return self._versions.make_format_test(old, new)
+
     def _make_short_cut(self) -> ValueTest:
         if self._conditions.by_parts:
             return self.is_harmless
@@ -236,6 +222,8 @@ class SubjectCalls:
             return was_valid
         accepts = change.accepts
         use_tests = list(change.using.values())
+        if change.breaks_format:
+            use_tests.append(change.breaks_format)
 
         def is_harmless(value: JsonValue) -> bool:
             for is_used in use_tests:
@@ -246,13 +234,6 @@ class SubjectCalls:
         return is_harmless
 
 
-def _read_alone(exchange: Exchange, operation: Operation, part: str) -> Values:
-    """Read one part of a request. A part that is sent, and cannot be read, counts as null."""
-    parameters = {key: one for key, one in operation.parameters.items() if one.side.name == part}
-    narrowed = replace(operation, parameters=parameters)
-    if parameters:
-        narrowed = replace(narrowed, body=None)
-    values = try_to_read(exchange, CalledOperation(narrowed, {}))
-    if values is None:
-        return {part: None}
-    return values
+def _explains(hits: dict[Tally, bool]) -> bool:
+    """Tell whether these findings say why a value fails. A removal alone does not."""
+    return any(tally.finding.rule != REMOVED_PROPERTY or hits[tally] for tally in hits)

@@ -15,6 +15,7 @@ from stipula.contract.model import Contract, Subject
 from stipula.documents.json_types import JsonValue
 from stipula.schema.cursor import SchemaCursor
 from stipula.schema.linked import Schema
+from stipula.schema.traversal import descendants
 from stipula.schema.validation import Validator
 from stipula.schema.values import valid_values
 from stipula.secrets.masking import MASK
@@ -55,6 +56,17 @@ class ComparedVersions:
         if schema is None:
             return lambda value: True
         return self.validator(schema).quick_test()
+
+    def make_format_test(self, old: Schema | None, new: Schema) -> ValueTest | None:
+        """Return a test of whether a value fits the old formats, but not the new ones.
+
+        It is for the default policy, under which the other tests do not assert formats.
+        """
+        if self.context.policy.formats is not None or not _has_formats(new):
+            return None
+        fitted = Validator(old or Schema(True), formats=True).quick_test()
+        fits = Validator(new, formats=True).quick_test()
+        return lambda value: not fits(value) and fitted(value)
 
     def fill_masks(self, value: JsonValue, old: Schema, new: Schema) -> JsonValue:
         """Put the worst that could have been there in place of each masked part."""
@@ -101,3 +113,8 @@ class ComparedVersions:
             if answer.found:
                 return [answer.found[0]]
         return valid_values(old.schema, 1)
+
+
+def _has_formats(schema: Schema) -> bool:
+    roots = [schema.root, *(schema.definitions[name] for name in schema.reachable())]
+    return any("format" in node for root in roots for _, node in descendants(root))
