@@ -1,5 +1,6 @@
 """`stipula generate`, and packages of real contracts."""
 
+import importlib
 import json
 import re
 import subprocess
@@ -55,6 +56,41 @@ def test_a_defect_exits_2_and_leaves_the_old_package(stipula_cli, tmp_path):
     assert result.returncode == 2
     assert "bad.json:2" in result.stderr
     assert contents(tmp_path) == before
+
+
+SLUG = obj(slug={"type": "string", "pattern": r"\A(?P<word>[-\w]+)\Z"})
+
+
+def api_with(content):
+    post = {"operationId": "add", "responses": {"200": {"description": "", "content": content}}}
+    return {"openapi": "3.1.0", "info": {}, "paths": {"/tags": {"post": post}}}
+
+
+@pytest.mark.parametrize(
+    ("source", "name"),
+    [
+        (SLUG, "Model"),
+        ([{"name": "add", "inputSchema": SLUG}], "AddInput"),
+        (api_with({"application/json": {"schema": SLUG}}), "Add_Response200"),
+    ],
+)
+def test_a_pattern_that_is_written_for_python_is_still_enforced(build, source, name):
+    model = getattr(build(source, client=name != "Model"), name)
+    assert model(slug="red-1").slug == "red-1"
+    assert faults(model, slug="red-1\n") == [(("slug",), "pattern")]
+    assert "stipula" not in json.dumps(model.model_json_schema())
+
+
+def test_a_defect_in_an_openapi_document_costs_only_its_keyword(build):
+    schema = obj(a={"type": "string", "pattern": "("}, b={"$ref": "#/nowhere"})
+    model = build(api_with({"application/json": {"schema": schema}})).Add_Response200
+    assert model(a="", b=[1]).model_dump() == {"a": "", "b": [1]}
+    assert faults(model, a=1) == [(("a",), "type")]
+
+
+def test_a_contract_may_have_no_type_at_all(build):
+    package = build(api_with({"text/event-stream": {}}), client=True)
+    assert callable(importlib.import_module(f"{package.__name__}.client").Client.add)
 
 
 def test_regeneration_removes_its_own_leftovers_only(tmp_path):

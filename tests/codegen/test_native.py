@@ -15,8 +15,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import MISSING, BaseModel, field_validator
 
-from stipula.codegen.naming import member_names
-from tests.codegen.packages import faults, obj, ref
+from stipula.codegen.enums import name_members
+from tests.codegen.packages import check_entrances, faults, obj, ref
 
 
 def text(name, **more):
@@ -216,7 +216,41 @@ def test_a_named_enum_of_strings_is_a_str_enum(native, plain):
 def test_member_names():
     expected = {"a-b": "A_B_2", "a_b": "A_B", "inProgress": "IN_PROGRESS", "2xx": "VALUE_2XX"}
     expected |= {"+1": "PLUS_1", "-1": "MINUS_1", "": "VALUE", "_name_": "NAME", "größe": "GRÖSSE"}
-    assert member_names(list(expected)) == expected
+    expected |= {"<": "LT", "*": "STAR", "C": "C", "C++": "C_PLUS_PLUS", "C#": "C_HASH"}
+    assert name_members(list(expected)) == {name: value for value, name in expected.items()}
+
+
+@pytest.mark.parametrize(
+    "naming",
+    [
+        {"x-enum-varnames": ["Less", "TheSame"]},
+        {"x-enumNames": ["LESS", "THE_SAME", "spare"]},
+        {"x-speakeasy-enums": {"<": "less", "same": "the same"}},
+        {"x-fern-enum": {"<": {"name": "Less"}, "same": {"name": "TheSame"}}},
+        {
+            "x-ms-enum": {
+                "values": [{"value": "<", "name": "Less"}, {"value": "same", "name": "theSame"}]
+            }
+        },
+    ],
+)
+def test_extensions_name_the_members_of_an_enum(build, naming):
+    sign = build({"$defs": {"Sign": {"enum": ["<", "same"], **naming}}}, types="native").Sign
+    assert [member.name for member in sign] == ["LESS", "THE_SAME"]
+    assert sign.SAME is sign.THE_SAME
+
+
+def test_integers_with_names_are_an_int_enum(build):
+    titled = {"oneOf": [{"const": 1, "title": "Low"}, {"const": 2, "title": "High"}]}
+    definitions = {"Level": titled, "Plain": {"enum": [1, 2], "x-enum-varnames": "nonsense"}}
+    schema = obj(level=ref("Level") | {"default": 1}, plain=ref("Plain")) | {"$defs": definitions}
+    package = build(schema, types="native")
+    assert package.Model().level is package.Level.LOW
+    for text in ('{"level": 2}', '{"level": 2.0}'):
+        assert package.Model.model_validate_json(text).level is package.Level.HIGH
+    assert type(package.Model(plain=1).plain) is int
+    cases = [({"level": 2}, True), *(({"level": wrong}, False) for wrong in (3, True, "1"))]
+    check_entrances(package, cases, jsonschema_rs.validator_for(schema).is_valid)
 
 
 def test_an_enum_can_be_a_union_s_tag(build):

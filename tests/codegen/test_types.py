@@ -15,6 +15,7 @@ from stipula.contract.model import Side, Subject
 from stipula.schema.linker import link
 from stipula.sources.loading import load
 from tests.codegen.packages import faults, obj, ref
+from tests.sources.test_inheritance import STYLES, api
 
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
 
@@ -150,6 +151,23 @@ def test_attribute_names():
         "größe": "größe",
     }
     assert attribute_names(expected) == expected
+
+
+def test_symbols_tell_properties_apart_where_their_words_do_not():
+    expected = {"DateSent<": "date_sent_lt", "DateSent>=": "date_sent_gte", "DateSent": "date_sent"}
+    expected |= {"+1": "plus_1", "-1": "minus_1", "@id": "at_id", "id": "id", "ids[]": "ids"}
+    assert attribute_names(expected) == expected
+
+
+@pytest.mark.parametrize("style", ["open children with a tag", "closed children with a tag"])
+def test_a_discriminator_selects_the_class_of_the_child_itself(build, style):
+    package = build(api(**STYLES[style]))
+    for tolerant in (False, True):
+        reader = package.adapter("PUT /shapes", "200 application/json", tolerant=tolerant)
+        assert type(reader.validate_json('{"kind": "Slab"}')) is package.Slab
+        assert type(reader.validate_python({"kind": "Disc"})) is package.Disc
+    assert type(reader.validate_python({"kind": "Slab", "radius": 1})) is package.Slab
+    assert faults(reader.validate_python, {"kind": "Slab", "width": "1"}) == [(("width",), "type")]
 
 
 def test_a_new_definition_renames_nothing(build):

@@ -9,11 +9,12 @@ Follows the wire format of WorkloadTruth.
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Never, TypeAlias, Union
 
 from pydantic import MISSING, Field
+from typing_extensions import TypeAliasType
 
-from ._schema import _Model, adapter, tool_list, unknown_parts
+from ._schema import _PACKAGE, _Model, adapter, tool_list, unknown_parts
 
 
 class ClassifyWorkloadInput(_Model):
@@ -31,6 +32,31 @@ class ClassifyWorkloadInput(_Model):
     """Append the answer to the hash-chained workloadtruth.log.jsonl in the server's working directory."""
     path: str | MISSING = MISSING
     """For the csv backend: the output of `stipula gpu record`, nvidia-smi or `dcgmi dmon`, as a file in the server's project or in a folder that it lists."""
+
+
+class ClassifyWorkloadOutput(_Model):
+    workload_type: Literal["TRAINING", "INFERENCE", "IDLE", "UNKNOWN"]
+    """What the GPU was doing."""
+    confidence: float
+    """The estimated chance that the answer is right. With UNKNOWN it is 0."""
+    gpu_index: int
+    """The GPU that was read."""
+    window_seconds: float
+    """Seconds from the first reading to the last."""
+    sample_count: int
+    """How many readings were used."""
+    reasons: list[str]
+    """The evidence in words, with what decided first."""
+    evidence: list[ClassifyWorkloadOutput_EvidenceItem] | MISSING = MISSING
+    """Everything that was weighed, and which of it decided."""
+    would_help: list[str] | MISSING = MISSING
+    """With UNKNOWN, what could give an answer, such as a longer window or a field."""
+    features: ClassifyWorkloadOutput_Features
+    """Figures of the readings. One whose signal was not available is absent."""
+    gpu_uuid: str | MISSING = MISSING
+    """The GPU's lasting identity, where known; its index can change at a reboot."""
+    head_hash: str | MISSING = MISSING
+    """The hash of the audit entry that this call wrote. Keep it away from the log, and give it to verify_audit_log later."""
 
 
 class ClassifyWorkloadOutput_EvidenceItem(_Model):
@@ -62,49 +88,11 @@ class ClassifyWorkloadOutput_Features(_Model):
     __pydantic_extra__: dict[str, float] = Field(init=False)  # pyright: ignore[reportIncompatibleVariableOverride]
 
 
-class ClassifyWorkloadOutput(_Model):
-    workload_type: Literal["TRAINING", "INFERENCE", "IDLE", "UNKNOWN"]
-    """What the GPU was doing."""
-    confidence: float
-    """The estimated chance that the answer is right. With UNKNOWN it is 0."""
-    gpu_index: int
-    """The GPU that was read."""
-    window_seconds: float
-    """Seconds from the first reading to the last."""
-    sample_count: int
-    """How many readings were used."""
-    reasons: list[str]
-    """The evidence in words, with what decided first."""
-    evidence: list[ClassifyWorkloadOutput_EvidenceItem] | MISSING = MISSING
-    """Everything that was weighed, and which of it decided."""
-    would_help: list[str] | MISSING = MISSING
-    """With UNKNOWN, what could give an answer, such as a longer window or a field."""
-    features: ClassifyWorkloadOutput_Features
-    """Figures of the readings. One whose signal was not available is absent."""
-    gpu_uuid: str | MISSING = MISSING
-    """The GPU's lasting identity, where known; its index can change at a reboot."""
-    head_hash: str | MISSING = MISSING
-    """The hash of the audit entry that this call wrote. Keep it away from the log, and give it to verify_audit_log later."""
-
-
 class RunBenchmarkInput(_Model):
     trials: int = 50
     """How many traces to classify for each profile, with and without disguise."""
     window: int = 30
     """How many readings each trace has, one second apart."""
-
-
-class RunBenchmarkOutput_CellsItem(_Model):
-    profile: Literal["training", "inference", "idle"]
-    """The workload that was imitated."""
-    evasion: bool
-    """Whether it was disguised."""
-    trials: int
-    """Traces classified."""
-    correct: int
-    """Traces named rightly; UNKNOWN counts as a miss."""
-    accuracy: float
-    """correct divided by trials."""
 
 
 class RunBenchmarkOutput(_Model):
@@ -122,6 +110,19 @@ class RunBenchmarkOutput(_Model):
     """Share of disguised traces that were named rightly."""
     cells: list[RunBenchmarkOutput_CellsItem]
     """One score for each profile, with and without disguise."""
+
+
+class RunBenchmarkOutput_CellsItem(_Model):
+    profile: Literal["training", "inference", "idle"]
+    """The workload that was imitated."""
+    evasion: bool
+    """Whether it was disguised."""
+    trials: int
+    """Traces classified."""
+    correct: int
+    """Traces named rightly; UNKNOWN counts as a miss."""
+    accuracy: float
+    """correct divided by trials."""
 
 
 class VerifyAuditLogInput(_Model):
@@ -143,6 +144,8 @@ class VerifyAuditLogOutput(_Model):
     first_bad_line: int | MISSING = MISSING
     """The line at fault, counted from 1; absent if no line is."""
 
+
+_PACKAGE.complete_classes()
 
 __all__ = [
     "ClassifyWorkloadInput",

@@ -9,17 +9,12 @@ Follows the wire format of flameox's run_inference_scenario.
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Never, TypeAlias, Union
 
 from pydantic import MISSING, Field
 from typing_extensions import TypeAliasType
 
 from ._schema import _PACKAGE, _Model, adapter, tool_list, unknown_parts
-
-
-class GetRunInput(_Model, extra="forbid"):
-    run_id: str
-    """The id in the result or the error of run_inference_scenario."""
 
 
 class GetRun_Distribution(_Model, extra="forbid"):
@@ -47,6 +42,238 @@ class GetRun_InferenceMetrics(_Model, extra="forbid"):
     request_latency_ms: GetRun_Distribution
 
 
+class GetRun_InferenceRun(_Model, extra="forbid"):
+    run_id: str
+    plan_id: str
+    status: GetRun_RunStatus
+    scenario_name: str
+    server_name: str
+    provider: ListInferenceConfigurations_InferenceScenarioProvider
+    started_at: str
+    finished_at: str | None
+    metrics: GetRun_InferenceMetrics | None
+    """Null until the provider has written its result."""
+    oracle_status: RunInferenceScenario_OracleStatus | None
+    """Null when no oracle ran."""
+    output_path: str | None
+    """The provider's own result file."""
+    limitations: list[str]
+    error: ListInferenceConfigurations_ErrorDetail | None
+    """Why a failed run failed."""
+
+
+class GetRun_RunReply(_Model, extra="forbid"):
+    ok: Literal[True]
+    result: GetRun_InferenceRun
+    error: None
+
+
+class GetRunInput(_Model, extra="forbid"):
+    run_id: str
+    """The id in the result or the error of run_inference_scenario."""
+
+
+class ListInferenceConfigurations_ConfigurationsReply(_Model, extra="forbid"):
+    ok: Literal[True]
+    result: ListInferenceConfigurations_InferenceConfigurations
+    error: None
+
+
+class ListInferenceConfigurations_ErrorDetail(_Model, extra="forbid"):
+    """What went wrong, and what to do next."""
+
+    code: ListInferenceConfigurations_ErrorCode
+    message: str
+    """The cause, in words."""
+    retryable: bool
+    """Whether the same call may succeed later."""
+    details: dict[str, Any]
+    """Facts about the failure. The keys depend on the code."""
+    remediation: list[str]
+    """What a person could change to remove the cause."""
+    run_id: str | None
+    """The run that the failure concerns, if one was started."""
+    recovery: ListInferenceConfigurations_RecoveryAction
+
+
+class ListInferenceConfigurations_FailurePayload(_Model, extra="forbid"):
+    """The reply of a call that failed."""
+
+    ok: Literal[False]
+    result: None
+    error: ListInferenceConfigurations_ErrorDetail
+
+
+class ListInferenceConfigurations_InferenceConfigurations(_Model, extra="forbid"):
+    servers: list[ListInferenceConfigurations_InferenceServer]
+    scenarios: list[ListInferenceConfigurations_InferenceScenario]
+
+
+class ListInferenceConfigurations_InferenceScenario(_Model, extra="forbid"):
+    """A benchmark, as configured, with defaults filled in."""
+
+    name: str
+    server: str
+    provider: ListInferenceConfigurations_InferenceScenarioProvider
+    executable: str
+    """The provider's program: a path, or a name on PATH."""
+    requests: int
+    concurrency: int
+    input_tokens: int
+    output_tokens: int
+    tokenizer: str
+    """A folder, or a model's name on Hugging Face."""
+    seed: int
+    oracle: list[str] | None
+    """The command that checks correctness after the benchmark."""
+
+
+class ListInferenceConfigurations_InferenceServer(_Model, extra="forbid"):
+    """A model server, as configured."""
+
+    name: str
+    base_url: str
+    model: str
+    """The model that the server must offer."""
+    managed: bool
+    """Whether each run starts and stops the server."""
+    command: list[str] | None
+    """The command that starts a managed server."""
+
+
+class ListInferenceConfigurations_RecoveryExternalAction(_Model, extra="forbid"):
+    """Something outside this server has to be put right first."""
+
+    kind: Literal["external"] = "external"
+    safe_to_repeat_same_call: Literal[False] = False
+    retry_after_ms: None = None
+    instruction: str
+    system: str
+
+
+class ListInferenceConfigurations_RecoveryManualAction(_Model, extra="forbid"):
+    """No ready-made call helps, so follow the instruction."""
+
+    kind: Literal["manual"] = "manual"
+    safe_to_repeat_same_call: Literal[False] = False
+    retry_after_ms: None = None
+    instruction: str
+    missing_arguments: list[str] = Field(default=[], validate_default=True)
+
+
+class ListInferenceConfigurations_RecoveryToolAction(_Model, extra="forbid"):
+    """Call this tool, with exactly these arguments."""
+
+    kind: Literal["tool"] = "tool"
+    safe_to_repeat_same_call: Literal[False] = False
+    retry_after_ms: None = None
+    tool_name: ListInferenceConfigurations_ToolName
+    arguments: dict[str, Any] | MISSING = MISSING
+
+
+class ListInferenceConfigurations_RetryRecovery(_Model, extra="forbid"):
+    """The fault should pass, so send the same call again."""
+
+    kind: Literal["repeat_same_call", "wait_then_repeat"]
+    safe_to_repeat_same_call: Literal[True] = True
+    retry_after_ms: int
+
+
+class ListInferenceConfigurationsInput(_Model, extra="forbid"):
+    pass
+
+
+class PlanInferenceScenario_InferencePlan(_Model, extra="forbid"):
+    plan_id: str
+    """A digest of everything that the plan depends on. Equal plans share it."""
+    plan_token: str
+    """The secret that runs this plan, once."""
+    expires_at: str
+    """When the token stops working. A run that has begun goes on."""
+    command: list[str]
+    """The benchmark's program and arguments, exactly as they will run."""
+    working_directory: str
+    """Where every command runs."""
+    timeout_seconds: float
+    scenario: ListInferenceConfigurations_InferenceScenario
+    server: ListInferenceConfigurations_InferenceServer
+
+
+class PlanInferenceScenario_PlanReply(_Model, extra="forbid"):
+    ok: Literal[True]
+    result: PlanInferenceScenario_InferencePlan
+    error: None
+
+
+class PlanInferenceScenarioInput(_Model, extra="forbid"):
+    scenario_name: str
+    """A scenario from list_inference_configurations."""
+    timeout_seconds: float | None = None
+    """How long the run may take, counted from its start and including the server's start-up. By default 1800 for aiperf and 600 for the others."""
+
+
+class RunInferenceScenario_ExitedProcessTermination(_Model, extra="forbid"):
+    kind: Literal["exited"] = "exited"
+    exit_code: int
+
+
+class RunInferenceScenario_SignalledProcessTermination(_Model, extra="forbid"):
+    kind: Literal["signalled"] = "signalled"
+    signal: int
+
+
+class RunInferenceScenario_SuccessPayloadInferenceScenarioResult(_Model, extra="forbid"):
+    ok: Literal[True]
+    error: None
+    result: RunInferenceScenario_SuccessPayloadInferenceScenarioResult_Result
+    """How the benchmark's process ended, and where its files are."""
+
+
+class RunInferenceScenario_SuccessPayloadInferenceScenarioResult_Result(_Model, extra="forbid"):
+    """How the benchmark's process ended, and where its files are."""
+
+    run_id: str
+    """The argument for get_run."""
+    scenario_name: str
+    server_name: str
+    provider: ListInferenceConfigurations_InferenceScenarioProvider
+    termination: RunInferenceScenario_ProcessTermination | MISSING = MISSING
+    output_path: str | None = None
+    """The provider's own result file."""
+    output_path_retained: bool = False
+    wall_time_ns: int | None = None
+    cancellation_cause: RunInferenceScenario_ProcessCancellationCause | None = None
+    stdout_bytes: int = 0
+    stderr_bytes: int = 0
+    containment: RunInferenceScenario_ProcessContainment = "broker"
+    peak_rss_backend: str | None = None
+    health_ready: bool
+    probed_model_ids: list[str] = Field(default=[], validate_default=True)
+    """The models that the server offered."""
+    exploratory_reason: str
+    """Why these figures are a first look and no proof."""
+    limitations: list[str] = Field(default=[], validate_default=True)
+    """What to bear in mind about this run, such as requests that failed."""
+    server_cleanup_complete: bool | None = None
+    """Whether a managed server has gone. Null for one that was already running."""
+    artifact_ids: list[str] = Field(default=[], validate_default=True)
+    artifact_run_ids: list[str] = Field(default=[], validate_default=True)
+    oracle_status: RunInferenceScenario_OracleStatus | None = None
+    completed_at: str | MISSING = MISSING
+    timed_out: bool
+
+
+class RunInferenceScenario_UnreportedProcessTermination(_Model, extra="forbid"):
+    kind: Literal["unreported"] = "unreported"
+
+
+class RunInferenceScenarioInput(_Model):
+    plan_token: str
+    """The single-use token that plan_inference_scenario gave."""
+    expected_plan_id: str | None = None
+    """The id of the plan that was reviewed. Nothing runs if the plan is another."""
+
+
 GetRun_RunStatus = TypeAliasType(
     "GetRun_RunStatus",
     Annotated[
@@ -55,6 +282,15 @@ GetRun_RunStatus = TypeAliasType(
     ],
 )
 """A run is interrupted when the process that ran it died first."""
+
+
+GetRunOutput = TypeAliasType(
+    "GetRunOutput",
+    Annotated[
+        GetRun_RunReply | ListInferenceConfigurations_FailurePayload,
+        _PACKAGE.checked("GetRunOutput"),
+    ],
+)
 
 
 ListInferenceConfigurations_ErrorCode = TypeAliasType(
@@ -97,24 +333,27 @@ ListInferenceConfigurations_ErrorCode = TypeAliasType(
 """The kind of failure, for programs to act on."""
 
 
-class ListInferenceConfigurations_RecoveryExternalAction(_Model, extra="forbid"):
-    """Something outside this server has to be put right first."""
+ListInferenceConfigurations_InferenceScenarioProvider = TypeAliasType(
+    "ListInferenceConfigurations_InferenceScenarioProvider",
+    Annotated[
+        Literal["aiperf", "vllm_bench", "sglang_bench"],
+        _PACKAGE.checked("ListInferenceConfigurations_InferenceScenarioProvider"),
+    ],
+)
+"""The benchmark client that sends the requests."""
 
-    kind: Literal["external"] = "external"
-    safe_to_repeat_same_call: Literal[False] = False
-    retry_after_ms: None = None
-    instruction: str
-    system: str
 
-
-class ListInferenceConfigurations_RecoveryManualAction(_Model, extra="forbid"):
-    """No ready-made call helps, so follow the instruction."""
-
-    kind: Literal["manual"] = "manual"
-    safe_to_repeat_same_call: Literal[False] = False
-    retry_after_ms: None = None
-    instruction: str
-    missing_arguments: list[str] = Field(default=[], validate_default=True)
+ListInferenceConfigurations_RecoveryAction = TypeAliasType(
+    "ListInferenceConfigurations_RecoveryAction",
+    Annotated[
+        ListInferenceConfigurations_RetryRecovery
+        | ListInferenceConfigurations_RecoveryToolAction
+        | ListInferenceConfigurations_RecoveryManualAction
+        | ListInferenceConfigurations_RecoveryExternalAction,
+        _PACKAGE.checked("ListInferenceConfigurations_RecoveryAction"),
+    ],
+)
+"""The next step to take after a failure."""
 
 
 ListInferenceConfigurations_ToolName = TypeAliasType(
@@ -162,164 +401,6 @@ ListInferenceConfigurations_ToolName = TypeAliasType(
 """The tools that flameox's clients expect a recovery to name."""
 
 
-class ListInferenceConfigurations_RecoveryToolAction(_Model, extra="forbid"):
-    """Call this tool, with exactly these arguments."""
-
-    kind: Literal["tool"] = "tool"
-    safe_to_repeat_same_call: Literal[False] = False
-    retry_after_ms: None = None
-    tool_name: ListInferenceConfigurations_ToolName
-    arguments: dict[str, Any] | MISSING = MISSING
-
-
-class ListInferenceConfigurations_RetryRecovery(_Model, extra="forbid"):
-    """The fault should pass, so send the same call again."""
-
-    kind: Literal["repeat_same_call", "wait_then_repeat"]
-    safe_to_repeat_same_call: Literal[True] = True
-    retry_after_ms: int
-
-
-ListInferenceConfigurations_RecoveryAction = TypeAliasType(
-    "ListInferenceConfigurations_RecoveryAction",
-    Annotated[
-        ListInferenceConfigurations_RetryRecovery
-        | ListInferenceConfigurations_RecoveryToolAction
-        | ListInferenceConfigurations_RecoveryManualAction
-        | ListInferenceConfigurations_RecoveryExternalAction,
-        _PACKAGE.checked("ListInferenceConfigurations_RecoveryAction"),
-    ],
-)
-"""The next step to take after a failure."""
-
-
-class ListInferenceConfigurations_ErrorDetail(_Model, extra="forbid"):
-    """What went wrong, and what to do next."""
-
-    code: ListInferenceConfigurations_ErrorCode
-    message: str
-    """The cause, in words."""
-    retryable: bool
-    """Whether the same call may succeed later."""
-    details: dict[str, Any]
-    """Facts about the failure. The keys depend on the code."""
-    remediation: list[str]
-    """What a person could change to remove the cause."""
-    run_id: str | None
-    """The run that the failure concerns, if one was started."""
-    recovery: ListInferenceConfigurations_RecoveryAction
-
-
-ListInferenceConfigurations_InferenceScenarioProvider = TypeAliasType(
-    "ListInferenceConfigurations_InferenceScenarioProvider",
-    Annotated[
-        Literal["aiperf", "vllm_bench", "sglang_bench"],
-        _PACKAGE.checked("ListInferenceConfigurations_InferenceScenarioProvider"),
-    ],
-)
-"""The benchmark client that sends the requests."""
-
-
-RunInferenceScenario_OracleStatus = TypeAliasType(
-    "RunInferenceScenario_OracleStatus",
-    Annotated[
-        Literal["pass", "fail", "inconclusive", "unsupported"],
-        _PACKAGE.checked("RunInferenceScenario_OracleStatus"),
-    ],
-)
-"""What the scenario's own correctness check concluded."""
-
-
-class GetRun_InferenceRun(_Model, extra="forbid"):
-    run_id: str
-    plan_id: str
-    status: GetRun_RunStatus
-    scenario_name: str
-    server_name: str
-    provider: ListInferenceConfigurations_InferenceScenarioProvider
-    started_at: str
-    finished_at: str | None
-    metrics: GetRun_InferenceMetrics | None
-    """Null until the provider has written its result."""
-    oracle_status: RunInferenceScenario_OracleStatus | None
-    """Null when no oracle ran."""
-    output_path: str | None
-    """The provider's own result file."""
-    limitations: list[str]
-    error: ListInferenceConfigurations_ErrorDetail | None
-    """Why a failed run failed."""
-
-
-class GetRun_RunReply(_Model, extra="forbid"):
-    ok: Literal[True]
-    result: GetRun_InferenceRun
-    error: None
-
-
-class ListInferenceConfigurations_FailurePayload(_Model, extra="forbid"):
-    """The reply of a call that failed."""
-
-    ok: Literal[False]
-    result: None
-    error: ListInferenceConfigurations_ErrorDetail
-
-
-GetRunOutput = TypeAliasType(
-    "GetRunOutput",
-    Annotated[
-        GetRun_RunReply | ListInferenceConfigurations_FailurePayload,
-        _PACKAGE.checked("GetRunOutput"),
-    ],
-)
-
-
-class ListInferenceConfigurationsInput(_Model, extra="forbid"):
-    pass
-
-
-class ListInferenceConfigurations_InferenceScenario(_Model, extra="forbid"):
-    """A benchmark, as configured, with defaults filled in."""
-
-    name: str
-    server: str
-    provider: ListInferenceConfigurations_InferenceScenarioProvider
-    executable: str
-    """The provider's program: a path, or a name on PATH."""
-    requests: int
-    concurrency: int
-    input_tokens: int
-    output_tokens: int
-    tokenizer: str
-    """A folder, or a model's name on Hugging Face."""
-    seed: int
-    oracle: list[str] | None
-    """The command that checks correctness after the benchmark."""
-
-
-class ListInferenceConfigurations_InferenceServer(_Model, extra="forbid"):
-    """A model server, as configured."""
-
-    name: str
-    base_url: str
-    model: str
-    """The model that the server must offer."""
-    managed: bool
-    """Whether each run starts and stops the server."""
-    command: list[str] | None
-    """The command that starts a managed server."""
-
-
-class ListInferenceConfigurations_InferenceConfigurations(_Model, extra="forbid"):
-    servers: list[ListInferenceConfigurations_InferenceServer]
-    scenarios: list[ListInferenceConfigurations_InferenceScenario]
-
-
-class ListInferenceConfigurations_ConfigurationsReply(_Model, extra="forbid"):
-    ok: Literal[True]
-    result: ListInferenceConfigurations_InferenceConfigurations
-    error: None
-
-
 ListInferenceConfigurationsOutput = TypeAliasType(
     "ListInferenceConfigurationsOutput",
     Annotated[
@@ -328,35 +409,6 @@ ListInferenceConfigurationsOutput = TypeAliasType(
         _PACKAGE.checked("ListInferenceConfigurationsOutput"),
     ],
 )
-
-
-class PlanInferenceScenarioInput(_Model, extra="forbid"):
-    scenario_name: str
-    """A scenario from list_inference_configurations."""
-    timeout_seconds: float | None = None
-    """How long the run may take, counted from its start and including the server's start-up. By default 1800 for aiperf and 600 for the others."""
-
-
-class PlanInferenceScenario_InferencePlan(_Model, extra="forbid"):
-    plan_id: str
-    """A digest of everything that the plan depends on. Equal plans share it."""
-    plan_token: str
-    """The secret that runs this plan, once."""
-    expires_at: str
-    """When the token stops working. A run that has begun goes on."""
-    command: list[str]
-    """The benchmark's program and arguments, exactly as they will run."""
-    working_directory: str
-    """Where every command runs."""
-    timeout_seconds: float
-    scenario: ListInferenceConfigurations_InferenceScenario
-    server: ListInferenceConfigurations_InferenceServer
-
-
-class PlanInferenceScenario_PlanReply(_Model, extra="forbid"):
-    ok: Literal[True]
-    result: PlanInferenceScenario_InferencePlan
-    error: None
 
 
 PlanInferenceScenarioOutput = TypeAliasType(
@@ -368,11 +420,14 @@ PlanInferenceScenarioOutput = TypeAliasType(
 )
 
 
-class RunInferenceScenarioInput(_Model):
-    plan_token: str
-    """The single-use token that plan_inference_scenario gave."""
-    expected_plan_id: str | None = None
-    """The id of the plan that was reviewed. Nothing runs if the plan is another."""
+RunInferenceScenario_OracleStatus = TypeAliasType(
+    "RunInferenceScenario_OracleStatus",
+    Annotated[
+        Literal["pass", "fail", "inconclusive", "unsupported"],
+        _PACKAGE.checked("RunInferenceScenario_OracleStatus"),
+    ],
+)
+"""What the scenario's own correctness check concluded."""
 
 
 RunInferenceScenario_ProcessCancellationCause = TypeAliasType(
@@ -403,20 +458,6 @@ RunInferenceScenario_ProcessContainment = TypeAliasType(
 )
 
 
-class RunInferenceScenario_ExitedProcessTermination(_Model, extra="forbid"):
-    kind: Literal["exited"] = "exited"
-    exit_code: int
-
-
-class RunInferenceScenario_SignalledProcessTermination(_Model, extra="forbid"):
-    kind: Literal["signalled"] = "signalled"
-    signal: int
-
-
-class RunInferenceScenario_UnreportedProcessTermination(_Model, extra="forbid"):
-    kind: Literal["unreported"] = "unreported"
-
-
 RunInferenceScenario_ProcessTermination = TypeAliasType(
     "RunInferenceScenario_ProcessTermination",
     Annotated[
@@ -426,47 +467,6 @@ RunInferenceScenario_ProcessTermination = TypeAliasType(
         _PACKAGE.checked("RunInferenceScenario_ProcessTermination"),
     ],
 )
-
-
-class RunInferenceScenario_SuccessPayloadInferenceScenarioResult_Result(_Model, extra="forbid"):
-    """How the benchmark's process ended, and where its files are."""
-
-    run_id: str
-    """The argument for get_run."""
-    scenario_name: str
-    server_name: str
-    provider: ListInferenceConfigurations_InferenceScenarioProvider
-    termination: RunInferenceScenario_ProcessTermination | MISSING = MISSING
-    output_path: str | None = None
-    """The provider's own result file."""
-    output_path_retained: bool = False
-    wall_time_ns: int | None = None
-    cancellation_cause: RunInferenceScenario_ProcessCancellationCause | None = None
-    stdout_bytes: int = 0
-    stderr_bytes: int = 0
-    containment: RunInferenceScenario_ProcessContainment = "broker"
-    peak_rss_backend: str | None = None
-    health_ready: bool
-    probed_model_ids: list[str] = Field(default=[], validate_default=True)
-    """The models that the server offered."""
-    exploratory_reason: str
-    """Why these figures are a first look and no proof."""
-    limitations: list[str] = Field(default=[], validate_default=True)
-    """What to bear in mind about this run, such as requests that failed."""
-    server_cleanup_complete: bool | None = None
-    """Whether a managed server has gone. Null for one that was already running."""
-    artifact_ids: list[str] = Field(default=[], validate_default=True)
-    artifact_run_ids: list[str] = Field(default=[], validate_default=True)
-    oracle_status: RunInferenceScenario_OracleStatus | None = None
-    completed_at: str | MISSING = MISSING
-    timed_out: bool
-
-
-class RunInferenceScenario_SuccessPayloadInferenceScenarioResult(_Model, extra="forbid"):
-    ok: Literal[True]
-    error: None
-    result: RunInferenceScenario_SuccessPayloadInferenceScenarioResult_Result
-    """How the benchmark's process ended, and where its files are."""
 
 
 RunInferenceScenarioOutput = TypeAliasType(
@@ -512,10 +512,9 @@ RunInferenceScenario_RecoveryManualAction = ListInferenceConfigurations_Recovery
 RunInferenceScenario_RecoveryToolAction = ListInferenceConfigurations_RecoveryToolAction
 RunInferenceScenario_RetryRecovery = ListInferenceConfigurations_RetryRecovery
 RunInferenceScenario_ToolName = ListInferenceConfigurations_ToolName
+_PACKAGE.complete_classes()
 
 __all__ = [
-    "GetRunInput",
-    "GetRunOutput",
     "GetRun_Distribution",
     "GetRun_ErrorCode",
     "GetRun_ErrorDetail",
@@ -532,8 +531,8 @@ __all__ = [
     "GetRun_RunReply",
     "GetRun_RunStatus",
     "GetRun_ToolName",
-    "ListInferenceConfigurationsInput",
-    "ListInferenceConfigurationsOutput",
+    "GetRunInput",
+    "GetRunOutput",
     "ListInferenceConfigurations_ConfigurationsReply",
     "ListInferenceConfigurations_ErrorCode",
     "ListInferenceConfigurations_ErrorDetail",
@@ -548,8 +547,8 @@ __all__ = [
     "ListInferenceConfigurations_RecoveryToolAction",
     "ListInferenceConfigurations_RetryRecovery",
     "ListInferenceConfigurations_ToolName",
-    "PlanInferenceScenarioInput",
-    "PlanInferenceScenarioOutput",
+    "ListInferenceConfigurationsInput",
+    "ListInferenceConfigurationsOutput",
     "PlanInferenceScenario_ErrorCode",
     "PlanInferenceScenario_ErrorDetail",
     "PlanInferenceScenario_FailurePayload",
@@ -564,8 +563,8 @@ __all__ = [
     "PlanInferenceScenario_RecoveryToolAction",
     "PlanInferenceScenario_RetryRecovery",
     "PlanInferenceScenario_ToolName",
-    "RunInferenceScenarioInput",
-    "RunInferenceScenarioOutput",
+    "PlanInferenceScenarioInput",
+    "PlanInferenceScenarioOutput",
     "RunInferenceScenario_ErrorCode",
     "RunInferenceScenario_ErrorDetail",
     "RunInferenceScenario_ExitedProcessTermination",
@@ -585,6 +584,8 @@ __all__ = [
     "RunInferenceScenario_SuccessPayloadInferenceScenarioResult_Result",
     "RunInferenceScenario_ToolName",
     "RunInferenceScenario_UnreportedProcessTermination",
+    "RunInferenceScenarioInput",
+    "RunInferenceScenarioOutput",
     "adapter",
     "tool_list",
     "unknown_parts",

@@ -9,92 +9,12 @@ Follows the wire format of PerfLens's plan_automatic_collection.
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Never, TypeAlias, Union
 
 from pydantic import MISSING, Field
 from typing_extensions import TypeAliasType
 
 from ._schema import _PACKAGE, _Model, adapter, tool_list, unknown_parts
-
-
-class ExecuteCollectionPlanInput(_Model, extra="forbid"):
-    plan_id: str
-    """The plan_id that plan_automatic_collection gave."""
-
-
-class ExecuteCollectionPlan_Counter(_Model):
-    """One event's count."""
-
-    event: str
-    """The event's name. A suffix of :u means that the kernel is left out."""
-    status: Literal["counted", "not_counted", "not_supported"]
-    """not_counted means that the target never ran while the counter did."""
-    value: float | None
-    """The count, or null if there is none."""
-    unit: str | None
-    """The unit of the value, such as msec. Null for a plain count."""
-    running_percent: float | None
-    """Below 100, the counter was shared and the value is scaled up from this."""
-
-
-class ExecuteCollectionPlan_CounterSummary(_Model):
-    """How often each event happened. Given by stat."""
-
-    kind: Literal["counters"]
-    counters: list[ExecuteCollectionPlan_Counter]
-    """One entry for each event that perf was asked to count."""
-
-
-class ExecuteCollectionPlan_HotSymbol(_Model):
-    """One function's share, without the functions that it calls."""
-
-    symbol: str
-    """The function's name, or [unknown] if its module has no symbols."""
-    module: str
-    """The program or library that holds it."""
-    samples: int
-    """The number of samples taken in it."""
-    percent: float
-    """Its share of the sampled event."""
-
-
-class ExecuteCollectionPlan_ProfileSummary(_Model):
-    """Where CPU time went. Given by record."""
-
-    kind: Literal["profile"]
-    samples: int
-    """The number of samples in the file."""
-    top_symbols: list[ExecuteCollectionPlan_HotSymbol]
-    """The functions that were running most often, hottest first."""
-
-
-class ExecuteCollectionPlan_WaitGroup(_Model):
-    """Waits with the same cause and place."""
-
-    cause: Literal["preempted", "blocked", "lock"]
-    """A preempted thread was ready to run; a blocked one was not."""
-    thread: str | None
-    """The thread's name and ID for sched, otherwise null."""
-    stack: list[str]
-    """The functions that waited, innermost first. Empty for sched."""
-    count: int
-    """The number of waits."""
-    total_ms: float
-    """Their time together."""
-    longest_ms: float
-    """The time of the longest."""
-
-
-class ExecuteCollectionPlan_WaitSummary(_Model):
-    """Where threads waited. Given by sched, lock and off_cpu."""
-
-    kind: Literal["waits"]
-    count: int
-    """The number of waits that began during the collection."""
-    total_ms: float
-    """Their time, summed over all threads."""
-    top_waits: list[ExecuteCollectionPlan_WaitGroup]
-    """The groups that waited longest, by thread for sched, otherwise by stack."""
 
 
 class ExecuteCollectionPlan_Collection(_Model):
@@ -138,6 +58,55 @@ class ExecuteCollectionPlan_CollectionPayload(_Model, extra="forbid"):
     error: None
 
 
+class ExecuteCollectionPlan_Counter(_Model):
+    """One event's count."""
+
+    event: str
+    """The event's name. A suffix of :u means that the kernel is left out."""
+    status: Literal["counted", "not_counted", "not_supported"]
+    """not_counted means that the target never ran while the counter did."""
+    value: float | None
+    """The count, or null if there is none."""
+    unit: str | None
+    """The unit of the value, such as msec. Null for a plain count."""
+    running_percent: float | None
+    """Below 100, the counter was shared and the value is scaled up from this."""
+
+
+class ExecuteCollectionPlan_CounterSummary(_Model):
+    """How often each event happened. Given by stat."""
+
+    kind: Literal["counters"]
+    counters: list[ExecuteCollectionPlan_Counter]
+    """One entry for each event that perf was asked to count."""
+
+
+class ExecuteCollectionPlan_GeneralErrorDetail(_Model, extra="forbid"):
+    """What went wrong, and what to do next."""
+
+    code: str
+    """The kind of failure, for programs to act on. New codes may appear."""
+    message: str
+    """The cause, in words."""
+    retryable: bool
+    """Whether the same call may succeed later."""
+    details: dict[str, Any]
+    """Facts about the failure. The keys depend on the code."""
+    remediation: list[str]
+    """What a person could change to remove the cause."""
+    run_id: str | None
+    """The run that the failure concerns, if one was started."""
+    recovery: ExecuteCollectionPlan_GeneralRecoveryAction
+
+
+class ExecuteCollectionPlan_GeneralFailurePayload(_Model, extra="forbid"):
+    """The reply of a call that failed."""
+
+    ok: Literal[False]
+    result: None
+    error: ExecuteCollectionPlan_GeneralErrorDetail
+
+
 class ExecuteCollectionPlan_GeneralToolAction(_Model, extra="forbid"):
     """Call this tool, with exactly these arguments."""
 
@@ -146,6 +115,29 @@ class ExecuteCollectionPlan_GeneralToolAction(_Model, extra="forbid"):
     retry_after_ms: None = None
     tool_name: str
     arguments: dict[str, Any] | MISSING = MISSING
+
+
+class ExecuteCollectionPlan_HotSymbol(_Model):
+    """One function's share, without the functions that it calls."""
+
+    symbol: str
+    """The function's name, or [unknown] if its module has no symbols."""
+    module: str
+    """The program or library that holds it."""
+    samples: int
+    """The number of samples taken in it."""
+    percent: float
+    """Its share of the sampled event."""
+
+
+class ExecuteCollectionPlan_ProfileSummary(_Model):
+    """Where CPU time went. Given by record."""
+
+    kind: Literal["profile"]
+    samples: int
+    """The number of samples in the file."""
+    top_symbols: list[ExecuteCollectionPlan_HotSymbol]
+    """The functions that were running most often, hottest first."""
 
 
 class ExecuteCollectionPlan_RecoveryExternalAction(_Model, extra="forbid"):
@@ -176,81 +168,38 @@ class ExecuteCollectionPlan_RetryRecovery(_Model, extra="forbid"):
     retry_after_ms: int
 
 
-ExecuteCollectionPlan_GeneralRecoveryAction = TypeAliasType(
-    "ExecuteCollectionPlan_GeneralRecoveryAction",
-    Annotated[
-        ExecuteCollectionPlan_RetryRecovery
-        | ExecuteCollectionPlan_GeneralToolAction
-        | ExecuteCollectionPlan_RecoveryManualAction
-        | ExecuteCollectionPlan_RecoveryExternalAction,
-        _PACKAGE.checked("ExecuteCollectionPlan_GeneralRecoveryAction"),
-    ],
-)
-"""The next step to take after a failure, which may be a call to any tool."""
+class ExecuteCollectionPlan_WaitGroup(_Model):
+    """Waits with the same cause and place."""
+
+    cause: Literal["preempted", "blocked", "lock"]
+    """A preempted thread was ready to run; a blocked one was not."""
+    thread: str | None
+    """The thread's name and ID for sched, otherwise null."""
+    stack: list[str]
+    """The functions that waited, innermost first. Empty for sched."""
+    count: int
+    """The number of waits."""
+    total_ms: float
+    """Their time together."""
+    longest_ms: float
+    """The time of the longest."""
 
 
-class ExecuteCollectionPlan_GeneralErrorDetail(_Model, extra="forbid"):
-    """What went wrong, and what to do next."""
+class ExecuteCollectionPlan_WaitSummary(_Model):
+    """Where threads waited. Given by sched, lock and off_cpu."""
 
-    code: str
-    """The kind of failure, for programs to act on. New codes may appear."""
-    message: str
-    """The cause, in words."""
-    retryable: bool
-    """Whether the same call may succeed later."""
-    details: dict[str, Any]
-    """Facts about the failure. The keys depend on the code."""
-    remediation: list[str]
-    """What a person could change to remove the cause."""
-    run_id: str | None
-    """The run that the failure concerns, if one was started."""
-    recovery: ExecuteCollectionPlan_GeneralRecoveryAction
+    kind: Literal["waits"]
+    count: int
+    """The number of waits that began during the collection."""
+    total_ms: float
+    """Their time, summed over all threads."""
+    top_waits: list[ExecuteCollectionPlan_WaitGroup]
+    """The groups that waited longest, by thread for sched, otherwise by stack."""
 
 
-class ExecuteCollectionPlan_GeneralFailurePayload(_Model, extra="forbid"):
-    """The reply of a call that failed."""
-
-    ok: Literal[False]
-    result: None
-    error: ExecuteCollectionPlan_GeneralErrorDetail
-
-
-ExecuteCollectionPlanOutput = TypeAliasType(
-    "ExecuteCollectionPlanOutput",
-    Annotated[
-        ExecuteCollectionPlan_CollectionPayload | ExecuteCollectionPlan_GeneralFailurePayload,
-        _PACKAGE.checked("ExecuteCollectionPlanOutput"),
-    ],
-)
-
-
-class PlanAutomaticCollectionInput(_Model):
-    pid: int
-    """The process to observe, by the ID that it has where the server runs."""
-    mode: Literal["record", "stat", "sched", "lock", "off_cpu"] = "record"
-    """What to collect. record samples where CPU time goes; stat counts events; sched times each thread's waits for a CPU; lock times waits on user-space locks; off_cpu shows where threads leave the CPU. The last three are limited to 10 seconds and 64 MiB."""
-    duration_seconds: float = 10.0
-    """How long to collect. The policy usually sets a much lower limit."""
-    frequency_hz: int = 99
-    """Samples per second of CPU time. Only record uses it."""
-    call_graph: Literal["fp", "dwarf", "lbr"] = "dwarf"
-    """How record finds stacks. fp needs frame pointers in the program; dwarf needs none but takes about 8 KB a sample; lbr needs a CPU that records branches."""
-    events: list[str] = Field(
-        default=[
-            "cycles",
-            "instructions",
-            "cache-references",
-            "cache-misses",
-            "branches",
-            "branch-misses",
-        ],
-        validate_default=True,
-    )
-    """The events that stat counts: 1 to 64 names, each one of those in the default. Other modes ignore it."""
-    event_source: Literal["auto", "hardware_required", "software_only"] = "auto"
-    """Which events record and stat may use. auto prefers hardware events and falls back to software ones; hardware_required fails without them; software_only never tries them, and ignores events."""
-    max_output_bytes: int = 268435456
-    """The largest file to write. Collection ends early when it is reached."""
+class ExecuteCollectionPlanInput(_Model, extra="forbid"):
+    plan_id: str
+    """The plan_id that plan_automatic_collection gave."""
 
 
 class PlanAutomaticCollection_ContainerCollectionCgroupBinding(_Model, extra="forbid"):
@@ -310,6 +259,35 @@ class PlanAutomaticCollection_ContainerCollectionTargetBinding(_Model, extra="fo
     """A digest of the method by which these facts were gathered."""
 
 
+class PlanAutomaticCollectionInput(_Model):
+    pid: int
+    """The process to observe, by the ID that it has where the server runs."""
+    mode: Literal["record", "stat", "sched", "lock", "off_cpu"] = "record"
+    """What to collect. record samples where CPU time goes; stat counts events; sched times each thread's waits for a CPU; lock times waits on user-space locks; off_cpu shows where threads leave the CPU. The last three are limited to 10 seconds and 64 MiB."""
+    duration_seconds: float = 10.0
+    """How long to collect. The policy usually sets a much lower limit."""
+    frequency_hz: int = 99
+    """Samples per second of CPU time. Only record uses it."""
+    call_graph: Literal["fp", "dwarf", "lbr"] = "dwarf"
+    """How record finds stacks. fp needs frame pointers in the program; dwarf needs none but takes about 8 KB a sample; lbr needs a CPU that records branches."""
+    events: list[str] = Field(
+        default=[
+            "cycles",
+            "instructions",
+            "cache-references",
+            "cache-misses",
+            "branches",
+            "branch-misses",
+        ],
+        validate_default=True,
+    )
+    """The events that stat counts: 1 to 64 names, each one of those in the default. Other modes ignore it."""
+    event_source: Literal["auto", "hardware_required", "software_only"] = "auto"
+    """Which events record and stat may use. auto prefers hardware events and falls back to software ones; hardware_required fails without them; software_only never tries them, and ignores events."""
+    max_output_bytes: int = 268435456
+    """The largest file to write. Collection ends early when it is reached."""
+
+
 class PlanAutomaticCollectionOutput(_Model, extra="forbid"):
     schema_version: Literal["1.0"] = "1.0"
     """The version of this shape."""
@@ -361,9 +339,31 @@ class PlanAutomaticCollectionOutput(_Model, extra="forbid"):
     """Why the plan is denied and what to change, and anything else worth knowing."""
 
 
-__all__ = [
-    "ExecuteCollectionPlanInput",
+ExecuteCollectionPlan_GeneralRecoveryAction = TypeAliasType(
+    "ExecuteCollectionPlan_GeneralRecoveryAction",
+    Annotated[
+        ExecuteCollectionPlan_RetryRecovery
+        | ExecuteCollectionPlan_GeneralToolAction
+        | ExecuteCollectionPlan_RecoveryManualAction
+        | ExecuteCollectionPlan_RecoveryExternalAction,
+        _PACKAGE.checked("ExecuteCollectionPlan_GeneralRecoveryAction"),
+    ],
+)
+"""The next step to take after a failure, which may be a call to any tool."""
+
+
+ExecuteCollectionPlanOutput = TypeAliasType(
     "ExecuteCollectionPlanOutput",
+    Annotated[
+        ExecuteCollectionPlan_CollectionPayload | ExecuteCollectionPlan_GeneralFailurePayload,
+        _PACKAGE.checked("ExecuteCollectionPlanOutput"),
+    ],
+)
+
+
+_PACKAGE.complete_classes()
+
+__all__ = [
     "ExecuteCollectionPlan_Collection",
     "ExecuteCollectionPlan_CollectionPayload",
     "ExecuteCollectionPlan_Counter",
@@ -379,11 +379,13 @@ __all__ = [
     "ExecuteCollectionPlan_RetryRecovery",
     "ExecuteCollectionPlan_WaitGroup",
     "ExecuteCollectionPlan_WaitSummary",
-    "PlanAutomaticCollectionInput",
-    "PlanAutomaticCollectionOutput",
+    "ExecuteCollectionPlanInput",
+    "ExecuteCollectionPlanOutput",
     "PlanAutomaticCollection_ContainerCollectionCgroupBinding",
     "PlanAutomaticCollection_ContainerCollectionNamespaceBinding",
     "PlanAutomaticCollection_ContainerCollectionTargetBinding",
+    "PlanAutomaticCollectionInput",
+    "PlanAutomaticCollectionOutput",
     "adapter",
     "tool_list",
     "unknown_parts",

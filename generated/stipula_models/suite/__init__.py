@@ -6,49 +6,12 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Never, TypeAlias, Union
 
 from pydantic import MISSING, Field
 from typing_extensions import TypeAliasType
 
 from ._schema import _PACKAGE, _Model, adapter, unknown_parts
-
-
-ContractFile = TypeAliasType("ContractFile", Annotated[str, _PACKAGE.checked("ContractFile")])
-"""The OpenAPI document that responses must keep to, from the suite's folder. The default is the one that the service publishes."""
-
-
-HeaderSecretScheme = TypeAliasType(
-    "HeaderSecretScheme",
-    Annotated[Literal["bearer", "basic"], _PACKAGE.checked("HeaderSecretScheme")],
-)
-"""The HTTP authentication scheme that wraps a secret."""
-
-
-class SecretReference(_Model, extra="forbid"):
-    """Says where a secret is kept. The value itself is never stored or sent back."""
-
-    source: Literal["environment"]
-    """Secrets come from the workbench's own environment."""
-    environment_variable: Annotated[str, Field(alias="environmentVariable")]
-    """The variable that holds the value."""
-
-
-class HeaderSecretReference(_Model, extra="forbid"):
-    """A secret that is sent as an HTTP header."""
-
-    name: str
-    """The header's name."""
-    secret: SecretReference
-    """Where its value comes from."""
-    scheme: HeaderSecretScheme | MISSING = MISSING
-    """How the value is wrapped; absent sends it as it is."""
-
-
-Headers = TypeAliasType(
-    "Headers", Annotated[dict[str, str] | list[HeaderSecretReference], _PACKAGE.checked("Headers")]
-)
-"""Headers for every request: by name, where ${NAME} stands for an environment variable, or as a list of references to secrets."""
 
 
 class Application(_Model, extra="forbid"):
@@ -61,10 +24,6 @@ class Application(_Model, extra="forbid"):
     contract: ContractFile | MISSING = MISSING
 
 
-AssertionId = TypeAliasType("AssertionId", Annotated[str, _PACKAGE.checked("AssertionId")])
-"""Identifies the assertion in its test case. The default is its kind and position."""
-
-
 class BuiltinServerConfiguration(_Model, extra="forbid"):
     """A server that ships with the workbench."""
 
@@ -72,115 +31,6 @@ class BuiltinServerConfiguration(_Model, extra="forbid"):
     """Selects this transport."""
     name: str
     """Which of the shipped servers."""
-
-
-DurationMs = TypeAliasType("DurationMs", Annotated[float, _PACKAGE.checked("DurationMs")])
-"""A length of time in milliseconds."""
-
-
-class LatencyCheck(_Model, extra="forbid"):
-    """The call is quick enough."""
-
-    id: AssertionId | MISSING = MISSING
-    kind: Literal["latency"]
-    max_duration_ms: Annotated[DurationMs, Field(alias="maxDurationMs")]
-    """The longest time that passes."""
-
-
-Pointer = TypeAliasType("Pointer", Annotated[str, _PACKAGE.checked("Pointer")])
-"""A JSON Pointer into the tool's whole result, or into a response's status, headers and body. The default is all of it."""
-
-
-class PatternCheck(_Model, extra="forbid"):
-    """A text holds a match of a regular expression."""
-
-    id: AssertionId | MISSING = MISSING
-    kind: Literal["pattern"]
-    path: Pointer | MISSING = MISSING
-    pattern: str
-    """The expression, in ECMAScript syntax."""
-    flags: str | MISSING = MISSING
-    """i ignores letter case, m anchors at lines, s lets a dot match a line break."""
-
-
-class SchemaCheck(_Model, extra="forbid"):
-    """A value fits a JSON Schema."""
-
-    id: AssertionId | MISSING = MISSING
-    kind: Literal["schema"]
-    path: Pointer | MISSING = MISSING
-    schema_: Annotated[dict[str, Any] | bool, Field(alias="schema")]
-    """The schema to fit. It can refer only to its own parts."""
-
-
-ExecutionStatus = TypeAliasType(
-    "ExecutionStatus",
-    Annotated[
-        Literal["queued", "running", "cancelling", "succeeded", "failed", "cancelled", "timed_out"],
-        _PACKAGE.checked("ExecutionStatus"),
-    ],
-)
-"""The states of a call."""
-
-
-class StatusCheck(_Model, extra="forbid"):
-    """The call ends in one of some states."""
-
-    id: AssertionId | MISSING = MISSING
-    kind: Literal["status"]
-    expected: list[ExecutionStatus]
-    """The states that pass."""
-
-
-class ValueCheck(_Model, extra="forbid"):
-    """A value equals the expected one (exact), or holds it and perhaps more (partial)."""
-
-    id: AssertionId | MISSING = MISSING
-    kind: Literal["exact", "partial"]
-    path: Pointer | MISSING = MISSING
-    expected: Any
-    """The value, or the part of it that must be there."""
-
-
-Check = TypeAliasType(
-    "Check",
-    Annotated[
-        StatusCheck | ValueCheck | SchemaCheck | PatternCheck | LatencyCheck,
-        _PACKAGE.checked("Check"),
-    ],
-)
-"""An assertion of the workbench whose id may be left out."""
-
-
-class Request(_Model, extra="forbid"):
-    """One HTTP request. In it, {{name}} stands for a value that was captured earlier."""
-
-    method: str
-    """The method, in capitals."""
-    path: str
-    """The path, with its query if it has one."""
-    headers: dict[str, str] | MISSING = MISSING
-    """More headers. The server's own replace those of the same name."""
-    body: Any = MISSING
-    """A body to send as JSON."""
-    text: str | MISSING = MISSING
-    """A body to send as it is. Name its media type under headers."""
-    anonymous: bool | MISSING = MISSING
-    """Whether to leave out the server's headers, which hold its credentials."""
-    capture: dict[str, Pointer] | MISSING = MISSING
-    """In a setup step, names for the parts of the response that later steps use."""
-
-
-ServerId = TypeAliasType("ServerId", Annotated[str, _PACKAGE.checked("ServerId")])
-"""Identifies a server within its workspace."""
-
-
-TestCaseId = TypeAliasType("TestCaseId", Annotated[str, _PACKAGE.checked("TestCaseId")])
-"""Identifies a test case."""
-
-
-Timeout = TypeAliasType("Timeout", Annotated[int, _PACKAGE.checked("Timeout")])
-"""How long to wait for a result, in milliseconds."""
 
 
 class Case(_Model, extra="forbid"):
@@ -221,6 +71,17 @@ class EnvironmentSecretReference(_Model, extra="forbid"):
     """Where its value comes from."""
 
 
+class HeaderSecretReference(_Model, extra="forbid"):
+    """A secret that is sent as an HTTP header."""
+
+    name: str
+    """The header's name."""
+    secret: SecretReference
+    """Where its value comes from."""
+    scheme: HeaderSecretScheme | MISSING = MISSING
+    """How the value is wrapped; absent sends it as it is."""
+
+
 class HttpService(_Model, extra="forbid"):
     """An HTTP service that is running."""
 
@@ -242,6 +103,65 @@ class InProcessServerConfiguration(_Model, extra="forbid"):
     """Where the object is, as `module:attribute`."""
 
 
+class LatencyCheck(_Model, extra="forbid"):
+    """The call is quick enough."""
+
+    id: AssertionId | MISSING = MISSING
+    kind: Literal["latency"]
+    max_duration_ms: Annotated[DurationMs, Field(alias="maxDurationMs")]
+    """The longest time that passes."""
+
+
+class PatternCheck(_Model, extra="forbid"):
+    """A text holds a match of a regular expression."""
+
+    id: AssertionId | MISSING = MISSING
+    kind: Literal["pattern"]
+    path: Pointer | MISSING = MISSING
+    pattern: str
+    """The expression, in ECMAScript syntax."""
+    flags: str | MISSING = MISSING
+    """i ignores letter case, m anchors at lines, s lets a dot match a line break."""
+
+
+class Request(_Model, extra="forbid"):
+    """One HTTP request. In it, {{name}} stands for a value that was captured earlier."""
+
+    method: str
+    """The method, in capitals."""
+    path: str
+    """The path, with its query if it has one."""
+    headers: dict[str, str] | MISSING = MISSING
+    """More headers. The server's own replace those of the same name."""
+    body: Any = MISSING
+    """A body to send as JSON."""
+    text: str | MISSING = MISSING
+    """A body to send as it is. Name its media type under headers."""
+    anonymous: bool | MISSING = MISSING
+    """Whether to leave out the server's headers, which hold its credentials."""
+    capture: dict[str, Pointer] | MISSING = MISSING
+    """In a setup step, names for the parts of the response that later steps use."""
+
+
+class SchemaCheck(_Model, extra="forbid"):
+    """A value fits a JSON Schema."""
+
+    id: AssertionId | MISSING = MISSING
+    kind: Literal["schema"]
+    path: Pointer | MISSING = MISSING
+    schema_: Annotated[dict[str, Any] | bool, Field(alias="schema")]
+    """The schema to fit. It can refer only to its own parts."""
+
+
+class SecretReference(_Model, extra="forbid"):
+    """Says where a secret is kept. The value itself is never stored or sent back."""
+
+    source: Literal["environment"]
+    """Secrets come from the workbench's own environment."""
+    environment_variable: Annotated[str, Field(alias="environmentVariable")]
+    """The variable that holds the value."""
+
+
 class SseServerConfiguration(_Model, extra="forbid"):
     """A server that is reached over the older HTTP transport with server-sent events."""
 
@@ -251,6 +171,15 @@ class SseServerConfiguration(_Model, extra="forbid"):
     """The server's URL."""
     headers: list[HeaderSecretReference] | MISSING = MISSING
     """Headers to send with every request."""
+
+
+class StatusCheck(_Model, extra="forbid"):
+    """The call ends in one of some states."""
+
+    id: AssertionId | MISSING = MISSING
+    kind: Literal["status"]
+    expected: list[ExecutionStatus]
+    """The states that pass."""
 
 
 class StdioServerConfiguration(_Model, extra="forbid"):
@@ -279,24 +208,6 @@ class StreamableHttpServerConfiguration(_Model, extra="forbid"):
     """Headers to send with every request."""
 
 
-ServerConfiguration = TypeAliasType(
-    "ServerConfiguration",
-    Annotated[
-        StdioServerConfiguration
-        | StreamableHttpServerConfiguration
-        | SseServerConfiguration
-        | InProcessServerConfiguration
-        | BuiltinServerConfiguration,
-        _PACKAGE.checked("ServerConfiguration"),
-    ],
-)
-"""How to reach a server."""
-
-
-SuiteId = TypeAliasType("SuiteId", Annotated[str, _PACKAGE.checked("SuiteId")])
-"""Identifies a suite."""
-
-
 class Suite(_Model, extra="forbid"):
     """Behavioural tests of MCP servers and HTTP services, for `stipula test`."""
 
@@ -321,6 +232,97 @@ class Suite(_Model, extra="forbid"):
     test_cases: Annotated[list[Case], Field(alias="testCases")]
     """The test cases, in the order in which they start."""
 
+
+class ValueCheck(_Model, extra="forbid"):
+    """A value equals the expected one (exact), or holds it and perhaps more (partial)."""
+
+    id: AssertionId | MISSING = MISSING
+    kind: Literal["exact", "partial"]
+    path: Pointer | MISSING = MISSING
+    expected: Any
+    """The value, or the part of it that must be there."""
+
+
+AssertionId = TypeAliasType("AssertionId", Annotated[str, _PACKAGE.checked("AssertionId")])
+"""Identifies the assertion in its test case. The default is its kind and position."""
+
+
+Check = TypeAliasType(
+    "Check",
+    Annotated[
+        StatusCheck | ValueCheck | SchemaCheck | PatternCheck | LatencyCheck,
+        _PACKAGE.checked("Check"),
+    ],
+)
+"""An assertion of the workbench whose id may be left out."""
+
+
+ContractFile = TypeAliasType("ContractFile", Annotated[str, _PACKAGE.checked("ContractFile")])
+"""The OpenAPI document that responses must keep to, from the suite's folder. The default is the one that the service publishes."""
+
+
+DurationMs = TypeAliasType("DurationMs", Annotated[float, _PACKAGE.checked("DurationMs")])
+"""A length of time in milliseconds."""
+
+
+ExecutionStatus = TypeAliasType(
+    "ExecutionStatus",
+    Annotated[
+        Literal["queued", "running", "cancelling", "succeeded", "failed", "cancelled", "timed_out"],
+        _PACKAGE.checked("ExecutionStatus"),
+    ],
+)
+"""The states of a call."""
+
+
+HeaderSecretScheme = TypeAliasType(
+    "HeaderSecretScheme",
+    Annotated[Literal["bearer", "basic"], _PACKAGE.checked("HeaderSecretScheme")],
+)
+"""The HTTP authentication scheme that wraps a secret."""
+
+
+Headers = TypeAliasType(
+    "Headers", Annotated[dict[str, str] | list[HeaderSecretReference], _PACKAGE.checked("Headers")]
+)
+"""Headers for every request: by name, where ${NAME} stands for an environment variable, or as a list of references to secrets."""
+
+
+Pointer = TypeAliasType("Pointer", Annotated[str, _PACKAGE.checked("Pointer")])
+"""A JSON Pointer into the tool's whole result, or into a response's status, headers and body. The default is all of it."""
+
+
+ServerConfiguration = TypeAliasType(
+    "ServerConfiguration",
+    Annotated[
+        StdioServerConfiguration
+        | StreamableHttpServerConfiguration
+        | SseServerConfiguration
+        | InProcessServerConfiguration
+        | BuiltinServerConfiguration,
+        _PACKAGE.checked("ServerConfiguration"),
+    ],
+)
+"""How to reach a server."""
+
+
+ServerId = TypeAliasType("ServerId", Annotated[str, _PACKAGE.checked("ServerId")])
+"""Identifies a server within its workspace."""
+
+
+SuiteId = TypeAliasType("SuiteId", Annotated[str, _PACKAGE.checked("SuiteId")])
+"""Identifies a suite."""
+
+
+TestCaseId = TypeAliasType("TestCaseId", Annotated[str, _PACKAGE.checked("TestCaseId")])
+"""Identifies a test case."""
+
+
+Timeout = TypeAliasType("Timeout", Annotated[int, _PACKAGE.checked("Timeout")])
+"""How long to wait for a result, in milliseconds."""
+
+
+_PACKAGE.complete_classes()
 
 __all__ = [
     "Application",

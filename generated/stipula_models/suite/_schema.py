@@ -19,75 +19,202 @@ _DOCUMENT = r'''
 "formats": "annotate",
 "types": "json",
 "subjects": {
-"": {"value": "Suite"}
+"": {
+ "value": "Suite"
+}
 },
 "synonyms": {},
 "schemas": {
-"Application": [{"$ref": "#/$defs/Application"}],
-"AssertionId": [{"$ref": "#/$defs/AssertionId"}],
-"BuiltinServerConfiguration": [{"$ref": "#/$defs/BuiltinServerConfiguration"}],
-"Case": [{"$ref": "#/$defs/Case"}],
-"Check": [{"$ref": "#/$defs/Check"}],
-"ContractFile": [{"$ref": "#/$defs/ContractFile"}],
-"DurationMs": [{"$ref": "#/$defs/DurationMs"}],
-"EnvironmentSecretReference": [{"$ref": "#/$defs/EnvironmentSecretReference"}],
-"ExecutionStatus": [{"$ref": "#/$defs/ExecutionStatus"}],
-"HeaderSecretReference": [{"$ref": "#/$defs/HeaderSecretReference"}],
-"HeaderSecretScheme": [{"$ref": "#/$defs/HeaderSecretScheme"}],
-"Headers": [{"$ref": "#/$defs/Headers"}],
-"HttpService": [{"$ref": "#/$defs/HttpService"}],
-"InProcessServerConfiguration": [{"$ref": "#/$defs/InProcessServerConfiguration"}],
-"LatencyCheck": [{"$ref": "#/$defs/LatencyCheck"}],
-"PatternCheck": [{"$ref": "#/$defs/PatternCheck"}],
-"Pointer": [{"$ref": "#/$defs/Pointer"}],
-"Request": [{"$ref": "#/$defs/Request"}],
-"SchemaCheck": [{"$ref": "#/$defs/SchemaCheck"}],
-"SecretReference": [{"$ref": "#/$defs/SecretReference"}],
-"ServerConfiguration": [{"$ref": "#/$defs/ServerConfiguration"}],
-"ServerId": [{"$ref": "#/$defs/ServerId"}],
-"SseServerConfiguration": [{"$ref": "#/$defs/SseServerConfiguration"}],
-"StatusCheck": [{"$ref": "#/$defs/StatusCheck"}],
-"StdioServerConfiguration": [{"$ref": "#/$defs/StdioServerConfiguration"}],
-"StreamableHttpServerConfiguration": [{"$ref": "#/$defs/StreamableHttpServerConfiguration"}],
-"Suite": [{"$ref": "#/$defs/Root"}],
-"SuiteId": [{"$ref": "#/$defs/SuiteId"}],
-"TestCaseId": [{"$ref": "#/$defs/TestCaseId"}],
-"Timeout": [{"$ref": "#/$defs/Timeout"}],
-"ValueCheck": [{"$ref": "#/$defs/ValueCheck"}]
+"Application": [
+ {"$ref": "#/$defs/Application"}
+],
+"AssertionId": [
+ {"$ref": "#/$defs/AssertionId"}
+],
+"BuiltinServerConfiguration": [
+ {"$ref": "#/$defs/BuiltinServerConfiguration"}
+],
+"Case": [
+ {"$ref": "#/$defs/Case"}
+],
+"Check": [
+ {"$ref": "#/$defs/Check"}
+],
+"ContractFile": [
+ {"$ref": "#/$defs/ContractFile"}
+],
+"DurationMs": [
+ {"$ref": "#/$defs/DurationMs"}
+],
+"EnvironmentSecretReference": [
+ {"$ref": "#/$defs/EnvironmentSecretReference"}
+],
+"ExecutionStatus": [
+ {"$ref": "#/$defs/ExecutionStatus"}
+],
+"HeaderSecretReference": [
+ {"$ref": "#/$defs/HeaderSecretReference"}
+],
+"HeaderSecretScheme": [
+ {"$ref": "#/$defs/HeaderSecretScheme"}
+],
+"Headers": [
+ {"$ref": "#/$defs/Headers"}
+],
+"HttpService": [
+ {"$ref": "#/$defs/HttpService"}
+],
+"InProcessServerConfiguration": [
+ {"$ref": "#/$defs/InProcessServerConfiguration"}
+],
+"LatencyCheck": [
+ {"$ref": "#/$defs/LatencyCheck"}
+],
+"PatternCheck": [
+ {"$ref": "#/$defs/PatternCheck"}
+],
+"Pointer": [
+ {"$ref": "#/$defs/Pointer"}
+],
+"Request": [
+ {"$ref": "#/$defs/Request"}
+],
+"SchemaCheck": [
+ {"$ref": "#/$defs/SchemaCheck"}
+],
+"SecretReference": [
+ {"$ref": "#/$defs/SecretReference"}
+],
+"ServerConfiguration": [
+ {"$ref": "#/$defs/ServerConfiguration"}
+],
+"ServerId": [
+ {"$ref": "#/$defs/ServerId"}
+],
+"SseServerConfiguration": [
+ {"$ref": "#/$defs/SseServerConfiguration"}
+],
+"StatusCheck": [
+ {"$ref": "#/$defs/StatusCheck"}
+],
+"StdioServerConfiguration": [
+ {"$ref": "#/$defs/StdioServerConfiguration"}
+],
+"StreamableHttpServerConfiguration": [
+ {"$ref": "#/$defs/StreamableHttpServerConfiguration"}
+],
+"Suite": [
+ {"$ref": "#/$defs/Root"}
+],
+"SuiteId": [
+ {"$ref": "#/$defs/SuiteId"}
+],
+"TestCaseId": [
+ {"$ref": "#/$defs/TestCaseId"}
+],
+"Timeout": [
+ {"$ref": "#/$defs/Timeout"}
+],
+"ValueCheck": [
+ {"$ref": "#/$defs/ValueCheck"}
+]
 },
+"tags": {},
 "undirected": {},
 "definitions": {
-"Application": {"description": "An ASGI application that is served from Stipula\u0027s own process.", "type": "object", "required": ["transport", "implementation"], "additionalProperties": false, "properties": {"transport": {"const": "asgi"}, "implementation": {"description": "The application, or a function that returns it, as module:attribute.", "type": "string", "minLength": 1}, "headers": {"$ref": "#/$defs/Headers"}, "contract": {"$ref": "#/$defs/ContractFile"}}},
-"AssertionId": {"description": "Identifies the assertion in its test case. The default is its kind and position.", "type": "string"},
-"BuiltinServerConfiguration": {"type": "object", "required": ["transport", "name"], "properties": {"transport": {"type": "string", "enum": ["builtin"], "description": "Selects this transport."}, "name": {"type": "string", "minLength": 1, "description": "Which of the shipped servers."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that ships with the workbench."},
-"Case": {"description": "One call of a tool or one HTTP request, and what must be true of it.", "type": "object", "required": ["id", "serverId"], "additionalProperties": false, "properties": {"id": {"description": "Identifies the test case, in this suite and between runs.", "$ref": "#/$defs/TestCaseId"}, "serverId": {"description": "The server to call.", "$ref": "#/$defs/ServerId"}, "name": {"description": "A name for people. The default is the id.", "type": "string"}, "description": {"description": "What the test case is for.", "type": "string"}, "toolName": {"description": "For an MCP server, the tool to call.", "type": "string", "minLength": 1}, "arguments": {"description": "Its arguments, which are sent whether or not they fit its input schema.", "type": "object"}, "request": {"description": "For an HTTP service, the request to send.", "$ref": "#/$defs/Request"}, "setup": {"description": "Requests that are sent first, in their order. Each must succeed.", "type": "array", "items": {"$ref": "#/$defs/Request"}}, "needsContract": {"description": "Whether it is an error if no contract is there to check the response against.", "type": "boolean"}, "timeoutMs": {"description": "How long to wait for the result. The default is the suite\u0027s.", "$ref": "#/$defs/Timeout"}, "tags": {"description": "Labels to select it by.", "type": "array", "items": {"type": "string"}}, "assertions": {"description": "What must be true of the call. The default is that it succeeds.", "type": "array", "minItems": 1, "items": {"$ref": "#/$defs/Check"}}}},
-"Check": {"description": "An assertion of the workbench whose id may be left out.", "oneOf": [{"$ref": "#/$defs/StatusCheck"}, {"$ref": "#/$defs/ValueCheck"}, {"$ref": "#/$defs/SchemaCheck"}, {"$ref": "#/$defs/PatternCheck"}, {"$ref": "#/$defs/LatencyCheck"}]},
-"ContractFile": {"description": "The OpenAPI document that responses must keep to, from the suite\u0027s folder. The default is the one that the service publishes.", "type": "string", "minLength": 1},
-"DurationMs": {"type": "number", "format": "double", "minimum": 0, "description": "A length of time in milliseconds."},
-"EnvironmentSecretReference": {"type": "object", "required": ["name", "secret"], "properties": {"name": {"type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$", "description": "The variable\u0027s name in the child."}, "secret": {"allOf": [{"$ref": "#/$defs/SecretReference"}], "description": "Where its value comes from."}}, "unevaluatedProperties": {"not": {}}, "description": "A secret that a child process is given as an environment variable."},
-"ExecutionStatus": {"type": "string", "enum": ["queued", "running", "cancelling", "succeeded", "failed", "cancelled", "timed_out"], "description": "The states of a call."},
-"HeaderSecretReference": {"type": "object", "required": ["name", "secret"], "properties": {"name": {"type": "string", "minLength": 1, "description": "The header\u0027s name."}, "secret": {"allOf": [{"$ref": "#/$defs/SecretReference"}], "description": "Where its value comes from."}, "scheme": {"allOf": [{"$ref": "#/$defs/HeaderSecretScheme"}], "description": "How the value is wrapped; absent sends it as it is."}}, "unevaluatedProperties": {"not": {}}, "description": "A secret that is sent as an HTTP header."},
-"HeaderSecretScheme": {"type": "string", "enum": ["bearer", "basic"], "description": "The HTTP authentication scheme that wraps a secret."},
-"Headers": {"description": "Headers for every request: by name, where ${NAME} stands for an environment variable, or as a list of references to secrets.", "anyOf": [{"type": "object", "additionalProperties": {"type": "string"}}, {"type": "array", "items": {"$ref": "#/$defs/HeaderSecretReference"}}]},
-"HttpService": {"description": "An HTTP service that is running.", "type": "object", "required": ["transport", "endpoint"], "additionalProperties": false, "properties": {"transport": {"const": "http"}, "endpoint": {"description": "The URL that each request\u0027s path follows.", "type": "string", "minLength": 1}, "headers": {"$ref": "#/$defs/Headers"}, "contract": {"$ref": "#/$defs/ContractFile"}, "document": {"description": "The path at which the service publishes its document, if it is no usual one.", "type": "string", "pattern": "^/([^/\\\\]|$)"}}},
-"InProcessServerConfiguration": {"type": "object", "required": ["transport", "implementation"], "properties": {"transport": {"type": "string", "enum": ["inproc"], "description": "Selects this transport."}, "implementation": {"type": "string", "minLength": 1, "description": "Where the object is, as `module:attribute`."}}, "unevaluatedProperties": {"not": {}}, "description": "A server object that runs inside the workbench\u0027s process."},
-"LatencyCheck": {"description": "The call is quick enough.", "type": "object", "required": ["kind", "maxDurationMs"], "additionalProperties": false, "properties": {"id": {"$ref": "#/$defs/AssertionId"}, "kind": {"const": "latency"}, "maxDurationMs": {"description": "The longest time that passes.", "$ref": "#/$defs/DurationMs"}}},
-"PatternCheck": {"description": "A text holds a match of a regular expression.", "type": "object", "required": ["kind", "pattern"], "additionalProperties": false, "properties": {"id": {"$ref": "#/$defs/AssertionId"}, "kind": {"const": "pattern"}, "path": {"$ref": "#/$defs/Pointer"}, "pattern": {"description": "The expression, in ECMAScript syntax.", "type": "string"}, "flags": {"description": "i ignores letter case, m anchors at lines, s lets a dot match a line break.", "type": "string", "pattern": "^[gimsu]*$"}}},
-"Pointer": {"description": "A JSON Pointer into the tool\u0027s whole result, or into a response\u0027s status, headers and body. The default is all of it.", "type": "string", "pattern": "^(/([^~]|~[01])*)?$"},
-"Request": {"description": "One HTTP request. In it, {{name}} stands for a value that was captured earlier.", "type": "object", "required": ["method", "path"], "additionalProperties": false, "not": {"required": ["body", "text"]}, "properties": {"method": {"description": "The method, in capitals.", "type": "string", "pattern": "^[A-Z-]+$"}, "path": {"description": "The path, with its query if it has one.", "type": "string", "pattern": "^/"}, "headers": {"description": "More headers. The server\u0027s own replace those of the same name.", "type": "object", "additionalProperties": {"type": "string"}}, "body": {"description": "A body to send as JSON."}, "text": {"description": "A body to send as it is. Name its media type under headers.", "type": "string"}, "anonymous": {"description": "Whether to leave out the server\u0027s headers, which hold its credentials.", "type": "boolean"}, "capture": {"description": "In a setup step, names for the parts of the response that later steps use.", "type": "object", "propertyNames": {"pattern": "^[A-Za-z0-9_]+$"}, "additionalProperties": {"$ref": "#/$defs/Pointer"}}}},
-"Root": {"title": "Suite", "description": "Behavioural tests of MCP servers and HTTP services, for `stipula test`.", "type": "object", "required": ["servers", "testCases"], "additionalProperties": false, "properties": {"$schema": {"description": "Tells an editor where this schema is. Stipula ignores it.", "type": "string"}, "format": {"description": "The version of the suite format.", "const": 1}, "id": {"description": "Identifies the suite in its runs. The default is the file\u0027s name.", "$ref": "#/$defs/SuiteId"}, "name": {"description": "A name for people. The default is the id.", "type": "string"}, "description": {"description": "What the suite is for.", "type": "string"}, "timeoutMs": {"description": "The timeout of test cases that give none.", "$ref": "#/$defs/Timeout", "default": 30000}, "servers": {"description": "How to reach each server, by its id.", "type": "object", "minProperties": 1, "propertyNames": {"$ref": "#/$defs/ServerId"}, "additionalProperties": {"anyOf": [{"$ref": "#/$defs/ServerConfiguration"}, {"$ref": "#/$defs/HttpService"}, {"$ref": "#/$defs/Application"}]}}, "allowEffects": {"description": "For each server id, the tools that may be called although they are not annotated read-only: a list of names, or true for all. For an HTTP service, the unsafe requests that may be sent: a list of methods, each alone or with a path, or true for all.", "type": "object", "additionalProperties": {"type": ["boolean", "array"], "items": {"type": "string"}}}, "testCases": {"description": "The test cases, in the order in which they start.", "type": "array", "minItems": 1, "items": {"$ref": "#/$defs/Case"}}}},
-"SchemaCheck": {"description": "A value fits a JSON Schema.", "type": "object", "required": ["kind", "schema"], "additionalProperties": false, "properties": {"id": {"$ref": "#/$defs/AssertionId"}, "kind": {"const": "schema"}, "path": {"$ref": "#/$defs/Pointer"}, "schema": {"description": "The schema to fit. It can refer only to its own parts.", "type": ["object", "boolean"]}}},
-"SecretReference": {"type": "object", "required": ["source", "environmentVariable"], "properties": {"source": {"type": "string", "enum": ["environment"], "description": "Secrets come from the workbench\u0027s own environment."}, "environmentVariable": {"type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$", "description": "The variable that holds the value."}}, "unevaluatedProperties": {"not": {}}, "description": "Says where a secret is kept. The value itself is never stored or sent back."},
-"ServerConfiguration": {"oneOf": [{"$ref": "#/$defs/StdioServerConfiguration"}, {"$ref": "#/$defs/StreamableHttpServerConfiguration"}, {"$ref": "#/$defs/SseServerConfiguration"}, {"$ref": "#/$defs/InProcessServerConfiguration"}, {"$ref": "#/$defs/BuiltinServerConfiguration"}], "description": "How to reach a server."},
-"ServerId": {"type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies a server within its workspace."},
-"SseServerConfiguration": {"type": "object", "required": ["transport", "endpoint"], "properties": {"transport": {"type": "string", "enum": ["sse"], "description": "Selects this transport."}, "endpoint": {"type": "string", "format": "uri", "description": "The server\u0027s URL."}, "headers": {"type": "array", "items": {"$ref": "#/$defs/HeaderSecretReference"}, "description": "Headers to send with every request."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that is reached over the older HTTP transport with server-sent events."},
-"StatusCheck": {"description": "The call ends in one of some states.", "type": "object", "required": ["kind", "expected"], "additionalProperties": false, "properties": {"id": {"$ref": "#/$defs/AssertionId"}, "kind": {"const": "status"}, "expected": {"description": "The states that pass.", "type": "array", "minItems": 1, "items": {"$ref": "#/$defs/ExecutionStatus"}}}},
-"StdioServerConfiguration": {"type": "object", "required": ["transport", "command"], "properties": {"transport": {"type": "string", "enum": ["stdio"], "description": "Selects this transport."}, "command": {"type": "string", "minLength": 1, "description": "The program to start. No shell is involved."}, "arguments": {"type": "array", "items": {"type": "string"}, "description": "The program\u0027s arguments."}, "workingDirectory": {"type": "string", "description": "The folder to start it in."}, "environment": {"type": "array", "items": {"$ref": "#/$defs/EnvironmentSecretReference"}, "description": "Variables to add to its environment."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that runs as a child process and speaks over its standard streams."},
-"StreamableHttpServerConfiguration": {"type": "object", "required": ["transport", "endpoint"], "properties": {"transport": {"type": "string", "enum": ["streamable_http"], "description": "Selects this transport."}, "endpoint": {"type": "string", "format": "uri", "description": "The server\u0027s URL."}, "headers": {"type": "array", "items": {"$ref": "#/$defs/HeaderSecretReference"}, "description": "Headers to send with every request."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that is reached over Streamable HTTP."},
-"SuiteId": {"type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies a suite."},
-"TestCaseId": {"type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies a test case."},
-"Timeout": {"description": "How long to wait for a result, in milliseconds.", "type": "integer", "minimum": 1, "maximum": 3600000},
-"ValueCheck": {"description": "A value equals the expected one (exact), or holds it and perhaps more (partial).", "type": "object", "required": ["kind", "expected"], "additionalProperties": false, "properties": {"id": {"$ref": "#/$defs/AssertionId"}, "kind": {"enum": ["exact", "partial"]}, "path": {"$ref": "#/$defs/Pointer"}, "expected": {"description": "The value, or the part of it that must be there."}}}
+"Application": {
+ "description": "An ASGI application that is served from Stipula\u0027s own process.", "type": "object", "required": ["transport", "implementation"], "additionalProperties": false, "properties": {"transport": {"const": "asgi"}, "implementation": {"description": "The application, or a function that returns it, as module:attribute.", "type": "string", "minLength": 1}, "headers": {"$ref": "#/$defs/Headers"}, "contract": {"$ref": "#/$defs/ContractFile"}}
+},
+"AssertionId": {
+ "description": "Identifies the assertion in its test case. The default is its kind and position.", "type": "string"
+},
+"BuiltinServerConfiguration": {
+ "type": "object", "required": ["transport", "name"], "properties": {"transport": {"type": "string", "enum": ["builtin"], "description": "Selects this transport."}, "name": {"type": "string", "minLength": 1, "description": "Which of the shipped servers."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that ships with the workbench."
+},
+"Case": {
+ "description": "One call of a tool or one HTTP request, and what must be true of it.", "type": "object", "required": ["id", "serverId"], "additionalProperties": false, "properties": {"id": {"description": "Identifies the test case, in this suite and between runs.", "$ref": "#/$defs/TestCaseId"}, "serverId": {"description": "The server to call.", "$ref": "#/$defs/ServerId"}, "name": {"description": "A name for people. The default is the id.", "type": "string"}, "description": {"description": "What the test case is for.", "type": "string"}, "toolName": {"description": "For an MCP server, the tool to call.", "type": "string", "minLength": 1}, "arguments": {"description": "Its arguments, which are sent whether or not they fit its input schema.", "type": "object"}, "request": {"description": "For an HTTP service, the request to send.", "$ref": "#/$defs/Request"}, "setup": {"description": "Requests that are sent first, in their order. Each must succeed.", "type": "array", "items": {"$ref": "#/$defs/Request"}}, "needsContract": {"description": "Whether it is an error if no contract is there to check the response against.", "type": "boolean"}, "timeoutMs": {"description": "How long to wait for the result. The default is the suite\u0027s.", "$ref": "#/$defs/Timeout"}, "tags": {"description": "Labels to select it by.", "type": "array", "items": {"type": "string"}}, "assertions": {"description": "What must be true of the call. The default is that it succeeds.", "type": "array", "minItems": 1, "items": {"$ref": "#/$defs/Check"}}}
+},
+"Check": {
+ "description": "An assertion of the workbench whose id may be left out.", "oneOf": [{"$ref": "#/$defs/StatusCheck"}, {"$ref": "#/$defs/ValueCheck"}, {"$ref": "#/$defs/SchemaCheck"}, {"$ref": "#/$defs/PatternCheck"}, {"$ref": "#/$defs/LatencyCheck"}]
+},
+"ContractFile": {
+ "description": "The OpenAPI document that responses must keep to, from the suite\u0027s folder. The default is the one that the service publishes.", "type": "string", "minLength": 1
+},
+"DurationMs": {
+ "type": "number", "format": "double", "minimum": 0, "description": "A length of time in milliseconds."
+},
+"EnvironmentSecretReference": {
+ "type": "object", "required": ["name", "secret"], "properties": {"name": {"type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$", "description": "The variable\u0027s name in the child."}, "secret": {"allOf": [{"$ref": "#/$defs/SecretReference"}], "description": "Where its value comes from."}}, "unevaluatedProperties": {"not": {}}, "description": "A secret that a child process is given as an environment variable."
+},
+"ExecutionStatus": {
+ "type": "string", "enum": ["queued", "running", "cancelling", "succeeded", "failed", "cancelled", "timed_out"], "description": "The states of a call."
+},
+"HeaderSecretReference": {
+ "type": "object", "required": ["name", "secret"], "properties": {"name": {"type": "string", "minLength": 1, "description": "The header\u0027s name."}, "secret": {"allOf": [{"$ref": "#/$defs/SecretReference"}], "description": "Where its value comes from."}, "scheme": {"allOf": [{"$ref": "#/$defs/HeaderSecretScheme"}], "description": "How the value is wrapped; absent sends it as it is."}}, "unevaluatedProperties": {"not": {}}, "description": "A secret that is sent as an HTTP header."
+},
+"HeaderSecretScheme": {
+ "type": "string", "enum": ["bearer", "basic"], "description": "The HTTP authentication scheme that wraps a secret."
+},
+"Headers": {
+ "description": "Headers for every request: by name, where ${NAME} stands for an environment variable, or as a list of references to secrets.", "anyOf": [{"type": "object", "additionalProperties": {"type": "string"}}, {"type": "array", "items": {"$ref": "#/$defs/HeaderSecretReference"}}]
+},
+"HttpService": {
+ "description": "An HTTP service that is running.", "type": "object", "required": ["transport", "endpoint"], "additionalProperties": false, "properties": {"transport": {"const": "http"}, "endpoint": {"description": "The URL that each request\u0027s path follows.", "type": "string", "minLength": 1}, "headers": {"$ref": "#/$defs/Headers"}, "contract": {"$ref": "#/$defs/ContractFile"}, "document": {"description": "The path at which the service publishes its document, if it is no usual one.", "type": "string", "pattern": "^/([^/\\\\]|$)"}}
+},
+"InProcessServerConfiguration": {
+ "type": "object", "required": ["transport", "implementation"], "properties": {"transport": {"type": "string", "enum": ["inproc"], "description": "Selects this transport."}, "implementation": {"type": "string", "minLength": 1, "description": "Where the object is, as `module:attribute`."}}, "unevaluatedProperties": {"not": {}}, "description": "A server object that runs inside the workbench\u0027s process."
+},
+"LatencyCheck": {
+ "description": "The call is quick enough.", "type": "object", "required": ["kind", "maxDurationMs"], "additionalProperties": false, "properties": {"id": {"$ref": "#/$defs/AssertionId"}, "kind": {"const": "latency"}, "maxDurationMs": {"description": "The longest time that passes.", "$ref": "#/$defs/DurationMs"}}
+},
+"PatternCheck": {
+ "description": "A text holds a match of a regular expression.", "type": "object", "required": ["kind", "pattern"], "additionalProperties": false, "properties": {"id": {"$ref": "#/$defs/AssertionId"}, "kind": {"const": "pattern"}, "path": {"$ref": "#/$defs/Pointer"}, "pattern": {"description": "The expression, in ECMAScript syntax.", "type": "string"}, "flags": {"description": "i ignores letter case, m anchors at lines, s lets a dot match a line break.", "type": "string", "pattern": "^[gimsu]*$"}}
+},
+"Pointer": {
+ "description": "A JSON Pointer into the tool\u0027s whole result, or into a response\u0027s status, headers and body. The default is all of it.", "type": "string", "pattern": "^(/([^~]|~[01])*)?$"
+},
+"Request": {
+ "description": "One HTTP request. In it, {{name}} stands for a value that was captured earlier.", "type": "object", "required": ["method", "path"], "additionalProperties": false, "not": {"required": ["body", "text"]}, "properties": {"method": {"description": "The method, in capitals.", "type": "string", "pattern": "^[A-Z-]+$"}, "path": {"description": "The path, with its query if it has one.", "type": "string", "pattern": "^/"}, "headers": {"description": "More headers. The server\u0027s own replace those of the same name.", "type": "object", "additionalProperties": {"type": "string"}}, "body": {"description": "A body to send as JSON."}, "text": {"description": "A body to send as it is. Name its media type under headers.", "type": "string"}, "anonymous": {"description": "Whether to leave out the server\u0027s headers, which hold its credentials.", "type": "boolean"}, "capture": {"description": "In a setup step, names for the parts of the response that later steps use.", "type": "object", "propertyNames": {"pattern": "^[A-Za-z0-9_]+$"}, "additionalProperties": {"$ref": "#/$defs/Pointer"}}}
+},
+"Root": {
+ "title": "Suite", "description": "Behavioural tests of MCP servers and HTTP services, for `stipula test`.", "type": "object", "required": ["servers", "testCases"], "additionalProperties": false, "properties": {"$schema": {"description": "Tells an editor where this schema is. Stipula ignores it.", "type": "string"}, "format": {"description": "The version of the suite format.", "const": 1}, "id": {"description": "Identifies the suite in its runs. The default is the file\u0027s name.", "$ref": "#/$defs/SuiteId"}, "name": {"description": "A name for people. The default is the id.", "type": "string"}, "description": {"description": "What the suite is for.", "type": "string"}, "timeoutMs": {"description": "The timeout of test cases that give none.", "$ref": "#/$defs/Timeout", "default": 30000}, "servers": {"description": "How to reach each server, by its id.", "type": "object", "minProperties": 1, "propertyNames": {"$ref": "#/$defs/ServerId"}, "additionalProperties": {"anyOf": [{"$ref": "#/$defs/ServerConfiguration"}, {"$ref": "#/$defs/HttpService"}, {"$ref": "#/$defs/Application"}]}}, "allowEffects": {"description": "For each server id, the tools that may be called although they are not annotated read-only: a list of names, or true for all. For an HTTP service, the unsafe requests that may be sent: a list of methods, each alone or with a path, or true for all.", "type": "object", "additionalProperties": {"type": ["boolean", "array"], "items": {"type": "string"}}}, "testCases": {"description": "The test cases, in the order in which they start.", "type": "array", "minItems": 1, "items": {"$ref": "#/$defs/Case"}}}
+},
+"SchemaCheck": {
+ "description": "A value fits a JSON Schema.", "type": "object", "required": ["kind", "schema"], "additionalProperties": false, "properties": {"id": {"$ref": "#/$defs/AssertionId"}, "kind": {"const": "schema"}, "path": {"$ref": "#/$defs/Pointer"}, "schema": {"description": "The schema to fit. It can refer only to its own parts.", "type": ["object", "boolean"]}}
+},
+"SecretReference": {
+ "type": "object", "required": ["source", "environmentVariable"], "properties": {"source": {"type": "string", "enum": ["environment"], "description": "Secrets come from the workbench\u0027s own environment."}, "environmentVariable": {"type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$", "description": "The variable that holds the value."}}, "unevaluatedProperties": {"not": {}}, "description": "Says where a secret is kept. The value itself is never stored or sent back."
+},
+"ServerConfiguration": {
+ "oneOf": [{"$ref": "#/$defs/StdioServerConfiguration"}, {"$ref": "#/$defs/StreamableHttpServerConfiguration"}, {"$ref": "#/$defs/SseServerConfiguration"}, {"$ref": "#/$defs/InProcessServerConfiguration"}, {"$ref": "#/$defs/BuiltinServerConfiguration"}], "description": "How to reach a server."
+},
+"ServerId": {
+ "type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies a server within its workspace."
+},
+"SseServerConfiguration": {
+ "type": "object", "required": ["transport", "endpoint"], "properties": {"transport": {"type": "string", "enum": ["sse"], "description": "Selects this transport."}, "endpoint": {"type": "string", "format": "uri", "description": "The server\u0027s URL."}, "headers": {"type": "array", "items": {"$ref": "#/$defs/HeaderSecretReference"}, "description": "Headers to send with every request."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that is reached over the older HTTP transport with server-sent events."
+},
+"StatusCheck": {
+ "description": "The call ends in one of some states.", "type": "object", "required": ["kind", "expected"], "additionalProperties": false, "properties": {"id": {"$ref": "#/$defs/AssertionId"}, "kind": {"const": "status"}, "expected": {"description": "The states that pass.", "type": "array", "minItems": 1, "items": {"$ref": "#/$defs/ExecutionStatus"}}}
+},
+"StdioServerConfiguration": {
+ "type": "object", "required": ["transport", "command"], "properties": {"transport": {"type": "string", "enum": ["stdio"], "description": "Selects this transport."}, "command": {"type": "string", "minLength": 1, "description": "The program to start. No shell is involved."}, "arguments": {"type": "array", "items": {"type": "string"}, "description": "The program\u0027s arguments."}, "workingDirectory": {"type": "string", "description": "The folder to start it in."}, "environment": {"type": "array", "items": {"$ref": "#/$defs/EnvironmentSecretReference"}, "description": "Variables to add to its environment."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that runs as a child process and speaks over its standard streams."
+},
+"StreamableHttpServerConfiguration": {
+ "type": "object", "required": ["transport", "endpoint"], "properties": {"transport": {"type": "string", "enum": ["streamable_http"], "description": "Selects this transport."}, "endpoint": {"type": "string", "format": "uri", "description": "The server\u0027s URL."}, "headers": {"type": "array", "items": {"$ref": "#/$defs/HeaderSecretReference"}, "description": "Headers to send with every request."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that is reached over Streamable HTTP."
+},
+"SuiteId": {
+ "type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies a suite."
+},
+"TestCaseId": {
+ "type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies a test case."
+},
+"Timeout": {
+ "description": "How long to wait for a result, in milliseconds.", "type": "integer", "minimum": 1, "maximum": 3600000
+},
+"ValueCheck": {
+ "description": "A value equals the expected one (exact), or holds it and perhaps more (partial).", "type": "object", "required": ["kind", "expected"], "additionalProperties": false, "properties": {"id": {"$ref": "#/$defs/AssertionId"}, "kind": {"enum": ["exact", "partial"]}, "path": {"$ref": "#/$defs/Pointer"}, "expected": {"description": "The value, or the part of it that must be there."}}
+}
 }
 }
 '''

@@ -9,21 +9,12 @@ Follows the wire format of qyl's MCP runner.
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Never, TypeAlias, Union
 
 from pydantic import MISSING, Field
 from typing_extensions import TypeAliasType
 
 from ._schema import _PACKAGE, _Model, adapter, unknown_parts
-
-
-class ArgumentViolation(_Model, extra="forbid"):
-    """One way in which arguments break an input schema."""
-
-    pointer: str
-    """A JSON Pointer into the arguments."""
-    message: str
-    """What is wrong there."""
 
 
 class ArgumentCheck(_Model, extra="forbid"):
@@ -44,11 +35,13 @@ class ArgumentCheckRequest(_Model, extra="forbid"):
     """The arguments to check."""
 
 
-AssertionStatus = TypeAliasType(
-    "AssertionStatus",
-    Annotated[Literal["passed", "failed", "error", "skipped"], _PACKAGE.checked("AssertionStatus")],
-)
-"""The outcomes of an assertion; `error` means that it could not be judged."""
+class ArgumentViolation(_Model, extra="forbid"):
+    """One way in which arguments break an input schema."""
+
+    pointer: str
+    """A JSON Pointer into the arguments."""
+    message: str
+    """What is wrong there."""
 
 
 class AssertionResult(_Model, extra="forbid"):
@@ -94,10 +87,6 @@ class BuiltinServerConfiguration(_Model, extra="forbid"):
     """Which of the shipped servers."""
 
 
-ByteSize = TypeAliasType("ByteSize", Annotated[int, _PACKAGE.checked("ByteSize")])
-"""A size in bytes."""
-
-
 class ConflictError(_Model, extra="forbid"):
     """The request does not fit the present state of things."""
 
@@ -117,74 +106,6 @@ class ConflictError(_Model, extra="forbid"):
     """When it happened."""
 
 
-ConnectionStatus = TypeAliasType(
-    "ConnectionStatus",
-    Annotated[
-        Literal[
-            "disconnected", "connecting", "connected", "disconnecting", "reconnecting", "failed"
-        ],
-        _PACKAGE.checked("ConnectionStatus"),
-    ],
-)
-"""The states of a connection."""
-
-
-ErrorCategory = TypeAliasType(
-    "ErrorCategory",
-    Annotated[
-        Literal[
-            "authentication",
-            "transport",
-            "protocol",
-            "serialization",
-            "schema_validation",
-            "tool_error",
-            "timeout",
-            "cancelled",
-            "internal",
-        ],
-        _PACKAGE.checked("ErrorCategory"),
-    ],
-)
-"""The stage at which something went wrong."""
-
-
-class Error(_Model, extra="forbid"):
-    """A failure, with every secret removed."""
-
-    category: ErrorCategory
-    """The stage at which it happened."""
-    code: str
-    """A stable name for the cause, for programs."""
-    message: str
-    """The cause, for people."""
-    occurred_at: Annotated[str, Field(alias="occurredAt")]
-    """When it happened."""
-    retryable: bool
-    """Whether the same request could succeed later."""
-    details: Any = MISSING
-    """Further facts; their shape depends on the code."""
-
-
-class InitializationSnapshot(_Model, extra="forbid"):
-    """What a server said of itself when the connection opened."""
-
-    initialized_at: Annotated[str, Field(alias="initializedAt")]
-    """When the handshake ended."""
-    protocol_version: Annotated[str, Field(alias="protocolVersion")]
-    """The MCP revision that was agreed."""
-    server_identity: Annotated[Any, Field(alias="serverIdentity")]
-    """The server's name and version, as it gave them."""
-    capabilities: Any
-    """The capabilities that it declared."""
-    instructions: str | MISSING = MISSING
-    """Its advice to clients."""
-    session_info: Annotated[Any, Field(alias="sessionInfo")] = MISSING
-    """What the transport knows of the session."""
-    result: Any
-    """The whole reply to the handshake."""
-
-
 class ConnectionSnapshot(_Model, extra="forbid"):
     """A connection at one moment."""
 
@@ -202,10 +123,6 @@ class ConnectionSnapshot(_Model, extra="forbid"):
     """The last failure."""
 
 
-CostUsd = TypeAliasType("CostUsd", Annotated[float, _PACKAGE.checked("CostUsd")])
-"""An amount in US dollars."""
-
-
 class DiscoveryCollection(_Model, extra="forbid"):
     """One of a server's lists."""
 
@@ -221,10 +138,6 @@ class DiscoveryCollection(_Model, extra="forbid"):
     """The cursor at which reading can go on."""
     discovered_at: Annotated[str, Field(alias="discoveredAt")]
     """When the list was read."""
-
-
-ServerId = TypeAliasType("ServerId", Annotated[str, _PACKAGE.checked("ServerId")])
-"""Identifies a server within its workspace."""
 
 
 class DiscoverySnapshot(_Model, extra="forbid"):
@@ -246,19 +159,6 @@ class DiscoverySnapshot(_Model, extra="forbid"):
     """Its prompts."""
 
 
-DurationMs = TypeAliasType("DurationMs", Annotated[float, _PACKAGE.checked("DurationMs")])
-"""A length of time in milliseconds."""
-
-
-class SecretReference(_Model, extra="forbid"):
-    """Says where a secret is kept. The value itself is never stored or sent back."""
-
-    source: Literal["environment"]
-    """Secrets come from the workbench's own environment."""
-    environment_variable: Annotated[str, Field(alias="environmentVariable")]
-    """The variable that holds the value."""
-
-
 class EnvironmentSecretReference(_Model, extra="forbid"):
     """A secret that a child process is given as an environment variable."""
 
@@ -268,10 +168,21 @@ class EnvironmentSecretReference(_Model, extra="forbid"):
     """Where its value comes from."""
 
 
-EvaluationRunId = TypeAliasType(
-    "EvaluationRunId", Annotated[str, _PACKAGE.checked("EvaluationRunId")]
-)
-"""Identifies an evaluation run."""
+class Error(_Model, extra="forbid"):
+    """A failure, with every secret removed."""
+
+    category: ErrorCategory
+    """The stage at which it happened."""
+    code: str
+    """A stable name for the cause, for programs."""
+    message: str
+    """The cause, for people."""
+    occurred_at: Annotated[str, Field(alias="occurredAt")]
+    """When it happened."""
+    retryable: bool
+    """Whether the same request could succeed later."""
+    details: Any = MISSING
+    """Further facts; their shape depends on the code."""
 
 
 class EvaluationComparisonRequest(_Model, extra="forbid"):
@@ -281,30 +192,6 @@ class EvaluationComparisonRequest(_Model, extra="forbid"):
     """The run to measure against."""
     candidate_run_id: Annotated[EvaluationRunId, Field(alias="candidateRunId")]
     """The run to judge."""
-
-
-EvaluationExportFormat = TypeAliasType(
-    "EvaluationExportFormat",
-    Annotated[Literal["json", "report"], _PACKAGE.checked("EvaluationExportFormat")],
-)
-"""The forms of an export: data, or a report in Markdown."""
-
-
-EvaluationExportId = TypeAliasType(
-    "EvaluationExportId", Annotated[str, _PACKAGE.checked("EvaluationExportId")]
-)
-"""Identifies an export of a run."""
-
-
-EvaluationExportStatus = TypeAliasType(
-    "EvaluationExportStatus",
-    Annotated[Literal["pending", "ready", "failed"], _PACKAGE.checked("EvaluationExportStatus")],
-)
-"""The states of an export."""
-
-
-Sha256Hash = TypeAliasType("Sha256Hash", Annotated[str, _PACKAGE.checked("Sha256Hash")])
-"""A SHA-256 digest in lower-case hexadecimal."""
 
 
 class EvaluationExport(_Model, extra="forbid"):
@@ -341,298 +228,52 @@ class EvaluationExportAccepted(_Model, extra="forbid"):
     """The export, as it was when the request was taken."""
 
 
-EvaluationRunStatus = TypeAliasType(
-    "EvaluationRunStatus",
-    Annotated[
-        Literal["queued", "running", "completed", "failed", "cancelled"],
-        _PACKAGE.checked("EvaluationRunStatus"),
-    ],
-)
-"""The states of a run. A `completed` run may hold test cases that failed."""
+class EvaluationExportArtifact(_Model, extra="forbid"):
+    """A finished export with its content."""
+
+    export: EvaluationExport
+    """The facts about the file."""
+    payload: EvaluationExportPayload
+    """Its content."""
 
 
-SuiteId = TypeAliasType("SuiteId", Annotated[str, _PACKAGE.checked("SuiteId")])
-"""Identifies a suite."""
+class EvaluationExportRequest(_Model, extra="forbid"):
+    """Asks for a run as a file."""
+
+    format: EvaluationExportFormat
+    """The form to write."""
+    include_protocol_events: Annotated[bool, Field(alias="includeProtocolEvents")] = True
+    """Whether to add the run's messages."""
+    include_telemetry: Annotated[bool, Field(alias="includeTelemetry")] = True
+    """Whether to add the run's traces, logs and metrics."""
+    idempotency_key: Annotated[str, Field(alias="idempotencyKey")]
+    """Chosen by the caller. A request that repeats a key is not carried out again."""
 
 
-TestCaseId = TypeAliasType("TestCaseId", Annotated[str, _PACKAGE.checked("TestCaseId")])
-"""Identifies a test case."""
+class EvaluationJsonExportPayload(_Model, extra="forbid"):
+    """A run as data."""
 
-
-class EvaluationSuiteSnapshot(_Model, extra="forbid"):
-    """A suite as it was when a run began."""
-
-    id: SuiteId
-    """Identifies the suite."""
-    name: str
-    """A name for people."""
-    description: str | MISSING = MISSING
-    """What it is for."""
-    test_case_ids: Annotated[list[TestCaseId], Field(alias="testCaseIds")]
-    """Its test cases."""
-    tags: list[str]
-    """Its labels."""
-
-
-class ExecutionCost(_Model, extra="forbid"):
-    """What some work cost."""
-
-    amount_usd: Annotated[CostUsd, Field(alias="amountUsd")]
-    """The amount."""
-    estimated: bool
-    """True when the amount was worked out and not reported."""
-    source: str | MISSING = MISSING
-    """Where the figure comes from."""
-
-
-TokenCount = TypeAliasType("TokenCount", Annotated[int, _PACKAGE.checked("TokenCount")])
-"""A number of language-model tokens."""
-
-
-class ExecutionTokenUsage(_Model, extra="forbid"):
-    """The language-model tokens that some work used."""
-
-    input_tokens: Annotated[TokenCount | MISSING, Field(alias="inputTokens")] = MISSING
-    """Tokens read."""
-    output_tokens: Annotated[TokenCount | MISSING, Field(alias="outputTokens")] = MISSING
-    """Tokens written."""
-    total_tokens: Annotated[TokenCount | MISSING, Field(alias="totalTokens")] = MISSING
-    """Both together."""
-    estimated: bool
-    """True when the counts were worked out and not reported."""
-
-
-Ratio = TypeAliasType("Ratio", Annotated[float, _PACKAGE.checked("Ratio")])
-"""A share of a whole, from 0 to 1."""
-
-
-class EvaluationSummary(_Model, extra="forbid"):
-    """A run in figures."""
-
-    total: int
-    """All test cases."""
-    passed: int
-    """Those whose assertions all held."""
-    failed: int
-    """Those with an assertion that did not hold."""
-    errors: int
-    """Those that could not be judged."""
-    skipped: int
-    """Those that were not run."""
-    success_rate: Annotated[Ratio, Field(alias="successRate")]
-    """Of the test cases that ran, the share that passed."""
-    reliability: Ratio
-    """Of the test cases that ran, the share that could be judged."""
-    mean_duration_ms: Annotated[DurationMs | MISSING, Field(alias="meanDurationMs")] = MISSING
-    """The mean time of a call."""
-    p50_duration_ms: Annotated[DurationMs | MISSING, Field(alias="p50DurationMs")] = MISSING
-    """The median time of a call."""
-    p95_duration_ms: Annotated[DurationMs | MISSING, Field(alias="p95DurationMs")] = MISSING
-    """The time within which 95% of calls ended."""
-    p99_duration_ms: Annotated[DurationMs | MISSING, Field(alias="p99DurationMs")] = MISSING
-    """The time within which 99% of calls ended."""
-    token_usage: Annotated[ExecutionTokenUsage | MISSING, Field(alias="tokenUsage")] = MISSING
-    """Tokens used, where known."""
-    cost: ExecutionCost | MISSING = MISSING
-    """Money spent, where known."""
-
-
-class ExactAssertion(_Model, extra="forbid"):
-    """A value equals the expected one."""
-
-    id: str
-    """Identifies the assertion within its test case."""
-    kind: Literal["exact"]
-    """Selects this kind of assertion."""
-    path: str | MISSING = MISSING
-    """A JSON Pointer into the tool's whole result; absent means all of it."""
-    expected: Any
-    """The only value that passes."""
-
-
-class LatencyAssertion(_Model, extra="forbid"):
-    """The call is quick enough."""
-
-    id: str
-    """Identifies the assertion within its test case."""
-    kind: Literal["latency"]
-    """Selects this kind of assertion."""
-    max_duration_ms: Annotated[float, Field(alias="maxDurationMs")]
-    """The longest time that passes, in milliseconds."""
-
-
-class PartialAssertion(_Model, extra="forbid"):
-    """A value holds the expected one, and perhaps more."""
-
-    id: str
-    """Identifies the assertion within its test case."""
-    kind: Literal["partial"]
-    """Selects this kind of assertion."""
-    path: str | MISSING = MISSING
-    """A JSON Pointer into the tool's whole result; absent means all of it."""
-    expected: Any
-    """The part that must be there."""
-
-
-class PatternAssertion(_Model, extra="forbid"):
-    """A text holds a match of a regular expression."""
-
-    id: str
-    """Identifies the assertion within its test case."""
-    kind: Literal["pattern"]
-    """Selects this kind of assertion."""
-    path: str | MISSING = MISSING
-    """A JSON Pointer into the tool's whole result; absent means all of it."""
-    pattern: str
-    """The expression, in ECMAScript syntax."""
-    flags: str | MISSING = MISSING
-    """Its flags, such as `i` to ignore letter case."""
-
-
-class SchemaAssertion(_Model, extra="forbid"):
-    """A value fits a JSON Schema."""
-
-    id: str
-    """Identifies the assertion within its test case."""
-    kind: Literal["schema"]
-    """Selects this kind of assertion."""
-    path: str | MISSING = MISSING
-    """A JSON Pointer into the tool's whole result; absent means all of it."""
-    schema_: Annotated[Any, Field(alias="schema")]
-    """The schema to fit."""
-
-
-ExecutionStatus = TypeAliasType(
-    "ExecutionStatus",
-    Annotated[
-        Literal["queued", "running", "cancelling", "succeeded", "failed", "cancelled", "timed_out"],
-        _PACKAGE.checked("ExecutionStatus"),
-    ],
-)
-"""The states of a call."""
-
-
-class StatusAssertion(_Model, extra="forbid"):
-    """The call ends in one of some states."""
-
-    id: str
-    """Identifies the assertion within its test case."""
-    kind: Literal["status"]
-    """Selects this kind of assertion."""
-    expected: list[ExecutionStatus]
-    """The states that pass."""
-
-
-TestAssertion = TypeAliasType(
-    "TestAssertion",
-    Annotated[
-        StatusAssertion
-        | ExactAssertion
-        | PartialAssertion
-        | SchemaAssertion
-        | PatternAssertion
-        | LatencyAssertion,
-        _PACKAGE.checked("TestAssertion"),
-    ],
-)
-"""One thing that must be true of a call."""
-
-
-class EvaluationTestCaseSnapshot(_Model, extra="forbid"):
-    """A test case as it was when a run began."""
-
-    id: TestCaseId
-    """Identifies the test case."""
-    server_id: Annotated[ServerId, Field(alias="serverId")]
-    """The server to call."""
-    name: str
-    """A name for people."""
-    description: str | MISSING = MISSING
-    """What it is for."""
-    tool_name: Annotated[str, Field(alias="toolName")]
-    """The tool to call."""
-    arguments: Any = MISSING
-    """Its arguments."""
-    timeout_ms: Annotated[int, Field(alias="timeoutMs")]
-    """How long to wait for the result, in milliseconds."""
-    assertions: list[TestAssertion]
-    """What must be true of the call."""
-    tags: list[str]
-    """Its labels."""
-
-
-EvaluationResultStatus = TypeAliasType(
-    "EvaluationResultStatus",
-    Annotated[
-        Literal["passed", "failed", "error", "skipped"], _PACKAGE.checked("EvaluationResultStatus")
-    ],
-)
-"""The outcomes of a test case; `error` means that there was no answer to judge."""
-
-
-ExecutionId = TypeAliasType("ExecutionId", Annotated[str, _PACKAGE.checked("ExecutionId")])
-"""Identifies one call of a tool."""
-
-
-class EvaluationTestResult(_Model, extra="forbid"):
-    """How one test case fared."""
-
-    test_case: Annotated[EvaluationTestCaseSnapshot, Field(alias="testCase")]
-    """The test case."""
-    execution_id: Annotated[ExecutionId | MISSING, Field(alias="executionId")] = MISSING
-    """Its call; absent if none was made."""
-    status: EvaluationResultStatus
-    """The outcome."""
-    started_at: Annotated[str | MISSING, Field(alias="startedAt")] = MISSING
-    """When the work began; absent if it has not."""
-    completed_at: Annotated[str | MISSING, Field(alias="completedAt")] = MISSING
-    """When the work ended; absent if it has not."""
-    duration_ms: Annotated[DurationMs | MISSING, Field(alias="durationMs")] = MISSING
-    """How long the call took."""
-    assertions: list[AssertionResult]
-    """The outcome of each assertion."""
-    error: Error | MISSING = MISSING
-    """What went wrong with the call, or why none was made."""
-
-
-class ExecutionConfirmationEvidence(_Model, extra="forbid"):
-    """Consent, as it was recorded."""
-
-    acknowledged: Literal[True]
-    """Consent is explicit: no other value is accepted."""
-    acknowledgement: str
-    """What was agreed to, in words."""
-    confirmed_at: Annotated[str, Field(alias="confirmedAt")]
-    """When it was given."""
-
-
-SpanId = TypeAliasType("SpanId", Annotated[str, _PACKAGE.checked("SpanId")])
-"""An OpenTelemetry span id: 8 bytes in lower-case hexadecimal."""
-
-
-TraceId = TypeAliasType("TraceId", Annotated[str, _PACKAGE.checked("TraceId")])
-"""An OpenTelemetry trace id: 16 bytes in lower-case hexadecimal."""
-
-
-class TelemetryCorrelation(_Model, extra="forbid"):
-    """Ties a call or a run to its telemetry."""
-
-    execution_id: Annotated[ExecutionId | MISSING, Field(alias="executionId")] = MISSING
-    """The call."""
-    evaluation_run_id: Annotated[EvaluationRunId | MISSING, Field(alias="evaluationRunId")] = (
-        MISSING
-    )
+    format: Literal["json"]
+    """Selects this form."""
+    run: EvaluationRun
     """The run."""
-    test_case_id: Annotated[TestCaseId | MISSING, Field(alias="testCaseId")] = MISSING
-    """The test case."""
-    trace_ids: Annotated[list[TraceId], Field(alias="traceIds")]
-    """The traces that it left."""
-    span_ids: Annotated[list[SpanId], Field(alias="spanIds")]
-    """The spans that it left."""
+    protocol_events: Annotated[list[ProtocolEvent], Field(alias="protocolEvents")]
+    """Its messages, oldest first."""
+    telemetry: list[ExecutionTelemetryResponse]
+    """The telemetry of its calls."""
+    exported_at: Annotated[str, Field(alias="exportedAt")]
+    """When this was written."""
 
 
-WorkspaceId = TypeAliasType("WorkspaceId", Annotated[str, _PACKAGE.checked("WorkspaceId")])
-"""Identifies a workspace."""
+class EvaluationReportExportPayload(_Model, extra="forbid"):
+    """A run as a report for people."""
+
+    format: Literal["report"]
+    """Selects this form."""
+    markdown: str
+    """The report."""
+    exported_at: Annotated[str, Field(alias="exportedAt")]
+    """When this was written."""
 
 
 class EvaluationRun(_Model, extra="forbid"):
@@ -666,215 +307,11 @@ class EvaluationRun(_Model, extra="forbid"):
     """Why the run as a whole did not complete."""
 
 
-LogRecord = TypeAliasType("LogRecord", Annotated[dict[str, Any], _PACKAGE.checked("LogRecord")])
-"""An OpenTelemetry log record. Its fields are OpenTelemetry's to define."""
-
-
-MetricPoint = TypeAliasType(
-    "MetricPoint", Annotated[dict[str, Any], _PACKAGE.checked("MetricPoint")]
-)
-"""An OpenTelemetry metric point. Its fields are OpenTelemetry's to define."""
-
-
-TelemetryAvailability = TypeAliasType(
-    "TelemetryAvailability",
-    Annotated[
-        Literal["available", "partial", "unavailable"], _PACKAGE.checked("TelemetryAvailability")
-    ],
-)
-"""How much of a signal could be fetched."""
-
-
-class TelemetrySignalAvailability(_Model, extra="forbid"):
-    """What could be fetched of one signal."""
-
-    status: TelemetryAvailability
-    """How much of it."""
-    unavailable_reason: Annotated[str | MISSING, Field(alias="unavailableReason")] = MISSING
-    """Why some is missing."""
-    item_count: Annotated[int, Field(alias="itemCount")]
-    """How many items were found."""
-
-
-class TelemetrySignalSummary(_Model, extra="forbid"):
-    """What could be fetched of each signal."""
-
-    traces: TelemetrySignalAvailability
-    """Of traces."""
-    logs: TelemetrySignalAvailability
-    """Of log records."""
-    metrics: TelemetrySignalAvailability
-    """Of metric points."""
-    exceptions: TelemetrySignalAvailability
-    """Of recorded exceptions."""
-    tool_call_events: Annotated[TelemetrySignalAvailability, Field(alias="toolCallEvents")]
-    """Of events that tool calls raised."""
-
-
-Trace = TypeAliasType("Trace", Annotated[dict[str, Any], _PACKAGE.checked("Trace")])
-"""An OpenTelemetry trace. Its fields are OpenTelemetry's to define."""
-
-
-class ExecutionTelemetryResponse(_Model, extra="forbid"):
-    """The telemetry of one call."""
-
-    signals: TelemetrySignalSummary
-    """What could be fetched."""
-    correlation: TelemetryCorrelation
-    """What was searched for."""
-    traces: list[Trace]
-    """The traces found."""
-    logs: list[LogRecord]
-    """The log records found."""
-    metrics: list[MetricPoint]
-    """The metric points found."""
-    queried_at: Annotated[str, Field(alias="queriedAt")]
-    """When the search was made."""
-    self_export_suppressed: Annotated[Literal[True], Field(alias="selfExportSuppressed")]
-    """The search itself leaves no telemetry."""
-
-
-ProtocolDirection = TypeAliasType(
-    "ProtocolDirection",
-    Annotated[
-        Literal["client_to_server", "server_to_client", "local"],
-        _PACKAGE.checked("ProtocolDirection"),
-    ],
-)
-"""Which way a message went; `local` is an event of the workbench itself."""
-
-
-ProtocolEventKind = TypeAliasType(
-    "ProtocolEventKind",
-    Annotated[
-        Literal["request", "response", "notification", "error", "transport"],
-        _PACKAGE.checked("ProtocolEventKind"),
-    ],
-)
-"""The sorts of JSON-RPC message, and `transport` for a change in the connection."""
-
-
-class ProtocolEvent(_Model, extra="forbid"):
-    """One message or event on a connection."""
-
-    id: str
-    """Identifies the event."""
-    server_id: Annotated[ServerId, Field(alias="serverId")]
-    """The server at the other end."""
-    direction: ProtocolDirection
-    """Which way it went."""
-    kind: ProtocolEventKind
-    """What sort it is."""
-    method: str | MISSING = MISSING
-    """The JSON-RPC method that it calls or answers."""
-    request_id: Annotated[Any, Field(alias="requestId")] = MISSING
-    """The JSON-RPC id that pairs a reply with its request."""
-    timestamp: str
-    """When it was seen."""
-    duration_ms: Annotated[DurationMs | MISSING, Field(alias="durationMs")] = MISSING
-    """For a reply, the time since its request."""
-    payload: Any = MISSING
-    """The message, without secrets."""
-    redaction_applied: Annotated[Literal[True], Field(alias="redactionApplied")]
-    """No event is kept before its secrets are removed."""
-    execution_id: Annotated[ExecutionId | MISSING, Field(alias="executionId")] = MISSING
-    """The call that it belongs to."""
-    trace_id: Annotated[TraceId | MISSING, Field(alias="traceId")] = MISSING
-    """The trace that it belongs to."""
-
-
-class EvaluationJsonExportPayload(_Model, extra="forbid"):
-    """A run as data."""
-
-    format: Literal["json"]
-    """Selects this form."""
-    run: EvaluationRun
-    """The run."""
-    protocol_events: Annotated[list[ProtocolEvent], Field(alias="protocolEvents")]
-    """Its messages, oldest first."""
-    telemetry: list[ExecutionTelemetryResponse]
-    """The telemetry of its calls."""
-    exported_at: Annotated[str, Field(alias="exportedAt")]
-    """When this was written."""
-
-
-class EvaluationReportExportPayload(_Model, extra="forbid"):
-    """A run as a report for people."""
-
-    format: Literal["report"]
-    """Selects this form."""
-    markdown: str
-    """The report."""
-    exported_at: Annotated[str, Field(alias="exportedAt")]
-    """When this was written."""
-
-
-EvaluationExportPayload = TypeAliasType(
-    "EvaluationExportPayload",
-    Annotated[
-        EvaluationJsonExportPayload | EvaluationReportExportPayload,
-        _PACKAGE.checked("EvaluationExportPayload"),
-    ],
-)
-"""What an export holds."""
-
-
-class EvaluationExportArtifact(_Model, extra="forbid"):
-    """A finished export with its content."""
-
-    export: EvaluationExport
-    """The facts about the file."""
-    payload: EvaluationExportPayload
-    """Its content."""
-
-
-class EvaluationExportRequest(_Model, extra="forbid"):
-    """Asks for a run as a file."""
-
-    format: EvaluationExportFormat
-    """The form to write."""
-    include_protocol_events: Annotated[bool, Field(alias="includeProtocolEvents")] = True
-    """Whether to add the run's messages."""
-    include_telemetry: Annotated[bool, Field(alias="includeTelemetry")] = True
-    """Whether to add the run's traces, logs and metrics."""
-    idempotency_key: Annotated[str, Field(alias="idempotencyKey")]
-    """Chosen by the caller. A request that repeats a key is not carried out again."""
-
-
 class EvaluationRunAccepted(_Model, extra="forbid"):
     """Confirms a request for a run."""
 
     run: EvaluationRun
     """The run, as it was when the request was taken."""
-
-
-RegressionStatus = TypeAliasType(
-    "RegressionStatus",
-    Annotated[
-        Literal["improved", "regressed", "unchanged", "added", "removed"],
-        _PACKAGE.checked("RegressionStatus"),
-    ],
-)
-"""How a test case moved between two runs."""
-
-
-class EvaluationTestComparison(_Model, extra="forbid"):
-    """One test case in two runs."""
-
-    test_case_id: Annotated[TestCaseId, Field(alias="testCaseId")]
-    """The test case."""
-    status: RegressionStatus
-    """How it moved."""
-    baseline_status: Annotated[EvaluationResultStatus | MISSING, Field(alias="baselineStatus")] = (
-        MISSING
-    )
-    """Its outcome in the baseline; absent if it is new."""
-    candidate_status: Annotated[
-        EvaluationResultStatus | MISSING, Field(alias="candidateStatus")
-    ] = MISSING
-    """Its outcome in the candidate; absent if it is gone."""
-    duration_delta_ms: Annotated[float | MISSING, Field(alias="durationDeltaMs")] = MISSING
-    """How much longer its call took in the candidate."""
 
 
 class EvaluationRunComparison(_Model, extra="forbid"):
@@ -913,15 +350,6 @@ class EvaluationRunPage(_Model, extra="forbid"):
     """Asks for the next page; absent on the last one."""
 
 
-class ExecutionConfirmationRequest(_Model, extra="forbid"):
-    """The caller's consent to a call that may change something."""
-
-    acknowledged: Literal[True]
-    """Consent is explicit: no other value is accepted."""
-    acknowledgement: str
-    """What was agreed to, in words."""
-
-
 class EvaluationRunRequest(_Model):
     """How to carry out a run."""
 
@@ -935,40 +363,182 @@ class EvaluationRunRequest(_Model):
     """Whether to start nothing more once a test case has not passed."""
 
 
-EvaluationRunsList_QueryCursor = TypeAliasType(
-    "EvaluationRunsList_QueryCursor",
-    Annotated[str, _PACKAGE.checked("EvaluationRunsList_QueryCursor")],
-)
+class EvaluationSuiteSnapshot(_Model, extra="forbid"):
+    """A suite as it was when a run began."""
+
+    id: SuiteId
+    """Identifies the suite."""
+    name: str
+    """A name for people."""
+    description: str | MISSING = MISSING
+    """What it is for."""
+    test_case_ids: Annotated[list[TestCaseId], Field(alias="testCaseIds")]
+    """Its test cases."""
+    tags: list[str]
+    """Its labels."""
 
 
-EvaluationRunsList_QueryLimit = TypeAliasType(
-    "EvaluationRunsList_QueryLimit",
-    Annotated[int, _PACKAGE.checked("EvaluationRunsList_QueryLimit")],
-)
+class EvaluationSummary(_Model, extra="forbid"):
+    """A run in figures."""
+
+    total: int
+    """All test cases."""
+    passed: int
+    """Those whose assertions all held."""
+    failed: int
+    """Those with an assertion that did not hold."""
+    errors: int
+    """Those that could not be judged."""
+    skipped: int
+    """Those that were not run."""
+    success_rate: Annotated[Ratio, Field(alias="successRate")]
+    """Of the test cases that ran, the share that passed."""
+    reliability: Ratio
+    """Of the test cases that ran, the share that could be judged."""
+    mean_duration_ms: Annotated[DurationMs | MISSING, Field(alias="meanDurationMs")] = MISSING
+    """The mean time of a call."""
+    p50_duration_ms: Annotated[DurationMs | MISSING, Field(alias="p50DurationMs")] = MISSING
+    """The median time of a call."""
+    p95_duration_ms: Annotated[DurationMs | MISSING, Field(alias="p95DurationMs")] = MISSING
+    """The time within which 95% of calls ended."""
+    p99_duration_ms: Annotated[DurationMs | MISSING, Field(alias="p99DurationMs")] = MISSING
+    """The time within which 99% of calls ended."""
+    token_usage: Annotated[ExecutionTokenUsage | MISSING, Field(alias="tokenUsage")] = MISSING
+    """Tokens used, where known."""
+    cost: ExecutionCost | MISSING = MISSING
+    """Money spent, where known."""
 
 
-ExecutionEffect = TypeAliasType(
-    "ExecutionEffect",
-    Annotated[
-        Literal["read_only", "consequential", "unknown"], _PACKAGE.checked("ExecutionEffect")
-    ],
-)
-"""What a tool may do, judged by its annotations."""
+class EvaluationTestCaseSnapshot(_Model, extra="forbid"):
+    """A test case as it was when a run began."""
 
-
-class ExecutionRequest(_Model, extra="forbid"):
-    """Asks for one call of a tool."""
-
+    id: TestCaseId
+    """Identifies the test case."""
+    server_id: Annotated[ServerId, Field(alias="serverId")]
+    """The server to call."""
+    name: str
+    """A name for people."""
+    description: str | MISSING = MISSING
+    """What it is for."""
     tool_name: Annotated[str, Field(alias="toolName")]
     """The tool to call."""
     arguments: Any = MISSING
     """Its arguments."""
     timeout_ms: Annotated[int, Field(alias="timeoutMs")]
     """How long to wait for the result, in milliseconds."""
-    confirmation: ExecutionConfirmationRequest | MISSING = MISSING
-    """Needed unless the tool is annotated read-only."""
+    assertions: list[TestAssertion]
+    """What must be true of the call."""
+    tags: list[str]
+    """Its labels."""
+
+
+class EvaluationTestComparison(_Model, extra="forbid"):
+    """One test case in two runs."""
+
+    test_case_id: Annotated[TestCaseId, Field(alias="testCaseId")]
+    """The test case."""
+    status: RegressionStatus
+    """How it moved."""
+    baseline_status: Annotated[EvaluationResultStatus | MISSING, Field(alias="baselineStatus")] = (
+        MISSING
+    )
+    """Its outcome in the baseline; absent if it is new."""
+    candidate_status: Annotated[
+        EvaluationResultStatus | MISSING, Field(alias="candidateStatus")
+    ] = MISSING
+    """Its outcome in the candidate; absent if it is gone."""
+    duration_delta_ms: Annotated[float | MISSING, Field(alias="durationDeltaMs")] = MISSING
+    """How much longer its call took in the candidate."""
+
+
+class EvaluationTestResult(_Model, extra="forbid"):
+    """How one test case fared."""
+
+    test_case: Annotated[EvaluationTestCaseSnapshot, Field(alias="testCase")]
+    """The test case."""
+    execution_id: Annotated[ExecutionId | MISSING, Field(alias="executionId")] = MISSING
+    """Its call; absent if none was made."""
+    status: EvaluationResultStatus
+    """The outcome."""
+    started_at: Annotated[str | MISSING, Field(alias="startedAt")] = MISSING
+    """When the work began; absent if it has not."""
+    completed_at: Annotated[str | MISSING, Field(alias="completedAt")] = MISSING
+    """When the work ended; absent if it has not."""
+    duration_ms: Annotated[DurationMs | MISSING, Field(alias="durationMs")] = MISSING
+    """How long the call took."""
+    assertions: list[AssertionResult]
+    """The outcome of each assertion."""
+    error: Error | MISSING = MISSING
+    """What went wrong with the call, or why none was made."""
+
+
+class ExactAssertion(_Model, extra="forbid"):
+    """A value equals the expected one."""
+
+    id: str
+    """Identifies the assertion within its test case."""
+    kind: Literal["exact"]
+    """Selects this kind of assertion."""
+    path: str | MISSING = MISSING
+    """A JSON Pointer into the tool's whole result; absent means all of it."""
+    expected: Any
+    """The only value that passes."""
+
+
+class ExecutionAccepted(_Model, extra="forbid"):
+    """Confirms a request for a call."""
+
+    execution: ExecutionRecord
+    """The call, as it was when the request was taken."""
+
+
+class ExecutionCancelRequest(_Model, extra="forbid"):
+    """Asks for a call to be stopped."""
+
+    reason: str | MISSING = MISSING
+    """Why, for the record."""
     idempotency_key: Annotated[str, Field(alias="idempotencyKey")]
     """Chosen by the caller. A request that repeats a key is not carried out again."""
+
+
+class ExecutionConfirmationEvidence(_Model, extra="forbid"):
+    """Consent, as it was recorded."""
+
+    acknowledged: Literal[True]
+    """Consent is explicit: no other value is accepted."""
+    acknowledgement: str
+    """What was agreed to, in words."""
+    confirmed_at: Annotated[str, Field(alias="confirmedAt")]
+    """When it was given."""
+
+
+class ExecutionConfirmationRequest(_Model, extra="forbid"):
+    """The caller's consent to a call that may change something."""
+
+    acknowledged: Literal[True]
+    """Consent is explicit: no other value is accepted."""
+    acknowledgement: str
+    """What was agreed to, in words."""
+
+
+class ExecutionCost(_Model, extra="forbid"):
+    """What some work cost."""
+
+    amount_usd: Annotated[CostUsd, Field(alias="amountUsd")]
+    """The amount."""
+    estimated: bool
+    """True when the amount was worked out and not reported."""
+    source: str | MISSING = MISSING
+    """Where the figure comes from."""
+
+
+class ExecutionPage(_Model, extra="forbid"):
+    """One page of calls."""
+
+    executions: list[ExecutionRecord]
+    """The calls on this page."""
+    next_cursor: Annotated[str | MISSING, Field(alias="nextCursor")] = MISSING
+    """Asks for the next page; absent on the last one."""
 
 
 class ExecutionRecord(_Model, extra="forbid"):
@@ -1016,51 +586,51 @@ class ExecutionRecord(_Model, extra="forbid"):
     """Leads to its traces."""
 
 
-class ExecutionAccepted(_Model, extra="forbid"):
-    """Confirms a request for a call."""
+class ExecutionRequest(_Model, extra="forbid"):
+    """Asks for one call of a tool."""
 
-    execution: ExecutionRecord
-    """The call, as it was when the request was taken."""
-
-
-class ExecutionCancelRequest(_Model, extra="forbid"):
-    """Asks for a call to be stopped."""
-
-    reason: str | MISSING = MISSING
-    """Why, for the record."""
+    tool_name: Annotated[str, Field(alias="toolName")]
+    """The tool to call."""
+    arguments: Any = MISSING
+    """Its arguments."""
+    timeout_ms: Annotated[int, Field(alias="timeoutMs")]
+    """How long to wait for the result, in milliseconds."""
+    confirmation: ExecutionConfirmationRequest | MISSING = MISSING
+    """Needed unless the tool is annotated read-only."""
     idempotency_key: Annotated[str, Field(alias="idempotencyKey")]
     """Chosen by the caller. A request that repeats a key is not carried out again."""
 
 
-class ExecutionPage(_Model, extra="forbid"):
-    """One page of calls."""
+class ExecutionTelemetryResponse(_Model, extra="forbid"):
+    """The telemetry of one call."""
 
-    executions: list[ExecutionRecord]
-    """The calls on this page."""
-    next_cursor: Annotated[str | MISSING, Field(alias="nextCursor")] = MISSING
-    """Asks for the next page; absent on the last one."""
-
-
-ExecutionsList_QueryCursor = TypeAliasType(
-    "ExecutionsList_QueryCursor", Annotated[str, _PACKAGE.checked("ExecutionsList_QueryCursor")]
-)
-
-
-ExecutionsList_QueryLimit = TypeAliasType(
-    "ExecutionsList_QueryLimit", Annotated[int, _PACKAGE.checked("ExecutionsList_QueryLimit")]
-)
-
-
-ExecutionsStream_HeaderLastEventID = TypeAliasType(
-    "ExecutionsStream_HeaderLastEventID",
-    Annotated[str, _PACKAGE.checked("ExecutionsStream_HeaderLastEventID")],
-)
+    signals: TelemetrySignalSummary
+    """What could be fetched."""
+    correlation: TelemetryCorrelation
+    """What was searched for."""
+    traces: list[Trace]
+    """The traces found."""
+    logs: list[LogRecord]
+    """The log records found."""
+    metrics: list[MetricPoint]
+    """The metric points found."""
+    queried_at: Annotated[str, Field(alias="queriedAt")]
+    """When the search was made."""
+    self_export_suppressed: Annotated[Literal[True], Field(alias="selfExportSuppressed")]
+    """The search itself leaves no telemetry."""
 
 
-ExecutionsStream_QueryLastEventId = TypeAliasType(
-    "ExecutionsStream_QueryLastEventId",
-    Annotated[str, _PACKAGE.checked("ExecutionsStream_QueryLastEventId")],
-)
+class ExecutionTokenUsage(_Model, extra="forbid"):
+    """The language-model tokens that some work used."""
+
+    input_tokens: Annotated[TokenCount | MISSING, Field(alias="inputTokens")] = MISSING
+    """Tokens read."""
+    output_tokens: Annotated[TokenCount | MISSING, Field(alias="outputTokens")] = MISSING
+    """Tokens written."""
+    total_tokens: Annotated[TokenCount | MISSING, Field(alias="totalTokens")] = MISSING
+    """Both together."""
+    estimated: bool
+    """True when the counts were worked out and not reported."""
 
 
 class ForbiddenError(_Model, extra="forbid"):
@@ -1080,13 +650,6 @@ class ForbiddenError(_Model, extra="forbid"):
     """Names this one occurrence."""
     timestamp: str | MISSING = MISSING
     """When it happened."""
-
-
-HeaderSecretScheme = TypeAliasType(
-    "HeaderSecretScheme",
-    Annotated[Literal["bearer", "basic"], _PACKAGE.checked("HeaderSecretScheme")],
-)
-"""The HTTP authentication scheme that wraps a secret."""
 
 
 class HeaderSecretReference(_Model, extra="forbid"):
@@ -1109,6 +672,25 @@ class InProcessServerConfiguration(_Model, extra="forbid"):
     """Where the object is, as `module:attribute`."""
 
 
+class InitializationSnapshot(_Model, extra="forbid"):
+    """What a server said of itself when the connection opened."""
+
+    initialized_at: Annotated[str, Field(alias="initializedAt")]
+    """When the handshake ended."""
+    protocol_version: Annotated[str, Field(alias="protocolVersion")]
+    """The MCP revision that was agreed."""
+    server_identity: Annotated[Any, Field(alias="serverIdentity")]
+    """The server's name and version, as it gave them."""
+    capabilities: Any
+    """The capabilities that it declared."""
+    instructions: str | MISSING = MISSING
+    """Its advice to clients."""
+    session_info: Annotated[Any, Field(alias="sessionInfo")] = MISSING
+    """What the transport knows of the session."""
+    result: Any
+    """The whole reply to the handshake."""
+
+
 class InternalServerError(_Model, extra="forbid"):
     """The workbench itself is at fault."""
 
@@ -1126,6 +708,17 @@ class InternalServerError(_Model, extra="forbid"):
     """Names this one occurrence."""
     timestamp: str | MISSING = MISSING
     """When it happened."""
+
+
+class LatencyAssertion(_Model, extra="forbid"):
+    """The call is quick enough."""
+
+    id: str
+    """Identifies the assertion within its test case."""
+    kind: Literal["latency"]
+    """Selects this kind of assertion."""
+    max_duration_ms: Annotated[float, Field(alias="maxDurationMs")]
+    """The longest time that passes, in milliseconds."""
 
 
 class NotFoundError(_Model, extra="forbid"):
@@ -1147,6 +740,34 @@ class NotFoundError(_Model, extra="forbid"):
     """Names this one occurrence."""
     timestamp: str | MISSING = MISSING
     """When it happened."""
+
+
+class PartialAssertion(_Model, extra="forbid"):
+    """A value holds the expected one, and perhaps more."""
+
+    id: str
+    """Identifies the assertion within its test case."""
+    kind: Literal["partial"]
+    """Selects this kind of assertion."""
+    path: str | MISSING = MISSING
+    """A JSON Pointer into the tool's whole result; absent means all of it."""
+    expected: Any
+    """The part that must be there."""
+
+
+class PatternAssertion(_Model, extra="forbid"):
+    """A text holds a match of a regular expression."""
+
+    id: str
+    """Identifies the assertion within its test case."""
+    kind: Literal["pattern"]
+    """Selects this kind of assertion."""
+    path: str | MISSING = MISSING
+    """A JSON Pointer into the tool's whole result; absent means all of it."""
+    pattern: str
+    """The expression, in ECMAScript syntax."""
+    flags: str | MISSING = MISSING
+    """Its flags, such as `i` to ignore letter case."""
 
 
 class PrincipalIdentity(_Model, extra="forbid"):
@@ -1177,6 +798,35 @@ class ProblemDetails(_Model):
     """When it happened."""
 
 
+class ProtocolEvent(_Model, extra="forbid"):
+    """One message or event on a connection."""
+
+    id: str
+    """Identifies the event."""
+    server_id: Annotated[ServerId, Field(alias="serverId")]
+    """The server at the other end."""
+    direction: ProtocolDirection
+    """Which way it went."""
+    kind: ProtocolEventKind
+    """What sort it is."""
+    method: str | MISSING = MISSING
+    """The JSON-RPC method that it calls or answers."""
+    request_id: Annotated[Any, Field(alias="requestId")] = MISSING
+    """The JSON-RPC id that pairs a reply with its request."""
+    timestamp: str
+    """When it was seen."""
+    duration_ms: Annotated[DurationMs | MISSING, Field(alias="durationMs")] = MISSING
+    """For a reply, the time since its request."""
+    payload: Any = MISSING
+    """The message, without secrets."""
+    redaction_applied: Annotated[Literal[True], Field(alias="redactionApplied")]
+    """No event is kept before its secrets are removed."""
+    execution_id: Annotated[ExecutionId | MISSING, Field(alias="executionId")] = MISSING
+    """The call that it belongs to."""
+    trace_id: Annotated[TraceId | MISSING, Field(alias="traceId")] = MISSING
+    """The trace that it belongs to."""
+
+
 class ProtocolEventPage(_Model, extra="forbid"):
     """One page of protocol events."""
 
@@ -1186,55 +836,26 @@ class ProtocolEventPage(_Model, extra="forbid"):
     """Asks for the next page; absent on the last one."""
 
 
-class SseServerConfiguration(_Model, extra="forbid"):
-    """A server that is reached over the older HTTP transport with server-sent events."""
+class SchemaAssertion(_Model, extra="forbid"):
+    """A value fits a JSON Schema."""
 
-    transport: Literal["sse"]
-    """Selects this transport."""
-    endpoint: str
-    """The server's URL."""
-    headers: list[HeaderSecretReference] | MISSING = MISSING
-    """Headers to send with every request."""
-
-
-class StdioServerConfiguration(_Model, extra="forbid"):
-    """A server that runs as a child process and speaks over its standard streams."""
-
-    transport: Literal["stdio"]
-    """Selects this transport."""
-    command: str
-    """The program to start. No shell is involved."""
-    arguments: list[str] | MISSING = MISSING
-    """The program's arguments."""
-    working_directory: Annotated[str | MISSING, Field(alias="workingDirectory")] = MISSING
-    """The folder to start it in."""
-    environment: list[EnvironmentSecretReference] | MISSING = MISSING
-    """Variables to add to its environment."""
+    id: str
+    """Identifies the assertion within its test case."""
+    kind: Literal["schema"]
+    """Selects this kind of assertion."""
+    path: str | MISSING = MISSING
+    """A JSON Pointer into the tool's whole result; absent means all of it."""
+    schema_: Annotated[Any, Field(alias="schema")]
+    """The schema to fit."""
 
 
-class StreamableHttpServerConfiguration(_Model, extra="forbid"):
-    """A server that is reached over Streamable HTTP."""
+class SecretReference(_Model, extra="forbid"):
+    """Says where a secret is kept. The value itself is never stored or sent back."""
 
-    transport: Literal["streamable_http"]
-    """Selects this transport."""
-    endpoint: str
-    """The server's URL."""
-    headers: list[HeaderSecretReference] | MISSING = MISSING
-    """Headers to send with every request."""
-
-
-ServerConfiguration = TypeAliasType(
-    "ServerConfiguration",
-    Annotated[
-        StdioServerConfiguration
-        | StreamableHttpServerConfiguration
-        | SseServerConfiguration
-        | InProcessServerConfiguration
-        | BuiltinServerConfiguration,
-        _PACKAGE.checked("ServerConfiguration"),
-    ],
-)
-"""How to reach a server."""
+    source: Literal["environment"]
+    """Secrets come from the workbench's own environment."""
+    environment_variable: Annotated[str, Field(alias="environmentVariable")]
+    """The variable that holds the value."""
 
 
 class Server(_Model, extra="forbid"):
@@ -1296,30 +917,6 @@ class ServerUpdateRequest(_Model, extra="forbid"):
     """How to reach the server."""
 
 
-ServersListProtocolEvents_QueryCursor = TypeAliasType(
-    "ServersListProtocolEvents_QueryCursor",
-    Annotated[str, _PACKAGE.checked("ServersListProtocolEvents_QueryCursor")],
-)
-
-
-ServersListProtocolEvents_QueryLimit = TypeAliasType(
-    "ServersListProtocolEvents_QueryLimit",
-    Annotated[int, _PACKAGE.checked("ServersListProtocolEvents_QueryLimit")],
-)
-
-
-ServersStreamProtocolEvents_HeaderLastEventID = TypeAliasType(
-    "ServersStreamProtocolEvents_HeaderLastEventID",
-    Annotated[str, _PACKAGE.checked("ServersStreamProtocolEvents_HeaderLastEventID")],
-)
-
-
-ServersStreamProtocolEvents_QueryLastEventId = TypeAliasType(
-    "ServersStreamProtocolEvents_QueryLastEventId",
-    Annotated[str, _PACKAGE.checked("ServersStreamProtocolEvents_QueryLastEventId")],
-)
-
-
 class ServiceUnavailableError(_Model, extra="forbid"):
     """The workbench cannot serve requests just now."""
 
@@ -1337,10 +934,6 @@ class ServiceUnavailableError(_Model, extra="forbid"):
     """Names this one occurrence."""
     timestamp: str | MISSING = MISSING
     """When it happened."""
-
-
-SessionId = TypeAliasType("SessionId", Annotated[str, _PACKAGE.checked("SessionId")])
-"""Identifies a session."""
 
 
 class SessionBootstrapResponse(_Model, extra="forbid"):
@@ -1362,10 +955,52 @@ class SessionBootstrapResponse(_Model, extra="forbid"):
     """When it lapses; absent if it never does."""
 
 
-SessionsSignIn_Response200HeaderSetCookie = TypeAliasType(
-    "SessionsSignIn_Response200HeaderSetCookie",
-    Annotated[str, _PACKAGE.checked("SessionsSignIn_Response200HeaderSetCookie")],
-)
+class SseServerConfiguration(_Model, extra="forbid"):
+    """A server that is reached over the older HTTP transport with server-sent events."""
+
+    transport: Literal["sse"]
+    """Selects this transport."""
+    endpoint: str
+    """The server's URL."""
+    headers: list[HeaderSecretReference] | MISSING = MISSING
+    """Headers to send with every request."""
+
+
+class StatusAssertion(_Model, extra="forbid"):
+    """The call ends in one of some states."""
+
+    id: str
+    """Identifies the assertion within its test case."""
+    kind: Literal["status"]
+    """Selects this kind of assertion."""
+    expected: list[ExecutionStatus]
+    """The states that pass."""
+
+
+class StdioServerConfiguration(_Model, extra="forbid"):
+    """A server that runs as a child process and speaks over its standard streams."""
+
+    transport: Literal["stdio"]
+    """Selects this transport."""
+    command: str
+    """The program to start. No shell is involved."""
+    arguments: list[str] | MISSING = MISSING
+    """The program's arguments."""
+    working_directory: Annotated[str | MISSING, Field(alias="workingDirectory")] = MISSING
+    """The folder to start it in."""
+    environment: list[EnvironmentSecretReference] | MISSING = MISSING
+    """Variables to add to its environment."""
+
+
+class StreamableHttpServerConfiguration(_Model, extra="forbid"):
+    """A server that is reached over Streamable HTTP."""
+
+    transport: Literal["streamable_http"]
+    """Selects this transport."""
+    endpoint: str
+    """The server's URL."""
+    headers: list[HeaderSecretReference] | MISSING = MISSING
+    """Headers to send with every request."""
 
 
 class SuiteFile(_Model, extra="forbid"):
@@ -1394,14 +1029,47 @@ class SuiteRunRequest(_Model, extra="forbid"):
     """Whether to start nothing more once a test case has not passed."""
 
 
-SuitesList_QueryCursor = TypeAliasType(
-    "SuitesList_QueryCursor", Annotated[str, _PACKAGE.checked("SuitesList_QueryCursor")]
-)
+class TelemetryCorrelation(_Model, extra="forbid"):
+    """Ties a call or a run to its telemetry."""
+
+    execution_id: Annotated[ExecutionId | MISSING, Field(alias="executionId")] = MISSING
+    """The call."""
+    evaluation_run_id: Annotated[EvaluationRunId | MISSING, Field(alias="evaluationRunId")] = (
+        MISSING
+    )
+    """The run."""
+    test_case_id: Annotated[TestCaseId | MISSING, Field(alias="testCaseId")] = MISSING
+    """The test case."""
+    trace_ids: Annotated[list[TraceId], Field(alias="traceIds")]
+    """The traces that it left."""
+    span_ids: Annotated[list[SpanId], Field(alias="spanIds")]
+    """The spans that it left."""
 
 
-SuitesList_QueryLimit = TypeAliasType(
-    "SuitesList_QueryLimit", Annotated[int, _PACKAGE.checked("SuitesList_QueryLimit")]
-)
+class TelemetrySignalAvailability(_Model, extra="forbid"):
+    """What could be fetched of one signal."""
+
+    status: TelemetryAvailability
+    """How much of it."""
+    unavailable_reason: Annotated[str | MISSING, Field(alias="unavailableReason")] = MISSING
+    """Why some is missing."""
+    item_count: Annotated[int, Field(alias="itemCount")]
+    """How many items were found."""
+
+
+class TelemetrySignalSummary(_Model, extra="forbid"):
+    """What could be fetched of each signal."""
+
+    traces: TelemetrySignalAvailability
+    """Of traces."""
+    logs: TelemetrySignalAvailability
+    """Of log records."""
+    metrics: TelemetrySignalAvailability
+    """Of metric points."""
+    exceptions: TelemetrySignalAvailability
+    """Of recorded exceptions."""
+    tool_call_events: Annotated[TelemetrySignalAvailability, Field(alias="toolCallEvents")]
+    """Of events that tool calls raised."""
 
 
 class TestCase(_Model, extra="forbid"):
@@ -1497,21 +1165,6 @@ class TestCaseUpdateRequest(_Model, extra="forbid"):
     """How long to wait for the result, in milliseconds."""
 
 
-TestCasesList_QueryCursor = TypeAliasType(
-    "TestCasesList_QueryCursor", Annotated[str, _PACKAGE.checked("TestCasesList_QueryCursor")]
-)
-
-
-TestCasesList_QueryLimit = TypeAliasType(
-    "TestCasesList_QueryLimit", Annotated[int, _PACKAGE.checked("TestCasesList_QueryLimit")]
-)
-
-
-TestCasesList_QueryToolName = TypeAliasType(
-    "TestCasesList_QueryToolName", Annotated[str, _PACKAGE.checked("TestCasesList_QueryToolName")]
-)
-
-
 class TestSuite(_Model, extra="forbid"):
     """A saved group of test cases."""
 
@@ -1568,27 +1221,30 @@ class TestSuiteUpdateRequest(_Model, extra="forbid"):
     """Its test cases, in the order in which they start."""
 
 
-ToolInputMode = TypeAliasType(
-    "ToolInputMode", Annotated[Literal["form", "json"], _PACKAGE.checked("ToolInputMode")]
-)
-"""How a user interface asks for a tool's arguments."""
-
-
-TransportKind = TypeAliasType(
-    "TransportKind",
-    Annotated[
-        Literal["stdio", "streamable_http", "sse", "inproc", "builtin"],
-        _PACKAGE.checked("TransportKind"),
-    ],
-)
-"""The ways to reach a server."""
-
-
 class UnauthorizedError(_Model, extra="forbid"):
     """The request has no valid session or token."""
 
     title: Literal["Unauthorized"]
     """The sort of refusal."""
+    type: str
+    """Names the cause, for programs."""
+    status: int
+    """The reply's HTTP status."""
+    detail: str | MISSING = MISSING
+    """The cause, for people."""
+    instance: str | MISSING = MISSING
+    """Names this one occurrence."""
+    timestamp: str | MISSING = MISSING
+    """When it happened."""
+
+
+class ValidationError(_Model, extra="forbid"):
+    """The request is malformed."""
+
+    title: Literal["Validation Failed"]
+    """The sort of refusal."""
+    errors: list[ValidationErrorDetail]
+    """Its faults."""
     type: str
     """Names the cause, for programs."""
     status: int
@@ -1612,25 +1268,6 @@ class ValidationErrorDetail(_Model, extra="forbid"):
     """The rule that it breaks."""
     rejected_value: str | MISSING = MISSING
     """The value, as text."""
-
-
-class ValidationError(_Model, extra="forbid"):
-    """The request is malformed."""
-
-    title: Literal["Validation Failed"]
-    """The sort of refusal."""
-    errors: list[ValidationErrorDetail]
-    """Its faults."""
-    type: str
-    """Names the cause, for programs."""
-    status: int
-    """The reply's HTTP status."""
-    detail: str | MISSING = MISSING
-    """The cause, for people."""
-    instance: str | MISSING = MISSING
-    """Names this one occurrence."""
-    timestamp: str | MISSING = MISSING
-    """When it happened."""
 
 
 class WorkbenchSession(_Model):
@@ -1728,6 +1365,369 @@ class WorkspaceUpdateRequest(_Model, extra="forbid"):
     """What it is for."""
 
 
+AssertionStatus = TypeAliasType(
+    "AssertionStatus",
+    Annotated[Literal["passed", "failed", "error", "skipped"], _PACKAGE.checked("AssertionStatus")],
+)
+"""The outcomes of an assertion; `error` means that it could not be judged."""
+
+
+ByteSize = TypeAliasType("ByteSize", Annotated[int, _PACKAGE.checked("ByteSize")])
+"""A size in bytes."""
+
+
+ConnectionStatus = TypeAliasType(
+    "ConnectionStatus",
+    Annotated[
+        Literal[
+            "disconnected", "connecting", "connected", "disconnecting", "reconnecting", "failed"
+        ],
+        _PACKAGE.checked("ConnectionStatus"),
+    ],
+)
+"""The states of a connection."""
+
+
+CostUsd = TypeAliasType("CostUsd", Annotated[float, _PACKAGE.checked("CostUsd")])
+"""An amount in US dollars."""
+
+
+DurationMs = TypeAliasType("DurationMs", Annotated[float, _PACKAGE.checked("DurationMs")])
+"""A length of time in milliseconds."""
+
+
+ErrorCategory = TypeAliasType(
+    "ErrorCategory",
+    Annotated[
+        Literal[
+            "authentication",
+            "transport",
+            "protocol",
+            "serialization",
+            "schema_validation",
+            "tool_error",
+            "timeout",
+            "cancelled",
+            "internal",
+        ],
+        _PACKAGE.checked("ErrorCategory"),
+    ],
+)
+"""The stage at which something went wrong."""
+
+
+EvaluationExportFormat = TypeAliasType(
+    "EvaluationExportFormat",
+    Annotated[Literal["json", "report"], _PACKAGE.checked("EvaluationExportFormat")],
+)
+"""The forms of an export: data, or a report in Markdown."""
+
+
+EvaluationExportId = TypeAliasType(
+    "EvaluationExportId", Annotated[str, _PACKAGE.checked("EvaluationExportId")]
+)
+"""Identifies an export of a run."""
+
+
+EvaluationExportPayload = TypeAliasType(
+    "EvaluationExportPayload",
+    Annotated[
+        EvaluationJsonExportPayload | EvaluationReportExportPayload,
+        _PACKAGE.checked("EvaluationExportPayload"),
+    ],
+)
+"""What an export holds."""
+
+
+EvaluationExportStatus = TypeAliasType(
+    "EvaluationExportStatus",
+    Annotated[Literal["pending", "ready", "failed"], _PACKAGE.checked("EvaluationExportStatus")],
+)
+"""The states of an export."""
+
+
+EvaluationResultStatus = TypeAliasType(
+    "EvaluationResultStatus",
+    Annotated[
+        Literal["passed", "failed", "error", "skipped"], _PACKAGE.checked("EvaluationResultStatus")
+    ],
+)
+"""The outcomes of a test case; `error` means that there was no answer to judge."""
+
+
+EvaluationRunId = TypeAliasType(
+    "EvaluationRunId", Annotated[str, _PACKAGE.checked("EvaluationRunId")]
+)
+"""Identifies an evaluation run."""
+
+
+EvaluationRunStatus = TypeAliasType(
+    "EvaluationRunStatus",
+    Annotated[
+        Literal["queued", "running", "completed", "failed", "cancelled"],
+        _PACKAGE.checked("EvaluationRunStatus"),
+    ],
+)
+"""The states of a run. A `completed` run may hold test cases that failed."""
+
+
+EvaluationRunsList_QueryCursor = TypeAliasType(
+    "EvaluationRunsList_QueryCursor",
+    Annotated[str, _PACKAGE.checked("EvaluationRunsList_QueryCursor")],
+)
+
+
+EvaluationRunsList_QueryLimit = TypeAliasType(
+    "EvaluationRunsList_QueryLimit",
+    Annotated[int, _PACKAGE.checked("EvaluationRunsList_QueryLimit")],
+)
+
+
+ExecutionEffect = TypeAliasType(
+    "ExecutionEffect",
+    Annotated[
+        Literal["read_only", "consequential", "unknown"], _PACKAGE.checked("ExecutionEffect")
+    ],
+)
+"""What a tool may do, judged by its annotations."""
+
+
+ExecutionId = TypeAliasType("ExecutionId", Annotated[str, _PACKAGE.checked("ExecutionId")])
+"""Identifies one call of a tool."""
+
+
+ExecutionStatus = TypeAliasType(
+    "ExecutionStatus",
+    Annotated[
+        Literal["queued", "running", "cancelling", "succeeded", "failed", "cancelled", "timed_out"],
+        _PACKAGE.checked("ExecutionStatus"),
+    ],
+)
+"""The states of a call."""
+
+
+ExecutionsList_QueryCursor = TypeAliasType(
+    "ExecutionsList_QueryCursor", Annotated[str, _PACKAGE.checked("ExecutionsList_QueryCursor")]
+)
+
+
+ExecutionsList_QueryLimit = TypeAliasType(
+    "ExecutionsList_QueryLimit", Annotated[int, _PACKAGE.checked("ExecutionsList_QueryLimit")]
+)
+
+
+ExecutionsStream_HeaderLastEventID = TypeAliasType(
+    "ExecutionsStream_HeaderLastEventID",
+    Annotated[str, _PACKAGE.checked("ExecutionsStream_HeaderLastEventID")],
+)
+
+
+ExecutionsStream_QueryLastEventId = TypeAliasType(
+    "ExecutionsStream_QueryLastEventId",
+    Annotated[str, _PACKAGE.checked("ExecutionsStream_QueryLastEventId")],
+)
+
+
+HeaderSecretScheme = TypeAliasType(
+    "HeaderSecretScheme",
+    Annotated[Literal["bearer", "basic"], _PACKAGE.checked("HeaderSecretScheme")],
+)
+"""The HTTP authentication scheme that wraps a secret."""
+
+
+LogRecord = TypeAliasType("LogRecord", Annotated[dict[str, Any], _PACKAGE.checked("LogRecord")])
+"""An OpenTelemetry log record. Its fields are OpenTelemetry's to define."""
+
+
+MetricPoint = TypeAliasType(
+    "MetricPoint", Annotated[dict[str, Any], _PACKAGE.checked("MetricPoint")]
+)
+"""An OpenTelemetry metric point. Its fields are OpenTelemetry's to define."""
+
+
+ProtocolDirection = TypeAliasType(
+    "ProtocolDirection",
+    Annotated[
+        Literal["client_to_server", "server_to_client", "local"],
+        _PACKAGE.checked("ProtocolDirection"),
+    ],
+)
+"""Which way a message went; `local` is an event of the workbench itself."""
+
+
+ProtocolEventKind = TypeAliasType(
+    "ProtocolEventKind",
+    Annotated[
+        Literal["request", "response", "notification", "error", "transport"],
+        _PACKAGE.checked("ProtocolEventKind"),
+    ],
+)
+"""The sorts of JSON-RPC message, and `transport` for a change in the connection."""
+
+
+Ratio = TypeAliasType("Ratio", Annotated[float, _PACKAGE.checked("Ratio")])
+"""A share of a whole, from 0 to 1."""
+
+
+RegressionStatus = TypeAliasType(
+    "RegressionStatus",
+    Annotated[
+        Literal["improved", "regressed", "unchanged", "added", "removed"],
+        _PACKAGE.checked("RegressionStatus"),
+    ],
+)
+"""How a test case moved between two runs."""
+
+
+ServerConfiguration = TypeAliasType(
+    "ServerConfiguration",
+    Annotated[
+        StdioServerConfiguration
+        | StreamableHttpServerConfiguration
+        | SseServerConfiguration
+        | InProcessServerConfiguration
+        | BuiltinServerConfiguration,
+        _PACKAGE.checked("ServerConfiguration"),
+    ],
+)
+"""How to reach a server."""
+
+
+ServerId = TypeAliasType("ServerId", Annotated[str, _PACKAGE.checked("ServerId")])
+"""Identifies a server within its workspace."""
+
+
+ServersListProtocolEvents_QueryCursor = TypeAliasType(
+    "ServersListProtocolEvents_QueryCursor",
+    Annotated[str, _PACKAGE.checked("ServersListProtocolEvents_QueryCursor")],
+)
+
+
+ServersListProtocolEvents_QueryLimit = TypeAliasType(
+    "ServersListProtocolEvents_QueryLimit",
+    Annotated[int, _PACKAGE.checked("ServersListProtocolEvents_QueryLimit")],
+)
+
+
+ServersStreamProtocolEvents_HeaderLastEventID = TypeAliasType(
+    "ServersStreamProtocolEvents_HeaderLastEventID",
+    Annotated[str, _PACKAGE.checked("ServersStreamProtocolEvents_HeaderLastEventID")],
+)
+
+
+ServersStreamProtocolEvents_QueryLastEventId = TypeAliasType(
+    "ServersStreamProtocolEvents_QueryLastEventId",
+    Annotated[str, _PACKAGE.checked("ServersStreamProtocolEvents_QueryLastEventId")],
+)
+
+
+SessionId = TypeAliasType("SessionId", Annotated[str, _PACKAGE.checked("SessionId")])
+"""Identifies a session."""
+
+
+SessionsSignIn_Response200HeaderSetCookie = TypeAliasType(
+    "SessionsSignIn_Response200HeaderSetCookie",
+    Annotated[str, _PACKAGE.checked("SessionsSignIn_Response200HeaderSetCookie")],
+)
+
+
+Sha256Hash = TypeAliasType("Sha256Hash", Annotated[str, _PACKAGE.checked("Sha256Hash")])
+"""A SHA-256 digest in lower-case hexadecimal."""
+
+
+SpanId = TypeAliasType("SpanId", Annotated[str, _PACKAGE.checked("SpanId")])
+"""An OpenTelemetry span id: 8 bytes in lower-case hexadecimal."""
+
+
+SuiteId = TypeAliasType("SuiteId", Annotated[str, _PACKAGE.checked("SuiteId")])
+"""Identifies a suite."""
+
+
+SuitesList_QueryCursor = TypeAliasType(
+    "SuitesList_QueryCursor", Annotated[str, _PACKAGE.checked("SuitesList_QueryCursor")]
+)
+
+
+SuitesList_QueryLimit = TypeAliasType(
+    "SuitesList_QueryLimit", Annotated[int, _PACKAGE.checked("SuitesList_QueryLimit")]
+)
+
+
+TelemetryAvailability = TypeAliasType(
+    "TelemetryAvailability",
+    Annotated[
+        Literal["available", "partial", "unavailable"], _PACKAGE.checked("TelemetryAvailability")
+    ],
+)
+"""How much of a signal could be fetched."""
+
+
+TestAssertion = TypeAliasType(
+    "TestAssertion",
+    Annotated[
+        StatusAssertion
+        | ExactAssertion
+        | PartialAssertion
+        | SchemaAssertion
+        | PatternAssertion
+        | LatencyAssertion,
+        _PACKAGE.checked("TestAssertion"),
+    ],
+)
+"""One thing that must be true of a call."""
+
+
+TestCaseId = TypeAliasType("TestCaseId", Annotated[str, _PACKAGE.checked("TestCaseId")])
+"""Identifies a test case."""
+
+
+TestCasesList_QueryCursor = TypeAliasType(
+    "TestCasesList_QueryCursor", Annotated[str, _PACKAGE.checked("TestCasesList_QueryCursor")]
+)
+
+
+TestCasesList_QueryLimit = TypeAliasType(
+    "TestCasesList_QueryLimit", Annotated[int, _PACKAGE.checked("TestCasesList_QueryLimit")]
+)
+
+
+TestCasesList_QueryToolName = TypeAliasType(
+    "TestCasesList_QueryToolName", Annotated[str, _PACKAGE.checked("TestCasesList_QueryToolName")]
+)
+
+
+TokenCount = TypeAliasType("TokenCount", Annotated[int, _PACKAGE.checked("TokenCount")])
+"""A number of language-model tokens."""
+
+
+ToolInputMode = TypeAliasType(
+    "ToolInputMode", Annotated[Literal["form", "json"], _PACKAGE.checked("ToolInputMode")]
+)
+"""How a user interface asks for a tool's arguments."""
+
+
+Trace = TypeAliasType("Trace", Annotated[dict[str, Any], _PACKAGE.checked("Trace")])
+"""An OpenTelemetry trace. Its fields are OpenTelemetry's to define."""
+
+
+TraceId = TypeAliasType("TraceId", Annotated[str, _PACKAGE.checked("TraceId")])
+"""An OpenTelemetry trace id: 16 bytes in lower-case hexadecimal."""
+
+
+TransportKind = TypeAliasType(
+    "TransportKind",
+    Annotated[
+        Literal["stdio", "streamable_http", "sse", "inproc", "builtin"],
+        _PACKAGE.checked("TransportKind"),
+    ],
+)
+"""The ways to reach a server."""
+
+
+WorkspaceId = TypeAliasType("WorkspaceId", Annotated[str, _PACKAGE.checked("WorkspaceId")])
+"""Identifies a workspace."""
+
+
 EvaluationRunsCompare_Body = EvaluationComparisonRequest
 EvaluationRunsCompare_PathWorkspaceId = WorkspaceId
 EvaluationRunsCompare_Response200 = EvaluationRunComparison
@@ -1758,6 +1758,23 @@ EvaluationRunsList_Response403 = ForbiddenError
 EvaluationRunsList_Response404 = NotFoundError
 EvaluationRunsList_Response500 = InternalServerError
 EvaluationRunsList_Response503 = ServiceUnavailableError
+EvaluationRunsRead_PathEvaluationRunId = EvaluationRunId
+EvaluationRunsRead_PathWorkspaceId = WorkspaceId
+EvaluationRunsRead_Response200 = EvaluationRun
+EvaluationRunsRead_Response401 = UnauthorizedError
+EvaluationRunsRead_Response403 = ForbiddenError
+EvaluationRunsRead_Response404 = NotFoundError
+EvaluationRunsRead_Response500 = InternalServerError
+EvaluationRunsRead_Response503 = ServiceUnavailableError
+EvaluationRunsReadExport_PathEvaluationRunId = EvaluationRunId
+EvaluationRunsReadExport_PathExportId = EvaluationExportId
+EvaluationRunsReadExport_PathWorkspaceId = WorkspaceId
+EvaluationRunsReadExport_Response200 = EvaluationExport
+EvaluationRunsReadExport_Response401 = UnauthorizedError
+EvaluationRunsReadExport_Response403 = ForbiddenError
+EvaluationRunsReadExport_Response404 = NotFoundError
+EvaluationRunsReadExport_Response500 = InternalServerError
+EvaluationRunsReadExport_Response503 = ServiceUnavailableError
 EvaluationRunsReadExportContent_PathEvaluationRunId = EvaluationRunId
 EvaluationRunsReadExportContent_PathExportId = EvaluationExportId
 EvaluationRunsReadExportContent_PathWorkspaceId = WorkspaceId
@@ -1768,23 +1785,6 @@ EvaluationRunsReadExportContent_Response404 = NotFoundError
 EvaluationRunsReadExportContent_Response409 = ConflictError
 EvaluationRunsReadExportContent_Response500 = InternalServerError
 EvaluationRunsReadExportContent_Response503 = ServiceUnavailableError
-EvaluationRunsReadExport_PathEvaluationRunId = EvaluationRunId
-EvaluationRunsReadExport_PathExportId = EvaluationExportId
-EvaluationRunsReadExport_PathWorkspaceId = WorkspaceId
-EvaluationRunsReadExport_Response200 = EvaluationExport
-EvaluationRunsReadExport_Response401 = UnauthorizedError
-EvaluationRunsReadExport_Response403 = ForbiddenError
-EvaluationRunsReadExport_Response404 = NotFoundError
-EvaluationRunsReadExport_Response500 = InternalServerError
-EvaluationRunsReadExport_Response503 = ServiceUnavailableError
-EvaluationRunsRead_PathEvaluationRunId = EvaluationRunId
-EvaluationRunsRead_PathWorkspaceId = WorkspaceId
-EvaluationRunsRead_Response200 = EvaluationRun
-EvaluationRunsRead_Response401 = UnauthorizedError
-EvaluationRunsRead_Response403 = ForbiddenError
-EvaluationRunsRead_Response404 = NotFoundError
-EvaluationRunsRead_Response500 = InternalServerError
-EvaluationRunsRead_Response503 = ServiceUnavailableError
 ExecutionsCancel_Body = ExecutionCancelRequest
 ExecutionsCancel_PathExecutionId = ExecutionId
 ExecutionsCancel_PathServerId = ServerId
@@ -1807,15 +1807,6 @@ ExecutionsList_Response403 = ForbiddenError
 ExecutionsList_Response404 = NotFoundError
 ExecutionsList_Response500 = InternalServerError
 ExecutionsList_Response503 = ServiceUnavailableError
-ExecutionsReadTelemetry_PathExecutionId = ExecutionId
-ExecutionsReadTelemetry_PathServerId = ServerId
-ExecutionsReadTelemetry_PathWorkspaceId = WorkspaceId
-ExecutionsReadTelemetry_Response200 = ExecutionTelemetryResponse
-ExecutionsReadTelemetry_Response401 = UnauthorizedError
-ExecutionsReadTelemetry_Response403 = ForbiddenError
-ExecutionsReadTelemetry_Response404 = NotFoundError
-ExecutionsReadTelemetry_Response500 = InternalServerError
-ExecutionsReadTelemetry_Response503 = ServiceUnavailableError
 ExecutionsRead_PathExecutionId = ExecutionId
 ExecutionsRead_PathServerId = ServerId
 ExecutionsRead_PathWorkspaceId = WorkspaceId
@@ -1825,6 +1816,15 @@ ExecutionsRead_Response403 = ForbiddenError
 ExecutionsRead_Response404 = NotFoundError
 ExecutionsRead_Response500 = InternalServerError
 ExecutionsRead_Response503 = ServiceUnavailableError
+ExecutionsReadTelemetry_PathExecutionId = ExecutionId
+ExecutionsReadTelemetry_PathServerId = ServerId
+ExecutionsReadTelemetry_PathWorkspaceId = WorkspaceId
+ExecutionsReadTelemetry_Response200 = ExecutionTelemetryResponse
+ExecutionsReadTelemetry_Response401 = UnauthorizedError
+ExecutionsReadTelemetry_Response403 = ForbiddenError
+ExecutionsReadTelemetry_Response404 = NotFoundError
+ExecutionsReadTelemetry_Response500 = InternalServerError
+ExecutionsReadTelemetry_Response503 = ServiceUnavailableError
 ExecutionsStart_Body = ExecutionRequest
 ExecutionsStart_PathServerId = ServerId
 ExecutionsStart_PathWorkspaceId = WorkspaceId
@@ -1895,6 +1895,13 @@ ServersDisconnect_Response404 = NotFoundError
 ServersDisconnect_Response409 = ConflictError
 ServersDisconnect_Response500 = InternalServerError
 ServersDisconnect_Response503 = ServiceUnavailableError
+ServersList_PathWorkspaceId = WorkspaceId
+ServersList_Response200 = ServerListResponse
+ServersList_Response401 = UnauthorizedError
+ServersList_Response403 = ForbiddenError
+ServersList_Response404 = NotFoundError
+ServersList_Response500 = InternalServerError
+ServersList_Response503 = ServiceUnavailableError
 ServersListProtocolEvents_PathServerId = ServerId
 ServersListProtocolEvents_PathWorkspaceId = WorkspaceId
 ServersListProtocolEvents_Response200 = ProtocolEventPage
@@ -1904,13 +1911,14 @@ ServersListProtocolEvents_Response403 = ForbiddenError
 ServersListProtocolEvents_Response404 = NotFoundError
 ServersListProtocolEvents_Response500 = InternalServerError
 ServersListProtocolEvents_Response503 = ServiceUnavailableError
-ServersList_PathWorkspaceId = WorkspaceId
-ServersList_Response200 = ServerListResponse
-ServersList_Response401 = UnauthorizedError
-ServersList_Response403 = ForbiddenError
-ServersList_Response404 = NotFoundError
-ServersList_Response500 = InternalServerError
-ServersList_Response503 = ServiceUnavailableError
+ServersRead_PathServerId = ServerId
+ServersRead_PathWorkspaceId = WorkspaceId
+ServersRead_Response200 = Server
+ServersRead_Response401 = UnauthorizedError
+ServersRead_Response403 = ForbiddenError
+ServersRead_Response404 = NotFoundError
+ServersRead_Response500 = InternalServerError
+ServersRead_Response503 = ServiceUnavailableError
 ServersReadDiscovery_PathServerId = ServerId
 ServersReadDiscovery_PathWorkspaceId = WorkspaceId
 ServersReadDiscovery_Response200 = DiscoverySnapshot
@@ -1921,14 +1929,6 @@ ServersReadDiscovery_Response409 = ConflictError
 ServersReadDiscovery_Response500 = InternalServerError
 ServersReadDiscovery_Response502 = BadGatewayError
 ServersReadDiscovery_Response503 = ServiceUnavailableError
-ServersRead_PathServerId = ServerId
-ServersRead_PathWorkspaceId = WorkspaceId
-ServersRead_Response200 = Server
-ServersRead_Response401 = UnauthorizedError
-ServersRead_Response403 = ForbiddenError
-ServersRead_Response404 = NotFoundError
-ServersRead_Response500 = InternalServerError
-ServersRead_Response503 = ServiceUnavailableError
 ServersReconnect_PathServerId = ServerId
 ServersReconnect_PathWorkspaceId = WorkspaceId
 ServersReconnect_Response202 = ServerActionAccepted
@@ -2131,13 +2131,6 @@ WorkspacesList_Response401 = UnauthorizedError
 WorkspacesList_Response403 = ForbiddenError
 WorkspacesList_Response500 = InternalServerError
 WorkspacesList_Response503 = ServiceUnavailableError
-WorkspacesReadPreferences_PathWorkspaceId = WorkspaceId
-WorkspacesReadPreferences_Response200 = WorkspacePreferences
-WorkspacesReadPreferences_Response401 = UnauthorizedError
-WorkspacesReadPreferences_Response403 = ForbiddenError
-WorkspacesReadPreferences_Response404 = NotFoundError
-WorkspacesReadPreferences_Response500 = InternalServerError
-WorkspacesReadPreferences_Response503 = ServiceUnavailableError
 WorkspacesRead_PathWorkspaceId = WorkspaceId
 WorkspacesRead_Response200 = Workspace
 WorkspacesRead_Response401 = UnauthorizedError
@@ -2145,15 +2138,13 @@ WorkspacesRead_Response403 = ForbiddenError
 WorkspacesRead_Response404 = NotFoundError
 WorkspacesRead_Response500 = InternalServerError
 WorkspacesRead_Response503 = ServiceUnavailableError
-WorkspacesUpdatePreferences_Body = WorkspacePreferencesUpdateRequest
-WorkspacesUpdatePreferences_PathWorkspaceId = WorkspaceId
-WorkspacesUpdatePreferences_Response200 = WorkspacePreferences
-WorkspacesUpdatePreferences_Response400 = ValidationError
-WorkspacesUpdatePreferences_Response401 = UnauthorizedError
-WorkspacesUpdatePreferences_Response403 = ForbiddenError
-WorkspacesUpdatePreferences_Response404 = NotFoundError
-WorkspacesUpdatePreferences_Response500 = InternalServerError
-WorkspacesUpdatePreferences_Response503 = ServiceUnavailableError
+WorkspacesReadPreferences_PathWorkspaceId = WorkspaceId
+WorkspacesReadPreferences_Response200 = WorkspacePreferences
+WorkspacesReadPreferences_Response401 = UnauthorizedError
+WorkspacesReadPreferences_Response403 = ForbiddenError
+WorkspacesReadPreferences_Response404 = NotFoundError
+WorkspacesReadPreferences_Response500 = InternalServerError
+WorkspacesReadPreferences_Response503 = ServiceUnavailableError
 WorkspacesUpdate_Body = WorkspaceUpdateRequest
 WorkspacesUpdate_PathWorkspaceId = WorkspaceId
 WorkspacesUpdate_Response200 = Workspace
@@ -2164,6 +2155,16 @@ WorkspacesUpdate_Response404 = NotFoundError
 WorkspacesUpdate_Response409 = ConflictError
 WorkspacesUpdate_Response500 = InternalServerError
 WorkspacesUpdate_Response503 = ServiceUnavailableError
+WorkspacesUpdatePreferences_Body = WorkspacePreferencesUpdateRequest
+WorkspacesUpdatePreferences_PathWorkspaceId = WorkspaceId
+WorkspacesUpdatePreferences_Response200 = WorkspacePreferences
+WorkspacesUpdatePreferences_Response400 = ValidationError
+WorkspacesUpdatePreferences_Response401 = UnauthorizedError
+WorkspacesUpdatePreferences_Response403 = ForbiddenError
+WorkspacesUpdatePreferences_Response404 = NotFoundError
+WorkspacesUpdatePreferences_Response500 = InternalServerError
+WorkspacesUpdatePreferences_Response503 = ServiceUnavailableError
+_PACKAGE.complete_classes()
 
 __all__ = [
     "ArgumentCheck",
@@ -2235,6 +2236,23 @@ __all__ = [
     "EvaluationRunsList_Response404",
     "EvaluationRunsList_Response500",
     "EvaluationRunsList_Response503",
+    "EvaluationRunsRead_PathEvaluationRunId",
+    "EvaluationRunsRead_PathWorkspaceId",
+    "EvaluationRunsRead_Response200",
+    "EvaluationRunsRead_Response401",
+    "EvaluationRunsRead_Response403",
+    "EvaluationRunsRead_Response404",
+    "EvaluationRunsRead_Response500",
+    "EvaluationRunsRead_Response503",
+    "EvaluationRunsReadExport_PathEvaluationRunId",
+    "EvaluationRunsReadExport_PathExportId",
+    "EvaluationRunsReadExport_PathWorkspaceId",
+    "EvaluationRunsReadExport_Response200",
+    "EvaluationRunsReadExport_Response401",
+    "EvaluationRunsReadExport_Response403",
+    "EvaluationRunsReadExport_Response404",
+    "EvaluationRunsReadExport_Response500",
+    "EvaluationRunsReadExport_Response503",
     "EvaluationRunsReadExportContent_PathEvaluationRunId",
     "EvaluationRunsReadExportContent_PathExportId",
     "EvaluationRunsReadExportContent_PathWorkspaceId",
@@ -2245,23 +2263,6 @@ __all__ = [
     "EvaluationRunsReadExportContent_Response409",
     "EvaluationRunsReadExportContent_Response500",
     "EvaluationRunsReadExportContent_Response503",
-    "EvaluationRunsReadExport_PathEvaluationRunId",
-    "EvaluationRunsReadExport_PathExportId",
-    "EvaluationRunsReadExport_PathWorkspaceId",
-    "EvaluationRunsReadExport_Response200",
-    "EvaluationRunsReadExport_Response401",
-    "EvaluationRunsReadExport_Response403",
-    "EvaluationRunsReadExport_Response404",
-    "EvaluationRunsReadExport_Response500",
-    "EvaluationRunsReadExport_Response503",
-    "EvaluationRunsRead_PathEvaluationRunId",
-    "EvaluationRunsRead_PathWorkspaceId",
-    "EvaluationRunsRead_Response200",
-    "EvaluationRunsRead_Response401",
-    "EvaluationRunsRead_Response403",
-    "EvaluationRunsRead_Response404",
-    "EvaluationRunsRead_Response500",
-    "EvaluationRunsRead_Response503",
     "EvaluationSuiteSnapshot",
     "EvaluationSummary",
     "EvaluationTestCaseSnapshot",
@@ -2305,15 +2306,6 @@ __all__ = [
     "ExecutionsList_Response404",
     "ExecutionsList_Response500",
     "ExecutionsList_Response503",
-    "ExecutionsReadTelemetry_PathExecutionId",
-    "ExecutionsReadTelemetry_PathServerId",
-    "ExecutionsReadTelemetry_PathWorkspaceId",
-    "ExecutionsReadTelemetry_Response200",
-    "ExecutionsReadTelemetry_Response401",
-    "ExecutionsReadTelemetry_Response403",
-    "ExecutionsReadTelemetry_Response404",
-    "ExecutionsReadTelemetry_Response500",
-    "ExecutionsReadTelemetry_Response503",
     "ExecutionsRead_PathExecutionId",
     "ExecutionsRead_PathServerId",
     "ExecutionsRead_PathWorkspaceId",
@@ -2323,6 +2315,15 @@ __all__ = [
     "ExecutionsRead_Response404",
     "ExecutionsRead_Response500",
     "ExecutionsRead_Response503",
+    "ExecutionsReadTelemetry_PathExecutionId",
+    "ExecutionsReadTelemetry_PathServerId",
+    "ExecutionsReadTelemetry_PathWorkspaceId",
+    "ExecutionsReadTelemetry_Response200",
+    "ExecutionsReadTelemetry_Response401",
+    "ExecutionsReadTelemetry_Response403",
+    "ExecutionsReadTelemetry_Response404",
+    "ExecutionsReadTelemetry_Response500",
+    "ExecutionsReadTelemetry_Response503",
     "ExecutionsStart_Body",
     "ExecutionsStart_PathServerId",
     "ExecutionsStart_PathWorkspaceId",
@@ -2424,6 +2425,13 @@ __all__ = [
     "ServersDisconnect_Response409",
     "ServersDisconnect_Response500",
     "ServersDisconnect_Response503",
+    "ServersList_PathWorkspaceId",
+    "ServersList_Response200",
+    "ServersList_Response401",
+    "ServersList_Response403",
+    "ServersList_Response404",
+    "ServersList_Response500",
+    "ServersList_Response503",
     "ServersListProtocolEvents_PathServerId",
     "ServersListProtocolEvents_PathWorkspaceId",
     "ServersListProtocolEvents_QueryCursor",
@@ -2435,13 +2443,14 @@ __all__ = [
     "ServersListProtocolEvents_Response404",
     "ServersListProtocolEvents_Response500",
     "ServersListProtocolEvents_Response503",
-    "ServersList_PathWorkspaceId",
-    "ServersList_Response200",
-    "ServersList_Response401",
-    "ServersList_Response403",
-    "ServersList_Response404",
-    "ServersList_Response500",
-    "ServersList_Response503",
+    "ServersRead_PathServerId",
+    "ServersRead_PathWorkspaceId",
+    "ServersRead_Response200",
+    "ServersRead_Response401",
+    "ServersRead_Response403",
+    "ServersRead_Response404",
+    "ServersRead_Response500",
+    "ServersRead_Response503",
     "ServersReadDiscovery_PathServerId",
     "ServersReadDiscovery_PathWorkspaceId",
     "ServersReadDiscovery_Response200",
@@ -2452,14 +2461,6 @@ __all__ = [
     "ServersReadDiscovery_Response500",
     "ServersReadDiscovery_Response502",
     "ServersReadDiscovery_Response503",
-    "ServersRead_PathServerId",
-    "ServersRead_PathWorkspaceId",
-    "ServersRead_Response200",
-    "ServersRead_Response401",
-    "ServersRead_Response403",
-    "ServersRead_Response404",
-    "ServersRead_Response500",
-    "ServersRead_Response503",
     "ServersReconnect_PathServerId",
     "ServersReconnect_PathWorkspaceId",
     "ServersReconnect_Response202",
@@ -2713,13 +2714,6 @@ __all__ = [
     "WorkspacesList_Response403",
     "WorkspacesList_Response500",
     "WorkspacesList_Response503",
-    "WorkspacesReadPreferences_PathWorkspaceId",
-    "WorkspacesReadPreferences_Response200",
-    "WorkspacesReadPreferences_Response401",
-    "WorkspacesReadPreferences_Response403",
-    "WorkspacesReadPreferences_Response404",
-    "WorkspacesReadPreferences_Response500",
-    "WorkspacesReadPreferences_Response503",
     "WorkspacesRead_PathWorkspaceId",
     "WorkspacesRead_Response200",
     "WorkspacesRead_Response401",
@@ -2727,15 +2721,13 @@ __all__ = [
     "WorkspacesRead_Response404",
     "WorkspacesRead_Response500",
     "WorkspacesRead_Response503",
-    "WorkspacesUpdatePreferences_Body",
-    "WorkspacesUpdatePreferences_PathWorkspaceId",
-    "WorkspacesUpdatePreferences_Response200",
-    "WorkspacesUpdatePreferences_Response400",
-    "WorkspacesUpdatePreferences_Response401",
-    "WorkspacesUpdatePreferences_Response403",
-    "WorkspacesUpdatePreferences_Response404",
-    "WorkspacesUpdatePreferences_Response500",
-    "WorkspacesUpdatePreferences_Response503",
+    "WorkspacesReadPreferences_PathWorkspaceId",
+    "WorkspacesReadPreferences_Response200",
+    "WorkspacesReadPreferences_Response401",
+    "WorkspacesReadPreferences_Response403",
+    "WorkspacesReadPreferences_Response404",
+    "WorkspacesReadPreferences_Response500",
+    "WorkspacesReadPreferences_Response503",
     "WorkspacesUpdate_Body",
     "WorkspacesUpdate_PathWorkspaceId",
     "WorkspacesUpdate_Response200",
@@ -2746,6 +2738,15 @@ __all__ = [
     "WorkspacesUpdate_Response409",
     "WorkspacesUpdate_Response500",
     "WorkspacesUpdate_Response503",
+    "WorkspacesUpdatePreferences_Body",
+    "WorkspacesUpdatePreferences_PathWorkspaceId",
+    "WorkspacesUpdatePreferences_Response200",
+    "WorkspacesUpdatePreferences_Response400",
+    "WorkspacesUpdatePreferences_Response401",
+    "WorkspacesUpdatePreferences_Response403",
+    "WorkspacesUpdatePreferences_Response404",
+    "WorkspacesUpdatePreferences_Response500",
+    "WorkspacesUpdatePreferences_Response503",
     "adapter",
     "unknown_parts",
 ]

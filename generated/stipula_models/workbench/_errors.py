@@ -8,7 +8,10 @@ from __future__ import annotations
 
 import sys as _sys
 from typing import TYPE_CHECKING
-
+import datetime as _datetime
+import decimal as _decimal
+import typing as _typing
+import uuid as _uuid
 from .._runtime.codegen.clients.runtime.errors import ApiError, ListedError
 
 if TYPE_CHECKING:

@@ -19,182 +19,534 @@ _DOCUMENT = r'''
 "formats": "annotate",
 "types": "json",
 "subjects": {
-"ArgumentCheck": {"value": "ArgumentCheck"},
-"ArgumentCheckRequest": {"value": "ArgumentCheckRequest"},
-"ArgumentViolation": {"value": "ArgumentViolation"},
-"AssertionResult": {"value": "AssertionResult"},
-"AssertionStatus": {"value": "AssertionStatus"},
-"BadGatewayError": {"value": "BadGatewayError"},
-"BuiltinServerConfiguration": {"value": "BuiltinServerConfiguration"},
-"ByteSize": {"value": "ByteSize"},
-"ConflictError": {"value": "ConflictError"},
-"ConnectionSnapshot": {"value": "ConnectionSnapshot"},
-"ConnectionStatus": {"value": "ConnectionStatus"},
-"CostUsd": {"value": "CostUsd"},
-"DELETE /runner/workspaces/{workspaceId}": {"path workspaceId": "WorkspaceId", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"DELETE /runner/workspaces/{workspaceId}/servers/{serverId}": {"path workspaceId": "WorkspaceId", "path serverId": "ServerId", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"DELETE /runner/workspaces/{workspaceId}/suites/{suiteId}": {"path workspaceId": "WorkspaceId", "path suiteId": "SuiteId", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"DELETE /runner/workspaces/{workspaceId}/test-cases/{testCaseId}": {"path workspaceId": "WorkspaceId", "path testCaseId": "TestCaseId", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"DiscoveryCollection": {"value": "DiscoveryCollection"},
-"DiscoverySnapshot": {"value": "DiscoverySnapshot"},
-"DurationMs": {"value": "DurationMs"},
-"EnvironmentSecretReference": {"value": "EnvironmentSecretReference"},
-"Error": {"value": "Error"},
-"ErrorCategory": {"value": "ErrorCategory"},
-"EvaluationComparisonRequest": {"value": "EvaluationComparisonRequest"},
-"EvaluationExport": {"value": "EvaluationExport"},
-"EvaluationExportAccepted": {"value": "EvaluationExportAccepted"},
-"EvaluationExportArtifact": {"value": "EvaluationExportArtifact"},
-"EvaluationExportFormat": {"value": "EvaluationExportFormat"},
-"EvaluationExportId": {"value": "EvaluationExportId"},
-"EvaluationExportPayload": {"value": "EvaluationExportPayload"},
-"EvaluationExportRequest": {"value": "EvaluationExportRequest"},
-"EvaluationExportStatus": {"value": "EvaluationExportStatus"},
-"EvaluationJsonExportPayload": {"value": "EvaluationJsonExportPayload"},
-"EvaluationReportExportPayload": {"value": "EvaluationReportExportPayload"},
-"EvaluationResultStatus": {"value": "EvaluationResultStatus"},
-"EvaluationRun": {"value": "EvaluationRun"},
-"EvaluationRunAccepted": {"value": "EvaluationRunAccepted"},
-"EvaluationRunComparison": {"value": "EvaluationRunComparison"},
-"EvaluationRunId": {"value": "EvaluationRunId"},
-"EvaluationRunPage": {"value": "EvaluationRunPage"},
-"EvaluationRunRequest": {"value": "EvaluationRunRequest"},
-"EvaluationRunStatus": {"value": "EvaluationRunStatus"},
-"EvaluationSuiteSnapshot": {"value": "EvaluationSuiteSnapshot"},
-"EvaluationSummary": {"value": "EvaluationSummary"},
-"EvaluationTestCaseSnapshot": {"value": "EvaluationTestCaseSnapshot"},
-"EvaluationTestComparison": {"value": "EvaluationTestComparison"},
-"EvaluationTestResult": {"value": "EvaluationTestResult"},
-"ExactAssertion": {"value": "ExactAssertion"},
-"ExecutionAccepted": {"value": "ExecutionAccepted"},
-"ExecutionCancelRequest": {"value": "ExecutionCancelRequest"},
-"ExecutionConfirmationEvidence": {"value": "ExecutionConfirmationEvidence"},
-"ExecutionConfirmationRequest": {"value": "ExecutionConfirmationRequest"},
-"ExecutionCost": {"value": "ExecutionCost"},
-"ExecutionEffect": {"value": "ExecutionEffect"},
-"ExecutionId": {"value": "ExecutionId"},
-"ExecutionPage": {"value": "ExecutionPage"},
-"ExecutionRecord": {"value": "ExecutionRecord"},
-"ExecutionRequest": {"value": "ExecutionRequest"},
-"ExecutionStatus": {"value": "ExecutionStatus"},
-"ExecutionTelemetryResponse": {"value": "ExecutionTelemetryResponse"},
-"ExecutionTokenUsage": {"value": "ExecutionTokenUsage"},
-"ForbiddenError": {"value": "ForbiddenError"},
-"GET /runner/session": {"200 application/json": "WorkbenchSession", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"GET /runner/workspaces": {"200 application/json": "WorkspaceListResponse", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"GET /runner/workspaces/{workspaceId}": {"path workspaceId": "WorkspaceId", "200 application/json": "Workspace", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"GET /runner/workspaces/{workspaceId}/evaluation-runs": {"path workspaceId": "WorkspaceId", "query status": "EvaluationRunStatus", "query cursor": "EvaluationRunsList_QueryCursor", "query limit": "EvaluationRunsList_QueryLimit", "200 application/json": "EvaluationRunPage", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"GET /runner/workspaces/{workspaceId}/evaluation-runs/{evaluationRunId}": {"path workspaceId": "WorkspaceId", "path evaluationRunId": "EvaluationRunId", "200 application/json": "EvaluationRun", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"GET /runner/workspaces/{workspaceId}/evaluation-runs/{evaluationRunId}/exports/{exportId}": {"path workspaceId": "WorkspaceId", "path evaluationRunId": "EvaluationRunId", "path exportId": "EvaluationExportId", "200 application/json": "EvaluationExport", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"GET /runner/workspaces/{workspaceId}/evaluation-runs/{evaluationRunId}/exports/{exportId}/content": {"path workspaceId": "WorkspaceId", "path evaluationRunId": "EvaluationRunId", "path exportId": "EvaluationExportId", "200 application/json": "EvaluationExportArtifact", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"GET /runner/workspaces/{workspaceId}/preferences": {"path workspaceId": "WorkspaceId", "200 application/json": "WorkspacePreferences", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"GET /runner/workspaces/{workspaceId}/servers": {"path workspaceId": "WorkspaceId", "200 application/json": "ServerListResponse", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"GET /runner/workspaces/{workspaceId}/servers/{serverId}": {"path workspaceId": "WorkspaceId", "path serverId": "ServerId", "200 application/json": "Server", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"GET /runner/workspaces/{workspaceId}/servers/{serverId}/discovery": {"path workspaceId": "WorkspaceId", "path serverId": "ServerId", "200 application/json": "DiscoverySnapshot", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "502 application/problem+json": "BadGatewayError", "503 application/problem+json": "ServiceUnavailableError"},
-"GET /runner/workspaces/{workspaceId}/servers/{serverId}/executions": {"path workspaceId": "WorkspaceId", "path serverId": "ServerId", "query status": "ExecutionStatus", "query cursor": "ExecutionsList_QueryCursor", "query limit": "ExecutionsList_QueryLimit", "200 application/json": "ExecutionPage", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"GET /runner/workspaces/{workspaceId}/servers/{serverId}/executions/stream": {"path workspaceId": "WorkspaceId", "path serverId": "ServerId", "query executionId": "ExecutionId", "header last-event-id": "ExecutionsStream_HeaderLastEventID", "query lastEventId": "ExecutionsStream_QueryLastEventId", "200 text/event-stream": "ExecutionRecord", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"GET /runner/workspaces/{workspaceId}/servers/{serverId}/executions/{executionId}": {"path workspaceId": "WorkspaceId", "path serverId": "ServerId", "path executionId": "ExecutionId", "200 application/json": "ExecutionRecord", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"GET /runner/workspaces/{workspaceId}/servers/{serverId}/executions/{executionId}/telemetry": {"path workspaceId": "WorkspaceId", "path serverId": "ServerId", "path executionId": "ExecutionId", "200 application/json": "ExecutionTelemetryResponse", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"GET /runner/workspaces/{workspaceId}/servers/{serverId}/protocol": {"path workspaceId": "WorkspaceId", "path serverId": "ServerId", "query cursor": "ServersListProtocolEvents_QueryCursor", "query limit": "ServersListProtocolEvents_QueryLimit", "200 application/json": "ProtocolEventPage", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"GET /runner/workspaces/{workspaceId}/servers/{serverId}/protocol/stream": {"path workspaceId": "WorkspaceId", "path serverId": "ServerId", "query executionId": "ExecutionId", "header last-event-id": "ServersStreamProtocolEvents_HeaderLastEventID", "query lastEventId": "ServersStreamProtocolEvents_QueryLastEventId", "200 text/event-stream": "ProtocolEvent", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"GET /runner/workspaces/{workspaceId}/suites": {"path workspaceId": "WorkspaceId", "query cursor": "SuitesList_QueryCursor", "query limit": "SuitesList_QueryLimit", "200 application/json": "TestSuitePage", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"GET /runner/workspaces/{workspaceId}/suites/{suiteId}": {"path workspaceId": "WorkspaceId", "path suiteId": "SuiteId", "200 application/json": "TestSuite", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"GET /runner/workspaces/{workspaceId}/suites/{suiteId}/file": {"path workspaceId": "WorkspaceId", "path suiteId": "SuiteId", "200 application/json": "SuiteFile", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"GET /runner/workspaces/{workspaceId}/test-cases": {"path workspaceId": "WorkspaceId", "query serverId": "ServerId", "query toolName": "TestCasesList_QueryToolName", "query cursor": "TestCasesList_QueryCursor", "query limit": "TestCasesList_QueryLimit", "200 application/json": "TestCasePage", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"GET /runner/workspaces/{workspaceId}/test-cases/{testCaseId}": {"path workspaceId": "WorkspaceId", "path testCaseId": "TestCaseId", "200 application/json": "TestCase", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"HeaderSecretReference": {"value": "HeaderSecretReference"},
-"HeaderSecretScheme": {"value": "HeaderSecretScheme"},
-"InProcessServerConfiguration": {"value": "InProcessServerConfiguration"},
-"InitializationSnapshot": {"value": "InitializationSnapshot"},
-"InternalServerError": {"value": "InternalServerError"},
-"LatencyAssertion": {"value": "LatencyAssertion"},
-"LogRecord": {"value": "LogRecord"},
-"MetricPoint": {"value": "MetricPoint"},
-"NotFoundError": {"value": "NotFoundError"},
-"PATCH /runner/workspaces/{workspaceId}": {"path workspaceId": "WorkspaceId", "body application/json": "WorkspaceUpdateRequest", "200 application/json": "Workspace", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"PATCH /runner/workspaces/{workspaceId}/servers/{serverId}": {"path workspaceId": "WorkspaceId", "path serverId": "ServerId", "body application/json": "ServerUpdateRequest", "200 application/json": "Server", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"PATCH /runner/workspaces/{workspaceId}/suites/{suiteId}": {"path workspaceId": "WorkspaceId", "path suiteId": "SuiteId", "body application/json": "TestSuiteUpdateRequest", "200 application/json": "TestSuite", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"PATCH /runner/workspaces/{workspaceId}/test-cases/{testCaseId}": {"path workspaceId": "WorkspaceId", "path testCaseId": "TestCaseId", "body application/json": "TestCaseUpdateRequest", "200 application/json": "TestCase", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"POST /runner/session": {"200 header set-cookie": "SessionsSignIn_Response200HeaderSetCookie", "200 application/json": "SessionBootstrapResponse", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"POST /runner/workspaces": {"body application/json": "WorkspaceCreateRequest", "200 application/json": "Workspace", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"POST /runner/workspaces/{workspaceId}/evaluation-runs/compare": {"path workspaceId": "WorkspaceId", "body application/json": "EvaluationComparisonRequest", "200 application/json": "EvaluationRunComparison", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"POST /runner/workspaces/{workspaceId}/evaluation-runs/{evaluationRunId}/export": {"path workspaceId": "WorkspaceId", "path evaluationRunId": "EvaluationRunId", "body application/json": "EvaluationExportRequest", "202 application/json": "EvaluationExportAccepted", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"POST /runner/workspaces/{workspaceId}/servers": {"path workspaceId": "WorkspaceId", "body application/json": "ServerCreateRequest", "200 application/json": "Server", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"POST /runner/workspaces/{workspaceId}/servers/{serverId}/argument-checks": {"path workspaceId": "WorkspaceId", "path serverId": "ServerId", "body application/json": "ArgumentCheckRequest", "200 application/json": "ArgumentCheck", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "502 application/problem+json": "BadGatewayError", "503 application/problem+json": "ServiceUnavailableError"},
-"POST /runner/workspaces/{workspaceId}/servers/{serverId}/connect": {"path workspaceId": "WorkspaceId", "path serverId": "ServerId", "202 application/json": "ServerActionAccepted", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "502 application/problem+json": "BadGatewayError", "503 application/problem+json": "ServiceUnavailableError"},
-"POST /runner/workspaces/{workspaceId}/servers/{serverId}/disconnect": {"path workspaceId": "WorkspaceId", "path serverId": "ServerId", "202 application/json": "ServerActionAccepted", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"POST /runner/workspaces/{workspaceId}/servers/{serverId}/discovery/refresh": {"path workspaceId": "WorkspaceId", "path serverId": "ServerId", "200 application/json": "DiscoverySnapshot", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "502 application/problem+json": "BadGatewayError", "503 application/problem+json": "ServiceUnavailableError"},
-"POST /runner/workspaces/{workspaceId}/servers/{serverId}/executions": {"path workspaceId": "WorkspaceId", "path serverId": "ServerId", "body application/json": "ExecutionRequest", "202 application/json": "ExecutionAccepted", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "502 application/problem+json": "BadGatewayError", "503 application/problem+json": "ServiceUnavailableError"},
-"POST /runner/workspaces/{workspaceId}/servers/{serverId}/executions/{executionId}/cancel": {"path workspaceId": "WorkspaceId", "path serverId": "ServerId", "path executionId": "ExecutionId", "body application/json": "ExecutionCancelRequest", "202 application/json": "ExecutionAccepted", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"POST /runner/workspaces/{workspaceId}/servers/{serverId}/reconnect": {"path workspaceId": "WorkspaceId", "path serverId": "ServerId", "202 application/json": "ServerActionAccepted", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "502 application/problem+json": "BadGatewayError", "503 application/problem+json": "ServiceUnavailableError"},
-"POST /runner/workspaces/{workspaceId}/suite-files": {"path workspaceId": "WorkspaceId", "body application/json": "SuiteFile", "200 application/json": "TestSuite", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"POST /runner/workspaces/{workspaceId}/suites": {"path workspaceId": "WorkspaceId", "body application/json": "TestSuiteCreateRequest", "200 application/json": "TestSuite", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"POST /runner/workspaces/{workspaceId}/suites/{suiteId}/run": {"path workspaceId": "WorkspaceId", "path suiteId": "SuiteId", "body application/json": "SuiteRunRequest", "202 application/json": "EvaluationRunAccepted", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"POST /runner/workspaces/{workspaceId}/test-cases": {"path workspaceId": "WorkspaceId", "body application/json": "TestCaseCreateRequest", "200 application/json": "TestCase", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"POST /runner/workspaces/{workspaceId}/test-cases/{testCaseId}/run": {"path workspaceId": "WorkspaceId", "path testCaseId": "TestCaseId", "body application/json": "TestCaseRunRequest", "202 application/json": "EvaluationRunAccepted", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"PUT /runner/workspaces/{workspaceId}/preferences": {"path workspaceId": "WorkspaceId", "body application/json": "WorkspacePreferencesUpdateRequest", "200 application/json": "WorkspacePreferences", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"},
-"PartialAssertion": {"value": "PartialAssertion"},
-"PatternAssertion": {"value": "PatternAssertion"},
-"PrincipalIdentity": {"value": "PrincipalIdentity"},
-"ProblemDetails": {"value": "ProblemDetails"},
-"ProtocolDirection": {"value": "ProtocolDirection"},
-"ProtocolEvent": {"value": "ProtocolEvent"},
-"ProtocolEventKind": {"value": "ProtocolEventKind"},
-"ProtocolEventPage": {"value": "ProtocolEventPage"},
-"Ratio": {"value": "Ratio"},
-"RegressionStatus": {"value": "RegressionStatus"},
-"SchemaAssertion": {"value": "SchemaAssertion"},
-"SecretReference": {"value": "SecretReference"},
-"Server": {"value": "Server"},
-"ServerActionAccepted": {"value": "ServerActionAccepted"},
-"ServerConfiguration": {"value": "ServerConfiguration"},
-"ServerCreateRequest": {"value": "ServerCreateRequest"},
-"ServerId": {"value": "ServerId"},
-"ServerListResponse": {"value": "ServerListResponse"},
-"ServerUpdateRequest": {"value": "ServerUpdateRequest"},
-"ServiceUnavailableError": {"value": "ServiceUnavailableError"},
-"SessionBootstrapResponse": {"value": "SessionBootstrapResponse"},
-"SessionId": {"value": "SessionId"},
-"Sha256Hash": {"value": "Sha256Hash"},
-"SpanId": {"value": "SpanId"},
-"SseServerConfiguration": {"value": "SseServerConfiguration"},
-"StatusAssertion": {"value": "StatusAssertion"},
-"StdioServerConfiguration": {"value": "StdioServerConfiguration"},
-"StreamableHttpServerConfiguration": {"value": "StreamableHttpServerConfiguration"},
-"SuiteFile": {"value": "SuiteFile"},
-"SuiteId": {"value": "SuiteId"},
-"SuiteRunRequest": {"value": "SuiteRunRequest"},
-"TelemetryAvailability": {"value": "TelemetryAvailability"},
-"TelemetryCorrelation": {"value": "TelemetryCorrelation"},
-"TelemetrySignalAvailability": {"value": "TelemetrySignalAvailability"},
-"TelemetrySignalSummary": {"value": "TelemetrySignalSummary"},
-"TestAssertion": {"value": "TestAssertion"},
-"TestCase": {"value": "TestCase"},
-"TestCaseCreateRequest": {"value": "TestCaseCreateRequest"},
-"TestCaseId": {"value": "TestCaseId"},
-"TestCasePage": {"value": "TestCasePage"},
-"TestCaseRunRequest": {"value": "TestCaseRunRequest"},
-"TestCaseUpdateRequest": {"value": "TestCaseUpdateRequest"},
-"TestSuite": {"value": "TestSuite"},
-"TestSuiteCreateRequest": {"value": "TestSuiteCreateRequest"},
-"TestSuitePage": {"value": "TestSuitePage"},
-"TestSuiteUpdateRequest": {"value": "TestSuiteUpdateRequest"},
-"TokenCount": {"value": "TokenCount"},
-"ToolInputMode": {"value": "ToolInputMode"},
-"Trace": {"value": "Trace"},
-"TraceId": {"value": "TraceId"},
-"TransportKind": {"value": "TransportKind"},
-"UnauthorizedError": {"value": "UnauthorizedError"},
-"ValidationError": {"value": "ValidationError"},
-"ValidationErrorDetail": {"value": "ValidationErrorDetail"},
-"WorkbenchSession": {"value": "WorkbenchSession"},
-"Workspace": {"value": "Workspace"},
-"WorkspaceCreateRequest": {"value": "WorkspaceCreateRequest"},
-"WorkspaceId": {"value": "WorkspaceId"},
-"WorkspaceListResponse": {"value": "WorkspaceListResponse"},
-"WorkspacePreferences": {"value": "WorkspacePreferences"},
-"WorkspacePreferencesUpdateRequest": {"value": "WorkspacePreferencesUpdateRequest"},
-"WorkspaceUpdateRequest": {"value": "WorkspaceUpdateRequest"}
+"ArgumentCheck": {
+ "value": "ArgumentCheck"
+},
+"ArgumentCheckRequest": {
+ "value": "ArgumentCheckRequest"
+},
+"ArgumentViolation": {
+ "value": "ArgumentViolation"
+},
+"AssertionResult": {
+ "value": "AssertionResult"
+},
+"AssertionStatus": {
+ "value": "AssertionStatus"
+},
+"BadGatewayError": {
+ "value": "BadGatewayError"
+},
+"BuiltinServerConfiguration": {
+ "value": "BuiltinServerConfiguration"
+},
+"ByteSize": {
+ "value": "ByteSize"
+},
+"ConflictError": {
+ "value": "ConflictError"
+},
+"ConnectionSnapshot": {
+ "value": "ConnectionSnapshot"
+},
+"ConnectionStatus": {
+ "value": "ConnectionStatus"
+},
+"CostUsd": {
+ "value": "CostUsd"
+},
+"DELETE /runner/workspaces/{workspaceId}": {
+ "path workspaceId": "WorkspaceId", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"DELETE /runner/workspaces/{workspaceId}/servers/{serverId}": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"DELETE /runner/workspaces/{workspaceId}/suites/{suiteId}": {
+ "path workspaceId": "WorkspaceId", "path suiteId": "SuiteId", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"DELETE /runner/workspaces/{workspaceId}/test-cases/{testCaseId}": {
+ "path workspaceId": "WorkspaceId", "path testCaseId": "TestCaseId", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"DiscoveryCollection": {
+ "value": "DiscoveryCollection"
+},
+"DiscoverySnapshot": {
+ "value": "DiscoverySnapshot"
+},
+"DurationMs": {
+ "value": "DurationMs"
+},
+"EnvironmentSecretReference": {
+ "value": "EnvironmentSecretReference"
+},
+"Error": {
+ "value": "Error"
+},
+"ErrorCategory": {
+ "value": "ErrorCategory"
+},
+"EvaluationComparisonRequest": {
+ "value": "EvaluationComparisonRequest"
+},
+"EvaluationExport": {
+ "value": "EvaluationExport"
+},
+"EvaluationExportAccepted": {
+ "value": "EvaluationExportAccepted"
+},
+"EvaluationExportArtifact": {
+ "value": "EvaluationExportArtifact"
+},
+"EvaluationExportFormat": {
+ "value": "EvaluationExportFormat"
+},
+"EvaluationExportId": {
+ "value": "EvaluationExportId"
+},
+"EvaluationExportPayload": {
+ "value": "EvaluationExportPayload"
+},
+"EvaluationExportRequest": {
+ "value": "EvaluationExportRequest"
+},
+"EvaluationExportStatus": {
+ "value": "EvaluationExportStatus"
+},
+"EvaluationJsonExportPayload": {
+ "value": "EvaluationJsonExportPayload"
+},
+"EvaluationReportExportPayload": {
+ "value": "EvaluationReportExportPayload"
+},
+"EvaluationResultStatus": {
+ "value": "EvaluationResultStatus"
+},
+"EvaluationRun": {
+ "value": "EvaluationRun"
+},
+"EvaluationRunAccepted": {
+ "value": "EvaluationRunAccepted"
+},
+"EvaluationRunComparison": {
+ "value": "EvaluationRunComparison"
+},
+"EvaluationRunId": {
+ "value": "EvaluationRunId"
+},
+"EvaluationRunPage": {
+ "value": "EvaluationRunPage"
+},
+"EvaluationRunRequest": {
+ "value": "EvaluationRunRequest"
+},
+"EvaluationRunStatus": {
+ "value": "EvaluationRunStatus"
+},
+"EvaluationSuiteSnapshot": {
+ "value": "EvaluationSuiteSnapshot"
+},
+"EvaluationSummary": {
+ "value": "EvaluationSummary"
+},
+"EvaluationTestCaseSnapshot": {
+ "value": "EvaluationTestCaseSnapshot"
+},
+"EvaluationTestComparison": {
+ "value": "EvaluationTestComparison"
+},
+"EvaluationTestResult": {
+ "value": "EvaluationTestResult"
+},
+"ExactAssertion": {
+ "value": "ExactAssertion"
+},
+"ExecutionAccepted": {
+ "value": "ExecutionAccepted"
+},
+"ExecutionCancelRequest": {
+ "value": "ExecutionCancelRequest"
+},
+"ExecutionConfirmationEvidence": {
+ "value": "ExecutionConfirmationEvidence"
+},
+"ExecutionConfirmationRequest": {
+ "value": "ExecutionConfirmationRequest"
+},
+"ExecutionCost": {
+ "value": "ExecutionCost"
+},
+"ExecutionEffect": {
+ "value": "ExecutionEffect"
+},
+"ExecutionId": {
+ "value": "ExecutionId"
+},
+"ExecutionPage": {
+ "value": "ExecutionPage"
+},
+"ExecutionRecord": {
+ "value": "ExecutionRecord"
+},
+"ExecutionRequest": {
+ "value": "ExecutionRequest"
+},
+"ExecutionStatus": {
+ "value": "ExecutionStatus"
+},
+"ExecutionTelemetryResponse": {
+ "value": "ExecutionTelemetryResponse"
+},
+"ExecutionTokenUsage": {
+ "value": "ExecutionTokenUsage"
+},
+"ForbiddenError": {
+ "value": "ForbiddenError"
+},
+"GET /runner/session": {
+ "200 application/json": "WorkbenchSession", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces": {
+ "200 application/json": "WorkspaceListResponse", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces/{workspaceId}": {
+ "path workspaceId": "WorkspaceId", "200 application/json": "Workspace", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces/{workspaceId}/evaluation-runs": {
+ "path workspaceId": "WorkspaceId", "query status": "EvaluationRunStatus", "query cursor": "EvaluationRunsList_QueryCursor", "query limit": "EvaluationRunsList_QueryLimit", "200 application/json": "EvaluationRunPage", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces/{workspaceId}/evaluation-runs/{evaluationRunId}": {
+ "path workspaceId": "WorkspaceId", "path evaluationRunId": "EvaluationRunId", "200 application/json": "EvaluationRun", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces/{workspaceId}/evaluation-runs/{evaluationRunId}/exports/{exportId}": {
+ "path workspaceId": "WorkspaceId", "path evaluationRunId": "EvaluationRunId", "path exportId": "EvaluationExportId", "200 application/json": "EvaluationExport", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces/{workspaceId}/evaluation-runs/{evaluationRunId}/exports/{exportId}/content": {
+ "path workspaceId": "WorkspaceId", "path evaluationRunId": "EvaluationRunId", "path exportId": "EvaluationExportId", "200 application/json": "EvaluationExportArtifact", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces/{workspaceId}/preferences": {
+ "path workspaceId": "WorkspaceId", "200 application/json": "WorkspacePreferences", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces/{workspaceId}/servers": {
+ "path workspaceId": "WorkspaceId", "200 application/json": "ServerListResponse", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces/{workspaceId}/servers/{serverId}": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "200 application/json": "Server", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces/{workspaceId}/servers/{serverId}/discovery": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "200 application/json": "DiscoverySnapshot", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "502 application/problem+json": "BadGatewayError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces/{workspaceId}/servers/{serverId}/executions": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "query status": "ExecutionStatus", "query cursor": "ExecutionsList_QueryCursor", "query limit": "ExecutionsList_QueryLimit", "200 application/json": "ExecutionPage", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces/{workspaceId}/servers/{serverId}/executions/stream": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "query executionId": "ExecutionId", "header last-event-id": "ExecutionsStream_HeaderLastEventID", "query lastEventId": "ExecutionsStream_QueryLastEventId", "200 text/event-stream": "ExecutionRecord", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces/{workspaceId}/servers/{serverId}/executions/{executionId}": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "path executionId": "ExecutionId", "200 application/json": "ExecutionRecord", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces/{workspaceId}/servers/{serverId}/executions/{executionId}/telemetry": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "path executionId": "ExecutionId", "200 application/json": "ExecutionTelemetryResponse", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces/{workspaceId}/servers/{serverId}/protocol": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "query cursor": "ServersListProtocolEvents_QueryCursor", "query limit": "ServersListProtocolEvents_QueryLimit", "200 application/json": "ProtocolEventPage", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces/{workspaceId}/servers/{serverId}/protocol/stream": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "query executionId": "ExecutionId", "header last-event-id": "ServersStreamProtocolEvents_HeaderLastEventID", "query lastEventId": "ServersStreamProtocolEvents_QueryLastEventId", "200 text/event-stream": "ProtocolEvent", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces/{workspaceId}/suites": {
+ "path workspaceId": "WorkspaceId", "query cursor": "SuitesList_QueryCursor", "query limit": "SuitesList_QueryLimit", "200 application/json": "TestSuitePage", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces/{workspaceId}/suites/{suiteId}": {
+ "path workspaceId": "WorkspaceId", "path suiteId": "SuiteId", "200 application/json": "TestSuite", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces/{workspaceId}/suites/{suiteId}/file": {
+ "path workspaceId": "WorkspaceId", "path suiteId": "SuiteId", "200 application/json": "SuiteFile", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces/{workspaceId}/test-cases": {
+ "path workspaceId": "WorkspaceId", "query serverId": "ServerId", "query toolName": "TestCasesList_QueryToolName", "query cursor": "TestCasesList_QueryCursor", "query limit": "TestCasesList_QueryLimit", "200 application/json": "TestCasePage", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces/{workspaceId}/test-cases/{testCaseId}": {
+ "path workspaceId": "WorkspaceId", "path testCaseId": "TestCaseId", "200 application/json": "TestCase", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"HeaderSecretReference": {
+ "value": "HeaderSecretReference"
+},
+"HeaderSecretScheme": {
+ "value": "HeaderSecretScheme"
+},
+"InProcessServerConfiguration": {
+ "value": "InProcessServerConfiguration"
+},
+"InitializationSnapshot": {
+ "value": "InitializationSnapshot"
+},
+"InternalServerError": {
+ "value": "InternalServerError"
+},
+"LatencyAssertion": {
+ "value": "LatencyAssertion"
+},
+"LogRecord": {
+ "value": "LogRecord"
+},
+"MetricPoint": {
+ "value": "MetricPoint"
+},
+"NotFoundError": {
+ "value": "NotFoundError"
+},
+"PATCH /runner/workspaces/{workspaceId}": {
+ "path workspaceId": "WorkspaceId", "body application/json": "WorkspaceUpdateRequest", "200 application/json": "Workspace", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"PATCH /runner/workspaces/{workspaceId}/servers/{serverId}": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "body application/json": "ServerUpdateRequest", "200 application/json": "Server", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"PATCH /runner/workspaces/{workspaceId}/suites/{suiteId}": {
+ "path workspaceId": "WorkspaceId", "path suiteId": "SuiteId", "body application/json": "TestSuiteUpdateRequest", "200 application/json": "TestSuite", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"PATCH /runner/workspaces/{workspaceId}/test-cases/{testCaseId}": {
+ "path workspaceId": "WorkspaceId", "path testCaseId": "TestCaseId", "body application/json": "TestCaseUpdateRequest", "200 application/json": "TestCase", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"POST /runner/session": {
+ "200 header set-cookie": "SessionsSignIn_Response200HeaderSetCookie", "200 application/json": "SessionBootstrapResponse", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"POST /runner/workspaces": {
+ "body application/json": "WorkspaceCreateRequest", "200 application/json": "Workspace", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"POST /runner/workspaces/{workspaceId}/evaluation-runs/compare": {
+ "path workspaceId": "WorkspaceId", "body application/json": "EvaluationComparisonRequest", "200 application/json": "EvaluationRunComparison", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"POST /runner/workspaces/{workspaceId}/evaluation-runs/{evaluationRunId}/export": {
+ "path workspaceId": "WorkspaceId", "path evaluationRunId": "EvaluationRunId", "body application/json": "EvaluationExportRequest", "202 application/json": "EvaluationExportAccepted", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"POST /runner/workspaces/{workspaceId}/servers": {
+ "path workspaceId": "WorkspaceId", "body application/json": "ServerCreateRequest", "200 application/json": "Server", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"POST /runner/workspaces/{workspaceId}/servers/{serverId}/argument-checks": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "body application/json": "ArgumentCheckRequest", "200 application/json": "ArgumentCheck", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "502 application/problem+json": "BadGatewayError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"POST /runner/workspaces/{workspaceId}/servers/{serverId}/connect": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "202 application/json": "ServerActionAccepted", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "502 application/problem+json": "BadGatewayError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"POST /runner/workspaces/{workspaceId}/servers/{serverId}/disconnect": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "202 application/json": "ServerActionAccepted", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"POST /runner/workspaces/{workspaceId}/servers/{serverId}/discovery/refresh": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "200 application/json": "DiscoverySnapshot", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "502 application/problem+json": "BadGatewayError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"POST /runner/workspaces/{workspaceId}/servers/{serverId}/executions": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "body application/json": "ExecutionRequest", "202 application/json": "ExecutionAccepted", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "502 application/problem+json": "BadGatewayError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"POST /runner/workspaces/{workspaceId}/servers/{serverId}/executions/{executionId}/cancel": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "path executionId": "ExecutionId", "body application/json": "ExecutionCancelRequest", "202 application/json": "ExecutionAccepted", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"POST /runner/workspaces/{workspaceId}/servers/{serverId}/reconnect": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "202 application/json": "ServerActionAccepted", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "502 application/problem+json": "BadGatewayError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"POST /runner/workspaces/{workspaceId}/suite-files": {
+ "path workspaceId": "WorkspaceId", "body application/json": "SuiteFile", "200 application/json": "TestSuite", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"POST /runner/workspaces/{workspaceId}/suites": {
+ "path workspaceId": "WorkspaceId", "body application/json": "TestSuiteCreateRequest", "200 application/json": "TestSuite", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"POST /runner/workspaces/{workspaceId}/suites/{suiteId}/run": {
+ "path workspaceId": "WorkspaceId", "path suiteId": "SuiteId", "body application/json": "SuiteRunRequest", "202 application/json": "EvaluationRunAccepted", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"POST /runner/workspaces/{workspaceId}/test-cases": {
+ "path workspaceId": "WorkspaceId", "body application/json": "TestCaseCreateRequest", "200 application/json": "TestCase", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"POST /runner/workspaces/{workspaceId}/test-cases/{testCaseId}/run": {
+ "path workspaceId": "WorkspaceId", "path testCaseId": "TestCaseId", "body application/json": "TestCaseRunRequest", "202 application/json": "EvaluationRunAccepted", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"PUT /runner/workspaces/{workspaceId}/preferences": {
+ "path workspaceId": "WorkspaceId", "body application/json": "WorkspacePreferencesUpdateRequest", "200 application/json": "WorkspacePreferences", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"PartialAssertion": {
+ "value": "PartialAssertion"
+},
+"PatternAssertion": {
+ "value": "PatternAssertion"
+},
+"PrincipalIdentity": {
+ "value": "PrincipalIdentity"
+},
+"ProblemDetails": {
+ "value": "ProblemDetails"
+},
+"ProtocolDirection": {
+ "value": "ProtocolDirection"
+},
+"ProtocolEvent": {
+ "value": "ProtocolEvent"
+},
+"ProtocolEventKind": {
+ "value": "ProtocolEventKind"
+},
+"ProtocolEventPage": {
+ "value": "ProtocolEventPage"
+},
+"Ratio": {
+ "value": "Ratio"
+},
+"RegressionStatus": {
+ "value": "RegressionStatus"
+},
+"SchemaAssertion": {
+ "value": "SchemaAssertion"
+},
+"SecretReference": {
+ "value": "SecretReference"
+},
+"Server": {
+ "value": "Server"
+},
+"ServerActionAccepted": {
+ "value": "ServerActionAccepted"
+},
+"ServerConfiguration": {
+ "value": "ServerConfiguration"
+},
+"ServerCreateRequest": {
+ "value": "ServerCreateRequest"
+},
+"ServerId": {
+ "value": "ServerId"
+},
+"ServerListResponse": {
+ "value": "ServerListResponse"
+},
+"ServerUpdateRequest": {
+ "value": "ServerUpdateRequest"
+},
+"ServiceUnavailableError": {
+ "value": "ServiceUnavailableError"
+},
+"SessionBootstrapResponse": {
+ "value": "SessionBootstrapResponse"
+},
+"SessionId": {
+ "value": "SessionId"
+},
+"Sha256Hash": {
+ "value": "Sha256Hash"
+},
+"SpanId": {
+ "value": "SpanId"
+},
+"SseServerConfiguration": {
+ "value": "SseServerConfiguration"
+},
+"StatusAssertion": {
+ "value": "StatusAssertion"
+},
+"StdioServerConfiguration": {
+ "value": "StdioServerConfiguration"
+},
+"StreamableHttpServerConfiguration": {
+ "value": "StreamableHttpServerConfiguration"
+},
+"SuiteFile": {
+ "value": "SuiteFile"
+},
+"SuiteId": {
+ "value": "SuiteId"
+},
+"SuiteRunRequest": {
+ "value": "SuiteRunRequest"
+},
+"TelemetryAvailability": {
+ "value": "TelemetryAvailability"
+},
+"TelemetryCorrelation": {
+ "value": "TelemetryCorrelation"
+},
+"TelemetrySignalAvailability": {
+ "value": "TelemetrySignalAvailability"
+},
+"TelemetrySignalSummary": {
+ "value": "TelemetrySignalSummary"
+},
+"TestAssertion": {
+ "value": "TestAssertion"
+},
+"TestCase": {
+ "value": "TestCase"
+},
+"TestCaseCreateRequest": {
+ "value": "TestCaseCreateRequest"
+},
+"TestCaseId": {
+ "value": "TestCaseId"
+},
+"TestCasePage": {
+ "value": "TestCasePage"
+},
+"TestCaseRunRequest": {
+ "value": "TestCaseRunRequest"
+},
+"TestCaseUpdateRequest": {
+ "value": "TestCaseUpdateRequest"
+},
+"TestSuite": {
+ "value": "TestSuite"
+},
+"TestSuiteCreateRequest": {
+ "value": "TestSuiteCreateRequest"
+},
+"TestSuitePage": {
+ "value": "TestSuitePage"
+},
+"TestSuiteUpdateRequest": {
+ "value": "TestSuiteUpdateRequest"
+},
+"TokenCount": {
+ "value": "TokenCount"
+},
+"ToolInputMode": {
+ "value": "ToolInputMode"
+},
+"Trace": {
+ "value": "Trace"
+},
+"TraceId": {
+ "value": "TraceId"
+},
+"TransportKind": {
+ "value": "TransportKind"
+},
+"UnauthorizedError": {
+ "value": "UnauthorizedError"
+},
+"ValidationError": {
+ "value": "ValidationError"
+},
+"ValidationErrorDetail": {
+ "value": "ValidationErrorDetail"
+},
+"WorkbenchSession": {
+ "value": "WorkbenchSession"
+},
+"Workspace": {
+ "value": "Workspace"
+},
+"WorkspaceCreateRequest": {
+ "value": "WorkspaceCreateRequest"
+},
+"WorkspaceId": {
+ "value": "WorkspaceId"
+},
+"WorkspaceListResponse": {
+ "value": "WorkspaceListResponse"
+},
+"WorkspacePreferences": {
+ "value": "WorkspacePreferences"
+},
+"WorkspacePreferencesUpdateRequest": {
+ "value": "WorkspacePreferencesUpdateRequest"
+},
+"WorkspaceUpdateRequest": {
+ "value": "WorkspaceUpdateRequest"
+}
 },
 "synonyms": {
 "EvaluationRunsCompare_Body": "EvaluationComparisonRequest",
@@ -227,6 +579,23 @@ _DOCUMENT = r'''
 "EvaluationRunsList_Response404": "NotFoundError",
 "EvaluationRunsList_Response500": "InternalServerError",
 "EvaluationRunsList_Response503": "ServiceUnavailableError",
+"EvaluationRunsRead_PathEvaluationRunId": "EvaluationRunId",
+"EvaluationRunsRead_PathWorkspaceId": "WorkspaceId",
+"EvaluationRunsRead_Response200": "EvaluationRun",
+"EvaluationRunsRead_Response401": "UnauthorizedError",
+"EvaluationRunsRead_Response403": "ForbiddenError",
+"EvaluationRunsRead_Response404": "NotFoundError",
+"EvaluationRunsRead_Response500": "InternalServerError",
+"EvaluationRunsRead_Response503": "ServiceUnavailableError",
+"EvaluationRunsReadExport_PathEvaluationRunId": "EvaluationRunId",
+"EvaluationRunsReadExport_PathExportId": "EvaluationExportId",
+"EvaluationRunsReadExport_PathWorkspaceId": "WorkspaceId",
+"EvaluationRunsReadExport_Response200": "EvaluationExport",
+"EvaluationRunsReadExport_Response401": "UnauthorizedError",
+"EvaluationRunsReadExport_Response403": "ForbiddenError",
+"EvaluationRunsReadExport_Response404": "NotFoundError",
+"EvaluationRunsReadExport_Response500": "InternalServerError",
+"EvaluationRunsReadExport_Response503": "ServiceUnavailableError",
 "EvaluationRunsReadExportContent_PathEvaluationRunId": "EvaluationRunId",
 "EvaluationRunsReadExportContent_PathExportId": "EvaluationExportId",
 "EvaluationRunsReadExportContent_PathWorkspaceId": "WorkspaceId",
@@ -237,23 +606,6 @@ _DOCUMENT = r'''
 "EvaluationRunsReadExportContent_Response409": "ConflictError",
 "EvaluationRunsReadExportContent_Response500": "InternalServerError",
 "EvaluationRunsReadExportContent_Response503": "ServiceUnavailableError",
-"EvaluationRunsReadExport_PathEvaluationRunId": "EvaluationRunId",
-"EvaluationRunsReadExport_PathExportId": "EvaluationExportId",
-"EvaluationRunsReadExport_PathWorkspaceId": "WorkspaceId",
-"EvaluationRunsReadExport_Response200": "EvaluationExport",
-"EvaluationRunsReadExport_Response401": "UnauthorizedError",
-"EvaluationRunsReadExport_Response403": "ForbiddenError",
-"EvaluationRunsReadExport_Response404": "NotFoundError",
-"EvaluationRunsReadExport_Response500": "InternalServerError",
-"EvaluationRunsReadExport_Response503": "ServiceUnavailableError",
-"EvaluationRunsRead_PathEvaluationRunId": "EvaluationRunId",
-"EvaluationRunsRead_PathWorkspaceId": "WorkspaceId",
-"EvaluationRunsRead_Response200": "EvaluationRun",
-"EvaluationRunsRead_Response401": "UnauthorizedError",
-"EvaluationRunsRead_Response403": "ForbiddenError",
-"EvaluationRunsRead_Response404": "NotFoundError",
-"EvaluationRunsRead_Response500": "InternalServerError",
-"EvaluationRunsRead_Response503": "ServiceUnavailableError",
 "ExecutionsCancel_Body": "ExecutionCancelRequest",
 "ExecutionsCancel_PathExecutionId": "ExecutionId",
 "ExecutionsCancel_PathServerId": "ServerId",
@@ -276,15 +628,6 @@ _DOCUMENT = r'''
 "ExecutionsList_Response404": "NotFoundError",
 "ExecutionsList_Response500": "InternalServerError",
 "ExecutionsList_Response503": "ServiceUnavailableError",
-"ExecutionsReadTelemetry_PathExecutionId": "ExecutionId",
-"ExecutionsReadTelemetry_PathServerId": "ServerId",
-"ExecutionsReadTelemetry_PathWorkspaceId": "WorkspaceId",
-"ExecutionsReadTelemetry_Response200": "ExecutionTelemetryResponse",
-"ExecutionsReadTelemetry_Response401": "UnauthorizedError",
-"ExecutionsReadTelemetry_Response403": "ForbiddenError",
-"ExecutionsReadTelemetry_Response404": "NotFoundError",
-"ExecutionsReadTelemetry_Response500": "InternalServerError",
-"ExecutionsReadTelemetry_Response503": "ServiceUnavailableError",
 "ExecutionsRead_PathExecutionId": "ExecutionId",
 "ExecutionsRead_PathServerId": "ServerId",
 "ExecutionsRead_PathWorkspaceId": "WorkspaceId",
@@ -294,6 +637,15 @@ _DOCUMENT = r'''
 "ExecutionsRead_Response404": "NotFoundError",
 "ExecutionsRead_Response500": "InternalServerError",
 "ExecutionsRead_Response503": "ServiceUnavailableError",
+"ExecutionsReadTelemetry_PathExecutionId": "ExecutionId",
+"ExecutionsReadTelemetry_PathServerId": "ServerId",
+"ExecutionsReadTelemetry_PathWorkspaceId": "WorkspaceId",
+"ExecutionsReadTelemetry_Response200": "ExecutionTelemetryResponse",
+"ExecutionsReadTelemetry_Response401": "UnauthorizedError",
+"ExecutionsReadTelemetry_Response403": "ForbiddenError",
+"ExecutionsReadTelemetry_Response404": "NotFoundError",
+"ExecutionsReadTelemetry_Response500": "InternalServerError",
+"ExecutionsReadTelemetry_Response503": "ServiceUnavailableError",
 "ExecutionsStart_Body": "ExecutionRequest",
 "ExecutionsStart_PathServerId": "ServerId",
 "ExecutionsStart_PathWorkspaceId": "WorkspaceId",
@@ -364,6 +716,13 @@ _DOCUMENT = r'''
 "ServersDisconnect_Response409": "ConflictError",
 "ServersDisconnect_Response500": "InternalServerError",
 "ServersDisconnect_Response503": "ServiceUnavailableError",
+"ServersList_PathWorkspaceId": "WorkspaceId",
+"ServersList_Response200": "ServerListResponse",
+"ServersList_Response401": "UnauthorizedError",
+"ServersList_Response403": "ForbiddenError",
+"ServersList_Response404": "NotFoundError",
+"ServersList_Response500": "InternalServerError",
+"ServersList_Response503": "ServiceUnavailableError",
 "ServersListProtocolEvents_PathServerId": "ServerId",
 "ServersListProtocolEvents_PathWorkspaceId": "WorkspaceId",
 "ServersListProtocolEvents_Response200": "ProtocolEventPage",
@@ -373,13 +732,14 @@ _DOCUMENT = r'''
 "ServersListProtocolEvents_Response404": "NotFoundError",
 "ServersListProtocolEvents_Response500": "InternalServerError",
 "ServersListProtocolEvents_Response503": "ServiceUnavailableError",
-"ServersList_PathWorkspaceId": "WorkspaceId",
-"ServersList_Response200": "ServerListResponse",
-"ServersList_Response401": "UnauthorizedError",
-"ServersList_Response403": "ForbiddenError",
-"ServersList_Response404": "NotFoundError",
-"ServersList_Response500": "InternalServerError",
-"ServersList_Response503": "ServiceUnavailableError",
+"ServersRead_PathServerId": "ServerId",
+"ServersRead_PathWorkspaceId": "WorkspaceId",
+"ServersRead_Response200": "Server",
+"ServersRead_Response401": "UnauthorizedError",
+"ServersRead_Response403": "ForbiddenError",
+"ServersRead_Response404": "NotFoundError",
+"ServersRead_Response500": "InternalServerError",
+"ServersRead_Response503": "ServiceUnavailableError",
 "ServersReadDiscovery_PathServerId": "ServerId",
 "ServersReadDiscovery_PathWorkspaceId": "WorkspaceId",
 "ServersReadDiscovery_Response200": "DiscoverySnapshot",
@@ -390,14 +750,6 @@ _DOCUMENT = r'''
 "ServersReadDiscovery_Response500": "InternalServerError",
 "ServersReadDiscovery_Response502": "BadGatewayError",
 "ServersReadDiscovery_Response503": "ServiceUnavailableError",
-"ServersRead_PathServerId": "ServerId",
-"ServersRead_PathWorkspaceId": "WorkspaceId",
-"ServersRead_Response200": "Server",
-"ServersRead_Response401": "UnauthorizedError",
-"ServersRead_Response403": "ForbiddenError",
-"ServersRead_Response404": "NotFoundError",
-"ServersRead_Response500": "InternalServerError",
-"ServersRead_Response503": "ServiceUnavailableError",
 "ServersReconnect_PathServerId": "ServerId",
 "ServersReconnect_PathWorkspaceId": "WorkspaceId",
 "ServersReconnect_Response202": "ServerActionAccepted",
@@ -600,13 +952,6 @@ _DOCUMENT = r'''
 "WorkspacesList_Response403": "ForbiddenError",
 "WorkspacesList_Response500": "InternalServerError",
 "WorkspacesList_Response503": "ServiceUnavailableError",
-"WorkspacesReadPreferences_PathWorkspaceId": "WorkspaceId",
-"WorkspacesReadPreferences_Response200": "WorkspacePreferences",
-"WorkspacesReadPreferences_Response401": "UnauthorizedError",
-"WorkspacesReadPreferences_Response403": "ForbiddenError",
-"WorkspacesReadPreferences_Response404": "NotFoundError",
-"WorkspacesReadPreferences_Response500": "InternalServerError",
-"WorkspacesReadPreferences_Response503": "ServiceUnavailableError",
 "WorkspacesRead_PathWorkspaceId": "WorkspaceId",
 "WorkspacesRead_Response200": "Workspace",
 "WorkspacesRead_Response401": "UnauthorizedError",
@@ -614,15 +959,13 @@ _DOCUMENT = r'''
 "WorkspacesRead_Response404": "NotFoundError",
 "WorkspacesRead_Response500": "InternalServerError",
 "WorkspacesRead_Response503": "ServiceUnavailableError",
-"WorkspacesUpdatePreferences_Body": "WorkspacePreferencesUpdateRequest",
-"WorkspacesUpdatePreferences_PathWorkspaceId": "WorkspaceId",
-"WorkspacesUpdatePreferences_Response200": "WorkspacePreferences",
-"WorkspacesUpdatePreferences_Response400": "ValidationError",
-"WorkspacesUpdatePreferences_Response401": "UnauthorizedError",
-"WorkspacesUpdatePreferences_Response403": "ForbiddenError",
-"WorkspacesUpdatePreferences_Response404": "NotFoundError",
-"WorkspacesUpdatePreferences_Response500": "InternalServerError",
-"WorkspacesUpdatePreferences_Response503": "ServiceUnavailableError",
+"WorkspacesReadPreferences_PathWorkspaceId": "WorkspaceId",
+"WorkspacesReadPreferences_Response200": "WorkspacePreferences",
+"WorkspacesReadPreferences_Response401": "UnauthorizedError",
+"WorkspacesReadPreferences_Response403": "ForbiddenError",
+"WorkspacesReadPreferences_Response404": "NotFoundError",
+"WorkspacesReadPreferences_Response500": "InternalServerError",
+"WorkspacesReadPreferences_Response503": "ServiceUnavailableError",
 "WorkspacesUpdate_Body": "WorkspaceUpdateRequest",
 "WorkspacesUpdate_PathWorkspaceId": "WorkspaceId",
 "WorkspacesUpdate_Response200": "Workspace",
@@ -632,736 +975,2194 @@ _DOCUMENT = r'''
 "WorkspacesUpdate_Response404": "NotFoundError",
 "WorkspacesUpdate_Response409": "ConflictError",
 "WorkspacesUpdate_Response500": "InternalServerError",
-"WorkspacesUpdate_Response503": "ServiceUnavailableError"
+"WorkspacesUpdate_Response503": "ServiceUnavailableError",
+"WorkspacesUpdatePreferences_Body": "WorkspacePreferencesUpdateRequest",
+"WorkspacesUpdatePreferences_PathWorkspaceId": "WorkspaceId",
+"WorkspacesUpdatePreferences_Response200": "WorkspacePreferences",
+"WorkspacesUpdatePreferences_Response400": "ValidationError",
+"WorkspacesUpdatePreferences_Response401": "UnauthorizedError",
+"WorkspacesUpdatePreferences_Response403": "ForbiddenError",
+"WorkspacesUpdatePreferences_Response404": "NotFoundError",
+"WorkspacesUpdatePreferences_Response500": "InternalServerError",
+"WorkspacesUpdatePreferences_Response503": "ServiceUnavailableError"
 },
 "schemas": {
-"ArgumentCheck": [{"$ref": "#/$defs/ArgumentCheck"}],
-"ArgumentCheckRequest": [{"$ref": "#/$defs/ArgumentCheckRequest"}],
-"ArgumentViolation": [{"$ref": "#/$defs/ArgumentViolation"}],
-"AssertionResult": [{"$ref": "#/$defs/AssertionResult"}],
-"AssertionStatus": [{"$ref": "#/$defs/AssertionStatus"}],
-"BadGatewayError": [{"$ref": "#/$defs/BadGatewayError"}],
-"BuiltinServerConfiguration": [{"$ref": "#/$defs/BuiltinServerConfiguration"}],
-"ByteSize": [{"$ref": "#/$defs/ByteSize"}],
-"ConflictError": [{"$ref": "#/$defs/ConflictError"}],
-"ConnectionSnapshot": [{"$ref": "#/$defs/ConnectionSnapshot"}],
-"ConnectionStatus": [{"$ref": "#/$defs/ConnectionStatus"}],
-"CostUsd": [{"$ref": "#/$defs/CostUsd"}],
-"DiscoveryCollection": [{"$ref": "#/$defs/DiscoveryCollection"}],
-"DiscoverySnapshot": [{"$ref": "#/$defs/DiscoverySnapshot"}],
-"DurationMs": [{"$ref": "#/$defs/DurationMs"}],
-"EnvironmentSecretReference": [{"$ref": "#/$defs/EnvironmentSecretReference"}],
-"Error": [{"$ref": "#/$defs/Error"}],
-"ErrorCategory": [{"$ref": "#/$defs/ErrorCategory"}],
-"EvaluationComparisonRequest": [{"$ref": "#/$defs/EvaluationComparisonRequest"}],
-"EvaluationExport": [{"$ref": "#/$defs/EvaluationExport"}],
-"EvaluationExportAccepted": [{"$ref": "#/$defs/EvaluationExportAccepted"}],
-"EvaluationExportArtifact": [{"$ref": "#/$defs/EvaluationExportArtifact"}],
-"EvaluationExportFormat": [{"$ref": "#/$defs/EvaluationExportFormat"}],
-"EvaluationExportId": [{"$ref": "#/$defs/EvaluationExportId"}],
-"EvaluationExportPayload": [{"$ref": "#/$defs/EvaluationExportPayload"}],
-"EvaluationExportRequest": [{"$ref": "#/$defs/EvaluationExportRequest"}],
-"EvaluationExportStatus": [{"$ref": "#/$defs/EvaluationExportStatus"}],
-"EvaluationJsonExportPayload": [{"$ref": "#/$defs/EvaluationJsonExportPayload"}],
-"EvaluationReportExportPayload": [{"$ref": "#/$defs/EvaluationReportExportPayload"}],
-"EvaluationResultStatus": [{"$ref": "#/$defs/EvaluationResultStatus"}],
-"EvaluationRun": [{"$ref": "#/$defs/EvaluationRun"}],
-"EvaluationRunAccepted": [{"$ref": "#/$defs/EvaluationRunAccepted"}],
-"EvaluationRunComparison": [{"$ref": "#/$defs/EvaluationRunComparison"}],
-"EvaluationRunId": [{"$ref": "#/$defs/EvaluationRunId"}],
-"EvaluationRunPage": [{"$ref": "#/$defs/EvaluationRunPage"}],
-"EvaluationRunRequest": [{"$ref": "#/$defs/EvaluationRunRequest"}],
-"EvaluationRunStatus": [{"$ref": "#/$defs/EvaluationRunStatus"}],
-"EvaluationRunsList_QueryCursor": [{"$ref": "#/$defs/EvaluationRunsList_QueryCursor"}],
-"EvaluationRunsList_QueryLimit": [{"$ref": "#/$defs/EvaluationRunsList_QueryLimit"}],
-"EvaluationSuiteSnapshot": [{"$ref": "#/$defs/EvaluationSuiteSnapshot"}],
-"EvaluationSummary": [{"$ref": "#/$defs/EvaluationSummary"}],
-"EvaluationTestCaseSnapshot": [{"$ref": "#/$defs/EvaluationTestCaseSnapshot"}],
-"EvaluationTestComparison": [{"$ref": "#/$defs/EvaluationTestComparison"}],
-"EvaluationTestResult": [{"$ref": "#/$defs/EvaluationTestResult"}],
-"ExactAssertion": [{"$ref": "#/$defs/ExactAssertion"}],
-"ExecutionAccepted": [{"$ref": "#/$defs/ExecutionAccepted"}],
-"ExecutionCancelRequest": [{"$ref": "#/$defs/ExecutionCancelRequest"}],
-"ExecutionConfirmationEvidence": [{"$ref": "#/$defs/ExecutionConfirmationEvidence"}],
-"ExecutionConfirmationRequest": [{"$ref": "#/$defs/ExecutionConfirmationRequest"}],
-"ExecutionCost": [{"$ref": "#/$defs/ExecutionCost"}],
-"ExecutionEffect": [{"$ref": "#/$defs/ExecutionEffect"}],
-"ExecutionId": [{"$ref": "#/$defs/ExecutionId"}],
-"ExecutionPage": [{"$ref": "#/$defs/ExecutionPage"}],
-"ExecutionRecord": [{"$ref": "#/$defs/ExecutionRecord"}],
-"ExecutionRequest": [{"$ref": "#/$defs/ExecutionRequest"}],
-"ExecutionStatus": [{"$ref": "#/$defs/ExecutionStatus"}],
-"ExecutionTelemetryResponse": [{"$ref": "#/$defs/ExecutionTelemetryResponse"}],
-"ExecutionTokenUsage": [{"$ref": "#/$defs/ExecutionTokenUsage"}],
-"ExecutionsList_QueryCursor": [{"$ref": "#/$defs/ExecutionsList_QueryCursor"}],
-"ExecutionsList_QueryLimit": [{"$ref": "#/$defs/ExecutionsList_QueryLimit"}],
-"ExecutionsStream_HeaderLastEventID": [{"$ref": "#/$defs/ExecutionsStream_HeaderLastEventID"}],
-"ExecutionsStream_QueryLastEventId": [{"$ref": "#/$defs/ExecutionsStream_QueryLastEventId"}],
-"ForbiddenError": [{"$ref": "#/$defs/ForbiddenError"}],
-"HeaderSecretReference": [{"$ref": "#/$defs/HeaderSecretReference"}],
-"HeaderSecretScheme": [{"$ref": "#/$defs/HeaderSecretScheme"}],
-"InProcessServerConfiguration": [{"$ref": "#/$defs/InProcessServerConfiguration"}],
-"InitializationSnapshot": [{"$ref": "#/$defs/InitializationSnapshot"}],
-"InternalServerError": [{"$ref": "#/$defs/InternalServerError"}],
-"LatencyAssertion": [{"$ref": "#/$defs/LatencyAssertion"}],
-"LogRecord": [{"$ref": "#/$defs/LogRecord"}],
-"MetricPoint": [{"$ref": "#/$defs/MetricPoint"}],
-"NotFoundError": [{"$ref": "#/$defs/NotFoundError"}],
-"PartialAssertion": [{"$ref": "#/$defs/PartialAssertion"}],
-"PatternAssertion": [{"$ref": "#/$defs/PatternAssertion"}],
-"PrincipalIdentity": [{"$ref": "#/$defs/PrincipalIdentity"}],
-"ProblemDetails": [{"$ref": "#/$defs/ProblemDetails"}],
-"ProtocolDirection": [{"$ref": "#/$defs/ProtocolDirection"}],
-"ProtocolEvent": [{"$ref": "#/$defs/ProtocolEvent"}],
-"ProtocolEventKind": [{"$ref": "#/$defs/ProtocolEventKind"}],
-"ProtocolEventPage": [{"$ref": "#/$defs/ProtocolEventPage"}],
-"Ratio": [{"$ref": "#/$defs/Ratio"}],
-"RegressionStatus": [{"$ref": "#/$defs/RegressionStatus"}],
-"SchemaAssertion": [{"$ref": "#/$defs/SchemaAssertion"}],
-"SecretReference": [{"$ref": "#/$defs/SecretReference"}],
-"Server": [{"$ref": "#/$defs/Server"}],
-"ServerActionAccepted": [{"$ref": "#/$defs/ServerActionAccepted"}],
-"ServerConfiguration": [{"$ref": "#/$defs/ServerConfiguration"}],
-"ServerCreateRequest": [{"$ref": "#/$defs/ServerCreateRequest"}],
-"ServerId": [{"$ref": "#/$defs/ServerId"}],
-"ServerListResponse": [{"$ref": "#/$defs/ServerListResponse"}],
-"ServerUpdateRequest": [{"$ref": "#/$defs/ServerUpdateRequest"}],
-"ServersListProtocolEvents_QueryCursor": [{"$ref": "#/$defs/ServersListProtocolEvents_QueryCursor"}],
-"ServersListProtocolEvents_QueryLimit": [{"$ref": "#/$defs/ServersListProtocolEvents_QueryLimit"}],
-"ServersStreamProtocolEvents_HeaderLastEventID": [{"$ref": "#/$defs/ServersStreamProtocolEvents_HeaderLastEventID"}],
-"ServersStreamProtocolEvents_QueryLastEventId": [{"$ref": "#/$defs/ServersStreamProtocolEvents_QueryLastEventId"}],
-"ServiceUnavailableError": [{"$ref": "#/$defs/ServiceUnavailableError"}],
-"SessionBootstrapResponse": [{"$ref": "#/$defs/SessionBootstrapResponse"}],
-"SessionId": [{"$ref": "#/$defs/SessionId"}],
-"SessionsSignIn_Response200HeaderSetCookie": [{"$ref": "#/$defs/SessionsSignIn_Response200HeaderSetCookie"}],
-"Sha256Hash": [{"$ref": "#/$defs/Sha256Hash"}],
-"SpanId": [{"$ref": "#/$defs/SpanId"}],
-"SseServerConfiguration": [{"$ref": "#/$defs/SseServerConfiguration"}],
-"StatusAssertion": [{"$ref": "#/$defs/StatusAssertion"}],
-"StdioServerConfiguration": [{"$ref": "#/$defs/StdioServerConfiguration"}],
-"StreamableHttpServerConfiguration": [{"$ref": "#/$defs/StreamableHttpServerConfiguration"}],
-"SuiteFile": [{"$ref": "#/$defs/SuiteFile"}],
-"SuiteId": [{"$ref": "#/$defs/SuiteId"}],
-"SuiteRunRequest": [{"$ref": "#/$defs/SuiteRunRequest"}],
-"SuitesList_QueryCursor": [{"$ref": "#/$defs/SuitesList_QueryCursor"}],
-"SuitesList_QueryLimit": [{"$ref": "#/$defs/SuitesList_QueryLimit"}],
-"TelemetryAvailability": [{"$ref": "#/$defs/TelemetryAvailability"}],
-"TelemetryCorrelation": [{"$ref": "#/$defs/TelemetryCorrelation"}],
-"TelemetrySignalAvailability": [{"$ref": "#/$defs/TelemetrySignalAvailability"}],
-"TelemetrySignalSummary": [{"$ref": "#/$defs/TelemetrySignalSummary"}],
-"TestAssertion": [{"$ref": "#/$defs/TestAssertion"}],
-"TestCase": [{"$ref": "#/$defs/TestCase"}],
-"TestCaseCreateRequest": [{"$ref": "#/$defs/TestCaseCreateRequest"}],
-"TestCaseId": [{"$ref": "#/$defs/TestCaseId"}],
-"TestCasePage": [{"$ref": "#/$defs/TestCasePage"}],
-"TestCaseRunRequest": [{"$ref": "#/$defs/TestCaseRunRequest"}],
-"TestCaseUpdateRequest": [{"$ref": "#/$defs/TestCaseUpdateRequest"}],
-"TestCasesList_QueryCursor": [{"$ref": "#/$defs/TestCasesList_QueryCursor"}],
-"TestCasesList_QueryLimit": [{"$ref": "#/$defs/TestCasesList_QueryLimit"}],
-"TestCasesList_QueryToolName": [{"$ref": "#/$defs/TestCasesList_QueryToolName"}],
-"TestSuite": [{"$ref": "#/$defs/TestSuite"}],
-"TestSuiteCreateRequest": [{"$ref": "#/$defs/TestSuiteCreateRequest"}],
-"TestSuitePage": [{"$ref": "#/$defs/TestSuitePage"}],
-"TestSuiteUpdateRequest": [{"$ref": "#/$defs/TestSuiteUpdateRequest"}],
-"TokenCount": [{"$ref": "#/$defs/TokenCount"}],
-"ToolInputMode": [{"$ref": "#/$defs/ToolInputMode"}],
-"Trace": [{"$ref": "#/$defs/Trace"}],
-"TraceId": [{"$ref": "#/$defs/TraceId"}],
-"TransportKind": [{"$ref": "#/$defs/TransportKind"}],
-"UnauthorizedError": [{"$ref": "#/$defs/UnauthorizedError"}],
-"ValidationError": [{"$ref": "#/$defs/ValidationError"}],
-"ValidationErrorDetail": [{"$ref": "#/$defs/ValidationErrorDetail"}],
-"WorkbenchSession": [{"$ref": "#/$defs/WorkbenchSession"}],
-"Workspace": [{"$ref": "#/$defs/Workspace"}],
-"WorkspaceCreateRequest": [{"$ref": "#/$defs/WorkspaceCreateRequest"}],
-"WorkspaceId": [{"$ref": "#/$defs/WorkspaceId"}],
-"WorkspaceListResponse": [{"$ref": "#/$defs/WorkspaceListResponse"}],
-"WorkspacePreferences": [{"$ref": "#/$defs/WorkspacePreferences"}],
-"WorkspacePreferencesUpdateRequest": [{"$ref": "#/$defs/WorkspacePreferencesUpdateRequest"}],
-"WorkspaceUpdateRequest": [{"$ref": "#/$defs/WorkspaceUpdateRequest"}]
+"ArgumentCheck": [
+ {"$ref": "#/$defs/ArgumentCheck"}
+],
+"ArgumentCheckRequest": [
+ {"$ref": "#/$defs/ArgumentCheckRequest"}
+],
+"ArgumentViolation": [
+ {"$ref": "#/$defs/ArgumentViolation"}
+],
+"AssertionResult": [
+ {"$ref": "#/$defs/AssertionResult"}
+],
+"AssertionStatus": [
+ {"$ref": "#/$defs/AssertionStatus"}
+],
+"BadGatewayError": [
+ {"$ref": "#/$defs/BadGatewayError"}
+],
+"BuiltinServerConfiguration": [
+ {"$ref": "#/$defs/BuiltinServerConfiguration"}
+],
+"ByteSize": [
+ {"$ref": "#/$defs/ByteSize"}
+],
+"ConflictError": [
+ {"$ref": "#/$defs/ConflictError"}
+],
+"ConnectionSnapshot": [
+ {"$ref": "#/$defs/ConnectionSnapshot"}
+],
+"ConnectionStatus": [
+ {"$ref": "#/$defs/ConnectionStatus"}
+],
+"CostUsd": [
+ {"$ref": "#/$defs/CostUsd"}
+],
+"DiscoveryCollection": [
+ {"$ref": "#/$defs/DiscoveryCollection"}
+],
+"DiscoverySnapshot": [
+ {"$ref": "#/$defs/DiscoverySnapshot"}
+],
+"DurationMs": [
+ {"$ref": "#/$defs/DurationMs"}
+],
+"EnvironmentSecretReference": [
+ {"$ref": "#/$defs/EnvironmentSecretReference"}
+],
+"Error": [
+ {"$ref": "#/$defs/Error"}
+],
+"ErrorCategory": [
+ {"$ref": "#/$defs/ErrorCategory"}
+],
+"EvaluationComparisonRequest": [
+ {"$ref": "#/$defs/EvaluationComparisonRequest"}
+],
+"EvaluationExport": [
+ {"$ref": "#/$defs/EvaluationExport"}
+],
+"EvaluationExportAccepted": [
+ {"$ref": "#/$defs/EvaluationExportAccepted"}
+],
+"EvaluationExportArtifact": [
+ {"$ref": "#/$defs/EvaluationExportArtifact"}
+],
+"EvaluationExportFormat": [
+ {"$ref": "#/$defs/EvaluationExportFormat"}
+],
+"EvaluationExportId": [
+ {"$ref": "#/$defs/EvaluationExportId"}
+],
+"EvaluationExportPayload": [
+ {"$ref": "#/$defs/EvaluationExportPayload"}
+],
+"EvaluationExportRequest": [
+ {"$ref": "#/$defs/EvaluationExportRequest"}
+],
+"EvaluationExportStatus": [
+ {"$ref": "#/$defs/EvaluationExportStatus"}
+],
+"EvaluationJsonExportPayload": [
+ {"$ref": "#/$defs/EvaluationJsonExportPayload"}
+],
+"EvaluationReportExportPayload": [
+ {"$ref": "#/$defs/EvaluationReportExportPayload"}
+],
+"EvaluationResultStatus": [
+ {"$ref": "#/$defs/EvaluationResultStatus"}
+],
+"EvaluationRun": [
+ {"$ref": "#/$defs/EvaluationRun"}
+],
+"EvaluationRunAccepted": [
+ {"$ref": "#/$defs/EvaluationRunAccepted"}
+],
+"EvaluationRunComparison": [
+ {"$ref": "#/$defs/EvaluationRunComparison"}
+],
+"EvaluationRunId": [
+ {"$ref": "#/$defs/EvaluationRunId"}
+],
+"EvaluationRunPage": [
+ {"$ref": "#/$defs/EvaluationRunPage"}
+],
+"EvaluationRunRequest": [
+ {"$ref": "#/$defs/EvaluationRunRequest"}
+],
+"EvaluationRunStatus": [
+ {"$ref": "#/$defs/EvaluationRunStatus"}
+],
+"EvaluationRunsList_QueryCursor": [
+ {"$ref": "#/$defs/EvaluationRunsList_QueryCursor"}
+],
+"EvaluationRunsList_QueryLimit": [
+ {"$ref": "#/$defs/EvaluationRunsList_QueryLimit"}
+],
+"EvaluationSuiteSnapshot": [
+ {"$ref": "#/$defs/EvaluationSuiteSnapshot"}
+],
+"EvaluationSummary": [
+ {"$ref": "#/$defs/EvaluationSummary"}
+],
+"EvaluationTestCaseSnapshot": [
+ {"$ref": "#/$defs/EvaluationTestCaseSnapshot"}
+],
+"EvaluationTestComparison": [
+ {"$ref": "#/$defs/EvaluationTestComparison"}
+],
+"EvaluationTestResult": [
+ {"$ref": "#/$defs/EvaluationTestResult"}
+],
+"ExactAssertion": [
+ {"$ref": "#/$defs/ExactAssertion"}
+],
+"ExecutionAccepted": [
+ {"$ref": "#/$defs/ExecutionAccepted"}
+],
+"ExecutionCancelRequest": [
+ {"$ref": "#/$defs/ExecutionCancelRequest"}
+],
+"ExecutionConfirmationEvidence": [
+ {"$ref": "#/$defs/ExecutionConfirmationEvidence"}
+],
+"ExecutionConfirmationRequest": [
+ {"$ref": "#/$defs/ExecutionConfirmationRequest"}
+],
+"ExecutionCost": [
+ {"$ref": "#/$defs/ExecutionCost"}
+],
+"ExecutionEffect": [
+ {"$ref": "#/$defs/ExecutionEffect"}
+],
+"ExecutionId": [
+ {"$ref": "#/$defs/ExecutionId"}
+],
+"ExecutionPage": [
+ {"$ref": "#/$defs/ExecutionPage"}
+],
+"ExecutionRecord": [
+ {"$ref": "#/$defs/ExecutionRecord"}
+],
+"ExecutionRequest": [
+ {"$ref": "#/$defs/ExecutionRequest"}
+],
+"ExecutionStatus": [
+ {"$ref": "#/$defs/ExecutionStatus"}
+],
+"ExecutionTelemetryResponse": [
+ {"$ref": "#/$defs/ExecutionTelemetryResponse"}
+],
+"ExecutionTokenUsage": [
+ {"$ref": "#/$defs/ExecutionTokenUsage"}
+],
+"ExecutionsList_QueryCursor": [
+ {"$ref": "#/$defs/ExecutionsList_QueryCursor"}
+],
+"ExecutionsList_QueryLimit": [
+ {"$ref": "#/$defs/ExecutionsList_QueryLimit"}
+],
+"ExecutionsStream_HeaderLastEventID": [
+ {"$ref": "#/$defs/ExecutionsStream_HeaderLastEventID"}
+],
+"ExecutionsStream_QueryLastEventId": [
+ {"$ref": "#/$defs/ExecutionsStream_QueryLastEventId"}
+],
+"ForbiddenError": [
+ {"$ref": "#/$defs/ForbiddenError"}
+],
+"HeaderSecretReference": [
+ {"$ref": "#/$defs/HeaderSecretReference"}
+],
+"HeaderSecretScheme": [
+ {"$ref": "#/$defs/HeaderSecretScheme"}
+],
+"InProcessServerConfiguration": [
+ {"$ref": "#/$defs/InProcessServerConfiguration"}
+],
+"InitializationSnapshot": [
+ {"$ref": "#/$defs/InitializationSnapshot"}
+],
+"InternalServerError": [
+ {"$ref": "#/$defs/InternalServerError"}
+],
+"LatencyAssertion": [
+ {"$ref": "#/$defs/LatencyAssertion"}
+],
+"LogRecord": [
+ {"$ref": "#/$defs/LogRecord"}
+],
+"MetricPoint": [
+ {"$ref": "#/$defs/MetricPoint"}
+],
+"NotFoundError": [
+ {"$ref": "#/$defs/NotFoundError"}
+],
+"PartialAssertion": [
+ {"$ref": "#/$defs/PartialAssertion"}
+],
+"PatternAssertion": [
+ {"$ref": "#/$defs/PatternAssertion"}
+],
+"PrincipalIdentity": [
+ {"$ref": "#/$defs/PrincipalIdentity"}
+],
+"ProblemDetails": [
+ {"$ref": "#/$defs/ProblemDetails"}
+],
+"ProtocolDirection": [
+ {"$ref": "#/$defs/ProtocolDirection"}
+],
+"ProtocolEvent": [
+ {"$ref": "#/$defs/ProtocolEvent"}
+],
+"ProtocolEventKind": [
+ {"$ref": "#/$defs/ProtocolEventKind"}
+],
+"ProtocolEventPage": [
+ {"$ref": "#/$defs/ProtocolEventPage"}
+],
+"Ratio": [
+ {"$ref": "#/$defs/Ratio"}
+],
+"RegressionStatus": [
+ {"$ref": "#/$defs/RegressionStatus"}
+],
+"SchemaAssertion": [
+ {"$ref": "#/$defs/SchemaAssertion"}
+],
+"SecretReference": [
+ {"$ref": "#/$defs/SecretReference"}
+],
+"Server": [
+ {"$ref": "#/$defs/Server"}
+],
+"ServerActionAccepted": [
+ {"$ref": "#/$defs/ServerActionAccepted"}
+],
+"ServerConfiguration": [
+ {"$ref": "#/$defs/ServerConfiguration"}
+],
+"ServerCreateRequest": [
+ {"$ref": "#/$defs/ServerCreateRequest"}
+],
+"ServerId": [
+ {"$ref": "#/$defs/ServerId"}
+],
+"ServerListResponse": [
+ {"$ref": "#/$defs/ServerListResponse"}
+],
+"ServerUpdateRequest": [
+ {"$ref": "#/$defs/ServerUpdateRequest"}
+],
+"ServersListProtocolEvents_QueryCursor": [
+ {"$ref": "#/$defs/ServersListProtocolEvents_QueryCursor"}
+],
+"ServersListProtocolEvents_QueryLimit": [
+ {"$ref": "#/$defs/ServersListProtocolEvents_QueryLimit"}
+],
+"ServersStreamProtocolEvents_HeaderLastEventID": [
+ {"$ref": "#/$defs/ServersStreamProtocolEvents_HeaderLastEventID"}
+],
+"ServersStreamProtocolEvents_QueryLastEventId": [
+ {"$ref": "#/$defs/ServersStreamProtocolEvents_QueryLastEventId"}
+],
+"ServiceUnavailableError": [
+ {"$ref": "#/$defs/ServiceUnavailableError"}
+],
+"SessionBootstrapResponse": [
+ {"$ref": "#/$defs/SessionBootstrapResponse"}
+],
+"SessionId": [
+ {"$ref": "#/$defs/SessionId"}
+],
+"SessionsSignIn_Response200HeaderSetCookie": [
+ {"$ref": "#/$defs/SessionsSignIn_Response200HeaderSetCookie"}
+],
+"Sha256Hash": [
+ {"$ref": "#/$defs/Sha256Hash"}
+],
+"SpanId": [
+ {"$ref": "#/$defs/SpanId"}
+],
+"SseServerConfiguration": [
+ {"$ref": "#/$defs/SseServerConfiguration"}
+],
+"StatusAssertion": [
+ {"$ref": "#/$defs/StatusAssertion"}
+],
+"StdioServerConfiguration": [
+ {"$ref": "#/$defs/StdioServerConfiguration"}
+],
+"StreamableHttpServerConfiguration": [
+ {"$ref": "#/$defs/StreamableHttpServerConfiguration"}
+],
+"SuiteFile": [
+ {"$ref": "#/$defs/SuiteFile"}
+],
+"SuiteId": [
+ {"$ref": "#/$defs/SuiteId"}
+],
+"SuiteRunRequest": [
+ {"$ref": "#/$defs/SuiteRunRequest"}
+],
+"SuitesList_QueryCursor": [
+ {"$ref": "#/$defs/SuitesList_QueryCursor"}
+],
+"SuitesList_QueryLimit": [
+ {"$ref": "#/$defs/SuitesList_QueryLimit"}
+],
+"TelemetryAvailability": [
+ {"$ref": "#/$defs/TelemetryAvailability"}
+],
+"TelemetryCorrelation": [
+ {"$ref": "#/$defs/TelemetryCorrelation"}
+],
+"TelemetrySignalAvailability": [
+ {"$ref": "#/$defs/TelemetrySignalAvailability"}
+],
+"TelemetrySignalSummary": [
+ {"$ref": "#/$defs/TelemetrySignalSummary"}
+],
+"TestAssertion": [
+ {"$ref": "#/$defs/TestAssertion"}
+],
+"TestCase": [
+ {"$ref": "#/$defs/TestCase"}
+],
+"TestCaseCreateRequest": [
+ {"$ref": "#/$defs/TestCaseCreateRequest"}
+],
+"TestCaseId": [
+ {"$ref": "#/$defs/TestCaseId"}
+],
+"TestCasePage": [
+ {"$ref": "#/$defs/TestCasePage"}
+],
+"TestCaseRunRequest": [
+ {"$ref": "#/$defs/TestCaseRunRequest"}
+],
+"TestCaseUpdateRequest": [
+ {"$ref": "#/$defs/TestCaseUpdateRequest"}
+],
+"TestCasesList_QueryCursor": [
+ {"$ref": "#/$defs/TestCasesList_QueryCursor"}
+],
+"TestCasesList_QueryLimit": [
+ {"$ref": "#/$defs/TestCasesList_QueryLimit"}
+],
+"TestCasesList_QueryToolName": [
+ {"$ref": "#/$defs/TestCasesList_QueryToolName"}
+],
+"TestSuite": [
+ {"$ref": "#/$defs/TestSuite"}
+],
+"TestSuiteCreateRequest": [
+ {"$ref": "#/$defs/TestSuiteCreateRequest"}
+],
+"TestSuitePage": [
+ {"$ref": "#/$defs/TestSuitePage"}
+],
+"TestSuiteUpdateRequest": [
+ {"$ref": "#/$defs/TestSuiteUpdateRequest"}
+],
+"TokenCount": [
+ {"$ref": "#/$defs/TokenCount"}
+],
+"ToolInputMode": [
+ {"$ref": "#/$defs/ToolInputMode"}
+],
+"Trace": [
+ {"$ref": "#/$defs/Trace"}
+],
+"TraceId": [
+ {"$ref": "#/$defs/TraceId"}
+],
+"TransportKind": [
+ {"$ref": "#/$defs/TransportKind"}
+],
+"UnauthorizedError": [
+ {"$ref": "#/$defs/UnauthorizedError"}
+],
+"ValidationError": [
+ {"$ref": "#/$defs/ValidationError"}
+],
+"ValidationErrorDetail": [
+ {"$ref": "#/$defs/ValidationErrorDetail"}
+],
+"WorkbenchSession": [
+ {"$ref": "#/$defs/WorkbenchSession"}
+],
+"Workspace": [
+ {"$ref": "#/$defs/Workspace"}
+],
+"WorkspaceCreateRequest": [
+ {"$ref": "#/$defs/WorkspaceCreateRequest"}
+],
+"WorkspaceId": [
+ {"$ref": "#/$defs/WorkspaceId"}
+],
+"WorkspaceListResponse": [
+ {"$ref": "#/$defs/WorkspaceListResponse"}
+],
+"WorkspacePreferences": [
+ {"$ref": "#/$defs/WorkspacePreferences"}
+],
+"WorkspacePreferencesUpdateRequest": [
+ {"$ref": "#/$defs/WorkspacePreferencesUpdateRequest"}
+],
+"WorkspaceUpdateRequest": [
+ {"$ref": "#/$defs/WorkspaceUpdateRequest"}
+]
 },
+"tags": {},
 "undirected": {},
 "definitions": {
-"ArgumentCheck": {"type": "object", "required": ["violations"], "properties": {"violations": {"type": "array", "items": {"$ref": "#/$defs/ArgumentViolation"}, "description": "The first 50 faults; none if they fit, or could not be checked."}, "uncheckedReason": {"type": "string", "description": "Why they could not be checked."}}, "unevaluatedProperties": {"not": {}}, "description": "Whether arguments fit a tool\u0027s input schema."},
-"ArgumentCheckRequest": {"type": "object", "required": ["toolName", "arguments"], "properties": {"toolName": {"type": "string", "minLength": 1, "description": "The tool."}, "arguments": {"description": "The arguments to check."}}, "unevaluatedProperties": {"not": {}}, "description": "Asks whether arguments fit a tool\u0027s input schema."},
-"ArgumentViolation": {"type": "object", "required": ["pointer", "message"], "properties": {"pointer": {"type": "string", "description": "A JSON Pointer into the arguments."}, "message": {"type": "string", "description": "What is wrong there."}}, "unevaluatedProperties": {"not": {}}, "description": "One way in which arguments break an input schema."},
-"AssertionResult": {"type": "object", "required": ["assertionId", "kind", "status"], "properties": {"assertionId": {"type": "string", "description": "The assertion that was judged."}, "kind": {"type": "string", "description": "Its kind."}, "status": {"allOf": [{"$ref": "#/$defs/AssertionStatus"}], "description": "The outcome."}, "message": {"type": "string", "description": "Why it did not pass."}, "actual": {"description": "The value that was judged."}}, "unevaluatedProperties": {"not": {}}, "description": "How one assertion fared."},
-"AssertionStatus": {"type": "string", "enum": ["passed", "failed", "error", "skipped"], "description": "The outcomes of an assertion; `error` means that it could not be judged."},
-"BadGatewayError": {"type": "object", "required": ["title"], "properties": {"title": {"type": "string", "enum": ["Bad Gateway"], "description": "The sort of refusal."}, "dependency": {"type": "string", "description": "The server\u0027s id."}}, "unevaluatedProperties": {"not": {}}, "allOf": [{"$ref": "#/$defs/ProblemDetails"}], "description": "The MCP server did not give what was needed."},
-"BuiltinServerConfiguration": {"type": "object", "required": ["transport", "name"], "properties": {"transport": {"type": "string", "enum": ["builtin"], "description": "Selects this transport."}, "name": {"type": "string", "minLength": 1, "description": "Which of the shipped servers."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that ships with the workbench."},
-"ByteSize": {"type": "integer", "format": "int64", "minimum": 0, "description": "A size in bytes."},
-"ConflictError": {"type": "object", "required": ["title"], "properties": {"title": {"type": "string", "enum": ["Conflict"], "description": "The sort of refusal."}, "conflicting_resource": {"type": "string", "description": "The id of what stands in its way."}}, "unevaluatedProperties": {"not": {}}, "allOf": [{"$ref": "#/$defs/ProblemDetails"}], "description": "The request does not fit the present state of things."},
-"ConnectionSnapshot": {"type": "object", "required": ["status", "changedAt"], "properties": {"status": {"allOf": [{"$ref": "#/$defs/ConnectionStatus"}], "description": "Its state."}, "changedAt": {"type": "string", "format": "date-time", "description": "When it entered that state."}, "connectedAt": {"type": "string", "format": "date-time", "description": "When it last opened."}, "disconnectedAt": {"type": "string", "format": "date-time", "description": "When it last closed."}, "initialization": {"allOf": [{"$ref": "#/$defs/InitializationSnapshot"}], "description": "The last handshake."}, "recentError": {"allOf": [{"$ref": "#/$defs/Error"}], "description": "The last failure."}}, "unevaluatedProperties": {"not": {}}, "description": "A connection at one moment."},
-"ConnectionStatus": {"type": "string", "enum": ["disconnected", "connecting", "connected", "disconnecting", "reconnecting", "failed"], "description": "The states of a connection."},
-"CostUsd": {"type": "number", "format": "double", "minimum": 0, "description": "An amount in US dollars."},
-"DiscoveryCollection": {"type": "object", "required": ["items", "count", "complete", "discoveredAt"], "properties": {"items": {"type": "array", "items": {}, "description": "The entries, as the server sent them."}, "count": {"type": "integer", "format": "int32", "minimum": 0, "description": "How many entries there are."}, "complete": {"type": "boolean", "description": "Whether the list was read to its end."}, "cursor": {"type": "string", "description": "The cursor at which reading began."}, "nextCursor": {"type": "string", "description": "The cursor at which reading can go on."}, "discoveredAt": {"type": "string", "format": "date-time", "description": "When the list was read."}}, "unevaluatedProperties": {"not": {}}, "description": "One of a server\u0027s lists."},
-"DiscoverySnapshot": {"type": "object", "required": ["serverId", "startedAt", "completedAt", "tools", "resources", "resourceTemplates", "prompts"], "properties": {"serverId": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "The server that was asked."}, "startedAt": {"type": "string", "format": "date-time", "description": "When the first list was requested."}, "completedAt": {"type": "string", "format": "date-time", "description": "When the last list arrived."}, "tools": {"allOf": [{"$ref": "#/$defs/DiscoveryCollection"}], "description": "Its tools."}, "resources": {"allOf": [{"$ref": "#/$defs/DiscoveryCollection"}], "description": "Its resources."}, "resourceTemplates": {"allOf": [{"$ref": "#/$defs/DiscoveryCollection"}], "description": "Its resource templates."}, "prompts": {"allOf": [{"$ref": "#/$defs/DiscoveryCollection"}], "description": "Its prompts."}}, "unevaluatedProperties": {"not": {}}, "description": "Everything that a server lists."},
-"DurationMs": {"type": "number", "format": "double", "minimum": 0, "description": "A length of time in milliseconds."},
-"EnvironmentSecretReference": {"type": "object", "required": ["name", "secret"], "properties": {"name": {"type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$", "description": "The variable\u0027s name in the child."}, "secret": {"allOf": [{"$ref": "#/$defs/SecretReference"}], "description": "Where its value comes from."}}, "unevaluatedProperties": {"not": {}}, "description": "A secret that a child process is given as an environment variable."},
-"Error": {"type": "object", "required": ["category", "code", "message", "occurredAt", "retryable"], "properties": {"category": {"allOf": [{"$ref": "#/$defs/ErrorCategory"}], "description": "The stage at which it happened."}, "code": {"type": "string", "description": "A stable name for the cause, for programs."}, "message": {"type": "string", "description": "The cause, for people."}, "occurredAt": {"type": "string", "format": "date-time", "description": "When it happened."}, "retryable": {"type": "boolean", "description": "Whether the same request could succeed later."}, "details": {"description": "Further facts; their shape depends on the code."}}, "unevaluatedProperties": {"not": {}}, "description": "A failure, with every secret removed."},
-"ErrorCategory": {"type": "string", "enum": ["authentication", "transport", "protocol", "serialization", "schema_validation", "tool_error", "timeout", "cancelled", "internal"], "description": "The stage at which something went wrong."},
-"EvaluationComparisonRequest": {"type": "object", "required": ["baselineRunId", "candidateRunId"], "properties": {"baselineRunId": {"allOf": [{"$ref": "#/$defs/EvaluationRunId"}], "description": "The run to measure against."}, "candidateRunId": {"allOf": [{"$ref": "#/$defs/EvaluationRunId"}], "description": "The run to judge."}}, "unevaluatedProperties": {"not": {}}, "description": "Asks how two runs differ."},
-"EvaluationExport": {"type": "object", "required": ["id", "runId", "format", "status", "requestedAt"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/EvaluationExportId"}], "description": "Identifies the export."}, "runId": {"allOf": [{"$ref": "#/$defs/EvaluationRunId"}], "description": "The run that it holds."}, "format": {"allOf": [{"$ref": "#/$defs/EvaluationExportFormat"}], "description": "Its form."}, "status": {"allOf": [{"$ref": "#/$defs/EvaluationExportStatus"}], "description": "How far it has got."}, "requestedAt": {"type": "string", "format": "date-time", "description": "When it was asked for."}, "completedAt": {"type": "string", "format": "date-time", "description": "When it was finished."}, "mediaType": {"type": "string", "description": "The file\u0027s media type."}, "fileName": {"type": "string", "description": "A name to save it under."}, "byteSize": {"allOf": [{"$ref": "#/$defs/ByteSize"}], "description": "The file\u0027s size."}, "sha256": {"allOf": [{"$ref": "#/$defs/Sha256Hash"}], "description": "The file\u0027s digest."}, "error": {"allOf": [{"$ref": "#/$defs/Error"}], "description": "Why it could not be made."}}, "unevaluatedProperties": {"not": {}}, "description": "A file that is made from a run."},
-"EvaluationExportAccepted": {"type": "object", "required": ["export"], "properties": {"export": {"allOf": [{"$ref": "#/$defs/EvaluationExport"}], "description": "The export, as it was when the request was taken."}}, "unevaluatedProperties": {"not": {}}, "description": "Confirms a request for an export."},
-"EvaluationExportArtifact": {"type": "object", "required": ["export", "payload"], "properties": {"export": {"allOf": [{"$ref": "#/$defs/EvaluationExport"}], "description": "The facts about the file."}, "payload": {"allOf": [{"$ref": "#/$defs/EvaluationExportPayload"}], "description": "Its content."}}, "unevaluatedProperties": {"not": {}}, "description": "A finished export with its content."},
-"EvaluationExportFormat": {"type": "string", "enum": ["json", "report"], "description": "The forms of an export: data, or a report in Markdown."},
-"EvaluationExportId": {"type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies an export of a run."},
-"EvaluationExportPayload": {"oneOf": [{"$ref": "#/$defs/EvaluationJsonExportPayload"}, {"$ref": "#/$defs/EvaluationReportExportPayload"}], "description": "What an export holds."},
-"EvaluationExportRequest": {"type": "object", "required": ["format", "idempotencyKey"], "properties": {"format": {"allOf": [{"$ref": "#/$defs/EvaluationExportFormat"}], "description": "The form to write."}, "includeProtocolEvents": {"type": "boolean", "description": "Whether to add the run\u0027s messages.", "default": true}, "includeTelemetry": {"type": "boolean", "description": "Whether to add the run\u0027s traces, logs and metrics.", "default": true}, "idempotencyKey": {"type": "string", "minLength": 8, "maxLength": 256, "description": "Chosen by the caller. A request that repeats a key is not carried out again."}}, "unevaluatedProperties": {"not": {}}, "description": "Asks for a run as a file."},
-"EvaluationExportStatus": {"type": "string", "enum": ["pending", "ready", "failed"], "description": "The states of an export."},
-"EvaluationJsonExportPayload": {"type": "object", "required": ["format", "run", "protocolEvents", "telemetry", "exportedAt"], "properties": {"format": {"type": "string", "enum": ["json"], "description": "Selects this form."}, "run": {"allOf": [{"$ref": "#/$defs/EvaluationRun"}], "description": "The run."}, "protocolEvents": {"type": "array", "items": {"$ref": "#/$defs/ProtocolEvent"}, "description": "Its messages, oldest first."}, "telemetry": {"type": "array", "items": {"$ref": "#/$defs/ExecutionTelemetryResponse"}, "description": "The telemetry of its calls."}, "exportedAt": {"type": "string", "format": "date-time", "description": "When this was written."}}, "unevaluatedProperties": {"not": {}}, "description": "A run as data."},
-"EvaluationReportExportPayload": {"type": "object", "required": ["format", "markdown", "exportedAt"], "properties": {"format": {"type": "string", "enum": ["report"], "description": "Selects this form."}, "markdown": {"type": "string", "description": "The report."}, "exportedAt": {"type": "string", "format": "date-time", "description": "When this was written."}}, "unevaluatedProperties": {"not": {}}, "description": "A run as a report for people."},
-"EvaluationResultStatus": {"type": "string", "enum": ["passed", "failed", "error", "skipped"], "description": "The outcomes of a test case; `error` means that there was no answer to judge."},
-"EvaluationRun": {"type": "object", "required": ["id", "workspaceId", "testCases", "status", "createdAt", "results"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/EvaluationRunId"}], "description": "Identifies the run."}, "workspaceId": {"allOf": [{"$ref": "#/$defs/WorkspaceId"}], "description": "The workspace that holds it."}, "suite": {"allOf": [{"$ref": "#/$defs/EvaluationSuiteSnapshot"}], "description": "The suite that the test cases come from."}, "testCases": {"type": "array", "items": {"$ref": "#/$defs/EvaluationTestCaseSnapshot"}, "description": "The test cases that were selected."}, "status": {"allOf": [{"$ref": "#/$defs/EvaluationRunStatus"}], "description": "How far it has got."}, "createdAt": {"type": "string", "format": "date-time", "description": "When the request was taken."}, "startedAt": {"type": "string", "format": "date-time", "description": "When the work began; absent if it has not."}, "completedAt": {"type": "string", "format": "date-time", "description": "When the work ended; absent if it has not."}, "results": {"type": "array", "items": {"$ref": "#/$defs/EvaluationTestResult"}, "description": "The outcomes so far."}, "summary": {"allOf": [{"$ref": "#/$defs/EvaluationSummary"}], "description": "The outcomes in figures."}, "confirmation": {"allOf": [{"$ref": "#/$defs/ExecutionConfirmationEvidence"}], "description": "The consent under which it ran."}, "telemetry": {"allOf": [{"$ref": "#/$defs/TelemetryCorrelation"}], "description": "Leads to its traces."}, "error": {"allOf": [{"$ref": "#/$defs/Error"}], "description": "Why the run as a whole did not complete."}}, "unevaluatedProperties": {"not": {}}, "description": "Some test cases, run together, and their outcomes."},
-"EvaluationRunAccepted": {"type": "object", "required": ["run"], "properties": {"run": {"allOf": [{"$ref": "#/$defs/EvaluationRun"}], "description": "The run, as it was when the request was taken."}}, "unevaluatedProperties": {"not": {}}, "description": "Confirms a request for a run."},
-"EvaluationRunComparison": {"type": "object", "required": ["baselineRunId", "candidateRunId", "baseline", "candidate", "successRateDelta", "reliabilityDelta", "tests", "comparedAt"], "properties": {"baselineRunId": {"allOf": [{"$ref": "#/$defs/EvaluationRunId"}], "description": "The run to measure against."}, "candidateRunId": {"allOf": [{"$ref": "#/$defs/EvaluationRunId"}], "description": "The run to judge."}, "baseline": {"allOf": [{"$ref": "#/$defs/EvaluationSummary"}], "description": "The baseline in figures."}, "candidate": {"allOf": [{"$ref": "#/$defs/EvaluationSummary"}], "description": "The candidate in figures."}, "successRateDelta": {"type": "number", "format": "double", "description": "The change in the success rate."}, "reliabilityDelta": {"type": "number", "format": "double", "description": "The change in reliability."}, "p95DurationDeltaMs": {"type": "number", "format": "double", "description": "The change in the 95th percentile, in milliseconds."}, "tokenDelta": {"type": "integer", "format": "int64", "description": "The change in tokens used."}, "costDeltaUsd": {"type": "number", "format": "double", "description": "The change in cost, in US dollars."}, "tests": {"type": "array", "items": {"$ref": "#/$defs/EvaluationTestComparison"}, "description": "Every test case of either run."}, "comparedAt": {"type": "string", "format": "date-time", "description": "When the comparison was made."}}, "unevaluatedProperties": {"not": {}}, "description": "How two runs differ. Each delta is the candidate\u0027s figure less the baseline\u0027s."},
-"EvaluationRunId": {"type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies an evaluation run."},
-"EvaluationRunPage": {"type": "object", "required": ["runs"], "properties": {"runs": {"type": "array", "items": {"$ref": "#/$defs/EvaluationRun"}, "description": "The runs on this page."}, "nextCursor": {"type": "string", "description": "Asks for the next page; absent on the last one."}}, "unevaluatedProperties": {"not": {}}, "description": "One page of runs."},
-"EvaluationRunRequest": {"type": "object", "required": ["idempotencyKey"], "properties": {"idempotencyKey": {"type": "string", "minLength": 8, "maxLength": 256, "description": "Chosen by the caller. A request that repeats a key is not carried out again."}, "confirmation": {"allOf": [{"$ref": "#/$defs/ExecutionConfirmationRequest"}], "description": "Lets tools run that are not annotated read-only."}, "concurrency": {"type": "integer", "format": "int32", "minimum": 1, "maximum": 50, "description": "How many test cases may be in flight at once.", "default": 1}, "failFast": {"type": "boolean", "description": "Whether to start nothing more once a test case has not passed.", "default": false}}, "description": "How to carry out a run."},
-"EvaluationRunStatus": {"type": "string", "enum": ["queued", "running", "completed", "failed", "cancelled"], "description": "The states of a run. A `completed` run may hold test cases that failed."},
-"EvaluationRunsCompare_Body": {"$ref": "#/$defs/EvaluationComparisonRequest"},
-"EvaluationRunsCompare_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"EvaluationRunsCompare_Response200": {"$ref": "#/$defs/EvaluationRunComparison"},
-"EvaluationRunsCompare_Response400": {"$ref": "#/$defs/ValidationError"},
-"EvaluationRunsCompare_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"EvaluationRunsCompare_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"EvaluationRunsCompare_Response404": {"$ref": "#/$defs/NotFoundError"},
-"EvaluationRunsCompare_Response409": {"$ref": "#/$defs/ConflictError"},
-"EvaluationRunsCompare_Response500": {"$ref": "#/$defs/InternalServerError"},
-"EvaluationRunsCompare_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"EvaluationRunsExport_Body": {"$ref": "#/$defs/EvaluationExportRequest"},
-"EvaluationRunsExport_PathEvaluationRunId": {"$ref": "#/$defs/EvaluationRunId"},
-"EvaluationRunsExport_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"EvaluationRunsExport_Response202": {"$ref": "#/$defs/EvaluationExportAccepted"},
-"EvaluationRunsExport_Response400": {"$ref": "#/$defs/ValidationError"},
-"EvaluationRunsExport_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"EvaluationRunsExport_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"EvaluationRunsExport_Response404": {"$ref": "#/$defs/NotFoundError"},
-"EvaluationRunsExport_Response409": {"$ref": "#/$defs/ConflictError"},
-"EvaluationRunsExport_Response500": {"$ref": "#/$defs/InternalServerError"},
-"EvaluationRunsExport_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"EvaluationRunsList_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"EvaluationRunsList_QueryCursor": {"type": "string"},
-"EvaluationRunsList_QueryLimit": {"type": "integer", "format": "int32", "minimum": 1, "maximum": 1000, "default": 100},
-"EvaluationRunsList_QueryStatus": {"$ref": "#/$defs/EvaluationRunStatus"},
-"EvaluationRunsList_Response200": {"$ref": "#/$defs/EvaluationRunPage"},
-"EvaluationRunsList_Response400": {"$ref": "#/$defs/ValidationError"},
-"EvaluationRunsList_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"EvaluationRunsList_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"EvaluationRunsList_Response404": {"$ref": "#/$defs/NotFoundError"},
-"EvaluationRunsList_Response500": {"$ref": "#/$defs/InternalServerError"},
-"EvaluationRunsList_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"EvaluationRunsReadExportContent_PathEvaluationRunId": {"$ref": "#/$defs/EvaluationRunId"},
-"EvaluationRunsReadExportContent_PathExportId": {"$ref": "#/$defs/EvaluationExportId"},
-"EvaluationRunsReadExportContent_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"EvaluationRunsReadExportContent_Response200": {"$ref": "#/$defs/EvaluationExportArtifact"},
-"EvaluationRunsReadExportContent_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"EvaluationRunsReadExportContent_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"EvaluationRunsReadExportContent_Response404": {"$ref": "#/$defs/NotFoundError"},
-"EvaluationRunsReadExportContent_Response409": {"$ref": "#/$defs/ConflictError"},
-"EvaluationRunsReadExportContent_Response500": {"$ref": "#/$defs/InternalServerError"},
-"EvaluationRunsReadExportContent_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"EvaluationRunsReadExport_PathEvaluationRunId": {"$ref": "#/$defs/EvaluationRunId"},
-"EvaluationRunsReadExport_PathExportId": {"$ref": "#/$defs/EvaluationExportId"},
-"EvaluationRunsReadExport_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"EvaluationRunsReadExport_Response200": {"$ref": "#/$defs/EvaluationExport"},
-"EvaluationRunsReadExport_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"EvaluationRunsReadExport_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"EvaluationRunsReadExport_Response404": {"$ref": "#/$defs/NotFoundError"},
-"EvaluationRunsReadExport_Response500": {"$ref": "#/$defs/InternalServerError"},
-"EvaluationRunsReadExport_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"EvaluationRunsRead_PathEvaluationRunId": {"$ref": "#/$defs/EvaluationRunId"},
-"EvaluationRunsRead_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"EvaluationRunsRead_Response200": {"$ref": "#/$defs/EvaluationRun"},
-"EvaluationRunsRead_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"EvaluationRunsRead_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"EvaluationRunsRead_Response404": {"$ref": "#/$defs/NotFoundError"},
-"EvaluationRunsRead_Response500": {"$ref": "#/$defs/InternalServerError"},
-"EvaluationRunsRead_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"EvaluationSuiteSnapshot": {"type": "object", "required": ["id", "name", "testCaseIds", "tags"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/SuiteId"}], "description": "Identifies the suite."}, "name": {"type": "string", "description": "A name for people."}, "description": {"type": "string", "description": "What it is for."}, "testCaseIds": {"type": "array", "items": {"$ref": "#/$defs/TestCaseId"}, "description": "Its test cases."}, "tags": {"type": "array", "items": {"type": "string"}, "description": "Its labels."}}, "unevaluatedProperties": {"not": {}}, "description": "A suite as it was when a run began."},
-"EvaluationSummary": {"type": "object", "required": ["total", "passed", "failed", "errors", "skipped", "successRate", "reliability"], "properties": {"total": {"type": "integer", "format": "int32", "minimum": 0, "description": "All test cases."}, "passed": {"type": "integer", "format": "int32", "minimum": 0, "description": "Those whose assertions all held."}, "failed": {"type": "integer", "format": "int32", "minimum": 0, "description": "Those with an assertion that did not hold."}, "errors": {"type": "integer", "format": "int32", "minimum": 0, "description": "Those that could not be judged."}, "skipped": {"type": "integer", "format": "int32", "minimum": 0, "description": "Those that were not run."}, "successRate": {"allOf": [{"$ref": "#/$defs/Ratio"}], "description": "Of the test cases that ran, the share that passed."}, "reliability": {"allOf": [{"$ref": "#/$defs/Ratio"}], "description": "Of the test cases that ran, the share that could be judged."}, "meanDurationMs": {"allOf": [{"$ref": "#/$defs/DurationMs"}], "description": "The mean time of a call."}, "p50DurationMs": {"allOf": [{"$ref": "#/$defs/DurationMs"}], "description": "The median time of a call."}, "p95DurationMs": {"allOf": [{"$ref": "#/$defs/DurationMs"}], "description": "The time within which 95% of calls ended."}, "p99DurationMs": {"allOf": [{"$ref": "#/$defs/DurationMs"}], "description": "The time within which 99% of calls ended."}, "tokenUsage": {"allOf": [{"$ref": "#/$defs/ExecutionTokenUsage"}], "description": "Tokens used, where known."}, "cost": {"allOf": [{"$ref": "#/$defs/ExecutionCost"}], "description": "Money spent, where known."}}, "unevaluatedProperties": {"not": {}}, "description": "A run in figures."},
-"EvaluationTestCaseSnapshot": {"type": "object", "required": ["id", "serverId", "name", "toolName", "timeoutMs", "assertions", "tags"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/TestCaseId"}], "description": "Identifies the test case."}, "serverId": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "The server to call."}, "name": {"type": "string", "description": "A name for people."}, "description": {"type": "string", "description": "What it is for."}, "toolName": {"type": "string", "description": "The tool to call."}, "arguments": {"description": "Its arguments."}, "timeoutMs": {"type": "integer", "format": "int32", "description": "How long to wait for the result, in milliseconds."}, "assertions": {"type": "array", "items": {"$ref": "#/$defs/TestAssertion"}, "description": "What must be true of the call."}, "tags": {"type": "array", "items": {"type": "string"}, "description": "Its labels."}}, "unevaluatedProperties": {"not": {}}, "description": "A test case as it was when a run began."},
-"EvaluationTestComparison": {"type": "object", "required": ["testCaseId", "status"], "properties": {"testCaseId": {"allOf": [{"$ref": "#/$defs/TestCaseId"}], "description": "The test case."}, "status": {"allOf": [{"$ref": "#/$defs/RegressionStatus"}], "description": "How it moved."}, "baselineStatus": {"allOf": [{"$ref": "#/$defs/EvaluationResultStatus"}], "description": "Its outcome in the baseline; absent if it is new."}, "candidateStatus": {"allOf": [{"$ref": "#/$defs/EvaluationResultStatus"}], "description": "Its outcome in the candidate; absent if it is gone."}, "durationDeltaMs": {"type": "number", "format": "double", "description": "How much longer its call took in the candidate."}}, "unevaluatedProperties": {"not": {}}, "description": "One test case in two runs."},
-"EvaluationTestResult": {"type": "object", "required": ["testCase", "status", "assertions"], "properties": {"testCase": {"allOf": [{"$ref": "#/$defs/EvaluationTestCaseSnapshot"}], "description": "The test case."}, "executionId": {"allOf": [{"$ref": "#/$defs/ExecutionId"}], "description": "Its call; absent if none was made."}, "status": {"allOf": [{"$ref": "#/$defs/EvaluationResultStatus"}], "description": "The outcome."}, "startedAt": {"type": "string", "format": "date-time", "description": "When the work began; absent if it has not."}, "completedAt": {"type": "string", "format": "date-time", "description": "When the work ended; absent if it has not."}, "durationMs": {"allOf": [{"$ref": "#/$defs/DurationMs"}], "description": "How long the call took."}, "assertions": {"type": "array", "items": {"$ref": "#/$defs/AssertionResult"}, "description": "The outcome of each assertion."}, "error": {"allOf": [{"$ref": "#/$defs/Error"}], "description": "What went wrong with the call, or why none was made."}}, "unevaluatedProperties": {"not": {}}, "description": "How one test case fared."},
-"ExactAssertion": {"type": "object", "required": ["id", "kind", "expected"], "properties": {"id": {"type": "string", "description": "Identifies the assertion within its test case."}, "kind": {"type": "string", "enum": ["exact"], "description": "Selects this kind of assertion."}, "path": {"type": "string", "description": "A JSON Pointer into the tool\u0027s whole result; absent means all of it."}, "expected": {"description": "The only value that passes."}}, "unevaluatedProperties": {"not": {}}, "description": "A value equals the expected one."},
-"ExecutionAccepted": {"type": "object", "required": ["execution"], "properties": {"execution": {"allOf": [{"$ref": "#/$defs/ExecutionRecord"}], "description": "The call, as it was when the request was taken."}}, "unevaluatedProperties": {"not": {}}, "description": "Confirms a request for a call."},
-"ExecutionCancelRequest": {"type": "object", "required": ["idempotencyKey"], "properties": {"reason": {"type": "string", "maxLength": 1000, "description": "Why, for the record."}, "idempotencyKey": {"type": "string", "minLength": 8, "maxLength": 256, "description": "Chosen by the caller. A request that repeats a key is not carried out again."}}, "unevaluatedProperties": {"not": {}}, "description": "Asks for a call to be stopped."},
-"ExecutionConfirmationEvidence": {"type": "object", "required": ["acknowledged", "acknowledgement", "confirmedAt"], "properties": {"acknowledged": {"type": "boolean", "enum": [true], "description": "Consent is explicit: no other value is accepted."}, "acknowledgement": {"type": "string", "description": "What was agreed to, in words."}, "confirmedAt": {"type": "string", "format": "date-time", "description": "When it was given."}}, "unevaluatedProperties": {"not": {}}, "description": "Consent, as it was recorded."},
-"ExecutionConfirmationRequest": {"type": "object", "required": ["acknowledged", "acknowledgement"], "properties": {"acknowledged": {"type": "boolean", "enum": [true], "description": "Consent is explicit: no other value is accepted."}, "acknowledgement": {"type": "string", "description": "What was agreed to, in words."}}, "unevaluatedProperties": {"not": {}}, "description": "The caller\u0027s consent to a call that may change something."},
-"ExecutionCost": {"type": "object", "required": ["amountUsd", "estimated"], "properties": {"amountUsd": {"allOf": [{"$ref": "#/$defs/CostUsd"}], "description": "The amount."}, "estimated": {"type": "boolean", "description": "True when the amount was worked out and not reported."}, "source": {"type": "string", "description": "Where the figure comes from."}}, "unevaluatedProperties": {"not": {}}, "description": "What some work cost."},
-"ExecutionEffect": {"type": "string", "enum": ["read_only", "consequential", "unknown"], "description": "What a tool may do, judged by its annotations."},
-"ExecutionId": {"type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies one call of a tool."},
-"ExecutionPage": {"type": "object", "required": ["executions"], "properties": {"executions": {"type": "array", "items": {"$ref": "#/$defs/ExecutionRecord"}, "description": "The calls on this page."}, "nextCursor": {"type": "string", "description": "Asks for the next page; absent on the last one."}}, "unevaluatedProperties": {"not": {}}, "description": "One page of calls."},
-"ExecutionRecord": {"type": "object", "required": ["id", "workspaceId", "serverId", "request", "effect", "status", "createdAt", "attemptCount", "retryCount"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/ExecutionId"}], "description": "Identifies the call."}, "workspaceId": {"allOf": [{"$ref": "#/$defs/WorkspaceId"}], "description": "The workspace that holds it."}, "serverId": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "The server that was called."}, "request": {"allOf": [{"$ref": "#/$defs/ExecutionRequest"}], "description": "What was asked."}, "effect": {"allOf": [{"$ref": "#/$defs/ExecutionEffect"}], "description": "What the tool may do."}, "confirmation": {"allOf": [{"$ref": "#/$defs/ExecutionConfirmationEvidence"}], "description": "The consent under which it ran."}, "status": {"allOf": [{"$ref": "#/$defs/ExecutionStatus"}], "description": "How far it has got."}, "createdAt": {"type": "string", "format": "date-time", "description": "When the request was taken."}, "startedAt": {"type": "string", "format": "date-time", "description": "When the work began; absent if it has not."}, "completedAt": {"type": "string", "format": "date-time", "description": "When the work ended; absent if it has not."}, "durationMs": {"allOf": [{"$ref": "#/$defs/DurationMs"}], "description": "The time from sending the call to its outcome."}, "attemptCount": {"type": "integer", "format": "int32", "minimum": 0, "description": "How often the call was sent."}, "retryCount": {"type": "integer", "format": "int32", "minimum": 0, "description": "How many of those were repeats."}, "cancelRequestedAt": {"type": "string", "format": "date-time", "description": "When a stop was asked for."}, "cancelledAt": {"type": "string", "format": "date-time", "description": "When it stopped."}, "result": {"description": "The tool\u0027s whole result, without secrets."}, "error": {"allOf": [{"$ref": "#/$defs/Error"}], "description": "Why it did not succeed."}, "tokenUsage": {"allOf": [{"$ref": "#/$defs/ExecutionTokenUsage"}], "description": "Tokens used, where known."}, "cost": {"allOf": [{"$ref": "#/$defs/ExecutionCost"}], "description": "Money spent, where known."}, "telemetry": {"allOf": [{"$ref": "#/$defs/TelemetryCorrelation"}], "description": "Leads to its traces."}}, "unevaluatedProperties": {"not": {}}, "description": "One call of a tool, from request to outcome."},
-"ExecutionRequest": {"type": "object", "required": ["toolName", "timeoutMs", "idempotencyKey"], "properties": {"toolName": {"type": "string", "minLength": 1, "description": "The tool to call."}, "arguments": {"description": "Its arguments."}, "timeoutMs": {"type": "integer", "format": "int32", "minimum": 1, "maximum": 3600000, "description": "How long to wait for the result, in milliseconds.", "default": 30000}, "confirmation": {"allOf": [{"$ref": "#/$defs/ExecutionConfirmationRequest"}], "description": "Needed unless the tool is annotated read-only."}, "idempotencyKey": {"type": "string", "minLength": 8, "maxLength": 256, "description": "Chosen by the caller. A request that repeats a key is not carried out again."}}, "unevaluatedProperties": {"not": {}}, "description": "Asks for one call of a tool."},
-"ExecutionStatus": {"type": "string", "enum": ["queued", "running", "cancelling", "succeeded", "failed", "cancelled", "timed_out"], "description": "The states of a call."},
-"ExecutionTelemetryResponse": {"type": "object", "required": ["signals", "correlation", "traces", "logs", "metrics", "queriedAt", "selfExportSuppressed"], "properties": {"signals": {"allOf": [{"$ref": "#/$defs/TelemetrySignalSummary"}], "description": "What could be fetched."}, "correlation": {"allOf": [{"$ref": "#/$defs/TelemetryCorrelation"}], "description": "What was searched for."}, "traces": {"type": "array", "items": {"$ref": "#/$defs/Trace"}, "description": "The traces found."}, "logs": {"type": "array", "items": {"$ref": "#/$defs/LogRecord"}, "description": "The log records found."}, "metrics": {"type": "array", "items": {"$ref": "#/$defs/MetricPoint"}, "description": "The metric points found."}, "queriedAt": {"type": "string", "format": "date-time", "description": "When the search was made."}, "selfExportSuppressed": {"type": "boolean", "enum": [true], "description": "The search itself leaves no telemetry."}}, "unevaluatedProperties": {"not": {}}, "description": "The telemetry of one call."},
-"ExecutionTokenUsage": {"type": "object", "required": ["estimated"], "properties": {"inputTokens": {"allOf": [{"$ref": "#/$defs/TokenCount"}], "description": "Tokens read."}, "outputTokens": {"allOf": [{"$ref": "#/$defs/TokenCount"}], "description": "Tokens written."}, "totalTokens": {"allOf": [{"$ref": "#/$defs/TokenCount"}], "description": "Both together."}, "estimated": {"type": "boolean", "description": "True when the counts were worked out and not reported."}}, "unevaluatedProperties": {"not": {}}, "description": "The language-model tokens that some work used."},
-"ExecutionsCancel_Body": {"$ref": "#/$defs/ExecutionCancelRequest"},
-"ExecutionsCancel_PathExecutionId": {"$ref": "#/$defs/ExecutionId"},
-"ExecutionsCancel_PathServerId": {"$ref": "#/$defs/ServerId"},
-"ExecutionsCancel_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"ExecutionsCancel_Response202": {"$ref": "#/$defs/ExecutionAccepted"},
-"ExecutionsCancel_Response400": {"$ref": "#/$defs/ValidationError"},
-"ExecutionsCancel_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"ExecutionsCancel_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"ExecutionsCancel_Response404": {"$ref": "#/$defs/NotFoundError"},
-"ExecutionsCancel_Response409": {"$ref": "#/$defs/ConflictError"},
-"ExecutionsCancel_Response500": {"$ref": "#/$defs/InternalServerError"},
-"ExecutionsCancel_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"ExecutionsList_PathServerId": {"$ref": "#/$defs/ServerId"},
-"ExecutionsList_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"ExecutionsList_QueryCursor": {"type": "string"},
-"ExecutionsList_QueryLimit": {"type": "integer", "format": "int32", "minimum": 1, "maximum": 1000, "default": 100},
-"ExecutionsList_QueryStatus": {"$ref": "#/$defs/ExecutionStatus"},
-"ExecutionsList_Response200": {"$ref": "#/$defs/ExecutionPage"},
-"ExecutionsList_Response400": {"$ref": "#/$defs/ValidationError"},
-"ExecutionsList_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"ExecutionsList_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"ExecutionsList_Response404": {"$ref": "#/$defs/NotFoundError"},
-"ExecutionsList_Response500": {"$ref": "#/$defs/InternalServerError"},
-"ExecutionsList_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"ExecutionsReadTelemetry_PathExecutionId": {"$ref": "#/$defs/ExecutionId"},
-"ExecutionsReadTelemetry_PathServerId": {"$ref": "#/$defs/ServerId"},
-"ExecutionsReadTelemetry_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"ExecutionsReadTelemetry_Response200": {"$ref": "#/$defs/ExecutionTelemetryResponse"},
-"ExecutionsReadTelemetry_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"ExecutionsReadTelemetry_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"ExecutionsReadTelemetry_Response404": {"$ref": "#/$defs/NotFoundError"},
-"ExecutionsReadTelemetry_Response500": {"$ref": "#/$defs/InternalServerError"},
-"ExecutionsReadTelemetry_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"ExecutionsRead_PathExecutionId": {"$ref": "#/$defs/ExecutionId"},
-"ExecutionsRead_PathServerId": {"$ref": "#/$defs/ServerId"},
-"ExecutionsRead_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"ExecutionsRead_Response200": {"$ref": "#/$defs/ExecutionRecord"},
-"ExecutionsRead_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"ExecutionsRead_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"ExecutionsRead_Response404": {"$ref": "#/$defs/NotFoundError"},
-"ExecutionsRead_Response500": {"$ref": "#/$defs/InternalServerError"},
-"ExecutionsRead_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"ExecutionsStart_Body": {"$ref": "#/$defs/ExecutionRequest"},
-"ExecutionsStart_PathServerId": {"$ref": "#/$defs/ServerId"},
-"ExecutionsStart_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"ExecutionsStart_Response202": {"$ref": "#/$defs/ExecutionAccepted"},
-"ExecutionsStart_Response400": {"$ref": "#/$defs/ValidationError"},
-"ExecutionsStart_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"ExecutionsStart_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"ExecutionsStart_Response404": {"$ref": "#/$defs/NotFoundError"},
-"ExecutionsStart_Response409": {"$ref": "#/$defs/ConflictError"},
-"ExecutionsStart_Response500": {"$ref": "#/$defs/InternalServerError"},
-"ExecutionsStart_Response502": {"$ref": "#/$defs/BadGatewayError"},
-"ExecutionsStart_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"ExecutionsStream_HeaderLastEventID": {"type": "string"},
-"ExecutionsStream_PathServerId": {"$ref": "#/$defs/ServerId"},
-"ExecutionsStream_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"ExecutionsStream_QueryExecutionId": {"$ref": "#/$defs/ExecutionId"},
-"ExecutionsStream_QueryLastEventId": {"type": "string"},
-"ExecutionsStream_Response200": {"$ref": "#/$defs/ExecutionRecord"},
-"ExecutionsStream_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"ExecutionsStream_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"ExecutionsStream_Response404": {"$ref": "#/$defs/NotFoundError"},
-"ExecutionsStream_Response500": {"$ref": "#/$defs/InternalServerError"},
-"ExecutionsStream_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"ForbiddenError": {"type": "object", "required": ["title"], "properties": {"title": {"type": "string", "enum": ["Forbidden"], "description": "The sort of refusal."}, "required_permission": {"type": "string", "description": "What the operator would have to allow."}}, "unevaluatedProperties": {"not": {}}, "allOf": [{"$ref": "#/$defs/ProblemDetails"}], "description": "The request comes from elsewhere, or asks for what the operator has not allowed."},
-"HeaderSecretReference": {"type": "object", "required": ["name", "secret"], "properties": {"name": {"type": "string", "minLength": 1, "description": "The header\u0027s name."}, "secret": {"allOf": [{"$ref": "#/$defs/SecretReference"}], "description": "Where its value comes from."}, "scheme": {"allOf": [{"$ref": "#/$defs/HeaderSecretScheme"}], "description": "How the value is wrapped; absent sends it as it is."}}, "unevaluatedProperties": {"not": {}}, "description": "A secret that is sent as an HTTP header."},
-"HeaderSecretScheme": {"type": "string", "enum": ["bearer", "basic"], "description": "The HTTP authentication scheme that wraps a secret."},
-"InProcessServerConfiguration": {"type": "object", "required": ["transport", "implementation"], "properties": {"transport": {"type": "string", "enum": ["inproc"], "description": "Selects this transport."}, "implementation": {"type": "string", "minLength": 1, "description": "Where the object is, as `module:attribute`."}}, "unevaluatedProperties": {"not": {}}, "description": "A server object that runs inside the workbench\u0027s process."},
-"InitializationSnapshot": {"type": "object", "required": ["initializedAt", "protocolVersion", "serverIdentity", "capabilities", "result"], "properties": {"initializedAt": {"type": "string", "format": "date-time", "description": "When the handshake ended."}, "protocolVersion": {"type": "string", "description": "The MCP revision that was agreed."}, "serverIdentity": {"description": "The server\u0027s name and version, as it gave them."}, "capabilities": {"description": "The capabilities that it declared."}, "instructions": {"type": "string", "description": "Its advice to clients."}, "sessionInfo": {"description": "What the transport knows of the session."}, "result": {"description": "The whole reply to the handshake."}}, "unevaluatedProperties": {"not": {}}, "description": "What a server said of itself when the connection opened."},
-"InternalServerError": {"type": "object", "required": ["title"], "properties": {"title": {"type": "string", "enum": ["Internal Server Error"], "description": "The sort of refusal."}, "error_code": {"type": "string", "description": "Finds the fault in the workbench\u0027s log."}}, "unevaluatedProperties": {"not": {}}, "allOf": [{"$ref": "#/$defs/ProblemDetails"}], "description": "The workbench itself is at fault."},
-"LatencyAssertion": {"type": "object", "required": ["id", "kind", "maxDurationMs"], "properties": {"id": {"type": "string", "description": "Identifies the assertion within its test case."}, "kind": {"type": "string", "enum": ["latency"], "description": "Selects this kind of assertion."}, "maxDurationMs": {"type": "number", "format": "double", "minimum": 0, "description": "The longest time that passes, in milliseconds."}}, "unevaluatedProperties": {"not": {}}, "description": "The call is quick enough."},
-"LogRecord": {"type": "object", "unevaluatedProperties": {}, "description": "An OpenTelemetry log record. Its fields are OpenTelemetry\u0027s to define."},
-"MetricPoint": {"type": "object", "unevaluatedProperties": {}, "description": "An OpenTelemetry metric point. Its fields are OpenTelemetry\u0027s to define."},
-"NotFoundError": {"type": "object", "required": ["title"], "properties": {"title": {"type": "string", "enum": ["Not Found"], "description": "The sort of refusal."}, "resource_type": {"type": "string", "description": "What sort of thing was sought."}, "resource_id": {"type": "string", "description": "Its id."}}, "unevaluatedProperties": {"not": {}}, "allOf": [{"$ref": "#/$defs/ProblemDetails"}], "description": "The session has no such thing."},
-"PartialAssertion": {"type": "object", "required": ["id", "kind", "expected"], "properties": {"id": {"type": "string", "description": "Identifies the assertion within its test case."}, "kind": {"type": "string", "enum": ["partial"], "description": "Selects this kind of assertion."}, "path": {"type": "string", "description": "A JSON Pointer into the tool\u0027s whole result; absent means all of it."}, "expected": {"description": "The part that must be there."}}, "unevaluatedProperties": {"not": {}}, "description": "A value holds the expected one, and perhaps more."},
-"PatternAssertion": {"type": "object", "required": ["id", "kind", "pattern"], "properties": {"id": {"type": "string", "description": "Identifies the assertion within its test case."}, "kind": {"type": "string", "enum": ["pattern"], "description": "Selects this kind of assertion."}, "path": {"type": "string", "description": "A JSON Pointer into the tool\u0027s whole result; absent means all of it."}, "pattern": {"type": "string", "description": "The expression, in ECMAScript syntax."}, "flags": {"type": "string", "description": "Its flags, such as `i` to ignore letter case."}}, "unevaluatedProperties": {"not": {}}, "description": "A text holds a match of a regular expression."},
-"PrincipalIdentity": {"type": "object", "required": ["id", "local"], "properties": {"id": {"type": "string", "description": "Identifies the principal."}, "displayName": {"type": "string", "description": "A name for people."}, "local": {"type": "boolean", "enum": [true], "description": "Principals are always those of the machine that runs the workbench."}}, "unevaluatedProperties": {"not": {}}, "description": "The person or program behind a session."},
-"ProblemDetails": {"type": "object", "required": ["type", "title", "status"], "properties": {"type": {"type": "string", "format": "uri", "description": "Names the cause, for programs.", "default": "about:blank"}, "title": {"type": "string", "description": "The sort of refusal."}, "status": {"type": "integer", "format": "int32", "description": "The reply\u0027s HTTP status."}, "detail": {"type": "string", "description": "The cause, for people."}, "instance": {"type": "string", "format": "uri", "description": "Names this one occurrence."}, "timestamp": {"type": "string", "format": "date-time", "description": "When it happened."}}, "description": "Why a request was refused, in the form of RFC 9457."},
-"ProtocolDirection": {"type": "string", "enum": ["client_to_server", "server_to_client", "local"], "description": "Which way a message went; `local` is an event of the workbench itself."},
-"ProtocolEvent": {"type": "object", "required": ["id", "serverId", "direction", "kind", "timestamp", "redactionApplied"], "properties": {"id": {"type": "string", "description": "Identifies the event."}, "serverId": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "The server at the other end."}, "direction": {"allOf": [{"$ref": "#/$defs/ProtocolDirection"}], "description": "Which way it went."}, "kind": {"allOf": [{"$ref": "#/$defs/ProtocolEventKind"}], "description": "What sort it is."}, "method": {"type": "string", "description": "The JSON-RPC method that it calls or answers."}, "requestId": {"description": "The JSON-RPC id that pairs a reply with its request."}, "timestamp": {"type": "string", "format": "date-time", "description": "When it was seen."}, "durationMs": {"allOf": [{"$ref": "#/$defs/DurationMs"}], "description": "For a reply, the time since its request."}, "payload": {"description": "The message, without secrets."}, "redactionApplied": {"type": "boolean", "enum": [true], "description": "No event is kept before its secrets are removed."}, "executionId": {"allOf": [{"$ref": "#/$defs/ExecutionId"}], "description": "The call that it belongs to."}, "traceId": {"allOf": [{"$ref": "#/$defs/TraceId"}], "description": "The trace that it belongs to."}}, "unevaluatedProperties": {"not": {}}, "description": "One message or event on a connection."},
-"ProtocolEventKind": {"type": "string", "enum": ["request", "response", "notification", "error", "transport"], "description": "The sorts of JSON-RPC message, and `transport` for a change in the connection."},
-"ProtocolEventPage": {"type": "object", "required": ["events"], "properties": {"events": {"type": "array", "items": {"$ref": "#/$defs/ProtocolEvent"}, "description": "The events on this page, oldest first."}, "nextCursor": {"type": "string", "description": "Asks for the next page; absent on the last one."}}, "unevaluatedProperties": {"not": {}}, "description": "One page of protocol events."},
-"Ratio": {"type": "number", "format": "double", "minimum": 0, "maximum": 1, "description": "A share of a whole, from 0 to 1."},
-"RegressionStatus": {"type": "string", "enum": ["improved", "regressed", "unchanged", "added", "removed"], "description": "How a test case moved between two runs."},
-"SchemaAssertion": {"type": "object", "required": ["id", "kind", "schema"], "properties": {"id": {"type": "string", "description": "Identifies the assertion within its test case."}, "kind": {"type": "string", "enum": ["schema"], "description": "Selects this kind of assertion."}, "path": {"type": "string", "description": "A JSON Pointer into the tool\u0027s whole result; absent means all of it."}, "schema": {"description": "The schema to fit."}}, "unevaluatedProperties": {"not": {}}, "description": "A value fits a JSON Schema."},
-"SecretReference": {"type": "object", "required": ["source", "environmentVariable"], "properties": {"source": {"type": "string", "enum": ["environment"], "description": "Secrets come from the workbench\u0027s own environment."}, "environmentVariable": {"type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$", "description": "The variable that holds the value."}}, "unevaluatedProperties": {"not": {}}, "description": "Says where a secret is kept. The value itself is never stored or sent back."},
-"Server": {"type": "object", "required": ["id", "workspaceId", "name", "configuration", "connection", "createdAt", "updatedAt"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "Identifies the server."}, "workspaceId": {"allOf": [{"$ref": "#/$defs/WorkspaceId"}], "description": "The workspace that holds it."}, "name": {"type": "string", "description": "A name for people."}, "description": {"type": "string", "description": "What it is for."}, "configuration": {"allOf": [{"$ref": "#/$defs/ServerConfiguration"}], "description": "How to reach it."}, "connection": {"allOf": [{"$ref": "#/$defs/ConnectionSnapshot"}], "description": "The present state of the connection."}, "createdAt": {"type": "string", "format": "date-time", "description": "When it was made."}, "updatedAt": {"type": "string", "format": "date-time", "description": "When it was last edited."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that a workspace knows."},
-"ServerActionAccepted": {"type": "object", "required": ["server"], "properties": {"server": {"allOf": [{"$ref": "#/$defs/Server"}], "description": "The server, as it was when the request was taken."}}, "unevaluatedProperties": {"not": {}}, "description": "Confirms a request to connect or disconnect."},
-"ServerConfiguration": {"oneOf": [{"$ref": "#/$defs/StdioServerConfiguration"}, {"$ref": "#/$defs/StreamableHttpServerConfiguration"}, {"$ref": "#/$defs/SseServerConfiguration"}, {"$ref": "#/$defs/InProcessServerConfiguration"}, {"$ref": "#/$defs/BuiltinServerConfiguration"}], "description": "How to reach a server."},
-"ServerCreateRequest": {"type": "object", "required": ["name", "configuration"], "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 120, "description": "A name for people."}, "description": {"type": "string", "maxLength": 2000, "description": "What it is for."}, "configuration": {"allOf": [{"$ref": "#/$defs/ServerConfiguration"}], "description": "How to reach the server."}, "autoConnect": {"type": "boolean", "description": "Whether to connect at once.", "default": false}}, "unevaluatedProperties": {"not": {}}, "description": "Adds a server to a workspace."},
-"ServerId": {"type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies a server within its workspace."},
-"ServerListResponse": {"type": "object", "required": ["servers"], "properties": {"servers": {"type": "array", "items": {"$ref": "#/$defs/Server"}, "description": "Every one of them."}}, "unevaluatedProperties": {"not": {}}, "description": "The servers of a workspace."},
-"ServerUpdateRequest": {"type": "object", "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 120, "description": "A name for people."}, "description": {"type": "string", "maxLength": 2000, "description": "What it is for."}, "configuration": {"allOf": [{"$ref": "#/$defs/ServerConfiguration"}], "description": "How to reach the server."}}, "unevaluatedProperties": {"not": {}}, "description": "Edits a server. Absent fields keep their values."},
-"ServersCheckArguments_Body": {"$ref": "#/$defs/ArgumentCheckRequest"},
-"ServersCheckArguments_PathServerId": {"$ref": "#/$defs/ServerId"},
-"ServersCheckArguments_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"ServersCheckArguments_Response200": {"$ref": "#/$defs/ArgumentCheck"},
-"ServersCheckArguments_Response400": {"$ref": "#/$defs/ValidationError"},
-"ServersCheckArguments_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"ServersCheckArguments_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"ServersCheckArguments_Response404": {"$ref": "#/$defs/NotFoundError"},
-"ServersCheckArguments_Response409": {"$ref": "#/$defs/ConflictError"},
-"ServersCheckArguments_Response500": {"$ref": "#/$defs/InternalServerError"},
-"ServersCheckArguments_Response502": {"$ref": "#/$defs/BadGatewayError"},
-"ServersCheckArguments_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"ServersConnect_PathServerId": {"$ref": "#/$defs/ServerId"},
-"ServersConnect_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"ServersConnect_Response202": {"$ref": "#/$defs/ServerActionAccepted"},
-"ServersConnect_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"ServersConnect_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"ServersConnect_Response404": {"$ref": "#/$defs/NotFoundError"},
-"ServersConnect_Response409": {"$ref": "#/$defs/ConflictError"},
-"ServersConnect_Response500": {"$ref": "#/$defs/InternalServerError"},
-"ServersConnect_Response502": {"$ref": "#/$defs/BadGatewayError"},
-"ServersConnect_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"ServersCreate_Body": {"$ref": "#/$defs/ServerCreateRequest"},
-"ServersCreate_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"ServersCreate_Response200": {"$ref": "#/$defs/Server"},
-"ServersCreate_Response400": {"$ref": "#/$defs/ValidationError"},
-"ServersCreate_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"ServersCreate_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"ServersCreate_Response404": {"$ref": "#/$defs/NotFoundError"},
-"ServersCreate_Response409": {"$ref": "#/$defs/ConflictError"},
-"ServersCreate_Response500": {"$ref": "#/$defs/InternalServerError"},
-"ServersCreate_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"ServersDelete_PathServerId": {"$ref": "#/$defs/ServerId"},
-"ServersDelete_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"ServersDelete_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"ServersDelete_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"ServersDelete_Response404": {"$ref": "#/$defs/NotFoundError"},
-"ServersDelete_Response409": {"$ref": "#/$defs/ConflictError"},
-"ServersDelete_Response500": {"$ref": "#/$defs/InternalServerError"},
-"ServersDelete_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"ServersDisconnect_PathServerId": {"$ref": "#/$defs/ServerId"},
-"ServersDisconnect_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"ServersDisconnect_Response202": {"$ref": "#/$defs/ServerActionAccepted"},
-"ServersDisconnect_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"ServersDisconnect_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"ServersDisconnect_Response404": {"$ref": "#/$defs/NotFoundError"},
-"ServersDisconnect_Response409": {"$ref": "#/$defs/ConflictError"},
-"ServersDisconnect_Response500": {"$ref": "#/$defs/InternalServerError"},
-"ServersDisconnect_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"ServersListProtocolEvents_PathServerId": {"$ref": "#/$defs/ServerId"},
-"ServersListProtocolEvents_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"ServersListProtocolEvents_QueryCursor": {"type": "string"},
-"ServersListProtocolEvents_QueryLimit": {"type": "integer", "format": "int32", "minimum": 1, "maximum": 1000, "default": 200},
-"ServersListProtocolEvents_Response200": {"$ref": "#/$defs/ProtocolEventPage"},
-"ServersListProtocolEvents_Response400": {"$ref": "#/$defs/ValidationError"},
-"ServersListProtocolEvents_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"ServersListProtocolEvents_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"ServersListProtocolEvents_Response404": {"$ref": "#/$defs/NotFoundError"},
-"ServersListProtocolEvents_Response500": {"$ref": "#/$defs/InternalServerError"},
-"ServersListProtocolEvents_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"ServersList_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"ServersList_Response200": {"$ref": "#/$defs/ServerListResponse"},
-"ServersList_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"ServersList_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"ServersList_Response404": {"$ref": "#/$defs/NotFoundError"},
-"ServersList_Response500": {"$ref": "#/$defs/InternalServerError"},
-"ServersList_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"ServersReadDiscovery_PathServerId": {"$ref": "#/$defs/ServerId"},
-"ServersReadDiscovery_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"ServersReadDiscovery_Response200": {"$ref": "#/$defs/DiscoverySnapshot"},
-"ServersReadDiscovery_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"ServersReadDiscovery_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"ServersReadDiscovery_Response404": {"$ref": "#/$defs/NotFoundError"},
-"ServersReadDiscovery_Response409": {"$ref": "#/$defs/ConflictError"},
-"ServersReadDiscovery_Response500": {"$ref": "#/$defs/InternalServerError"},
-"ServersReadDiscovery_Response502": {"$ref": "#/$defs/BadGatewayError"},
-"ServersReadDiscovery_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"ServersRead_PathServerId": {"$ref": "#/$defs/ServerId"},
-"ServersRead_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"ServersRead_Response200": {"$ref": "#/$defs/Server"},
-"ServersRead_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"ServersRead_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"ServersRead_Response404": {"$ref": "#/$defs/NotFoundError"},
-"ServersRead_Response500": {"$ref": "#/$defs/InternalServerError"},
-"ServersRead_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"ServersReconnect_PathServerId": {"$ref": "#/$defs/ServerId"},
-"ServersReconnect_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"ServersReconnect_Response202": {"$ref": "#/$defs/ServerActionAccepted"},
-"ServersReconnect_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"ServersReconnect_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"ServersReconnect_Response404": {"$ref": "#/$defs/NotFoundError"},
-"ServersReconnect_Response409": {"$ref": "#/$defs/ConflictError"},
-"ServersReconnect_Response500": {"$ref": "#/$defs/InternalServerError"},
-"ServersReconnect_Response502": {"$ref": "#/$defs/BadGatewayError"},
-"ServersReconnect_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"ServersRefreshDiscovery_PathServerId": {"$ref": "#/$defs/ServerId"},
-"ServersRefreshDiscovery_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"ServersRefreshDiscovery_Response200": {"$ref": "#/$defs/DiscoverySnapshot"},
-"ServersRefreshDiscovery_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"ServersRefreshDiscovery_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"ServersRefreshDiscovery_Response404": {"$ref": "#/$defs/NotFoundError"},
-"ServersRefreshDiscovery_Response409": {"$ref": "#/$defs/ConflictError"},
-"ServersRefreshDiscovery_Response500": {"$ref": "#/$defs/InternalServerError"},
-"ServersRefreshDiscovery_Response502": {"$ref": "#/$defs/BadGatewayError"},
-"ServersRefreshDiscovery_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"ServersStreamProtocolEvents_HeaderLastEventID": {"type": "string"},
-"ServersStreamProtocolEvents_PathServerId": {"$ref": "#/$defs/ServerId"},
-"ServersStreamProtocolEvents_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"ServersStreamProtocolEvents_QueryExecutionId": {"$ref": "#/$defs/ExecutionId"},
-"ServersStreamProtocolEvents_QueryLastEventId": {"type": "string"},
-"ServersStreamProtocolEvents_Response200": {"$ref": "#/$defs/ProtocolEvent"},
-"ServersStreamProtocolEvents_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"ServersStreamProtocolEvents_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"ServersStreamProtocolEvents_Response404": {"$ref": "#/$defs/NotFoundError"},
-"ServersStreamProtocolEvents_Response500": {"$ref": "#/$defs/InternalServerError"},
-"ServersStreamProtocolEvents_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"ServersUpdate_Body": {"$ref": "#/$defs/ServerUpdateRequest"},
-"ServersUpdate_PathServerId": {"$ref": "#/$defs/ServerId"},
-"ServersUpdate_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"ServersUpdate_Response200": {"$ref": "#/$defs/Server"},
-"ServersUpdate_Response400": {"$ref": "#/$defs/ValidationError"},
-"ServersUpdate_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"ServersUpdate_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"ServersUpdate_Response404": {"$ref": "#/$defs/NotFoundError"},
-"ServersUpdate_Response409": {"$ref": "#/$defs/ConflictError"},
-"ServersUpdate_Response500": {"$ref": "#/$defs/InternalServerError"},
-"ServersUpdate_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"ServiceUnavailableError": {"type": "object", "required": ["title"], "properties": {"title": {"type": "string", "enum": ["Service Unavailable"], "description": "The sort of refusal."}, "reason": {"type": "string", "enum": ["maintenance", "overloaded", "dependency_failure"], "description": "Why not."}}, "unevaluatedProperties": {"not": {}}, "allOf": [{"$ref": "#/$defs/ProblemDetails"}], "description": "The workbench cannot serve requests just now."},
-"SessionBootstrapResponse": {"type": "object", "unevaluatedProperties": {"not": {}}, "allOf": [{"$ref": "#/$defs/WorkbenchSession"}], "description": "The session that a client is given when it first connects."},
-"SessionId": {"type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies a session."},
-"SessionsRead_Response200": {"$ref": "#/$defs/WorkbenchSession"},
-"SessionsRead_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"SessionsRead_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"SessionsRead_Response500": {"$ref": "#/$defs/InternalServerError"},
-"SessionsRead_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"SessionsSignIn_Response200": {"$ref": "#/$defs/SessionBootstrapResponse"},
-"SessionsSignIn_Response200HeaderSetCookie": {"type": "string"},
-"SessionsSignIn_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"SessionsSignIn_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"SessionsSignIn_Response409": {"$ref": "#/$defs/ConflictError"},
-"SessionsSignIn_Response500": {"$ref": "#/$defs/InternalServerError"},
-"SessionsSignIn_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"Sha256Hash": {"type": "string", "minLength": 64, "maxLength": 64, "pattern": "^[a-f0-9]{64}$", "description": "A SHA-256 digest in lower-case hexadecimal."},
-"SpanId": {"type": "string", "minLength": 16, "maxLength": 16, "pattern": "^[a-f0-9]{16}$", "description": "An OpenTelemetry span id: 8 bytes in lower-case hexadecimal."},
-"SseServerConfiguration": {"type": "object", "required": ["transport", "endpoint"], "properties": {"transport": {"type": "string", "enum": ["sse"], "description": "Selects this transport."}, "endpoint": {"type": "string", "format": "uri", "description": "The server\u0027s URL."}, "headers": {"type": "array", "items": {"$ref": "#/$defs/HeaderSecretReference"}, "description": "Headers to send with every request."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that is reached over the older HTTP transport with server-sent events."},
-"StatusAssertion": {"type": "object", "required": ["id", "kind", "expected"], "properties": {"id": {"type": "string", "description": "Identifies the assertion within its test case."}, "kind": {"type": "string", "enum": ["status"], "description": "Selects this kind of assertion."}, "expected": {"type": "array", "items": {"$ref": "#/$defs/ExecutionStatus"}, "minItems": 1, "description": "The states that pass."}}, "unevaluatedProperties": {"not": {}}, "description": "The call ends in one of some states."},
-"StdioServerConfiguration": {"type": "object", "required": ["transport", "command"], "properties": {"transport": {"type": "string", "enum": ["stdio"], "description": "Selects this transport."}, "command": {"type": "string", "minLength": 1, "description": "The program to start. No shell is involved."}, "arguments": {"type": "array", "items": {"type": "string"}, "description": "The program\u0027s arguments."}, "workingDirectory": {"type": "string", "description": "The folder to start it in."}, "environment": {"type": "array", "items": {"$ref": "#/$defs/EnvironmentSecretReference"}, "description": "Variables to add to its environment."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that runs as a child process and speaks over its standard streams."},
-"StreamableHttpServerConfiguration": {"type": "object", "required": ["transport", "endpoint"], "properties": {"transport": {"type": "string", "enum": ["streamable_http"], "description": "Selects this transport."}, "endpoint": {"type": "string", "format": "uri", "description": "The server\u0027s URL."}, "headers": {"type": "array", "items": {"$ref": "#/$defs/HeaderSecretReference"}, "description": "Headers to send with every request."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that is reached over Streamable HTTP."},
-"SuiteFile": {"type": "object", "required": ["fileName", "text"], "properties": {"fileName": {"type": "string", "minLength": 1, "maxLength": 255, "description": "The file\u0027s name. Its ending tells JSON from YAML."}, "text": {"type": "string", "description": "The file\u0027s content."}}, "unevaluatedProperties": {"not": {}}, "description": "A suite with its test cases and servers, as `stipula test` reads it."},
-"SuiteFilesCreate_Body": {"$ref": "#/$defs/SuiteFile"},
-"SuiteFilesCreate_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"SuiteFilesCreate_Response200": {"$ref": "#/$defs/TestSuite"},
-"SuiteFilesCreate_Response400": {"$ref": "#/$defs/ValidationError"},
-"SuiteFilesCreate_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"SuiteFilesCreate_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"SuiteFilesCreate_Response404": {"$ref": "#/$defs/NotFoundError"},
-"SuiteFilesCreate_Response500": {"$ref": "#/$defs/InternalServerError"},
-"SuiteFilesCreate_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"SuiteFilesRead_PathSuiteId": {"$ref": "#/$defs/SuiteId"},
-"SuiteFilesRead_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"SuiteFilesRead_Response200": {"$ref": "#/$defs/SuiteFile"},
-"SuiteFilesRead_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"SuiteFilesRead_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"SuiteFilesRead_Response404": {"$ref": "#/$defs/NotFoundError"},
-"SuiteFilesRead_Response409": {"$ref": "#/$defs/ConflictError"},
-"SuiteFilesRead_Response500": {"$ref": "#/$defs/InternalServerError"},
-"SuiteFilesRead_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"SuiteId": {"type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies a suite."},
-"SuiteRunRequest": {"type": "object", "properties": {"selectedTestCaseIds": {"type": "array", "items": {"$ref": "#/$defs/TestCaseId"}, "minItems": 1, "description": "The test cases to run; absent means all."}}, "unevaluatedProperties": {"not": {}}, "allOf": [{"$ref": "#/$defs/EvaluationRunRequest"}], "description": "Runs a suite."},
-"SuitesCreate_Body": {"$ref": "#/$defs/TestSuiteCreateRequest"},
-"SuitesCreate_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"SuitesCreate_Response200": {"$ref": "#/$defs/TestSuite"},
-"SuitesCreate_Response400": {"$ref": "#/$defs/ValidationError"},
-"SuitesCreate_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"SuitesCreate_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"SuitesCreate_Response404": {"$ref": "#/$defs/NotFoundError"},
-"SuitesCreate_Response409": {"$ref": "#/$defs/ConflictError"},
-"SuitesCreate_Response500": {"$ref": "#/$defs/InternalServerError"},
-"SuitesCreate_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"SuitesDelete_PathSuiteId": {"$ref": "#/$defs/SuiteId"},
-"SuitesDelete_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"SuitesDelete_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"SuitesDelete_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"SuitesDelete_Response404": {"$ref": "#/$defs/NotFoundError"},
-"SuitesDelete_Response409": {"$ref": "#/$defs/ConflictError"},
-"SuitesDelete_Response500": {"$ref": "#/$defs/InternalServerError"},
-"SuitesDelete_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"SuitesList_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"SuitesList_QueryCursor": {"type": "string"},
-"SuitesList_QueryLimit": {"type": "integer", "format": "int32", "minimum": 1, "maximum": 1000, "default": 100},
-"SuitesList_Response200": {"$ref": "#/$defs/TestSuitePage"},
-"SuitesList_Response400": {"$ref": "#/$defs/ValidationError"},
-"SuitesList_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"SuitesList_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"SuitesList_Response404": {"$ref": "#/$defs/NotFoundError"},
-"SuitesList_Response500": {"$ref": "#/$defs/InternalServerError"},
-"SuitesList_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"SuitesRead_PathSuiteId": {"$ref": "#/$defs/SuiteId"},
-"SuitesRead_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"SuitesRead_Response200": {"$ref": "#/$defs/TestSuite"},
-"SuitesRead_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"SuitesRead_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"SuitesRead_Response404": {"$ref": "#/$defs/NotFoundError"},
-"SuitesRead_Response500": {"$ref": "#/$defs/InternalServerError"},
-"SuitesRead_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"SuitesRun_Body": {"$ref": "#/$defs/SuiteRunRequest"},
-"SuitesRun_PathSuiteId": {"$ref": "#/$defs/SuiteId"},
-"SuitesRun_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"SuitesRun_Response202": {"$ref": "#/$defs/EvaluationRunAccepted"},
-"SuitesRun_Response400": {"$ref": "#/$defs/ValidationError"},
-"SuitesRun_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"SuitesRun_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"SuitesRun_Response404": {"$ref": "#/$defs/NotFoundError"},
-"SuitesRun_Response409": {"$ref": "#/$defs/ConflictError"},
-"SuitesRun_Response500": {"$ref": "#/$defs/InternalServerError"},
-"SuitesRun_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"SuitesUpdate_Body": {"$ref": "#/$defs/TestSuiteUpdateRequest"},
-"SuitesUpdate_PathSuiteId": {"$ref": "#/$defs/SuiteId"},
-"SuitesUpdate_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"SuitesUpdate_Response200": {"$ref": "#/$defs/TestSuite"},
-"SuitesUpdate_Response400": {"$ref": "#/$defs/ValidationError"},
-"SuitesUpdate_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"SuitesUpdate_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"SuitesUpdate_Response404": {"$ref": "#/$defs/NotFoundError"},
-"SuitesUpdate_Response409": {"$ref": "#/$defs/ConflictError"},
-"SuitesUpdate_Response500": {"$ref": "#/$defs/InternalServerError"},
-"SuitesUpdate_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"TelemetryAvailability": {"type": "string", "enum": ["available", "partial", "unavailable"], "description": "How much of a signal could be fetched."},
-"TelemetryCorrelation": {"type": "object", "required": ["traceIds", "spanIds"], "properties": {"executionId": {"allOf": [{"$ref": "#/$defs/ExecutionId"}], "description": "The call."}, "evaluationRunId": {"allOf": [{"$ref": "#/$defs/EvaluationRunId"}], "description": "The run."}, "testCaseId": {"allOf": [{"$ref": "#/$defs/TestCaseId"}], "description": "The test case."}, "traceIds": {"type": "array", "items": {"$ref": "#/$defs/TraceId"}, "description": "The traces that it left."}, "spanIds": {"type": "array", "items": {"$ref": "#/$defs/SpanId"}, "description": "The spans that it left."}}, "unevaluatedProperties": {"not": {}}, "description": "Ties a call or a run to its telemetry."},
-"TelemetrySignalAvailability": {"type": "object", "required": ["status", "itemCount"], "properties": {"status": {"allOf": [{"$ref": "#/$defs/TelemetryAvailability"}], "description": "How much of it."}, "unavailableReason": {"type": "string", "description": "Why some is missing."}, "itemCount": {"type": "integer", "format": "int32", "minimum": 0, "description": "How many items were found."}}, "unevaluatedProperties": {"not": {}}, "description": "What could be fetched of one signal."},
-"TelemetrySignalSummary": {"type": "object", "required": ["traces", "logs", "metrics", "exceptions", "toolCallEvents"], "properties": {"traces": {"allOf": [{"$ref": "#/$defs/TelemetrySignalAvailability"}], "description": "Of traces."}, "logs": {"allOf": [{"$ref": "#/$defs/TelemetrySignalAvailability"}], "description": "Of log records."}, "metrics": {"allOf": [{"$ref": "#/$defs/TelemetrySignalAvailability"}], "description": "Of metric points."}, "exceptions": {"allOf": [{"$ref": "#/$defs/TelemetrySignalAvailability"}], "description": "Of recorded exceptions."}, "toolCallEvents": {"allOf": [{"$ref": "#/$defs/TelemetrySignalAvailability"}], "description": "Of events that tool calls raised."}}, "unevaluatedProperties": {"not": {}}, "description": "What could be fetched of each signal."},
-"TestAssertion": {"oneOf": [{"$ref": "#/$defs/StatusAssertion"}, {"$ref": "#/$defs/ExactAssertion"}, {"$ref": "#/$defs/PartialAssertion"}, {"$ref": "#/$defs/SchemaAssertion"}, {"$ref": "#/$defs/PatternAssertion"}, {"$ref": "#/$defs/LatencyAssertion"}], "description": "One thing that must be true of a call."},
-"TestCase": {"type": "object", "required": ["id", "workspaceId", "serverId", "name", "toolName", "timeoutMs", "assertions", "tags", "createdAt", "updatedAt"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/TestCaseId"}], "description": "Identifies the test case."}, "workspaceId": {"allOf": [{"$ref": "#/$defs/WorkspaceId"}], "description": "The workspace that holds it."}, "serverId": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "The server to call."}, "name": {"type": "string", "description": "A name for people."}, "description": {"type": "string", "description": "What it is for."}, "toolName": {"type": "string", "description": "The tool to call."}, "arguments": {"description": "Its arguments."}, "timeoutMs": {"type": "integer", "format": "int32", "minimum": 1, "maximum": 3600000, "description": "How long to wait for the result, in milliseconds."}, "assertions": {"type": "array", "items": {"$ref": "#/$defs/TestAssertion"}, "description": "What must be true of the call."}, "tags": {"type": "array", "items": {"type": "string"}, "description": "Labels to select it by."}, "createdAt": {"type": "string", "format": "date-time", "description": "When it was made."}, "updatedAt": {"type": "string", "format": "date-time", "description": "When it was last edited."}}, "unevaluatedProperties": {"not": {}}, "description": "A saved call of a tool, with what must be true of it."},
-"TestCaseCreateRequest": {"type": "object", "required": ["serverId", "name", "toolName", "assertions", "timeoutMs"], "properties": {"serverId": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "The server to call."}, "name": {"type": "string", "minLength": 1, "maxLength": 160, "description": "A name for people."}, "description": {"type": "string", "maxLength": 4000, "description": "What it is for."}, "tags": {"type": "array", "items": {"type": "string"}, "description": "Labels to select it by."}, "toolName": {"type": "string", "minLength": 1, "description": "The tool to call."}, "arguments": {"description": "Its arguments."}, "assertions": {"type": "array", "items": {"$ref": "#/$defs/TestAssertion"}, "minItems": 1, "description": "What must be true of the call."}, "timeoutMs": {"type": "integer", "format": "int32", "minimum": 1, "maximum": 3600000, "description": "How long to wait for the result, in milliseconds.", "default": 30000}}, "unevaluatedProperties": {"not": {}}, "description": "Saves a test case."},
-"TestCaseId": {"type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies a test case."},
-"TestCasePage": {"type": "object", "required": ["testCases"], "properties": {"testCases": {"type": "array", "items": {"$ref": "#/$defs/TestCase"}, "description": "The test cases on this page."}, "nextCursor": {"type": "string", "description": "Asks for the next page; absent on the last one."}}, "unevaluatedProperties": {"not": {}}, "description": "One page of test cases."},
-"TestCaseRunRequest": {"type": "object", "unevaluatedProperties": {"not": {}}, "allOf": [{"$ref": "#/$defs/EvaluationRunRequest"}], "description": "Runs one test case."},
-"TestCaseUpdateRequest": {"type": "object", "properties": {"serverId": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "The server to call."}, "name": {"type": "string", "minLength": 1, "maxLength": 160, "description": "A name for people."}, "description": {"type": "string", "maxLength": 4000, "description": "What it is for."}, "tags": {"type": "array", "items": {"type": "string"}, "description": "Labels to select it by."}, "toolName": {"type": "string", "minLength": 1, "description": "The tool to call."}, "arguments": {"description": "Its arguments."}, "assertions": {"type": "array", "items": {"$ref": "#/$defs/TestAssertion"}, "minItems": 1, "description": "What must be true of the call."}, "timeoutMs": {"type": "integer", "format": "int32", "minimum": 1, "maximum": 3600000, "description": "How long to wait for the result, in milliseconds."}}, "unevaluatedProperties": {"not": {}}, "description": "Edits a test case. Absent fields keep their values."},
-"TestCasesCreate_Body": {"$ref": "#/$defs/TestCaseCreateRequest"},
-"TestCasesCreate_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"TestCasesCreate_Response200": {"$ref": "#/$defs/TestCase"},
-"TestCasesCreate_Response400": {"$ref": "#/$defs/ValidationError"},
-"TestCasesCreate_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"TestCasesCreate_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"TestCasesCreate_Response404": {"$ref": "#/$defs/NotFoundError"},
-"TestCasesCreate_Response409": {"$ref": "#/$defs/ConflictError"},
-"TestCasesCreate_Response500": {"$ref": "#/$defs/InternalServerError"},
-"TestCasesCreate_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"TestCasesDelete_PathTestCaseId": {"$ref": "#/$defs/TestCaseId"},
-"TestCasesDelete_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"TestCasesDelete_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"TestCasesDelete_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"TestCasesDelete_Response404": {"$ref": "#/$defs/NotFoundError"},
-"TestCasesDelete_Response409": {"$ref": "#/$defs/ConflictError"},
-"TestCasesDelete_Response500": {"$ref": "#/$defs/InternalServerError"},
-"TestCasesDelete_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"TestCasesList_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"TestCasesList_QueryCursor": {"type": "string"},
-"TestCasesList_QueryLimit": {"type": "integer", "format": "int32", "minimum": 1, "maximum": 1000, "default": 100},
-"TestCasesList_QueryServerId": {"$ref": "#/$defs/ServerId"},
-"TestCasesList_QueryToolName": {"type": "string"},
-"TestCasesList_Response200": {"$ref": "#/$defs/TestCasePage"},
-"TestCasesList_Response400": {"$ref": "#/$defs/ValidationError"},
-"TestCasesList_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"TestCasesList_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"TestCasesList_Response404": {"$ref": "#/$defs/NotFoundError"},
-"TestCasesList_Response500": {"$ref": "#/$defs/InternalServerError"},
-"TestCasesList_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"TestCasesRead_PathTestCaseId": {"$ref": "#/$defs/TestCaseId"},
-"TestCasesRead_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"TestCasesRead_Response200": {"$ref": "#/$defs/TestCase"},
-"TestCasesRead_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"TestCasesRead_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"TestCasesRead_Response404": {"$ref": "#/$defs/NotFoundError"},
-"TestCasesRead_Response500": {"$ref": "#/$defs/InternalServerError"},
-"TestCasesRead_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"TestCasesRun_Body": {"$ref": "#/$defs/TestCaseRunRequest"},
-"TestCasesRun_PathTestCaseId": {"$ref": "#/$defs/TestCaseId"},
-"TestCasesRun_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"TestCasesRun_Response202": {"$ref": "#/$defs/EvaluationRunAccepted"},
-"TestCasesRun_Response400": {"$ref": "#/$defs/ValidationError"},
-"TestCasesRun_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"TestCasesRun_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"TestCasesRun_Response404": {"$ref": "#/$defs/NotFoundError"},
-"TestCasesRun_Response409": {"$ref": "#/$defs/ConflictError"},
-"TestCasesRun_Response500": {"$ref": "#/$defs/InternalServerError"},
-"TestCasesRun_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"TestCasesUpdate_Body": {"$ref": "#/$defs/TestCaseUpdateRequest"},
-"TestCasesUpdate_PathTestCaseId": {"$ref": "#/$defs/TestCaseId"},
-"TestCasesUpdate_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"TestCasesUpdate_Response200": {"$ref": "#/$defs/TestCase"},
-"TestCasesUpdate_Response400": {"$ref": "#/$defs/ValidationError"},
-"TestCasesUpdate_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"TestCasesUpdate_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"TestCasesUpdate_Response404": {"$ref": "#/$defs/NotFoundError"},
-"TestCasesUpdate_Response409": {"$ref": "#/$defs/ConflictError"},
-"TestCasesUpdate_Response500": {"$ref": "#/$defs/InternalServerError"},
-"TestCasesUpdate_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"TestSuite": {"type": "object", "required": ["id", "workspaceId", "name", "testCaseIds", "tags", "createdAt", "updatedAt"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/SuiteId"}], "description": "Identifies the suite."}, "workspaceId": {"allOf": [{"$ref": "#/$defs/WorkspaceId"}], "description": "The workspace that holds it."}, "name": {"type": "string", "description": "A name for people."}, "description": {"type": "string", "description": "What it is for."}, "testCaseIds": {"type": "array", "items": {"$ref": "#/$defs/TestCaseId"}, "minItems": 1, "description": "Its test cases, in the order in which they start."}, "tags": {"type": "array", "items": {"type": "string"}, "description": "Labels to select it by."}, "createdAt": {"type": "string", "format": "date-time", "description": "When it was made."}, "updatedAt": {"type": "string", "format": "date-time", "description": "When it was last edited."}}, "unevaluatedProperties": {"not": {}}, "description": "A saved group of test cases."},
-"TestSuiteCreateRequest": {"type": "object", "required": ["name", "testCaseIds"], "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 160, "description": "A name for people."}, "description": {"type": "string", "maxLength": 4000, "description": "What it is for."}, "tags": {"type": "array", "items": {"type": "string"}, "description": "Labels to select it by."}, "testCaseIds": {"type": "array", "items": {"$ref": "#/$defs/TestCaseId"}, "minItems": 1, "description": "Its test cases, in the order in which they start."}}, "unevaluatedProperties": {"not": {}}, "description": "Saves a suite."},
-"TestSuitePage": {"type": "object", "required": ["suites"], "properties": {"suites": {"type": "array", "items": {"$ref": "#/$defs/TestSuite"}, "description": "The suites on this page."}, "nextCursor": {"type": "string", "description": "Asks for the next page; absent on the last one."}}, "unevaluatedProperties": {"not": {}}, "description": "One page of suites."},
-"TestSuiteUpdateRequest": {"type": "object", "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 160, "description": "A name for people."}, "description": {"type": "string", "maxLength": 4000, "description": "What it is for."}, "tags": {"type": "array", "items": {"type": "string"}, "description": "Labels to select it by."}, "testCaseIds": {"type": "array", "items": {"$ref": "#/$defs/TestCaseId"}, "minItems": 1, "description": "Its test cases, in the order in which they start."}}, "unevaluatedProperties": {"not": {}}, "description": "Edits a suite. Absent fields keep their values."},
-"TokenCount": {"type": "integer", "format": "int64", "minimum": 0, "description": "A number of language-model tokens."},
-"ToolInputMode": {"type": "string", "enum": ["form", "json"], "description": "How a user interface asks for a tool\u0027s arguments."},
-"Trace": {"type": "object", "unevaluatedProperties": {}, "description": "An OpenTelemetry trace. Its fields are OpenTelemetry\u0027s to define."},
-"TraceId": {"type": "string", "minLength": 32, "maxLength": 32, "pattern": "^[a-f0-9]{32}$", "description": "An OpenTelemetry trace id: 16 bytes in lower-case hexadecimal."},
-"TransportKind": {"type": "string", "enum": ["stdio", "streamable_http", "sse", "inproc", "builtin"], "description": "The ways to reach a server."},
-"UnauthorizedError": {"type": "object", "required": ["title"], "properties": {"title": {"type": "string", "enum": ["Unauthorized"], "description": "The sort of refusal."}}, "unevaluatedProperties": {"not": {}}, "allOf": [{"$ref": "#/$defs/ProblemDetails"}], "description": "The request has no valid session or token."},
-"ValidationError": {"type": "object", "required": ["title", "errors"], "properties": {"title": {"type": "string", "enum": ["Validation Failed"], "description": "The sort of refusal."}, "errors": {"type": "array", "items": {"$ref": "#/$defs/ValidationErrorDetail"}, "description": "Its faults."}}, "unevaluatedProperties": {"not": {}}, "allOf": [{"$ref": "#/$defs/ProblemDetails"}], "description": "The request is malformed."},
-"ValidationErrorDetail": {"type": "object", "required": ["field", "message", "code"], "properties": {"field": {"type": "string", "description": "The parameter, or the place in the body."}, "message": {"type": "string", "description": "What is wrong with it."}, "code": {"type": "string", "description": "The rule that it breaks."}, "rejected_value": {"type": "string", "description": "The value, as text."}}, "unevaluatedProperties": {"not": {}}, "description": "One fault in a request."},
-"WorkbenchSession": {"type": "object", "required": ["id", "principal", "workspaceIds", "createdAt"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/SessionId"}], "description": "Identifies the session."}, "principal": {"allOf": [{"$ref": "#/$defs/PrincipalIdentity"}], "description": "Whose session it is."}, "workspaceIds": {"type": "array", "items": {"$ref": "#/$defs/WorkspaceId"}, "description": "The workspaces that it may use."}, "activeWorkspaceId": {"allOf": [{"$ref": "#/$defs/WorkspaceId"}], "description": "The workspace that is open."}, "createdAt": {"type": "string", "format": "date-time", "description": "When the session began."}, "expiresAt": {"type": "string", "format": "date-time", "description": "When it lapses; absent if it never does."}}, "description": "A principal\u0027s access to some workspaces."},
-"Workspace": {"type": "object", "required": ["id", "ownerId", "name", "createdAt", "updatedAt"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/WorkspaceId"}], "description": "Identifies the workspace."}, "ownerId": {"type": "string", "description": "The principal that owns it."}, "name": {"type": "string", "description": "A name for people."}, "description": {"type": "string", "description": "What it is for."}, "createdAt": {"type": "string", "format": "date-time", "description": "When it was made."}, "updatedAt": {"type": "string", "format": "date-time", "description": "When it was last edited."}}, "unevaluatedProperties": {"not": {}}, "description": "A separate collection of servers, test cases and runs."},
-"WorkspaceCreateRequest": {"type": "object", "required": ["name"], "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 120, "description": "A name for people."}, "description": {"type": "string", "maxLength": 2000, "description": "What it is for."}}, "unevaluatedProperties": {"not": {}}, "description": "Makes a workspace."},
-"WorkspaceId": {"type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies a workspace."},
-"WorkspaceListResponse": {"type": "object", "required": ["workspaces"], "properties": {"workspaces": {"type": "array", "items": {"$ref": "#/$defs/Workspace"}, "description": "Every such workspace."}}, "unevaluatedProperties": {"not": {}}, "description": "The workspaces that a session may use."},
-"WorkspacePreferences": {"type": "object", "required": ["workspaceId", "inputMode", "compactMode", "updatedAt"], "properties": {"workspaceId": {"allOf": [{"$ref": "#/$defs/WorkspaceId"}], "description": "The workspace that holds it."}, "selectedServerId": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "The server that is selected."}, "selectedToolName": {"type": "string", "maxLength": 1024, "description": "The tool that is selected."}, "inputMode": {"allOf": [{"$ref": "#/$defs/ToolInputMode"}], "description": "How arguments are entered."}, "activePanel": {"type": "string", "maxLength": 128, "description": "The panel that is in front."}, "compactMode": {"type": "boolean", "description": "Whether the dense layout is on."}, "updatedAt": {"type": "string", "format": "date-time", "description": "When the preferences were last edited."}}, "unevaluatedProperties": {"not": {}}, "description": "What a user interface remembers about a workspace."},
-"WorkspacePreferencesUpdateRequest": {"type": "object", "properties": {"selectedServerId": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "The server that is selected."}, "selectedToolName": {"type": "string", "maxLength": 1024, "description": "The tool that is selected."}, "inputMode": {"allOf": [{"$ref": "#/$defs/ToolInputMode"}], "description": "How arguments are entered."}, "activePanel": {"type": "string", "maxLength": 128, "description": "The panel that is in front."}, "compactMode": {"type": "boolean", "description": "Whether the dense layout is on."}}, "unevaluatedProperties": {"not": {}}, "description": "Edits the preferences. Absent fields keep their values."},
-"WorkspaceUpdateRequest": {"type": "object", "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 120, "description": "A name for people."}, "description": {"type": "string", "maxLength": 2000, "description": "What it is for."}}, "unevaluatedProperties": {"not": {}}, "description": "Edits a workspace. Absent fields keep their values."},
-"WorkspacesCreate_Body": {"$ref": "#/$defs/WorkspaceCreateRequest"},
-"WorkspacesCreate_Response200": {"$ref": "#/$defs/Workspace"},
-"WorkspacesCreate_Response400": {"$ref": "#/$defs/ValidationError"},
-"WorkspacesCreate_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"WorkspacesCreate_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"WorkspacesCreate_Response409": {"$ref": "#/$defs/ConflictError"},
-"WorkspacesCreate_Response500": {"$ref": "#/$defs/InternalServerError"},
-"WorkspacesCreate_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"WorkspacesDelete_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"WorkspacesDelete_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"WorkspacesDelete_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"WorkspacesDelete_Response404": {"$ref": "#/$defs/NotFoundError"},
-"WorkspacesDelete_Response409": {"$ref": "#/$defs/ConflictError"},
-"WorkspacesDelete_Response500": {"$ref": "#/$defs/InternalServerError"},
-"WorkspacesDelete_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"WorkspacesList_Response200": {"$ref": "#/$defs/WorkspaceListResponse"},
-"WorkspacesList_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"WorkspacesList_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"WorkspacesList_Response500": {"$ref": "#/$defs/InternalServerError"},
-"WorkspacesList_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"WorkspacesReadPreferences_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"WorkspacesReadPreferences_Response200": {"$ref": "#/$defs/WorkspacePreferences"},
-"WorkspacesReadPreferences_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"WorkspacesReadPreferences_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"WorkspacesReadPreferences_Response404": {"$ref": "#/$defs/NotFoundError"},
-"WorkspacesReadPreferences_Response500": {"$ref": "#/$defs/InternalServerError"},
-"WorkspacesReadPreferences_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"WorkspacesRead_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"WorkspacesRead_Response200": {"$ref": "#/$defs/Workspace"},
-"WorkspacesRead_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"WorkspacesRead_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"WorkspacesRead_Response404": {"$ref": "#/$defs/NotFoundError"},
-"WorkspacesRead_Response500": {"$ref": "#/$defs/InternalServerError"},
-"WorkspacesRead_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"WorkspacesUpdatePreferences_Body": {"$ref": "#/$defs/WorkspacePreferencesUpdateRequest"},
-"WorkspacesUpdatePreferences_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"WorkspacesUpdatePreferences_Response200": {"$ref": "#/$defs/WorkspacePreferences"},
-"WorkspacesUpdatePreferences_Response400": {"$ref": "#/$defs/ValidationError"},
-"WorkspacesUpdatePreferences_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"WorkspacesUpdatePreferences_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"WorkspacesUpdatePreferences_Response404": {"$ref": "#/$defs/NotFoundError"},
-"WorkspacesUpdatePreferences_Response500": {"$ref": "#/$defs/InternalServerError"},
-"WorkspacesUpdatePreferences_Response503": {"$ref": "#/$defs/ServiceUnavailableError"},
-"WorkspacesUpdate_Body": {"$ref": "#/$defs/WorkspaceUpdateRequest"},
-"WorkspacesUpdate_PathWorkspaceId": {"$ref": "#/$defs/WorkspaceId"},
-"WorkspacesUpdate_Response200": {"$ref": "#/$defs/Workspace"},
-"WorkspacesUpdate_Response400": {"$ref": "#/$defs/ValidationError"},
-"WorkspacesUpdate_Response401": {"$ref": "#/$defs/UnauthorizedError"},
-"WorkspacesUpdate_Response403": {"$ref": "#/$defs/ForbiddenError"},
-"WorkspacesUpdate_Response404": {"$ref": "#/$defs/NotFoundError"},
-"WorkspacesUpdate_Response409": {"$ref": "#/$defs/ConflictError"},
-"WorkspacesUpdate_Response500": {"$ref": "#/$defs/InternalServerError"},
-"WorkspacesUpdate_Response503": {"$ref": "#/$defs/ServiceUnavailableError"}
+"ArgumentCheck": {
+ "type": "object", "required": ["violations"], "properties": {"violations": {"type": "array", "items": {"$ref": "#/$defs/ArgumentViolation"}, "description": "The first 50 faults; none if they fit, or could not be checked."}, "uncheckedReason": {"type": "string", "description": "Why they could not be checked."}}, "unevaluatedProperties": {"not": {}}, "description": "Whether arguments fit a tool\u0027s input schema."
+},
+"ArgumentCheckRequest": {
+ "type": "object", "required": ["toolName", "arguments"], "properties": {"toolName": {"type": "string", "minLength": 1, "description": "The tool."}, "arguments": {"description": "The arguments to check."}}, "unevaluatedProperties": {"not": {}}, "description": "Asks whether arguments fit a tool\u0027s input schema."
+},
+"ArgumentViolation": {
+ "type": "object", "required": ["pointer", "message"], "properties": {"pointer": {"type": "string", "description": "A JSON Pointer into the arguments."}, "message": {"type": "string", "description": "What is wrong there."}}, "unevaluatedProperties": {"not": {}}, "description": "One way in which arguments break an input schema."
+},
+"AssertionResult": {
+ "type": "object", "required": ["assertionId", "kind", "status"], "properties": {"assertionId": {"type": "string", "description": "The assertion that was judged."}, "kind": {"type": "string", "description": "Its kind."}, "status": {"allOf": [{"$ref": "#/$defs/AssertionStatus"}], "description": "The outcome."}, "message": {"type": "string", "description": "Why it did not pass."}, "actual": {"description": "The value that was judged."}}, "unevaluatedProperties": {"not": {}}, "description": "How one assertion fared."
+},
+"AssertionStatus": {
+ "type": "string", "enum": ["passed", "failed", "error", "skipped"], "description": "The outcomes of an assertion; `error` means that it could not be judged."
+},
+"BadGatewayError": {
+ "type": "object", "required": ["title"], "properties": {"title": {"type": "string", "enum": ["Bad Gateway"], "description": "The sort of refusal."}, "dependency": {"type": "string", "description": "The server\u0027s id."}}, "unevaluatedProperties": {"not": {}}, "allOf": [{"$ref": "#/$defs/ProblemDetails"}], "description": "The MCP server did not give what was needed."
+},
+"BuiltinServerConfiguration": {
+ "type": "object", "required": ["transport", "name"], "properties": {"transport": {"type": "string", "enum": ["builtin"], "description": "Selects this transport."}, "name": {"type": "string", "minLength": 1, "description": "Which of the shipped servers."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that ships with the workbench."
+},
+"ByteSize": {
+ "type": "integer", "format": "int64", "minimum": 0, "description": "A size in bytes."
+},
+"ConflictError": {
+ "type": "object", "required": ["title"], "properties": {"title": {"type": "string", "enum": ["Conflict"], "description": "The sort of refusal."}, "conflicting_resource": {"type": "string", "description": "The id of what stands in its way."}}, "unevaluatedProperties": {"not": {}}, "allOf": [{"$ref": "#/$defs/ProblemDetails"}], "description": "The request does not fit the present state of things."
+},
+"ConnectionSnapshot": {
+ "type": "object", "required": ["status", "changedAt"], "properties": {"status": {"allOf": [{"$ref": "#/$defs/ConnectionStatus"}], "description": "Its state."}, "changedAt": {"type": "string", "format": "date-time", "description": "When it entered that state."}, "connectedAt": {"type": "string", "format": "date-time", "description": "When it last opened."}, "disconnectedAt": {"type": "string", "format": "date-time", "description": "When it last closed."}, "initialization": {"allOf": [{"$ref": "#/$defs/InitializationSnapshot"}], "description": "The last handshake."}, "recentError": {"allOf": [{"$ref": "#/$defs/Error"}], "description": "The last failure."}}, "unevaluatedProperties": {"not": {}}, "description": "A connection at one moment."
+},
+"ConnectionStatus": {
+ "type": "string", "enum": ["disconnected", "connecting", "connected", "disconnecting", "reconnecting", "failed"], "description": "The states of a connection."
+},
+"CostUsd": {
+ "type": "number", "format": "double", "minimum": 0, "description": "An amount in US dollars."
+},
+"DiscoveryCollection": {
+ "type": "object", "required": ["items", "count", "complete", "discoveredAt"], "properties": {"items": {"type": "array", "items": {}, "description": "The entries, as the server sent them."}, "count": {"type": "integer", "format": "int32", "minimum": 0, "description": "How many entries there are."}, "complete": {"type": "boolean", "description": "Whether the list was read to its end."}, "cursor": {"type": "string", "description": "The cursor at which reading began."}, "nextCursor": {"type": "string", "description": "The cursor at which reading can go on."}, "discoveredAt": {"type": "string", "format": "date-time", "description": "When the list was read."}}, "unevaluatedProperties": {"not": {}}, "description": "One of a server\u0027s lists."
+},
+"DiscoverySnapshot": {
+ "type": "object", "required": ["serverId", "startedAt", "completedAt", "tools", "resources", "resourceTemplates", "prompts"], "properties": {"serverId": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "The server that was asked."}, "startedAt": {"type": "string", "format": "date-time", "description": "When the first list was requested."}, "completedAt": {"type": "string", "format": "date-time", "description": "When the last list arrived."}, "tools": {"allOf": [{"$ref": "#/$defs/DiscoveryCollection"}], "description": "Its tools."}, "resources": {"allOf": [{"$ref": "#/$defs/DiscoveryCollection"}], "description": "Its resources."}, "resourceTemplates": {"allOf": [{"$ref": "#/$defs/DiscoveryCollection"}], "description": "Its resource templates."}, "prompts": {"allOf": [{"$ref": "#/$defs/DiscoveryCollection"}], "description": "Its prompts."}}, "unevaluatedProperties": {"not": {}}, "description": "Everything that a server lists."
+},
+"DurationMs": {
+ "type": "number", "format": "double", "minimum": 0, "description": "A length of time in milliseconds."
+},
+"EnvironmentSecretReference": {
+ "type": "object", "required": ["name", "secret"], "properties": {"name": {"type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$", "description": "The variable\u0027s name in the child."}, "secret": {"allOf": [{"$ref": "#/$defs/SecretReference"}], "description": "Where its value comes from."}}, "unevaluatedProperties": {"not": {}}, "description": "A secret that a child process is given as an environment variable."
+},
+"Error": {
+ "type": "object", "required": ["category", "code", "message", "occurredAt", "retryable"], "properties": {"category": {"allOf": [{"$ref": "#/$defs/ErrorCategory"}], "description": "The stage at which it happened."}, "code": {"type": "string", "description": "A stable name for the cause, for programs."}, "message": {"type": "string", "description": "The cause, for people."}, "occurredAt": {"type": "string", "format": "date-time", "description": "When it happened."}, "retryable": {"type": "boolean", "description": "Whether the same request could succeed later."}, "details": {"description": "Further facts; their shape depends on the code."}}, "unevaluatedProperties": {"not": {}}, "description": "A failure, with every secret removed."
+},
+"ErrorCategory": {
+ "type": "string", "enum": ["authentication", "transport", "protocol", "serialization", "schema_validation", "tool_error", "timeout", "cancelled", "internal"], "description": "The stage at which something went wrong."
+},
+"EvaluationComparisonRequest": {
+ "type": "object", "required": ["baselineRunId", "candidateRunId"], "properties": {"baselineRunId": {"allOf": [{"$ref": "#/$defs/EvaluationRunId"}], "description": "The run to measure against."}, "candidateRunId": {"allOf": [{"$ref": "#/$defs/EvaluationRunId"}], "description": "The run to judge."}}, "unevaluatedProperties": {"not": {}}, "description": "Asks how two runs differ."
+},
+"EvaluationExport": {
+ "type": "object", "required": ["id", "runId", "format", "status", "requestedAt"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/EvaluationExportId"}], "description": "Identifies the export."}, "runId": {"allOf": [{"$ref": "#/$defs/EvaluationRunId"}], "description": "The run that it holds."}, "format": {"allOf": [{"$ref": "#/$defs/EvaluationExportFormat"}], "description": "Its form."}, "status": {"allOf": [{"$ref": "#/$defs/EvaluationExportStatus"}], "description": "How far it has got."}, "requestedAt": {"type": "string", "format": "date-time", "description": "When it was asked for."}, "completedAt": {"type": "string", "format": "date-time", "description": "When it was finished."}, "mediaType": {"type": "string", "description": "The file\u0027s media type."}, "fileName": {"type": "string", "description": "A name to save it under."}, "byteSize": {"allOf": [{"$ref": "#/$defs/ByteSize"}], "description": "The file\u0027s size."}, "sha256": {"allOf": [{"$ref": "#/$defs/Sha256Hash"}], "description": "The file\u0027s digest."}, "error": {"allOf": [{"$ref": "#/$defs/Error"}], "description": "Why it could not be made."}}, "unevaluatedProperties": {"not": {}}, "description": "A file that is made from a run."
+},
+"EvaluationExportAccepted": {
+ "type": "object", "required": ["export"], "properties": {"export": {"allOf": [{"$ref": "#/$defs/EvaluationExport"}], "description": "The export, as it was when the request was taken."}}, "unevaluatedProperties": {"not": {}}, "description": "Confirms a request for an export."
+},
+"EvaluationExportArtifact": {
+ "type": "object", "required": ["export", "payload"], "properties": {"export": {"allOf": [{"$ref": "#/$defs/EvaluationExport"}], "description": "The facts about the file."}, "payload": {"allOf": [{"$ref": "#/$defs/EvaluationExportPayload"}], "description": "Its content."}}, "unevaluatedProperties": {"not": {}}, "description": "A finished export with its content."
+},
+"EvaluationExportFormat": {
+ "type": "string", "enum": ["json", "report"], "description": "The forms of an export: data, or a report in Markdown."
+},
+"EvaluationExportId": {
+ "type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies an export of a run."
+},
+"EvaluationExportPayload": {
+ "oneOf": [{"$ref": "#/$defs/EvaluationJsonExportPayload"}, {"$ref": "#/$defs/EvaluationReportExportPayload"}], "description": "What an export holds."
+},
+"EvaluationExportRequest": {
+ "type": "object", "required": ["format", "idempotencyKey"], "properties": {"format": {"allOf": [{"$ref": "#/$defs/EvaluationExportFormat"}], "description": "The form to write."}, "includeProtocolEvents": {"type": "boolean", "description": "Whether to add the run\u0027s messages.", "default": true}, "includeTelemetry": {"type": "boolean", "description": "Whether to add the run\u0027s traces, logs and metrics.", "default": true}, "idempotencyKey": {"type": "string", "minLength": 8, "maxLength": 256, "description": "Chosen by the caller. A request that repeats a key is not carried out again."}}, "unevaluatedProperties": {"not": {}}, "description": "Asks for a run as a file."
+},
+"EvaluationExportStatus": {
+ "type": "string", "enum": ["pending", "ready", "failed"], "description": "The states of an export."
+},
+"EvaluationJsonExportPayload": {
+ "type": "object", "required": ["format", "run", "protocolEvents", "telemetry", "exportedAt"], "properties": {"format": {"type": "string", "enum": ["json"], "description": "Selects this form."}, "run": {"allOf": [{"$ref": "#/$defs/EvaluationRun"}], "description": "The run."}, "protocolEvents": {"type": "array", "items": {"$ref": "#/$defs/ProtocolEvent"}, "description": "Its messages, oldest first."}, "telemetry": {"type": "array", "items": {"$ref": "#/$defs/ExecutionTelemetryResponse"}, "description": "The telemetry of its calls."}, "exportedAt": {"type": "string", "format": "date-time", "description": "When this was written."}}, "unevaluatedProperties": {"not": {}}, "description": "A run as data."
+},
+"EvaluationReportExportPayload": {
+ "type": "object", "required": ["format", "markdown", "exportedAt"], "properties": {"format": {"type": "string", "enum": ["report"], "description": "Selects this form."}, "markdown": {"type": "string", "description": "The report."}, "exportedAt": {"type": "string", "format": "date-time", "description": "When this was written."}}, "unevaluatedProperties": {"not": {}}, "description": "A run as a report for people."
+},
+"EvaluationResultStatus": {
+ "type": "string", "enum": ["passed", "failed", "error", "skipped"], "description": "The outcomes of a test case; `error` means that there was no answer to judge."
+},
+"EvaluationRun": {
+ "type": "object", "required": ["id", "workspaceId", "testCases", "status", "createdAt", "results"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/EvaluationRunId"}], "description": "Identifies the run."}, "workspaceId": {"allOf": [{"$ref": "#/$defs/WorkspaceId"}], "description": "The workspace that holds it."}, "suite": {"allOf": [{"$ref": "#/$defs/EvaluationSuiteSnapshot"}], "description": "The suite that the test cases come from."}, "testCases": {"type": "array", "items": {"$ref": "#/$defs/EvaluationTestCaseSnapshot"}, "description": "The test cases that were selected."}, "status": {"allOf": [{"$ref": "#/$defs/EvaluationRunStatus"}], "description": "How far it has got."}, "createdAt": {"type": "string", "format": "date-time", "description": "When the request was taken."}, "startedAt": {"type": "string", "format": "date-time", "description": "When the work began; absent if it has not."}, "completedAt": {"type": "string", "format": "date-time", "description": "When the work ended; absent if it has not."}, "results": {"type": "array", "items": {"$ref": "#/$defs/EvaluationTestResult"}, "description": "The outcomes so far."}, "summary": {"allOf": [{"$ref": "#/$defs/EvaluationSummary"}], "description": "The outcomes in figures."}, "confirmation": {"allOf": [{"$ref": "#/$defs/ExecutionConfirmationEvidence"}], "description": "The consent under which it ran."}, "telemetry": {"allOf": [{"$ref": "#/$defs/TelemetryCorrelation"}], "description": "Leads to its traces."}, "error": {"allOf": [{"$ref": "#/$defs/Error"}], "description": "Why the run as a whole did not complete."}}, "unevaluatedProperties": {"not": {}}, "description": "Some test cases, run together, and their outcomes."
+},
+"EvaluationRunAccepted": {
+ "type": "object", "required": ["run"], "properties": {"run": {"allOf": [{"$ref": "#/$defs/EvaluationRun"}], "description": "The run, as it was when the request was taken."}}, "unevaluatedProperties": {"not": {}}, "description": "Confirms a request for a run."
+},
+"EvaluationRunComparison": {
+ "type": "object", "required": ["baselineRunId", "candidateRunId", "baseline", "candidate", "successRateDelta", "reliabilityDelta", "tests", "comparedAt"], "properties": {"baselineRunId": {"allOf": [{"$ref": "#/$defs/EvaluationRunId"}], "description": "The run to measure against."}, "candidateRunId": {"allOf": [{"$ref": "#/$defs/EvaluationRunId"}], "description": "The run to judge."}, "baseline": {"allOf": [{"$ref": "#/$defs/EvaluationSummary"}], "description": "The baseline in figures."}, "candidate": {"allOf": [{"$ref": "#/$defs/EvaluationSummary"}], "description": "The candidate in figures."}, "successRateDelta": {"type": "number", "format": "double", "description": "The change in the success rate."}, "reliabilityDelta": {"type": "number", "format": "double", "description": "The change in reliability."}, "p95DurationDeltaMs": {"type": "number", "format": "double", "description": "The change in the 95th percentile, in milliseconds."}, "tokenDelta": {"type": "integer", "format": "int64", "description": "The change in tokens used."}, "costDeltaUsd": {"type": "number", "format": "double", "description": "The change in cost, in US dollars."}, "tests": {"type": "array", "items": {"$ref": "#/$defs/EvaluationTestComparison"}, "description": "Every test case of either run."}, "comparedAt": {"type": "string", "format": "date-time", "description": "When the comparison was made."}}, "unevaluatedProperties": {"not": {}}, "description": "How two runs differ. Each delta is the candidate\u0027s figure less the baseline\u0027s."
+},
+"EvaluationRunId": {
+ "type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies an evaluation run."
+},
+"EvaluationRunPage": {
+ "type": "object", "required": ["runs"], "properties": {"runs": {"type": "array", "items": {"$ref": "#/$defs/EvaluationRun"}, "description": "The runs on this page."}, "nextCursor": {"type": "string", "description": "Asks for the next page; absent on the last one."}}, "unevaluatedProperties": {"not": {}}, "description": "One page of runs."
+},
+"EvaluationRunRequest": {
+ "type": "object", "required": ["idempotencyKey"], "properties": {"idempotencyKey": {"type": "string", "minLength": 8, "maxLength": 256, "description": "Chosen by the caller. A request that repeats a key is not carried out again."}, "confirmation": {"allOf": [{"$ref": "#/$defs/ExecutionConfirmationRequest"}], "description": "Lets tools run that are not annotated read-only."}, "concurrency": {"type": "integer", "format": "int32", "minimum": 1, "maximum": 50, "description": "How many test cases may be in flight at once.", "default": 1}, "failFast": {"type": "boolean", "description": "Whether to start nothing more once a test case has not passed.", "default": false}}, "description": "How to carry out a run."
+},
+"EvaluationRunStatus": {
+ "type": "string", "enum": ["queued", "running", "completed", "failed", "cancelled"], "description": "The states of a run. A `completed` run may hold test cases that failed."
+},
+"EvaluationRunsCompare_Body": {
+ "$ref": "#/$defs/EvaluationComparisonRequest"
+},
+"EvaluationRunsCompare_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"EvaluationRunsCompare_Response200": {
+ "$ref": "#/$defs/EvaluationRunComparison"
+},
+"EvaluationRunsCompare_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"EvaluationRunsCompare_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"EvaluationRunsCompare_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"EvaluationRunsCompare_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"EvaluationRunsCompare_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"EvaluationRunsCompare_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"EvaluationRunsCompare_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"EvaluationRunsExport_Body": {
+ "$ref": "#/$defs/EvaluationExportRequest"
+},
+"EvaluationRunsExport_PathEvaluationRunId": {
+ "$ref": "#/$defs/EvaluationRunId"
+},
+"EvaluationRunsExport_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"EvaluationRunsExport_Response202": {
+ "$ref": "#/$defs/EvaluationExportAccepted"
+},
+"EvaluationRunsExport_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"EvaluationRunsExport_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"EvaluationRunsExport_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"EvaluationRunsExport_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"EvaluationRunsExport_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"EvaluationRunsExport_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"EvaluationRunsExport_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"EvaluationRunsList_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"EvaluationRunsList_QueryCursor": {
+ "type": "string"
+},
+"EvaluationRunsList_QueryLimit": {
+ "type": "integer", "format": "int32", "minimum": 1, "maximum": 1000, "default": 100
+},
+"EvaluationRunsList_QueryStatus": {
+ "$ref": "#/$defs/EvaluationRunStatus"
+},
+"EvaluationRunsList_Response200": {
+ "$ref": "#/$defs/EvaluationRunPage"
+},
+"EvaluationRunsList_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"EvaluationRunsList_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"EvaluationRunsList_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"EvaluationRunsList_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"EvaluationRunsList_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"EvaluationRunsList_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"EvaluationRunsRead_PathEvaluationRunId": {
+ "$ref": "#/$defs/EvaluationRunId"
+},
+"EvaluationRunsRead_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"EvaluationRunsRead_Response200": {
+ "$ref": "#/$defs/EvaluationRun"
+},
+"EvaluationRunsRead_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"EvaluationRunsRead_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"EvaluationRunsRead_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"EvaluationRunsRead_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"EvaluationRunsRead_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"EvaluationRunsReadExport_PathEvaluationRunId": {
+ "$ref": "#/$defs/EvaluationRunId"
+},
+"EvaluationRunsReadExport_PathExportId": {
+ "$ref": "#/$defs/EvaluationExportId"
+},
+"EvaluationRunsReadExport_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"EvaluationRunsReadExport_Response200": {
+ "$ref": "#/$defs/EvaluationExport"
+},
+"EvaluationRunsReadExport_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"EvaluationRunsReadExport_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"EvaluationRunsReadExport_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"EvaluationRunsReadExport_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"EvaluationRunsReadExport_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"EvaluationRunsReadExportContent_PathEvaluationRunId": {
+ "$ref": "#/$defs/EvaluationRunId"
+},
+"EvaluationRunsReadExportContent_PathExportId": {
+ "$ref": "#/$defs/EvaluationExportId"
+},
+"EvaluationRunsReadExportContent_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"EvaluationRunsReadExportContent_Response200": {
+ "$ref": "#/$defs/EvaluationExportArtifact"
+},
+"EvaluationRunsReadExportContent_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"EvaluationRunsReadExportContent_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"EvaluationRunsReadExportContent_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"EvaluationRunsReadExportContent_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"EvaluationRunsReadExportContent_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"EvaluationRunsReadExportContent_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"EvaluationSuiteSnapshot": {
+ "type": "object", "required": ["id", "name", "testCaseIds", "tags"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/SuiteId"}], "description": "Identifies the suite."}, "name": {"type": "string", "description": "A name for people."}, "description": {"type": "string", "description": "What it is for."}, "testCaseIds": {"type": "array", "items": {"$ref": "#/$defs/TestCaseId"}, "description": "Its test cases."}, "tags": {"type": "array", "items": {"type": "string"}, "description": "Its labels."}}, "unevaluatedProperties": {"not": {}}, "description": "A suite as it was when a run began."
+},
+"EvaluationSummary": {
+ "type": "object", "required": ["total", "passed", "failed", "errors", "skipped", "successRate", "reliability"], "properties": {"total": {"type": "integer", "format": "int32", "minimum": 0, "description": "All test cases."}, "passed": {"type": "integer", "format": "int32", "minimum": 0, "description": "Those whose assertions all held."}, "failed": {"type": "integer", "format": "int32", "minimum": 0, "description": "Those with an assertion that did not hold."}, "errors": {"type": "integer", "format": "int32", "minimum": 0, "description": "Those that could not be judged."}, "skipped": {"type": "integer", "format": "int32", "minimum": 0, "description": "Those that were not run."}, "successRate": {"allOf": [{"$ref": "#/$defs/Ratio"}], "description": "Of the test cases that ran, the share that passed."}, "reliability": {"allOf": [{"$ref": "#/$defs/Ratio"}], "description": "Of the test cases that ran, the share that could be judged."}, "meanDurationMs": {"allOf": [{"$ref": "#/$defs/DurationMs"}], "description": "The mean time of a call."}, "p50DurationMs": {"allOf": [{"$ref": "#/$defs/DurationMs"}], "description": "The median time of a call."}, "p95DurationMs": {"allOf": [{"$ref": "#/$defs/DurationMs"}], "description": "The time within which 95% of calls ended."}, "p99DurationMs": {"allOf": [{"$ref": "#/$defs/DurationMs"}], "description": "The time within which 99% of calls ended."}, "tokenUsage": {"allOf": [{"$ref": "#/$defs/ExecutionTokenUsage"}], "description": "Tokens used, where known."}, "cost": {"allOf": [{"$ref": "#/$defs/ExecutionCost"}], "description": "Money spent, where known."}}, "unevaluatedProperties": {"not": {}}, "description": "A run in figures."
+},
+"EvaluationTestCaseSnapshot": {
+ "type": "object", "required": ["id", "serverId", "name", "toolName", "timeoutMs", "assertions", "tags"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/TestCaseId"}], "description": "Identifies the test case."}, "serverId": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "The server to call."}, "name": {"type": "string", "description": "A name for people."}, "description": {"type": "string", "description": "What it is for."}, "toolName": {"type": "string", "description": "The tool to call."}, "arguments": {"description": "Its arguments."}, "timeoutMs": {"type": "integer", "format": "int32", "description": "How long to wait for the result, in milliseconds."}, "assertions": {"type": "array", "items": {"$ref": "#/$defs/TestAssertion"}, "description": "What must be true of the call."}, "tags": {"type": "array", "items": {"type": "string"}, "description": "Its labels."}}, "unevaluatedProperties": {"not": {}}, "description": "A test case as it was when a run began."
+},
+"EvaluationTestComparison": {
+ "type": "object", "required": ["testCaseId", "status"], "properties": {"testCaseId": {"allOf": [{"$ref": "#/$defs/TestCaseId"}], "description": "The test case."}, "status": {"allOf": [{"$ref": "#/$defs/RegressionStatus"}], "description": "How it moved."}, "baselineStatus": {"allOf": [{"$ref": "#/$defs/EvaluationResultStatus"}], "description": "Its outcome in the baseline; absent if it is new."}, "candidateStatus": {"allOf": [{"$ref": "#/$defs/EvaluationResultStatus"}], "description": "Its outcome in the candidate; absent if it is gone."}, "durationDeltaMs": {"type": "number", "format": "double", "description": "How much longer its call took in the candidate."}}, "unevaluatedProperties": {"not": {}}, "description": "One test case in two runs."
+},
+"EvaluationTestResult": {
+ "type": "object", "required": ["testCase", "status", "assertions"], "properties": {"testCase": {"allOf": [{"$ref": "#/$defs/EvaluationTestCaseSnapshot"}], "description": "The test case."}, "executionId": {"allOf": [{"$ref": "#/$defs/ExecutionId"}], "description": "Its call; absent if none was made."}, "status": {"allOf": [{"$ref": "#/$defs/EvaluationResultStatus"}], "description": "The outcome."}, "startedAt": {"type": "string", "format": "date-time", "description": "When the work began; absent if it has not."}, "completedAt": {"type": "string", "format": "date-time", "description": "When the work ended; absent if it has not."}, "durationMs": {"allOf": [{"$ref": "#/$defs/DurationMs"}], "description": "How long the call took."}, "assertions": {"type": "array", "items": {"$ref": "#/$defs/AssertionResult"}, "description": "The outcome of each assertion."}, "error": {"allOf": [{"$ref": "#/$defs/Error"}], "description": "What went wrong with the call, or why none was made."}}, "unevaluatedProperties": {"not": {}}, "description": "How one test case fared."
+},
+"ExactAssertion": {
+ "type": "object", "required": ["id", "kind", "expected"], "properties": {"id": {"type": "string", "description": "Identifies the assertion within its test case."}, "kind": {"type": "string", "enum": ["exact"], "description": "Selects this kind of assertion."}, "path": {"type": "string", "description": "A JSON Pointer into the tool\u0027s whole result; absent means all of it."}, "expected": {"description": "The only value that passes."}}, "unevaluatedProperties": {"not": {}}, "description": "A value equals the expected one."
+},
+"ExecutionAccepted": {
+ "type": "object", "required": ["execution"], "properties": {"execution": {"allOf": [{"$ref": "#/$defs/ExecutionRecord"}], "description": "The call, as it was when the request was taken."}}, "unevaluatedProperties": {"not": {}}, "description": "Confirms a request for a call."
+},
+"ExecutionCancelRequest": {
+ "type": "object", "required": ["idempotencyKey"], "properties": {"reason": {"type": "string", "maxLength": 1000, "description": "Why, for the record."}, "idempotencyKey": {"type": "string", "minLength": 8, "maxLength": 256, "description": "Chosen by the caller. A request that repeats a key is not carried out again."}}, "unevaluatedProperties": {"not": {}}, "description": "Asks for a call to be stopped."
+},
+"ExecutionConfirmationEvidence": {
+ "type": "object", "required": ["acknowledged", "acknowledgement", "confirmedAt"], "properties": {"acknowledged": {"type": "boolean", "enum": [true], "description": "Consent is explicit: no other value is accepted."}, "acknowledgement": {"type": "string", "description": "What was agreed to, in words."}, "confirmedAt": {"type": "string", "format": "date-time", "description": "When it was given."}}, "unevaluatedProperties": {"not": {}}, "description": "Consent, as it was recorded."
+},
+"ExecutionConfirmationRequest": {
+ "type": "object", "required": ["acknowledged", "acknowledgement"], "properties": {"acknowledged": {"type": "boolean", "enum": [true], "description": "Consent is explicit: no other value is accepted."}, "acknowledgement": {"type": "string", "description": "What was agreed to, in words."}}, "unevaluatedProperties": {"not": {}}, "description": "The caller\u0027s consent to a call that may change something."
+},
+"ExecutionCost": {
+ "type": "object", "required": ["amountUsd", "estimated"], "properties": {"amountUsd": {"allOf": [{"$ref": "#/$defs/CostUsd"}], "description": "The amount."}, "estimated": {"type": "boolean", "description": "True when the amount was worked out and not reported."}, "source": {"type": "string", "description": "Where the figure comes from."}}, "unevaluatedProperties": {"not": {}}, "description": "What some work cost."
+},
+"ExecutionEffect": {
+ "type": "string", "enum": ["read_only", "consequential", "unknown"], "description": "What a tool may do, judged by its annotations."
+},
+"ExecutionId": {
+ "type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies one call of a tool."
+},
+"ExecutionPage": {
+ "type": "object", "required": ["executions"], "properties": {"executions": {"type": "array", "items": {"$ref": "#/$defs/ExecutionRecord"}, "description": "The calls on this page."}, "nextCursor": {"type": "string", "description": "Asks for the next page; absent on the last one."}}, "unevaluatedProperties": {"not": {}}, "description": "One page of calls."
+},
+"ExecutionRecord": {
+ "type": "object", "required": ["id", "workspaceId", "serverId", "request", "effect", "status", "createdAt", "attemptCount", "retryCount"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/ExecutionId"}], "description": "Identifies the call."}, "workspaceId": {"allOf": [{"$ref": "#/$defs/WorkspaceId"}], "description": "The workspace that holds it."}, "serverId": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "The server that was called."}, "request": {"allOf": [{"$ref": "#/$defs/ExecutionRequest"}], "description": "What was asked."}, "effect": {"allOf": [{"$ref": "#/$defs/ExecutionEffect"}], "description": "What the tool may do."}, "confirmation": {"allOf": [{"$ref": "#/$defs/ExecutionConfirmationEvidence"}], "description": "The consent under which it ran."}, "status": {"allOf": [{"$ref": "#/$defs/ExecutionStatus"}], "description": "How far it has got."}, "createdAt": {"type": "string", "format": "date-time", "description": "When the request was taken."}, "startedAt": {"type": "string", "format": "date-time", "description": "When the work began; absent if it has not."}, "completedAt": {"type": "string", "format": "date-time", "description": "When the work ended; absent if it has not."}, "durationMs": {"allOf": [{"$ref": "#/$defs/DurationMs"}], "description": "The time from sending the call to its outcome."}, "attemptCount": {"type": "integer", "format": "int32", "minimum": 0, "description": "How often the call was sent."}, "retryCount": {"type": "integer", "format": "int32", "minimum": 0, "description": "How many of those were repeats."}, "cancelRequestedAt": {"type": "string", "format": "date-time", "description": "When a stop was asked for."}, "cancelledAt": {"type": "string", "format": "date-time", "description": "When it stopped."}, "result": {"description": "The tool\u0027s whole result, without secrets."}, "error": {"allOf": [{"$ref": "#/$defs/Error"}], "description": "Why it did not succeed."}, "tokenUsage": {"allOf": [{"$ref": "#/$defs/ExecutionTokenUsage"}], "description": "Tokens used, where known."}, "cost": {"allOf": [{"$ref": "#/$defs/ExecutionCost"}], "description": "Money spent, where known."}, "telemetry": {"allOf": [{"$ref": "#/$defs/TelemetryCorrelation"}], "description": "Leads to its traces."}}, "unevaluatedProperties": {"not": {}}, "description": "One call of a tool, from request to outcome."
+},
+"ExecutionRequest": {
+ "type": "object", "required": ["toolName", "timeoutMs", "idempotencyKey"], "properties": {"toolName": {"type": "string", "minLength": 1, "description": "The tool to call."}, "arguments": {"description": "Its arguments."}, "timeoutMs": {"type": "integer", "format": "int32", "minimum": 1, "maximum": 3600000, "description": "How long to wait for the result, in milliseconds.", "default": 30000}, "confirmation": {"allOf": [{"$ref": "#/$defs/ExecutionConfirmationRequest"}], "description": "Needed unless the tool is annotated read-only."}, "idempotencyKey": {"type": "string", "minLength": 8, "maxLength": 256, "description": "Chosen by the caller. A request that repeats a key is not carried out again."}}, "unevaluatedProperties": {"not": {}}, "description": "Asks for one call of a tool."
+},
+"ExecutionStatus": {
+ "type": "string", "enum": ["queued", "running", "cancelling", "succeeded", "failed", "cancelled", "timed_out"], "description": "The states of a call."
+},
+"ExecutionTelemetryResponse": {
+ "type": "object", "required": ["signals", "correlation", "traces", "logs", "metrics", "queriedAt", "selfExportSuppressed"], "properties": {"signals": {"allOf": [{"$ref": "#/$defs/TelemetrySignalSummary"}], "description": "What could be fetched."}, "correlation": {"allOf": [{"$ref": "#/$defs/TelemetryCorrelation"}], "description": "What was searched for."}, "traces": {"type": "array", "items": {"$ref": "#/$defs/Trace"}, "description": "The traces found."}, "logs": {"type": "array", "items": {"$ref": "#/$defs/LogRecord"}, "description": "The log records found."}, "metrics": {"type": "array", "items": {"$ref": "#/$defs/MetricPoint"}, "description": "The metric points found."}, "queriedAt": {"type": "string", "format": "date-time", "description": "When the search was made."}, "selfExportSuppressed": {"type": "boolean", "enum": [true], "description": "The search itself leaves no telemetry."}}, "unevaluatedProperties": {"not": {}}, "description": "The telemetry of one call."
+},
+"ExecutionTokenUsage": {
+ "type": "object", "required": ["estimated"], "properties": {"inputTokens": {"allOf": [{"$ref": "#/$defs/TokenCount"}], "description": "Tokens read."}, "outputTokens": {"allOf": [{"$ref": "#/$defs/TokenCount"}], "description": "Tokens written."}, "totalTokens": {"allOf": [{"$ref": "#/$defs/TokenCount"}], "description": "Both together."}, "estimated": {"type": "boolean", "description": "True when the counts were worked out and not reported."}}, "unevaluatedProperties": {"not": {}}, "description": "The language-model tokens that some work used."
+},
+"ExecutionsCancel_Body": {
+ "$ref": "#/$defs/ExecutionCancelRequest"
+},
+"ExecutionsCancel_PathExecutionId": {
+ "$ref": "#/$defs/ExecutionId"
+},
+"ExecutionsCancel_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"ExecutionsCancel_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"ExecutionsCancel_Response202": {
+ "$ref": "#/$defs/ExecutionAccepted"
+},
+"ExecutionsCancel_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"ExecutionsCancel_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"ExecutionsCancel_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"ExecutionsCancel_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"ExecutionsCancel_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"ExecutionsCancel_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"ExecutionsCancel_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"ExecutionsList_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"ExecutionsList_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"ExecutionsList_QueryCursor": {
+ "type": "string"
+},
+"ExecutionsList_QueryLimit": {
+ "type": "integer", "format": "int32", "minimum": 1, "maximum": 1000, "default": 100
+},
+"ExecutionsList_QueryStatus": {
+ "$ref": "#/$defs/ExecutionStatus"
+},
+"ExecutionsList_Response200": {
+ "$ref": "#/$defs/ExecutionPage"
+},
+"ExecutionsList_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"ExecutionsList_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"ExecutionsList_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"ExecutionsList_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"ExecutionsList_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"ExecutionsList_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"ExecutionsRead_PathExecutionId": {
+ "$ref": "#/$defs/ExecutionId"
+},
+"ExecutionsRead_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"ExecutionsRead_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"ExecutionsRead_Response200": {
+ "$ref": "#/$defs/ExecutionRecord"
+},
+"ExecutionsRead_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"ExecutionsRead_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"ExecutionsRead_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"ExecutionsRead_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"ExecutionsRead_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"ExecutionsReadTelemetry_PathExecutionId": {
+ "$ref": "#/$defs/ExecutionId"
+},
+"ExecutionsReadTelemetry_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"ExecutionsReadTelemetry_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"ExecutionsReadTelemetry_Response200": {
+ "$ref": "#/$defs/ExecutionTelemetryResponse"
+},
+"ExecutionsReadTelemetry_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"ExecutionsReadTelemetry_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"ExecutionsReadTelemetry_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"ExecutionsReadTelemetry_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"ExecutionsReadTelemetry_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"ExecutionsStart_Body": {
+ "$ref": "#/$defs/ExecutionRequest"
+},
+"ExecutionsStart_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"ExecutionsStart_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"ExecutionsStart_Response202": {
+ "$ref": "#/$defs/ExecutionAccepted"
+},
+"ExecutionsStart_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"ExecutionsStart_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"ExecutionsStart_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"ExecutionsStart_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"ExecutionsStart_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"ExecutionsStart_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"ExecutionsStart_Response502": {
+ "$ref": "#/$defs/BadGatewayError"
+},
+"ExecutionsStart_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"ExecutionsStream_HeaderLastEventID": {
+ "type": "string"
+},
+"ExecutionsStream_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"ExecutionsStream_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"ExecutionsStream_QueryExecutionId": {
+ "$ref": "#/$defs/ExecutionId"
+},
+"ExecutionsStream_QueryLastEventId": {
+ "type": "string"
+},
+"ExecutionsStream_Response200": {
+ "$ref": "#/$defs/ExecutionRecord"
+},
+"ExecutionsStream_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"ExecutionsStream_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"ExecutionsStream_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"ExecutionsStream_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"ExecutionsStream_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"ForbiddenError": {
+ "type": "object", "required": ["title"], "properties": {"title": {"type": "string", "enum": ["Forbidden"], "description": "The sort of refusal."}, "required_permission": {"type": "string", "description": "What the operator would have to allow."}}, "unevaluatedProperties": {"not": {}}, "allOf": [{"$ref": "#/$defs/ProblemDetails"}], "description": "The request comes from elsewhere, or asks for what the operator has not allowed."
+},
+"HeaderSecretReference": {
+ "type": "object", "required": ["name", "secret"], "properties": {"name": {"type": "string", "minLength": 1, "description": "The header\u0027s name."}, "secret": {"allOf": [{"$ref": "#/$defs/SecretReference"}], "description": "Where its value comes from."}, "scheme": {"allOf": [{"$ref": "#/$defs/HeaderSecretScheme"}], "description": "How the value is wrapped; absent sends it as it is."}}, "unevaluatedProperties": {"not": {}}, "description": "A secret that is sent as an HTTP header."
+},
+"HeaderSecretScheme": {
+ "type": "string", "enum": ["bearer", "basic"], "description": "The HTTP authentication scheme that wraps a secret."
+},
+"InProcessServerConfiguration": {
+ "type": "object", "required": ["transport", "implementation"], "properties": {"transport": {"type": "string", "enum": ["inproc"], "description": "Selects this transport."}, "implementation": {"type": "string", "minLength": 1, "description": "Where the object is, as `module:attribute`."}}, "unevaluatedProperties": {"not": {}}, "description": "A server object that runs inside the workbench\u0027s process."
+},
+"InitializationSnapshot": {
+ "type": "object", "required": ["initializedAt", "protocolVersion", "serverIdentity", "capabilities", "result"], "properties": {"initializedAt": {"type": "string", "format": "date-time", "description": "When the handshake ended."}, "protocolVersion": {"type": "string", "description": "The MCP revision that was agreed."}, "serverIdentity": {"description": "The server\u0027s name and version, as it gave them."}, "capabilities": {"description": "The capabilities that it declared."}, "instructions": {"type": "string", "description": "Its advice to clients."}, "sessionInfo": {"description": "What the transport knows of the session."}, "result": {"description": "The whole reply to the handshake."}}, "unevaluatedProperties": {"not": {}}, "description": "What a server said of itself when the connection opened."
+},
+"InternalServerError": {
+ "type": "object", "required": ["title"], "properties": {"title": {"type": "string", "enum": ["Internal Server Error"], "description": "The sort of refusal."}, "error_code": {"type": "string", "description": "Finds the fault in the workbench\u0027s log."}}, "unevaluatedProperties": {"not": {}}, "allOf": [{"$ref": "#/$defs/ProblemDetails"}], "description": "The workbench itself is at fault."
+},
+"LatencyAssertion": {
+ "type": "object", "required": ["id", "kind", "maxDurationMs"], "properties": {"id": {"type": "string", "description": "Identifies the assertion within its test case."}, "kind": {"type": "string", "enum": ["latency"], "description": "Selects this kind of assertion."}, "maxDurationMs": {"type": "number", "format": "double", "minimum": 0, "description": "The longest time that passes, in milliseconds."}}, "unevaluatedProperties": {"not": {}}, "description": "The call is quick enough."
+},
+"LogRecord": {
+ "type": "object", "unevaluatedProperties": {}, "description": "An OpenTelemetry log record. Its fields are OpenTelemetry\u0027s to define."
+},
+"MetricPoint": {
+ "type": "object", "unevaluatedProperties": {}, "description": "An OpenTelemetry metric point. Its fields are OpenTelemetry\u0027s to define."
+},
+"NotFoundError": {
+ "type": "object", "required": ["title"], "properties": {"title": {"type": "string", "enum": ["Not Found"], "description": "The sort of refusal."}, "resource_type": {"type": "string", "description": "What sort of thing was sought."}, "resource_id": {"type": "string", "description": "Its id."}}, "unevaluatedProperties": {"not": {}}, "allOf": [{"$ref": "#/$defs/ProblemDetails"}], "description": "The session has no such thing."
+},
+"PartialAssertion": {
+ "type": "object", "required": ["id", "kind", "expected"], "properties": {"id": {"type": "string", "description": "Identifies the assertion within its test case."}, "kind": {"type": "string", "enum": ["partial"], "description": "Selects this kind of assertion."}, "path": {"type": "string", "description": "A JSON Pointer into the tool\u0027s whole result; absent means all of it."}, "expected": {"description": "The part that must be there."}}, "unevaluatedProperties": {"not": {}}, "description": "A value holds the expected one, and perhaps more."
+},
+"PatternAssertion": {
+ "type": "object", "required": ["id", "kind", "pattern"], "properties": {"id": {"type": "string", "description": "Identifies the assertion within its test case."}, "kind": {"type": "string", "enum": ["pattern"], "description": "Selects this kind of assertion."}, "path": {"type": "string", "description": "A JSON Pointer into the tool\u0027s whole result; absent means all of it."}, "pattern": {"type": "string", "description": "The expression, in ECMAScript syntax."}, "flags": {"type": "string", "description": "Its flags, such as `i` to ignore letter case."}}, "unevaluatedProperties": {"not": {}}, "description": "A text holds a match of a regular expression."
+},
+"PrincipalIdentity": {
+ "type": "object", "required": ["id", "local"], "properties": {"id": {"type": "string", "description": "Identifies the principal."}, "displayName": {"type": "string", "description": "A name for people."}, "local": {"type": "boolean", "enum": [true], "description": "Principals are always those of the machine that runs the workbench."}}, "unevaluatedProperties": {"not": {}}, "description": "The person or program behind a session."
+},
+"ProblemDetails": {
+ "type": "object", "required": ["type", "title", "status"], "properties": {"type": {"type": "string", "format": "uri", "description": "Names the cause, for programs.", "default": "about:blank"}, "title": {"type": "string", "description": "The sort of refusal."}, "status": {"type": "integer", "format": "int32", "description": "The reply\u0027s HTTP status."}, "detail": {"type": "string", "description": "The cause, for people."}, "instance": {"type": "string", "format": "uri", "description": "Names this one occurrence."}, "timestamp": {"type": "string", "format": "date-time", "description": "When it happened."}}, "description": "Why a request was refused, in the form of RFC 9457."
+},
+"ProtocolDirection": {
+ "type": "string", "enum": ["client_to_server", "server_to_client", "local"], "description": "Which way a message went; `local` is an event of the workbench itself."
+},
+"ProtocolEvent": {
+ "type": "object", "required": ["id", "serverId", "direction", "kind", "timestamp", "redactionApplied"], "properties": {"id": {"type": "string", "description": "Identifies the event."}, "serverId": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "The server at the other end."}, "direction": {"allOf": [{"$ref": "#/$defs/ProtocolDirection"}], "description": "Which way it went."}, "kind": {"allOf": [{"$ref": "#/$defs/ProtocolEventKind"}], "description": "What sort it is."}, "method": {"type": "string", "description": "The JSON-RPC method that it calls or answers."}, "requestId": {"description": "The JSON-RPC id that pairs a reply with its request."}, "timestamp": {"type": "string", "format": "date-time", "description": "When it was seen."}, "durationMs": {"allOf": [{"$ref": "#/$defs/DurationMs"}], "description": "For a reply, the time since its request."}, "payload": {"description": "The message, without secrets."}, "redactionApplied": {"type": "boolean", "enum": [true], "description": "No event is kept before its secrets are removed."}, "executionId": {"allOf": [{"$ref": "#/$defs/ExecutionId"}], "description": "The call that it belongs to."}, "traceId": {"allOf": [{"$ref": "#/$defs/TraceId"}], "description": "The trace that it belongs to."}}, "unevaluatedProperties": {"not": {}}, "description": "One message or event on a connection."
+},
+"ProtocolEventKind": {
+ "type": "string", "enum": ["request", "response", "notification", "error", "transport"], "description": "The sorts of JSON-RPC message, and `transport` for a change in the connection."
+},
+"ProtocolEventPage": {
+ "type": "object", "required": ["events"], "properties": {"events": {"type": "array", "items": {"$ref": "#/$defs/ProtocolEvent"}, "description": "The events on this page, oldest first."}, "nextCursor": {"type": "string", "description": "Asks for the next page; absent on the last one."}}, "unevaluatedProperties": {"not": {}}, "description": "One page of protocol events."
+},
+"Ratio": {
+ "type": "number", "format": "double", "minimum": 0, "maximum": 1, "description": "A share of a whole, from 0 to 1."
+},
+"RegressionStatus": {
+ "type": "string", "enum": ["improved", "regressed", "unchanged", "added", "removed"], "description": "How a test case moved between two runs."
+},
+"SchemaAssertion": {
+ "type": "object", "required": ["id", "kind", "schema"], "properties": {"id": {"type": "string", "description": "Identifies the assertion within its test case."}, "kind": {"type": "string", "enum": ["schema"], "description": "Selects this kind of assertion."}, "path": {"type": "string", "description": "A JSON Pointer into the tool\u0027s whole result; absent means all of it."}, "schema": {"description": "The schema to fit."}}, "unevaluatedProperties": {"not": {}}, "description": "A value fits a JSON Schema."
+},
+"SecretReference": {
+ "type": "object", "required": ["source", "environmentVariable"], "properties": {"source": {"type": "string", "enum": ["environment"], "description": "Secrets come from the workbench\u0027s own environment."}, "environmentVariable": {"type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$", "description": "The variable that holds the value."}}, "unevaluatedProperties": {"not": {}}, "description": "Says where a secret is kept. The value itself is never stored or sent back."
+},
+"Server": {
+ "type": "object", "required": ["id", "workspaceId", "name", "configuration", "connection", "createdAt", "updatedAt"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "Identifies the server."}, "workspaceId": {"allOf": [{"$ref": "#/$defs/WorkspaceId"}], "description": "The workspace that holds it."}, "name": {"type": "string", "description": "A name for people."}, "description": {"type": "string", "description": "What it is for."}, "configuration": {"allOf": [{"$ref": "#/$defs/ServerConfiguration"}], "description": "How to reach it."}, "connection": {"allOf": [{"$ref": "#/$defs/ConnectionSnapshot"}], "description": "The present state of the connection."}, "createdAt": {"type": "string", "format": "date-time", "description": "When it was made."}, "updatedAt": {"type": "string", "format": "date-time", "description": "When it was last edited."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that a workspace knows."
+},
+"ServerActionAccepted": {
+ "type": "object", "required": ["server"], "properties": {"server": {"allOf": [{"$ref": "#/$defs/Server"}], "description": "The server, as it was when the request was taken."}}, "unevaluatedProperties": {"not": {}}, "description": "Confirms a request to connect or disconnect."
+},
+"ServerConfiguration": {
+ "oneOf": [{"$ref": "#/$defs/StdioServerConfiguration"}, {"$ref": "#/$defs/StreamableHttpServerConfiguration"}, {"$ref": "#/$defs/SseServerConfiguration"}, {"$ref": "#/$defs/InProcessServerConfiguration"}, {"$ref": "#/$defs/BuiltinServerConfiguration"}], "description": "How to reach a server."
+},
+"ServerCreateRequest": {
+ "type": "object", "required": ["name", "configuration"], "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 120, "description": "A name for people."}, "description": {"type": "string", "maxLength": 2000, "description": "What it is for."}, "configuration": {"allOf": [{"$ref": "#/$defs/ServerConfiguration"}], "description": "How to reach the server."}, "autoConnect": {"type": "boolean", "description": "Whether to connect at once.", "default": false}}, "unevaluatedProperties": {"not": {}}, "description": "Adds a server to a workspace."
+},
+"ServerId": {
+ "type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies a server within its workspace."
+},
+"ServerListResponse": {
+ "type": "object", "required": ["servers"], "properties": {"servers": {"type": "array", "items": {"$ref": "#/$defs/Server"}, "description": "Every one of them."}}, "unevaluatedProperties": {"not": {}}, "description": "The servers of a workspace."
+},
+"ServerUpdateRequest": {
+ "type": "object", "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 120, "description": "A name for people."}, "description": {"type": "string", "maxLength": 2000, "description": "What it is for."}, "configuration": {"allOf": [{"$ref": "#/$defs/ServerConfiguration"}], "description": "How to reach the server."}}, "unevaluatedProperties": {"not": {}}, "description": "Edits a server. Absent fields keep their values."
+},
+"ServersCheckArguments_Body": {
+ "$ref": "#/$defs/ArgumentCheckRequest"
+},
+"ServersCheckArguments_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"ServersCheckArguments_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"ServersCheckArguments_Response200": {
+ "$ref": "#/$defs/ArgumentCheck"
+},
+"ServersCheckArguments_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"ServersCheckArguments_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"ServersCheckArguments_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"ServersCheckArguments_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"ServersCheckArguments_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"ServersCheckArguments_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"ServersCheckArguments_Response502": {
+ "$ref": "#/$defs/BadGatewayError"
+},
+"ServersCheckArguments_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"ServersConnect_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"ServersConnect_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"ServersConnect_Response202": {
+ "$ref": "#/$defs/ServerActionAccepted"
+},
+"ServersConnect_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"ServersConnect_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"ServersConnect_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"ServersConnect_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"ServersConnect_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"ServersConnect_Response502": {
+ "$ref": "#/$defs/BadGatewayError"
+},
+"ServersConnect_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"ServersCreate_Body": {
+ "$ref": "#/$defs/ServerCreateRequest"
+},
+"ServersCreate_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"ServersCreate_Response200": {
+ "$ref": "#/$defs/Server"
+},
+"ServersCreate_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"ServersCreate_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"ServersCreate_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"ServersCreate_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"ServersCreate_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"ServersCreate_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"ServersCreate_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"ServersDelete_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"ServersDelete_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"ServersDelete_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"ServersDelete_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"ServersDelete_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"ServersDelete_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"ServersDelete_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"ServersDelete_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"ServersDisconnect_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"ServersDisconnect_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"ServersDisconnect_Response202": {
+ "$ref": "#/$defs/ServerActionAccepted"
+},
+"ServersDisconnect_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"ServersDisconnect_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"ServersDisconnect_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"ServersDisconnect_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"ServersDisconnect_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"ServersDisconnect_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"ServersList_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"ServersList_Response200": {
+ "$ref": "#/$defs/ServerListResponse"
+},
+"ServersList_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"ServersList_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"ServersList_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"ServersList_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"ServersList_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"ServersListProtocolEvents_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"ServersListProtocolEvents_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"ServersListProtocolEvents_QueryCursor": {
+ "type": "string"
+},
+"ServersListProtocolEvents_QueryLimit": {
+ "type": "integer", "format": "int32", "minimum": 1, "maximum": 1000, "default": 200
+},
+"ServersListProtocolEvents_Response200": {
+ "$ref": "#/$defs/ProtocolEventPage"
+},
+"ServersListProtocolEvents_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"ServersListProtocolEvents_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"ServersListProtocolEvents_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"ServersListProtocolEvents_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"ServersListProtocolEvents_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"ServersListProtocolEvents_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"ServersRead_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"ServersRead_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"ServersRead_Response200": {
+ "$ref": "#/$defs/Server"
+},
+"ServersRead_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"ServersRead_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"ServersRead_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"ServersRead_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"ServersRead_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"ServersReadDiscovery_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"ServersReadDiscovery_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"ServersReadDiscovery_Response200": {
+ "$ref": "#/$defs/DiscoverySnapshot"
+},
+"ServersReadDiscovery_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"ServersReadDiscovery_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"ServersReadDiscovery_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"ServersReadDiscovery_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"ServersReadDiscovery_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"ServersReadDiscovery_Response502": {
+ "$ref": "#/$defs/BadGatewayError"
+},
+"ServersReadDiscovery_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"ServersReconnect_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"ServersReconnect_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"ServersReconnect_Response202": {
+ "$ref": "#/$defs/ServerActionAccepted"
+},
+"ServersReconnect_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"ServersReconnect_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"ServersReconnect_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"ServersReconnect_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"ServersReconnect_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"ServersReconnect_Response502": {
+ "$ref": "#/$defs/BadGatewayError"
+},
+"ServersReconnect_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"ServersRefreshDiscovery_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"ServersRefreshDiscovery_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"ServersRefreshDiscovery_Response200": {
+ "$ref": "#/$defs/DiscoverySnapshot"
+},
+"ServersRefreshDiscovery_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"ServersRefreshDiscovery_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"ServersRefreshDiscovery_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"ServersRefreshDiscovery_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"ServersRefreshDiscovery_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"ServersRefreshDiscovery_Response502": {
+ "$ref": "#/$defs/BadGatewayError"
+},
+"ServersRefreshDiscovery_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"ServersStreamProtocolEvents_HeaderLastEventID": {
+ "type": "string"
+},
+"ServersStreamProtocolEvents_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"ServersStreamProtocolEvents_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"ServersStreamProtocolEvents_QueryExecutionId": {
+ "$ref": "#/$defs/ExecutionId"
+},
+"ServersStreamProtocolEvents_QueryLastEventId": {
+ "type": "string"
+},
+"ServersStreamProtocolEvents_Response200": {
+ "$ref": "#/$defs/ProtocolEvent"
+},
+"ServersStreamProtocolEvents_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"ServersStreamProtocolEvents_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"ServersStreamProtocolEvents_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"ServersStreamProtocolEvents_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"ServersStreamProtocolEvents_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"ServersUpdate_Body": {
+ "$ref": "#/$defs/ServerUpdateRequest"
+},
+"ServersUpdate_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"ServersUpdate_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"ServersUpdate_Response200": {
+ "$ref": "#/$defs/Server"
+},
+"ServersUpdate_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"ServersUpdate_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"ServersUpdate_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"ServersUpdate_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"ServersUpdate_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"ServersUpdate_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"ServersUpdate_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"ServiceUnavailableError": {
+ "type": "object", "required": ["title"], "properties": {"title": {"type": "string", "enum": ["Service Unavailable"], "description": "The sort of refusal."}, "reason": {"type": "string", "enum": ["maintenance", "overloaded", "dependency_failure"], "description": "Why not."}}, "unevaluatedProperties": {"not": {}}, "allOf": [{"$ref": "#/$defs/ProblemDetails"}], "description": "The workbench cannot serve requests just now."
+},
+"SessionBootstrapResponse": {
+ "type": "object", "unevaluatedProperties": {"not": {}}, "allOf": [{"$ref": "#/$defs/WorkbenchSession"}], "description": "The session that a client is given when it first connects."
+},
+"SessionId": {
+ "type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies a session."
+},
+"SessionsRead_Response200": {
+ "$ref": "#/$defs/WorkbenchSession"
+},
+"SessionsRead_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"SessionsRead_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"SessionsRead_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"SessionsRead_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"SessionsSignIn_Response200": {
+ "$ref": "#/$defs/SessionBootstrapResponse"
+},
+"SessionsSignIn_Response200HeaderSetCookie": {
+ "type": "string"
+},
+"SessionsSignIn_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"SessionsSignIn_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"SessionsSignIn_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"SessionsSignIn_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"SessionsSignIn_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"Sha256Hash": {
+ "type": "string", "minLength": 64, "maxLength": 64, "pattern": "^[a-f0-9]{64}$", "description": "A SHA-256 digest in lower-case hexadecimal."
+},
+"SpanId": {
+ "type": "string", "minLength": 16, "maxLength": 16, "pattern": "^[a-f0-9]{16}$", "description": "An OpenTelemetry span id: 8 bytes in lower-case hexadecimal."
+},
+"SseServerConfiguration": {
+ "type": "object", "required": ["transport", "endpoint"], "properties": {"transport": {"type": "string", "enum": ["sse"], "description": "Selects this transport."}, "endpoint": {"type": "string", "format": "uri", "description": "The server\u0027s URL."}, "headers": {"type": "array", "items": {"$ref": "#/$defs/HeaderSecretReference"}, "description": "Headers to send with every request."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that is reached over the older HTTP transport with server-sent events."
+},
+"StatusAssertion": {
+ "type": "object", "required": ["id", "kind", "expected"], "properties": {"id": {"type": "string", "description": "Identifies the assertion within its test case."}, "kind": {"type": "string", "enum": ["status"], "description": "Selects this kind of assertion."}, "expected": {"type": "array", "items": {"$ref": "#/$defs/ExecutionStatus"}, "minItems": 1, "description": "The states that pass."}}, "unevaluatedProperties": {"not": {}}, "description": "The call ends in one of some states."
+},
+"StdioServerConfiguration": {
+ "type": "object", "required": ["transport", "command"], "properties": {"transport": {"type": "string", "enum": ["stdio"], "description": "Selects this transport."}, "command": {"type": "string", "minLength": 1, "description": "The program to start. No shell is involved."}, "arguments": {"type": "array", "items": {"type": "string"}, "description": "The program\u0027s arguments."}, "workingDirectory": {"type": "string", "description": "The folder to start it in."}, "environment": {"type": "array", "items": {"$ref": "#/$defs/EnvironmentSecretReference"}, "description": "Variables to add to its environment."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that runs as a child process and speaks over its standard streams."
+},
+"StreamableHttpServerConfiguration": {
+ "type": "object", "required": ["transport", "endpoint"], "properties": {"transport": {"type": "string", "enum": ["streamable_http"], "description": "Selects this transport."}, "endpoint": {"type": "string", "format": "uri", "description": "The server\u0027s URL."}, "headers": {"type": "array", "items": {"$ref": "#/$defs/HeaderSecretReference"}, "description": "Headers to send with every request."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that is reached over Streamable HTTP."
+},
+"SuiteFile": {
+ "type": "object", "required": ["fileName", "text"], "properties": {"fileName": {"type": "string", "minLength": 1, "maxLength": 255, "description": "The file\u0027s name. Its ending tells JSON from YAML."}, "text": {"type": "string", "description": "The file\u0027s content."}}, "unevaluatedProperties": {"not": {}}, "description": "A suite with its test cases and servers, as `stipula test` reads it."
+},
+"SuiteFilesCreate_Body": {
+ "$ref": "#/$defs/SuiteFile"
+},
+"SuiteFilesCreate_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"SuiteFilesCreate_Response200": {
+ "$ref": "#/$defs/TestSuite"
+},
+"SuiteFilesCreate_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"SuiteFilesCreate_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"SuiteFilesCreate_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"SuiteFilesCreate_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"SuiteFilesCreate_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"SuiteFilesCreate_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"SuiteFilesRead_PathSuiteId": {
+ "$ref": "#/$defs/SuiteId"
+},
+"SuiteFilesRead_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"SuiteFilesRead_Response200": {
+ "$ref": "#/$defs/SuiteFile"
+},
+"SuiteFilesRead_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"SuiteFilesRead_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"SuiteFilesRead_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"SuiteFilesRead_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"SuiteFilesRead_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"SuiteFilesRead_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"SuiteId": {
+ "type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies a suite."
+},
+"SuiteRunRequest": {
+ "type": "object", "properties": {"selectedTestCaseIds": {"type": "array", "items": {"$ref": "#/$defs/TestCaseId"}, "minItems": 1, "description": "The test cases to run; absent means all."}}, "unevaluatedProperties": {"not": {}}, "allOf": [{"$ref": "#/$defs/EvaluationRunRequest"}], "description": "Runs a suite."
+},
+"SuitesCreate_Body": {
+ "$ref": "#/$defs/TestSuiteCreateRequest"
+},
+"SuitesCreate_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"SuitesCreate_Response200": {
+ "$ref": "#/$defs/TestSuite"
+},
+"SuitesCreate_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"SuitesCreate_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"SuitesCreate_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"SuitesCreate_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"SuitesCreate_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"SuitesCreate_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"SuitesCreate_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"SuitesDelete_PathSuiteId": {
+ "$ref": "#/$defs/SuiteId"
+},
+"SuitesDelete_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"SuitesDelete_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"SuitesDelete_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"SuitesDelete_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"SuitesDelete_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"SuitesDelete_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"SuitesDelete_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"SuitesList_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"SuitesList_QueryCursor": {
+ "type": "string"
+},
+"SuitesList_QueryLimit": {
+ "type": "integer", "format": "int32", "minimum": 1, "maximum": 1000, "default": 100
+},
+"SuitesList_Response200": {
+ "$ref": "#/$defs/TestSuitePage"
+},
+"SuitesList_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"SuitesList_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"SuitesList_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"SuitesList_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"SuitesList_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"SuitesList_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"SuitesRead_PathSuiteId": {
+ "$ref": "#/$defs/SuiteId"
+},
+"SuitesRead_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"SuitesRead_Response200": {
+ "$ref": "#/$defs/TestSuite"
+},
+"SuitesRead_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"SuitesRead_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"SuitesRead_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"SuitesRead_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"SuitesRead_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"SuitesRun_Body": {
+ "$ref": "#/$defs/SuiteRunRequest"
+},
+"SuitesRun_PathSuiteId": {
+ "$ref": "#/$defs/SuiteId"
+},
+"SuitesRun_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"SuitesRun_Response202": {
+ "$ref": "#/$defs/EvaluationRunAccepted"
+},
+"SuitesRun_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"SuitesRun_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"SuitesRun_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"SuitesRun_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"SuitesRun_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"SuitesRun_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"SuitesRun_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"SuitesUpdate_Body": {
+ "$ref": "#/$defs/TestSuiteUpdateRequest"
+},
+"SuitesUpdate_PathSuiteId": {
+ "$ref": "#/$defs/SuiteId"
+},
+"SuitesUpdate_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"SuitesUpdate_Response200": {
+ "$ref": "#/$defs/TestSuite"
+},
+"SuitesUpdate_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"SuitesUpdate_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"SuitesUpdate_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"SuitesUpdate_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"SuitesUpdate_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"SuitesUpdate_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"SuitesUpdate_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"TelemetryAvailability": {
+ "type": "string", "enum": ["available", "partial", "unavailable"], "description": "How much of a signal could be fetched."
+},
+"TelemetryCorrelation": {
+ "type": "object", "required": ["traceIds", "spanIds"], "properties": {"executionId": {"allOf": [{"$ref": "#/$defs/ExecutionId"}], "description": "The call."}, "evaluationRunId": {"allOf": [{"$ref": "#/$defs/EvaluationRunId"}], "description": "The run."}, "testCaseId": {"allOf": [{"$ref": "#/$defs/TestCaseId"}], "description": "The test case."}, "traceIds": {"type": "array", "items": {"$ref": "#/$defs/TraceId"}, "description": "The traces that it left."}, "spanIds": {"type": "array", "items": {"$ref": "#/$defs/SpanId"}, "description": "The spans that it left."}}, "unevaluatedProperties": {"not": {}}, "description": "Ties a call or a run to its telemetry."
+},
+"TelemetrySignalAvailability": {
+ "type": "object", "required": ["status", "itemCount"], "properties": {"status": {"allOf": [{"$ref": "#/$defs/TelemetryAvailability"}], "description": "How much of it."}, "unavailableReason": {"type": "string", "description": "Why some is missing."}, "itemCount": {"type": "integer", "format": "int32", "minimum": 0, "description": "How many items were found."}}, "unevaluatedProperties": {"not": {}}, "description": "What could be fetched of one signal."
+},
+"TelemetrySignalSummary": {
+ "type": "object", "required": ["traces", "logs", "metrics", "exceptions", "toolCallEvents"], "properties": {"traces": {"allOf": [{"$ref": "#/$defs/TelemetrySignalAvailability"}], "description": "Of traces."}, "logs": {"allOf": [{"$ref": "#/$defs/TelemetrySignalAvailability"}], "description": "Of log records."}, "metrics": {"allOf": [{"$ref": "#/$defs/TelemetrySignalAvailability"}], "description": "Of metric points."}, "exceptions": {"allOf": [{"$ref": "#/$defs/TelemetrySignalAvailability"}], "description": "Of recorded exceptions."}, "toolCallEvents": {"allOf": [{"$ref": "#/$defs/TelemetrySignalAvailability"}], "description": "Of events that tool calls raised."}}, "unevaluatedProperties": {"not": {}}, "description": "What could be fetched of each signal."
+},
+"TestAssertion": {
+ "oneOf": [{"$ref": "#/$defs/StatusAssertion"}, {"$ref": "#/$defs/ExactAssertion"}, {"$ref": "#/$defs/PartialAssertion"}, {"$ref": "#/$defs/SchemaAssertion"}, {"$ref": "#/$defs/PatternAssertion"}, {"$ref": "#/$defs/LatencyAssertion"}], "description": "One thing that must be true of a call."
+},
+"TestCase": {
+ "type": "object", "required": ["id", "workspaceId", "serverId", "name", "toolName", "timeoutMs", "assertions", "tags", "createdAt", "updatedAt"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/TestCaseId"}], "description": "Identifies the test case."}, "workspaceId": {"allOf": [{"$ref": "#/$defs/WorkspaceId"}], "description": "The workspace that holds it."}, "serverId": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "The server to call."}, "name": {"type": "string", "description": "A name for people."}, "description": {"type": "string", "description": "What it is for."}, "toolName": {"type": "string", "description": "The tool to call."}, "arguments": {"description": "Its arguments."}, "timeoutMs": {"type": "integer", "format": "int32", "minimum": 1, "maximum": 3600000, "description": "How long to wait for the result, in milliseconds."}, "assertions": {"type": "array", "items": {"$ref": "#/$defs/TestAssertion"}, "description": "What must be true of the call."}, "tags": {"type": "array", "items": {"type": "string"}, "description": "Labels to select it by."}, "createdAt": {"type": "string", "format": "date-time", "description": "When it was made."}, "updatedAt": {"type": "string", "format": "date-time", "description": "When it was last edited."}}, "unevaluatedProperties": {"not": {}}, "description": "A saved call of a tool, with what must be true of it."
+},
+"TestCaseCreateRequest": {
+ "type": "object", "required": ["serverId", "name", "toolName", "assertions", "timeoutMs"], "properties": {"serverId": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "The server to call."}, "name": {"type": "string", "minLength": 1, "maxLength": 160, "description": "A name for people."}, "description": {"type": "string", "maxLength": 4000, "description": "What it is for."}, "tags": {"type": "array", "items": {"type": "string"}, "description": "Labels to select it by."}, "toolName": {"type": "string", "minLength": 1, "description": "The tool to call."}, "arguments": {"description": "Its arguments."}, "assertions": {"type": "array", "items": {"$ref": "#/$defs/TestAssertion"}, "minItems": 1, "description": "What must be true of the call."}, "timeoutMs": {"type": "integer", "format": "int32", "minimum": 1, "maximum": 3600000, "description": "How long to wait for the result, in milliseconds.", "default": 30000}}, "unevaluatedProperties": {"not": {}}, "description": "Saves a test case."
+},
+"TestCaseId": {
+ "type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies a test case."
+},
+"TestCasePage": {
+ "type": "object", "required": ["testCases"], "properties": {"testCases": {"type": "array", "items": {"$ref": "#/$defs/TestCase"}, "description": "The test cases on this page."}, "nextCursor": {"type": "string", "description": "Asks for the next page; absent on the last one."}}, "unevaluatedProperties": {"not": {}}, "description": "One page of test cases."
+},
+"TestCaseRunRequest": {
+ "type": "object", "unevaluatedProperties": {"not": {}}, "allOf": [{"$ref": "#/$defs/EvaluationRunRequest"}], "description": "Runs one test case."
+},
+"TestCaseUpdateRequest": {
+ "type": "object", "properties": {"serverId": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "The server to call."}, "name": {"type": "string", "minLength": 1, "maxLength": 160, "description": "A name for people."}, "description": {"type": "string", "maxLength": 4000, "description": "What it is for."}, "tags": {"type": "array", "items": {"type": "string"}, "description": "Labels to select it by."}, "toolName": {"type": "string", "minLength": 1, "description": "The tool to call."}, "arguments": {"description": "Its arguments."}, "assertions": {"type": "array", "items": {"$ref": "#/$defs/TestAssertion"}, "minItems": 1, "description": "What must be true of the call."}, "timeoutMs": {"type": "integer", "format": "int32", "minimum": 1, "maximum": 3600000, "description": "How long to wait for the result, in milliseconds."}}, "unevaluatedProperties": {"not": {}}, "description": "Edits a test case. Absent fields keep their values."
+},
+"TestCasesCreate_Body": {
+ "$ref": "#/$defs/TestCaseCreateRequest"
+},
+"TestCasesCreate_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"TestCasesCreate_Response200": {
+ "$ref": "#/$defs/TestCase"
+},
+"TestCasesCreate_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"TestCasesCreate_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"TestCasesCreate_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"TestCasesCreate_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"TestCasesCreate_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"TestCasesCreate_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"TestCasesCreate_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"TestCasesDelete_PathTestCaseId": {
+ "$ref": "#/$defs/TestCaseId"
+},
+"TestCasesDelete_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"TestCasesDelete_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"TestCasesDelete_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"TestCasesDelete_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"TestCasesDelete_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"TestCasesDelete_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"TestCasesDelete_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"TestCasesList_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"TestCasesList_QueryCursor": {
+ "type": "string"
+},
+"TestCasesList_QueryLimit": {
+ "type": "integer", "format": "int32", "minimum": 1, "maximum": 1000, "default": 100
+},
+"TestCasesList_QueryServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"TestCasesList_QueryToolName": {
+ "type": "string"
+},
+"TestCasesList_Response200": {
+ "$ref": "#/$defs/TestCasePage"
+},
+"TestCasesList_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"TestCasesList_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"TestCasesList_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"TestCasesList_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"TestCasesList_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"TestCasesList_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"TestCasesRead_PathTestCaseId": {
+ "$ref": "#/$defs/TestCaseId"
+},
+"TestCasesRead_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"TestCasesRead_Response200": {
+ "$ref": "#/$defs/TestCase"
+},
+"TestCasesRead_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"TestCasesRead_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"TestCasesRead_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"TestCasesRead_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"TestCasesRead_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"TestCasesRun_Body": {
+ "$ref": "#/$defs/TestCaseRunRequest"
+},
+"TestCasesRun_PathTestCaseId": {
+ "$ref": "#/$defs/TestCaseId"
+},
+"TestCasesRun_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"TestCasesRun_Response202": {
+ "$ref": "#/$defs/EvaluationRunAccepted"
+},
+"TestCasesRun_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"TestCasesRun_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"TestCasesRun_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"TestCasesRun_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"TestCasesRun_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"TestCasesRun_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"TestCasesRun_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"TestCasesUpdate_Body": {
+ "$ref": "#/$defs/TestCaseUpdateRequest"
+},
+"TestCasesUpdate_PathTestCaseId": {
+ "$ref": "#/$defs/TestCaseId"
+},
+"TestCasesUpdate_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"TestCasesUpdate_Response200": {
+ "$ref": "#/$defs/TestCase"
+},
+"TestCasesUpdate_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"TestCasesUpdate_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"TestCasesUpdate_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"TestCasesUpdate_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"TestCasesUpdate_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"TestCasesUpdate_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"TestCasesUpdate_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"TestSuite": {
+ "type": "object", "required": ["id", "workspaceId", "name", "testCaseIds", "tags", "createdAt", "updatedAt"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/SuiteId"}], "description": "Identifies the suite."}, "workspaceId": {"allOf": [{"$ref": "#/$defs/WorkspaceId"}], "description": "The workspace that holds it."}, "name": {"type": "string", "description": "A name for people."}, "description": {"type": "string", "description": "What it is for."}, "testCaseIds": {"type": "array", "items": {"$ref": "#/$defs/TestCaseId"}, "minItems": 1, "description": "Its test cases, in the order in which they start."}, "tags": {"type": "array", "items": {"type": "string"}, "description": "Labels to select it by."}, "createdAt": {"type": "string", "format": "date-time", "description": "When it was made."}, "updatedAt": {"type": "string", "format": "date-time", "description": "When it was last edited."}}, "unevaluatedProperties": {"not": {}}, "description": "A saved group of test cases."
+},
+"TestSuiteCreateRequest": {
+ "type": "object", "required": ["name", "testCaseIds"], "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 160, "description": "A name for people."}, "description": {"type": "string", "maxLength": 4000, "description": "What it is for."}, "tags": {"type": "array", "items": {"type": "string"}, "description": "Labels to select it by."}, "testCaseIds": {"type": "array", "items": {"$ref": "#/$defs/TestCaseId"}, "minItems": 1, "description": "Its test cases, in the order in which they start."}}, "unevaluatedProperties": {"not": {}}, "description": "Saves a suite."
+},
+"TestSuitePage": {
+ "type": "object", "required": ["suites"], "properties": {"suites": {"type": "array", "items": {"$ref": "#/$defs/TestSuite"}, "description": "The suites on this page."}, "nextCursor": {"type": "string", "description": "Asks for the next page; absent on the last one."}}, "unevaluatedProperties": {"not": {}}, "description": "One page of suites."
+},
+"TestSuiteUpdateRequest": {
+ "type": "object", "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 160, "description": "A name for people."}, "description": {"type": "string", "maxLength": 4000, "description": "What it is for."}, "tags": {"type": "array", "items": {"type": "string"}, "description": "Labels to select it by."}, "testCaseIds": {"type": "array", "items": {"$ref": "#/$defs/TestCaseId"}, "minItems": 1, "description": "Its test cases, in the order in which they start."}}, "unevaluatedProperties": {"not": {}}, "description": "Edits a suite. Absent fields keep their values."
+},
+"TokenCount": {
+ "type": "integer", "format": "int64", "minimum": 0, "description": "A number of language-model tokens."
+},
+"ToolInputMode": {
+ "type": "string", "enum": ["form", "json"], "description": "How a user interface asks for a tool\u0027s arguments."
+},
+"Trace": {
+ "type": "object", "unevaluatedProperties": {}, "description": "An OpenTelemetry trace. Its fields are OpenTelemetry\u0027s to define."
+},
+"TraceId": {
+ "type": "string", "minLength": 32, "maxLength": 32, "pattern": "^[a-f0-9]{32}$", "description": "An OpenTelemetry trace id: 16 bytes in lower-case hexadecimal."
+},
+"TransportKind": {
+ "type": "string", "enum": ["stdio", "streamable_http", "sse", "inproc", "builtin"], "description": "The ways to reach a server."
+},
+"UnauthorizedError": {
+ "type": "object", "required": ["title"], "properties": {"title": {"type": "string", "enum": ["Unauthorized"], "description": "The sort of refusal."}}, "unevaluatedProperties": {"not": {}}, "allOf": [{"$ref": "#/$defs/ProblemDetails"}], "description": "The request has no valid session or token."
+},
+"ValidationError": {
+ "type": "object", "required": ["title", "errors"], "properties": {"title": {"type": "string", "enum": ["Validation Failed"], "description": "The sort of refusal."}, "errors": {"type": "array", "items": {"$ref": "#/$defs/ValidationErrorDetail"}, "description": "Its faults."}}, "unevaluatedProperties": {"not": {}}, "allOf": [{"$ref": "#/$defs/ProblemDetails"}], "description": "The request is malformed."
+},
+"ValidationErrorDetail": {
+ "type": "object", "required": ["field", "message", "code"], "properties": {"field": {"type": "string", "description": "The parameter, or the place in the body."}, "message": {"type": "string", "description": "What is wrong with it."}, "code": {"type": "string", "description": "The rule that it breaks."}, "rejected_value": {"type": "string", "description": "The value, as text."}}, "unevaluatedProperties": {"not": {}}, "description": "One fault in a request."
+},
+"WorkbenchSession": {
+ "type": "object", "required": ["id", "principal", "workspaceIds", "createdAt"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/SessionId"}], "description": "Identifies the session."}, "principal": {"allOf": [{"$ref": "#/$defs/PrincipalIdentity"}], "description": "Whose session it is."}, "workspaceIds": {"type": "array", "items": {"$ref": "#/$defs/WorkspaceId"}, "description": "The workspaces that it may use."}, "activeWorkspaceId": {"allOf": [{"$ref": "#/$defs/WorkspaceId"}], "description": "The workspace that is open."}, "createdAt": {"type": "string", "format": "date-time", "description": "When the session began."}, "expiresAt": {"type": "string", "format": "date-time", "description": "When it lapses; absent if it never does."}}, "description": "A principal\u0027s access to some workspaces."
+},
+"Workspace": {
+ "type": "object", "required": ["id", "ownerId", "name", "createdAt", "updatedAt"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/WorkspaceId"}], "description": "Identifies the workspace."}, "ownerId": {"type": "string", "description": "The principal that owns it."}, "name": {"type": "string", "description": "A name for people."}, "description": {"type": "string", "description": "What it is for."}, "createdAt": {"type": "string", "format": "date-time", "description": "When it was made."}, "updatedAt": {"type": "string", "format": "date-time", "description": "When it was last edited."}}, "unevaluatedProperties": {"not": {}}, "description": "A separate collection of servers, test cases and runs."
+},
+"WorkspaceCreateRequest": {
+ "type": "object", "required": ["name"], "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 120, "description": "A name for people."}, "description": {"type": "string", "maxLength": 2000, "description": "What it is for."}}, "unevaluatedProperties": {"not": {}}, "description": "Makes a workspace."
+},
+"WorkspaceId": {
+ "type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies a workspace."
+},
+"WorkspaceListResponse": {
+ "type": "object", "required": ["workspaces"], "properties": {"workspaces": {"type": "array", "items": {"$ref": "#/$defs/Workspace"}, "description": "Every such workspace."}}, "unevaluatedProperties": {"not": {}}, "description": "The workspaces that a session may use."
+},
+"WorkspacePreferences": {
+ "type": "object", "required": ["workspaceId", "inputMode", "compactMode", "updatedAt"], "properties": {"workspaceId": {"allOf": [{"$ref": "#/$defs/WorkspaceId"}], "description": "The workspace that holds it."}, "selectedServerId": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "The server that is selected."}, "selectedToolName": {"type": "string", "maxLength": 1024, "description": "The tool that is selected."}, "inputMode": {"allOf": [{"$ref": "#/$defs/ToolInputMode"}], "description": "How arguments are entered."}, "activePanel": {"type": "string", "maxLength": 128, "description": "The panel that is in front."}, "compactMode": {"type": "boolean", "description": "Whether the dense layout is on."}, "updatedAt": {"type": "string", "format": "date-time", "description": "When the preferences were last edited."}}, "unevaluatedProperties": {"not": {}}, "description": "What a user interface remembers about a workspace."
+},
+"WorkspacePreferencesUpdateRequest": {
+ "type": "object", "properties": {"selectedServerId": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "The server that is selected."}, "selectedToolName": {"type": "string", "maxLength": 1024, "description": "The tool that is selected."}, "inputMode": {"allOf": [{"$ref": "#/$defs/ToolInputMode"}], "description": "How arguments are entered."}, "activePanel": {"type": "string", "maxLength": 128, "description": "The panel that is in front."}, "compactMode": {"type": "boolean", "description": "Whether the dense layout is on."}}, "unevaluatedProperties": {"not": {}}, "description": "Edits the preferences. Absent fields keep their values."
+},
+"WorkspaceUpdateRequest": {
+ "type": "object", "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 120, "description": "A name for people."}, "description": {"type": "string", "maxLength": 2000, "description": "What it is for."}}, "unevaluatedProperties": {"not": {}}, "description": "Edits a workspace. Absent fields keep their values."
+},
+"WorkspacesCreate_Body": {
+ "$ref": "#/$defs/WorkspaceCreateRequest"
+},
+"WorkspacesCreate_Response200": {
+ "$ref": "#/$defs/Workspace"
+},
+"WorkspacesCreate_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"WorkspacesCreate_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"WorkspacesCreate_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"WorkspacesCreate_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"WorkspacesCreate_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"WorkspacesCreate_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"WorkspacesDelete_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"WorkspacesDelete_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"WorkspacesDelete_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"WorkspacesDelete_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"WorkspacesDelete_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"WorkspacesDelete_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"WorkspacesDelete_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"WorkspacesList_Response200": {
+ "$ref": "#/$defs/WorkspaceListResponse"
+},
+"WorkspacesList_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"WorkspacesList_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"WorkspacesList_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"WorkspacesList_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"WorkspacesRead_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"WorkspacesRead_Response200": {
+ "$ref": "#/$defs/Workspace"
+},
+"WorkspacesRead_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"WorkspacesRead_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"WorkspacesRead_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"WorkspacesRead_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"WorkspacesRead_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"WorkspacesReadPreferences_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"WorkspacesReadPreferences_Response200": {
+ "$ref": "#/$defs/WorkspacePreferences"
+},
+"WorkspacesReadPreferences_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"WorkspacesReadPreferences_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"WorkspacesReadPreferences_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"WorkspacesReadPreferences_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"WorkspacesReadPreferences_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"WorkspacesUpdate_Body": {
+ "$ref": "#/$defs/WorkspaceUpdateRequest"
+},
+"WorkspacesUpdate_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"WorkspacesUpdate_Response200": {
+ "$ref": "#/$defs/Workspace"
+},
+"WorkspacesUpdate_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"WorkspacesUpdate_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"WorkspacesUpdate_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"WorkspacesUpdate_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"WorkspacesUpdate_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"WorkspacesUpdate_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"WorkspacesUpdate_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"WorkspacesUpdatePreferences_Body": {
+ "$ref": "#/$defs/WorkspacePreferencesUpdateRequest"
+},
+"WorkspacesUpdatePreferences_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"WorkspacesUpdatePreferences_Response200": {
+ "$ref": "#/$defs/WorkspacePreferences"
+},
+"WorkspacesUpdatePreferences_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"WorkspacesUpdatePreferences_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"WorkspacesUpdatePreferences_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"WorkspacesUpdatePreferences_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"WorkspacesUpdatePreferences_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"WorkspacesUpdatePreferences_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+}
 }
 }
 '''

@@ -8,7 +8,10 @@ from __future__ import annotations
 
 import sys as _sys
 from typing import TYPE_CHECKING
+import datetime as _datetime
+import decimal as _decimal
 import typing as _typing
+import uuid as _uuid
 import collections.abc as _abc
 from pydantic import MISSING as _MISSING
 from abc import ABC as _ABC, abstractmethod as _abstractmethod

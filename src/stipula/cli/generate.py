@@ -53,10 +53,14 @@ def command(
 ) -> None:
     """Make an importable package of pydantic models from SOURCE."""
     from stipula.codegen.generation import generate
+    from stipula.codegen.python_patterns import is_python_pattern
     from stipula.sources.loading import load
 
     contract = load(source, overlays=overlays, pins=pins)
     generate(contract, output, formats=formats, types=types, client=client, service=service)
     for defect in contract.defects:
-        click.echo(f"warning: {defect.error()}; what uses this has no model", err=True)
+        outcome = "the models do not check this"
+        if is_python_pattern(defect):
+            outcome = "the models read it as Python does"
+        click.echo(f"warning: {defect.error()}; {outcome}", err=True)
     click.echo(f"Generated {output}")

@@ -1,150 +1,211 @@
-"""The statements that define a package's classes, enums and aliases."""
+"""Writes the statements that define a package's classes, enums and aliases."""
 
-import ast
 from collections.abc import Container
-from typing import NamedTuple
 
 from pydantic import MISSING
 
-from stipula.codegen.expressions import ANY, Alias, Attribute, Class, Enumeration, map_of, scalar
-from stipula.codegen.naming import NATIVE_IMPORTS, member_names
-from stipula.codegen.runtime.linking import list_names
-from stipula.codegen.spelling import SpelledTypes, renamed
+from stipula.codegen.expressions import (
+    ANY,
+    FLOAT,
+    NONE,
+    Listed,
+    ListOf,
+    MapOf,
+    Named,
+    Native,
+    Plain,
+    TupleOf,
+    TypeExpression,
+    list_alternatives,
+    list_parts,
+    make_union,
+    walk_names,
+)
+from stipula.codegen.hints import HintWriter
+from stipula.codegen.package_types import Attribute, PackageTypes
 from stipula.codegen.text import docstring, literal
 from stipula.schema.graphs import reachable
 
 _INDENT = "    "
+# An attribute may have one of these names too, and would then hide the type within its class.
+_LOWER_CASE_TYPES = frozenset({"date", "datetime", "time", "timedelta"})
 
 
-class Statement(NamedTuple):
-    code: str
-    names: set[str]
-    """All that it uses, of the package and from outside."""
+class StatementWriter:
+    """Writes the definition of each type of one package."""
 
+    def __init__(self, types: PackageTypes) -> None:
+        self._types = types
+        self._hints = HintWriter(self._spell_name)
+        self._guarded_hints = HintWriter(self._spell_guarded_name)
 
-def emit(name: str, spelled: SpelledTypes, defined: Container[str]) -> Statement:
-    """An alias quotes the package's types that are not `defined` when it is."""
-    writer, types = _StatementWriter(spelled, defined), spelled.types
-    if name in types.classes:
-        lines = writer.model(name, types.classes[name])
-    elif name in types.enums:
-        lines = writer.enum(name, types.enums[name])
-    else:
-        lines = writer.alias(name, types.aliases[name])
-    return Statement("\n".join(lines), writer.names)
-
-
-class _StatementWriter:
-    def __init__(self, spelled: SpelledTypes, defined: Container[str]) -> None:
-        self._defined = defined
-        self._spelled = spelled
-        self._types = spelled.types
-        self.names: set[str] = set()
-
-    def model(self, name: str, model: Class) -> list[str]:
-        attributes = {attribute.name for attribute in model.attributes}
-        body = []
-        for attribute in model.attributes:
-            body.append(self._attribute(attribute, attributes))
-            body += filter(None, [docstring(attribute.description, _INDENT)])
-        if model.extra_values != ANY:
-            extras = self._annotation(self._spelled.text(map_of(model.extra_values)), attributes)
-            line = f"__pydantic_extra__: {extras} = {self._use('Field')}(init=False)"
-            body.append(f"{line}  # pyright: ignore[reportIncompatibleVariableOverride]")
-        bases = self._use("_Model") + (', extra="forbid"' if model.is_closed else "")
-        return _class(name, bases, model.description, body)
-
-    def enum(self, name: str, enum: Enumeration) -> list[str]:
-        members = [f"{member} = {literal(x)}" for x, member in member_names(enum.values).items()]
-        return _class(name, self._annotation("_StrEnum"), enum.description, members)
-
-    def alias(self, name: str, alias: Alias) -> list[str]:
-        value = self._annotation(self._spelled.text(alias.expression))
-        is_recursive = self._is_recursive(name)
-        if self._looks_ahead(value):
-            value = self._with_forward_references(value, is_recursive)
-        checked = f'{self._use("Annotated")}[{value}, {self._use("_PACKAGE")}.checked("{name}")]'
-        line = f'{name} = {self._use("TypeAliasType")}("{name}", {checked})'
-        if not is_recursive:
-            return [line, *filter(None, [docstring(alias.description)])]
-        # pyright cannot follow a `TypeAliasType` into itself, once something above has used it.
-        declaration = f"{name}: {self._annotation('_TypeAlias')} = {value}"
-        for_checkers = filter(None, [declaration, docstring(alias.description, _INDENT)])
-        condition = f"if {self._use('TYPE_CHECKING')}:"
-        return [condition, *(_INDENT + x for x in for_checkers), "else:", _INDENT + line]
-
-    def _with_forward_references(self, text: str, is_recursive: bool) -> str:
-        """The whole is never one quotation, which FastAPI would look up in the wrong module.
-
-        An alias that holds itself is quoted by whole alternatives, as mypy needs it.
-        """
-        line = text.encode()  # `ast.get_source_segment` would split it again for each member
-
-        def quoted(node: ast.expr) -> str:
-            part = line[node.col_offset : node.end_col_offset].decode()
-            return literal(part) if self._looks_ahead(part) else part
-
-        def alternatives(node: ast.expr) -> list[str]:
-            match node:
-                case ast.BinOp(left, _, right):
-                    return [*alternatives(left), *alternatives(right)]
-                case ast.Subscript(ast.Name(generic), inside) if (
-                    generic != "Literal" and not is_recursive
-                ):
-                    parts = inside.elts if isinstance(inside, ast.Tuple) else [inside]
-                    return [f"{generic}[{', '.join(map(quoted, parts))}]"]
-            return [quoted(node)]
-
-        parts = alternatives(ast.parse(text, mode="eval").body)
-        parts += [self._annotation("_Never")] if parts == [literal(text)] else []
-        return f"{self._use('Union')}[{', '.join(parts)}]" if len(parts) > 1 else parts[0]
-
-    def _is_recursive(self, alias: str) -> bool:
-        def uses(name: str) -> list[str]:
-            text = self._spelled.text(self._types.aliases[name].expression)
-            return [used for used in list_names(text) if used in self._types.aliases]
-
-        return alias in reachable(uses(alias), uses)
-
-    def _looks_ahead(self, text: str) -> bool:
-        return any(x in self._types and x not in self._defined for x in list_names(text))
-
-    def _attribute(self, attribute: Attribute, attributes: set[str]) -> str:
-        text, default = self._spelled.text(attribute.expression), attribute.default
-        is_built = isinstance(default, list | dict) or self._types.converts(attribute.expression)
-        text = self._annotation(text, attributes)
-        is_whole = isinstance(default, float) and default.is_integer()
-        default = int(default) if is_whole and attribute.expression != scalar("number") else default
-        if not attribute.is_required and default is MISSING and attribute.expression != ANY:
-            text += " | MISSING"
-        if attribute.name != attribute.wire_name:
-            # Inside `Annotated`, type checkers keep the attribute's name for the constructor.
-            alias = f"{self._use('Field')}(alias={literal(attribute.wire_name)})"
-            text = f"{self._use('Annotated')}[{text}, {alias}]"
-        if default is MISSING:
-            text += "" if attribute.is_required else f" = {self._use('MISSING')}"
-        elif is_built and default is not None:
-            text += f" = {self._use('Field')}(default={literal(default)}, validate_default=True)"
-        else:
-            text += f" = {literal(default)}"
-        return f"{attribute.name}: {text}"
-
-    def _annotation(self, text: str, attributes: Container[str] = ()) -> str:
-        """A native type loses its underscore, unless a type or an attribute would hide it."""
-
-        def spell(name: str) -> str:
-            plain = name.removeprefix("_")
-            is_free = plain in NATIVE_IMPORTS and plain not in self._types
-            return self._use(plain if is_free and plain not in attributes else name)
-
-        return renamed(text, spell)
-
-    def _use(self, name: str) -> str:
-        self.names.add(name)
+    def spell_import(self, name: str) -> str:
+        """Give the name of an import. It has an underscore if one of the types is so named."""
+        if name in self._types:
+            return f"_{name}"
         return name
 
+    def write_class(self, name: str) -> str:
+        model = self._types.classes[name]
+        hints = self._hints
+        if any(attribute.name in _LOWER_CASE_TYPES for attribute in model.attributes):
+            hints = self._guarded_hints
+        body = []
+        for attribute in model.attributes:
+            body.append(self._write_attribute(attribute, hints))
+            if attribute.description.strip():
+                body.append(docstring(attribute.description, _INDENT))
+        if model.extra_values != ANY:
+            body.append(
+                f"__pydantic_extra__: {hints.write(MapOf(model.extra_values))} = Field(init=False)"
+                "  # pyright: ignore[reportIncompatibleVariableOverride]"
+            )
+        bases = "_Model"
+        if model.is_closed:
+            bases += ', extra="forbid"'
+        return _write_class_statement(name, bases, model.description, body)
 
-def _class(name: str, bases: str, description: str, body: list[str]) -> list[str]:
-    summary = docstring(description, _INDENT)
-    lines = [summary, *([""] if body else []), *body] if summary else body or ["pass"]
-    return [f"class {name}({bases}):", *(_INDENT + line if line else "" for line in lines)]
+    def write_enum(self, name: str) -> str:
+        enum = self._types.enums[name]
+        base = "StrEnum"
+        if all(isinstance(value, int) for value in enum.members.values()):
+            base = "IntEnum"
+        body = [f"{member} = {literal(value)}" for member, value in enum.members.items()]
+        return _write_class_statement(name, self.spell_import(base), enum.description, body)
+
+    def write_alias(self, name: str, defined: Container[str]) -> str:
+        """Write an alias. It quotes those of the package's types that are not `defined` yet."""
+        alias = self._types.aliases[name]
+        check = f'_PACKAGE.checked("{name}")'
+        flat_list = self.find_flat_list(name)
+        if flat_list is not None:
+            lines = [f"{name} = Annotated[{self._hints.write(flat_list)}, {check}]"]
+            return _join_lines([*lines, docstring(alias.description)])
+
+        is_recursive = self._is_recursive(name)
+        value = self._write_quoting(alias.expression, defined, is_recursive)
+        definition = f'{name} = TypeAliasType("{name}", Annotated[{value}, {check}])'
+        if not is_recursive:
+            return _join_lines([definition, docstring(alias.description)])
+
+        # pyright cannot follow a `TypeAliasType` into itself, once something above has used it.
+        lines = [
+            "if TYPE_CHECKING:",
+            f"{_INDENT}{name}: {self.spell_import('TypeAlias')} = {value}",
+        ]
+        if alias.description.strip():
+            lines.append(_INDENT + docstring(alias.description, _INDENT))
+        return _join_lines([*lines, "else:", _INDENT + definition])
+
+    def find_flat_list(self, name: str) -> TypeExpression | None:
+        """If an alias is a list of scalars, perhaps nullable, return it without any alias inside.
+
+        Such an alias is a plain `Annotated`. FastAPI does not look into a `TypeAliasType`, and
+        would pass on only the last value of a query parameter that is repeated.
+        """
+        alternatives = list_alternatives(self._types.aliases[name].expression)
+        array, *others = alternatives
+        if not isinstance(array, ListOf) or others not in ([], [NONE]):
+            return None
+        item = self._types.expand_aliases(array.item)
+        if item == ANY or not all(self._is_scalar(member) for member in list_alternatives(item)):
+            return None
+        return make_union([ListOf(item), *others])
+
+    def _is_scalar(self, expression: TypeExpression) -> bool:
+        if isinstance(expression, Named):
+            return expression.name in self._types.enums
+        return isinstance(expression, Plain | Native | Listed)
+
+    def _is_recursive(self, alias: str) -> bool:
+        def list_used_aliases(name: str) -> list[str]:
+            used = walk_names(self._types.aliases[name].expression)
+            return [each for each in used if each in self._types.aliases]
+
+        return alias in reachable(list_used_aliases(alias), list_used_aliases)
+
+    def _write_quoting(
+        self, expression: TypeExpression, defined: Container[str], is_recursive: bool
+    ) -> str:
+        """Write the value of an alias, which Python evaluates at once."""
+        if _is_defined(expression, defined):
+            return self._hints.write(expression)
+        texts = []
+        for alternative in list_alternatives(expression):
+            # mypy needs an alias that holds itself to be quoted by whole alternatives.
+            if not is_recursive:
+                alternative = self._quote_parts(alternative, defined)
+            texts.append(self._hints.write(self._quote(alternative, defined)))
+        # The whole is never one quotation, which FastAPI would look up in the wrong module.
+        if len(texts) == 1 and texts[0].startswith(("'", '"')):
+            texts.append(self.spell_import("Never"))
+        if len(texts) == 1:
+            return texts[0]
+        return f"Union[{', '.join(texts)}]"
+
+    def _quote_parts(self, expression: TypeExpression, defined: Container[str]) -> TypeExpression:
+        """Quote what stands in a container, so that the container itself need not be quoted."""
+        parts = [self._quote(part, defined) for part in list_parts(expression)]
+        if isinstance(expression, ListOf):
+            return ListOf(parts[0])
+        if isinstance(expression, MapOf):
+            return MapOf(parts[0])
+        if isinstance(expression, TupleOf):
+            return TupleOf(tuple(parts))
+        return expression
+
+    def _quote(self, expression: TypeExpression, defined: Container[str]) -> TypeExpression:
+        if _is_defined(expression, defined):
+            return expression
+        return Plain(literal(self._hints.write(expression)))
+
+    def _write_attribute(self, attribute: Attribute, hints: HintWriter) -> str:
+        annotation = hints.write(attribute.expression)
+        may_be_absent = not attribute.is_required and attribute.default is MISSING
+        if may_be_absent and attribute.expression != ANY:
+            annotation += " | MISSING"
+        if attribute.name != attribute.wire_name:
+            # Inside `Annotated`, type checkers keep the attribute's name for the constructor.
+            annotation = f"Annotated[{annotation}, Field(alias={literal(attribute.wire_name)})]"
+        if attribute.is_required:
+            return f"{attribute.name}: {annotation}"
+        return f"{attribute.name}: {annotation} = {self._write_default(attribute)}"
+
+    def _write_default(self, attribute: Attribute) -> str:
+        default = attribute.default
+        if default is MISSING:
+            return "MISSING"
+        if isinstance(default, float) and default.is_integer() and attribute.expression != FLOAT:
+            default = int(default)
+        is_built = isinstance(default, list | dict) or self._types.converts(attribute.expression)
+        if is_built and default is not None:
+            return f"Field(default={literal(default)}, validate_default=True)"
+        return literal(default)
+
+    def _spell_name(self, named: Plain | Native | Named) -> str:
+        if isinstance(named, Native):
+            return self.spell_import(named.name)
+        return named.name
+
+    def _spell_guarded_name(self, named: Plain | Native | Named) -> str:
+        if isinstance(named, Native) and named.name in _LOWER_CASE_TYPES:
+            return f"_datetime.{named.name}"
+        return self._spell_name(named)
+
+
+def _is_defined(expression: TypeExpression, defined: Container[str]) -> bool:
+    return all(name in defined for name in walk_names(expression))
+
+
+def _join_lines(lines: list[str]) -> str:
+    return "\n".join(line for line in lines if line)
+
+
+def _write_class_statement(name: str, bases: str, description: str, body: list[str]) -> str:
+    blocks = []
+    if description.strip():
+        blocks.append(_INDENT + docstring(description, _INDENT))
+    if body:
+        blocks.append(_INDENT + f"\n{_INDENT}".join(body))
+    text = "\n\n".join(blocks) or f"{_INDENT}pass"
+    return f"class {name}({bases}):\n{text}"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, get_args
 
+from stipula.codegen.python_patterns import is_python_pattern
 from stipula.contract.kinds import TOOL
 from stipula.contract.model import Contract
 from stipula.documents.outputs import sync_folders
@@ -33,7 +34,7 @@ def generate(
     module `client` has a method for each tool or operation, and with `service=True`, the module
     `service` has an abstract class to serve them. Files of an earlier run that are no longer
     needed are removed; no other file is ever changed. Raises `StipulaError` for a defect, except
-    in an OpenAPI document, where only what uses the defect gets no type.
+    in an OpenAPI document, where only the defective keyword is left unchecked.
 
     For example, this writes a package that holds the class `Point`:
 
@@ -83,7 +84,14 @@ def contract_files(
 
 
 def require_generable(contract: Contract) -> None:
-    """A package must be able to serve each of its tools, but need not have every operation."""
-    is_tool_list = any(subject.kind is TOOL for subject in contract.subjects.values())
-    if is_tool_list or not contract.tolerates_defects:
-        contract.require_sound()
+    """Raise the first defect for which no package can be made.
+
+    An OpenAPI document may have any, and its models then leave out the defective keywords. Other
+    contracts may have only patterns that are written for Python, since those are still enforced.
+    """
+    has_tools = any(subject.kind is TOOL for subject in contract.subjects.values())
+    if contract.tolerates_defects and not has_tools:
+        return
+    for defect in contract.defects:
+        if not is_python_pattern(defect):
+            raise defect.error()

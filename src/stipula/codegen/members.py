@@ -1,87 +1,127 @@
-"""What the subschemas of one alternative say of its properties, defaults, extra keys and items."""
+"""Finds what the subschemas of one alternative say about its properties, extra keys and items."""
 
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from pydantic import MISSING
 
 from stipula.codegen.variants import OwnedSchema, Splitter, Variant
 from stipula.documents.equality import same_json
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonArray, JsonObject, JsonValue
 from stipula.schema.applicators import in_place_subschemas
 from stipula.schema.explaining.compiled import CompiledSchemas
-from stipula.schema.explaining.definitions import is_false
-from stipula.schema.traversal import descendants
+from stipula.schema.explaining.definitions import is_false, walk_nodes
 
 _EVALUATE_ANY_KEY = ("additionalProperties", "patternProperties", "unevaluatedProperties")
 # An object default takes the defaults of its own properties, which can double at each step.
-_MAX_NESTED_DEFAULTS = 16
+_MOST_NESTED_DEFAULTS = 16
 
 
-def listed_values(variant: Variant) -> list[Json] | None:
-    """The values that `const` and `enum` leave, or None if there is neither."""
-    lists = [[value] for value in variant.values("const")] + variant.values("enum")
+class Items(NamedTuple):
+    """The subschemas of the items of an array."""
+
+    leading: list[list[OwnedSchema]]
+    """Those of each item that `prefixItems` describes."""
+    later: list[OwnedSchema] | None
+    """Those of all the items after them, or None if there can be no more."""
+
+
+def find_listed_values(variant: Variant) -> JsonArray | None:
+    """Find the values that every `const` and `enum` allows, or None if there is neither."""
+    lists = [[value] for value in variant.list_values("const")] + variant.list_values("enum")
     if not lists:
         return None
-    shortest, *others = sorted(lists, key=len)
-    return [
-        value
-        for value in shortest
-        if all(any(same_json(value, other) for other in values) for values in others)
-    ]
+    values, *others = sorted(lists, key=len)
+    for other in others:
+        values = [value for value in values if _holds(other, value)]
+    return values
 
 
-def properties(variant: Variant) -> dict[str, list[OwnedSchema]]:
-    """The subschemas of each property that is declared or required."""
+def collect_required(variant: Variant) -> dict[str, None]:
+    """Return the names of the required properties, in their order."""
+    required: dict[str, None] = {}
+    for names in variant.list_values("required"):
+        required |= dict.fromkeys(names)
+    return required
+
+
+def collect_properties(variant: Variant) -> dict[str, list[OwnedSchema]]:
+    """Return the subschemas of each property that is declared or required."""
     found: dict[str, list[OwnedSchema]] = {}
     for node, owner in variant.parts:
         for name, schema in node.get("properties", {}).items():
             found.setdefault(name, []).append(OwnedSchema(schema, owner))
-    for names in variant.values("required"):
-        found |= {name: [] for name in names if name not in found}
+    for name in collect_required(variant):
+        found.setdefault(name, [])
     return found
 
 
 def is_record(variant: Variant, splitter: Splitter) -> bool:
-    """Whether an object is known by its keys, unlike a map."""
-    says_more = any(variant.values(keyword) for keyword in _EVALUATE_ANY_KEY)
-    if variant.declared() or (variant.values("properties") and not says_more):
+    """Tell whether an object is known by its keys, and so is a class rather than a dict."""
+    declarations = variant.list_values("properties")
+    if any(declarations):
         return True
-    return extra_values(variant, splitter) == []
+    describes_other_keys = any(variant.list_values(keyword) for keyword in _EVALUATE_ANY_KEY)
+    if declarations and not describes_other_keys:
+        return True
+    return find_extra_values(variant, splitter) == []
 
 
-def extra_values(variant: Variant, splitter: Splitter) -> list[OwnedSchema] | None:
-    """The value of an undeclared key satisfies one of these. None if it can be anything."""
+def find_extra_values(variant: Variant, splitter: Splitter) -> list[OwnedSchema] | None:
+    """Find subschemas of which an undeclared key's value satisfies one. None means any value."""
     for node, owner in variant.parts:
         rest = node.get("additionalProperties")
         if rest is None and "unevaluatedProperties" in node:
-            others = in_place_subschemas(node, splitter.catalog.definitions)[1:]
-            is_alone = not _others_evaluate(others, variant.declared())
-            rest = node["unevaluatedProperties"] if is_alone else None
-        if rest is not None and rest is not True and rest != {}:
-            schemas = [*node.get("patternProperties", {}).values(), rest]
-            return [OwnedSchema(schema, owner) for schema in schemas if not is_false(schema)]
+            inner = in_place_subschemas(node, splitter.catalog.definitions)[1:]
+            declared = variant.collect_declared()
+            if not any(_evaluates_others(part, declared) for part in inner):
+                rest = node["unevaluatedProperties"]
+        if rest is None or rest is True or rest == {}:
+            continue
+        schemas = [*node.get("patternProperties", {}).values(), rest]
+        return [OwnedSchema(schema, owner) for schema in schemas if not is_false(schema)]
     return None
 
 
-def _others_evaluate(nodes: Sequence[Json], declared: set[str]) -> bool:
-    return any(
-        not declared.issuperset(node.get("properties", ()))
-        or any(keyword in node and not is_false(node[keyword]) for keyword in _EVALUATE_ANY_KEY)
-        for node in nodes
-    )
+def find_items(variant: Variant) -> Items:
+    length = max((len(prefix) for prefix in variant.list_values("prefixItems")), default=0)
+    leading = [_list_item_schemas(variant, index) for index in range(length)]
+    later = _list_item_schemas(variant, length)
+    is_forbidden = any(is_false(part.node) for part in later)
+    is_full = any(most <= length for most in variant.list_values("maxItems"))
+    if is_forbidden or is_full:
+        return Items(leading, None)
+    return Items(leading, later)
 
 
-def item_schemas(variant: Variant) -> tuple[list[list[OwnedSchema]], list[OwnedSchema] | None]:
-    """The subschemas of each leading item, and of all later ones: None if there are none."""
-    length = max(map(len, variant.values("prefixItems")), default=0)
-    *leading, later = [_at(variant, index) for index in range(length + 1)]
-    is_closed = any(is_false(part.node) for part in later) or any(
-        most <= length for most in variant.values("maxItems")
-    )
-    return leading, None if is_closed else later
+def find_default(
+    parts: Sequence[OwnedSchema], splitter: Splitter, compiled: CompiledSchemas
+) -> Any:
+    """Find the first default that a property's subschemas accept, or return `MISSING`."""
+    for node, _ in splitter.unfold(parts):
+        if not isinstance(node, dict) or "default" not in node:
+            continue
+        default = node["default"]
+        if not all(compiled.accepts(part.node, default) for part in parts):
+            continue
+        if _holds_object(default) and _may_not_end(parts, compiled):
+            return MISSING
+        return default
+    return MISSING
 
 
-def _at(variant: Variant, index: int) -> list[OwnedSchema]:
+def _holds(values: JsonArray, value: JsonValue) -> bool:
+    return any(same_json(value, other) for other in values)
+
+
+def _evaluates_others(node: JsonObject, declared: set[str]) -> bool:
+    """Tell whether a subschema may evaluate a key that is not among `declared`."""
+    if not declared.issuperset(node.get("properties", ())):
+        return True
+    return any(keyword in node and not is_false(node[keyword]) for keyword in _EVALUATE_ANY_KEY)
+
+
+def _list_item_schemas(variant: Variant, index: int) -> list[OwnedSchema]:
     parts = []
     for node, owner in variant.parts:
         if index < len(node.get("prefixItems", ())):
@@ -91,28 +131,22 @@ def _at(variant: Variant, index: int) -> list[OwnedSchema]:
     return parts
 
 
-def usable_default(
-    parts: Sequence[OwnedSchema], splitter: Splitter, compiled: CompiledSchemas
-) -> Json:
-    """The first default that the property's schemas accept, or `MISSING`."""
-    schema = {"allOf": [part.node for part in parts]}
-    for node, _ in splitter.unfold(parts):
-        if (
-            isinstance(node, dict)
-            and "default" in node
-            and compiled.accepts(schema, node["default"])
-        ):
-            default = node["default"]
-            used = compiled.definitions.used_by(schema) if _holds_object(default) else {}
-            return MISSING if _may_not_end(parts, used) else default
-    return MISSING
+def _may_not_end(parts: Sequence[OwnedSchema], compiled: CompiledSchemas) -> bool:
+    """Tell whether building an object default may lead to more of them, for ever or for long."""
+    used = compiled.definitions.used_by({"allOf": [part.node for part in parts]})
+    if any(part.owner.key in used for part in parts):
+        return True
+    nodes = walk_nodes({"allOf": list(used.values())})
+    nested = [node for node in nodes if _holds_object(node.get("default"))]
+    return len(nested) > _MOST_NESTED_DEFAULTS
 
 
-def _may_not_end(parts: Sequence[OwnedSchema], used: dict[str, Json]) -> bool:
-    nodes = (node for definition in used.values() for _, node in descendants(definition))
-    nested = sum(_holds_object(node.get("default")) for node in nodes)
-    return nested > _MAX_NESTED_DEFAULTS or any(part.owner.key in used for part in parts)
-
-
-def _holds_object(value: Json) -> bool:
-    return isinstance(value, dict) or (isinstance(value, list) and any(map(_holds_object, value)))
+def _holds_object(value: JsonValue) -> bool:
+    pending = [value]
+    while pending:
+        current = pending.pop()
+        if isinstance(current, dict):
+            return True
+        if isinstance(current, list):
+            pending += current
+    return False

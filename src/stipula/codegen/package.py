@@ -1,22 +1,20 @@
-"""The files of one generated package."""
+"""Puts together the files of one generated package."""
 
 import keyword
 import posixpath
-from collections.abc import Iterator
 
-from stipula.codegen.catalog import Catalog, catalog_of
-from stipula.codegen.clients.files import client_files
+from stipula.codegen.catalog import Catalog, build_catalog
 from stipula.codegen.copying import RUNTIME_FOLDER, PackagePart, copy_runtime
-from stipula.codegen.expressions import Types
-from stipula.codegen.modules import type_modules
+from stipula.codegen.modules import write_type_modules
+from stipula.codegen.naming import sort_by_owner
+from stipula.codegen.package_types import PackageTypes
 from stipula.codegen.runtime.natives import compiled_for
+from stipula.codegen.schema_document import make_schema_document
 from stipula.codegen.spelling import SpelledTypes
 from stipula.codegen.text import json_literal, render
-from stipula.codegen.widening import Widener
+from stipula.codegen.widening import widen
 from stipula.contract.kinds import TOOL
 from stipula.contract.model import Contract
-from stipula.documents.pointers import Json
-from stipula.schema.traversal import descendants
 
 _COPIED = [
     "codegen/runtime",
@@ -48,29 +46,36 @@ def package_files(
     runtime = f".{RUNTIME_FOLDER}"
     if package:
         runtime = f"..{RUNTIME_FOLDER}"
-    catalog, native = catalog_of(contract), types == "native"
-    compiled = compiled_for(catalog.definitions, formats, types)
-    declared = Widener(catalog, compiled, native=native).run()
-    declared.synonyms |= dict(_repeated(catalog, declared))
-    spelled = SpelledTypes(catalog, declared)
+
+    is_native = types == "native"
+    catalog = build_catalog(contract)
+    defined = widen(catalog, compiled_for(catalog.definitions, formats, types), native=is_native)
+    _add_shared_names(catalog, defined)
+
     tools = [subject.entry for subject in contract.subjects.values() if subject.kind is TOOL]
-    functions = ["adapter", *(["tool_list"] if tools else []), "unknown_parts"]
-    document = {"formats": formats, "types": types, **_document(catalog, declared)}
-    files = type_modules(spelled, functions, credit)
+    functions = ["adapter", "unknown_parts"]
+    if tools:
+        functions.insert(1, "tool_list")
+    files = write_type_modules(defined, functions, native=is_native, credit=credit)
     files["_schema.py"] = render(
         "schema",
         runtime=runtime,
-        native=native,
-        document=json_literal(document, levels=2),
+        native=is_native,
+        document=json_literal(make_schema_document(catalog, defined, formats, types), levels=2),
         tools=tools and json_literal(tools, levels=2),
     )
-    if short_names := dict(_short_names(catalog, declared)):
+    short_names = _find_short_names(catalog, defined)
+    if short_names:
         files["definitions.py"] = render("definitions", short_names=short_names)
+
     parts = [PackagePart(files, _COPIED, _REQUIREMENTS)]
+    spelled = SpelledTypes(catalog, defined)
+    # Each of these is slow to import, and so is imported only when it is wanted.
     if client:
+        from stipula.codegen.clients.files import client_files
+
         parts.append(client_files(contract, spelled, runtime))
     if service:
-        # Planning a service takes the solver, which is slow to import.
         from stipula.codegen.servers.files import service_files
 
         parts.append(service_files(contract, spelled, runtime))
@@ -90,44 +95,24 @@ def _join_parts(parts: list[PackagePart], package: str) -> dict[str, str]:
     return files
 
 
-def _document(catalog: Catalog, types: Types) -> Json:
-    paths = {
-        id(node): [key, *path]
-        for key, definition in catalog.definitions.items()
-        for path, node in descendants(definition)
-    }
-    return {
-        "subjects": {
-            subject: {side: types.values[key] for side, key in sides.items()}
-            for subject, sides in sorted(catalog.subjects.items())
-        },
-        "synonyms": dict(sorted(types.synonyms.items())),
-        "schemas": {
-            name: [paths.get(id(node), node) for node in declared.nodes]
-            for name, declared in sorted(types.names().items())
-        },
-        "undirected": dict(
-            sorted((types.values[key], node) for key, node in catalog.undirected.items())
-        ),
-        "definitions": dict(sorted(catalog.definitions.items())),
-    }
-
-
-def _repeated(catalog: Catalog, types: Types) -> Iterator[tuple[str, str]]:
-    """A shared definition, and each class inside it, under the name of each of its users."""
+def _add_shared_names(catalog: Catalog, types: PackageTypes) -> None:
+    """Give a shared definition, and each class inside it, a name after each of its users."""
     for name, key in catalog.synonyms.items():
-        yield name, types.original(catalog.names[key])
-        for suffix, inner in _inside(key, catalog, types):
-            yield catalog.taken.claim(name + suffix), inner
+        types.synonyms[name] = types.get_original(catalog.names[key])
+        for inner in types.inside.get(key, ()):
+            suffix = inner.removeprefix(catalog.names[key])
+            types.synonyms[catalog.taken.claim(name + suffix)] = inner
 
 
-def _short_names(catalog: Catalog, types: Types) -> Iterator[tuple[str, str]]:
-    for name, (key, *rivals) in catalog.short_names.items():
-        if not rivals and not keyword.iskeyword(name):
-            yield name, catalog.names[key]
-            yield from ((name + suffix, inner) for suffix, inner in _inside(key, catalog, types))
-
-
-def _inside(key: str, catalog: Catalog, types: Types) -> Iterator[tuple[str, str]]:
-    for inner in types.inside.get(key, ()):
-        yield inner.removeprefix(catalog.names[key]), inner
+def _find_short_names(catalog: Catalog, types: PackageTypes) -> dict[str, str]:
+    """Find the full name of each of the tools' definitions on which all the tools agree."""
+    full_names = {}
+    for name, keys in catalog.short_names.items():
+        if len(keys) > 1 or keyword.iskeyword(name):
+            continue
+        (key,) = keys
+        full_names[name] = catalog.names[key]
+        for inner in types.inside.get(key, ()):
+            suffix = inner.removeprefix(catalog.names[key])
+            full_names[name + suffix] = inner
+    return {name: full_names[name] for name in sort_by_owner(full_names)}

@@ -1,14 +1,12 @@
-"""The text of generated files, in which users' text stays text."""
+"""Writes the text of generated files, in which users' text stays text."""
 
 import json
 import re
 import textwrap
-from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-from stipula.documents.pointers import Json
 
 # Rules that names and text from a schema cannot keep, and those that want a newer Python than 3.11.
 _NOQA = (
@@ -22,29 +20,32 @@ _TEMPLATES = Environment(
     keep_trailing_newline=True,
     auto_reload=False,
 )
+# A quotation mark that would end a docstring: before two more, or at the end of the text.
+_CLOSING_QUOTE = re.compile(r'"(?=""|"?\Z)')
 
 
 def render(template: str, **values: object) -> str:
+    """Fill in the template of a Python module."""
     return _TEMPLATES.get_template(f"{template}.py.jinja2").render(noqa=_NOQA, **values)
 
 
+@lru_cache(maxsize=4096)
 def docstring(text: str, indent: str = "") -> str:
-    """Empty for no text. Control, direction and surrogate characters are written as escapes."""
-    lines = ["".join(map(_escaped, line.rstrip())) for line in text.strip().splitlines()]
-    body = re.sub(r'"(?=""|"?\Z)', r'\\"', "\n".join(lines))
+    """Write a docstring, or nothing for no text. What cannot be printed is written as an escape."""
+    lines = [_escape(line.rstrip()) for line in text.strip().splitlines()]
+    if not lines:
+        return ""
+    body = _CLOSING_QUOTE.sub(r'\\"', "\n".join(lines))
     if len(lines) > 1:
         body = textwrap.indent(body + "\n", indent).lstrip() + indent
-    return f'"""{body}"""' if body else ""
+    return f'"""{body}"""'
 
 
-def _escaped(letter: str) -> str:
-    return letter if letter.isprintable() and letter != "\\" else ascii(letter)[1:-1]
-
-
-def literal(value: Json) -> str:
-    """A JSON value as a Python expression."""
+def literal(value: object) -> str:
+    """Write a JSON value as a Python expression."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items()) + "}"
+        entries = [f"{literal(key)}: {literal(member)}" for key, member in value.items()]
+        return "{" + ", ".join(entries) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(literal, value)) + "]"
     if isinstance(value, str) and '"' not in value:
@@ -52,15 +53,38 @@ def literal(value: Json) -> str:
     return repr(value)
 
 
-def json_literal(value: Json, levels: int) -> str:
-    """A Python string of JSON text. The outer `levels` get a line per entry, for small diffs."""
-    return "r'''\n" + _laid_out(value, levels).replace("'", r"\u0027") + "\n'''"
+def json_literal(value: object, levels: int) -> str:
+    """Write a Python string of JSON text, in which each entry of the outer `levels` has its lines.
+
+    Such an entry's content stands on a line between its brackets. So lines that never change lie
+    between any two entries, and git can merge edits to them.
+    """
+    text = _lay_out(value, levels).replace("'", r"\u0027")
+    return f"r'''\n{text}\n'''"
 
 
-def _laid_out(value: Json, levels: int) -> str:
-    if levels and value and isinstance(value, Mapping):
-        entries = (f"{json.dumps(k)}: {_laid_out(v, levels - 1)}" for k, v in value.items())
-        return "{\n" + ",\n".join(entries) + "\n}"
-    if levels and value and isinstance(value, list):
-        return "[\n" + ",\n".join(_laid_out(item, levels - 1) for item in value) + "\n]"
-    return json.dumps(value)
+def _escape(line: str) -> str:
+    if line.isprintable():
+        return line.replace("\\", "\\\\")
+    letters = []
+    for letter in line:
+        if letter.isprintable() and letter != "\\":
+            letters.append(letter)
+        else:
+            letters.append(ascii(letter)[1:-1])
+    return "".join(letters)
+
+
+def _lay_out(value: object, levels: int) -> str:
+    if not value or not isinstance(value, dict | list):
+        return json.dumps(value)
+    if isinstance(value, dict) and "$defs" in value:
+        levels = max(levels, 2)  # Each definition is a schema of its own, however deep it lies.
+    if levels == 0:
+        text = json.dumps(value)
+        return f"{text[0]}\n {text[1:-1]}\n{text[-1]}"
+    if isinstance(value, list):
+        items = [_lay_out(item, levels - 1) for item in value]
+        return "[\n" + ",\n".join(items) + "\n]"
+    entries = [f"{json.dumps(key)}: {_lay_out(part, levels - 1)}" for key, part in value.items()]
+    return "{\n" + ",\n".join(entries) + "\n}"

@@ -7,7 +7,7 @@ from stipula.codegen.clients.operations import list_operation_methods
 from stipula.codegen.clients.plans import ApiPlan, plan_api
 from stipula.codegen.clients.tools import tool_methods
 from stipula.codegen.copying import PackagePart
-from stipula.codegen.spelling import SpelledTypes, qualified_imports
+from stipula.codegen.spelling import QUALIFIED_IMPORTS, SpelledTypes
 from stipula.codegen.text import docstring, json_literal, literal, render
 from stipula.contract.http import SecurityScheme, operations_of
 from stipula.contract.kinds import OPERATION, TOOL
@@ -108,7 +108,7 @@ def _write_methods(methods: list[Method], *, is_async: bool) -> str:
 def render_module(template: str, annotated: str, runtime: str, **values: object) -> str:
     """`annotated` is the code whose names decide what the module imports."""
     words = set(re.findall(r"\b_\w+", annotated))
-    imports = qualified_imports(annotated)
+    imports = list(QUALIFIED_IMPORTS)
     imports += [line.format(runtime=runtime) for name, line in _IMPORTS.items() if name in words]
     uses_models = "_models" in words
     return render(template, runtime=runtime, imports=imports, uses_models=uses_models, **values)

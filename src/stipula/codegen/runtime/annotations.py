@@ -5,7 +5,7 @@ are unfolded. Each member is a class, an enum, a container, a `Literal` or a sca
 """
 
 from collections.abc import Callable
-from enum import StrEnum
+from enum import Enum
 from inspect import get_annotations
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, Union, get_args, get_origin
@@ -39,7 +39,7 @@ def is_model(member: Any) -> bool:
 
 
 def is_enum(member: Any) -> bool:
-    return isinstance(member, type) and issubclass(member, StrEnum)
+    return isinstance(member, type) and issubclass(member, Enum)
 
 
 def is_literal(member: Any) -> bool:
@@ -56,6 +56,11 @@ def is_array(member: Any) -> bool:
 
 def is_object(member: Any) -> bool:
     return is_model(member) or get_origin(member) is dict
+
+
+def find_enums(members: Members, kind: type) -> Members:
+    """Find the enums whose values are of `kind`, which is `str` or `int`."""
+    return [member for member in members if is_enum(member) and issubclass(member, kind)]
 
 
 def has_decimal_number(members: Members) -> bool:
@@ -186,7 +191,7 @@ def _list_tag_values(model: type[BaseModel], name: str, wire_name: str) -> list[
     values: list[Any] = []
     for member in list_field_members(model, name):
         if is_enum(member):
-            values += map(str, member)
+            values += [each.value for each in member]
         elif is_literal(member):
             values += get_args(member)
         else:

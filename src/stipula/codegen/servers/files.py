@@ -67,7 +67,7 @@ def _write_mcp_service(contract: Contract, spelled: SpelledTypes, runtime: str) 
             module="tools",
             record="McpBindings",
             bindings=json_literal(plan.bindings, levels=2),
-            document=json_literal(contract.frozen, levels=2),
+            document=json_literal(contract.frozen, levels=3),
         ),
         "_models.py": MODELS_MODULE,
     }

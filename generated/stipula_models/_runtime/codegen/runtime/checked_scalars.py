@@ -18,9 +18,9 @@ from pydantic_core import core_schema as core
 from ...documents.json_types import JsonArray
 from ...schema.explaining.compiled import CompiledSchemas
 from ...schema.explaining.summaries import iterate_value_lists
-from .annotations import Members, find_natives, find_scalar_types
+from .annotations import Members, find_enums, find_natives, find_scalar_types
 from .demands import Demands, find_demands
-from .scalars import EXACT_IN_A_FLOAT, list_string_choices, make_union, require
+from .scalars import EXACT_IN_A_FLOAT, list_other_choices, list_string_choices, make_union, require
 
 NEVER = require(lambda _: False, core.any_schema())
 
@@ -114,6 +114,9 @@ class CheckedScalars:
         return core.chain_schema([text, make_union(choices)])
 
     def make_number(self) -> CoreSchema | None:
+        if find_enums(self._members, int):
+            whole = require(self._make_test(), core.int_schema(strict=True))
+            return core.chain_schema([whole, make_union(list_other_choices(self._members))])
         if not self._types & {int, float}:
             return None
         demands = find_demands(self._compiled, self._nodes, float)

@@ -32,6 +32,8 @@ class MemberChooser:
         self._members = members
         self._schemas = [make_schema(member, declarations.get_schema) for member in members]
         self._summaries = [self._compiled.summaries.of(schema) for schema in self._schemas]
+        tags = declarations.document["tags"]
+        self._tags = [tags.get(member.__name__, {}) for member in members]
         self._kind: type = dict
         if is_array(members[0]):
             self._kind = list
@@ -57,7 +59,7 @@ class MemberChooser:
         if not isinstance(value, self._kind):
             return self._find_class(value)
         plain = copy_as_json(value)
-        for index in self._rank_likely(plain):
+        for index in self._list_selected(plain) or self._rank_likely(plain):
             if self._compiled.accepts(self._schemas[index], plain):
                 return index
         candidates = self._list_candidates(plain)
@@ -72,15 +74,28 @@ class MemberChooser:
                     return index
         return None
 
-    def _rank_likely(self, value: object) -> list[int]:
-        """List the members that may accept a value, those that declare most of its keys first."""
+    def _rank_likely(self, value: Any) -> list[int]:
+        """List the members that may accept a value, the one that it is most like first."""
         summaries = self._summaries
         likely = [index for index, summary in enumerate(summaries) if summary.may_accept(value)]
         likely.sort(key=lambda index: -summaries[index].count_declared(value))
+        selected = self._list_selected(value)
+        likely.sort(key=lambda index: index not in selected)
         return likely
+
+    def _list_selected(self, value: Any) -> list[int]:
+        """List the classes that a discriminator selects, though their own schemas fix no tag."""
+        selected = []
+        for index, tags in enumerate(self._tags):
+            if any(value.get(name) in values for name, values in tags.items()):
+                selected.append(index)
+        return selected
 
     def _list_candidates(self, value: Any) -> list[int]:
         """List all the members, or only those that the value's tags name."""
+        selected = self._list_selected(value)
+        if selected:
+            return selected
         candidates = self._summaries
         if isinstance(value, dict) and value.keys() & find_telling_tags(candidates).keys():
             candidates = find_meant(candidates, value) or candidates

@@ -24,6 +24,8 @@ class SchemaDocument(TypedDict):
     """Further names of types, each with the name under which its type is defined."""
     schemas: dict[str, list[JsonObject | JsonArray]]
     """For each type, what its values satisfy: references, and paths into `definitions`."""
+    tags: dict[str, dict[str, list[str]]]
+    """For a class, the values of a property by which discriminators select it."""
     undirected: dict[str, JsonValue]
     """For a type that leaves out `readOnly` or `writeOnly` properties, the schema that has them."""
     definitions: dict[str, JsonValue]

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic_core import CoreSchema, PydanticKnownError, PydanticSerializationUnexpectedValue
 from pydantic_core import core_schema as core
 
-from .annotations import Members, find_natives, find_scalar_types, has_decimal_number, is_enum
+from .annotations import Members, find_enums, find_natives, find_scalar_types, has_decimal_number
 from .decimals import disguise
 from .natives import (
     NATIVE_TYPES,
@@ -25,6 +25,7 @@ from .unknown import UnknownString
 EXACT_IN_A_FLOAT = 2**53
 
 _STRING = core.str_schema(strict=True)
+_INTEGER = core.int_schema(strict=True)
 _FLOAT = core.float_schema(strict=True, allow_inf_nan=False)
 
 
@@ -52,9 +53,8 @@ def require(accepts: Callable[[Any], bool], schema: CoreSchema) -> CoreSchema:
 def list_string_choices(members: Members) -> list[CoreSchema]:
     """Text becomes the first of these that takes it: enums, native types, and last `str`."""
     choices: list[CoreSchema] = []
-    for member in members:
-        if is_enum(member):
-            choices.append(core.enum_schema(member, list(member), sub_type="str"))
+    for enum in find_enums(members, str):
+        choices.append(core.enum_schema(enum, list(enum), sub_type="str"))
     for native in find_natives(members):
         may_be_number = native.python is Decimal and has_decimal_number(members)
         choices.append(_make_native_schema(native, may_be_number))
@@ -81,16 +81,23 @@ def list_other_choices(members: Members) -> list[CoreSchema]:
     choices: list[CoreSchema] = []
     if bool in scalars:
         choices.append(core.bool_schema(strict=True))
+    whole_float = core.no_info_after_validator_function(_read_whole_float, _FLOAT)
+    for enum in find_enums(members, int):
+        # On its own, pydantic's enum would also take `True` and `"1"`.
+        number = make_union([_INTEGER, whole_float])
+        choices.append(
+            core.chain_schema([number, core.enum_schema(enum, list(enum), sub_type="int")])
+        )
     if int in scalars or float in scalars:
         # An integer stays an `int` even where any number may stand, so that it loses no digit.
-        choices.append(core.int_schema(strict=True))
+        choices.append(_INTEGER)
     if has_decimal_number(members):
         writer = _make_writer(Decimal, disguise)
         choices.append(core.no_info_plain_validator_function(_read_decimal, serialization=writer))
     if float in scalars:
         choices.append(_FLOAT)
     elif int in scalars:
-        choices.append(core.no_info_after_validator_function(_read_whole_float, _FLOAT))
+        choices.append(whole_float)
     return choices
 
 
