@@ -63,9 +63,18 @@ class CredentialCheck:
             self._log.add(fault, "credentials")
         if call.status // 100 != 2:
             return False
+        await self._undo(call)
         message = f"the call passed {manner}, with status {call.status}"
         self._log.add(Fault(FaultKind.CREDENTIALS_IGNORED, plan.operation, call, message))
         return True
+
+    async def _undo(self, call: Call) -> None:
+        """What a stranger has made may be that stranger's alone to delete."""
+        deleter = call.made.collection.item_operation("DELETE") if call.made else None
+        if deleter is not None:
+            with suppress(NotOursError):
+                deletion = await self._caller.prepare(self._caller.plans[deleter], record=call.made)
+                await self._caller.send(replace(deletion, is_anonymous=True, alter=call.alter))
 
     async def _check_is_open(self, plan: RequestPlan) -> None:
         """Clients that follow the contract send no credentials to such an operation."""

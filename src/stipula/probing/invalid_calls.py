@@ -1,5 +1,6 @@
 """Sends the near misses of one operation, which a service must refuse, and not fail on."""
 
+from collections.abc import Callable
 from http import HTTPStatus
 
 from stipula.probing.calling import Caller
@@ -8,9 +9,10 @@ from stipula.probing.plans import BODY, RequestPlan
 from stipula.probing.records import Call
 from stipula.probing.trials import Tally, TrialRunner
 from stipula.probing.valid_calls import names_record
-from stipula.schema.values.paths import leaves_of, name_at
+from stipula.schema.values.paths import leaves_of
 from stipula.schema.values.space import Option
 from stipula.validating.messages import MessageChecker
+from stipula.wire.messages import HttpRequest
 
 _MOST_MISSES = 300
 _MOST_MISSES_IF_UNREACHED = 20
@@ -41,7 +43,8 @@ class InvalidCalls:
             await self._send(miss)
         content = self._plan.content
         if content is not None and content.syntax == "json":
-            await self._send_broken_json()
+            await self._send_unreadable("the body is broken JSON", _break_json)
+            await self._send_unreadable("the body is text/plain", _call_it_text)
 
     def _is_harmless(self, miss: Option) -> bool:
         """A lax server may read an invalid id, such as 1.5, as that of somebody's record."""
@@ -75,17 +78,19 @@ class InvalidCalls:
             self._report_accepted(call, self._plan.describe(miss), miss.part.pointer + place)
         await self._clean_up(call)
 
-    async def _send_broken_json(self) -> None:
+    async def _send_unreadable(
+        self, cause: str, alter: Callable[[HttpRequest], HttpRequest]
+    ) -> None:
         bodies = [one for one in self._plan.valid if one.part.path == (BODY,) and not one.is_absent]
         call = await self._caller.prepare(self._plan, bodies[:1])
-        call.alter = lambda request: request._replace(body=request.body[:-1] + b",")
+        call.alter = alter
         await self._caller.send(call)
         self._tally.invalid_calls += 1
-        cause = "the body is broken JSON"
         self._judge(call, cause, ["invalid /body"], only_crashes=True)
         body = self._plan.operation.body
         is_needed = body is not None and body.required and not self._plan.space.fits_at((BODY,), {})
-        if call.status // 100 == 2 and is_needed:
+        # Many servers read JSON whatever its media type, but none can read it broken.
+        if call.status // 100 == 2 and is_needed and alter is _break_json:
             self._report_accepted(call, cause, "/body")
         await self._clean_up(call)
 
@@ -104,7 +109,8 @@ class InvalidCalls:
         if miss.is_null_for_absent:
             return True
         if isinstance(miss.value, float) and miss.keyword == "type":
-            return _shows_number(call, name_at(miss.part.path), int(miss.value))
+            # marshmallow, colander and Jackson cut a fraction off. Keeping it is the fault.
+            return all(leaf.value != miss.value for leaf in leaves_of(call.reply.get("body")))
         if self._plan.is_blank_field(miss) and miss.part.is_optional:
             return True
         is_about_body = miss.part.path in ((), (BODY,)) and call.values.get(BODY) is None
@@ -123,7 +129,10 @@ class InvalidCalls:
             await self._runner.discard_records(call)
 
 
-def _shows_number(call: Call, name: str, number: int) -> bool:
-    """Tell whether the reply holds this number. marshmallow and Jackson cut a fraction off."""
-    leaves = leaves_of(call.reply.get("body"))
-    return any(leaf.name == name and leaf.value == number for leaf in leaves)
+def _break_json(request: HttpRequest) -> HttpRequest:
+    return request._replace(body=request.body[:-1] + b",")
+
+
+def _call_it_text(request: HttpRequest) -> HttpRequest:
+    others = [header for header in request.headers if header[0] != "Content-Type"]
+    return request._replace(headers=(*others, ("Content-Type", "text/plain")))

@@ -91,7 +91,7 @@ class OperationProbe:
         if self._tally.succeeded:
             return
         self._tally.remark = f"the smallest valid call got status {first.status or 'none'}"
-        if is_shut_out:
+        if is_shut_out and not self._caller.sender.has_credentials:
             self._tally.remark += "; give credentials with --header"
 
     async def _is_missing(self, call: Call) -> bool:
@@ -122,6 +122,8 @@ class OperationProbe:
         slots = Draft(self.plan, self._caller.resources, ()).slots()
         in_path = [slot for slot in slots if slot.is_in_path and slot.sources]
         elsewhere = [slot for slot in slots if slot.sources and not slot.is_in_path]
+        # Where the route takes only what `base` gives it, any other value would miss the route.
+        in_path = [slot for slot in in_path if not slot.is_chosen]
         for slot in in_path[:1] + elsewhere[:_MOST_UNKNOWN_REFERENCES]:
             call = self._caller.with_unknown_record(usual, slot.path)
             if call is not None and (self.plan.is_safe or await self._is_harmless(call, slot)):

@@ -156,8 +156,12 @@ class RequestPlan:
             return bool(option.keyword)
         key = str(path[0])
         if option.keyword:
-            is_plain = option.keyword != "type" or not isinstance(option.value, dict | list)
-            return is_plain and key in received and not self.space.fits_at((key,), received[key])
+            # An object is spread over fields, so outside JSON no type can take its place.
+            values_here = [option.value, *(other.value for other in option.part.options)]
+            has_structure = any(isinstance(value, dict) for value in values_here)
+            if option.keyword == "type" and (has_structure or isinstance(option.value, list)):
+                return False
+            return key in received and not self.space.fits_at((key,), received[key])
         if key == BODY and self.content is not None and self.content.syntax != "form":
             # A file or a text may be read back in another form, and still means the same.
             return self.content.syntax != "multipart" or option.value not in ([], {})

@@ -174,10 +174,10 @@ class RecordBook:
         record = Record(collection, fields, call.records, origin=call)
         # With a 200, the service may have answered with a record that it had already.
         is_known = record.identity in self._foreign.get(collection, {})
-        is_new = call.status == HTTPStatus.CREATED or collection.is_made_by_creator
-        if not is_new or (is_known and call.status != HTTPStatus.CREATED):
-            return None
-        return self.adopt(record)
+        seems_new = collection.is_made_by_creator and record.identity is not None and not is_known
+        if call.status == HTTPStatus.CREATED or seems_new:
+            return self.adopt(record)
+        return None
 
     def adopt(self, record: Record) -> Record:
         for earlier in self.living(record.collection):

@@ -15,7 +15,7 @@ from stipula.probing.refusals import (
     quotes_a_schema,
 )
 from stipula.probing.trials import Tally, Trial, TrialRunner
-from stipula.schema.values.edges import RANDOM_TEXT, Strain
+from stipula.schema.values.edges import DIGIT, RANDOM_TEXT, Strain
 from stipula.schema.values.pairs import PairCover
 from stipula.schema.values.paths import name_at
 from stipula.schema.values.space import Option, Part
@@ -91,6 +91,10 @@ class ValidCalls:
         for option in options:
             if option.is_example:
                 yield [option]
+        # A route may take only numbers where its document says "string", or nothing.
+        digits = [one for one in options if one.label == DIGIT and self._is_in_path(one)]
+        if digits and self._plan.is_safe and self._plan.space.can_take(digits):
+            yield digits
         plain: dict[Part, Option] = {}
         for option in options:
             if option.strain is Strain.ORDINARY and len(option.part.path) <= 2:
@@ -111,11 +115,18 @@ class ValidCalls:
                 options.append(option)
         return options
 
+    def _is_in_path(self, option: Option) -> bool:
+        return self._plan.location_of(option.part.path) == "path"
+
     def _names_record(self, option: Option) -> bool:
         return names_record(self._caller, self._plan, option)
 
     async def report_first(self, first: Trial) -> None:
         """Report on the smallest valid call, which an old client may well send."""
+        if first.call.status == HTTPStatus.NOT_FOUND and any(
+            map(self._is_in_path, self._plan.base)
+        ):
+            return  # The router has answered, for which the operation does not speak.
         for fault in first.faults:
             is_conditional = fault.kind in _CRASHES and self._tally.succeeded
             self._log.add(fault, *(["the smallest call"] if is_conditional else []))
@@ -167,8 +178,8 @@ class ValidCalls:
         if isinstance(trial.call.error, ServerTimeoutError) and option.strain is Strain.HUGE:
             self._is_slow = True  # It may be asked to wait or to count that long.
             return
-        is_in_path = self._plan.location_of(option.part.path) == "path"
-        if is_in_path and trial.call.status == HTTPStatus.NOT_FOUND and self._names_record(option):
+        is_made_up_path = self._is_in_path(option) and self._names_record(option)
+        if is_made_up_path and trial.call.status == HTTPStatus.NOT_FOUND:
             return  # The router may have answered, for which the operation does not speak.
         causes = await self._examine(trial)
         if causes:

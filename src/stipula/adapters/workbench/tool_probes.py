@@ -153,7 +153,7 @@ def _valid_probes(space: ValueSpace, seed: int) -> Iterator[_Probe]:
     for option in singles:
         description = f"Answers valid arguments where {_describe(option)}."
         yield _Probe(VALID_TAG, description, space.build([option]), _ANSWERS)
-    untried = [option for option in options if option.like is None or option not in singles]
+    untried = [option for option in options if option.choice is option or option not in singles]
     cover = PairCover(space, untried, seed)
     for _ in range(_MOST_COMBINATIONS):
         row = cover.next_row()

@@ -4,7 +4,7 @@ import math
 import random
 import string
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from stipula.documents.json_types import JsonValue
@@ -33,17 +33,21 @@ class Edge:
     label: str
     """Completes a sentence about the part: "is empty"."""
     strain: Strain = Strain.UNUSUAL
+    is_paired: bool = False
+    """Whether it is to meet each choice of the other parts. That also turns ranges around."""
 
 
+DIGIT = "is a digit"
 RANDOM_TEXT = "is random text"
 BEYOND_ASCII = "Zoë 日本語 🙂"
 
 _TEXT_EDGES = (
-    Edge("", "is empty"),
+    Edge("", "is empty", is_paired=True),
     Edge(BEYOND_ASCII, "has text beyond ASCII"),
     Edge('O\'Neil & "Co" <b> 50% a+b=c; (x*[?#\\', "has punctuation", Strain.HARSH),
+    Edge("a/b.c", "has a slash", Strain.HARSH),
     Edge(" ", "is only a space", Strain.HARSH),
-    Edge("0", "is a digit", Strain.HARSH),
+    Edge("7", DIGIT, Strain.HARSH),
     Edge("one\ntwo\tthree", "has a line break", Strain.HARSH),
     Edge("a\x00b", "has a NUL character", Strain.HARSH),
     Edge("long" * 300, "is long", Strain.HARSH),
@@ -79,7 +83,9 @@ def text_edges(variant: Variant, usual: str, generator: random.Random) -> Iterat
     text_format = variant.first("format")
     if text_format in _FORMAT_EDGES:
         common, rare = _FORMAT_EDGES[text_format]
-        yield from (Edge(text, f"is an awkward {text_format}") for text in common)
+        for text in common:
+            is_paired = text_format.startswith("date") and text == common[0]
+            yield Edge(text, f"is an awkward {text_format}", is_paired=is_paired)
         yield from (Edge(text, f"is a rare {text_format}", Strain.HARSH) for text in rare)
         return
     longest = min(variant.all_of("maxLength"), default=math.inf)
@@ -90,7 +96,7 @@ def text_edges(variant: Variant, usual: str, generator: random.Random) -> Iterat
         text = str(edge.value)
         if text:
             text = text.ljust(shortest, "x")[: int(min(longest, len(text) + shortest))]
-        yield Edge(text, edge.label, edge.strain if is_free else Strain.HARSH)
+        yield replace(edge, value=text, strain=edge.strain if is_free else Strain.HARSH)
     if longest <= LONGEST_VALUE:
         # A server that counts bytes, not characters, fails here.
         yield Edge("é" * int(longest), "is at its longest beyond ASCII", Strain.HARSH)
@@ -100,7 +106,7 @@ def text_edges(variant: Variant, usual: str, generator: random.Random) -> Iterat
 
 def number_edges(variant: Variant, generator: random.Random) -> Iterator[Edge]:
     """Yield candidates, of which the schema may refuse some."""
-    yield Edge(0, "is zero")
+    yield Edge(0, "is zero", is_paired=True)
     yield Edge(-1, "is negative")
     bits = _INTEGER_BITS.get(variant.first("format"))
     if variant.type == "number":
@@ -129,13 +135,14 @@ def bound_edges(variant: Variant) -> Iterator[Edge]:
             value = tidy_number(bound)
             if step or variant.type == "integer":
                 value = _next_multiple(bound, step or 1, inward)
-            yield Edge(value, f"is at its {keyword}", _strain_of(value))
+            yield Edge(value, f"is at its {keyword}", _strain_of(value), is_paired=True)
         for bound in variant.all_of(f"exclusive{keyword.title()}"):
             gap = step or (1 if variant.type == "integer" else 0.01)
             value = _next_multiple(bound, gap, inward)
             if value == bound:
                 value = tidy_number(round(value + inward * gap, 10))
-            yield Edge(value, f"is just within its exclusive {keyword}", _strain_of(value))
+            label = f"is just within its exclusive {keyword}"
+            yield Edge(value, label, _strain_of(value), is_paired=True)
 
 
 def tidy_number(number: float) -> float:

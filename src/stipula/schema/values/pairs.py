@@ -14,9 +14,9 @@ Row = dict[Part, Option]
 class PairCover:
     """Gives rows until each option has been taken, and each two choices have met in one.
 
-    A choice is absence, null, emptiness, an enum value, a boolean or a variant. The edges of a
-    text or number are all taken, but count as one choice. Rows are made one at a time, so that
-    a caller can strike out the options that a server has refused.
+    A choice is absence, null, emptiness, zero, a bound, an enum value, a boolean or a variant. The
+    other edges of a part are all taken, but count as one choice. Rows are made one at a time, so
+    that a caller can strike out the options that a server has refused.
     """
 
     def __init__(self, space: ValueSpace, options: Iterable[Option], seed: int = 0) -> None:
@@ -40,7 +40,7 @@ class PairCover:
     def _list_pairs(self) -> None:
         choices: list[Option] = []
         for options in self._options.values():
-            own = [option for option in options if option.like is None]
+            own = [option for option in options if option.choice is option]
             if len(own) > 1:
                 choices += own
         choices = choices[:_MOST_CHOICES_PAIRED]
@@ -123,7 +123,9 @@ class PairCover:
             return is_new, met, self._generator.random()
 
         # An edge that has been tried adds nothing, and may have made a name that is now taken.
-        useful = [option for option in options if option.like is None or option in self._untried]
+        useful = [
+            option for option in options if option.choice is option or option in self._untried
+        ]
         return max(useful or options, key=gain)
 
     def _options_leading_to_uncovered(self) -> set[Option]:

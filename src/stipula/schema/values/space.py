@@ -21,7 +21,7 @@ from stipula.schema.values.edges import (
     resize_text,
     text_edges,
 )
-from stipula.schema.values.misses import Miss, constraint_misses, type_misses
+from stipula.schema.values.misses import UNDECLARED_NAME, Miss, constraint_misses, type_misses
 from stipula.schema.values.paths import name_at, with_part, without_part
 from stipula.schema.values.plausible import FREE_NAME, Builder, PlausibleValues, Position
 from stipula.schema.values.solving import LONGEST_VALUE, NoValueError, ValueFinder
@@ -32,6 +32,7 @@ _MOST_PARTS = 200
 _MOST_VARIANTS = 40
 _MOST_MEMBERS = 300
 _DEEPEST = 6
+_MANY_ITEMS = 12
 _LONGEST_LIST = 1000
 
 
@@ -66,13 +67,17 @@ class Option:
     strain: Strain = Strain.STATED
     is_absent: bool = False
     like: "Option | None" = None
-    """The plain option of which this is an edge. Without one, the option is a choice of its own."""
+    """The plain option of which this is an edge."""
+    is_paired: bool = True
+    """Whether it is a choice of its own, and not just a stand-in for `like`."""
     keyword: str = ""
     """For a near miss, the constraint that it breaks."""
 
     @property
     def choice(self) -> "Option":
-        return self.like or self
+        if self.is_paired or self.like is None:
+            return self
+        return self.like
 
     @property
     def is_null_for_absent(self) -> bool:
@@ -215,8 +220,11 @@ class ValueSpace:
             return
         for edge in self._edges(variant, usual, name_at(part.path)):
             if self._builder.fits(variant, edge.value):
-                like = None if edge.value in ([], {}) else plain
-                self._offer(Option(part, edge.value, edge.label, edge.strain, like=like))
+                option = Option(part, edge.value, edge.label, edge.strain)
+                if edge.value not in ([], {}):
+                    option.like = plain
+                    option.is_paired = edge.is_paired
+                self._offer(option)
         if len(part.path) >= _DEEPEST or self._repeats_twice(part):
             return
         if isinstance(usual, dict):
@@ -256,6 +264,9 @@ class ValueSpace:
             yield from self._list_edges(variant, usual, Position(name))
         elif isinstance(usual, dict):
             yield Edge({}, "is empty", Strain.STATED)
+            if variant.names:
+                extended = {**usual, UNDECLARED_NAME: "example"}
+                yield Edge(extended, "has a property that is not declared", Strain.HARSH)
         else:
             yield from bound_edges(variant)
             yield from number_edges(variant, self._generator)
@@ -285,6 +296,9 @@ class ValueSpace:
         yield Edge(usual[:1] * 2, "repeats an item", Strain.HARSH)
         with suppress(NoValueError):
             yield Edge(self._builder.build_array(variant, position, 3), "has several items")
+            if not variant.all_of("maxItems"):
+                many = self._builder.build_array(variant, position, _MANY_ITEMS)
+                yield Edge(many, "has many items", Strain.HARSH)
         for most in variant.all_of("maxItems"):
             if most <= _LONGEST_LIST:
                 with suppress(NoValueError):
@@ -322,7 +336,9 @@ class ValueSpace:
         }
         with suppress(NoValueError):
             value = self._builder.build([*holder.part.roots, demand], Position())
-            whole = Option(holder.part, value, f"has {name} and what that needs", like=holder)
+            whole = Option(
+                holder.part, value, f"has {name} and what that needs", like=holder, is_paired=False
+            )
             self._offer(whole)
 
     def _offer_miss(self, part: Part, miss: Miss) -> bool:
