@@ -102,3 +102,14 @@ def test_schemas_that_all_refer_to_one_another_are_no_long_chain():
 
     (finding,) = diff(cross_linked(NUMBER), cross_linked(TEXT)).findings
     assert (finding.verdict, finding.subject) == ("breaking", "S0")
+
+
+def test_a_basis_covers_all_that_a_cycle_leads_to():
+    def basis(last, order=1):
+        links = list({"b": ref("B"), "bad": {"pattern": "("}, "last": ref("Last")}.items())
+        schemas = {"A": record(**dict(links[::order])), "B": record(a=ref("A")), "Last": last}
+        return body_of(load(api(ref("B"), **schemas))).basis
+
+    assert basis(TEXT) == basis(TEXT | {"description": "Prose."}, order=-1)
+    assert basis(TEXT) != basis(NUMBER)
+    assert basis(TEXT).read_texts()["#/components/schemas/Last"] == TEXT

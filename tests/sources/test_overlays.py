@@ -97,6 +97,17 @@ def test_version_one_takes_what_its_tools_took(apply):
     assert operation.metadata["x-internal"] == ["ops"]
 
 
+def test_version_one_takes_a_status_without_quotes():
+    source = document({"/a": {"get": {"responses": {"200": {}, "500": {}}}}})
+    removal = overlay({"target": "$..responses[500]", "remove": True}, version="1.0.0")
+    assert list(load(source, overlays=[removal]).subjects["GET /a"].responses) == ["200"]
+
+
+def test_a_filter_knows_unicode_properties(apply):
+    action = {"target": r"$.info[?match(@, '\\p{Lu}.*')]", "update": "Port"}
+    assert apply(action).frozen["info"] == {"title": "Port", "version": "1"}
+
+
 @pytest.mark.parametrize(
     ("action", "cause"),
     [

@@ -2,13 +2,13 @@
 
 import datetime
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from stipula.contract.model import Contract, Side, Subject
 from stipula.documents.document import Place
-from stipula.documents.json_types import JsonValue
+from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.schema.linked import Schema
 from stipula.serialising.media import Syntax
 from stipula.serialising.styles import Encoding
@@ -22,14 +22,26 @@ UNKNOWN_METHOD = "*"
 """Stands for all the operations of a path item that cannot be read."""
 
 
+@dataclass(frozen=True)
+class Basis:
+    """The text of a defective side and of all that it refers to, without prose.
+
+    Such a side cannot be compared by its meaning. But if two bases are equal, so are their sides.
+    """
+
+    digest: str
+    read_texts: Callable[[], JsonObject] = field(compare=False, repr=False)
+    """Gives each text by its file and pointer. That may be most of the document."""
+
+
 @dataclass(frozen=True, eq=False)
 class HttpSide(Side):
     """A side in an OpenAPI document, where one schema serves both directions."""
 
     undirected: Schema | None = None
     """The schema with the properties that are `readOnly` or `writeOnly`."""
-    basis: JsonValue = None
-    """With a defect, its text and that of all it refers to. If that is the same, so is the side."""
+    basis: Basis | None = None
+    """Only a defective side has one."""
 
     @property
     def declared(self) -> Schema | None:
@@ -173,8 +185,8 @@ class Operation(Subject):
         return self.key.replace(" ", f" {base}", 1)
 
 
-def basis_of(side: Side) -> JsonValue:
-    """Return all the text on which a defective side rests, where that is known."""
+def basis_of(side: Side) -> Basis | None:
+    """Return the text on which a defective side rests, where that is known."""
     if isinstance(side, HttpSide):
         return side.basis
     return None
@@ -183,3 +195,14 @@ def basis_of(side: Side) -> JsonValue:
 def operations_of(contract: Contract) -> list[Operation]:
     """List the operations, with webhooks and callbacks. Their `kind` tells them apart."""
     return [subject for subject in contract.subjects.values() if isinstance(subject, Operation)]
+
+
+def read_bases(sides: Iterable[Side]) -> list[JsonValue]:
+    """Spell out the bases of these sides, which is what the id of a finding about them hashes."""
+    texts: list[JsonValue] = []
+    for basis in map(basis_of, sides):
+        if basis is None:
+            texts.append(None)
+        else:
+            texts.append(basis.read_texts())
+    return texts

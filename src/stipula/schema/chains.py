@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from stipula.documents import limits
 from stipula.documents.document import Place
-from stipula.schema.graphs import reachable, strongly_connected
+from stipula.schema.graphs import strongly_connected
 
 
 class Edge(NamedTuple):
@@ -82,17 +82,6 @@ def refuse_long_chains(graph: Graph) -> None:
                     distances[edge.target] = distance
                     nearest_first.append(edge.target)
         longest_below.update(dict.fromkeys(group, _Distance(references, levels)))
-
-
-def users_of(graph: Graph, names: set[str]) -> set[str]:
-    """Find `names` and every definition that leads to one of them."""
-    if not names:
-        return set()
-    users: dict[str, list[str]] = {}
-    for name, edges in graph.items():
-        for edge in edges:
-            users.setdefault(edge.target, []).append(name)
-    return set(reachable(names, lambda name: users.get(name, ())))
 
 
 def _is_too_small_for_a_long_chain(graph: Graph) -> bool:

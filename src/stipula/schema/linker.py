@@ -74,7 +74,8 @@ class Linker:
         self.places: dict[str, Place] = {}
         self.edges: dict[str, list[chains.Edge]] = {}
         self.faults: list[LinkFault] = []
-        self.unsound: set[str] = set()
+        self.unsound: dict[str, LinkFault] = {}
+        """The nearest fault that spoils each. One that hides edits comes before others."""
         self._resources = resources
         self._known = known
         self._noted_keywords = frozenset(noted)
@@ -134,7 +135,7 @@ class Linker:
         self.edges[name] = [chains.Edge(original, place, depth=0, in_place=True)]
         self.definitions[name] = self.definitions[original]
         if original in self.unsound:
-            self.unsound.add(name)
+            self.unsound[name] = self.unsound[original]
         return name
 
     def take_noted(self) -> list[NotedNode]:
@@ -160,9 +161,7 @@ class Linker:
         if not targets.isdisjoint(edges):
             self._check_chains(edges)
         if self.faults:
-            spoiled = targets & self.unsound
-            spoiled.update(fault.definition for fault in self.faults[earlier_faults:])
-            self.unsound |= chains.users_of(edges, spoiled)
+            self._spread_faults(self.faults[earlier_faults:], edges)
         return list(edges)
 
     def _declare_text(self, written: JsonValue, place: Place, name: str) -> str:
@@ -261,6 +260,23 @@ class Linker:
         if self._resources.around(target).dynamic_anchors.get(anchor) != target:
             return target
         return dict(context.scope).get(anchor, target)
+
+    def _spread_faults(self, faults: list[LinkFault], edges: chains.Graph) -> None:
+        """Mark each new definition that has one of these faults, or uses what is unsound."""
+        users: dict[str, list[str]] = {}
+        for name, outgoing in edges.items():
+            for edge in outgoing:
+                users.setdefault(edge.target, []).append(name)
+        origins = [(fault.definition, fault) for fault in faults]
+        origins += [(name, self.unsound[name]) for name in users if name in self.unsound]
+        causes: dict[str, LinkFault] = {}
+        for is_outside in (True, False):
+            pending = [(name, fault) for name, fault in origins if fault.is_outside is is_outside]
+            for name, fault in pending:
+                if name not in causes:
+                    causes[name] = fault
+                    pending += [(user, fault) for user in users.get(name, ())]
+        self.unsound |= causes
 
     def _check_chains(self, edges: chains.Graph) -> None:
         # What was finished before leads to none of these, so it closes no loop with them.

@@ -1,7 +1,7 @@
 """Sources whose subjects are plain values: a single schema, a bundle, a folder of files."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import PurePosixPath
 
 from stipula.contract.kinds import DEFINITION
@@ -109,7 +109,7 @@ def _link_subjects(
 
 
 def _assign_defects(
-    faults: list[LinkFault], subjects: dict[str, Place], unsound: set[str]
+    faults: list[LinkFault], subjects: dict[str, Place], unsound: Container[str]
 ) -> dict[str, list[Defect]]:
     """Give the first fault at each place to its subject, or else to a subject that is spoiled."""
     spoiled = [name for name in subjects if name in unsound]

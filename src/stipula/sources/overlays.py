@@ -120,16 +120,22 @@ class _Editor:
         environment.max_recursion_depth = limits.MAX_NESTING + 1
         try:
             matches = list(environment.finditer(query.value, self.data))
-        except (JSONPathError, RecursionError) as error:
+        except (JSONPathError, RecursionError, re.error) as error:
             reason = getattr(error, "message", error)
             raise query.error(f"{query.value!r} is no valid JSONPath: {reason}") from error
-        slots = {match.parts: self._slot_of(match) for match in matches}
+        slots = {match.parts: self._slot_of(match, query) for match in matches}
         return list(slots.values())
 
-    def _slot_of(self, match: JSONPathMatch) -> _Slot:
+    def _slot_of(self, match: JSONPathMatch, query: Place) -> _Slot:
         slot = self._root
         for part in match.parts:
-            slot = _Slot(slot.value, part)
+            container = slot.value
+            # Beyond the standard, `[200]` selects a status, and `~` selects keys themselves.
+            if isinstance(container, dict):
+                part = str(part)
+                if part not in container:
+                    raise query.error(f"{query.value!r} selects something other than values")
+            slot = _Slot(container, part)
         return slot
 
     def _history_of(self, container: JsonObject | JsonArray) -> _History:

@@ -126,7 +126,7 @@ def _is_defective_change(context: ComparisonContext, old: Subject | None, new: S
     old_basis = basis_of(old.sides["value"])
     new_basis = basis_of(new.sides["value"])
     if old_basis or new_basis:
-        return not same_json(old_basis, new_basis)
+        return old_basis != new_basis
     return not same_json(context.old.frozen, context.new.frozen)
 
 

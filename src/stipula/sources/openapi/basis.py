@@ -1,14 +1,15 @@
-"""The basis of a defective side: its text, and that of all it refers to, without prose.
+"""Works out the `Basis` of each defective side, in time that is linear in the document."""
 
-Such a side cannot be compared by its meaning. But if its basis is the same, then so is the side.
-"""
-
+import hashlib
+import json
+from functools import partial
 from typing import NamedTuple
 
-from stipula.contract.model import Defect
+from stipula.contract.http import Basis
 from stipula.documents.document import Document, Place
 from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.schema.dialects import DEFINITION_KEYWORDS
+from stipula.schema.graphs import reachable, strongly_connected
 from stipula.schema.resources import Resources
 from stipula.schema.traversal import MAP_KEYWORDS
 from stipula.sources.openapi.objects import Located, MalformedError, References
@@ -19,16 +20,12 @@ _NAMED = MAP_KEYWORDS | {*DEFINITION_KEYWORDS, "headers", "encoding", "dependent
 _VERBATIM = {"const", "enum", "default", "discriminator", "security"}
 
 
-class Basis(NamedTuple):
-    texts: JsonObject
-    """Each text by its file and pointer. That of the side itself has the key `""`."""
-    outside: Defect | None
-    """The first reference among them that leads to something that is not at hand."""
+class _Text(NamedTuple):
+    """A part of a document without its prose, and where its references lead."""
 
-
-class _Stripped(NamedTuple):
-    text: JsonValue
-    referrers: list[Located]
+    stripped: JsonValue
+    targets: list[Place]
+    leads_outside: bool
 
 
 class BasisReader:
@@ -36,29 +33,59 @@ class BasisReader:
         self._resources = resources
         self._references = references
         self._own = own
-        self._stripped: dict[Place, _Stripped] = {}
+        self._texts: dict[Place, _Text] = {}
+        # Each digest covers the text at its place, and all that this leads to.
+        self._digests: dict[Place, str] = {}
 
     def read(self, start: Located) -> Basis:
-        text, referrers = _strip_prose(start)
-        texts = {"": text}
-        outside = None
-        seen: set[Place] = set()
+        text = self._read_text(start)
+        self._digest_places(text.targets)
+        digest = _digest([text.stripped, [self._digests[target] for target in text.targets]])
+        return Basis(digest, partial(self._spell_out, text))
+
+    def leads_outside(self, start: Located) -> bool:
+        """Tell whether it refers, directly or not, to a URL or a file that is not at hand."""
+        text = self._read_text(start)
+        places = reachable(text.targets, self._targets_of)
+        return text.leads_outside or any(self._texts[place].leads_outside for place in places)
+
+    def _spell_out(self, text: _Text) -> JsonObject:
+        texts = {"": text.stripped}
+        for place in reachable(text.targets, self._targets_of):
+            texts[self._address(place)] = self._texts[place].stripped
+        return texts
+
+    def _digest_places(self, starts: list[Place]) -> None:
+        def new_targets(place: Place) -> list[Place]:
+            return [target for target in self._targets_of(place) if target not in self._digests]
+
+        starts = [place for place in starts if place not in self._digests]
+        # Places that all lead to one another rest on the same texts, and so share a digest.
+        for group in strongly_connected(starts, new_targets):
+            texts = {self._address(place): self._texts[place].stripped for place in group}
+            below: set[str] = set()
+            for place in group:
+                below.update(self._digests.get(one, "") for one in self._texts[place].targets)
+            self._digests.update(dict.fromkeys(group, _digest([texts, sorted(below)])))
+
+    def _targets_of(self, place: Place) -> list[Place]:
+        if place not in self._texts:
+            self._texts[place] = self._read_text(Located(place.value, place))
+        return self._texts[place].targets
+
+    def _read_text(self, written: Located) -> _Text:
+        referrers: list[JsonObject] = []
+        stripped = _strip_prose(written.value, referrers)
+        targets = []
+        leads_outside = False
         for referrer in referrers:
             try:
-                target = self._references.target(referrer)
+                targets.append(self._references.target(Located(referrer, written.place)).place)
             except MalformedError as error:
-                if error.defect.is_outside:
-                    outside = outside or error.defect
-                continue
-            if target.place in seen:
-                continue
-            seen.add(target.place)
-            if target.place not in self._stripped:
-                self._stripped[target.place] = _strip_prose(target)
-            stripped = self._stripped[target.place]
-            texts[self._address(target.place)] = stripped.text
-            referrers += stripped.referrers
-        return Basis(texts, outside)
+                leads_outside |= error.defect.is_outside
+        # In a fixed order, since that of an object's members must not count.
+        targets.sort(key=self._address)
+        return _Text(stripped, targets, leads_outside)
 
     def _address(self, place: Place) -> str:
         if place.document is self._own:
@@ -66,18 +93,19 @@ class BasisReader:
         return f"{self._resources.around(place).file}#{place.pointer}"
 
 
-def _strip_prose(written: Located) -> _Stripped:
-    referrers: list[Located] = []
+def _strip_prose(value: JsonValue, referrers: list[JsonObject], key: str = "") -> JsonValue:
+    """Copy the value under `key` without prose. Each object with a `$ref` joins `referrers`."""
+    if key in _VERBATIM or not isinstance(value, dict | list):
+        return value
+    if isinstance(value, list):
+        return [_strip_prose(item, referrers) for item in value]
+    if key in _NAMED:
+        return {name: _strip_prose(part, referrers) for name, part in value.items()}
+    if isinstance(value.get("$ref"), str):
+        referrers.append(value)
+    names = [name for name in value if name not in _PROSE]
+    return {name: _strip_prose(value[name], referrers, name) for name in names}
 
-    def strip(value: JsonValue, key: str = "") -> JsonValue:
-        if key in _VERBATIM or not isinstance(value, dict | list):
-            return value
-        if isinstance(value, list):
-            return [strip(item) for item in value]
-        if key in _NAMED:
-            return {name: strip(part) for name, part in value.items()}
-        if isinstance(value.get("$ref"), str):
-            referrers.append(Located(value, written.place))
-        return {name: strip(part, name) for name, part in value.items() if name not in _PROSE}
 
-    return _Stripped(strip(written.value), referrers)
+def _digest(value: JsonValue) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

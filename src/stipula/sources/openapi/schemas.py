@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from stipula.contract.http import HttpSide
+from stipula.contract.http import Basis, HttpSide
 from stipula.contract.kinds import DEFINITION
 from stipula.contract.model import Defect, Direction, Subject
 from stipula.documents.document import Place
 from stipula.documents.equality import spelling
-from stipula.documents.json_types import JsonObject, JsonValue
+from stipula.documents.json_types import JsonObject
 from stipula.schema import chains
 from stipula.schema.graphs import reachable
 from stipula.schema.linked import Schema, reference_to
@@ -35,7 +35,7 @@ class _Inline(NamedTuple):
     declared: Schema
     directed: dict[Direction, Schema]
     defect: Defect | None = None
-    basis: JsonValue = None
+    basis: Basis | None = None
 
 
 class DocumentSchemas:
@@ -57,7 +57,6 @@ class DocumentSchemas:
         self._directed: dict[Direction, set[str]] = {"input": set(), "output": set()}
         self._inline: dict[Place, _Inline] = {}
         self._simple: dict[tuple[Resource, bytes], JsonObject] = {}
-        self._faults_by_definition: dict[str, list[LinkFault]] = defaultdict(list)
         self._components: dict[str, Place] = {}
         with suppress(LookupError):
             if container.value is not None:
@@ -80,8 +79,8 @@ class DocumentSchemas:
             schema = Schema({"$ref": reference_to(name)}, self.definitions, place, self.places)
             side = HttpSide(None, place.value, schema, place)
             if name in self._linker.unsound:
-                basis = self._bases.read(Located(side.written, place)).texts
-                side = _spoiled(side, self._find_cause(name), basis)
+                basis = self._bases.read(Located(side.written, place))
+                side = _spoiled(side, defect_of(self._linker.unsound[name]), basis)
             subjects[name] = Subject(name, DEFINITION, place, {}, {side.name: side})
         return subjects
 
@@ -107,11 +106,9 @@ class DocumentSchemas:
     ) -> HttpSide:
         """Make the side for a part of an operation that is too malformed to have a schema."""
         basis = self._bases.read(written)
-        if basis.outside and not defect.is_outside:
+        if self._bases.leads_outside(written):
             defect = replace(defect, is_outside=True)
-        return HttpSide(
-            direction, written.value, None, written.place, part, defect, basis=basis.texts
-        )
+        return HttpSide(direction, written.value, None, written.place, part, defect, basis=basis)
 
     def _declare_components(self) -> None:
         claimed = set(self._components.values())
@@ -177,8 +174,8 @@ class DocumentSchemas:
         self._settle()
         defect = basis = None
         if name in self._linker.unsound:
-            defect = self._find_cause(name)
-            basis = self._bases.read(schema).texts
+            defect = defect_of(self._linker.unsound[name])
+            basis = self._bases.read(schema)
         root = self._linker.take_inline(name)
         declared = Schema(root, self.definitions, schema.place, self.places)
         directed = {
@@ -189,7 +186,6 @@ class DocumentSchemas:
 
     def _settle(self) -> None:
         """Link what has been declared since the last time, and add it to the views."""
-        earlier_faults = len(self.faults)
         names: list[str] = []
         nodes: list[NotedNode] = []
         # A discriminator's mapping may declare more definitions.
@@ -199,8 +195,6 @@ class DocumentSchemas:
                 if "discriminator" in noted.node:
                     link_discriminator(noted.node, partial(self._find_selected, noted.place))
                 nodes.append(noted)
-        for fault in self.faults[earlier_faults:]:
-            self._faults_by_definition[fault.definition].append(fault)
         inheriting = [one for one in nodes if not one.node.keys().isdisjoint(INHERITANCE_KEYWORDS)]
         names += self._inheritance.spell_out(names, inheriting)
         for direction, view in self.views.items():
@@ -237,17 +231,8 @@ class DocumentSchemas:
             return None
         return self._linker.declare(selected)
 
-    def _find_cause(self, name: str) -> Defect:
-        """Find the defect that spoils a definition. One that hides edits comes before others."""
-        edges = self._linker.edges
-        faults: list[LinkFault] = []
-        for used in reachable([name], lambda each: [edge.target for edge in edges[each]]):
-            faults += self._faults_by_definition.get(used, ())
-        outside = [fault for fault in faults if fault.is_outside]
-        return defect_of((outside or faults)[0])
 
-
-def _spoiled(side: HttpSide, defect: Defect, basis: JsonValue) -> HttpSide:
+def _spoiled(side: HttpSide, defect: Defect, basis: Basis | None) -> HttpSide:
     return replace(side, schema=None, undirected=None, defect=defect, basis=basis, readable=side)
 
 

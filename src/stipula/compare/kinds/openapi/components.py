@@ -15,7 +15,7 @@ from stipula.compare.kinds.openapi.subtypes import (
 from stipula.compare.pending import PendingFinding, judge_presence
 from stipula.compare.policy import BOTH
 from stipula.compare.usage import match_names
-from stipula.contract.http import basis_of, operations_of
+from stipula.contract.http import basis_of, operations_of, read_bases
 from stipula.contract.kinds import DEFINITION
 from stipula.contract.model import Contract
 from stipula.documents.equality import same_json
@@ -140,15 +140,14 @@ def _judge_defective_subtype(
     """No operation names a subtype, so its defect spoils none. But its parent stands for it."""
     versions = [contract for contract in (context.old, context.new) if name in contract.subjects]
     sides = [contract.subjects[name].sides["value"] for contract in versions]
-    bases = [basis_of(side) for side in sides]
     defects = [side.defect for side in sides if side.defect]
-    is_unchanged = len(bases) == 2 and same_json(bases[0], bases[1])
+    is_unchanged = len(sides) == 2 and basis_of(sides[0]) == basis_of(sides[1])
     if is_unchanged or not defects:
         return
     if any(_is_subtype_in_use(contract, name, used) for contract in versions):
         reason = defects[-1].message
         message = f"This subtype cannot be compared, because it is defective: {reason}."
-        yield PendingFinding("defective-schema", name, message, sides[-1].place, bases)
+        yield PendingFinding("defective-schema", name, message, sides[-1].place, read_bases(sides))
 
 
 def _is_subtype_in_use(contract: Contract, name: str, used: set[str]) -> bool:

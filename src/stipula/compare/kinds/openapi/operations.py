@@ -18,9 +18,8 @@ from stipula.compare.kinds.openapi.security import judge_security
 from stipula.compare.kinds.openapi.writer import MessageWriter
 from stipula.compare.pending import PendingFinding, SubjectPair
 from stipula.compare.report import Identity, Use
-from stipula.contract.http import UNKNOWN_METHOD, Operation, basis_of
+from stipula.contract.http import UNKNOWN_METHOD, Operation, basis_of, read_bases
 from stipula.contract.model import Side, Subject
-from stipula.documents.equality import same_json
 
 # After these edits every message is still valid, so as a question about sets they do not break.
 _STILL_VALID = ("parameter-removed", "request-body-removed", "optional-part-removed")
@@ -95,7 +94,7 @@ def _compare_pair(pair: MessagePair) -> Iterator[Found]:
     # A part that cannot be read may be the very one that seems to have come or gone.
     before = _unreadable_parts(old)
     after = _unreadable_parts(new)
-    is_unsure = not same_json(list(map(basis_of, before)), list(map(basis_of, after)))
+    is_unsure = list(map(basis_of, before)) != list(map(basis_of, after))
     if is_unsure:
         yield _defective_finding(old, new, after or before, is_new=bool(after))
     differences = (
@@ -116,7 +115,7 @@ def _compare_part(pair: PartPair) -> Iterator[Found]:
     new = pair.new.side
     if old.schema and new.schema:
         yield pair
-    elif old.schema or new.schema or not same_json(basis_of(old), basis_of(new)):
+    elif old.schema or new.schema or basis_of(old) != basis_of(new):
         yield _compare_defective_part(pair)
     yield from judge_encodings(pair)
 
@@ -157,7 +156,7 @@ def _defective_finding(
     if is_new:
         place = defect.place
     message = describe_defect(defect, is_new=is_new)
-    bases = [basis_of(side) for side in sides]
+    bases = read_bases(sides)
     return PendingFinding(
         "defective-schema", new.name, message, place, bases, uses=(Use(old.name),)
     )
