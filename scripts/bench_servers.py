@@ -31,7 +31,7 @@ from scripts.benchmark import measure, print_ratio
 from stipula.documents.json_types import JsonObject
 
 _ROUTES_CALLED = 10
-_TOOL_CALLS = 300
+_ROUNDS = 40
 
 
 class Line(BaseModel):
@@ -199,10 +199,10 @@ async def _bench_tools(folder: Path) -> None:
         # The client's own check of a result would be most of what is timed.
         connect = partial(mcp.Client, validate_tool_results=False)
         async with connect(ours) as our_client, connect(peer) as peer_client:
-            for lines, count in ((1, _TOOL_CALLS), (500, 10)):
+            for lines, count in ((1, 20), (500, 3)):
                 order = _make_order(lines)
                 best = [float("inf")] * 2
-                for _ in range(7):
+                for _ in range(_ROUNDS):
                     for index, client in enumerate((our_client, peer_client)):
                         best[index] = min(best[index], await _time_tool(client, order, count))
                 label = f"tool call of {len(json.dumps(order)):,} B, {kind} handler / MCPServer"
@@ -218,11 +218,28 @@ async def _time_tool(client: mcp.Client, order: JsonObject, count: int) -> float
     return elapsed / count * 1e6
 
 
+def _bench_floor(runner: asyncio.Runner) -> None:
+    """Show what no server can save while it hands its handlers pydantic models."""
+    body = json.dumps(_make_order(500)).encode()
+    app = _make_fastapi(1, _put)
+
+    async def convert(number: int) -> None:
+        Order.model_validate_json(body).model_dump_json()
+
+    alone, fastapi = _time_calls(
+        runner, 10, convert, lambda _: _request(app, "/shops0/orders/7", body)
+    )
+    print_ratio(
+        f"pydantic alone on {len(body):,} B, with no server / FastAPI", alone, fastapi, unit="us"
+    )
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, asyncio.Runner() as runner:
         sys.path.insert(0, folder)
         for routes in (10, 1000):
             _bench_http(runner, Path(folder), routes)
+        _bench_floor(runner)
         runner.run(_bench_tools(Path(folder)))
 
 

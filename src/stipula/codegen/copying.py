@@ -12,8 +12,8 @@ from typing import NamedTuple
 RUNTIME_FOLDER = "_runtime"
 
 _STIPULA = Path(__file__).parents[1]
-# Each project has its own line length, order of imports and rule on relative imports.
-_NOQA = "# ruff: noqa: E501, I001, RUF100, TID252\n"
+# Each project has its own rules on line length, on imports and on catching every exception.
+_NOQA = "# ruff: noqa: BLE001, E501, I001, RUF100, TID252\n"
 
 
 class PackagePart(NamedTuple):

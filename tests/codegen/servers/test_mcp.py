@@ -1,5 +1,6 @@
 """A generated MCP server, as the SDK's client and the generated one meet it."""
 
+import sys
 import threading
 
 import anyio
@@ -9,6 +10,9 @@ from mcp import MCPError, types
 from pydantic import MISSING
 
 import stipula
+from stipula.connections.mcp.matching import drift
+from stipula.connections.mcp.snapshots import snapshot
+from stipula.connections.server import Server
 from tests.codegen.packages import obj
 from tests.codegen.servers.services import implement
 
@@ -35,6 +39,12 @@ LISTING = {
     "resources": [{"uri": "sums://logo", "name": "logo", "mimeType": "image/png"}],
     "resourceTemplates": [{"uriTemplate": "sums://tables/{n}{?upTo}", "name": "table"}],
 }
+SERVER = """
+from sums.service import Service, create_server
+
+methods = dict.fromkeys(Service.__abstractmethods__, lambda self, **keywords: "")
+create_server(type("Mine", (Service,), methods)()).run_stdio()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -128,6 +138,19 @@ async def test_a_plain_method_reports_progress_and_learns_of_cancellation(serve,
     assert seen == [(1, 2, "tools/call"), (MISSING, True)]
 
 
+async def test_a_users_middleware_sees_the_whole_result(serve):
+    async def note(context, call_next):
+        seen.append(await call_next(context))
+        return seen[-1]
+
+    seen = []
+    server = serve(add=lambda **terms: {"sum": 1})
+    server.middleware.append(note)
+    async with mcp.Client(server) as client:
+        assert (await client.call_tool("add", {"firstTerm": 1})).structured_content == {"sum": 1}
+    assert {"sum": 1} in [result.get("structuredContent") for result in seen]
+
+
 async def test_prompts_and_resources(serve):
     server = serve(
         prompt_add=lambda who, how="kindly": f"Ask {who} {how}.",
@@ -147,6 +170,13 @@ async def test_prompts_and_resources(serve):
             await client.read_resource("sums://other")
         with pytest.raises(MCPError, match="log has the details"):
             await client.read_resource("sums://tables/hunter2")
+
+
+def test_a_served_contract_has_no_drift(tmp_path):
+    stipula.generate(LISTING, tmp_path / "sums", service=True)
+    (tmp_path / "server.py").write_text(SERVER)
+    served = snapshot(Server((sys.executable, str(tmp_path / "server.py"))))
+    assert drift(LISTING, served) == []
 
 
 def test_a_tool_that_no_client_could_list_is_refused(tmp_path):

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from pydantic import TypeAdapter
+from pydantic_core import from_json
 
 from stipula.adapters.serve.call import Call
 from stipula.adapters.serve.failures import ToolError, as_tool_error
@@ -57,7 +58,9 @@ class Tool:
         schema = definition.get("inputSchema")
         if not isinstance(schema, dict) or schema.get("type") != "object":
             raise StipulaError(f'MCP requires "type": "object" in the inputSchema of {self.name}')
-        self._checked = CheckedTool(self.name, "outputSchema" in definition, models.adapter)
+        self._models = models
+        write_output = self._write_output if "outputSchema" in definition else None
+        self._checked = CheckedTool(self.name, self._check_input, write_output)
 
     async def answer(self, arguments: JsonObject, call: Call) -> "CallToolResult":
         try:
@@ -67,6 +70,14 @@ class Tool:
             return self._write_failure(ToolError("INTERNAL_ERROR", str(error)))
         except ToolError as error:
             return self._write_failure(error)
+
+    def _check_input(self, arguments: object) -> object:
+        return self._models.adapter(self.name, "input").validate_python(arguments)
+
+    def _write_output(self, result: object) -> tuple[bytes, object]:
+        adapter = self._models.adapter(self.name, "output")
+        text = adapter.dump_json(adapter.validate_python(result))
+        return text, from_json(text)
 
     def _read_arguments(self, arguments: JsonObject) -> object:
         try:
@@ -84,7 +95,7 @@ class Tool:
 
     def _write_failure(self, error: ToolError) -> "CallToolResult":
         """Give the failure as structured content if the output schema has room for it."""
-        if self._checked.has_output_schema:
+        if self._checked.write_output is not None:
             with suppress(InvalidResultError):
                 return self._checked.write_result(error.payload(), is_error=True)
         return make_result(str(error), is_error=True)

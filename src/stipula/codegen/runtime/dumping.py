@@ -26,6 +26,13 @@ class _Writable(NamedTuple):
     text: bytes
 
 
+class Written(NamedTuple):
+    """A valid value as JSON text, and as the plain data that this text holds."""
+
+    text: bytes
+    plain: Any
+
+
 class TypeSerializer:
     """Dumps valid values of one type, and raises `ValidationError` for others.
 
@@ -64,7 +71,7 @@ class TypeSerializer:
         """Dump a value that stands inside someone else's model."""
         return self.to_python(value, mode=info.mode, **get_filters(info))
 
-    def write_if_valid(self, value: Any, exclude_unset: bool = False) -> bytes | None:
+    def write_if_valid(self, value: Any, exclude_unset: bool = False) -> Written | None:
         """Write the usual value quickly. None means that it is invalid, or just unusual."""
         checker = self._checker
         # pydantic would take a default that was changed in place for one that is not set.
@@ -76,16 +83,17 @@ class TypeSerializer:
             text = self._builder.serializer.to_json(
                 value, exclude_unset=exclude_unset, warnings="error"
             )
-            if checker.compiled.accepts(checker.node, from_json(text, allow_inf_nan=False)):
-                return text
+            plain = from_json(text, allow_inf_nan=False)
+            if checker.compiled.accepts(checker.node, plain):
+                return Written(text, plain)
         except (TypeError, ValueError):
             pass
         return None
 
     def _check(self, value: Any, exclude_unset: bool) -> _Writable:
-        text = self.write_if_valid(value, exclude_unset)
-        if text is not None:
-            return _Writable(value, exclude_unset, text)
+        written = self.write_if_valid(value, exclude_unset)
+        if written is not None:
+            return _Writable(value, exclude_unset, written.text)
 
         # The value is built afresh, so that a dict which was put into a list becomes an object.
         checker = self._checker

@@ -11,7 +11,7 @@ from ...schema.explaining.violations import Violation
 from ...wire.reading.expected import ExpectedValue
 from . import decimals
 from .checking import Passing, TypeChecker
-from .dumping import TypeSerializer
+from .dumping import TypeSerializer, Written
 from .lazy import lazy
 from .one_pass import OnePass
 from .texts import is_fastapi_reading_text, read_texts
@@ -110,15 +110,23 @@ class TypeValidator(TypeChecker):
     def write_json(self, value: Any) -> bytes:
         return decimals.write(self.check_for_sending(value, Passing.EXCUSED).plain)
 
-    def dump_json(self, value: Any) -> bytes:
+    def dump(self, value: Any) -> Written:
         """Write instances or plain data with their defaults. Nothing that is invalid is excused."""
         if self.undirected_node is None:
-            text = self.serializer.write_if_valid(value)
-            if text is not None:
-                return text
+            written = self.serializer.write_if_valid(value)
+            if written is not None:
+                return written
+        text = self.serializer.to_json(self._build_for_sending(value))
+        return Written(text, from_json(text))
+
+    def dump_json(self, value: Any) -> bytes:
+        return self.dump(value).text
+
+    def _build_for_sending(self, value: Any) -> Any:
+        if self.undirected_node is None:
             with suppress(ValueError):
-                return self.serializer.to_json(self._pass_objects(value))
-        return self.serializer.to_json(self.build(self.check_for_sending(value, Passing.NONE)))
+                return self._pass_objects(value)
+        return self.build(self.check_for_sending(value, Passing.NONE))
 
     @lazy
     def serializer(self) -> TypeSerializer:

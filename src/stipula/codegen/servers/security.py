@@ -24,9 +24,9 @@ def plan_schemes(operations: Iterable[Operation], taken: set[str]) -> dict[str, 
     for operation in operations:
         for requirement in operation.security:
             for scheme, scopes in requirement.items():
-                schemes |= dict.fromkeys(_list_names(scheme), scheme)
+                schemes |= dict.fromkeys(scheme.names, scheme)
                 if scopes or scheme.type in _SCOPED_TYPES:
-                    scoped.update(_list_names(scheme))
+                    scoped.update(scheme.names)
 
     plans = {}
     for name, scheme in schemes.items():
@@ -57,13 +57,9 @@ def list_requirements(operation: Operation) -> list[dict[str, list[str]]]:
     for requirement in operation.security:
         needed: dict[str, list[str]] = {}
         for scheme, scopes in requirement.items():
-            needed |= dict.fromkeys(_list_names(scheme), sorted(scopes))
+            needed |= dict.fromkeys(scheme.names, sorted(scopes))
         alternatives.append(needed)
     return alternatives
-
-
-def _list_names(scheme: SecurityScheme) -> list[str]:
-    return [scheme.name, *scheme.twins]
 
 
 def _name_keywords(scheme: SecurityScheme) -> list[str]:

@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import anyio
 import anyio.to_thread
+from anyio.lowlevel import RunVar
 
 if TYPE_CHECKING:
     from mcp.server import ServerRequestContext
 
 OnProgress = Callable[[float, float | None, str | None], Awaitable[None]]
+
+_UNLIMITED = RunVar[anyio.CapacityLimiter]("unlimited threads")
 
 
 class Call:
@@ -75,8 +78,7 @@ class Call:
             with running:
                 return None if self.cancelled else function()
 
-        # With the shared limiter, slow handlers would use up the threads that the transport needs.
-        limiter = anyio.CapacityLimiter(1)
+        limiter = _find_limiter()
         try:
             return await anyio.to_thread.run_sync(work, abandon_on_cancel=True, limiter=limiter)
         except asyncio.CancelledError:
@@ -85,6 +87,15 @@ class Call:
             with anyio.CancelScope(shield=True):
                 await anyio.to_thread.run_sync(running.acquire, limiter=limiter)
             raise
+
+
+def _find_limiter() -> anyio.CapacityLimiter:
+    """Under anyio's own limit, slow handlers would use up the threads that the transport needs."""
+    limiter = _UNLIMITED.get(None)
+    if limiter is None:
+        limiter = anyio.CapacityLimiter(math.inf)
+        _UNLIMITED.set(limiter)
+    return limiter
 
 
 class _ProgressReports:

@@ -4,6 +4,7 @@ import signal
 import threading
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 import anyio
@@ -52,6 +53,9 @@ _LISTS = {
 }
 # Revisions are dates. Before this one, a structured result had to be an object.
 _REVISION_OF_ANY_RESULT = "2026-07-28"
+# A tool's structured result is JSON data already, and the SDK's models would copy it twice. So
+# it waits here while they write the rest of the reply.
+_HELD_BACK: ContextVar[dict[str, Any]] = ContextVar("held back")
 
 
 class ContractServer(Server[Any]):
@@ -131,9 +135,16 @@ class ContractServer(Server[Any]):
 
     async def _restore_as_written(self, ctx: Context, call_next: CallNext) -> HandlerResult:
         """Put the contract into a reply after the SDK's models, which drop unknown keys."""
-        result = await call_next(ctx)
+        held_back: dict[str, Any] = {}
+        token = _HELD_BACK.set(held_back)
+        try:
+            result = await call_next(ctx)
+        finally:
+            _HELD_BACK.reset(token)
         if not isinstance(result, dict):
             return result
+        if held_back:
+            return result | held_back
         if ctx.method in ("initialize", "server/discover") and self._declared:
             return result | {"capabilities": self._capabilities}
         if ctx.method not in _LISTS:
@@ -183,6 +194,10 @@ class ContractServer(Server[Any]):
         result = await self._call_tool(context, params.name, params.arguments or {})
         is_object = isinstance(result.structured_content, dict)
         if not is_object and context.protocol_version < _REVISION_OF_ANY_RESULT:
+            result.structured_content = None
+        # Middleware that was added later sees a result before ours does, so it must be whole.
+        if is_object and self.middleware[-1] == self._restore_as_written:
+            _HELD_BACK.get()["structuredContent"] = result.structured_content
             result.structured_content = None
         return result
 

@@ -1,12 +1,14 @@
 """Finds the methods of a user's service, and checks at start-up that each can be called."""
 
+import asyncio
 import inspect
 import logging
 from collections.abc import Awaitable, Callable, Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
-import anyio.to_thread
 from pydantic import MISSING, BaseModel
 
 from ....runtime.serving.checking import CallViolation, InvalidCallError
@@ -14,6 +16,8 @@ from ...runtime.values import wire_names
 
 logger = logging.getLogger("stipula.service")
 
+# There are as many as Starlette has. A call through anyio's threads would cost twice as much.
+_WORKERS = ThreadPoolExecutor(40, "service worker")
 _Value = TypeVar("_Value")
 
 MaybeAwaitable: TypeAlias = _Value | Awaitable[_Value]
@@ -57,7 +61,8 @@ class BoundMethod:
             return await self.function(**{**self._unsent, **arguments})
         if self.is_generator:
             return self.prepare(arguments)()
-        result = await anyio.to_thread.run_sync(self.prepare(arguments))
+        loop = asyncio.get_running_loop()
+        result = await loop.run_in_executor(_WORKERS, copy_context().run, self.prepare(arguments))
         if inspect.isawaitable(result):
             return await result
         return result

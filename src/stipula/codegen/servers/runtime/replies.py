@@ -14,9 +14,10 @@ from ....serialising.requests import write_value
 from ....serialising.sequences import EVENT_STREAM, write_sequence
 from ....serialising.styles import Encoding, plain_text
 from ...clients.runtime.routes import OperationRoute, RouteContent, RouteResponse, read_encodings
+from ...runtime.dumping import Written
 from .bindings import Sides
 
-_Body = TypeVar("_Body", covariant=True)
+_Body_co = TypeVar("_Body_co", covariant=True)
 _Item = TypeVar("_Item")
 
 Stream: TypeAlias = Iterable[_Item] | AsyncIterable[_Item]
@@ -29,7 +30,7 @@ _EVENT_FIELDS = {"data", "event", "id", "retry"}
 _USUAL_MEDIA_TYPES = {"json": "application/json", "text": "text/plain"}
 
 
-class Reply(Generic[_Body]):
+class Reply(Generic[_Body_co]):
     """A result with its status, its headers or its media type, where the body does not say all.
 
     A header that the contract lists is checked. Any other is text, or a list of texts to repeat.
@@ -37,7 +38,7 @@ class Reply(Generic[_Body]):
 
     def __init__(
         self,
-        body: _Body,
+        body: _Body_co,
         *,
         status: int | None = None,
         headers: Mapping[str, Any] | None = None,
@@ -160,13 +161,13 @@ class ReplyWriter:
     def _write_whole(self, content: RouteContent, media_type: str, value: Any) -> Payload:
         form = content["form"]
         if form == "json":
-            return Payload(media_type, self._write_json(content["side"], value))
+            return Payload(media_type, self._dump(content["side"], value).text)
         if form == "bytes" and isinstance(value, File):
             return Payload(media_type, value.content)
         if form == "bytes" and not isinstance(value, str):
             return Payload(media_type, value or b"")
 
-        plain = from_json(self._write_json(content["side"], value))
+        plain = self._dump(content["side"], value).plain
         if form in ("form", "multipart"):
             encodings = read_encodings(content["fields"])
             return write_payload(media_type, form, plain, encodings, content["files"])
@@ -174,15 +175,15 @@ class ReplyWriter:
             media_type += "; charset=utf-8"
         return Payload(media_type, plain_text(plain).encode(charset_of(media_type)))
 
-    def _write_json(self, side: str | None, value: Any) -> bytes:
-        if side is None:
-            return to_json(value)
-        side_type = self._sides.find_type(side)
-        return side_type.write_json(side_type.validate_python(value))
+    def _dump(self, side: str | None, value: Any) -> Written:
+        if side is not None:
+            return self._sides.find_type(side).dump(value)
+        text = to_json(value)
+        return Written(text, from_json(text, allow_inf_nan=False))
 
     def _write_item(self, content: RouteContent, item: Any) -> bytes:
         # The side of a stream is the list of its items.
-        [plain] = from_json(self._write_json(content["side"], [item]))
+        [plain] = self._dump(content["side"], [item]).plain
         if content["media_type"].startswith(EVENT_STREAM) and not _is_event(plain):
             plain = {"data": plain}
         return write_sequence(content["media_type"], [plain]).encode()
@@ -200,7 +201,7 @@ class ReplyWriter:
                 if header["required"]:
                     raise InvalidReplyError(f"the header {header['name']} is required")
                 continue
-            value = from_json(self._write_json(header["side"], values.pop(name)))
+            value = self._dump(header["side"], values.pop(name)).plain
             encoding = Encoding(*header["encoding"])
             if value is not None:
                 written.append((name, write_value("header", name, value, encoding, {})))

@@ -12,8 +12,9 @@ from pydantic import BaseModel
 from ....runtime.serving.calls import Call
 from ....runtime.serving.checking import InvalidCallError
 from ....runtime.serving.mcp_server import Context, ContractServer, ResourceRequest
-from ....runtime.serving.tools import CheckedTool, FindAdapter, make_result
+from ....runtime.serving.tools import CheckedTool, make_result
 from ...clients.runtime.tools import ToolCallError
+from ...runtime.package import Package
 from .methods import BoundMethod, logger, spread_object
 
 PromptResult: TypeAlias = str | Sequence[types.PromptMessage] | types.GetPromptResult
@@ -56,14 +57,14 @@ def current_call() -> Call:
 def make_server(
     listing_text: str,
     bindings: McpBindings,
-    find_adapter: FindAdapter,
+    package: Package,
     service: object,
     name: str | None,
     options: Mapping[str, Any],
 ) -> ContractServer:
     listing: dict[str, Any] = json.loads(listing_text)
     identity: dict[str, Any] = listing.get("serverInfo") or {}
-    answers = _Answers(listing, bindings, find_adapter, service)
+    answers = _Answers(listing, bindings, package, service)
     return ContractServer(
         name or identity.get("name") or type(service).__name__,
         listing,
@@ -81,7 +82,7 @@ class _Answers:
         self,
         listing: Mapping[str, Any],
         bindings: McpBindings,
-        find_adapter: FindAdapter,
+        package: Package,
         service: object,
     ) -> None:
         self._bindings = bindings
@@ -97,8 +98,12 @@ class _Answers:
         self._tools: dict[str, CheckedTool] = {}
         listed: list[dict[str, Any]] = listing.get("tools") or []
         for tool in listed:
-            has_output = tool.get("outputSchema") is not None
-            self._tools[tool["name"]] = CheckedTool(tool["name"], has_output, find_adapter)
+            name = tool["name"]
+            write_output = None
+            if tool.get("outputSchema") is not None:
+                write_output = package.side(name, "output").dump
+            check_input = package.side(name, "input").validate_python
+            self._tools[name] = CheckedTool(name, check_input, write_output)
 
     async def call_tool(
         self, context: Context, name: str, arguments: dict[str, Any]
@@ -157,7 +162,7 @@ class _Answers:
             return tool.write_result(result)
         # A whole result is the way to add images and the like. Its output is checked all the same.
         is_bare_failure = result.is_error and result.structured_content is None
-        if tool.has_output_schema and not is_bare_failure:
+        if tool.write_output is not None and not is_bare_failure:
             output = tool.write_result(result.structured_content).structured_content
             return result.model_copy(update={"structured_content": output})
         return result
