@@ -24,9 +24,9 @@ class Secrets:
         self.add(placeholders)
 
     def add(self, placeholders: Mapping[str, str]) -> None:
-        """Hide these values too, such as a token that was issued after the connection began."""
+        """Hide these values too, such as a new token. A value keeps its first placeholder."""
         for value, placeholder in placeholders.items():
-            if value.strip() and self._placeholders.get(value) != placeholder:
+            if value.strip() and value not in self._placeholders:
                 self._placeholders[value] = placeholder
                 self._by_spelling |= dict.fromkeys(spellings(value), placeholder)
                 self._pattern = None

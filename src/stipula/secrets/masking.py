@@ -9,7 +9,7 @@ from stipula.documents.json_types import JsonArray, JsonObject, JsonValue
 from stipula.schema.cursor import SchemaCursor
 from stipula.secrets.known import Secrets
 from stipula.secrets.names import is_descriptive, is_secret_field, is_secret_parameter, is_token
-from stipula.secrets.texts import find_in_text, is_oauth_code, looks_like_key
+from stipula.secrets.texts import SCHEME, find_in_text, is_oauth_code, looks_like_key
 from stipula.secrets.tokens import SHORTEST_TOKEN
 
 MASK = "<masked>"
@@ -19,6 +19,7 @@ _SECRET_FLAGS = ("writeOnly", "x-secret", "x-sensitive", "x-ms-secret")
 _NAME_MEMBERS = ("name", "key", "Name", "Key", "header", "variable", "ParameterKey")
 _VALUE_MEMBERS = ("value", "values", "Value", "ParameterValue")
 _BARE_CREDENTIAL = re.compile(r"(?i:bearer|basic|token) +(\S+)|[\w.-]+=([^;=]+)(?:;.*)?")
+_PLACEHOLDER = re.compile(rf"{SCHEME}(?:\$\{{\w+\}}|<[A-Za-z_-]+>)")
 _ORDINARY_WORDS = re.compile(r"\W*+(?:[A-Z]?[a-z]{1,14}+[\W_]{0,3}+)*")
 # A shorter value would be found all over ordinary data.
 _SHORTEST_ECHO = 4
@@ -218,7 +219,7 @@ def _is_credential(scalar: JsonValue, secret_name: str, is_item: bool) -> bool:
     """Judge a value under a secret name. A model's tokens are counts, or lists of words."""
     if type(scalar) is int:
         return scalar != 0 and not is_token(secret_name)
-    if not isinstance(scalar, str) or not scalar:
+    if not isinstance(scalar, str) or not scalar or _PLACEHOLDER.fullmatch(scalar):
         return False
     if is_item and is_token(secret_name):
         return looks_like_key(scalar)

@@ -39,7 +39,9 @@ class LiveServer:
         self.secrets = connections.policy.secrets([stored.value.configuration])
         recorder = ProtocolRecorder(stored.row.id, self.secrets, partial(connections.note, self))
         target = connections.policy.target(stored.value.configuration)
-        self.client = ReconnectingClient(target, recorder, partial(connections.report, self))
+        self.client = ReconnectingClient(
+            target, recorder, partial(connections.report, self), secrets=self.secrets
+        )
 
     def unreachable(self, error: ServerError) -> RequestRefused:
         detail = self.secrets.hide(f"There is no connection: {error}")

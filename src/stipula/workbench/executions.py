@@ -11,6 +11,7 @@ from pydantic import MISSING
 
 from stipula.adapters.workbench.calls import SentCall, make_call
 from stipula.adapters.workbench.judging import mismatch_error, output_mismatch
+from stipula.adapters.workbench.masking import CallMasker
 from stipula.adapters.workbench.records import evidence_of, keepable, new_error, now
 from stipula.contract.model import Subject
 from stipula.documents.pointers import Json
@@ -57,7 +58,8 @@ class Executions:
         """Record the call and send it, unless `claim` names the one that was sent in its place."""
         server = call.live.stored
         context = self._tracing.begin(call.id, call.request.tool_name, _facts(call), call.caller)
-        record = self._started(call)
+        masker = CallMasker(call.tool)
+        record = self._started(call, masker)
 
         def write() -> Stored[ExecutionRecord]:
             self._storage.reread(server)
@@ -72,7 +74,7 @@ class Executions:
             stored = await self._storage.write(server.row.parent, write)
             if stored.row.id != call.id:
                 return stored.value, None
-            sending = self._background.work_on(stored, self._send(call, stored, context))
+            sending = self._background.work_on(stored, self._send(call, stored, context, masker))
             self._journal.wake(server)
             return record, sending
         finally:
@@ -92,9 +94,12 @@ class Executions:
             for each in await self._storage.read(cancelled):
                 self.stop(each.number)
 
-    def _started(self, call: PlannedCall) -> ExecutionRecord:
+    def _started(self, call: PlannedCall, masker: CallMasker) -> ExecutionRecord:
         server, secrets, moment = call.live.stored, call.live.secrets, now()
         sent = call.request.model_dump(mode="json")
+        if "arguments" in sent:
+            sent["arguments"] = masker.mask_arguments(secrets.hide_in(sent["arguments"]))
+            secrets.include(masker.lasting_secrets())  # The server may also log them.
         free_text = {key: secrets.hide_in(sent[key]) for key in _FREE_TEXT if key in sent}
         return ExecutionRecord(
             id=call.id,
@@ -112,7 +117,11 @@ class Executions:
         )
 
     async def _send(
-        self, call: PlannedCall, stored: Stored[ExecutionRecord], context: dict[str, str]
+        self,
+        call: PlannedCall,
+        stored: Stored[ExecutionRecord],
+        context: dict[str, str],
+        masker: CallMasker,
     ) -> tuple[SentCall, ExecutionRecord]:
         live, task = call.live, asyncio.current_task()
         assert task is not None
@@ -131,9 +140,12 @@ class Executions:
             **reported_spending(outcome.result),
         }
         if outcome.result is not None:
-            ending["result"] = keepable(live.secrets.hide_in(outcome.result), math.inf)
+            result = masker.mask_result(live.secrets.hide_in(outcome.result))
+            ending["result"] = keepable(result, math.inf)
         if mismatch := output_mismatch(call.tool, outcome, live.secrets):
             ending |= {"status": "failed", "error": mismatch_error(mismatch)}
+        if ending["error"] is not MISSING:
+            ending["error"] = masker.mask_error(ending["error"])
         if outcome.status == "cancelled":
             ending |= {
                 "cancelled_at": now(),

@@ -67,6 +67,7 @@ class SharedServers:
         _, sending = await self._executions.start(call)
         assert sending is not None
         sent, record = await sending
+        self.secrets.include(live.secrets)  # The call may have brought a new token.
         self.calls.append(record.model_copy(update={"result": MISSING}))
         return sent
 

@@ -58,7 +58,7 @@ def test_a_task_of_the_stateless_revision_is_polled():
     sent = []
 
     async def call():
-        channel = Channel("tasks", Secrets({}), None, None)
+        channel = Channel("tasks", Secrets({}), None, None, offers_input=False)
 
         async def answer():
             async for message in channel.outgoing():

@@ -6,6 +6,7 @@ import stat
 import time
 import webbrowser
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import httpx2
 import pytest
@@ -19,6 +20,7 @@ from tests.calls.recorded.shop import read_calls, run
 from tests.calls.recorder.test_proxy import recording
 from tests.connections.oauth.authority import MACHINE, MACHINE_SECRET, Authority
 from tests.scratch import write
+from tests.workbench.running import User, in_thread
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +77,7 @@ def test_every_command_works_between_login_and_logout(url, authority, tmp_path):
     ok("check")
     write(tmp_path / "project", {"mcp.json": {"mcpServers": {"notes": {"url": url}}}})
     assert "notes" in ok("watch", "mcp.json")
-    printed = ok("test", "--probe", "--url", url)
+    printed = ok("test", "--probe", "--url", url, "--save", "run.json", "--trace", "trace.jsonl")
     assert not [secret for secret in authority.issued if secret in printed]
 
     for path in [sign_ins_folder(), *sign_ins_folder().rglob("*")]:
@@ -86,6 +88,17 @@ def test_every_command_works_between_login_and_logout(url, authority, tmp_path):
     assert f"stipula login {url}" in run("check").stderr
     assert f"stipula login {url}" in run("watch", "mcp.json").stdout
     assert "not signed in" in ok("logout", url)
+
+
+def test_the_workbench_uses_the_sign_in_and_never_stores_it(url, authority, tmp_path):
+    project = tmp_path / "project"
+    with in_thread(project / "store.sqlite3", project) as service, closing(User(service)) as user:
+        server = user.add_server({"transport": "streamable_http", "endpoint": url})
+        assert f"stipula login {url}" in str(user.start(server, "whoami", status=409))
+        ok("login", url)
+        assert user.call(server, "whoami")["result"]["content"][0]["text"] == "You are <token>"
+        authority.access.clear()
+        assert user.call(server, "whoami")["result"]["content"][0]["text"] == "You are <token>"
 
 
 def test_a_token_goes_only_to_its_own_server(running, url, authority, monkeypatch):

@@ -7,7 +7,9 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Literal
 
+from stipula.adapters.workbench.masking import CallMasker
 from stipula.adapters.workbench.records import keepable, milliseconds_since, now
+from stipula.contract.model import Subject
 from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.probing.steps import step_of, view_of_response
 from stipula.secrets.known import Secrets
@@ -29,6 +31,8 @@ class _Request:
     start: float
     facts: JsonObject
     """The fields that its event shares with that of its answer."""
+    masker: CallMasker | None = None
+    """A call of a tool has one. A list has none, since a schema only names secrets."""
 
 
 class ProtocolRecorder:
@@ -41,14 +45,19 @@ class ProtocolRecorder:
         # Each side numbers its own requests.
         self._unanswered: dict[str, dict[str, _Request]] = {_SENT: {}, _RECEIVED: {}}
 
-    def tap(self, direction: Literal["sent", "received"], message: JsonObject) -> None:
-        """Record one JSON-RPC message."""
+    def tap(
+        self,
+        direction: Literal["sent", "received"],
+        message: JsonObject,
+        tool: Subject | None = None,
+    ) -> None:
+        """Record one JSON-RPC message. `tool` is the one that it calls, if it calls any."""
         way = _SENT if direction == "sent" else _RECEIVED
         facts: JsonObject = {}
         if "id" in message:
             facts["requestId"] = keepable(self._secrets.hide_in(message["id"]))
         if "method" in message:
-            self._record_request(way, message, facts)
+            self._record_request(way, message, facts, tool)
         else:
             self._record_answer(way, message, facts)
 
@@ -63,14 +72,20 @@ class ProtocolRecorder:
         """Record something that happened to the connection itself."""
         self._record("local", "transport", {"message": text}, {})
 
-    def _record_request(self, way: str, message: JsonObject, facts: JsonObject) -> None:
+    def _record_request(
+        self, way: str, message: JsonObject, facts: JsonObject, tool: Subject | None
+    ) -> None:
         facts["method"] = self._secrets.hide(str(message["method"]))
         execution = current_execution.get()
         if way == _SENT and execution:
             facts["executionId"] = execution
         facts |= self._find_links(way, message)
+        masker = None
+        if way == _SENT and facts["method"].startswith(("tools/call", "tasks/")):
+            masker = CallMasker(tool)
+            message = _mask_request(message, masker)
         if "id" in message:
-            self._unanswered[way][str(message["id"])] = _Request(time.perf_counter(), facts)
+            self._unanswered[way][str(message["id"])] = _Request(time.perf_counter(), facts, masker)
             self._record(way, "request", message, facts)
         else:
             self._record(way, "notification", message, facts)
@@ -80,6 +95,11 @@ class ProtocolRecorder:
         request = asked.pop(str(message.get("id")), None)
         if request is not None:
             facts = {**request.facts, "durationMs": milliseconds_since(request.start)}
+            if request.masker:
+                message = dict(message)
+                for key in message.keys() & {"result", "error"}:
+                    # A known secret goes first, since its placeholder says more than a mask.
+                    message[key] = request.masker.mask_result(self._secrets.hide_in(message[key]))
         kind = "response" if message.get("error") is None else "error"
         self._record(way, kind, message, facts)
 
@@ -110,3 +130,11 @@ class ProtocolRecorder:
             "redactionApplied": True,
         }
         self._on_event(ProtocolEvent.model_validate(event | facts))
+
+
+def _mask_request(message: JsonObject, masker: CallMasker) -> JsonObject:
+    params = message["params"]
+    if "arguments" not in params:
+        return message
+    arguments = masker.mask_arguments(params["arguments"])
+    return {**message, "params": {**params, "arguments": arguments}}

@@ -16,9 +16,7 @@ from stipula.documents.json_types import JsonValue
 from stipula.errors import InputError
 from stipula.probing.steps import fill_placeholders
 from stipula.schema.budget import OutOfBudget
-from stipula.schema.cursor import SchemaCursor
 from stipula.secrets.known import Secrets
-from stipula.secrets.masking import Masker
 from stipula.validating.messages import BreachKind
 from stipula_models.workbench import (
     AssertionResult,
@@ -53,14 +51,6 @@ def without_secrets(
     if shown == written:
         return case
     return EvaluationTestCaseSnapshot.model_validate(shown)
-
-
-def secrets_in_arguments(case: EvaluationTestCaseSnapshot, tool: Subject) -> Secrets:
-    """Find the credentials among a call's arguments, by their schema, their names or their look."""
-    masker = Masker()
-    if case.arguments is not MISSING:
-        masker.mask(case.arguments, SchemaCursor.of(tool.schemas.get("input")))
-    return masker.echoes().distinctive()
 
 
 def unjudged(

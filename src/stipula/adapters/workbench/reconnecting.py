@@ -50,6 +50,8 @@ class ReconnectingClient:
         self._stack = AsyncExitStack()
         self.connection: Connection | None = None
         self._tools = ListedTools([])
+        self._found: dict[str, Subject] = {}
+        """The tools that are about to be called. They outlast a change of the server's list."""
         self.failure: ServerError | None = None
         self._in_flight = 0
         self._idle = asyncio.Event()
@@ -74,7 +76,8 @@ class ReconnectingClient:
                 self._tools = ListedTools(await connection.list_all("tools"))
             if name not in self._tools.entries:
                 return None
-            return self._tools[name]
+            self._found[name] = self._tools[name]
+            return self._found[name]
 
     async def call(self, params: JsonObject, seconds: float) -> JsonObject:
         """Send one call, right after `find_tool`."""
@@ -167,8 +170,11 @@ class ReconnectingClient:
     def _tap(self, direction: Literal["sent", "received"], message: JsonObject) -> None:
         if message.get("method") == "notifications/tools/list_changed":
             self._tools = ListedTools([])  # A tool may no longer be read-only.
+        tool = None
+        if direction == "sent" and message.get("method") == "tools/call":
+            tool = self._found.get(message["params"]["name"])
         if self._recorder:
-            self._recorder.tap(direction, message)
+            self._recorder.tap(direction, message, tool)
 
     def _note(self, text: str) -> None:
         if self._recorder:

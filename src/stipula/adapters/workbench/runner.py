@@ -10,10 +10,10 @@ from stipula.adapters.workbench.comparison import FAILING, finish_run
 from stipula.adapters.workbench.judging import (
     judge_call,
     judge_request,
-    secrets_in_arguments,
     unjudged,
     without_secrets,
 )
+from stipula.adapters.workbench.masking import CallMasker
 from stipula.adapters.workbench.reach import PROBE_TAG, reach_of_tools
 from stipula.adapters.workbench.records import evidence_of, new_error
 from stipula.adapters.workbench.servers import SuiteServers
@@ -49,7 +49,7 @@ class SuiteRunner:
         self._servers = servers
         self._known_failures = known_failures
         self._services = services or {}
-        self._shown_cases = [without_secrets(case, servers.secrets) for case in suite.test_cases]
+        self._shown_cases = [self._show(case, CallMasker(None)) for case in suite.test_cases]
         self._waiting = iter(range(len(suite.test_cases)))
         self._results: dict[int, EvaluationTestResult] = {}
         self._is_stopped = False
@@ -132,17 +132,33 @@ class SuiteRunner:
         if tool is None:
             reason = f"the server lists no tool {case.tool_name}"
             return unjudged(shown, "error", new_error("protocol", "unknown_tool", reason))
+        masker = CallMasker(tool)
+        shown = self._show(case, masker)
         if not tool.is_read_only and not self._is_allowed(case, case.tool_name):
             reason = (
                 f"{case.tool_name} is not annotated read-only, so it is called {_NEEDS_CONSENT}"
             )
             return _skip_for_consent(shown, reason)
-        secrets = self._servers.secrets
-        if PROBE_TAG not in case.tags:  # What a probe makes up is no secret.
-            secrets.include(secrets_in_arguments(case, tool))
-            shown = without_secrets(case, secrets)
         call = await self._servers.call(case, tool, execution_id)
-        return judge_call(case, shown, tool, call, secrets)
+        masker.mask_result(call.outcome.result)  # An assertion may show any part of it.
+        secrets = self._servers.secrets
+        result = judge_call(case, shown, tool, call, masker.lasting_secrets() | secrets)
+        if result.error is MISSING:
+            return result
+        return result.model_copy(update={"error": masker.mask_error(result.error)})
+
+    def _show(
+        self, case: EvaluationTestCaseSnapshot, masker: CallMasker
+    ) -> EvaluationTestCaseSnapshot:
+        """Return a test case as records show it, and hide its credentials from now on."""
+        secrets = self._servers.secrets
+        # What a probe makes up is no secret.
+        is_written = PROBE_TAG not in case.tags and case.server_id not in self._services
+        if is_written and case.arguments is not MISSING:
+            arguments = masker.mask_arguments(secrets.hide_in(case.arguments))
+            case = case.model_copy(update={"arguments": arguments})
+            secrets.include(masker.lasting_secrets())
+        return without_secrets(case, secrets)
 
     async def _test_request(
         self, case: EvaluationTestCaseSnapshot, shown: EvaluationTestCaseSnapshot, execution_id: str
