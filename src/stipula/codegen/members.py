@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from pydantic import MISSING
 
-from stipula.codegen.variants import OwnedSchema, Splitter, Variant
+from stipula.codegen.variants import OwnedSchema, Splitter, Variant, is_leaf
 from stipula.documents.equality import same_json
 from stipula.documents.json_types import JsonArray, JsonObject, JsonValue
 from stipula.schema.applicators import in_place_subschemas
@@ -98,6 +98,8 @@ def find_default(
     parts: Sequence[OwnedSchema], splitter: Splitter, compiled: CompiledSchemas
 ) -> Any:
     """Find the first default that a property's subschemas accept, or return `MISSING`."""
+    if len(parts) == 1 and is_leaf(parts[0].node) and "default" not in parts[0].node:
+        return MISSING  # So it is with most properties, of which there may be very many.
     for node, _ in splitter.unfold(parts):
         if not isinstance(node, dict) or "default" not in node:
             continue

@@ -28,6 +28,7 @@ _RESERVED_ATTRIBUTES = frozenset(
 )
 # `imageURLs` is `image` and `URLs`, and `HTTPStatus` is `HTTP` and `Status`.
 _CASE_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z](?!s\b)[a-z])")
+_ASCII_CHUNK = re.compile("[A-Za-z0-9]+")
 _SYMBOL_WORDS = {
     **{"<=": "lte", ">=": "gte", "!=": "ne", "<>": "ne", "==": "eq", "[]": "list"},
     **{"<": "lt", ">": "gt", "=": "eq", "!": "not", "~": "tilde", "^": "caret", "?": "question"},
@@ -160,6 +161,8 @@ def normalise(name: str) -> str:
 
 def _split_chunks(text: str) -> list[str]:
     """Split a text into its runs of the letters and digits that a name may hold."""
+    if text.isascii():
+        return _ASCII_CHUNK.findall(text)
     letters = []
     for letter in normalise(text):
         if letter != "_" and f"a{letter}".isidentifier():

@@ -4,9 +4,8 @@ A file is ours when its first line says so and names the file's own path, so tha
 another name belongs to whoever made it.
 """
 
-import glob
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -103,8 +102,7 @@ def sync_folders(folders: Folders, also: Mapping[Path, str] | None = None) -> Di
         difference = compare_folders(folders)
         difference.refuse_foreign_files()
         replace_files({**difference.to_write, **(also or {})})
-        for path in (*difference.to_write, *difference.to_remove):
-            _forget_bytecode(path)
+        _forget_bytecode([*difference.to_write, *difference.to_remove])
         for path in difference.to_remove:
             path.unlink()
         for folder in folders:
@@ -112,11 +110,16 @@ def sync_folders(folders: Folders, also: Mapping[Path, str] | None = None) -> Di
     return difference
 
 
-def _forget_bytecode(path: Path) -> None:
+def _forget_bytecode(paths: Iterable[Path]) -> None:
     """Remove the bytecode, which Python would trust after a quick rewrite of the same size."""
-    if path.suffix == ".py":
-        for compiled in (path.parent / "__pycache__").glob(f"{glob.escape(path.stem)}.*.pyc"):
-            compiled.unlink(missing_ok=True)
+    modules: dict[Path, set[str]] = {}
+    for path in paths:
+        if path.suffix == ".py":
+            modules.setdefault(path.parent, set()).add(path.stem)
+    for folder, names in modules.items():
+        for compiled in (folder / "__pycache__").glob("*.pyc"):
+            if compiled.name.partition(".")[0] in names:
+                compiled.unlink(missing_ok=True)
 
 
 def _tidy(folder: Path, removed: tuple[Path, ...]) -> None:

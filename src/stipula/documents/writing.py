@@ -6,6 +6,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 STAGING_SUFFIX = ".stipula-tmp"
+
+_FLUSHING_THREADS = 16
 
 
 def dump_json(value: object) -> str:
@@ -61,9 +64,14 @@ def replace_files(texts: Mapping[Path, str]) -> None:
         for path, text in texts.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             started.append(staged[path])
-            _write_durably(staged[path], text)
-            if path.exists():
-                shutil.copymode(path, staged[path])
+            _write_new(staged[path], text)
+        # The disk takes many flushes at once in about the time of one.
+        with ThreadPoolExecutor(_FLUSHING_THREADS) as pool:
+            flushes = {path: pool.submit(_flush, staged[path]) for path in texts}
+            for path, flush in flushes.items():
+                flush.result()
+                if path.exists():
+                    shutil.copymode(path, staged[path])
         for path in texts:
             staged[path].replace(path)
     except OSError as error:
@@ -75,10 +83,13 @@ def replace_files(texts: Mapping[Path, str]) -> None:
                 leftover.unlink()
 
 
-def _write_durably(path: Path, text: str) -> None:
+def _write_new(path: Path, text: str) -> None:
     path.unlink(missing_ok=True)  # never write through a link that lies in the way
     with path.open("xb") as file:
         # In an ASCII locale, Python leaves the UTF-8 of an argument undecoded.
         file.write(text.encode(errors="surrogateescape"))
-        file.flush()
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb+", buffering=0) as file:
         os.fsync(file.fileno())
