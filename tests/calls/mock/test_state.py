@@ -42,6 +42,9 @@ NOTE = obj(["note_id"], note_id=UUID, friendly_name=TEXT)
 WRAPPED = answering(contents(application_json=obj(["data"], data=NOTE)))
 NOTE_FORM = {"application/x-www-form-urlencoded": {"schema": obj(FriendlyName=TEXT)}}
 USER = contents(application_json=obj(["username"], username=TEXT, age=NUMBER))
+SETTINGS = contents(
+    application_json=obj(["pets"], theme=TEXT, pets={"items": PET, "type": "array"})
+)
 PATHS = {
     "/pets": {
         "get": operation(
@@ -72,6 +75,10 @@ PATHS = {
     },
     "/users": {"post": operation("", body=USER)},
     "/users/{username}": {"get": operation("", responses=answering(USER))},
+    "/settings": {
+        "get": operation("", responses=answering(SETTINGS)),
+        "post": operation("", body=SETTINGS, responses=answering(SETTINGS)),
+    },
     "/breeds/{id}": {"get": operation("", responses=answering(AS_PET))},
 }
 
@@ -165,3 +172,4 @@ def test_refused_and_preferred_calls_change_nothing(http):
 
 def test_what_no_client_can_create_is_still_made_up(http):
     assert http.get("/breeds/5").json()["id"] == 5
+    assert len(http.get("/settings").json()["pets"]) > 1

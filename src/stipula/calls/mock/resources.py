@@ -4,8 +4,15 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from stipula.calls.mock.pages import find_cursor
+from stipula.calls.mock.samples import schema_of
+from stipula.calls.mock.things import find_envelope
 from stipula.contract.http import TEMPLATE_VARIABLE, Operation
 from stipula.contract.kinds import OPERATION
+from stipula.contract.model import Side
+from stipula.schema.cursor import SchemaCursor
+from stipula.stack import cached_property
+from stipula.wire.paging import find_list, simplify_name
 
 # A closing slash or an extension, as in `/Calls.json` and `/Calls/{Sid}.json`, changes nothing.
 _ENDING = re.compile(r"/$|\.json$")
@@ -25,7 +32,7 @@ class Resource:
     def can_keep(self) -> bool:
         """Whether a client can both make a thing and get at it again."""
         if "POST" in self.on_collection:
-            return bool(self.on_thing) or "GET" in self.on_collection
+            return bool(self.on_thing) or self._lists_what_is_posted()
         return "PUT" in self.on_thing and "GET" in self.on_thing
 
     @property
@@ -34,6 +41,53 @@ class Resource:
         for operation in self.on_thing.values():
             return find_variable(operation) or "id"
         return "id"
+
+    @cached_property
+    def shape(self) -> SchemaCursor:
+        """The fullest description of a thing, which is that of reading one, as a rule."""
+        for operation in (self.on_thing.get("GET"), self.on_collection.get("POST")):
+            for side in list_results(operation):
+                cursor = SchemaCursor.of(schema_of(side))
+                if cursor.names:
+                    return find_cursor(cursor, find_envelope(cursor, self.noun))
+        return _find_listed(self.on_collection.get("GET")) or SchemaCursor.of(None)
+
+    def _lists_what_is_posted(self) -> bool:
+        """A path with GET and POST alone may as well be one thing, such as `/settings`."""
+        item = _find_listed(self.on_collection.get("GET"))
+        if item is None:
+            return False
+        post = self.on_collection["POST"]
+        posted = list_results(post)
+        if post.body:
+            posted += [each.side for each in post.body.content.values()]
+        listed_names = {simplify_name(name) for name in item.names}
+        for side in posted:
+            names = SchemaCursor.of(side.schema).names
+            shared = [name for name in names if simplify_name(name) in listed_names]
+            if names and 2 * len(shared) >= len(names):
+                return True
+        return False
+
+
+def list_results(operation: Operation | None) -> list[Side]:
+    """List the bodies of an operation's successes."""
+    if operation is None:
+        return []
+    sides = []
+    for status, response in operation.responses.items():
+        if status.startswith("2"):
+            sides += [each.side for each in response.content.values()]
+    return sides
+
+
+def _find_listed(operation: Operation | None) -> SchemaCursor | None:
+    """Find the description of an item, if the operation answers with a list."""
+    for side in list_results(operation):
+        path = find_list(schema_of(side))
+        if path is not None:
+            return find_cursor(SchemaCursor.of(schema_of(side)), path).child(0)
+    return None
 
 
 def find_resources(operations: Iterable[Operation]) -> dict[Operation, Resource]:
@@ -54,7 +108,8 @@ def find_resources(operations: Iterable[Operation]) -> dict[Operation, Resource]
         else:
             resource.on_collection[operation.method] = operation
         found[operation] = resource
-    return {operation: each for operation, each in found.items() if each.can_keep}
+    keeping = {resource for resource in resources.values() if resource.can_keep}
+    return {operation: each for operation, each in found.items() if each in keeping}
 
 
 def find_variable(operation: Operation) -> str | None:

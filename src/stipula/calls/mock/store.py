@@ -16,9 +16,7 @@ from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.runtime.serving.refusals import Refusal
 from stipula.schema.cursor import SchemaCursor
 from stipula.serialising.styles import escape, plain_text
-from stipula.wire.paging import find_list, simplify_name
-
-_NO_SHAPE = SchemaCursor.of(None)
+from stipula.wire.paging import simplify_name
 
 Things = dict[str, JsonObject]
 """The things of one collection, oldest first, by the text of their ids."""
@@ -80,7 +78,7 @@ class _Collection:
         self._resource = resource
         self._things = things
         self._call = call
-        self._shape = self._find_shape()
+        self._shape = resource.shape
         self._id_name = find_id_name(resource.variable, self._shape.names) or resource.variable
 
     def list_matching(self) -> list[JsonObject]:
@@ -159,7 +157,7 @@ class _Collection:
     def _sent_whole(self) -> SchemaCursor:
         content = self._call.content
         if content is None:
-            return _NO_SHAPE
+            return SchemaCursor.of(None)
         return self._samples.cursor(content.side)
 
     def _drop_settable(self, thing: JsonObject) -> JsonObject:
@@ -201,28 +199,6 @@ class _Collection:
             if plain_text(best) not in self._things:
                 return best
             number += 1
-
-    def _find_shape(self) -> SchemaCursor:
-        """Find the fullest description of a thing, which is that of reading one, as a rule."""
-        resource = self._resource
-        for operation in (resource.on_thing.get("GET"), resource.on_collection.get("POST")):
-            for cursor in self._list_successes(operation):
-                if cursor.names:
-                    return self._unwrap(cursor)
-        for cursor in self._list_successes(resource.on_collection.get("GET")):
-            path = find_list(cursor.schema)
-            if path is not None:
-                return find_cursor(cursor, path).child(0)
-        return _NO_SHAPE
-
-    def _list_successes(self, operation: Operation | None) -> list[SchemaCursor]:
-        if operation is None:
-            return []
-        cursors = []
-        for status, response in operation.responses.items():
-            if status.startswith("2"):
-                cursors += [self._samples.cursor(each.side) for each in response.content.values()]
-        return cursors
 
     def _unwrap(self, cursor: SchemaCursor) -> SchemaCursor:
         return find_cursor(cursor, find_envelope(cursor, self._resource.noun))

@@ -49,9 +49,12 @@ def fit_thing(samples: Samples, thing: JsonObject, cursor: SchemaCursor) -> Json
             pending += [_Part(member, here.child(name)) for name, member in value.items()]
             _add_required(samples, value, here)
 
-    if not samples.fits(cursor.schema, shown):
-        _replace_misfits(samples, shown, cursor)
-    return shown
+    if samples.fits(cursor.schema, shown):
+        return shown
+    _replace_misfits(samples, shown, cursor)
+    if samples.fits(cursor.schema, shown):
+        return shown
+    return _add_to_sample(samples, shown, cursor)
 
 
 def rename_members(members: JsonObject, cursor: SchemaCursor) -> JsonObject:
@@ -121,3 +124,15 @@ def _replace_misfits(samples: Samples, shown: JsonObject, cursor: SchemaCursor) 
         if name in cursor.names and not samples.fits(child.schema, member):
             sample = samples.build(child.schema, name)
             shown[name] = sample and sample.value
+
+
+def _add_to_sample(samples: Samples, shown: JsonObject, cursor: SchemaCursor) -> JsonValue:
+    """Start from a valid value, and put in each member that leaves it valid."""
+    sample = samples.build(cursor.schema, "")
+    if sample is None or not isinstance(sample.value, dict):
+        return shown
+    valid = sample.value
+    for name, member in shown.items():
+        if samples.fits(cursor.schema, valid | {name: member}):
+            valid = valid | {name: member}
+    return valid
