@@ -37,7 +37,10 @@ def test_mcp_server_time(shared_data, age, revision):
     assert recorded["protocolVersion"] == revision
 
 
-@pytest.mark.parametrize("transport", ["stdio", "streamable_http", "sse"])
+@pytest.mark.parametrize(
+    "transport",
+    ["stdio", *(pytest.param(name, marks=pytest.mark.slow) for name in ("streamable_http", "sse"))],
+)
 def test_server_everything(shared_data, transport):
     if transport == "stdio":
         recorded = snapshot(Server(tuple(everything_server())), timeout=120)

@@ -71,6 +71,8 @@ def enabled(tmp_path, home, monkeypatch):
         {".gemini/settings.json": LISTED | {"mcp": {"excluded": ["off"]}}},
         {".gemini/settings.json": LISTED, "~/.gemini/settings.json": {"mcp": {"allowed": ["ON"]}}},
         {".gemini/settings.json": LISTED, "~/.gemini/mcp-server-enablement.json": {"off": OFF}},
+        {"copy.json": LISTED | {"mcp": {"excluded": ["off"]}}},
+        {"copy.json": LISTED | {"disabledMcpServers": ["off"]}},
         {".zed/settings.json": {"context_servers": BOTH | {"off": {"command": "b"} | OFF}}},
         {
             "~/.config/zed/settings.json": {"context_servers": BOTH},

@@ -296,6 +296,7 @@ def test_a_project_is_watched_against_what_it_has_committed(tmp_path, monkeypatc
     assert len(list(tmp_path.glob("site/*/add.html"))) == 2
 
 
+@pytest.mark.slow
 def test_two_releases_of_a_published_server_and_their_pages(watch, tmp_path):
     for age in ("oldest", "newest"):
         program, *arguments = time_server(age)

@@ -115,6 +115,7 @@ def path(tmp_path, monkeypatch):
     return tmp_path / "calls.jsonl"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("transport", ["streamable_http", "sse"])
 def test_the_official_client_works_through_it_with_a_published_server(path, transport):
     async def use(url):

@@ -12,6 +12,8 @@ from stipula.watch.clients.settings import is_repeated, read_settings, table_in
 
 # A file in one of these belongs to the folder above.
 _SETTINGS_FOLDERS = (".codex", ".cursor", ".gemini", ".opencode", ".vscode", ".zed")
+_KEYS_OF_CLAUDE_CODE = ("projects", "disabledMcpServers", "deniedMcpServers", "allowedMcpServers")
+_KEYS_OF_GEMINI = ("mcp", "excludeMCPServers", "allowMCPServers")
 _KEYS_OF_OPENCODE_ENTRY = ("type", "command", "url", "enabled")
 
 
@@ -101,11 +103,14 @@ class ClientFile:
             return Client.OPENCODE
         if folder == ".cursor":
             return Client.CURSOR
-        if name == ".mcp.json" or name.endswith("claude.json") or "projects" in self.settings:
+        if name == ".mcp.json" or name.endswith("claude.json") or folder == ".claude":
+            return Client.CLAUDE_CODE
+        # A copy under another name still has its client's keys.
+        if not self.settings.keys().isdisjoint(_KEYS_OF_CLAUDE_CODE):
             return Client.CLAUDE_CODE
         if "mcpServers" not in self.settings:
             return Client.VS_CODE
-        if folder == ".gemini" or (name == "settings.json" and folder != ".claude"):
+        if name == "settings.json" or not self.settings.keys().isdisjoint(_KEYS_OF_GEMINI):
             return Client.GEMINI
         return Client.OTHER
 
