@@ -113,3 +113,44 @@ def test_a_basis_covers_all_that_a_cycle_leads_to():
     assert basis(TEXT) == basis(TEXT | {"description": "Prose."}, order=-1)
     assert basis(TEXT) != basis(NUMBER)
     assert basis(TEXT).read_texts()["#/components/schemas/Last"] == TEXT
+
+
+@pytest.mark.parametrize(
+    "operation",
+    [
+        {"requestBody": {"content": {"application/jsonl": {"itemSchema": {"$ref": URL}}}}},
+        {"requestBody": {"$ref": URL}},
+        {"parameters": [{"in": "body", "name": "a", "schema": {"$ref": URL}}]},
+        {"responses": {"200": {"headers": {"Price": {"$ref": URL}}}}},
+        {"callbacks": {"done": {"$ref": URL}}},
+        {"$ref": URL},
+    ],
+)
+def test_an_unchanged_reference_to_a_url_is_never_compatible(operation):
+    source = document({"/a": {"post": operation}})
+    assert diff(source, source).verdict == "undecided"
+
+
+@pytest.mark.parametrize("target", [URL, "gone.json"])
+def test_a_subtype_that_is_not_at_hand_is_never_compatible(target):
+    parent = record("kind", kind=TEXT)
+    parent["discriminator"] = {"propertyName": "kind", "mapping": {"coin": target}}
+    source = api(ref("Money"), Money=parent)
+    assert diff(source, source).verdict == "undecided"
+
+
+def hierarchy(amount, parent_field, child_field):
+    parent = record("kind", kind=TEXT, note=parent_field) | {"discriminator": {"propertyName": "kind"}}
+    coin = {"allOf": [ref("Money"), record(amount=amount)]}
+    bill = {"allOf": [ref("Money"), record(mark=child_field)]}
+    return api(ref("Money"), Money=parent, Coin=coin, Bill=bill)
+
+
+def test_a_subtype_that_refers_outside_is_never_compatible():
+    source = hierarchy(NUMBER, TEXT, {"$ref": URL})
+    assert diff(source, source).verdict == "undecided"
+
+
+@pytest.mark.parametrize("fields", [(TEXT, {"$ref": URL}), ({"pattern": "("}, TEXT)])
+def test_an_unchanged_defect_in_a_hierarchy_hides_no_edit_to_a_subtype(fields):
+    assert diff(hierarchy(NUMBER, *fields), hierarchy(TEXT, *fields)).verdict == "breaking"

@@ -54,7 +54,7 @@ def judge_outside_references(pairs: Iterable[SubjectPair]) -> Iterator[PendingFi
         if not any(_outside_defects(pair.old.sides.values())):
             continue
         for defect in _outside_defects(pair.new.sides.values()):
-            reference = str(defect.place.value)
+            reference = str(defect.outside_reference)
             defects.setdefault(reference, defect)
             users[reference].append(pair)
     for reference, defect in defects.items():

@@ -23,8 +23,13 @@ class Defect:
     place: Place
     subject: str = ""
     side: str | None = None
-    is_outside: bool = False
-    """Whether it hides a URL or a file that is not at hand, and that may have changed unseen."""
+    outside_reference: str | None = None
+    """If it hides a URL or a file that is not at hand, this is the `$ref` to that."""
+
+    @property
+    def is_outside(self) -> bool:
+        """Whether what it hides may have changed unseen."""
+        return self.outside_reference is not None
 
     def error(self) -> InputError:
         return InputError(self.place.location(), self.message)

@@ -138,6 +138,11 @@ class Linker:
             self.unsound[name] = self.unsound[original]
         return name
 
+    def spoil(self, faults: list[LinkFault], names: list[str]) -> None:
+        """Add faults that the caller has found in the definitions `names`, which are finished."""
+        known = [self.unsound[name]._replace(definition=name) for name in names if name in self.unsound]
+        self._spread_faults(known + faults, {name: self.edges[name] for name in names})
+
     def take_noted(self) -> list[NotedNode]:
         """Hand over the nodes with a noted keyword that were translated since the last call."""
         noted = self._noted
@@ -270,8 +275,8 @@ class Linker:
         origins = [(fault.definition, fault) for fault in faults]
         origins += [(name, self.unsound[name]) for name in users if name in self.unsound]
         causes: dict[str, LinkFault] = {}
-        for is_outside in (True, False):
-            pending = [(name, fault) for name, fault in origins if fault.is_outside is is_outside]
+        outside = [(name, fault) for name, fault in origins if fault.outside_reference]
+        for pending in (outside, origins):
             for name, fault in pending:
                 if name not in causes:
                     causes[name] = fault

@@ -34,7 +34,8 @@ _NOTABLE = frozenset(
 class UnresolvedError(Exception):
     """Says why a reference leads nowhere."""
 
-    is_outside = False
+    outside_reference: str | None = None
+    """`resolve` puts the reference here, if the error is an `OutsideError`."""
 
     def describe(self, reference: str) -> str:
         return f"the reference {reference!r} leads nowhere: {self}"
@@ -42,8 +43,6 @@ class UnresolvedError(Exception):
 
 class OutsideError(UnresolvedError):
     """A reference leads to a URL or a file that is not at hand, and that may change unseen."""
-
-    is_outside = True
 
 
 class OpenedFile(NamedTuple):
@@ -209,8 +208,12 @@ class Resources:
         """Find the place that a reference in `base` leads to, or raise `UnresolvedError`."""
         address, _, fragment = reference.partition("#")
         resource = base
-        if address:
-            resource = self._resource_at(address, base)
+        try:
+            if address:
+                resource = self._resource_at(address, base)
+        except OutsideError as error:
+            error.outside_reference = reference
+            raise
         fragment = unquote(fragment)
         if fragment and not fragment.startswith("/"):
             if fragment not in resource.anchors:

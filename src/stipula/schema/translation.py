@@ -41,8 +41,8 @@ class LinkFault(NamedTuple):
     message: str
     place: Place
     definition: str
-    is_outside: bool = False
-    """Whether it is a reference to a URL or a file that is not at hand."""
+    outside_reference: str | None = None
+    """For a reference to a URL or a file that is not at hand, this is its text."""
 
 
 class NotedNode(NamedTuple):
@@ -95,8 +95,8 @@ class Translation:
             context = context._replace(is_well_formed=False)
         return self._translate(written, place.pointer, context)
 
-    def _report(self, rule: str, message: str, place: Place, is_outside: bool = False) -> None:
-        self.faults.append(LinkFault(rule, message, place, self.definition, is_outside))
+    def _report(self, rule: str, message: str, place: Place, outside: str | None = None) -> None:
+        self.faults.append(LinkFault(rule, message, place, self.definition, outside))
 
     def _has_known_dialect(self, resource: Resource) -> bool:
         declared = resource.declared
@@ -227,7 +227,9 @@ class Translation:
         try:
             name = self.name_target(keyword, reference, place, context)
         except UnresolvedError as error:
-            self._report("dangling-reference", error.describe(reference), place, error.is_outside)
+            self._report(
+                "dangling-reference", error.describe(reference), place, error.outside_reference
+            )
             _set_aside(node, keyword)
             return
         self.edges.append(Edge(name, place, context.depth, context.in_place))

@@ -76,7 +76,7 @@ def add_definitions(places: dict[str, Place], container: Place, prefix: str = ""
 
 
 def defect_of(fault: LinkFault, subject: str = "", side: str | None = None) -> Defect:
-    return Defect(fault.rule, fault.message, fault.place, subject, side, fault.is_outside)
+    return Defect(fault.rule, fault.message, fault.place, subject, side, fault.outside_reference)
 
 
 def _add_place(places: dict[str, Place], name: str, place: Place) -> None:

@@ -5,6 +5,7 @@ from stipula.contract.protocols import HTTP
 from stipula.documents.document import Document, Place
 from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.documents.pointers import from_pointer
+from stipula.documents.reading import YAML_SUFFIXES
 from stipula.schema.dialects import DEFINITION_KEYWORDS, DRAFT_2020
 from stipula.sources.openapi_versions import embedded_schemas
 from stipula.sources.source_files import SourceFiles
@@ -41,10 +42,15 @@ def outward_addresses(data: JsonValue) -> list[str]:
             references.append(value.get("$ref"))
             match value.get("discriminator"):
                 case {"mapping": dict(mapping)}:
-                    # A target without a dot or a slash is the name of a component.
-                    references += [one for one in mapping.values() if set("./") & set(str(one))]
+                    references += filter(names_a_file, map(str, mapping.values()))
     addresses = [one.partition("#")[0] for one in references if isinstance(one, str)]
     return [address for address in dict.fromkeys(addresses) if address]
+
+
+def names_a_file(target: str) -> bool:
+    """Tell whether a value of a discriminator's mapping is an address, and no component's name."""
+    address = target.partition("#")[0].lower()
+    return "/" in address or address.endswith((".json", *YAML_SUFFIXES))
 
 
 def _used_part(document: Document, pointers: list[str], contract: Contract) -> JsonValue:

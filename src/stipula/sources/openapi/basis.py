@@ -25,7 +25,7 @@ class _Text(NamedTuple):
 
     stripped: JsonValue
     targets: list[Place]
-    leads_outside: bool
+    outside_reference: str | None
 
 
 class BasisReader:
@@ -43,11 +43,14 @@ class BasisReader:
         digest = _digest([text.stripped, [self._digests[target] for target in text.targets]])
         return Basis(digest, partial(self._spell_out, text))
 
-    def leads_outside(self, start: Located) -> bool:
-        """Tell whether it refers, directly or not, to a URL or a file that is not at hand."""
-        text = self._read_text(start)
-        places = reachable(text.targets, self._targets_of)
-        return text.leads_outside or any(self._texts[place].leads_outside for place in places)
+    def find_outside_reference(self, start: Located) -> str | None:
+        """Find a reference to a URL or a file that is not at hand, in `start` or what it uses."""
+        own = self._read_text(start)
+        used = [self._texts[place] for place in reachable(own.targets, self._targets_of)]
+        for text in (own, *used):
+            if text.outside_reference:
+                return text.outside_reference
+        return None
 
     def _spell_out(self, text: _Text) -> JsonObject:
         texts = {"": text.stripped}
@@ -77,15 +80,15 @@ class BasisReader:
         referrers: list[JsonObject] = []
         stripped = _strip_prose(written.value, referrers)
         targets = []
-        leads_outside = False
+        outside_reference = None
         for referrer in referrers:
             try:
                 targets.append(self._references.target(Located(referrer, written.place)).place)
             except MalformedError as error:
-                leads_outside |= error.defect.is_outside
+                outside_reference = outside_reference or error.defect.outside_reference
         # In a fixed order, since that of an object's members must not count.
         targets.sort(key=self._address)
-        return _Text(stripped, targets, leads_outside)
+        return _Text(stripped, targets, outside_reference)
 
     def _address(self, place: Place) -> str:
         if place.document is self._own:

@@ -20,9 +20,9 @@ class MalformedError(Exception):
     """A part of an operation cannot be read. The other parts still can."""
 
     def __init__(
-        self, place: Place, message: str, rule: str = INVALID_OPERATION, is_outside: bool = False
+        self, place: Place, message: str, rule: str = INVALID_OPERATION, outside: str | None = None
     ) -> None:
-        self.defect = Defect(rule, message, place, is_outside=is_outside)
+        self.defect = Defect(rule, message, place, outside_reference=outside)
 
 
 class Located(NamedTuple):
@@ -91,7 +91,7 @@ class References:
                     referrer.place.child("$ref"),
                     error.describe(reference),
                     "dangling-reference",
-                    error.is_outside,
+                    error.outside_reference,
                 ) from error
             self._targets[key] = Located(place.value, place)
         return self._targets[key]

@@ -14,7 +14,7 @@ from stipula.documents.equality import spelling
 from stipula.documents.json_types import JsonObject
 from stipula.schema import chains
 from stipula.schema.graphs import reachable
-from stipula.schema.linked import Schema, reference_to
+from stipula.schema.linked import Schema, definition_name, reference_to
 from stipula.schema.linker import Linker
 from stipula.schema.resources import Resource, Resources, UnresolvedError
 from stipula.schema.translation import LinkFault, NotedNode
@@ -25,6 +25,7 @@ from stipula.sources.openapi.discriminators import link_discriminator
 from stipula.sources.openapi.inheritance import INHERITANCE_KEYWORDS, Inheritance
 from stipula.sources.openapi.objects import Located, MalformedError, References
 from stipula.sources.openapi.views import DIRECTING_KEYWORDS, DirectedView
+from stipula.sources.referenced import names_a_file
 
 _CHOICE = ("oneOf", "anyOf", "discriminator")
 
@@ -57,6 +58,7 @@ class DocumentSchemas:
         self._directed: dict[Direction, set[str]] = {"input": set(), "output": set()}
         self._inline: dict[Place, _Inline] = {}
         self._simple: dict[tuple[Resource, bytes], JsonObject] = {}
+        self._unseen_subtypes: list[LinkFault] = []
         self._components: dict[str, Place] = {}
         with suppress(LookupError):
             if container.value is not None:
@@ -106,8 +108,8 @@ class DocumentSchemas:
     ) -> HttpSide:
         """Make the side for a part of an operation that is too malformed to have a schema."""
         basis = self._bases.read(written)
-        if self._bases.leads_outside(written):
-            defect = replace(defect, is_outside=True)
+        if not defect.is_outside:
+            defect = replace(defect, outside_reference=self._bases.find_outside_reference(written))
         return HttpSide(direction, written.value, None, written.place, part, defect, basis=basis)
 
     def _declare_components(self) -> None:
@@ -193,10 +195,11 @@ class DocumentSchemas:
             names += self._linker.finish()
             for noted in _with_nullable_holders(self._linker.take_noted()):
                 if "discriminator" in noted.node:
-                    link_discriminator(noted.node, partial(self._find_selected, noted.place))
+                    link_discriminator(noted.node, partial(self._find_selected, noted))
                 nodes.append(noted)
         inheriting = [one for one in nodes if not one.node.keys().isdisjoint(INHERITANCE_KEYWORDS)]
         names += self._inheritance.spell_out(names, inheriting)
+        self._spoil_by_unseen_subtypes(names, inheriting)
         for direction, view in self.views.items():
             for name in names:
                 view[name] = self.definitions[name]
@@ -221,15 +224,32 @@ class DocumentSchemas:
             viewer = DirectedView(self.definitions, direction, self.places[name])
             self.views[direction][name] = viewer.narrow(self.definitions[name])
 
-    def _find_selected(self, place: Place, target: str) -> str | None:
+    def _find_selected(self, noted: NotedNode, target: str) -> str | None:
         """Name the definition that a value of a discriminator's mapping stands for."""
         if target in self._components:
             return target
         try:
-            selected = self._resources.resolve(target, self._resources.around(place))
-        except UnresolvedError:
+            selected = self._resources.resolve(target, self._resources.around(noted.place))
+        except UnresolvedError as error:
+            if error.outside_reference and names_a_file(target):
+                place = noted.place.child("discriminator", "mapping")
+                message = error.describe(target)
+                fault = LinkFault("dangling-reference", message, place, noted.definition, target)
+                self._unseen_subtypes.append(fault)
             return None
         return self._linker.declare(selected)
+
+    def _spoil_by_unseen_subtypes(self, names: list[str], nodes: list[NotedNode]) -> None:
+        """A parent stands for its subtypes, so it hides whatever lies outside for them."""
+        faults = self._unseen_subtypes
+        for noted in nodes:
+            for reference in noted.node.get("discriminator", {}).get("mapping", {}).values():
+                cause = self._linker.unsound.get(definition_name(reference))
+                if cause and cause.outside_reference:
+                    faults.append(cause._replace(definition=noted.definition))
+        if faults:
+            self._linker.spoil(faults, names)
+            self._unseen_subtypes = []
 
 
 def _spoiled(side: HttpSide, defect: Defect, basis: Basis | None) -> HttpSide:
