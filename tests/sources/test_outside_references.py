@@ -140,7 +140,9 @@ def test_a_subtype_that_is_not_at_hand_is_never_compatible(target):
 
 
 def hierarchy(amount, parent_field, child_field):
-    parent = record("kind", kind=TEXT, note=parent_field) | {"discriminator": {"propertyName": "kind"}}
+    parent = record("kind", kind=TEXT, note=parent_field) | {
+        "discriminator": {"propertyName": "kind"}
+    }
     coin = {"allOf": [ref("Money"), record(amount=amount)]}
     bill = {"allOf": [ref("Money"), record(mark=child_field)]}
     return api(ref("Money"), Money=parent, Coin=coin, Bill=bill)

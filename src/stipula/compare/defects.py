@@ -1,15 +1,12 @@
 """What can still be said about a side whose schema is defective."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from stipula.compare.pending import PendingFinding, SubjectPair
 from stipula.compare.report import Use
 from stipula.contract.model import Defect, Side
-from stipula.documents.equality import spelling
-from stipula.schema.linked import UNREAD, Schema
-from stipula.schema.traversal import descendants
 
 NOT_COMPARED = "not-compared"
 
@@ -31,7 +28,7 @@ def find_readable_sides(old: Side, new: Side) -> SidePair | None:
     after = new.readable
     if not (before and after and before.schema and after.schema):
         return None
-    if _count_unread(before.schema) != _count_unread(after.schema):
+    if old.unread != new.unread:
         return None
     return SidePair(before, after)
 
@@ -69,13 +66,3 @@ def _outside_defects(sides: Iterable[Side]) -> Iterator[Defect]:
     for side in sides:
         if side.defect and side.defect.is_outside:
             yield side.defect
-
-
-def _count_unread(schema: Schema) -> Counter[bytes]:
-    nodes = [schema.root, *(schema.definitions[name] for name in schema.reachable())]
-    unread: Counter[bytes] = Counter()
-    for node in nodes:
-        for _, keywords in descendants(node):
-            if UNREAD in keywords:
-                unread[spelling(keywords[UNREAD])] += 1
-    return unread

@@ -56,6 +56,8 @@ class Side:
     """What spoils this side, wherever that is written."""
     readable: "Side | None" = None
     """If its schema is defective, this side without the defective keywords. See `UNREAD`."""
+    unread: Mapping[bytes, int] = field(default_factory=dict)
+    """How often `readable` lacks each defective spelling, in itself and in all that it uses."""
 
     @property
     def name(self) -> str:

@@ -140,7 +140,9 @@ class Linker:
 
     def spoil(self, faults: list[LinkFault], names: list[str]) -> None:
         """Add faults that the caller has found in the definitions `names`, which are finished."""
-        known = [self.unsound[name]._replace(definition=name) for name in names if name in self.unsound]
+        known = [
+            self.unsound[name]._replace(definition=name) for name in names if name in self.unsound
+        ]
         self._spread_faults(known + faults, {name: self.edges[name] for name in names})
 
     def take_noted(self) -> list[NotedNode]:
@@ -165,7 +167,7 @@ class Linker:
             targets.update([edge.target for edge in edges[pending.name]])
         if not targets.isdisjoint(edges):
             self._check_chains(edges)
-        if self.faults:
+        if self.faults or self.unsound:
             self._spread_faults(self.faults[earlier_faults:], edges)
         return list(edges)
 

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterable
+from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import TypeVar
 
 from stipula.contract.kinds import DEFINITION
 from stipula.contract.model import Contract, Defect, Side, Subject
@@ -13,8 +15,11 @@ from stipula.schema.linked import Schema, reference_to
 from stipula.schema.linker import Linker, link_root
 from stipula.schema.resources import Resources
 from stipula.schema.translation import LinkFault
+from stipula.schema.unread import UnreadIndex
 from stipula.sources.recognition import reject_non_schema
 from stipula.sources.source_files import SourceFiles
+
+_Side = TypeVar("_Side", bound=Side)
 
 
 def is_bundle(data: JsonValue) -> bool:
@@ -28,7 +33,9 @@ def read_schema(source: SourceFiles) -> Contract:
     resources = source.resources()
     root = resources.add(Place(source.document), source.file).place
     schema, faults = link_root(resources, root)
-    side = _value_side(source.document.data, schema, root, is_sound=not faults)
+    side = Side(None, source.document.data, schema, root)
+    if faults:
+        side = spoil(side, UnreadIndex(schema.definitions))
     defects = tuple(dict.fromkeys(defect_of(fault, "", side.name) for fault in faults))
     subjects = {"": Subject("", DEFINITION, root, {}, {side.name: side}, defects)}
     return Contract(subjects, root, definitions=schema.definitions, definition_places=schema.places)
@@ -79,6 +86,13 @@ def defect_of(fault: LinkFault, subject: str = "", side: str | None = None) -> D
     return Defect(fault.rule, fault.message, fault.place, subject, side, fault.outside_reference)
 
 
+def spoil(side: _Side, index: UnreadIndex, defect: Defect | None = None) -> _Side:
+    """Make the defective side of which `side` is the readable rest."""
+    assert side.schema
+    unread = index.count(side.schema.root)
+    return replace(side, schema=None, defect=defect, readable=side, unread=unread)
+
+
 def _add_place(places: dict[str, Place], name: str, place: Place) -> None:
     first = places.setdefault(name, place)
     if first != place:
@@ -95,13 +109,16 @@ def _link_subjects(
         linker.declare(place)
     linker.finish()
     defects = _assign_defects([*clashes, *linker.faults], places, linker.unsound)
+    unread = UnreadIndex(linker.definitions)
     subjects: dict[str, Subject] = {}
     for name, place in places.items():
         written = place.value
         if not place.pointer and isinstance(written, dict):  # its definitions are subjects too
             written = {key: part for key, part in written.items() if key not in DEFINITION_KEYWORDS}
         schema = Schema({"$ref": reference_to(name)}, linker.definitions, place, linker.places)
-        side = _value_side(written, schema, place, is_sound=name not in linker.unsound)
+        side = Side(None, written, schema, place)
+        if name in linker.unsound:
+            side = spoil(side, unread)
         subjects[name] = Subject(name, DEFINITION, place, {}, {"value": side}, tuple(defects[name]))
     return Contract(
         subjects, whole, definitions=linker.definitions, definition_places=linker.places
@@ -125,10 +142,3 @@ def _assign_defects(
             owner = fallback
         defects[owner].append(defect_of(fault, owner, "value"))
     return defects
-
-
-def _value_side(written: JsonValue, schema: Schema, place: Place, *, is_sound: bool) -> Side:
-    side = Side(None, written, schema, place)
-    if is_sound:
-        return side
-    return Side(None, written, None, place, readable=side)

@@ -11,7 +11,8 @@ from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.schema.dialects import KEYWORDS
 from stipula.schema.linked import Schema
 from stipula.schema.linker import Translations, link_root
-from stipula.sources.json_schema import defect_of
+from stipula.schema.unread import UnreadIndex
+from stipula.sources.json_schema import defect_of, spoil
 from stipula.sources.source_files import SourceFiles
 
 DUPLICATE_NAME = "duplicate-name"
@@ -121,7 +122,7 @@ def _with_sides(
             found = [defect_of(fault, tool.name, direction) for fault in faults]
             defects += found
             outside = [defect for defect in found if defect.is_outside]
-            side = replace(side, schema=None, defect=(outside or found)[0], readable=side)
+            side = spoil(side, UnreadIndex(schema.definitions), (outside or found)[0])
         elif resources.reaches_other_files:
             side = replace(side, written=_self_contained(schema))
         sides[direction] = side

@@ -19,7 +19,8 @@ from stipula.schema.linker import Linker
 from stipula.schema.resources import Resource, Resources, UnresolvedError
 from stipula.schema.translation import LinkFault, NotedNode
 from stipula.schema.traversal import written_subschemas
-from stipula.sources.json_schema import add_definitions, defect_of
+from stipula.schema.unread import UnreadIndex
+from stipula.sources.json_schema import add_definitions, defect_of, spoil
 from stipula.sources.openapi.basis import BasisReader
 from stipula.sources.openapi.discriminators import link_discriminator
 from stipula.sources.openapi.inheritance import INHERITANCE_KEYWORDS, Inheritance
@@ -51,6 +52,11 @@ class DocumentSchemas:
         self.definitions = self._linker.definitions
         self.places = self._linker.places
         self.views: dict[Direction, dict[str, Any]] = {"input": {}, "output": {}}
+        self._unread = {
+            None: UnreadIndex(self.definitions),
+            "input": UnreadIndex(self.views["input"]),
+            "output": UnreadIndex(self.views["output"]),
+        }
         self._resources = resources
         self._references = references
         self._bases = BasisReader(resources, references, container.document)
@@ -82,7 +88,7 @@ class DocumentSchemas:
             side = HttpSide(None, place.value, schema, place)
             if name in self._linker.unsound:
                 basis = self._bases.read(Located(side.written, place))
-                side = _spoiled(side, defect_of(self._linker.unsound[name]), basis)
+                side = self._spoil(side, defect_of(self._linker.unsound[name]), basis)
             subjects[name] = Subject(name, DEFINITION, place, {}, {side.name: side})
         return subjects
 
@@ -100,7 +106,7 @@ class DocumentSchemas:
             direction, schema.value, directed, schema.place, part, undirected=inline.declared
         )
         if inline.defect:
-            return _spoiled(side, inline.defect, inline.basis)
+            return self._spoil(side, inline.defect, inline.basis)
         return side
 
     def unreadable_side(
@@ -111,6 +117,10 @@ class DocumentSchemas:
         if not defect.is_outside:
             defect = replace(defect, outside_reference=self._bases.find_outside_reference(written))
         return HttpSide(direction, written.value, None, written.place, part, defect, basis=basis)
+
+    def _spoil(self, side: HttpSide, defect: Defect, basis: Basis | None) -> HttpSide:
+        spoiled = spoil(side, self._unread[side.direction], defect)
+        return replace(spoiled, undirected=None, basis=basis)
 
     def _declare_components(self) -> None:
         claimed = set(self._components.values())
@@ -250,10 +260,6 @@ class DocumentSchemas:
         if faults:
             self._linker.spoil(faults, names)
             self._unseen_subtypes = []
-
-
-def _spoiled(side: HttpSide, defect: Defect, basis: Basis | None) -> HttpSide:
-    return replace(side, schema=None, undirected=None, defect=defect, basis=basis, readable=side)
 
 
 def _with_nullable_holders(nodes: list[NotedNode]) -> list[NotedNode]:

@@ -115,7 +115,8 @@ def _compare_part(pair: PartPair) -> Iterator[Found]:
     new = pair.new.side
     if old.schema and new.schema:
         yield pair
-    elif old.schema or new.schema or basis_of(old) != basis_of(new):
+    elif basis_of(old) != basis_of(new) or find_readable_sides(old, new):
+        # Even where its own text is the same, a subtype of what it uses may have changed.
         yield _compare_defective_part(pair)
     yield from judge_encodings(pair)
 
