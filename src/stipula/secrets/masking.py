@@ -16,7 +16,7 @@ MASK = "<masked>"
 
 _SECRET_FLAGS = ("writeOnly", "x-secret", "x-sensitive", "x-ms-secret")
 # In `{"name": "API_KEY", "value": …}`, the members that may hold the name.
-_NAME_MEMBERS = ("name", "key", "Name", "Key", "header", "variable", "ParameterKey")
+_NAME_MEMBERS = ("name", "key", "Name", "Key", "field", "header", "label", "type", "ParameterKey")
 _VALUE_MEMBERS = ("value", "values", "Value", "ParameterValue")
 _BARE_CREDENTIAL = re.compile(r"(?i:bearer|basic|token) +(\S+)|[\w.-]+=([^;=]+)(?:;.*)?")
 _PLACEHOLDER = re.compile(rf"{SCHEME}(?:\$\{{\w+\}}|<[A-Za-z_-]+>)")

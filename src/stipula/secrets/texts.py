@@ -11,8 +11,8 @@ SCHEME = r"(?:(?i:bearer|basic|token) +)?"
 
 # Each secret name and each pattern below holds one of these. Most texts hold none.
 _TELLTALE = re.compile(
-    r"://|a(?:ssertion|uth)|b(?:asic |earer)|c(?:ode|ookie|red|url)|invit|jwt|key|magic|otp"
-    r"|p(?:ass|at(?![a-rt-z])|in|w)|reset|s(?:ecret|ess|id|ig|rf)|token|verif"
+    r"://|a(?:ctivate|ssertion|uth)|b(?:asic |earer)|c(?:ode|onfirm|ookie|red|url)|hook|invite|jwt"
+    r"|key|magic|otp|p(?:ass|at(?![a-rt-z])|in|w)|reset|s(?:ecret|ess|id|ig|rf)|token|unsub|verify"
 )
 # In each of these, the group `value` is a credential, whatever it looks like.
 _SURE_PLACES = (
@@ -59,13 +59,16 @@ _WORD_OR_NAME = re.compile(
 _ALSO_ORDINARY_WORDS = ("assertion", "auth", "cookies", "credentials", "pass", "token", "tokens")
 _QUERY_PARAMETER = re.compile(r"[?&#](?P<name>[\w.%\[\]-]{1,80}+)=(?P<value>[^&#\s\"'<]++)")
 _STEP_OF_PATH = re.compile(r"/(?P<name>[\w-]{1,40}+)(?=/(?P<value>[\w.~%=:-]{8,}+))")
-_LINK_WITH_TOKEN = re.compile(r"(?:invite|magic_link|reset|verify|verify_email|key)$")
+_LINK_WITH_TOKEN = re.compile(
+    r"(?:activate|confirm|hooks?|invite|key|magic(?:_link)?|reset|unsubscribe|verify(?:_email)?)$"
+)
 _URL_USER = re.compile(r"://(?P<value>[^/\s:@]{16,}+)@")
 
 _JSON_ESCAPE = re.compile(r"\\(?:u....|.)")
 
 _OAUTH_GRANT_FIELDS = ("grant_type", "code_verifier", "redirect_uri")
 _SHORTEST_CODE = 12
+_SHORTEST_QUERY_CODE = 6
 _SHORTEST_KEY = 8
 _LONGEST_ID = 36
 
@@ -190,8 +193,10 @@ def _find_in_urls(text: str) -> Iterator[Span]:
 
 
 def is_oauth_query_code(code: str, other_names: Collection[str]) -> bool:
-    """In a query, `state` beside `code` is enough, unless both are as short as a country's."""
-    if "state" in other_names and len(code) >= _SHORTEST_KEY - 2:
+    """Judge `code` in a query, where it is seldom anything but OAuth's or a coupon's."""
+    if "state" in other_names and len(code) >= _SHORTEST_QUERY_CODE:
+        return True
+    if len(code) >= _SHORTEST_KEY and not (looks_plain(code) or code.isupper() or code.isdigit()):
         return True
     return is_oauth_code(code, other_names)
 
