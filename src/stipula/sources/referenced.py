@@ -42,7 +42,7 @@ def outward_addresses(data: JsonValue) -> list[str]:
             references.append(value.get("$ref"))
             match value.get("discriminator"):
                 case {"mapping": dict(mapping)}:
-                    references += filter(names_a_file, map(str, mapping.values()))
+                    references += [one for one in mapping.values() if names_a_file(str(one))]
     addresses = [one.partition("#")[0] for one in references if isinstance(one, str)]
     return [address for address in dict.fromkeys(addresses) if address]
 

@@ -3,6 +3,7 @@
 So an object that was fetched can be sent back, and one that was received can be returned.
 """
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from ...documents.json_types import JsonValue
@@ -25,17 +26,16 @@ def drop_unsent(
     pending = [_Place(value, Cursor(definitions, [directed]), Cursor(definitions, [undirected]))]
     while pending:
         place = pending.pop()
-        steps: list[str] | range
+        members: Iterable[tuple[str | int, Any]]
         if isinstance(place.value, dict):
             for name in place.undirected.names.keys() - place.directed.names.keys():
                 place.value.pop(name, None)
-            steps = list(place.value)
+            members = place.value.items()
         elif isinstance(place.value, list):
-            steps = range(len(place.value))
+            members = enumerate(place.value)
         else:
             continue
-        for step in steps:
-            part = place.value[step]
+        for step, part in members:
             if isinstance(part, dict | list):
                 pending.append(
                     _Place(part, place.directed.child(step), place.undirected.child(step))
