@@ -86,6 +86,14 @@ PATHS = {
         parameter("query", "filter", obj(name=TEXT), required=True, style="deepObject"),
         parameter("query", "ids", {"type": "array", "items": NUMBER}, required=True),
     ),
+    "/twins/{id}": getting(shown(TEXT, a="by id"), parameter("path", "id", NUMBER)),
+    "/twins/{slug}": getting(shown(TEXT, a="by slug"), parameter("path", "slug", TEXT)),
+    "/twins/{id}?view=all": getting(shown(TEXT, a="all"), parameter("path", "id", NUMBER)),
+    "/picky": getting(
+        contents(text_plain=TEXT),
+        parameter("header", "Accept", {"enum": ["application/json"]}, required=True),
+        parameter("header", "Accept-Encoding", {"enum": ["br"]}),
+    ),
     "/book": getting(contents(application_xml=BOOK)),
     "/photo": getting({"image/*": {"schema": FILE}}),
     "/ticks": getting({"text/event-stream": {"itemSchema": TICK}}),
@@ -166,6 +174,16 @@ def test_made_up_data_is_plausible_and_the_same_each_time(http, mock_of):
 
 def test_a_required_list_or_object_may_be_empty(http):
     assert [http.get(f"/empty?{x}").status_code for x in ("filter=&ids=", "ids=")] == [200, 400]
+
+
+def test_twin_paths_are_told_apart_by_what_is_sent(http):
+    answers = [http.get(f"/twins/{rest}").json() for rest in ("7", "rex", "7?view=all")]
+    assert answers == ["by id", "by slug", "all"]
+
+
+def test_headers_that_a_browser_writes_are_not_checked(http):
+    for accept in ("*/*", "application/json"):
+        assert http.get("/picky", headers={"Accept": accept}).status_code == 200
 
 
 def test_xml_is_the_example_or_follows_the_schema(http):

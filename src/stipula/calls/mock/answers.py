@@ -87,6 +87,9 @@ class Answers:
                 if is_stream(content):
                     return content
         chosen = negotiate(response.content, call.accept)
+        if chosen is None and "header accept" in call.operation.sides:
+            # Such a document says what to send there, and may itself answer with something else.
+            chosen = next(iter(response.content.values()))
         if chosen is None:
             raise Refusal(406, f"This is sent as {' or '.join(response.content)}.")
         return chosen
