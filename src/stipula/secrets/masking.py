@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from stipula.documents.json_types import JsonArray, JsonObject, JsonValue
@@ -137,6 +138,7 @@ class Masker:
         return "".join(pieces) + text[position:]
 
 
+@lru_cache(maxsize=4096)
 def is_marked_secret(schema: SchemaCursor) -> bool:
     """Tell whether a schema says of its whole value that it is secret."""
     for node in schema.nodes:

@@ -39,7 +39,7 @@ class RoundTrip:
         # A stateless client has no session, so its ids hold for one request only.
         self._session: Hashable = request.header("mcp-session-id") or object()
         if self.is_mcp:
-            if _name_session(request.target) in mcp.sse_sessions:
+            if mcp.sse_sessions and _name_session(request.target) in mcp.sse_sessions:
                 self._session = _name_session(request.target)
             mcp.note_sent(self._sent, self._session)
 

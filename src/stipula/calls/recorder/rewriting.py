@@ -1,6 +1,7 @@
 """The few things that the proxy changes, so that a client keeps going through it."""
 
 import re
+from functools import cache
 from urllib.parse import SplitResult, urlsplit
 
 import h11
@@ -24,8 +25,7 @@ class Rewriter:
 
     def request_for_server(self, token: str | None) -> h11.Request:
         request = self._request
-        authority = self._server.netloc.rpartition("@")[2].encode("idna")
-        headers = [(b"Host", authority)]
+        headers = [(b"Host", _encode_authority(self._server.netloc))]
         for name, value in request.headers.raw_items():
             if name.lower() == b"accept-encoding":
                 headers.append((name, self._keep_readable_codings(value)))
@@ -132,6 +132,11 @@ class EndpointRewriter:
                 self.endpoint = self._rewriter.lead_through_proxy(named)
                 return block.replace(named.encode(), self.endpoint.encode(), 1)
         return block
+
+
+@cache
+def _encode_authority(netloc: str) -> bytes:
+    return netloc.rpartition("@")[2].encode("idna")
 
 
 def _unusual_port(url: SplitResult) -> int | None:
