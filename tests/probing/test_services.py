@@ -304,3 +304,27 @@ def test_a_contract_that_declares_no_errors_is_not_held_to_them():
     del document["paths"]["/pages"]["get"]["responses"]["422"]
     run = probe(app, document)
     assert (faults_of(run), len(coverage_of(run)["notes"])) == ([], 1)
+
+
+def test_our_records_may_lie_below_one_that_is_not_ours():
+    app, tasks, numbers = new_app(), {1: "theirs"}, itertools.count(2)
+    app.get("/projects")(lambda: [{"id": 7}])
+
+    def check(project, task=1):
+        if project != 7 or task not in tasks:
+            raise HTTPException(404)
+
+    @app.post("/projects/{project}/tasks", status_code=201)
+    def create(project: int, thing: Thing):
+        check(project)
+        number = next(numbers)
+        tasks[number] = thing.name
+        return {"data": {"id": number}}
+
+    @app.delete("/projects/{project}/tasks/{task}")
+    def delete(project: int, task: int):
+        check(project, task)
+        del tasks[task]
+
+    run = probe(app)
+    assert (coverage_of(run)["unreached"], faults_of(run), tasks) == ({}, [], {1: "theirs"})

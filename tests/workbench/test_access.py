@@ -9,7 +9,7 @@ import pytest
 
 import stipula
 from stipula.contract.http import operations_of
-from stipula.schema.values import valid_values
+from stipula.schema.values import PlausibleValues
 from tests.adapters.workbench.suites import COMMAND, FAULTY, case, secret, suite
 from tests.published_servers import listening
 from tests.workbench.conftest import SECRET
@@ -70,7 +70,8 @@ def test_no_operation_answers_a_stranger_or_another_session(service, user, repos
             # The body is valid, so that only the path can be what is refused.
             body = None
             if operation.body:
-                [body] = valid_values(operation.body.content["application/json"].side.schema, 1)
+                schema = operation.body.content["application/json"].side.schema
+                body = PlausibleValues().build(schema, optional=False)
             path = operation.path.format(**ids)
             assert stranger.request(operation.method, path, json={}).status_code == 401
             if "{" in operation.path:

@@ -30,6 +30,8 @@ class Root:
 
 async def find_root(sender: Sender, operations: Sequence[Operation]) -> Root:
     """A URL may name an origin, a base path or a document, so ask the service which it is."""
+    if not operations:
+        return Root("", True)
     url = sender.server.expanded_url()
     path = urlsplit(url).path.rstrip("/")
     base = operations[0].base_paths[0]

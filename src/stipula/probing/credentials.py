@@ -7,8 +7,9 @@ from dataclasses import replace
 from functools import partial
 
 from stipula.contract.http import Operation, SecurityScheme
-from stipula.probing.calling import Caller, NotOursError
+from stipula.probing.calling import Caller
 from stipula.probing.faults import Fault, FaultKind, FaultLog, judge_reply
+from stipula.probing.ownership import NotOursError
 from stipula.probing.plans import RequestPlan
 from stipula.probing.records import Call
 from stipula.validating.messages import CREDENTIALS_REFUSED, MessageChecker, takes_credentials
@@ -50,7 +51,7 @@ class CredentialCheck:
     async def _prepare_anonymous(self, plan: RequestPlan) -> Call:
         # New records, since a call that is refused for their state would show nothing.
         if not plan.is_safe:
-            self._caller.release_records(plan.operation)
+            self._caller.habits[plan.operation].release_records()
         return replace(await self._caller.prepare(plan), is_anonymous=True)
 
     async def _passes(self, plan: RequestPlan, manner: str, *, is_made_up: bool = False) -> bool:

@@ -9,8 +9,9 @@ from stipula.contract.http import Operation
 from stipula.probing.records import Call
 from stipula.validating.messages import BreachKind, MessageChecker
 
+# Several steps of a probe may meet these two causes of a crash, so they share these marks.
 UNKNOWN_ID = "unknown id"
-"""The mark of a crash on an id that names no record."""
+SMALLEST_CALL = "the smallest call"
 
 
 class FaultKind(StrEnum):
@@ -24,6 +25,9 @@ class FaultKind(StrEnum):
     DELETED_REMAINS = "deleted-remains"
     CREATED_MISSING = "created-missing"
     MISSING_OPERATION = "missing-operation"
+
+
+CRASHES = (FaultKind.SERVER_ERROR, FaultKind.NO_REPLY)
 
 
 @dataclass(eq=False)
@@ -53,8 +57,8 @@ def judge_reply(checker: MessageChecker, call: Call) -> Iterator[Fault]:
     """Yield what is wrong with a reply, whatever the request was."""
     operation = call.operation
     if call.response is None:
-        reason = call.error.reason if call.error else ""
-        yield Fault(FaultKind.NO_REPLY, operation, call, reason)
+        assert call.error is not None
+        yield Fault(FaultKind.NO_REPLY, operation, call, call.error.reason)
     elif is_server_error(call):
         message = f"the service failed with status {call.status}"
         yield Fault(FaultKind.SERVER_ERROR, operation, call, message, str(call.status))

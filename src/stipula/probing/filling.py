@@ -10,10 +10,9 @@ from stipula.probing.plans import BODY, RequestPlan
 from stipula.probing.records import Call, Record, Reference
 from stipula.probing.resources import ResourceMap, Source, key_of
 from stipula.schema.traversal import Path
-from stipula.schema.values.edges import Strain
+from stipula.schema.values.options import Option, Strain
 from stipula.schema.values.paths import Leaf, leaves_of, name_at, with_part
-from stipula.schema.values.space import Option
-from stipula.schema.values.vocabulary import is_id
+from stipula.schema.values.vocabulary import is_id, words_of
 
 _UNIQUE_NAMES = frozenset(
     {"code", "email", "emailaddress", "handle", "isbn", "key", "label", "login", "name"}
@@ -45,6 +44,10 @@ class Slot:
     @property
     def key(self) -> str:
         return key_of(name_at(self.path))
+
+    @property
+    def names_something(self) -> bool:
+        return self.role in (Role.REFERENCE, Role.ID)
 
 
 class Draft:
@@ -81,7 +84,9 @@ class Draft:
     def _slot_at(self, leaf: Leaf) -> Slot:
         sources = sources_at(self.plan, self._resources, leaf.path, leaf.value)
         own = self._resources.beside(self.plan.operation)
-        bare_key = key_of(leaf.name).removeprefix(own.noun if own else "")
+        bare_key = key_of(leaf.name)
+        if own is not None:
+            bare_key = bare_key.removeprefix(own.noun)
         if sources:
             role = Role.REFERENCE
         elif is_id(leaf.name):
@@ -105,6 +110,10 @@ class Draft:
 
     def refer(self, slot: Slot, source: Source, record: Record) -> bool:
         """Make the slot name the record, if one of the record's fields fits it."""
+        # Two members that name the same sort of record, such as two accounts, should differ.
+        for path, reference in self.references.items():
+            if reference.record is record and _are_siblings(path, slot.path):
+                return False
         for field in record.find(source.keys):
             if self.put(slot, [field.value]):
                 self.references[slot.path] = Reference(record, field)
@@ -120,7 +129,7 @@ class Draft:
         records = []
         for reference in self.references.values():
             records += reference.record.with_ancestors()
-        return records
+        return list(dict.fromkeys(records))
 
 
 def sources_at(
@@ -141,6 +150,9 @@ def sources_at(
     # An update that gave its record another key would put it out of our reach.
     if own is not None and is_update and key_of(name) in own.keys[:2]:
         return [Source(own, (key_of(name), *own.keys))]
+    holder = name_at(path[:-1])
+    if key_of(name) == "id" and len(path) > 2 and key_of(holder) not in ("data", BODY):
+        name = f"{holder}_id"  # In `{"category": {"id": 1}}`, the id is that of a category.
     source = resources.source_by_name(operation, name)
     if source is None:
         return []
@@ -148,6 +160,14 @@ def sources_at(
     if is_bare_noun and isinstance(value, str) and value.count("-") != 4:
         return []  # A text named `category` is more often a label than the id of a category.
     return [source]
+
+
+def _are_siblings(one: Path, other: Path) -> bool:
+    """Tell whether these are two members of one object in a body, and both name a whole record."""
+    if len(one) < 2 or one[:-1] != other[:-1] or isinstance(one[-1], int):
+        return False
+    # `from_account_id` and `to_account_id` are. `id` and `slug` are two fields of one record.
+    return words_of(str(one[-1]))[-1:] == words_of(str(other[-1]))[-1:]
 
 
 def _spellings(value: JsonValue, usual: JsonValue) -> list[JsonValue]:

@@ -1,22 +1,24 @@
 """Sends the near misses of one operation, which a service must refuse, and not fail on."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from http import HTTPStatus
 
 from stipula.probing.calling import Caller
-from stipula.probing.faults import Fault, FaultKind, FaultLog, judge_reply
+from stipula.probing.faults import CRASHES, Fault, FaultKind, FaultLog, judge_reply
+from stipula.probing.ownership import NotOursError
 from stipula.probing.plans import BODY, RequestPlan
 from stipula.probing.records import Call
 from stipula.probing.trials import Tally, TrialRunner
 from stipula.probing.valid_calls import names_record
+from stipula.schema.values.misses import INVALID_TEXT
+from stipula.schema.values.options import Option
 from stipula.schema.values.paths import leaves_of
-from stipula.schema.values.space import Option
 from stipula.validating.messages import MessageChecker
 from stipula.wire.messages import HttpRequest
 
 _MOST_MISSES = 300
 _MOST_MISSES_IF_UNREACHED = 20
-_CRASHES = (FaultKind.SERVER_ERROR, FaultKind.NO_REPLY)
 
 
 class InvalidCalls:
@@ -37,12 +39,18 @@ class InvalidCalls:
         self._tally = tally
 
     async def send_all(self) -> None:
-        limit = _MOST_MISSES if self._tally.succeeded else _MOST_MISSES_IF_UNREACHED
         misses = [miss for miss in self._plan.misses if self._is_harmless(miss)]
-        for miss in misses[:limit]:
-            await self._send(miss)
+        if not self._tally.succeeded:
+            misses = misses[:_MOST_MISSES_IF_UNREACHED]
+        elif len(misses) > _MOST_MISSES:
+            self._tally.remark = f"it stopped at {_MOST_MISSES} of {len(misses):,} near misses"
+        for miss in misses[:_MOST_MISSES]:
+            with suppress(NotOursError):
+                await self._send(miss)
         content = self._plan.content
-        if content is not None and content.syntax == "json":
+        # A DELETE that cannot read which records are meant might take all of them.
+        is_deletion = self._plan.operation.method == "DELETE"
+        if content is not None and content.syntax == "json" and not is_deletion:
             await self._send_unreadable("the body is broken JSON", _break_json)
             await self._send_unreadable("the body is text/plain", _call_it_text)
 
@@ -55,8 +63,8 @@ class InvalidCalls:
         if not names_record(self._caller, self._plan, miss):
             return True
         is_own_id = str(miss.part.path[-1]).lower() == "id"
-        only_refers = self._caller.creates_records(self._plan.operation) and not is_own_id
-        return only_refers or miss.value == "not valid"
+        only_refers = self._caller.resources.adds_records(self._plan.operation) and not is_own_id
+        return only_refers or miss.value == INVALID_TEXT
 
     async def _send(self, miss: Option) -> None:
         call = await self._caller.call(self._plan, [miss])
@@ -73,16 +81,16 @@ class InvalidCalls:
         self._judge(call, self._plan.describe(miss), marks, only_crashes=only_crashes)
         if call.status // 100 == 2 and not self._may_be_tolerated(miss, call):
             # All the misses of one part count as one fault, but each missing property as its own.
-            is_whole = miss.keyword == "required" or not miss.part.path
-            place = miss.label if is_whole else ""
-            self._report_accepted(call, self._plan.describe(miss), miss.part.pointer + place)
+            place = miss.part.pointer
+            if miss.keyword == "required":
+                place += miss.label
+            self._report_accepted(call, self._plan.describe(miss), place)
         await self._clean_up(call)
 
     async def _send_unreadable(
         self, cause: str, alter: Callable[[HttpRequest], HttpRequest]
     ) -> None:
-        bodies = [one for one in self._plan.valid if one.part.path == (BODY,) and not one.is_absent]
-        call = await self._caller.prepare(self._plan, bodies[:1])
+        call = await self._caller.prepare(self._plan, self._plan.with_body())
         call.alter = alter
         await self._caller.send(call)
         self._tally.invalid_calls += 1
@@ -99,7 +107,7 @@ class InvalidCalls:
         only_crashes = only_crashes or call.has_succeeded
         for fault in judge_reply(self._checker, call):
             fault.cause = cause
-            if fault.kind in _CRASHES:
+            if fault.kind in CRASHES:
                 self._log.add(fault, *marks)
             elif not only_crashes:
                 self._log.add(fault)

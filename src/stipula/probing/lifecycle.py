@@ -6,8 +6,9 @@ from contextlib import suppress
 from http import HTTPStatus
 
 from stipula.contract.http import Operation
-from stipula.probing.calling import Caller, NotOursError
+from stipula.probing.calling import Caller
 from stipula.probing.faults import UNKNOWN_ID, Fault, FaultKind, FaultLog, judge_reply
+from stipula.probing.ownership import NotOursError
 from stipula.probing.records import Call, Record, records_listed_in
 from stipula.probing.resources import Collection
 from stipula.probing.steps import SAFE_METHODS

@@ -4,14 +4,24 @@ from collections.abc import Sequence
 from contextlib import suppress
 from http import HTTPStatus
 
-from stipula.probing.calling import Caller, NotOursError
-from stipula.probing.faults import UNKNOWN_ID, Fault, FaultKind, FaultLog, judge_reply
+from stipula.documents.pointers import to_pointer, value_at
+from stipula.probing.calling import Caller
+from stipula.probing.faults import (
+    SMALLEST_CALL,
+    UNKNOWN_ID,
+    Fault,
+    FaultKind,
+    FaultLog,
+    judge_reply,
+)
 from stipula.probing.filling import Draft, Slot
 from stipula.probing.invalid_calls import InvalidCalls
+from stipula.probing.ownership import NotOursError
 from stipula.probing.plans import RequestPlan
-from stipula.probing.records import Call, Field, Record
+from stipula.probing.records import Call, Record
 from stipula.probing.trials import Tally, TrialRunner
 from stipula.probing.valid_calls import ValidCalls
+from stipula.schema.values.paths import with_part
 from stipula.validating.messages import CREDENTIALS_REFUSED, MessageChecker
 from stipula.wire.messages import HttpRequest
 
@@ -50,7 +60,7 @@ class OperationProbe:
                 self._caller.habits[self.plan.operation].held.setdefault(record.collection, record)
             if call.status in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
                 continue  # It is judged later, once it can be told from a missing route.
-            self._report(call, "an existing record" if record else "the smallest call")
+            self._report(call, "an existing record" if record else SMALLEST_CALL)
             if call.response is None:
                 self._is_silent = True
                 self._tally.remark = "it gave no reply"
@@ -58,9 +68,9 @@ class OperationProbe:
 
     def _existing_records(self) -> list[Record]:
         for slot in Draft(self.plan, self._caller.resources, ()).slots():
-            for source in slot.sources if slot.is_in_path else ():
+            for source in slot.sources:
                 records = self._caller.book.foreign(source.collection)
-                if records:
+                if records and slot.is_in_path:
                     # The first and the last ones, since old and new records often differ.
                     half = _MOST_RECORDS_READ // 2
                     return list(dict.fromkeys(records[:half] + records[-half:]))
@@ -82,6 +92,8 @@ class OperationProbe:
                 await self._name_unknown_records()
                 await valid_calls.cover()
                 await self._send_twice()
+                if not self.plan.space.is_complete:
+                    self._tally.remark = "its schemas have more parts than were varied"
         except NotOursError as refusal:
             self._tally.remark = str(refusal)
 
@@ -98,7 +110,7 @@ class OperationProbe:
         """Tell a route that is not there from a record that is not there."""
         if call.status == HTTPStatus.METHOD_NOT_ALLOWED:
             return str(call.status) not in self.plan.operation.responses
-        known = self._caller.successful_target
+        known = self._caller.courier.successful_target
         if call.status != HTTPStatus.NOT_FOUND or known is None:
             return False
         # Most routers answer OPTIONS with anything but a 404 wherever they have a route.
@@ -125,7 +137,7 @@ class OperationProbe:
         # Where the route takes only what `base` gives it, any other value would miss the route.
         in_path = [slot for slot in in_path if not slot.is_chosen]
         for slot in in_path[:1] + elsewhere[:_MOST_UNKNOWN_REFERENCES]:
-            call = self._caller.with_unknown_record(usual, slot.path)
+            call = self._with_unknown_id(usual, slot)
             if call is not None and (self.plan.is_safe or await self._is_harmless(call, slot)):
                 await self._caller.send(call)
                 self._report(call, UNKNOWN_ID, f"{slot.path[-1]} names no record")
@@ -133,19 +145,27 @@ class OperationProbe:
                     await self._caller.delete(call.made)
                 usual = await self._caller.prepare(self.plan)
 
+    def _with_unknown_id(self, call: Call, slot: Slot) -> Call | None:
+        """Copy a prepared call, with an id in the slot that is most unlikely to name anything."""
+        usual = value_at(call.values, to_pointer(slot.path))
+        for candidate in self._caller.values.unique.like(usual):
+            if self.plan.space.fits_at(slot.path, candidate):
+                values = with_part(call.values, slot.path, candidate)
+                references = dict(call.references)
+                references.pop(slot.path, None)
+                return Call(self.plan, values, references, self.plan.write(values), call.new_names)
+        return None
+
     async def _is_harmless(self, call: Call, slot: Slot) -> bool:
         """Tell whether an unsafe call may name the made-up id in this slot."""
         collection = slot.sources[0].collection
         if not slot.is_in_path:
             # In an update, that would give our record another id.
             return collection is not self._caller.resources.beside(call.operation)
-        reader = collection.item_operation("GET")
-        if call.operation.method == "PUT" or reader is None:
-            return False  # A PUT would make the record.
-        key = Field(call.values[str(slot.path[0])])
-        unknown = Record(collection, dict.fromkeys(collection.keys[:2], key), call.records)
-        read = await self._caller.call(self._caller.plans[reader], record=unknown)
-        return read.status == HTTPStatus.NOT_FOUND and unknown in read.records
+        if call.operation.method == "PUT":
+            return False  # That would make the record.
+        unknown = Record.under_key(collection, call.values[str(slot.path[0])], call.records)
+        return await self._caller.read_missing(unknown) is not None
 
     async def _send_twice(self) -> None:
         """Repeat a call to the letter, which meets a name that is taken or a step that is done."""
@@ -169,10 +189,8 @@ class OperationProbe:
         """Send the smallest body in another of the operation's media types."""
         if not self._tally.succeeded or other.content is None or other.space.is_empty:
             return
-        bodies = [one for one in other.valid if len(one.part.path) == 1 and not one.is_absent]
         with suppress(NotOursError):
-            options = [one for one in bodies if one.part.path == ("body",)][:1]
-            call = await self._caller.call(other, options)
+            call = await self._caller.call(other, other.with_body())
             cause = f"the body is {other.content.media_type}"
             if call.status == HTTPStatus.UNSUPPORTED_MEDIA_TYPE:
                 message = "a declared media type was refused with status 415"

@@ -10,11 +10,10 @@ from stipula.documents.pointers import to_pointer
 from stipula.probing.steps import SAFE_METHODS
 from stipula.schema.linked import Schema
 from stipula.schema.traversal import Path
-from stipula.schema.values.edges import Strain
-from stipula.schema.values.pairs import can_coexist
+from stipula.schema.values.options import Option, Strain, agrees_with, row_of
 from stipula.schema.values.paths import leaves_of
 from stipula.schema.values.solving import ValueFinder
-from stipula.schema.values.space import Option, ValueSpace
+from stipula.schema.values.space import ValueSpace
 from stipula.wire.messages import HttpRequest, read_request, write_request
 from stipula.wire.parameters import write_parameter
 from stipula.wire.reading.values import WireError
@@ -32,8 +31,9 @@ _SYNTAXES_BY_PREFERENCE = ("json", "form", "multipart", "text", "sequence", "opa
 
 def writable_contents(operation: Operation) -> list[Content]:
     """List the media types in which a body can be written, the most telling first."""
-    contents = list(operation.body.content.values()) if operation.body else []
-    writable = [content for content in contents if _is_writable(content)]
+    if operation.body is None:
+        return []
+    writable = [content for content in operation.body.content.values() if _is_writable(content)]
     return sorted(writable, key=lambda content: _SYNTAXES_BY_PREFERENCE.index(content.syntax))
 
 
@@ -65,10 +65,12 @@ class RequestPlan:
         self._base_path = base_path
         self.parameters: dict[str, Parameter] = {}
         for parameter in operation.parameters.values():
-            name = parameter.name.lower()
-            if parameter.location == "path" or not (name in supplied or name in _RESERVED_NAMES):
-                is_taken = parameter.name in self.parameters or parameter.name == BODY
-                self.parameters[parameter.side.name if is_taken else parameter.name] = parameter
+            if _is_ours_to_fill(parameter, supplied):
+                # Values are chosen by their names, so the key is the bare name wherever it can be.
+                key = parameter.name
+                if key in self.parameters or key == BODY:
+                    key = parameter.side.name
+                self.parameters[key] = parameter
         self._sides = {key: parameter.side for key, parameter in self.parameters.items()}
         if content is not None:
             self._sides[BODY] = content.side
@@ -105,10 +107,16 @@ class RequestPlan:
 
     def build(self, options: Sequence[Option]) -> JsonObject:
         """Give the request that takes these options, and as much of `base` as goes with them."""
-        kept = [option for option in self.base if can_coexist(options, option)]
+        row = row_of(options)
+        kept = [option for option in self.base if agrees_with(row, option)]
         values = self.space.build([*kept, *options])
         assert isinstance(values, dict)
         return values
+
+    def with_body(self) -> list[Option]:
+        """Give the options of the smallest request that has a body."""
+        bodies = [one for one in self.valid if one.part.path == (BODY,) and not one.is_absent]
+        return bodies[:1]
 
     def write(self, values: Mapping[str, JsonValue]) -> HttpRequest:
         by_side = {self._sides[key].name: value for key, value in values.items()}
@@ -188,8 +196,19 @@ class RequestPlan:
         }
 
 
+def _is_ours_to_fill(parameter: Parameter, supplied: Collection[str]) -> bool:
+    if parameter.location == "path":
+        return True
+    if parameter.location == "cookie" and "cookie" in supplied:
+        return False  # The user's own header would replace ours.
+    name = parameter.name.lower()
+    return name not in supplied and name not in _RESERVED_NAMES
+
+
 def _node_of(side: Side, examples: Sequence[JsonValue], description: str) -> JsonObject:
-    node: JsonObject = {"allOf": [side.schema.root if side.schema else True]}
+    node: JsonObject = {}
+    if side.schema is not None:  # A defective side has none, and takes anything.
+        node["allOf"] = [side.schema.root]
     if examples:
         node["examples"] = list(examples)
     if description:

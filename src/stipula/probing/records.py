@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http import HTTPStatus
+from typing import TypeGuard
 from urllib.parse import unquote, urlsplit
 
 from stipula.connections.errors import ServerError
@@ -21,6 +22,7 @@ from stipula.wire.messages import HttpRequest, HttpResponse
 
 _ENVELOPES = ("data", "result", "item", "record")
 _MOST_RECORDS_KEPT = 500
+_LONGEST_ID = 2000
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,9 @@ class Call:
     @property
     def status(self) -> int:
         """The status of the response, or 0 without one."""
-        return self.response.status if self.response else 0
+        if self.response is None:
+            return 0
+        return self.response.status
 
     @property
     def has_succeeded(self) -> bool:
@@ -84,7 +88,9 @@ class Call:
     @cached_property
     def reply(self) -> JsonObject:
         """The response as `status`, `headers` and `body`."""
-        return view_of_response(self.response) if self.response else {}
+        if self.response is None:
+            return {}
+        return view_of_response(self.response)
 
     @property
     def records(self) -> list["Record"]:
@@ -107,6 +113,11 @@ class Record:
     """The later calls that changed or deleted it."""
     is_deleted: bool = False
 
+    @classmethod
+    def under_key(cls, collection: Collection, key: str | int, parents: list["Record"]) -> "Record":
+        """Make a stand-in for whatever lies under this key, so that a call can name it."""
+        return cls(collection, dict.fromkeys(collection.keys[:2], Field(key)), parents)
+
     @property
     def is_own(self) -> bool:
         return self.origin is not None
@@ -118,7 +129,9 @@ class Record:
     @property
     def identity(self) -> str | None:
         found = self.find(self.collection.keys)
-        return str(found[0].value) if found else None
+        if not found:
+            return None
+        return str(found[0].value)
 
     def find(self, keys: tuple[str, ...]) -> list[Field]:
         return [self.fields[key] for key in keys if key in self.fields]
@@ -172,12 +185,20 @@ class RecordBook:
         fields |= _fields_of(call.reply.get("body"), "/body", collection.noun)
         fields |= _location_field(collection, call) | _linked_fields(collection, call)
         record = Record(collection, fields, call.records, origin=call)
-        # With a 200, the service may have answered with a record that it had already.
-        is_known = record.identity in self._foreign.get(collection, {})
-        seems_new = collection.is_made_by_creator and record.identity is not None and not is_known
+        if self._was_there_before(record):
+            return None  # The service has answered with a record that it had already.
+        seems_new = collection.is_made_by_creator and record.identity is not None
         if call.status == HTTPStatus.CREATED or seems_new:
             return self.adopt(record)
         return None
+
+    def _was_there_before(self, record: Record) -> bool:
+        known = self._foreign.get(record.collection, {}).get(record.identity)
+        if known is None:
+            return False
+        # Below a parent of ours, the ids of children may start again from 1.
+        is_below_own = "{}" in record.collection.path and any(one.is_own for one in record.parents)
+        return not is_below_own
 
     def adopt(self, record: Record) -> Record:
         for earlier in self.living(record.collection):
@@ -216,8 +237,10 @@ def _items_of(body: JsonValue) -> list[JsonValue]:
 
 def _fields_of(value: JsonValue, pointer: str | None, noun: str) -> dict[str, Field]:
     """Read a record's fields. A bare text or integer is its id."""
+    if _can_be_id(value):
+        return {"id": Field(value, pointer)}
     if not isinstance(value, dict):
-        return {"id": Field(value, pointer)} if _can_be_id(value) else {}  # type: ignore[arg-type]
+        return {}
     holders: list[tuple[Path, Mapping[str, JsonValue]]] = [((), value)]
     for name, member in value.items():
         if isinstance(member, dict) and key_of(name) in (*_ENVELOPES, noun):
@@ -226,7 +249,7 @@ def _fields_of(value: JsonValue, pointer: str | None, noun: str) -> dict[str, Fi
     for path, holder in holders:
         for name, member in holder.items():
             # A credential in a reply must not find its way into a request that is printed.
-            if isinstance(member, str | int) and _can_be_id(member) and not is_secret_field(name):
+            if _can_be_id(member) and not is_secret_field(name):
                 where = pointer and pointer + to_pointer([*path, name])
                 if path and key_of(name) in fields and "id" in value:
                     continue  # The outer object is the record, and this only a part of it.
@@ -234,9 +257,9 @@ def _fields_of(value: JsonValue, pointer: str | None, noun: str) -> dict[str, Fi
     return fields
 
 
-def _can_be_id(value: JsonValue) -> bool:
+def _can_be_id(value: JsonValue) -> TypeGuard[str | int]:
     if isinstance(value, str):
-        return 0 < len(value) <= 2000
+        return 0 < len(value) <= _LONGEST_ID
     return isinstance(value, int) and not isinstance(value, bool)
 
 

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from stipula.contract.http import TEMPLATE_VARIABLE, Operation
 from stipula.documents.json_types import JsonObject, JsonValue
-from stipula.documents.pointers import from_pointer, value_at
+from stipula.documents.pointers import to_pointer, value_at
 from stipula.schema.values.vocabulary import is_id, words_of
 
 LOCATION_KEY = "header location"
@@ -83,6 +83,10 @@ class ResourceMap:
     def __init__(self, operations: Sequence[Operation]) -> None:
         self._collections: dict[str, Collection] = {}
         self._sources: dict[tuple[Operation, str], list[Source]] = {}
+        self._made: dict[Operation, Collection] = {}
+        self._listed: dict[Operation, list[Collection]] = {}
+        self._items: dict[Operation, Collection] = {}
+        self._by_noun: dict[str, list[Collection]] = {}
         for operation in operations:
             self._add_producer(operation)
         for operation in operations:
@@ -95,17 +99,29 @@ class ResourceMap:
         return list(self._collections.values())
 
     def made_by(self, operation: Operation) -> Collection | None:
-        return next((one for one in self.collections if one.creator is operation), None)
+        return self._made.get(operation)
 
     def listed_by(self, operation: Operation) -> Collection | None:
-        return next((one for one in self.collections if one.lister is operation), None)
+        return next(iter(self.all_listed_by(operation)), None)
+
+    def all_listed_by(self, operation: Operation) -> list[Collection]:
+        """List the collection at its path, and then the one that its `links` lead from."""
+        return self._listed.get(operation, [])
 
     def beside(self, operation: Operation) -> Collection | None:
         """Find the collection whose record the operation is about, or at whose path it lies."""
-        for collection in self.collections:
-            if operation in collection.item_operations:
-                return collection
-        return self.made_by(operation) or self._collections.get(_path_of(segments_of(operation)))
+        at_path = self._collections.get(_path_of(segments_of(operation)))
+        return self._items.get(operation) or self.made_by(operation) or at_path
+
+    def adds_records(self, operation: Operation) -> bool:
+        """Tell whether it adds a record, and so leaves alone the others that it names."""
+        collection = self.made_by(operation)
+        if collection is None:
+            return False
+        if "{}" in collection.path:
+            # Below a record, a POST is more often an action on that record.
+            return "201" in operation.responses or bool(collection.item_operations)
+        return collection.is_made_by_creator
 
     def sources_of_parameter(self, operation: Operation, name: str) -> list[Source]:
         """List what a link or the path says of a parameter."""
@@ -127,8 +143,10 @@ class ResourceMap:
         if is_id(name) or field_key in (*_USUAL_KEYS, "sku", "number"):
             collection = self._find_by_words(words[:-1])
             if collection is not None and collection.creator is not operation:
-                others = collection.keys if is_id(name) else ()
-                return Source(collection, (key_of(name), field_key, *others))
+                keys: tuple[str, ...] = (key_of(name), field_key)
+                if is_id(name):
+                    keys += collection.keys
+                return Source(collection, keys)
             return None
         collection = self._find_by_words(words)
         if collection is None or collection is own:
@@ -139,7 +157,7 @@ class ResourceMap:
         """Find the collection that the last words name: `from_account` is an account."""
         for start in range(len(words)):
             noun = singular("".join(words[start:]))
-            found = [one for one in self.collections if one.noun == noun]
+            found = self._by_noun.get(noun)
             if found:
                 return min(found, key=lambda one: (one.creator is None, len(one.path)))
         return None
@@ -147,8 +165,9 @@ class ResourceMap:
     def _collection_at(self, segments: Sequence[str]) -> Collection:
         path = _path_of(segments)
         if path not in self._collections:
-            noun = singular(key_of(TEMPLATE_VARIABLE.sub("", segments[-1]))) if segments else ""
+            noun = singular(key_of(path.rpartition("/")[2]))
             self._collections[path] = Collection(path, noun, keys=_keys_for("id", noun))
+            self._by_noun.setdefault(noun, []).append(self._collections[path])
         return self._collections[path]
 
     def _add_producer(self, operation: Operation) -> None:
@@ -156,12 +175,16 @@ class ResourceMap:
         if TEMPLATE_VARIABLE.search(segments[-1]):
             return
         if operation.method == "GET":
-            self._collection_at(segments).lister = operation
+            collection = self._collection_at(segments)
+            collection.lister = operation
+            self._listed[operation] = [collection]
         elif operation.method == "POST":
             if len(segments) > 1 and key_of(segments[-1]) in _CREATING_WORDS:
                 segments = segments[:-1]
             collection = self._collection_at(segments)
-            collection.creator = collection.creator or operation
+            if collection.creator is None:
+                collection.creator = operation
+                self._made[operation] = collection
 
     def _add_path_parameters(self, operation: Operation) -> None:
         segments = segments_of(operation)
@@ -181,6 +204,7 @@ class ResourceMap:
                     if not collection.item_operations:
                         collection.keys = keys
                     collection.item_operations.append(operation)
+                    self._items[operation] = collection
 
     def _find_named_at(self, before: list[str], name: str) -> Collection:
         """Find the collection of a path's variable, which need not be made at the same path."""
@@ -188,10 +212,18 @@ class ResourceMap:
         if here.creator is not None:
             return here
         for words in ([here.noun], words_of(name)[:-1]):
-            elsewhere = self._find_by_words(words) if any(words) else None
+            elsewhere = self._find_by_words([word for word in words if word])
             if elsewhere is not None and (elsewhere.creator or here.lister is None):
                 return elsewhere
         return here
+
+    def _collection_of_links(self, operation: Operation) -> Collection:
+        """Treat each reply of an operation that makes nothing as a record for its links."""
+        path = f"links of {operation.name}"
+        if path not in self._collections:
+            self._collections[path] = Collection(path, "", lister=operation)
+            self._listed.setdefault(operation, []).append(self._collections[path])
+        return self._collections[path]
 
     def _add_links(self, operation: Operation, operations: Sequence[Operation]) -> None:
         for link in _links_of(operation):
@@ -199,11 +231,7 @@ class ResourceMap:
             parameters = link.get("parameters")
             if target is None or not isinstance(parameters, dict):
                 continue
-            collection = self.made_by(operation)
-            if collection is None:
-                path = f"links of {operation.name}"
-                blank = Collection(path, "", lister=operation)
-                collection = self._collections.setdefault(path, blank)
+            collection = self.made_by(operation) or self._collection_of_links(operation)
             for name, expression in parameters.items():
                 if isinstance(expression, str) and expression.strip("{").startswith("$"):
                     key = expression.strip("{}")
@@ -247,10 +275,9 @@ def _follow(document: JsonValue, value: JsonValue) -> JsonObject:
 
 def _target_of(link: JsonObject, operations: Sequence[Operation]) -> Operation | None:
     pointer = unquote(str(link.get("operationRef", "")).partition("#")[2])
-    steps = from_pointer(pointer) if pointer.startswith("/") else ()
     for operation in operations:
         if operation.operation_id is not None and operation.operation_id == link.get("operationId"):
             return operation
-        if steps == ("paths", operation.path, operation.method.lower()):
+        if pointer == to_pointer(["paths", operation.path, operation.method.lower()]):
             return operation
     return None

@@ -20,7 +20,7 @@ from stipula.probing.lifecycle import Lifecycle
 from stipula.probing.operation import OperationProbe
 from stipula.probing.plans import RequestPlan, writable_contents
 from stipula.probing.records import Record
-from stipula.probing.resources import ResourceMap, segments_of
+from stipula.probing.resources import segments_of
 from stipula.probing.sending import OnExchange, Sender
 from stipula.probing.trials import Tally
 from stipula.schema.values.solving import ValueFinder
@@ -112,9 +112,9 @@ class ServiceProbe:
         caller = None
         try:
             allowed = [one for one in self._operations if not self._settings.excludes(one)]
-            root = await find_root(self.sender, allowed) if allowed else Root("", True)
+            root = await find_root(self.sender, allowed)
             plans = await self._make_plans(root)
-            caller = Caller(self.sender, ResourceMap(list(plans)), plans, self._settings.seed)
+            caller = Caller(self.sender, plans, self._settings.seed)
             await self._run_phases(caller, root)
         except ServerError as error:
             if not self.sender.has_been_answered:
@@ -193,6 +193,7 @@ class ServiceProbe:
         for probe in probes:
             if probe.is_answered:
                 await credentials.run(probe.plan)
+        probes.sort(key=lambda probe: not probe.plan.is_safe)
         for number, probe in enumerate(probes, len(probes) + 1):
             await probe.send_invalid_calls()
             self._on_progress(number, 2 * len(probes))
@@ -227,8 +228,10 @@ def _find_obstacle(operation: Operation, contents: list[Content]) -> str:
 
 def _phase_of(plan: RequestPlan, caller: Caller) -> int:
     """Order the operations: those that create, read, change, and delete."""
-    if caller.creates_records(plan.operation):
+    if caller.resources.adds_records(plan.operation):
         return 0
     if plan.is_safe:
         return 1
-    return 3 if plan.operation.method == "DELETE" else 2
+    if plan.operation.method != "DELETE":
+        return 2
+    return 3

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from stipula.probing.calling import Caller, NotOursError
+from stipula.probing.calling import Caller
 from stipula.probing.faults import Fault, judge_reply
+from stipula.probing.ownership import NotOursError
 from stipula.probing.plans import RequestPlan
 from stipula.probing.records import Call, Record
-from stipula.schema.values.edges import Strain
-from stipula.schema.values.space import Option
+from stipula.schema.values.options import Option, Strain
 from stipula.validating.messages import MessageChecker
 
 _MOST_RECORDS_KEPT = 3
@@ -158,7 +158,7 @@ class TrialRunner:
         record = call.made or self._changed_record(call)
         if record is not None and not self._plan.is_safe:
             await self._caller.delete(record)
-            self._caller.release_records(call.operation)
+            self._caller.habits[call.operation].release_records()
 
 
 def _is_crash(trial: Trial) -> bool:

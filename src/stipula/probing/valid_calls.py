@@ -1,12 +1,21 @@
 """Covers the valid requests of one operation."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from http import HTTPStatus
 
 from stipula.connections.errors import ServerTimeoutError
 from stipula.probing.calling import Caller
-from stipula.probing.faults import Fault, FaultKind, FaultLog, is_server_error
+from stipula.probing.faults import (
+    CRASHES,
+    SMALLEST_CALL,
+    Fault,
+    FaultKind,
+    FaultLog,
+    is_server_error,
+)
 from stipula.probing.filling import sources_at
+from stipula.probing.ownership import NotOursError
 from stipula.probing.plans import BODY, RequestPlan
 from stipula.probing.refusals import (
     REFUSED_AS_INVALID,
@@ -15,17 +24,16 @@ from stipula.probing.refusals import (
     quotes_a_schema,
 )
 from stipula.probing.trials import Tally, Trial, TrialRunner
-from stipula.schema.values.edges import DIGIT, RANDOM_TEXT, Strain
+from stipula.schema.values.edges import DIGIT, RANDOM_TEXT
+from stipula.schema.values.options import Option, Part, Strain
 from stipula.schema.values.pairs import PairCover
 from stipula.schema.values.paths import name_at
-from stipula.schema.values.space import Option, Part
 from stipula.schema.values.vocabulary import is_id
 from stipula.validating.messages import CREDENTIALS_REFUSED
 
 _MOST_VALID_CALLS = 400
 _MOST_WAYS_IN = 16
 _MOST_RENAMINGS = 4
-_CRASHES = (FaultKind.SERVER_ERROR, FaultKind.NO_REPLY)
 
 
 def names_record(caller: Caller, plan: RequestPlan, option: Option) -> bool:
@@ -61,17 +69,19 @@ class ValidCalls:
         if not self._plan.is_safe:
             habits.borrows_values = True
             self._runner.forget()
-            if (await self._runner.run([])).call.has_succeeded:
-                return first
+            with suppress(NotOursError):
+                if (await self._runner.run([])).call.has_succeeded:
+                    return first
             habits.borrows_values = False
             self._runner.forget()
         for options in list(self._other_ways_in())[:_MOST_WAYS_IN]:
-            trial = await self._runner.run(options)
-            if trial.call.has_succeeded:
-                trial = await self._runner.shrink(trial, lambda one: one.call.has_succeeded)
-                self._plan.base = list(trial.options)
-                self._runner.forget()
-                break
+            with suppress(NotOursError):
+                trial = await self._runner.run(options)
+                if trial.call.has_succeeded:
+                    trial = await self._runner.shrink(trial, lambda one: one.call.has_succeeded)
+                    self._plan.base = list(trial.options)
+                    self._runner.forget()
+                    break
         return first
 
     async def _run_with_new_names(self) -> Trial:
@@ -79,8 +89,8 @@ class ValidCalls:
         for attempt in range(_MOST_RENAMINGS):
             if self._plan.is_safe or not is_duplicate(trial.call):
                 break
-            self._caller.unique.skip_ahead(self._caller.book.count_foreign())
-            self._caller.habits[self._plan.operation].renews_all_values = attempt % 2 == 1
+            self._caller.values.leave_earlier_runs_behind()
+            self._caller.habits[self._plan.operation].renews_all_texts = attempt % 2 == 1
             self._runner.forget()
             trial = await self._runner.run([])
         return trial
@@ -109,7 +119,11 @@ class ValidCalls:
     def _varied_options(self) -> list[Option]:
         """List the options to try. An unsafe call tries no id that might be somebody's."""
         options = []
+        # Where the route takes only what `base` gives it, other values would miss the route.
+        routed = {option.part for option in self._plan.base if self._is_in_path(option)}
         for option in self._plan.valid:
+            if option.part in routed and option.strain is Strain.ORDINARY:
+                continue
             is_edge = option.strain is not Strain.ORDINARY
             if self._plan.is_safe or not (is_edge and self._names_record(option)):
                 options.append(option)
@@ -128,10 +142,12 @@ class ValidCalls:
         ):
             return  # The router has answered, for which the operation does not speak.
         for fault in first.faults:
-            is_conditional = fault.kind in _CRASHES and self._tally.succeeded
-            self._log.add(fault, *(["the smallest call"] if is_conditional else []))
+            if self._tally.succeeded:
+                self._log.add(fault, SMALLEST_CALL)
+            else:
+                self._log.add(fault)  # Without a mark, it stands for each crash of the operation.
         if quotes_a_schema(first.call) or self._refuses_media_type(first):
-            self._report_refusal(first, "the smallest call")
+            self._report_refusal(first, SMALLEST_CALL)
 
     def _refuses_media_type(self, trial: Trial) -> bool:
         # For an upload, the status may be about the file.
@@ -146,14 +162,16 @@ class ValidCalls:
         cover = PairCover(self._plan.space, packed)
         for option in options:
             if self._must_go_alone(option) or self._is_worth_own_call(option):
-                await self._try_alone(option, cover)
+                with suppress(NotOursError):
+                    await self._try_alone(option, cover)
         while self._tally.valid_calls < _MOST_VALID_CALLS:
             self._runner.reads_lists = cover.has_untried_options
             row = cover.next_row()
             if row is None:
                 return
-            trial = await self._runner.run(row)
-            causes = await self._examine(trial)
+            causes: Sequence[Option] = []
+            with suppress(NotOursError):
+                causes = await self._examine(await self._runner.run(row))
             if len(causes) == 1:
                 cover.strike(causes[0])  # The rest of the row gets another turn.
             else:
@@ -210,7 +228,7 @@ class ValidCalls:
         if fault.operation is not self._plan.operation:
             fault.cause = " where ".join(filter(None, [self._plan.operation.name, fault.cause]))
         marks = []
-        if fault.kind in _CRASHES:
+        if fault.kind in CRASHES:
             for option in smallest.options:
                 marks.append(f"valid {option.part.pointer}")
                 if option.strain in (Strain.UNUSUAL, Strain.HARSH, Strain.HUGE):

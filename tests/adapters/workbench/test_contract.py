@@ -5,7 +5,7 @@ import pytest
 from pydantic import ValidationError
 
 from stipula.schema.traversal import map_subschemas
-from stipula.schema.values import near_misses, valid_values
+from stipula.schema.values.space import ValueSpace
 from stipula.sources.loading import load
 from stipula_models.workbench import adapter
 
@@ -69,7 +69,8 @@ def test_the_models_accept_and_reject_the_same_generated_values(ours, theirs):
         judge = jsonschema_rs.Draft202012Validator(schema.standalone(), validate_formats=False)
         values = []
         for source in (schema, ours[our_name(name)].schemas["value"]):
-            values += valid_values(source, 10) + [miss.value for miss in near_misses(source, 20)]
+            space = ValueSpace(source)
+            values += [space.build([x]) for x in [*space.options()][:10] + space.misses[:20]]
         verdicts = [judge.is_valid(value) for value in values]
         assert set(verdicts) == {True, False}, name
         assert [accepts(our_name(name), value) for value in values] == verdicts, name

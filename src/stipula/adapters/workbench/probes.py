@@ -78,7 +78,8 @@ class _Job:
     on_progress: Callable[[int, int], None]
     on_event: Callable[[ProtocolEvent], None] | None
     warn: Callable[[str], None]
-    workbench: Workbench
+    workbench: Workbench | None
+    """Remembers idempotency keys, if the user has given one."""
     baseline: EvaluationRun | None
 
 
@@ -116,19 +117,25 @@ async def run_probe(
         on_progress,
         on_event,
         warn,
-        workbench or Workbench(),
+        workbench,
         baseline,
     )
     if len(targets) == 1:
         return await _probe(targets[0], job)
+    _refuse_key(job)
     names = ", ".join(target.name for target in targets)
     started = _start(f"Probe of {names}", job)
     results = []
     for target in targets:
         if not job.cancel.is_set():
-            run = await _probe(target, replace(job, workbench=Workbench()))
+            run = await _probe(target, job)
             results += [_rename(result, target.name) for result in run.results]
     return _finish(started, results, job)
+
+
+def _refuse_key(job: _Job) -> None:
+    if job.workbench is not None:
+        raise StipulaError("an idempotency key goes with a suite, or a probe of one MCP server")
 
 
 def _rename(result: EvaluationTestResult, server_id: str) -> EvaluationTestResult:
@@ -210,7 +217,8 @@ async def _probe_tools(server: Server, contract: Contract | None, job: _Job) -> 
 
     # Consent covers the records that a probe creates. What a tool would change is not known.
     request = job.request.model_copy(update={"confirmation": MISSING})
-    return await job.workbench.run(
+    workbench = job.workbench or Workbench()
+    return await workbench.run(
         suite,
         request,
         baseline=job.baseline,
@@ -279,6 +287,7 @@ async def _probe_service(
     from stipula.adapters.workbench.service_results import ProbedService, list_results
     from stipula.probing.service import ProbeSettings, ServiceProbe
 
+    _refuse_key(job)
     started = _start(f"Probe of {server}", job)
     settings = ProbeSettings(
         confirm=job.request.confirmation is not MISSING,

@@ -23,9 +23,9 @@ from stipula.contract.model import Contract, Subject
 from stipula.documents.json_types import JsonValue
 from stipula.errors import StipulaError
 from stipula.render.wording import clip
-from stipula.schema.values.edges import Strain
+from stipula.schema.values.options import Option, Strain
 from stipula.schema.values.pairs import PairCover
-from stipula.schema.values.space import Option, ValueSpace
+from stipula.schema.values.space import ValueSpace
 from stipula_models.workbench import (
     EvaluationSuiteSnapshot,
     EvaluationTestCaseSnapshot,

@@ -17,7 +17,7 @@ from stipula.schema.cursor import SchemaCursor
 from stipula.schema.linked import Schema
 from stipula.schema.traversal import descendants
 from stipula.schema.validation import Validator
-from stipula.schema.values import valid_values
+from stipula.schema.values import NoValueError, PlausibleValues
 from stipula.secrets.masking import MASK
 
 ValueTest = Callable[[JsonValue], bool]
@@ -112,7 +112,10 @@ class ComparedVersions:
         for answer in self.context.find_counterexamples(pool.add(old.schema), pool.add(new.schema)):
             if answer.found:
                 return [answer.found[0]]
-        return valid_values(old.schema, 1)
+        try:
+            return [PlausibleValues().build(old.schema, optional=False)]
+        except NoValueError:
+            return []
 
 
 def _has_formats(schema: Schema) -> bool:

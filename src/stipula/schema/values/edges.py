@@ -1,30 +1,18 @@
-"""The values at which a text or a number is most often mishandled."""
+"""The valid values that a server most often mishandles."""
 
 import math
 import random
 import string
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from enum import Enum
 
-from stipula.documents.json_types import JsonValue
-from stipula.schema.values.solving import LONGEST_VALUE
+from stipula.documents.json_types import JsonArray, JsonObject, JsonValue
+from stipula.schema.values.numbers import multiple_within, tidy_number
+from stipula.schema.values.options import EXAMPLE, Strain
+from stipula.schema.values.plausible import FREE_NAME, Builder, Position
+from stipula.schema.values.solving import LONGEST_VALUE, NoValueError
 from stipula.schema.values.variants import Variant
-
-
-class Strain(Enum):
-    """How much a valid value asks of a server, which decides what a refusal of it means."""
-
-    ORDINARY = "ordinary"
-    """A plausible value, which any other would serve as well."""
-    STATED = "stated"
-    """The schema names it: a bound, an enum value, an example, null or absence."""
-    UNUSUAL = "unusual"
-    """The schema allows it without naming it, and real users send it."""
-    HARSH = "harsh"
-    """A sound server may refuse it, but must not fail on it."""
-    HUGE = "huge"
-    """As a count or a duration, it may also keep a sound server busy."""
 
 
 @dataclass(frozen=True)
@@ -39,11 +27,14 @@ class Edge:
 
 DIGIT = "is a digit"
 RANDOM_TEXT = "is random text"
-BEYOND_ASCII = "Zoë 日本語 🙂"
+UNDECLARED_NAME = "undeclared"
+LONGEST_LIST = 1000
 
+_SEVERAL_ITEMS = 3
+_MANY_ITEMS = 12
 _TEXT_EDGES = (
     Edge("", "is empty", is_paired=True),
-    Edge(BEYOND_ASCII, "has text beyond ASCII"),
+    Edge("Zoë 日本語 🙂", "has text beyond ASCII"),
     Edge('O\'Neil & "Co" <b> 50% a+b=c; (x*[?#\\', "has punctuation", Strain.HARSH),
     Edge("a/b.c", "has a slash", Strain.HARSH),
     Edge(" ", "is only a space", Strain.HARSH),
@@ -52,51 +43,101 @@ _TEXT_EDGES = (
     Edge("a\x00b", "has a NUL character", Strain.HARSH),
     Edge("long" * 300, "is long", Strain.HARSH),
 )
-# Real users send the values on the left. Those on the right are valid, but libraries differ.
-_FORMAT_EDGES: dict[str, tuple[Sequence[str], Sequence[str]]] = {
-    "date": (["2024-02-29", "1969-12-31", "2099-12-31"], ["0001-01-01", "9999-12-31"]),
-    "date-time": (
+
+
+@dataclass(frozen=True)
+class _FormatEdges:
+    common: Sequence[str]
+    """Real users send these."""
+    rare: Sequence[str] = ()
+    """These are valid too, but libraries differ on them."""
+
+
+_FORMAT_EDGES = {
+    "date": _FormatEdges(["2024-02-29", "1969-12-31", "2099-12-31"], ["0001-01-01", "9999-12-31"]),
+    "date-time": _FormatEdges(
         ["2024-02-29T23:59:59.123456Z", "2025-01-31T12:00:00+05:30", "1969-12-31T23:00:00-08:00"],
         ["0001-01-01T00:00:00+14:00", "9999-12-31T23:59:59-12:00", "2016-12-31T23:59:60Z"],
     ),
-    "time": ([], ["00:00:00Z", "23:59:59.999+05:30"]),
-    "duration": (["PT0S", "PT36H"], ["P1Y2M3DT4H5M6S", "P2W"]),
-    "email": (
+    "time": _FormatEdges([], ["00:00:00Z", "23:59:59.999+05:30"]),
+    "duration": _FormatEdges(["PT0S", "PT36H"], ["P1Y2M3DT4H5M6S", "P2W"]),
+    "email": _FormatEdges(
         ["first.last+tag@mail.example.com", "UPPER@EXAMPLE.COM"],
         ["o'neil@example.com", '"a b"@example.com'],
     ),
-    "hostname": (["a-1.b.example.com"], ["xn--bcher-kva.example"]),
-    "ipv4": (["203.0.113.255"], []),
-    "ipv6": (["2001:0db8:0000:0000:0000:0000:0000:0001"], ["2001:db8::192.0.2.1"]),
-    "uri": (["https://example.com:8443/a%20b?q=1&r=2#top"], ["urn:example:a"]),
-    "uuid": (
+    "hostname": _FormatEdges(["a-1.b.example.com"], ["xn--bcher-kva.example"]),
+    "ipv4": _FormatEdges(["203.0.113.255"]),
+    "ipv6": _FormatEdges(["2001:0db8:0000:0000:0000:0000:0000:0001"], ["2001:db8::192.0.2.1"]),
+    "uri": _FormatEdges(["https://example.com:8443/a%20b?q=1&r=2#top"], ["urn:example:a"]),
+    "uuid": _FormatEdges(
         ["3F2B8C1E-7A4D-4E9B-9C55-1D0E6F8A2B72"],
         ["00000000-0000-0000-0000-000000000000", "c232ab00-9414-11ec-b3c8-9f6bdeced846"],
     ),
-    "byte": (["+/+/", "YQ=="], [""]),
+    "byte": _FormatEdges(["+/+/", "YQ=="], [""]),
 }
 _INTEGER_BITS = {"int32": 31, "int64": 63}
+_SMALLEST_HUGE_BOUND = 2**31 - 1
+_WIDEST_RANDOM_RANGE = 20
 
 
-def text_edges(variant: Variant, usual: str, generator: random.Random) -> Iterator[Edge]:
-    """Yield candidates, of which the schema may refuse some."""
+def edges_of(
+    builder: Builder,
+    variant: Variant,
+    usual: JsonValue,
+    position: Position,
+    generator: random.Random,
+) -> Iterator[Edge]:
+    """Yield candidates of the same type as `usual`. The schema may refuse some of them."""
+    for example in variant.examples:
+        yield Edge(example, EXAMPLE, Strain.STATED)
+    if isinstance(usual, str):
+        yield from _length_edges(builder, variant, usual)
+        yield from _text_edges(variant, usual, generator)
+    elif isinstance(usual, list):
+        yield from _list_edges(builder, variant, usual, position)
+    elif isinstance(usual, dict):
+        yield from _object_edges(variant, usual)
+    else:
+        yield from _bound_edges(variant)
+        yield from _number_edges(variant, generator)
+
+
+def _length_edges(builder: Builder, variant: Variant, usual: str) -> Iterator[Edge]:
+    strain = Strain.STATED
+    if variant.first("format"):
+        strain = Strain.HARSH  # A server need not accept an address that was cut or padded.
+    for keyword, label in (("minLength", "is at its shortest"), ("maxLength", "is at its longest")):
+        for length in variant.all_of(keyword):
+            if length <= LONGEST_VALUE:
+                with suppress(NoValueError):
+                    yield Edge(_find_text(builder, variant, usual, int(length)), label, strain)
+
+
+def _find_text(builder: Builder, variant: Variant, usual: str, length: int) -> JsonValue:
+    # A space at either end might be stripped before the length is checked.
+    for text in resize_text(usual.replace(" ", "-"), length):
+        if builder.fits(variant, text):
+            return text
+    exact = {"minLength": length, "maxLength": length}
+    return builder.finder.find(builder.schema, [*variant.conditions, exact])
+
+
+def _text_edges(variant: Variant, usual: str, generator: random.Random) -> Iterator[Edge]:
     text_format = variant.first("format")
     if text_format in _FORMAT_EDGES:
-        common, rare = _FORMAT_EDGES[text_format]
-        for text in common:
-            is_paired = text_format.startswith("date") and text == common[0]
-            yield Edge(text, f"is an awkward {text_format}", is_paired=is_paired)
-        yield from (Edge(text, f"is a rare {text_format}", Strain.HARSH) for text in rare)
+        yield from _format_edges(text_format)
         return
     longest = min(variant.all_of("maxLength"), default=math.inf)
     shortest = int(min(max(variant.all_of("minLength"), default=0), LONGEST_VALUE))
-    # A format that we do not know may well forbid these.
-    is_free = text_format in (None, "password", "binary")
     for edge in _TEXT_EDGES:
         text = str(edge.value)
         if text:
-            text = text.ljust(shortest, "x")[: int(min(longest, len(text) + shortest))]
-        yield replace(edge, value=text, strain=edge.strain if is_free else Strain.HARSH)
+            text = text.ljust(shortest, "x")
+        if len(text) > longest:
+            text = text[: int(longest)]
+        if text_format not in (None, "password", "binary"):
+            edge = replace(edge, strain=Strain.HARSH)  # A format that we do not know may forbid it.
+        yield replace(edge, value=text)
     if longest <= LONGEST_VALUE:
         # A server that counts bytes, not characters, fails here.
         yield Edge("é" * int(longest), "is at its longest beyond ASCII", Strain.HARSH)
@@ -104,8 +145,44 @@ def text_edges(variant: Variant, usual: str, generator: random.Random) -> Iterat
     yield Edge("".join(letters), RANDOM_TEXT, Strain.HARSH)
 
 
-def number_edges(variant: Variant, generator: random.Random) -> Iterator[Edge]:
-    """Yield candidates, of which the schema may refuse some."""
+def _format_edges(text_format: str) -> Iterator[Edge]:
+    edges = _FORMAT_EDGES[text_format]
+    for text in edges.common:
+        is_paired = text_format.startswith("date") and text == edges.common[0]
+        yield Edge(text, f"is an awkward {text_format}", is_paired=is_paired)
+    for text in edges.rare:
+        yield Edge(text, f"is a rare {text_format}", Strain.HARSH)
+
+
+def _list_edges(
+    builder: Builder, variant: Variant, usual: JsonArray, position: Position
+) -> Iterator[Edge]:
+    yield Edge([], "is empty")
+    yield Edge(usual[:1] * 2, "repeats an item", Strain.HARSH)
+    most = min(variant.all_of("maxItems"), default=None)
+    with suppress(NoValueError):
+        yield Edge(builder.build_array(variant, position, _SEVERAL_ITEMS), "has several items")
+        if most is None or most > LONGEST_LIST:
+            many = builder.build_array(variant, position, _MANY_ITEMS)
+            yield Edge(many, "has many items", Strain.HARSH)
+        else:
+            full = replace(variant, conditions=[*variant.conditions, {"minItems": most}])
+            longest = builder.build_array(full, position, int(most))
+            yield Edge(longest, "has its most items", Strain.STATED)
+
+
+def _object_edges(variant: Variant, usual: JsonObject) -> Iterator[Edge]:
+    yield Edge({}, "is empty", Strain.STATED)
+    if variant.names:
+        extended = {**usual, UNDECLARED_NAME: "example"}
+        yield Edge(extended, "has a property that is not declared", Strain.HARSH)
+    elif FREE_NAME in usual:
+        for edge in _TEXT_EDGES:
+            entry = {str(edge.value): usual[FREE_NAME]}
+            yield Edge(entry, f"has a name that {edge.label}", Strain.HARSH)
+
+
+def _number_edges(variant: Variant, generator: random.Random) -> Iterator[Edge]:
     yield Edge(0, "is zero", is_paired=True)
     yield Edge(-1, "is negative")
     bits = _INTEGER_BITS.get(variant.first("format"))
@@ -122,47 +199,32 @@ def number_edges(variant: Variant, generator: random.Random) -> Iterator[Edge]:
         yield Edge(-(2**63) - 1, "is hugely negative", Strain.HUGE)
     lowest = max(variant.all_of("minimum") + variant.all_of("exclusiveMinimum"), default=0)
     highest = min(variant.all_of("maximum") + variant.all_of("exclusiveMaximum"), default=math.inf)
-    span = int(min(highest - lowest, 20))
-    if span > 1:
-        yield Edge(math.ceil(lowest) + generator.randrange(1, span), "is random", Strain.HARSH)
+    span = min(highest - lowest, _WIDEST_RANDOM_RANGE)
+    if span >= 2:
+        number = math.ceil(lowest) + generator.randrange(1, int(span))
+        yield Edge(number, "is random", Strain.HARSH)
 
 
-def bound_edges(variant: Variant) -> Iterator[Edge]:
+def _bound_edges(variant: Variant) -> Iterator[Edge]:
     """Yield the numbers at each bound, or just within an exclusive one."""
+    step = variant.first("multipleOf")
+    if step is None and variant.type == "integer":
+        step = 1
     for keyword, inward in (("minimum", 1), ("maximum", -1)):
-        step = variant.first("multipleOf")
         for bound in variant.all_of(keyword):
-            value = tidy_number(bound)
-            if step or variant.type == "integer":
-                value = _next_multiple(bound, step or 1, inward)
-            yield Edge(value, f"is at its {keyword}", _strain_of(value), is_paired=True)
+            number = tidy_number(bound)
+            if step is not None:
+                number = multiple_within(bound, step, inward, is_exclusive=False)
+            yield _edge_at_bound(number, f"is at its {keyword}")
         for bound in variant.all_of(f"exclusive{keyword.title()}"):
-            gap = step or (1 if variant.type == "integer" else 0.01)
-            value = _next_multiple(bound, gap, inward)
-            if value == bound:
-                value = tidy_number(round(value + inward * gap, 10))
-            label = f"is just within its exclusive {keyword}"
-            yield Edge(value, label, _strain_of(value), is_paired=True)
+            number = multiple_within(bound, step or 0.01, inward, is_exclusive=True)
+            yield _edge_at_bound(number, f"is just within its exclusive {keyword}")
 
 
-def tidy_number(number: float) -> float:
-    """Write 5.0 as 5, since some servers read no integer from the former."""
-    if isinstance(number, float) and number.is_integer() and abs(number) < 2**53:
-        return int(number)
-    return number
-
-
-def _next_multiple(bound: float, step: float, inward: int) -> float:
-    """Give the nearest multiple of `step` at `bound` or on its inner side."""
-    count = -(-bound // step) if inward > 0 else bound // step
-    if isinstance(step, float) and abs(bound) < 2**53:
-        quotient = round(bound / step, 6)
-        count = math.ceil(quotient) if inward > 0 else math.floor(quotient)
-    return tidy_number(round(count * step, 10))
-
-
-def _strain_of(bound: float) -> Strain:
-    return Strain.HUGE if abs(bound) >= 2**31 - 1 else Strain.STATED
+def _edge_at_bound(number: float, label: str) -> Edge:
+    if abs(number) >= _SMALLEST_HUGE_BOUND:
+        return Edge(number, label, Strain.HUGE)
+    return Edge(number, label, Strain.STATED, is_paired=True)
 
 
 def resize_text(text: str, length: int) -> Iterator[str]:

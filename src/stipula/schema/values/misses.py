@@ -1,6 +1,5 @@
 """Values that break one constraint of a schema and keep the others."""
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,17 +7,16 @@ from typing import Any
 
 from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.schema.formats import SAMPLES
-from stipula.schema.values.edges import resize_text, tidy_number
+from stipula.schema.values.edges import LONGEST_LIST, UNDECLARED_NAME, resize_text
+from stipula.schema.values.numbers import tidy_number
 from stipula.schema.values.plausible import Builder, Position
 from stipula.schema.values.solving import LONGEST_VALUE, NoValueError
 from stipula.schema.values.variants import Variant, type_of
 
-UNDECLARED_NAME = "undeclared"
+INVALID_TEXT = "not valid"
 
-_LONGEST_LIST = 1000
 # A value of each type, in the order of how surely a server should refuse it for another type.
-_OF_OTHER_TYPES: tuple[JsonValue, ...] = ("not valid", {"not": "valid"}, [["not valid"]], 12345)
-_FOLLOWED = ("$ref", "allOf", "anyOf", "oneOf")
+_OF_OTHER_TYPES: tuple[JsonValue, ...] = (INVALID_TEXT, {"not": "valid"}, [["not valid"]], 12345)
 
 
 @dataclass(frozen=True)
@@ -40,45 +38,53 @@ class _Constraint:
     """Is given a valid value and the keyword's value."""
 
 
-def _shorter_texts(usual: str, least: int) -> list[str]:
-    return list(resize_text(usual, int(least) - 1)) if 0 < least <= LONGEST_VALUE else []
+def _shorten_text(usual: str, least: int) -> list[str]:
+    if not 0 < least <= LONGEST_VALUE:
+        return []
+    return list(resize_text(usual, int(least) - 1))
 
 
-def _longer_texts(usual: str, most: int) -> list[str]:
-    return list(resize_text(usual, int(most) + 1)) if most < LONGEST_VALUE else []
+def _lengthen_text(usual: str, most: int) -> list[str]:
+    if most >= LONGEST_VALUE:
+        return []
+    return list(resize_text(usual, int(most) + 1))
 
 
-def _longer_lists(usual: list[JsonValue], most: int) -> list[list[JsonValue]]:
-    if not usual or most >= _LONGEST_LIST:
+def _spoil_text(usual: str, pattern: str) -> list[str]:
+    return [f"!{usual[1:]}", "!" * len(usual)]
+
+
+def _shorten_list(usual: list[JsonValue], least: int) -> list[list[JsonValue]]:
+    return [usual[: max(int(least) - 1, 0)]]
+
+
+def _lengthen_list(usual: list[JsonValue], most: int) -> list[list[JsonValue]]:
+    if most >= LONGEST_LIST:
         return []
     return [usual[:1] * (int(most) + 1)]
 
 
-def _unlisted(usual: JsonValue, _: object) -> list[JsonValue]:
-    return ["unlisted"] if isinstance(usual, str) else []
+def _name_no_member(usual: JsonValue, members: JsonValue) -> list[JsonValue]:
+    return ["unlisted"]
 
 
 _NUMBERS = ("number", "integer")
 _SCALARS = ("string", "boolean", *_NUMBERS)
 _ANY_TYPE = ("object", "array", *_SCALARS)
 _CONSTRAINTS = {
-    "enum": _Constraint(_ANY_TYPE, "is none of the allowed values", _unlisted),
-    "const": _Constraint(_ANY_TYPE, "is none of the allowed values", _unlisted),
+    "enum": _Constraint(_ANY_TYPE, "is none of the allowed values", _name_no_member),
+    "const": _Constraint(_ANY_TYPE, "is none of the allowed values", _name_no_member),
     "minimum": _Constraint(_NUMBERS, "is below the minimum of {}", lambda _, n: [n - 1]),
     "maximum": _Constraint(_NUMBERS, "is above the maximum of {}", lambda _, n: [n + 1]),
     "exclusiveMinimum": _Constraint(_NUMBERS, "is not above {}", lambda _, n: [n]),
     "exclusiveMaximum": _Constraint(_NUMBERS, "is not below {}", lambda _, n: [n]),
     "multipleOf": _Constraint(_NUMBERS, "is not a multiple of {}", lambda usual, _: [usual + 1]),
-    "minLength": _Constraint(("string",), "has fewer than {} characters", _shorter_texts),
-    "maxLength": _Constraint(("string",), "has more than {} characters", _longer_texts),
-    "pattern": _Constraint(
-        ("string",), "does not match {}", lambda usual, _: [f"!{usual[1:]}", "!" * len(usual)]
-    ),
+    "minLength": _Constraint(("string",), "has fewer than {} characters", _shorten_text),
+    "maxLength": _Constraint(("string",), "has more than {} characters", _lengthen_text),
+    "pattern": _Constraint(("string",), "does not match {}", _spoil_text),
     "format": _Constraint(("string",), "is no {}", lambda usual, name: [f"not a valid {name}"]),
-    "minItems": _Constraint(
-        ("array",), "has fewer than {} items", lambda usual, n: [usual[: max(int(n) - 1, 0)]]
-    ),
-    "maxItems": _Constraint(("array",), "has more than {} items", _longer_lists),
+    "minItems": _Constraint(("array",), "has fewer than {} items", _shorten_list),
+    "maxItems": _Constraint(("array",), "has more than {} items", _lengthen_list),
     "uniqueItems": _Constraint(("array",), "repeats an item", lambda usual, _: [usual + usual[:1]]),
     "contains": _Constraint(("array",), "has too few matching items"),
     "minProperties": _Constraint(("object",), "has fewer than {} properties"),
@@ -118,10 +124,9 @@ def constraint_misses(builder: Builder, variant: Variant, usual: JsonValue) -> I
                 continue
             if isinstance(limit, float):
                 limit = tidy_number(limit)
-            shown = limit if isinstance(limit, str) else json.dumps(limit)
             with suppress(NoValueError):
                 value = _break(builder, variant, node, keyword, constraint.candidates(usual, limit))
-                yield Miss(value, keyword, constraint.reason.format(shown))
+                yield Miss(value, keyword, constraint.reason.format(limit))
 
 
 def _property_misses(variant: Variant, usual: JsonObject) -> Iterator[Miss]:
@@ -142,13 +147,16 @@ def _break(
     broken = {key: node[key] for key in wanted if key in node}
     conditions: list[JsonValue] = [{"type": variant.type}, {"not": broken}]
     for other in variant.nodes:
-        dropped = (*_FOLLOWED, keyword) if other is node else _FOLLOWED
+        # The nodes that these keywords lead to are among the variant's own.
+        dropped = ["$ref", "allOf", "anyOf", "oneOf"]
+        if other is node:
+            dropped.append(keyword)
         conditions.append({key: part for key, part in other.items() if key not in dropped})
     for candidate in candidates:
         if builder.finder.fits(builder.schema, conditions, candidate):
             return candidate
     if keyword == "format":
         raise NoValueError
-    if keyword == "maxItems" and node[keyword] < _LONGEST_LIST:
+    if keyword == "maxItems" and node[keyword] < LONGEST_LIST:
         conditions.append({"minItems": node[keyword] + 1})
     return builder.build(conditions, Position())

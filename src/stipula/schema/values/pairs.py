@@ -3,12 +3,10 @@
 import random
 from collections.abc import Collection, Iterable, Sequence
 
-from stipula.schema.values.space import Option, Part, ValueSpace
+from stipula.schema.values.options import Option, Part, Row, agrees_with, row_of
+from stipula.schema.values.space import ValueSpace
 
 _MOST_CHOICES_PAIRED = 250
-
-Row = dict[Part, Option]
-"""The option that each part takes in one value. A part comes after the one that encloses it."""
 
 
 class PairCover:
@@ -47,9 +45,9 @@ class PairCover:
         for choice in choices:
             self._unmet[choice] = {}
         for index, first in enumerate(choices):
-            taken = _row_of([first])
+            taken = row_of([first])
             for second in choices[index + 1 :]:
-                if _agrees(taken, second):
+                if agrees_with(taken, second):
                     self._unmet[first][second] = None
                     self._unmet[second][first] = None
 
@@ -62,8 +60,8 @@ class PairCover:
             seeds = self._next_seeds()
             if not seeds:
                 return None
-            if self._space.is_valid(self._space.build(seeds)):
-                return self._fill(_row_of(seeds))
+            if self._space.can_take(seeds):
+                return self._fill(row_of(seeds))
             self.mark_covered(seeds)  # The schema does not allow these two together.
 
     def mark_covered(self, options: Sequence[Option]) -> None:
@@ -135,21 +133,3 @@ class PairCover:
         for option in uncovered:
             leading.update(option.lineage()[:-1])
         return leading
-
-
-def can_coexist(options: Iterable[Option], other: Option) -> bool:
-    """Tell whether one value can take `other` as well as these options."""
-    return _agrees(_row_of(options), other)
-
-
-def _row_of(options: Iterable[Option]) -> Row:
-    row = {}
-    for option in options:
-        for step in option.lineage():
-            row[step.part] = step
-    return row
-
-
-def _agrees(row: Row, option: Option) -> bool:
-    """Tell whether one value can take the option as well as those of the row."""
-    return all(row.get(step.part, step) is step for step in option.lineage())

@@ -9,9 +9,9 @@ from itertools import islice
 from stipula.documents.equality import copy_json
 from stipula.documents.json_types import JsonArray, JsonObject, JsonValue
 from stipula.schema.linked import Schema
-from stipula.schema.values.edges import tidy_number
+from stipula.schema.values.numbers import tidy_number
 from stipula.schema.values.paths import Leaf, leaves_of, with_part
-from stipula.schema.values.solving import NoValueError, ValueFinder
+from stipula.schema.values.solving import LONGEST_VALUE, NoValueError, ValueFinder
 from stipula.schema.values.variants import Variant, variants_of
 from stipula.schema.values.vocabulary import (
     is_id,
@@ -77,7 +77,10 @@ class PlausibleValues:
             if not self.finder.breaks(schema, [schema.root], example, formats=False):
                 return example
         # Optional parts go as deep as the size allows, so that no property crowds out the others.
-        for optional_depth in range(_DEEPEST_OPTIONAL if optional else 0, -1, -1):
+        depths = [0]
+        if optional:
+            depths = list(range(_DEEPEST_OPTIONAL, -1, -1))
+        for optional_depth in depths:
             builder = Builder(self.finder, schema, optional_depth)
             with suppress(_TooLargeError):
                 return builder.build([schema.root], Position(name))
@@ -169,7 +172,9 @@ class Builder:
             return self._build_object(variant, position)
         if variant.type == "array":
             least = max(variant.all_of("minItems"), default=0)
-            return self.build_array(variant, position, max(int(least), self._length(position)))
+            return self.build_array(
+                variant, position, max(int(least), self._choose_length(position))
+            )
         return self.finder.find(self.schema, variant.conditions)
 
     def _candidates(self, variant: Variant, position: Position) -> Iterator[JsonValue]:
@@ -194,9 +199,11 @@ class Builder:
         elif variant.type == "boolean":
             yield ordinal % 2 == 0
 
-    def _length(self, position: Position) -> int:
+    def _choose_length(self, position: Position) -> int:
+        if self._optional_depth == 0:
+            return 1  # An empty list would be the smallest, but servers often refuse one.
         if position.depth >= self._optional_depth:
-            return 0 if self._optional_depth else 1
+            return 0
         if position.depth < len(_ITEMS_AT_DEPTH):
             return _ITEMS_AT_DEPTH[position.depth]
         return 1
@@ -274,11 +281,13 @@ def _keep_only(example: JsonValue, names: list[str]) -> JsonValue:
 
 def _free_names(variant: Variant) -> list[str]:
     is_map = any(isinstance(node, dict) and node for node in variant.nodes_at(FREE_NAME))
-    return [FREE_NAME] if is_map else []
+    if is_map:
+        return [FREE_NAME]
+    return []
 
 
 def _rotate(values: JsonArray, ordinal: int) -> JsonArray:
-    start = ordinal % len(values) if values else 0
+    start = ordinal % max(len(values), 1)
     return values[start:] + values[:start]
 
 
@@ -289,7 +298,7 @@ def _texts(variant: Variant, position: Position) -> Iterator[str]:
     texts = suggest_texts(position.name, text_format, position.ordinal)
     yield from texts
     shortest = int(max(variant.all_of("minLength"), default=0))
-    longest = min(variant.all_of("maxLength"), default=None)
+    longest = int(min(variant.all_of("maxLength"), default=LONGEST_VALUE))
     if shortest > _MOST_PARTS:
         return
     for text in texts:
@@ -297,7 +306,7 @@ def _texts(variant: Variant, position: Position) -> Iterator[str]:
         plain = "".join(filter(str.isalnum, text))
         for spelling in (text, text.lower(), plain.lower(), plain.upper()):
             padded = spelling.ljust(shortest, spelling[-1])
-            yield padded if longest is None else padded[: int(longest)].rstrip()
+            yield padded[:longest].rstrip()
 
 
 def _numbers(variant: Variant, position: Position) -> Iterator[float]:

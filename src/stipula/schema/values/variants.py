@@ -198,7 +198,9 @@ def _types_of(nodes: list[JsonObject]) -> list[str]:
     untyped = Variant("", (), nodes)
     allowed = set(_TYPE_NODES)
     for stated in untyped.all_of("type"):
-        names = {stated} if isinstance(stated, str) else set(stated)
+        if isinstance(stated, str):
+            stated = [stated]
+        names = set(stated)
         if "number" in names:
             names.add("integer")
         allowed &= names
