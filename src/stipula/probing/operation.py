@@ -94,6 +94,9 @@ class OperationProbe:
                 await self._send_twice()
                 if not self.plan.space.is_complete:
                     self._tally.remark = "its schemas have more parts than were varied"
+            elif self.is_answered and first.call.status < HTTPStatus.INTERNAL_SERVER_ERROR:
+                # An awkward value may crash it before it gets to what it refuses.
+                await valid_calls.cover()
         except NotOursError as refusal:
             self._tally.remark = str(refusal)
 

@@ -32,6 +32,7 @@ from stipula.schema.values.vocabulary import is_id
 from stipula.validating.messages import CREDENTIALS_REFUSED
 
 _MOST_VALID_CALLS = 400
+_MOST_VALID_CALLS_IF_UNREACHED = 50
 _MOST_WAYS_IN = 16
 _MOST_RENAMINGS = 4
 
@@ -164,7 +165,7 @@ class ValidCalls:
             if self._must_go_alone(option) or self._is_worth_own_call(option):
                 with suppress(NotOursError):
                     await self._try_alone(option, cover)
-        while self._tally.valid_calls < _MOST_VALID_CALLS:
+        while not self._is_spent:
             self._runner.reads_lists = cover.has_untried_options
             row = cover.next_row()
             if row is None:
@@ -176,7 +177,14 @@ class ValidCalls:
                 cover.strike(causes[0])  # The rest of the row gets another turn.
             else:
                 cover.mark_covered(row)
-        self._tally.remark = f"it stopped at {_MOST_VALID_CALLS} valid calls, with choices untried"
+        if self._tally.succeeded:
+            self._tally.remark = f"it stopped at {_MOST_VALID_CALLS} valid calls"
+
+    @property
+    def _is_spent(self) -> bool:
+        if self._tally.succeeded:
+            return self._tally.valid_calls >= _MOST_VALID_CALLS
+        return self._tally.valid_calls >= _MOST_VALID_CALLS_IF_UNREACHED
 
     def _must_go_alone(self, option: Option) -> bool:
         """Such a value may end in a 404 or a timeout, which would hide the rest of a row."""
@@ -189,8 +197,11 @@ class ValidCalls:
         return is_parameter and self._plan.is_safe and option.strain is not Strain.HARSH
 
     async def _try_alone(self, option: Option, cover: PairCover) -> None:
-        is_over = self._tally.valid_calls >= _MOST_VALID_CALLS
-        if is_over or cover.is_struck(option) or (self._is_slow and option.strain is Strain.HUGE):
+        if (
+            self._is_spent
+            or cover.is_struck(option)
+            or (self._is_slow and option.strain is Strain.HUGE)
+        ):
             return
         trial = await self._runner.run([option])
         if isinstance(trial.call.error, ServerTimeoutError) and option.strain is Strain.HUGE:
