@@ -94,10 +94,14 @@ PATHS = {
         parameter("header", "Accept", {"enum": ["application/json"]}, required=True),
         parameter("header", "Accept-Encoding", {"enum": ["br"]}),
     ),
-    "/book": getting(contents(application_xml=BOOK)),
+    "/book": getting(contents(application_xml=BOOK))
+    | {"put": operation("", body=contents(application_json=BOOK, application_xml=BOOK))},
     "/photo": getting({"image/*": {"schema": FILE}}),
     "/ticks": getting({"text/event-stream": {"itemSchema": TICK}}),
     "/older": getting({"text/event-stream": {"schema": PET}}),
+    "/plain": getting(
+        {"text/event-stream": {"itemSchema": obj(data=TEXT, event=TEXT, retry=NUMBER)}}
+    ),
     "/bare": getting({"text/event-stream": {}}),
     "/shown": getting({"text/event-stream": {"schema": TEXT, "example": "data: hi\n"}}),
     "/lines": getting({"application/x-ndjson": {"schema": PET}}),
@@ -197,6 +201,14 @@ def test_xml_is_the_example_or_follows_the_schema(http):
     assert len(book.findall("tags/tag")) > 1
 
 
+def test_a_required_body_may_be_xml(http):
+    xml = {"Content-Type": "application/xml"}
+    statuses = [
+        http.put("/book", content=text, headers=xml).status_code for text in ("<book/>", "")
+    ]
+    assert statuses == [204, 400]
+
+
 def test_an_image_can_be_shown(http):
     photo = http.get("/photo")
     assert (photo.headers["content-type"], photo.content[:4]) == ("image/png", b"\x89PNG")
@@ -217,6 +229,7 @@ def test_a_stream_has_several_items(http):
         assert [json.loads(event["data"]).keys() for event in events] == [{"id", "name"}] * 3
     assert items_of(http.get("/ticks"))[0]["event"] == "tick"
     assert len(items_of(http.get("/bare"))) == 3
+    assert items_of(http.get("/plain"))[0].keys() == {"data"}
     assert items_of(http.get("/shown")) == [{"data": "hi"}]
     assert len({item["id"] for item in items_of(http.get("/lines"))}) == 3
 
@@ -248,6 +261,22 @@ def test_paging_ends_and_shows_each_item_once(paged_api, name):
 def test_a_page_has_the_size_that_is_asked_for(paged_api):
     assert [len(page) for page in paged_api.page_pages(limit=20)] == [20, 5]
     assert not paged_api.token(page_token="unknown").model_dump().get("nextPageToken")
+
+
+def test_the_members_around_a_list_are_true_of_its_page(mock_of):
+    url = {"type": ["string", "null"], "format": "uri"}
+    page = obj(
+        count=NUMBER, page=NUMBER, next=url, previous=url, results={"type": "array", "items": PET}
+    )
+    paths = {"/pets": getting(contents(application_json=page), parameter("query", "page", NUMBER))}
+    last = mock_of(document(paths, openapi="3.1.0")).get("/pets?page=3&q=a").json()
+    assert len(last.pop("results")) == 5
+    assert last == {
+        "count": 25,
+        "page": 3,
+        "next": None,
+        "previous": "http://localhost/pets?q=a&page=2",
+    }
 
 
 def test_an_example_of_a_page_is_the_whole_list(mock_of):

@@ -14,7 +14,8 @@ from stipula.calls.mock.examples import (
     list_statuses,
 )
 from stipula.calls.mock.ids import find_id_name
-from stipula.calls.mock.pages import Page, Pager, find_cursor, get_member, lengthen, put_member
+from stipula.calls.mock.members import find_cursor, get_member, put_member
+from stipula.calls.mock.pages import Page, Pager, lengthen
 from stipula.calls.mock.samples import Sample, Samples, schema_of
 from stipula.calls.mock.store import Outcome
 from stipula.calls.mock.things import find_envelope, fit_thing

@@ -31,7 +31,11 @@ class Bodies:
         self.find_fixed = cache(self._find_fixed)
 
     def find_sample(self, content: Content) -> Sample | None:
-        return self._samples.find(content.side, _list_examples(content))
+        examples = _list_examples(content)
+        if content.syntax == "json" and not any(self._samples.cursor(content.side).nodes):
+            # Any value would fit, but a front end expects an object.
+            examples.append({})
+        return self._samples.find(content.side, examples)
 
     def write(self, content: Content, value: JsonValue) -> Payload:
         if _is_xml(content) and isinstance(value, dict | list):

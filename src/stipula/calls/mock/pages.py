@@ -1,16 +1,15 @@
 """Cuts a list into the pages that an operation describes, so that paging comes to an end."""
 
-from contextlib import suppress
+import math
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
 from stipula.calls.mock.calls import MockCall
 from stipula.calls.mock.ids import find_id_name, vary_id
+from stipula.calls.mock.members import find_cursor, get_member, put_member
 from stipula.calls.mock.samples import Samples, schema_of
 from stipula.contract.http import Content
 from stipula.documents.json_types import JsonArray, JsonValue
-from stipula.documents.pointers import to_pointer, value_at
-from stipula.schema.cursor import SchemaCursor
 from stipula.serialising.paging import Paging
 from stipula.serialising.styles import plain_text
 from stipula.wire.paging import counts_pages, has_type, simplify_name
@@ -48,7 +47,7 @@ class _Span(NamedTuple):
 
     @property
     def page_count(self) -> int:
-        return -(-self.total // self.size)
+        return math.ceil(self.total / self.size)
 
 
 class Pager:
@@ -66,7 +65,11 @@ class Pager:
 
         A list that `is_short` comes on one page, unless the call names a size.
         """
-        size = self._read_size(len(items) if is_short else 0)
+        size = self._read_asked_size()
+        if size is None:
+            size = self._find_usual_size()
+            if is_short:
+                size = max(size, len(items))
         start = min(max(self._read_start(items, size), 0), len(items))
         span = _Span(start, min(start + size, len(items)), size, len(items))
         page = put_member(model, self._paging["items"], items[span.start : span.end])
@@ -83,17 +86,18 @@ class Pager:
             links.append(f'<{self._write_url(span.previous_start, size)}>; rel="prev"')
         return Page(page, {"link": ", ".join(links)})
 
-    def _read_size(self, least: int) -> int:
-        key = self._paging["size"]
-        asked = _read_integer(self._call.find_input(key))
-        if asked is not None and asked > 0:
-            return asked
-        side = self._call.operation.sides.get(key)
-        usual = _USUAL_SIZE
+    def _read_asked_size(self) -> int | None:
+        """A size of 0 counts as none."""
+        return _read_integer(self._call.find_input(self._paging["size"])) or None
+
+    def _find_usual_size(self) -> int:
+        side = self._call.operation.sides.get(self._paging["size"])
         if side is not None:
             for node in self._samples.cursor(side).nodes:
-                usual = _read_integer(node.get("default")) or usual
-        return max(usual, least, 1)
+                default = _read_integer(node.get("default"))
+                if default:
+                    return default
+        return _USUAL_SIZE
 
     def _read_start(self, items: JsonArray, size: int) -> int:
         paging = self._paging
@@ -147,10 +151,10 @@ class Pager:
         if not self._samples.fits(self._schema, page):
             return ABSENT
 
-        facts = self._list_facts(span, items)
         for path in _list_paths(page, paging["items"]):
             if path not in (paging["next"], paging["total"]):
-                page = self._put_first_valid(page, path, facts.get(simplify_name(path[-1]), ()))
+                values = self._suggest_values(simplify_name(path[-1]), span, items)
+                page = self._put_first_valid(page, path, values)
         return page
 
     def _list_pointers(self, span: _Span) -> tuple[object, ...]:
@@ -163,42 +167,48 @@ class Pager:
             return (position,)
         return (str(position),)
 
-    def _list_facts(self, span: _Span, items: JsonArray) -> dict[str, tuple[object, ...]]:
-        """Give what the usual members of a page hold, by their simplified names."""
-        paging = self._paging
+    def _suggest_values(self, name: str, span: _Span, items: JsonArray) -> tuple[object, ...]:
+        """Give what a member of a page may hold, if its simplified name is a usual one."""
         shown = items[span.start : span.end]
-        number = span.start // span.size + 1
-        if counts_pages(paging):
-            number = self._write_position(span.start, span.size)
-        previous = _NOTHING
-        if span.start:
-            previous = (self._write_url(span.previous_start, span.size),)
-        previous_cursor = _NOTHING
-        if span.start:
-            position = self._write_position(span.previous_start, span.size)
-            previous_cursor = (str(position), position)
-        following = _NOTHING
-        if span.has_more:
-            following = (self._write_url(span.end, span.size),)
+        match name:
+            case "page" | "number" | "pagenumber" | "currentpage":
+                if counts_pages(self._paging):
+                    return (self._write_position(span.start, span.size),)
+                return (span.start // span.size + 1,)
+            case "limit" | "size" | "pagesize" | "perpage":
+                return (span.size,)
+            case "offset" | "startat":
+                return (span.start,)
+            case "count":
+                return (span.total,)
+            case "numberofelements":
+                return (len(shown),)
+            case "first":
+                return (not span.start,)
+            case "last" | "islast":
+                return (not span.has_more,)
+            case "hasprevious" | "hasprev" | "haspreviouspage":
+                return (bool(span.start),)
+            case "firstid" if shown:
+                return (get_member(shown[0], ["id"]),)
+            case "lastid" if shown:
+                return (get_member(shown[-1], ["id"]),)
+        return self._suggest_neighbour(name, span)
 
-        facts: dict[str, tuple[object, ...]] = {}
-        for names, values in [
-            ("page number pagenumber currentpage", (number,)),
-            ("limit size pagesize perpage", (span.size,)),
-            ("offset startat", (span.start,)),
-            ("count", (span.total,)),
-            ("numberofelements", (len(shown),)),
-            ("first", (not span.start,)),
-            ("last islast", (not span.has_more,)),
-            ("hasprevious hasprev haspreviouspage", (bool(span.start),)),
-            ("previous prev previouspageuri previouspageurl", previous),
-            ("previouscursor prevcursor prevpage previouspage", previous_cursor),
-            ("nextpageuri nextpageurl", following),
-            ("firstid", tuple(get_member(item, ["id"]) for item in shown[:1])),
-            ("lastid", tuple(get_member(item, ["id"]) for item in shown[-1:])),
-        ]:
-            facts |= dict.fromkeys(names.split(), values)
-        return facts
+    def _suggest_neighbour(self, name: str, span: _Span) -> tuple[object, ...]:
+        """Give what a member may hold that points to the page before or after this one."""
+        if name in ("nextpageuri", "nextpageurl"):
+            if not span.has_more:
+                return _NOTHING
+            return (self._write_url(span.end, span.size),)
+        if not name.startswith("prev"):
+            return ()
+        if not span.start:
+            return _NOTHING
+        if self._paging["style"] == "url":
+            return (self._write_url(span.previous_start, span.size),)
+        position = self._write_position(span.previous_start, span.size)
+        return (str(position), position)
 
     def _put_first_valid(self, page: Any, path: list[str], values: tuple[object, ...]) -> Any:
         for value in values:
@@ -224,36 +234,6 @@ def lengthen(items: JsonArray) -> JsonArray:
         new_id = vary_id(items[0][id_name], 100 + index)
         longer.append({**items[index % len(items)], id_name: new_id})
     return longer
-
-
-def get_member(value: JsonValue, path: list[str]) -> Any:
-    with suppress(LookupError):
-        return value_at(value, to_pointer(path))
-    return None
-
-
-def put_member(value: Any, path: list[str] | None, member: object) -> Any:
-    """Give a copy with `member` at `path`, or without it if it is `ABSENT`."""
-    if path is None:
-        return value
-    if not path:
-        return member
-    whole = dict(value)
-    holder = whole
-    for name in path[:-1]:
-        holder[name] = dict(holder.get(name) or {})
-        holder = holder[name]
-    if member is ABSENT:
-        holder.pop(path[-1], None)
-    else:
-        holder[path[-1]] = member
-    return whole
-
-
-def find_cursor(cursor: SchemaCursor, path: list[str]) -> SchemaCursor:
-    for name in path:
-        cursor = cursor.child(name)
-    return cursor
 
 
 def _list_paths(page: JsonValue, items: list[str]) -> list[list[str]]:

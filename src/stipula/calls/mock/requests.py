@@ -82,6 +82,9 @@ class RequestReader:
         except WireError as error:
             faults = [CallViolation("input", (), "unreadable", str(error))]
         faults = [fault for fault in faults if fault.part not in _UNCHECKED_PARTS]
+        if request.body:
+            # A body in a syntax that is not read, such as XML, has no value but is not missing.
+            faults = [fault for fault in faults if (fault.part, fault.code) != ("body", "missing")]
         if faults:
             raise refuse_invalid(InvalidCallError(faults), operation.responses)
         return values

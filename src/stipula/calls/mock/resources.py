@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from stipula.calls.mock.pages import find_cursor
+from stipula.calls.mock.members import find_cursor
 from stipula.calls.mock.samples import schema_of
 from stipula.calls.mock.things import find_envelope
 from stipula.contract.http import TEMPLATE_VARIABLE, Operation

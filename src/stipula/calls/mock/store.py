@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from stipula.calls.mock.calls import MockCall
 from stipula.calls.mock.ids import find_id_name, vary_id
-from stipula.calls.mock.pages import find_cursor, get_member
+from stipula.calls.mock.members import find_cursor, get_member
 from stipula.calls.mock.patches import apply_json_patch, apply_merge_patch
 from stipula.calls.mock.resources import Resource, find_resources, find_variable
 from stipula.calls.mock.samples import Samples, schema_of

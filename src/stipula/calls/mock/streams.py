@@ -11,6 +11,7 @@ from stipula.serialising.styles import json_text
 from stipula.wire.paging import has_type
 
 _LENGTH = 3
+_LISTING_KEYWORDS = {"const", "enum", "examples"}
 _EVENT_FIELDS = {"data", "event", "id", "retry"}
 
 
@@ -69,8 +70,17 @@ def _make_event(
     if not isinstance(item, dict) or not has_fields or cursor.names.keys() == {"id"}:
         return {"data": item}
     event = {"data": "", **item}
-    if is_built:
-        event["data"] = _build_data(samples, cursor, item) or event["data"]
+    if not is_built:
+        return event
+
+    event["data"] = _build_data(samples, cursor, item) or event["data"]
+    # A made-up name would hide the event from `onmessage`, and a made-up delay would make a browser
+    # reconnect at once.
+    for name in ("event", "retry"):
+        is_listed = any(_LISTING_KEYWORDS & node.keys() for node in cursor.child(name).nodes)
+        plainer = {key: value for key, value in event.items() if key != name}
+        if not is_listed and samples.fits(cursor.schema, plainer):
+            event = plainer
     return event
 
 
@@ -81,9 +91,7 @@ def _build_data(samples: Samples, cursor: SchemaCursor, event: JsonObject) -> st
         if not isinstance(data, dict) or not samples.fits(cursor.schema.at(node), event):
             continue
         for part in SchemaCursor.of(cursor.schema.at(data)).nodes:
-            sample = "contentSchema" in part and samples.build(
-                cursor.schema.at(part["contentSchema"]), ""
-            )
-            if sample:
-                return json_text(sample.value)
+            if "contentSchema" in part:
+                sample = samples.build(cursor.schema.at(part["contentSchema"]), "")
+                return sample and json_text(sample.value)
     return None
