@@ -1,20 +1,22 @@
 """The whole flameox report against DeepDiff plus jsonschema-rs, and its growth with size."""
 
 import gc
+import random
 import time
 import tracemalloc
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import jsonschema_rs
 from deepdiff import DeepDiff
 
 import stipula
 from scripts.benchmark import measure, print_ratio, recursive_union, shared_data
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject
 from stipula.documents.reading import read_document
 
-_Tools = list[dict[str, Json]]
+_Tools = list[JsonObject]
 
 _EVERY_NTH = 5  # of the tools, so that ten times as many still take seconds
 
@@ -31,7 +33,7 @@ def _peers(old: _Tools, new: _Tools) -> None:
                 wide.covers(narrow)
 
 
-def _renamed(value: Json, suffix: str) -> Json:
+def _renamed(value: Any, suffix: str) -> Any:
     """With other property names throughout, so that two copies share no object schema."""
     if isinstance(value, list):
         return [_renamed(item, suffix) for item in value]
@@ -60,15 +62,34 @@ def _job(versions: list[_Tools], copies: int) -> Callable[[], object]:
     return partial(stipula.diff, old, new)
 
 
-def _union(width: int, size_type: str) -> Json:
+def _union(width: int, size_type: str) -> JsonObject:
     """Tagged variants that may each hold any other. `size_type` is that of the first one's size."""
     node = {"$ref": "#/$defs/AnyNode"}
 
-    def properties(number: int) -> dict[str, Json]:
+    def properties(number: int) -> JsonObject:
         size = {"type": "string" if number else size_type}
         return {"size": size, "next": {"anyOf": [node, {"type": "null"}]}}
 
     return node | recursive_union(width, properties)
+
+
+def _cross_linked(size: int, edited_type: str) -> JsonObject:
+    """Make an API whose schemas have three random links each. One of them has `edited_type`."""
+    rng = random.Random(1)
+
+    def refer_to(number: int) -> JsonObject:
+        return {"$ref": f"#/components/schemas/S{number}"}
+
+    schemas = {}
+    for number in range(size):
+        properties = {name: refer_to(rng.randrange(size)) for name in "abc"}
+        properties["size"] = {"type": "integer" if number else edited_type}
+        schemas[f"S{number}"] = {"type": "object", "properties": properties}
+    paths = {}
+    for number in range(1, size // 50):
+        body = {"content": {"application/json": {"schema": refer_to(number)}}}
+        paths[f"/{number}"] = {"post": {"requestBody": body, "responses": {"200": body}}}
+    return {"openapi": "3.1.0", "paths": paths, "components": {"schemas": schemas}}
 
 
 def _peak_megabytes(job: Callable[[], object]) -> float:
@@ -100,15 +121,21 @@ def main() -> None:
     print_ratio("diff: with loading, and no garbage collection on either side", *paused)
     large, small = _job(versions, 10), _job(versions, 1)
     times = measure(large, small, rounds=2, clock=time.process_time)
-    print_ratio("diff: time for ten times as many distinct tools", *times, at_most=12)
+    print_ratio("diff: time for ten times as many distinct tools", *times, at_most=11)
     peaks = [_peak_megabytes(job) for job in (large, small)]
-    print_ratio("diff: Python memory for the same", *peaks, at_most=12, unit="MiB")
+    print_ratio("diff: Python memory for the same", *peaks, at_most=11, unit="MiB")
     unions = [
         partial(stipula.diff, _union(width, "number"), _union(width, "integer"))
         for width in (500, 50)
     ]
     times = measure(*unions, rounds=3, clock=time.process_time)
     print_ratio("diff: time for a recursive union ten times as wide", *times)
+    apis = [
+        partial(stipula.diff, _cross_linked(size, "integer"), _cross_linked(size, "string"))
+        for size in (5000, 500)
+    ]
+    times = measure(*apis, rounds=2, clock=time.process_time)
+    print_ratio("diff: time for ten times as many cross-linked schemas", *times, at_most=11)
 
 
 if __name__ == "__main__":

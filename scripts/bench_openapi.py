@@ -15,6 +15,7 @@ from scripts.npm_peers import github_description, installed
 
 _VERSIONS = ("23.0.0", "24.0.0")
 _ROUNDS = 2
+_TARGETS = {("oasdiff", "JSON"): 0.3}
 _MOST_MIB = 3 * 1024
 _IN_NODE = """
 const [folder, yamlFolder, ...files] = process.argv.slice(1), peer = require(folder);
@@ -64,7 +65,7 @@ def main() -> None:
                 label = (
                     f"GitHub from {spelling} / {name}, which takes {peak_mib(*runs[name]):.0f} MiB"
                 )
-                print_ratio(label, ours, peer, at_most=1)
+                print_ratio(label, ours, peer, at_most=_TARGETS.get((name, spelling), 1))
             peak = peak_mib(*runs["Stipula"])
             print_ratio("  our memory / 3 GiB", peak, _MOST_MIB, at_most=1, unit="MiB")
 

@@ -1,11 +1,15 @@
 """Work that once grew with the square of a union's width, counted in steps and not in seconds."""
 
+import random
+
 import pytest
 
 import stipula
-from stipula.compare.walk import objects
+from stipula.compare.walk import objects, route_finder
+from stipula.compare.walk.walker import Walker
 from stipula.schema.budget import Budget
-from tests.compare.building import INTEGER, NULL, STRING, ref, variant
+from tests.compare.apis import api, component, takes
+from tests.compare.building import INTEGER, NULL, STRING, record, ref, variant
 
 
 def tree(width, leaf):
@@ -33,3 +37,24 @@ def test_an_optional_recursive_union_costs_in_proportion_to_its_width(monkeypatc
         report = stipula.diff(tree(width, {"type": "number"}), tree(width, INTEGER))
         assert [(one.verdict, one.location) for one in report.findings] == [("breaking", "/size")]
     assert work[1] < 5 * work[0]
+
+
+def cross_linked(size, leaf):
+    """Schemas with three random links each, of which one is edited, and an operation for many."""
+    rng = random.Random(1)
+    schemas = {
+        f"S{n}": record(n=INTEGER, **{key: component(f"S{rng.randrange(size)}") for key in "abc"})
+        for n in range(size)
+    }
+    schemas["S0"]["properties"]["n"] = leaf
+    paths = {f"/{n}": {"post": takes(component(f"S{n}"))} for n in range(1, size // 10)}
+    return api(paths=paths, schemas=schemas)
+
+
+def test_an_edit_among_cross_linked_schemas_is_not_searched_for_from_each_operation(monkeypatch):
+    real, visits = Walker.differences_of, []
+    monkeypatch.setattr(Walker, "differences_of", lambda *both: visits.append(1) or real(*both))
+    monkeypatch.setattr(route_finder, "_FEW_PAIRS", 20)
+    [finding] = stipula.diff(cross_linked(300, INTEGER), cross_linked(300, STRING)).findings
+    assert (finding.subject, finding.verdict, len(finding.affects)) == ("S0", "breaking", 29)
+    assert len(visits) < 10 * 300

@@ -51,3 +51,13 @@ def test_a_shared_fault_is_not_new_when_another_operation_uses_it_first():
 
     assert found(using("/a", "/b")) == [("invalid-schema", "GET /a")]
     assert found(using("/a", "/b"), baseline=using("/b")) == []
+
+
+def test_a_sunset_that_is_no_date_on_a_parameter_or_a_property():
+    soon = {"deprecated": True, "x-sunset": "soon"}
+    body = {"content": {"application/json": {"schema": {"properties": {"fax": soon}}}}}
+    operation = {"parameters": [{"name": "tag", "in": "query", **soon}], "requestBody": body}
+    contract = load({"openapi": "3.1.0", "paths": {"/a/{id}": {"post": operation}}})
+    tool = load([{"name": "t", "inputSchema": {"type": "object", "properties": {"fax": soon}}}])
+    for linted in (contract, tool):
+        assert "invalid-sunset" in [problem.rule for problem in lint(linted)]

@@ -13,7 +13,7 @@ from stipula.compare.places import EditKey, SchemaPath
 from stipula.compare.report import WORST_FIRST, Verdict
 from stipula.compare.walk.branch_pairs import CONSTRAINT
 from stipula.compare.walk.edits import EditOutcome, Proof
-from stipula.compare.walk.routes import Route, Variant, find_routes
+from stipula.compare.walk.routes import Route, Variant
 from stipula.contract.model import Direction
 from stipula.documents.document import Place
 from stipula.documents.json_types import JsonValue
@@ -115,7 +115,10 @@ class SchemaComparison:
         self._obstacle: str | None = None
         try:
             self.start = context.pairs[question.direction].pair_roots(self._old, self._new)
-            self.routes = find_routes(self.start, context.walker, self._is_peer)
+            if question.peers:
+                self.routes = context.route_finder.find_own_routes(self.start, self._is_peer)
+            else:
+                self.routes = context.route_finder.find_routes(self.start)
         except OutOfBudget as error:
             self._obstacle = str(error)
         for routes in self.routes.values():

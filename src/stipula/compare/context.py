@@ -10,6 +10,7 @@ from stipula.compare.policy import BOTH, Policy
 from stipula.compare.polishing import WitnessPolisher
 from stipula.compare.walk.branches import Flattener
 from stipula.compare.walk.pairs import PairTable, WalkSettings
+from stipula.compare.walk.route_finder import RouteFinder
 from stipula.compare.walk.walker import Aspect, Walker
 from stipula.contract.kinds import DEFINITION
 from stipula.contract.model import Contract
@@ -60,13 +61,10 @@ class ComparisonContext:
         self.flattener = Flattener(compiler)
         self.pairs = {one: PairTable(self.solver, self.flattener, one, settings) for one in BOTH}
         self.walker = Walker(rules.aspects)
+        self.route_finder = RouteFinder(self.walker)
+        self.validator = WitnessValidator(self.pool, formats=options.formats)
         self.lifter = WitnessLifter(self.solver)
         self.polisher = WitnessPolisher(self.solver, self.flattener)
-
-    @cached_property
-    def validator(self) -> WitnessValidator:
-        """It compiles the whole pool, so it should first be used once all schemas are in."""
-        return WitnessValidator(self.pool, formats=self.solver.compiler.options.formats)
 
     def find_counterexamples(self, sender: Definition, receiver: Definition) -> list[Answer]:
         """Look for a value that only the sender accepts, once for each way to read the schemas."""

@@ -65,10 +65,14 @@ class Examiner:
         self._examples = examples
 
     def prepare(self, outcome: EditOutcome) -> None:
-        """Pool what an outcome will need now, since the validators compile the pool only once."""
-        is_for_frameworks = outcome.proof is Proof.WITNESS_FOR_FRAMEWORKS
-        if is_for_frameworks and not self._solver.solve(outcome.goal).is_empty:
-            self._restate_roots()
+        """Announce the schemas that a witness may need, so that all are compiled at once."""
+        if not outcome.needs_witness or self._solver.solve(outcome.goal).is_empty:
+            return
+        roots = self._roots
+        if outcome.proof is Proof.WITNESS_FOR_FRAMEWORKS:
+            roots = self._restate_roots()
+        self._context.validator.expect(roots.sender)
+        self._context.validator.expect(roots.receiver)
 
     def examine(self, route: Route, outcome: EditOutcome) -> Evidence | None:
         if outcome.proof is Proof.NONE:
@@ -157,6 +161,7 @@ class Examiner:
         sender = flattener.schemas_of(self._roots.sender)
         receiver = flattener.schemas_of(self._roots.receiver)
         spot = Spot(sender, receiver, self._name, self._examples, fault)
+        self._context.validator.expect(roots.receiver)
         confirms = self._context.validator.confirms
         for value in (self._context.polisher.polish(witness.value, spot), witness.value):
             if confirms(roots.sender, value, True) and confirms(roots.receiver, value, False):

@@ -81,12 +81,24 @@ class FrameworkReading:
             return rewrite_schema(schema, self._restate)
         return schema
 
-    def _differs_behind(self, definition: Definition) -> bool:
-        if definition not in self._disputed:
-            used = [definition, *self._compiler.pool.closure(definition)]
-            parts = (part for one in used for _, part in descendants(one.node))
-            self._disputed[definition] = any(map(self.differs_at, parts))
-        return self._disputed[definition]
+    def _differs_behind(self, start: Definition) -> bool:
+        """Search a definition and all that it uses, as far as earlier searches have not."""
+        definitions = self._compiler.pool.definitions
+        pending = [start]
+        seen = {start}
+        for definition in pending:
+            known = self._disputed.get(definition)
+            if known is False:
+                continue
+            if known or any(self.differs_at(part) for _, part in descendants(definition.node)):
+                self._disputed[definition] = self._disputed[start] = True
+                return True
+            for key in definition.uses:
+                if definitions[key] not in seen:
+                    seen.add(definitions[key])
+                    pending.append(definitions[key])
+        self._disputed.update(dict.fromkeys(seen, False))
+        return False
 
     def _restate(self, original: JsonObject, copy: JsonObject) -> JsonObject:
         if not self.differs_at(original):

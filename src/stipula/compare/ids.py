@@ -56,6 +56,7 @@ _OPERATORS = {
 _TYPE_BITS = {"string": 1, "number": 2, "boolean": 4, "object": 16, "array": 32, "null": 8}
 _WILDCARDS = {Wildcard.ITEM: "[]", Wildcard.KEY: ".*"}
 _write_sorted = json.JSONEncoder(sort_keys=True).encode
+_write_unescaped = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class TypeSet(NamedTuple):
@@ -114,7 +115,7 @@ def variant_key(steps: Iterable[Step], values: Iterable[JsonValue]) -> str:
         name = f"value{path}"
     texts = []
     for value in values:
-        text = json.dumps(value, ensure_ascii=False)
+        text = _write_unescaped(value)
         if len(text) > 80:
             text = f"{text[:79]}…"
         texts.append(text)

@@ -16,7 +16,7 @@ def witness_in(answer: Answer) -> Witness | None:
     """Return the value that the solver found, if it found one."""
     if answer.found is None:
         return None
-    return Witness(answer.found[0])
+    return Witness(answer.found.value)
 
 
 class WitnessLifter:

@@ -7,7 +7,7 @@ from stipula.compare.context import ComparisonContext
 from stipula.compare.places import EditKey
 from stipula.compare.walk.edits import ChildEdge, Edit, Proof
 from stipula.compare.walk.pairs import SchemaPair
-from stipula.compare.walk.routes import MOST_PAIRS
+from stipula.compare.walk.route_finder import MOST_PAIRS
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.graphs import reachable
 from stipula.schema.linked import Schema

@@ -12,6 +12,7 @@ from stipula.documents.pointers import to_pointer
 _LONGEST_VALUE = 80
 _MOST_LISTED = 6
 _WHOLE_VALUE = "the value"
+_write_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Wildcard(Enum):
@@ -84,7 +85,7 @@ def rename(message: str, old_name: str, new_name: str) -> str:
 
 def quote(value: JsonValue) -> str:
     """Write a value as JSON, cut short if it is long."""
-    text = json.dumps(value, ensure_ascii=False)
+    text = _write_json(value)
     if len(text) > _LONGEST_VALUE:
         return f"{text[: _LONGEST_VALUE - 1]}…"
     return text

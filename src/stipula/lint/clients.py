@@ -20,18 +20,20 @@ class Client(StrEnum):
 
 
 CLIENTS = {client.name.lower().replace("_", "-"): client for client in Client}
-"""By the name that configuration uses."""
-
-_SPELLINGS = {
-    spelling.replace("-", " "): client
-    for name, client in CLIENTS.items()
-    for spelling in (name, client.lower())
-}
+"""The clients by the names that configuration uses."""
 
 
 def clients_named(names: Iterable[str]) -> frozenset[Client]:
-    """Each by its name in configuration or as reports print it, in any letter case."""
+    """Look up clients by their names in configuration or in reports, in any letter case."""
+    by_spelling = {}
+    for key, client in CLIENTS.items():
+        by_spelling[_normalise(key)] = client
+        by_spelling[_normalise(client)] = client
     try:
-        return frozenset(_SPELLINGS[name.strip().lower().replace("-", " ")] for name in names)
+        return frozenset(by_spelling[_normalise(name)] for name in names)
     except KeyError as error:
         raise StipulaError(f"unknown client {error}; choose from {', '.join(CLIENTS)}") from None
+
+
+def _normalise(name: str) -> str:
+    return name.strip().lower().replace("-", " ")

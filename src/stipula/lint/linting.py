@@ -1,21 +1,26 @@
-"""Running every rule over a contract."""
+"""Runs every rule over a contract."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Hashable, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import NamedTuple, get_args
 
 from stipula.contract.http import Operation
-from stipula.contract.model import Contract
-from stipula.documents.pointers import Json
+from stipula.contract.model import Contract, Subject
+from stipula.documents.json_types import JsonObject
 from stipula.lint.clients import Client, clients_named
+from stipula.lint.nodes import Hit, Severity
 from stipula.lint.rule import LintRule
 from stipula.lint.rules import RULES
-from stipula.lint.target import Hit, LintTarget, Severity, first_claims_in
+from stipula.lint.target import LintTarget, find_first_claims
 from stipula.stack import stack_safe
+
+_WORST_FIRST = get_args(Severity)
 
 
 @dataclass(frozen=True)
 class Problem:
+    """One thing in a contract that a specification forbids, or that some clients refuse."""
+
     rule: str
     severity: Severity
     subject: str
@@ -25,20 +30,29 @@ class Problem:
     clients: tuple[str, ...]
     fix: str
 
-    def to_dict(self) -> dict[str, Json]:
+    def to_dict(self) -> JsonObject:
         return {**asdict(self), "clients": list(self.clients)}
 
 
 class _Found(NamedTuple):
     rule: LintRule
-    subject: str
+    subject: Subject
     hit: Hit
-    is_shared: bool
-    """Whether it lies outside its operation, which then only happens to be the first to use it."""
 
-    def identities(self) -> set[tuple[str | None, ...]]:
+    @property
+    def is_shared(self) -> bool:
+        """Whether it lies outside its operation, which only happens to be the first to use it."""
+        own = self.subject.place
+        place = self.hit.place
+        is_inside = place.document is own.document and place.pointer.startswith(own.pointer)
+        return isinstance(self.subject, Operation) and not is_inside
+
+    def list_identities(self) -> set[Hashable]:
+        """Return what it has in common with the same problem in another version."""
+        owner = self.subject.name
+        if self.is_shared:
+            owner = self.hit.place.pointer
         facts = self.hit.facts or (self.hit.message,)
-        owner = self.hit.place.pointer if self.is_shared else self.subject
         return {(self.rule.id, owner, self.hit.severity, fact) for fact in facts}
 
 
@@ -46,52 +60,65 @@ class _Found(NamedTuple):
 def lint(
     contract: Contract, *, clients: Iterable[str] = (), baseline: Contract | None = None
 ) -> tuple[Problem, ...]:
-    """The contract's problems, errors first, and then by rule.
+    """List the contract's problems, errors first, and then by rule.
 
     The warnings of `clients` become errors. With a `baseline`, problems that it had too are left
     out, and those that show only in comparison with it are added.
     """
     required = clients_named(clients)
-    found = list(_find(contract, baseline))
+    found = list(_apply_rules(contract, baseline, contract.subjects))
     if baseline is not None:
-        is_anywhere = any(entry.is_shared for entry in found)
-        affected = None if is_anywhere else {entry.subject for entry in found}
-        known = {key for entry in _find(baseline, None, affected) for key in entry.identities()}
-        found = [entry for entry in found if not entry.identities() <= known]
-    problems = dict.fromkeys(_problem(entry, required) for entry in found)
-    order = get_args(Severity)
-    return tuple(sorted(problems, key=lambda p: (order.index(p.severity), p.rule, p.subject)))
+        found = _keep_new(found, baseline)
+    problems = dict.fromkeys(_make_problem(entry, required) for entry in found)
+    return tuple(sorted(problems, key=_rank))
 
 
-def _find(
-    contract: Contract, baseline: Contract | None, only: set[str] | None = None
+def _apply_rules(
+    contract: Contract, baseline: Contract | None, names: Container[str]
 ) -> Iterator[_Found]:
-    first_claims = first_claims_in(contract)
+    first_claims = find_first_claims(contract)
     for name, subject in contract.subjects.items():
-        if only is None or name in only:
-            target = LintTarget(subject, contract, baseline, first_claims)
-            for rule in RULES.values():
-                if rule.kinds is None or subject.kind in rule.kinds:
-                    yield from (
-                        _Found(rule, name, hit, _is_shared(hit, target))
-                        for hit in rule.check(target)
-                    )
+        if name not in names:
+            continue
+        target = LintTarget(subject, contract, baseline, first_claims)
+        for rule in RULES.values():
+            if rule.kinds is None or subject.kind in rule.kinds:
+                for hit in rule.check(target):
+                    yield _Found(rule, subject, hit)
 
 
-def _is_shared(hit: Hit, target: LintTarget) -> bool:
-    own = target.subject.place
-    is_inside = hit.place.document is own.document and hit.place.pointer.startswith(own.pointer)
-    return isinstance(target.subject, Operation) and not is_inside
+def _keep_new(found: list[_Found], baseline: Contract) -> list[_Found]:
+    # A problem in a shared part may have been found through any operation of the baseline.
+    names: Container[str] = {entry.subject.name for entry in found}
+    if any(entry.is_shared for entry in found):
+        names = baseline.subjects
+    known: set[Hashable] = set()
+    for entry in _apply_rules(baseline, None, names):
+        known.update(entry.list_identities())
+    return [entry for entry in found if not entry.list_identities() <= known]
 
 
-def _problem(found: _Found, required: frozenset[Client]) -> Problem:
-    rule, subject, hit, _ = found
+def _make_problem(found: _Found, required: frozenset[Client]) -> Problem:
+    rule = found.rule
+    hit = found.hit
+    clients: tuple[Client, ...] = ()
+    if hit.concerns_clients:
+        clients = rule.clients
     severity = hit.severity or rule.severity
-    clients = rule.clients if hit.concerns_clients else ()
     if severity == "warning" and required.intersection(clients):
         severity = "error"
     location = hit.place.location()
-    names = tuple(map(str, clients))
     return Problem(
-        rule.id, severity, subject, hit.message, location.file, location.line, names, rule.fix
+        rule=rule.id,
+        severity=severity,
+        subject=found.subject.name,
+        message=hit.message,
+        file=location.file,
+        line=location.line,
+        clients=tuple(str(client) for client in clients),
+        fix=rule.fix,
     )
+
+
+def _rank(problem: Problem) -> tuple[int, str, str]:
+    return (_WORST_FIRST.index(problem.severity), problem.rule, problem.subject)

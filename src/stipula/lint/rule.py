@@ -1,28 +1,31 @@
-"""What a rule is."""
+"""The record for one lint rule, and the decorator that makes one."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from stipula.contract.kinds import TOOL, SubjectKind
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonValue
 from stipula.lint.clients import Client
-from stipula.lint.target import Hit, LintTarget, Severity
+from stipula.lint.nodes import Hit, Severity
+from stipula.lint.target import LintTarget
 
 MCP_TOOLS = "https://modelcontextprotocol.io/specification/2026-07-28/server/tools"
 JSON_SCHEMA = "https://json-schema.org/draft/2020-12"
 
-# Where most examples go in a tool.
-INPUT, OUTPUT = "/inputSchema", "/outputSchema"
-PARAMETER, FIELD = "/inputSchema/properties/x", "/outputSchema/properties/x"
+# Most examples go to one of these places in a tool.
+INPUT = "/inputSchema"
+OUTPUT = "/outputSchema"
+PARAMETER = "/inputSchema/properties/x"
+FIELD = "/outputSchema/properties/x"
 
 
 class Example(NamedTuple):
     """What stands at `pointer` in an otherwise sound tool or document, at fault and mended."""
 
     pointer: str
-    before: Json
-    after: Json
+    before: JsonValue
+    after: JsonValue
 
 
 Check = Callable[[LintTarget], Iterable[Hit]]
@@ -30,6 +33,8 @@ Check = Callable[[LintTarget], Iterable[Hit]]
 
 @dataclass(frozen=True)
 class LintRule:
+    """A check, with all that reports and the manual say about it."""
+
     id: str
     check: Check
     severity: Severity
@@ -55,7 +60,7 @@ def rule(
     date: str,
     kinds: tuple[SubjectKind, ...] | None = (TOOL,),
 ) -> Callable[[Check], LintRule]:
-    """Makes a rule of its check. Any in a module of `rules` is in force."""
+    """Turn a check into a rule. Every rule in a module of `rules` is in force."""
     return lambda check: LintRule(
         id, check, severity, summary, fix, example, source, date, clients, kinds
     )

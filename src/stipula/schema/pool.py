@@ -1,6 +1,6 @@
 """Keeps each distinct definition once, however many schemas and versions repeat it."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -80,11 +80,10 @@ class Pool:
         keys = reachable(root.uses, lambda key: self.definitions[key].uses)
         return [self.definitions[key] for key in keys]
 
-    def whole(self) -> Schema:
-        """Make one schema for all roots: an object that holds each under its key."""
-        roots = [one.key for one in self.definitions.values() if one.name is None]
-        properties = {key: {"$ref": reference_to(key)} for key in roots}
-        return Schema({"properties": properties}, dict(self.nodes))
+    def gather(self, roots: Iterable[Definition]) -> Schema:
+        """Make one schema for several roots: an object that holds each under its key."""
+        properties = {root.key: {"$ref": reference_to(root.key)} for root in roots}
+        return Schema({"properties": properties}, self.nodes)
 
     def _add_definitions(self, names: list[str], table: _Table) -> None:
         """Pool these definitions, the used before their users."""

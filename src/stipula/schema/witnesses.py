@@ -1,12 +1,10 @@
 """Confirms a verdict on a value with two validators: jsonschema-rs and jsonschema."""
 
 import re
-from collections.abc import Container
 from typing import TYPE_CHECKING
 
 from stipula.documents.json_types import JsonValue
 from stipula.schema.budget import OutOfBudget
-from stipula.schema.linked import Schema
 from stipula.schema.pool import Definition, Pool
 from stipula.schema.validation import Validator
 from stipula.stack import cached_property
@@ -21,16 +19,21 @@ class WitnessValidator:
     def __init__(self, pool: Pool, *, formats: bool = False) -> None:
         self._pool = pool
         self._formats = formats
-        self._first = Validator(Schema(True))
-        self._compiled_keys: Container[str] = ()
+        self._expected: dict[Definition, None] = {}
+        self._first: Validator | None = None
+
+    def expect(self, schema: Definition) -> None:
+        """Announce a schema. Those that are announced before a question are compiled together."""
+        if schema not in self._expected:
+            self._expected[schema] = None
+            self._first = None
 
     def confirms(self, schema: Definition, value: JsonValue, is_valid: bool) -> bool:
         """Tell whether both validators give the verdict `is_valid`."""
-        if schema.key not in self._compiled_keys:
-            # For the whole pool, so that a definition is compiled once and not once a subject.
-            whole = self._pool.whole()
-            self._first = Validator(whole, formats=self._formats)
-            self._compiled_keys = whole.definitions
+        self.expect(schema)
+        if self._first is None:
+            # One schema for all, so that a definition is compiled once and not once a subject.
+            self._first = Validator(self._pool.gather(self._expected), formats=self._formats)
         try:
             if self._first.is_valid({schema.key: value}) is not is_valid:
                 return False

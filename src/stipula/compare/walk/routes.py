@@ -1,21 +1,12 @@
-"""The ways from the root of a value to each edit."""
+"""One way from the root of a value to an edit, and the goals for values that take it."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from stipula.compare.places import EditKey
-from stipula.compare.walk.edits import ChildEdge, Difference, Edit
-from stipula.compare.walk.pairs import SchemaPair
-from stipula.compare.walk.walker import Walker
+from stipula.compare.walk.edits import ChildEdge, Edit
 from stipula.compare.wording import Step
 from stipula.documents.json_types import JsonValue
-from stipula.schema.budget import OutOfBudget
 from stipula.schema.logic.terms import Term
-
-# A later route to a pair matters only where an edit does no harm on the earlier ones.
-_MOST_VISITS = 4
-MOST_PAIRS = 100_000
 
 
 class Variant(NamedTuple):
@@ -74,30 +65,3 @@ class Route(NamedTuple):
             if tag:
                 return Variant([*self.steps[:depth], tag.name], tag.values)
         return None
-
-
-def find_routes(
-    root: SchemaPair, walker: Walker, is_peer: Callable[[str | None], bool]
-) -> dict[EditKey, list[Route]]:
-    """List the routes to each edit, the shortest first. A peer's edges are left to that peer."""
-    routes: dict[EditKey, list[Route]] = {}
-    arrivals = Counter([root.versions])
-    departures: Counter[SchemaPair] = Counter()
-    exhausted: dict[SchemaPair, list[Difference]] = {}
-    pending: list[tuple[SchemaPair, tuple[ChildEdge, ...]]] = [(root, ())]
-    for pair, edges in pending:
-        if len(arrivals) > MOST_PAIRS:
-            raise OutOfBudget("the schemas are too large to walk")
-        differences = walker.differences_of(pair)
-        departures[pair] += 1
-        if departures[pair] == _MOST_VISITS + 1:
-            # Its edges have had all their visits, and a wide union has many of them.
-            exhausted[pair] = [one for one in differences if isinstance(one, Edit)]
-        for difference in exhausted.get(pair, differences):
-            if isinstance(difference, Edit):
-                if not edges or difference.aspect not in edges[-1].explained:
-                    routes.setdefault(difference.key, []).append(Route(edges, difference))
-            elif arrivals[difference.versions] < _MOST_VISITS and not is_peer(difference.owner):
-                arrivals[difference.versions] += 1
-                pending.append((difference.child, (*edges, difference)))
-    return routes

@@ -16,13 +16,27 @@ from stipula.lint.rules import (
 )
 
 _MODULES = (
-    *(defects, protocol, names, input_root, parameters),
-    *(gemini, outputs, validators, meaning, hints, openapi),
+    defects,
+    protocol,
+    names,
+    input_root,
+    parameters,
+    gemini,
+    outputs,
+    validators,
+    meaning,
+    hints,
+    openapi,
 )
 
-RULES = {
-    value.id: value
-    for module in _MODULES
-    for value in vars(module).values()
-    if isinstance(value, LintRule)
-}
+
+def _collect_rules() -> dict[str, LintRule]:
+    rules = {}
+    for module in _MODULES:
+        for value in vars(module).values():
+            if isinstance(value, LintRule):
+                rules[value.id] = value
+    return rules
+
+
+RULES = _collect_rules()

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from stipula.contract.kinds import TOOL
 from stipula.contract.model import Defect
 from stipula.lint.clients import Client
+from stipula.lint.nodes import Hit, Severity
 from stipula.lint.rule import FIELD, JSON_SCHEMA, MCP_TOOLS, PARAMETER, Example, rule
-from stipula.lint.target import Hit, LintTarget, Severity
+from stipula.lint.target import LintTarget
 from stipula.schema.dialects import DRAFT_4, DRAFT_2020
 from stipula.sources.openapi.objects import INVALID_OPERATION
 
@@ -21,15 +22,18 @@ _WITH_OWN_RULE = (
 )
 
 
-def _hit(target: LintTarget, defect: Defect) -> Hit:
-    """Named from the subject down, so that it reads the same in a release."""
-    start, pointer = target.subject.place, defect.place.pointer
+def _make_hit(target: LintTarget, defect: Defect) -> Hit:
+    """Name the defect's place from the subject down, so that it reads the same in a release."""
+    start = target.subject.place
+    pointer = defect.place.pointer
+    spot = ""
     if defect.place.document is start.document and pointer.startswith(f"{start.pointer}/"):
-        spot = pointer.removeprefix(start.pointer).removeprefix("/")
-    else:
-        fields = target.subject.kind.schema_fields
-        spot = fields.get(defect.side or "", "") if pointer != start.pointer else ""
-    return Hit(defect.place, f"{spot}: {defect.message}" if spot else defect.message)
+        spot = pointer.removeprefix(f"{start.pointer}/")
+    elif pointer != start.pointer:
+        spot = target.subject.kind.schema_fields.get(defect.side or "", "")
+    if spot:
+        return Hit(defect.place, f"{spot}: {defect.message}")
+    return Hit(defect.place, defect.message)
 
 
 def _defects(target: LintTarget, *rules: str) -> Iterator[Defect]:
@@ -37,7 +41,7 @@ def _defects(target: LintTarget, *rules: str) -> Iterator[Defect]:
 
 
 def defect_hits(target: LintTarget, rule: str) -> Iterator[Hit]:
-    return (_hit(target, defect) for defect in _defects(target, rule))
+    return (_make_hit(target, defect) for defect in _defects(target, rule))
 
 
 @rule(
@@ -53,10 +57,11 @@ def defect_hits(target: LintTarget, rule: str) -> Iterator[Hit]:
 def invalid_schema(target: LintTarget) -> Iterator[Hit]:
     others = [defect for defect in target.subject.defects if defect.rule not in _WITH_OWN_RULE]
     if others and target.subject.kind is TOOL:
-        older = (tuple_items_array, boolean_exclusive_bound)
-        told = {hit.place for spelling in older for hit in spelling.check(target)}
+        # The spellings of older drafts have rules of their own, which say more.
+        older = (*tuple_items_array.check(target), *boolean_exclusive_bound.check(target))
+        told = {hit.place for hit in older}
         others = [defect for defect in others if defect.place not in told]
-    return (_hit(target, defect) for defect in others)
+    return (_make_hit(target, defect) for defect in others)
 
 
 @rule(
@@ -120,7 +125,9 @@ def missing_name(target: LintTarget) -> Iterator[Hit]:
     date="2026-12-25",
 )
 def tuple_items_array(target: LintTarget) -> Iterator[Hit]:
-    severity: Severity = "error" if target.dialect("input") is DRAFT_2020 else "warning"
+    severity: Severity = "warning"
+    if target.dialect_of("input") is DRAFT_2020:
+        severity = "error"
     for node in target.inputs:
         if isinstance(node.get("items"), list):
             yield node.hit("is a list of schemas", "items", severity=severity)
@@ -142,7 +149,9 @@ def tuple_items_array(target: LintTarget) -> Iterator[Hit]:
     date="2026-12-25",
 )
 def boolean_exclusive_bound(target: LintTarget) -> Iterator[Hit]:
-    severity: Severity = "warning" if target.dialect("input") is DRAFT_4 else "error"
+    severity: Severity = "error"
+    if target.dialect_of("input") is DRAFT_4:
+        severity = "warning"
     for node in target.inputs:
         for keyword in _EXCLUSIVE_BOUNDS:
             if isinstance(node.get(keyword), bool):

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from stipula.documents.document import Place
 from stipula.lint.clients import Client
+from stipula.lint.nodes import Hit, PlacedSchema
 from stipula.lint.rule import PARAMETER, Example, rule
-from stipula.lint.target import Hit, LintTarget, SchemaNode
+from stipula.lint.target import LintTarget
 from stipula.schema.traversal import IN_PLACE_KEYWORDS
 
 _KNOWN_KEYWORDS = frozenset(
@@ -33,17 +35,15 @@ _WITH_OWN_RULE = frozenset({"$ref", "$defs", "definitions"})
     date="2026-12-25",
 )
 def unknown_keyword(target: LintTarget) -> Iterator[Hit]:
-    uses = [
-        (node, keyword)
-        for node in target.inputs
-        for keyword in node.keywords
-        if keyword not in _KNOWN_KEYWORDS and keyword not in _WITH_OWN_RULE
-    ]
-    if uses:
-        keywords = tuple(sorted({keyword for _, keyword in uses}))
-        first, keyword = uses[0]
-        message = f"inputSchema uses {', '.join(keywords)}"
-        yield Hit(first.place.child(keyword), message, facts=keywords)
+    first_uses: dict[str, Place] = {}
+    for node in target.inputs:
+        for keyword in node.keywords:
+            if keyword not in _KNOWN_KEYWORDS and keyword not in _WITH_OWN_RULE:
+                first_uses.setdefault(keyword, node.place.child(keyword))
+    if first_uses:
+        keywords = tuple(sorted(first_uses))
+        place = next(iter(first_uses.values()))
+        yield Hit(place, f"inputSchema uses {', '.join(keywords)}", facts=keywords)
 
 
 @rule(
@@ -63,11 +63,14 @@ def required_undeclared(target: LintTarget) -> Iterator[Hit]:
                 yield node.hit(f"names {name!r}, which is not under properties", "required")
 
 
-def _declares(node: SchemaNode, name: str) -> bool:
+def _declares(node: PlacedSchema, name: str) -> bool:
     """A branch speaks of the same object as the schema around it."""
-    if name in node.properties:
-        return True
-    return bool(node.parent and node.step[0] in IN_PLACE_KEYWORDS and _declares(node.parent, name))
+    for schema in node.ancestry():
+        if name in schema.properties:
+            return True
+        if not schema.step or schema.step[0] not in IN_PLACE_KEYWORDS:
+            break
+    return False
 
 
 @rule(

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject, JsonValue
+from stipula.lint.nodes import Hit, parts_of, properties_of
 from stipula.lint.rule import MCP_TOOLS, OUTPUT, PARAMETER, Example, rule
 from stipula.lint.rules.protocol import BEHAVIOUR_HINTS
-from stipula.lint.target import Hit, LintTarget, parts_of, properties_of
+from stipula.lint.target import LintTarget
 
 _GIVES_SHAPE = (
     *("properties", "patternProperties", "additionalProperties", "unevaluatedProperties"),
@@ -14,7 +15,7 @@ _GIVES_SHAPE = (
 _SCALARS = ("string", "number", "integer", "boolean")
 
 
-def _is_text(value: Json) -> bool:
+def _is_text(value: JsonValue) -> bool:
     return isinstance(value, str) and bool(value.strip())
 
 
@@ -42,18 +43,17 @@ def missing_description(target: LintTarget) -> Iterator[Hit]:
     date="2026-12-25",
 )
 def parameter_without_description(target: LintTarget) -> Iterator[Hit]:
-    if (schema := target.subject.schemas.get("input")) is None:
+    schema = target.subject.schemas.get("input")
+    if schema is None:
         return
-    bare = tuple(
-        name
-        for name, declarations in properties_of(schema).items()
-        if not any(
-            _is_text(part.get("description")) for part in parts_of(schema, {"allOf": declarations})
-        )
-    )
+    bare = []
+    for name, declarations in properties_of(schema).items():
+        parts = parts_of(schema, {"allOf": declarations})
+        if not any(_is_text(part.get("description")) for part in parts):
+            bare.append(name)
     if bare:
         place = target.subject.place.child("inputSchema", "properties", bare[0])
-        yield Hit(place, f"no description for {', '.join(bare)}", facts=bare)
+        yield Hit(place, f"no description for {', '.join(bare)}", facts=tuple(bare))
 
 
 @rule(
@@ -90,6 +90,7 @@ def shapeless_output(target: LintTarget) -> Iterator[Hit]:
         yield target.hit("outputSchema does not say what a result holds", "outputSchema")
 
 
-def _has_shape(node: dict[str, Json]) -> bool:
-    says_more = (node.get(keyword, True) not in (True, {}) for keyword in _GIVES_SHAPE)
-    return node.get("type") in _SCALARS or any(says_more)
+def _has_shape(node: JsonObject) -> bool:
+    if node.get("type") in _SCALARS:
+        return True
+    return any(node.get(keyword, True) not in (True, {}) for keyword in _GIVES_SHAPE)

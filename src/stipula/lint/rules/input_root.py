@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from stipula.contract.model import Contract, Subject
 from stipula.lint.clients import Client
+from stipula.lint.nodes import Hit, Severity, parts_of, properties_of
 from stipula.lint.rule import INPUT, Example, rule
-from stipula.lint.target import Hit, LintTarget, Severity, parts_of, properties_of
+from stipula.lint.target import LintTarget
 
 _NO_PARAMETERS = {"type": "object", "properties": {}}
 _ONE_PARAMETER = {"type": "object", "properties": {"sku": {"type": "string"}}}
@@ -109,10 +110,11 @@ def empty_input_schema(target: LintTarget) -> Iterator[Hit]:
         return
     description = str(target.metadata.get("description", ""))
     mentioned = ["".join(groups) for groups in _MENTION.findall(description)]
-    if lost := _lost(target.subject, target.baseline):
-        others = (tool for tool in target.contract.subjects.values() if tool is not target.subject)
-        by_accident = set(lost) & set(mentioned) or any(_lost(t, target.baseline) for t in others)
-        severity: Severity = "error" if by_accident else "warning"
+    lost = _list_lost_parameters(target.subject, target.baseline)
+    if lost:
+        severity: Severity = "warning"
+        if not set(lost).isdisjoint(mentioned) or _have_others_lost_theirs(target):
+            severity = "error"  # it looks like an accident
         message = f"inputSchema has lost all its parameters: {', '.join(lost)}"
         yield target.hit(message, "inputSchema", severity=severity)
     elif mentioned:
@@ -122,17 +124,26 @@ def empty_input_schema(target: LintTarget) -> Iterator[Hit]:
 
 def _declares_nothing(tool: Subject) -> bool:
     schema = tool.schemas.get("input")
-    return schema is not None and not any(
-        part.get("properties")
-        or part.get("patternProperties")
-        or (isinstance(extras := part.get("additionalProperties"), dict) and extras)
-        for part in parts_of(schema, schema.root)
-    )
+    if schema is None:
+        return False
+    for part in parts_of(schema, schema.root):
+        extras = part.get("additionalProperties")
+        is_map = isinstance(extras, dict) and extras != {}
+        if is_map or part.get("properties") or part.get("patternProperties"):
+            return False
+    return True
 
 
-def _lost(tool: Subject, baseline: Contract | None) -> list[str]:
-    """The parameters that a tool had in the baseline, if it has none now."""
-    before = baseline.subjects.get(tool.name) if baseline else None
-    if before and "input" in before.schemas and _declares_nothing(tool):
-        return sorted(properties_of(before.schemas["input"]))
+def _list_lost_parameters(tool: Subject, baseline: Contract | None) -> list[str]:
+    """List the parameters that a tool had in the baseline, if it has none now."""
+    if baseline is None or tool.name not in baseline.subjects:
+        return []
+    before = baseline.subjects[tool.name].schemas.get("input")
+    if before and _declares_nothing(tool):
+        return sorted(properties_of(before))
     return []
+
+
+def _have_others_lost_theirs(target: LintTarget) -> bool:
+    others = (tool for tool in target.contract.subjects.values() if tool is not target.subject)
+    return any(_list_lost_parameters(tool, target.baseline) for tool in others)

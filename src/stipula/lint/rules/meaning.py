@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import lru_cache
 
 from stipula.contract.kinds import TOOL
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject, JsonValue
+from stipula.lint.nodes import Hit, PlacedSchema, Severity
 from stipula.lint.rule import JSON_SCHEMA, PARAMETER, Example, rule
-from stipula.lint.target import Hit, LintTarget, SchemaNode, Severity
+from stipula.lint.target import LintTarget
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.dialects import KEYWORDS
 from stipula.schema.linked import Schema
@@ -33,9 +33,9 @@ _CONDITIONS = ("not", "if")
     kinds=None,
 )
 def invalid_default(target: LintTarget) -> Iterator[Hit]:
-    for schema, node in target.meanings:
+    for schema, node in target.linked_parts:
         if "default" in node.keywords:
-            yield from _misfit(schema, node, node.get("default"), "default")
+            yield from _check_fit(schema, node, node.get("default"), "default")
 
 
 @rule(
@@ -51,20 +51,27 @@ def invalid_default(target: LintTarget) -> Iterator[Hit]:
     kinds=None,
 )
 def invalid_example(target: LintTarget) -> Iterator[Hit]:
-    for schema, node in target.meanings:
+    for schema, node in target.linked_parts:
         for value in node.listed("examples"):
-            yield from _misfit(schema, node, value, "examples")
+            yield from _check_fit(schema, node, value, "examples")
         if "example" in node.keywords:  # OpenAPI's spelling
-            yield from _misfit(schema, node, node.get("example"), "example")
+            yield from _check_fit(schema, node, node.get("example"), "example")
 
 
-def _misfit(schema: Schema, node: SchemaNode, value: Json, keyword: str) -> Iterator[Hit]:
-    with suppress(OutOfBudget):
-        for violation in Validator(schema.at(node.keywords)).errors(value)[:1]:
-            text = json.dumps(value, ensure_ascii=False, sort_keys=True)
-            shown = text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…"
-            where = f" at {violation.pointer}" if violation.pointer else ""
-            yield node.hit(f"{shown} breaks {violation.keyword}{where}", keyword)
+def _check_fit(schema: Schema, node: PlacedSchema, value: JsonValue, keyword: str) -> Iterator[Hit]:
+    try:
+        violations = Validator(schema.at(node.keywords)).errors(value)
+    except OutOfBudget:
+        return
+    if not violations:
+        return
+    text = json.dumps(value, ensure_ascii=False, sort_keys=True)
+    if len(text) > _LONGEST_VALUE:
+        text = f"{text[:_LONGEST_VALUE]}…"
+    predicate = f"{text} breaks {violations[0].keyword}"
+    if violations[0].pointer:
+        predicate += f" at {violations[0].pointer}"
+    yield node.hit(predicate, keyword)
 
 
 @rule(
@@ -82,50 +89,55 @@ def _misfit(schema: Schema, node: SchemaNode, value: Json, keyword: str) -> Iter
     kinds=None,
 )
 def unsatisfiable_schema(target: LintTarget) -> Iterator[Hit]:
-    """Reports the innermost empty schemas, since they are the cause of the others."""
+    """Report the innermost empty schemas, since they are the cause of the others."""
     explained: set[int] = set()
-    for schema, node in reversed(target.meanings):
+    for schema, node in reversed(target.linked_parts):
         if id(node) not in explained and _is_empty_by_mistake(schema, node):
-            is_fatal = target.subject.kind is TOOL and is_unsatisfiable(schema)
-            severity: Severity = "error" if is_fatal else "warning"
+            severity: Severity = "warning"
+            if target.subject.kind is TOOL and is_unsatisfiable(schema):
+                severity = "error"
             yield node.hit("allows no value at all", severity=severity)
             explained.update(map(id, node.ancestry()))
 
 
-def _is_empty_by_mistake(schema: Schema, node: SchemaNode) -> bool:
+def _is_empty_by_mistake(schema: Schema, node: PlacedSchema) -> bool:
     if _is_never(node.keywords) or _is_only_a_container(schema, node.keywords):
         return False
     if any(outer.step[0] in _CONDITIONS for outer in node.ancestry() if outer.step):
         return False
     text = json.dumps({key: value for key, value in node.keywords.items() if key in KEYWORDS})
-    return is_unsatisfiable(schema.at(node.keywords)) if '"$ref"' in text else _is_empty(text)
+    if '"$ref"' in text:
+        return is_unsatisfiable(schema.at(node.keywords))
+    return _is_empty(text)
 
 
 @lru_cache(maxsize=4096)
 def _is_empty(text: str) -> bool:
-    """Servers repeat the same few schemas in every tool."""
+    """The answer is kept, because servers repeat the same few schemas in every tool."""
     return is_unsatisfiable(Schema(json.loads(text)))
 
 
-def _is_never(schema: Json) -> bool:
+def _is_never(schema: JsonValue) -> bool:
     return schema is False or (isinstance(schema, dict) and schema.get("not") in ({}, True))
 
 
-def _is_only_a_container(schema: Schema, node: dict[str, Json]) -> bool:
-    """Whether it is empty only if a part is, which is reported itself. Proofs are slow."""
+def _is_only_a_container(schema: Schema, node: JsonObject) -> bool:
+    """Tell whether it can be empty only through a part, which spares it a slow proof."""
     keywords = KEYWORDS.intersection(node)
     if keywords in ({"$ref"}, {"anyOf"}):
         return True
     return keywords <= _CONTAINER_KEYWORDS and not _may_require_too_much(schema, node)
 
 
-def _may_require_too_much(schema: Schema, start: dict[str, Json]) -> bool:
-    """Whether its required parts lead to one that is forbidden or undeclared, or back to it."""
-    pending, seen = [start], {id(start)}
+def _may_require_too_much(schema: Schema, start: JsonObject) -> bool:
+    """Tell whether its required parts lead to a forbidden or undeclared one, or back to it."""
+    pending = [start]
+    seen = {id(start)}
     while pending:
         node = pending.pop()
         parts = [node.get("properties", {}).get(name, False) for name in node.get("required", ())]
-        parts += [schema.target(node["$ref"])] if "$ref" in node else []
+        if "$ref" in node:
+            parts.append(schema.target(node["$ref"]))
         for part in parts:
             if part is start or _is_never(part):
                 return True

@@ -7,8 +7,9 @@ from itertools import islice
 from stipula.contract.kinds import TOOL
 from stipula.contract.model import Contract, Subject
 from stipula.lint.clients import Client
+from stipula.lint.nodes import Hit
 from stipula.lint.rule import Example, rule
-from stipula.lint.target import Hit, LintTarget
+from stipula.lint.target import LintTarget
 
 _TOOL_NAME = re.compile(r"[A-Za-z0-9_-]+")
 _PROPERTY_NAME = re.compile(r"[A-Za-z0-9_.-]{1,64}")
@@ -32,9 +33,11 @@ _MOST_TOOLS = 128
 )
 def tool_name_charset(target: LintTarget) -> Iterator[Hit]:
     name = target.metadata.get("name")
-    if isinstance(name, str) and not _TOOL_NAME.fullmatch(name):
+    if name == "":
+        yield target.hit("the name is empty", "name")
+    elif isinstance(name, str) and not _TOOL_NAME.fullmatch(name):
         others = "".join(dict.fromkeys(_TOOL_NAME.sub("", name)))
-        yield target.hit(f"the name holds {others!r}" if name else "the name is empty", "name")
+        yield target.hit(f"the name holds {others!r}", "name")
 
 
 @rule(

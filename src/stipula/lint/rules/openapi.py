@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from stipula.contract.http import TEMPLATE_VARIABLE, Operation
-from stipula.contract.kinds import CALLBACK, DEFINITION, OPERATION, WEBHOOK
-from stipula.documents.pointers import Json
+from stipula.contract.kinds import CALLBACK, DEFINITION, OPERATION, TOOL, WEBHOOK
+from stipula.contract.sunsets import SUNSET, read_sunset
+from stipula.documents.json_types import JsonObject
+from stipula.lint.nodes import Hit
 from stipula.lint.rule import Example, rule
 from stipula.lint.rules.defects import defect_hits
-from stipula.lint.target import Hit, LintTarget
+from stipula.lint.target import LintTarget
 from stipula.schema.dialects import KEYWORDS
 from stipula.sources.openapi.objects import INVALID_OPERATION
 
@@ -17,8 +19,9 @@ _OPERATIONS = (OPERATION, WEBHOOK, CALLBACK)
 _DATE = "2026-12-29"
 
 # Where the examples go in a document of version 3.0.
-_GET, _SCHEMA = "/paths/~1crates~1{id}/get", "/components/schemas/Crate"
-_ID: Json = {"name": "id", "in": "path", "required": True, "schema": {"type": "string"}}
+_GET = "/paths/~1crates~1{id}/get"
+_SCHEMA = "/components/schemas/Crate"
+_ID: JsonObject = {"name": "id", "in": "path", "required": True, "schema": {"type": "string"}}
 _WEIGHT = {"$ref": "#/components/schemas/Weight"}
 
 
@@ -73,9 +76,10 @@ def path_parameter_mismatch(target: LintTarget) -> Iterator[Hit]:
     kinds=_OPERATIONS,
 )
 def undefined_security_scheme(target: LintTarget) -> Iterator[Hit]:
-    for scheme in (scheme for needed in _operation(target).security for scheme in needed):
-        if scheme.type == "undefined" and target.is_first_with(("scheme", scheme.name)):
-            yield Hit(scheme.place, f"no security scheme is named {scheme.name!r}")
+    for requirement in _operation(target).security:
+        for scheme in requirement:
+            if scheme.type == "undefined" and target.is_first_with(("scheme", scheme.name)):
+                yield Hit(scheme.place, f"no security scheme is named {scheme.name!r}")
 
 
 @rule(
@@ -113,22 +117,29 @@ def ambiguous_path(target: LintTarget) -> Iterator[Hit]:
 @rule(
     "invalid-sunset",
     "warning",
-    summary="x-sunset is no date, so removing the operation will break whenever it is done.",
+    summary="x-sunset is no date, so the removal that it announces will break whenever it is done.",
     fix="Write it as YYYY-MM-DD.",
     example=Example(f"{_GET}/x-sunset", "31/01/2030", "2030-01-31"),
     source="https://www.rfc-editor.org/rfc/rfc3339#section-5.6",
     date=_DATE,
-    kinds=_OPERATIONS,
+    kinds=(*_OPERATIONS, DEFINITION, TOOL),
 )
 def invalid_sunset(target: LintTarget) -> Iterator[Hit]:
-    if "x-sunset" in target.metadata and _operation(target).sunset is None:
-        yield target.hit(f"{target.metadata['x-sunset']!r} is no date", "x-sunset")
+    holders = [(node.keywords, node.place) for node in target.written_nodes]
+    if isinstance(target.subject, Operation):
+        holders.append((dict(target.metadata), target.subject.place))
+        for parameter in target.subject.parameters.values():
+            if not parameter.is_implied and target.is_first_with(parameter.side.place):
+                holders.append((parameter.place.value, parameter.place))
+    for fields, place in holders:
+        if SUNSET in fields and read_sunset(fields) is None:
+            yield Hit(place.child(SUNSET), f"{fields[SUNSET]!r} is no date")
 
 
 @rule(
     "ignored-beside-ref",
     "warning",
-    summary="Before OpenAPI 3.1, a constraint or nullable beside $ref means nothing.",
+    summary="Before OpenAPI 3.1, a constraint or nullable beside $ref means nothing to validators.",
     fix="Put the $ref into an allOf.",
     example=Example(_SCHEMA, _WEIGHT | {"maximum": 9}, {"allOf": [_WEIGHT], "maximum": 9}),
     source=f"{_OLDER}#reference-object",
@@ -136,11 +147,14 @@ def invalid_sunset(target: LintTarget) -> Iterator[Hit]:
     kinds=(*_OPERATIONS, DEFINITION),
 )
 def ignored_beside_ref(target: LintTarget) -> Iterator[Hit]:
-    if (dialect := target.openapi_dialect) and dialect.is_legacy:
-        hidden = KEYWORDS.union(dialect.also_hidden) - {"$ref", "type"}
-        for node in target.written_nodes:
-            if "$ref" in node.keywords and (ignored := sorted(hidden & node.keywords.keys())):
-                yield node.hit(f"has {', '.join(ignored)} beside $ref, which is ignored")
+    dialect = target.openapi_dialect
+    if dialect is None or not dialect.is_legacy:
+        return
+    hidden = KEYWORDS.union(dialect.also_hidden) - {"$ref", "type"}
+    for node in target.written_nodes:
+        ignored = sorted(hidden.intersection(node.keywords))
+        if "$ref" in node.keywords and ignored:
+            yield node.hit(f"has {', '.join(ignored)} beside $ref, which is ignored")
 
 
 @rule(
@@ -158,10 +172,13 @@ def ignored_beside_ref(target: LintTarget) -> Iterator[Hit]:
     kinds=(*_OPERATIONS, DEFINITION),
 )
 def ineffective_nullable(target: LintTarget) -> Iterator[Hit]:
-    for node in target.written_nodes if (dialect := target.openapi_dialect) else ():
+    dialect = target.openapi_dialect
+    if dialect is None:
+        return
+    for node in target.written_nodes:
         if node.get("nullable") is not True or "null" in node.types:
             continue
-        if dialect and not dialect.is_legacy:
+        if not dialect.is_legacy:
             yield node.hit(f"means nothing in {dialect.name}", "nullable")
         elif "enum" in node.keywords and None not in node.listed("enum"):
             yield node.hit("is nullable, but its enum lacks null")
@@ -182,10 +199,14 @@ def ineffective_nullable(target: LintTarget) -> Iterator[Hit]:
     kinds=(*_OPERATIONS, DEFINITION),
 )
 def dangling_mapping(target: LintTarget) -> Iterator[Hit]:
-    for node in target.written_nodes if target.openapi_dialect else ():
-        match node.get("discriminator"):
-            case {"mapping": dict(mapping)}:
-                for tag, written in mapping.items():
-                    name = str(written).removeprefix("#/components/schemas/")
-                    if not set(name) & set("#/.") and name not in target.contract.subjects:
-                        yield node.hit(f"names no schema: {name}", "discriminator", "mapping", tag)
+    if target.openapi_dialect is None:
+        return
+    for node in target.written_nodes:
+        mapping = node.members("discriminator").get("mapping")
+        if not isinstance(mapping, dict):
+            continue
+        for tag, written in mapping.items():
+            name = str(written).removeprefix("#/components/schemas/")
+            is_reference = any(mark in name for mark in "#/.")
+            if not is_reference and name not in target.contract.subjects:
+                yield node.hit(f"names no schema: {name}", "discriminator", "mapping", tag)

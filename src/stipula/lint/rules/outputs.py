@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from stipula.connections.server import HANDSHAKE_REVISIONS
 from stipula.lint.clients import Client
+from stipula.lint.nodes import Hit, Severity
 from stipula.lint.rule import FIELD, OUTPUT, Example, rule
-from stipula.lint.target import Hit, LintTarget, Severity
+from stipula.lint.target import LintTarget
 from stipula.schema.dialects import DRAFT_7, DRAFT_2020
 
 _COUNT = {"type": "integer"}
@@ -26,8 +27,9 @@ _COUNT = {"type": "integer"}
 )
 def output_root_not_object(target: LintTarget) -> Iterator[Hit]:
     if "output" in target.subject.written and not target.is_object("output"):
-        is_older = target.contract.frozen.get("protocolVersion") in HANDSHAKE_REVISIONS
-        severity: Severity = "error" if is_older else "warning"
+        severity: Severity = "warning"
+        if target.contract.frozen.get("protocolVersion") in HANDSHAKE_REVISIONS:
+            severity = "error"
         yield target.hit('outputSchema lacks "type": "object"', "outputSchema", severity=severity)
 
 
@@ -44,7 +46,7 @@ def output_root_not_object(target: LintTarget) -> Iterator[Hit]:
     date="2026-12-25",
 )
 def output_draft_07(target: LintTarget) -> Iterator[Hit]:
-    dialect = target.dialect("output")
+    dialect = target.dialect_of("output")
     if dialect and dialect is not DRAFT_2020:
         yield target.hit(f"outputSchema is written in {dialect.name}", "outputSchema", "$schema")
 

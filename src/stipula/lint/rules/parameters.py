@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonValue
 from stipula.lint.clients import Client
+from stipula.lint.nodes import Hit
 from stipula.lint.rule import INPUT, PARAMETER, Example, rule
-from stipula.lint.target import Hit, LintTarget
+from stipula.lint.target import LintTarget
 
 _TEXT = {"type": "string"}
 _GIVES_A_TYPE = frozenset({"type", "enum", "const", "$ref", "$dynamicRef"})
@@ -48,11 +49,15 @@ def array_without_items(target: LintTarget) -> Iterator[Hit]:
     date="2026-12-25",
 )
 def input_ref_defs(target: LintTarget) -> Iterator[Hit]:
-    if users := [node for node in target.inputs if "$ref" in node.keywords]:
-        first = min(users, key=lambda node: "/$defs/" in node.label)
-        more = f", one of {len(users)}" if len(users) > 1 else ""
-        facts = tuple(node.label for node in users)
-        yield Hit(first.place.child("$ref"), f"{first.label} is a $ref{more}", facts=facts)
+    users = [node for node in target.inputs if "$ref" in node.keywords]
+    if not users:
+        return
+    # One problem stands for all, at a parameter rather than within a definition.
+    first = min(users, key=lambda node: "/$defs/" in node.label)
+    message = f"{first.label} is a $ref"
+    if len(users) > 1:
+        message += f", one of {len(users)}"
+    yield Hit(first.place.child("$ref"), message, facts=tuple(node.label for node in users))
 
 
 @rule(
@@ -92,14 +97,16 @@ def property_without_type(target: LintTarget) -> Iterator[Hit]:
                 yield root.hit("has no type", "properties", name)
 
 
-def _is_typed(schema: Json) -> bool:
+def _is_typed(schema: JsonValue) -> bool:
     if not isinstance(schema, dict):
         return False
-    tests = {"allOf": any, "anyOf": all, "oneOf": all}
-    return not _GIVES_A_TYPE.isdisjoint(schema) or any(
-        isinstance(schema.get(keyword), list) and holds(map(_is_typed, schema[keyword]))
-        for keyword, holds in tests.items()
-    )
+    if not _GIVES_A_TYPE.isdisjoint(schema):
+        return True
+    # One typed part is enough in `allOf`, but every branch of a union needs its own type.
+    if isinstance(schema.get("allOf"), list) and any(map(_is_typed, schema["allOf"])):
+        return True
+    unions = [schema[key] for key in ("anyOf", "oneOf") if isinstance(schema.get(key), list)]
+    return any(all(map(_is_typed, branches)) for branches in unions)
 
 
 @rule(

@@ -3,26 +3,34 @@
 from collections.abc import Iterator
 
 from stipula.contract.kinds import PROMPT, RESOURCE, TEMPLATE, TOOL, SubjectKind
-from stipula.documents.pointers import Json, from_pointer, value_at
+from stipula.documents.json_types import JsonObject
+from stipula.documents.pointers import from_pointer, value_at
 from stipula.lint.clients import Client
+from stipula.lint.nodes import Hit
 from stipula.lint.rule import MCP_TOOLS, PARAMETER, Example, rule
-from stipula.lint.target import Hit, LintTarget
+from stipula.lint.target import LintTarget
 from stipula.schema.linked import Schema
 from stipula.schema.validation import Validator
 
 BEHAVIOUR_HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
 
 _APPROVAL = "anthropic/requiresUserInteraction"
-_TEXT, _FLAG = {"type": "string"}, {"type": "boolean"}
+_TEXT = {"type": "string"}
+_FLAG = {"type": "boolean"}
 
 
-def _object(*required: str, **properties: Json) -> Json:
+def _object(*required: str, **properties: JsonObject) -> JsonObject:
     return {"type": "object", "required": list(required), "properties": properties}
 
 
-def _entry(*required: str, **properties: Json) -> Schema:
+def _entry(*required: str, **properties: JsonObject) -> Schema:
     icons = {"type": "array", "items": _object("src", src=_TEXT)}
-    common = {"title": _TEXT, "description": _TEXT, "icons": icons, "_meta": _object()}
+    common: dict[str, JsonObject] = {
+        "title": _TEXT,
+        "description": _TEXT,
+        "icons": icons,
+        "_meta": _object(),
+    }
     return Schema(_object(*required, **common, **properties))
 
 
@@ -48,8 +56,9 @@ _FIELDS: dict[SubjectKind, Schema] = {
 )
 def invalid_field(target: LintTarget) -> Iterator[Hit]:
     for violation in Validator(_FIELDS[target.subject.kind]).errors(dict(target.metadata)):
-        spot = violation.pointer.removeprefix("/")
-        message = f"{spot}: {violation.message}" if spot else violation.message
+        message = violation.message
+        if violation.pointer:
+            message = f"{violation.pointer.removeprefix('/')}: {message}"
         yield target.hit(message, *from_pointer(violation.pointer))
     place = target.subject.place
     if target.subject.kind is TOOL:
@@ -73,11 +82,13 @@ def invalid_field(target: LintTarget) -> Iterator[Hit]:
     date="2026-12-25",
 )
 def invalid_header_annotation(target: LintTarget) -> Iterator[Hit]:
-    if any("x-mcp-header" in node.keywords for node in target.inputs):
-        from mcp.shared.inbound import find_invalid_x_mcp_header  # slow, and seldom needed
+    if not any("x-mcp-header" in node.keywords for node in target.inputs):
+        return
+    from mcp.shared.inbound import find_invalid_x_mcp_header  # slow, and seldom needed
 
-        if reason := find_invalid_x_mcp_header(target.subject.written["input"]):
-            yield target.hit(reason, "inputSchema")
+    reason = find_invalid_x_mcp_header(target.subject.written["input"])
+    if reason:
+        yield target.hit(reason, "inputSchema")
 
 
 @rule(

@@ -7,25 +7,41 @@ all go missing, and version 2 at each call. The Python SDK matches patterns with
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import regress
 
 from stipula.lint.clients import Client
+from stipula.lint.nodes import Hit, PlacedSchema
 from stipula.lint.rule import FIELD, Example, rule
-from stipula.lint.target import Hit, LintTarget, SchemaNode
+from stipula.lint.target import LintTarget
 from stipula.schema.patterns import is_pattern
 
 _TEXT = {"type": "string"}
-_FORMAT_LIMITS = ("Minimum", "Maximum", "ExclusiveMinimum", "ExclusiveMaximum")
+_FORMAT_LIMITS = (
+    "formatMinimum",
+    "formatMaximum",
+    "formatExclusiveMinimum",
+    "formatExclusiveMaximum",
+)
 
 
-def _patterns(nodes: list[SchemaNode]) -> Iterator[tuple[SchemaNode, str, tuple[str, ...]]]:
-    """Each valid pattern, with its schema and the way to it from there."""
+class _Pattern(NamedTuple):
+    text: str
+    node: PlacedSchema
+    keys: tuple[str, ...]
+    """The way to the pattern from its schema."""
+
+
+def _find_patterns(nodes: list[PlacedSchema]) -> Iterator[_Pattern]:
+    """Yield the valid patterns. The others are defects, and have their own rule."""
     for node in nodes:
-        if isinstance(pattern := node.get("pattern"), str) and is_pattern(pattern):
-            yield node, pattern, ("pattern",)
-        if isinstance(names := node.get("patternProperties"), dict):
-            yield from ((node, p, ("patternProperties", p)) for p in names if is_pattern(p))
+        text = node.get("pattern")
+        if isinstance(text, str) and is_pattern(text):
+            yield _Pattern(text, node, ("pattern",))
+        for text in node.members("patternProperties"):
+            if is_pattern(text):
+                yield _Pattern(text, node, ("patternProperties", text))
 
 
 @rule(
@@ -41,11 +57,11 @@ def _patterns(nodes: list[SchemaNode]) -> Iterator[tuple[SchemaNode, str, tuple[
 )
 def pattern_invalid_under_unicode_flag(target: LintTarget) -> Iterator[Hit]:
     for nodes in (target.inputs, target.outputs):
-        for node, pattern, below in _patterns(nodes):
+        for pattern in _find_patterns(nodes):
             try:
-                regress.Regex(pattern, "u")
+                regress.Regex(pattern.text, "u")
             except regress.RegressError:
-                hit = node.hit("is invalid with the u flag", *below)
+                hit = pattern.node.hit("is invalid with the u flag", *pattern.keys)
                 yield replace(hit, concerns_clients=nodes is target.outputs)
 
 
@@ -60,11 +76,11 @@ def pattern_invalid_under_unicode_flag(target: LintTarget) -> Iterator[Hit]:
     date="2026-12-29",
 )
 def output_pattern_not_python(target: LintTarget) -> Iterator[Hit]:
-    for node, pattern, below in _patterns(target.outputs):
+    for pattern in _find_patterns(target.outputs):
         try:
-            re.compile(pattern)
+            re.compile(pattern.text)
         except (re.error, OverflowError, RecursionError):
-            yield node.hit("is not a pattern that Python reads", *below)
+            yield pattern.node.hit("is not a pattern that Python reads", *pattern.keys)
 
 
 @rule(
@@ -82,8 +98,11 @@ def output_pattern_not_python(target: LintTarget) -> Iterator[Hit]:
 )
 def nullable_keyword(target: LintTarget) -> Iterator[Hit]:
     for nodes in (target.inputs, target.outputs):
-        for node in (node for node in nodes if "nullable" in node.keywords):
-            flag, has_null = node.get("nullable"), "null" in node.types
+        for node in nodes:
+            if "nullable" not in node.keywords:
+                continue
+            flag = node.get("nullable")
+            has_null = "null" in node.types
             is_refused = not node.types or not isinstance(flag, bool) or (has_null and not flag)
             if is_refused and nodes is target.outputs:
                 yield node.hit("needs a type beside it that agrees", "nullable")
@@ -104,11 +123,19 @@ def nullable_keyword(target: LintTarget) -> Iterator[Hit]:
 )
 def output_keyword_refused(target: LintTarget) -> Iterator[Hit]:
     for node in target.outputs:
-        refused = {
-            "id": True,
-            "$async": bool(node.get("$async")),
-            "enum": node.get("enum") == [],
-            **{k: isinstance(node.get(k), bool) for k in ("exclusiveMinimum", "exclusiveMaximum")},
-            **{f"format{limit}": "format" not in node.keywords for limit in _FORMAT_LIMITS},
-        }
-        yield from (node.hit("does not compile", key) for key in node.keywords if refused.get(key))
+        for keyword in node.keywords:
+            if _is_refused_by_ajv(node, keyword):
+                yield node.hit("does not compile", keyword)
+
+
+def _is_refused_by_ajv(node: PlacedSchema, keyword: str) -> bool:
+    value = node.get(keyword)
+    if keyword == "$async":
+        return bool(value)
+    if keyword == "enum":
+        return bool(value == [])
+    if keyword in ("exclusiveMinimum", "exclusiveMaximum"):
+        return isinstance(value, bool)
+    if keyword in _FORMAT_LIMITS:
+        return "format" not in node.keywords
+    return keyword == "id"

@@ -15,7 +15,7 @@ from stipula.compare.kinds.openapi.subtypes import (
 from stipula.compare.pending import PendingFinding, judge_presence
 from stipula.compare.policy import BOTH
 from stipula.compare.usage import match_names
-from stipula.contract.http import basis_of, operations_of, read_bases
+from stipula.contract.http import Operation, basis_of, operations_of, read_bases
 from stipula.contract.kinds import DEFINITION
 from stipula.contract.model import Contract
 from stipula.documents.equality import same_json
@@ -36,14 +36,12 @@ def judge_unused(context: ComparisonContext) -> Iterator[PendingFinding]:
     names = _list_names(context)
     edited = [name for name in names if not same_json(_entry(old, name), _entry(new, name))]
     unreadable = find_unreadable_definitions(old, new)
-    if not (edited or unreadable):
-        return
-    used = _find_used(context)
-    for name in sorted(unreadable):
-        yield from _judge_defective_subtype(context, name, used)
+    if unreadable:
+        used = _find_used(context)
+        for name in sorted(unreadable):
+            yield from _judge_defective_subtype(context, name, used)
 
-    answered = used | _find_standing_alone(context)
-    unused = [name for name in edited if name not in answered]
+    unused = _keep_unused(context, edited)
     for finding in (*_judge_edits(context, unused, names), *_judge_presence(context, unused)):
         # Other documents may refer to the schema, so the edit is still worth a look.
         if finding.verdict in ("breaking", "undecided") or finding.rule == "subject-removed":
@@ -69,16 +67,30 @@ def _find_standing_alone(context: ComparisonContext) -> set[str]:
     return names.keys() & found
 
 
+def _keep_unused(context: ComparisonContext, names: list[str]) -> list[str]:
+    """Keep the names that no other judge answers for. A search of all operations comes last."""
+    old = context.old
+    new = context.new
+    answered = _find_standing_alone(context)
+    answered.update(one.name for one in context.pool.definitions.values() if one.name)
+    for own, other in ((old, new), (new, old)):
+        unpaired = [one for one in operations_of(own) if one.name not in other.subjects]
+        answered.update(_with_all_used(own, _named_by(unpaired)))
+    if not answered.issuperset(names):
+        answered.update(_find_used(context))
+    return [name for name in names if name not in answered]
+
+
 def _find_used(context: ComparisonContext) -> set[str]:
     used = set()
     for contract in (context.old, context.new):
-        used.update(_with_all_used(contract, _named_by_operations(contract)))
+        used.update(_with_all_used(contract, _named_by(operations_of(contract))))
     return used
 
 
-def _named_by_operations(contract: Contract) -> set[str]:
+def _named_by(operations: list[Operation]) -> set[str]:
     schemas = set()
-    for operation in operations_of(contract):
+    for operation in operations:
         for side in operation.sides.values():
             schemas.add((side.readable or side).declared)
     names = set()

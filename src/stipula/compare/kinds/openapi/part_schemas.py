@@ -18,6 +18,7 @@ from stipula.compare.kinds.openapi.text import judge_as_text
 from stipula.compare.pending import PendingFinding
 from stipula.compare.places import EditKey
 from stipula.contract.http import Content
+from stipula.documents.equality import spelling
 from stipula.documents.pointers import to_pointer, value_at
 from stipula.schema.applicators import in_place_subschemas
 from stipula.schema.linked import Schema, definition_name
@@ -50,6 +51,8 @@ class PartJudge:
 
     def _open(self, pair: PartPair) -> SchemaComparison | None:
         assert pair.old.side.schema and pair.new.side.schema
+        if _is_plainly_unchanged(pair.old.side.schema, pair.new.side.schema):
+            return None
         old = self._subtypes.spell_out(pair.old.side.schema)
         new = self._subtypes.spell_out(pair.new.side.schema)
         old_root = self._context.pool.add(old)
@@ -103,6 +106,14 @@ class PartJudge:
         elif found.edit.location.new.definition is None:
             finding.place = new.place.child(*found.edit.location.new.keys)
         return pair.messages.move_to_component(finding, Places(old.place, new.place))
+
+
+def _is_plainly_unchanged(old: Schema, new: Schema) -> bool:
+    """Spare the pool most of a large document's parts, which are short and refer to nothing."""
+    if old.root != new.root:
+        return False
+    text = spelling(old.root)
+    return b"$ref" not in text and text == spelling(new.root)
 
 
 def _only_became_read_only(new: Part, finding: PendingFinding) -> bool:
