@@ -1,5 +1,6 @@
 """How loading grows with a source, and a whole `stipula diff` of a usual document."""
 
+import gc
 import json
 import lzma
 import random
@@ -36,8 +37,13 @@ def _cross_linked(count: int) -> JsonObject:
 
 
 def _print_growth(label: str, small: JsonObject, large: JsonObject) -> None:
-    once, tenfold = measure(partial(load, small), partial(load, large), clock=time.process_time)
+    jobs = partial(load, small), partial(load, large)
+    once, tenfold = measure(*jobs, clock=time.process_time)
     print_ratio(f"Loading ten times the {label}", tenfold, once, at_most=11)
+    gc.disable()
+    once, tenfold = measure(*jobs, clock=time.process_time)
+    gc.enable()
+    print_ratio("  with no garbage collection, nearly as the command runs it", tenfold, once)
 
 
 def _write_usual_pair(folder: Path) -> list[Path]:
