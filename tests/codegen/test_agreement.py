@@ -6,12 +6,12 @@ import os
 import jsonschema
 import jsonschema_rs
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from scripts.bench_models import asserting_native_formats
 from tests.codegen.packages import check_entrances, obj, ref
-from tests.codegen.strategies import schemas_with_values
+from tests.codegen.strategies import schema_with_values, schemas_with_values
 
 ROUNDS = int(os.environ.get("STIPULA_FUZZ_ROUNDS", "80"))
 DRAFT_4 = "http://json-schema.org/draft-04/schema#"
@@ -53,6 +53,11 @@ def test_every_labelled_instance(build, shared_data, name, types):
 
 @settings(max_examples=ROUNDS, suppress_health_check=list(HealthCheck))
 @given(schemas_with_values(), st.sampled_from(["json", "native"]))
+@example(schema_with_values(44), "json")  # a class that is also held to `true`
+@example(schema_with_values(81), "native")  # a misfit makes an item of another class
+@example(schema_with_values(490), "json")  # an unknown string stands where a class belongs
+@example(schema_with_values(675), "native")  # a key is new to one subschema, and typed by another
+@example(schema_with_values(27232008), "json")  # an extra key is spelled like an attribute
 def test_generated_schemas_agree_with_an_independent_validator(build, case, types):
     schema, values = case
     checker = jsonschema.FormatChecker(["date"] if types == "native" else [])

@@ -17,6 +17,149 @@ from typing_extensions import TypeAliasType
 from ._schema import _PACKAGE, _Model, adapter, tool_list, unknown_parts
 
 
+GetRun_RunStatus = TypeAliasType(
+    "GetRun_RunStatus",
+    Annotated[
+        Literal["running", "succeeded", "failed", "cancelled", "interrupted"],
+        _PACKAGE.checked("GetRun_RunStatus"),
+    ],
+)
+"""A run is interrupted when the process that ran it died first."""
+
+
+ListInferenceConfigurations_ErrorCode = TypeAliasType(
+    "ListInferenceConfigurations_ErrorCode",
+    Annotated[
+        Literal[
+            "INVALID_ARGUMENTS",
+            "WORKSPACE_NOT_FOUND",
+            "WORKSPACE_INVALID",
+            "RUN_NOT_FOUND",
+            "CAPABILITY_UNAVAILABLE",
+            "INVALID_CAPTURE_PLAN",
+            "PLAN_ID_MISMATCH",
+            "PLAN_TOKEN_UNKNOWN",
+            "PLAN_TOKEN_EXPIRED",
+            "PLAN_TOKEN_CONSUMED",
+            "EXECUTION_REFUSED",
+            "PROCESS_FAILED",
+            "PROCESS_TIMEOUT",
+            "PROCESS_CANCELLED",
+            "ARTIFACT_TOO_LARGE",
+            "ARTIFACT_NOT_FOUND",
+            "ARTIFACT_INTEGRITY_FAILED",
+            "ARTIFACT_PARSE_FAILED",
+            "ADAPTER_INCOMPATIBLE",
+            "EVIDENCE_SCHEMA_MISMATCH",
+            "COMPARISON_INVALID",
+            "QUERY_BUDGET_EXCEEDED",
+            "STORAGE_QUOTA_EXCEEDED",
+            "WRITE_LOCK_TIMEOUT",
+            "LOCK_ORDER_VIOLATION",
+            "SENSITIVE_ARTIFACT_REFUSED",
+            "REVISION_CONFLICT",
+            "STALE_CURSOR",
+            "INTERNAL_ERROR",
+        ],
+        _PACKAGE.checked("ListInferenceConfigurations_ErrorCode"),
+    ],
+)
+"""The kind of failure, for programs to act on."""
+
+
+ListInferenceConfigurations_InferenceScenarioProvider = TypeAliasType(
+    "ListInferenceConfigurations_InferenceScenarioProvider",
+    Annotated[
+        Literal["aiperf", "vllm_bench", "sglang_bench"],
+        _PACKAGE.checked("ListInferenceConfigurations_InferenceScenarioProvider"),
+    ],
+)
+"""The benchmark client that sends the requests."""
+
+
+ListInferenceConfigurations_ToolName = TypeAliasType(
+    "ListInferenceConfigurations_ToolName",
+    Annotated[
+        Literal[
+            "initialize_workspace",
+            "workload_configuration_status",
+            "configure_workload",
+            "list_capabilities",
+            "start_capability_setup",
+            "get_capability_setup",
+            "prepare_adapter",
+            "prepare_workload_dependencies",
+            "list_declared_workflows",
+            "get_declared_workflow",
+            "plan_fault_experiment",
+            "plan_capture",
+            "start_detached_capture",
+            "get_detached_capture",
+            "rebuild_catalog",
+            "list_runs",
+            "list_artifacts",
+            "preview_artifact",
+            "get_native_viewer_plan",
+            "import_artifact",
+            "import_xctrace",
+            "extract_perfetto",
+            "extract_memray",
+            "get_extraction",
+            "extract_nsight_systems",
+            "extract_nsight_compute",
+            "extract_compute_sanitizer",
+            "configure_inference_server",
+            "list_inference_configurations",
+            "plan_inference_scenario",
+            "execute_reduction",
+            "get_reduction",
+            "analyze_memory",
+            "analyze_nsight_compute",
+        ],
+        _PACKAGE.checked("ListInferenceConfigurations_ToolName"),
+    ],
+)
+"""The tools that flameox's clients expect a recovery to name."""
+
+
+RunInferenceScenario_OracleStatus = TypeAliasType(
+    "RunInferenceScenario_OracleStatus",
+    Annotated[
+        Literal["pass", "fail", "inconclusive", "unsupported"],
+        _PACKAGE.checked("RunInferenceScenario_OracleStatus"),
+    ],
+)
+"""What the scenario's own correctness check concluded."""
+
+
+RunInferenceScenario_ProcessCancellationCause = TypeAliasType(
+    "RunInferenceScenario_ProcessCancellationCause",
+    Annotated[
+        Literal[
+            "timeout",
+            "caller_cancelled",
+            "output_limit",
+            "io_failure",
+            "storage_reserve_exceeded",
+            "writable_limit_exceeded",
+            "memory_limit_exceeded",
+            "process_error",
+            "crash_recovery",
+        ],
+        _PACKAGE.checked("RunInferenceScenario_ProcessCancellationCause"),
+    ],
+)
+
+
+RunInferenceScenario_ProcessContainment = TypeAliasType(
+    "RunInferenceScenario_ProcessContainment",
+    Annotated[
+        Literal["broker", "process", "process_group", "systemd_scope"],
+        _PACKAGE.checked("RunInferenceScenario_ProcessContainment"),
+    ],
+)
+
+
 class GetRun_Distribution(_Model, extra="forbid"):
     """A time over the completed requests. Null where the provider gave no figure."""
 
@@ -274,16 +417,6 @@ class RunInferenceScenarioInput(_Model):
     """The id of the plan that was reviewed. Nothing runs if the plan is another."""
 
 
-GetRun_RunStatus = TypeAliasType(
-    "GetRun_RunStatus",
-    Annotated[
-        Literal["running", "succeeded", "failed", "cancelled", "interrupted"],
-        _PACKAGE.checked("GetRun_RunStatus"),
-    ],
-)
-"""A run is interrupted when the process that ran it died first."""
-
-
 GetRunOutput = TypeAliasType(
     "GetRunOutput",
     Annotated[
@@ -291,56 +424,6 @@ GetRunOutput = TypeAliasType(
         _PACKAGE.checked("GetRunOutput"),
     ],
 )
-
-
-ListInferenceConfigurations_ErrorCode = TypeAliasType(
-    "ListInferenceConfigurations_ErrorCode",
-    Annotated[
-        Literal[
-            "INVALID_ARGUMENTS",
-            "WORKSPACE_NOT_FOUND",
-            "WORKSPACE_INVALID",
-            "RUN_NOT_FOUND",
-            "CAPABILITY_UNAVAILABLE",
-            "INVALID_CAPTURE_PLAN",
-            "PLAN_ID_MISMATCH",
-            "PLAN_TOKEN_UNKNOWN",
-            "PLAN_TOKEN_EXPIRED",
-            "PLAN_TOKEN_CONSUMED",
-            "EXECUTION_REFUSED",
-            "PROCESS_FAILED",
-            "PROCESS_TIMEOUT",
-            "PROCESS_CANCELLED",
-            "ARTIFACT_TOO_LARGE",
-            "ARTIFACT_NOT_FOUND",
-            "ARTIFACT_INTEGRITY_FAILED",
-            "ARTIFACT_PARSE_FAILED",
-            "ADAPTER_INCOMPATIBLE",
-            "EVIDENCE_SCHEMA_MISMATCH",
-            "COMPARISON_INVALID",
-            "QUERY_BUDGET_EXCEEDED",
-            "STORAGE_QUOTA_EXCEEDED",
-            "WRITE_LOCK_TIMEOUT",
-            "LOCK_ORDER_VIOLATION",
-            "SENSITIVE_ARTIFACT_REFUSED",
-            "REVISION_CONFLICT",
-            "STALE_CURSOR",
-            "INTERNAL_ERROR",
-        ],
-        _PACKAGE.checked("ListInferenceConfigurations_ErrorCode"),
-    ],
-)
-"""The kind of failure, for programs to act on."""
-
-
-ListInferenceConfigurations_InferenceScenarioProvider = TypeAliasType(
-    "ListInferenceConfigurations_InferenceScenarioProvider",
-    Annotated[
-        Literal["aiperf", "vllm_bench", "sglang_bench"],
-        _PACKAGE.checked("ListInferenceConfigurations_InferenceScenarioProvider"),
-    ],
-)
-"""The benchmark client that sends the requests."""
 
 
 ListInferenceConfigurations_RecoveryAction = TypeAliasType(
@@ -354,51 +437,6 @@ ListInferenceConfigurations_RecoveryAction = TypeAliasType(
     ],
 )
 """The next step to take after a failure."""
-
-
-ListInferenceConfigurations_ToolName = TypeAliasType(
-    "ListInferenceConfigurations_ToolName",
-    Annotated[
-        Literal[
-            "initialize_workspace",
-            "workload_configuration_status",
-            "configure_workload",
-            "list_capabilities",
-            "start_capability_setup",
-            "get_capability_setup",
-            "prepare_adapter",
-            "prepare_workload_dependencies",
-            "list_declared_workflows",
-            "get_declared_workflow",
-            "plan_fault_experiment",
-            "plan_capture",
-            "start_detached_capture",
-            "get_detached_capture",
-            "rebuild_catalog",
-            "list_runs",
-            "list_artifacts",
-            "preview_artifact",
-            "get_native_viewer_plan",
-            "import_artifact",
-            "import_xctrace",
-            "extract_perfetto",
-            "extract_memray",
-            "get_extraction",
-            "extract_nsight_systems",
-            "extract_nsight_compute",
-            "extract_compute_sanitizer",
-            "configure_inference_server",
-            "list_inference_configurations",
-            "plan_inference_scenario",
-            "execute_reduction",
-            "get_reduction",
-            "analyze_memory",
-            "analyze_nsight_compute",
-        ],
-        _PACKAGE.checked("ListInferenceConfigurations_ToolName"),
-    ],
-)
-"""The tools that flameox's clients expect a recovery to name."""
 
 
 ListInferenceConfigurationsOutput = TypeAliasType(
@@ -416,44 +454,6 @@ PlanInferenceScenarioOutput = TypeAliasType(
     Annotated[
         PlanInferenceScenario_PlanReply | ListInferenceConfigurations_FailurePayload,
         _PACKAGE.checked("PlanInferenceScenarioOutput"),
-    ],
-)
-
-
-RunInferenceScenario_OracleStatus = TypeAliasType(
-    "RunInferenceScenario_OracleStatus",
-    Annotated[
-        Literal["pass", "fail", "inconclusive", "unsupported"],
-        _PACKAGE.checked("RunInferenceScenario_OracleStatus"),
-    ],
-)
-"""What the scenario's own correctness check concluded."""
-
-
-RunInferenceScenario_ProcessCancellationCause = TypeAliasType(
-    "RunInferenceScenario_ProcessCancellationCause",
-    Annotated[
-        Literal[
-            "timeout",
-            "caller_cancelled",
-            "output_limit",
-            "io_failure",
-            "storage_reserve_exceeded",
-            "writable_limit_exceeded",
-            "memory_limit_exceeded",
-            "process_error",
-            "crash_recovery",
-        ],
-        _PACKAGE.checked("RunInferenceScenario_ProcessCancellationCause"),
-    ],
-)
-
-
-RunInferenceScenario_ProcessContainment = TypeAliasType(
-    "RunInferenceScenario_ProcessContainment",
-    Annotated[
-        Literal["broker", "process", "process_group", "systemd_scope"],
-        _PACKAGE.checked("RunInferenceScenario_ProcessContainment"),
     ],
 )
 

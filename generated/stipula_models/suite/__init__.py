@@ -14,6 +14,55 @@ from typing_extensions import TypeAliasType
 from ._schema import _PACKAGE, _Model, adapter, unknown_parts
 
 
+AssertionId = TypeAliasType("AssertionId", Annotated[str, _PACKAGE.checked("AssertionId")])
+"""Identifies the assertion in its test case. The default is its kind and position."""
+
+
+ContractFile = TypeAliasType("ContractFile", Annotated[str, _PACKAGE.checked("ContractFile")])
+"""The OpenAPI document that responses must keep to, from the suite's folder. The default is the one that the service publishes."""
+
+
+DurationMs = TypeAliasType("DurationMs", Annotated[float, _PACKAGE.checked("DurationMs")])
+"""A length of time in milliseconds."""
+
+
+ExecutionStatus = TypeAliasType(
+    "ExecutionStatus",
+    Annotated[
+        Literal["queued", "running", "cancelling", "succeeded", "failed", "cancelled", "timed_out"],
+        _PACKAGE.checked("ExecutionStatus"),
+    ],
+)
+"""The states of a call."""
+
+
+HeaderSecretScheme = TypeAliasType(
+    "HeaderSecretScheme",
+    Annotated[Literal["bearer", "basic"], _PACKAGE.checked("HeaderSecretScheme")],
+)
+"""The HTTP authentication scheme that wraps a secret."""
+
+
+Pointer = TypeAliasType("Pointer", Annotated[str, _PACKAGE.checked("Pointer")])
+"""A JSON Pointer into the tool's whole result, or into a response's status, headers and body. The default is all of it."""
+
+
+ServerId = TypeAliasType("ServerId", Annotated[str, _PACKAGE.checked("ServerId")])
+"""Identifies a server within its workspace."""
+
+
+SuiteId = TypeAliasType("SuiteId", Annotated[str, _PACKAGE.checked("SuiteId")])
+"""Identifies a suite."""
+
+
+TestCaseId = TypeAliasType("TestCaseId", Annotated[str, _PACKAGE.checked("TestCaseId")])
+"""Identifies a test case."""
+
+
+Timeout = TypeAliasType("Timeout", Annotated[int, _PACKAGE.checked("Timeout")])
+"""How long to wait for a result, in milliseconds."""
+
+
 class Application(_Model, extra="forbid"):
     """An ASGI application that is served from Stipula's own process."""
 
@@ -243,10 +292,6 @@ class ValueCheck(_Model, extra="forbid"):
     """The value, or the part of it that must be there."""
 
 
-AssertionId = TypeAliasType("AssertionId", Annotated[str, _PACKAGE.checked("AssertionId")])
-"""Identifies the assertion in its test case. The default is its kind and position."""
-
-
 Check = TypeAliasType(
     "Check",
     Annotated[
@@ -257,39 +302,10 @@ Check = TypeAliasType(
 """An assertion of the workbench whose id may be left out."""
 
 
-ContractFile = TypeAliasType("ContractFile", Annotated[str, _PACKAGE.checked("ContractFile")])
-"""The OpenAPI document that responses must keep to, from the suite's folder. The default is the one that the service publishes."""
-
-
-DurationMs = TypeAliasType("DurationMs", Annotated[float, _PACKAGE.checked("DurationMs")])
-"""A length of time in milliseconds."""
-
-
-ExecutionStatus = TypeAliasType(
-    "ExecutionStatus",
-    Annotated[
-        Literal["queued", "running", "cancelling", "succeeded", "failed", "cancelled", "timed_out"],
-        _PACKAGE.checked("ExecutionStatus"),
-    ],
-)
-"""The states of a call."""
-
-
-HeaderSecretScheme = TypeAliasType(
-    "HeaderSecretScheme",
-    Annotated[Literal["bearer", "basic"], _PACKAGE.checked("HeaderSecretScheme")],
-)
-"""The HTTP authentication scheme that wraps a secret."""
-
-
 Headers = TypeAliasType(
     "Headers", Annotated[dict[str, str] | list[HeaderSecretReference], _PACKAGE.checked("Headers")]
 )
 """Headers for every request: by name, where ${NAME} stands for an environment variable, or as a list of references to secrets."""
-
-
-Pointer = TypeAliasType("Pointer", Annotated[str, _PACKAGE.checked("Pointer")])
-"""A JSON Pointer into the tool's whole result, or into a response's status, headers and body. The default is all of it."""
 
 
 ServerConfiguration = TypeAliasType(
@@ -304,22 +320,6 @@ ServerConfiguration = TypeAliasType(
     ],
 )
 """How to reach a server."""
-
-
-ServerId = TypeAliasType("ServerId", Annotated[str, _PACKAGE.checked("ServerId")])
-"""Identifies a server within its workspace."""
-
-
-SuiteId = TypeAliasType("SuiteId", Annotated[str, _PACKAGE.checked("SuiteId")])
-"""Identifies a suite."""
-
-
-TestCaseId = TypeAliasType("TestCaseId", Annotated[str, _PACKAGE.checked("TestCaseId")])
-"""Identifies a test case."""
-
-
-Timeout = TypeAliasType("Timeout", Annotated[int, _PACKAGE.checked("Timeout")])
-"""How long to wait for a result, in milliseconds."""
 
 
 _PACKAGE.complete_classes()

@@ -17,6 +17,330 @@ from typing_extensions import TypeAliasType
 from ._schema import _PACKAGE, _Model, adapter, unknown_parts
 
 
+AssertionStatus = TypeAliasType(
+    "AssertionStatus",
+    Annotated[Literal["passed", "failed", "error", "skipped"], _PACKAGE.checked("AssertionStatus")],
+)
+"""The outcomes of an assertion; `error` means that it could not be judged."""
+
+
+ByteSize = TypeAliasType("ByteSize", Annotated[int, _PACKAGE.checked("ByteSize")])
+"""A size in bytes."""
+
+
+ConnectionStatus = TypeAliasType(
+    "ConnectionStatus",
+    Annotated[
+        Literal[
+            "disconnected", "connecting", "connected", "disconnecting", "reconnecting", "failed"
+        ],
+        _PACKAGE.checked("ConnectionStatus"),
+    ],
+)
+"""The states of a connection."""
+
+
+CostUsd = TypeAliasType("CostUsd", Annotated[float, _PACKAGE.checked("CostUsd")])
+"""An amount in US dollars."""
+
+
+DurationMs = TypeAliasType("DurationMs", Annotated[float, _PACKAGE.checked("DurationMs")])
+"""A length of time in milliseconds."""
+
+
+ErrorCategory = TypeAliasType(
+    "ErrorCategory",
+    Annotated[
+        Literal[
+            "authentication",
+            "transport",
+            "protocol",
+            "serialization",
+            "schema_validation",
+            "tool_error",
+            "timeout",
+            "cancelled",
+            "internal",
+        ],
+        _PACKAGE.checked("ErrorCategory"),
+    ],
+)
+"""The stage at which something went wrong."""
+
+
+EvaluationExportFormat = TypeAliasType(
+    "EvaluationExportFormat",
+    Annotated[Literal["json", "report"], _PACKAGE.checked("EvaluationExportFormat")],
+)
+"""The forms of an export: data, or a report in Markdown."""
+
+
+EvaluationExportId = TypeAliasType(
+    "EvaluationExportId", Annotated[str, _PACKAGE.checked("EvaluationExportId")]
+)
+"""Identifies an export of a run."""
+
+
+EvaluationExportStatus = TypeAliasType(
+    "EvaluationExportStatus",
+    Annotated[Literal["pending", "ready", "failed"], _PACKAGE.checked("EvaluationExportStatus")],
+)
+"""The states of an export."""
+
+
+EvaluationResultStatus = TypeAliasType(
+    "EvaluationResultStatus",
+    Annotated[
+        Literal["passed", "failed", "error", "skipped"], _PACKAGE.checked("EvaluationResultStatus")
+    ],
+)
+"""The outcomes of a test case; `error` means that there was no answer to judge."""
+
+
+EvaluationRunId = TypeAliasType(
+    "EvaluationRunId", Annotated[str, _PACKAGE.checked("EvaluationRunId")]
+)
+"""Identifies an evaluation run."""
+
+
+EvaluationRunStatus = TypeAliasType(
+    "EvaluationRunStatus",
+    Annotated[
+        Literal["queued", "running", "completed", "failed", "cancelled"],
+        _PACKAGE.checked("EvaluationRunStatus"),
+    ],
+)
+"""The states of a run. A `completed` run may hold test cases that failed."""
+
+
+EvaluationRunsList_QueryCursor = TypeAliasType(
+    "EvaluationRunsList_QueryCursor",
+    Annotated[str, _PACKAGE.checked("EvaluationRunsList_QueryCursor")],
+)
+
+
+EvaluationRunsList_QueryLimit = TypeAliasType(
+    "EvaluationRunsList_QueryLimit",
+    Annotated[int, _PACKAGE.checked("EvaluationRunsList_QueryLimit")],
+)
+
+
+ExecutionEffect = TypeAliasType(
+    "ExecutionEffect",
+    Annotated[
+        Literal["read_only", "consequential", "unknown"], _PACKAGE.checked("ExecutionEffect")
+    ],
+)
+"""What a tool may do, judged by its annotations."""
+
+
+ExecutionId = TypeAliasType("ExecutionId", Annotated[str, _PACKAGE.checked("ExecutionId")])
+"""Identifies one call of a tool."""
+
+
+ExecutionStatus = TypeAliasType(
+    "ExecutionStatus",
+    Annotated[
+        Literal["queued", "running", "cancelling", "succeeded", "failed", "cancelled", "timed_out"],
+        _PACKAGE.checked("ExecutionStatus"),
+    ],
+)
+"""The states of a call."""
+
+
+ExecutionsList_QueryCursor = TypeAliasType(
+    "ExecutionsList_QueryCursor", Annotated[str, _PACKAGE.checked("ExecutionsList_QueryCursor")]
+)
+
+
+ExecutionsList_QueryLimit = TypeAliasType(
+    "ExecutionsList_QueryLimit", Annotated[int, _PACKAGE.checked("ExecutionsList_QueryLimit")]
+)
+
+
+ExecutionsStream_HeaderLastEventID = TypeAliasType(
+    "ExecutionsStream_HeaderLastEventID",
+    Annotated[str, _PACKAGE.checked("ExecutionsStream_HeaderLastEventID")],
+)
+
+
+ExecutionsStream_QueryLastEventId = TypeAliasType(
+    "ExecutionsStream_QueryLastEventId",
+    Annotated[str, _PACKAGE.checked("ExecutionsStream_QueryLastEventId")],
+)
+
+
+HeaderSecretScheme = TypeAliasType(
+    "HeaderSecretScheme",
+    Annotated[Literal["bearer", "basic"], _PACKAGE.checked("HeaderSecretScheme")],
+)
+"""The HTTP authentication scheme that wraps a secret."""
+
+
+LogRecord = TypeAliasType("LogRecord", Annotated[dict[str, Any], _PACKAGE.checked("LogRecord")])
+"""An OpenTelemetry log record. Its fields are OpenTelemetry's to define."""
+
+
+MetricPoint = TypeAliasType(
+    "MetricPoint", Annotated[dict[str, Any], _PACKAGE.checked("MetricPoint")]
+)
+"""An OpenTelemetry metric point. Its fields are OpenTelemetry's to define."""
+
+
+ProtocolDirection = TypeAliasType(
+    "ProtocolDirection",
+    Annotated[
+        Literal["client_to_server", "server_to_client", "local"],
+        _PACKAGE.checked("ProtocolDirection"),
+    ],
+)
+"""Which way a message went; `local` is an event of the workbench itself."""
+
+
+ProtocolEventKind = TypeAliasType(
+    "ProtocolEventKind",
+    Annotated[
+        Literal["request", "response", "notification", "error", "transport"],
+        _PACKAGE.checked("ProtocolEventKind"),
+    ],
+)
+"""The sorts of JSON-RPC message, and `transport` for a change in the connection."""
+
+
+Ratio = TypeAliasType("Ratio", Annotated[float, _PACKAGE.checked("Ratio")])
+"""A share of a whole, from 0 to 1."""
+
+
+RegressionStatus = TypeAliasType(
+    "RegressionStatus",
+    Annotated[
+        Literal["improved", "regressed", "unchanged", "added", "removed"],
+        _PACKAGE.checked("RegressionStatus"),
+    ],
+)
+"""How a test case moved between two runs."""
+
+
+ServerId = TypeAliasType("ServerId", Annotated[str, _PACKAGE.checked("ServerId")])
+"""Identifies a server within its workspace."""
+
+
+ServersListProtocolEvents_QueryCursor = TypeAliasType(
+    "ServersListProtocolEvents_QueryCursor",
+    Annotated[str, _PACKAGE.checked("ServersListProtocolEvents_QueryCursor")],
+)
+
+
+ServersListProtocolEvents_QueryLimit = TypeAliasType(
+    "ServersListProtocolEvents_QueryLimit",
+    Annotated[int, _PACKAGE.checked("ServersListProtocolEvents_QueryLimit")],
+)
+
+
+ServersStreamProtocolEvents_HeaderLastEventID = TypeAliasType(
+    "ServersStreamProtocolEvents_HeaderLastEventID",
+    Annotated[str, _PACKAGE.checked("ServersStreamProtocolEvents_HeaderLastEventID")],
+)
+
+
+ServersStreamProtocolEvents_QueryLastEventId = TypeAliasType(
+    "ServersStreamProtocolEvents_QueryLastEventId",
+    Annotated[str, _PACKAGE.checked("ServersStreamProtocolEvents_QueryLastEventId")],
+)
+
+
+SessionId = TypeAliasType("SessionId", Annotated[str, _PACKAGE.checked("SessionId")])
+"""Identifies a session."""
+
+
+SessionsSignIn_Response200HeaderSetCookie = TypeAliasType(
+    "SessionsSignIn_Response200HeaderSetCookie",
+    Annotated[str, _PACKAGE.checked("SessionsSignIn_Response200HeaderSetCookie")],
+)
+
+
+Sha256Hash = TypeAliasType("Sha256Hash", Annotated[str, _PACKAGE.checked("Sha256Hash")])
+"""A SHA-256 digest in lower-case hexadecimal."""
+
+
+SpanId = TypeAliasType("SpanId", Annotated[str, _PACKAGE.checked("SpanId")])
+"""An OpenTelemetry span id: 8 bytes in lower-case hexadecimal."""
+
+
+SuiteId = TypeAliasType("SuiteId", Annotated[str, _PACKAGE.checked("SuiteId")])
+"""Identifies a suite."""
+
+
+SuitesList_QueryCursor = TypeAliasType(
+    "SuitesList_QueryCursor", Annotated[str, _PACKAGE.checked("SuitesList_QueryCursor")]
+)
+
+
+SuitesList_QueryLimit = TypeAliasType(
+    "SuitesList_QueryLimit", Annotated[int, _PACKAGE.checked("SuitesList_QueryLimit")]
+)
+
+
+TelemetryAvailability = TypeAliasType(
+    "TelemetryAvailability",
+    Annotated[
+        Literal["available", "partial", "unavailable"], _PACKAGE.checked("TelemetryAvailability")
+    ],
+)
+"""How much of a signal could be fetched."""
+
+
+TestCaseId = TypeAliasType("TestCaseId", Annotated[str, _PACKAGE.checked("TestCaseId")])
+"""Identifies a test case."""
+
+
+TestCasesList_QueryCursor = TypeAliasType(
+    "TestCasesList_QueryCursor", Annotated[str, _PACKAGE.checked("TestCasesList_QueryCursor")]
+)
+
+
+TestCasesList_QueryLimit = TypeAliasType(
+    "TestCasesList_QueryLimit", Annotated[int, _PACKAGE.checked("TestCasesList_QueryLimit")]
+)
+
+
+TestCasesList_QueryToolName = TypeAliasType(
+    "TestCasesList_QueryToolName", Annotated[str, _PACKAGE.checked("TestCasesList_QueryToolName")]
+)
+
+
+TokenCount = TypeAliasType("TokenCount", Annotated[int, _PACKAGE.checked("TokenCount")])
+"""A number of language-model tokens."""
+
+
+ToolInputMode = TypeAliasType(
+    "ToolInputMode", Annotated[Literal["form", "json"], _PACKAGE.checked("ToolInputMode")]
+)
+"""How a user interface asks for a tool's arguments."""
+
+
+Trace = TypeAliasType("Trace", Annotated[dict[str, Any], _PACKAGE.checked("Trace")])
+"""An OpenTelemetry trace. Its fields are OpenTelemetry's to define."""
+
+
+TraceId = TypeAliasType("TraceId", Annotated[str, _PACKAGE.checked("TraceId")])
+"""An OpenTelemetry trace id: 16 bytes in lower-case hexadecimal."""
+
+
+TransportKind = TypeAliasType(
+    "TransportKind",
+    Annotated[
+        Literal["stdio", "streamable_http", "sse", "inproc", "builtin"],
+        _PACKAGE.checked("TransportKind"),
+    ],
+)
+"""The ways to reach a server."""
+
+
+WorkspaceId = TypeAliasType("WorkspaceId", Annotated[str, _PACKAGE.checked("WorkspaceId")])
+"""Identifies a workspace."""
+
+
 class ArgumentCheck(_Model, extra="forbid"):
     """Whether arguments fit a tool's input schema."""
 
@@ -1365,70 +1689,6 @@ class WorkspaceUpdateRequest(_Model, extra="forbid"):
     """What it is for."""
 
 
-AssertionStatus = TypeAliasType(
-    "AssertionStatus",
-    Annotated[Literal["passed", "failed", "error", "skipped"], _PACKAGE.checked("AssertionStatus")],
-)
-"""The outcomes of an assertion; `error` means that it could not be judged."""
-
-
-ByteSize = TypeAliasType("ByteSize", Annotated[int, _PACKAGE.checked("ByteSize")])
-"""A size in bytes."""
-
-
-ConnectionStatus = TypeAliasType(
-    "ConnectionStatus",
-    Annotated[
-        Literal[
-            "disconnected", "connecting", "connected", "disconnecting", "reconnecting", "failed"
-        ],
-        _PACKAGE.checked("ConnectionStatus"),
-    ],
-)
-"""The states of a connection."""
-
-
-CostUsd = TypeAliasType("CostUsd", Annotated[float, _PACKAGE.checked("CostUsd")])
-"""An amount in US dollars."""
-
-
-DurationMs = TypeAliasType("DurationMs", Annotated[float, _PACKAGE.checked("DurationMs")])
-"""A length of time in milliseconds."""
-
-
-ErrorCategory = TypeAliasType(
-    "ErrorCategory",
-    Annotated[
-        Literal[
-            "authentication",
-            "transport",
-            "protocol",
-            "serialization",
-            "schema_validation",
-            "tool_error",
-            "timeout",
-            "cancelled",
-            "internal",
-        ],
-        _PACKAGE.checked("ErrorCategory"),
-    ],
-)
-"""The stage at which something went wrong."""
-
-
-EvaluationExportFormat = TypeAliasType(
-    "EvaluationExportFormat",
-    Annotated[Literal["json", "report"], _PACKAGE.checked("EvaluationExportFormat")],
-)
-"""The forms of an export: data, or a report in Markdown."""
-
-
-EvaluationExportId = TypeAliasType(
-    "EvaluationExportId", Annotated[str, _PACKAGE.checked("EvaluationExportId")]
-)
-"""Identifies an export of a run."""
-
-
 EvaluationExportPayload = TypeAliasType(
     "EvaluationExportPayload",
     Annotated[
@@ -1437,146 +1697,6 @@ EvaluationExportPayload = TypeAliasType(
     ],
 )
 """What an export holds."""
-
-
-EvaluationExportStatus = TypeAliasType(
-    "EvaluationExportStatus",
-    Annotated[Literal["pending", "ready", "failed"], _PACKAGE.checked("EvaluationExportStatus")],
-)
-"""The states of an export."""
-
-
-EvaluationResultStatus = TypeAliasType(
-    "EvaluationResultStatus",
-    Annotated[
-        Literal["passed", "failed", "error", "skipped"], _PACKAGE.checked("EvaluationResultStatus")
-    ],
-)
-"""The outcomes of a test case; `error` means that there was no answer to judge."""
-
-
-EvaluationRunId = TypeAliasType(
-    "EvaluationRunId", Annotated[str, _PACKAGE.checked("EvaluationRunId")]
-)
-"""Identifies an evaluation run."""
-
-
-EvaluationRunStatus = TypeAliasType(
-    "EvaluationRunStatus",
-    Annotated[
-        Literal["queued", "running", "completed", "failed", "cancelled"],
-        _PACKAGE.checked("EvaluationRunStatus"),
-    ],
-)
-"""The states of a run. A `completed` run may hold test cases that failed."""
-
-
-EvaluationRunsList_QueryCursor = TypeAliasType(
-    "EvaluationRunsList_QueryCursor",
-    Annotated[str, _PACKAGE.checked("EvaluationRunsList_QueryCursor")],
-)
-
-
-EvaluationRunsList_QueryLimit = TypeAliasType(
-    "EvaluationRunsList_QueryLimit",
-    Annotated[int, _PACKAGE.checked("EvaluationRunsList_QueryLimit")],
-)
-
-
-ExecutionEffect = TypeAliasType(
-    "ExecutionEffect",
-    Annotated[
-        Literal["read_only", "consequential", "unknown"], _PACKAGE.checked("ExecutionEffect")
-    ],
-)
-"""What a tool may do, judged by its annotations."""
-
-
-ExecutionId = TypeAliasType("ExecutionId", Annotated[str, _PACKAGE.checked("ExecutionId")])
-"""Identifies one call of a tool."""
-
-
-ExecutionStatus = TypeAliasType(
-    "ExecutionStatus",
-    Annotated[
-        Literal["queued", "running", "cancelling", "succeeded", "failed", "cancelled", "timed_out"],
-        _PACKAGE.checked("ExecutionStatus"),
-    ],
-)
-"""The states of a call."""
-
-
-ExecutionsList_QueryCursor = TypeAliasType(
-    "ExecutionsList_QueryCursor", Annotated[str, _PACKAGE.checked("ExecutionsList_QueryCursor")]
-)
-
-
-ExecutionsList_QueryLimit = TypeAliasType(
-    "ExecutionsList_QueryLimit", Annotated[int, _PACKAGE.checked("ExecutionsList_QueryLimit")]
-)
-
-
-ExecutionsStream_HeaderLastEventID = TypeAliasType(
-    "ExecutionsStream_HeaderLastEventID",
-    Annotated[str, _PACKAGE.checked("ExecutionsStream_HeaderLastEventID")],
-)
-
-
-ExecutionsStream_QueryLastEventId = TypeAliasType(
-    "ExecutionsStream_QueryLastEventId",
-    Annotated[str, _PACKAGE.checked("ExecutionsStream_QueryLastEventId")],
-)
-
-
-HeaderSecretScheme = TypeAliasType(
-    "HeaderSecretScheme",
-    Annotated[Literal["bearer", "basic"], _PACKAGE.checked("HeaderSecretScheme")],
-)
-"""The HTTP authentication scheme that wraps a secret."""
-
-
-LogRecord = TypeAliasType("LogRecord", Annotated[dict[str, Any], _PACKAGE.checked("LogRecord")])
-"""An OpenTelemetry log record. Its fields are OpenTelemetry's to define."""
-
-
-MetricPoint = TypeAliasType(
-    "MetricPoint", Annotated[dict[str, Any], _PACKAGE.checked("MetricPoint")]
-)
-"""An OpenTelemetry metric point. Its fields are OpenTelemetry's to define."""
-
-
-ProtocolDirection = TypeAliasType(
-    "ProtocolDirection",
-    Annotated[
-        Literal["client_to_server", "server_to_client", "local"],
-        _PACKAGE.checked("ProtocolDirection"),
-    ],
-)
-"""Which way a message went; `local` is an event of the workbench itself."""
-
-
-ProtocolEventKind = TypeAliasType(
-    "ProtocolEventKind",
-    Annotated[
-        Literal["request", "response", "notification", "error", "transport"],
-        _PACKAGE.checked("ProtocolEventKind"),
-    ],
-)
-"""The sorts of JSON-RPC message, and `transport` for a change in the connection."""
-
-
-Ratio = TypeAliasType("Ratio", Annotated[float, _PACKAGE.checked("Ratio")])
-"""A share of a whole, from 0 to 1."""
-
-
-RegressionStatus = TypeAliasType(
-    "RegressionStatus",
-    Annotated[
-        Literal["improved", "regressed", "unchanged", "added", "removed"],
-        _PACKAGE.checked("RegressionStatus"),
-    ],
-)
-"""How a test case moved between two runs."""
 
 
 ServerConfiguration = TypeAliasType(
@@ -1593,75 +1713,6 @@ ServerConfiguration = TypeAliasType(
 """How to reach a server."""
 
 
-ServerId = TypeAliasType("ServerId", Annotated[str, _PACKAGE.checked("ServerId")])
-"""Identifies a server within its workspace."""
-
-
-ServersListProtocolEvents_QueryCursor = TypeAliasType(
-    "ServersListProtocolEvents_QueryCursor",
-    Annotated[str, _PACKAGE.checked("ServersListProtocolEvents_QueryCursor")],
-)
-
-
-ServersListProtocolEvents_QueryLimit = TypeAliasType(
-    "ServersListProtocolEvents_QueryLimit",
-    Annotated[int, _PACKAGE.checked("ServersListProtocolEvents_QueryLimit")],
-)
-
-
-ServersStreamProtocolEvents_HeaderLastEventID = TypeAliasType(
-    "ServersStreamProtocolEvents_HeaderLastEventID",
-    Annotated[str, _PACKAGE.checked("ServersStreamProtocolEvents_HeaderLastEventID")],
-)
-
-
-ServersStreamProtocolEvents_QueryLastEventId = TypeAliasType(
-    "ServersStreamProtocolEvents_QueryLastEventId",
-    Annotated[str, _PACKAGE.checked("ServersStreamProtocolEvents_QueryLastEventId")],
-)
-
-
-SessionId = TypeAliasType("SessionId", Annotated[str, _PACKAGE.checked("SessionId")])
-"""Identifies a session."""
-
-
-SessionsSignIn_Response200HeaderSetCookie = TypeAliasType(
-    "SessionsSignIn_Response200HeaderSetCookie",
-    Annotated[str, _PACKAGE.checked("SessionsSignIn_Response200HeaderSetCookie")],
-)
-
-
-Sha256Hash = TypeAliasType("Sha256Hash", Annotated[str, _PACKAGE.checked("Sha256Hash")])
-"""A SHA-256 digest in lower-case hexadecimal."""
-
-
-SpanId = TypeAliasType("SpanId", Annotated[str, _PACKAGE.checked("SpanId")])
-"""An OpenTelemetry span id: 8 bytes in lower-case hexadecimal."""
-
-
-SuiteId = TypeAliasType("SuiteId", Annotated[str, _PACKAGE.checked("SuiteId")])
-"""Identifies a suite."""
-
-
-SuitesList_QueryCursor = TypeAliasType(
-    "SuitesList_QueryCursor", Annotated[str, _PACKAGE.checked("SuitesList_QueryCursor")]
-)
-
-
-SuitesList_QueryLimit = TypeAliasType(
-    "SuitesList_QueryLimit", Annotated[int, _PACKAGE.checked("SuitesList_QueryLimit")]
-)
-
-
-TelemetryAvailability = TypeAliasType(
-    "TelemetryAvailability",
-    Annotated[
-        Literal["available", "partial", "unavailable"], _PACKAGE.checked("TelemetryAvailability")
-    ],
-)
-"""How much of a signal could be fetched."""
-
-
 TestAssertion = TypeAliasType(
     "TestAssertion",
     Annotated[
@@ -1675,57 +1726,6 @@ TestAssertion = TypeAliasType(
     ],
 )
 """One thing that must be true of a call."""
-
-
-TestCaseId = TypeAliasType("TestCaseId", Annotated[str, _PACKAGE.checked("TestCaseId")])
-"""Identifies a test case."""
-
-
-TestCasesList_QueryCursor = TypeAliasType(
-    "TestCasesList_QueryCursor", Annotated[str, _PACKAGE.checked("TestCasesList_QueryCursor")]
-)
-
-
-TestCasesList_QueryLimit = TypeAliasType(
-    "TestCasesList_QueryLimit", Annotated[int, _PACKAGE.checked("TestCasesList_QueryLimit")]
-)
-
-
-TestCasesList_QueryToolName = TypeAliasType(
-    "TestCasesList_QueryToolName", Annotated[str, _PACKAGE.checked("TestCasesList_QueryToolName")]
-)
-
-
-TokenCount = TypeAliasType("TokenCount", Annotated[int, _PACKAGE.checked("TokenCount")])
-"""A number of language-model tokens."""
-
-
-ToolInputMode = TypeAliasType(
-    "ToolInputMode", Annotated[Literal["form", "json"], _PACKAGE.checked("ToolInputMode")]
-)
-"""How a user interface asks for a tool's arguments."""
-
-
-Trace = TypeAliasType("Trace", Annotated[dict[str, Any], _PACKAGE.checked("Trace")])
-"""An OpenTelemetry trace. Its fields are OpenTelemetry's to define."""
-
-
-TraceId = TypeAliasType("TraceId", Annotated[str, _PACKAGE.checked("TraceId")])
-"""An OpenTelemetry trace id: 16 bytes in lower-case hexadecimal."""
-
-
-TransportKind = TypeAliasType(
-    "TransportKind",
-    Annotated[
-        Literal["stdio", "streamable_http", "sse", "inproc", "builtin"],
-        _PACKAGE.checked("TransportKind"),
-    ],
-)
-"""The ways to reach a server."""
-
-
-WorkspaceId = TypeAliasType("WorkspaceId", Annotated[str, _PACKAGE.checked("WorkspaceId")])
-"""Identifies a workspace."""
 
 
 EvaluationRunsCompare_Body = EvaluationComparisonRequest

@@ -79,10 +79,14 @@ def _write_classes(writer: StatementWriter, types: PackageTypes, names: list[str
 
 
 def _write_all_types(writer: StatementWriter, types: PackageTypes, names: list[str]) -> str:
-    statements = _write_classes(writer, types, names)
-    defined = {*types.classes, *types.enums}
-    for name in names:
-        if name in types.aliases:
+    aliases = [name for name in names if name in types.aliases]
+    # Aliases that use no other type come first, so that pydantic can complete most classes at once.
+    early = [name for name in aliases if not any(walk_names(types.aliases[name].expression))]
+    statements = [writer.write_alias(name, ()) for name in early]
+    statements += _write_classes(writer, types, names)
+    defined = {*early, *types.classes, *types.enums}
+    for name in aliases:
+        if name not in defined:
             statements.append(writer.write_alias(name, defined))
             defined.add(name)
     formatter = CodeFormatter(

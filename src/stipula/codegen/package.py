@@ -25,9 +25,10 @@ _COPIED = [
 ]
 _REQUIREMENTS = [
     "jsonschema-rs>=0.60.1",
-    "pydantic>=2.14,<3",
-    "pydantic-core>=2.50",
-    "typing-extensions>=4.15",
+    # Before 2.14.2, JSON text loses an extra key that is spelled like an attribute.
+    "pydantic>=2.14.2,<3",
+    "pydantic-core>=2.50.2",
+    "typing-extensions>=4.16",
 ]
 
 

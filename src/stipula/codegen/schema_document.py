@@ -8,7 +8,7 @@ from stipula.codegen.naming import sort_by_owner
 from stipula.codegen.package_types import PackageTypes
 from stipula.codegen.python_patterns import translate_python_pattern
 from stipula.codegen.runtime.declarations import SchemaDocument
-from stipula.documents.json_types import JsonArray, JsonObject
+from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.schema.linked import IGNORED, UNREAD
 from stipula.schema.traversal import SchemaNode, descendants, map_subschemas
 
@@ -17,7 +17,7 @@ def make_schema_document(
     catalog: Catalog, types: PackageTypes, formats: str, type_mode: str
 ) -> SchemaDocument:
     # A type's subschemas are written once, in `definitions`, and the type has their paths.
-    paths: dict[int, JsonObject | JsonArray] = {}
+    paths: dict[int, JsonValue] = {}
     definitions = {}
     for key in sort_by_owner(catalog.definitions):
         definition = catalog.definitions[key]
@@ -29,9 +29,9 @@ def make_schema_document(
             definition = _drop_linker_notes(definition)
         definitions[key] = definition
 
-    schemas: dict[str, list[JsonObject | JsonArray]] = {}
+    schemas: dict[str, list[JsonValue]] = {}
     for name, defined in types.collect_defined().items():
-        schemas[name] = [paths.get(id(node)) or node for node in defined.nodes]
+        schemas[name] = [paths.get(id(node), node) for node in defined.nodes]
     subjects = {}
     for subject, sides in sorted(catalog.subjects.items()):
         subjects[subject] = {side: types.values[key] for side, key in sides.items()}

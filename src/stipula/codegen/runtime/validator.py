@@ -142,7 +142,9 @@ class TypeValidator(TypeChecker):
             raise ValueError("pydantic would round a decimal")
         if self._text_pass.is_exact and not _may_hold_constants(data):
             return self._text_pass.validator.validate_json(data)
-        return self._object_pass.validate_python(from_json(data, allow_inf_nan=False))
+        return self._object_pass.validate_python(
+            from_json(data, allow_inf_nan=False, cache_strings="keys")
+        )
 
     def _parse(self, data: JsonText) -> Any:
         # pydantic's parser comes first in any case, since it gives the errors that users know.

@@ -22,6 +22,7 @@ _LARGEST_EXPONENT = 4300  # as many digits as Python and pydantic allow an integ
 _ONLY_STRINGS = frozenset({str})
 # A value of exactly one of these types is JSON as it is. A float may yet be NaN.
 _PLAIN = frozenset({str, int, bool, type(None)})
+_OBJECTS = (BaseModel, Unknown)
 
 
 class NotJsonError(ValueError):
@@ -118,7 +119,7 @@ class JsonCopier:
             return self._replace_parts(value.copy(), enumerate(value))
         if type(value) in _PLAIN:
             return value
-        if isinstance(value, BaseModel | Unknown):
+        if isinstance(value, _OBJECTS):
             self.has_objects = True
             if self._keeps_objects:
                 return value

@@ -110,11 +110,28 @@ class TypeChecker:
 
     def build(self, checked: CheckedValue, instance: Any = None) -> Any:
         """Make the Python value. If `instance` is given, it is filled and returned."""
+        purpose = Purpose.BUILD
+        if checked.misfits:
+            purpose = Purpose.BUILD_LENIENTLY
+        elif checked.novelties:
+            purpose = Purpose.BUILD_TOLERANTLY
+
         if checked.with_objects is not checked.plain:
             # Nested instances are kept, unless one stands where another class belongs.
             with suppress(ValidationError):
-                return self._build_from(checked.with_objects, checked, instance)
-        return self._build_from(checked.plain, checked, instance)
+                return self._build_from(checked.with_objects, checked, purpose, instance)
+        if purpose is Purpose.BUILD_TOLERANTLY:
+            # Where a key is new to one subschema, another may have given it a type that it lacks.
+            with suppress(ValidationError):
+                return self._build_from(checked.plain, checked, purpose, instance)
+            purpose = Purpose.BUILD_LENIENTLY
+        return self._build_from(checked.plain, checked, purpose, instance)
+
+    def find_unexcused(self, instance: BaseModel) -> list[Violation]:
+        """List the violations for which a dump of an instance of this type would fail."""
+        copied = self._copy(instance)
+        violations = find_tolerantly(self.compiled, self.node, copied.plain)
+        return [each for each in violations if not _passes(each, Passing.EXCUSED, copied.excuses)]
 
     def _copy(self, value: Any) -> CopiedValue:
         destination = Destination(self.compiled.definitions, self.node, self.has_decimals)
@@ -144,24 +161,15 @@ class TypeChecker:
         misfits = drop_novelties(violations)
         return CheckedValue(copied.plain, copied.with_objects, novelties, misfits)
 
-    def _build_from(self, value: Any, checked: CheckedValue, instance: Any) -> Any:
-        purpose = Purpose.BUILD
-        if checked.misfits:
-            purpose = Purpose.BUILD_LENIENTLY
-        elif checked.novelties:
-            purpose = Purpose.BUILD_TOLERANTLY
+    def _build_from(
+        self, value: Any, checked: CheckedValue, purpose: Purpose, instance: Any
+    ) -> Any:
         validator = self.builders.get(self.members, purpose).validator
         marked = mark_new_values(value, checked.novelties)
         built = validator.validate_python(marked, self_instance=instance)
         excuse_new_keys(built, checked.novelties)
         _excuse_all_misfits(built, checked.misfits)
         return built
-
-    def find_unexcused(self, instance: BaseModel) -> list[Violation]:
-        """List the violations for which a dump of an instance of this type would fail."""
-        copied = self._copy(instance)
-        violations = find_tolerantly(self.compiled, self.node, copied.plain)
-        return [each for each in violations if not _passes(each, Passing.EXCUSED, copied.excuses)]
 
     def _make_error(self, violations: list[Violation]) -> ValidationError:
         details = [_describe(violation) for violation in violations]

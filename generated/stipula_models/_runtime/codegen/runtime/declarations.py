@@ -6,7 +6,7 @@ import json
 import sys
 from typing import Any, TypedDict
 
-from ...documents.json_types import JsonArray, JsonObject, JsonValue
+from ...documents.json_types import JsonValue
 from ...schema.explaining.compiled import CompiledSchemas
 from ...schema.explaining.definitions import name_in
 from .lazy import lazy
@@ -22,8 +22,8 @@ class SchemaDocument(TypedDict):
     """For each subject, the name of the type of each of its sides."""
     synonyms: dict[str, str]
     """Further names of types, each with the name under which its type is defined."""
-    schemas: dict[str, list[JsonObject | JsonArray]]
-    """For each type, what its values satisfy: references, and paths into `definitions`."""
+    schemas: dict[str, list[JsonValue]]
+    """For each type, what its values satisfy: schemas, and lists that are paths to more."""
     tags: dict[str, dict[str, list[str]]]
     """For a class, the values of a property by which discriminators select it."""
     undirected: dict[str, JsonValue]
@@ -86,8 +86,8 @@ class Declarations:
             raise KeyError(f"the side of {subject!r} must be {' or '.join(map(repr, sides))}")
         return name
 
-    def _resolve(self, part: JsonObject | JsonArray) -> JsonValue:
-        if isinstance(part, dict):
+    def _resolve(self, part: JsonValue) -> JsonValue:
+        if not isinstance(part, list):
             return part
         node: Any = self.document["definitions"]
         for step in part:

@@ -85,7 +85,7 @@ class TypeSerializer:
             text = self._builder.serializer.to_json(
                 value, exclude_unset=exclude_unset, warnings="error"
             )
-            plain = from_json(text, allow_inf_nan=False)
+            plain = from_json(text, allow_inf_nan=False, cache_strings="keys")
             if checker.compiled.accepts(checker.node, plain):
                 return Written(text, plain)
         except (TypeError, ValueError):

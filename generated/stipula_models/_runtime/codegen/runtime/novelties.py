@@ -51,14 +51,14 @@ def excuse_new_keys(built: Any, novelties: Sequence[Novelty]) -> None:
 def excuse_misfits(built: Any, misfits: Sequence[Violation]) -> list[BaseModel]:
     """Note each misfit on the nearest object around it.
 
-    Return those objects, and the outermost ones inside the misfits.
+    Return all the objects around the misfits, and the outermost ones inside them.
     """
     concerned: list[BaseModel] = []
     for misfit in misfits:
-        holder = _note_excuse(built, misfit.path, Excuse(misfit.path, "misfit"))
-        if holder is not None:
-            concerned.append(holder)
-        pending = [_find_part(built, misfit.path)]
+        _note_excuse(built, misfit.path, Excuse(misfit.path, "misfit"))
+        *around, part = _follow(built, misfit.path)
+        concerned += [value for value in around if isinstance(value, BaseModel)]
+        pending = [part]
         for value in pending:
             if isinstance(value, BaseModel):
                 concerned.append(value)
@@ -67,8 +67,8 @@ def excuse_misfits(built: Any, misfits: Sequence[Violation]) -> list[BaseModel]:
     return concerned
 
 
-def _note_excuse(built: Any, place: Path, excuse: Excuse) -> BaseModel | None:
-    """Note an excuse on the last object on the way to `place`, and return that object."""
+def _note_excuse(built: Any, place: Path, excuse: Excuse) -> None:
+    """Note an excuse on the last object on the way to `place`."""
     trail = _follow(built, place)
     for depth in reversed(range(len(trail))):
         holder = trail[depth]
@@ -76,8 +76,7 @@ def _note_excuse(built: Any, place: Path, excuse: Excuse) -> BaseModel | None:
             excuses = get_excuses(holder) | {Excuse(excuse.path[depth:], excuse.kind)}
             fields = ExcusedFields(holder.model_fields_set, excuses)
             object.__setattr__(holder, "__pydantic_fields_set__", fields)
-            return holder
-    return None
+            return
 
 
 def _follow(value: Any, path: Path) -> list[Any]:
@@ -90,10 +89,6 @@ def _follow(value: Any, path: Path) -> list[Any]:
             value = _get_members(value).get(step, MISSING)
         trail.append(value)
     return trail
-
-
-def _find_part(value: Any, path: Path) -> Any:
-    return _follow(value, path)[-1]
 
 
 def _get_members(value: object) -> dict[Any, Any]:
@@ -141,7 +136,7 @@ def _find_own_unknowns(instance: BaseModel) -> dict[Path, Any]:
             found[(key,)] = value
     misfits = [excuse.path for excuse in excuses if excuse.kind == "misfit"]
     for path in sorted(misfits, key=repr):
-        value = _find_part(instance, path)
+        value = _follow(instance, path)[-1]
         if not isinstance(value, BaseModel):  # An object lists its own.
             found[path] = value
     return found

@@ -7,7 +7,7 @@ instance, is judged again in two passes, which also give the errors. Where it ca
 keyword it says so, and jsonschema-rs has the last word.
 """
 
-from functools import partial
+from functools import cache, partial
 from types import NoneType
 from typing import Any, NamedTuple, get_args, get_origin
 
@@ -40,7 +40,7 @@ from .classes import is_closed, make_class_schema
 from .demands import ALL_KINDS, Demands, find_demands
 from .graph import SchemaGraph, is_wide
 from .scalars import make_union
-from .values import copy_as_json, wire_names
+from .values import wire_names
 
 # The keywords that the schema of a class, a dict and a list can vouch for.
 _CLASS_KEYWORDS = {"properties", "required", "additionalProperties", "unevaluatedProperties"}
@@ -147,7 +147,7 @@ class OnePass:
         union_tag = find_union_tag(members)
         if union_tag is None:
             self.is_exact = False
-            return core.no_info_plain_validator_function(partial(self._build_unchecked, members))
+            return self._make_unchecked(members)
         choices = {}
         for value, model in union_tag.classes.items():
             tag = _KnownTag(union_tag.wire_name, value)
@@ -157,9 +157,12 @@ class OnePass:
                 choices[value] = self._make_member(model, nodes, tag)
         return core.tagged_union_schema(choices, union_tag.wire_name, from_attributes=False)
 
-    def _build_unchecked(self, members: Members, value: Any) -> Any:
-        builder = self._builders.get(members, Purpose.BUILD)
-        return builder.validator.validate_python(copy_as_json(value))
+    def _make_unchecked(self, members: Members) -> CoreSchema:
+        """Make a schema that builds any JSON as the member it is most like, and checks nothing."""
+        get_builder = cache(partial(self._builders.get, members, Purpose.BUILD))
+        return core.no_info_after_validator_function(
+            lambda value: get_builder().validator.validate_python(value), _ANY_JSON
+        )
 
     def _make_member(
         self, member: Any, nodes: JsonArray, tag: _KnownTag | None = None

@@ -11,11 +11,14 @@ from ...schema.explaining.violations import Path
 class Unknown:
     """An enum value or a variant that came from the other side, and may go back to it."""
 
+    # No subclass has a `__dict__` either, or pydantic would write it as an object with attributes.
     __slots__ = ()
 
 
 class UnknownString(Unknown, str):
     """It has `value` and `name`, so that code which expects a member of an enum still runs."""
+
+    __slots__ = ()
 
     @property
     def value(self) -> Self:
@@ -26,16 +29,18 @@ class UnknownString(Unknown, str):
         return "UNKNOWN"
 
 
-class UnknownInteger(Unknown, int): ...
+class UnknownInteger(Unknown, int):
+    __slots__ = ()
 
 
-class UnknownNumber(Unknown, float): ...
+class UnknownNumber(Unknown, float):
+    __slots__ = ()
 
 
 class UnknownVariant(Unknown, dict[str, Any]):
     """Its keys also read as attributes, so that `pet.kind == "cat"` is just false for a new pet."""
 
-    __slots__ = ()  # or pydantic would write it as an object with attributes
+    __slots__ = ()
 
     def __getattr__(self, name: str) -> Any:
         if not name.startswith("_"):
