@@ -104,7 +104,7 @@ class Answers:
     ) -> HttpResponse:
         """Write a response with the listed headers, and with `headers` in place of those."""
         response = response_for(operation, status)
-        written = {}
+        written: dict[str, str] = {}
         if response is not None:
             written |= self._make_headers(response)
         written |= headers or {}

@@ -1,6 +1,7 @@
 """Cuts a list into the pages that an operation describes, so that paging comes to an end."""
 
 import math
+import re
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
@@ -22,6 +23,7 @@ _USUAL_SIZE = 10
 _OWN_PARAMETER = "stipula-offset"
 # These can say that there is no such page. Each is tried in turn until the page is valid.
 _NOTHING: tuple[object, ...] = (None, ABSENT, "", 0)
+_PREVIOUS = re.compile("prev(ious)?(page)?(cursor|link|token|uri|url)?")
 
 
 class Page(NamedTuple):
@@ -201,7 +203,7 @@ class Pager:
             if not span.has_more:
                 return _NOTHING
             return (self._write_url(span.end, span.size),)
-        if not name.startswith("prev"):
+        if not _PREVIOUS.fullmatch(name):
             return ()
         if not span.start:
             return _NOTHING

@@ -80,7 +80,7 @@ class Samples:
         mended: JsonValue = fill_masks(value, cursor, cursor, self._list_stand_ins)
         return mended
 
-    def _list_stand_ins(self, part: SchemaCursor, masked: JsonValue) -> list[JsonValue]:
+    def _list_stand_ins(self, part: SchemaCursor, other: SchemaCursor) -> list[JsonValue]:
         sample = self.build(part.schema, "")
         if sample is None:
             return []
