@@ -142,6 +142,13 @@ alias Idempotent = {
   idempotencyKey: string;
 };
 
+alias Repeatable = {
+  /** Chosen by the caller. A request that repeats a key gives what the first one made. */
+  @minLength(8)
+  @maxLength(256)
+  idempotencyKey?: string;
+};
+
 alias InWorkspace = {
   /** The workspace that holds it. */
   workspaceId: WorkspaceId;

@@ -14,6 +14,12 @@ model EvaluationRunRequest {
 
   /** Whether to start nothing more once a test case has not passed. */
   failFast?: boolean = false;
+
+  /** The only tools with effects that may be called. It overrules `confirmation` and the suite. */
+  onlyEffects?: AllowedEffects;
+
+  /** The `digest` of the plan that the user has seen. The run is refused if that has changed. */
+  planDigest?: string;
 }
 
 /** Runs one test case. */
@@ -266,4 +272,68 @@ model EvaluationRunComparison {
 
   /** When the comparison was made. */
   comparedAt: utcDateTime;
+}
+
+/** A tool that a run would call. */
+model PlannedTool {
+  /** Its server. */
+  serverId: ServerId;
+
+  /** Its name. */
+  toolName: string;
+
+  /** How many test cases call it. */
+  calls: int32;
+
+  /** Whether the server marked it read-only when it last listed it; absent if it never has. */
+  isReadOnly?: boolean;
+}
+
+/** What a run of a suite or a test case would start and call. */
+model RunPlan {
+  /** The name of the suite or test case. */
+  name: string;
+
+  /** Changes whenever a test case or the configuration of a server does. */
+  digest: string;
+
+  /** The servers that it would start or reach. */
+  servers: Server[];
+
+  /** The tools that it would call. */
+  tools: PlannedTool[];
+
+  /** What the suite's file says under `allowEffects`. */
+  allowEffects: AllowedEffects;
+}
+
+/** Probes a server's read-only tools. */
+model ProbeRequest {
+  ...Idempotent;
+}
+
+/** A run without its test cases and results. */
+model RunOutline {
+  /** Identifies the run. */
+  id: EvaluationRunId;
+
+  /** The name of its suite or test case. */
+  name: string;
+
+  /** How far it has got. */
+  status: EvaluationRunStatus;
+
+  /** When the request was taken. */
+  createdAt: utcDateTime;
+
+  /** The outcomes in figures, once it has ended. */
+  summary?: EvaluationSummary;
+}
+
+/** One page of outlines of runs. */
+model RunOutlinePage {
+  /** The runs on this page. */
+  runs: RunOutline[];
+
+  ...Paged;
 }

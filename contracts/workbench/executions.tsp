@@ -259,3 +259,26 @@ model ArgumentCheck {
   /** Why they could not be checked. */
   uncheckedReason?: string;
 }
+
+/** A call without its arguments and result. */
+model CallOutline {
+  /** Identifies the call. */
+  id: ExecutionId;
+
+  /** The tool that was called. */
+  toolName: string;
+
+  /** How far it has got. */
+  status: ExecutionStatus;
+
+  /** When the request was taken. */
+  createdAt: utcDateTime;
+}
+
+/** One page of outlines of calls. */
+model CallOutlinePage {
+  /** The calls on this page. */
+  calls: CallOutline[];
+
+  ...Paged;
+}

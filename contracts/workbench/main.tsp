@@ -1,7 +1,7 @@
 // The workbench: servers, tool calls, test cases and evaluation runs.
 // Routes, field names, types and constraints follow the wire format of qyl's MCP runner
 // (qyl-api-schema 0.6.0), so that its clients work with Stipula.
-// Suite files and argument checks are our own.
+// What additions.tsp declares is our own, and so are some optional parameters and fields.
 import "@typespec/http";
 import "@typespec/openapi3";
 import "./auth.tsp";
@@ -15,7 +15,10 @@ import "./evaluations.tsp";
 import "./exports.tsp";
 import "./telemetry.tsp";
 import "./problems.tsp";
+import "./inspection.tsp";
+import "./housekeeping.tsp";
 import "./operations.tsp";
+import "./additions.tsp";
 
 using Http;
 

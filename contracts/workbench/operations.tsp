@@ -33,6 +33,11 @@ alias Following = {
   @query lastEventId?: string;
 };
 
+alias Unchanged = {
+  /** The `updatedAt` that the caller has seen. The edit is refused if there has been another since. */
+  @query ifUpdatedAt?: string;
+};
+
 alias SignedIn = {
   /** The session's secret, which no script on a page can read. */
   @header("Set-Cookie") cookie: string;
@@ -65,7 +70,7 @@ interface Sessions {
 
 @route("/runner/workspaces")
 interface Workspaces {
-  /** The session's workspaces, oldest first. */
+  /** All workspaces, oldest first. */
   @get
   list(): WorkspaceListResponse | Refused;
 
@@ -85,7 +90,7 @@ interface Workspaces {
   /** Edits a workspace. */
   @route("/{workspaceId}")
   @patch
-  update(...WorkspacePath, @body request: WorkspaceUpdateRequest):
+  update(...WorkspacePath, ...Unchanged, @body request: WorkspaceUpdateRequest):
     | Workspace
     | Invalid
     | Absent
@@ -134,7 +139,7 @@ interface Servers {
   /** Edits a server. A new configuration ends its connection. */
   @route("/{serverId}")
   @patch
-  update(...ServerPath, @body request: ServerUpdateRequest):
+  update(...ServerPath, ...Unchanged, @body request: ServerUpdateRequest):
     | Server
     | Invalid
     | Absent
@@ -312,6 +317,7 @@ interface TestCases {
   update(
     ...WorkspacePath,
     @path testCaseId: TestCaseId,
+    ...Unchanged,
     @body request: TestCaseUpdateRequest,
   ): TestCase | Invalid | Absent | Conflicting | Refused;
 
@@ -364,6 +370,7 @@ interface Suites {
   update(
     ...WorkspacePath,
     @path suiteId: SuiteId,
+    ...Unchanged,
     @body request: TestSuiteUpdateRequest,
   ): TestSuite | Invalid | Absent | Conflicting | Refused;
 
@@ -388,14 +395,20 @@ interface Suites {
 
 @route("/runner/workspaces/{workspaceId}")
 interface SuiteFiles {
-  /** Adds a file's suite, test cases and servers. What the workspace holds already is kept. */
+  /** Adds a file's suite, test cases and servers. */
   @route("/suite-files")
   @post
-  create(...WorkspacePath, @body request: SuiteFile):
-    | TestSuite
-    | Invalid
-    | Absent
-    | Refused;
+  create(
+    ...WorkspacePath,
+
+    /** The folder that the file's paths start from. The default is the workbench's own. */
+    @query folder?: string,
+
+    /** Whether to update the suite that has this id. Otherwise nothing that is there is changed. */
+    @query replace?: boolean = false,
+
+    @body request: SuiteFile,
+  ): TestSuite | Invalid | Absent | Conflicting | Refused;
 
   /** A suite as a file for `stipula test`. */
   @route("/suites/{suiteId}/file")

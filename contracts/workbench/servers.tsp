@@ -65,16 +65,22 @@ model StdioServerConfiguration {
   /** The folder to start it in. */
   workingDirectory?: string;
 
-  /** Variables to add to its environment. */
+  /** Secrets to add to its environment. */
   environment?: EnvironmentSecretReference[];
+
+  /** Plain variables to add to its environment. In a value, `${NAME}` stands for a secret. */
+  variables?: Record<string>;
 }
 
 alias HttpEndpoint = {
   /** The server's URL. */
   endpoint: url;
 
-  /** Headers to send with every request. */
+  /** Secrets to send as headers with every request. */
   headers?: HeaderSecretReference[];
+
+  /** Plain headers to send with every request. In a value, `${NAME}` stands for a secret. */
+  plainHeaders?: Record<string>;
 };
 
 /** A server that is reached over Streamable HTTP. */
@@ -101,6 +107,9 @@ model InProcessServerConfiguration {
   /** Where the object is, as `module:attribute`. */
   @minLength(1)
   implementation: string;
+
+  /** The folder in which the module is looked for first. */
+  workingDirectory?: string;
 }
 
 /** A server that ships with the workbench. */
@@ -189,6 +198,9 @@ model Server {
   /** How to reach it. */
   configuration: ServerConfiguration;
 
+  /** The URIs that it is given when it asks for the client's roots. */
+  roots?: string[];
+
   /** The present state of the connection. */
   connection: ConnectionSnapshot;
 
@@ -207,6 +219,9 @@ alias ServerSettings = {
 
   /** How to reach the server. */
   configuration: ServerConfiguration;
+
+  /** The URIs that it is given when it asks for the client's roots. */
+  roots?: string[];
 };
 
 /** Adds a server to a workspace. */
@@ -215,6 +230,8 @@ model ServerCreateRequest {
 
   /** Whether to connect at once. */
   autoConnect?: boolean = false;
+
+  ...Repeatable;
 }
 
 /** Edits a server. Absent fields keep their values. */

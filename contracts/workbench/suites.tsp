@@ -72,6 +72,16 @@ model TestCaseCreateRequest {
   @minValue(1)
   @maxValue(3600000)
   timeoutMs: int32 = 30000;
+
+  /** A suite to add it to, at the end. */
+  suiteId?: SuiteId;
+
+  /** The name of a suite to make of it. */
+  @minLength(1)
+  @maxLength(160)
+  newSuiteName?: string;
+
+  ...Repeatable;
 }
 
 /** Edits a test case. Absent fields keep their values. */
@@ -110,18 +120,29 @@ model TestSuite {
   ...Timestamps;
 }
 
-/** Saves a suite. */
-model TestSuiteCreateRequest {
+alias SuiteSettings = {
   ...TestLabels;
 
   /** Its test cases, in the order in which they start. */
   @minItems(1)
   testCaseIds: TestCaseId[];
+};
+
+/** For each server's id, the tools that may be called although they are not read-only, or true for all. */
+model AllowedEffects is Record<string[] | boolean>;
+
+/** Saves a suite. */
+model TestSuiteCreateRequest {
+  ...SuiteSettings;
+  ...Repeatable;
 }
 
 /** Edits a suite. Absent fields keep their values. */
 model TestSuiteUpdateRequest {
-  ...OptionalProperties<TestSuiteCreateRequest>;
+  ...OptionalProperties<SuiteSettings>;
+
+  /** What the suite's file says under `allowEffects`. */
+  allowEffects?: AllowedEffects;
 }
 
 /** One page of suites. */
@@ -141,4 +162,32 @@ model SuiteFile {
 
   /** The file's content. */
   text: string;
+}
+
+/** What an import of a suite file would do. */
+model SuiteFilePreview {
+  /** The suite's name. */
+  name: string;
+
+  /** How many test cases it has. */
+  testCaseCount: int32;
+
+  /** The folder of an equal file below the workbench's own folder, if there is one. */
+  folder?: string;
+
+  /** Whether it starts a server whose paths depend on the file's folder. */
+  needsFolder: boolean;
+
+  /** The name of the suite that has this id already. */
+  replaces?: string;
+
+  /** The names of the other suites that share a test case or a server with that one. */
+  sharedWith: string[];
+}
+
+/** Deletes test cases, and takes them out of their suites. A suite that is left empty is deleted. */
+model TestCaseDeletionRequest {
+  /** The test cases. */
+  @minItems(1)
+  testCaseIds: TestCaseId[];
 }

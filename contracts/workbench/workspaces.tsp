@@ -48,8 +48,7 @@ model Workspace {
   ...Timestamps;
 }
 
-/** Makes a workspace. */
-model WorkspaceCreateRequest {
+alias WorkspaceSettings = {
   /** A name for people. */
   @minLength(1)
   @maxLength(120)
@@ -58,11 +57,17 @@ model WorkspaceCreateRequest {
   /** What it is for. */
   @maxLength(2000)
   description?: string;
+};
+
+/** Makes a workspace. */
+model WorkspaceCreateRequest {
+  ...WorkspaceSettings;
+  ...Repeatable;
 }
 
 /** Edits a workspace. Absent fields keep their values. */
 model WorkspaceUpdateRequest {
-  ...OptionalProperties<WorkspaceCreateRequest>;
+  ...OptionalProperties<WorkspaceSettings>;
 }
 
 /** The workspaces that a session may use. */

@@ -24,7 +24,7 @@ def _serving(store, folder):
 
 @pytest.fixture(scope="session")
 def service(service_folder):
-    """On SQLite. Tests share it, each with a session of its own."""
+    """On SQLite. Tests share it, each in a workspace of its own."""
     yield from _serving(service_folder / "store.sqlite3", service_folder)
 
 

@@ -74,14 +74,18 @@ def key():
 
 
 class User:
-    """A signed-in session. A path with no leading slash starts at its first workspace."""
+    """A signed-in session with a new workspace, at which a path with no leading slash starts."""
 
     def __init__(self, service, same_as=None, on_reply=lambda reply: None):
         self.http = service.anonymous(cookies=same_as and same_as.http.cookies)
         self.on_reply = on_reply
         bearer = {} if same_as else {"Authorization": f"Bearer {service.token}"}
         self.session = self.send("POST", "/runner/session", headers=bearer)
-        self.workspace = f"/runner/workspaces/{self.session['workspaceIds'][0]}"
+        if same_as:
+            self.workspace_id = same_as.workspace_id
+        else:
+            self.workspace_id = self.post("/runner/workspaces", {"name": "Tests"})["id"]
+        self.workspace = f"/runner/workspaces/{self.workspace_id}"
 
     def close(self):
         """Ends its servers, which a shared service would keep running."""

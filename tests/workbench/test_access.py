@@ -49,14 +49,17 @@ def test_a_link_on_another_site_does_not_replace_the_session(service):
         assert http.get(reply.headers["refresh"].partition("url=")[2]).status_code == 303
 
 
-def test_no_operation_answers_a_stranger_or_another_session(service, user, repository):
+def test_no_operation_answers_a_stranger_or_reaches_into_another_workspace(
+    service, user, repository
+):
     server = user.add_server()
     saved = user.add_case(server, "echo")
     its_suite = user.add_suite(saved)
     run = user.run(its_suite)
     request = {"format": "json", "idempotencyKey": key()}
     ids = {
-        "workspaceId": user.session["workspaceIds"][0],
+        "workspaceId": user.workspace_id,
+        "questionId": "none",
         "serverId": saved["serverId"],
         "executionId": run["results"][0]["executionId"],
         "testCaseId": saved["id"],
@@ -65,7 +68,6 @@ def test_no_operation_answers_a_stranger_or_another_session(service, user, repos
         "exportId": user.post(f"evaluation-runs/{run['id']}/export", request)["export"]["id"],
     }
     with closing(User(service)) as other, service.anonymous() as stranger:
-        theirs = other.session["workspaceIds"]
         for operation in operations_of(stipula.load(repository / "contracts/workbench/main.tsp")):
             # The body is valid, so that only the path can be what is refused.
             body = None
@@ -74,12 +76,10 @@ def test_no_operation_answers_a_stranger_or_another_session(service, user, repos
                 body = PlausibleValues().build(schema, optional=False)
             path = operation.path.format(**ids)
             assert stranger.request(operation.method, path, json={}).status_code == 401
-            if "{" in operation.path:
-                other.send(operation.method, path, body, 404)
             if operation.path.count("{") > 1:
-                path = operation.path.format(**ids | {"workspaceId": theirs[0]})
+                path = operation.path.format(**ids | {"workspaceId": other.workspace_id})
                 other.send(operation.method, path, body, 404)
-        assert [each["id"] for each in other.get("/runner/workspaces")["workspaces"]] == theirs
+        assert other.get(user.workspace) == user.get(user.workspace)
         other.add_case(server, "echo", 404)
         other.post("suites", {"name": "x", "testCaseIds": [saved["id"]]}, status=404)
         both = {"baselineRunId": run["id"], "candidateRunId": run["id"]}
@@ -174,7 +174,7 @@ def test_the_operator_names_the_only_servers_hosts_and_secrets(user, tmp_path, m
         with in_thread(tmp_path / "store", tmp_path, *allowed) as narrow:
             user.http.get(narrow.sign_in_url)  # One cookie serves both ports.
             user.get("servers")
-            with closing(User(narrow, same_as=user)) as there:
+            with closing(User(narrow)) as there:
                 there.send("GET", "servers", headers={"Host": "bench.example:443"})
                 assert there.call(there.add_server(), "echo")["status"] == "succeeded"
                 remote = {"transport": "streamable_http", "endpoint": url, "headers": [header]}
@@ -182,9 +182,12 @@ def test_the_operator_names_the_only_servers_hosts_and_secrets(user, tmp_path, m
                     "structuredContent"
                 ]
                 assert seen["authorization"] == "<Authorization>"
+                there.post("client-files", {"path": "mcp.json"}, status=403)
+                there.post("/runner/secrets", {"name": "X", "value": "."}, status=403)
                 for other in (
                     {**FAULTY, "arguments": []},
                     {**FAULTY, "workingDirectory": "."},
+                    {**FAULTY, "variables": {"PYTHONPATH": "."}},
                     {**remote, "endpoint": f"{url}/other"},
                     {"transport": "builtin", "name": "stipula"},
                     {"transport": "inproc", "implementation": "tracer:server"},

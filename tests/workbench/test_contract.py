@@ -6,7 +6,7 @@ import pytest
 
 import stipula
 
-OUR_OWN = ("/suite-files", "/file", "/argument-checks")
+OUR_PARAMETERS = ("lastEventId", "ifUpdatedAt")
 
 
 def operations_in(document):
@@ -31,7 +31,7 @@ def ours(repository):
 
 
 def facts(path, operation):
-    """Without the parameters that we have added to the streams."""
+    """Without the parameters that we have added."""
     is_protocol = path.endswith("/protocol/stream")
 
     def schema_of(parameter):
@@ -43,7 +43,8 @@ def facts(path, operation):
         "parameters": {
             (each["in"], each["name"]): (each["required"], schema_of(each))
             for each in operation.get("parameters", [])
-            if each["name"] != "lastEventId" and (each["name"] != "executionId" or not is_protocol)
+            if each["name"] not in OUR_PARAMETERS
+            and (each["name"] != "executionId" or not is_protocol)
         },
         "body": body and type_name(body["content"]),
         "replies": {
@@ -62,4 +63,4 @@ def test_our_operations_state_the_same_facts_as_the_45_of_qyl(ours, shared_data)
     }
     assert len(theirs) == 45
     declared = operations_in(ours).items()
-    assert {key: facts(key[1], x) for key, x in declared if not key[1].endswith(OUR_OWN)} == theirs
+    assert {key: facts(key[1], x) for key, x in declared if key in theirs} == theirs

@@ -4,7 +4,7 @@ from itertools import islice
 
 import pytest
 
-from stipula.workbench.spending import reported_spending
+from stipula.workbench.spending import read_spending
 from tests.adapters.workbench.suites import FAULTY
 from tests.processes.liveness import wait_until_gone
 from tests.workbench.running import CONSENT, eventually, key
@@ -220,7 +220,7 @@ def test_a_server_on_the_sdk_gets_the_trace_context_of_the_stored_span(user, ser
 
 @on_sqlite
 def test_a_fault_of_ours_leaves_no_call_running(user, monkeypatch, caplog):
-    monkeypatch.setattr("stipula.workbench.executions.reported_spending", None)
+    monkeypatch.setattr("stipula.workbench.executions.read_spending", None)
     assert user.call(user.add_server(), "echo")["error"]["code"] == "interrupted"
     assert "TypeError" in caplog.text
 
@@ -248,7 +248,7 @@ def test_a_failure_shows_in_its_span(user):
     ],
 )
 def test_spending_is_read_where_a_server_reports_it(meta, tokens, dollars):
-    found = reported_spending({"_meta": meta, "structuredContent": {"usage": {"totalTokens": 7}}})
+    found = read_spending({"_meta": meta, "structuredContent": {"usage": {"totalTokens": 7}}})
     expected = {}
     if tokens:
         expected["token_usage"] = {f"{x}Tokens": n for x, n in tokens.items()} | {

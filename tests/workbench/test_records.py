@@ -17,13 +17,13 @@ def test_a_workspace_is_made_edited_and_deleted_with_all_that_it_holds(user):
     path = f"/runner/workspaces/{made['id']}"
     edited = user.send("PATCH", path, {"name": "Second"})
     assert (edited["name"], edited["description"]) == ("Second", "first")
-    assert user.get("/runner/workspaces")["workspaces"][1:] == [edited] == [user.get(path)]
+    assert user.get("/runner/workspaces")["workspaces"][-1] == edited == user.get(path)
     assert (made["name"], made["ownerId"]) == ("Zoë \0 🙂", user.session["principal"]["id"])
     server = user.add_server()
     user.run(user.add_suite(user.add_case(server, "echo")))
     user.send("DELETE", user.workspace, status=204)
     user.get(server, 404)
-    assert user.get("/runner/session")["workspaceIds"] == [made["id"]]
+    assert user.workspace_id not in user.get("/runner/session")["workspaceIds"]
 
 
 def test_preferences_keep_what_is_not_sent_and_choose_the_active_workspace(user):

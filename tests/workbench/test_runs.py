@@ -60,6 +60,7 @@ def test_a_run_shows_its_results_so_far_and_its_key_gives_no_other(user, logging
     user.post(f"{server}/executions/{its_id}.1/cancel", request)
     ended = eventually(lambda: user.get(path), lambda run: run["status"] == "completed")
     assert (statuses(ended), calls.tools()) == (["passed", "error"], ["echo", "sleep"])
+    assert ended["results"][1]["error"]["message"] == "the call was cancelled"
 
 
 @on_sqlite

@@ -50,7 +50,7 @@ def fenced(tmp_path_factory):
 
 def things_of(user, path):
     """New things for the path's ids to name, so that requests get past 404."""
-    ids = {"workspaceId": user.session["workspaceIds"][0]}
+    ids = {"workspaceId": user.workspace_id}
     if path.count("/") > 3 and "preferences" not in path:
         server = user.add_server()
         ids["serverId"] = server.partition("/")[2]

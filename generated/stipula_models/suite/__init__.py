@@ -150,6 +150,8 @@ class InProcessServerConfiguration(_Model, extra="forbid"):
     """Selects this transport."""
     implementation: str
     """Where the object is, as `module:attribute`."""
+    working_directory: Annotated[str | MISSING, Field(alias="workingDirectory")] = MISSING
+    """The folder in which the module is looked for first."""
 
 
 class LatencyCheck(_Model, extra="forbid"):
@@ -219,7 +221,9 @@ class SseServerConfiguration(_Model, extra="forbid"):
     endpoint: str
     """The server's URL."""
     headers: list[HeaderSecretReference] | MISSING = MISSING
-    """Headers to send with every request."""
+    """Secrets to send as headers with every request."""
+    plain_headers: Annotated[dict[str, str] | MISSING, Field(alias="plainHeaders")] = MISSING
+    """Plain headers to send with every request. In a value, `${NAME}` stands for a secret."""
 
 
 class StatusCheck(_Model, extra="forbid"):
@@ -243,7 +247,9 @@ class StdioServerConfiguration(_Model, extra="forbid"):
     working_directory: Annotated[str | MISSING, Field(alias="workingDirectory")] = MISSING
     """The folder to start it in."""
     environment: list[EnvironmentSecretReference] | MISSING = MISSING
-    """Variables to add to its environment."""
+    """Secrets to add to its environment."""
+    variables: dict[str, str] | MISSING = MISSING
+    """Plain variables to add to its environment. In a value, `${NAME}` stands for a secret."""
 
 
 class StreamableHttpServerConfiguration(_Model, extra="forbid"):
@@ -254,7 +260,9 @@ class StreamableHttpServerConfiguration(_Model, extra="forbid"):
     endpoint: str
     """The server's URL."""
     headers: list[HeaderSecretReference] | MISSING = MISSING
-    """Headers to send with every request."""
+    """Secrets to send as headers with every request."""
+    plain_headers: Annotated[dict[str, str] | MISSING, Field(alias="plainHeaders")] = MISSING
+    """Plain headers to send with every request. In a value, `${NAME}` stands for a secret."""
 
 
 class Suite(_Model, extra="forbid"):

@@ -17,6 +17,12 @@ from typing_extensions import TypeAliasType
 from ._schema import _PACKAGE, _Model, adapter, unknown_parts
 
 
+AllowedEffects = TypeAliasType(
+    "AllowedEffects", Annotated[dict[str, list[str] | bool], _PACKAGE.checked("AllowedEffects")]
+)
+"""For each server's id, the tools that may be called although they are not read-only, or true for all."""
+
+
 AssertionStatus = TypeAliasType(
     "AssertionStatus",
     Annotated[Literal["passed", "failed", "error", "skipped"], _PACKAGE.checked("AssertionStatus")],
@@ -177,6 +183,56 @@ HeaderSecretScheme = TypeAliasType(
 """The HTTP authentication scheme that wraps a secret."""
 
 
+HistoryListCalls_QueryCursor = TypeAliasType(
+    "HistoryListCalls_QueryCursor", Annotated[str, _PACKAGE.checked("HistoryListCalls_QueryCursor")]
+)
+
+
+HistoryListCalls_QueryLimit = TypeAliasType(
+    "HistoryListCalls_QueryLimit", Annotated[int, _PACKAGE.checked("HistoryListCalls_QueryLimit")]
+)
+
+
+HistoryListRuns_QueryCursor = TypeAliasType(
+    "HistoryListRuns_QueryCursor", Annotated[str, _PACKAGE.checked("HistoryListRuns_QueryCursor")]
+)
+
+
+HistoryListRuns_QueryLimit = TypeAliasType(
+    "HistoryListRuns_QueryLimit", Annotated[int, _PACKAGE.checked("HistoryListRuns_QueryLimit")]
+)
+
+
+HistorySearchMessages_QueryCursor = TypeAliasType(
+    "HistorySearchMessages_QueryCursor",
+    Annotated[str, _PACKAGE.checked("HistorySearchMessages_QueryCursor")],
+)
+
+
+HistorySearchMessages_QueryLimit = TypeAliasType(
+    "HistorySearchMessages_QueryLimit",
+    Annotated[int, _PACKAGE.checked("HistorySearchMessages_QueryLimit")],
+)
+
+
+HistorySearchMessages_QueryOnlyLogs = TypeAliasType(
+    "HistorySearchMessages_QueryOnlyLogs",
+    Annotated[bool, _PACKAGE.checked("HistorySearchMessages_QueryOnlyLogs")],
+)
+
+
+HistorySearchMessages_QueryText = TypeAliasType(
+    "HistorySearchMessages_QueryText",
+    Annotated[str, _PACKAGE.checked("HistorySearchMessages_QueryText")],
+)
+
+
+InspectionAnswer_PathQuestionId = TypeAliasType(
+    "InspectionAnswer_PathQuestionId",
+    Annotated[str, _PACKAGE.checked("InspectionAnswer_PathQuestionId")],
+)
+
+
 LogRecord = TypeAliasType("LogRecord", Annotated[dict[str, Any], _PACKAGE.checked("LogRecord")])
 """An OpenTelemetry log record. Its fields are OpenTelemetry's to define."""
 
@@ -209,6 +265,23 @@ ProtocolEventKind = TypeAliasType(
 
 Ratio = TypeAliasType("Ratio", Annotated[float, _PACKAGE.checked("Ratio")])
 """A share of a whole, from 0 to 1."""
+
+
+ReadingMethod = TypeAliasType(
+    "ReadingMethod",
+    Annotated[
+        Literal[
+            "resources/read",
+            "resources/subscribe",
+            "resources/unsubscribe",
+            "prompts/get",
+            "completion/complete",
+            "ping",
+        ],
+        _PACKAGE.checked("ReadingMethod"),
+    ],
+)
+"""The MCP methods that can be sent without a record of a call. None of them has effects."""
 
 
 RegressionStatus = TypeAliasType(
@@ -249,6 +322,12 @@ ServersStreamProtocolEvents_QueryLastEventId = TypeAliasType(
 )
 
 
+ServersUpdate_QueryIfUpdatedAt = TypeAliasType(
+    "ServersUpdate_QueryIfUpdatedAt",
+    Annotated[str, _PACKAGE.checked("ServersUpdate_QueryIfUpdatedAt")],
+)
+
+
 SessionId = TypeAliasType("SessionId", Annotated[str, _PACKAGE.checked("SessionId")])
 """Identifies a session."""
 
@@ -267,6 +346,17 @@ SpanId = TypeAliasType("SpanId", Annotated[str, _PACKAGE.checked("SpanId")])
 """An OpenTelemetry span id: 8 bytes in lower-case hexadecimal."""
 
 
+SuiteFilesCreate_QueryFolder = TypeAliasType(
+    "SuiteFilesCreate_QueryFolder", Annotated[str, _PACKAGE.checked("SuiteFilesCreate_QueryFolder")]
+)
+
+
+SuiteFilesCreate_QueryReplace = TypeAliasType(
+    "SuiteFilesCreate_QueryReplace",
+    Annotated[bool, _PACKAGE.checked("SuiteFilesCreate_QueryReplace")],
+)
+
+
 SuiteId = TypeAliasType("SuiteId", Annotated[str, _PACKAGE.checked("SuiteId")])
 """Identifies a suite."""
 
@@ -278,6 +368,12 @@ SuitesList_QueryCursor = TypeAliasType(
 
 SuitesList_QueryLimit = TypeAliasType(
     "SuitesList_QueryLimit", Annotated[int, _PACKAGE.checked("SuitesList_QueryLimit")]
+)
+
+
+SuitesUpdate_QueryIfUpdatedAt = TypeAliasType(
+    "SuitesUpdate_QueryIfUpdatedAt",
+    Annotated[str, _PACKAGE.checked("SuitesUpdate_QueryIfUpdatedAt")],
 )
 
 
@@ -306,6 +402,12 @@ TestCasesList_QueryLimit = TypeAliasType(
 
 TestCasesList_QueryToolName = TypeAliasType(
     "TestCasesList_QueryToolName", Annotated[str, _PACKAGE.checked("TestCasesList_QueryToolName")]
+)
+
+
+TestCasesUpdate_QueryIfUpdatedAt = TypeAliasType(
+    "TestCasesUpdate_QueryIfUpdatedAt",
+    Annotated[str, _PACKAGE.checked("TestCasesUpdate_QueryIfUpdatedAt")],
 )
 
 
@@ -339,6 +441,12 @@ TransportKind = TypeAliasType(
 
 WorkspaceId = TypeAliasType("WorkspaceId", Annotated[str, _PACKAGE.checked("WorkspaceId")])
 """Identifies a workspace."""
+
+
+WorkspacesUpdate_QueryIfUpdatedAt = TypeAliasType(
+    "WorkspacesUpdate_QueryIfUpdatedAt",
+    Annotated[str, _PACKAGE.checked("WorkspacesUpdate_QueryIfUpdatedAt")],
+)
 
 
 class ArgumentCheck(_Model, extra="forbid"):
@@ -409,6 +517,75 @@ class BuiltinServerConfiguration(_Model, extra="forbid"):
     """Selects this transport."""
     name: str
     """Which of the shipped servers."""
+
+
+class CallOutline(_Model, extra="forbid"):
+    """A call without its arguments and result."""
+
+    id: ExecutionId
+    """Identifies the call."""
+    tool_name: Annotated[str, Field(alias="toolName")]
+    """The tool that was called."""
+    status: ExecutionStatus
+    """How far it has got."""
+    created_at: Annotated[str, Field(alias="createdAt")]
+    """When the request was taken."""
+
+
+class CallOutlinePage(_Model, extra="forbid"):
+    """One page of outlines of calls."""
+
+    calls: list[CallOutline]
+    """The calls on this page."""
+    next_cursor: Annotated[str | MISSING, Field(alias="nextCursor")] = MISSING
+    """Asks for the next page; absent on the last one."""
+
+
+class ChangeFinding(_Model, extra="forbid"):
+    """One consequence of a change, as `stipula diff` finds it."""
+
+    verdict: str
+    """What it means for existing clients."""
+    subject: str
+    """The tool, prompt or resource that has changed."""
+    message: str
+    """What has changed."""
+    witness: Any = MISSING
+    """A value that shows it."""
+
+
+class ClientFileEntry(_Model, extra="forbid"):
+    """One server of such a file."""
+
+    name: str
+    """Its name."""
+    configuration: ServerConfiguration | MISSING = MISSING
+    """How the workbench would reach it. Its credentials are replaced by the names of secrets."""
+    obstacle: str | MISSING = MISSING
+    """Why it cannot be added."""
+
+
+class ClientFileListing(_Model, extra="forbid"):
+    """The servers of such a file."""
+
+    entries: list[ClientFileEntry]
+    """Every one of them."""
+
+
+class ClientFileRequest(_Model, extra="forbid"):
+    """Reads the file in which an MCP client lists its servers."""
+
+    path: str
+    """The file, on the workbench's machine."""
+    add: list[str] | MISSING = MISSING
+    """The names of the servers to add. Without any, the file is only read."""
+
+
+class CommandLine(_Model, extra="forbid"):
+    """A command, as it would be typed into a shell."""
+
+    text: str
+    """What was typed."""
 
 
 class ConflictError(_Model, extra="forbid"):
@@ -685,6 +862,10 @@ class EvaluationRunRequest(_Model):
     """How many test cases may be in flight at once."""
     fail_fast: Annotated[bool, Field(alias="failFast")] = False
     """Whether to start nothing more once a test case has not passed."""
+    only_effects: Annotated[AllowedEffects | MISSING, Field(alias="onlyEffects")] = MISSING
+    """The only tools with effects that may be called. It overrules `confirmation` and the suite."""
+    plan_digest: Annotated[str | MISSING, Field(alias="planDigest")] = MISSING
+    """The `digest` of the plan that the user has seen. The run is refused if that has changed."""
 
 
 class EvaluationSuiteSnapshot(_Model, extra="forbid"):
@@ -987,6 +1168,15 @@ class HeaderSecretReference(_Model, extra="forbid"):
     """How the value is wrapped; absent sends it as it is."""
 
 
+class HeldSecret(_Model, extra="forbid"):
+    """The value of a secret, which the workbench keeps in memory until it stops."""
+
+    name: str
+    """The name by which configurations refer to it."""
+    value: str
+    """Its value."""
+
+
 class InProcessServerConfiguration(_Model, extra="forbid"):
     """A server object that runs inside the workbench's process."""
 
@@ -994,6 +1184,8 @@ class InProcessServerConfiguration(_Model, extra="forbid"):
     """Selects this transport."""
     implementation: str
     """Where the object is, as `module:attribute`."""
+    working_directory: Annotated[str | MISSING, Field(alias="workingDirectory")] = MISSING
+    """The folder in which the module is looked for first."""
 
 
 class InitializationSnapshot(_Model, extra="forbid"):
@@ -1045,6 +1237,21 @@ class LatencyAssertion(_Model, extra="forbid"):
     """The longest time that passes, in milliseconds."""
 
 
+class LintProblem(_Model, extra="forbid"):
+    """A problem that `stipula lint` finds."""
+
+    rule: str
+    """The rule that it breaks."""
+    severity: str
+    """How grave it is."""
+    subject: str
+    """The tool, prompt or resource that has it."""
+    message: str
+    """What is wrong."""
+    fix: str
+    """How to mend it."""
+
+
 class NotFoundError(_Model, extra="forbid"):
     """The session has no such thing."""
 
@@ -1094,6 +1301,19 @@ class PatternAssertion(_Model, extra="forbid"):
     """Its flags, such as `i` to ignore letter case."""
 
 
+class PlannedTool(_Model, extra="forbid"):
+    """A tool that a run would call."""
+
+    server_id: Annotated[ServerId, Field(alias="serverId")]
+    """Its server."""
+    tool_name: Annotated[str, Field(alias="toolName")]
+    """Its name."""
+    calls: int
+    """How many test cases call it."""
+    is_read_only: Annotated[bool | MISSING, Field(alias="isReadOnly")] = MISSING
+    """Whether the server marked it read-only when it last listed it; absent if it never has."""
+
+
 class PrincipalIdentity(_Model, extra="forbid"):
     """The person or program behind a session."""
 
@@ -1103,6 +1323,13 @@ class PrincipalIdentity(_Model, extra="forbid"):
     """A name for people."""
     local: Literal[True]
     """Principals are always those of the machine that runs the workbench."""
+
+
+class ProbeRequest(_Model, extra="forbid"):
+    """Probes a server's read-only tools."""
+
+    idempotency_key: Annotated[str, Field(alias="idempotencyKey")]
+    """Chosen by the caller. A request that repeats a key is not carried out again."""
 
 
 class ProblemDetails(_Model):
@@ -1160,6 +1387,103 @@ class ProtocolEventPage(_Model, extra="forbid"):
     """Asks for the next page; absent on the last one."""
 
 
+class PurgeOutcome(_Model, extra="forbid"):
+    """What a purge has deleted."""
+
+    calls: int
+    """The number of calls."""
+    runs: int
+    """The number of runs."""
+
+
+class PurgeRequest(_Model, extra="forbid"):
+    """Deletes the calls that have ended, and the messages, of a workspace."""
+
+    older_than_days: Annotated[int, Field(alias="olderThanDays")]
+    """Only what is older than this many days is deleted."""
+    server_id: Annotated[ServerId | MISSING, Field(alias="serverId")] = MISSING
+    """Only this server's calls and messages."""
+    include_runs: Annotated[bool, Field(alias="includeRuns")] = False
+    """Whether the workspace's runs of that age are deleted too."""
+
+
+class Question(_Model, extra="forbid"):
+    """A request of a server that waits for a person: an elicitation, or a request for sampling."""
+
+    id: str
+    """Identifies the question."""
+    method: str
+    """The MCP method."""
+    params: Any
+    """Its parameters, as the server sent them."""
+
+
+class QuestionAnswer(_Model, extra="forbid"):
+    """Answers a question."""
+
+    result: dict[str, Any] | MISSING = MISSING
+    """The MCP result to send. Without one, the request is declined."""
+
+
+class ReadingOutcome(_Model, extra="forbid"):
+    """What became of such a request."""
+
+    result: Any = MISSING
+    """The server's result, without secrets."""
+    error: Error | MISSING = MISSING
+    """Why there is no result."""
+    duration_ms: Annotated[DurationMs, Field(alias="durationMs")]
+    """How long it took."""
+
+
+class ReadingRequest(_Model, extra="forbid"):
+    """Asks a server for something other than a call of a tool."""
+
+    method: ReadingMethod
+    """The MCP method."""
+    params: dict[str, Any]
+    """Its parameters."""
+
+
+class RunOutline(_Model, extra="forbid"):
+    """A run without its test cases and results."""
+
+    id: EvaluationRunId
+    """Identifies the run."""
+    name: str
+    """The name of its suite or test case."""
+    status: EvaluationRunStatus
+    """How far it has got."""
+    created_at: Annotated[str, Field(alias="createdAt")]
+    """When the request was taken."""
+    summary: EvaluationSummary | MISSING = MISSING
+    """The outcomes in figures, once it has ended."""
+
+
+class RunOutlinePage(_Model, extra="forbid"):
+    """One page of outlines of runs."""
+
+    runs: list[RunOutline]
+    """The runs on this page."""
+    next_cursor: Annotated[str | MISSING, Field(alias="nextCursor")] = MISSING
+    """Asks for the next page; absent on the last one."""
+
+
+class RunPlan(_Model, extra="forbid"):
+    """What a run of a suite or a test case would start and call."""
+
+    name: str
+    """The name of the suite or test case."""
+    digest: str
+    """Changes whenever a test case or the configuration of a server does."""
+    servers: list[Server]
+    """The servers that it would start or reach."""
+    tools: list[PlannedTool]
+    """The tools that it would call."""
+    allow_effects: Annotated[AllowedEffects, Field(alias="allowEffects")]
+    """What the suite's file says under `allowEffects`."""
+
+
 class SchemaAssertion(_Model, extra="forbid"):
     """A value fits a JSON Schema."""
 
@@ -1195,6 +1519,8 @@ class Server(_Model, extra="forbid"):
     """What it is for."""
     configuration: ServerConfiguration
     """How to reach it."""
+    roots: list[str] | MISSING = MISSING
+    """The URIs that it is given when it asks for the client's roots."""
     connection: ConnectionSnapshot
     """The present state of the connection."""
     created_at: Annotated[str, Field(alias="createdAt")]
@@ -1210,6 +1536,21 @@ class ServerActionAccepted(_Model, extra="forbid"):
     """The server, as it was when the request was taken."""
 
 
+class ServerChanges(_Model, extra="forbid"):
+    """How a server's lists differ from those of an earlier connection."""
+
+    since: str
+    """When the earlier lists were read."""
+    is_since_last_connection: Annotated[bool, Field(alias="isSinceLastConnection")]
+    """False if the last two connections agree, and this is the change before them."""
+    verdict: str
+    """The worst verdict of the findings."""
+    findings: list[ChangeFinding]
+    """The findings, the worst first."""
+    edited_subjects: Annotated[list[str], Field(alias="editedSubjects")]
+    """Everything whose definition was edited, be it only in its prose."""
+
+
 class ServerCreateRequest(_Model, extra="forbid"):
     """Adds a server to a workspace."""
 
@@ -1219,8 +1560,12 @@ class ServerCreateRequest(_Model, extra="forbid"):
     """What it is for."""
     configuration: ServerConfiguration
     """How to reach the server."""
+    roots: list[str] | MISSING = MISSING
+    """The URIs that it is given when it asks for the client's roots."""
     auto_connect: Annotated[bool, Field(alias="autoConnect")] = False
     """Whether to connect at once."""
+    idempotency_key: Annotated[str | MISSING, Field(alias="idempotencyKey")] = MISSING
+    """Chosen by the caller. A request that repeats a key gives what the first one made."""
 
 
 class ServerListResponse(_Model, extra="forbid"):
@@ -1228,6 +1573,34 @@ class ServerListResponse(_Model, extra="forbid"):
 
     servers: list[Server]
     """Every one of them."""
+
+
+class ServerReview(_Model, extra="forbid"):
+    """What Stipula makes of the lists that a server last gave."""
+
+    listed_at: Annotated[str | MISSING, Field(alias="listedAt")] = MISSING
+    """When they were read; absent if they never were."""
+    previously_listed_at: Annotated[str | MISSING, Field(alias="previouslyListedAt")] = MISSING
+    """When those of the connection before were read; absent if there was none."""
+    problems: list[LintProblem]
+    """The lint problems, errors first."""
+    changes: ServerChanges | MISSING = MISSING
+    """The latest change; absent if there has been none."""
+    unreviewed_reason: Annotated[str | MISSING, Field(alias="unreviewedReason")] = MISSING
+    """Why the lists could not be reviewed."""
+
+
+class ServerState(_Model, extra="forbid"):
+    """What a page that shows a server needs to stay up to date."""
+
+    server: Server
+    """The server."""
+    questions: list[Question]
+    """What it is asking, oldest first."""
+    listing_id: Annotated[str | MISSING, Field(alias="listingId")] = MISSING
+    """Changes whenever its lists are read again; absent while they are out of date."""
+    is_signed_in: Annotated[bool, Field(alias="isSignedIn")]
+    """Whether this machine's user has signed in to its URL."""
 
 
 class ServerUpdateRequest(_Model, extra="forbid"):
@@ -1239,6 +1612,8 @@ class ServerUpdateRequest(_Model, extra="forbid"):
     """What it is for."""
     configuration: ServerConfiguration | MISSING = MISSING
     """How to reach the server."""
+    roots: list[str] | MISSING = MISSING
+    """The URIs that it is given when it asks for the client's roots."""
 
 
 class ServiceUnavailableError(_Model, extra="forbid"):
@@ -1279,6 +1654,35 @@ class SessionBootstrapResponse(_Model, extra="forbid"):
     """When it lapses; absent if it never does."""
 
 
+class SignInRequest(_Model, extra="forbid"):
+    """Begins an OAuth sign-in. With no field, the workbench registers itself as a client."""
+
+    scopes: list[str] | MISSING = MISSING
+    """The scopes to ask for, in place of those that the server suggests."""
+    client_id: Annotated[str | MISSING, Field(alias="clientId")] = MISSING
+    """A client that was registered by hand."""
+    client_secret: Annotated[str | MISSING, Field(alias="clientSecret")] = MISSING
+    """That client's secret. Without a `redirectUri`, the client signs in as itself."""
+    redirect_uri: Annotated[str | MISSING, Field(alias="redirectUri")] = MISSING
+    """The loopback address that was registered for that client."""
+
+
+class SignInStarted(_Model, extra="forbid"):
+    """A sign-in that has begun."""
+
+    url: str | MISSING = MISSING
+    """Where the user's browser must go; absent if the sign-in is complete without one."""
+
+
+class SplitCommand(_Model, extra="forbid"):
+    """The parts of such a command."""
+
+    variables: dict[str, str]
+    """The variables that are set in front of it."""
+    words: list[str]
+    """The program and its arguments."""
+
+
 class SseServerConfiguration(_Model, extra="forbid"):
     """A server that is reached over the older HTTP transport with server-sent events."""
 
@@ -1287,7 +1691,9 @@ class SseServerConfiguration(_Model, extra="forbid"):
     endpoint: str
     """The server's URL."""
     headers: list[HeaderSecretReference] | MISSING = MISSING
-    """Headers to send with every request."""
+    """Secrets to send as headers with every request."""
+    plain_headers: Annotated[dict[str, str] | MISSING, Field(alias="plainHeaders")] = MISSING
+    """Plain headers to send with every request. In a value, `${NAME}` stands for a secret."""
 
 
 class StatusAssertion(_Model, extra="forbid"):
@@ -1313,7 +1719,9 @@ class StdioServerConfiguration(_Model, extra="forbid"):
     working_directory: Annotated[str | MISSING, Field(alias="workingDirectory")] = MISSING
     """The folder to start it in."""
     environment: list[EnvironmentSecretReference] | MISSING = MISSING
-    """Variables to add to its environment."""
+    """Secrets to add to its environment."""
+    variables: dict[str, str] | MISSING = MISSING
+    """Plain variables to add to its environment. In a value, `${NAME}` stands for a secret."""
 
 
 class StreamableHttpServerConfiguration(_Model, extra="forbid"):
@@ -1324,7 +1732,9 @@ class StreamableHttpServerConfiguration(_Model, extra="forbid"):
     endpoint: str
     """The server's URL."""
     headers: list[HeaderSecretReference] | MISSING = MISSING
-    """Headers to send with every request."""
+    """Secrets to send as headers with every request."""
+    plain_headers: Annotated[dict[str, str] | MISSING, Field(alias="plainHeaders")] = MISSING
+    """Plain headers to send with every request. In a value, `${NAME}` stands for a secret."""
 
 
 class SuiteFile(_Model, extra="forbid"):
@@ -1334,6 +1744,23 @@ class SuiteFile(_Model, extra="forbid"):
     """The file's name. Its ending tells JSON from YAML."""
     text: str
     """The file's content."""
+
+
+class SuiteFilePreview(_Model, extra="forbid"):
+    """What an import of a suite file would do."""
+
+    name: str
+    """The suite's name."""
+    test_case_count: Annotated[int, Field(alias="testCaseCount")]
+    """How many test cases it has."""
+    folder: str | MISSING = MISSING
+    """The folder of an equal file below the workbench's own folder, if there is one."""
+    needs_folder: Annotated[bool, Field(alias="needsFolder")]
+    """Whether it starts a server whose paths depend on the file's folder."""
+    replaces: str | MISSING = MISSING
+    """The name of the suite that has this id already."""
+    shared_with: Annotated[list[str], Field(alias="sharedWith")]
+    """The names of the other suites that share a test case or a server with that one."""
 
 
 class SuiteRunRequest(_Model, extra="forbid"):
@@ -1351,6 +1778,10 @@ class SuiteRunRequest(_Model, extra="forbid"):
     """How many test cases may be in flight at once."""
     fail_fast: Annotated[bool, Field(alias="failFast")] = False
     """Whether to start nothing more once a test case has not passed."""
+    only_effects: Annotated[AllowedEffects | MISSING, Field(alias="onlyEffects")] = MISSING
+    """The only tools with effects that may be called. It overrules `confirmation` and the suite."""
+    plan_digest: Annotated[str | MISSING, Field(alias="planDigest")] = MISSING
+    """The `digest` of the plan that the user has seen. The run is refused if that has changed."""
 
 
 class TelemetryCorrelation(_Model, extra="forbid"):
@@ -1444,6 +1875,19 @@ class TestCaseCreateRequest(_Model, extra="forbid"):
     """What must be true of the call."""
     timeout_ms: Annotated[int, Field(alias="timeoutMs")]
     """How long to wait for the result, in milliseconds."""
+    suite_id: Annotated[SuiteId | MISSING, Field(alias="suiteId")] = MISSING
+    """A suite to add it to, at the end."""
+    new_suite_name: Annotated[str | MISSING, Field(alias="newSuiteName")] = MISSING
+    """The name of a suite to make of it."""
+    idempotency_key: Annotated[str | MISSING, Field(alias="idempotencyKey")] = MISSING
+    """Chosen by the caller. A request that repeats a key gives what the first one made."""
+
+
+class TestCaseDeletionRequest(_Model, extra="forbid"):
+    """Deletes test cases, and takes them out of their suites. A suite that is left empty is deleted."""
+
+    test_case_ids: Annotated[list[TestCaseId], Field(alias="testCaseIds")]
+    """The test cases."""
 
 
 class TestCasePage(_Model, extra="forbid"):
@@ -1466,6 +1910,10 @@ class TestCaseRunRequest(_Model, extra="forbid"):
     """How many test cases may be in flight at once."""
     fail_fast: Annotated[bool, Field(alias="failFast")] = False
     """Whether to start nothing more once a test case has not passed."""
+    only_effects: Annotated[AllowedEffects | MISSING, Field(alias="onlyEffects")] = MISSING
+    """The only tools with effects that may be called. It overrules `confirmation` and the suite."""
+    plan_digest: Annotated[str | MISSING, Field(alias="planDigest")] = MISSING
+    """The `digest` of the plan that the user has seen. The run is refused if that has changed."""
 
 
 class TestCaseUpdateRequest(_Model, extra="forbid"):
@@ -1521,6 +1969,8 @@ class TestSuiteCreateRequest(_Model, extra="forbid"):
     """Labels to select it by."""
     test_case_ids: Annotated[list[TestCaseId], Field(alias="testCaseIds")]
     """Its test cases, in the order in which they start."""
+    idempotency_key: Annotated[str | MISSING, Field(alias="idempotencyKey")] = MISSING
+    """Chosen by the caller. A request that repeats a key gives what the first one made."""
 
 
 class TestSuitePage(_Model, extra="forbid"):
@@ -1543,6 +1993,8 @@ class TestSuiteUpdateRequest(_Model, extra="forbid"):
     """Labels to select it by."""
     test_case_ids: Annotated[list[TestCaseId] | MISSING, Field(alias="testCaseIds")] = MISSING
     """Its test cases, in the order in which they start."""
+    allow_effects: Annotated[AllowedEffects | MISSING, Field(alias="allowEffects")] = MISSING
+    """What the suite's file says under `allowEffects`."""
 
 
 class UnauthorizedError(_Model, extra="forbid"):
@@ -1637,6 +2089,8 @@ class WorkspaceCreateRequest(_Model, extra="forbid"):
     """A name for people."""
     description: str | MISSING = MISSING
     """What it is for."""
+    idempotency_key: Annotated[str | MISSING, Field(alias="idempotencyKey")] = MISSING
+    """Chosen by the caller. A request that repeats a key gives what the first one made."""
 
 
 class WorkspaceListResponse(_Model, extra="forbid"):
@@ -1728,6 +2182,28 @@ TestAssertion = TypeAliasType(
 """One thing that must be true of a call."""
 
 
+ConfigurationsHoldSecret_Body = HeldSecret
+ConfigurationsHoldSecret_Response400 = ValidationError
+ConfigurationsHoldSecret_Response401 = UnauthorizedError
+ConfigurationsHoldSecret_Response403 = ForbiddenError
+ConfigurationsHoldSecret_Response500 = InternalServerError
+ConfigurationsHoldSecret_Response503 = ServiceUnavailableError
+ConfigurationsReadClientFile_Body = ClientFileRequest
+ConfigurationsReadClientFile_PathWorkspaceId = WorkspaceId
+ConfigurationsReadClientFile_Response200 = ClientFileListing
+ConfigurationsReadClientFile_Response400 = ValidationError
+ConfigurationsReadClientFile_Response401 = UnauthorizedError
+ConfigurationsReadClientFile_Response403 = ForbiddenError
+ConfigurationsReadClientFile_Response404 = NotFoundError
+ConfigurationsReadClientFile_Response500 = InternalServerError
+ConfigurationsReadClientFile_Response503 = ServiceUnavailableError
+ConfigurationsSplitCommand_Body = CommandLine
+ConfigurationsSplitCommand_Response200 = SplitCommand
+ConfigurationsSplitCommand_Response400 = ValidationError
+ConfigurationsSplitCommand_Response401 = UnauthorizedError
+ConfigurationsSplitCommand_Response403 = ForbiddenError
+ConfigurationsSplitCommand_Response500 = InternalServerError
+ConfigurationsSplitCommand_Response503 = ServiceUnavailableError
 EvaluationRunsCompare_Body = EvaluationComparisonRequest
 EvaluationRunsCompare_PathWorkspaceId = WorkspaceId
 EvaluationRunsCompare_Response200 = EvaluationRunComparison
@@ -1846,6 +2322,142 @@ ExecutionsStream_Response403 = ForbiddenError
 ExecutionsStream_Response404 = NotFoundError
 ExecutionsStream_Response500 = InternalServerError
 ExecutionsStream_Response503 = ServiceUnavailableError
+HistoryListCalls_PathServerId = ServerId
+HistoryListCalls_PathWorkspaceId = WorkspaceId
+HistoryListCalls_Response200 = CallOutlinePage
+HistoryListCalls_Response400 = ValidationError
+HistoryListCalls_Response401 = UnauthorizedError
+HistoryListCalls_Response403 = ForbiddenError
+HistoryListCalls_Response404 = NotFoundError
+HistoryListCalls_Response500 = InternalServerError
+HistoryListCalls_Response503 = ServiceUnavailableError
+HistoryListRuns_PathWorkspaceId = WorkspaceId
+HistoryListRuns_QueryBefore = EvaluationRunId
+HistoryListRuns_Response200 = RunOutlinePage
+HistoryListRuns_Response400 = ValidationError
+HistoryListRuns_Response401 = UnauthorizedError
+HistoryListRuns_Response403 = ForbiddenError
+HistoryListRuns_Response404 = NotFoundError
+HistoryListRuns_Response500 = InternalServerError
+HistoryListRuns_Response503 = ServiceUnavailableError
+HistoryPurge_Body = PurgeRequest
+HistoryPurge_PathWorkspaceId = WorkspaceId
+HistoryPurge_Response200 = PurgeOutcome
+HistoryPurge_Response400 = ValidationError
+HistoryPurge_Response401 = UnauthorizedError
+HistoryPurge_Response403 = ForbiddenError
+HistoryPurge_Response404 = NotFoundError
+HistoryPurge_Response500 = InternalServerError
+HistoryPurge_Response503 = ServiceUnavailableError
+HistoryReadUnmasked_PathExecutionId = ExecutionId
+HistoryReadUnmasked_PathServerId = ServerId
+HistoryReadUnmasked_PathWorkspaceId = WorkspaceId
+HistoryReadUnmasked_Response200 = ExecutionRecord
+HistoryReadUnmasked_Response401 = UnauthorizedError
+HistoryReadUnmasked_Response403 = ForbiddenError
+HistoryReadUnmasked_Response404 = NotFoundError
+HistoryReadUnmasked_Response500 = InternalServerError
+HistoryReadUnmasked_Response503 = ServiceUnavailableError
+HistorySearchMessages_PathServerId = ServerId
+HistorySearchMessages_PathWorkspaceId = WorkspaceId
+HistorySearchMessages_QueryExecutionId = ExecutionId
+HistorySearchMessages_Response200 = ProtocolEventPage
+HistorySearchMessages_Response400 = ValidationError
+HistorySearchMessages_Response401 = UnauthorizedError
+HistorySearchMessages_Response403 = ForbiddenError
+HistorySearchMessages_Response404 = NotFoundError
+HistorySearchMessages_Response500 = InternalServerError
+HistorySearchMessages_Response503 = ServiceUnavailableError
+InspectionAnswer_Body = QuestionAnswer
+InspectionAnswer_PathServerId = ServerId
+InspectionAnswer_PathWorkspaceId = WorkspaceId
+InspectionAnswer_Response400 = ValidationError
+InspectionAnswer_Response401 = UnauthorizedError
+InspectionAnswer_Response403 = ForbiddenError
+InspectionAnswer_Response404 = NotFoundError
+InspectionAnswer_Response409 = ConflictError
+InspectionAnswer_Response500 = InternalServerError
+InspectionAnswer_Response503 = ServiceUnavailableError
+InspectionReadReview_PathServerId = ServerId
+InspectionReadReview_PathWorkspaceId = WorkspaceId
+InspectionReadReview_Response200 = ServerReview
+InspectionReadReview_Response401 = UnauthorizedError
+InspectionReadReview_Response403 = ForbiddenError
+InspectionReadReview_Response404 = NotFoundError
+InspectionReadReview_Response500 = InternalServerError
+InspectionReadReview_Response503 = ServiceUnavailableError
+InspectionReadState_PathServerId = ServerId
+InspectionReadState_PathWorkspaceId = WorkspaceId
+InspectionReadState_Response200 = ServerState
+InspectionReadState_Response401 = UnauthorizedError
+InspectionReadState_Response403 = ForbiddenError
+InspectionReadState_Response404 = NotFoundError
+InspectionReadState_Response500 = InternalServerError
+InspectionReadState_Response503 = ServiceUnavailableError
+InspectionRequest_Body = ReadingRequest
+InspectionRequest_PathServerId = ServerId
+InspectionRequest_PathWorkspaceId = WorkspaceId
+InspectionRequest_Response200 = ReadingOutcome
+InspectionRequest_Response400 = ValidationError
+InspectionRequest_Response401 = UnauthorizedError
+InspectionRequest_Response403 = ForbiddenError
+InspectionRequest_Response404 = NotFoundError
+InspectionRequest_Response409 = ConflictError
+InspectionRequest_Response500 = InternalServerError
+InspectionRequest_Response503 = ServiceUnavailableError
+InspectionSignIn_Body = SignInRequest
+InspectionSignIn_PathServerId = ServerId
+InspectionSignIn_PathWorkspaceId = WorkspaceId
+InspectionSignIn_Response200 = SignInStarted
+InspectionSignIn_Response400 = ValidationError
+InspectionSignIn_Response401 = UnauthorizedError
+InspectionSignIn_Response403 = ForbiddenError
+InspectionSignIn_Response404 = NotFoundError
+InspectionSignIn_Response500 = InternalServerError
+InspectionSignIn_Response502 = BadGatewayError
+InspectionSignIn_Response503 = ServiceUnavailableError
+InspectionSignOut_PathServerId = ServerId
+InspectionSignOut_PathWorkspaceId = WorkspaceId
+InspectionSignOut_Response401 = UnauthorizedError
+InspectionSignOut_Response403 = ForbiddenError
+InspectionSignOut_Response404 = NotFoundError
+InspectionSignOut_Response500 = InternalServerError
+InspectionSignOut_Response503 = ServiceUnavailableError
+RunsCancel_PathEvaluationRunId = EvaluationRunId
+RunsCancel_PathWorkspaceId = WorkspaceId
+RunsCancel_Response202 = EvaluationRunAccepted
+RunsCancel_Response401 = UnauthorizedError
+RunsCancel_Response403 = ForbiddenError
+RunsCancel_Response404 = NotFoundError
+RunsCancel_Response500 = InternalServerError
+RunsCancel_Response503 = ServiceUnavailableError
+RunsPlanSuite_PathSuiteId = SuiteId
+RunsPlanSuite_PathWorkspaceId = WorkspaceId
+RunsPlanSuite_Response200 = RunPlan
+RunsPlanSuite_Response401 = UnauthorizedError
+RunsPlanSuite_Response403 = ForbiddenError
+RunsPlanSuite_Response404 = NotFoundError
+RunsPlanSuite_Response500 = InternalServerError
+RunsPlanSuite_Response503 = ServiceUnavailableError
+RunsPlanTestCase_PathTestCaseId = TestCaseId
+RunsPlanTestCase_PathWorkspaceId = WorkspaceId
+RunsPlanTestCase_Response200 = RunPlan
+RunsPlanTestCase_Response401 = UnauthorizedError
+RunsPlanTestCase_Response403 = ForbiddenError
+RunsPlanTestCase_Response404 = NotFoundError
+RunsPlanTestCase_Response500 = InternalServerError
+RunsPlanTestCase_Response503 = ServiceUnavailableError
+RunsProbe_Body = ProbeRequest
+RunsProbe_PathServerId = ServerId
+RunsProbe_PathWorkspaceId = WorkspaceId
+RunsProbe_Response202 = EvaluationRunAccepted
+RunsProbe_Response400 = ValidationError
+RunsProbe_Response401 = UnauthorizedError
+RunsProbe_Response403 = ForbiddenError
+RunsProbe_Response404 = NotFoundError
+RunsProbe_Response409 = ConflictError
+RunsProbe_Response500 = InternalServerError
+RunsProbe_Response503 = ServiceUnavailableError
 ServersCheckArguments_Body = ArgumentCheckRequest
 ServersCheckArguments_PathServerId = ServerId
 ServersCheckArguments_PathWorkspaceId = WorkspaceId
@@ -1987,6 +2599,7 @@ SuiteFilesCreate_Response400 = ValidationError
 SuiteFilesCreate_Response401 = UnauthorizedError
 SuiteFilesCreate_Response403 = ForbiddenError
 SuiteFilesCreate_Response404 = NotFoundError
+SuiteFilesCreate_Response409 = ConflictError
 SuiteFilesCreate_Response500 = InternalServerError
 SuiteFilesCreate_Response503 = ServiceUnavailableError
 SuiteFilesRead_PathSuiteId = SuiteId
@@ -2111,6 +2724,23 @@ TestCasesUpdate_Response404 = NotFoundError
 TestCasesUpdate_Response409 = ConflictError
 TestCasesUpdate_Response500 = InternalServerError
 TestCasesUpdate_Response503 = ServiceUnavailableError
+TestsDeleteCases_Body = TestCaseDeletionRequest
+TestsDeleteCases_PathWorkspaceId = WorkspaceId
+TestsDeleteCases_Response400 = ValidationError
+TestsDeleteCases_Response401 = UnauthorizedError
+TestsDeleteCases_Response403 = ForbiddenError
+TestsDeleteCases_Response404 = NotFoundError
+TestsDeleteCases_Response500 = InternalServerError
+TestsDeleteCases_Response503 = ServiceUnavailableError
+TestsPreviewFile_Body = SuiteFile
+TestsPreviewFile_PathWorkspaceId = WorkspaceId
+TestsPreviewFile_Response200 = SuiteFilePreview
+TestsPreviewFile_Response400 = ValidationError
+TestsPreviewFile_Response401 = UnauthorizedError
+TestsPreviewFile_Response403 = ForbiddenError
+TestsPreviewFile_Response404 = NotFoundError
+TestsPreviewFile_Response500 = InternalServerError
+TestsPreviewFile_Response503 = ServiceUnavailableError
 WorkspacesCreate_Body = WorkspaceCreateRequest
 WorkspacesCreate_Response200 = Workspace
 WorkspacesCreate_Response400 = ValidationError
@@ -2167,6 +2797,7 @@ WorkspacesUpdatePreferences_Response503 = ServiceUnavailableError
 _PACKAGE.complete_classes()
 
 __all__ = [
+    "AllowedEffects",
     "ArgumentCheck",
     "ArgumentCheckRequest",
     "ArgumentViolation",
@@ -2175,6 +2806,35 @@ __all__ = [
     "BadGatewayError",
     "BuiltinServerConfiguration",
     "ByteSize",
+    "CallOutline",
+    "CallOutlinePage",
+    "ChangeFinding",
+    "ClientFileEntry",
+    "ClientFileListing",
+    "ClientFileRequest",
+    "CommandLine",
+    "ConfigurationsHoldSecret_Body",
+    "ConfigurationsHoldSecret_Response400",
+    "ConfigurationsHoldSecret_Response401",
+    "ConfigurationsHoldSecret_Response403",
+    "ConfigurationsHoldSecret_Response500",
+    "ConfigurationsHoldSecret_Response503",
+    "ConfigurationsReadClientFile_Body",
+    "ConfigurationsReadClientFile_PathWorkspaceId",
+    "ConfigurationsReadClientFile_Response200",
+    "ConfigurationsReadClientFile_Response400",
+    "ConfigurationsReadClientFile_Response401",
+    "ConfigurationsReadClientFile_Response403",
+    "ConfigurationsReadClientFile_Response404",
+    "ConfigurationsReadClientFile_Response500",
+    "ConfigurationsReadClientFile_Response503",
+    "ConfigurationsSplitCommand_Body",
+    "ConfigurationsSplitCommand_Response200",
+    "ConfigurationsSplitCommand_Response400",
+    "ConfigurationsSplitCommand_Response401",
+    "ConfigurationsSplitCommand_Response403",
+    "ConfigurationsSplitCommand_Response500",
+    "ConfigurationsSplitCommand_Response503",
     "ConflictError",
     "ConnectionSnapshot",
     "ConnectionStatus",
@@ -2350,31 +3010,193 @@ __all__ = [
     "ForbiddenError",
     "HeaderSecretReference",
     "HeaderSecretScheme",
+    "HeldSecret",
+    "HistoryListCalls_PathServerId",
+    "HistoryListCalls_PathWorkspaceId",
+    "HistoryListCalls_QueryCursor",
+    "HistoryListCalls_QueryLimit",
+    "HistoryListCalls_Response200",
+    "HistoryListCalls_Response400",
+    "HistoryListCalls_Response401",
+    "HistoryListCalls_Response403",
+    "HistoryListCalls_Response404",
+    "HistoryListCalls_Response500",
+    "HistoryListCalls_Response503",
+    "HistoryListRuns_PathWorkspaceId",
+    "HistoryListRuns_QueryBefore",
+    "HistoryListRuns_QueryCursor",
+    "HistoryListRuns_QueryLimit",
+    "HistoryListRuns_Response200",
+    "HistoryListRuns_Response400",
+    "HistoryListRuns_Response401",
+    "HistoryListRuns_Response403",
+    "HistoryListRuns_Response404",
+    "HistoryListRuns_Response500",
+    "HistoryListRuns_Response503",
+    "HistoryPurge_Body",
+    "HistoryPurge_PathWorkspaceId",
+    "HistoryPurge_Response200",
+    "HistoryPurge_Response400",
+    "HistoryPurge_Response401",
+    "HistoryPurge_Response403",
+    "HistoryPurge_Response404",
+    "HistoryPurge_Response500",
+    "HistoryPurge_Response503",
+    "HistoryReadUnmasked_PathExecutionId",
+    "HistoryReadUnmasked_PathServerId",
+    "HistoryReadUnmasked_PathWorkspaceId",
+    "HistoryReadUnmasked_Response200",
+    "HistoryReadUnmasked_Response401",
+    "HistoryReadUnmasked_Response403",
+    "HistoryReadUnmasked_Response404",
+    "HistoryReadUnmasked_Response500",
+    "HistoryReadUnmasked_Response503",
+    "HistorySearchMessages_PathServerId",
+    "HistorySearchMessages_PathWorkspaceId",
+    "HistorySearchMessages_QueryCursor",
+    "HistorySearchMessages_QueryExecutionId",
+    "HistorySearchMessages_QueryLimit",
+    "HistorySearchMessages_QueryOnlyLogs",
+    "HistorySearchMessages_QueryText",
+    "HistorySearchMessages_Response200",
+    "HistorySearchMessages_Response400",
+    "HistorySearchMessages_Response401",
+    "HistorySearchMessages_Response403",
+    "HistorySearchMessages_Response404",
+    "HistorySearchMessages_Response500",
+    "HistorySearchMessages_Response503",
     "InProcessServerConfiguration",
     "InitializationSnapshot",
+    "InspectionAnswer_Body",
+    "InspectionAnswer_PathQuestionId",
+    "InspectionAnswer_PathServerId",
+    "InspectionAnswer_PathWorkspaceId",
+    "InspectionAnswer_Response400",
+    "InspectionAnswer_Response401",
+    "InspectionAnswer_Response403",
+    "InspectionAnswer_Response404",
+    "InspectionAnswer_Response409",
+    "InspectionAnswer_Response500",
+    "InspectionAnswer_Response503",
+    "InspectionReadReview_PathServerId",
+    "InspectionReadReview_PathWorkspaceId",
+    "InspectionReadReview_Response200",
+    "InspectionReadReview_Response401",
+    "InspectionReadReview_Response403",
+    "InspectionReadReview_Response404",
+    "InspectionReadReview_Response500",
+    "InspectionReadReview_Response503",
+    "InspectionReadState_PathServerId",
+    "InspectionReadState_PathWorkspaceId",
+    "InspectionReadState_Response200",
+    "InspectionReadState_Response401",
+    "InspectionReadState_Response403",
+    "InspectionReadState_Response404",
+    "InspectionReadState_Response500",
+    "InspectionReadState_Response503",
+    "InspectionRequest_Body",
+    "InspectionRequest_PathServerId",
+    "InspectionRequest_PathWorkspaceId",
+    "InspectionRequest_Response200",
+    "InspectionRequest_Response400",
+    "InspectionRequest_Response401",
+    "InspectionRequest_Response403",
+    "InspectionRequest_Response404",
+    "InspectionRequest_Response409",
+    "InspectionRequest_Response500",
+    "InspectionRequest_Response503",
+    "InspectionSignIn_Body",
+    "InspectionSignIn_PathServerId",
+    "InspectionSignIn_PathWorkspaceId",
+    "InspectionSignIn_Response200",
+    "InspectionSignIn_Response400",
+    "InspectionSignIn_Response401",
+    "InspectionSignIn_Response403",
+    "InspectionSignIn_Response404",
+    "InspectionSignIn_Response500",
+    "InspectionSignIn_Response502",
+    "InspectionSignIn_Response503",
+    "InspectionSignOut_PathServerId",
+    "InspectionSignOut_PathWorkspaceId",
+    "InspectionSignOut_Response401",
+    "InspectionSignOut_Response403",
+    "InspectionSignOut_Response404",
+    "InspectionSignOut_Response500",
+    "InspectionSignOut_Response503",
     "InternalServerError",
     "LatencyAssertion",
+    "LintProblem",
     "LogRecord",
     "MetricPoint",
     "NotFoundError",
     "PartialAssertion",
     "PatternAssertion",
+    "PlannedTool",
     "PrincipalIdentity",
+    "ProbeRequest",
     "ProblemDetails",
     "ProtocolDirection",
     "ProtocolEvent",
     "ProtocolEventKind",
     "ProtocolEventPage",
+    "PurgeOutcome",
+    "PurgeRequest",
+    "Question",
+    "QuestionAnswer",
     "Ratio",
+    "ReadingMethod",
+    "ReadingOutcome",
+    "ReadingRequest",
     "RegressionStatus",
+    "RunOutline",
+    "RunOutlinePage",
+    "RunPlan",
+    "RunsCancel_PathEvaluationRunId",
+    "RunsCancel_PathWorkspaceId",
+    "RunsCancel_Response202",
+    "RunsCancel_Response401",
+    "RunsCancel_Response403",
+    "RunsCancel_Response404",
+    "RunsCancel_Response500",
+    "RunsCancel_Response503",
+    "RunsPlanSuite_PathSuiteId",
+    "RunsPlanSuite_PathWorkspaceId",
+    "RunsPlanSuite_Response200",
+    "RunsPlanSuite_Response401",
+    "RunsPlanSuite_Response403",
+    "RunsPlanSuite_Response404",
+    "RunsPlanSuite_Response500",
+    "RunsPlanSuite_Response503",
+    "RunsPlanTestCase_PathTestCaseId",
+    "RunsPlanTestCase_PathWorkspaceId",
+    "RunsPlanTestCase_Response200",
+    "RunsPlanTestCase_Response401",
+    "RunsPlanTestCase_Response403",
+    "RunsPlanTestCase_Response404",
+    "RunsPlanTestCase_Response500",
+    "RunsPlanTestCase_Response503",
+    "RunsProbe_Body",
+    "RunsProbe_PathServerId",
+    "RunsProbe_PathWorkspaceId",
+    "RunsProbe_Response202",
+    "RunsProbe_Response400",
+    "RunsProbe_Response401",
+    "RunsProbe_Response403",
+    "RunsProbe_Response404",
+    "RunsProbe_Response409",
+    "RunsProbe_Response500",
+    "RunsProbe_Response503",
     "SchemaAssertion",
     "SecretReference",
     "Server",
     "ServerActionAccepted",
+    "ServerChanges",
     "ServerConfiguration",
     "ServerCreateRequest",
     "ServerId",
     "ServerListResponse",
+    "ServerReview",
+    "ServerState",
     "ServerUpdateRequest",
     "ServersCheckArguments_Body",
     "ServersCheckArguments_PathServerId",
@@ -2495,6 +3317,7 @@ __all__ = [
     "ServersUpdate_Body",
     "ServersUpdate_PathServerId",
     "ServersUpdate_PathWorkspaceId",
+    "ServersUpdate_QueryIfUpdatedAt",
     "ServersUpdate_Response200",
     "ServersUpdate_Response400",
     "ServersUpdate_Response401",
@@ -2519,19 +3342,26 @@ __all__ = [
     "SessionsSignIn_Response500",
     "SessionsSignIn_Response503",
     "Sha256Hash",
+    "SignInRequest",
+    "SignInStarted",
     "SpanId",
+    "SplitCommand",
     "SseServerConfiguration",
     "StatusAssertion",
     "StdioServerConfiguration",
     "StreamableHttpServerConfiguration",
     "SuiteFile",
+    "SuiteFilePreview",
     "SuiteFilesCreate_Body",
     "SuiteFilesCreate_PathWorkspaceId",
+    "SuiteFilesCreate_QueryFolder",
+    "SuiteFilesCreate_QueryReplace",
     "SuiteFilesCreate_Response200",
     "SuiteFilesCreate_Response400",
     "SuiteFilesCreate_Response401",
     "SuiteFilesCreate_Response403",
     "SuiteFilesCreate_Response404",
+    "SuiteFilesCreate_Response409",
     "SuiteFilesCreate_Response500",
     "SuiteFilesCreate_Response503",
     "SuiteFilesRead_PathSuiteId",
@@ -2595,6 +3425,7 @@ __all__ = [
     "SuitesUpdate_Body",
     "SuitesUpdate_PathSuiteId",
     "SuitesUpdate_PathWorkspaceId",
+    "SuitesUpdate_QueryIfUpdatedAt",
     "SuitesUpdate_Response200",
     "SuitesUpdate_Response400",
     "SuitesUpdate_Response401",
@@ -2610,6 +3441,7 @@ __all__ = [
     "TestAssertion",
     "TestCase",
     "TestCaseCreateRequest",
+    "TestCaseDeletionRequest",
     "TestCaseId",
     "TestCasePage",
     "TestCaseRunRequest",
@@ -2666,6 +3498,7 @@ __all__ = [
     "TestCasesUpdate_Body",
     "TestCasesUpdate_PathTestCaseId",
     "TestCasesUpdate_PathWorkspaceId",
+    "TestCasesUpdate_QueryIfUpdatedAt",
     "TestCasesUpdate_Response200",
     "TestCasesUpdate_Response400",
     "TestCasesUpdate_Response401",
@@ -2678,6 +3511,23 @@ __all__ = [
     "TestSuiteCreateRequest",
     "TestSuitePage",
     "TestSuiteUpdateRequest",
+    "TestsDeleteCases_Body",
+    "TestsDeleteCases_PathWorkspaceId",
+    "TestsDeleteCases_Response400",
+    "TestsDeleteCases_Response401",
+    "TestsDeleteCases_Response403",
+    "TestsDeleteCases_Response404",
+    "TestsDeleteCases_Response500",
+    "TestsDeleteCases_Response503",
+    "TestsPreviewFile_Body",
+    "TestsPreviewFile_PathWorkspaceId",
+    "TestsPreviewFile_Response200",
+    "TestsPreviewFile_Response400",
+    "TestsPreviewFile_Response401",
+    "TestsPreviewFile_Response403",
+    "TestsPreviewFile_Response404",
+    "TestsPreviewFile_Response500",
+    "TestsPreviewFile_Response503",
     "TokenCount",
     "ToolInputMode",
     "Trace",
@@ -2730,6 +3580,7 @@ __all__ = [
     "WorkspacesReadPreferences_Response503",
     "WorkspacesUpdate_Body",
     "WorkspacesUpdate_PathWorkspaceId",
+    "WorkspacesUpdate_QueryIfUpdatedAt",
     "WorkspacesUpdate_Response200",
     "WorkspacesUpdate_Response400",
     "WorkspacesUpdate_Response401",

@@ -20,6 +20,96 @@ else:
     _models = _sys.modules[__package__]  # which loads each type when it is first used
 
 
+class ConfigurationsSplitCommandError400(ListedError["_models.ValidationError"]):
+    """POST /runner/command-lines answered 400.
+
+    The server could not understand the request due to invalid syntax.
+    """
+
+    status = 400
+
+
+class ConfigurationsSplitCommandError401(ListedError["_models.UnauthorizedError"]):
+    """POST /runner/command-lines answered 401.
+
+    Access is unauthorized.
+    """
+
+    status = 401
+
+
+class ConfigurationsSplitCommandError403(ListedError["_models.ForbiddenError"]):
+    """POST /runner/command-lines answered 403.
+
+    Access is forbidden.
+    """
+
+    status = 403
+
+
+class ConfigurationsSplitCommandError500(ListedError["_models.InternalServerError"]):
+    """POST /runner/command-lines answered 500.
+
+    Server error
+    """
+
+    status = 500
+
+
+class ConfigurationsSplitCommandError503(ListedError["_models.ServiceUnavailableError"]):
+    """POST /runner/command-lines answered 503.
+
+    Service unavailable.
+    """
+
+    status = 503
+
+
+class ConfigurationsHoldSecretError400(ListedError["_models.ValidationError"]):
+    """POST /runner/secrets answered 400.
+
+    The server could not understand the request due to invalid syntax.
+    """
+
+    status = 400
+
+
+class ConfigurationsHoldSecretError401(ListedError["_models.UnauthorizedError"]):
+    """POST /runner/secrets answered 401.
+
+    Access is unauthorized.
+    """
+
+    status = 401
+
+
+class ConfigurationsHoldSecretError403(ListedError["_models.ForbiddenError"]):
+    """POST /runner/secrets answered 403.
+
+    Access is forbidden.
+    """
+
+    status = 403
+
+
+class ConfigurationsHoldSecretError500(ListedError["_models.InternalServerError"]):
+    """POST /runner/secrets answered 500.
+
+    Server error
+    """
+
+    status = 500
+
+
+class ConfigurationsHoldSecretError503(ListedError["_models.ServiceUnavailableError"]):
+    """POST /runner/secrets answered 503.
+
+    Service unavailable.
+    """
+
+    status = 503
+
+
 class SessionsSignInError401(ListedError["_models.UnauthorizedError"]):
     """POST /runner/session answered 401.
 
@@ -353,6 +443,60 @@ class WorkspacesDeleteError503(ListedError["_models.ServiceUnavailableError"]):
     status = 503
 
 
+class ConfigurationsReadClientFileError400(ListedError["_models.ValidationError"]):
+    """POST /runner/workspaces/{workspaceId}/client-files answered 400.
+
+    The server could not understand the request due to invalid syntax.
+    """
+
+    status = 400
+
+
+class ConfigurationsReadClientFileError401(ListedError["_models.UnauthorizedError"]):
+    """POST /runner/workspaces/{workspaceId}/client-files answered 401.
+
+    Access is unauthorized.
+    """
+
+    status = 401
+
+
+class ConfigurationsReadClientFileError403(ListedError["_models.ForbiddenError"]):
+    """POST /runner/workspaces/{workspaceId}/client-files answered 403.
+
+    Access is forbidden.
+    """
+
+    status = 403
+
+
+class ConfigurationsReadClientFileError404(ListedError["_models.NotFoundError"]):
+    """POST /runner/workspaces/{workspaceId}/client-files answered 404.
+
+    The server cannot find the requested resource.
+    """
+
+    status = 404
+
+
+class ConfigurationsReadClientFileError500(ListedError["_models.InternalServerError"]):
+    """POST /runner/workspaces/{workspaceId}/client-files answered 500.
+
+    Server error
+    """
+
+    status = 500
+
+
+class ConfigurationsReadClientFileError503(ListedError["_models.ServiceUnavailableError"]):
+    """POST /runner/workspaces/{workspaceId}/client-files answered 503.
+
+    Service unavailable.
+    """
+
+    status = 503
+
+
 class EvaluationRunsListError400(ListedError["_models.ValidationError"]):
     """GET /runner/workspaces/{workspaceId}/evaluation-runs answered 400.
 
@@ -508,6 +652,51 @@ class EvaluationRunsReadError500(ListedError["_models.InternalServerError"]):
 
 class EvaluationRunsReadError503(ListedError["_models.ServiceUnavailableError"]):
     """GET /runner/workspaces/{workspaceId}/evaluation-runs/{evaluationRunId} answered 503.
+
+    Service unavailable.
+    """
+
+    status = 503
+
+
+class RunsCancelError401(ListedError["_models.UnauthorizedError"]):
+    """POST /runner/workspaces/{workspaceId}/evaluation-runs/{evaluationRunId}/cancel answered 401.
+
+    Access is unauthorized.
+    """
+
+    status = 401
+
+
+class RunsCancelError403(ListedError["_models.ForbiddenError"]):
+    """POST /runner/workspaces/{workspaceId}/evaluation-runs/{evaluationRunId}/cancel answered 403.
+
+    Access is forbidden.
+    """
+
+    status = 403
+
+
+class RunsCancelError404(ListedError["_models.NotFoundError"]):
+    """POST /runner/workspaces/{workspaceId}/evaluation-runs/{evaluationRunId}/cancel answered 404.
+
+    The server cannot find the requested resource.
+    """
+
+    status = 404
+
+
+class RunsCancelError500(ListedError["_models.InternalServerError"]):
+    """POST /runner/workspaces/{workspaceId}/evaluation-runs/{evaluationRunId}/cancel answered 500.
+
+    Server error
+    """
+
+    status = 500
+
+
+class RunsCancelError503(ListedError["_models.ServiceUnavailableError"]):
+    """POST /runner/workspaces/{workspaceId}/evaluation-runs/{evaluationRunId}/cancel answered 503.
 
     Service unavailable.
     """
@@ -769,6 +958,114 @@ class WorkspacesUpdatePreferencesError500(ListedError["_models.InternalServerErr
 
 class WorkspacesUpdatePreferencesError503(ListedError["_models.ServiceUnavailableError"]):
     """PUT /runner/workspaces/{workspaceId}/preferences answered 503.
+
+    Service unavailable.
+    """
+
+    status = 503
+
+
+class HistoryPurgeError400(ListedError["_models.ValidationError"]):
+    """POST /runner/workspaces/{workspaceId}/purge answered 400.
+
+    The server could not understand the request due to invalid syntax.
+    """
+
+    status = 400
+
+
+class HistoryPurgeError401(ListedError["_models.UnauthorizedError"]):
+    """POST /runner/workspaces/{workspaceId}/purge answered 401.
+
+    Access is unauthorized.
+    """
+
+    status = 401
+
+
+class HistoryPurgeError403(ListedError["_models.ForbiddenError"]):
+    """POST /runner/workspaces/{workspaceId}/purge answered 403.
+
+    Access is forbidden.
+    """
+
+    status = 403
+
+
+class HistoryPurgeError404(ListedError["_models.NotFoundError"]):
+    """POST /runner/workspaces/{workspaceId}/purge answered 404.
+
+    The server cannot find the requested resource.
+    """
+
+    status = 404
+
+
+class HistoryPurgeError500(ListedError["_models.InternalServerError"]):
+    """POST /runner/workspaces/{workspaceId}/purge answered 500.
+
+    Server error
+    """
+
+    status = 500
+
+
+class HistoryPurgeError503(ListedError["_models.ServiceUnavailableError"]):
+    """POST /runner/workspaces/{workspaceId}/purge answered 503.
+
+    Service unavailable.
+    """
+
+    status = 503
+
+
+class HistoryListRunsError400(ListedError["_models.ValidationError"]):
+    """GET /runner/workspaces/{workspaceId}/run-outlines answered 400.
+
+    The server could not understand the request due to invalid syntax.
+    """
+
+    status = 400
+
+
+class HistoryListRunsError401(ListedError["_models.UnauthorizedError"]):
+    """GET /runner/workspaces/{workspaceId}/run-outlines answered 401.
+
+    Access is unauthorized.
+    """
+
+    status = 401
+
+
+class HistoryListRunsError403(ListedError["_models.ForbiddenError"]):
+    """GET /runner/workspaces/{workspaceId}/run-outlines answered 403.
+
+    Access is forbidden.
+    """
+
+    status = 403
+
+
+class HistoryListRunsError404(ListedError["_models.NotFoundError"]):
+    """GET /runner/workspaces/{workspaceId}/run-outlines answered 404.
+
+    The server cannot find the requested resource.
+    """
+
+    status = 404
+
+
+class HistoryListRunsError500(ListedError["_models.InternalServerError"]):
+    """GET /runner/workspaces/{workspaceId}/run-outlines answered 500.
+
+    Server error
+    """
+
+    status = 500
+
+
+class HistoryListRunsError503(ListedError["_models.ServiceUnavailableError"]):
+    """GET /runner/workspaces/{workspaceId}/run-outlines answered 503.
 
     Service unavailable.
     """
@@ -1111,6 +1408,60 @@ class ServersCheckArgumentsError502(ListedError["_models.BadGatewayError"]):
 
 class ServersCheckArgumentsError503(ListedError["_models.ServiceUnavailableError"]):
     """POST /runner/workspaces/{workspaceId}/servers/{serverId}/argument-checks answered 503.
+
+    Service unavailable.
+    """
+
+    status = 503
+
+
+class HistoryListCallsError400(ListedError["_models.ValidationError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/call-outlines answered 400.
+
+    The server could not understand the request due to invalid syntax.
+    """
+
+    status = 400
+
+
+class HistoryListCallsError401(ListedError["_models.UnauthorizedError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/call-outlines answered 401.
+
+    Access is unauthorized.
+    """
+
+    status = 401
+
+
+class HistoryListCallsError403(ListedError["_models.ForbiddenError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/call-outlines answered 403.
+
+    Access is forbidden.
+    """
+
+    status = 403
+
+
+class HistoryListCallsError404(ListedError["_models.NotFoundError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/call-outlines answered 404.
+
+    The server cannot find the requested resource.
+    """
+
+    status = 404
+
+
+class HistoryListCallsError500(ListedError["_models.InternalServerError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/call-outlines answered 500.
+
+    Server error
+    """
+
+    status = 500
+
+
+class HistoryListCallsError503(ListedError["_models.ServiceUnavailableError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/call-outlines answered 503.
 
     Service unavailable.
     """
@@ -1685,6 +2036,168 @@ class ExecutionsReadTelemetryError503(ListedError["_models.ServiceUnavailableErr
     status = 503
 
 
+class HistoryReadUnmaskedError401(ListedError["_models.UnauthorizedError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/executions/{executionId}/unmasked answered 401.
+
+    Access is unauthorized.
+    """
+
+    status = 401
+
+
+class HistoryReadUnmaskedError403(ListedError["_models.ForbiddenError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/executions/{executionId}/unmasked answered 403.
+
+    Access is forbidden.
+    """
+
+    status = 403
+
+
+class HistoryReadUnmaskedError404(ListedError["_models.NotFoundError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/executions/{executionId}/unmasked answered 404.
+
+    The server cannot find the requested resource.
+    """
+
+    status = 404
+
+
+class HistoryReadUnmaskedError500(ListedError["_models.InternalServerError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/executions/{executionId}/unmasked answered 500.
+
+    Server error
+    """
+
+    status = 500
+
+
+class HistoryReadUnmaskedError503(ListedError["_models.ServiceUnavailableError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/executions/{executionId}/unmasked answered 503.
+
+    Service unavailable.
+    """
+
+    status = 503
+
+
+class HistorySearchMessagesError400(ListedError["_models.ValidationError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/messages answered 400.
+
+    The server could not understand the request due to invalid syntax.
+    """
+
+    status = 400
+
+
+class HistorySearchMessagesError401(ListedError["_models.UnauthorizedError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/messages answered 401.
+
+    Access is unauthorized.
+    """
+
+    status = 401
+
+
+class HistorySearchMessagesError403(ListedError["_models.ForbiddenError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/messages answered 403.
+
+    Access is forbidden.
+    """
+
+    status = 403
+
+
+class HistorySearchMessagesError404(ListedError["_models.NotFoundError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/messages answered 404.
+
+    The server cannot find the requested resource.
+    """
+
+    status = 404
+
+
+class HistorySearchMessagesError500(ListedError["_models.InternalServerError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/messages answered 500.
+
+    Server error
+    """
+
+    status = 500
+
+
+class HistorySearchMessagesError503(ListedError["_models.ServiceUnavailableError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/messages answered 503.
+
+    Service unavailable.
+    """
+
+    status = 503
+
+
+class RunsProbeError400(ListedError["_models.ValidationError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/probe answered 400.
+
+    The server could not understand the request due to invalid syntax.
+    """
+
+    status = 400
+
+
+class RunsProbeError401(ListedError["_models.UnauthorizedError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/probe answered 401.
+
+    Access is unauthorized.
+    """
+
+    status = 401
+
+
+class RunsProbeError403(ListedError["_models.ForbiddenError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/probe answered 403.
+
+    Access is forbidden.
+    """
+
+    status = 403
+
+
+class RunsProbeError404(ListedError["_models.NotFoundError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/probe answered 404.
+
+    The server cannot find the requested resource.
+    """
+
+    status = 404
+
+
+class RunsProbeError409(ListedError["_models.ConflictError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/probe answered 409.
+
+    The request conflicts with the current state of the server.
+    """
+
+    status = 409
+
+
+class RunsProbeError500(ListedError["_models.InternalServerError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/probe answered 500.
+
+    Server error
+    """
+
+    status = 500
+
+
+class RunsProbeError503(ListedError["_models.ServiceUnavailableError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/probe answered 503.
+
+    Service unavailable.
+    """
+
+    status = 503
+
+
 class ServersListProtocolEventsError400(ListedError["_models.ValidationError"]):
     """GET /runner/workspaces/{workspaceId}/servers/{serverId}/protocol answered 400.
 
@@ -1784,6 +2297,69 @@ class ServersStreamProtocolEventsError503(ListedError["_models.ServiceUnavailabl
     status = 503
 
 
+class InspectionAnswerError400(ListedError["_models.ValidationError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/questions/{questionId}/answer answered 400.
+
+    The server could not understand the request due to invalid syntax.
+    """
+
+    status = 400
+
+
+class InspectionAnswerError401(ListedError["_models.UnauthorizedError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/questions/{questionId}/answer answered 401.
+
+    Access is unauthorized.
+    """
+
+    status = 401
+
+
+class InspectionAnswerError403(ListedError["_models.ForbiddenError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/questions/{questionId}/answer answered 403.
+
+    Access is forbidden.
+    """
+
+    status = 403
+
+
+class InspectionAnswerError404(ListedError["_models.NotFoundError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/questions/{questionId}/answer answered 404.
+
+    The server cannot find the requested resource.
+    """
+
+    status = 404
+
+
+class InspectionAnswerError409(ListedError["_models.ConflictError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/questions/{questionId}/answer answered 409.
+
+    The request conflicts with the current state of the server.
+    """
+
+    status = 409
+
+
+class InspectionAnswerError500(ListedError["_models.InternalServerError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/questions/{questionId}/answer answered 500.
+
+    Server error
+    """
+
+    status = 500
+
+
+class InspectionAnswerError503(ListedError["_models.ServiceUnavailableError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/questions/{questionId}/answer answered 503.
+
+    Service unavailable.
+    """
+
+    status = 503
+
+
 class ServersReconnectError401(ListedError["_models.UnauthorizedError"]):
     """POST /runner/workspaces/{workspaceId}/servers/{serverId}/reconnect answered 401.
 
@@ -1847,6 +2423,321 @@ class ServersReconnectError503(ListedError["_models.ServiceUnavailableError"]):
     status = 503
 
 
+class InspectionRequestError400(ListedError["_models.ValidationError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/requests answered 400.
+
+    The server could not understand the request due to invalid syntax.
+    """
+
+    status = 400
+
+
+class InspectionRequestError401(ListedError["_models.UnauthorizedError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/requests answered 401.
+
+    Access is unauthorized.
+    """
+
+    status = 401
+
+
+class InspectionRequestError403(ListedError["_models.ForbiddenError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/requests answered 403.
+
+    Access is forbidden.
+    """
+
+    status = 403
+
+
+class InspectionRequestError404(ListedError["_models.NotFoundError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/requests answered 404.
+
+    The server cannot find the requested resource.
+    """
+
+    status = 404
+
+
+class InspectionRequestError409(ListedError["_models.ConflictError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/requests answered 409.
+
+    The request conflicts with the current state of the server.
+    """
+
+    status = 409
+
+
+class InspectionRequestError500(ListedError["_models.InternalServerError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/requests answered 500.
+
+    Server error
+    """
+
+    status = 500
+
+
+class InspectionRequestError503(ListedError["_models.ServiceUnavailableError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/requests answered 503.
+
+    Service unavailable.
+    """
+
+    status = 503
+
+
+class InspectionReadReviewError401(ListedError["_models.UnauthorizedError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/review answered 401.
+
+    Access is unauthorized.
+    """
+
+    status = 401
+
+
+class InspectionReadReviewError403(ListedError["_models.ForbiddenError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/review answered 403.
+
+    Access is forbidden.
+    """
+
+    status = 403
+
+
+class InspectionReadReviewError404(ListedError["_models.NotFoundError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/review answered 404.
+
+    The server cannot find the requested resource.
+    """
+
+    status = 404
+
+
+class InspectionReadReviewError500(ListedError["_models.InternalServerError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/review answered 500.
+
+    Server error
+    """
+
+    status = 500
+
+
+class InspectionReadReviewError503(ListedError["_models.ServiceUnavailableError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/review answered 503.
+
+    Service unavailable.
+    """
+
+    status = 503
+
+
+class InspectionSignInError400(ListedError["_models.ValidationError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/sign-in answered 400.
+
+    The server could not understand the request due to invalid syntax.
+    """
+
+    status = 400
+
+
+class InspectionSignInError401(ListedError["_models.UnauthorizedError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/sign-in answered 401.
+
+    Access is unauthorized.
+    """
+
+    status = 401
+
+
+class InspectionSignInError403(ListedError["_models.ForbiddenError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/sign-in answered 403.
+
+    Access is forbidden.
+    """
+
+    status = 403
+
+
+class InspectionSignInError404(ListedError["_models.NotFoundError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/sign-in answered 404.
+
+    The server cannot find the requested resource.
+    """
+
+    status = 404
+
+
+class InspectionSignInError500(ListedError["_models.InternalServerError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/sign-in answered 500.
+
+    Server error
+    """
+
+    status = 500
+
+
+class InspectionSignInError502(ListedError["_models.BadGatewayError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/sign-in answered 502.
+
+    Server error
+    """
+
+    status = 502
+
+
+class InspectionSignInError503(ListedError["_models.ServiceUnavailableError"]):
+    """POST /runner/workspaces/{workspaceId}/servers/{serverId}/sign-in answered 503.
+
+    Service unavailable.
+    """
+
+    status = 503
+
+
+class InspectionSignOutError401(ListedError["_models.UnauthorizedError"]):
+    """DELETE /runner/workspaces/{workspaceId}/servers/{serverId}/sign-in answered 401.
+
+    Access is unauthorized.
+    """
+
+    status = 401
+
+
+class InspectionSignOutError403(ListedError["_models.ForbiddenError"]):
+    """DELETE /runner/workspaces/{workspaceId}/servers/{serverId}/sign-in answered 403.
+
+    Access is forbidden.
+    """
+
+    status = 403
+
+
+class InspectionSignOutError404(ListedError["_models.NotFoundError"]):
+    """DELETE /runner/workspaces/{workspaceId}/servers/{serverId}/sign-in answered 404.
+
+    The server cannot find the requested resource.
+    """
+
+    status = 404
+
+
+class InspectionSignOutError500(ListedError["_models.InternalServerError"]):
+    """DELETE /runner/workspaces/{workspaceId}/servers/{serverId}/sign-in answered 500.
+
+    Server error
+    """
+
+    status = 500
+
+
+class InspectionSignOutError503(ListedError["_models.ServiceUnavailableError"]):
+    """DELETE /runner/workspaces/{workspaceId}/servers/{serverId}/sign-in answered 503.
+
+    Service unavailable.
+    """
+
+    status = 503
+
+
+class InspectionReadStateError401(ListedError["_models.UnauthorizedError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/state answered 401.
+
+    Access is unauthorized.
+    """
+
+    status = 401
+
+
+class InspectionReadStateError403(ListedError["_models.ForbiddenError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/state answered 403.
+
+    Access is forbidden.
+    """
+
+    status = 403
+
+
+class InspectionReadStateError404(ListedError["_models.NotFoundError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/state answered 404.
+
+    The server cannot find the requested resource.
+    """
+
+    status = 404
+
+
+class InspectionReadStateError500(ListedError["_models.InternalServerError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/state answered 500.
+
+    Server error
+    """
+
+    status = 500
+
+
+class InspectionReadStateError503(ListedError["_models.ServiceUnavailableError"]):
+    """GET /runner/workspaces/{workspaceId}/servers/{serverId}/state answered 503.
+
+    Service unavailable.
+    """
+
+    status = 503
+
+
+class TestsPreviewFileError400(ListedError["_models.ValidationError"]):
+    """POST /runner/workspaces/{workspaceId}/suite-file-previews answered 400.
+
+    The server could not understand the request due to invalid syntax.
+    """
+
+    status = 400
+
+
+class TestsPreviewFileError401(ListedError["_models.UnauthorizedError"]):
+    """POST /runner/workspaces/{workspaceId}/suite-file-previews answered 401.
+
+    Access is unauthorized.
+    """
+
+    status = 401
+
+
+class TestsPreviewFileError403(ListedError["_models.ForbiddenError"]):
+    """POST /runner/workspaces/{workspaceId}/suite-file-previews answered 403.
+
+    Access is forbidden.
+    """
+
+    status = 403
+
+
+class TestsPreviewFileError404(ListedError["_models.NotFoundError"]):
+    """POST /runner/workspaces/{workspaceId}/suite-file-previews answered 404.
+
+    The server cannot find the requested resource.
+    """
+
+    status = 404
+
+
+class TestsPreviewFileError500(ListedError["_models.InternalServerError"]):
+    """POST /runner/workspaces/{workspaceId}/suite-file-previews answered 500.
+
+    Server error
+    """
+
+    status = 500
+
+
+class TestsPreviewFileError503(ListedError["_models.ServiceUnavailableError"]):
+    """POST /runner/workspaces/{workspaceId}/suite-file-previews answered 503.
+
+    Service unavailable.
+    """
+
+    status = 503
+
+
 class SuiteFilesCreateError400(ListedError["_models.ValidationError"]):
     """POST /runner/workspaces/{workspaceId}/suite-files answered 400.
 
@@ -1881,6 +2772,15 @@ class SuiteFilesCreateError404(ListedError["_models.NotFoundError"]):
     """
 
     status = 404
+
+
+class SuiteFilesCreateError409(ListedError["_models.ConflictError"]):
+    """POST /runner/workspaces/{workspaceId}/suite-files answered 409.
+
+    The request conflicts with the current state of the server.
+    """
+
+    status = 409
 
 
 class SuiteFilesCreateError500(ListedError["_models.InternalServerError"]):
@@ -2234,6 +3134,51 @@ class SuiteFilesReadError503(ListedError["_models.ServiceUnavailableError"]):
     status = 503
 
 
+class RunsPlanSuiteError401(ListedError["_models.UnauthorizedError"]):
+    """GET /runner/workspaces/{workspaceId}/suites/{suiteId}/plan answered 401.
+
+    Access is unauthorized.
+    """
+
+    status = 401
+
+
+class RunsPlanSuiteError403(ListedError["_models.ForbiddenError"]):
+    """GET /runner/workspaces/{workspaceId}/suites/{suiteId}/plan answered 403.
+
+    Access is forbidden.
+    """
+
+    status = 403
+
+
+class RunsPlanSuiteError404(ListedError["_models.NotFoundError"]):
+    """GET /runner/workspaces/{workspaceId}/suites/{suiteId}/plan answered 404.
+
+    The server cannot find the requested resource.
+    """
+
+    status = 404
+
+
+class RunsPlanSuiteError500(ListedError["_models.InternalServerError"]):
+    """GET /runner/workspaces/{workspaceId}/suites/{suiteId}/plan answered 500.
+
+    Server error
+    """
+
+    status = 500
+
+
+class RunsPlanSuiteError503(ListedError["_models.ServiceUnavailableError"]):
+    """GET /runner/workspaces/{workspaceId}/suites/{suiteId}/plan answered 503.
+
+    Service unavailable.
+    """
+
+    status = 503
+
+
 class SuitesRunError400(ListedError["_models.ValidationError"]):
     """POST /runner/workspaces/{workspaceId}/suites/{suiteId}/run answered 400.
 
@@ -2290,6 +3235,60 @@ class SuitesRunError500(ListedError["_models.InternalServerError"]):
 
 class SuitesRunError503(ListedError["_models.ServiceUnavailableError"]):
     """POST /runner/workspaces/{workspaceId}/suites/{suiteId}/run answered 503.
+
+    Service unavailable.
+    """
+
+    status = 503
+
+
+class TestsDeleteCasesError400(ListedError["_models.ValidationError"]):
+    """POST /runner/workspaces/{workspaceId}/test-case-deletions answered 400.
+
+    The server could not understand the request due to invalid syntax.
+    """
+
+    status = 400
+
+
+class TestsDeleteCasesError401(ListedError["_models.UnauthorizedError"]):
+    """POST /runner/workspaces/{workspaceId}/test-case-deletions answered 401.
+
+    Access is unauthorized.
+    """
+
+    status = 401
+
+
+class TestsDeleteCasesError403(ListedError["_models.ForbiddenError"]):
+    """POST /runner/workspaces/{workspaceId}/test-case-deletions answered 403.
+
+    Access is forbidden.
+    """
+
+    status = 403
+
+
+class TestsDeleteCasesError404(ListedError["_models.NotFoundError"]):
+    """POST /runner/workspaces/{workspaceId}/test-case-deletions answered 404.
+
+    The server cannot find the requested resource.
+    """
+
+    status = 404
+
+
+class TestsDeleteCasesError500(ListedError["_models.InternalServerError"]):
+    """POST /runner/workspaces/{workspaceId}/test-case-deletions answered 500.
+
+    Server error
+    """
+
+    status = 500
+
+
+class TestsDeleteCasesError503(ListedError["_models.ServiceUnavailableError"]):
+    """POST /runner/workspaces/{workspaceId}/test-case-deletions answered 503.
 
     Service unavailable.
     """
@@ -2576,6 +3575,51 @@ class TestCasesDeleteError503(ListedError["_models.ServiceUnavailableError"]):
     status = 503
 
 
+class RunsPlanTestCaseError401(ListedError["_models.UnauthorizedError"]):
+    """GET /runner/workspaces/{workspaceId}/test-cases/{testCaseId}/plan answered 401.
+
+    Access is unauthorized.
+    """
+
+    status = 401
+
+
+class RunsPlanTestCaseError403(ListedError["_models.ForbiddenError"]):
+    """GET /runner/workspaces/{workspaceId}/test-cases/{testCaseId}/plan answered 403.
+
+    Access is forbidden.
+    """
+
+    status = 403
+
+
+class RunsPlanTestCaseError404(ListedError["_models.NotFoundError"]):
+    """GET /runner/workspaces/{workspaceId}/test-cases/{testCaseId}/plan answered 404.
+
+    The server cannot find the requested resource.
+    """
+
+    status = 404
+
+
+class RunsPlanTestCaseError500(ListedError["_models.InternalServerError"]):
+    """GET /runner/workspaces/{workspaceId}/test-cases/{testCaseId}/plan answered 500.
+
+    Server error
+    """
+
+    status = 500
+
+
+class RunsPlanTestCaseError503(ListedError["_models.ServiceUnavailableError"]):
+    """GET /runner/workspaces/{workspaceId}/test-cases/{testCaseId}/plan answered 503.
+
+    Service unavailable.
+    """
+
+    status = 503
+
+
 class TestCasesRunError400(ListedError["_models.ValidationError"]):
     """POST /runner/workspaces/{workspaceId}/test-cases/{testCaseId}/run answered 400.
 
@@ -2640,6 +3684,16 @@ class TestCasesRunError503(ListedError["_models.ServiceUnavailableError"]):
 
 
 ERRORS: dict[str, type[ApiError]] = {
+    "ConfigurationsSplitCommandError400": ConfigurationsSplitCommandError400,
+    "ConfigurationsSplitCommandError401": ConfigurationsSplitCommandError401,
+    "ConfigurationsSplitCommandError403": ConfigurationsSplitCommandError403,
+    "ConfigurationsSplitCommandError500": ConfigurationsSplitCommandError500,
+    "ConfigurationsSplitCommandError503": ConfigurationsSplitCommandError503,
+    "ConfigurationsHoldSecretError400": ConfigurationsHoldSecretError400,
+    "ConfigurationsHoldSecretError401": ConfigurationsHoldSecretError401,
+    "ConfigurationsHoldSecretError403": ConfigurationsHoldSecretError403,
+    "ConfigurationsHoldSecretError500": ConfigurationsHoldSecretError500,
+    "ConfigurationsHoldSecretError503": ConfigurationsHoldSecretError503,
     "SessionsSignInError401": SessionsSignInError401,
     "SessionsSignInError403": SessionsSignInError403,
     "SessionsSignInError409": SessionsSignInError409,
@@ -2677,6 +3731,12 @@ ERRORS: dict[str, type[ApiError]] = {
     "WorkspacesDeleteError409": WorkspacesDeleteError409,
     "WorkspacesDeleteError500": WorkspacesDeleteError500,
     "WorkspacesDeleteError503": WorkspacesDeleteError503,
+    "ConfigurationsReadClientFileError400": ConfigurationsReadClientFileError400,
+    "ConfigurationsReadClientFileError401": ConfigurationsReadClientFileError401,
+    "ConfigurationsReadClientFileError403": ConfigurationsReadClientFileError403,
+    "ConfigurationsReadClientFileError404": ConfigurationsReadClientFileError404,
+    "ConfigurationsReadClientFileError500": ConfigurationsReadClientFileError500,
+    "ConfigurationsReadClientFileError503": ConfigurationsReadClientFileError503,
     "EvaluationRunsListError400": EvaluationRunsListError400,
     "EvaluationRunsListError401": EvaluationRunsListError401,
     "EvaluationRunsListError403": EvaluationRunsListError403,
@@ -2695,6 +3755,11 @@ ERRORS: dict[str, type[ApiError]] = {
     "EvaluationRunsReadError404": EvaluationRunsReadError404,
     "EvaluationRunsReadError500": EvaluationRunsReadError500,
     "EvaluationRunsReadError503": EvaluationRunsReadError503,
+    "RunsCancelError401": RunsCancelError401,
+    "RunsCancelError403": RunsCancelError403,
+    "RunsCancelError404": RunsCancelError404,
+    "RunsCancelError500": RunsCancelError500,
+    "RunsCancelError503": RunsCancelError503,
     "EvaluationRunsExportError400": EvaluationRunsExportError400,
     "EvaluationRunsExportError401": EvaluationRunsExportError401,
     "EvaluationRunsExportError403": EvaluationRunsExportError403,
@@ -2724,6 +3789,18 @@ ERRORS: dict[str, type[ApiError]] = {
     "WorkspacesUpdatePreferencesError404": WorkspacesUpdatePreferencesError404,
     "WorkspacesUpdatePreferencesError500": WorkspacesUpdatePreferencesError500,
     "WorkspacesUpdatePreferencesError503": WorkspacesUpdatePreferencesError503,
+    "HistoryPurgeError400": HistoryPurgeError400,
+    "HistoryPurgeError401": HistoryPurgeError401,
+    "HistoryPurgeError403": HistoryPurgeError403,
+    "HistoryPurgeError404": HistoryPurgeError404,
+    "HistoryPurgeError500": HistoryPurgeError500,
+    "HistoryPurgeError503": HistoryPurgeError503,
+    "HistoryListRunsError400": HistoryListRunsError400,
+    "HistoryListRunsError401": HistoryListRunsError401,
+    "HistoryListRunsError403": HistoryListRunsError403,
+    "HistoryListRunsError404": HistoryListRunsError404,
+    "HistoryListRunsError500": HistoryListRunsError500,
+    "HistoryListRunsError503": HistoryListRunsError503,
     "ServersListError401": ServersListError401,
     "ServersListError403": ServersListError403,
     "ServersListError404": ServersListError404,
@@ -2762,6 +3839,12 @@ ERRORS: dict[str, type[ApiError]] = {
     "ServersCheckArgumentsError500": ServersCheckArgumentsError500,
     "ServersCheckArgumentsError502": ServersCheckArgumentsError502,
     "ServersCheckArgumentsError503": ServersCheckArgumentsError503,
+    "HistoryListCallsError400": HistoryListCallsError400,
+    "HistoryListCallsError401": HistoryListCallsError401,
+    "HistoryListCallsError403": HistoryListCallsError403,
+    "HistoryListCallsError404": HistoryListCallsError404,
+    "HistoryListCallsError500": HistoryListCallsError500,
+    "HistoryListCallsError503": HistoryListCallsError503,
     "ServersConnectError401": ServersConnectError401,
     "ServersConnectError403": ServersConnectError403,
     "ServersConnectError404": ServersConnectError404,
@@ -2825,6 +3908,24 @@ ERRORS: dict[str, type[ApiError]] = {
     "ExecutionsReadTelemetryError404": ExecutionsReadTelemetryError404,
     "ExecutionsReadTelemetryError500": ExecutionsReadTelemetryError500,
     "ExecutionsReadTelemetryError503": ExecutionsReadTelemetryError503,
+    "HistoryReadUnmaskedError401": HistoryReadUnmaskedError401,
+    "HistoryReadUnmaskedError403": HistoryReadUnmaskedError403,
+    "HistoryReadUnmaskedError404": HistoryReadUnmaskedError404,
+    "HistoryReadUnmaskedError500": HistoryReadUnmaskedError500,
+    "HistoryReadUnmaskedError503": HistoryReadUnmaskedError503,
+    "HistorySearchMessagesError400": HistorySearchMessagesError400,
+    "HistorySearchMessagesError401": HistorySearchMessagesError401,
+    "HistorySearchMessagesError403": HistorySearchMessagesError403,
+    "HistorySearchMessagesError404": HistorySearchMessagesError404,
+    "HistorySearchMessagesError500": HistorySearchMessagesError500,
+    "HistorySearchMessagesError503": HistorySearchMessagesError503,
+    "RunsProbeError400": RunsProbeError400,
+    "RunsProbeError401": RunsProbeError401,
+    "RunsProbeError403": RunsProbeError403,
+    "RunsProbeError404": RunsProbeError404,
+    "RunsProbeError409": RunsProbeError409,
+    "RunsProbeError500": RunsProbeError500,
+    "RunsProbeError503": RunsProbeError503,
     "ServersListProtocolEventsError400": ServersListProtocolEventsError400,
     "ServersListProtocolEventsError401": ServersListProtocolEventsError401,
     "ServersListProtocolEventsError403": ServersListProtocolEventsError403,
@@ -2836,6 +3937,13 @@ ERRORS: dict[str, type[ApiError]] = {
     "ServersStreamProtocolEventsError404": ServersStreamProtocolEventsError404,
     "ServersStreamProtocolEventsError500": ServersStreamProtocolEventsError500,
     "ServersStreamProtocolEventsError503": ServersStreamProtocolEventsError503,
+    "InspectionAnswerError400": InspectionAnswerError400,
+    "InspectionAnswerError401": InspectionAnswerError401,
+    "InspectionAnswerError403": InspectionAnswerError403,
+    "InspectionAnswerError404": InspectionAnswerError404,
+    "InspectionAnswerError409": InspectionAnswerError409,
+    "InspectionAnswerError500": InspectionAnswerError500,
+    "InspectionAnswerError503": InspectionAnswerError503,
     "ServersReconnectError401": ServersReconnectError401,
     "ServersReconnectError403": ServersReconnectError403,
     "ServersReconnectError404": ServersReconnectError404,
@@ -2843,10 +3951,46 @@ ERRORS: dict[str, type[ApiError]] = {
     "ServersReconnectError500": ServersReconnectError500,
     "ServersReconnectError502": ServersReconnectError502,
     "ServersReconnectError503": ServersReconnectError503,
+    "InspectionRequestError400": InspectionRequestError400,
+    "InspectionRequestError401": InspectionRequestError401,
+    "InspectionRequestError403": InspectionRequestError403,
+    "InspectionRequestError404": InspectionRequestError404,
+    "InspectionRequestError409": InspectionRequestError409,
+    "InspectionRequestError500": InspectionRequestError500,
+    "InspectionRequestError503": InspectionRequestError503,
+    "InspectionReadReviewError401": InspectionReadReviewError401,
+    "InspectionReadReviewError403": InspectionReadReviewError403,
+    "InspectionReadReviewError404": InspectionReadReviewError404,
+    "InspectionReadReviewError500": InspectionReadReviewError500,
+    "InspectionReadReviewError503": InspectionReadReviewError503,
+    "InspectionSignInError400": InspectionSignInError400,
+    "InspectionSignInError401": InspectionSignInError401,
+    "InspectionSignInError403": InspectionSignInError403,
+    "InspectionSignInError404": InspectionSignInError404,
+    "InspectionSignInError500": InspectionSignInError500,
+    "InspectionSignInError502": InspectionSignInError502,
+    "InspectionSignInError503": InspectionSignInError503,
+    "InspectionSignOutError401": InspectionSignOutError401,
+    "InspectionSignOutError403": InspectionSignOutError403,
+    "InspectionSignOutError404": InspectionSignOutError404,
+    "InspectionSignOutError500": InspectionSignOutError500,
+    "InspectionSignOutError503": InspectionSignOutError503,
+    "InspectionReadStateError401": InspectionReadStateError401,
+    "InspectionReadStateError403": InspectionReadStateError403,
+    "InspectionReadStateError404": InspectionReadStateError404,
+    "InspectionReadStateError500": InspectionReadStateError500,
+    "InspectionReadStateError503": InspectionReadStateError503,
+    "TestsPreviewFileError400": TestsPreviewFileError400,
+    "TestsPreviewFileError401": TestsPreviewFileError401,
+    "TestsPreviewFileError403": TestsPreviewFileError403,
+    "TestsPreviewFileError404": TestsPreviewFileError404,
+    "TestsPreviewFileError500": TestsPreviewFileError500,
+    "TestsPreviewFileError503": TestsPreviewFileError503,
     "SuiteFilesCreateError400": SuiteFilesCreateError400,
     "SuiteFilesCreateError401": SuiteFilesCreateError401,
     "SuiteFilesCreateError403": SuiteFilesCreateError403,
     "SuiteFilesCreateError404": SuiteFilesCreateError404,
+    "SuiteFilesCreateError409": SuiteFilesCreateError409,
     "SuiteFilesCreateError500": SuiteFilesCreateError500,
     "SuiteFilesCreateError503": SuiteFilesCreateError503,
     "SuitesListError400": SuitesListError400,
@@ -2886,6 +4030,11 @@ ERRORS: dict[str, type[ApiError]] = {
     "SuiteFilesReadError409": SuiteFilesReadError409,
     "SuiteFilesReadError500": SuiteFilesReadError500,
     "SuiteFilesReadError503": SuiteFilesReadError503,
+    "RunsPlanSuiteError401": RunsPlanSuiteError401,
+    "RunsPlanSuiteError403": RunsPlanSuiteError403,
+    "RunsPlanSuiteError404": RunsPlanSuiteError404,
+    "RunsPlanSuiteError500": RunsPlanSuiteError500,
+    "RunsPlanSuiteError503": RunsPlanSuiteError503,
     "SuitesRunError400": SuitesRunError400,
     "SuitesRunError401": SuitesRunError401,
     "SuitesRunError403": SuitesRunError403,
@@ -2893,6 +4042,12 @@ ERRORS: dict[str, type[ApiError]] = {
     "SuitesRunError409": SuitesRunError409,
     "SuitesRunError500": SuitesRunError500,
     "SuitesRunError503": SuitesRunError503,
+    "TestsDeleteCasesError400": TestsDeleteCasesError400,
+    "TestsDeleteCasesError401": TestsDeleteCasesError401,
+    "TestsDeleteCasesError403": TestsDeleteCasesError403,
+    "TestsDeleteCasesError404": TestsDeleteCasesError404,
+    "TestsDeleteCasesError500": TestsDeleteCasesError500,
+    "TestsDeleteCasesError503": TestsDeleteCasesError503,
     "TestCasesListError400": TestCasesListError400,
     "TestCasesListError401": TestCasesListError401,
     "TestCasesListError403": TestCasesListError403,
@@ -2924,6 +4079,11 @@ ERRORS: dict[str, type[ApiError]] = {
     "TestCasesDeleteError409": TestCasesDeleteError409,
     "TestCasesDeleteError500": TestCasesDeleteError500,
     "TestCasesDeleteError503": TestCasesDeleteError503,
+    "RunsPlanTestCaseError401": RunsPlanTestCaseError401,
+    "RunsPlanTestCaseError403": RunsPlanTestCaseError403,
+    "RunsPlanTestCaseError404": RunsPlanTestCaseError404,
+    "RunsPlanTestCaseError500": RunsPlanTestCaseError500,
+    "RunsPlanTestCaseError503": RunsPlanTestCaseError503,
     "TestCasesRunError400": TestCasesRunError400,
     "TestCasesRunError401": TestCasesRunError401,
     "TestCasesRunError403": TestCasesRunError403,

@@ -19,6 +19,9 @@ _DOCUMENT = r'''
 "formats": "annotate",
 "types": "json",
 "subjects": {
+"AllowedEffects": {
+ "value": "AllowedEffects"
+},
 "ArgumentCheck": {
  "value": "ArgumentCheck"
 },
@@ -43,6 +46,27 @@ _DOCUMENT = r'''
 "ByteSize": {
  "value": "ByteSize"
 },
+"CallOutline": {
+ "value": "CallOutline"
+},
+"CallOutlinePage": {
+ "value": "CallOutlinePage"
+},
+"ChangeFinding": {
+ "value": "ChangeFinding"
+},
+"ClientFileEntry": {
+ "value": "ClientFileEntry"
+},
+"ClientFileListing": {
+ "value": "ClientFileListing"
+},
+"ClientFileRequest": {
+ "value": "ClientFileRequest"
+},
+"CommandLine": {
+ "value": "CommandLine"
+},
 "ConflictError": {
  "value": "ConflictError"
 },
@@ -60,6 +84,9 @@ _DOCUMENT = r'''
 },
 "DELETE /runner/workspaces/{workspaceId}/servers/{serverId}": {
  "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"DELETE /runner/workspaces/{workspaceId}/servers/{serverId}/sign-in": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
 "DELETE /runner/workspaces/{workspaceId}/suites/{suiteId}": {
  "path workspaceId": "WorkspaceId", "path suiteId": "SuiteId", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
@@ -226,11 +253,17 @@ _DOCUMENT = r'''
 "GET /runner/workspaces/{workspaceId}/preferences": {
  "path workspaceId": "WorkspaceId", "200 application/json": "WorkspacePreferences", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
+"GET /runner/workspaces/{workspaceId}/run-outlines": {
+ "path workspaceId": "WorkspaceId", "query before": "EvaluationRunId", "query cursor": "HistoryListRuns_QueryCursor", "query limit": "HistoryListRuns_QueryLimit", "200 application/json": "RunOutlinePage", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
 "GET /runner/workspaces/{workspaceId}/servers": {
  "path workspaceId": "WorkspaceId", "200 application/json": "ServerListResponse", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
 "GET /runner/workspaces/{workspaceId}/servers/{serverId}": {
  "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "200 application/json": "Server", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces/{workspaceId}/servers/{serverId}/call-outlines": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "query cursor": "HistoryListCalls_QueryCursor", "query limit": "HistoryListCalls_QueryLimit", "200 application/json": "CallOutlinePage", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
 "GET /runner/workspaces/{workspaceId}/servers/{serverId}/discovery": {
  "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "200 application/json": "DiscoverySnapshot", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "502 application/problem+json": "BadGatewayError", "503 application/problem+json": "ServiceUnavailableError"
@@ -247,11 +280,23 @@ _DOCUMENT = r'''
 "GET /runner/workspaces/{workspaceId}/servers/{serverId}/executions/{executionId}/telemetry": {
  "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "path executionId": "ExecutionId", "200 application/json": "ExecutionTelemetryResponse", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
+"GET /runner/workspaces/{workspaceId}/servers/{serverId}/executions/{executionId}/unmasked": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "path executionId": "ExecutionId", "200 application/json": "ExecutionRecord", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces/{workspaceId}/servers/{serverId}/messages": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "query text": "HistorySearchMessages_QueryText", "query onlyLogs": "HistorySearchMessages_QueryOnlyLogs", "query executionId": "ExecutionId", "query cursor": "HistorySearchMessages_QueryCursor", "query limit": "HistorySearchMessages_QueryLimit", "200 application/json": "ProtocolEventPage", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
 "GET /runner/workspaces/{workspaceId}/servers/{serverId}/protocol": {
  "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "query cursor": "ServersListProtocolEvents_QueryCursor", "query limit": "ServersListProtocolEvents_QueryLimit", "200 application/json": "ProtocolEventPage", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
 "GET /runner/workspaces/{workspaceId}/servers/{serverId}/protocol/stream": {
  "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "query executionId": "ExecutionId", "header last-event-id": "ServersStreamProtocolEvents_HeaderLastEventID", "query lastEventId": "ServersStreamProtocolEvents_QueryLastEventId", "200 text/event-stream": "ProtocolEvent", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces/{workspaceId}/servers/{serverId}/review": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "200 application/json": "ServerReview", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"GET /runner/workspaces/{workspaceId}/servers/{serverId}/state": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "200 application/json": "ServerState", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
 "GET /runner/workspaces/{workspaceId}/suites": {
  "path workspaceId": "WorkspaceId", "query cursor": "SuitesList_QueryCursor", "query limit": "SuitesList_QueryLimit", "200 application/json": "TestSuitePage", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
@@ -262,17 +307,26 @@ _DOCUMENT = r'''
 "GET /runner/workspaces/{workspaceId}/suites/{suiteId}/file": {
  "path workspaceId": "WorkspaceId", "path suiteId": "SuiteId", "200 application/json": "SuiteFile", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
+"GET /runner/workspaces/{workspaceId}/suites/{suiteId}/plan": {
+ "path workspaceId": "WorkspaceId", "path suiteId": "SuiteId", "200 application/json": "RunPlan", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
 "GET /runner/workspaces/{workspaceId}/test-cases": {
  "path workspaceId": "WorkspaceId", "query serverId": "ServerId", "query toolName": "TestCasesList_QueryToolName", "query cursor": "TestCasesList_QueryCursor", "query limit": "TestCasesList_QueryLimit", "200 application/json": "TestCasePage", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
 "GET /runner/workspaces/{workspaceId}/test-cases/{testCaseId}": {
  "path workspaceId": "WorkspaceId", "path testCaseId": "TestCaseId", "200 application/json": "TestCase", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
+"GET /runner/workspaces/{workspaceId}/test-cases/{testCaseId}/plan": {
+ "path workspaceId": "WorkspaceId", "path testCaseId": "TestCaseId", "200 application/json": "RunPlan", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
 "HeaderSecretReference": {
  "value": "HeaderSecretReference"
 },
 "HeaderSecretScheme": {
  "value": "HeaderSecretScheme"
+},
+"HeldSecret": {
+ "value": "HeldSecret"
 },
 "InProcessServerConfiguration": {
  "value": "InProcessServerConfiguration"
@@ -286,6 +340,9 @@ _DOCUMENT = r'''
 "LatencyAssertion": {
  "value": "LatencyAssertion"
 },
+"LintProblem": {
+ "value": "LintProblem"
+},
 "LogRecord": {
  "value": "LogRecord"
 },
@@ -296,16 +353,22 @@ _DOCUMENT = r'''
  "value": "NotFoundError"
 },
 "PATCH /runner/workspaces/{workspaceId}": {
- "path workspaceId": "WorkspaceId", "body application/json": "WorkspaceUpdateRequest", "200 application/json": "Workspace", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+ "path workspaceId": "WorkspaceId", "query ifUpdatedAt": "WorkspacesUpdate_QueryIfUpdatedAt", "body application/json": "WorkspaceUpdateRequest", "200 application/json": "Workspace", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
 "PATCH /runner/workspaces/{workspaceId}/servers/{serverId}": {
- "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "body application/json": "ServerUpdateRequest", "200 application/json": "Server", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "query ifUpdatedAt": "ServersUpdate_QueryIfUpdatedAt", "body application/json": "ServerUpdateRequest", "200 application/json": "Server", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
 "PATCH /runner/workspaces/{workspaceId}/suites/{suiteId}": {
- "path workspaceId": "WorkspaceId", "path suiteId": "SuiteId", "body application/json": "TestSuiteUpdateRequest", "200 application/json": "TestSuite", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+ "path workspaceId": "WorkspaceId", "path suiteId": "SuiteId", "query ifUpdatedAt": "SuitesUpdate_QueryIfUpdatedAt", "body application/json": "TestSuiteUpdateRequest", "200 application/json": "TestSuite", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
 "PATCH /runner/workspaces/{workspaceId}/test-cases/{testCaseId}": {
- "path workspaceId": "WorkspaceId", "path testCaseId": "TestCaseId", "body application/json": "TestCaseUpdateRequest", "200 application/json": "TestCase", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+ "path workspaceId": "WorkspaceId", "path testCaseId": "TestCaseId", "query ifUpdatedAt": "TestCasesUpdate_QueryIfUpdatedAt", "body application/json": "TestCaseUpdateRequest", "200 application/json": "TestCase", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"POST /runner/command-lines": {
+ "body application/json": "CommandLine", "200 application/json": "SplitCommand", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"POST /runner/secrets": {
+ "body application/json": "HeldSecret", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
 "POST /runner/session": {
  "200 header set-cookie": "SessionsSignIn_Response200HeaderSetCookie", "200 application/json": "SessionBootstrapResponse", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
@@ -313,11 +376,20 @@ _DOCUMENT = r'''
 "POST /runner/workspaces": {
  "body application/json": "WorkspaceCreateRequest", "200 application/json": "Workspace", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
+"POST /runner/workspaces/{workspaceId}/client-files": {
+ "path workspaceId": "WorkspaceId", "body application/json": "ClientFileRequest", "200 application/json": "ClientFileListing", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
 "POST /runner/workspaces/{workspaceId}/evaluation-runs/compare": {
  "path workspaceId": "WorkspaceId", "body application/json": "EvaluationComparisonRequest", "200 application/json": "EvaluationRunComparison", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
+"POST /runner/workspaces/{workspaceId}/evaluation-runs/{evaluationRunId}/cancel": {
+ "path workspaceId": "WorkspaceId", "path evaluationRunId": "EvaluationRunId", "202 application/json": "EvaluationRunAccepted", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
 "POST /runner/workspaces/{workspaceId}/evaluation-runs/{evaluationRunId}/export": {
  "path workspaceId": "WorkspaceId", "path evaluationRunId": "EvaluationRunId", "body application/json": "EvaluationExportRequest", "202 application/json": "EvaluationExportAccepted", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"POST /runner/workspaces/{workspaceId}/purge": {
+ "path workspaceId": "WorkspaceId", "body application/json": "PurgeRequest", "200 application/json": "PurgeOutcome", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
 "POST /runner/workspaces/{workspaceId}/servers": {
  "path workspaceId": "WorkspaceId", "body application/json": "ServerCreateRequest", "200 application/json": "Server", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
@@ -340,17 +412,35 @@ _DOCUMENT = r'''
 "POST /runner/workspaces/{workspaceId}/servers/{serverId}/executions/{executionId}/cancel": {
  "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "path executionId": "ExecutionId", "body application/json": "ExecutionCancelRequest", "202 application/json": "ExecutionAccepted", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
+"POST /runner/workspaces/{workspaceId}/servers/{serverId}/probe": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "body application/json": "ProbeRequest", "202 application/json": "EvaluationRunAccepted", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"POST /runner/workspaces/{workspaceId}/servers/{serverId}/questions/{questionId}/answer": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "path questionId": "InspectionAnswer_PathQuestionId", "body application/json": "QuestionAnswer", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
 "POST /runner/workspaces/{workspaceId}/servers/{serverId}/reconnect": {
  "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "202 application/json": "ServerActionAccepted", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "502 application/problem+json": "BadGatewayError", "503 application/problem+json": "ServiceUnavailableError"
 },
+"POST /runner/workspaces/{workspaceId}/servers/{serverId}/requests": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "body application/json": "ReadingRequest", "200 application/json": "ReadingOutcome", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"POST /runner/workspaces/{workspaceId}/servers/{serverId}/sign-in": {
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "body application/json": "SignInRequest", "200 application/json": "SignInStarted", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "502 application/problem+json": "BadGatewayError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"POST /runner/workspaces/{workspaceId}/suite-file-previews": {
+ "path workspaceId": "WorkspaceId", "body application/json": "SuiteFile", "200 application/json": "SuiteFilePreview", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
 "POST /runner/workspaces/{workspaceId}/suite-files": {
- "path workspaceId": "WorkspaceId", "body application/json": "SuiteFile", "200 application/json": "TestSuite", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+ "path workspaceId": "WorkspaceId", "query folder": "SuiteFilesCreate_QueryFolder", "query replace": "SuiteFilesCreate_QueryReplace", "body application/json": "SuiteFile", "200 application/json": "TestSuite", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
 "POST /runner/workspaces/{workspaceId}/suites": {
  "path workspaceId": "WorkspaceId", "body application/json": "TestSuiteCreateRequest", "200 application/json": "TestSuite", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
 "POST /runner/workspaces/{workspaceId}/suites/{suiteId}/run": {
  "path workspaceId": "WorkspaceId", "path suiteId": "SuiteId", "body application/json": "SuiteRunRequest", "202 application/json": "EvaluationRunAccepted", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
+"POST /runner/workspaces/{workspaceId}/test-case-deletions": {
+ "path workspaceId": "WorkspaceId", "body application/json": "TestCaseDeletionRequest", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
 "POST /runner/workspaces/{workspaceId}/test-cases": {
  "path workspaceId": "WorkspaceId", "body application/json": "TestCaseCreateRequest", "200 application/json": "TestCase", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
@@ -367,8 +457,14 @@ _DOCUMENT = r'''
 "PatternAssertion": {
  "value": "PatternAssertion"
 },
+"PlannedTool": {
+ "value": "PlannedTool"
+},
 "PrincipalIdentity": {
  "value": "PrincipalIdentity"
+},
+"ProbeRequest": {
+ "value": "ProbeRequest"
 },
 "ProblemDetails": {
  "value": "ProblemDetails"
@@ -385,11 +481,41 @@ _DOCUMENT = r'''
 "ProtocolEventPage": {
  "value": "ProtocolEventPage"
 },
+"PurgeOutcome": {
+ "value": "PurgeOutcome"
+},
+"PurgeRequest": {
+ "value": "PurgeRequest"
+},
+"Question": {
+ "value": "Question"
+},
+"QuestionAnswer": {
+ "value": "QuestionAnswer"
+},
 "Ratio": {
  "value": "Ratio"
 },
+"ReadingMethod": {
+ "value": "ReadingMethod"
+},
+"ReadingOutcome": {
+ "value": "ReadingOutcome"
+},
+"ReadingRequest": {
+ "value": "ReadingRequest"
+},
 "RegressionStatus": {
  "value": "RegressionStatus"
+},
+"RunOutline": {
+ "value": "RunOutline"
+},
+"RunOutlinePage": {
+ "value": "RunOutlinePage"
+},
+"RunPlan": {
+ "value": "RunPlan"
 },
 "SchemaAssertion": {
  "value": "SchemaAssertion"
@@ -403,6 +529,9 @@ _DOCUMENT = r'''
 "ServerActionAccepted": {
  "value": "ServerActionAccepted"
 },
+"ServerChanges": {
+ "value": "ServerChanges"
+},
 "ServerConfiguration": {
  "value": "ServerConfiguration"
 },
@@ -414,6 +543,12 @@ _DOCUMENT = r'''
 },
 "ServerListResponse": {
  "value": "ServerListResponse"
+},
+"ServerReview": {
+ "value": "ServerReview"
+},
+"ServerState": {
+ "value": "ServerState"
 },
 "ServerUpdateRequest": {
  "value": "ServerUpdateRequest"
@@ -430,8 +565,17 @@ _DOCUMENT = r'''
 "Sha256Hash": {
  "value": "Sha256Hash"
 },
+"SignInRequest": {
+ "value": "SignInRequest"
+},
+"SignInStarted": {
+ "value": "SignInStarted"
+},
 "SpanId": {
  "value": "SpanId"
+},
+"SplitCommand": {
+ "value": "SplitCommand"
 },
 "SseServerConfiguration": {
  "value": "SseServerConfiguration"
@@ -447,6 +591,9 @@ _DOCUMENT = r'''
 },
 "SuiteFile": {
  "value": "SuiteFile"
+},
+"SuiteFilePreview": {
+ "value": "SuiteFilePreview"
 },
 "SuiteId": {
  "value": "SuiteId"
@@ -474,6 +621,9 @@ _DOCUMENT = r'''
 },
 "TestCaseCreateRequest": {
  "value": "TestCaseCreateRequest"
+},
+"TestCaseDeletionRequest": {
+ "value": "TestCaseDeletionRequest"
 },
 "TestCaseId": {
  "value": "TestCaseId"
@@ -549,6 +699,28 @@ _DOCUMENT = r'''
 }
 },
 "synonyms": {
+"ConfigurationsHoldSecret_Body": "HeldSecret",
+"ConfigurationsHoldSecret_Response400": "ValidationError",
+"ConfigurationsHoldSecret_Response401": "UnauthorizedError",
+"ConfigurationsHoldSecret_Response403": "ForbiddenError",
+"ConfigurationsHoldSecret_Response500": "InternalServerError",
+"ConfigurationsHoldSecret_Response503": "ServiceUnavailableError",
+"ConfigurationsReadClientFile_Body": "ClientFileRequest",
+"ConfigurationsReadClientFile_PathWorkspaceId": "WorkspaceId",
+"ConfigurationsReadClientFile_Response200": "ClientFileListing",
+"ConfigurationsReadClientFile_Response400": "ValidationError",
+"ConfigurationsReadClientFile_Response401": "UnauthorizedError",
+"ConfigurationsReadClientFile_Response403": "ForbiddenError",
+"ConfigurationsReadClientFile_Response404": "NotFoundError",
+"ConfigurationsReadClientFile_Response500": "InternalServerError",
+"ConfigurationsReadClientFile_Response503": "ServiceUnavailableError",
+"ConfigurationsSplitCommand_Body": "CommandLine",
+"ConfigurationsSplitCommand_Response200": "SplitCommand",
+"ConfigurationsSplitCommand_Response400": "ValidationError",
+"ConfigurationsSplitCommand_Response401": "UnauthorizedError",
+"ConfigurationsSplitCommand_Response403": "ForbiddenError",
+"ConfigurationsSplitCommand_Response500": "InternalServerError",
+"ConfigurationsSplitCommand_Response503": "ServiceUnavailableError",
 "EvaluationRunsCompare_Body": "EvaluationComparisonRequest",
 "EvaluationRunsCompare_PathWorkspaceId": "WorkspaceId",
 "EvaluationRunsCompare_Response200": "EvaluationRunComparison",
@@ -667,6 +839,142 @@ _DOCUMENT = r'''
 "ExecutionsStream_Response404": "NotFoundError",
 "ExecutionsStream_Response500": "InternalServerError",
 "ExecutionsStream_Response503": "ServiceUnavailableError",
+"HistoryListCalls_PathServerId": "ServerId",
+"HistoryListCalls_PathWorkspaceId": "WorkspaceId",
+"HistoryListCalls_Response200": "CallOutlinePage",
+"HistoryListCalls_Response400": "ValidationError",
+"HistoryListCalls_Response401": "UnauthorizedError",
+"HistoryListCalls_Response403": "ForbiddenError",
+"HistoryListCalls_Response404": "NotFoundError",
+"HistoryListCalls_Response500": "InternalServerError",
+"HistoryListCalls_Response503": "ServiceUnavailableError",
+"HistoryListRuns_PathWorkspaceId": "WorkspaceId",
+"HistoryListRuns_QueryBefore": "EvaluationRunId",
+"HistoryListRuns_Response200": "RunOutlinePage",
+"HistoryListRuns_Response400": "ValidationError",
+"HistoryListRuns_Response401": "UnauthorizedError",
+"HistoryListRuns_Response403": "ForbiddenError",
+"HistoryListRuns_Response404": "NotFoundError",
+"HistoryListRuns_Response500": "InternalServerError",
+"HistoryListRuns_Response503": "ServiceUnavailableError",
+"HistoryPurge_Body": "PurgeRequest",
+"HistoryPurge_PathWorkspaceId": "WorkspaceId",
+"HistoryPurge_Response200": "PurgeOutcome",
+"HistoryPurge_Response400": "ValidationError",
+"HistoryPurge_Response401": "UnauthorizedError",
+"HistoryPurge_Response403": "ForbiddenError",
+"HistoryPurge_Response404": "NotFoundError",
+"HistoryPurge_Response500": "InternalServerError",
+"HistoryPurge_Response503": "ServiceUnavailableError",
+"HistoryReadUnmasked_PathExecutionId": "ExecutionId",
+"HistoryReadUnmasked_PathServerId": "ServerId",
+"HistoryReadUnmasked_PathWorkspaceId": "WorkspaceId",
+"HistoryReadUnmasked_Response200": "ExecutionRecord",
+"HistoryReadUnmasked_Response401": "UnauthorizedError",
+"HistoryReadUnmasked_Response403": "ForbiddenError",
+"HistoryReadUnmasked_Response404": "NotFoundError",
+"HistoryReadUnmasked_Response500": "InternalServerError",
+"HistoryReadUnmasked_Response503": "ServiceUnavailableError",
+"HistorySearchMessages_PathServerId": "ServerId",
+"HistorySearchMessages_PathWorkspaceId": "WorkspaceId",
+"HistorySearchMessages_QueryExecutionId": "ExecutionId",
+"HistorySearchMessages_Response200": "ProtocolEventPage",
+"HistorySearchMessages_Response400": "ValidationError",
+"HistorySearchMessages_Response401": "UnauthorizedError",
+"HistorySearchMessages_Response403": "ForbiddenError",
+"HistorySearchMessages_Response404": "NotFoundError",
+"HistorySearchMessages_Response500": "InternalServerError",
+"HistorySearchMessages_Response503": "ServiceUnavailableError",
+"InspectionAnswer_Body": "QuestionAnswer",
+"InspectionAnswer_PathServerId": "ServerId",
+"InspectionAnswer_PathWorkspaceId": "WorkspaceId",
+"InspectionAnswer_Response400": "ValidationError",
+"InspectionAnswer_Response401": "UnauthorizedError",
+"InspectionAnswer_Response403": "ForbiddenError",
+"InspectionAnswer_Response404": "NotFoundError",
+"InspectionAnswer_Response409": "ConflictError",
+"InspectionAnswer_Response500": "InternalServerError",
+"InspectionAnswer_Response503": "ServiceUnavailableError",
+"InspectionReadReview_PathServerId": "ServerId",
+"InspectionReadReview_PathWorkspaceId": "WorkspaceId",
+"InspectionReadReview_Response200": "ServerReview",
+"InspectionReadReview_Response401": "UnauthorizedError",
+"InspectionReadReview_Response403": "ForbiddenError",
+"InspectionReadReview_Response404": "NotFoundError",
+"InspectionReadReview_Response500": "InternalServerError",
+"InspectionReadReview_Response503": "ServiceUnavailableError",
+"InspectionReadState_PathServerId": "ServerId",
+"InspectionReadState_PathWorkspaceId": "WorkspaceId",
+"InspectionReadState_Response200": "ServerState",
+"InspectionReadState_Response401": "UnauthorizedError",
+"InspectionReadState_Response403": "ForbiddenError",
+"InspectionReadState_Response404": "NotFoundError",
+"InspectionReadState_Response500": "InternalServerError",
+"InspectionReadState_Response503": "ServiceUnavailableError",
+"InspectionRequest_Body": "ReadingRequest",
+"InspectionRequest_PathServerId": "ServerId",
+"InspectionRequest_PathWorkspaceId": "WorkspaceId",
+"InspectionRequest_Response200": "ReadingOutcome",
+"InspectionRequest_Response400": "ValidationError",
+"InspectionRequest_Response401": "UnauthorizedError",
+"InspectionRequest_Response403": "ForbiddenError",
+"InspectionRequest_Response404": "NotFoundError",
+"InspectionRequest_Response409": "ConflictError",
+"InspectionRequest_Response500": "InternalServerError",
+"InspectionRequest_Response503": "ServiceUnavailableError",
+"InspectionSignIn_Body": "SignInRequest",
+"InspectionSignIn_PathServerId": "ServerId",
+"InspectionSignIn_PathWorkspaceId": "WorkspaceId",
+"InspectionSignIn_Response200": "SignInStarted",
+"InspectionSignIn_Response400": "ValidationError",
+"InspectionSignIn_Response401": "UnauthorizedError",
+"InspectionSignIn_Response403": "ForbiddenError",
+"InspectionSignIn_Response404": "NotFoundError",
+"InspectionSignIn_Response500": "InternalServerError",
+"InspectionSignIn_Response502": "BadGatewayError",
+"InspectionSignIn_Response503": "ServiceUnavailableError",
+"InspectionSignOut_PathServerId": "ServerId",
+"InspectionSignOut_PathWorkspaceId": "WorkspaceId",
+"InspectionSignOut_Response401": "UnauthorizedError",
+"InspectionSignOut_Response403": "ForbiddenError",
+"InspectionSignOut_Response404": "NotFoundError",
+"InspectionSignOut_Response500": "InternalServerError",
+"InspectionSignOut_Response503": "ServiceUnavailableError",
+"RunsCancel_PathEvaluationRunId": "EvaluationRunId",
+"RunsCancel_PathWorkspaceId": "WorkspaceId",
+"RunsCancel_Response202": "EvaluationRunAccepted",
+"RunsCancel_Response401": "UnauthorizedError",
+"RunsCancel_Response403": "ForbiddenError",
+"RunsCancel_Response404": "NotFoundError",
+"RunsCancel_Response500": "InternalServerError",
+"RunsCancel_Response503": "ServiceUnavailableError",
+"RunsPlanSuite_PathSuiteId": "SuiteId",
+"RunsPlanSuite_PathWorkspaceId": "WorkspaceId",
+"RunsPlanSuite_Response200": "RunPlan",
+"RunsPlanSuite_Response401": "UnauthorizedError",
+"RunsPlanSuite_Response403": "ForbiddenError",
+"RunsPlanSuite_Response404": "NotFoundError",
+"RunsPlanSuite_Response500": "InternalServerError",
+"RunsPlanSuite_Response503": "ServiceUnavailableError",
+"RunsPlanTestCase_PathTestCaseId": "TestCaseId",
+"RunsPlanTestCase_PathWorkspaceId": "WorkspaceId",
+"RunsPlanTestCase_Response200": "RunPlan",
+"RunsPlanTestCase_Response401": "UnauthorizedError",
+"RunsPlanTestCase_Response403": "ForbiddenError",
+"RunsPlanTestCase_Response404": "NotFoundError",
+"RunsPlanTestCase_Response500": "InternalServerError",
+"RunsPlanTestCase_Response503": "ServiceUnavailableError",
+"RunsProbe_Body": "ProbeRequest",
+"RunsProbe_PathServerId": "ServerId",
+"RunsProbe_PathWorkspaceId": "WorkspaceId",
+"RunsProbe_Response202": "EvaluationRunAccepted",
+"RunsProbe_Response400": "ValidationError",
+"RunsProbe_Response401": "UnauthorizedError",
+"RunsProbe_Response403": "ForbiddenError",
+"RunsProbe_Response404": "NotFoundError",
+"RunsProbe_Response409": "ConflictError",
+"RunsProbe_Response500": "InternalServerError",
+"RunsProbe_Response503": "ServiceUnavailableError",
 "ServersCheckArguments_Body": "ArgumentCheckRequest",
 "ServersCheckArguments_PathServerId": "ServerId",
 "ServersCheckArguments_PathWorkspaceId": "WorkspaceId",
@@ -808,6 +1116,7 @@ _DOCUMENT = r'''
 "SuiteFilesCreate_Response401": "UnauthorizedError",
 "SuiteFilesCreate_Response403": "ForbiddenError",
 "SuiteFilesCreate_Response404": "NotFoundError",
+"SuiteFilesCreate_Response409": "ConflictError",
 "SuiteFilesCreate_Response500": "InternalServerError",
 "SuiteFilesCreate_Response503": "ServiceUnavailableError",
 "SuiteFilesRead_PathSuiteId": "SuiteId",
@@ -932,6 +1241,23 @@ _DOCUMENT = r'''
 "TestCasesUpdate_Response409": "ConflictError",
 "TestCasesUpdate_Response500": "InternalServerError",
 "TestCasesUpdate_Response503": "ServiceUnavailableError",
+"TestsDeleteCases_Body": "TestCaseDeletionRequest",
+"TestsDeleteCases_PathWorkspaceId": "WorkspaceId",
+"TestsDeleteCases_Response400": "ValidationError",
+"TestsDeleteCases_Response401": "UnauthorizedError",
+"TestsDeleteCases_Response403": "ForbiddenError",
+"TestsDeleteCases_Response404": "NotFoundError",
+"TestsDeleteCases_Response500": "InternalServerError",
+"TestsDeleteCases_Response503": "ServiceUnavailableError",
+"TestsPreviewFile_Body": "SuiteFile",
+"TestsPreviewFile_PathWorkspaceId": "WorkspaceId",
+"TestsPreviewFile_Response200": "SuiteFilePreview",
+"TestsPreviewFile_Response400": "ValidationError",
+"TestsPreviewFile_Response401": "UnauthorizedError",
+"TestsPreviewFile_Response403": "ForbiddenError",
+"TestsPreviewFile_Response404": "NotFoundError",
+"TestsPreviewFile_Response500": "InternalServerError",
+"TestsPreviewFile_Response503": "ServiceUnavailableError",
 "WorkspacesCreate_Body": "WorkspaceCreateRequest",
 "WorkspacesCreate_Response200": "Workspace",
 "WorkspacesCreate_Response400": "ValidationError",
@@ -987,6 +1313,9 @@ _DOCUMENT = r'''
 "WorkspacesUpdatePreferences_Response503": "ServiceUnavailableError"
 },
 "schemas": {
+"AllowedEffects": [
+ {"$ref": "#/$defs/AllowedEffects"}
+],
 "ArgumentCheck": [
  {"$ref": "#/$defs/ArgumentCheck"}
 ],
@@ -1010,6 +1339,27 @@ _DOCUMENT = r'''
 ],
 "ByteSize": [
  {"$ref": "#/$defs/ByteSize"}
+],
+"CallOutline": [
+ {"$ref": "#/$defs/CallOutline"}
+],
+"CallOutlinePage": [
+ {"$ref": "#/$defs/CallOutlinePage"}
+],
+"ChangeFinding": [
+ {"$ref": "#/$defs/ChangeFinding"}
+],
+"ClientFileEntry": [
+ {"$ref": "#/$defs/ClientFileEntry"}
+],
+"ClientFileListing": [
+ {"$ref": "#/$defs/ClientFileListing"}
+],
+"ClientFileRequest": [
+ {"$ref": "#/$defs/ClientFileRequest"}
+],
+"CommandLine": [
+ {"$ref": "#/$defs/CommandLine"}
 ],
 "ConflictError": [
  {"$ref": "#/$defs/ConflictError"}
@@ -1182,17 +1532,50 @@ _DOCUMENT = r'''
 "HeaderSecretScheme": [
  {"$ref": "#/$defs/HeaderSecretScheme"}
 ],
+"HeldSecret": [
+ {"$ref": "#/$defs/HeldSecret"}
+],
+"HistoryListCalls_QueryCursor": [
+ {"$ref": "#/$defs/HistoryListCalls_QueryCursor"}
+],
+"HistoryListCalls_QueryLimit": [
+ {"$ref": "#/$defs/HistoryListCalls_QueryLimit"}
+],
+"HistoryListRuns_QueryCursor": [
+ {"$ref": "#/$defs/HistoryListRuns_QueryCursor"}
+],
+"HistoryListRuns_QueryLimit": [
+ {"$ref": "#/$defs/HistoryListRuns_QueryLimit"}
+],
+"HistorySearchMessages_QueryCursor": [
+ {"$ref": "#/$defs/HistorySearchMessages_QueryCursor"}
+],
+"HistorySearchMessages_QueryLimit": [
+ {"$ref": "#/$defs/HistorySearchMessages_QueryLimit"}
+],
+"HistorySearchMessages_QueryOnlyLogs": [
+ {"$ref": "#/$defs/HistorySearchMessages_QueryOnlyLogs"}
+],
+"HistorySearchMessages_QueryText": [
+ {"$ref": "#/$defs/HistorySearchMessages_QueryText"}
+],
 "InProcessServerConfiguration": [
  {"$ref": "#/$defs/InProcessServerConfiguration"}
 ],
 "InitializationSnapshot": [
  {"$ref": "#/$defs/InitializationSnapshot"}
 ],
+"InspectionAnswer_PathQuestionId": [
+ {"$ref": "#/$defs/InspectionAnswer_PathQuestionId"}
+],
 "InternalServerError": [
  {"$ref": "#/$defs/InternalServerError"}
 ],
 "LatencyAssertion": [
  {"$ref": "#/$defs/LatencyAssertion"}
+],
+"LintProblem": [
+ {"$ref": "#/$defs/LintProblem"}
 ],
 "LogRecord": [
  {"$ref": "#/$defs/LogRecord"}
@@ -1209,8 +1592,14 @@ _DOCUMENT = r'''
 "PatternAssertion": [
  {"$ref": "#/$defs/PatternAssertion"}
 ],
+"PlannedTool": [
+ {"$ref": "#/$defs/PlannedTool"}
+],
 "PrincipalIdentity": [
  {"$ref": "#/$defs/PrincipalIdentity"}
+],
+"ProbeRequest": [
+ {"$ref": "#/$defs/ProbeRequest"}
 ],
 "ProblemDetails": [
  {"$ref": "#/$defs/ProblemDetails"}
@@ -1227,11 +1616,41 @@ _DOCUMENT = r'''
 "ProtocolEventPage": [
  {"$ref": "#/$defs/ProtocolEventPage"}
 ],
+"PurgeOutcome": [
+ {"$ref": "#/$defs/PurgeOutcome"}
+],
+"PurgeRequest": [
+ {"$ref": "#/$defs/PurgeRequest"}
+],
+"Question": [
+ {"$ref": "#/$defs/Question"}
+],
+"QuestionAnswer": [
+ {"$ref": "#/$defs/QuestionAnswer"}
+],
 "Ratio": [
  {"$ref": "#/$defs/Ratio"}
 ],
+"ReadingMethod": [
+ {"$ref": "#/$defs/ReadingMethod"}
+],
+"ReadingOutcome": [
+ {"$ref": "#/$defs/ReadingOutcome"}
+],
+"ReadingRequest": [
+ {"$ref": "#/$defs/ReadingRequest"}
+],
 "RegressionStatus": [
  {"$ref": "#/$defs/RegressionStatus"}
+],
+"RunOutline": [
+ {"$ref": "#/$defs/RunOutline"}
+],
+"RunOutlinePage": [
+ {"$ref": "#/$defs/RunOutlinePage"}
+],
+"RunPlan": [
+ {"$ref": "#/$defs/RunPlan"}
 ],
 "SchemaAssertion": [
  {"$ref": "#/$defs/SchemaAssertion"}
@@ -1245,6 +1664,9 @@ _DOCUMENT = r'''
 "ServerActionAccepted": [
  {"$ref": "#/$defs/ServerActionAccepted"}
 ],
+"ServerChanges": [
+ {"$ref": "#/$defs/ServerChanges"}
+],
 "ServerConfiguration": [
  {"$ref": "#/$defs/ServerConfiguration"}
 ],
@@ -1256,6 +1678,12 @@ _DOCUMENT = r'''
 ],
 "ServerListResponse": [
  {"$ref": "#/$defs/ServerListResponse"}
+],
+"ServerReview": [
+ {"$ref": "#/$defs/ServerReview"}
+],
+"ServerState": [
+ {"$ref": "#/$defs/ServerState"}
 ],
 "ServerUpdateRequest": [
  {"$ref": "#/$defs/ServerUpdateRequest"}
@@ -1272,6 +1700,9 @@ _DOCUMENT = r'''
 "ServersStreamProtocolEvents_QueryLastEventId": [
  {"$ref": "#/$defs/ServersStreamProtocolEvents_QueryLastEventId"}
 ],
+"ServersUpdate_QueryIfUpdatedAt": [
+ {"$ref": "#/$defs/ServersUpdate_QueryIfUpdatedAt"}
+],
 "ServiceUnavailableError": [
  {"$ref": "#/$defs/ServiceUnavailableError"}
 ],
@@ -1287,8 +1718,17 @@ _DOCUMENT = r'''
 "Sha256Hash": [
  {"$ref": "#/$defs/Sha256Hash"}
 ],
+"SignInRequest": [
+ {"$ref": "#/$defs/SignInRequest"}
+],
+"SignInStarted": [
+ {"$ref": "#/$defs/SignInStarted"}
+],
 "SpanId": [
  {"$ref": "#/$defs/SpanId"}
+],
+"SplitCommand": [
+ {"$ref": "#/$defs/SplitCommand"}
 ],
 "SseServerConfiguration": [
  {"$ref": "#/$defs/SseServerConfiguration"}
@@ -1305,6 +1745,15 @@ _DOCUMENT = r'''
 "SuiteFile": [
  {"$ref": "#/$defs/SuiteFile"}
 ],
+"SuiteFilePreview": [
+ {"$ref": "#/$defs/SuiteFilePreview"}
+],
+"SuiteFilesCreate_QueryFolder": [
+ {"$ref": "#/$defs/SuiteFilesCreate_QueryFolder"}
+],
+"SuiteFilesCreate_QueryReplace": [
+ {"$ref": "#/$defs/SuiteFilesCreate_QueryReplace"}
+],
 "SuiteId": [
  {"$ref": "#/$defs/SuiteId"}
 ],
@@ -1316,6 +1765,9 @@ _DOCUMENT = r'''
 ],
 "SuitesList_QueryLimit": [
  {"$ref": "#/$defs/SuitesList_QueryLimit"}
+],
+"SuitesUpdate_QueryIfUpdatedAt": [
+ {"$ref": "#/$defs/SuitesUpdate_QueryIfUpdatedAt"}
 ],
 "TelemetryAvailability": [
  {"$ref": "#/$defs/TelemetryAvailability"}
@@ -1338,6 +1790,9 @@ _DOCUMENT = r'''
 "TestCaseCreateRequest": [
  {"$ref": "#/$defs/TestCaseCreateRequest"}
 ],
+"TestCaseDeletionRequest": [
+ {"$ref": "#/$defs/TestCaseDeletionRequest"}
+],
 "TestCaseId": [
  {"$ref": "#/$defs/TestCaseId"}
 ],
@@ -1358,6 +1813,9 @@ _DOCUMENT = r'''
 ],
 "TestCasesList_QueryToolName": [
  {"$ref": "#/$defs/TestCasesList_QueryToolName"}
+],
+"TestCasesUpdate_QueryIfUpdatedAt": [
+ {"$ref": "#/$defs/TestCasesUpdate_QueryIfUpdatedAt"}
 ],
 "TestSuite": [
  {"$ref": "#/$defs/TestSuite"}
@@ -1418,11 +1876,17 @@ _DOCUMENT = r'''
 ],
 "WorkspaceUpdateRequest": [
  {"$ref": "#/$defs/WorkspaceUpdateRequest"}
+],
+"WorkspacesUpdate_QueryIfUpdatedAt": [
+ {"$ref": "#/$defs/WorkspacesUpdate_QueryIfUpdatedAt"}
 ]
 },
 "tags": {},
 "undirected": {},
 "definitions": {
+"AllowedEffects": {
+ "type": "object", "unevaluatedProperties": {"anyOf": [{"type": "array", "items": {"type": "string"}}, {"type": "boolean"}]}, "description": "For each server\u0027s id, the tools that may be called although they are not read-only, or true for all."
+},
 "ArgumentCheck": {
  "type": "object", "required": ["violations"], "properties": {"violations": {"type": "array", "items": {"$ref": "#/$defs/ArgumentViolation"}, "description": "The first 50 faults; none if they fit, or could not be checked."}, "uncheckedReason": {"type": "string", "description": "Why they could not be checked."}}, "unevaluatedProperties": {"not": {}}, "description": "Whether arguments fit a tool\u0027s input schema."
 },
@@ -1446,6 +1910,93 @@ _DOCUMENT = r'''
 },
 "ByteSize": {
  "type": "integer", "format": "int64", "minimum": 0, "description": "A size in bytes."
+},
+"CallOutline": {
+ "type": "object", "required": ["id", "toolName", "status", "createdAt"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/ExecutionId"}], "description": "Identifies the call."}, "toolName": {"type": "string", "description": "The tool that was called."}, "status": {"allOf": [{"$ref": "#/$defs/ExecutionStatus"}], "description": "How far it has got."}, "createdAt": {"type": "string", "format": "date-time", "description": "When the request was taken."}}, "unevaluatedProperties": {"not": {}}, "description": "A call without its arguments and result."
+},
+"CallOutlinePage": {
+ "type": "object", "required": ["calls"], "properties": {"calls": {"type": "array", "items": {"$ref": "#/$defs/CallOutline"}, "description": "The calls on this page."}, "nextCursor": {"type": "string", "description": "Asks for the next page; absent on the last one."}}, "unevaluatedProperties": {"not": {}}, "description": "One page of outlines of calls."
+},
+"ChangeFinding": {
+ "type": "object", "required": ["verdict", "subject", "message"], "properties": {"verdict": {"type": "string", "description": "What it means for existing clients."}, "subject": {"type": "string", "description": "The tool, prompt or resource that has changed."}, "message": {"type": "string", "description": "What has changed."}, "witness": {"description": "A value that shows it."}}, "unevaluatedProperties": {"not": {}}, "description": "One consequence of a change, as `stipula diff` finds it."
+},
+"ClientFileEntry": {
+ "type": "object", "required": ["name"], "properties": {"name": {"type": "string", "description": "Its name."}, "configuration": {"allOf": [{"$ref": "#/$defs/ServerConfiguration"}], "description": "How the workbench would reach it. Its credentials are replaced by the names of secrets."}, "obstacle": {"type": "string", "description": "Why it cannot be added."}}, "unevaluatedProperties": {"not": {}}, "description": "One server of such a file."
+},
+"ClientFileListing": {
+ "type": "object", "required": ["entries"], "properties": {"entries": {"type": "array", "items": {"$ref": "#/$defs/ClientFileEntry"}, "description": "Every one of them."}}, "unevaluatedProperties": {"not": {}}, "description": "The servers of such a file."
+},
+"ClientFileRequest": {
+ "type": "object", "required": ["path"], "properties": {"path": {"type": "string", "minLength": 1, "description": "The file, on the workbench\u0027s machine."}, "add": {"type": "array", "items": {"type": "string"}, "description": "The names of the servers to add. Without any, the file is only read."}}, "unevaluatedProperties": {"not": {}}, "description": "Reads the file in which an MCP client lists its servers."
+},
+"CommandLine": {
+ "type": "object", "required": ["text"], "properties": {"text": {"type": "string", "maxLength": 100000, "description": "What was typed."}}, "unevaluatedProperties": {"not": {}}, "description": "A command, as it would be typed into a shell."
+},
+"ConfigurationsHoldSecret_Body": {
+ "$ref": "#/$defs/HeldSecret"
+},
+"ConfigurationsHoldSecret_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"ConfigurationsHoldSecret_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"ConfigurationsHoldSecret_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"ConfigurationsHoldSecret_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"ConfigurationsHoldSecret_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"ConfigurationsReadClientFile_Body": {
+ "$ref": "#/$defs/ClientFileRequest"
+},
+"ConfigurationsReadClientFile_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"ConfigurationsReadClientFile_Response200": {
+ "$ref": "#/$defs/ClientFileListing"
+},
+"ConfigurationsReadClientFile_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"ConfigurationsReadClientFile_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"ConfigurationsReadClientFile_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"ConfigurationsReadClientFile_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"ConfigurationsReadClientFile_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"ConfigurationsReadClientFile_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"ConfigurationsSplitCommand_Body": {
+ "$ref": "#/$defs/CommandLine"
+},
+"ConfigurationsSplitCommand_Response200": {
+ "$ref": "#/$defs/SplitCommand"
+},
+"ConfigurationsSplitCommand_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"ConfigurationsSplitCommand_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"ConfigurationsSplitCommand_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"ConfigurationsSplitCommand_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"ConfigurationsSplitCommand_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
 },
 "ConflictError": {
  "type": "object", "required": ["title"], "properties": {"title": {"type": "string", "enum": ["Conflict"], "description": "The sort of refusal."}, "conflicting_resource": {"type": "string", "description": "The id of what stands in its way."}}, "unevaluatedProperties": {"not": {}}, "allOf": [{"$ref": "#/$defs/ProblemDetails"}], "description": "The request does not fit the present state of things."
@@ -1529,7 +2080,7 @@ _DOCUMENT = r'''
  "type": "object", "required": ["runs"], "properties": {"runs": {"type": "array", "items": {"$ref": "#/$defs/EvaluationRun"}, "description": "The runs on this page."}, "nextCursor": {"type": "string", "description": "Asks for the next page; absent on the last one."}}, "unevaluatedProperties": {"not": {}}, "description": "One page of runs."
 },
 "EvaluationRunRequest": {
- "type": "object", "required": ["idempotencyKey"], "properties": {"idempotencyKey": {"type": "string", "minLength": 8, "maxLength": 256, "description": "Chosen by the caller. A request that repeats a key is not carried out again."}, "confirmation": {"allOf": [{"$ref": "#/$defs/ExecutionConfirmationRequest"}], "description": "Lets tools run that are not annotated read-only."}, "concurrency": {"type": "integer", "format": "int32", "minimum": 1, "maximum": 50, "description": "How many test cases may be in flight at once.", "default": 1}, "failFast": {"type": "boolean", "description": "Whether to start nothing more once a test case has not passed.", "default": false}}, "description": "How to carry out a run."
+ "type": "object", "required": ["idempotencyKey"], "properties": {"idempotencyKey": {"type": "string", "minLength": 8, "maxLength": 256, "description": "Chosen by the caller. A request that repeats a key is not carried out again."}, "confirmation": {"allOf": [{"$ref": "#/$defs/ExecutionConfirmationRequest"}], "description": "Lets tools run that are not annotated read-only."}, "concurrency": {"type": "integer", "format": "int32", "minimum": 1, "maximum": 50, "description": "How many test cases may be in flight at once.", "default": 1}, "failFast": {"type": "boolean", "description": "Whether to start nothing more once a test case has not passed.", "default": false}, "onlyEffects": {"allOf": [{"$ref": "#/$defs/AllowedEffects"}], "description": "The only tools with effects that may be called. It overrules `confirmation` and the suite."}, "planDigest": {"type": "string", "description": "The `digest` of the plan that the user has seen. The run is refused if that has changed."}}, "description": "How to carry out a run."
 },
 "EvaluationRunStatus": {
  "type": "string", "enum": ["queued", "running", "completed", "failed", "cancelled"], "description": "The states of a run. A `completed` run may hold test cases that failed."
@@ -1972,17 +2523,353 @@ _DOCUMENT = r'''
 "HeaderSecretScheme": {
  "type": "string", "enum": ["bearer", "basic"], "description": "The HTTP authentication scheme that wraps a secret."
 },
+"HeldSecret": {
+ "type": "object", "required": ["name", "value"], "properties": {"name": {"type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$", "description": "The name by which configurations refer to it."}, "value": {"type": "string", "minLength": 1, "description": "Its value."}}, "unevaluatedProperties": {"not": {}}, "description": "The value of a secret, which the workbench keeps in memory until it stops."
+},
+"HistoryListCalls_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"HistoryListCalls_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"HistoryListCalls_QueryCursor": {
+ "type": "string"
+},
+"HistoryListCalls_QueryLimit": {
+ "type": "integer", "format": "int32", "minimum": 1, "maximum": 1000, "default": 100
+},
+"HistoryListCalls_Response200": {
+ "$ref": "#/$defs/CallOutlinePage"
+},
+"HistoryListCalls_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"HistoryListCalls_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"HistoryListCalls_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"HistoryListCalls_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"HistoryListCalls_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"HistoryListCalls_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"HistoryListRuns_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"HistoryListRuns_QueryBefore": {
+ "$ref": "#/$defs/EvaluationRunId"
+},
+"HistoryListRuns_QueryCursor": {
+ "type": "string"
+},
+"HistoryListRuns_QueryLimit": {
+ "type": "integer", "format": "int32", "minimum": 1, "maximum": 1000, "default": 100
+},
+"HistoryListRuns_Response200": {
+ "$ref": "#/$defs/RunOutlinePage"
+},
+"HistoryListRuns_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"HistoryListRuns_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"HistoryListRuns_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"HistoryListRuns_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"HistoryListRuns_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"HistoryListRuns_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"HistoryPurge_Body": {
+ "$ref": "#/$defs/PurgeRequest"
+},
+"HistoryPurge_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"HistoryPurge_Response200": {
+ "$ref": "#/$defs/PurgeOutcome"
+},
+"HistoryPurge_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"HistoryPurge_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"HistoryPurge_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"HistoryPurge_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"HistoryPurge_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"HistoryPurge_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"HistoryReadUnmasked_PathExecutionId": {
+ "$ref": "#/$defs/ExecutionId"
+},
+"HistoryReadUnmasked_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"HistoryReadUnmasked_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"HistoryReadUnmasked_Response200": {
+ "$ref": "#/$defs/ExecutionRecord"
+},
+"HistoryReadUnmasked_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"HistoryReadUnmasked_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"HistoryReadUnmasked_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"HistoryReadUnmasked_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"HistoryReadUnmasked_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"HistorySearchMessages_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"HistorySearchMessages_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"HistorySearchMessages_QueryCursor": {
+ "type": "string"
+},
+"HistorySearchMessages_QueryExecutionId": {
+ "$ref": "#/$defs/ExecutionId"
+},
+"HistorySearchMessages_QueryLimit": {
+ "type": "integer", "format": "int32", "minimum": 1, "maximum": 1000, "default": 200
+},
+"HistorySearchMessages_QueryOnlyLogs": {
+ "type": "boolean", "default": false
+},
+"HistorySearchMessages_QueryText": {
+ "type": "string"
+},
+"HistorySearchMessages_Response200": {
+ "$ref": "#/$defs/ProtocolEventPage"
+},
+"HistorySearchMessages_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"HistorySearchMessages_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"HistorySearchMessages_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"HistorySearchMessages_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"HistorySearchMessages_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"HistorySearchMessages_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
 "InProcessServerConfiguration": {
- "type": "object", "required": ["transport", "implementation"], "properties": {"transport": {"type": "string", "enum": ["inproc"], "description": "Selects this transport."}, "implementation": {"type": "string", "minLength": 1, "description": "Where the object is, as `module:attribute`."}}, "unevaluatedProperties": {"not": {}}, "description": "A server object that runs inside the workbench\u0027s process."
+ "type": "object", "required": ["transport", "implementation"], "properties": {"transport": {"type": "string", "enum": ["inproc"], "description": "Selects this transport."}, "implementation": {"type": "string", "minLength": 1, "description": "Where the object is, as `module:attribute`."}, "workingDirectory": {"type": "string", "description": "The folder in which the module is looked for first."}}, "unevaluatedProperties": {"not": {}}, "description": "A server object that runs inside the workbench\u0027s process."
 },
 "InitializationSnapshot": {
  "type": "object", "required": ["initializedAt", "protocolVersion", "serverIdentity", "capabilities", "result"], "properties": {"initializedAt": {"type": "string", "format": "date-time", "description": "When the handshake ended."}, "protocolVersion": {"type": "string", "description": "The MCP revision that was agreed."}, "serverIdentity": {"description": "The server\u0027s name and version, as it gave them."}, "capabilities": {"description": "The capabilities that it declared."}, "instructions": {"type": "string", "description": "Its advice to clients."}, "sessionInfo": {"description": "What the transport knows of the session."}, "result": {"description": "The whole reply to the handshake."}}, "unevaluatedProperties": {"not": {}}, "description": "What a server said of itself when the connection opened."
+},
+"InspectionAnswer_Body": {
+ "$ref": "#/$defs/QuestionAnswer"
+},
+"InspectionAnswer_PathQuestionId": {
+ "type": "string"
+},
+"InspectionAnswer_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"InspectionAnswer_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"InspectionAnswer_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"InspectionAnswer_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"InspectionAnswer_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"InspectionAnswer_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"InspectionAnswer_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"InspectionAnswer_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"InspectionAnswer_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"InspectionReadReview_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"InspectionReadReview_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"InspectionReadReview_Response200": {
+ "$ref": "#/$defs/ServerReview"
+},
+"InspectionReadReview_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"InspectionReadReview_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"InspectionReadReview_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"InspectionReadReview_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"InspectionReadReview_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"InspectionReadState_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"InspectionReadState_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"InspectionReadState_Response200": {
+ "$ref": "#/$defs/ServerState"
+},
+"InspectionReadState_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"InspectionReadState_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"InspectionReadState_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"InspectionReadState_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"InspectionReadState_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"InspectionRequest_Body": {
+ "$ref": "#/$defs/ReadingRequest"
+},
+"InspectionRequest_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"InspectionRequest_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"InspectionRequest_Response200": {
+ "$ref": "#/$defs/ReadingOutcome"
+},
+"InspectionRequest_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"InspectionRequest_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"InspectionRequest_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"InspectionRequest_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"InspectionRequest_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"InspectionRequest_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"InspectionRequest_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"InspectionSignIn_Body": {
+ "$ref": "#/$defs/SignInRequest"
+},
+"InspectionSignIn_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"InspectionSignIn_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"InspectionSignIn_Response200": {
+ "$ref": "#/$defs/SignInStarted"
+},
+"InspectionSignIn_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"InspectionSignIn_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"InspectionSignIn_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"InspectionSignIn_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"InspectionSignIn_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"InspectionSignIn_Response502": {
+ "$ref": "#/$defs/BadGatewayError"
+},
+"InspectionSignIn_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"InspectionSignOut_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"InspectionSignOut_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"InspectionSignOut_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"InspectionSignOut_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"InspectionSignOut_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"InspectionSignOut_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"InspectionSignOut_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
 },
 "InternalServerError": {
  "type": "object", "required": ["title"], "properties": {"title": {"type": "string", "enum": ["Internal Server Error"], "description": "The sort of refusal."}, "error_code": {"type": "string", "description": "Finds the fault in the workbench\u0027s log."}}, "unevaluatedProperties": {"not": {}}, "allOf": [{"$ref": "#/$defs/ProblemDetails"}], "description": "The workbench itself is at fault."
 },
 "LatencyAssertion": {
  "type": "object", "required": ["id", "kind", "maxDurationMs"], "properties": {"id": {"type": "string", "description": "Identifies the assertion within its test case."}, "kind": {"type": "string", "enum": ["latency"], "description": "Selects this kind of assertion."}, "maxDurationMs": {"type": "number", "format": "double", "minimum": 0, "description": "The longest time that passes, in milliseconds."}}, "unevaluatedProperties": {"not": {}}, "description": "The call is quick enough."
+},
+"LintProblem": {
+ "type": "object", "required": ["rule", "severity", "subject", "message", "fix"], "properties": {"rule": {"type": "string", "description": "The rule that it breaks."}, "severity": {"type": "string", "description": "How grave it is."}, "subject": {"type": "string", "description": "The tool, prompt or resource that has it."}, "message": {"type": "string", "description": "What is wrong."}, "fix": {"type": "string", "description": "How to mend it."}}, "unevaluatedProperties": {"not": {}}, "description": "A problem that `stipula lint` finds."
 },
 "LogRecord": {
  "type": "object", "unevaluatedProperties": {}, "description": "An OpenTelemetry log record. Its fields are OpenTelemetry\u0027s to define."
@@ -1999,8 +2886,14 @@ _DOCUMENT = r'''
 "PatternAssertion": {
  "type": "object", "required": ["id", "kind", "pattern"], "properties": {"id": {"type": "string", "description": "Identifies the assertion within its test case."}, "kind": {"type": "string", "enum": ["pattern"], "description": "Selects this kind of assertion."}, "path": {"type": "string", "description": "A JSON Pointer into the tool\u0027s whole result; absent means all of it."}, "pattern": {"type": "string", "description": "The expression, in ECMAScript syntax."}, "flags": {"type": "string", "description": "Its flags, such as `i` to ignore letter case."}}, "unevaluatedProperties": {"not": {}}, "description": "A text holds a match of a regular expression."
 },
+"PlannedTool": {
+ "type": "object", "required": ["serverId", "toolName", "calls"], "properties": {"serverId": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "Its server."}, "toolName": {"type": "string", "description": "Its name."}, "calls": {"type": "integer", "format": "int32", "description": "How many test cases call it."}, "isReadOnly": {"type": "boolean", "description": "Whether the server marked it read-only when it last listed it; absent if it never has."}}, "unevaluatedProperties": {"not": {}}, "description": "A tool that a run would call."
+},
 "PrincipalIdentity": {
  "type": "object", "required": ["id", "local"], "properties": {"id": {"type": "string", "description": "Identifies the principal."}, "displayName": {"type": "string", "description": "A name for people."}, "local": {"type": "boolean", "enum": [true], "description": "Principals are always those of the machine that runs the workbench."}}, "unevaluatedProperties": {"not": {}}, "description": "The person or program behind a session."
+},
+"ProbeRequest": {
+ "type": "object", "required": ["idempotencyKey"], "properties": {"idempotencyKey": {"type": "string", "minLength": 8, "maxLength": 256, "description": "Chosen by the caller. A request that repeats a key is not carried out again."}}, "unevaluatedProperties": {"not": {}}, "description": "Probes a server\u0027s read-only tools."
 },
 "ProblemDetails": {
  "type": "object", "required": ["type", "title", "status"], "properties": {"type": {"type": "string", "format": "uri", "description": "Names the cause, for programs.", "default": "about:blank"}, "title": {"type": "string", "description": "The sort of refusal."}, "status": {"type": "integer", "format": "int32", "description": "The reply\u0027s HTTP status."}, "detail": {"type": "string", "description": "The cause, for people."}, "instance": {"type": "string", "format": "uri", "description": "Names this one occurrence."}, "timestamp": {"type": "string", "format": "date-time", "description": "When it happened."}}, "description": "Why a request was refused, in the form of RFC 9457."
@@ -2017,11 +2910,146 @@ _DOCUMENT = r'''
 "ProtocolEventPage": {
  "type": "object", "required": ["events"], "properties": {"events": {"type": "array", "items": {"$ref": "#/$defs/ProtocolEvent"}, "description": "The events on this page, oldest first."}, "nextCursor": {"type": "string", "description": "Asks for the next page; absent on the last one."}}, "unevaluatedProperties": {"not": {}}, "description": "One page of protocol events."
 },
+"PurgeOutcome": {
+ "type": "object", "required": ["calls", "runs"], "properties": {"calls": {"type": "integer", "format": "int32", "description": "The number of calls."}, "runs": {"type": "integer", "format": "int32", "description": "The number of runs."}}, "unevaluatedProperties": {"not": {}}, "description": "What a purge has deleted."
+},
+"PurgeRequest": {
+ "type": "object", "required": ["olderThanDays"], "properties": {"olderThanDays": {"type": "integer", "format": "int32", "minimum": 0, "maximum": 36500, "description": "Only what is older than this many days is deleted."}, "serverId": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "Only this server\u0027s calls and messages."}, "includeRuns": {"type": "boolean", "description": "Whether the workspace\u0027s runs of that age are deleted too.", "default": false}}, "unevaluatedProperties": {"not": {}}, "description": "Deletes the calls that have ended, and the messages, of a workspace."
+},
+"Question": {
+ "type": "object", "required": ["id", "method", "params"], "properties": {"id": {"type": "string", "description": "Identifies the question."}, "method": {"type": "string", "description": "The MCP method."}, "params": {"description": "Its parameters, as the server sent them."}}, "unevaluatedProperties": {"not": {}}, "description": "A request of a server that waits for a person: an elicitation, or a request for sampling."
+},
+"QuestionAnswer": {
+ "type": "object", "properties": {"result": {"type": "object", "unevaluatedProperties": {}, "description": "The MCP result to send. Without one, the request is declined."}}, "unevaluatedProperties": {"not": {}}, "description": "Answers a question."
+},
 "Ratio": {
  "type": "number", "format": "double", "minimum": 0, "maximum": 1, "description": "A share of a whole, from 0 to 1."
 },
+"ReadingMethod": {
+ "type": "string", "enum": ["resources/read", "resources/subscribe", "resources/unsubscribe", "prompts/get", "completion/complete", "ping"], "description": "The MCP methods that can be sent without a record of a call. None of them has effects."
+},
+"ReadingOutcome": {
+ "type": "object", "required": ["durationMs"], "properties": {"result": {"description": "The server\u0027s result, without secrets."}, "error": {"allOf": [{"$ref": "#/$defs/Error"}], "description": "Why there is no result."}, "durationMs": {"allOf": [{"$ref": "#/$defs/DurationMs"}], "description": "How long it took."}}, "unevaluatedProperties": {"not": {}}, "description": "What became of such a request."
+},
+"ReadingRequest": {
+ "type": "object", "required": ["method", "params"], "properties": {"method": {"allOf": [{"$ref": "#/$defs/ReadingMethod"}], "description": "The MCP method."}, "params": {"type": "object", "unevaluatedProperties": {}, "description": "Its parameters."}}, "unevaluatedProperties": {"not": {}}, "description": "Asks a server for something other than a call of a tool."
+},
 "RegressionStatus": {
  "type": "string", "enum": ["improved", "regressed", "unchanged", "added", "removed"], "description": "How a test case moved between two runs."
+},
+"RunOutline": {
+ "type": "object", "required": ["id", "name", "status", "createdAt"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/EvaluationRunId"}], "description": "Identifies the run."}, "name": {"type": "string", "description": "The name of its suite or test case."}, "status": {"allOf": [{"$ref": "#/$defs/EvaluationRunStatus"}], "description": "How far it has got."}, "createdAt": {"type": "string", "format": "date-time", "description": "When the request was taken."}, "summary": {"allOf": [{"$ref": "#/$defs/EvaluationSummary"}], "description": "The outcomes in figures, once it has ended."}}, "unevaluatedProperties": {"not": {}}, "description": "A run without its test cases and results."
+},
+"RunOutlinePage": {
+ "type": "object", "required": ["runs"], "properties": {"runs": {"type": "array", "items": {"$ref": "#/$defs/RunOutline"}, "description": "The runs on this page."}, "nextCursor": {"type": "string", "description": "Asks for the next page; absent on the last one."}}, "unevaluatedProperties": {"not": {}}, "description": "One page of outlines of runs."
+},
+"RunPlan": {
+ "type": "object", "required": ["name", "digest", "servers", "tools", "allowEffects"], "properties": {"name": {"type": "string", "description": "The name of the suite or test case."}, "digest": {"type": "string", "description": "Changes whenever a test case or the configuration of a server does."}, "servers": {"type": "array", "items": {"$ref": "#/$defs/Server"}, "description": "The servers that it would start or reach."}, "tools": {"type": "array", "items": {"$ref": "#/$defs/PlannedTool"}, "description": "The tools that it would call."}, "allowEffects": {"allOf": [{"$ref": "#/$defs/AllowedEffects"}], "description": "What the suite\u0027s file says under `allowEffects`."}}, "unevaluatedProperties": {"not": {}}, "description": "What a run of a suite or a test case would start and call."
+},
+"RunsCancel_PathEvaluationRunId": {
+ "$ref": "#/$defs/EvaluationRunId"
+},
+"RunsCancel_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"RunsCancel_Response202": {
+ "$ref": "#/$defs/EvaluationRunAccepted"
+},
+"RunsCancel_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"RunsCancel_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"RunsCancel_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"RunsCancel_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"RunsCancel_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"RunsPlanSuite_PathSuiteId": {
+ "$ref": "#/$defs/SuiteId"
+},
+"RunsPlanSuite_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"RunsPlanSuite_Response200": {
+ "$ref": "#/$defs/RunPlan"
+},
+"RunsPlanSuite_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"RunsPlanSuite_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"RunsPlanSuite_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"RunsPlanSuite_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"RunsPlanSuite_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"RunsPlanTestCase_PathTestCaseId": {
+ "$ref": "#/$defs/TestCaseId"
+},
+"RunsPlanTestCase_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"RunsPlanTestCase_Response200": {
+ "$ref": "#/$defs/RunPlan"
+},
+"RunsPlanTestCase_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"RunsPlanTestCase_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"RunsPlanTestCase_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"RunsPlanTestCase_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"RunsPlanTestCase_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"RunsProbe_Body": {
+ "$ref": "#/$defs/ProbeRequest"
+},
+"RunsProbe_PathServerId": {
+ "$ref": "#/$defs/ServerId"
+},
+"RunsProbe_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"RunsProbe_Response202": {
+ "$ref": "#/$defs/EvaluationRunAccepted"
+},
+"RunsProbe_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"RunsProbe_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"RunsProbe_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"RunsProbe_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"RunsProbe_Response409": {
+ "$ref": "#/$defs/ConflictError"
+},
+"RunsProbe_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"RunsProbe_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
 },
 "SchemaAssertion": {
  "type": "object", "required": ["id", "kind", "schema"], "properties": {"id": {"type": "string", "description": "Identifies the assertion within its test case."}, "kind": {"type": "string", "enum": ["schema"], "description": "Selects this kind of assertion."}, "path": {"type": "string", "description": "A JSON Pointer into the tool\u0027s whole result; absent means all of it."}, "schema": {"description": "The schema to fit."}}, "unevaluatedProperties": {"not": {}}, "description": "A value fits a JSON Schema."
@@ -2030,16 +3058,19 @@ _DOCUMENT = r'''
  "type": "object", "required": ["source", "environmentVariable"], "properties": {"source": {"type": "string", "enum": ["environment"], "description": "Secrets come from the workbench\u0027s own environment."}, "environmentVariable": {"type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$", "description": "The variable that holds the value."}}, "unevaluatedProperties": {"not": {}}, "description": "Says where a secret is kept. The value itself is never stored or sent back."
 },
 "Server": {
- "type": "object", "required": ["id", "workspaceId", "name", "configuration", "connection", "createdAt", "updatedAt"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "Identifies the server."}, "workspaceId": {"allOf": [{"$ref": "#/$defs/WorkspaceId"}], "description": "The workspace that holds it."}, "name": {"type": "string", "description": "A name for people."}, "description": {"type": "string", "description": "What it is for."}, "configuration": {"allOf": [{"$ref": "#/$defs/ServerConfiguration"}], "description": "How to reach it."}, "connection": {"allOf": [{"$ref": "#/$defs/ConnectionSnapshot"}], "description": "The present state of the connection."}, "createdAt": {"type": "string", "format": "date-time", "description": "When it was made."}, "updatedAt": {"type": "string", "format": "date-time", "description": "When it was last edited."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that a workspace knows."
+ "type": "object", "required": ["id", "workspaceId", "name", "configuration", "connection", "createdAt", "updatedAt"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "Identifies the server."}, "workspaceId": {"allOf": [{"$ref": "#/$defs/WorkspaceId"}], "description": "The workspace that holds it."}, "name": {"type": "string", "description": "A name for people."}, "description": {"type": "string", "description": "What it is for."}, "configuration": {"allOf": [{"$ref": "#/$defs/ServerConfiguration"}], "description": "How to reach it."}, "roots": {"type": "array", "items": {"type": "string"}, "description": "The URIs that it is given when it asks for the client\u0027s roots."}, "connection": {"allOf": [{"$ref": "#/$defs/ConnectionSnapshot"}], "description": "The present state of the connection."}, "createdAt": {"type": "string", "format": "date-time", "description": "When it was made."}, "updatedAt": {"type": "string", "format": "date-time", "description": "When it was last edited."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that a workspace knows."
 },
 "ServerActionAccepted": {
  "type": "object", "required": ["server"], "properties": {"server": {"allOf": [{"$ref": "#/$defs/Server"}], "description": "The server, as it was when the request was taken."}}, "unevaluatedProperties": {"not": {}}, "description": "Confirms a request to connect or disconnect."
+},
+"ServerChanges": {
+ "type": "object", "required": ["since", "isSinceLastConnection", "verdict", "findings", "editedSubjects"], "properties": {"since": {"type": "string", "format": "date-time", "description": "When the earlier lists were read."}, "isSinceLastConnection": {"type": "boolean", "description": "False if the last two connections agree, and this is the change before them."}, "verdict": {"type": "string", "description": "The worst verdict of the findings."}, "findings": {"type": "array", "items": {"$ref": "#/$defs/ChangeFinding"}, "description": "The findings, the worst first."}, "editedSubjects": {"type": "array", "items": {"type": "string"}, "description": "Everything whose definition was edited, be it only in its prose."}}, "unevaluatedProperties": {"not": {}}, "description": "How a server\u0027s lists differ from those of an earlier connection."
 },
 "ServerConfiguration": {
  "oneOf": [{"$ref": "#/$defs/StdioServerConfiguration"}, {"$ref": "#/$defs/StreamableHttpServerConfiguration"}, {"$ref": "#/$defs/SseServerConfiguration"}, {"$ref": "#/$defs/InProcessServerConfiguration"}, {"$ref": "#/$defs/BuiltinServerConfiguration"}], "description": "How to reach a server."
 },
 "ServerCreateRequest": {
- "type": "object", "required": ["name", "configuration"], "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 120, "description": "A name for people."}, "description": {"type": "string", "maxLength": 2000, "description": "What it is for."}, "configuration": {"allOf": [{"$ref": "#/$defs/ServerConfiguration"}], "description": "How to reach the server."}, "autoConnect": {"type": "boolean", "description": "Whether to connect at once.", "default": false}}, "unevaluatedProperties": {"not": {}}, "description": "Adds a server to a workspace."
+ "type": "object", "required": ["name", "configuration"], "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 120, "description": "A name for people."}, "description": {"type": "string", "maxLength": 2000, "description": "What it is for."}, "configuration": {"allOf": [{"$ref": "#/$defs/ServerConfiguration"}], "description": "How to reach the server."}, "roots": {"type": "array", "items": {"type": "string"}, "description": "The URIs that it is given when it asks for the client\u0027s roots."}, "autoConnect": {"type": "boolean", "description": "Whether to connect at once.", "default": false}, "idempotencyKey": {"type": "string", "minLength": 8, "maxLength": 256, "description": "Chosen by the caller. A request that repeats a key gives what the first one made."}}, "unevaluatedProperties": {"not": {}}, "description": "Adds a server to a workspace."
 },
 "ServerId": {
  "type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies a server within its workspace."
@@ -2047,8 +3078,14 @@ _DOCUMENT = r'''
 "ServerListResponse": {
  "type": "object", "required": ["servers"], "properties": {"servers": {"type": "array", "items": {"$ref": "#/$defs/Server"}, "description": "Every one of them."}}, "unevaluatedProperties": {"not": {}}, "description": "The servers of a workspace."
 },
+"ServerReview": {
+ "type": "object", "required": ["problems"], "properties": {"listedAt": {"type": "string", "format": "date-time", "description": "When they were read; absent if they never were."}, "previouslyListedAt": {"type": "string", "format": "date-time", "description": "When those of the connection before were read; absent if there was none."}, "problems": {"type": "array", "items": {"$ref": "#/$defs/LintProblem"}, "description": "The lint problems, errors first."}, "changes": {"allOf": [{"$ref": "#/$defs/ServerChanges"}], "description": "The latest change; absent if there has been none."}, "unreviewedReason": {"type": "string", "description": "Why the lists could not be reviewed."}}, "unevaluatedProperties": {"not": {}}, "description": "What Stipula makes of the lists that a server last gave."
+},
+"ServerState": {
+ "type": "object", "required": ["server", "questions", "isSignedIn"], "properties": {"server": {"allOf": [{"$ref": "#/$defs/Server"}], "description": "The server."}, "questions": {"type": "array", "items": {"$ref": "#/$defs/Question"}, "description": "What it is asking, oldest first."}, "listingId": {"type": "string", "description": "Changes whenever its lists are read again; absent while they are out of date."}, "isSignedIn": {"type": "boolean", "description": "Whether this machine\u0027s user has signed in to its URL."}}, "unevaluatedProperties": {"not": {}}, "description": "What a page that shows a server needs to stay up to date."
+},
 "ServerUpdateRequest": {
- "type": "object", "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 120, "description": "A name for people."}, "description": {"type": "string", "maxLength": 2000, "description": "What it is for."}, "configuration": {"allOf": [{"$ref": "#/$defs/ServerConfiguration"}], "description": "How to reach the server."}}, "unevaluatedProperties": {"not": {}}, "description": "Edits a server. Absent fields keep their values."
+ "type": "object", "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 120, "description": "A name for people."}, "description": {"type": "string", "maxLength": 2000, "description": "What it is for."}, "configuration": {"allOf": [{"$ref": "#/$defs/ServerConfiguration"}], "description": "How to reach the server."}, "roots": {"type": "array", "items": {"type": "string"}, "description": "The URIs that it is given when it asks for the client\u0027s roots."}}, "unevaluatedProperties": {"not": {}}, "description": "Edits a server. Absent fields keep their values."
 },
 "ServersCheckArguments_Body": {
  "$ref": "#/$defs/ArgumentCheckRequest"
@@ -2407,6 +3444,9 @@ _DOCUMENT = r'''
 "ServersUpdate_PathWorkspaceId": {
  "$ref": "#/$defs/WorkspaceId"
 },
+"ServersUpdate_QueryIfUpdatedAt": {
+ "type": "string"
+},
 "ServersUpdate_Response200": {
  "$ref": "#/$defs/Server"
 },
@@ -2479,29 +3519,47 @@ _DOCUMENT = r'''
 "Sha256Hash": {
  "type": "string", "minLength": 64, "maxLength": 64, "pattern": "^[a-f0-9]{64}$", "description": "A SHA-256 digest in lower-case hexadecimal."
 },
+"SignInRequest": {
+ "type": "object", "properties": {"scopes": {"type": "array", "items": {"type": "string"}, "description": "The scopes to ask for, in place of those that the server suggests."}, "clientId": {"type": "string", "description": "A client that was registered by hand."}, "clientSecret": {"type": "string", "description": "That client\u0027s secret. Without a `redirectUri`, the client signs in as itself."}, "redirectUri": {"type": "string", "description": "The loopback address that was registered for that client."}}, "unevaluatedProperties": {"not": {}}, "description": "Begins an OAuth sign-in. With no field, the workbench registers itself as a client."
+},
+"SignInStarted": {
+ "type": "object", "properties": {"url": {"type": "string", "description": "Where the user\u0027s browser must go; absent if the sign-in is complete without one."}}, "unevaluatedProperties": {"not": {}}, "description": "A sign-in that has begun."
+},
 "SpanId": {
  "type": "string", "minLength": 16, "maxLength": 16, "pattern": "^[a-f0-9]{16}$", "description": "An OpenTelemetry span id: 8 bytes in lower-case hexadecimal."
 },
+"SplitCommand": {
+ "type": "object", "required": ["variables", "words"], "properties": {"variables": {"type": "object", "unevaluatedProperties": {"type": "string"}, "description": "The variables that are set in front of it."}, "words": {"type": "array", "items": {"type": "string"}, "description": "The program and its arguments."}}, "unevaluatedProperties": {"not": {}}, "description": "The parts of such a command."
+},
 "SseServerConfiguration": {
- "type": "object", "required": ["transport", "endpoint"], "properties": {"transport": {"type": "string", "enum": ["sse"], "description": "Selects this transport."}, "endpoint": {"type": "string", "format": "uri", "description": "The server\u0027s URL."}, "headers": {"type": "array", "items": {"$ref": "#/$defs/HeaderSecretReference"}, "description": "Headers to send with every request."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that is reached over the older HTTP transport with server-sent events."
+ "type": "object", "required": ["transport", "endpoint"], "properties": {"transport": {"type": "string", "enum": ["sse"], "description": "Selects this transport."}, "endpoint": {"type": "string", "format": "uri", "description": "The server\u0027s URL."}, "headers": {"type": "array", "items": {"$ref": "#/$defs/HeaderSecretReference"}, "description": "Secrets to send as headers with every request."}, "plainHeaders": {"type": "object", "unevaluatedProperties": {"type": "string"}, "description": "Plain headers to send with every request. In a value, `${NAME}` stands for a secret."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that is reached over the older HTTP transport with server-sent events."
 },
 "StatusAssertion": {
  "type": "object", "required": ["id", "kind", "expected"], "properties": {"id": {"type": "string", "description": "Identifies the assertion within its test case."}, "kind": {"type": "string", "enum": ["status"], "description": "Selects this kind of assertion."}, "expected": {"type": "array", "items": {"$ref": "#/$defs/ExecutionStatus"}, "minItems": 1, "description": "The states that pass."}}, "unevaluatedProperties": {"not": {}}, "description": "The call ends in one of some states."
 },
 "StdioServerConfiguration": {
- "type": "object", "required": ["transport", "command"], "properties": {"transport": {"type": "string", "enum": ["stdio"], "description": "Selects this transport."}, "command": {"type": "string", "minLength": 1, "description": "The program to start. No shell is involved."}, "arguments": {"type": "array", "items": {"type": "string"}, "description": "The program\u0027s arguments."}, "workingDirectory": {"type": "string", "description": "The folder to start it in."}, "environment": {"type": "array", "items": {"$ref": "#/$defs/EnvironmentSecretReference"}, "description": "Variables to add to its environment."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that runs as a child process and speaks over its standard streams."
+ "type": "object", "required": ["transport", "command"], "properties": {"transport": {"type": "string", "enum": ["stdio"], "description": "Selects this transport."}, "command": {"type": "string", "minLength": 1, "description": "The program to start. No shell is involved."}, "arguments": {"type": "array", "items": {"type": "string"}, "description": "The program\u0027s arguments."}, "workingDirectory": {"type": "string", "description": "The folder to start it in."}, "environment": {"type": "array", "items": {"$ref": "#/$defs/EnvironmentSecretReference"}, "description": "Secrets to add to its environment."}, "variables": {"type": "object", "unevaluatedProperties": {"type": "string"}, "description": "Plain variables to add to its environment. In a value, `${NAME}` stands for a secret."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that runs as a child process and speaks over its standard streams."
 },
 "StreamableHttpServerConfiguration": {
- "type": "object", "required": ["transport", "endpoint"], "properties": {"transport": {"type": "string", "enum": ["streamable_http"], "description": "Selects this transport."}, "endpoint": {"type": "string", "format": "uri", "description": "The server\u0027s URL."}, "headers": {"type": "array", "items": {"$ref": "#/$defs/HeaderSecretReference"}, "description": "Headers to send with every request."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that is reached over Streamable HTTP."
+ "type": "object", "required": ["transport", "endpoint"], "properties": {"transport": {"type": "string", "enum": ["streamable_http"], "description": "Selects this transport."}, "endpoint": {"type": "string", "format": "uri", "description": "The server\u0027s URL."}, "headers": {"type": "array", "items": {"$ref": "#/$defs/HeaderSecretReference"}, "description": "Secrets to send as headers with every request."}, "plainHeaders": {"type": "object", "unevaluatedProperties": {"type": "string"}, "description": "Plain headers to send with every request. In a value, `${NAME}` stands for a secret."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that is reached over Streamable HTTP."
 },
 "SuiteFile": {
  "type": "object", "required": ["fileName", "text"], "properties": {"fileName": {"type": "string", "minLength": 1, "maxLength": 255, "description": "The file\u0027s name. Its ending tells JSON from YAML."}, "text": {"type": "string", "description": "The file\u0027s content."}}, "unevaluatedProperties": {"not": {}}, "description": "A suite with its test cases and servers, as `stipula test` reads it."
+},
+"SuiteFilePreview": {
+ "type": "object", "required": ["name", "testCaseCount", "needsFolder", "sharedWith"], "properties": {"name": {"type": "string", "description": "The suite\u0027s name."}, "testCaseCount": {"type": "integer", "format": "int32", "description": "How many test cases it has."}, "folder": {"type": "string", "description": "The folder of an equal file below the workbench\u0027s own folder, if there is one."}, "needsFolder": {"type": "boolean", "description": "Whether it starts a server whose paths depend on the file\u0027s folder."}, "replaces": {"type": "string", "description": "The name of the suite that has this id already."}, "sharedWith": {"type": "array", "items": {"type": "string"}, "description": "The names of the other suites that share a test case or a server with that one."}}, "unevaluatedProperties": {"not": {}}, "description": "What an import of a suite file would do."
 },
 "SuiteFilesCreate_Body": {
  "$ref": "#/$defs/SuiteFile"
 },
 "SuiteFilesCreate_PathWorkspaceId": {
  "$ref": "#/$defs/WorkspaceId"
+},
+"SuiteFilesCreate_QueryFolder": {
+ "type": "string"
+},
+"SuiteFilesCreate_QueryReplace": {
+ "type": "boolean", "default": false
 },
 "SuiteFilesCreate_Response200": {
  "$ref": "#/$defs/TestSuite"
@@ -2517,6 +3575,9 @@ _DOCUMENT = r'''
 },
 "SuiteFilesCreate_Response404": {
  "$ref": "#/$defs/NotFoundError"
+},
+"SuiteFilesCreate_Response409": {
+ "$ref": "#/$defs/ConflictError"
 },
 "SuiteFilesCreate_Response500": {
  "$ref": "#/$defs/InternalServerError"
@@ -2707,6 +3768,9 @@ _DOCUMENT = r'''
 "SuitesUpdate_PathWorkspaceId": {
  "$ref": "#/$defs/WorkspaceId"
 },
+"SuitesUpdate_QueryIfUpdatedAt": {
+ "type": "string"
+},
 "SuitesUpdate_Response200": {
  "$ref": "#/$defs/TestSuite"
 },
@@ -2750,7 +3814,10 @@ _DOCUMENT = r'''
  "type": "object", "required": ["id", "workspaceId", "serverId", "name", "toolName", "timeoutMs", "assertions", "tags", "createdAt", "updatedAt"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/TestCaseId"}], "description": "Identifies the test case."}, "workspaceId": {"allOf": [{"$ref": "#/$defs/WorkspaceId"}], "description": "The workspace that holds it."}, "serverId": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "The server to call."}, "name": {"type": "string", "description": "A name for people."}, "description": {"type": "string", "description": "What it is for."}, "toolName": {"type": "string", "description": "The tool to call."}, "arguments": {"description": "Its arguments."}, "timeoutMs": {"type": "integer", "format": "int32", "minimum": 1, "maximum": 3600000, "description": "How long to wait for the result, in milliseconds."}, "assertions": {"type": "array", "items": {"$ref": "#/$defs/TestAssertion"}, "description": "What must be true of the call."}, "tags": {"type": "array", "items": {"type": "string"}, "description": "Labels to select it by."}, "createdAt": {"type": "string", "format": "date-time", "description": "When it was made."}, "updatedAt": {"type": "string", "format": "date-time", "description": "When it was last edited."}}, "unevaluatedProperties": {"not": {}}, "description": "A saved call of a tool, with what must be true of it."
 },
 "TestCaseCreateRequest": {
- "type": "object", "required": ["serverId", "name", "toolName", "assertions", "timeoutMs"], "properties": {"serverId": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "The server to call."}, "name": {"type": "string", "minLength": 1, "maxLength": 160, "description": "A name for people."}, "description": {"type": "string", "maxLength": 4000, "description": "What it is for."}, "tags": {"type": "array", "items": {"type": "string"}, "description": "Labels to select it by."}, "toolName": {"type": "string", "minLength": 1, "description": "The tool to call."}, "arguments": {"description": "Its arguments."}, "assertions": {"type": "array", "items": {"$ref": "#/$defs/TestAssertion"}, "minItems": 1, "description": "What must be true of the call."}, "timeoutMs": {"type": "integer", "format": "int32", "minimum": 1, "maximum": 3600000, "description": "How long to wait for the result, in milliseconds.", "default": 30000}}, "unevaluatedProperties": {"not": {}}, "description": "Saves a test case."
+ "type": "object", "required": ["serverId", "name", "toolName", "assertions", "timeoutMs"], "properties": {"serverId": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "The server to call."}, "name": {"type": "string", "minLength": 1, "maxLength": 160, "description": "A name for people."}, "description": {"type": "string", "maxLength": 4000, "description": "What it is for."}, "tags": {"type": "array", "items": {"type": "string"}, "description": "Labels to select it by."}, "toolName": {"type": "string", "minLength": 1, "description": "The tool to call."}, "arguments": {"description": "Its arguments."}, "assertions": {"type": "array", "items": {"$ref": "#/$defs/TestAssertion"}, "minItems": 1, "description": "What must be true of the call."}, "timeoutMs": {"type": "integer", "format": "int32", "minimum": 1, "maximum": 3600000, "description": "How long to wait for the result, in milliseconds.", "default": 30000}, "suiteId": {"allOf": [{"$ref": "#/$defs/SuiteId"}], "description": "A suite to add it to, at the end."}, "newSuiteName": {"type": "string", "minLength": 1, "maxLength": 160, "description": "The name of a suite to make of it."}, "idempotencyKey": {"type": "string", "minLength": 8, "maxLength": 256, "description": "Chosen by the caller. A request that repeats a key gives what the first one made."}}, "unevaluatedProperties": {"not": {}}, "description": "Saves a test case."
+},
+"TestCaseDeletionRequest": {
+ "type": "object", "required": ["testCaseIds"], "properties": {"testCaseIds": {"type": "array", "items": {"$ref": "#/$defs/TestCaseId"}, "minItems": 1, "description": "The test cases."}}, "unevaluatedProperties": {"not": {}}, "description": "Deletes test cases, and takes them out of their suites. A suite that is left empty is deleted."
 },
 "TestCaseId": {
  "type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies a test case."
@@ -2920,6 +3987,9 @@ _DOCUMENT = r'''
 "TestCasesUpdate_PathWorkspaceId": {
  "$ref": "#/$defs/WorkspaceId"
 },
+"TestCasesUpdate_QueryIfUpdatedAt": {
+ "type": "string"
+},
 "TestCasesUpdate_Response200": {
  "$ref": "#/$defs/TestCase"
 },
@@ -2948,13 +4018,64 @@ _DOCUMENT = r'''
  "type": "object", "required": ["id", "workspaceId", "name", "testCaseIds", "tags", "createdAt", "updatedAt"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/SuiteId"}], "description": "Identifies the suite."}, "workspaceId": {"allOf": [{"$ref": "#/$defs/WorkspaceId"}], "description": "The workspace that holds it."}, "name": {"type": "string", "description": "A name for people."}, "description": {"type": "string", "description": "What it is for."}, "testCaseIds": {"type": "array", "items": {"$ref": "#/$defs/TestCaseId"}, "minItems": 1, "description": "Its test cases, in the order in which they start."}, "tags": {"type": "array", "items": {"type": "string"}, "description": "Labels to select it by."}, "createdAt": {"type": "string", "format": "date-time", "description": "When it was made."}, "updatedAt": {"type": "string", "format": "date-time", "description": "When it was last edited."}}, "unevaluatedProperties": {"not": {}}, "description": "A saved group of test cases."
 },
 "TestSuiteCreateRequest": {
- "type": "object", "required": ["name", "testCaseIds"], "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 160, "description": "A name for people."}, "description": {"type": "string", "maxLength": 4000, "description": "What it is for."}, "tags": {"type": "array", "items": {"type": "string"}, "description": "Labels to select it by."}, "testCaseIds": {"type": "array", "items": {"$ref": "#/$defs/TestCaseId"}, "minItems": 1, "description": "Its test cases, in the order in which they start."}}, "unevaluatedProperties": {"not": {}}, "description": "Saves a suite."
+ "type": "object", "required": ["name", "testCaseIds"], "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 160, "description": "A name for people."}, "description": {"type": "string", "maxLength": 4000, "description": "What it is for."}, "tags": {"type": "array", "items": {"type": "string"}, "description": "Labels to select it by."}, "testCaseIds": {"type": "array", "items": {"$ref": "#/$defs/TestCaseId"}, "minItems": 1, "description": "Its test cases, in the order in which they start."}, "idempotencyKey": {"type": "string", "minLength": 8, "maxLength": 256, "description": "Chosen by the caller. A request that repeats a key gives what the first one made."}}, "unevaluatedProperties": {"not": {}}, "description": "Saves a suite."
 },
 "TestSuitePage": {
  "type": "object", "required": ["suites"], "properties": {"suites": {"type": "array", "items": {"$ref": "#/$defs/TestSuite"}, "description": "The suites on this page."}, "nextCursor": {"type": "string", "description": "Asks for the next page; absent on the last one."}}, "unevaluatedProperties": {"not": {}}, "description": "One page of suites."
 },
 "TestSuiteUpdateRequest": {
- "type": "object", "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 160, "description": "A name for people."}, "description": {"type": "string", "maxLength": 4000, "description": "What it is for."}, "tags": {"type": "array", "items": {"type": "string"}, "description": "Labels to select it by."}, "testCaseIds": {"type": "array", "items": {"$ref": "#/$defs/TestCaseId"}, "minItems": 1, "description": "Its test cases, in the order in which they start."}}, "unevaluatedProperties": {"not": {}}, "description": "Edits a suite. Absent fields keep their values."
+ "type": "object", "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 160, "description": "A name for people."}, "description": {"type": "string", "maxLength": 4000, "description": "What it is for."}, "tags": {"type": "array", "items": {"type": "string"}, "description": "Labels to select it by."}, "testCaseIds": {"type": "array", "items": {"$ref": "#/$defs/TestCaseId"}, "minItems": 1, "description": "Its test cases, in the order in which they start."}, "allowEffects": {"allOf": [{"$ref": "#/$defs/AllowedEffects"}], "description": "What the suite\u0027s file says under `allowEffects`."}}, "unevaluatedProperties": {"not": {}}, "description": "Edits a suite. Absent fields keep their values."
+},
+"TestsDeleteCases_Body": {
+ "$ref": "#/$defs/TestCaseDeletionRequest"
+},
+"TestsDeleteCases_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"TestsDeleteCases_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"TestsDeleteCases_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"TestsDeleteCases_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"TestsDeleteCases_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"TestsDeleteCases_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"TestsDeleteCases_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
+},
+"TestsPreviewFile_Body": {
+ "$ref": "#/$defs/SuiteFile"
+},
+"TestsPreviewFile_PathWorkspaceId": {
+ "$ref": "#/$defs/WorkspaceId"
+},
+"TestsPreviewFile_Response200": {
+ "$ref": "#/$defs/SuiteFilePreview"
+},
+"TestsPreviewFile_Response400": {
+ "$ref": "#/$defs/ValidationError"
+},
+"TestsPreviewFile_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"TestsPreviewFile_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"TestsPreviewFile_Response404": {
+ "$ref": "#/$defs/NotFoundError"
+},
+"TestsPreviewFile_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"TestsPreviewFile_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
 },
 "TokenCount": {
  "type": "integer", "format": "int64", "minimum": 0, "description": "A number of language-model tokens."
@@ -2987,7 +4108,7 @@ _DOCUMENT = r'''
  "type": "object", "required": ["id", "ownerId", "name", "createdAt", "updatedAt"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/WorkspaceId"}], "description": "Identifies the workspace."}, "ownerId": {"type": "string", "description": "The principal that owns it."}, "name": {"type": "string", "description": "A name for people."}, "description": {"type": "string", "description": "What it is for."}, "createdAt": {"type": "string", "format": "date-time", "description": "When it was made."}, "updatedAt": {"type": "string", "format": "date-time", "description": "When it was last edited."}}, "unevaluatedProperties": {"not": {}}, "description": "A separate collection of servers, test cases and runs."
 },
 "WorkspaceCreateRequest": {
- "type": "object", "required": ["name"], "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 120, "description": "A name for people."}, "description": {"type": "string", "maxLength": 2000, "description": "What it is for."}}, "unevaluatedProperties": {"not": {}}, "description": "Makes a workspace."
+ "type": "object", "required": ["name"], "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 120, "description": "A name for people."}, "description": {"type": "string", "maxLength": 2000, "description": "What it is for."}, "idempotencyKey": {"type": "string", "minLength": 8, "maxLength": 256, "description": "Chosen by the caller. A request that repeats a key gives what the first one made."}}, "unevaluatedProperties": {"not": {}}, "description": "Makes a workspace."
 },
 "WorkspaceId": {
  "type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies a workspace."
@@ -3111,6 +4232,9 @@ _DOCUMENT = r'''
 },
 "WorkspacesUpdate_PathWorkspaceId": {
  "$ref": "#/$defs/WorkspaceId"
+},
+"WorkspacesUpdate_QueryIfUpdatedAt": {
+ "type": "string"
 },
 "WorkspacesUpdate_Response200": {
  "$ref": "#/$defs/Workspace"

@@ -27,6 +27,16 @@ from .._runtime.serialising.forms import File
 from ._bindings import BINDINGS as _BINDINGS, DOCUMENT as _DOCUMENT
 from ._errors import ERRORS as _ERRORS
 from ._errors import (
+    ConfigurationsSplitCommandError400,
+    ConfigurationsSplitCommandError401,
+    ConfigurationsSplitCommandError403,
+    ConfigurationsSplitCommandError500,
+    ConfigurationsSplitCommandError503,
+    ConfigurationsHoldSecretError400,
+    ConfigurationsHoldSecretError401,
+    ConfigurationsHoldSecretError403,
+    ConfigurationsHoldSecretError500,
+    ConfigurationsHoldSecretError503,
     SessionsSignInError401,
     SessionsSignInError403,
     SessionsSignInError409,
@@ -64,6 +74,12 @@ from ._errors import (
     WorkspacesDeleteError409,
     WorkspacesDeleteError500,
     WorkspacesDeleteError503,
+    ConfigurationsReadClientFileError400,
+    ConfigurationsReadClientFileError401,
+    ConfigurationsReadClientFileError403,
+    ConfigurationsReadClientFileError404,
+    ConfigurationsReadClientFileError500,
+    ConfigurationsReadClientFileError503,
     EvaluationRunsListError400,
     EvaluationRunsListError401,
     EvaluationRunsListError403,
@@ -82,6 +98,11 @@ from ._errors import (
     EvaluationRunsReadError404,
     EvaluationRunsReadError500,
     EvaluationRunsReadError503,
+    RunsCancelError401,
+    RunsCancelError403,
+    RunsCancelError404,
+    RunsCancelError500,
+    RunsCancelError503,
     EvaluationRunsExportError400,
     EvaluationRunsExportError401,
     EvaluationRunsExportError403,
@@ -111,6 +132,18 @@ from ._errors import (
     WorkspacesUpdatePreferencesError404,
     WorkspacesUpdatePreferencesError500,
     WorkspacesUpdatePreferencesError503,
+    HistoryPurgeError400,
+    HistoryPurgeError401,
+    HistoryPurgeError403,
+    HistoryPurgeError404,
+    HistoryPurgeError500,
+    HistoryPurgeError503,
+    HistoryListRunsError400,
+    HistoryListRunsError401,
+    HistoryListRunsError403,
+    HistoryListRunsError404,
+    HistoryListRunsError500,
+    HistoryListRunsError503,
     ServersListError401,
     ServersListError403,
     ServersListError404,
@@ -149,6 +182,12 @@ from ._errors import (
     ServersCheckArgumentsError500,
     ServersCheckArgumentsError502,
     ServersCheckArgumentsError503,
+    HistoryListCallsError400,
+    HistoryListCallsError401,
+    HistoryListCallsError403,
+    HistoryListCallsError404,
+    HistoryListCallsError500,
+    HistoryListCallsError503,
     ServersConnectError401,
     ServersConnectError403,
     ServersConnectError404,
@@ -212,6 +251,24 @@ from ._errors import (
     ExecutionsReadTelemetryError404,
     ExecutionsReadTelemetryError500,
     ExecutionsReadTelemetryError503,
+    HistoryReadUnmaskedError401,
+    HistoryReadUnmaskedError403,
+    HistoryReadUnmaskedError404,
+    HistoryReadUnmaskedError500,
+    HistoryReadUnmaskedError503,
+    HistorySearchMessagesError400,
+    HistorySearchMessagesError401,
+    HistorySearchMessagesError403,
+    HistorySearchMessagesError404,
+    HistorySearchMessagesError500,
+    HistorySearchMessagesError503,
+    RunsProbeError400,
+    RunsProbeError401,
+    RunsProbeError403,
+    RunsProbeError404,
+    RunsProbeError409,
+    RunsProbeError500,
+    RunsProbeError503,
     ServersListProtocolEventsError400,
     ServersListProtocolEventsError401,
     ServersListProtocolEventsError403,
@@ -223,6 +280,13 @@ from ._errors import (
     ServersStreamProtocolEventsError404,
     ServersStreamProtocolEventsError500,
     ServersStreamProtocolEventsError503,
+    InspectionAnswerError400,
+    InspectionAnswerError401,
+    InspectionAnswerError403,
+    InspectionAnswerError404,
+    InspectionAnswerError409,
+    InspectionAnswerError500,
+    InspectionAnswerError503,
     ServersReconnectError401,
     ServersReconnectError403,
     ServersReconnectError404,
@@ -230,10 +294,46 @@ from ._errors import (
     ServersReconnectError500,
     ServersReconnectError502,
     ServersReconnectError503,
+    InspectionRequestError400,
+    InspectionRequestError401,
+    InspectionRequestError403,
+    InspectionRequestError404,
+    InspectionRequestError409,
+    InspectionRequestError500,
+    InspectionRequestError503,
+    InspectionReadReviewError401,
+    InspectionReadReviewError403,
+    InspectionReadReviewError404,
+    InspectionReadReviewError500,
+    InspectionReadReviewError503,
+    InspectionSignInError400,
+    InspectionSignInError401,
+    InspectionSignInError403,
+    InspectionSignInError404,
+    InspectionSignInError500,
+    InspectionSignInError502,
+    InspectionSignInError503,
+    InspectionSignOutError401,
+    InspectionSignOutError403,
+    InspectionSignOutError404,
+    InspectionSignOutError500,
+    InspectionSignOutError503,
+    InspectionReadStateError401,
+    InspectionReadStateError403,
+    InspectionReadStateError404,
+    InspectionReadStateError500,
+    InspectionReadStateError503,
+    TestsPreviewFileError400,
+    TestsPreviewFileError401,
+    TestsPreviewFileError403,
+    TestsPreviewFileError404,
+    TestsPreviewFileError500,
+    TestsPreviewFileError503,
     SuiteFilesCreateError400,
     SuiteFilesCreateError401,
     SuiteFilesCreateError403,
     SuiteFilesCreateError404,
+    SuiteFilesCreateError409,
     SuiteFilesCreateError500,
     SuiteFilesCreateError503,
     SuitesListError400,
@@ -273,6 +373,11 @@ from ._errors import (
     SuiteFilesReadError409,
     SuiteFilesReadError500,
     SuiteFilesReadError503,
+    RunsPlanSuiteError401,
+    RunsPlanSuiteError403,
+    RunsPlanSuiteError404,
+    RunsPlanSuiteError500,
+    RunsPlanSuiteError503,
     SuitesRunError400,
     SuitesRunError401,
     SuitesRunError403,
@@ -280,6 +385,12 @@ from ._errors import (
     SuitesRunError409,
     SuitesRunError500,
     SuitesRunError503,
+    TestsDeleteCasesError400,
+    TestsDeleteCasesError401,
+    TestsDeleteCasesError403,
+    TestsDeleteCasesError404,
+    TestsDeleteCasesError500,
+    TestsDeleteCasesError503,
     TestCasesListError400,
     TestCasesListError401,
     TestCasesListError403,
@@ -311,6 +422,11 @@ from ._errors import (
     TestCasesDeleteError409,
     TestCasesDeleteError500,
     TestCasesDeleteError503,
+    RunsPlanTestCaseError401,
+    RunsPlanTestCaseError403,
+    RunsPlanTestCaseError404,
+    RunsPlanTestCaseError500,
+    RunsPlanTestCaseError503,
     TestCasesRunError400,
     TestCasesRunError401,
     TestCasesRunError403,
@@ -332,6 +448,14 @@ class Service(_ABC):
     """A method for each operation and security scheme. Write each as a plain or an `async` one."""
 
     @_abstractmethod
+    def authenticate_session_cookie(
+        self,
+        *,
+        key: str,
+    ) -> object:
+        """Return the user whom the scheme SessionCookie lets in, or anything false to refuse."""
+
+    @_abstractmethod
     def authenticate_bearer_auth(
         self,
         *,
@@ -348,12 +472,30 @@ class Service(_ABC):
         """Return the user whom the scheme TokenInQuery lets in, or anything false to refuse."""
 
     @_abstractmethod
-    def authenticate_session_cookie(
+    def configurations_split_command(
         self,
         *,
-        key: str,
-    ) -> object:
-        """Return the user whom the scheme SessionCookie lets in, or anything false to refuse."""
+        body: _models.CommandLine,
+    ) -> Result[_models.SplitCommand]:
+        """Splits a command as a shell would. What only a shell can do is refused.
+
+        POST /runner/command-lines
+
+        It may raise ConfigurationsSplitCommandError400, ConfigurationsSplitCommandError401, ConfigurationsSplitCommandError403, ConfigurationsSplitCommandError500, ConfigurationsSplitCommandError503.
+        """
+
+    @_abstractmethod
+    def configurations_hold_secret(
+        self,
+        *,
+        body: _models.HeldSecret,
+    ) -> Result[None]:
+        """Keeps a secret in this replica's memory, where configurations can name it.
+
+        POST /runner/secrets
+
+        It may raise ConfigurationsHoldSecretError400, ConfigurationsHoldSecretError401, ConfigurationsHoldSecretError403, ConfigurationsHoldSecretError500, ConfigurationsHoldSecretError503.
+        """
 
     @_abstractmethod
     def sessions_sign_in(
@@ -381,7 +523,7 @@ class Service(_ABC):
     def workspaces_list(
         self,
     ) -> Result[_models.WorkspaceListResponse]:
-        """The session's workspaces, oldest first.
+        """All workspaces, oldest first.
 
         GET /runner/workspaces
 
@@ -419,6 +561,7 @@ class Service(_ABC):
         self,
         *,
         workspace_id: str,
+        if_updated_at: str | _MISSING,
         body: _models.WorkspaceUpdateRequest,
     ) -> Result[_models.Workspace]:
         """Edits a workspace.
@@ -426,6 +569,9 @@ class Service(_ABC):
         PATCH /runner/workspaces/{workspaceId}
 
         It may raise WorkspacesUpdateError400, WorkspacesUpdateError401, WorkspacesUpdateError403, WorkspacesUpdateError404, WorkspacesUpdateError409, WorkspacesUpdateError500, WorkspacesUpdateError503.
+
+        Args:
+            if_updated_at: The `updatedAt` that the caller has seen. The edit is refused if there has been another since.
         """
 
     @_abstractmethod
@@ -439,6 +585,20 @@ class Service(_ABC):
         DELETE /runner/workspaces/{workspaceId}
 
         It may raise WorkspacesDeleteError401, WorkspacesDeleteError403, WorkspacesDeleteError404, WorkspacesDeleteError409, WorkspacesDeleteError500, WorkspacesDeleteError503.
+        """
+
+    @_abstractmethod
+    def configurations_read_client_file(
+        self,
+        *,
+        workspace_id: str,
+        body: _models.ClientFileRequest,
+    ) -> Result[_models.ClientFileListing]:
+        """Lists the servers in a client's configuration file, and adds those that are asked for.
+
+        POST /runner/workspaces/{workspaceId}/client-files
+
+        It may raise ConfigurationsReadClientFileError400, ConfigurationsReadClientFileError401, ConfigurationsReadClientFileError403, ConfigurationsReadClientFileError404, ConfigurationsReadClientFileError500, ConfigurationsReadClientFileError503.
         """
 
     @_abstractmethod
@@ -487,6 +647,20 @@ class Service(_ABC):
         GET /runner/workspaces/{workspaceId}/evaluation-runs/{evaluationRunId}
 
         It may raise EvaluationRunsReadError401, EvaluationRunsReadError403, EvaluationRunsReadError404, EvaluationRunsReadError500, EvaluationRunsReadError503.
+        """
+
+    @_abstractmethod
+    def runs_cancel(
+        self,
+        *,
+        workspace_id: str,
+        evaluation_run_id: str,
+    ) -> Result[_models.EvaluationRunAccepted]:
+        """Stops a run's calls in flight, and starts no other. A run that has ended stays as it is.
+
+        POST /runner/workspaces/{workspaceId}/evaluation-runs/{evaluationRunId}/cancel
+
+        It may raise RunsCancelError401, RunsCancelError403, RunsCancelError404, RunsCancelError500, RunsCancelError503.
         """
 
     @_abstractmethod
@@ -562,6 +736,41 @@ class Service(_ABC):
         """
 
     @_abstractmethod
+    def history_purge(
+        self,
+        *,
+        workspace_id: str,
+        body: _models.PurgeRequest,
+    ) -> Result[_models.PurgeOutcome]:
+        """Deletes old calls and messages.
+
+        POST /runner/workspaces/{workspaceId}/purge
+
+        It may raise HistoryPurgeError400, HistoryPurgeError401, HistoryPurgeError403, HistoryPurgeError404, HistoryPurgeError500, HistoryPurgeError503.
+        """
+
+    @_abstractmethod
+    def history_list_runs(
+        self,
+        *,
+        workspace_id: str,
+        before: str | _MISSING,
+        cursor: str | _MISSING,
+        limit: int,
+    ) -> Result[_models.RunOutlinePage]:
+        """The workspace's runs without their results, newest first.
+
+        GET /runner/workspaces/{workspaceId}/run-outlines
+
+        It may raise HistoryListRunsError400, HistoryListRunsError401, HistoryListRunsError403, HistoryListRunsError404, HistoryListRunsError500, HistoryListRunsError503.
+
+        Args:
+            before: Only the completed runs before this one, of the same suite, test case or probe.
+            cursor: The `nextCursor` of the page before.
+            limit: The most entries on a page.
+        """
+
+    @_abstractmethod
     def servers_list(
         self,
         *,
@@ -608,6 +817,7 @@ class Service(_ABC):
         *,
         workspace_id: str,
         server_id: str,
+        if_updated_at: str | _MISSING,
         body: _models.ServerUpdateRequest,
     ) -> Result[_models.Server]:
         """Edits a server. A new configuration ends its connection.
@@ -615,6 +825,9 @@ class Service(_ABC):
         PATCH /runner/workspaces/{workspaceId}/servers/{serverId}
 
         It may raise ServersUpdateError400, ServersUpdateError401, ServersUpdateError403, ServersUpdateError404, ServersUpdateError409, ServersUpdateError500, ServersUpdateError503.
+
+        Args:
+            if_updated_at: The `updatedAt` that the caller has seen. The edit is refused if there has been another since.
         """
 
     @_abstractmethod
@@ -644,6 +857,26 @@ class Service(_ABC):
         POST /runner/workspaces/{workspaceId}/servers/{serverId}/argument-checks
 
         It may raise ServersCheckArgumentsError400, ServersCheckArgumentsError401, ServersCheckArgumentsError403, ServersCheckArgumentsError404, ServersCheckArgumentsError409, ServersCheckArgumentsError500, ServersCheckArgumentsError502, ServersCheckArgumentsError503.
+        """
+
+    @_abstractmethod
+    def history_list_calls(
+        self,
+        *,
+        workspace_id: str,
+        server_id: str,
+        cursor: str | _MISSING,
+        limit: int,
+    ) -> Result[_models.CallOutlinePage]:
+        """The server's calls without their arguments and results, newest first.
+
+        GET /runner/workspaces/{workspaceId}/servers/{serverId}/call-outlines
+
+        It may raise HistoryListCallsError400, HistoryListCallsError401, HistoryListCallsError403, HistoryListCallsError404, HistoryListCallsError500, HistoryListCallsError503.
+
+        Args:
+            cursor: The `nextCursor` of the page before.
+            limit: The most entries on a page.
         """
 
     @_abstractmethod
@@ -807,6 +1040,62 @@ class Service(_ABC):
         """
 
     @_abstractmethod
+    def history_read_unmasked(
+        self,
+        *,
+        workspace_id: str,
+        server_id: str,
+        execution_id: str,
+    ) -> Result[_models.ExecutionRecord]:
+        """A call with the credentials that the store does not keep, while this replica remembers them.
+
+        GET /runner/workspaces/{workspaceId}/servers/{serverId}/executions/{executionId}/unmasked
+
+        It may raise HistoryReadUnmaskedError401, HistoryReadUnmaskedError403, HistoryReadUnmaskedError404, HistoryReadUnmaskedError500, HistoryReadUnmaskedError503.
+        """
+
+    @_abstractmethod
+    def history_search_messages(
+        self,
+        *,
+        workspace_id: str,
+        server_id: str,
+        text: str | _MISSING,
+        only_logs: bool,
+        execution_id: str | _MISSING,
+        cursor: str | _MISSING,
+        limit: int,
+    ) -> Result[_models.ProtocolEventPage]:
+        """Searches the server's messages, newest first. A message's id serves as a cursor.
+
+        GET /runner/workspaces/{workspaceId}/servers/{serverId}/messages
+
+        It may raise HistorySearchMessagesError400, HistorySearchMessagesError401, HistorySearchMessagesError403, HistorySearchMessagesError404, HistorySearchMessagesError500, HistorySearchMessagesError503.
+
+        Args:
+            text: Only the messages that hold this text, whatever its letter case.
+            only_logs: Only the server's log messages, and what it wrote to stderr.
+            execution_id: Only the messages of this call.
+            cursor: The `nextCursor` of the page before.
+            limit: The most entries on a page.
+        """
+
+    @_abstractmethod
+    def runs_probe(
+        self,
+        *,
+        workspace_id: str,
+        server_id: str,
+        body: _models.ProbeRequest,
+    ) -> Result[_models.EvaluationRunAccepted]:
+        """Starts a run of the calls that `stipula test --probe` derives for the server.
+
+        POST /runner/workspaces/{workspaceId}/servers/{serverId}/probe
+
+        It may raise RunsProbeError400, RunsProbeError401, RunsProbeError403, RunsProbeError404, RunsProbeError409, RunsProbeError500, RunsProbeError503.
+        """
+
+    @_abstractmethod
     def servers_list_protocol_events(
         self,
         *,
@@ -849,6 +1138,22 @@ class Service(_ABC):
         """
 
     @_abstractmethod
+    def inspection_answer(
+        self,
+        *,
+        workspace_id: str,
+        server_id: str,
+        question_id: str,
+        body: _models.QuestionAnswer,
+    ) -> Result[None]:
+        """Answers one of the server's questions.
+
+        POST /runner/workspaces/{workspaceId}/servers/{serverId}/questions/{questionId}/answer
+
+        It may raise InspectionAnswerError400, InspectionAnswerError401, InspectionAnswerError403, InspectionAnswerError404, InspectionAnswerError409, InspectionAnswerError500, InspectionAnswerError503.
+        """
+
+    @_abstractmethod
     def servers_reconnect(
         self,
         *,
@@ -863,17 +1168,109 @@ class Service(_ABC):
         """
 
     @_abstractmethod
-    def suite_files_create(
+    def inspection_request(
+        self,
+        *,
+        workspace_id: str,
+        server_id: str,
+        body: _models.ReadingRequest,
+    ) -> Result[_models.ReadingOutcome]:
+        """Reads a resource, gets a prompt or the like, and waits for the answer.
+
+        POST /runner/workspaces/{workspaceId}/servers/{serverId}/requests
+
+        It may raise InspectionRequestError400, InspectionRequestError401, InspectionRequestError403, InspectionRequestError404, InspectionRequestError409, InspectionRequestError500, InspectionRequestError503.
+        """
+
+    @_abstractmethod
+    def inspection_read_review(
+        self,
+        *,
+        workspace_id: str,
+        server_id: str,
+    ) -> Result[_models.ServerReview]:
+        """The server's lint problems, and its changes since the last connection. It starts nothing.
+
+        GET /runner/workspaces/{workspaceId}/servers/{serverId}/review
+
+        It may raise InspectionReadReviewError401, InspectionReadReviewError403, InspectionReadReviewError404, InspectionReadReviewError500, InspectionReadReviewError503.
+        """
+
+    @_abstractmethod
+    def inspection_sign_in(
+        self,
+        *,
+        workspace_id: str,
+        server_id: str,
+        body: _models.SignInRequest,
+    ) -> Result[_models.SignInStarted]:
+        """Begins an OAuth sign-in to the server's URL. The server is connected again once that ends.
+
+        POST /runner/workspaces/{workspaceId}/servers/{serverId}/sign-in
+
+        It may raise InspectionSignInError400, InspectionSignInError401, InspectionSignInError403, InspectionSignInError404, InspectionSignInError500, InspectionSignInError502, InspectionSignInError503.
+        """
+
+    @_abstractmethod
+    def inspection_sign_out(
+        self,
+        *,
+        workspace_id: str,
+        server_id: str,
+    ) -> Result[None]:
+        """Forgets the sign-in to the server's URL, and disconnects.
+
+        DELETE /runner/workspaces/{workspaceId}/servers/{serverId}/sign-in
+
+        It may raise InspectionSignOutError401, InspectionSignOutError403, InspectionSignOutError404, InspectionSignOutError500, InspectionSignOutError503.
+        """
+
+    @_abstractmethod
+    def inspection_read_state(
+        self,
+        *,
+        workspace_id: str,
+        server_id: str,
+    ) -> Result[_models.ServerState]:
+        """The server with its open questions. It starts nothing.
+
+        GET /runner/workspaces/{workspaceId}/servers/{serverId}/state
+
+        It may raise InspectionReadStateError401, InspectionReadStateError403, InspectionReadStateError404, InspectionReadStateError500, InspectionReadStateError503.
+        """
+
+    @_abstractmethod
+    def tests_preview_file(
         self,
         *,
         workspace_id: str,
         body: _models.SuiteFile,
+    ) -> Result[_models.SuiteFilePreview]:
+        """Says what an import of a suite file would do. It changes nothing.
+
+        POST /runner/workspaces/{workspaceId}/suite-file-previews
+
+        It may raise TestsPreviewFileError400, TestsPreviewFileError401, TestsPreviewFileError403, TestsPreviewFileError404, TestsPreviewFileError500, TestsPreviewFileError503.
+        """
+
+    @_abstractmethod
+    def suite_files_create(
+        self,
+        *,
+        workspace_id: str,
+        folder: str | _MISSING,
+        replace: bool,
+        body: _models.SuiteFile,
     ) -> Result[_models.TestSuite]:
-        """Adds a file's suite, test cases and servers. What the workspace holds already is kept.
+        """Adds a file's suite, test cases and servers.
 
         POST /runner/workspaces/{workspaceId}/suite-files
 
-        It may raise SuiteFilesCreateError400, SuiteFilesCreateError401, SuiteFilesCreateError403, SuiteFilesCreateError404, SuiteFilesCreateError500, SuiteFilesCreateError503.
+        It may raise SuiteFilesCreateError400, SuiteFilesCreateError401, SuiteFilesCreateError403, SuiteFilesCreateError404, SuiteFilesCreateError409, SuiteFilesCreateError500, SuiteFilesCreateError503.
+
+        Args:
+            folder: The folder that the file's paths start from. The default is the workbench's own.
+            replace: Whether to update the suite that has this id. Otherwise nothing that is there is changed.
         """
 
     @_abstractmethod
@@ -929,6 +1326,7 @@ class Service(_ABC):
         *,
         workspace_id: str,
         suite_id: str,
+        if_updated_at: str | _MISSING,
         body: _models.TestSuiteUpdateRequest,
     ) -> Result[_models.TestSuite]:
         """Edits a suite.
@@ -936,6 +1334,9 @@ class Service(_ABC):
         PATCH /runner/workspaces/{workspaceId}/suites/{suiteId}
 
         It may raise SuitesUpdateError400, SuitesUpdateError401, SuitesUpdateError403, SuitesUpdateError404, SuitesUpdateError409, SuitesUpdateError500, SuitesUpdateError503.
+
+        Args:
+            if_updated_at: The `updatedAt` that the caller has seen. The edit is refused if there has been another since.
         """
 
     @_abstractmethod
@@ -967,6 +1368,20 @@ class Service(_ABC):
         """
 
     @_abstractmethod
+    def runs_plan_suite(
+        self,
+        *,
+        workspace_id: str,
+        suite_id: str,
+    ) -> Result[_models.RunPlan]:
+        """What a run of a suite would start and call. It starts nothing.
+
+        GET /runner/workspaces/{workspaceId}/suites/{suiteId}/plan
+
+        It may raise RunsPlanSuiteError401, RunsPlanSuiteError403, RunsPlanSuiteError404, RunsPlanSuiteError500, RunsPlanSuiteError503.
+        """
+
+    @_abstractmethod
     def suites_run(
         self,
         *,
@@ -979,6 +1394,20 @@ class Service(_ABC):
         POST /runner/workspaces/{workspaceId}/suites/{suiteId}/run
 
         It may raise SuitesRunError400, SuitesRunError401, SuitesRunError403, SuitesRunError404, SuitesRunError409, SuitesRunError500, SuitesRunError503.
+        """
+
+    @_abstractmethod
+    def tests_delete_cases(
+        self,
+        *,
+        workspace_id: str,
+        body: _models.TestCaseDeletionRequest,
+    ) -> Result[None]:
+        """Deletes several test cases at once, also those that suites hold.
+
+        POST /runner/workspaces/{workspaceId}/test-case-deletions
+
+        It may raise TestsDeleteCasesError400, TestsDeleteCasesError401, TestsDeleteCasesError403, TestsDeleteCasesError404, TestsDeleteCasesError500, TestsDeleteCasesError503.
         """
 
     @_abstractmethod
@@ -1036,6 +1465,7 @@ class Service(_ABC):
         *,
         workspace_id: str,
         test_case_id: str,
+        if_updated_at: str | _MISSING,
         body: _models.TestCaseUpdateRequest,
     ) -> Result[_models.TestCase]:
         """Edits a test case. Earlier runs keep it as it was.
@@ -1043,6 +1473,9 @@ class Service(_ABC):
         PATCH /runner/workspaces/{workspaceId}/test-cases/{testCaseId}
 
         It may raise TestCasesUpdateError400, TestCasesUpdateError401, TestCasesUpdateError403, TestCasesUpdateError404, TestCasesUpdateError409, TestCasesUpdateError500, TestCasesUpdateError503.
+
+        Args:
+            if_updated_at: The `updatedAt` that the caller has seen. The edit is refused if there has been another since.
         """
 
     @_abstractmethod
@@ -1057,6 +1490,20 @@ class Service(_ABC):
         DELETE /runner/workspaces/{workspaceId}/test-cases/{testCaseId}
 
         It may raise TestCasesDeleteError401, TestCasesDeleteError403, TestCasesDeleteError404, TestCasesDeleteError409, TestCasesDeleteError500, TestCasesDeleteError503.
+        """
+
+    @_abstractmethod
+    def runs_plan_test_case(
+        self,
+        *,
+        workspace_id: str,
+        test_case_id: str,
+    ) -> Result[_models.RunPlan]:
+        """What a run of one test case would start and call. It starts nothing.
+
+        GET /runner/workspaces/{workspaceId}/test-cases/{testCaseId}/plan
+
+        It may raise RunsPlanTestCaseError401, RunsPlanTestCaseError403, RunsPlanTestCaseError404, RunsPlanTestCaseError500, RunsPlanTestCaseError503.
         """
 
     @_abstractmethod
@@ -1131,6 +1578,16 @@ __all__ = [
     "accepted_media_type",
     "create_app",
     "current_request",
+    "ConfigurationsSplitCommandError400",
+    "ConfigurationsSplitCommandError401",
+    "ConfigurationsSplitCommandError403",
+    "ConfigurationsSplitCommandError500",
+    "ConfigurationsSplitCommandError503",
+    "ConfigurationsHoldSecretError400",
+    "ConfigurationsHoldSecretError401",
+    "ConfigurationsHoldSecretError403",
+    "ConfigurationsHoldSecretError500",
+    "ConfigurationsHoldSecretError503",
     "SessionsSignInError401",
     "SessionsSignInError403",
     "SessionsSignInError409",
@@ -1168,6 +1625,12 @@ __all__ = [
     "WorkspacesDeleteError409",
     "WorkspacesDeleteError500",
     "WorkspacesDeleteError503",
+    "ConfigurationsReadClientFileError400",
+    "ConfigurationsReadClientFileError401",
+    "ConfigurationsReadClientFileError403",
+    "ConfigurationsReadClientFileError404",
+    "ConfigurationsReadClientFileError500",
+    "ConfigurationsReadClientFileError503",
     "EvaluationRunsListError400",
     "EvaluationRunsListError401",
     "EvaluationRunsListError403",
@@ -1186,6 +1649,11 @@ __all__ = [
     "EvaluationRunsReadError404",
     "EvaluationRunsReadError500",
     "EvaluationRunsReadError503",
+    "RunsCancelError401",
+    "RunsCancelError403",
+    "RunsCancelError404",
+    "RunsCancelError500",
+    "RunsCancelError503",
     "EvaluationRunsExportError400",
     "EvaluationRunsExportError401",
     "EvaluationRunsExportError403",
@@ -1215,6 +1683,18 @@ __all__ = [
     "WorkspacesUpdatePreferencesError404",
     "WorkspacesUpdatePreferencesError500",
     "WorkspacesUpdatePreferencesError503",
+    "HistoryPurgeError400",
+    "HistoryPurgeError401",
+    "HistoryPurgeError403",
+    "HistoryPurgeError404",
+    "HistoryPurgeError500",
+    "HistoryPurgeError503",
+    "HistoryListRunsError400",
+    "HistoryListRunsError401",
+    "HistoryListRunsError403",
+    "HistoryListRunsError404",
+    "HistoryListRunsError500",
+    "HistoryListRunsError503",
     "ServersListError401",
     "ServersListError403",
     "ServersListError404",
@@ -1253,6 +1733,12 @@ __all__ = [
     "ServersCheckArgumentsError500",
     "ServersCheckArgumentsError502",
     "ServersCheckArgumentsError503",
+    "HistoryListCallsError400",
+    "HistoryListCallsError401",
+    "HistoryListCallsError403",
+    "HistoryListCallsError404",
+    "HistoryListCallsError500",
+    "HistoryListCallsError503",
     "ServersConnectError401",
     "ServersConnectError403",
     "ServersConnectError404",
@@ -1316,6 +1802,24 @@ __all__ = [
     "ExecutionsReadTelemetryError404",
     "ExecutionsReadTelemetryError500",
     "ExecutionsReadTelemetryError503",
+    "HistoryReadUnmaskedError401",
+    "HistoryReadUnmaskedError403",
+    "HistoryReadUnmaskedError404",
+    "HistoryReadUnmaskedError500",
+    "HistoryReadUnmaskedError503",
+    "HistorySearchMessagesError400",
+    "HistorySearchMessagesError401",
+    "HistorySearchMessagesError403",
+    "HistorySearchMessagesError404",
+    "HistorySearchMessagesError500",
+    "HistorySearchMessagesError503",
+    "RunsProbeError400",
+    "RunsProbeError401",
+    "RunsProbeError403",
+    "RunsProbeError404",
+    "RunsProbeError409",
+    "RunsProbeError500",
+    "RunsProbeError503",
     "ServersListProtocolEventsError400",
     "ServersListProtocolEventsError401",
     "ServersListProtocolEventsError403",
@@ -1327,6 +1831,13 @@ __all__ = [
     "ServersStreamProtocolEventsError404",
     "ServersStreamProtocolEventsError500",
     "ServersStreamProtocolEventsError503",
+    "InspectionAnswerError400",
+    "InspectionAnswerError401",
+    "InspectionAnswerError403",
+    "InspectionAnswerError404",
+    "InspectionAnswerError409",
+    "InspectionAnswerError500",
+    "InspectionAnswerError503",
     "ServersReconnectError401",
     "ServersReconnectError403",
     "ServersReconnectError404",
@@ -1334,10 +1845,46 @@ __all__ = [
     "ServersReconnectError500",
     "ServersReconnectError502",
     "ServersReconnectError503",
+    "InspectionRequestError400",
+    "InspectionRequestError401",
+    "InspectionRequestError403",
+    "InspectionRequestError404",
+    "InspectionRequestError409",
+    "InspectionRequestError500",
+    "InspectionRequestError503",
+    "InspectionReadReviewError401",
+    "InspectionReadReviewError403",
+    "InspectionReadReviewError404",
+    "InspectionReadReviewError500",
+    "InspectionReadReviewError503",
+    "InspectionSignInError400",
+    "InspectionSignInError401",
+    "InspectionSignInError403",
+    "InspectionSignInError404",
+    "InspectionSignInError500",
+    "InspectionSignInError502",
+    "InspectionSignInError503",
+    "InspectionSignOutError401",
+    "InspectionSignOutError403",
+    "InspectionSignOutError404",
+    "InspectionSignOutError500",
+    "InspectionSignOutError503",
+    "InspectionReadStateError401",
+    "InspectionReadStateError403",
+    "InspectionReadStateError404",
+    "InspectionReadStateError500",
+    "InspectionReadStateError503",
+    "TestsPreviewFileError400",
+    "TestsPreviewFileError401",
+    "TestsPreviewFileError403",
+    "TestsPreviewFileError404",
+    "TestsPreviewFileError500",
+    "TestsPreviewFileError503",
     "SuiteFilesCreateError400",
     "SuiteFilesCreateError401",
     "SuiteFilesCreateError403",
     "SuiteFilesCreateError404",
+    "SuiteFilesCreateError409",
     "SuiteFilesCreateError500",
     "SuiteFilesCreateError503",
     "SuitesListError400",
@@ -1377,6 +1924,11 @@ __all__ = [
     "SuiteFilesReadError409",
     "SuiteFilesReadError500",
     "SuiteFilesReadError503",
+    "RunsPlanSuiteError401",
+    "RunsPlanSuiteError403",
+    "RunsPlanSuiteError404",
+    "RunsPlanSuiteError500",
+    "RunsPlanSuiteError503",
     "SuitesRunError400",
     "SuitesRunError401",
     "SuitesRunError403",
@@ -1384,6 +1936,12 @@ __all__ = [
     "SuitesRunError409",
     "SuitesRunError500",
     "SuitesRunError503",
+    "TestsDeleteCasesError400",
+    "TestsDeleteCasesError401",
+    "TestsDeleteCasesError403",
+    "TestsDeleteCasesError404",
+    "TestsDeleteCasesError500",
+    "TestsDeleteCasesError503",
     "TestCasesListError400",
     "TestCasesListError401",
     "TestCasesListError403",
@@ -1415,6 +1973,11 @@ __all__ = [
     "TestCasesDeleteError409",
     "TestCasesDeleteError500",
     "TestCasesDeleteError503",
+    "RunsPlanTestCaseError401",
+    "RunsPlanTestCaseError403",
+    "RunsPlanTestCaseError404",
+    "RunsPlanTestCaseError500",
+    "RunsPlanTestCaseError503",
     "TestCasesRunError400",
     "TestCasesRunError401",
     "TestCasesRunError403",

@@ -49,6 +49,8 @@ class Server:
     """What messages call it, where its command or URL may hold credentials."""
     known_secrets: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
     """Values that are written into its settings, each with its placeholder."""
+    plain_headers: frozenset[str] = field(default=frozenset(), compare=False)
+    """The names of the headers whose values are no secrets."""
 
     def __post_init__(self) -> None:
         if bool(self.command) == bool(self.url):
@@ -132,6 +134,8 @@ class Server:
         for password in _URL_PASSWORD.findall(self.expanded_url()):
             placeholders.setdefault(password, "<password>")
         for name, template in self.headers.items():
+            if name in self.plain_headers:
+                continue
             value = expand(template).strip()
             placeholders.setdefault(value, f"<{name}>")
             # A server may echo the credentials without the scheme, such as Bearer, before them.

@@ -12,6 +12,8 @@ from stipula.documents.json_types import JsonValue
 
 # A shorter value also turns up by chance inside other words, so it is hidden only on its own.
 DISTINCTIVE_LENGTH = 8
+# A logger such as Rich breaks a long line, and may put a frame or its source in the margin.
+_LINE_BREAK = r"(?:[ │]*+(?:\S+:\d+ *)?\n[ │]*+)"
 
 
 class Secrets:
@@ -49,6 +51,12 @@ class Secrets:
             longest_first = sorted(self._by_spelling, key=len, reverse=True)
             self._pattern = re.compile("|".join(map(_pattern_for, longest_first)))
         return self._pattern.sub(lambda found: self._by_spelling[found[0]], text)
+
+    def hide_wrapped(self, text: str) -> str:
+        """Hide the secrets in a program's log, where a line may end in the middle of one."""
+        for value, placeholder in self.distinctive()._placeholders.items():
+            text = placeholder.join(re.split(_pattern_for_wrapped(value), text))
+        return text
 
     def hide_in(self, value: JsonValue, *, names: bool = True) -> Any:
         """Return a copy with the secrets hidden in its strings, numbers and members' `names`."""
@@ -94,3 +102,8 @@ def _pattern_for(spelling: str) -> str:
     if len(spelling) >= DISTINCTIVE_LENGTH:
         return literal
     return rf"(?<![A-Za-z0-9]){literal}(?![A-Za-z0-9])"
+
+
+def _pattern_for_wrapped(secret: str) -> str:
+    words = [f"{_LINE_BREAK}?".join(map(re.escape, word)) for word in secret.split()]
+    return rf"(?:{_LINE_BREAK}|\s+)".join(words)

@@ -1,4 +1,4 @@
-"""The service as an ASGI application, and as a process."""
+"""Puts the API and the page together as an ASGI application, and serves that."""
 
 import socket
 from collections.abc import Iterable
@@ -28,7 +28,7 @@ from stipula_models.workbench.service import Refusal, create_app
 _PAGE = Path(__file__).with_name("page")
 
 
-def application(replica: Replica, hosts: Iterable[str] = ()) -> ASGIApp:
+def build_application(replica: Replica, hosts: Iterable[str] = ()) -> ASGIApp:
     api = create_app(
         WorkbenchService(replica),
         max_body_bytes=MAX_BODY_BYTES,
@@ -53,16 +53,27 @@ def application(replica: Replica, hosts: Iterable[str] = ()) -> ASGIApp:
 
 
 async def _enter(replica: Replica, http: Request) -> Response:
-    """The page, or with a token, signing in and then the page without the token in its URL."""
-    if (token := http.query_params.get("token")) is None:
-        return Response((_PAGE / "index.html").read_bytes(), media_type="text/html")
+    """Serve the page. With a token, sign in first, and take the token out of the URL."""
+    token = http.query_params.get("token")
+    if token is None:
+        return _serve_page(200)
     if http.headers.get("sec-fetch-site") == "cross-site":
         # A link on another site comes without the cookie, and would replace the user's session.
         again = f"0; url=/?{urlencode({'token': token, 'from': 'here'})}"
         return Response(media_type="text/html", headers={"Refresh": again})
-    signing_in = partial(replica.sessions.sign_in, http, token)
-    _, cookie = await replica.storage.write(None, signing_in)
+    if not replica.sessions.is_token(token):
+        token = ""  # The URL may be that of an earlier start, whose cookie still serves.
+    try:
+        _, cookie = await replica.storage.write(
+            None, partial(replica.sessions.sign_in, http, token)
+        )
+    except RequestRefused:
+        return _serve_page(401)  # It says how to sign in.
     return RedirectResponse("/", 303, {"Set-Cookie": write_cookie(http, cookie)})
+
+
+def _serve_page(status: int) -> Response:
+    return Response((_PAGE / "index.html").read_bytes(), status, media_type="text/html")
 
 
 def _as_problem(http: Request, error: Exception) -> Response:
@@ -85,7 +96,7 @@ class WorkbenchServer(HttpServer):
         authority = authority_of(reachable_host, listener.getsockname()[1])
         self.origin = f"http://{authority}"
         self.sign_in_url = f"{self.origin}/?{urlencode({'token': replica.sessions.token})}"
-        super().__init__(application(replica, [authority, *hosts]), listener)
+        super().__init__(build_application(replica, [authority, *hosts]), listener)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._replica.journal.close()

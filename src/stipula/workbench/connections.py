@@ -1,51 +1,26 @@
-"""This replica's connections to servers, whose state it keeps in the store for all to see."""
+"""Holds this replica's connections to servers, and stores their state for all to see."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
 
 from pydantic import MISSING
 
 from stipula.adapters.workbench.calls import server_error
-from stipula.adapters.workbench.events import ProtocolRecorder
-from stipula.adapters.workbench.reconnecting import ReconnectingClient
 from stipula.adapters.workbench.records import keepable, now
 from stipula.connections.errors import ServerError
-from stipula.documents.pointers import Json
 from stipula.workbench.background import Background
 from stipula.workbench.journal import Journal
+from stipula.workbench.live import Listeners, LiveServer
 from stipula.workbench.policy import ServerPolicy
-from stipula.workbench.refusals import RequestRefused, conflict
+from stipula.workbench.questions import ask_user
+from stipula.workbench.refusals import conflict
+from stipula.workbench.servers import with_status
 from stipula.workbench.storage import Storage, Stored
 from stipula.workbench.tables import DISCOVERIES, SERVERS
 from stipula.workbench.telemetry import Tracing
-from stipula_models.workbench import (
-    ConnectionSnapshot,
-    ConnectionStatus,
-    InitializationSnapshot,
-    ProtocolEvent,
-    Server,
-    ServerConfiguration,
-)
-
-
-class LiveServer:
-    """The connection for one generation of a server. It opens when it is first used."""
-
-    def __init__(self, stored: Stored[Server], connections: "Connections") -> None:
-        self.stored = stored
-        self.status: ConnectionStatus = "disconnected"
-        self.secrets = connections.policy.secrets([stored.value.configuration])
-        recorder = ProtocolRecorder(stored.row.id, self.secrets, partial(connections.note, self))
-        target = connections.policy.target(stored.value.configuration)
-        self.client = ReconnectingClient(
-            target, recorder, partial(connections.report, self), secrets=self.secrets
-        )
-
-    def unreachable(self, error: ServerError) -> RequestRefused:
-        detail = self.secrets.hide(f"There is no connection: {error}")
-        return conflict("not-connected", detail, self.stored.row.id)
+from stipula_models.workbench import ConnectionStatus, InitializationSnapshot, ProtocolEvent, Server
 
 
 class Connections:
@@ -59,7 +34,7 @@ class Connections:
         tracing: Tracing,
         policy: ServerPolicy,
     ) -> None:
-        self.policy = policy
+        self._policy = policy
         self._storage = storage
         self._journal = journal
         self._background = background
@@ -67,16 +42,28 @@ class Connections:
         self._live: dict[int, LiveServer] = {}
         self._closing: set[asyncio.Task[None]] = set()
 
-    def of(self, server: Stored[Server]) -> LiveServer:
-        """A server that could not be reached last time gets another try."""
+    def use(self, server: Stored[Server]) -> LiveServer:
+        """Give the server's shared connection. One that could not be opened gets another try."""
         if server.row.is_switched_off:
             detail = "The server was disconnected. Connect it first."
             raise conflict("not-connected", detail, server.row.id)
         live = self._live.get(server.number)
-        if not live or live.client.failure or live.stored.row.generation < server.row.generation:
-            self.end(server.number)
-            live = self._live[server.number] = LiveServer(server, self)
+        if live and not live.client.failure and live.stored.row.generation >= server.row.generation:
+            return live
+        self.end(server.number)
+        listeners = Listeners(
+            on_event=partial(self._note_shared, server),
+            on_status=lambda live: self._report(live, live.status),
+            on_question=partial(ask_user, self._storage, self._background, server),
+        )
+        live = LiveServer(server, self._policy, self._background, listeners)
+        self._live[server.number] = live
         return live
+
+    def make_private(self, server: Stored[Server], needed_tools: Collection[str]) -> LiveServer:
+        """Make a connection for one run to use and close. Nobody answers its questions."""
+        listeners = Listeners(on_event=partial(self._note, server))
+        return LiveServer(server, self._policy, self._background, listeners, needed_tools)
 
     def is_open(self, server: Stored[Server]) -> bool:
         live = self._live.get(server.number)
@@ -84,21 +71,27 @@ class Connections:
 
     def open(self, server: Stored[Server]) -> asyncio.Task[None]:
         """Connect. A failure shows in the server's state."""
+        live = self.use(server)
 
-        async def attempt(live: LiveServer) -> None:
+        async def attempt() -> None:
             with suppress(ServerError):
                 await live.client.open()
 
-        return self._background.start(attempt(self.of(server)))
+        return self._background.start(attempt())
 
-    def end(self, number: int) -> list[asyncio.Task[None]]:
-        """Gives the task that closes the connection, if there is one."""
-        if (live := self._live.pop(number, None)) is None:
-            return []
+    def end(self, number: int) -> asyncio.Task[None] | None:
+        """Give the task that closes the server's connection, if it has one."""
+        live = self._live.pop(number, None)
+        if live is None:
+            return None
+        return self.close_soon(live)
+
+    def close_soon(self, live: LiveServer) -> asyncio.Task[None]:
+        """Close it in a task that no shutdown cancels, so that no child process is left."""
         closing = asyncio.create_task(live.client.close())
         self._closing.add(closing)
         closing.add_done_callback(self._closing.discard)
-        return [closing]
+        return closing
 
     async def close(self) -> None:
         for number in list(self._live):
@@ -107,83 +100,63 @@ class Connections:
 
     async def review(self) -> None:
         """End what another replica has disconnected or deleted, and notice servers that died."""
-        reviewed = list(self._live.items())
-        rows = await self._storage.read(
-            lambda: [self._storage.find(SERVERS, number=number) for number, _ in reviewed]
-        )
-        for (number, live), stored in zip(reviewed, rows, strict=True):
+        for number, live in list(self._live.items()):
+            stored = await self._storage.read(partial(self._storage.find, SERVERS, number=number))
             if self._live.get(number) is not live:
                 continue
             if stored is None or stored.row.generation > live.stored.row.generation:
                 self.end(number)
-            elif live.status == "connected" and _failure(live):
-                self.report(live, "failed")
+            elif live.status == "connected" and live.failure:
+                self._report(live, "failed")
             elif live.status == "connected" and stored.row.owner is None:
-                self.report(live, "connected")  # The replica that reported last has gone.
+                self._report(live, "connected")  # The replica that reported last has gone.
 
-    def note(self, live: LiveServer, event: ProtocolEvent) -> None:
+    def _note(self, server: Stored[Server], event: ProtocolEvent) -> None:
         self._tracing.observe(event)
-        self._journal.note(live.stored, event)
-        if event.kind == "notification" and str(event.method).endswith("/list_changed"):
-            forget = partial(self._storage.delete, DISCOVERIES, parent=live.stored.number)
-            self._background.watch(self._storage.write(live.stored.row.parent, forget))
+        self._journal.note(server, event)
 
-    def report(self, live: LiveServer, status: ConnectionStatus) -> None:
-        """The write is queued at once, so that whoever reads next sees it."""
-        live.status, changes = status, {}
+    def _note_shared(self, server: Stored[Server], event: ProtocolEvent) -> None:
+        self._note(server, event)
+        if event.kind == "notification" and str(event.method).endswith("/list_changed"):
+            forget = partial(self._storage.delete, DISCOVERIES, parent=server.number)
+            self._background.watch(self._storage.write(server.row.parent, forget))
+
+    def _report(self, live: LiveServer, status: ConnectionStatus) -> None:
+        """Store the connection's state. The write is queued at once, so the next read sees it."""
+        live.status = status
+        changes: dict[str, object] = {}
+        owner: int | None = self._storage.database.owner
         if status == "connected":
-            changes = {"connected_at": now(), "initialization": _initialization(live)}
-        elif status == "failed" and (failure := _failure(live)):
-            changes = {"recent_error": server_error(failure, live.secrets)}
+            changes["connected_at"] = now()
+            changes["initialization"] = _describe_greeting(live)
+        elif status == "failed":
+            owner = None
+            if live.failure:
+                changes["recent_error"] = server_error(live.failure, live.secrets)
 
         def write() -> None:
             stored = self._storage.reread(live.stored)
-            if stored.row.generation == live.stored.row.generation:
-                owner = None if status == "failed" else self._storage.database.owner
-                self._storage.update(stored, in_state(stored.value, status, changes), owner=owner)
-                if status == "connected":
-                    self._storage.delete(DISCOVERIES, parent=stored.number)
+            if stored.row.generation != live.stored.row.generation:
+                return
+            self._storage.update(stored, with_status(stored.value, status, changes), owner=owner)
+            if status == "connected":
+                self._storage.delete(DISCOVERIES, parent=stored.number)
 
         self._background.watch(self._storage.write(live.stored.row.parent, write))
 
 
-def new_server(
-    workspace_id: str, its_id: str, name: str, configuration: ServerConfiguration
-) -> Server:
-    moment = now()
-    return Server(
-        id=its_id,
-        workspace_id=workspace_id,
-        name=name,
-        configuration=configuration,
-        connection=ConnectionSnapshot(status="disconnected", changed_at=moment),
-        created_at=moment,
-        updated_at=moment,
-    )
-
-
-def in_state(server: Server, status: ConnectionStatus, changes: Mapping[str, Json] = {}) -> Server:
-    update = {"status": status, "changed_at": now(), **changes}
-    if server.connection.status == "connected" and status != "connected":
-        update["disconnected_at"] = update["changed_at"]
-    return server.model_copy(update={"connection": server.connection.model_copy(update=update)})
-
-
-def _failure(live: LiveServer) -> ServerError | None:
-    connection = live.client.connection
-    return live.client.failure or (connection.channel.failure if connection else None)
-
-
-def _initialization(live: LiveServer) -> InitializationSnapshot:
+def _describe_greeting(live: LiveServer) -> InitializationSnapshot:
     assert live.client.connection is not None
-    greeting = live.client.connection.greeting
-    shown = {key: keepable(live.secrets.distinctive().hide_in(x)) for key, x in greeting.items()}
+    hide = live.secrets.distinctive().hide_in
+    shown = {key: keepable(hide(part)) for key, part in live.client.connection.greeting.items()}
     instructions = shown.get("instructions")
+    if not isinstance(instructions, str):
+        instructions = MISSING
     return InitializationSnapshot(
         initialized_at=now(),
         protocol_version=shown["protocolVersion"],
         server_identity=shown.get("serverInfo"),
         capabilities=shown["capabilities"],
-        instructions=instructions if isinstance(instructions, str) else MISSING,
+        instructions=instructions,
         result=shown,
     )

@@ -35,10 +35,14 @@ class OriginGuard:
                 message["headers"] = [*message["headers"], *_HEADERS]
             await send(message)
 
-        refusal = self._refusal(scope) if scope["type"] == "http" else None
-        await (refusal.as_response() if refusal else self.app)(scope, receive, send_with_headers)
+        app = self.app
+        if scope["type"] == "http":
+            refusal = self._find_refusal(scope)
+            if refusal:
+                app = refusal.as_response()
+        await app(scope, receive, send_with_headers)
 
-    def _refusal(self, scope: Scope) -> RequestRefused | None:
+    def _find_refusal(self, scope: Scope) -> RequestRefused | None:
         headers = Headers(scope=scope)
         host = headers.get("host", "").lower()
         if not self.hosts.allows(host):

@@ -1,4 +1,4 @@
-"""Each server's two logs, of protocol events and of execution updates, and streams that follow."""
+"""Writes each server's two logs, of messages and of the states of calls, and streams them."""
 
 import asyncio
 import re
@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 
 from stipula.documents.json_types import JsonObject
 from stipula.store.database import StoreError
-from stipula.workbench.background import Background, persistently
+from stipula.workbench.background import Background, outlast_outage
 from stipula.workbench.refusals import RequestRefused
 from stipula.workbench.storage import Paging, Storage, Stored
 from stipula.workbench.tables import EXECUTION_UPDATES, PROTOCOL_EVENTS, RecordTable
@@ -45,21 +45,24 @@ class Journal:
         """Store the events noted so far, and the outcome of work that cannot be done again."""
         events = self._unwritten.pop(server.number, [])
 
-        def with_events() -> _Result:
+        def write_with_events() -> _Result:
             self._storage.reread(server)
             self._storage.append(PROTOCOL_EVENTS, server.number, events)
             return work()
 
-        result = await persistently(partial(self._storage.write, server.row.parent, with_events))
+        write = partial(self._storage.write, server.row.parent, write_with_events)
+        result = await outlast_outage(write)
         self.wake(server)
         return result
 
     def add_update(self, server: int, execution: ExecutionRecord) -> None:
-        """For use inside a write, which `wake` should follow."""
+        """Log a call's new state. This is for use inside a write, which `wake` should follow."""
         self._storage.append(EXECUTION_UPDATES, server, [execution])
 
     def wake(self, server: Stored[Server]) -> None:
-        if news := self._news.pop(server.number, None):
+        """Make the server's streams look for new entries now."""
+        news = self._news.pop(server.number, None)
+        if news:
             news.set()
 
     def close(self) -> None:
@@ -73,31 +76,37 @@ class Journal:
         last_event_id: str,
         execution_id: str | None = None,
     ) -> AsyncIterator[JsonObject]:
-        """The entries after `last_event_id`, as server-sent events. `-N` asks for the last N."""
-        entries = partial(
-            self._storage.select, log, parent=server.number, execution_id=execution_id
-        )
-        after = int(last_event_id) if re.fullmatch("-?[0-9]{1,18}", last_event_id) else 0
+        """Yield the entries after `last_event_id` as server-sent events. `-N` is the last N."""
+        storage = self._storage
+        select = partial(storage.select, log, parent=server.number, execution_id=execution_id)
         with suppress(RequestRefused, StoreError):  # The client comes back, and is told why.
-            if after < 0:
-                after = await self._storage.read(
-                    partial(self._storage.number_before, log, server.number, -after)
-                )
+            after = await self._find_start(log, server, last_event_id)
             last_checked = time.monotonic()
             while not self._is_closed:
                 news = self._news.setdefault(server.number, asyncio.Event())
-                if batch := await self._storage.read(partial(entries, Paging(_BATCH, after))):
-                    after, last_checked = batch[-1].number, time.monotonic()
-                    for entry in batch:
-                        yield _as_event(entry)
-                elif time.monotonic() - last_checked > _SECONDS_BETWEEN_CHECKS:
+                batch = await storage.read(partial(select, Paging(_BATCH, after)))
+                for entry in batch:
+                    yield _as_event(entry)
+                    after = entry.number
+                if time.monotonic() - last_checked > _SECONDS_BETWEEN_CHECKS:
                     # This ends the stream of a server that has been deleted.
-                    await self._storage.read(partial(self._storage.reread, server))
+                    await storage.read(partial(storage.reread, server))
                     last_checked = time.monotonic()
                 if len(batch) < _BATCH:
                     with suppress(TimeoutError):
                         async with asyncio.timeout(_SECONDS_BETWEEN_LOOKS):
                             await news.wait()
+
+    async def _find_start(
+        self, log: RecordTable[Any], server: Stored[Server], last_event_id: str
+    ) -> int:
+        if not re.fullmatch("-?[0-9]{1,18}", last_event_id):
+            return 0
+        number = int(last_event_id)
+        if number >= 0:
+            return number
+        find = partial(self._storage.find_number_before, log, server.number, -number)
+        return await self._storage.read(find)
 
     async def _write_soon(self, server: Stored[Server]) -> None:
         await asyncio.sleep(_SECONDS_TO_GATHER)
@@ -105,11 +114,12 @@ class Journal:
             await self.write(server, lambda: None)
 
 
-def numbered(entry: Stored[ProtocolEvent]) -> ProtocolEvent:
+def with_number_as_id(entry: Stored[ProtocolEvent]) -> ProtocolEvent:
     return entry.value.model_copy(update={"id": str(entry.number)})
 
 
 def _as_event(entry: Stored[Any]) -> JsonObject:
-    is_protocol = entry.table is PROTOCOL_EVENTS
-    data = numbered(entry).model_dump_json() if is_protocol else entry.row.body
+    data = entry.row.body
+    if entry.table is PROTOCOL_EVENTS:
+        data = with_number_as_id(entry).model_dump_json()
     return {"id": str(entry.number), "event": "message", "data": data}

@@ -1,4 +1,4 @@
-"""Refusals, which reach the caller as the contract's problem models."""
+"""Words the refusals of requests, which reach the caller as the contract's problem models."""
 
 import logging
 import secrets
@@ -8,6 +8,7 @@ from pydantic import MISSING
 from starlette.responses import Response
 
 from stipula.adapters.workbench.records import as_text, is_too_deep, now
+from stipula.documents.json_types import JsonValue
 from stipula.store.database import StoreBusyError, StoreError
 from stipula_models.workbench import adapter
 from stipula_models.workbench.service import ApiError, Refusal
@@ -34,14 +35,20 @@ class RequestRefused(ApiError):
 
     def __init__(self, status: int, detail: str, cause: str = "", **facts: object) -> None:
         problem = {
-            "type": f"urn:stipula:{cause}" if cause else "about:blank",
-            "title": "Validation Failed" if status == 400 else HTTPStatus(status).phrase,
+            "type": "about:blank",
+            "title": HTTPStatus(status).phrase,
             "status": status,
             "detail": detail,
             "timestamp": now(),
             **{name: fact for name, fact in facts.items() if fact is not MISSING},
         }
-        headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+        if cause:
+            problem["type"] = f"urn:stipula:{cause}"
+        if status == 400:
+            problem["title"] = "Validation Failed"
+        headers = {}
+        if status == 401:
+            headers["WWW-Authenticate"] = "Bearer"
         super().__init__(problem, status=status, headers=headers, message=detail)
 
     def as_response(self) -> Response:
@@ -56,7 +63,9 @@ def word_refusal(refusal: Refusal) -> RequestRefused:
     failure = refusal.__cause__
     if isinstance(failure, StoreError):
         _logger.warning("%s", failure)
-        reason = "overloaded" if isinstance(failure, StoreBusyError) else "dependency_failure"
+        reason = "dependency_failure"
+        if isinstance(failure, StoreBusyError):
+            reason = "overloaded"
         return RequestRefused(503, "The store cannot be used. The log says why.", reason=reason)
     if refusal.status == 500:
         code = secrets.token_hex(4)
@@ -79,7 +88,7 @@ def word_refusal(refusal: Refusal) -> RequestRefused:
     return RequestRefused(400, detail, errors=errors)
 
 
-def require_storable(data: object) -> None:
+def require_storable(data: JsonValue) -> None:
     """Refuse a value that could not be stored inside a record, or read back from it."""
     if is_too_deep(data, MAX_BODY_NESTING):
         raise invalid("body", f"is nested more than {MAX_BODY_NESTING} levels deep", "too_deep")

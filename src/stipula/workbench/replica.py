@@ -16,7 +16,8 @@ from stipula.workbench.connections import Connections
 from stipula.workbench.executions import Executions
 from stipula.workbench.journal import Journal
 from stipula.workbench.policy import ServerPolicy
-from stipula.workbench.recovery import recover
+from stipula.workbench.recovery import Recovery
+from stipula.workbench.runs import Runs
 from stipula.workbench.sessions import Sessions
 from stipula.workbench.storage import Storage
 from stipula.workbench.telemetry import Tracing
@@ -34,30 +35,32 @@ class Replica:
         self.sessions = Sessions(self.storage, token)
         self.background = Background(self.storage)
         self.journal = Journal(self.storage, self.background)
-        parts = (self.storage, self.journal, self.background, Tracing())
-        self.connections = Connections(*parts, policy)
-        self.executions = Executions(*parts)
-        self._recover = partial(recover, self.storage, self.journal)
-        self._recover()
+        tracing = Tracing()
+        self.connections = Connections(self.storage, self.journal, self.background, tracing, policy)
+        self.executions = Executions(self.storage, self.journal, self.background, tracing)
+        self.runs = Runs(self.storage, self.background, self.connections, self.executions)
+        self._recovery = Recovery(self.storage, self.journal)
+        self._recovery.run()
 
     @classmethod
     def in_current_folder(cls, secrets: Sequence[str], servers: Sequence[str]) -> Self:
-        """With the store and the token that the environment names, or else with its own."""
+        """Make one with the store and the token that the environment names, or else its own."""
         store = os.environ.get("STIPULA_STORE") or STATE_FOLDER / "workbench.sqlite3"
         token = os.environ.get("STIPULA_TOKEN", "").strip()
         return cls(store, token, ServerPolicy(Path.cwd(), secrets, servers))
 
     @asynccontextmanager
     async def running(self, _app: object) -> AsyncIterator[None]:
+        """Serve as the application's lifespan."""
         self.background.start(self._review())
         try:
             yield
         finally:
             await self.background.stop()
             await self.connections.close()
-            await self.background.stop()
+            await self.background.stop()  # Closing has noted some last messages.
             with suppress(StoreError):  # Then the next replica does it.
-                await self.storage.read(partial(self._recover, is_leaving=True))
+                await self.storage.read(partial(self._recovery.run, is_leaving=True))
             self.storage.close()
 
     async def _review(self) -> None:
@@ -66,8 +69,9 @@ class Replica:
             await asyncio.sleep(_SECONDS_BETWEEN_REVIEWS)
             try:
                 await self.executions.review()
+                await self.runs.review()
                 await self.connections.review()
-                await self.storage.read(self._recover)
+                await self.storage.read(self._recovery.run)
             except StoreError:
                 pass  # Requests report it.
             except Exception:

@@ -1,4 +1,4 @@
-"""Tokens and money, as a server reports them. Nothing here is estimated.
+"""Reads the tokens and money that a server reports. Nothing here is estimated.
 
 MCP has no field for them, so they are read from the `_meta` of a result, under the names that
 model providers and OpenTelemetry use. A tool's own output is its data, and is never taken for one.
@@ -7,71 +7,90 @@ model providers and OpenTelemetry use. A tool's own output is its data, and is n
 import math
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from pydantic import MISSING
 
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject, JsonValue
 from stipula_models.workbench import ExecutionCost, ExecutionRecord, ExecutionTokenUsage
+
+Spending = dict[str, ExecutionTokenUsage | ExecutionCost]
+"""The fields `token_usage` and `cost` of a record, as far as they are known."""
 
 # Names are compared in lower case, without a namespace or punctuation.
 _HOLDERS = ("usage", "tokenusage", "cost")
-_COUNTS = {
-    "input_tokens": ("inputtokens", "prompttokens", "genaiusageinputtokens"),
-    "output_tokens": ("outputtokens", "completiontokens", "genaiusageoutputtokens"),
-    "total_tokens": ("totaltokens", "genaiusagetotaltokens"),
+_COUNTS_BY_NAME = {
+    "inputtokens": "input_tokens",
+    "prompttokens": "input_tokens",
+    "genaiusageinputtokens": "input_tokens",
+    "outputtokens": "output_tokens",
+    "completiontokens": "output_tokens",
+    "genaiusageoutputtokens": "output_tokens",
+    "totaltokens": "total_tokens",
+    "genaiusagetotaltokens": "total_tokens",
 }
 _DOLLARS = ("costusd", "amountusd", "totalcostusd")
 _LARGEST = 2**53
 
 
-def reported_spending(result: Json) -> dict[str, Json]:
-    """The `token_usage` and `cost` of a call, as far as the server gave them."""
-    meta = result.get("_meta") if isinstance(result, dict) else None
-    counts: dict[str, int] = {}
+class _Figure(NamedTuple):
+    name: str
+    amount: float
+    is_estimate: bool
+
+
+def read_spending(result: JsonObject | None) -> Spending:
+    """Read what one call has spent. Of two figures for one thing, the first counts."""
+    if result is None:
+        return {}
+    spending: Spending = {}
+    counts: dict[str, Any] = {}
     is_estimate = False
-    spending: dict[str, Json] = {}
-    for holder in _holders(meta):
-        estimated = holder.get("estimated") is True
-        for name, figure in holder.items():
-            if type(figure) not in (int, float) or not 0 <= figure < _LARGEST:
-                continue
-            field = next((field for field, names in _COUNTS.items() if _plain(name) in names), None)
-            if field and figure == int(figure) and field not in counts:
-                counts[field], is_estimate = int(figure), is_estimate or estimated
-            elif _plain(name) in _DOLLARS:
-                spending.setdefault("cost", _cost(figure, estimated))
+    for figure in _list_figures(result.get("_meta")):
+        field = _COUNTS_BY_NAME.get(figure.name)
+        if field and field not in counts and figure.amount == int(figure.amount):
+            counts[field] = int(figure.amount)
+            is_estimate = is_estimate or figure.is_estimate
+        elif figure.name in _DOLLARS:
+            spending.setdefault("cost", _new_cost(figure.amount, figure.is_estimate))
     if counts:
         spending["token_usage"] = ExecutionTokenUsage(**counts, estimated=is_estimate)
     return spending
 
 
-def total_spending(executions: Sequence[ExecutionRecord]) -> dict[str, Json]:
-    """The sums over the calls that reported. A count that one of them lacks has no sum."""
+def sum_spending(executions: Sequence[ExecutionRecord]) -> Spending:
+    """Add up the calls that reported. A count that one of them lacks has no sum."""
+    totals: Spending = {}
     usages = [each.token_usage for each in executions if each.token_usage is not MISSING]
-    costs = [each.cost for each in executions if each.cost is not MISSING]
-    figures = {field: [getattr(usage, field) for usage in usages] for field in _COUNTS}
-    counts = {field: sum(each) for field, each in figures.items() if each and MISSING not in each}
-    totals: dict[str, Json] = {}
+    counts: dict[str, Any] = {}
+    for field in set(_COUNTS_BY_NAME.values()):
+        figures = [getattr(usage, field) for usage in usages]
+        if figures and MISSING not in figures:
+            counts[field] = sum(figures)
     if counts:
         is_estimate = any(usage.estimated for usage in usages)
         totals["token_usage"] = ExecutionTokenUsage(**counts, estimated=is_estimate)
+
+    costs = [each.cost for each in executions if each.cost is not MISSING]
     if costs:
         dollars = math.fsum(cost.amount_usd for cost in costs)
-        totals["cost"] = _cost(dollars, any(cost.estimated for cost in costs))
+        totals["cost"] = _new_cost(dollars, any(cost.estimated for cost in costs))
     return totals
 
 
-def _cost(dollars: float, is_estimate: bool) -> ExecutionCost:
+def _new_cost(dollars: float, is_estimate: bool) -> ExecutionCost:
     return ExecutionCost(amount_usd=dollars, estimated=is_estimate, source="server")
 
 
-def _holders(value: Json) -> Iterator[dict[str, Json]]:
-    if isinstance(value, dict):
-        yield value
-        for name, part in value.items():
-            if _plain(name) in _HOLDERS:
-                yield from _holders(part)
-
-
-def _plain(name: str) -> str:
-    return re.sub("[^a-z]", "", name.rpartition("/")[2].lower())
+def _list_figures(meta: JsonValue) -> Iterator[_Figure]:
+    """Yield the numbers in `_meta`, and then those in the objects that are named for usage."""
+    holders = [meta]
+    for holder in holders:  # The list grows as objects are found.
+        if not isinstance(holder, dict):
+            continue
+        for written_name, part in holder.items():
+            name = re.sub("[^a-z]", "", written_name.rpartition("/")[2].lower())
+            if type(part) in (int, float) and 0 <= part < _LARGEST:
+                yield _Figure(name, part, holder.get("estimated") is True)
+            elif name in _HOLDERS:
+                holders.append(part)

@@ -1,7 +1,7 @@
 """The service's tables. A row holds one value of the contract as JSON, and belongs to a parent.
 
 The other columns exist to be searched, or hold what the contract has no field for. Deleting a row
-deletes all below it.
+deletes all below it. `migrations.py` creates the tables.
 """
 
 from collections.abc import Callable, Mapping
@@ -23,138 +23,179 @@ from sqlalchemy import (
 )
 
 from stipula.store.digests import sha256_of
-from stipula.store.migrations import Migrations
+from stipula.workbench.outlines import describe_call, describe_listing, describe_run
 from stipula_models import workbench as wire
 
 Value = TypeVar("Value", bound=BaseModel)
 
-_metadata = MetaData()
+OWNER_HASH = ""
+"""Marks the row of `SESSIONS` that holds all workspaces. No cookie has this hash."""
+
+METADATA = MetaData()
 _Number = BigInteger().with_variant(Integer, "sqlite")  # SQLite counts only in an INTEGER.
 
 
 @dataclass(frozen=True, eq=False)
 class RecordTable(Generic[Value]):
+    """A table whose rows each hold one `model`. Messages call such a row by the `noun`."""
+
     noun: str
     model: type[Value]
     sql: Table
     derived: Callable[[Value], Mapping[str, object]] = lambda value: {}
-    """The columns that repeat a part of the value."""
+    """Gives the columns that repeat a part of the value."""
 
 
-def _table(
+def _define_table(
     name: str, parent: RecordTable[Any] | None, *more: Column[Any] | Index, has_ids: bool = True
 ) -> Table:
     """`number` rises with each row and is never used again. An `id` is unique under its parent."""
     name = f"stipula_{name}"
+    parts: list[Column[Any] | Index] = [
+        Column("number", _Number, primary_key=True),
+        Column("body", Text, nullable=False),
+    ]
     if parent:
         above = ForeignKey(parent.sql.c.number, ondelete="CASCADE")
-        more = (Column("parent", _Number, above, nullable=False), *more)
-        if has_ids:
-            more += (
-                Column("id", Text, nullable=False),
-                Index(f"{name}_by_id", "parent", "id", unique=True),
-                Index(f"{name}_in_order", "parent", "number"),
-            )
-    number, body = Column("number", _Number, primary_key=True), Column("body", Text, nullable=False)
-    return Table(name, _metadata, number, body, *more, sqlite_autoincrement=True)
+        parts.append(Column("parent", _Number, above, nullable=False))
+    parts += more
+    if parent and has_ids:
+        parts.append(Column("id", Text, nullable=False))
+        parts.append(Index(f"{name}_by_id", "parent", "id", unique=True))
+        parts.append(Index(f"{name}_in_order", "parent", "number"))
+    return Table(name, METADATA, *parts, sqlite_autoincrement=True)
 
 
-def _owned(name: str) -> tuple[Column[Any], Index]:
-    """The replica that is at work on the row; null when none is."""
+def _define_owner(name: str) -> list[Column[Any] | Index]:
+    """The column `owner` names the replica that is at work on the row. It is null when none is."""
     is_set = text("owner IS NOT NULL")
     index = Index(f"stipula_{name}_owned", "owner", sqlite_where=is_set, postgresql_where=is_set)
-    return Column("owner", BigInteger), index
+    return [Column("owner", BigInteger), index]
 
 
-def _with_status(name: str) -> tuple[Column[Any], Index]:
+def _define_status(name: str) -> list[Column[Any] | Index]:
     index = Index(f"stipula_{name}_by_status", "parent", "status", "number")
-    return Column("status", Text, nullable=False), index
+    return [Column("status", Text, nullable=False), index]
+
+
+def _define_later_column(name: str) -> Column[Any]:
+    """CREATE TABLE leaves a `system` column out, so that the migration to format 2 can add it."""
+    return Column(name, Text, system=True)
+
+
+def _define_log(name: str) -> Table:
+    in_order = Index(f"stipula_{name}_in_order", "parent", "number")
+    by_execution = Index(f"stipula_{name}_by_execution", "parent", "execution_id", "number")
+    execution_id = Column("execution_id", Text)
+    return _define_table(name, SERVERS, execution_id, in_order, by_execution, has_ids=False)
+
+
+def _describe_event(event: wire.ProtocolEvent) -> dict[str, object]:
+    if event.execution_id is MISSING:
+        return {"execution_id": None}
+    return {"execution_id": event.execution_id}
 
 
 SESSIONS = RecordTable(
     "session",
     wire.WorkbenchSession,
-    _table(
+    _define_table(
         "sessions",
         None,
         Column("secret_hash", Text, nullable=False, unique=True),
         Column("token_hash", Text),
     ),
 )
-WORKSPACES = RecordTable("workspace", wire.Workspace, _table("workspaces", SESSIONS))
+WORKSPACES = RecordTable("workspace", wire.Workspace, _define_table("workspaces", SESSIONS))
 PREFERENCES = RecordTable(
-    "preferences", wire.WorkspacePreferences, _table("preferences", WORKSPACES)
+    "preferences", wire.WorkspacePreferences, _define_table("preferences", WORKSPACES)
 )
 SERVERS = RecordTable(
     "server",
     wire.Server,
-    _table(
+    _define_table(
         "servers",
         WORKSPACES,
-        *_owned("servers"),
-        # Raised to make every replica end its connection.
+        *_define_owner("servers"),
+        # This is raised to make every replica end its connection.
         Column("generation", Integer, nullable=False, server_default="0"),
         Column("is_switched_off", Boolean, nullable=False, default=False),
     ),
 )
-DISCOVERIES = RecordTable("discovery", wire.DiscoverySnapshot, _table("discoveries", SERVERS))
+# A server has one row here while its lists are known to be current.
+DISCOVERIES = RecordTable(
+    "discovery", wire.DiscoverySnapshot, _define_table("discoveries", SERVERS)
+)
+# The lists of a server's last connections. A row's id is the time at which its connection opened.
+PAST_LISTINGS = RecordTable(
+    "listing",
+    wire.DiscoverySnapshot,
+    _define_table("past_listings", SERVERS, Column("digest", Text, nullable=False)),
+    describe_listing,
+)
+# A row lasts while a server waits for its answer, which any replica may write.
+QUESTIONS = RecordTable(
+    "question",
+    wire.Question,
+    _define_table("questions", SERVERS, *_define_owner("questions"), Column("answer", Text)),
+)
 EXECUTIONS = RecordTable(
     "execution",
     wire.ExecutionRecord,
-    _table(
+    _define_table(
         "executions",
         SERVERS,
-        *_owned("executions"),
-        *_with_status("executions"),
+        *_define_owner("executions"),
+        *_define_status("executions"),
         Column("cancel_reason", Text),
         Column("span", Text),
+        _define_later_column("created_at"),
+        _define_later_column("outline"),
     ),
-    lambda execution: {"status": execution.status},
+    describe_call,
 )
-
-
-def _log(name: str) -> Table:
-    in_order = Index(f"stipula_{name}_in_order", "parent", "number")
-    by_execution = Index(f"stipula_{name}_by_execution", "parent", "execution_id", "number")
-    return _table(
-        name, SERVERS, Column("execution_id", Text), in_order, by_execution, has_ids=False
-    )
-
-
 EXECUTION_UPDATES = RecordTable(
     "execution update",
     wire.ExecutionRecord,
-    _log("execution_updates"),
+    _define_log("execution_updates"),
     lambda execution: {"execution_id": execution.id},
 )
 PROTOCOL_EVENTS = RecordTable(
-    "protocol event",
-    wire.ProtocolEvent,
-    _log("protocol_events"),
-    lambda event: {"execution_id": None if event.execution_id is MISSING else event.execution_id},
+    "protocol event", wire.ProtocolEvent, _define_log("protocol_events"), _describe_event
 )
 TEST_CASES = RecordTable(
     "test case",
     wire.TestCase,
-    # A tool's name may hold what PostgreSQL's text cannot.
-    _table("test_cases", WORKSPACES, Column("server_id", Text), Column("tool_hash", Text)),
+    # A tool's name may hold what PostgreSQL's text cannot, so its hash is searched.
+    _define_table("test_cases", WORKSPACES, Column("server_id", Text), Column("tool_hash", Text)),
     lambda case: {"server_id": case.server_id, "tool_hash": sha256_of(case.tool_name)},
 )
 SUITES = RecordTable(
     "suite",
     wire.TestSuite,
-    _table("suites", WORKSPACES, Column("allow_effects", Text, nullable=False, default="{}")),
+    _define_table(
+        "suites", WORKSPACES, Column("allow_effects", Text, nullable=False, default="{}")
+    ),
 )
 RUNS = RecordTable(
     "evaluation run",
     wire.EvaluationRun,
-    _table("runs", WORKSPACES, *_owned("runs"), *_with_status("runs")),
-    lambda run: {"status": run.status},
+    _define_table(
+        "runs",
+        WORKSPACES,
+        *_define_owner("runs"),
+        *_define_status("runs"),
+        _define_later_column("created_at"),
+        _define_later_column("outline"),
+        _define_later_column("subject"),
+        _define_later_column("cancel_requested_at"),
+    ),
+    describe_run,
 )
-# Only while a run is under way, so that each result costs one small write.
-EARLY_RESULTS = RecordTable("result", wire.EvaluationTestResult, _table("early_results", RUNS))
+# A run has rows here only while it is under way, so that each result costs one small write.
+EARLY_RESULTS = RecordTable(
+    "result", wire.EvaluationTestResult, _define_table("early_results", RUNS)
+)
 EXPORTS = RecordTable(
-    "export", wire.EvaluationExport, _table("exports", RUNS, Column("payload", Text))
+    "export", wire.EvaluationExport, _define_table("exports", RUNS, Column("payload", Text))
 )
-
-MIGRATIONS = Migrations("stipula_workbench_schema", [_metadata.create_all])

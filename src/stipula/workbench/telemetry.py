@@ -1,4 +1,4 @@
-"""An OpenTelemetry span for each call, after the semantic conventions for MCP clients."""
+"""Makes an OpenTelemetry span for each call, after the semantic conventions for MCP clients."""
 
 import json
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 from pydantic import MISSING
 
 from stipula.adapters.workbench.records import now
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonArray, JsonObject
 from stipula_models.workbench import (
     ExecutionRecord,
     ExecutionTelemetryResponse,
@@ -53,18 +53,22 @@ class Tracing:
             _PROPAGATOR.inject(context, set_span_in_context(span, Context()))
         return context
 
-    def correlation(self, execution_id: str, **links: str) -> TelemetryCorrelation:
-        ids = [span.get_span_context() for span in [self._open.get(execution_id)] if span]
+    def correlate(self, execution_id: str, **links: str) -> TelemetryCorrelation:
+        """Give the ids that lead from a call to its span."""
+        trace_ids = []
+        span_ids = []
+        if execution_id in self._open:
+            context = self._open[execution_id].get_span_context()
+            trace_ids.append(f"{context.trace_id:032x}")
+            span_ids.append(f"{context.span_id:016x}")
         return TelemetryCorrelation(
-            execution_id=execution_id,
-            trace_ids=[f"{each.trace_id:032x}" for each in ids],
-            span_ids=[f"{each.span_id:016x}" for each in ids],
-            **links,
+            execution_id=execution_id, trace_ids=trace_ids, span_ids=span_ids, **links
         )
 
     def observe(self, event: ProtocolEvent) -> None:
         """A call's message becomes an event of its span."""
-        if (span := self._open.get(str(event.execution_id))) is None:
+        span = self._open.get(str(event.execution_id))
+        if span is None or event.direction == "local":
             return
         if event.kind == "request":
             span.set_attribute("jsonrpc.request.id", str(event.request_id))
@@ -74,14 +78,16 @@ class Tracing:
         self._open.pop(execution_id, None)
 
     def end(self, execution: ExecutionRecord) -> str | None:
-        """The finished span, as JSON."""
-        if (span := self._open.pop(execution.id, None)) is None:
+        """End the call's span, and give it as JSON."""
+        span = self._open.pop(execution.id, None)
+        if span is None:
             return None
-        if (usage := execution.token_usage) is not MISSING:
-            for name in ("input_tokens", "output_tokens"):
-                if (count := getattr(usage, name)) is not MISSING:
-                    span.set_attribute(f"gen_ai.usage.{name}", count)
-        if (error := execution.error) is not MISSING:
+        for name in ("input_tokens", "output_tokens"):
+            count = getattr(execution.token_usage, name, MISSING)
+            if count is not MISSING:
+                span.set_attribute(f"gen_ai.usage.{name}", count)
+        error = execution.error
+        if error is not MISSING:
             span.set_attribute("error.type", error.code)
             span.set_status(StatusCode.ERROR, error.message)
             if error.category not in ("tool_error", "cancelled"):
@@ -89,28 +95,36 @@ class Tracing:
                 span.add_event("exception", facts)
         span.end()
         assert isinstance(span, ReadableSpan)
-        return json.dumps(_on_the_wire(span))
+        return json.dumps(_write_span(span))
 
 
-def telemetry_of(execution: ExecutionRecord, span_text: str | None) -> ExecutionTelemetryResponse:
+def describe_telemetry(
+    execution: ExecutionRecord, span_text: str | None
+) -> ExecutionTelemetryResponse:
+    """Say which signals a call has, and give its span if that has been stored."""
     assert execution.telemetry is not MISSING
-    span = json.loads(span_text) if span_text else None
-    if span:
+    traces = []
+    if span_text:
+        span = json.loads(span_text)
+        traces.append(_write_trace(span))
         exceptions = sum(event["name"] == "exception" for event in span["events"])
-        counts = (1, exceptions, len(span["events"]) - exceptions)
-        signals = [{"status": "available", "itemCount": count} for count in counts]
-    elif not execution.telemetry.span_ids:
-        signals = [_unavailable("Tracing was turned off by OTEL_SDK_DISABLED.")] * 3
+        signals = {
+            "traces": _mark_available(1),
+            "exceptions": _mark_available(exceptions),
+            "toolCallEvents": _mark_available(len(span["events"]) - exceptions),
+        }
     else:
-        signals = [_unavailable("The span is stored when the call ends, and it has not.")] * 3
+        reason = "The span is stored when the call ends, and it has not."
+        if not execution.telemetry.span_ids:
+            reason = "Tracing was turned off by OTEL_SDK_DISABLED."
+        names = ("traces", "exceptions", "toolCallEvents")
+        signals = dict.fromkeys(names, _mark_unavailable(reason))
+    signals["logs"] = _mark_unavailable("Log messages are among the protocol events.")
+    signals["metrics"] = _mark_unavailable("The workbench keeps no metrics.")
     response = {
-        "signals": {
-            **dict(zip(("traces", "exceptions", "toolCallEvents"), signals, strict=True)),
-            "logs": _unavailable("MCP ties no log message to a call. See the protocol events."),
-            "metrics": _unavailable("The workbench keeps no metrics."),
-        },
+        "signals": signals,
         "correlation": execution.telemetry.model_dump(mode="json"),
-        "traces": [_trace(span)] if span else [],
+        "traces": traces,
         "logs": [],
         "metrics": [],
         "queriedAt": now(),
@@ -119,42 +133,53 @@ def telemetry_of(execution: ExecutionRecord, span_text: str | None) -> Execution
     return ExecutionTelemetryResponse.model_validate(response)
 
 
-def _unavailable(reason: str) -> Json:
+def _mark_available(count: int) -> JsonObject:
+    return {"status": "available", "itemCount": count}
+
+
+def _mark_unavailable(reason: str) -> JsonObject:
     return {"status": "unavailable", "unavailableReason": reason, "itemCount": 0}
 
 
-def _on_the_wire(span: ReadableSpan) -> Json:
-    """OpenTelemetry's data model, in the JSON form that qyl gives it."""
+def _write_span(span: ReadableSpan) -> JsonObject:
+    """Write OpenTelemetry's data model in the JSON form that qyl gives it."""
     assert span.context is not None
-    message = {"message": span.status.description} if span.status.description else {}
-    return {
+    events = []
+    for event in span.events:
+        attributes = _write_attributes(event.attributes)
+        events.append(
+            {"name": event.name, "time_unix_nano": event.timestamp, "attributes": attributes}
+        )
+    status: JsonObject = {"code": span.status.status_code.value}
+    if span.status.description:
+        status["message"] = span.status.description
+    written = {
         "trace_id": f"{span.context.trace_id:032x}",
         "span_id": f"{span.context.span_id:016x}",
-        **({"parent_span_id": f"{span.parent.span_id:016x}"} if span.parent else {}),
         "name": span.name,
         "kind": _CLIENT_ON_THE_WIRE,
         "start_time_unix_nano": span.start_time,
         "end_time_unix_nano": span.end_time,
-        "attributes": _pairs(span.attributes),
-        "events": [
-            {"name": x.name, "time_unix_nano": x.timestamp, "attributes": _pairs(x.attributes)}
-            for x in span.events
-        ],
+        "attributes": _write_attributes(span.attributes),
+        "events": events,
         "dropped_events_count": span.dropped_events,
-        "status": {"code": span.status.status_code.value, **message},
+        "status": status,
         "resource": {"service.name": _SERVICE, "telemetry.sdk.language": "python"},
     }
+    if span.parent:
+        written["parent_span_id"] = f"{span.parent.span_id:016x}"
+    return written
 
 
-def _pairs(attributes: Mapping[str, object] | None) -> Json:
+def _write_attributes(attributes: Mapping[str, object] | None) -> JsonArray:
     return [{"key": key, "value": value} for key, value in (attributes or {}).items()]
 
 
-def _trace(span: Json) -> Json:
-    start, end = span["start_time_unix_nano"], span["end_time_unix_nano"]
-    return {
+def _write_trace(span: JsonObject) -> JsonObject:
+    start = span["start_time_unix_nano"]
+    end = span["end_time_unix_nano"]
+    trace = {
         "trace_id": span["trace_id"],
-        **({} if "parent_span_id" in span else {"root_span": span}),
         "spans": [span],
         "span_count": 1,
         "duration_ns": max(end - start, 0),
@@ -163,3 +188,6 @@ def _trace(span: Json) -> Json:
         "services": [_SERVICE],
         "has_error": span["status"]["code"] == StatusCode.ERROR.value,
     }
+    if "parent_span_id" not in span:
+        trace["root_span"] = span
+    return trace

@@ -22,6 +22,7 @@ current_execution: ContextVar[str | None] = ContextVar("current_execution", defa
 
 _SENT = "client_to_server"
 _RECEIVED = "server_to_client"
+_METHODS_WITH_DATA = ("tools/call", "tasks/", "prompts/get", "resources/read")
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,14 @@ class ProtocolRecorder:
         """Record something that happened to the connection itself."""
         self._record("local", "transport", {"message": text}, {})
 
+    def record_stderr(self, text: str, execution_id: str | None) -> None:
+        """Record whole lines that the server has written, perhaps during a call."""
+        facts = {"method": "stderr"}
+        if execution_id:
+            facts["executionId"] = execution_id
+        masked = Masker().mask_text(self._secrets.hide_wrapped(text))
+        self._record("local", "transport", {"message": masked}, facts)
+
     def _record_request(
         self, way: str, message: JsonObject, facts: JsonObject, tool: Subject | None
     ) -> None:
@@ -81,9 +90,11 @@ class ProtocolRecorder:
             facts["executionId"] = execution
         facts |= self._find_links(way, message)
         masker = None
-        if way == _SENT and facts["method"].startswith(("tools/call", "tasks/")):
+        if way == _SENT and facts["method"].startswith(_METHODS_WITH_DATA):
             masker = CallMasker(tool)
             message = _mask_request(message, masker)
+        elif facts["method"] == "notifications/message":
+            message = Masker().mask(message)
         if "id" in message:
             self._unanswered[way][str(message["id"])] = _Request(time.perf_counter(), facts, masker)
             self._record(way, "request", message, facts)
@@ -100,6 +111,8 @@ class ProtocolRecorder:
                 for key in message.keys() & {"result", "error"}:
                     # A known secret goes first, since its placeholder says more than a mask.
                     message[key] = request.masker.mask_result(self._secrets.hide_in(message[key]))
+            if request.facts["method"] == "elicitation/create":
+                message = Masker().mask(message)
         kind = "response" if message.get("error") is None else "error"
         self._record(way, kind, message, facts)
 
@@ -133,8 +146,9 @@ class ProtocolRecorder:
 
 
 def _mask_request(message: JsonObject, masker: CallMasker) -> JsonObject:
-    params = message["params"]
-    if "arguments" not in params:
-        return message
-    arguments = masker.mask_arguments(params["arguments"])
-    return {**message, "params": {**params, "arguments": arguments}}
+    params = dict(message["params"])
+    if "arguments" in params:
+        params["arguments"] = masker.mask_arguments(params["arguments"])
+    if "inputResponses" in params:
+        params["inputResponses"] = masker.mask_result(params["inputResponses"])
+    return {**message, "params": params}

@@ -9,6 +9,7 @@ from stipula.adapters.workbench.events import ProtocolRecorder
 from stipula.adapters.workbench.targets import ServerTarget
 from stipula.adapters.workbench.tools import ListedTools
 from stipula.connections.errors import ServerError, ServerTimeoutError, TransportError
+from stipula.connections.mcp.attending import Attendant
 from stipula.connections.mcp.calling import complete_call
 from stipula.connections.mcp.connecting import connect
 from stipula.connections.mcp.connection import Connection
@@ -34,6 +35,7 @@ class ReconnectingClient:
         *,
         secrets: Secrets | None = None,
         needed_tools: Collection[str] | None = None,
+        attendant: Attendant | None = None,
     ) -> None:
         """`secrets` gains each token that is sent to the server.
 
@@ -41,6 +43,7 @@ class ReconnectingClient:
         the client says that it can only if the server hides one of those from other clients.
         """
         self._secrets = secrets
+        self._attendant = attendant
         self._needed_tools = needed_tools or ()
         self._offers_input = needed_tools is None
         self._on_status = on_status
@@ -57,9 +60,9 @@ class ReconnectingClient:
         self._idle = asyncio.Event()
         self._may_be_hung = False
 
-    async def open(self) -> None:
+    async def open(self) -> Connection:
         async with self._lock:
-            await self._ready()
+            return await self._ready()
 
     async def describe(self) -> JsonObject:
         """Read the server's greeting and all its lists anew."""
@@ -161,6 +164,7 @@ class ReconnectingClient:
             warn=self._note,
             secrets=self._secrets,
             offers_input=self._offers_input,
+            attendant=self._attendant,
         )
         connection = await self._stack.enter_async_context(opening)
         self._note(f"connected with protocol revision {connection.protocol_version}")

@@ -173,9 +173,12 @@ class SuiteRunner:
 
     def _is_allowed(self, case: EvaluationTestCaseSnapshot, name: str) -> bool:
         """Tell whether the user has agreed to the effects of this tool or request."""
-        if self._request.confirmation is not MISSING:
+        if self._request.only_effects is not MISSING:
+            allowed = self._request.only_effects.get(case.server_id, False)
+        elif self._request.confirmation is not MISSING:
             return True
-        allowed = self._suite.allow_effects.get(case.server_id, False)
+        else:
+            allowed = self._suite.allow_effects.get(case.server_id, False)
         if isinstance(allowed, bool):
             return allowed
         return name in allowed

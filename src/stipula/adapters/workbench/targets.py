@@ -14,6 +14,9 @@ from stipula.connections.server import Server
 from stipula.errors import StipulaError
 from stipula.probing.importing import import_object, users_code
 from stipula.secrets.known import Secrets
+from stipula.secrets.masking import Masker, is_masked
+from stipula.secrets.settings import VARIABLE
+from stipula.secrets.texts import find_in_text
 from stipula_models.workbench import (
     BuiltinServerConfiguration,
     HeaderSecretReference,
@@ -38,14 +41,10 @@ def target_of(
         case StdioServerConfiguration():
             return _command_server(configuration, folder, context)
         case StreamableHttpServerConfiguration() | SseServerConfiguration():
-            references = secret_references(configuration)
-            return Server(
-                url=configuration.endpoint,
-                headers={header.name: header_value(header, context) for header in references},
-                transport=configuration.transport,
-                context=context,
-            )
+            return _url_server(configuration, context)
         case InProcessServerConfiguration():
+            if configuration.working_directory is not MISSING:
+                folder = folder / configuration.working_directory
             return import_server(configuration.implementation, folder)
         case BuiltinServerConfiguration(name=name):
             if name != "stipula":
@@ -63,9 +62,48 @@ def _command_server(
         command += configuration.arguments
     if configuration.working_directory is not MISSING:
         folder = folder / configuration.working_directory
-    references = secret_references(configuration)
-    env = {variable.name: _template_of(variable.secret) for variable in references}
-    return Server(command=tuple(command), cwd=folder, env=env, context=context)
+    env = plain_settings(configuration)
+    credentials = {
+        value: f"<{name}>" for name, value in env.items() if holds_credential(name, value)
+    }
+    for variable in secret_references(configuration):
+        env[variable.name] = _template_of(variable.secret)
+    return Server(
+        command=tuple(command), cwd=folder, env=env, context=context, known_secrets=credentials
+    )
+
+
+def _url_server(
+    configuration: StreamableHttpServerConfiguration | SseServerConfiguration, context: HostContext
+) -> Server:
+    headers = plain_settings(configuration)
+    plain = {name for name, value in headers.items() if not holds_credential(name, value)}
+    for header in secret_references(configuration):
+        headers[header.name] = header_value(header, context)
+        plain.discard(header.name)
+    return Server(
+        url=configuration.endpoint,
+        headers=headers,
+        plain_headers=frozenset(plain),
+        transport=configuration.transport,
+        context=context,
+    )
+
+
+def plain_settings(configuration: object) -> dict[str, str]:
+    """Give the plain variables of a child's environment, or the plain headers of a URL."""
+    for name in ("variables", "plain_headers"):
+        settings = getattr(configuration, name, None)
+        if isinstance(settings, dict):
+            return dict(settings)
+    return {}
+
+
+def holds_credential(name: str, value: str) -> bool:
+    """Tell whether a variable or a header that was given as plain spells out a secret."""
+    if VARIABLE.search(value):
+        return bool(find_in_text(VARIABLE.sub("", value)))
+    return is_masked(Masker().mask({"name": name, "value": value})["value"])
 
 
 def secrets_of(configurations: Iterable[object], context: HostContext) -> Secrets:

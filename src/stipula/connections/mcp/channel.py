@@ -13,6 +13,7 @@ from stipula.connections.errors import (
     Warn,
     printable,
 )
+from stipula.connections.mcp.attending import INPUT_METHODS, Attendant
 from stipula.connections.mcp.capabilities import answer_to
 from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.secrets.known import Secrets
@@ -51,6 +52,8 @@ class Channel:
         """The schemas of the tools listed so far. HTTP mirrors some arguments into headers."""
         self.list_changes = 0
         """How often the server has said that one of its lists has changed."""
+        self.attendant: Attendant | None = None
+        self._answering: dict[str, asyncio.Task[None]] = {}
         self._name = name
         self._tap = tap
         self._warn = warn
@@ -99,9 +102,30 @@ class Channel:
         if "method" not in message:
             self._settle(message)
         elif "id" in message:
-            self.send({"id": message["id"], **answer_to(str(message["method"]))})
+            self._answer(message)
+        elif message["method"] == "notifications/cancelled":
+            self._stop_answering(message.get("params"))
         elif str(message["method"]).endswith("/list_changed"):
             self.list_changes += 1
+
+    def _answer(self, request: Message) -> None:
+        method = str(request["method"])
+        attendant = self.attendant
+        if attendant is None or attendant.on_request is None or method not in INPUT_METHODS:
+            self.send({"id": request["id"], **answer_to(method)})
+            return
+
+        async def pass_on() -> None:
+            answer = await attendant.answer(method, request.get("params") or {})
+            self._answering.pop(str(request["id"]), None)
+            self.send({"id": request["id"], **answer})
+
+        self._answering[str(request["id"])] = asyncio.create_task(pass_on())
+
+    def _stop_answering(self, params: JsonValue) -> None:
+        """The server has withdrawn a request, so nobody should be asked for its answer."""
+        if isinstance(params, dict) and str(params.get("requestId")) in self._answering:
+            self._answering.pop(str(params["requestId"])).cancel()
 
     def _settle(self, message: Message) -> None:
         pending = self._pending.get(str(message.get("id")))
@@ -143,8 +167,12 @@ class Channel:
         self._outbox.put_nowait(None)
         for request_id in self._pending:
             self.reject(request_id, error)
+        for answering in self._answering.values():
+            answering.cancel()
 
     def record_stderr(self, data: bytes) -> None:
+        if self.attendant:
+            self.attendant.on_stderr(data)
         self._stderr += data
         if len(self._stderr) > _STDERR_BYTES:
             # Whole lines go, so that no secret is cut in two and missed.
@@ -161,6 +189,7 @@ class Channel:
     def waiting_for(self) -> str:
         """Name the methods whose requests have no reply yet."""
         methods = dict.fromkeys(pending.method for pending in self._pending.values())
+        methods.pop("subscriptions/listen", None)  # It is answered only when it ends.
         return " or ".join(methods)
 
     def error(self, kind: type[_Error], predicate: str) -> _Error:

@@ -21,6 +21,7 @@ from stipula.connections.errors import (
     WrongEndpointError,
     first_cause,
 )
+from stipula.connections.mcp.attending import Attendant
 from stipula.connections.mcp.channel import Channel, Message, Tap
 from stipula.connections.mcp.connection import Connection
 from stipula.connections.mcp.handshake import (
@@ -61,6 +62,7 @@ async def connect(
     warn: Warn | None = None,
     secrets: Secrets | None = None,
     offers_input: bool = True,
+    attendant: Attendant | None = None,
 ) -> AsyncIterator[Connection]:
     """Connect to a `Server`, or to one of the SDK's server objects in this process.
 
@@ -86,6 +88,7 @@ async def connect(
             if failures and not _is_worth_trying(attempt, failures[-1]):
                 continue
             channel = Channel(name, secrets, tap, warn, offers_input)
+            channel.attendant = attendant
             try:
                 opening = _open(attempt, channel, deadline, timeout)
                 connection = await stack.enter_async_context(opening)

@@ -26,11 +26,14 @@ _GREETING_KEYS = ("capabilities", "instructions", "protocolVersion", "serverInfo
 def envelope(channel: Channel) -> Message:
     """Return what every request of the stateless revision carries in `_meta`."""
     capabilities = _capabilities(channel, STATELESS_REVISION)
-    return {
+    meta: Message = {
         f"{_META}protocolVersion": STATELESS_REVISION,
         f"{_META}clientInfo": _client_info(),
         f"{_META}clientCapabilities": {**capabilities, "extensions": {f"{_META}tasks": {}}},
     }
+    if channel.attendant:
+        meta[f"{_META}logLevel"] = "debug"
+    return meta
 
 
 async def greet_under(revision: str, channel: Channel) -> Message:

@@ -1,4 +1,4 @@
-"""Calls of tools."""
+"""Starts, follows and cancels calls of tools, and checks their arguments."""
 
 import asyncio
 import json
@@ -15,12 +15,13 @@ from stipula.documents.json_types import JsonObject
 from stipula.errors import InputError
 from stipula.schema.budget import OutOfBudget
 from stipula.workbench.api.base import ApiMethods, reads
-from stipula.workbench.connections import LiveServer
+from stipula.workbench.editing import new_id
 from stipula.workbench.executions import PlannedCall
+from stipula.workbench.live import LiveServer
 from stipula.workbench.refusals import RequestRefused, conflict, invalid, require_storable
-from stipula.workbench.storage import Stored, new_id
+from stipula.workbench.storage import Stored
 from stipula.workbench.tables import EXECUTION_UPDATES, EXECUTIONS, SERVERS
-from stipula.workbench.telemetry import telemetry_of
+from stipula.workbench.telemetry import describe_telemetry
 from stipula_models.workbench import (
     ArgumentCheck,
     ArgumentCheckRequest,
@@ -68,9 +69,10 @@ class ExecutionMethods(ApiMethods):
             record = await self.read(self._find_earlier, server, body)
         try:
             if record is None:
-                call = await _plan_call(self.replica.connections.of(server), body)
+                call = await _plan_call(self.replica.connections.use(server), body)
                 claim = partial(self.storage.claim, server.row.parent, server, body, call.id)
-                record, _ = await self.replica.executions.start(call, claim)
+                started = await self.replica.executions.start(call, claim)
+                record = started.record
         except RequestRefused:
             record = await self.read(self._find_earlier, server, body)
             if record is None:
@@ -81,7 +83,7 @@ class ExecutionMethods(ApiMethods):
         self, server: Stored[Server], request: ExecutionRequest
     ) -> ExecutionRecord | None:
         """Find the call that an earlier request with the same idempotency key has started."""
-        its_id = self.storage.claimed(server.row.parent, server, request)
+        its_id = self.storage.find_claimed(server.row.parent, server, request)
         if not its_id:
             return None
         return self.storage.get(EXECUTIONS, server.number, its_id).value
@@ -89,13 +91,15 @@ class ExecutionMethods(ApiMethods):
     async def servers_check_arguments(
         self, *, workspace_id: str, server_id: str, body: ArgumentCheckRequest
     ) -> ArgumentCheck:
-        live = self.replica.connections.of(await self.read_server(workspace_id, server_id))
+        live = self.replica.connections.use(await self.read_server(workspace_id, server_id))
         require_storable(body.model_dump(mode="json"))
         tool = await _find_tool(live, body.tool_name)
         hide = live.secrets.distinctive().hide
         try:
             validator = validator_of(tool, "input")
-            found = await asyncio.to_thread(validator.errors, body.arguments) if validator else []
+            if validator is None:
+                return ArgumentCheck(violations=[])
+            found = await asyncio.to_thread(validator.errors, body.arguments)
         except InputError as defect:
             reason = f"The tool's input schema is defective: {defect.reason}"
             return ArgumentCheck(violations=[], unchecked_reason=hide(reason))
@@ -137,7 +141,7 @@ class ExecutionMethods(ApiMethods):
         ask = partial(self._ask_to_cancel, server, execution, body)
         record = await self.storage.write(server.row.parent, ask)
         self.replica.journal.wake(server)
-        self.replica.executions.stop(execution.number)
+        self.replica.executions.stop(execution_id)
         return ExecutionAccepted(execution=record)
 
     def _ask_to_cancel(
@@ -155,7 +159,7 @@ class ExecutionMethods(ApiMethods):
         update = {"status": "cancelling", "cancel_requested_at": now()}
         record = current.value.model_copy(update=update)
         self.replica.journal.add_update(server.number, record)
-        reason = "" if request.reason is MISSING else request.reason
+        reason = request.model_dump().get("reason", "")
         return self.storage.update(current, record, cancel_reason=json.dumps(reason))
 
     @reads
@@ -164,7 +168,9 @@ class ExecutionMethods(ApiMethods):
     ) -> ExecutionTelemetryResponse:
         server = self.find(SERVERS, workspace_id, server_id)
         execution = self.storage.get(EXECUTIONS, server.number, execution_id)
-        return telemetry_of(execution.value, self.storage.large_column(execution, "span"))
+        return describe_telemetry(
+            execution.value, self.storage.read_large_column(execution, "span")
+        )
 
 
 async def _plan_call(live: LiveServer, request: ExecutionRequest) -> PlannedCall:
@@ -181,7 +187,7 @@ async def _find_tool(live: LiveServer, name: str) -> Subject:
     try:
         tool = await live.client.find_tool(name)
     except ServerError as error:
-        raise live.unreachable(error) from None
+        raise live.refuse_as_unreachable(error) from None
     except InputError as error:
         raise invalid("toolName", f"the tool's definition {error.reason}") from None
     if tool is None:

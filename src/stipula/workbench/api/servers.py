@@ -1,6 +1,5 @@
-"""Servers: their configuration, connection, lists and protocol events."""
+"""Configures and connects servers, and reads their lists and messages."""
 
-import asyncio
 import math
 from collections.abc import AsyncIterator
 from functools import partial
@@ -11,11 +10,13 @@ from stipula.adapters.workbench.records import keepable, now
 from stipula.connections.errors import ServerError, TransportError
 from stipula.contract.kinds import LISTINGS
 from stipula.documents.json_types import JsonObject
-from stipula.workbench.api.base import ApiMethods, reads, writes
-from stipula.workbench.connections import in_state, new_server
-from stipula.workbench.journal import numbered
+from stipula.workbench.api.base import ApiMethods, reads, wait_briefly, writes
+from stipula.workbench.editing import apply_edit, list_given_fields, new_id, require_name
+from stipula.workbench.journal import with_number_as_id
 from stipula.workbench.refusals import RequestRefused, conflict
-from stipula.workbench.storage import Stored, edited, new_id
+from stipula.workbench.reviewing import remember_listing
+from stipula.workbench.servers import needs_new_connection, new_server, require_idle, save_server
+from stipula.workbench.storage import Stored
 from stipula.workbench.tables import DISCOVERIES, PREFERENCES, PROTOCOL_EVENTS, SERVERS, TEST_CASES
 from stipula_models.workbench import (
     DiscoverySnapshot,
@@ -27,9 +28,6 @@ from stipula_models.workbench import (
     ServerUpdateRequest,
 )
 
-_SECONDS_OF_PATIENCE = 5
-"""A connection that takes longer to open or close goes on after the reply."""
-
 
 class ServerMethods(ApiMethods):
     @reads
@@ -38,15 +36,23 @@ class ServerMethods(ApiMethods):
         return ServerListResponse(servers=[each.value for each in servers])
 
     async def servers_create(self, *, workspace_id: str, body: ServerCreateRequest) -> Server:
-        workspace = await self.read(self.find_workspace, workspace_id)
-        self.replica.policy.target(body.configuration)
-        value = new_server(workspace.row.id, new_id(body.name), body.name, body.configuration)
-        value = value.model_copy(update={"description": body.description})
-        insert = partial(self.storage.insert, SERVERS, value, parent=workspace.number)
-        server = await self.storage.write(workspace.number, insert)
+        server = await self._add(workspace_id=workspace_id, request=body)
         if not body.auto_connect:
-            return value
+            return server.value
         return (await self._open(server)).server
+
+    @writes
+    def _add(self, *, workspace_id: str, request: ServerCreateRequest) -> Stored[Server]:
+        workspace = self.find_workspace(workspace_id)
+        require_name(request.name)
+        self.replica.policy.find_target(request.configuration)
+        server = new_server(workspace_id, new_id(request.name), request.name, request.configuration)
+        optional = {"description": request.description, "roots": request.roots}
+        repeated = self.find_repeated(SERVERS, workspace, request, server.id)
+        if repeated:
+            return repeated
+        server = server.model_copy(update=optional)
+        return self.storage.insert(SERVERS, server, parent=workspace.number)
 
     @reads
     def servers_read(self, *, workspace_id: str, server_id: str) -> Server:
@@ -54,27 +60,27 @@ class ServerMethods(ApiMethods):
 
     @writes
     def servers_update(
-        self, *, workspace_id: str, server_id: str, body: ServerUpdateRequest
+        self,
+        *,
+        workspace_id: str,
+        server_id: str,
+        if_updated_at: str | MISSING,
+        body: ServerUpdateRequest,
     ) -> Server:
         server = self.find(SERVERS, workspace_id, server_id)
-        value = edited(server.value, body)
-        if value.configuration.model_dump() == server.value.configuration.model_dump():
-            return self.storage.update(server, value)
-        self.replica.policy.target(value.configuration)
-        self.require_idle(server)
-        self.storage.delete(DISCOVERIES, parent=server.number)
-        forgotten = {"initialization": MISSING, "recent_error": MISSING}
-        value = in_state(value, "disconnected", forgotten)
-        return self.storage.update(server, value, owner=None, generation=server.row.generation + 1)
+        edited = apply_edit(server.value, list_given_fields(body), if_updated_at)
+        if needs_new_connection(server.value, edited):
+            self.replica.policy.find_target(edited.configuration)
+        return save_server(self.storage, server, edited)
 
     async def servers_delete(self, *, workspace_id: str, server_id: str) -> None:
         server = await self.read_server(workspace_id, server_id)
         await self.storage.write(server.row.parent, partial(self._delete, server))
-        await _wait_briefly(self.replica.connections.end(server.number))
+        await wait_briefly(self.replica.connections.end(server.number))
 
     def _delete(self, server: Stored[Server]) -> None:
         workspace = server.row.parent
-        self.require_idle(server)
+        require_idle(self.storage, server)
         case = self.storage.find(TEST_CASES, parent=workspace, server_id=server.row.id)
         if case:
             raise conflict("in-use", f"The test case {case.value.name} calls it.", case.row.id)
@@ -87,37 +93,23 @@ class ServerMethods(ApiMethods):
     async def servers_connect(self, *, workspace_id: str, server_id: str) -> ServerActionAccepted:
         server = await self.read_server(workspace_id, server_id)
         if server.row.is_switched_off:
-            server = await self._switch(server, off=False)
+            server = await self.end_connections(server, stay_off=False)
         return await self._open(server)
 
     async def servers_disconnect(
         self, *, workspace_id: str, server_id: str
     ) -> ServerActionAccepted:
-        server = await self._switch(await self.read_server(workspace_id, server_id), off=True)
+        server = await self.read_server(workspace_id, server_id)
+        server = await self.end_connections(server, stay_off=True)
         return ServerActionAccepted(server=server.value)
 
     async def servers_reconnect(self, *, workspace_id: str, server_id: str) -> ServerActionAccepted:
-        server = await self._switch(await self.read_server(workspace_id, server_id), off=False)
+        server = await self.read_server(workspace_id, server_id)
+        server = await self.end_connections(server, stay_off=False)
         return await self._open(server)
 
-    async def _switch(self, server: Stored[Server], *, off: bool) -> Stored[Server]:
-        """End the server's connections: here at once, and at other replicas at their review."""
-
-        def write() -> Stored[Server]:
-            current = self.storage.reread(server)
-            value = in_state(current.value, "disconnected")
-            generation = current.row.generation + 1
-            self.storage.update(
-                current, value, owner=None, generation=generation, is_switched_off=off
-            )
-            return self.storage.reread(server)
-
-        switched = await self.storage.write(server.row.parent, write)
-        await _wait_briefly(self.replica.connections.end(server.number))
-        return switched
-
     async def _open(self, server: Stored[Server]) -> ServerActionAccepted:
-        await _wait_briefly([self.replica.connections.open(server)])
+        await wait_briefly(self.replica.connections.open(server))
         current = await self.read(self.storage.reread, server)
         return ServerActionAccepted(server=current.value)
 
@@ -136,13 +128,13 @@ class ServerMethods(ApiMethods):
         return await self._discover(await self.read_server(workspace_id, server_id))
 
     async def _discover(self, server: Stored[Server]) -> DiscoverySnapshot:
-        live = self.replica.connections.of(server)
+        live = self.replica.connections.use(server)
         started_at = now()
         try:
             described = await live.client.describe()
         except ServerError as error:
             if live.client.failure or isinstance(error, TransportError):
-                raise live.unreachable(error) from None
+                raise live.refuse_as_unreachable(error) from None
             raise RequestRefused(502, str(error), dependency=server.row.id) from None
 
         moment = now()
@@ -159,7 +151,9 @@ class ServerMethods(ApiMethods):
 
         def keep() -> None:
             # The server may have been given another configuration while it was being asked.
-            if self.storage.reread(server).row.generation == live.stored.row.generation:
+            current = self.storage.reread(server)
+            if current.row.generation == live.stored.row.generation:
+                remember_listing(self.storage, current, snapshot)
                 self.storage.put(DISCOVERIES, server.number, snapshot)
 
         await self.replica.journal.write(server, keep)
@@ -171,7 +165,7 @@ class ServerMethods(ApiMethods):
     ) -> ProtocolEventPage:
         server = self.find(SERVERS, workspace_id, server_id)
         page = self.select_page(PROTOCOL_EVENTS, cursor, limit, parent=server.number)
-        events = [numbered(each) for each in page.rows]
+        events = [with_number_as_id(each) for each in page.rows]
         return ProtocolEventPage(events=events, next_cursor=page.next_cursor)
 
     @reads
@@ -188,8 +182,3 @@ class ServerMethods(ApiMethods):
         return self.follow(
             PROTOCOL_EVENTS, server, execution_id, last_event_id, last_event_id_query
         )
-
-
-async def _wait_briefly(tasks: list[asyncio.Task[None]]) -> None:
-    if tasks:
-        await asyncio.wait(tasks, timeout=_SECONDS_OF_PATIENCE)
