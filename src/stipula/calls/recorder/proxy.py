@@ -12,7 +12,6 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
-import anyio
 import h11
 
 from stipula.calls.recorded.http_calls import MAX_BODY_BYTES
@@ -254,12 +253,23 @@ async def _race(first: Coroutine[Any, Any, None], second: Coroutine[Any, Any, No
 
     `first` runs in this task and so starts at once, which a request's latency depends on.
     """
+    this_task = asyncio.current_task()
+    assert this_task is not None
+
+    def stop_first(_: object) -> None:
+        nonlocal is_stopping
+        is_stopping = this_task.cancel()
+
+    is_stopping = False
     other = asyncio.create_task(second)
+    other.add_done_callback(stop_first)
     try:
-        with anyio.CancelScope() as scope:
-            other.add_done_callback(lambda _: scope.cancel())
-            await first
+        await first
+    except asyncio.CancelledError:
+        if not is_stopping or this_task.uncancel() > 0:  # The whole proxy is being stopped.
+            raise
     finally:
+        other.remove_done_callback(stop_first)
         has_lost = other.cancel()
     if not has_lost:
         other.result()
