@@ -255,12 +255,12 @@ async def _race(first: Coroutine[Any, Any, None], second: Coroutine[Any, Any, No
     """
     this_task = asyncio.current_task()
     assert this_task is not None
+    is_stopping = False
 
     def stop_first(_: object) -> None:
         nonlocal is_stopping
         is_stopping = this_task.cancel()
 
-    is_stopping = False
     other = asyncio.create_task(second)
     other.add_done_callback(stop_first)
     try:
