@@ -3,10 +3,12 @@
 import copy
 import itertools
 import time
+from datetime import date
+from decimal import Decimal
 from typing import Annotated, Literal
 
 import pytest
-from fastapi import FastAPI, Header, HTTPException, Request, Response
+from fastapi import FastAPI, Header, HTTPException, Query, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse, StreamingResponse
 from pydantic import BaseModel
 
@@ -328,3 +330,34 @@ def test_our_records_may_lie_below_one_that_is_not_ours():
 
     run = probe(app)
     assert (coverage_of(run)["unreached"], faults_of(run), tasks) == ({}, [], {1: "theirs"})
+
+
+def test_refusals_in_words_that_no_list_knows():
+    app = new_app()
+
+    @app.get("/statements")
+    def statements(start: date, end: date):
+        if start > end:
+            raise HTTPException(400, "start und end passen nicht")
+
+    @app.post("/payouts")
+    def pay(amount: Annotated[int, Query(ge=1, le=9000)], fee: Decimal = Decimal(0)):
+        if amount > 500:
+            raise HTTPException(400, "Das Konto ist nicht gedeckt")
+
+    @app.get("/lists")
+    def lists(limit: Annotated[int, Query(ge=1, le=100)] = 10, page: int = 1):
+        if limit == 100:
+            raise HTTPException(400, "limit zu groß")
+
+    assert faults_of(probe(app)) == [("GET /lists", "valid-refused")]
+
+
+def test_an_operation_that_always_crashes_has_one_fault():
+    app = new_app()
+
+    @app.get("/broken")
+    def broken(name: str = "", size: int = 1):
+        raise RuntimeError
+
+    assert faults_of(probe(app)) == [("GET /broken", "server-error")]

@@ -19,6 +19,7 @@ from stipula.adapters.workbench import (
 )
 from stipula.adapters.workbench.engine import new_request
 from stipula.adapters.workbench.reports import FORMATS
+from tests.page_checks import check_page
 from tests.probing.running import SIGNED_IN, coverage_of, faults_of, probe, served
 from tests.probing.shop import FAULTS, TOKEN, make_shop
 
@@ -95,7 +96,7 @@ def test_a_sound_shop_raises_no_alarm_and_is_left_as_it_was():
     before = copy.deepcopy(shop.state.tables)
     run = probe(shop, headers=SIGNED_IN)
     assert not has_failed(run), render_run(run)
-    assert (shop.state.tables, coverage_of(run)["leftBehind"]) == (before, [])
+    assert (shop.state.tables, coverage_of(run)["leftBehind"]) == (before, {})
 
 
 def test_without_confirm_only_safe_methods_are_sent_and_the_seed_fixes_them():
@@ -122,3 +123,11 @@ def test_a_cancelled_probe_deletes_what_it_has_made():
 
     run = probe(shop, headers=SIGNED_IN, cancel=cancel, on_progress=cancel_soon)
     assert (run.status, shop.state.tables) == ("cancelled", before)
+
+
+@pytest.mark.slow
+def test_the_html_report_is_accessible_and_fits_a_phone(faulty_run, browser):
+    page = browser.new_page()
+    page.set_content(render_run(faulty_run, "html"))
+    assert "products?sort=rating" in page.inner_text("main")
+    check_page(page)

@@ -107,10 +107,15 @@ class FaultLog:
         if isinstance(fault.kind, BreachKind):
             marks = ()  # It says for itself what is wrong, whatever brought it on.
         for entry in self._entries:
-            is_same_cause = not entry.marks or not entry.marks.isdisjoint(marks)
-            if entry.fault.is_like(fault) and is_same_cause:
-                known = entry.fault
-                if entry.marks and fault.cause not in ("", known.cause, *known.other_causes):
+            known = entry.fault
+            if not known.is_like(fault):
+                continue
+            if not marks:
+                entry.marks.clear()  # It turns out not to depend on any cause.
+            if not entry.marks or known.cause == fault.cause:
+                return
+            if not entry.marks.isdisjoint(marks):
+                if fault.cause and fault.cause not in known.other_causes:
                     known.other_causes.append(fault.cause)
                 return
         self._entries.append(_Entry(fault, set(marks)))

@@ -9,6 +9,7 @@ from http import HTTPStatus
 
 from stipula.probing.records import Call
 from stipula.schema.values.paths import leaves_of
+from stipula.schema.values.vocabulary import words_of
 
 REFUSED_AS_INVALID = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY)
 
@@ -16,27 +17,44 @@ REFUSED_AS_INVALID = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY)
 _ECHOES = frozenset({"input", "ctx", "url", "body", "value", "rejectedValue", "instance"})
 _LONGEST_READ = 4000
 
-_DUPLICATE = re.compile(r"already|duplicate|unique|\btaken\b|in use|conflict")
-_STATE = re.compile(
-    r"not found|no such|not exist|n't exist|no \w+ (with|matches)|insufficient|enough|in stock"
-    r"|of stock|exceeds (the )?(available|stock|balance|capacity)|(not |un)available|expired"
-    r"|transition|cannot (be )?(change|move|go|cancel|ship|delete|modif|reopen|close|approve)"
-    r"|from \S+ to \S+|only \w+ \w+ can|current (state|status)|locked|closed"
-    r"|incorrect|wrong pass"
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns))
+
+
+_DUPLICATE = _any_of("already", "duplicate", "unique", r"\btaken\b", "in use", "conflict")
+_STATE = _any_of(
+    # Something is not there.
+    r"not found|no such|(not|n't) exist|no \w+ (with|matches)|(not |un)available|expired",
+    # Something has run out.
+    r"insufficient|enough|sold out|(in|of) stock",
+    r"(exceeds?|than|over|above) (\w+ ){0,2}(available|stock|balance|capacity|credit|quota)",
+    r"(balance|stock|funds) (is |are )?too low",
+    # A record is in the wrong state.
+    r"transition|current (state|status)|locked|closed|from \S+ to \S+|only \w+ \w+ can",
+    r"cannot (be )?(change|move|go|cancel|ship|delete|modif|reopen|close|approve)",
+    # A secret is wrong.
+    r"incorrect|wrong pass",
 )
-_RELATION = re.compile(
-    r"\b(before|after|earlier|later|precede|past|future|either|together|both|same|differ\w*"
-    r"|mutually|exclusive with|overlap\w*|no fields|nothing to|requires \w+)\b"
-    r"|at least one (of|field|filter|param)|one of \S+ (or|and) \S+ (is|must)"
-    r"|required (when|if|for)"
-    r"|(do not|don't|must) match (the )?(path|url|each|password)|mismatch"
-    r"|(exceed|than( or equal to)?|[<>]=?) (the )?[a-z]+_[a-z]+"
+_RELATION = _any_of(
+    # Two values are in the wrong order, or a date is on the wrong side of today.
+    r"\b(before|after|earlier|later|precede|past|future|overlap\w*)\b",
+    r"(exceed|than( or equal to)?|[<>]=?) (the )?[a-z]+_[a-z]+",
+    # Two parts exclude or need each other.
+    r"\b(either|together|both|same|differ\w*|distinct|mutually|exclusive with|requires \w+)\b",
+    r"at least one (of|field|filter|param)|one of \S+ (or|and) \S+ (is|must)",
+    r"required (when|if|for)|no fields|nothing to",
+    r"(do not|don't|must) match (the )?(path|url|each|password)|mismatch",
+    # pydantic publishes a decimal as any text at all.
+    r"valid decimal",
 )
-_VALIDATOR = re.compile(
-    r"required|\bmissing\b|extra (input|field)|unknown (field|propert|param)|additional propert"
-    r"|not of type|valid (uuid|integer|number|date|boolean|list|dictionary|string|choice)"
-    r"|must be (an? )?(integer|number|string|boolean|array|list|object|one of)|is not one of"
-    r"|input should (be|have)|string should|match (the )?pattern|at (least|most) \d+ (char|item)"
+_VALIDATOR = _any_of(
+    r"required|\bmissing\b|extra (input|field)|unknown (field|propert|param)|additional propert",
+    r"valid date(?! range)",
+    r"not of type|valid (uuid|integer|number|boolean|list|dictionary|string|choice)",
+    r"must be (an? )?(integer|number|string|boolean|array|list|object|one of)|is not one of",
+    r"input should (be|have)|string should|match (the )?pattern",
+    r"(at (least|most)|(less|greater|more) than( or equal to)?|m(ax|in)imum( is| of)?) -?\d",
 )
 
 
@@ -53,6 +71,15 @@ def read_words(call: Call) -> str:
             words = words.replace(text, "…")
     # The values that an enum allows may be any words at all.
     return re.sub(r"'[^'|]{1,40}'", "'…'", words).lower()
+
+
+def mentions(call: Call, name: str) -> bool:
+    """Tell whether the reply names a part of the request, in its words or in its keys."""
+    keys = [
+        leaf.name for leaf in leaves_of(call.reply.get("body")) if _ECHOES.isdisjoint(leaf.path)
+    ]
+    said = words_of(" ".join([read_words(call), *keys]))
+    return "".join(words_of(name)) in "".join(said)
 
 
 def is_duplicate(call: Call) -> bool:

@@ -28,6 +28,8 @@ from stipula.secrets.names import is_secret_parameter
 from stipula.validating.messages import MessageChecker
 
 _USUAL_REFUSALS = (400, 404, 409, 415, 422)
+_LEAST_SHARE_WITH_REFUSALS = 0.2
+"""Where fewer operations declare a refusal, the contract's authors do not describe refusals."""
 
 
 @dataclass(frozen=True)
@@ -90,11 +92,12 @@ class ServiceProbe:
         selected = filter(settings.selects, self._operations)
         self.findings = Findings({operation: Tally() for operation in selected})
         implied: Collection[int] = ()
-        if not any(map(_declares_refusals, self._operations)):
+        declaring = sum(map(_declares_refusals, self._operations))
+        if declaring < len(self._operations) * _LEAST_SHARE_WITH_REFUSALS:
             implied = _USUAL_REFUSALS
             statuses = ", ".join(map(str, implied))
             self.findings.notes.append(
-                f"The contract declares no error responses, so {statuses} "
+                f"The contract declares few errors or none, so {statuses} "
                 "were not reported as undeclared."
             )
         self._checker = MessageChecker(formats=True, implied_statuses=implied)

@@ -1,15 +1,15 @@
 """Tries requests of one operation, and narrows each failure down to what causes it."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
 from stipula.probing.calling import Caller
 from stipula.probing.faults import Fault, judge_reply
-from stipula.probing.ownership import NotOursError
 from stipula.probing.plans import RequestPlan
 from stipula.probing.records import Call, Record
+from stipula.probing.refusals import mentions
 from stipula.schema.values.options import Option, Strain
+from stipula.schema.values.paths import name_at
 from stipula.validating.messages import MessageChecker
 
 _MOST_RECORDS_KEPT = 3
@@ -39,6 +39,8 @@ class Trial:
     options: Sequence[Option]
     call: Call
     faults: list[Fault] = field(default_factory=list)
+    was_read_back: bool = True
+    """False if the call has written something that was not read again."""
 
     def find_like(self, fault: Fault) -> Fault | None:
         return next((own for own in self.faults if own.is_like(fault)), None)
@@ -56,8 +58,6 @@ class TrialRunner:
         self._tally = tally
         self._trials: dict[frozenset[Option], Trial] = {}
         self._records_kept = 0
-        self.reads_lists = True
-        """Whether to list a collection after adding to it."""
 
     def forget(self) -> None:
         self._trials.clear()
@@ -67,51 +67,46 @@ class TrialRunner:
         varied = {option.part for option in self._plan.base}
         return [one for one in options if one is not one.part.options[0] or one.part in varied]
 
-    async def run(self, options: Sequence[Option]) -> Trial:
+    async def run(self, options: Sequence[Option], *, reads_back: bool = False) -> Trial:
+        """Try these options. With `reads_back`, what the call has written is then read again."""
         options = self.without_defaults(options)
         key = frozenset(options)
-        if key not in self._trials:
-            call = await self._caller.call(self._plan, options)
-            self._tally.count(call)
-            trial = Trial(options, call, list(judge_reply(self._checker, call)))
-            if call.has_succeeded and not self._plan.is_safe:
+        known = self._trials.get(key)
+        if known is not None and (known.was_read_back or not reads_back):
+            return known
+        call = await self._caller.call(self._plan, options)
+        self._tally.count(call)
+        trial = Trial(options, call, list(judge_reply(self._checker, call)))
+        if call.has_succeeded and not self._plan.is_safe:
+            trial.was_read_back = reads_back
+            if reads_back:
                 trial.faults += await self._read_back(call)
-                await self._tidy_up(trial)
-            self._trials[key] = trial
-        return self._trials[key]
+            await self._tidy_up(trial)
+        self._trials[key] = trial
+        return trial
 
-    async def shrink(self, trial: Trial, still_fails: Callable[[Trial], bool]) -> Trial:
+    async def shrink(
+        self, trial: Trial, still_fails: Callable[[Trial], bool], *, reads_back: bool = False
+    ) -> Trial:
         """Find a trial that fails in the same way with as few of the options as possible."""
-        needed: list[Option] = []
-        suspects = list(trial.options)
-        while suspects:
-            smallest = await self.run(needed)
-            if still_fails(smallest):
-                trial = smallest
-                break
-            # Bisect for the shortest run of suspects that fails. Its last one is needed.
-            passing = 0
-            failing = len(suspects)
-            while failing - passing > 1:
-                middle = (passing + failing) // 2
-                candidate = await self.run(needed + suspects[:middle])
-                if still_fails(candidate):
-                    failing = middle
-                    trial = candidate
-                else:
-                    passing = middle
-            needed.append(suspects[failing - 1])
-            suspects = suspects[: failing - 1]
-        return await self._blunt_edges(trial, still_fails)
 
-    async def _blunt_edges(self, trial: Trial, still_fails: Callable[[Trial], bool]) -> Trial:
-        """An awkward value is not to blame if a plain one in its place fails too."""
+        async def attempt(options: Sequence[Option]) -> Trial | None:
+            candidate = await self.run(options, reads_back=reads_back)
+            return candidate if still_fails(candidate) else None
+
+        smallest = await attempt([])
+        if smallest is not None:
+            return smallest
+        # A refusal often names the part at fault, which spares the search.
+        named = [one for one in trial.options if mentions(trial.call, name_at(one.part.path))]
+        if not trial.call.has_succeeded and named:
+            smallest = await attempt([max(named, key=lambda option: len(option.part.path))])
+        trial = smallest or await _bisect(trial, attempt)
+        # An awkward value is not to blame if a plain one in its place fails too.
         for edge in list(trial.options):
             if edge.like is not None:
-                plainer = [edge.like if option is edge else option for option in trial.options]
-                candidate = await self.run(plainer)
-                if still_fails(candidate):
-                    trial = candidate
+                plainer = [option for option in trial.options if option is not edge]
+                trial = await attempt([*plainer, edge.like]) or trial
         return trial
 
     async def _read_back(self, call: Call) -> list[Fault]:
@@ -120,17 +115,16 @@ class TrialRunner:
         if record is None or not record.is_alive:
             return []
         readers = [record.collection.item_operation("GET")]
-        if call.made and self.reads_lists:
+        if call.made is not None:
             readers.append(record.collection.lister)
         faults = []
         for reader in readers:
             if reader is not None:
-                with suppress(NotOursError):
-                    read = await self._caller.call(self._caller.plans[reader], record=record)
+                read = await self._caller.call(self._caller.plans[reader], record=record)
+                for fault in judge_reply(self._checker, read):
                     # A list names no record, so its fault must say what was written first.
-                    for fault in judge_reply(self._checker, read):
-                        fault.earlier_calls = [call]
-                        faults.append(fault)
+                    fault.earlier_calls = [call]
+                    faults.append(fault)
         return faults
 
     def _changed_record(self, call: Call) -> Record | None:
@@ -146,11 +140,12 @@ class TrialRunner:
         made = trial.call.made
         if made is not None:
             is_plain = all(one.strain is not Strain.HUGE for one in trial.options)
-            if is_plain and not trial.faults and self._records_kept < _MOST_RECORDS_KEPT:
+            is_sound = trial.was_read_back and not trial.faults
+            if is_plain and is_sound and self._records_kept < _MOST_RECORDS_KEPT:
                 self._records_kept += 1
             else:
                 await self._caller.delete(made)
-        elif any(fault.call is not trial.call for fault in trial.faults) or _is_crash(trial):
+        elif any(fault.call is not trial.call for fault in trial.faults):
             await self.discard_records(trial.call)
 
     async def discard_records(self, call: Call) -> None:
@@ -161,5 +156,27 @@ class TrialRunner:
             self._caller.habits[call.operation].release_records()
 
 
-def _is_crash(trial: Trial) -> bool:
-    return not trial.call.has_succeeded and bool(trial.faults)
+async def _bisect(
+    trial: Trial, attempt: Callable[[Sequence[Option]], Awaitable[Trial | None]]
+) -> Trial:
+    """Find the options that are needed, one at a time. `attempt` gives a trial that fails."""
+    needed: list[Option] = []
+    suspects = list(trial.options)
+    while suspects:
+        smallest = await attempt(needed)
+        if smallest is not None:
+            return smallest
+        # Look for the shortest run of suspects that fails. Its last one is needed.
+        passing = 0
+        failing = len(suspects)
+        while failing - passing > 1:
+            middle = (passing + failing) // 2
+            candidate = await attempt(needed + suspects[:middle])
+            if candidate is None:
+                passing = middle
+            else:
+                failing = middle
+                trial = candidate
+        needed.append(suspects[failing - 1])
+        suspects = suspects[: failing - 1]
+    return trial

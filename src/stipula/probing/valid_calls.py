@@ -20,11 +20,11 @@ from stipula.probing.plans import BODY, RequestPlan
 from stipula.probing.refusals import (
     REFUSED_AS_INVALID,
     is_duplicate,
-    may_blame_shape,
     quotes_a_schema,
 )
+from stipula.probing.shapes import is_refused_for_shape
 from stipula.probing.trials import Tally, Trial, TrialRunner
-from stipula.schema.values.edges import DIGIT, RANDOM_TEXT
+from stipula.schema.values.edges import DIGIT
 from stipula.schema.values.options import Option, Part, Strain
 from stipula.schema.values.pairs import PairCover
 from stipula.schema.values.paths import name_at
@@ -86,14 +86,14 @@ class ValidCalls:
         return first
 
     async def _run_with_new_names(self) -> Trial:
-        trial = await self._runner.run([])
+        trial = await self._runner.run([], reads_back=True)
         for attempt in range(_MOST_RENAMINGS):
             if self._plan.is_safe or not is_duplicate(trial.call):
                 break
             self._caller.values.leave_earlier_runs_behind()
             self._caller.habits[self._plan.operation].renews_all_texts = attempt % 2 == 1
             self._runner.forget()
-            trial = await self._runner.run([])
+            trial = await self._runner.run([], reads_back=True)
         return trial
 
     def _other_ways_in(self) -> Iterator[list[Option]]:
@@ -166,13 +166,14 @@ class ValidCalls:
                 with suppress(NotOursError):
                     await self._try_alone(option, cover)
         while not self._is_spent:
-            self._runner.reads_lists = cover.has_untried_options
+            # Once each value has been stored and read, the pairs need only be accepted.
+            reads_back = cover.has_untried_options
             row = cover.next_row()
             if row is None:
                 return
             causes: Sequence[Option] = []
             with suppress(NotOursError):
-                causes = await self._examine(await self._runner.run(row))
+                causes = await self._examine(await self._runner.run(row, reads_back=reads_back))
             if len(causes) == 1:
                 cover.strike(causes[0])  # The rest of the row gets another turn.
             else:
@@ -203,7 +204,7 @@ class ValidCalls:
             or (self._is_slow and option.strain is Strain.HUGE)
         ):
             return
-        trial = await self._runner.run([option])
+        trial = await self._runner.run([option], reads_back=True)
         if isinstance(trial.call.error, ServerTimeoutError) and option.strain is Strain.HUGE:
             self._is_slow = True  # It may be asked to wait or to count that long.
             return
@@ -233,7 +234,11 @@ class ValidCalls:
         return smallest.options
 
     async def _report(self, trial: Trial, fault: Fault) -> None:
-        smallest = await self._runner.shrink(trial, lambda one: one.find_like(fault) is not None)
+        smallest = await self._runner.shrink(
+            trial,
+            lambda one: one.find_like(fault) is not None,
+            reads_back=fault.call is not trial.call,
+        )
         fault = smallest.find_like(fault) or fault
         fault.cause = self._describe(smallest)
         if fault.operation is not self._plan.operation:
@@ -247,25 +252,11 @@ class ValidCalls:
         self._log.add(fault, *marks)
 
     async def _is_refused_for_shape(self, trial: Trial) -> bool:
-        """Judge a refusal by the one option that brings it on, and by the service's words."""
-        if len(trial.options) > 1 or not may_blame_shape(trial.call):
-            return False
-        (option,) = trial.options
-        if option.strain in (Strain.HARSH, Strain.HUGE):
-            return False
-        if self._names_record(option):
-            return option.strain is Strain.STATED and quotes_a_schema(trial.call)
-        if quotes_a_schema(trial.call):
-            return True
-        if option.strain is Strain.ORDINARY or option.is_example:
-            return False  # A made-up value may name something that is not there.
-        if option.like is None or not isinstance(option.value, str):
-            return True
-        # Where any other text is refused too, the part names something, such as a time zone.
-        for control in option.part.options:
-            if control.label == RANDOM_TEXT and control.like is option.like:
-                return (await self._runner.run([control])).call.has_succeeded
-        return True
+        if any(map(self._names_record, trial.options)):
+            # An id that is valid need not name anything, so only a broken bound counts.
+            is_bound = all(option.strain is Strain.STATED for option in trial.options)
+            return is_bound and quotes_a_schema(trial.call)
+        return await is_refused_for_shape(self._plan, self._runner, trial)
 
     def _report_refusal(self, trial: Trial, place: str) -> None:
         message = f"a valid request was refused with status {trial.call.status}"

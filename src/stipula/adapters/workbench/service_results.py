@@ -144,10 +144,9 @@ def _report_coverage(
         if not tally.succeeded
     }
     reached = len(tallies) - len(unreached)
-    left_behind = [
-        f"{record.collection.path} {record.identity or ''}".strip()
-        for record in findings.left_behind
-    ]
+    left_behind: dict[str, list[str]] = {}
+    for record in findings.left_behind:
+        left_behind.setdefault(record.collection.path, []).append(record.identity or "no id")
     figures = {
         "operations": len(tallies),
         "reached": reached,

@@ -141,7 +141,11 @@ def _text_edges(variant: Variant, usual: str, generator: random.Random) -> Itera
     if longest <= LONGEST_VALUE:
         # A server that counts bytes, not characters, fails here.
         yield Edge("é" * int(longest), "is at its longest beyond ASCII", Strain.HARSH)
-    letters = generator.choices(string.ascii_letters + string.digits, k=len(usual))
+    if variant.all_of("pattern"):
+        # A pattern without anchors allows more than its author may have meant.
+        yield Edge(f"{usual}x", "goes on after what its pattern matches", Strain.HARSH)
+        yield Edge(f"x{usual}", "starts before what its pattern matches", Strain.HARSH)
+    letters = generator.choices(string.ascii_lowercase, k=len(usual))
     yield Edge("".join(letters), RANDOM_TEXT, Strain.HARSH)
 
 

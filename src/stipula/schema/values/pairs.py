@@ -115,10 +115,11 @@ class PairCover:
     def _choose(self, options: list[Option], row: Row, wanted: Collection[Option]) -> Option:
         taken = {option.choice for option in row.values()}
 
-        def gain(option: Option) -> tuple[bool, int, float]:
-            met = len(taken.intersection(self._unmet.get(option.choice, ())))
+        def gain(option: Option) -> tuple[bool, int, int, float]:
+            unmet = self._unmet.get(option.choice, {})
+            met = len(taken.intersection(unmet))
             is_new = option in self._untried or option in wanted
-            return is_new, met, self._generator.random()
+            return is_new, met, len(unmet), self._generator.random()
 
         # An edge that has been tried adds nothing, and may have made a name that is now taken.
         useful = [

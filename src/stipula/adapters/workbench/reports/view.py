@@ -22,7 +22,7 @@ from stipula_models.workbench import (
 
 _LONGEST_SHOWN = 1000
 _MOST_PASSES_LISTED = 30
-_MOST_NAMED = 20
+_MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -129,8 +129,8 @@ def _describe_coverage(result: EvaluationTestResult) -> Iterator[str]:
     yield f"{result.test_case.server_id}: {plural(figures['faults'], 'fault')}; {count.message}"
     if figures["unreached"]:
         yield f"Never reached with success: {', '.join(figures['unreached'])}"
-    if figures["leftBehind"]:
-        yield f"Created, and not deleted again: {some_of(figures['leftBehind'], _MOST_NAMED)}"
+    for path, ids in figures["leftBehind"].items():
+        yield f"Created at {path}, and not deleted again: {some_of(ids, _MOST_NAMED)}"
     yield from figures["notes"]
 
 
