@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
+from stipula.compare.places import SchemaPath
 from stipula.compare.walk.arrays import schemas_for_item
 from stipula.compare.walk.branches import Flattener, SchemasAtPath, UnionBranch, find_keyword
 from stipula.compare.walk.objects import schemas_for_name
@@ -21,6 +22,7 @@ _DEEPEST = 16
 _MOST_MEMBERS = 200
 _LONGEST_TEXT = 10_000
 _PLAIN_WORDS = ("example", "some text")
+_NOWHERE = SchemaPath(None)  # no finding is placed by the schemas that are gathered here
 
 
 class Fault(NamedTuple):
@@ -59,6 +61,7 @@ class WitnessPolisher:
         self._solver = solver
         self._flattener = flattener
         self._polished: dict[Hashable, JsonValue] = {}
+        self._members: dict[tuple[UnionBranch, str], SchemasAtPath] = {}
         self._originals: list[JsonValue] = []  # kept, so that no other value takes over an id
 
     def polish(self, value: JsonValue, spot: Spot) -> JsonValue:
@@ -69,7 +72,7 @@ class WitnessPolisher:
 
     def _polish(self, value: JsonValue, spot: Spot) -> JsonValue:
         """Witnesses share most of their parts, so each part is polished once for each spot."""
-        if value is None or isinstance(value, bool) or spot.depth > _DEEPEST:
+        if not _may_improve(value) or spot.depth > _DEEPEST:
             return value
         if spot.examples:
             return self._polish_anew(value, spot)
@@ -81,6 +84,8 @@ class WitnessPolisher:
 
     def _polish_anew(self, value: JsonValue, spot: Spot) -> JsonValue:
         branch = self._find_branch(spot.sender, value)
+        if len(self._solver.compiler.summaries.of(branch.term).values or ()) == 1:
+            return value  # it is a tag or another constant
         examples = [*spot.examples, *_examples_in(branch)]
         if isinstance(value, dict):
             candidates: Iterator[JsonValue] = self._polish_object(value, spot, branch, examples)
@@ -104,11 +109,13 @@ class WitnessPolisher:
         if len(value) > _MOST_MEMBERS:
             return
         theirs = self._find_branch(spot.receiver, value)
-        polished = {}
+        polished = dict(value)
         for name, member in value.items():
+            if not _may_improve(member):
+                continue
             inner = Spot(
-                self._flattener.schemas_at(schemas_for_name(branch, name), spot.sender.path),
-                self._flattener.schemas_at(schemas_for_name(theirs, name), spot.receiver.path),
+                self._find_member(branch, name),
+                self._find_member(theirs, name),
                 name,
                 [one[name] for one in examples if isinstance(one, dict) and name in one],
                 _fault_below(spot.fault, name, is_listed=name in branch.properties),
@@ -130,8 +137,8 @@ class WitnessPolisher:
             # Equal items stay equal and others stay apart, which matters to `uniqueItems`.
             ordinal = value.index(item)
             inner = Spot(
-                self._flattener.schemas_at(schemas_for_item(branch, index), spot.sender.path),
-                self._flattener.schemas_at(schemas_for_item(theirs, index), spot.receiver.path),
+                self._flattener.schemas_at(schemas_for_item(branch, index), _NOWHERE),
+                self._flattener.schemas_at(schemas_for_item(theirs, index), _NOWHERE),
                 spot.name,
                 [items[ordinal] for items in lists if ordinal < len(items)],
                 _fault_below(spot.fault, index, is_listed=False),
@@ -155,6 +162,12 @@ class WitnessPolisher:
             if holds(sent, candidate) and holds(accepted, candidate) == is_accepted:
                 yield candidate
 
+    def _find_member(self, branch: UnionBranch, name: str) -> SchemasAtPath:
+        if (branch, name) not in self._members:
+            roots = schemas_for_name(branch, name)
+            self._members[branch, name] = self._flattener.schemas_at(roots, _NOWHERE)
+        return self._members[branch, name]
+
     def _find_branch(self, schemas: SchemasAtPath, value: JsonValue) -> UnionBranch:
         """Return the branch that the value takes, or comes nearest to."""
         branches = schemas.branches
@@ -167,6 +180,10 @@ class WitnessPolisher:
         if branches:
             return branches[0]
         return schemas.base
+
+
+def _may_improve(value: JsonValue) -> bool:
+    return not isinstance(value, bool) and value not in (None, [], {})
 
 
 def _may_take(branch: UnionBranch, value: JsonValue) -> bool:

@@ -30,7 +30,7 @@ def find_empty_schema_edits(
     if whole.settings.is_strict or any(match.is_shadowed for match in matches):
         verdict = "review"
 
-    if _is_empty_by_mistake(pair):
+    if not _is_known_to_send(whole, found) and _is_empty_by_mistake(pair):
         # If a required child is to blame and was edited, the finding stands there.
         children = [one.child for one in found if isinstance(one, ChildEdge)]
         if not any(_is_empty_by_mistake(child) for child in children):
@@ -101,6 +101,15 @@ def _list_simple_constraints(match: BranchPair, parts: Sequence[Subschema]) -> s
             if name in KEYWORDS and name not in _NOT_SIMPLE:
                 found.update(term.conjuncts())
     return found
+
+
+def _is_known_to_send(whole: BranchPair, found: Sequence[Difference]) -> bool:
+    """Tell from a question that will be asked anyway whether the sender has some value."""
+    for difference in found:
+        if isinstance(difference, Edit) and not difference.is_shadowed:
+            first = difference.outcomes[0]
+            return first.proof is Proof.WITNESS and not _is_empty(whole.pair, first.goal)
+    return False
 
 
 def _is_empty_by_mistake(pair: SchemaPair) -> bool:
