@@ -262,6 +262,13 @@ def test_an_enum_can_be_a_union_s_tag(build):
     assert (type(built), built.k) == (package.Model_Option2, package.B.B)
 
 
+def test_free_text_in_a_list_stays_text_although_another_position_has_a_date(build):
+    row = {"type": "array", "prefixItems": [text("date")], "items": {"type": "string"}}
+    made = build(obj(row=row), types="native").Model(row=["2026-01-02", "2026-01-03"])
+    made.other = 1
+    assert made.row == ["2026-01-02", "2026-01-03"]
+
+
 def test_defaults_are_native_too(build):
     schema = obj(
         since=text("date", default="2026-01-02"),

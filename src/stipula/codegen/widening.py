@@ -20,6 +20,7 @@ from stipula.codegen.expressions import (
     Native,
     TupleOf,
     TypeExpression,
+    list_alternatives,
     make_listed,
     make_union,
 )
@@ -36,6 +37,7 @@ from stipula.schema.linked import reference_to
 # Merging recursive definitions can double the types at each step. Past these, the rest is `Any`.
 _MOST_MERGES = 500
 _DEEPEST_CONTAINER = 16
+_DECIMAL_NUMBER = Native("DecimalNumber")
 _EVERY_JSON_VALUE = frozenset(
     {MapOf(ANY), ListOf(ANY), SCALARS["string"], SCALARS["number"], SCALARS["boolean"], NONE}
 )
@@ -245,7 +247,7 @@ class _Widener:
         if self._is_native and variant.list_values("type"):
             for name in variant.list_values("format"):
                 if json_type == "number" and name == "decimal":
-                    return Native("DecimalNumber")
+                    return _DECIMAL_NUMBER
                 if json_type == "string" and name in NATIVES_BY_FORMAT:
                     return Native(NATIVES_BY_FORMAT[name].python.__name__)
         return SCALARS[json_type]
@@ -262,7 +264,7 @@ class _Widener:
             return TupleOf(tuple(items))
         if later is not None:
             items.append(self._make_inner(later, owner, "Item"))
-        return ListOf(make_union(items))
+        return ListOf(_join_positions(items))
 
     def _make_extra_values(self, variant: Variant, owner: Owner) -> TypeExpression:
         parts = members.find_extra_values(variant, self._splitter) or []
@@ -358,6 +360,19 @@ def _is_plain_scalar(node: JsonValue) -> bool:
     if "type" not in node or "enum" in node or "const" in node:
         return False
     return SCALARS.keys() >= set(list_types(node))
+
+
+def _join_positions(items: list[TypeExpression]) -> TypeExpression:
+    """Join the types of a list's positions. Free text at one must not be read as another's date."""
+    joined = make_union(items)
+    alternatives = list_alternatives(joined)
+    if len(items) > 1 and SCALARS["string"] in alternatives:
+        return make_union(each for each in alternatives if not _is_native_text(each))
+    return joined
+
+
+def _is_native_text(expression: TypeExpression) -> bool:
+    return isinstance(expression, Native) and expression != _DECIMAL_NUMBER
 
 
 def _merges_other_definitions(variant: Variant, owner: Owner) -> bool:

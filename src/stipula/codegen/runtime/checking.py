@@ -17,7 +17,7 @@ from ...schema.explaining.violations import Violation, find_violations
 from .annotations import Members, list_members
 from .building import Builders, Purpose
 from .lazy import lazy
-from .novelties import excuse_misfits, excuse_new_keys, mark_new_values
+from .novelties import excuse_misfits, excuse_new_keys, find_concerned, mark_new_values
 from .tolerance import Novelty, drop_novelties, find_tolerantly
 from .unknown import Excuse
 from .unsent import drop_unsent
@@ -166,7 +166,9 @@ class TypeChecker:
         marked = mark_new_values(value, checked.novelties)
         built = validator.validate_python(marked, self_instance=instance)
         excuse_new_keys(built, checked.novelties)
-        _excuse_all_misfits(built, checked.misfits)
+        if purpose is Purpose.BUILD_LENIENTLY:
+            excuse_misfits(built, checked.misfits)
+            _excuse_own_violations(find_concerned(built, [*checked.misfits, *checked.novelties]))
         return built
 
     def _make_error(self, violations: list[Violation]) -> ValidationError:
@@ -183,24 +185,32 @@ def _passes(violation: Violation, passing: Passing, excuses: set[Excuse]) -> boo
         return False
     if Excuse(violation.path, "misfit") in excuses:
         return True
-    return isinstance(violation, Novelty) and violation.excuse in excuses
+    if not isinstance(violation, Novelty):
+        return False
+    # An unknown variant is kept whole, and so holds no marks of its own.
+    around = [Excuse(violation.path[:depth], "new value") for depth in range(len(violation.path))]
+    return not excuses.isdisjoint([violation.excuse, *around])
 
 
-def _excuse_all_misfits(built: Any, misfits: list[Violation]) -> None:
-    """Note the misfits of a value, so that it and each object in it can be dumped again.
+def _excuse_own_violations(instances: list[BaseModel]) -> None:
+    """Excuse whatever objects that were built leniently break of their own classes.
 
-    A union that no branch fits is one violation. The object that was built there has violations of
-    its own class besides, which only that class can find.
+    That may be more than the whole value's check found, which counts a union that no branch fits as
+    one violation. Without these excuses, such an object could not be dumped on its own.
     """
     seen: set[int] = set()
-    pending = excuse_misfits(built, misfits)
+    pending = list(instances)
     while pending:
         instance = pending.pop()
         checker: object = instance.__pydantic_validator__
-        # A user's subclass has pydantic's validator. It can only be here with its excuses.
-        if id(instance) not in seen and isinstance(checker, TypeChecker):
-            seen.add(id(instance))
-            pending += excuse_misfits(instance, checker.find_unexcused(instance))
+        # A user's subclass has pydantic's validator, and was not built here.
+        if id(instance) in seen or not isinstance(checker, TypeChecker):
+            continue
+        seen.add(id(instance))
+        with suppress(ValidationError):  # Reading must not fail for the sake of a later dump.
+            violations = checker.find_unexcused(instance)
+            excuse_misfits(instance, violations)
+            pending += find_concerned(instance, violations)
 
 
 def _describe(violation: Violation) -> InitErrorDetails:

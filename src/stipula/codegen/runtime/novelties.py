@@ -46,18 +46,20 @@ def excuse_new_keys(built: Any, novelties: Sequence[Novelty]) -> None:
             _note_excuse(built, novelty.path[:-1], novelty.excuse)
 
 
-def excuse_misfits(built: Any, misfits: Sequence[Violation]) -> list[BaseModel]:
-    """Note each misfit on the nearest object around it.
-
-    Return all the objects around the misfits, and the outermost ones inside them.
-    """
-    concerned: list[BaseModel] = []
+def excuse_misfits(built: Any, misfits: Sequence[Violation]) -> None:
+    """Note each misfit on the nearest object around it."""
     for misfit in misfits:
         _note_excuse(built, misfit.path, Excuse(misfit.path, "misfit"))
-        *around, part = _follow(built, misfit.path)
+
+
+def find_concerned(built: Any, violations: Sequence[Violation]) -> list[BaseModel]:
+    """Find all the objects around the places of some violations, and the outermost inside them."""
+    concerned: list[BaseModel] = []
+    for violation in violations:
+        *around, part = _follow(built, violation.path)
         concerned += [value for value in around if isinstance(value, BaseModel)]
         pending = [part]
-        for value in pending:
+        for value in pending:  # The list grows meanwhile.
             if isinstance(value, BaseModel):
                 concerned.append(value)
             else:
