@@ -23,7 +23,7 @@ from pydantic import TypeAdapter, ValidationError
 from scripts.benchmark import measure, print_ratio, shared_data
 from stipula.codegen.generation import TypeMode, generate
 from stipula.codegen.runtime.natives import OTHER_FORMATS
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject
 
 RUN = "Runner.Mcp.RunnerMcpEvaluationRun"
 DEFAULT_OPTIONS: dict[str, Any] = {
@@ -58,8 +58,8 @@ TREE = {
 _numbers = count()
 
 
-def models(folder: Path, schema: Json, options: dict[str, Any] | TypeMode = "json") -> ModuleType:
-    """Ours with these types, or the plain generator's with these options."""
+def models(folder: Path, schema: Any, options: dict[str, Any] | TypeMode = "json") -> ModuleType:
+    """Generate our package with these types, or the plain generator's with these options."""
     name = f"models{next(_numbers)}"
     if isinstance(options, str):
         generate(schema, folder / name, types=options)
@@ -78,55 +78,71 @@ def accepts(validate: Callable[[str], object], text: str) -> bool:
     return True
 
 
-def agreement(folder: Path, rows: list[Json], options: dict[str, Any] | TypeMode) -> int:
-    """How many values are judged rightly. A crash, at any stage, is a wrong answer."""
+def count_right(folder: Path, row: JsonObject, options: dict[str, Any] | TypeMode) -> int:
+    """Count the values of one schema that are judged rightly. A crash is a wrong answer."""
+    try:
+        module = models(folder, row["schema"], options)
+        if isinstance(options, str):
+            adapter = module.adapter()
+        else:
+            adapter = TypeAdapter(module.Top)
+    except Exception:
+        return 0
     right = 0
-    for row in rows:
+    for test in row["tests"]:
+        is_valid = test["valid"]
+        if is_valid and options == "native":
+            is_valid = asserting_native_formats(row["schema"]).is_valid(test["data"])
         with suppress(Exception):
-            module = models(folder, row["schema"], options)
-            adapter = module.adapter() if isinstance(options, str) else TypeAdapter(module.Top)
-            formats = asserting_native_formats(row["schema"]) if options == "native" else None
-            for test in row["tests"]:
-                is_valid = test["valid"] and (formats is None or formats.is_valid(test["data"]))
-                with suppress(Exception):
-                    right += accepts(adapter.validate_json, json.dumps(test["data"])) == is_valid
+            right += accepts(adapter.validate_json, json.dumps(test["data"])) == is_valid
     return right
 
 
-def asserting_native_formats(schema: Json) -> jsonschema_rs.Validator:
+def asserting_native_formats(schema: Any) -> jsonschema_rs.Validator:
     """The suite's labels take every format for an annotation."""
     formats = dict.fromkeys(OTHER_FORMATS, lambda _: True)
     return jsonschema_rs.validator_for(schema, validate_formats=True, formats=formats, offline=True)
 
 
-def example(node: Json, definitions: Json) -> Json:
-    """A value of a qyl definition, with every property."""
-    if "$ref" in node or "oneOf" in node:
-        target = definitions[node["$ref"].split("/")[-1]] if "$ref" in node else node["oneOf"][1]
-        return example(target, definitions)
+def example(node: JsonObject, definitions: JsonObject) -> Any:
+    """Make a value of a qyl definition, with every property."""
+    if "$ref" in node:
+        return example(definitions[node["$ref"].split("/")[-1]], definitions)
+    if "oneOf" in node:
+        return example(node["oneOf"][1], definitions)
     if "enum" in node:
         return node["enum"][0]
     if "properties" in node:
         return {name: example(part, definitions) for name, part in node["properties"].items()}
     if "items" in node:
         return [example(node["items"], definitions)]
+    if node.get("type") == "string":
+        return example_text(node)
+    scalars = {"boolean": True, "number": 0.5, "integer": node.get("minimum", 1)}
+    return scalars.get(node.get("type", ""), {"key": "value"})
+
+
+def example_text(node: JsonObject) -> str:
     if node.get("format") == "date-time":
         return "2026-01-02T03:04:05Z"
-    text = "0123456789abcdef" * 4
-    by_type = {"string": text[: node.get("minLength", 0) or 17], "boolean": True, "number": 0.5}
-    by_type["string"] = text[: node["maxLength"]] if "pattern" in node else by_type["string"]
-    return (by_type | {"integer": node.get("minimum", 1)}).get(node.get("type"), {"key": "value"})
+    digits = "0123456789abcdef" * 4
+    if "pattern" in node:  # Each of qyl's patterns asks for hexadecimal digits of one length.
+        return digits[: node["maxLength"]]
+    return digits[: node.get("minLength") or 17]
 
 
-def sized_run(definitions: Json, size: int) -> str:
+def sized_run(definitions: JsonObject, size: int) -> str:
+    """Make the text of an `EvaluationRun` of about `size` bytes."""
     run = example(definitions[RUN], definitions)
-    while len(text := json.dumps(run, separators=(",", ":"))) < size * 0.9:
+    while True:
+        text = json.dumps(run, separators=(",", ":"))
+        if len(text) >= size * 0.9:
+            return text
         run["results"].append(run["results"][0])
-    return text
 
 
 def per_call(*calls: Callable[[], object], repeats: int) -> list[float]:
-    """Microseconds."""
+    """Measure the CPU time of each call, in microseconds."""
 
     def repeated(call: Callable[[], object]) -> None:
         for _ in range(repeats):
@@ -143,7 +159,15 @@ def import_time(folder: Path, module: ModuleType) -> float:
     return float(subprocess.check_output([sys.executable, "-c", code], cwd=folder))
 
 
-def bench_qyl(folder: Path, qyl: Json) -> None:
+def bench_native(ours: Any, plain: Any, text: str, repeats: int) -> None:
+    label = "  native types, as {}, against plain native types"
+    calls = [partial(model.model_validate_json, text) for model in (ours, plain)]
+    print_ratio(label.format("text"), *per_call(*calls, repeats=repeats), at_most=1.1, unit="us")
+    calls = [partial(model.model_validate, json.loads(text)) for model in (ours, plain)]
+    print_ratio(label.format("objects"), *per_call(*calls, repeats=repeats), at_most=1.3, unit="us")
+
+
+def bench_qyl(folder: Path, qyl: JsonObject) -> None:
     ours = models(folder, qyl)
     default, best = (models(folder, qyl, options) for options in PLAIN.values())
     native_class = models(folder, qyl, "native").RunnerMcpEvaluationRun
@@ -161,11 +185,7 @@ def bench_qyl(folder: Path, qyl: Json) -> None:
         calls = [partial(x.model_validate, json.loads(text)) for x in (gated_class, plain[1])]
         from_objects = per_call(*calls, repeats=225_000 // size)
         print_ratio(f"{label} best options, as objects", *from_objects, at_most=1.3, unit="us")
-        for form, value in (("_json", text), ("", json.loads(text))):
-            pair = (getattr(x, f"model_validate{form}") for x in (native_class, plain[0]))
-            times = per_call(*(partial(each, value) for each in pair), repeats=225_000 // size)
-            what = f"  native types, as {'text' if form else 'objects'}, against plain native types"
-            print_ratio(what, *times, at_most=1.1 if form else 1.3, unit="us")
+        bench_native(native_class, plain[0], text, repeats=225_000 // size)
         print_ratio(f"{label} default options", gated, by_default, unit="us")
         print_ratio(f"{label} jsonschema", gated, slow, at_most=1 / 50, unit="us")
     rounds = [[import_time(folder, module) for module in (ours, default, best)] for _ in range(4)]
@@ -174,7 +194,7 @@ def bench_qyl(folder: Path, qyl: Json) -> None:
     print_ratio("import qyl 0.6.0, against default options", gated, by_default)
 
 
-def bench_growth(folder: Path, qyl: Json) -> None:
+def bench_growth(folder: Path, qyl: JsonObject) -> None:
     """Linear growth is a ratio of 10; a quadratic one would be 100."""
     validate = models(folder, TREE).adapter().validate_json
     for verdict, leaf in (("valid", 1), ("rejected", -1)):
@@ -204,7 +224,7 @@ def main() -> None:
         values = sum(len(row["tests"]) for row in rows)
         ours: dict[str, TypeMode] = {"Stipula": "json", "Stipula with native types": "native"}
         for label, options in (ours | PLAIN).items():
-            right = agreement(folder, rows, options)
+            right = sum(count_right(folder, row, options) for row in rows)
             share = f"{right} of {values} values, {right / values:.1%}"
             print(f"agreement on {len(rows)} schemas, {label}: {share}")
 

@@ -6,18 +6,19 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import count
 from pathlib import Path
 
 import stipula
-from scripts.benchmark import print_ratio, recursive_union, shared_data
+from scripts.benchmark import measure, print_ratio, recursive_union, shared_data
 from scripts.npm_peers import github_description, installed
 from scripts.openapi_agreement import rows_of
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject
 
 _CLASSES = 1_000
 
 
-def _links(number: int) -> dict[str, Json]:
+def _links(number: int) -> JsonObject:
     """Each class holds a neighbour and the union of all, so that every class reaches the others."""
     return {"next": {"$ref": f"#/$defs/Node{number ^ 1}"}, "child": {"$ref": "#/$defs/AnyNode"}}
 
@@ -40,6 +41,18 @@ def _type_errors(folder: Path, package: str) -> tuple[int, int]:
     return mypy.count(": error:"), json.loads(pyright)["summary"]["errorCount"]
 
 
+def _bench_generating(folder: Path, document: Path) -> None:
+    """Every command reads its source, so the time that this takes is a fair measure of size."""
+    outputs = (folder / f"fresh{number}" for number in count())
+    generating, loading = measure(
+        lambda: stipula.generate(document, next(outputs)),
+        lambda: stipula.load(document),
+        rounds=3,
+        clock=time.process_time,
+    )
+    print_ratio("generate GitHub's models / load its description", generating, loading, at_most=5)
+
+
 def main() -> None:
     twilio = (row["new"] for row in rows_of(shared_data() / "openapi" / "twilio.jsonl.xz"))
     documents = {
@@ -48,6 +61,7 @@ def main() -> None:
     }
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        _bench_generating(folder, github_description("24.0.0"))
         stipula.generate(recursive_union(_CLASSES, _links), folder / "circle")
         compileall.compile_dir(folder / "circle", quiet=1)
         taken = _seconds(folder, "import circle")

@@ -11,6 +11,7 @@ import sys
 from importlib import import_module
 from inspect import get_annotations
 from keyword import iskeyword
+from types import GenericAlias
 from typing import Annotated, Any, ForwardRef, Never, Union, get_args, get_origin
 
 TYPES_FOLDER = "_types"
@@ -79,7 +80,7 @@ def _resolve(annotation: Any, alias: Any) -> Any:
     origin = get_origin(annotation)
     if origin in _CONTAINERS:
         arguments = [_resolve(argument, alias) for argument in get_args(annotation)]
-        return origin[tuple(arguments)]
+        return GenericAlias(origin, tuple(arguments))
     text = _get_quotation(annotation)
     if text:
         return evaluate(text, alias)
