@@ -70,7 +70,7 @@ def _union(width: int, size_type: str) -> JsonObject:
         size = {"type": "string" if number else size_type}
         return {"size": size, "next": {"anyOf": [node, {"type": "null"}]}}
 
-    return node | recursive_union(width, properties)
+    return {**node, **recursive_union(width, properties)}
 
 
 def _cross_linked(size: int, edited_type: str) -> JsonObject:

@@ -6,8 +6,12 @@ and a bundle of models are matched as plain JSON, and are called documents here.
 
 from collections.abc import Iterable
 
-from stipula.connections.mcp import matching
-from stipula.connections.openapi.matching import entry_document, with_ignored_of, without_ignored
+from stipula.connections.mcp import listing_drift
+from stipula.connections.openapi.ignored_parts import (
+    entry_document,
+    with_ignored_of,
+    without_ignored,
+)
 from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.documents.pointers import to_pointer
 from stipula.errors import StipulaError
@@ -24,7 +28,7 @@ def comparable(source: Source, ignore: Iterable[str] = ()) -> JsonObject:
     """Return a source without the parts in which a live server may differ."""
     frozen = _freeze_document(source)
     if frozen is None:
-        return matching.comparable(source, ignore)
+        return listing_drift.comparable(source, ignore)
     return without_ignored(frozen, ignore)
 
 
@@ -33,7 +37,7 @@ def drift(committed: Source, live: JsonObject, ignore: Iterable[str] = ()) -> li
     from stipula.documents.diff import json_changes  # It is slow to load, and few runs need it.
 
     if not is_document(live):
-        return matching.drift(committed, live, ignore)
+        return listing_drift.drift(committed, live, ignore)
     frozen = _freeze_document(committed)
     if frozen is None or is_openapi(entry_document(frozen)) != is_openapi(live):
         if is_openapi(live):
@@ -48,7 +52,7 @@ def drift(committed: Source, live: JsonObject, ignore: Iterable[str] = ()) -> li
 def keeping_ignored(committed: Source, live: JsonObject, ignore: Iterable[str]) -> JsonObject:
     """Return `live` with the committed text wherever it may differ, so that those are no edits."""
     if not is_document(live):
-        return matching.keeping_ignored(committed, live, ignore)
+        return listing_drift.keeping_ignored(committed, live, ignore)
     kept: JsonObject = with_ignored_of(_freeze_document(committed) or {}, live, ignore)
     return kept
 

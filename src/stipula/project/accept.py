@@ -52,17 +52,28 @@ def accept(
     if not reason.strip():
         raise StipulaError("give a reason: reviewers read it in place of the failure")
     wanted = list(dict.fromkeys(identifier.strip().lower() for identifier in ids))
-    accepted = []
-    for what in _look_up(wanted, _list_meanings(project, options, against, warn)):
-        since = project.latest_version(what.contract)
-        file = record_acceptances(project.home(what.contract), what.findings, reason, since)
-        accepted.append(Accepted(what, file))
+    found = _look_up(wanted, _list_meanings(project, options, against, warn))
+    files = _record(project, found, reason)
     try:
         regenerate_changelog(project)
     except StipulaError as error:
         # A contract may be accepted as deleted while the configuration still names its source.
         warn(f"the changelog lacks this reason until `stipula regen` can run: {error}")
-    return accepted
+    return [Accepted(what, files[what.contract]) for what in found]
+
+
+def _record(project: Project, found: Sequence[Acceptable], reason: str) -> dict[str, Path]:
+    """Write each contract's file once, since parsing it is slow. Return the files by contract."""
+    # A finding may be named twice: by its own id, and by that of its cause.
+    findings: dict[str, dict[str, Finding]] = defaultdict(dict)
+    for what in found:
+        findings[what.contract].update({finding.id: finding for finding in what.findings})
+
+    files = {}
+    for name, by_id in findings.items():
+        since = project.latest_version(name)
+        files[name] = record_acceptances(project.home(name), by_id.values(), reason, since)
+    return files
 
 
 def _look_up(wanted: Sequence[str], candidates: Iterator[_Meanings]) -> list[Acceptable]:

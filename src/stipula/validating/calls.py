@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from stipula.calls.recorded.call_matcher import CallMatcher, Values, missing_parts
 from stipula.calls.recorded.exchanges import Exchange, is_http_call
 from stipula.calls.recorded.http_messages import response_in
-from stipula.calls.recorded.matching import CallMatcher, Values, missing_parts
 from stipula.calls.recorded.operations import read_values
 from stipula.calls.recorded.recordings import RecordingFile, recording_files
 from stipula.contract.http import Operation

@@ -10,7 +10,7 @@ from mcp import MCPError, types
 from pydantic import MISSING
 
 import stipula
-from stipula.connections.mcp.matching import drift
+from stipula.connections.mcp.listing_drift import drift
 from stipula.connections.mcp.snapshots import snapshot
 from stipula.connections.server import Server
 from tests.codegen.packages import obj

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from stipula.calls.recorded.matching import Values
+from stipula.calls.recorded.call_matcher import Values
 from stipula.contract.http import Content, Operation
 from stipula.documents.json_types import JsonValue
 from stipula.runtime.serving.refusals import Refusal

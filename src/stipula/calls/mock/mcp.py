@@ -10,8 +10,8 @@ from mcp.types import INTERNAL_ERROR, CallToolResult, GetPromptResult, ReadResou
 from pydantic import BaseModel, ValidationError
 
 from stipula.calls.mock.replay import Replay
+from stipula.calls.recorded.call_matcher import Values
 from stipula.calls.recorded.exchanges import Exchange
-from stipula.calls.recorded.matching import Values
 from stipula.contract.kinds import LISTINGS, RESOURCE, TEMPLATE
 from stipula.contract.model import Subject
 from stipula.documents.json_types import JsonObject, JsonValue

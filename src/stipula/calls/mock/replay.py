@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stipula.calls.mock.samples import Samples, schema_of
+from stipula.calls.recorded.call_matcher import CallMatcher, Values, missing_parts
 from stipula.calls.recorded.exchanges import Exchange
-from stipula.calls.recorded.matching import CallMatcher, Values, missing_parts
 from stipula.calls.recorded.recordings import RecordingFile, recording_files
 from stipula.contract.kinds import TEMPLATE
 from stipula.contract.model import Contract, Side, Subject

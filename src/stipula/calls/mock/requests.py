@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from stipula.calls.mock.replay import Replay
-from stipula.calls.recorded.matching import Values
+from stipula.calls.recorded.call_matcher import Values
 from stipula.contract.http import TEMPLATE_VARIABLE, Operation, SecurityRequirement, operations_of
 from stipula.contract.kinds import OPERATION
 from stipula.runtime.serving.checking import CallViolation, InvalidCallError

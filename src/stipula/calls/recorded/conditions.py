@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from stipula.calls.recorded.matching import Values
+from stipula.calls.recorded.call_matcher import Values
 from stipula.calls.recorded.tallies import Tally
 from stipula.calls.recorded.versions import ComparedVersions, ValueTest
 from stipula.compare.report import Finding

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from stipula.calls.recorded.call_matcher import CallMatcher, try_to_read
 from stipula.calls.recorded.exchanges import Exchange, is_http_call
 from stipula.calls.recorded.masking import ExchangeMasker
-from stipula.calls.recorded.matching import CallMatcher, try_to_read
 from stipula.calls.recorded.recordings import RecordingFile, recording_files
 from stipula.calls.recorded.subject_calls import SubjectCalls
 from stipula.calls.recorded.tallies import RecordedCall, Tally

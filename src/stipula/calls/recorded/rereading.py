@@ -7,9 +7,9 @@ text. Only the new version can say what becomes of those.
 from collections.abc import Container
 from dataclasses import replace
 
+from stipula.calls.recorded.call_matcher import Values, try_to_read
 from stipula.calls.recorded.conditions import HitConditions
 from stipula.calls.recorded.exchanges import Exchange
-from stipula.calls.recorded.matching import Values, try_to_read
 from stipula.calls.recorded.operations import CalledOperation
 from stipula.calls.recorded.versions import ComparedVersions
 from stipula.contract.http import Operation

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from stipula.calls.recorded.call_matcher import Values, missing_parts
 from stipula.calls.recorded.conditions import ChangedInput, HitConditions
 from stipula.calls.recorded.exchanges import Exchange, has_succeeded
-from stipula.calls.recorded.matching import Values, missing_parts
 from stipula.calls.recorded.rereading import find_parts_to_reread, reread_parts
 from stipula.calls.recorded.tallies import RecordedCall, Tally
 from stipula.calls.recorded.versions import ComparedVersions, ValueTest

@@ -8,7 +8,7 @@ from pathlib import Path
 from stipula.connections.errors import ServerTimeoutError, Warn
 from stipula.connections.mcp.connecting import connect, run_blocking
 from stipula.connections.mcp.connection import Connection
-from stipula.connections.mcp.matching import in_order
+from stipula.connections.mcp.listing_drift import in_order
 from stipula.connections.server import Server
 from stipula.contract.kinds import LISTINGS
 from stipula.documents.json_types import JsonObject, JsonValue

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from stipula.connections.mcp.matching import comparable, drift
+from stipula.connections.mcp.listing_drift import comparable, drift
 from stipula.errors import StipulaError
 from stipula.sources.loading import load
 from tests.connections.scripts import tool
