@@ -269,7 +269,7 @@ class TestSecurity:
             ("GET", "", {"Authorization": "bearer good"}, {"oauth": True}),
             ("GET", "", {"Authorization": "good"}, 401),
             ("GET", "", {"Authorization": "Bearer weak"}, 403),
-            ("POST", "key=k%26", {"Cookie": "a=b; sid=s"}, {"key": "kim", "session": True}),
+            ("POST", "key=k%26", {"Cookie": 'a=b; sid="s"'}, {"key": "kim", "session": True}),
             ("POST", "key=k%26", {}, 401),
             ("POST", "key=x", {"Cookie": "sid=s"}, 401),
             ("PUT", "", {}, {}),
