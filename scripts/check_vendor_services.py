@@ -42,7 +42,8 @@ def _make_method(vendor: Vendor, module: Any, name: str) -> Callable[..., object
         headers = {each["name"]: build(each["side"]) for each in listed if each["required"]}
         if not response["contents"]:
             return module.Reply(None, headers=headers)
-        content = response["contents"][0]
+        # Where an operation can answer whole or in a stream, its plain method expects the whole.
+        content = min(response["contents"], key=lambda each: each["form"] == "sequence")
         body = build(content["side"])
         if content["form"] == "bytes":
             body = b"content"

@@ -22,7 +22,8 @@ class Router:
     def find(self, method: str, url: str) -> tuple[Operation, dict[str, str]] | None:
         """Return the operation, and the text of each path variable, which is not yet decoded."""
         path = _path_of(url)
-        return self._paths.find(method, path) or self._paths.find(method.upper(), path)
+        found = self._paths.find(method, path) or self._paths.find(method.upper(), path)
+        return next(iter(found), None)
 
     def methods(self, url: str) -> list[str]:
         return self._paths.list_methods(_path_of(url))

@@ -17,8 +17,10 @@ from starlette.testclient import TestClient
 import stipula
 from stipula.runtime.addresses import listen, origin_of
 from stipula.runtime.hosting import HttpServer
+from tests.codegen.clients.documents import NUMBER, TEXT, document, operation, parameter
 from tests.codegen.servers.services import implement
 from tests.codegen.servers.shelter import DOCUMENT
+from tests.openapi_documents import record
 
 REX = {"name": "Rex"}
 JSON = {"Content-Type": "application/json"}
@@ -238,6 +240,30 @@ def test_it_runs_mounted_and_publishes_the_contract_as_written(shelter):
     assert http.get("/a%20b/api/openapi.json").json() == app.openapi() == DOCUMENT
 
 
+def test_operations_that_share_a_path_are_told_apart(generate):
+    def named(variable, pattern):
+        return parameter("path", variable, TEXT | {"pattern": pattern})
+
+    paging = parameter("query", "paging", record(page=NUMBER), required=True)
+    paths = {
+        "/{name}": {"get": operation("farm", named("name", "^farm"))},
+        "/{name_1}": {"get": operation("barn", named("name_1", "^barn"))},
+        "/all": {"get": operation("stable", paging)},
+        "/all?beta=true": {"get": operation("beta")},
+    }
+    package, seen = generate(document(paths), client=False), []
+
+    def noting(name):
+        return lambda **keywords: seen.append(name)
+
+    names = ["farm", "barn", "stable", "beta"]
+    service = implement(package, **{name: noting(name) for name in names})
+    http = TestClient(package.service.create_app(service))
+    for target in ("/farm1", "/barn1", "/all", "/all?beta=true", "/shed"):
+        response = http.get(target)
+    assert (seen, response.status_code) == (names, 400)
+
+
 class TestSecurity:
     @pytest.fixture
     def http(self, serve, shelter):
@@ -292,6 +318,8 @@ class TestSecurity:
     def test_a_stub_lets_nobody_in(self, serve):
         http = serve(authenticate_oauth=lambda token, scopes: None)
         assert http.get("/private", headers={"Authorization": "Bearer x"}).status_code == 401
+        with pytest.raises(TypeError, match="not yield"):
+            serve(authenticate_oauth=lambda token, scopes: (yield))
 
 
 class TestStreams:

@@ -43,7 +43,7 @@ class _Node(Generic[_Target]):
         self.literals: dict[str, _Node[_Target]] = {}
         self.patterns: dict[_Pattern, _Node[_Target]] = {}
         """The one with the most literal text comes last."""
-        self.targets: dict[str, tuple[_Target, list[str]]] = {}
+        self.targets: dict[str, list[tuple[_Target, list[str]]]] = {}
         """By method, each with the names of the variables on the way here."""
 
     def add_child(self, segment: str) -> "_Node[_Target]":
@@ -76,13 +76,16 @@ class PathRouter(Generic[_Target]):
             _insert(self._with_base, method, base + path, target)
         _insert(self._without_base, method, path, target)
 
-    def find(self, method: str, path: str) -> tuple[_Target, dict[str, str]] | None:
-        """Return the target, and the text of each path variable, which is not yet decoded."""
+    def find(self, method: str, path: str) -> list[tuple[_Target, dict[str, str]]]:
+        """List the targets, each with the texts of its path variables, which are not yet decoded.
+
+        There are several only where a document gives them the same path, against the specification.
+        """
         for node, values in self._match(path):
             if method in node.targets:
-                target, names = node.targets[method]
-                return target, dict(zip(names, values, strict=True))
-        return None
+                found = node.targets[method]
+                return [(target, dict(zip(names, values, strict=True))) for target, names in found]
+        return []
 
     def list_methods(self, path: str) -> list[str]:
         methods: set[str] = set()
@@ -117,4 +120,4 @@ def _insert(root: _Node[_Target], method: str, path: str, target: _Target) -> No
     node = root
     for segment in path.split("/"):
         node = node.add_child(segment)
-    node.targets.setdefault(method, (target, TEMPLATE_VARIABLE.findall(path)))
+    node.targets.setdefault(method, []).append((target, TEMPLATE_VARIABLE.findall(path)))

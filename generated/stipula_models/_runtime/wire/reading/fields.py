@@ -41,7 +41,13 @@ def split_fields(text: str, separator: str = "&", decode: Decode = decode_query)
 
 
 def split_cookies(header: str) -> Fields:
-    cookies = [cookie.strip() for cookie in header.split(";")]
+    cookies: list[str] = []
+    for cookie in header.split(";"):
+        name, equals, text = cookie.strip().partition("=")
+        # A value may stand in quotation marks, and Python's own cookies often do.
+        if len(text) > 1 and text.startswith('"') and text.endswith('"'):
+            text = text[1:-1]
+        cookies.append(name + equals + text)
     return split_fields(";".join(cookies), ";", decode_path)
 
 

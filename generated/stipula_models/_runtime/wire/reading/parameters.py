@@ -76,6 +76,12 @@ class ParameterReader:
     """Those of the fields of a `querystring` that is a form."""
     expected: ExpectedValue
 
+    @property
+    def is_spread_object(self) -> bool:
+        """Whether each member is a field of its own, so that an empty object leaves no trace."""
+        is_spread = self.encoding.style in ("form", "deepObject") and self.encoding.explode
+        return is_spread and self.expected.types == {"object"}
+
     def read(self, head: RequestHead, others: Collection[str] = ()) -> Any:
         """Read it from a request. The fields in `others` belong to other parameters."""
         if self.location == "query":

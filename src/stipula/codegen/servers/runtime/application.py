@@ -13,6 +13,7 @@ from ....runtime.serving.asgi import read_path, send_whole
 from ....runtime.serving.checking import InvalidCallError
 from ....runtime.serving.refusals import Refusal, refuse_invalid
 from ....serialising.media import best_status
+from ....wire.reading.fields import split_fields
 from ....wire.reading.paths import PathRouter
 from .bindings import HttpContract, Sides
 from .errors import ErrorWriter, OnRefusal, write_problem
@@ -70,26 +71,34 @@ class Application:
         path = read_path(scope)
         method = scope["method"]
         found = self._router.find(method, path)
-        if found is None and method == "HEAD":
+        if not found and method == "HEAD":
             found = self._router.find("GET", path)
         # The document's own URL wins over a template such as `/{name}`.
-        if found is None or (path == self._openapi_url and found[1]):
+        if not found or (path == self._openapi_url and found[0][1]):
             await _send_outgoing(scope, send, self._answer_unrouted(method, path))
             return
 
-        name, path_values = found
+        exchanges: dict[str, Exchange] = {}
+        for name, path_values in found:
+            route = self._contract.routes[name]
+            exchanges[name] = Exchange(scope, receive, route, path_values, self._max_body_bytes)
+        name = found[0][0]
+        if len(exchanges) > 1:
+            name = max(exchanges, key=lambda twin: self._find_handler(twin).rate(exchanges[twin]))
+        exchange = exchanges[name]
+        token = CURRENT_EXCHANGE.set(exchange)
+        try:
+            await self._find_handler(name).answer(exchange, send)
+        finally:
+            CURRENT_EXCHANGE.reset(token)
+
+    def _find_handler(self, name: str) -> "_Handler":
+        """An operation is prepared at its first request, so that thousands start at once."""
         if name not in self._handlers:
-            # An operation is prepared at its first request, so that thousands start at once.
             self._handlers[name] = _Handler(
                 self._contract, name, self._methods[name], self._guard, self._on_refusal
             )
-        route = self._contract.routes[name]
-        exchange = Exchange(scope, receive, route, path_values, self._max_body_bytes)
-        token = CURRENT_EXCHANGE.set(exchange)
-        try:
-            await self._handlers[name].answer(exchange, send)
-        finally:
-            CURRENT_EXCHANGE.reset(token)
+        return self._handlers[name]
 
     def _answer_unrouted(self, method: str, path: str) -> Outgoing:
         if path == self._openapi_url and method in ("GET", "HEAD"):
@@ -122,6 +131,16 @@ class _Handler:
         self._arguments = ArgumentReader(route, binding, sides)
         self._replies = ReplyWriter(route, sides)
         self._errors = ErrorWriter(contract, name, self._replies, on_refusal)
+
+    def rate(self, exchange: Exchange) -> tuple[bool, bool, int]:
+        """Tell how well a request fits, where several operations share its path and method.
+
+        Such twins differ in their parameters' schemas, or in a query that their template fixes.
+        """
+        fixed = split_fields(exchange.route["path"].partition("#")[0].partition("?")[2])
+        sent = exchange.head.query_fields
+        has_fixed_query = all(sent.get(name) == texts for name, texts in fixed.items())
+        return has_fixed_query, self._arguments.accepts_parameters(exchange.head), len(fixed)
 
     async def answer(self, exchange: Exchange, send: Send) -> None:
         accept = exchange.head.headers.get("accept")

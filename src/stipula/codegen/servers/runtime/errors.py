@@ -45,7 +45,7 @@ class ErrorWriter:
         if isinstance(error, ApiError) and not hasattr(error, "response"):
             try:
                 return self._write_raised(error, accept)
-            except ValueError as fault:
+            except Exception as fault:
                 error = fault
         refusal = Refusal(500, "The server failed. Its log has the details.")
         refusal.__cause__ = error

@@ -35,7 +35,7 @@ class ArgumentReader:
 
     def __init__(self, route: OperationRoute, binding: OperationBinding, sides: Sides) -> None:
         self._keywords = binding["keywords"]
-        self._defaults = binding["defaults"]
+        self._defaults = dict(binding["defaults"])
         self._required = [key for key, each in route["parameters"].items() if each["required"]]
         self._parameters: dict[str, ParameterReader] = {}
         self._checks: dict[str, Check] = {"body": _read_body}
@@ -47,6 +47,8 @@ class ArgumentReader:
                 read_encodings(parameter["fields"]),
                 sides.expect(parameter["side"]),
             )
+            if parameter["required"] and self._parameters[key].is_spread_object:
+                self._defaults[key] = {}
             if parameter["side"]:
                 self._checks[key] = sides.find_type(parameter["side"]).validate_python
 
@@ -68,6 +70,27 @@ class ArgumentReader:
 
     def read(self, head: RequestHead, data: bytes) -> dict[str, Any]:
         """Return the arguments. Raise `InvalidCallError`, or `Refusal` for a wrong media type."""
+        values = self._read_parameters(head)
+        body = self._find_body(head, data)
+        if body is not None:
+            values["body"] = body
+
+        missing = [key for key in self._required if key not in values]
+        checked = check_call(values, self._checks, missing)
+        arguments: dict[str, Any] = checked.pop("body", {})
+        for key, value in checked.items():
+            arguments[self._keywords[key]] = value
+        return arguments
+
+    def accepts_parameters(self, head: RequestHead) -> bool:
+        try:
+            values = self._read_parameters(head)
+            check_call(values, self._checks)
+        except InvalidCallError:
+            return False
+        return all(key in values or key == "body" for key in self._required)
+
+    def _read_parameters(self, head: RequestHead) -> dict[str, Any]:
         values: dict[str, Any] = {}
         for key, reader in self._parameters.items():
             try:
@@ -79,16 +102,7 @@ class ArgumentReader:
                 values[key] = value
             elif key in self._defaults:
                 values[key] = self._defaults[key]
-        body = self._find_body(head, data)
-        if body is not None:
-            values["body"] = body
-
-        missing = [key for key in self._required if key not in values]
-        checked = check_call(values, self._checks, missing)
-        arguments: dict[str, Any] = checked.pop("body", {})
-        for key, value in checked.items():
-            arguments[self._keywords[key]] = value
-        return arguments
+        return values
 
     def _find_body(self, head: RequestHead, data: bytes) -> _Body | None:
         content_type = head.headers.get("content-type")

@@ -25,6 +25,9 @@ class Guard:
             name: BoundMethod(service, scheme["method"], scheme["keywords"])
             for name, scheme in schemes.items()
         }
+        for method in self._methods.values():
+            if method.is_generator:  # Its result would be true, whatever the credentials.
+                raise TypeError(f"{method.label} must return its user, and not yield it")
 
     async def admit(self, exchange: Exchange, alternatives: list[Requirement]) -> None:
         """Note the user in the request's scope, or raise why no alternative is met."""
