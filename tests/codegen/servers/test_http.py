@@ -17,10 +17,10 @@ from starlette.testclient import TestClient
 import stipula
 from stipula.runtime.addresses import listen, origin_of
 from stipula.runtime.hosting import HttpServer
-from tests.codegen.clients.documents import NUMBER, TEXT, document, operation, parameter
+from tests.codegen.clients.documents import DONE, NUMBER, TEXT, document, operation, parameter
 from tests.codegen.servers.services import implement
 from tests.codegen.servers.shelter import DOCUMENT
-from tests.openapi_documents import record
+from tests.openapi_documents import content, record
 
 REX = {"name": "Rex"}
 JSON = {"Content-Type": "application/json"}
@@ -238,6 +238,36 @@ def test_it_runs_mounted_and_publishes_the_contract_as_written(shelter):
     http = TestClient(outer)
     assert http.get("/a%20b/api/pets/x%2Fy").json() == {"name": "x/y"}
     assert http.get("/a%20b/api/openapi.json").json() == app.openapi() == DOCUMENT
+
+
+def test_native_types_and_the_errors_of_other_frameworks(generate):
+    def refusing(status, schema):
+        return {status: {"description": "", **content(schema)}}
+
+    place = {"type": "array", "items": {"type": ["string", "integer"]}}
+    fastapi = record(detail={"type": "array", "items": record("loc", loc=place, msg=TEXT)})
+    status = {"enum": ["NOT_FOUND", "INVALID_ARGUMENT"]}
+    google = record("error", error=record("code", "status", code=NUMBER, status=status))
+    price = parameter("query", "price", {"type": "number", "format": "decimal"})
+    day = parameter("query", "day", TEXT | {"format": "date", "default": "2020-01-02"})
+    lines = record(lines={"type": "array", "items": record(n=NUMBER)})
+    form = content(lines, "multipart/form-data")["content"]
+    operations = {
+        "get": operation("quote", price, day, responses=refusing("422", fastapi)),
+        "put": operation("order", body=form, responses=DONE | refusing("4XX", google)),
+    }
+    package, seen = generate(document({"/": operations}), client=False, types="native"), {}
+
+    def note(**keywords):
+        seen.update(keywords)
+
+    http = TestClient(package.service.create_app(implement(package, quote=note, order=note)))
+    http.get("/?price=0.10000000000000000001")
+    http.put("/", files={"lines": (None, '[{"n": 1}]')})
+    assert (str(seen["price"]), seen["day"].year) == ("0.10000000000000000001", 2020)
+    assert seen["lines"][0].n == 1
+    assert http.get("/?day=soon").json()["detail"][0]["loc"] == ["query", "day"]
+    assert http.put("/").json() == {"error": {"code": 400, "status": "INVALID_ARGUMENT"}}
 
 
 def test_operations_that_share_a_path_are_told_apart(generate):

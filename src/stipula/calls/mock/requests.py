@@ -12,10 +12,10 @@ from stipula.contract.kinds import OPERATION
 from stipula.runtime.serving.checking import CallViolation, InvalidCallError
 from stipula.runtime.serving.refusals import Refusal, refuse_invalid
 from stipula.wire.messages import HttpRequest, UnlistedMediaTypeError, read_request
+from stipula.wire.parameters import reader_of
 from stipula.wire.reading.parameters import RequestHead
 from stipula.wire.reading.values import WireError
 from stipula.wire.routing import Router
-from stipula.wire.texts import expected_of
 
 # Browsers and HTTP libraries write these themselves, so no caller can be held to their schemas.
 _UNCHECKED_PARTS = {
@@ -113,8 +113,7 @@ def _list_empty_objects(operation: Operation) -> Values:
     """An object that is spread over the query, as Spring's `Pageable` is, may have no members."""
     values: Values = {}
     for parameter in operation.parameters.values():
-        is_spread = parameter.encoding.style == "form" and parameter.encoding.explode
-        if parameter.required and is_spread and expected_of(parameter.side).types == {"object"}:
+        if parameter.required and reader_of(parameter).is_spread_object:
             values[parameter.side.name] = {}
     return values
 

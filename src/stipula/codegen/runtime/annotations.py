@@ -64,7 +64,7 @@ def find_enums(members: Members, kind: type) -> Members:
 
 
 def has_decimal_number(members: Members) -> bool:
-    return any(member is DecimalNumber for member in members)
+    return DecimalNumber in members
 
 
 def find_natives(members: Members) -> list[NativeType]:
@@ -181,7 +181,8 @@ def make_schema(annotation: Any, get_declared: Callable[[str], JsonValue]) -> Js
 def _is_decimal_number(annotation: Any) -> bool:
     if get_origin(annotation) is not Annotated:
         return False
-    return any(note is _DECIMAL_NOTE for note in get_args(annotation))
+    # `typing` may hand out an equal annotation that another generated package made first.
+    return _DECIMAL_NOTE in get_args(annotation)
 
 
 def _list_tag_values(model: type[BaseModel], name: str, wire_name: str) -> list[str | bool]:

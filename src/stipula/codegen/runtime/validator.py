@@ -13,6 +13,7 @@ from . import decimals
 from .checking import Passing, TypeChecker
 from .dumping import TypeSerializer, Written
 from .lazy import lazy
+from .natives import read_number
 from .one_pass import OnePass
 from .texts import is_fastapi_reading_text, read_texts
 
@@ -73,7 +74,7 @@ class TypeValidator(TypeChecker):
 
     def convert_texts(self, value: Any) -> Any:
         """Turn the texts of a query, header or form into the JSON types that are expected."""
-        return read_texts(value, self._expected)
+        return read_texts(value, self.expected)
 
     # Clients and services call these.
 
@@ -166,10 +167,15 @@ class TypeValidator(TypeChecker):
         return SchemaValidator(core.any_schema(), {"title": self.title})
 
     @lazy
-    def _expected(self) -> ExpectedValue:
+    def expected(self) -> ExpectedValue:
+        """It gives texts the JSON types of this schema."""
         compiled = self.compiled
         return ExpectedValue(
-            self.node, compiled.definitions, lambda node: compiled.validator(node).is_valid
+            self.node,
+            compiled.definitions,
+            lambda node: compiled.validator(node).is_valid,
+            # A float would round what is to become a `Decimal`.
+            read_number if self.has_decimals else float,
         )
 
 

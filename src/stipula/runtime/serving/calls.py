@@ -28,7 +28,8 @@ class Call:
         on_progress: OnProgress | None = None,
     ) -> None:
         self._context = context
-        self._cancelled = threading.Event()
+        self._is_cancelled = False
+        self._waiting: set[threading.Event] = set()
         self._reports = None if on_progress is None else _ProgressReports(on_progress)
 
     @property
@@ -40,7 +41,7 @@ class Call:
 
     @property
     def cancelled(self) -> bool:
-        return self._cancelled.is_set()
+        return self._is_cancelled
 
     def progress(self, done: float, total: float | None = None, message: str | None = None) -> None:
         """Tell the caller how far the work is. A report whose `done` has not grown is dropped."""
@@ -49,7 +50,19 @@ class Call:
 
     def wait(self, seconds: float) -> bool:
         """Block for `seconds`, or until the call is cancelled. Return whether it was."""
-        return self._cancelled.wait(seconds)
+        # Few calls ever wait, so an event is made only for one that does.
+        cancellation = threading.Event()
+        self._waiting.add(cancellation)
+        try:
+            return self._is_cancelled or cancellation.wait(seconds)
+        finally:
+            self._waiting.remove(cancellation)
+
+    def cancel(self) -> None:
+        """Tell the handler that its caller has gone."""
+        self._is_cancelled = True
+        for cancellation in self._waiting.copy():
+            cancellation.set()
 
     async def run(self, function: Callable[[], Any]) -> Any:
         """Return what `function` gives, once all the progress that it reported has been sent.
@@ -65,11 +78,11 @@ class Call:
                 result = await result
             return result
         except asyncio.CancelledError:
-            self._cancelled.set()
+            self.cancel()
             raise
         finally:
             if self._reports is not None:
-                await self._reports.close(drop_unsent=self.cancelled)
+                await self._reports.close(drop_unsent=self._is_cancelled)
 
     async def _run_in_thread(self, function: Callable[[], Any]) -> Any:
         running = threading.Lock()
@@ -83,7 +96,7 @@ class Call:
             return await anyio.to_thread.run_sync(work, abandon_on_cancel=True, limiter=limiter)
         except asyncio.CancelledError:
             # A thread cannot be stopped. It is told, and given the time to tidy up.
-            self._cancelled.set()
+            self.cancel()
             with anyio.CancelScope(shield=True):
                 await anyio.to_thread.run_sync(running.acquire, limiter=limiter)
             raise

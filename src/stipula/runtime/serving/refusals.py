@@ -23,6 +23,18 @@ _CODE_NAMES = {"code", "errorcode"}
 _LIST_NAMES = {"errors", "detail", "details", "violations", "issues", "invalidparams"}
 _PLACE_NAMES = {"field", "name", "param", "parameter", "path", "property", "location", "loc"}
 _RULE_NAMES = {"code", "type", "rule", "keyword"}
+# Where a property is an enum, its value for a status is the one that holds one of these words.
+_INVALID_WORDS = ("badrequest", "validation", "invalidrequest", "invalidargument", "invalid")
+_STATUS_WORDS = {
+    400: _INVALID_WORDS,
+    401: ("unauth", "authentication"),
+    403: ("forbidden", "permission", "denied"),
+    404: ("notfound",),
+    413: ("toolarge", *_INVALID_WORDS),
+    415: ("mediatype", *_INVALID_WORDS),
+    422: ("unprocessable", *_INVALID_WORDS),
+    500: ("internal", "servererror", "unknown"),
+}
 
 
 class Refusal(Exception):
@@ -96,6 +108,8 @@ def fill_error(sample: Any, expected: ExpectedValue, refusal: Refusal) -> Any:
 def _suggest_facts(name: str, expected: ExpectedValue, refusal: Refusal) -> Iterator[Any]:
     """Yield what a property of this name may hold, the most telling first."""
     name = _normalise(name)
+    for word in _STATUS_WORDS.get(refusal.status, ()):
+        yield from (each for each in expected.list_choices() if word in _normalise(str(each)))
     if name in _LIST_NAMES and "array" in expected.types:
         violations = refusal.violations or [CallViolation("input", (), "refused", refusal.message)]
         if refusal.violations or name != "errors":

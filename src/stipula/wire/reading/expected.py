@@ -38,9 +38,16 @@ class ExpectedValue:
     It looks into every branch of a union, so it says what may stand there, and not what must.
     """
 
-    def __init__(self, node: Any, definitions: Definitions, make_test: MakeTest) -> None:
+    def __init__(
+        self,
+        node: Any,
+        definitions: Definitions,
+        make_test: MakeTest,
+        read_float: Callable[[str], float] = float,
+    ) -> None:
         self._node = node
         self._make_test = make_test
+        self._read_float = read_float
         self._test: Callable[[Any], bool] | None = None
         self._cursor = Cursor(definitions, [node])
         self._parts = self._cursor.nodes
@@ -83,6 +90,13 @@ class ExpectedValue:
             parts = parts + self.item(0)._parts
         return any("contentMediaType" in part and "contentEncoding" not in part for part in parts)
 
+    def list_choices(self) -> list[Any]:
+        """List the values of its enums and constants."""
+        choices: list[Any] = []
+        for part in self._parts:
+            choices += _list_values(part)
+        return choices
+
     def member(self, name: str) -> "ExpectedValue":
         return self._expect(self._cursor.child(name))
 
@@ -121,7 +135,7 @@ class ExpectedValue:
     def _parse(self, text: str) -> Any:
         types = self.types
         if "number" in types:
-            number = _parse_number(text)
+            number = _parse_number(text, self._read_float)
             if number is not None:
                 return number
         if "boolean" in types and text in ("true", "false"):
@@ -142,8 +156,16 @@ class ExpectedValue:
             node = {}
             if branches:
                 node["anyOf"] = branches
-            self._children[cursor] = ExpectedValue(node, cursor.definitions, self._make_test)
+            self._children[cursor] = ExpectedValue(
+                node, cursor.definitions, self._make_test, self._read_float
+            )
         return self._children[cursor]
+
+
+def _list_values(part: dict[str, Any]) -> list[object]:
+    if "const" in part:
+        return [part["const"]]
+    return list(part.get("enum", ()))
 
 
 def _find_types(parts: list[dict[str, Any]]) -> frozenset[str]:
@@ -151,8 +173,7 @@ def _find_types(parts: list[dict[str, Any]]) -> frozenset[str]:
     for part in parts:
         named: str | list[str] = part.get("type", [])
         found.update([named] if isinstance(named, str) else named)
-        values: list[object] = [part["const"]] if "const" in part else part.get("enum", [])
-        found.update(_TYPE_NAMES[type(value)] for value in values)
+        found.update(_TYPE_NAMES[type(value)] for value in _list_values(part))
     if "integer" in found:
         found.remove("integer")
         found.add("number")
@@ -163,12 +184,12 @@ def _find_types(parts: list[dict[str, Any]]) -> frozenset[str]:
     return frozenset(found)
 
 
-def _parse_number(text: str) -> int | float | None:
+def _parse_number(text: str, read_float: Callable[[str], float]) -> int | float | None:
     spelled = _NUMBER.fullmatch(text)
     if spelled is None:
         return None
     fraction, exponent = spelled.groups()
     if not fraction and not exponent:
         return int(text)
-    number = float(text)
+    number = read_float(text)
     return number if math.isfinite(number) else None

@@ -48,7 +48,13 @@ class BodyReader:
             name = part.name
             if name is not None:
                 fields.setdefault(name, []).append(decode_text(part.data, part.content_type))
-        return read_form(fields, self.field_encodings, self.expected, str)
+        encodings = dict(self.field_encodings)
+        for name, texts in fields.items():
+            # Many clients send an array of objects as one part of JSON, and not as a part for each.
+            takes_objects = self.expected.member(name).item(0).types == {"object"}
+            if takes_objects and texts[0].lstrip().startswith("["):
+                encodings[name] = Encoding(media_type="application/json")
+        return read_form(fields, encodings, self.expected, str)
 
 
 def decode_text(data: bytes | bytearray, content_type: str) -> str:

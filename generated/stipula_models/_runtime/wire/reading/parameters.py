@@ -79,7 +79,7 @@ class ParameterReader:
     @property
     def is_spread_object(self) -> bool:
         """Whether each member is a field of its own, so that an empty object leaves no trace."""
-        is_spread = self.encoding.style in ("form", "deepObject") and self.encoding.explode
+        is_spread = self.encoding.style == "form" and self.encoding.explode
         return is_spread and self.expected.types == {"object"}
 
     def read(self, head: RequestHead, others: Collection[str] = ()) -> Any:

@@ -94,8 +94,4 @@ class Sides:
         """Describe what a side expects. One without a schema takes every text as it is."""
         if side is None:
             return ExpectedValue.anything()
-        side_type = self.find_type(side)
-        compiled = side_type.compiled
-        return ExpectedValue(
-            side_type.node, compiled.definitions, lambda node: compiled.validator(node).is_valid
-        )
+        return self.find_type(side).expected

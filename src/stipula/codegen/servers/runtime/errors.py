@@ -8,7 +8,6 @@ from starlette.exceptions import HTTPException
 
 from ....runtime.serving.refusals import PROBLEM_JSON, Refusal, fill_error, make_problem
 from ....serialising.media import best_status
-from ....wire.reading.expected import ExpectedValue
 from ...clients.runtime.errors import ApiError
 from .bindings import HttpContract, Sides
 from .methods import logger
@@ -32,7 +31,6 @@ class ErrorWriter:
         self._sides = Sides(contract.package, route["subject"])
         self._replies = replies
         self._on_refusal = on_refusal
-        self._expected: dict[str | None, ExpectedValue] = {}
 
     def write(self, error: Exception, accept: str | None) -> Outgoing:
         """Answer for an exception. One that the contract does not list is logged, and is a 500."""
@@ -127,10 +125,8 @@ class ErrorWriter:
         side = contents[0]["side"]
         if contents[0]["form"] != "json" and side is None:
             return refusal.message
-        if side not in self._expected:
-            self._expected[side] = self._sides.expect(side)
         sample: Any = next(iter(self._samples[key]["body"]), {})
-        return fill_error(sample, self._expected[side], refusal)
+        return fill_error(sample, self._sides.expect(side), refusal)
 
 
 def write_problem(refusal: Refusal) -> Outgoing:
