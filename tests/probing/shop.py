@@ -4,7 +4,11 @@ Each fault is a row of `FAULTS` and one `if planted(...)`. No operation has two 
 so a report's operation and kind say which fault was found.
 """
 
+# A benchmark imports this, but like all tests it has no annotations.
+# mypy: ignore-errors
+
 import itertools
+from collections.abc import Container
 from datetime import UTC, date, datetime
 from typing import Annotated, Literal
 
@@ -183,7 +187,7 @@ def invalid(name, message):
     return RequestValidationError([{"loc": ["body", name], "msg": message, "type": "value_error"}])
 
 
-def make_shop(faults=()):
+def make_shop(faults: Container[str] = ()) -> FastAPI:
     """The shop, with the named faults planted. `app.state.tables` holds its records."""
     app = FastAPI(title="Shop", responses=problems(400))
     numbers = itertools.count(100)

@@ -51,6 +51,7 @@ def test_in_a_project_each_contract_has_its_server_probed(stipula, tmp_path, doc
             f'[contracts.health]\nsource = "health.json"\nserver = {{ url = "{url}" }}\n'
         )
         done = stipula("test", "--probe")
+        assert stipula("test", "--probe", "--case", "GET /health").exit_code == 0
     assert done.exit_code == 1
     assert "search: 1 fault; 1 of 1 operation" in done.stdout
     assert "health: 0 faults; 1 of 1 operation" in done.stdout

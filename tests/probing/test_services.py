@@ -198,7 +198,9 @@ def test_it_keeps_to_retry_after_and_follows_no_redirect():
     with served(elsewhere) as other:
         app.get("/away", status_code=307)(lambda: RedirectResponse(other))
         app.servers = [{"url": other}]
-        run = probe(app)
+        app.get("/", include_in_schema=False)(lambda: RedirectResponse(other))
+        with served(app) as url:
+            run = probe(url)
     assert (has_failed(run), visits) == (False, [])
     assert times[1] - times[0] >= 1
 

@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+import os
 import threading
 import warnings
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from typing import Any
 
 from stipula.documents.json_types import JsonObject
 from stipula.errors import StipulaError
-from stipula.probing.importing import users_code
+from stipula.probing.importing import environment_with, users_code
 from stipula.runtime.addresses import DEFAULT_HOST, listen, origin_of
 from stipula.runtime.hosting import HttpServer
 
@@ -42,7 +43,10 @@ def serve_application(app: Any, name: str) -> Iterator[ServedApplication]:
 
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             app = wsgi.WSGIMiddleware(app)  # type: ignore[attr-defined]
-    with listen(DEFAULT_HOST, 0) as listener, _collected_errors() as errors:
+    # A proxy could not reach this port.
+    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
+    no_proxy = environment_with({"no_proxy": f"{DEFAULT_HOST},{direct}"})
+    with no_proxy, listen(DEFAULT_HOST, 0) as listener, _collected_errors() as errors:
         server = HttpServer(app, listener)
         with server.in_background():
             _wait_until_started(server, name, errors)

@@ -21,6 +21,7 @@ from stipula.probing.operation import OperationProbe
 from stipula.probing.plans import RequestPlan, writable_contents
 from stipula.probing.records import Record
 from stipula.probing.resources import segments_of
+from stipula.probing.selection import Selection
 from stipula.probing.sending import OnExchange, Sender
 from stipula.probing.trials import Tally
 from stipula.schema.values.solving import ValueFinder
@@ -38,10 +39,7 @@ class ProbeSettings:
     """Whether it may create records, and change and delete those."""
     seed: int = 0
     fail_fast: bool = False
-    selects: Callable[[Operation], bool] = lambda operation: True
-    """Tells which operations to test. Others are called only to make and remove records."""
-    excludes: Callable[[Operation], bool] = lambda operation: False
-    """Tells which operations must not be called at all."""
+    selection: Selection = field(default_factory=Selection)
 
 
 @dataclass
@@ -89,7 +87,7 @@ class ServiceProbe:
         self.sender = Sender(server, plain_headers=plain_headers, on_exchange=on_exchange)
         self._finder = ValueFinder()
         self._log = FaultLog()
-        selected = filter(settings.selects, self._operations)
+        selected = filter(settings.selection.tests, self._operations)
         self.findings = Findings({operation: Tally() for operation in selected})
         implied: Collection[int] = ()
         declaring = sum(map(_declares_refusals, self._operations))
@@ -114,7 +112,7 @@ class ServiceProbe:
     async def run(self) -> None:
         caller = None
         try:
-            allowed = [one for one in self._operations if not self._settings.excludes(one)]
+            allowed = [one for one in self._operations if not self._settings.selection.forbids(one)]
             root = await find_root(self.sender, allowed)
             plans = await self._make_plans(root)
             caller = Caller(self.sender, plans, self._settings.seed)
@@ -138,7 +136,7 @@ class ServiceProbe:
             obstacle = _find_obstacle(operation, contents)
             if operation in elsewhere:
                 obstacle = "the contract places it on another host"
-            if self._settings.excludes(operation):
+            if self._settings.selection.forbids(operation):
                 obstacle = "it is excluded"
             if not obstacle:
                 plan = self._make_plan(operation, next(iter(contents), None), root)

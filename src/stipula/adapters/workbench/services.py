@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
@@ -15,14 +16,12 @@ from stipula.adapters.workbench.records import keepable, milliseconds_since, new
 from stipula.adapters.workbench.targets import header_value
 from stipula.connections.context import HostContext
 from stipula.connections.errors import ServerError, WrongEndpointError
-from stipula.connections.openapi.fetching import fetch_document
 from stipula.connections.server import Server
 from stipula.contract.http import Operation
 from stipula.contract.model import Contract
 from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.errors import StipulaError
 from stipula.probing.importing import import_object
-from stipula.probing.sending import Sender
 from stipula.probing.steps import SAFE_METHODS, UNIQUE, capture, request_of, view_of_response
 from stipula.secrets.known import Secrets
 from stipula.secrets.masking import Masker
@@ -70,6 +69,8 @@ class HttpService:
         folder: Path,
         recorder: ProtocolRecorder | None,
     ) -> None:
+        from stipula.probing.sending import Sender  # It loads an HTTP client.
+
         self._settings = settings
         self._stack = ExitStack()
         self._lock = asyncio.Lock()
@@ -138,14 +139,17 @@ class HttpService:
 
     async def _find_contract(self) -> None:
         """Without a contract of its own, a service is held to the document that it publishes."""
+        from stipula.connections.openapi.fetching import fetch_document
+
+        fetch = partial(fetch_document, stays_at_origin=True)
         async with self._lock:
             if self._contract is None and "document" in self._settings:
                 url = urljoin(self._server.expanded_url(), self._settings["document"])
-                self._contract = load(await fetch_document(replace(self._server, url=url)))
+                self._contract = load(await fetch(replace(self._server, url=url)))
             elif self._contract is None and not self._has_looked_for_contract:
                 self._has_looked_for_contract = True
                 with suppress(StipulaError):
-                    self._contract = load(await fetch_document(self._server))
+                    self._contract = load(await fetch(self._server))
             if self._contract is not None and self._router is None:
                 self._router = Router(self._contract)
 

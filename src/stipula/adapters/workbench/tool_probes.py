@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from stipula.adapters.workbench.probe_targets import SERVER_ID
 from stipula.adapters.workbench.reach import (
     BARE_TAG,
     INVALID_TAG,
@@ -35,8 +36,6 @@ from stipula_models.workbench import (
 
 if TYPE_CHECKING:
     from stipula.adapters.workbench.targets import ServerTarget
-
-SERVER_ID = "server"
 
 # These limits are for each tool.
 _MOST_SINGLE_CHANGES = 80

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import httpx2
@@ -23,10 +24,10 @@ from stipula.errors import InputError
 from stipula.sources.openapi_versions import is_openapi
 from stipula.sources.source_files import CARRIED_FILES
 
-# Where FastAPI, springdoc, Swashbuckle, NestJS and others put it.
+# Where FastAPI, springdoc, Swashbuckle, NestJS and drf-spectacular put it.
 USUAL_PATHS = (
     *("openapi.json", "openapi.yaml", "v3/api-docs", "swagger.json"),
-    *("swagger/v1/swagger.json", "api-json"),
+    *("swagger/v1/swagger.json", "api-json", "api/schema/"),
 )
 
 _SAYS_OPENAPI = re.compile(r"""["']?(openapi|swagger)["']?\s*:\s*["']?\d""")
@@ -37,14 +38,17 @@ class _Published(NamedTuple):
     origin: Download
 
 
-async def fetch_document(server: Server) -> JsonObject:
+async def fetch_document(server: Server, *, stays_at_origin: bool = False) -> JsonObject:
     """Fetch the document from the server's URL, or else from one of the usual paths below it.
 
-    The files that it refers to on the same origin are added to it, under `CARRIED_FILES`.
+    The files that it refers to on the same origin are added to it, under `CARRIED_FILES`. With
+    `stays_at_origin`, no redirect to another origin is followed.
     """
     hide = server.secrets().hide
     try:
         async with asyncio.timeout(server.timeout), ServerClient(server) as client:
+            if stays_at_origin:
+                client.event_hooks["request"].append(partial(_require_origin, server))
             document, origin = await _find_document(client, server)
             files = await fetch_referenced_files(client, document, origin.url)
     except TimeoutError:
@@ -57,6 +61,12 @@ async def fetch_document(server: Server) -> JsonObject:
     if files:
         document[CARRIED_FILES] = files
     return document
+
+
+async def _require_origin(server: Server, request: httpx2.Request) -> None:
+    own = httpx2.URL(server.expanded_url())
+    if (request.url.scheme, request.url.netloc) != (own.scheme, own.netloc):
+        raise WrongEndpointError(f"{server} redirects to another origin")
 
 
 async def _find_document(client: httpx2.AsyncClient, server: Server) -> _Published:

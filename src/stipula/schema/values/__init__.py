@@ -4,7 +4,18 @@
 that cover a schema and those that just fail, and `pairs.PairCover` packs them into few calls.
 """
 
-from stipula.schema.values.plausible import PlausibleValues
-from stipula.schema.values.solving import NoValueError, is_unsatisfiable
+from typing import TYPE_CHECKING
+
+from stipula import lazy
+
+# The helpers in `paths` are used where the solver is not, so it loads only when it is needed.
+if TYPE_CHECKING:
+    from stipula.schema.values.plausible import PlausibleValues
+    from stipula.schema.values.solving import NoValueError, is_unsatisfiable
+else:
+    __getattr__ = lazy.exports(
+        __name__,
+        {"plausible": ["PlausibleValues"], "solving": ["NoValueError", "is_unsatisfiable"]},
+    )
 
 __all__ = ["NoValueError", "PlausibleValues", "is_unsatisfiable"]
