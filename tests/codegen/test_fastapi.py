@@ -90,7 +90,7 @@ PETS = {
     "Filter": obj(
         limit=ref("Limit"),
         inStock={"type": "boolean"},
-        name={"type": "string"},
+        name={"type": "string", "maxLength": 9},
         sizes=ref("Limits"),
         ratios={"type": "array", "items": {"type": "number"}},
     ),
@@ -187,6 +187,9 @@ def test_fastapi_s_document_is_valid_and_has_each_type_once(pets):
     assert [name for name in schemas if "-" in name or "__" in name] == []
     targets = re.findall(r'"#/([^"]*)"', json.dumps(document))
     assert {target.removeprefix("components/schemas/") for target in targets} <= schemas.keys()
+    parameters = {each["name"]: each for each in document["paths"]["/filter"]["get"]["parameters"]}
+    assert parameters["name"]["schema"]["maxLength"] == 9
+    assert not parameters["inStock"]["required"]
     assert schemas["Pet"]["discriminator"]["mapping"] == {
         "cat": "#/components/schemas/Cat",
         "dog": "#/components/schemas/Dog",

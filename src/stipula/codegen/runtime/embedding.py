@@ -14,6 +14,13 @@ from .annotations import is_enum
 from .checking import TypeChecker
 from .declarations import Declarations
 
+# What the schema of a property says beyond its type, without any subschema.
+_LIMITS = frozenset(
+    {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
+    | {"minLength", "maxLength", "pattern", "format", "minItems", "maxItems", "uniqueItems"}
+    | {"description", "deprecated"}
+)
+
 
 def make_standalone(checker: TypeChecker) -> JsonObject:
     """Return the schema as a document of its own, which the caller may change."""
@@ -47,6 +54,16 @@ def embed(checker: TypeChecker, handler: GetJsonSchemaHandler) -> JsonObject:
     for key, node in contents.items():
         handler.resolve_ref_schema({"$ref": references[key]}).update(as_object(node))
     return schema
+
+
+def add_limits(checker: TypeChecker, wire_name: str, schema: JsonObject) -> None:
+    """Add a property's limits to the schema that pydantic has made from its annotation alone.
+
+    FastAPI describes a class of query parameters or headers in this way, attribute by attribute.
+    """
+    for part in checker.compiled.definitions.conjuncts(checker.node):
+        source = as_object(part.get("properties", {}).get(wire_name, True))
+        schema.update({keyword: source[keyword] for keyword in source if keyword in _LIMITS})
 
 
 def _find_enum(declarations: Declarations, key: str, node: JsonValue) -> Any:

@@ -3,14 +3,14 @@
 """The base of every generated class."""
 
 from collections.abc import Iterator, Mapping
-from functools import wraps
+from functools import partial, wraps
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args, get_origin
 
 from pydantic import MISSING, BaseModel, ConfigDict, GetCoreSchemaHandler, GetJsonSchemaHandler
 from pydantic_core import CoreSchema
 from pydantic_core import core_schema as core
 
-from .embedding import embed, make_standalone
+from .embedding import add_limits, embed, make_standalone
 from .linking import link
 from .package import Package
 from .subclassing import add_check
@@ -128,6 +128,8 @@ class CheckedModel(BaseModel):
             validator = _get_validator(cls)
             cls.__pydantic_validator__ = validator  # type: ignore[assignment]
             cls.__pydantic_serializer__ = validator.serializer  # type: ignore[assignment]
+            for name, field in cls.model_fields.items():
+                field.json_schema_extra = partial(add_limits, validator, field.alias or name)
 
 
 def _get_validator(model: type[CheckedModel]) -> TypeValidator:
