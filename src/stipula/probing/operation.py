@@ -190,7 +190,7 @@ class OperationProbe:
 
     async def try_media_type(self, other: RequestPlan) -> None:
         """Send the smallest body in another of the operation's media types."""
-        if not self._tally.succeeded or other.content is None or other.space.is_empty:
+        if not self._tally.succeeded or other.content is None or not other.has_requests():
             return
         with suppress(NotOursError):
             call = await self._caller.call(other, other.with_body())

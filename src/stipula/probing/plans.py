@@ -12,8 +12,10 @@ from stipula.schema.linked import Schema
 from stipula.schema.traversal import Path
 from stipula.schema.values.options import Option, Strain, agrees_with, row_of
 from stipula.schema.values.paths import leaves_of
-from stipula.schema.values.solving import ValueFinder
+from stipula.schema.values.plausible import Builder, Position
+from stipula.schema.values.solving import NoValueError, ValueFinder
 from stipula.schema.values.space import ValueSpace
+from stipula.stack import cached_property
 from stipula.wire.messages import HttpRequest, read_request, write_request
 from stipula.wire.parameters import write_parameter
 from stipula.wire.reading.values import WireError
@@ -74,18 +76,40 @@ class RequestPlan:
         self._sides = {key: parameter.side for key, parameter in self.parameters.items()}
         if content is not None:
             self._sides[BODY] = content.side
-        self.space = ValueSpace(self._build_schema(), seed, finder)
-        self.valid = [option for option in self.space.options() if self._keeps_meaning(option)]
-        self.misses = [option for option in self.space.misses if self._keeps_meaning(option)]
-        for option in self.valid:
-            if self.is_blank_field(option):
-                option.strain = Strain.HARSH
+        self._schema = self._build_schema()
+        self._finder = finder
+        self._seed = seed
         self.base: list[Option] = []
         """What a call needs, beyond the contract's required parts, to succeed."""
 
     @property
     def is_safe(self) -> bool:
         return self.operation.method in SAFE_METHODS
+
+    def has_requests(self) -> bool:
+        """Tell whether any request fits the schemas, without the cost of exploring them."""
+        try:
+            Builder(self._finder, self._schema).build([self._schema.root], Position())
+        except NoValueError:
+            return False
+        return True
+
+    # Most plans of a large contract are never used, so these are worked out only on demand.
+    @cached_property
+    def space(self) -> ValueSpace:
+        return ValueSpace(self._schema, self._seed, self._finder)
+
+    @cached_property
+    def valid(self) -> list[Option]:
+        options = [option for option in self.space.options() if self._keeps_meaning(option)]
+        for option in options:
+            if self.is_blank_field(option):
+                option.strain = Strain.HARSH
+        return options
+
+    @cached_property
+    def misses(self) -> list[Option]:
+        return [option for option in self.space.misses if self._keeps_meaning(option)]
 
     def _build_schema(self) -> Schema:
         properties: JsonObject = {}

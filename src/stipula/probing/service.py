@@ -140,10 +140,10 @@ class ServiceProbe:
                 obstacle = "it is excluded"
             if not obstacle:
                 plan = self._make_plan(operation, next(iter(contents), None), root)
-                if plan.space.is_empty:
-                    obstacle = "no request was found that fits its schemas"
-                else:
+                if plan.has_requests():
                     plans[operation] = plan
+                else:
+                    obstacle = "no request was found that fits its schemas"
             if obstacle and operation in self.findings.tallies:
                 self.findings.tallies[operation].remark = obstacle
         return plans

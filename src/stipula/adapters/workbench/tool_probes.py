@@ -146,7 +146,7 @@ def _derive_probes(tool: Subject, is_harmless: bool, seed: int) -> list[_Probe]:
 def _valid_probes(space: ValueSpace, seed: int) -> Iterator[_Probe]:
     """Change one part at a time, so that a fault shows in its smallest call, and then combine."""
     yield _Probe(VALID_TAG, "Answers its smallest valid arguments.", space.build(), _ANSWERS)
-    options = [option for option in space.options() if option.strain is not Strain.HUGE]
+    options = [option for option in space.options() if not _may_keep_busy(option)]
     order = list(Strain)
     singles = sorted(options, key=lambda option: order.index(option.strain))[:_MOST_SINGLE_CHANGES]
     for option in singles:
@@ -160,6 +160,12 @@ def _valid_probes(space: ValueSpace, seed: int) -> Iterator[_Probe]:
             break
         cover.mark_covered(row)
         yield _Probe(VALID_TAG, "Answers a valid combination.", space.build(row), _ANSWERS)
+
+
+def _may_keep_busy(option: Option) -> bool:
+    """A tool may take a number as a count, a duration or a step, and rightly be slow with it."""
+    is_number = type(option.value) in (int, float)
+    return option.strain is Strain.HUGE or (is_number and option.strain is Strain.HARSH)
 
 
 def _invalid_probes(space: ValueSpace) -> Iterator[_Probe]:
