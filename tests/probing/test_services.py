@@ -1,18 +1,23 @@
 """Small services, each with one habit that a probe must read rightly."""
 
+import asyncio
 import copy
 import itertools
+import re
+import subprocess
 import time
 from datetime import date
 from decimal import Decimal
 from typing import Annotated, Literal
 
 import pytest
-from fastapi import FastAPI, Header, HTTPException, Query, Request, Response
+from fastapi import Depends, FastAPI, Header, HTTPException, Query, Request, Response, UploadFile
 from fastapi.responses import JSONResponse, RedirectResponse, StreamingResponse
+from fastapi.security import APIKeyQuery
 from pydantic import BaseModel
 
-from stipula.adapters.workbench import has_failed, render_run
+from stipula.adapters.workbench import Workbench, has_failed, load_suite, render_run
+from stipula.adapters.workbench.engine import new_request
 from stipula.errors import StipulaError
 from tests.probing.running import coverage_of, faults_of, probe, served
 
@@ -140,7 +145,7 @@ def test_a_record_that_is_made_by_put():
 
 
 @pytest.mark.parametrize("manner", ["soft", "listed"])
-def test_what_is_left_of_a_deleted_record(manner):
+def test_what_is_left_of_a_deleted_record(manner, tmp_path):
     app, things, numbers = new_app(), {}, itertools.count(1)
 
     @app.post("/things", status_code=201)
@@ -164,7 +169,15 @@ def test_what_is_left_of_a_deleted_record(manner):
         things.get(number, {})["state"] = "archived"
 
     expected = [("DELETE /things/{number}", "deleted-remains")] if manner == "listed" else []
-    assert faults_of(probe(app)) == expected
+    with served(app) as url:
+        run = probe(url)
+        assert faults_of(run) == expected
+        if expected:
+            text = render_run(run)
+            (tmp_path / "s.yaml").write_text(text[text.index("servers:") :].split("\n\n")[0])
+            suite = load_suite(tmp_path / "s.yaml")
+            again = asyncio.run(Workbench().run(suite, new_request(acknowledgement="yes")))
+            assert [result.status for result in again.results] == ["failed"]
 
 
 def test_rules_that_no_schema_can_state_are_no_faults():
@@ -363,3 +376,26 @@ def test_an_operation_that_always_crashes_has_one_fault():
         raise RuntimeError
 
     assert faults_of(probe(app)) == [("GET /broken", "server-error")]
+
+
+@pytest.mark.slow
+def test_curl_lines_carry_a_location_a_key_in_the_query_and_a_file(monkeypatch):
+    app, numbers = new_app(), itertools.count(1)
+    monkeypatch.setenv("KEY", "key-5f1d8a7c33")
+    key = Depends(APIKeyQuery(name="key"))
+
+    @app.post("/files", status_code=201, dependencies=[key])
+    def upload(file: UploadFile):
+        return Response(status_code=201, headers={"Location": f"/files/f{next(numbers)}"})
+
+    @app.get("/files/{ref}", dependencies=[key])
+    def read(ref: str):
+        return Response(status_code=500 if re.fullmatch(r"f\d+", ref) else 404)
+
+    with served(app) as url:
+        run = probe(url + "?key=${KEY}")
+        (crash,) = [r for r in run.results if "server-error" in r.test_case.tags]
+        script = "\n".join(crash.error.details["curl"])
+        done = subprocess.run(["bash", "-c", script], capture_output=True)
+    assert done.stdout.startswith(b"HTTP/1.1 500"), script
+    assert "5f1d8a7c33" not in render_run(run, "json")

@@ -12,6 +12,7 @@ from stipula.probing.faults import Fault, FaultKind, FaultLog, judge_reply
 from stipula.probing.ownership import NotOursError
 from stipula.probing.plans import RequestPlan
 from stipula.probing.records import Call
+from stipula.probing.steps import query_separator
 from stipula.validating.messages import CREDENTIALS_REFUSED, MessageChecker, takes_credentials
 from stipula.wire.messages import HttpRequest
 
@@ -71,7 +72,9 @@ class CredentialCheck:
 
     async def _undo(self, call: Call) -> None:
         """What a stranger has made may be that stranger's alone to delete."""
-        deleter = call.made.collection.item_operation("DELETE") if call.made else None
+        if call.made is None:
+            return
+        deleter = call.made.collection.item_operation("DELETE")
         if deleter is not None:
             with suppress(NotOursError):
                 deletion = await self._caller.prepare(self._caller.plans[deleter], record=call.made)
@@ -99,7 +102,7 @@ def _add_made_up_credentials(
 
 def _add_made_up_credential(scheme: SecurityScheme, request: HttpRequest) -> HttpRequest:
     if scheme.location == "query":
-        separator = "&" if "?" in request.target else "?"
+        separator = query_separator(request.target)
         request = request._replace(target=f"{request.target}{separator}{scheme.parameter}={_WRONG}")
     elif scheme.location == "cookie":
         cookie = ("Cookie", f"{scheme.parameter}={_WRONG}")

@@ -162,7 +162,9 @@ class Lifecycle:
 
 def _says_deleted(before: Call | None, after: Call) -> bool:
     """Tell whether the record is kept on purpose, and now says that it is deleted."""
-    old = {leaf.path: leaf.value for leaf in leaves_of(before.reply.get("body"))} if before else {}
+    old = {}
+    if before is not None:
+        old = {leaf.path: leaf.value for leaf in leaves_of(before.reply.get("body"))}
     for leaf in leaves_of(after.reply.get("body")):
         if leaf.value == old.get(leaf.path):
             continue

@@ -12,6 +12,7 @@ from stipula.connections.errors import TransportError
 from stipula.connections.http_client import parse_retry_after
 from stipula.connections.http_connection import HttpConnection, connect_http
 from stipula.connections.server import Server
+from stipula.probing.steps import SAFE_METHODS, query_separator
 from stipula.secrets.names import is_secret_parameter
 from stipula.wire.messages import HttpRequest, HttpResponse
 
@@ -52,7 +53,7 @@ class Sender:
 
     def headers(self, *, is_anonymous: bool) -> dict[str, str]:
         """Give the headers that each request gets, with their variables not yet replaced."""
-        return dict(self._anonymous.headers if is_anonymous else self.server.headers)
+        return dict(self._server_for(is_anonymous).headers)
 
     @property
     def secret_query(self) -> str:
@@ -78,10 +79,9 @@ class Sender:
             if seconds > _LONGEST_WAIT:
                 break
             await asyncio.sleep(seconds)
-            if response.status != HTTPStatus.TOO_MANY_REQUESTS and (
-                attempt or request.method not in ("GET", "HEAD")
-            ):
-                # Unlike a 429, a 503 does not promise that nothing was done.
+            # Unlike a 429, a 503 does not promise that nothing was done.
+            may_retry = attempt == 0 and request.method in SAFE_METHODS
+            if response.status != HTTPStatus.TOO_MANY_REQUESTS and not may_retry:
                 return response
         reason = f"asks for a pause (HTTP {response.status}, Retry-After {seconds:g} s)"
         self._refusal = RateLimitError(f"the service ({self.server}) {reason}; try again later")
@@ -93,7 +93,7 @@ class Sender:
         if self._refusal:
             raise self._refusal
         if self.secret_query and not is_anonymous:
-            separator = "&" if "?" in request.target else "?"
+            separator = query_separator(request.target)
             query = self.server.context.expand(self.secret_query)
             request = request._replace(target=request.target + separator + query)
         connection = await self._connection(is_anonymous)
@@ -107,10 +107,15 @@ class Sender:
             self._on_exchange(request, response)
         return response
 
+    def _server_for(self, is_anonymous: bool) -> Server:
+        if is_anonymous:
+            return self._anonymous
+        return self.server
+
     async def _connection(self, is_anonymous: bool) -> HttpConnection:
         async with self._opening:
             if is_anonymous not in self._connections:
-                opening = connect_http(self._anonymous if is_anonymous else self.server)
+                opening = connect_http(self._server_for(is_anonymous))
                 self._connections[is_anonymous] = await self._stack.enter_async_context(opening)
             return self._connections[is_anonymous]
 

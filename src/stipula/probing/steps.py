@@ -83,6 +83,13 @@ def request_of(step: Mapping[str, JsonValue], captured: Mapping[str, JsonValue])
     return HttpRequest(written["method"], target, tuple(headers.items()), body)
 
 
+def query_separator(target: str) -> str:
+    """Give what stands before one more field of the query."""
+    if "?" in target:
+        return "&"
+    return "?"
+
+
 def capture(reply: JsonObject, pointer: str) -> JsonValue:
     """Take a value from a reply. Of a `Location`, that is the last step of its path."""
     value: JsonValue = value_at(reply, pointer)
@@ -96,7 +103,9 @@ def _fill_text(text: str, captured: Mapping[str, JsonValue], *, escape: bool = F
         if placeholder[1] not in captured:
             return placeholder[0]
         value = plain_text(captured[placeholder[1]])
-        return quote(value, safe="") if escape else value
+        if escape:
+            return quote(value, safe="")
+        return value
 
     return PLACEHOLDER.sub(replace, text)
 

@@ -1,16 +1,25 @@
-"""Calls whose result takes more than one request."""
+"""Calls whose result takes more than one request, and probes of tools that never succeed."""
 
 import asyncio
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp_types import InputRequiredResult, ToolAnnotations
 
-from stipula.adapters.workbench import Workbench, has_failed, probe_suite, render_run
+from stipula.adapters.workbench import (
+    ProbeTarget,
+    Workbench,
+    has_failed,
+    probe_suite,
+    render_run,
+    run_probe,
+)
+from stipula.connections.endpoints import McpEndpoint
 from stipula.connections.mcp.calling import complete_call
 from stipula.connections.mcp.channel import Channel
 from stipula.connections.mcp.connection import Connection
+from stipula.connections.server import Server
 from stipula.secrets.known import Secrets
-from tests.adapters.workbench.suites import case, outcomes, run, status, suite
+from tests.adapters.workbench.suites import COMMAND, case, outcomes, run, status, suite
 
 READ_ONLY = ToolAnnotations(read_only_hint=True)
 
@@ -88,3 +97,23 @@ def test_a_probe_does_not_pass_a_tool_that_always_raises():
     ]
     assert "count: 1 of 1 valid call succeeded" in report
     assert "broken: 0 of " in report
+
+
+def test_a_probe_holds_a_server_to_an_earlier_contract():
+    def tool(name, **fields):
+        return {"name": name, "inputSchema": {"type": "object"}, **fields}
+
+    promised = {"type": "object", "required": ["total"]}
+    contract = {"tools": [tool("echo", outputSchema=promised), tool("gone"), tool("write")]}
+    server = McpEndpoint(Server(command=(*COMMAND, "echo", "write")))
+    finished = asyncio.run(run_probe(ProbeTarget(server, contract)))
+    endings = {
+        (r.test_case.tool_name, r.error.code)
+        for r in finished.results
+        if r.status != "passed" and "reach" not in r.test_case.tags
+    }
+    assert endings == {
+        ("echo", "output_schema_mismatch"),
+        ("gone", "unknown_tool"),
+        ("write", "confirmation_required"),
+    }

@@ -182,6 +182,8 @@ async def _probe_tools(opened: OpenMcpServer, job: _Job) -> EvaluationRun:
         job.on_progress(len(finished), total)
 
     # Consent covers the records that a probe creates. What a tool would change is not known.
+    if job.request.confirmation is not MISSING:
+        job.warn(f"{opened.server} is an MCP server, so only its read-only tools are probed")
     request = job.request.model_copy(update={"confirmation": MISSING})
     workbench = job.workbench or Workbench()
     return await workbench.run(

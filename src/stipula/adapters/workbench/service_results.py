@@ -206,8 +206,9 @@ def _make_fault_case(
     assertion = _ASSERTIONS.get(fault.kind, _ANSWERS)
     if fault.kind is FaultKind.DELETED_REMAINS and fault.listed_id is not None:
         assertion = _assert_not_listed(fault, setup[-1])
-    # The cause of a breach may differ from run to run, since any of many requests may show it.
-    facts = [str(fault.kind), fault.identity, "" if is_breach else fault.cause]
+    facts = [str(fault.kind), fault.identity, fault.cause]
+    if is_breach:
+        facts.pop()  # Any of many requests may show a breach, so its cause is no part of its id.
     written: JsonObject = {
         "id": _make_id(fault.operation, *facts),
         "serverId": service.server_id,
@@ -227,14 +228,14 @@ def _assert_not_listed(fault: Fault, deletion: JsonObject) -> JsonObject:
     """Assert that the list which showed the deleted record has no item with its id."""
     assert fault.listed_id is not None
     key, value = fault.listed_id
-    leaves = leaves_of(fault.call.reply["body"])
-    path = next(leaf.path for leaf in leaves if leaf.value == value and leaf.path)
-    for leaf in leaves_of(fault.call.reply["body"]):
-        if leaf.value == value and key_of(leaf.name) == key:
-            path = leaf.path
-            break
+    # The id stands under its key, or else the items of the list are bare ids.
+    equal = [leaf for leaf in leaves_of(fault.call.reply["body"]) if leaf.value == value]
+    in_items = [leaf for leaf in equal if any(isinstance(step, int) for step in leaf.path)]
+    path = max(in_items, key=lambda leaf: key_of(leaf.name) == key).path
     placeholders = list(PLACEHOLDER.finditer(deletion["path"]))
-    item: JsonObject = {"const": placeholders[-1][0] if placeholders else value}
+    item: JsonObject = {"const": value}
+    if placeholders:
+        item = {"const": placeholders[-1][0]}
     while not isinstance(path[-1], int):
         item = {"type": "object", "properties": {path[-1]: item}, "required": [path[-1]]}
         path = path[:-1]

@@ -56,9 +56,10 @@ def describe_sent(result: EvaluationTestResult) -> list[str]:
     case = result.test_case
     if not is_http_case(case):
         return [f"sent:     {clip(as_text(case.arguments), _LONGEST_SENT)}"]
-    details = MISSING if result.error is MISSING else result.error.details
-    if isinstance(details, dict) and "curl" in details:
-        return list(details["curl"])
+    if result.error is not MISSING:
+        details = result.error.details
+        if isinstance(details, dict) and "curl" in details:
+            return list(details["curl"])
     steps = [*case.arguments.get("setup", ()), case.arguments["request"]]
     return [f"sent:     {clip(_describe_step(step), _LONGEST_SENT)}" for step in steps]
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 from pydantic import MISSING
 
@@ -25,25 +25,25 @@ _MOST_PASSES_LISTED = 30
 _MOST_NAMED = 10
 
 
-@dataclass(frozen=True)
+@dataclass
 class ResultRow:
     """One test case."""
 
     id: str
-    name: str
-    """Empty where it is the same as the id or the tool."""
     server: str
     tool: str
     """For HTTP, the method and the path."""
     status: str
     movement: str
     """How it stands against the baseline. It is empty without one."""
-    milliseconds: float | None
     details: list[str]
     """Why it did not pass. The first line can stand alone."""
-    sent: list[str]
+    name: str = ""
+    """It is empty where it would be the same as the id or the tool."""
+    milliseconds: float | None = None
+    sent: list[str] = field(default_factory=list)
     """What was sent, if it did not pass: a tool's arguments, a request, or `curl` lines."""
-    paste: list[str]
+    paste: list[str] = field(default_factory=list)
     """For a fault that a probe has found, the lines of a test case for a suite."""
     repeats: bool = False
     """Whether an earlier call of a probe shows the same fault."""
@@ -86,11 +86,12 @@ def view_of(run: EvaluationRun, comparison: EvaluationRunComparison | None) -> R
         movements = {test.test_case_id: test.status for test in comparison.tests}
     is_probe = run.suite is not MISSING and PROBE_TAG in run.suite.tags
     rows = [_make_row(one, movements.get(one.test_case.id, ""), is_probe) for one in run.results]
+    _mark_repeats(rows, run.results)
     return RunView(
         title=run.id if run.suite is MISSING else run.suite.name,
         verdict=_name_verdict(run, comparison),
         figures=figures,
-        rows=_mark_repeats(rows, run.results) if is_probe else rows,
+        rows=rows,
         paste_servers=_list_pasted_servers(run),
     )
 
@@ -155,33 +156,35 @@ def _has_probe_tag(case: EvaluationTestCaseSnapshot, tag: str) -> bool:
 
 def _make_row(result: EvaluationTestResult, movement: str, is_probe: bool) -> ResultRow:
     case = result.test_case
-    was_sent = result.status in FAILING and case.arguments is not MISSING
-    return ResultRow(
+    row = ResultRow(
         id=case.id,
-        name="" if case.name in (case.id, case.tool_name) else case.name,
         server=case.server_id,
         tool=case.tool_name,
         status=result.status,
         movement=movement,
-        milliseconds=None if result.duration_ms is MISSING else result.duration_ms,
         details=[clip(line, _LONGEST_SHOWN) for line in describe_result(result, is_probe)],
-        sent=describe_sent(result) if was_sent else [],
-        paste=_write_case(case) if was_sent and is_probe else [],
     )
+    if case.name not in (case.id, case.tool_name):
+        row.name = case.name
+    if result.duration_ms is not MISSING:
+        row.milliseconds = result.duration_ms
+    if result.status in FAILING and case.arguments is not MISSING:
+        row.sent = describe_sent(result)
+        if is_probe:
+            row.paste = _write_case(case)
+    return row
 
 
-def _mark_repeats(rows: list[ResultRow], results: list[EvaluationTestResult]) -> list[ResultRow]:
+def _mark_repeats(rows: list[ResultRow], results: list[EvaluationTestResult]) -> None:
     """Many calls of an MCP probe may meet one fault. The first of them is the smallest."""
     seen = set()
-    marked = []
     for row, result in zip(rows, results, strict=True):
         if result.error is not MISSING and row.paste and not is_http_case(result.test_case):
             fault = (row.server, row.tool, result.error.message, row.movement)
             if fault in seen:
-                row = replace(row, repeats=True, paste=[])
+                row.repeats = True
+                row.paste = []
             seen.add(fault)
-        marked.append(row)
-    return marked
 
 
 def _write_case(case: EvaluationTestCaseSnapshot) -> list[str]:
