@@ -399,3 +399,14 @@ def test_curl_lines_carry_a_location_a_key_in_the_query_and_a_file(monkeypatch):
         done = subprocess.run(["bash", "-c", script], capture_output=True)
     assert done.stdout.startswith(b"HTTP/1.1 500"), script
     assert "5f1d8a7c33" not in render_run(run, "json")
+
+
+def test_cookies_are_not_kept_however_they_are_spelt():
+    app, received = new_app(), []
+
+    @app.get("/enter", status_code=302)
+    def enter(request: Request):
+        received.append(request.headers.get("cookie"))
+        return Response(status_code=302, headers={"Location": "/", "Set-Cookie": "Zo\xeb=1"})
+
+    assert (faults_of(probe(app)), set(received)) == ([], {None})

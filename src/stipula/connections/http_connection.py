@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 
 import httpx2
 
@@ -57,7 +58,6 @@ class HttpConnection:
             for name, value in request.headers
             if name.lower() not in configured
         ]
-        self._client.cookies.clear()
         sent = self._client.build_request(
             request.method, url, headers=headers, content=request.body
         )
@@ -83,5 +83,6 @@ class HttpConnection:
 @asynccontextmanager
 async def connect_http(server: Server) -> AsyncIterator[HttpConnection]:
     """Open a connection to the HTTP service at a server's URL."""
-    async with ServerClient(server) as client:
+    no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
+    async with ServerClient(server, cookies=no_cookies) as client:
         yield HttpConnection(server, client)
