@@ -1,12 +1,18 @@
 """What users install. The tests marked `install` build fresh environments: `make test-install`."""
 
+import ast
 import os
 import shutil
 import subprocess
 import sys
 import zipfile
+from importlib.metadata import packages_distributions
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from scripts.oldest_requirements import list_oldest
 
 
 def succeed(*command, cwd):
@@ -33,6 +39,30 @@ def test_the_wheel_holds_both_packages_with_all_their_data(repository, wheel):
     assert {
         name for name in zipfile.ZipFile(wheel).namelist() if "dist-info" not in name
     } == expected
+
+
+def imported_modules(path):
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            yield node.module
+
+
+def test_we_declare_what_we_import_and_nothing_else(repository):
+    files = [path for top in ("src", "generated") for path in (repository / top).rglob("*.py")]
+    tops = {module.partition(".")[0] for path in files for module in imported_modules(path)}
+    # Only pytest loads our plugin, so it is there then.
+    tops -= {*sys.stdlib_module_names, "stipula", "stipula_models", "pytest"}
+    providers = packages_distributions()
+    pins = list_oldest(repository / "pyproject.toml")
+    declared = {canonicalize_name(Requirement(pin).name) for pin in pins}
+    used = {"psycopg"}  # SQLAlchemy imports it for us.
+    for top in tops:
+        providing = declared & set(map(canonicalize_name, providers[top]))
+        assert providing, f"{top} is imported and not declared"
+        used |= providing
+    assert declared == used
 
 
 def environment(python, folder, *requirements):
@@ -63,6 +93,19 @@ def test_the_base_install_serves_another_project(python, wheel, repository, tmp_
     bare = environment(python, tmp_path / "bare", "pydantic", "jsonschema-rs")
     program = "from shop_models.schemas import Old; print(Old(sku='a').model_dump_json())"
     assert succeed(bare / "python", "-c", program, cwd=shop / "generated") == '{"sku":"a"}\n'
+
+
+@pytest.mark.install
+@pytest.mark.parametrize("neighbour", ["pydantic-ai", "google-adk", "fastmcp", "schemathesis"])
+def test_we_hold_no_neighbour_back(neighbour, wheel, tmp_path):
+    def resolve(*requirements):
+        (tmp_path / "wanted.in").write_text("\n".join(map(str, requirements)))
+        uv = [sys.executable, "-m", "uv", "pip", "compile", "--system-certs", "--no-annotate"]
+        pins = succeed(*uv, "wanted.in", cwd=tmp_path).splitlines()
+        [pin] = [pin for pin in pins if pin.startswith(f"{neighbour}==")]
+        return pin
+
+    assert resolve(neighbour, wheel) == resolve(neighbour)
 
 
 @pytest.mark.install

@@ -133,6 +133,7 @@ def chain(length, link, end=TEXT):
     ],
     ids=["objects", "arrays", "anyOf", "allOf"],
 )
+@pytest.mark.newest
 def test_long_chains_of_shared_references(build, link, wrap):
     length = 120
     adapter = build(chain(length, link)).adapter("D0")

@@ -12,6 +12,9 @@ import pytest
 from stipula.adapters.serve import ToolServer, Toolset
 from tests.codegen.packages import faults
 
+# Its own requirements.txt asks for a newer jsonschema-rs than Stipula does.
+pytestmark = pytest.mark.newest
+
 CARD = {"kind": "card", "last4": "1234"}
 
 

@@ -24,6 +24,7 @@ def test_formats_are_annotations_unless_asked():
     assert not Validator(schema, formats=True).is_valid("soon")
 
 
+@pytest.mark.newest
 def test_a_doubling_chain_is_answered_without_listing_every_error():
     assert len(Validator(doubling_chain(60)).errors(1)) == 1
 
