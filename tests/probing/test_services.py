@@ -410,3 +410,21 @@ def test_cookies_are_not_kept_however_they_are_spelt():
         return Response(status_code=302, headers={"Location": "/", "Set-Cookie": "Zo\xeb=1"})
 
     assert (faults_of(probe(app)), set(received)) == ([], {None})
+
+
+def test_flaws_of_the_document_are_not_blamed_on_the_service():
+    app = new_app()
+
+    @app.get("/things")
+    def things(size: int):
+        return 1
+
+    paging = {"type": "object", "properties": {"page": {"type": "integer"}}}
+    parameters = [
+        {"name": "unused", "in": "path", "required": True, "schema": {"type": "string"}},
+        {"name": "paging", "in": "query", "required": True, "schema": paging},
+        {"name": "size", "in": "query", "required": True, "schema": {"type": "int"}},
+    ]
+    operation = {"parameters": parameters, "responses": {"default": {"description": ""}}}
+    document = {"openapi": "3.0.3", "paths": {"/things": {"get": operation}}}
+    assert faults_of(probe(app, document)) == []

@@ -67,7 +67,7 @@ class RequestPlan:
         self._base_path = base_path
         self.parameters: dict[str, Parameter] = {}
         for parameter in operation.parameters.values():
-            if _is_ours_to_fill(parameter, supplied):
+            if _is_ours_to_fill(parameter, operation, supplied):
                 # Values are chosen by their names, so the key is the bare name wherever it can be.
                 key = parameter.name
                 if key in self.parameters or key == BODY:
@@ -85,6 +85,11 @@ class RequestPlan:
     @property
     def is_safe(self) -> bool:
         return self.operation.method in SAFE_METHODS
+
+    @property
+    def has_defects(self) -> bool:
+        """Whether a schema of the request cannot be read, so that we cannot tell what is valid."""
+        return any(side.schema is None for side in self._sides.values())
 
     def has_requests(self) -> bool:
         """Tell whether any request fits the schemas, without the cost of exploring them."""
@@ -205,8 +210,14 @@ class RequestPlan:
             return option.strain is Strain.ORDINARY
         if option.keyword != "required" or not isinstance(option.value, dict):
             return False
-        in_path = [key for key, one in self.parameters.items() if one.location == "path"]
-        return all(key in option.value for key in in_path)
+        for key, parameter in self.parameters.items():
+            if key in option.value or not parameter.required:
+                continue
+            # On the wire, an object or a list that is absent is the same as one that is empty.
+            may_be_empty = self.space.fits_at((key,), {}) or self.space.fits_at((key,), [])
+            if parameter.location == "path" or may_be_empty:
+                return False
+        return True
 
     def _read_back(self, values: JsonObject) -> JsonObject:
         """Read a request as a server that follows the contract would."""
@@ -220,9 +231,9 @@ class RequestPlan:
         }
 
 
-def _is_ours_to_fill(parameter: Parameter, supplied: Collection[str]) -> bool:
+def _is_ours_to_fill(parameter: Parameter, operation: Operation, supplied: Collection[str]) -> bool:
     if parameter.location == "path":
-        return True
+        return f"{{{parameter.name}}}" in operation.path
     if parameter.location == "cookie" and "cookie" in supplied:
         return False  # The user's own header would replace ours.
     name = parameter.name.lower()

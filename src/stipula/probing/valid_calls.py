@@ -259,6 +259,8 @@ class ValidCalls:
         return await is_refused_for_shape(self._plan, self._runner, trial)
 
     def _report_refusal(self, trial: Trial, place: str) -> None:
+        if self._plan.has_defects:
+            return
         message = f"a valid request was refused with status {trial.call.status}"
         fault = Fault(FaultKind.VALID_REFUSED, self._plan.operation, trial.call, message)
         fault.cause = self._describe(trial)
