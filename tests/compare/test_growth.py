@@ -6,6 +6,7 @@ import pytest
 
 import stipula
 from stipula.compare.walk import objects, route_finder
+from stipula.compare.walk.branches import UnionBranch
 from stipula.compare.walk.walker import Walker
 from stipula.schema.budget import Budget
 from tests.compare.apis import api, component, takes
@@ -23,7 +24,9 @@ def tree(width, leaf):
     return ref("Node") | {"$defs": {"Node": {"oneOf": list(map(ref, kinds))}, **kinds}}
 
 
-@pytest.mark.parametrize(("owner", "name"), [(Budget, "spend"), (objects, "_is_untouched")])
+@pytest.mark.parametrize(
+    ("owner", "name"), [(Budget, "spend"), (objects, "_is_untouched"), (UnionBranch, "extend")]
+)
 def test_an_optional_recursive_union_costs_in_proportion_to_its_width(monkeypatch, owner, name):
     real, work = getattr(owner, name), []
 

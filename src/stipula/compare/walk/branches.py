@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple, final
 
 from stipula.compare.places import SchemaPath
@@ -231,15 +232,19 @@ class SchemasAtPath:
         return list(parts)
 
     @cached_property
-    def non_null_branches(self) -> list[UnionBranch]:
-        return [branch for branch in self.branches if branch.term.kinds != NULL]
-
-    @property
     def describing_parts(self) -> Sequence[Subschema]:
         """The subschemas whose annotations speak for all branches. In "X or null", X does."""
-        if len(self.non_null_branches) == 1:
-            return self.non_null_branches[0].parts
-        return self.base.parts
+        # This is asked of every property, so it stops short of listing all `branches`.
+        branch = self.base
+        union = branch.find_open_union()
+        while union:
+            non_null = (one for one in self._split(branch, union) if one.term.kinds != NULL)
+            first_two = list(islice(non_null, 2))
+            if len(first_two) != 1:
+                return self.base.parts
+            branch = first_two[0]
+            union = branch.find_open_union()
+        return branch.parts
 
     @cached_property
     def has_overlapping_branches(self) -> bool:
