@@ -1,5 +1,6 @@
 """Generated models beside plain datamodel-code-generator: agreement, validation and import."""
 
+import gc
 import importlib
 import json
 import subprocess
@@ -148,6 +149,7 @@ def per_call(*calls: Callable[[], object], repeats: int) -> list[float]:
         for _ in range(repeats):
             call()
 
+    gc.freeze()  # Or the collection before each round would search all the generated classes.
     jobs = [partial(repeated, call) for call in calls]
     return [x / repeats * 1e6 for x in measure(*jobs, rounds=60, clock=time.process_time)]
 
