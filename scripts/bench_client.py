@@ -1,4 +1,4 @@
-"""Snapshots against the SDK's own client, and lint against a bare metaschema check."""
+"""Times snapshots against the SDK's own client, and lint against a bare metaschema check."""
 
 import asyncio
 import json
@@ -8,24 +8,37 @@ import time
 from pathlib import Path
 
 from scripts.benchmark import measure, print_ratio, shared_data
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject
 
 _PAGE_SIZE = 50
 
 
 def serve(path: Path) -> None:
-    """A stdio server that costs next to nothing, so that the clients are what is timed."""
+    """Serve a tool list on stdio. It costs next to nothing, so only the clients are timed."""
     tools = json.loads(path.read_bytes())
-    info = {"name": "bench", "version": "1"}
-    greeting = {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": info}
-    for request in map(json.loads, sys.stdin):
+    for line in sys.stdin:
+        request = json.loads(line)
+        if "id" in request:
+            reply = {"jsonrpc": "2.0", "id": request["id"], **_answer(request, tools)}
+            print(json.dumps(reply), flush=True)
+
+
+def _answer(request: JsonObject, tools: list[JsonObject]) -> JsonObject:
+    if request["method"] == "initialize":
+        greeting = {
+            "protocolVersion": "2025-11-25",
+            "capabilities": {"tools": {}},
+            "serverInfo": {"name": "bench", "version": "1"},
+        }
+        return {"result": greeting}
+    if request["method"] == "tools/list":
         start = int(request.get("params", {}).get("cursor", 0))
         end = start + _PAGE_SIZE
-        page = {"tools": tools[start:end], **({"nextCursor": str(end)} if tools[end:] else {})}
-        result = {"initialize": greeting, "tools/list": page}.get(request["method"])
-        reply = {"result": result} if result else {"error": {"code": -32601, "message": "No"}}
-        if "id" in request:
-            print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
+        page: JsonObject = {"tools": tools[start:end]}
+        if end < len(tools):
+            page["nextCursor"] = str(end)
+        return {"result": page}
+    return {"error": {"code": -32601, "message": "No"}}
 
 
 async def _list_with_sdk(command: tuple[str, ...]) -> str:
@@ -34,13 +47,13 @@ async def _list_with_sdk(command: tuple[str, ...]) -> str:
     parameters = StdioServerParameters(command=command[0], args=list(command[1:]))
     async with Client(parameters) as client:
         pages = [await client.list_tools()]
-        while (cursor := pages[-1].next_cursor) is not None:
-            pages.append(await client.list_tools(cursor=cursor))
+        while pages[-1].next_cursor is not None:
+            pages.append(await client.list_tools(cursor=pages[-1].next_cursor))
     tools = [tool.model_dump(by_alias=True, mode="json") for page in pages for tool in page.tools]
     return json.dumps(tools, sort_keys=True)
 
 
-def _bench_snapshot(tools: list[Json]) -> None:
+def _bench_snapshot(tools: list[JsonObject]) -> None:
     from stipula.connections.mcp.snapshots import snapshot
     from stipula.connections.server import Server
 
@@ -56,7 +69,7 @@ def _bench_snapshot(tools: list[Json]) -> None:
     print_ratio(f"snapshot of {len(tools):,} tools / the SDK client's list", ours, peer)
 
 
-def _bench_lint(tools: list[Json]) -> None:
+def _bench_lint(tools: list[JsonObject]) -> None:
     from jsonschema import Draft202012Validator
 
     from stipula.lint.linting import lint
@@ -73,7 +86,7 @@ def _bench_lint(tools: list[Json]) -> None:
     print_ratio(f"lint of {len(tools):,} tools / jsonschema's check_schema", ours, peer)
 
 
-def _copies(capture: str, count: int) -> list[Json]:
+def _copies(capture: str, count: int) -> list[JsonObject]:
     tools = json.loads((shared_data() / "servers" / capture).read_bytes())["tools"]
     return [{**tool, "name": f"{tool['name']}{n}"} for n in range(count) for tool in tools]
 
@@ -87,4 +100,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    serve(Path(sys.argv[1])) if sys.argv[1:] else main()
+    if len(sys.argv) > 1:  # The benchmark starts this module again as its server.
+        serve(Path(sys.argv[1]))
+    else:
+        main()

@@ -1,4 +1,4 @@
-"""Speed of the GPU log reader and the audit verifier, each against a bare loop over the file."""
+"""Times the GPU log reader and the audit verifier, each against a bare loop over the file."""
 
 import csv
 import hashlib
@@ -19,15 +19,17 @@ HOUR = 3600
 def parse_only(path: Path) -> None:
     with path.open(newline="") as file:
         for row in csv.DictReader(file):
-            float(row["utilization.gpu [%]"]), float(row["power.draw [W]"])
+            float(row["utilization.gpu [%]"])
+            float(row["power.draw [W]"])
 
 
 def hash_only(path: Path) -> None:
-    """The work of WorkloadTruth's verifier, which lets repeated keys and any nesting pass."""
+    """Do the work of WorkloadTruth's verifier, which lets repeated keys and any nesting pass."""
     with path.open() as file:
         for line in file:
             entry = json.loads(line)
-            previous, _ = entry.pop("prev_hash"), entry.pop("entry_hash")
+            previous = entry.pop("prev_hash")
+            del entry["entry_hash"]
             text = json.dumps(entry, sort_keys=True, separators=(",", ":"))
             hashlib.sha256((text + previous).encode()).hexdigest()
 
@@ -39,7 +41,8 @@ def bench(folder: Path, scale: int) -> None:
     times = measure(ours, partial(parse_only, log), rounds=3, clock=time.process_time)
     print_ratio(f"gpu: classify a log of {scale} h / csv.DictReader alone", *times)
 
-    chain, entry = folder / f"{scale}.jsonl", ours().model_dump(mode="json")
+    chain = folder / f"{scale}.jsonl"
+    entry = ours().model_dump(mode="json")
     for _ in range(500 * scale):
         audit.append(chain, entry)
     verify = partial(verify_audit_log, log_file=chain)

@@ -7,7 +7,7 @@ from functools import partial
 
 from scripts.benchmark import measure, print_ratio, shared_data
 from stipula import Contract, diff, load
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject
 from stipula.render.formats import FORMATS, render
 from stipula.render.history import History, HistoryEntry
 from stipula.render.site.pages import site_files
@@ -15,7 +15,7 @@ from stipula.render.site.pages import site_files
 TOOLS = 20
 
 
-def repeated(tools: list[Json], times: int) -> list[Json]:
+def repeated(tools: list[JsonObject], times: int) -> list[JsonObject]:
     return [{**tool, "name": f"{tool['name']}_{n}"} for n in range(times) for tool in tools]
 
 

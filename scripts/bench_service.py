@@ -1,4 +1,4 @@
-"""A call through `stipula workbench` against the bare SDK client, and listing as calls pile up.
+"""Times a call through the workbench against the bare SDK client, and listing as calls pile up.
 
 The service runs as users run it: a process of its own, with SQLite on the project's disk. A call
 is timed from sending the request until the event stream has brought its result.
@@ -25,15 +25,16 @@ from urllib.parse import urlsplit
 from mcp import Client, StdioServerParameters
 
 from scripts.bench_workbench import SDK_SERVER
-from scripts.benchmark import measure, print_ratio
+from scripts.benchmark import judge_target, measure, print_ratio
 
 CALLS = 500
 MOST_ADDED_MS = 10
-FEW, MANY = 1_000, 100_000
+FEW = 1_000
+MANY = 100_000
 
 
 class SignedIn:
-    """The standard library's client, so that its own cost hides little of the service's."""
+    """A signed-in user. It uses `http.client`, whose own cost hides little of the service's."""
 
     def __init__(self, url: str) -> None:
         self._address = urlsplit(url).netloc
@@ -44,8 +45,10 @@ class SignedIn:
         self._headers = {"Cookie": cookie, "Content-Type": "application/json"}
 
     def send(self, path: str, body: object = None) -> Any:
-        text = None if body is None else json.dumps(body).encode()
-        self._connection.request("POST" if text else "GET", path, text, self._headers)
+        if body is None:
+            self._connection.request("GET", path, headers=self._headers)
+        else:
+            self._connection.request("POST", path, json.dumps(body).encode(), self._headers)
         with self._connection.getresponse() as reply:
             assert reply.status < 300, reply.read()
             return json.load(reply)
@@ -69,15 +72,17 @@ def service(folder: Path) -> Iterator[SignedIn]:
 
 
 def add_server(user: SignedIn) -> str:
-    servers = f"/runner/workspaces/{user.send('/runner/session')['workspaceIds'][0]}/servers"
+    """Add the adding server to the user's workspace, and return its path."""
+    workspace = user.send("/runner/session")["workspaceIds"][0]
+    servers = f"/runner/workspaces/{workspace}/servers"
     configuration = {"transport": "stdio", "command": sys.executable, "arguments": ["server.py"]}
-    return (
-        f"{servers}/{user.send(servers, {'name': 'adder', 'configuration': configuration})['id']}"
-    )
+    server = user.send(servers, {"name": "adder", "configuration": configuration})
+    return f"{servers}/{server['id']}"
 
 
 async def compare_calls(folder: Path, user: SignedIn, server: str) -> None:
-    ours, bare = [], []
+    ours = []
+    bare = []
     parameters = StdioServerParameters(command=sys.executable, args=["server.py"], cwd=folder)
     async with Client(parameters) as client:
         await client.list_tools()
@@ -85,7 +90,8 @@ async def compare_calls(folder: Path, user: SignedIn, server: str) -> None:
         with user.stream(f"{server}/executions/stream") as lines:
             updates = (json.loads(line[6:]) for line in lines if line.startswith(b"data: "))
             for number in range(CALLS):
-                arguments, start = {"a": number, "b": 1}, time.perf_counter()
+                arguments = {"a": number, "b": 1}
+                start = time.perf_counter()
                 request = {"toolName": "add", "arguments": arguments, "timeoutMs": 30_000}
                 user.send(f"{server}/executions", {**request, "idempotencyKey": uuid.uuid4().hex})
                 ended = next(update for update in updates if "completedAt" in update)
@@ -94,9 +100,10 @@ async def compare_calls(folder: Path, user: SignedIn, server: str) -> None:
                 bare.append((time.perf_counter() - between) * 1000)
                 ours.append((between - start) * 1000)
                 assert ended["result"]["structuredContent"] == result.structured_content
-    through, alone = statistics.median(ours), statistics.median(bare)
+    through = statistics.median(ours)
+    alone = statistics.median(bare)
     print_ratio("a call through the service / bare SDK client, median", through, alone, unit="ms")
-    verdict = "met" if through - alone <= MOST_ADDED_MS else "MISSED"
+    verdict = judge_target(through - alone, MOST_ADDED_MS)
     slowest = statistics.quantiles(ours, n=20)[-1] - statistics.quantiles(bare, n=20)[-1]
     print(
         f"  it adds {through - alone:.1f} ms ({slowest:.1f} ms at the 95th percentile)"
@@ -105,15 +112,18 @@ async def compare_calls(folder: Path, user: SignedIn, server: str) -> None:
 
 
 def pile_up(folder: Path, server: str, count: int) -> None:
-    """Copies of a real call's row, of which only the oldest have failed."""
+    """Fill the store with copies of a real call's row. Only the oldest 100 have failed."""
     with closing(sqlite3.connect(folder / "store")) as store, store:
         body = store.execute("SELECT body FROM stipula_executions").fetchone()[0]
         find = "SELECT number FROM stipula_servers WHERE id = ?"
         parent = store.execute(find, [server.rpartition("/")[2]]).fetchone()[0]
-        statuses = ("failed" if number < 100 else "succeeded" for number in range(count))
+        statuses = ["failed"] * 100 + ["succeeded"] * (count - 100)
+        rows = (
+            (parent, uuid.uuid4().hex, status, body.replace("succeeded", status))
+            for status in statuses
+        )
         store.executemany(
-            "INSERT INTO stipula_executions (parent, id, status, body) VALUES (?, ?, ?, ?)",
-            ((parent, uuid.uuid4().hex, x, body.replace("succeeded", x)) for x in statuses),
+            "INSERT INTO stipula_executions (parent, id, status, body) VALUES (?, ?, ?, ?)", rows
         )
 
 
@@ -122,7 +132,8 @@ def compare_listing(user: SignedIn, few: str, many: str) -> None:
         assert len(user.send(path)["executions"]) == 100
 
     def halfway(server: str, count: int) -> str:
-        return f"?cursor={int(user.send(f'{server}/executions')['nextCursor']) - count // 2}"
+        newest = user.send(f"{server}/executions")
+        return f"?cursor={int(newest['nextCursor']) - count // 2}"
 
     queries: dict[str, Callable[[str, int], str]] = {
         "the newest 100": lambda server, count: "",
@@ -130,8 +141,9 @@ def compare_listing(user: SignedIn, few: str, many: str) -> None:
         "the 100 that failed": lambda server, count: "?status=failed",
     }
     for label, query in queries.items():
-        paths = (f"{x}/executions{query(x, count)}" for x, count in ((many, MANY), (few, FEW)))
-        large, small = measure(*(partial(full_page, path) for path in paths), rounds=20)
+        list_many = partial(full_page, f"{many}/executions{query(many, MANY)}")
+        list_few = partial(full_page, f"{few}/executions{query(few, FEW)}")
+        large, small = measure(list_many, list_few, rounds=20)
         label = f"listing {label}, of {MANY:,} / of {FEW:,} executions"
         print_ratio(label, large * 1000, small * 1000, at_most=1.5, unit="ms")
 

@@ -1,4 +1,4 @@
-"""What every benchmark shares: inputs, fair measures, and one way to print a ratio."""
+"""Finds the benchmarks' inputs, measures jobs fairly, and prints their ratios."""
 
 import gc
 import subprocess
@@ -7,11 +7,11 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject
 
 
 def shared_data() -> Path:
-    """The outside data beside the checkout. Without it, the benchmark says so and ends."""
+    """Find the outside data beside the checkout. Without it, say so and end the benchmark."""
     data = Path(__file__).resolve().parents[2] / "shared" / "data"
     if not data.is_dir():
         print("skipped: the outside data in ../shared is absent")
@@ -19,8 +19,8 @@ def shared_data() -> Path:
     return data
 
 
-def recursive_union(width: int, properties: Callable[[int], dict[str, Json]]) -> Json:
-    """A bundle of `AnyNode`, and of its tagged variants `Node0` and so on with these properties."""
+def recursive_union(width: int, properties: Callable[[int], JsonObject]) -> JsonObject:
+    """Make a bundle with the union `AnyNode` and its tagged variants `Node0`, `Node1` and so on."""
     variants = {
         f"Node{number}": {
             "type": "object",
@@ -36,7 +36,7 @@ def recursive_union(width: int, properties: Callable[[int], dict[str, Json]]) ->
 def measure(
     *jobs: Callable[[], object], rounds: int = 5, clock: Callable[[], float] = time.perf_counter
 ) -> list[float]:
-    """The best time of each job, in seconds. The jobs take turns, so that noise hits all alike."""
+    """Return each job's best time in seconds. The jobs take turns, so noise hits all alike."""
     best = [float("inf")] * len(jobs)
     for _ in range(rounds):
         for index, job in enumerate(jobs):
@@ -48,7 +48,8 @@ def measure(
 
 
 def peak_mib(*command: str | Path) -> float:
-    """Started by a small process, since a child's peak begins at its parent's."""
+    """Run a command, and return its peak memory in MiB."""
+    # A child's peak begins at its parent's, so a small process in between starts the command.
     script = (
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True);"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
@@ -62,5 +63,11 @@ def print_ratio(
     ratio = ours / peer
     verdict = ""
     if at_most is not None:
-        verdict = f"  target at most {at_most:g}: {'met' if ratio <= at_most else 'MISSED'}"
+        verdict = f"  target at most {at_most:g}: {judge_target(ratio, at_most)}"
     print(f"{label:<68}{ratio:>8.3g}x  ({ours:.3g} / {peer:.3g} {unit}){verdict}", flush=True)
+
+
+def judge_target(figure: float, at_most: float) -> str:
+    if figure <= at_most:
+        return "met"
+    return "MISSED"

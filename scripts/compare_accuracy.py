@@ -11,48 +11,58 @@ from collections import Counter
 from collections.abc import Callable
 from importlib import import_module, metadata
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn, TypeAlias
 
 import jsonschema_rs
 
 import stipula
 from scripts.benchmark import shared_data
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject
 from stipula.documents.reading import read_json_lines
 
 _COLUMNS = ("Right", "Wrongly compatible", "Wrongly breaking", "Undecided", "Error")
 _SECONDS = 10
 
+_Schema: TypeAlias = JsonObject | bool
+# It says whether the first schema is within the second, or gives None if it cannot decide.
+_Decider: TypeAlias = Callable[[_Schema, _Schema], bool | None]
+
 
 class Case(NamedTuple):
     id: str
-    narrow: Json
-    wide: Json
+    narrow: _Schema
+    wide: _Schema
     is_subset: bool
 
 
 def labelled_directions(path: Path) -> list[Case]:
-    return [
-        Case(row["id"], row[narrow], row[wide], row[f"{narrow}_subset_{wide}"])
-        for row in (document.data for document in read_json_lines(path))
-        for narrow, wide in (("old", "new"), ("new", "old"))
-        if row[f"{narrow}_subset_{wide}"] is not None
-    ]
+    """Read a corpus of pairs. Each pair gives a case for each direction that has a label."""
+    cases = []
+    for document in read_json_lines(path):
+        row = document.data
+        for narrow, wide in (("old", "new"), ("new", "old")):
+            is_subset = row[f"{narrow}_subset_{wide}"]
+            if is_subset is not None:
+                cases.append(Case(row["id"], row[narrow], row[wide], is_subset))
+    return cases
 
 
-def stipula_says(narrow: Json, wide: Json) -> bool | None:
+def stipula_says(narrow: _Schema, wide: _Schema) -> bool | None:
     # As a tool's input, so that a schema with nothing but definitions is not taken for a bundle.
-    old, new = ([{"name": "pair", "inputSchema": schema}] for schema in (narrow, wide))
+    old = [{"name": "pair", "inputSchema": narrow}]
+    new = [{"name": "pair", "inputSchema": wide}]
     verdict = stipula.diff(old, new, strict=True).verdict
-    return None if verdict == "undecided" else verdict != "breaking"
+    if verdict == "undecided":
+        return None
+    return verdict != "breaking"
 
 
-def _jsonschema_rs(narrow: Json, wide: Json) -> bool | None:
+def _jsonschema_rs(narrow: _Schema, wide: _Schema) -> bool | None:
     canonical = [jsonschema_rs.canonicalize(schema, offline=True) for schema in (narrow, wide)]
     return {"yes": True, "no": False}.get(canonical[1].covers(canonical[0]).value)
 
 
-def _subschema(narrow: Json, wide: Json) -> bool | None:
+def _subschema(narrow: _Schema, wide: _Schema) -> bool | None:
     peer = import_module("subschema")
     try:
         return bool(peer.is_subschema(narrow, wide))
@@ -60,17 +70,17 @@ def _subschema(narrow: Json, wide: Json) -> bool | None:
         return None
 
 
-def _jsoncompat(narrow: Json, wide: Json) -> bool | None:
+def _jsoncompat(narrow: _Schema, wide: _Schema) -> bool | None:
     analyze = import_module("jsoncompat").analyze_compat
     status = analyze(json.dumps(narrow), json.dumps(wide), "deserializer")["status"]
     return {"compatible": True, "incompatible": False}.get(status)
 
 
-def _jsonsubschema(narrow: Json, wide: Json) -> bool:
+def _jsonsubschema(narrow: _Schema, wide: _Schema) -> bool:
     return bool(import_module("jsonsubschema").isSubschema(narrow, wide))
 
 
-_TOOLS: dict[str, Callable[[Json, Json], bool | None]] = {
+_TOOLS: dict[str, _Decider] = {
     "stipula": stipula_says,
     "jsonschema-rs": _jsonschema_rs,
     "subschema": _subschema,
@@ -83,9 +93,10 @@ def _give_up(*_: object) -> NoReturn:
     raise TimeoutError
 
 
-def _outcome(says: Callable[[Json, Json], bool | None], case: Case) -> str:
+def _outcome(says: _Decider, case: Case) -> str:
     signal.alarm(_SECONDS)
     try:
+        # Each tool gets its own copy, in case it edits the schemas.
         answer = says(*json.loads(json.dumps([case.narrow, case.wide])))
     except (Exception, SystemExit):
         return "Error"
@@ -95,7 +106,9 @@ def _outcome(says: Callable[[Json, Json], bool | None], case: Case) -> str:
         return "Undecided"
     if answer == case.is_subset:
         return "Right"
-    return "Wrongly compatible" if answer else "Wrongly breaking"
+    if answer:
+        return "Wrongly compatible"
+    return "Wrongly breaking"
 
 
 def main() -> None:

@@ -12,12 +12,14 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import stipula
 from scripts.benchmark import shared_data
 from scripts.npm_peers import installed
-from stipula.documents.pointers import Json
+from stipula.documents.json_types import JsonObject
 
+# These are the verdicts that agree with each label.
 AGREEING = {
     "breaking": ("breaking",),
     "passes": ("compatible", "review"),
@@ -42,23 +44,29 @@ const counts = [Number(found.breakingDifferencesFound), others];
 """
 
 
-def rows_of(path: Path) -> Iterator[Json]:
-    with (lzma.open if path.suffix == ".xz" else open)(path, "rt", encoding="utf-8") as lines:
-        yield from map(json.loads, lines)
+def rows_of(path: Path) -> Iterator[JsonObject]:
+    """Read a corpus in JSON Lines, which may be compressed."""
+    content = path.read_bytes()
+    if path.suffix == ".xz":
+        content = lzma.decompress(content)
+    for line in content.splitlines():
+        yield json.loads(line)
 
 
-def report_of(row: Json) -> stipula.Report:
+def report_of(row: JsonObject) -> stipula.Report:
     if "old_files" not in row:
         return stipula.diff(row["old"], row["new"])
     with tempfile.TemporaryDirectory() as folder:
-        return stipula.diff(*written(row, Path(folder)))
+        return stipula.diff(*_write_versions(row, Path(folder)))
 
 
-def written(row: Json, folder: Path) -> tuple[Path, Path]:
-    """Each version in a folder of its own, with the files that it refers to."""
+def _write_versions(row: JsonObject, folder: Path) -> tuple[Path, Path]:
+    """Write each version into a folder of its own, with the files that it refers to."""
     for version in ("old", "new"):
-        for name, data in {"api.json": row[version], **row.get(f"{version}_files", {})}.items():
-            (path := folder / version / name).parent.mkdir(parents=True, exist_ok=True)
+        files = {"api.json": row[version], **row.get(f"{version}_files", {})}
+        for name, data in files.items():
+            path = folder / version / name
+            path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(json.dumps(data), "utf-8")
     return folder / "old" / "api.json", folder / "new" / "api.json"
 
@@ -68,19 +76,23 @@ def broken_operations(report: stipula.Report) -> set[str]:
     return {name for finding in breaks for name in (finding.subject, *finding.affects)}
 
 
-def _output(*command: str | Path) -> Json:
+def _run_for_json(*command: str | Path) -> Any:
     done = subprocess.run(command, capture_output=True, check=True, timeout=_SECONDS)
     return json.loads(done.stdout)
 
 
 def _verdict(breaking: int, changes: int) -> str:
-    return "breaking" if breaking else "review" if changes else "compatible"
+    if breaking:
+        return "breaking"
+    if changes:
+        return "review"
+    return "compatible"
 
 
 def _oasdiff(old: Path, new: Path) -> str:
-    """With its options for what Stipula does by default. A warning counts as a break."""
+    """Run oasdiff with its options for what Stipula does by default. A warning is a break."""
     options = ("--flatten-params", "--case-insensitive-headers", "--format", "json")
-    changes = _output("oasdiff", "changelog", old, new, *options)
+    changes = _run_for_json("oasdiff", "changelog", old, new, *options)
     return _verdict(sum(change["level"] > 1 for change in changes), len(changes))
 
 
@@ -91,7 +103,12 @@ def _in_node(package: str, code: str) -> Callable[[Path, Path], str]:
         {code}
         console.log(JSON.stringify(counts));
     }})()"""
-    return lambda old, new: _verdict(*_output("node", "-e", program, installed(package), old, new))
+
+    def compare(old: Path, new: Path) -> str:
+        breaking, changes = _run_for_json("node", "-e", program, installed(package), old, new)
+        return _verdict(breaking, changes)
+
+    return compare
 
 
 _TOOLS: dict[str, Callable[[Path, Path], str]] = {
@@ -102,16 +119,27 @@ _TOOLS: dict[str, Callable[[Path, Path], str]] = {
 }
 
 
-def _outcome(says: Callable[[Path, Path], str], row: Json) -> str:
-    expected = row.get("expected") or ("breaking" if row["broken"] else "passes")
+def _read_label(row: JsonObject) -> str:
+    if row.get("expected"):
+        return str(row["expected"])
+    # A real release is labelled only with the operations that it broke.
+    if row["broken"]:
+        return "breaking"
+    return "passes"
+
+
+def _outcome(says: Callable[[Path, Path], str], row: JsonObject) -> str:
+    expected = _read_label(row)
     with tempfile.TemporaryDirectory() as folder:
         try:
-            verdict = says(*written(row, Path(folder)))
+            verdict = says(*_write_versions(row, Path(folder)))
         except (subprocess.SubprocessError, ValueError, stipula.StipulaError):
             return "Error"
     if verdict in AGREEING[expected]:
         return "agrees"
-    return "Too lenient" if verdict in AGREEING["passes"] else "Too strict"
+    if verdict in AGREEING["passes"]:
+        return "Too lenient"
+    return "Too strict"
 
 
 def main() -> None:
@@ -124,10 +152,8 @@ def main() -> None:
             continue
         counts = [Counter(_outcome(says, row) for row in rows) for rows in corpora]
         total = sum(counts, Counter())
-        cells = [
-            *(one["agrees"] for one in counts),
-            *map(total.__getitem__, _FAULTS),
-        ]
+        cells = [count["agrees"] for count in counts]
+        cells += [total[fault] for fault in _FAULTS]
         print(f"| {name} | {' | '.join(map(str, cells))} |", flush=True)
 
 

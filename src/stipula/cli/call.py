@@ -28,7 +28,9 @@ def command(ctx: click.Context, tool: str, arguments: str) -> None:
     parsed = parse_json(text, "the arguments").data
     if not isinstance(parsed, dict):
         raise click.BadParameter("the arguments must be a JSON object", param_hint="JSON")
-    on_progress = _show_progress if sys.stderr.isatty() else None
+    on_progress = None
+    if sys.stderr.isatty():
+        on_progress = _show_progress
     result = anyio.run(builtin.server(Path.cwd()).call, tool, parsed, on_progress)
     if result.structured_content is not None:
         click.echo(dump_json(result.structured_content), nl=False)
@@ -36,7 +38,8 @@ def command(ctx: click.Context, tool: str, arguments: str) -> None:
         for block in result.content:
             if block.type == "text":
                 click.echo(block.text, err=result.is_error)
-    ctx.exit(1 if result.is_error or _reports_a_failed_check(result.structured_content) else 0)
+    if result.is_error or _reports_a_failed_check(result.structured_content):
+        ctx.exit(1)
 
 
 def _reports_a_failed_check(reply: object) -> bool:
@@ -52,5 +55,7 @@ def _reports_a_failed_check(reply: object) -> bool:
 
 
 async def _show_progress(done: float, total: float | None, message: str | None) -> None:
-    count = f"{done:.0f}" if total is None else f"{done:.0f}/{total:.0f}"
+    count = f"{done:.0f}"
+    if total is not None:
+        count += f"/{total:.0f}"
     click.echo(f"[{count}] {message or ''}", err=True)
