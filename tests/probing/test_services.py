@@ -10,6 +10,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Annotated, Literal
 
+import psutil
 import pytest
 from fastapi import Depends, FastAPI, Header, HTTPException, Query, Request, Response, UploadFile
 from fastapi.responses import JSONResponse, RedirectResponse, StreamingResponse
@@ -428,3 +429,15 @@ def test_flaws_of_the_document_are_not_blamed_on_the_service():
     operation = {"parameters": parameters, "responses": {"default": {"description": ""}}}
     document = {"openapi": "3.0.3", "paths": {"/things": {"get": operation}}}
     assert faults_of(probe(app, document)) == []
+
+
+def test_crashes_leave_no_connections_open():
+    app, counts = new_app(), []
+
+    @app.get("/flaky")
+    def flaky(letter: Literal[tuple("abcdefghijklmnop")] = "a"):
+        counts.append(len(psutil.Process().net_connections()))
+        return Response(status_code=200 if letter == "a" else 500)
+
+    probe(app)
+    assert len(counts) > 15 and max(counts) - min(counts) < 8

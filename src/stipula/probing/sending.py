@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Callable, Collection
 from contextlib import AsyncExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
@@ -27,6 +27,16 @@ class RateLimitError(TransportError):
     """The service asks for a longer pause than a test run can wait out."""
 
 
+@dataclass
+class _Link:
+    """A connection, which is closed once it is spent and its last request has ended."""
+
+    connection: HttpConnection
+    closing: AsyncExitStack
+    users: int = 0
+    is_spent: bool = False
+
+
 class Sender:
     """Keeps the connections to one service. It waits whenever the service asks it to."""
 
@@ -46,8 +56,7 @@ class Sender:
         }
         self._anonymous = replace(server, url=_USER_IN_URL.sub("", server.url or ""), headers=kept)
         self._on_exchange = on_exchange
-        self._stack = AsyncExitStack()
-        self._connections: dict[bool, HttpConnection] = {}
+        self._links: dict[bool, _Link] = {}
         self._opening = asyncio.Lock()
         self._refusal: RateLimitError | None = None
 
@@ -96,13 +105,19 @@ class Sender:
             separator = query_separator(request.target)
             query = self.server.context.expand(self.secret_query)
             request = request._replace(target=request.target + separator + query)
-        connection = await self._connection(is_anonymous)
+        link = await self._link(is_anonymous)
         self.count += 1
-        response = await connection.send(request, timeout)
-        self.has_been_answered = True
-        if response.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
-            # A server may close its end after an error, just as the next request sets out.
-            self._connections.pop(is_anonymous, None)
+        link.users += 1
+        try:
+            response = await link.connection.send(request, timeout)
+            self.has_been_answered = True
+            if response.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+                # A server may close its end after an error, just as the next request sets out.
+                link.is_spent = True
+        finally:
+            link.users -= 1
+            if link.is_spent and not link.users:
+                await link.closing.aclose()
         if self._on_exchange:
             self._on_exchange(request, response)
         return response
@@ -112,16 +127,19 @@ class Sender:
             return self._anonymous
         return self.server
 
-    async def _connection(self, is_anonymous: bool) -> HttpConnection:
+    async def _link(self, is_anonymous: bool) -> _Link:
         async with self._opening:
-            if is_anonymous not in self._connections:
+            link = self._links.get(is_anonymous)
+            if link is None or link.is_spent:
+                closing = AsyncExitStack()
                 opening = connect_http(self._server_for(is_anonymous))
-                self._connections[is_anonymous] = await self._stack.enter_async_context(opening)
-            return self._connections[is_anonymous]
+                link = _Link(await closing.enter_async_context(opening), closing)
+                self._links[is_anonymous] = link
+            return link
 
     async def close(self) -> None:
-        self._connections.clear()
-        await self._stack.aclose()
+        for link in self._links.values():
+            await link.closing.aclose()
 
 
 def _seconds_to_wait(response: HttpResponse, attempt: int) -> float | None:
