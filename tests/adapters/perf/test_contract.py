@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from stipula.compare.changes import literal_changes
+from stipula.compare.changes import list_changes
 from stipula.sources.loading import load
 from stipula.sources.releases import read_releases
 
@@ -22,7 +22,7 @@ def reference(shared_data):
 
 
 def edits(old, new):
-    return [change for change in literal_changes(old, new) if change.side]
+    return [change for change in list_changes(old, new) if change.side]
 
 
 def undescribed(value):
