@@ -55,6 +55,9 @@ def dangling(arguments):
 
 @tool()
 def refuse(arguments):
+    if "log" in arguments:
+        # As with a logging queue, this comes after the reply.
+        threading.Timer(0.05, os.write, [2, arguments["log"].encode() + b"\n"]).start()
     return text("no such city", isError=True)
 
 
@@ -70,6 +73,8 @@ def garble(arguments):
 
 @tool()
 def sleep(arguments):
+    if "log" in arguments:
+        print(arguments["log"], file=sys.stderr, flush=True)
     time.sleep(arguments["seconds"])
     return text("awake")
 

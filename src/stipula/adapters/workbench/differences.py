@@ -28,7 +28,11 @@ def first_difference(expected: JsonValue, actual: JsonValue, *, partial: bool) -
 
     With `partial`, objects may have more members, and arrays more items between the expected ones.
     """
-    pending: list[_Pair | str] = [_Pair(expected, actual)]
+    return _find_difference(_Pair(expected, actual), partial=partial)
+
+
+def _find_difference(whole: _Pair, *, partial: bool) -> str | None:
+    pending: list[_Pair | str] = [whole]
     while pending:
         pair = pending.pop()
         if isinstance(pair, str):
@@ -66,15 +70,35 @@ def _pair_items(
         remaining = iter(actual)
         for index, wanted in enumerate(expected):
             if all(first_difference(wanted, item, partial=True) for item in remaining):
-                order = " after the one before" if index else ""
-                return [f"{pair.place} has no item like expected item {index}{order}"]
+                return [_describe_lacking_item(pair, index)]
         return []
-    if len(expected) != len(actual):
-        return [f"{pair.place} has length {len(actual)}, not {len(expected)}"]
-    return [
-        _Pair(wanted, actual[index], f"{pair.pointer}/{index}")
-        for index, wanted in enumerate(expected)
-    ]
+    pairs = [_item_pair(pair, index) for index in range(min(len(expected), len(actual)))]
+    if len(expected) == len(actual):
+        return list(pairs)
+    lengths = f"{pair.place} has length {len(actual)}, not {len(expected)}"
+    for item in pairs:
+        difference = _find_difference(item, partial=False)
+        if difference:
+            return [f"{lengths}, and {difference}"]
+    return [lengths]
+
+
+def _item_pair(lists: _Pair, index: int) -> _Pair:
+    assert isinstance(lists.expected, list) and isinstance(lists.actual, list)
+    return _Pair(lists.expected[index], lists.actual[index], f"{lists.pointer}/{index}")
+
+
+def _describe_lacking_item(lists: _Pair, index: int) -> str:
+    """Say also how the item at the same place differs, which is often the one that was meant."""
+    assert isinstance(lists.actual, list)
+    reason = f"{lists.place} has no item like expected item {index}"
+    if index:
+        reason += " after the one before"
+    if index < len(lists.actual):
+        difference = _find_difference(_item_pair(lists, index), partial=True)
+        if difference:
+            reason += f", and {difference}"
+    return reason
 
 
 def _contrast(expected: JsonValue, actual: JsonValue) -> str:

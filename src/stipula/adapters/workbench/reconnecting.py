@@ -59,6 +59,8 @@ class ReconnectingClient:
         self._in_flight = 0
         self._idle = asyncio.Event()
         self._may_be_hung = False
+        self._is_stderr_mixed = False
+        """Whether the server may be writing about another call than the latest."""
 
     async def open(self) -> Connection:
         async with self._lock:
@@ -85,18 +87,27 @@ class ReconnectingClient:
     async def call(self, params: JsonObject, seconds: float) -> JsonObject:
         """Send one call, right after `find_tool`."""
         assert self.connection is not None
-        if not self._in_flight:
+        if self._in_flight:
+            self._is_stderr_mixed = True
+        else:
             # What the server wrote about earlier calls must not pass for this call's fault.
             self.connection.channel.forget_stderr()
         needs_task = self._tools.needs_task(params["name"])
         self._in_flight += 1
         self._idle.clear()
+        has_succeeded = False
         try:
-            return await complete_call(self.connection, params, seconds, needs_task=needs_task)
-        except ServerTimeoutError:
+            result = await complete_call(self.connection, params, seconds, needs_task=needs_task)
+            has_succeeded = not result.get("isError")
+            return result
+        except ServerTimeoutError as error:
             self._may_be_hung = True
+            if self._is_stderr_mixed:
+                raise ServerTimeoutError(error.reason) from None
             raise
         finally:
+            if not has_succeeded:
+                self._is_stderr_mixed = True  # Its traceback may come at any later time.
             self._in_flight -= 1
             if not self._in_flight:
                 self._idle.set()
@@ -158,6 +169,7 @@ class ReconnectingClient:
     async def _open(self) -> Connection:
         await self._stack.aclose()
         self._may_be_hung = False
+        self._is_stderr_mixed = False
         opening = connect(
             self._target,
             tap=self._tap,

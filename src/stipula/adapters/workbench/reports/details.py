@@ -104,6 +104,7 @@ def _describe_error(result: EvaluationTestResult) -> Iterator[str]:
     yield f"{error.category}: {error.message}"
     match error.details:
         case {"stderr": list(lines)}:
+            yield "  the server's last lines on stderr:"
             yield from (f"  | {line}" for line in lines)
         case {"response": response}:
             yield from _describe_response(response)
