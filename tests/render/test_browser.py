@@ -150,7 +150,7 @@ def test_causes_are_filtered_by_verdict_and_subject_without_a_script(browser, tm
         expect(cards.first.locator(".witness")).to_have_text('{"size": 6}')
 
         page.get_by_label("Subject").select_option("b")
-        expect(cards).to_contain_text(["The maximum of size", "Callers may now send page"])
+        expect(cards).to_contain_text(["maximum of size", "Callers may now send page"])
         expect(cards).to_have_count(2)
         page.get_by_label("Breaking").uncheck()
         expect(cards).to_have_count(1)

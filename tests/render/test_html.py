@@ -12,7 +12,7 @@ def test_the_page_needs_no_other_file_and_holds_users_text_as_text():
 def test_every_id_of_a_shared_finding_is_there():
     findings = [finding(subject=f"tool_{n}") for n in range(111)]
     text = Page(render(diff_report(findings), "html")).text
-    assert text.count("Callers must now send token.") == 1
+    assert text.count("111 subjects") == 1
     assert all(each["id"] in text for each in findings)
 
 

@@ -40,7 +40,7 @@ def assert_links_lead_somewhere(files):
 
 
 def releases_on(page):
-    headings = re.findall(r'<h3>(\S+)\s*<span class="badge \w+">([^<]*)', page)
+    headings = re.findall(r'<h3>(\S+)\s*<span class="badge [\w ]+">([^<]*)', page)
     return [" ".join(heading) for heading in headings]
 
 

@@ -34,6 +34,7 @@ def command(
     from stipula.compare.entry import compare
     from stipula.compare.policy import Policy
     from stipula.compare.report import fails
+    from stipula.render.introduction import name_version
     from stipula.sources.loading import load
 
     policy = Policy(direction=direction, strict=strict, subjects=subjects)
@@ -49,6 +50,9 @@ def command(
         if fail_on == "used":
             require_uses([compared])
     report = compared.to_dict()
+    if output_format == "html":
+        compared.add_excerpts(report["findings"])
+        report["versions"] = {"old": name_version(old, before), "new": name_version(new, after)}
     print_report(report, output_format, fail_on, show_all)
     if any(fails(finding, fail_on) for finding in report["findings"]):
         click.get_current_context().exit(1)

@@ -176,6 +176,9 @@ class Cause:
     """The `old` and `new` schemas at a few of its places, cut down to what was edited."""
     remedy: str = ""
     migration: str = ""
+    excerpt_of: Callable[[Finding], JsonObject | None] | None = field(
+        default=None, compare=False, repr=False
+    )
 
     @property
     def verdict(self) -> Verdict:
@@ -265,6 +268,20 @@ class Report:
         if self.changes:
             return "patch"
         return "none"
+
+    def add_excerpts(self, entries: Sequence[JsonObject]) -> None:
+        """Give the written entry of each serious finding its own old and new schema.
+
+        This takes time, and only pages show them, so no JSON report has them.
+        """
+        by_id = {entry["id"]: entry for entry in entries}
+        for cause in self.causes:
+            if cause.excerpt_of is None or cause.verdict == "compatible":
+                continue
+            for finding in cause.serious_findings:
+                excerpt = cause.excerpt_of(finding)
+                if excerpt:
+                    by_id[finding.id]["excerpt"] = excerpt
 
     def to_dict(self) -> JsonObject:
         report: JsonObject = {

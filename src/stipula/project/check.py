@@ -35,6 +35,7 @@ def check(
     update: bool = False,
     fail_on: str = "undecided",
     timeout: float | None = None,
+    with_excerpts: bool = False,
     warn: Warn,
 ) -> JsonObject:
     """Report whether generated files are current, servers match, and contracts are compatible."""
@@ -67,7 +68,10 @@ def check(
         checked = _check_contract(project, baseline, options, kept.get(name), snapshots.get(name))
         reports[name] = checked.report
         changes += [{"contract": name, **change} for change in checked.changes]
-        findings += acknowledged_findings(project, baseline, checked.report)
+        own_findings = acknowledged_findings(project, baseline, checked.report)
+        if with_excerpts:
+            checked.report.add_excerpts(own_findings)
+        findings += own_findings
         found_problems += [{"contract": name, **problem} for problem in checked.problems]
 
     if fail_on == "used":

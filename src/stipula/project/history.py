@@ -15,8 +15,9 @@ from stipula.sources.releases import Release
 
 
 def history(project: Project, name: str) -> History:
-    """Return a contract's unreleased edits, if it has any, and its releases."""
-    builder = HistoryBuilder(project, name, Cache(project.root, read_only=True))
+    """Return a contract's unreleased edits, if it has any, and its releases, for the site."""
+    cache = Cache(project.root, read_only=False)
+    builder = HistoryBuilder(project, name, cache, with_excerpts=True)
     entries = builder.released_entries()
     if not builder.releases:
         entries.append(HistoryEntry(None, None, None, None))
@@ -30,11 +31,17 @@ def history(project: Project, name: str) -> History:
 class HistoryBuilder:
     """Compares the versions of one contract. A release is loaded only if the cache misses."""
 
-    def __init__(self, project: Project, name: str, cache: Cache) -> None:
+    def __init__(
+        self, project: Project, name: str, cache: Cache, *, with_excerpts: bool = False
+    ) -> None:
         self.project = project
         self.config = project.contract(name)
         self.releases = project.releases(name)
         self._cache = cache
+        self._with_excerpts = with_excerpts
+        self._slot_prefix = name
+        if with_excerpts:
+            self._slot_prefix += "+excerpts"
         self._acceptances = read_acceptances(project.home(name))
 
     @property
@@ -67,7 +74,7 @@ class HistoryBuilder:
 
         digests = [one.digest for one in (*earlier, release)]
         inputs = [self.config.judging_settings, digests]
-        described = self._cache.get(f"{self.config.name}.{release.version}", inputs, compute)
+        described = self._cache.get(f"{self._slot_prefix}.{release.version}", inputs, compute)
         if earlier:
             _add_reasons(described["report"], self._accepted_since(earlier[-1]))
         return HistoryEntry(release.version, release.date, described["credit"], described["report"])
@@ -84,7 +91,7 @@ class HistoryBuilder:
 
         digests = [release.digest for release in self.releases]
         inputs = [self.config.judging_settings, digests, today.isoformat(), current.frozen]
-        report = self._cache.get(f"{self.config.name}.unreleased", inputs, compute)
+        report = self._cache.get(f"{self._slot_prefix}.unreleased", inputs, compute)
         _add_reasons(report, self._accepted_since(latest))
         return report
 
@@ -93,7 +100,10 @@ class HistoryBuilder:
         from stipula.project.comparison import CompareOptions, compare_with_releases
 
         options = CompareOptions(today=day)
-        report = compare_with_releases(self.project, self.config, earlier, new, options).to_dict()
+        compared = compare_with_releases(self.project, self.config, earlier, new, options)
+        report = compared.to_dict()
+        if self._with_excerpts:
+            compared.add_excerpts(report["findings"])
         for finding in report["findings"]:
             # Pages must not depend on the current folder.
             finding.pop("file", None)

@@ -34,6 +34,17 @@ class CauseView:
             return "acknowledged"
         return "compatible"
 
+    @property
+    def rejects_calls(self) -> bool:
+        """A call that worked is now refused. That is worse than a result that has changed."""
+        breaks = [finding for finding in self.open_findings if finding["verdict"] == "breaking"]
+        return any(finding["direction"] != "output" for finding in breaks)
+
+    @property
+    def most_calls(self) -> int:
+        """This many recorded calls are hit by the finding that hits most."""
+        return max(finding.get("calls", 0) for finding in self.findings)
+
     @cached_property
     def groups(self) -> list[FindingGroup]:
         return group_findings(self.findings)
@@ -87,9 +98,11 @@ class CauseView:
 
     @property
     def excerpts(self) -> Sequence[Excerpt]:
-        if self.entry is None:
-            return ()
-        return self.entry.get("excerpts", ())
+        if self.entry and "excerpts" in self.entry:
+            return self.entry["excerpts"]
+        if "excerpt" in self.lead.example:
+            return [self.lead.example["excerpt"]]
+        return ()
 
     @cached_property
     def subjects(self) -> list[str]:
@@ -126,8 +139,4 @@ def view_causes(causes: Sequence[CauseEntry], findings: Sequence[FindingEntry]) 
     traced = {id(finding) for view in views for finding in view.findings}
     untraced = [finding for finding in findings if id(finding) not in traced]
     views += [CauseView(None, group.findings) for group in group_findings(untraced)]
-    return sorted(views, key=_count_calls, reverse=True)
-
-
-def _count_calls(cause: CauseView) -> int:
-    return max(finding.get("calls", 0) for finding in cause.findings)
+    return sorted(views, key=lambda view: view.most_calls, reverse=True)

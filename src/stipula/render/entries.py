@@ -18,6 +18,13 @@ class Acknowledgement(TypedDict):
     reason: str
 
 
+class Excerpt(TypedDict):
+    subject: str
+    location: str
+    old: JsonValue
+    new: JsonValue
+
+
 class FindingEntry(TypedDict):
     id: str
     rule: str
@@ -39,13 +46,8 @@ class FindingEntry(TypedDict):
     acknowledged: NotRequired[Acknowledgement]
     reason: NotRequired[str]
     """Why the owner made this break. Only the reports in a history have it."""
-
-
-class Excerpt(TypedDict):
-    subject: str
-    location: str
-    old: JsonValue
-    new: JsonValue
+    excerpt: NotRequired[Excerpt]
+    """The schemas at this very place. Only the reports for pages have it."""
 
 
 class CauseEntry(TypedDict):
@@ -91,3 +93,11 @@ def label_of(entry: Entry) -> str:
     """Name the subject of an entry, after its contract if the entry has one."""
     names = (entry.get("contract"), entry["subject"])
     return "/".join(name for name in names if name)
+
+
+def labels_reached_by(finding: FindingEntry) -> list[str]:
+    """Name the subject of a finding, and each subject that uses it."""
+    labels = [label_of(finding)]
+    for user in finding.get("affects", ()):
+        labels.append(label_of({**finding, "subject": user}))
+    return list(dict.fromkeys(labels))

@@ -1,26 +1,65 @@
-"""The choices by which a page's reader narrows it. CSS does the hiding, so no script is needed."""
+"""The choices by which a page's reader narrows it. CSS does the hiding, so no script is needed.
 
+An element of the class `whole` speaks of all subjects, and is hidden while one is chosen. An
+element of the class `about` names its subjects, and is hidden while another is chosen.
+"""
+
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from stipula.render.entries import label_of
-from stipula.render.view import ReportView
+from stipula.compare.report import WORST_FIRST
+from stipula.render.causes import CauseView
+from stipula.render.entries import FindingEntry, label_of, labels_reached_by
+from stipula.render.view import SECTION_TITLES, ReportView, list_counts
 
 
 class PageFilter:
-    """For a page that shows these reports."""
+    """Numbers the subjects of the reports that one page shows, and lists their verdicts."""
 
     def __init__(self, views: Iterable[ReportView]) -> None:
-        self.sections: dict[str, str] = {}
+        states: set[str] = set()
         labels: set[str] = set()
         for view in views:
-            self.sections |= {section.name: section.label for section in view.sections}
-            for entries in (view.findings, view.changes, view.problems):
-                labels.update(map(label_of, entries))
-            labels.update(name for finding in view.findings for name in finding.get("affects", ()))
-        names = sorted(labels - {""}, key=lambda label: (label.lower(), label))
+            states.update(section.name for section in view.sections)
+            labels.update(map(label_of, view.changes))
+            labels.update(map(label_of, view.problems))
+            for finding in view.findings:
+                labels.update(labels_reached_by(finding))
+        labels.discard("")
+        names = sorted(labels, key=lambda label: (label.lower(), label))
         self.subjects = {name: f"s{number}" for number, name in enumerate(names)}
+        self.sections = {name: title for name, title in SECTION_TITLES.items() if name in states}
 
-    def classes(self, *labels: Iterable[str]) -> str:
-        """For an element that concerns these subjects, and is hidden while another is chosen."""
-        own = {self.subjects[name] for names in labels for name in names if name in self.subjects}
-        return " ".join(["about", *sorted(own)])
+    @property
+    def offers_subjects(self) -> bool:
+        return len(self.subjects) > 1
+
+    def classes(self, labels: Iterable[str]) -> str:
+        """Give the classes of an element that concerns these subjects."""
+        keys = {self.subjects[label] for label in labels if label in self.subjects}
+        return " ".join(["about", *sorted(keys)])
+
+
+class NarrowedReport:
+    """What a page shows in place of a report's causes while one subject is chosen.
+
+    A cause spans subjects, so its message, counts and witness may be untrue of the chosen one.
+    """
+
+    def __init__(self, view: ReportView) -> None:
+        findings = sorted(view.findings, key=_rank_finding)
+        self.cards = [CauseView(None, [finding]) for finding in findings]
+
+    @property
+    def summaries(self) -> dict[str, str]:
+        """A sentence for each subject counts its findings."""
+        states: dict[str, Counter[str]] = defaultdict(Counter)
+        for card in self.cards:
+            for label in labels_reached_by(card.findings[0]):
+                states[label][card.state] += 1
+        return {label: f"Findings: {list_counts(counts)}." for label, counts in states.items()}
+
+
+def _rank_finding(finding: FindingEntry) -> tuple[int, int, bool]:
+    severity = WORST_FIRST.index(finding["verdict"])
+    return (severity, -finding.get("calls", 0), finding["direction"] == "output")

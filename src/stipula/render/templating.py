@@ -5,8 +5,7 @@ from markupsafe import Markup
 
 from stipula.render import changes, descriptions, entries, findings, text_diff
 from stipula.render.escape import visible
-from stipula.render.filters import PageFilter
-from stipula.render.view import ReportView
+from stipula.render.filters import NarrowedReport, PageFilter
 from stipula.render.wording import clip, compact_json, plural, pretty_json, some_of
 
 _FILTERS = {
@@ -18,6 +17,7 @@ _FILTERS = {
     "count_edits": changes.count_edits,
     "json": pretty_json,
     "label": entries.label_of,
+    "labels_reached_by": entries.labels_reached_by,
     "marked_lines": text_diff.marked_lines,
     "path_label": changes.path_label,
     "plural": plural,
@@ -41,9 +41,11 @@ def html_environment(*packages: str) -> Environment:
     )
     environment.filters.update(_FILTERS)
     environment.tests["description"] = descriptions.is_description
-    environment.globals |= {"ReportView": ReportView, "PageFilter": PageFilter}
+    environment.globals |= {"NarrowedReport": NarrowedReport, "PageFilter": PageFilter}
     return environment
 
 
 def _show_hidden_characters(value: object) -> object:
-    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return visible(value)
+    return value

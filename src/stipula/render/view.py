@@ -17,14 +17,14 @@ from stipula.render.problems import SEVERITIES, ProblemGroup, group_problems
 from stipula.render.wording import join_words, plural
 from stipula.stack import cached_property
 
-_SECTION_TITLES = {
+SECTION_TITLES = {
     "breaking": "Breaking",
     "undecided": "Undecided",
     "review": "To review",
     "acknowledged": "Acknowledged",
     "compatible": "Compatible",
 }
-_VERDICT_TITLES = _SECTION_TITLES | {"review": "Needs review"}
+_VERDICT_TITLES = SECTION_TITLES | {"review": "Needs review"}
 _BREAKS = ("breaking", "undecided")
 
 # Up to this many different findings are each told. Beyond it, their causes stand for them.
@@ -53,7 +53,7 @@ class Section:
 
     @property
     def label(self) -> str:
-        return _SECTION_TITLES[self.name]
+        return SECTION_TITLES[self.name]
 
     @property
     def title(self) -> str:
@@ -163,9 +163,9 @@ class ReportView:
         causes = Counter(cause.state for cause in self.causes)
         findings = Counter(map(_state_of, self.findings))
         if causes != findings and self.report.get("causes"):
-            sentences.append(f"Causes: {_list_counts(causes)}.")
+            sentences.append(f"Causes: {list_counts(causes)}.")
         if findings:
-            sentences.append(f"Findings: {_list_counts(findings)}.")
+            sentences.append(f"Findings: {list_counts(findings)}.")
         if self.problems and self.command != "lint":
             sentences.append(f"Problems: {self._count_problems()}.")
         if self.report.get("bump", "none") != "none":
@@ -223,7 +223,7 @@ class ReportView:
     @cached_property
     def sections(self) -> list[Section]:
         sections = []
-        for name in _SECTION_TITLES:
+        for name in SECTION_TITLES:
             causes = [cause for cause in self.causes if cause.state == name]
             if causes:
                 sections.append(Section(name, causes))
@@ -307,9 +307,9 @@ def _state_of(finding: FindingEntry) -> str:
     return finding["verdict"]
 
 
-def _list_counts(counts: Mapping[str, int]) -> str:
-    names = [name for name in _SECTION_TITLES if name in counts]
-    return ", ".join(f"{counts[name]:,} {_SECTION_TITLES[name].lower()}" for name in names)
+def list_counts(counts: Mapping[str, int]) -> str:
+    names = [name for name in SECTION_TITLES if name in counts]
+    return ", ".join(f"{counts[name]:,} {SECTION_TITLES[name].lower()}" for name in names)
 
 
 def _describe_recording(recording: JsonObject) -> str:

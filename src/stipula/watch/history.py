@@ -43,7 +43,9 @@ def server_history(archive: ServerArchive, *, is_contract: bool) -> tuple[Contra
         contract = load_version(read_version(archive, number))
         report = None
         if latest is not None:
-            report = compare(latest, contract, Policy()).to_dict()
+            compared = compare(latest, contract, Policy())
+            report = compared.to_dict()
+            compared.add_excerpts(report["findings"])
         title = f"Version {number}"
         if number == archive.accepted:
             title += " (accepted)"

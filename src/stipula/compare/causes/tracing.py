@@ -1,10 +1,11 @@
 """Turns findings into causes, the worst first."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from stipula.compare.causes.effects import Effect, Group, effect_of, group_by, verdict_of
-from stipula.compare.causes.excerpts import find_excerpts
+from stipula.compare.causes.excerpts import find_excerpts, find_own_excerpt
 from stipula.compare.causes.grouping import group_effects
 from stipula.compare.causes.messages import write_message
 from stipula.compare.causes.moves import Move, find_moves
@@ -80,7 +81,8 @@ def _make_cause(group: Group, versions: Versions) -> Cause:
         excerpts = find_excerpts(ordered, versions)
     findings = tuple(effect.finding for effect in ordered)
     message = write_message(group, leading, moves)
-    return Cause(message, findings, excerpts, advice.remedy, advice.migration)
+    excerpt_of = partial(find_own_excerpt, versions)
+    return Cause(message, findings, excerpts, advice.remedy, advice.migration, excerpt_of)
 
 
 def _list_moves(group: Group, versions: Versions) -> list[Move]:
