@@ -84,7 +84,7 @@ class User:
         if same_as:
             self.workspace_id = same_as.workspace_id
         else:
-            self.workspace_id = self.post("/runner/workspaces", {"name": "Tests"})["id"]
+            self.workspace_id = self.post("/runner/workspaces", {"name": "Scratch"})["id"]
         self.workspace = f"/runner/workspaces/{self.workspace_id}"
 
     def close(self):

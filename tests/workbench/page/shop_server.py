@@ -1,17 +1,19 @@
 """A server on the official SDK, with the kinds of input that a form must cope with."""
 
+import base64
 import os
 import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import anyio
-from mcp.server.mcpserver import Context, MCPServer
-from mcp.types import ToolAnnotations
+from mcp.server.mcpserver import Context, Elicit, MCPServer, Resolve
+from mcp.types import BlobResourceContents, EmbeddedResource, ResourceLink, ToolAnnotations
 from pydantic import BaseModel, Field
 
 HTML = '<img src=x onerror="window.ran=1"><script>window.ran=1</script><b>bold</b>'
 READ_ONLY = ToolAnnotations(read_only_hint=True)
+PIXEL = "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7"
 
 server = MCPServer(HTML, instructions=HTML)
 
@@ -69,6 +71,69 @@ def shout(choice: Annotated[Literal[HTML, "plain"], Field(description=HTML)]) ->
     return choice
 
 
+@server.tool(annotations=READ_ONLY)
+def label(text: str = "unnamed", tags: list[str] = ["new"]) -> dict[str, Any]:  # noqa: B006
+    """Has defaults that differ from the empty values."""
+    return {"text": text, "tags": tags}
+
+
+@server.tool(annotations=READ_ONLY)
+def log_in(
+    password: Annotated[str, Field(json_schema_extra={"writeOnly": True})],
+) -> dict[str, str]:
+    return {"access_token": f"issued-{len(password)}-Zq81abcd"}
+
+
+class Address(BaseModel):
+    city: str
+
+
+def ask_for_address() -> Elicit[Address]:
+    return Elicit("Where to?", Address)
+
+
+@server.tool(annotations=READ_ONLY)
+def ship(address: Annotated[Address, Resolve(ask_for_address)]) -> str:
+    return f"Shipped to {address.city}"
+
+
+@server.tool(annotations=READ_ONLY)
+async def boom(context: Context) -> str:
+    await context.warning("The shelf is loose")
+    raise RuntimeError("the shelf fell down")
+
+
+@server.tool(annotations=READ_ONLY)
+async def grow(name: str, context: Context) -> str:
+    server.add_tool(lambda: "new", name=name)
+    await context.notify_tools_changed()
+    return "Grown."
+
+
+@server.tool(annotations=READ_ONLY, structured_output=False)
+def show() -> list[Any]:
+    picture = BlobResourceContents(uri="shop://logo", mime_type="image/gif", blob=PIXEL)
+    return [EmbeddedResource(resource=picture), ResourceLink(name="tea", uri="shop://items/tea")]
+
+
+@server.resource("shop://logo", mime_type="image/gif")
+def logo() -> bytes:
+    return base64.b64decode(PIXEL)
+
+
+@server.resource("shop://items/{sku}")
+def item(sku: str) -> str:
+    return f"All about {sku}"
+
+
+@server.prompt()
+def praise(sku: str) -> str:
+    return f"Praise our {sku}"
+
+
 if __name__ == "__main__":
     os.chdir(sys.argv[1])
-    server.run("streamable-http", port=int(os.environ["PORT"]))
+    if "PORT" in os.environ:
+        server.run("streamable-http", port=int(os.environ["PORT"]))
+    else:
+        server.run()

@@ -1,92 +1,35 @@
-"""The workbench's page in a real browser, against a server on the official SDK."""
+"""The main ways through the workbench's page, against a server on the official SDK."""
 
 import json
 import re
 import shlex
-import sys
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from stipula.adapters.workbench import load_suite
 from tests.adapters.workbench.suites import COMMAND, FAULTY
-from tests.published_servers import listening
+from tests.page_checks import PHONE, check_page
+from tests.workbench.page.driving import (
+    add_server,
+    at_url,
+    button,
+    call,
+    dialog,
+    expect_state,
+    field,
+    import_file,
+    link,
+    open_server,
+    result,
+    run_suite,
+)
 from tests.workbench.page.shop_server import HTML
 
 BEYOND_A_FLOAT = 2**53 + 1
 TRANSPARENT = "rgba(0, 0, 0, 0)"
-PHONE = {"width": 360, "height": 740}
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def shop(tmp_path_factory):
-    """Its URL and its folder. One process serves all the tests."""
-    folder = tmp_path_factory.mktemp("shop")
-    with listening([sys.executable, Path(__file__).with_name("shop_server.py"), folder]) as origin:
-        yield f"{origin}/mcp", folder
-
-
-@pytest.fixture
-def page(browser, service):
-    """Signed in. It must raise no error, break no policy and ask nobody else for anything."""
-    faults = []
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("console", lambda x: "Content Security" in x.text and faults.append(x.text))
-        page.on("request", lambda x: x.url.startswith(service.origin) or faults.append(x.url))
-        page.goto(service.sign_in_url)
-        yield page
-    assert not faults
-
-
-def button(place, name):
-    return place.get_by_role("button", name=name, exact=True)
-
-
-def link(place, name):
-    return place.get_by_role("link", name=name, exact=True)
-
-
-def field(place, name):
-    return place.get_by_label(name, exact=True).and_(place.locator("input, select, textarea"))
-
-
-def result(page):
-    return page.get_by_role("region", name="Result")
-
-
-def add_server(page, url, name="Shop"):
-    button(page, "Add a server").click()
-    field(page, "Name").fill(name)
-    field(page, "Transport").select_option("Streamable HTTP")
-    field(page, "URL").fill(url)
-    button(page, "Add and connect").click()
-
-
-def call(page, tool, **arguments):
-    link(page, tool).click()
-    for name, text in arguments.items():
-        field(page, name).fill(text)
-    button(page, "Call").click()
-
-
-def expect_state(place, state):
-    expect(place.get_by_role("status").filter(has_text=re.compile(f"^{state}$"))).to_be_visible()
-
-
-def run_suite(page, verdict):
-    link(page, "Tests").click()
-    button(page, "Run Prices").click()
-    button(page.get_by_role("dialog"), "Run").click()
-    expect_state(page, verdict)
-
-
-def fits_the_screen(page):
-    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 def test_from_a_new_server_to_two_runs_compared_on_a_phone(page, shop):
@@ -98,28 +41,34 @@ def test_from_a_new_server_to_two_runs_compared_on_a_phone(page, shop):
     call(page, "price", sku="tea")
     expect_state(result(page), "succeeded")
     expect(result(page)).to_contain_text('"result": 250')
-    expect(page.get_by_role("log").locator("summary")).to_contain_text(["request", "response"])
-    assert fits_the_screen(page)
+    expect(page.get_by_role("log", name="Messages").locator("summary")).to_contain_text(
+        ["request", "response"]
+    )
+    check_page(page)
 
     button(page, "Save as test case").click()
     field(page, "Add to suite").select_option("A new suite…")
     field(page, "Suite name").fill("Prices")
+    check_page(page)
     button(page, "Save").click()
     expect(result(page)).to_contain_text("Saved as price.")
-    run_suite(page, "passed")
+    run_suite(page, "Prices", "passed")
     (folder / "tea").write_text("300")
-    run_suite(page, "failed")
+    run_suite(page, "Prices", "failed")
     expect(page.locator(".sides pre")).to_contain_text(["250", "300"])
-    assert fits_the_screen(page)
+    check_page(page)
 
     link(page, "Runs").click()
     expect(page.get_by_role("checkbox")).to_have_count(2)
     for box in page.get_by_role("checkbox").all():
         box.check()
-    assert fits_the_screen(page)
+    check_page(page)
     button(page, "Compare").click()
     expect_state(page, "1 regressed")
-    assert fits_the_screen(page)
+    expect(page.locator(".pair dt")).to_contain_text(["Sent", "Sent", "Expected", "Received"])
+    expect(page.locator(".pair pre")).to_contain_text(["tea", "250", "300"])
+    expect(link(page, "See the call and its messages")).to_have_count(2)
+    check_page(page)
     link(page, "Swap").click()
     expect_state(page, "1 improved")
 
@@ -144,6 +93,8 @@ def test_the_form_gives_what_was_entered_and_points_at_what_is_wrong(page, shop)
     expect(page.get_by_role("alert")).to_contain_text("/lines/0/count")
     expect(field(page, "count")).to_be_focused()
     expect(field(page, "count")).to_have_attribute("aria-invalid", "true")
+    page.emulate_media(color_scheme="dark")
+    check_page(page)
 
     field(page, "count").fill("2")
     button(page, "Call").click()
@@ -167,7 +118,7 @@ def test_the_form_gives_what_was_entered_and_points_at_what_is_wrong(page, shop)
 def test_messages_show_while_a_call_runs_and_it_can_be_cancelled(page, shop):
     add_server(page, shop[0])
     call(page, "wait")
-    expect(page.get_by_role("log")).to_contain_text("notifications/progress")
+    expect(page.get_by_role("log", name="Messages")).to_contain_text("notifications/progress")
     expect(result(page)).to_contain_text("Halfway there")
     expect_state(result(page), "running")
     button(page, "Cancel the call").click()
@@ -176,6 +127,7 @@ def test_messages_show_while_a_call_runs_and_it_can_be_cancelled(page, shop):
     expect(link(page, "Calls")).not_to_have_css("border-bottom-color", TRANSPARENT)
     expect(link(page, "Tools")).to_have_css("border-bottom-color", TRANSPARENT)
     expect(page.get_by_role("navigation", name="Calls")).to_contain_text("cancelled")
+    check_page(page)
 
 
 def test_a_tool_with_effects_is_called_only_after_a_yes(page, shop):
@@ -202,7 +154,10 @@ def test_a_server_s_text_stays_text(page, shop):
     expect(result(page)).to_contain_text(HTML)
     expect_only_text()
     link(page, "About").click()
+    button(page, "Ping").click()
+    expect(page.locator("main")).to_contain_text("The server answered in")
     expect_only_text()
+    check_page(page)
 
 
 def test_a_command_is_added_and_called_by_keyboard_alone(page):
@@ -237,13 +192,13 @@ def test_a_suite_file_goes_in_runs_and_comes_out(page, tmp_path):
     link(page, "Tests").click()
     page.locator("input[type=file]").set_input_files(tmp_path / "bad.json")
     expect(page.get_by_role("alert")).to_contain_text("bad.json")
-    page.locator("input[type=file]").set_input_files(tmp_path / "suite.json")
+    import_file(page, tmp_path / "suite.json")
     with page.expect_download() as saved:
         button(page, "Export Prices").click()
     saved.value.save_as(tmp_path / "exported.json")
     (exported,) = load_suite(tmp_path / "exported.json").test_cases
     assert (exported.id, exported.arguments) == ("echoes", {"text": "é"})
-    run_suite(page, "passed")
+    run_suite(page, "Prices", "passed")
 
 
 def test_the_page_follows_dark_mode_until_the_user_chooses(page):
@@ -261,8 +216,67 @@ def test_the_page_follows_dark_mode_until_the_user_chooses(page):
     assert not is_dark()
 
 
-def test_without_the_token_the_page_only_says_how_to_get_in(page, service):
-    page.context.clear_cookies()
-    page.goto(service.origin)
-    expect(page.get_by_role("alert")).to_contain_text("Open the URL")
-    expect(button(page, "Add a server")).to_have_count(0)
+def test_the_form_sends_empty_values_and_line_breaks(page, shop):
+    add_server(page, shop[0])
+    link(page, "label").click()
+    field(page, "text is empty").check()
+    field(page, "tags is empty").check()
+    button(page, "Call").click()
+    expect(result(page)).to_contain_text(re.compile(r'"text": "",\s+"tags": \[\]'))
+    field(page, "text").press_sequentially("one\ntwo")
+    expect(page.locator("form")).to_contain_text("no longer the arguments of the call shown")
+    field(page, "text").press("Control+Enter")
+    expect(result(page)).to_contain_text(r'"text": "one\ntwo"')
+    link(page, "Calls").click()
+    expect(page.get_by_role("navigation", name="Calls").get_by_role("link")).to_have_count(2)
+
+
+def test_a_form_stays_with_its_own_call_through_back_and_other_tabs(page, shop):
+    add_server(page, shop[0])
+    for text in ("first", "second"):
+        call(page, "label", text=text)
+        expect(result(page)).to_contain_text(text)
+    field(page, "text").fill("third")
+    page.go_back()
+    expect(result(page)).to_contain_text("first")
+    expect(field(page, "text")).to_have_value("first")
+    page.go_forward()
+    expect(result(page)).to_contain_text("second")
+    expect(field(page, "text")).to_have_value("third")
+
+    link(page, "quote").click()
+    field(page, "customer").fill("12e")
+    call(page, "wait")
+    expect_state(result(page), "running")
+    for name in ("Messages", "Tools"):
+        link(page, name).click()
+    expect_state(result(page), "running")
+    link(page, "quote").click()
+    expect(field(page, "customer")).to_have_value("12e")
+    page.reload()
+    link(page, "wait").click()
+    button(page, "Cancel the call").click()
+    expect_state(result(page), "cancelled")
+
+
+def test_a_placeholder_is_never_sent_in_place_of_its_secret(page, user, shop):
+    server = open_server(page, user, at_url(shop[0]))
+    call(page, "log_in", password="open sesame")
+    expect(result(page)).to_contain_text('"access_token": "<masked>"')
+    button(page, "Show masked values").click()
+    expect(result(page)).to_contain_text("issued-11-")
+    page.reload()
+    expect(field(page, "password")).to_have_value("open sesame")
+    button(page, "Save as test case").click()
+    button(page, "Save").click()
+    expect(field(dialog(page), "Arguments")).to_have_attribute("aria-invalid", "true")
+
+    # Nothing remembers the real arguments of a run's calls.
+    user.run(user.add_suite(user.add_case(server, "log_in", arguments={"password": "#~7"})))
+    button(page, "Cancel").click()
+    link(page, "Calls").click()
+    page.get_by_role("navigation", name="Calls").get_by_role("link").first.click()
+    link(page, "Edit and call again").click()
+    button(page, "Call").click()
+    expect(page.get_by_role("alert")).to_contain_text("<masked> stands for a secret")
+    assert len(user.get(f"{server}/call-outlines")["calls"]) == 2

@@ -1,34 +1,37 @@
-// The page: its bar, and the view that the URL names.
+// Draws the page: its bar, and the view that the URL names.
 import { get, workspacePath } from "./core/api.js";
 import { useLoad } from "./core/loading.js";
 import { html, render, useLayoutEffect } from "./core/preact.js";
-import { href, useRoute } from "./core/route.js";
+import { href, redirect, useRoute } from "./core/route.js";
 import { ThemeSwitch } from "./shell/theme.js";
 import { InWorkspace, VIEWS } from "./shell/views.js";
 import { Workspaces } from "./shell/workspaces.js";
 import { Loaded } from "./widgets/states.js";
 
-const SECTIONS = { servers: "Servers", tests: "Tests", runs: "Runs" };
-
 async function loadSession() {
-  const [session, list] = await Promise.all([get("/runner/session"), get("/runner/workspaces")]);
-  return { ...session, ...list };
+  const { activeWorkspaceId } = await get("/runner/session");
+  const { workspaces } = await get("/runner/workspaces");
+  return { activeWorkspaceId, workspaces };
 }
 
 function App() {
   const route = useRoute();
-  const session = useLoad(loadSession);
+  // Another browser may have made a workspace, so the list is read again when it matters.
+  const session = useLoad(loadSession, { after: [route.workspace, route.view === "workspaces"] });
   const { workspaces, activeWorkspaceId } = session.value ?? {};
-  const open = workspaces?.find(({ id }) => id === (route.workspace ?? activeWorkspaceId));
+  const openId = route.workspace ?? activeWorkspaceId;
+  const open = workspaces?.find(({ id }) => id === openId);
   useLayoutEffect(() => {
-    if (open && !route.workspace) location.replace(href({ ...route, workspace: open.id }));
+    if (open && !route.workspace) redirect({ ...route, workspace: open.id });
   }, [open, route]);
+
   function show() {
-    if (!open || route.view === "workspaces") {
-      const isLost = !open && route.workspace && route.view !== "workspaces";
-      return html`<${Workspaces} ...${{ workspaces, isLost }} reload=${session.reload} />`;
+    if (open && route.view !== "workspaces") {
+      const workspace = workspacePath(open.id);
+      return html`<${InWorkspace} key=${open.id} workspace=${workspace} route=${route} />`;
     }
-    return html`<${InWorkspace} key=${open.id} workspace=${workspacePath(open.id)} route=${route} />`;
+    const isLost = route.workspace && route.view !== "workspaces";
+    return html`<${Workspaces} ...${{ workspaces, isLost }} reload=${session.reload} />`;
   }
   return html`
     <${Bar} route=${route} workspace=${open} />
@@ -37,16 +40,19 @@ function App() {
 }
 
 function Bar({ route, workspace }) {
-  const here = VIEWS.get(route.view)?.section ?? route.view;
-  const link = ([view, words]) =>
-    html`<a href=${href({ view })} aria-current=${view === here && "page"}>${words}</a>`;
+  const section = VIEWS.get(route.view)?.section ?? route.view;
+  function link(view, words) {
+    return html`<a href=${href({ view })} aria-current=${view === section && "page"}>${words}</a>`;
+  }
   return html`<header class="bar">
     <span class="brand"><img src="icon.svg" alt="" /><span>Stipula workbench</span></span>
-    ${workspace &&
-    html`<nav aria-label="Sections">
-      ${Object.entries(SECTIONS).map(link)}
-      ${link(["workspaces", html`<span class="wide-only">Workspace: </span>${workspace.name}`])}
-    </nav>`}
+    ${
+      workspace &&
+      html`<nav aria-label="Sections">
+      ${link("servers", "Servers")} ${link("tests", "Tests")} ${link("runs", "Runs")}
+      ${link("workspaces", html`<span class="wide-only">Workspace: </span>${workspace.name}`)}
+    </nav>`
+    }
     <${ThemeSwitch} />
   </header>`;
 }

@@ -1,66 +1,70 @@
-// The form that calls a tool: it checks the arguments, asks about effects, and starts the call.
+// The form that calls a tool. It checks the arguments, asks about effects, and starts the call.
 import { newKey, post, serverPath } from "../core/api.js";
+import { sameJson } from "../core/json.js";
 import { useAction } from "../core/loading.js";
 import { html, useLayoutEffect, useRef, useState } from "../core/preact.js";
 import { counted } from "../core/wording.js";
-import { ArgumentsEditor, obstaclesIn, startArguments } from "../form/arguments.js";
+import { ArgumentsEditor, findObstacles, startArguments } from "../form/arguments.js";
 import { focusField } from "../form/field.js";
 import { Dialog, ask } from "../widgets/dialog.js";
-import { Field } from "../widgets/fields.js";
+import { TimeoutField } from "../widgets/fields.js";
 import { Problem } from "../widgets/states.js";
 import { Json } from "../widgets/text.js";
+import { findHiddenParts } from "./masking.js";
 
 const RECHECK_MS = 250;
 const NOTHING_FOUND = { violations: [] };
 
-/** What was last entered for each tool, so that looking at another loses nothing. */
-const drafts = new Map();
+async function checkArguments(server, tool, value) {
+  const obstacles = findObstacles(value);
+  if (obstacles.length) return { violations: obstacles, isUnsendable: true };
+  const hidden = findHiddenParts(value, server);
+  if (hidden.length) return { violations: hidden };
+  return post(`${serverPath(server)}/argument-checks`, { toolName: tool.name, arguments: value });
+}
 
-export function CallForm({ server, tool, earlier, onStarted }) {
-  const draftKey = `${serverPath(server)} ${tool.name}`;
-  const start = () => (earlier ? earlier.arguments ?? {} : drafts.get(draftKey));
-  const [value, setValue] = useState(() => start() ?? startArguments(tool));
+export function CallForm({ server, tool, draft, onStarted }) {
+  const [value, setValue] = useState(draft.value);
+  const [seconds, setSeconds] = useState(draft.seconds);
   const [edition, setEdition] = useState(0);
-  const [seconds, setSeconds] = useState((earlier?.timeoutMs ?? 30_000) / 1000);
   const [found, setFound] = useState(NOTHING_FOUND);
-  const [form, action] = [useRef(), useAction()];
-
-  async function check() {
-    const obstacles = obstaclesIn(value);
-    if (obstacles.length) return { violations: obstacles, isUnsendable: true };
-    const request = { toolName: tool.name, arguments: value };
-    return post(`${serverPath(server)}/argument-checks`, request);
-  }
+  const form = useRef();
+  const action = useAction();
+  draft.value = value;
+  draft.seconds = seconds;
 
   // Errors go as they are mended, and none appears before the first try.
   useLayoutEffect(() => {
-    if (!obstaclesIn(value).length) drafts.set(draftKey, value);
-    if (!found.violations.length) return;
+    if (!found.violations.length) return undefined;
     let isCurrent = true;
-    const recheck = () => check().then((next) => isCurrent && setFound(next), console.warn);
-    const timer = setTimeout(recheck, RECHECK_MS);
+    async function recheck() {
+      const next = await checkArguments(server, tool, value);
+      if (isCurrent) setFound(next);
+    }
+    const timer = setTimeout(() => recheck().catch(console.warn), RECHECK_MS);
     return () => {
       isCurrent = false;
       clearTimeout(timer);
     };
   }, [value]);
 
-  function show(outcome) {
+  function pointAt(outcome) {
     setFound(outcome);
-    if (outcome.violations.length) focusField(form.current, outcome.violations[0].pointer);
+    focusField(form.current, outcome.violations[0].pointer);
   }
-
-  const call = (isForced) =>
-    action.run(async () => {
-      const outcome = await check();
-      const isStopped = outcome.isUnsendable || (outcome.violations.length && !isForced);
-      if (isStopped) return show(outcome);
-      setFound(outcome);
-      const timeoutMs = Math.round(seconds * 1000);
-      const execution = await startCall(server, tool, { arguments: value, timeoutMs });
-      if (execution) onStarted(execution);
-    });
-
+  async function call(isForced) {
+    const outcome = await checkArguments(server, tool, value);
+    if (outcome.isUnsendable || (outcome.violations.length && !isForced)) {
+      pointAt(outcome);
+      return;
+    }
+    setFound(outcome);
+    const timeoutMs = Math.round(seconds * 1000);
+    const execution = await startCall(server, tool, { arguments: value, timeoutMs });
+    if (!execution) return;
+    draft.sent = value;
+    onStarted(execution);
+  }
   function reset() {
     setValue(startArguments(tool));
     setFound(NOTHING_FOUND);
@@ -68,39 +72,34 @@ export function CallForm({ server, tool, earlier, onStarted }) {
   }
   function onSubmit(event) {
     event.preventDefault();
-    call(false);
+    action.run(() => call(false));
   }
   function onKeyDown(event) {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.current.requestSubmit();
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    form.current.requestSubmit();
   }
 
+  const isEdited = draft.sent && !sameJson(draft.sent, value);
   return html`<form ref=${form} aria-label="Call" onSubmit=${onSubmit} onKeyDown=${onKeyDown}>
     <${ArgumentsEditor}
       key=${edition}
-      tool=${tool}
+      schema=${tool.inputSchema}
       value=${value}
       onChange=${setValue}
       violations=${found.violations}
-      onObstacles=${(violations) => show({ violations, isUnsendable: true })}
+      onObstacles=${(violations) => pointAt({ violations, isUnsendable: true })}
     />
     <div class="call-bar">
-      <button class="primary" aria-busy=${action.isBusy}>Call</button>
+      <button class="primary" title="Ctrl+Enter" aria-busy=${action.isBusy}>Call</button>
       <button type="button" onClick=${reset}>Reset</button>
-      <${Field}
-        label="Timeout in seconds"
-        type="number"
-        required
-        min="0.001"
-        max="3600"
-        step="any"
-        value=${seconds}
-        onChange=${setSeconds}
-      />
+      <${TimeoutField} value=${seconds} onChange=${setSeconds} />
     </div>
+    ${isEdited && html`<p class="hint">These are no longer the arguments of the call shown.</p>`}
     <${Findings}
       ...${found}
       onVisit=${(pointer) => focusField(form.current, pointer)}
-      onForce=${() => call(true)}
+      onForce=${() => action.run(() => call(true))}
     />
     <${Problem} error=${action.error} />
   </form>`;
@@ -111,14 +110,15 @@ function Findings({ violations, isUnsendable, uncheckedReason, onVisit, onForce 
     return html`<p class="notice warn">The arguments were not checked: ${uncheckedReason}</p>`;
   }
   if (!violations.length) return null;
-  const item = ({ pointer, message }) => html`<li>
-    <button type="button" class="link" onClick=${() => onVisit(pointer)}>
-      ${pointer || "Arguments"}</button
-    >: ${message}
-  </li>`;
+  function showViolation({ pointer, message }) {
+    const place = html`<button type="button" class="link" onClick=${() => onVisit(pointer)}>
+      ${pointer || "Arguments"}
+    </button>`;
+    return html`<li>${place}: ${message}</li>`;
+  }
   return html`<div class="notice bad" role="alert">
     <p>The arguments have ${counted(violations.length, "error")}.</p>
-    <ul>${violations.map(item)}</ul>
+    <ul>${violations.map(showViolation)}</ul>
     ${!isUnsendable && html`<button type="button" onClick=${onForce}>Call anyway</button>`}
   </div>`;
 }
@@ -126,22 +126,28 @@ function Findings({ violations, isUnsendable, uncheckedReason, onVisit, onForce 
 /** Gives the execution, or nothing if the user does not agree to its effects. */
 async function startCall(server, tool, fields) {
   const request = { toolName: tool.name, idempotencyKey: newKey(), ...fields };
-  const path = `${serverPath(server)}/executions`;
-  // The service knows the tool as it is now, so it decides whether to ask.
-  try {
-    if (tool.annotations?.readOnlyHint === true) return (await post(path, request)).execution;
-  } catch (error) {
-    if (error.type !== "urn:stipula:confirmation-required") throw error;
+  async function submit(confirmation) {
+    const { execution } = await post(`${serverPath(server)}/executions`, {
+      ...request,
+      confirmation,
+    });
+    return execution;
+  }
+  if (tool.annotations?.readOnlyHint === true) {
+    try {
+      return await submit();
+    } catch (error) {
+      // The service knows the tool as it is now, so it has the last word on whether to ask.
+      if (error.cause !== "confirmation-required") throw error;
+    }
   }
   const isDestructive = tool.annotations?.destructiveHint === true;
   const risk = isDestructive ? "may delete or overwrite data" : "may change something";
-  const acknowledgement = `${tool.name} ${risk}`;
-  const confirmed = { ...request, confirmation: { acknowledged: true, acknowledgement } };
   return ask(Dialog, {
     title: `Call ${tool.name}?`,
     verb: "Call it",
     isDangerous: isDestructive,
-    submit: async () => (await post(path, confirmed)).execution,
+    submit: () => submit({ acknowledged: true, acknowledgement: `${tool.name} ${risk}` }),
     children: html`
       <p>${server.name} does not mark this tool read-only, so it ${risk}. It will be sent:</p>
       <${Json} value=${request.arguments} />

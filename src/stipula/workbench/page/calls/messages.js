@@ -1,43 +1,95 @@
-// Protocol messages, as they pass.
-import { serverPath } from "../core/api.js";
+// Shows protocol messages as they pass, and reaches back to the first one.
+import { get, serverPath } from "../core/api.js";
 import { asText } from "../core/json.js";
+import { useAction, useSettled } from "../core/loading.js";
 import { html, useLayoutEffect, useRef, useState } from "../core/preact.js";
 import { useStream } from "../core/streams.js";
 import { duration, timeOfDay } from "../core/wording.js";
 import { Field } from "../widgets/fields.js";
+import { Problem } from "../widgets/states.js";
 import { Disclosure, Json } from "../widgets/text.js";
 
-const MOST_SHOWN = 500;
+const PAGE_SIZE = 200;
+const NEAR_THE_END_PX = 40;
 const DIRECTIONS = {
-  client_to_server: ["→", "sent"],
-  server_to_client: ["←", "received"],
-  local: ["•", "noted"],
+  client_to_server: { arrow: "→", verb: "sent" },
+  server_to_client: { arrow: "←", verb: "received" },
+  local: { arrow: "•", verb: "noted" },
 };
 
-export const useMessages = (server, executionId) =>
-  useStream(`${serverPath(server)}/protocol/stream`, { most: MOST_SHOWN, executionId });
+export const isLogged = ({ method }) => method === "stderr" || method === "notifications/message";
+
+function isWanted(event, { text = "", onlyLogs }) {
+  if (onlyLogs && !isLogged(event)) return false;
+  const asStored = JSON.stringify(text).slice(1, -1);
+  return !text || asText(event).toLowerCase().includes(asStored.toLowerCase());
+}
+
+/**
+ * Gives `{events, hasOlder, loadOlder, error, isBroken}` for the messages that `search` asks for,
+ * oldest first. The oldest make room for new ones, and can be loaded again.
+ */
+export function useMessages(server, search) {
+  const [list, setList] = useState({ events: [], room: PAGE_SIZE, isLoaded: false });
+  const loading = useAction();
+  async function loadPage() {
+    const query = { ...search, limit: PAGE_SIZE, cursor: list.events[0]?.id };
+    const page = await get(`${serverPath(server)}/messages`, query);
+    setList((last) => ({
+      events: [...page.events.toReversed(), ...last.events],
+      room: last.room + PAGE_SIZE,
+      hasOlder: Boolean(page.nextCursor),
+      isLoaded: true,
+    }));
+  }
+  const loadOlder = () => loading.run(loadPage);
+  useLayoutEffect(() => {
+    loadOlder();
+  }, []);
+
+  function append(event) {
+    if (!isWanted(event, search)) return;
+    setList((last) => {
+      if (Number(event.id) <= Number(last.events.at(-1)?.id)) return last;
+      const events = [...last.events, event];
+      const hasOlder = last.hasOlder || events.length > last.room;
+      return { ...last, events: events.slice(-last.room), hasOlder };
+    });
+  }
+  let lastEventId = list.events.at(-1)?.id;
+  // The last match may be old, and the stream would repeat all that came since.
+  if (search.text || search.onlyLogs) lastEventId = -PAGE_SIZE;
+  const stream = list.isLoaded && `${serverPath(server)}/protocol/stream`;
+  const isBroken = useStream(stream, { lastEventId, executionId: search.executionId }, append);
+  return { ...list, loadOlder, error: loading.error, isBroken };
+}
 
 /** It keeps to the newest message, unless the user has scrolled back or opened one. */
-export function MessageLog({ events, isBroken }) {
-  const [log, isFollowing] = [useRef(), useRef(true)];
+export function MessageLog({ messages, label = "Messages", Entry = Message }) {
+  const { events, hasOlder, loadOlder, error, isBroken, isLoaded } = messages;
+  const log = useRef();
+  const isFollowing = useRef(true);
   useLayoutEffect(() => {
     const isBeingRead = log.current.querySelector("details[open]");
     if (isFollowing.current && !isBeingRead) log.current.scrollTop = log.current.scrollHeight;
   }, [events.at(-1)]);
   function onScroll({ target }) {
-    isFollowing.current = target.scrollHeight - target.scrollTop - target.clientHeight < 40;
+    const below = target.scrollHeight - target.scrollTop - target.clientHeight;
+    isFollowing.current = below < NEAR_THE_END_PX;
   }
   return html`
+    <${Problem} error=${error} retry=${loadOlder} />
     ${isBroken && html`<p class="notice warn" role="status">Not live. Trying to reconnect…</p>`}
-    <div class="log" role="log" aria-label="Messages" ref=${log} onScroll=${onScroll}>
-      ${events.map((event) => html`<${Message} key=${event.id} event=${event} />`)}
+    ${hasOlder && html`<button class="quiet" onClick=${loadOlder}>Show older messages</button>`}
+    <div class="log" role="log" tabindex="0" aria-label=${label} ref=${log} onScroll=${onScroll}>
+      ${events.map((event) => html`<${Entry} key=${event.id} event=${event} />`)}
     </div>
-    ${!events.length && html`<p class="hint">No messages.</p>`}
+    ${isLoaded && !events.length && html`<p class="hint">No messages.</p>`}
   `;
 }
 
 function Message({ event }) {
-  const [arrow, verb] = DIRECTIONS[event.direction];
+  const { arrow, verb } = DIRECTIONS[event.direction];
   const summary = html`
     <span class="arrow" role="img" aria-label=${verb}>${arrow}</span>
     <code>${event.method ?? asText(event.payload?.message)}</code>
@@ -48,19 +100,21 @@ function Message({ event }) {
   return html`<${Disclosure} summary=${summary}><${Json} value=${event.payload} /><//>`;
 }
 
+function FoundMessages({ server, text }) {
+  return html`<${MessageLog} messages=${useMessages(server, { text })} />`;
+}
+
 export function ServerMessages({ server }) {
-  const { events, isBroken } = useMessages(server);
   const [filter, setFilter] = useState("");
-  const matches = (event) =>
-    `${event.method} ${asText(event.payload)}`.toLowerCase().includes(filter.toLowerCase());
+  const text = useSettled(filter);
   return html`<div class="server-messages">
     <${Field}
       label="Filter messages"
       type="search"
-      hint="Searches the last ${MOST_SHOWN} messages. Secrets are hidden."
+      hint="Searches all messages. Secrets are hidden."
       value=${filter}
       onChange=${setFilter}
     />
-    <${MessageLog} events=${filter ? events.filter(matches) : events} isBroken=${isBroken} />
+    <${FoundMessages} key=${text} server=${server} text=${text} />
   </div>`;
 }

@@ -3,6 +3,8 @@ import { get } from "./api.js";
 import { useLayoutEffect, useRef, useState } from "./preact.js";
 
 const RETRY_MS = 3000;
+const TYPING_MS = 250;
+const PAGE_SIZE = 50;
 
 /**
  * Gives `{value, error, reload}`. The last value stays while the next one loads, which happens when
@@ -15,15 +17,19 @@ export function useLoad(load, { after = [], pollMs } = {}) {
   useLayoutEffect(() => {
     let isCurrent = true;
     let timer;
-    const settle = (change, delay) => {
+    function succeed(value) {
       if (!isCurrent) return;
-      setState((last) => ({ value: last.value, ...change }));
+      setState({ value });
+      const delay = pollMs?.(value);
       if (delay) timer = setTimeout(reload, delay);
-    };
-    load().then(
-      (value) => settle({ value }, pollMs?.(value)),
-      (error) => settle({ error }, pollMs && !(error.status < 500) && RETRY_MS),
-    );
+    }
+    function fail(error) {
+      if (!isCurrent) return;
+      setState((last) => ({ value: last.value, error }));
+      const isRefused = error.status >= 400 && error.status < 500;
+      if (pollMs && !isRefused) timer = setTimeout(reload, RETRY_MS);
+    }
+    load().then(succeed, fail);
     return () => {
       isCurrent = false;
       clearTimeout(timer);
@@ -32,19 +38,20 @@ export function useLoad(load, { after = [], pollMs } = {}) {
   return { ...state, reload };
 }
 
-/** Like `useLoad`, for a list whose value is `{items, more}`; `more` adds a page, if there is one. */
+/** Like `useLoad`, for a list. Its value is `{items, more}`, and `more` adds the next page. */
 export function usePages(path, key, { after = [], pollMs } = {}) {
   const [count, setCount] = useState(1);
-  const load = async () => {
+  async function load() {
     const items = [];
     let cursor;
-    for (let read = 0; read === 0 || (cursor && read < count); read++) {
-      const page = await get(path, { limit: 50, cursor });
+    for (let read = 0; read < count; read++) {
+      const page = await get(path, { limit: PAGE_SIZE, cursor });
       items.push(...page[key]);
       cursor = page.nextCursor;
+      if (!cursor) return { items };
     }
-    return { items, more: cursor && (() => setCount(count + 1)) };
-  };
+    return { items, more: () => setCount(count + 1) };
+  }
   return useLoad(load, { after: [count, ...after], pollMs });
 }
 
@@ -65,4 +72,14 @@ export function useAction() {
     isRunning.current = false;
   }
   return { ...state, run };
+}
+
+/** Gives a text once the user has stopped typing it. */
+export function useSettled(text) {
+  const [settled, setSettled] = useState(text);
+  useLayoutEffect(() => {
+    const timer = setTimeout(() => setSettled(text), TYPING_MS);
+    return () => clearTimeout(timer);
+  }, [text]);
+  return settled;
 }

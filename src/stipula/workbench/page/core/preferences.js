@@ -1,4 +1,4 @@
-// What the service remembers of a workspace between visits.
+// Holds what the service remembers of a workspace between visits.
 import { send } from "./api.js";
 import { createContext, useState } from "./preact.js";
 

@@ -1,20 +1,26 @@
-// Where the user is, kept in the URL as `#/view?workspace=…&server=…`.
-import { queryOf } from "./api.js";
+// Keeps the user's place in the URL, as `#/view?workspace=…&server=…`.
+import { withQuery } from "./api.js";
 import { useLayoutEffect, useRef, useState } from "./preact.js";
 
 let hasMoved = false;
-addEventListener("hashchange", () => (hasMoved = true));
+addEventListener("hashchange", () => {
+  hasMoved = true;
+});
 
-export function currentRoute() {
+function currentRoute() {
   const [, view, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/);
   return { ...Object.fromEntries(new URLSearchParams(query)), view };
 }
 
-/** A link to a view, in the open workspace unless it names another. */
-export const href = ({ view, workspace = currentRoute().workspace, ...rest }) =>
-  `#/${view}?${queryOf({ workspace, ...rest })}`;
+/** Writes a link to a view, in the open workspace unless it names another. */
+export function href({ view, workspace = currentRoute().workspace, ...rest }) {
+  return withQuery(`#/${view}`, { workspace, ...rest });
+}
 
 export const go = (route) => location.assign(href(route));
+
+/** Goes there without leaving a step for the browser's Back button. */
+export const redirect = (route) => location.replace(href(route));
 
 export function useRoute() {
   const [route, setRoute] = useState(currentRoute);
@@ -26,7 +32,7 @@ export function useRoute() {
   return route;
 }
 
-/** A ref for a heading that takes the focus when a link leads to it, as a new page would. */
+/** Gives a ref for a heading that takes the focus when a link leads to it, as a new page would. */
 export function useArrival() {
   const heading = useRef();
   useLayoutEffect(() => {

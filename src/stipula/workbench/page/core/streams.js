@@ -1,21 +1,22 @@
 // Follows an event stream of the service.
-import { queryOf } from "./api.js";
+import { withQuery } from "./api.js";
 import { parseJson } from "./json.js";
-import { useLayoutEffect, useState } from "./preact.js";
+import { useLayoutEffect, useRef, useState } from "./preact.js";
 
 const REOPEN_MS = 2000;
 
 /**
- * Gives `{events, isBroken}`: the last `most` events, oldest first. A null path ends the stream.
- * A hidden tab lets go of it, since a browser has only six connections to a host.
+ * Hands each event to `onEvent`, and tells whether the stream is broken. It is open only while
+ * there is a `path`. A hidden tab lets go of it, since a browser opens only six at a time.
  */
-export function useStream(path, { most, executionId }) {
-  const [events, setEvents] = useState([]);
+export function useStream(path, { lastEventId, executionId }, onEvent) {
   const [isBroken, setBroken] = useState(false);
+  const listener = useRef();
+  listener.current = onEvent;
   useLayoutEffect(() => {
-    if (!path) return;
-    let lastEventId = executionId ? undefined : -most;
-    let source, timer;
+    if (!path) return undefined;
+    let source;
+    let timer;
     function close() {
       source?.close();
       clearTimeout(timer);
@@ -23,11 +24,11 @@ export function useStream(path, { most, executionId }) {
     function reopen() {
       close();
       if (document.hidden) return;
-      source = new EventSource(`${path}?${queryOf({ executionId, lastEventId })}`);
+      source = new EventSource(withQuery(path, { executionId, lastEventId }));
       source.onopen = () => setBroken(false);
       source.onmessage = (message) => {
         lastEventId = message.lastEventId;
-        setEvents((earlier) => [...earlier, parseJson(message.data)].slice(-most));
+        listener.current(parseJson(message.data));
       };
       // The browser's own retries end for good at the first reply that is no stream.
       source.onerror = () => {
@@ -43,5 +44,5 @@ export function useStream(path, { most, executionId }) {
       document.removeEventListener("visibilitychange", reopen);
     };
   }, [path]);
-  return { events, isBroken };
+  return isBroken;
 }

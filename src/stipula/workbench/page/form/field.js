@@ -1,14 +1,14 @@
-// One field of a schema's form: its name, its control, its hints and its errors.
-import { asText, isWithin } from "../core/json.js";
+// Shows one field of a schema's form: its name, its control, its hints and its errors.
+import { asText, isWithin, sameJson } from "../core/json.js";
 import { createContext, html, useContext, useId, useMemo, useState } from "../core/preact.js";
 import { Checkbox } from "../widgets/fields.js";
 import { ArrayControl, ObjectControl, UnionControl } from "./groups.js";
-import { hintsFor } from "./hints.js";
+import { listHints } from "./hints.js";
 import { ChoiceControl, JsonControl, NumberControl, StringControl } from "./scalars.js";
 import { keywordsOf, shapeOf } from "./shapes.js";
 import { blankValue, fits } from "./values.js";
 
-/** The form's whole schema as `root`, and its `violations`. */
+/** Holds the form's whole schema as `root`, and its `violations`. */
 export const FormContext = createContext();
 
 const GROUPS = { object: ObjectControl, array: ArrayControl, union: UnionControl };
@@ -18,10 +18,20 @@ const SCALARS = {
   choice: ChoiceControl,
   json: JsonControl,
 };
+// A control with nothing in it stands for an absent value, so these need a box of their own.
+const EMPTY_VALUES = { string: "", array: [] };
 
 function Control(props) {
   const control = GROUPS[props.shape.kind] ?? SCALARS[props.shape.kind];
   return html`<${control} ...${props} Field=${SchemaField} Control=${Control} />`;
+}
+
+/** Gives the shape of a field. A value that its own control cannot show is kept, as JSON. */
+function useShape(schema, root, value) {
+  const wanted = useMemo(() => shapeOf(schema, root), [schema, root]);
+  const [isForeign] = useState(() => !fits(wanted, value, root));
+  if (isForeign) return { kind: "json", keywords: wanted.keywords };
+  return wanted;
 }
 
 /** An item, unlike a property, cannot be absent, so its empty text is the empty string. */
@@ -29,51 +39,78 @@ export function SchemaField({ schema, isItem, isRequired = isItem, onRemove, ...
   const { name, pointer, value } = props;
   const { root, violations } = useContext(FormContext);
   const id = useId();
-  const wanted = useMemo(() => shapeOf(schema, root), [schema, root]);
-  // A value that the schema's control cannot show is kept, as JSON.
-  const [isForeign] = useState(() => !fits(wanted, value, root));
-  const shape = isForeign ? { kind: "json", keywords: wanted.keywords } : wanted;
+  const shape = useShape(schema, root, value);
   const isGroup = shape.kind in GROUPS;
-  const isNull = value === null && shape.isNullable && shape.kind !== "json";
-  const emptied = isItem && shape.kind === "string" ? "" : undefined;
-  const onChange = (next) => props.onChange(next === undefined ? emptied : next);
-  const own = violations.filter((each) =>
-    shape.kind === "json" ? isWithin(each.pointer, pointer) : each.pointer === pointer,
-  );
+  const isRawJson = shape.kind === "json";
+  const canBeNull = shape.isNullable && !isRawJson;
+  const isNull = canBeNull && value === null;
+  const errors = violations.filter((each) => {
+    return each.pointer === pointer || (isRawJson && isWithin(each.pointer, pointer));
+  });
+
+  function onChange(next) {
+    if (next === undefined && isItem && shape.kind === "string") props.onChange("");
+    else props.onChange(next);
+  }
+  function setNull(isOn) {
+    if (isOn) onChange(null);
+    else if (isRequired) onChange(blankValue(shape, root));
+    else onChange(undefined);
+  }
+  let remove = onRemove;
+  if (shape.kind === "object" && !isRequired && value) remove = () => onChange(undefined);
+
   const attributes = {
     id,
     "aria-describedby": `${id}-notes`,
-    "aria-invalid": own.length > 0,
+    "aria-invalid": errors.length > 0,
     "aria-required": Boolean(isRequired),
   };
-  const setNull = (on) => onChange(on ? null : isRequired ? blankValue(shape, root) : undefined);
-  const isRemovable = shape.kind === "object" && !isRequired && value;
-  const remove = onRemove || (isRemovable && (() => onChange(undefined)));
-  const place = (each) => each.pointer.slice(pointer.length);
-  return html`<div
-    class=${isGroup ? "field group" : "field"}
-    data-pointer=${pointer}
-    ...${isGroup && { role: "group", "aria-labelledby": `${id}-name` }}
-  >
+  const control = { ...props, shape, root, isRequired, attributes, onChange };
+  const grouping = isGroup && {
+    class: "field group",
+    role: "group",
+    "aria-labelledby": `${id}-name`,
+  };
+  function showError(error) {
+    const below = error.pointer.slice(pointer.length);
+    return html`<p class="field-error">${below && `${below}: `}${error.message}</p>`;
+  }
+  return html`<div class="field" data-pointer=${pointer} ...${grouping}>
     <div class="field-head">
       <${isGroup ? "span" : "label"} class="name" id="${id}-name" for=${!isGroup && id}>${name}<//>
       ${isRequired && !isItem && html`<span class="required">required</span>`}
-      <span class="hint">${hintsFor(shape).join(", ")}</span>
-      ${shape.isNullable &&
-      shape.kind !== "json" &&
-      html`<${Checkbox} aria-label="${name} is null" value=${isNull} onChange=${setNull}>null<//>`}
-      ${remove &&
-      html`<button type="button" class="quiet" aria-label="Remove ${name}" onClick=${remove}>
+      <span class="hint">${listHints(shape).join(", ")}</span>
+      ${!isItem && html`<${EmptyBox} ...${control} />`}
+      ${
+        canBeNull &&
+        html`<${Checkbox} aria-label="${name} is null" value=${isNull} onChange=${setNull}>null<//>`
+      }
+      ${
+        remove &&
+        html`<button type="button" class="quiet" aria-label="Remove ${name}" onClick=${remove}>
         Remove
-      </button>`}
+      </button>`
+      }
     </div>
-    ${!isNull &&
-    html`<${Control} ...${{ ...props, shape, root, isRequired, attributes, onChange }} />`}
+    ${!isNull && html`<${Control} ...${control} />`}
     <div id="${id}-notes" class="notes">
-      ${own.map((x) => html`<p class="field-error">${place(x) && `${place(x)}: `}${x.message}</p>`)}
+      ${errors.map(showError)}
       <p class="hint prose">${asText(keywordsOf(shape).description)}</p>
     </div>
   </div>`;
+}
+
+/** Offers to send `""` or `[]`, while nothing else has been entered. */
+function EmptyBox({ shape, name, value, isRequired, onChange }) {
+  const empty = EMPTY_VALUES[shape.kind];
+  const isEmpty = sameJson(value, empty);
+  const isAlwaysSent = isRequired && shape.kind === "array";
+  if (empty === undefined || isAlwaysSent || (value !== undefined && !isEmpty)) return null;
+  const toggle = (isOn) => onChange(isOn ? empty : undefined);
+  return html`<${Checkbox} aria-label="${name} is empty" value=${isEmpty} onChange=${toggle}>
+    empty
+  <//>`;
 }
 
 /** Puts the focus in the field that is nearest to `pointer`. */

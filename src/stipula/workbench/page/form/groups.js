@@ -2,14 +2,20 @@
 // group's parts may be groups again.
 import { member, pointerTo } from "../core/json.js";
 import { html, newId, useLayoutEffect, useRef, useState } from "../core/preact.js";
-import { defaultHint } from "./hints.js";
-import { branchLabel, keywordsOf, shapeOf } from "./shapes.js";
-import { Unfinished, blankValue, branchFor, objectFrom, startValue } from "./values.js";
+import { describeDefault } from "./hints.js";
+import { keywordsOf, nameBranch, shapeOf } from "./shapes.js";
+import { Unfinished, blankValue, chooseBranch, objectFrom, startValue } from "./values.js";
 
-/** Gives rows with lasting ids, what sets them, and a ref for their list. A new row gets the focus. */
-function useRows(initial, report) {
-  const [rows, setRows] = useState(() => initial().map((row) => ({ ...row, id: newId() })));
-  const [list, count] = [useRef(), useRef(rows.length)];
+const NO_BRANCH = -1;
+
+/**
+ * Gives `{rows, add, change, remove, list}`. The rows have lasting ids, and each edit of them is
+ * handed to `report`. `list` is a ref for their element, in which a new row gets the focus.
+ */
+function useRows(listInitial, report) {
+  const [rows, setRows] = useState(() => listInitial().map((row) => ({ ...row, id: newId() })));
+  const list = useRef();
+  const count = useRef(rows.length);
   useLayoutEffect(() => {
     const lastRow = [...list.current.querySelectorAll(":scope > .part")].at(-1);
     const adder = list.current.querySelector(":scope > .add");
@@ -21,150 +27,189 @@ function useRows(initial, report) {
     setRows(next);
     report(next);
   }
-  const edits = {
+  return {
+    rows,
+    list,
     add: (row) => set([...rows, { ...row, id: newId() }]),
-    change: (index, change) => set(rows.with(index, { ...rows[index], ...change })),
+    change: (index, fields) => set(rows.with(index, { ...rows[index], ...fields })),
     remove: (index) => set(rows.toSpliced(index, 1)),
   };
-  return [rows, edits, list];
-}
-
-export function ArrayControl({ shape, root, name, pointer, value, isRequired, onChange, Field }) {
-  const [rows, edits, list] = useRows(
-    () => (value ?? []).map((item) => ({ item })),
-    (next) => onChange(next.length || isRequired ? next.map(({ item }) => item) : undefined),
-  );
-  const schemaAt = (index) => shape.prefix[index] ?? shape.rest;
-  const canGrow = schemaAt(rows.length) !== false && !(rows.length >= keywordsOf(shape).maxItems);
-  const add = () => edits.add({ item: startItem(schemaAt(rows.length), root) });
-  // In a tuple each place has its own schema, so no item may move up.
-  const canGo = (index) => index >= shape.prefix.length || index === rows.length - 1;
-  const show = ({ id, item }, index) => html`<div class="part" key=${id}>
-    <${Field}
-      schema=${schemaAt(index)}
-      name="${name} ${index + 1}"
-      pointer=${pointerTo(pointer, index)}
-      value=${item}
-      isItem
-      onChange=${(next) => edits.change(index, { item: next })}
-      onRemove=${canGo(index) && (() => edits.remove(index))}
-    />
-  </div>`;
-  return html`<div class="parts" ref=${list}>
-    ${rows.map(show)}
-    ${!rows.length && html`<p class="hint">${value ? "An empty list" : defaultHint(shape)}</p>`}
-    ${canGrow && html`<button type="button" class="add" onClick=${add}>Add to ${name}</button>`}
-  </div>`;
 }
 
 function startItem(schema, root) {
   const shape = shapeOf(schema, root);
   const value = startValue(shape, root);
-  return value === undefined && shape.kind === "string" ? "" : value;
+  if (value === undefined && shape.kind === "string") return "";
+  return value;
+}
+
+export function ArrayControl({ shape, root, name, pointer, value, isRequired, onChange, Field }) {
+  function report(next) {
+    if (!next.length && !isRequired) onChange(undefined);
+    else onChange(next.map(({ item }) => item));
+  }
+  const listInitial = () => (value ?? []).map((item) => ({ item }));
+  const { rows, list, add, change, remove } = useRows(listInitial, report);
+  const schemaAt = (index) => shape.prefix[index] ?? shape.rest;
+  const isFull = schemaAt(rows.length) === false || rows.length >= keywordsOf(shape).maxItems;
+  const addItem = () => add({ item: startItem(schemaAt(rows.length), root) });
+
+  function showRow({ id, item }, index) {
+    // In a tuple each place has its own schema, so no item may move up.
+    const isRemovable = index >= shape.prefix.length || index === rows.length - 1;
+    return html`<div class="part" key=${id}>
+      <${Field}
+        schema=${schemaAt(index)}
+        name="${name} ${index + 1}"
+        pointer=${pointerTo(pointer, index)}
+        value=${item}
+        isItem
+        onChange=${(next) => change(index, { item: next })}
+        onRemove=${isRemovable && (() => remove(index))}
+      />
+    </div>`;
+  }
+  return html`<div class="parts" ref=${list}>
+    ${rows.map(showRow)}
+    ${!rows.length && html`<p class="hint">${value ? "An empty list" : describeDefault(shape)}</p>`}
+    ${!isFull && html`<button type="button" class="add" onClick=${addItem}>Add to ${name}</button>`}
+  </div>`;
 }
 
 export function ObjectControl(props) {
   const { shape, root, name, value, onChange } = props;
-  const [frame, wasAdded] = [useRef(), useRef(false)];
+  const frame = useRef();
+  const wasAdded = useRef(false);
+  const isAbsent = value === undefined;
   useLayoutEffect(() => {
     if (wasAdded.current) frame.current.querySelector("textarea, select, input, button")?.focus();
-  }, [value === undefined]);
+  }, [isAbsent]);
   function add() {
     wasAdded.current = true;
     onChange(startValue(shape, root) ?? blankValue(shape, root));
   }
+  if (!isAbsent) return html`<div ref=${frame}><${Properties} ...${props} /></div>`;
   return html`<div ref=${frame}>
-    ${value === undefined
-      ? html`<p class="hint">${defaultHint(shape)}</p>
-          <button type="button" class="add" onClick=${add}>Add ${name}</button>`
-      : html`<${Properties} ...${props} />`}
+    <p class="hint">${describeDefault(shape)}</p>
+    <button type="button" class="add" onClick=${add}>Add ${name}</button>
   </div>`;
 }
 
-/** The declared properties, then rows for those that the user names. */
+/** Reads a value as the `declared` properties, by their names, and the `others`, as rows. */
+function splitMembers(shape, value) {
+  if (value instanceof Unfinished) return value.input;
+  const declared = new Map();
+  for (const name of shape.properties.keys()) declared.set(name, member(value, name));
+  const others = Object.entries(value).filter(([name]) => !declared.has(name));
+  return { declared, others: others.map(([name, item]) => ({ name, item })) };
+}
+
+function joinMembers(declared, others) {
+  const names = new Set(declared.keys());
+  for (const { name } of others) {
+    if (!name) return new Unfinished("Give each entry a name", { declared, others });
+    if (names.has(name))
+      return new Unfinished(`There are two entries named ${name}`, { declared, others });
+    names.add(name);
+  }
+  const named = others.map(({ name, item }) => [name, item]);
+  return { ...objectFrom([...declared]), ...Object.fromEntries(named) };
+}
+
+/** Shows the declared properties, and then rows for those that the user names. */
 function Properties({ shape, root, name: owner, pointer, value, onChange, Field }) {
-  const [declared, setDeclared] = useState(
-    () => new Map([...shape.properties.keys()].map((name) => [name, member(value, name)])),
+  const [declared, setDeclared] = useState(() => splitMembers(shape, value).declared);
+  const { rows, list, add, change, remove } = useRows(
+    () => splitMembers(shape, value).others,
+    (next) => onChange(joinMembers(declared, next)),
   );
-  const others = () => Object.entries(value).filter(([name]) => !declared.has(name));
-  const [rows, edits, list] = useRows(
-    () => others().map(([name, item]) => ({ name, item })),
-    (next) => onChange(objectOf(declared, next)),
-  );
-  function change(name, item) {
+  function changeDeclared(name, item) {
     const next = new Map(declared).set(name, item);
     setDeclared(next);
-    onChange(objectOf(next, rows));
+    onChange(joinMembers(next, rows));
   }
-  const showDeclared = ([name, schema]) => html`<${Field}
-    key=${name}
-    schema=${schema}
-    name=${name}
-    pointer=${pointerTo(pointer, name)}
-    value=${declared.get(name)}
-    isRequired=${shape.required.has(name)}
-    onChange=${(item) => change(name, item)}
-  />`;
-  const showOther = ({ id, name, item }, index) => html`<div class="part" key=${id}>
-    <input
-      aria-label="Name of entry ${index + 1} of ${owner}"
-      placeholder="Name"
-      autocapitalize="off"
-      value=${name}
-      onInput=${({ target }) => edits.change(index, { name: target.value })}
-    />
-    <${Field}
-      schema=${shape.others}
-      name=${name || "Value"}
+  function showDeclared([name, schema]) {
+    return html`<${Field}
+      key=${name}
+      schema=${schema}
+      name=${name}
       pointer=${pointerTo(pointer, name)}
-      value=${item}
-      isItem
-      onChange=${(next) => edits.change(index, { item: next })}
-      onRemove=${() => edits.remove(index)}
-    />
-  </div>`;
-  const add = () => edits.add({ name: "", item: startItem(shape.others, root) });
+      value=${declared.get(name)}
+      isRequired=${shape.required.has(name)}
+      onChange=${(item) => changeDeclared(name, item)}
+    />`;
+  }
+  function showOther({ id, name, item }, index) {
+    return html`<div class="part" key=${id}>
+      <input
+        aria-label="Name of entry ${index + 1} of ${owner}"
+        placeholder="Name"
+        autocapitalize="off"
+        value=${name}
+        onInput=${(event) => change(index, { name: event.target.value })}
+      />
+      <${Field}
+        schema=${shape.others}
+        name=${name || "Value"}
+        pointer=${pointerTo(pointer, name)}
+        value=${item}
+        isItem
+        onChange=${(next) => change(index, { item: next })}
+        onRemove=${() => remove(index)}
+      />
+    </div>`;
+  }
+  const addOther = () => add({ name: "", item: startItem(shape.others, root) });
+  const isBare = !shape.invitesOthers && !declared.size && !rows.length;
   return html`<div class="parts" ref=${list}>
     ${[...shape.properties].map(showDeclared)} ${rows.map(showOther)}
-    ${shape.invitesOthers
-      ? html`<button type="button" class="add" onClick=${add}>Add to ${owner}</button>`
-      : !declared.size && !rows.length && html`<p class="hint">There is nothing to fill in.</p>`}
+    ${
+      shape.invitesOthers &&
+      html`<button type="button" class="add" onClick=${addOther}>Add to ${owner}</button>`
+    }
+    ${isBare && html`<p class="hint">There is nothing to fill in.</p>`}
   </div>`;
-}
-
-function objectOf(declared, rows) {
-  const names = [...declared.keys(), ...rows.map(({ name }) => name)];
-  const repeated = names.find((name, index) => names.indexOf(name) < index);
-  if (rows.some(({ name }) => !name)) return new Unfinished("Give each entry a name");
-  if (repeated) return new Unfinished(`There are two entries named ${repeated}`);
-  const named = rows.map(({ name, item }) => [name, item]);
-  return { ...objectFrom([...declared]), ...Object.fromEntries(named) };
 }
 
 export function UnionControl({ Control, attributes, ...props }) {
   const { shape, root, name, value, isRequired, onChange } = props;
-  const [chosen, setChosen] = useState(() =>
-    value === undefined && !isRequired ? -1 : branchFor(shape, value, root),
-  );
-  function choose({ target }) {
-    const branch = shape.branches[target.value];
-    setChosen(Number(target.value));
-    onChange(branch && startValue(branch, root));
+  const [chosen, setChosen] = useState(() => {
+    if (value === undefined && !isRequired) return NO_BRANCH;
+    return chooseBranch(shape, value, root);
+  });
+  const branch = shape.branches[chosen];
+  const unset = describeDefault(shape) || "Not set";
+  function choose(event) {
+    const index = Number(event.target.value);
+    setChosen(index);
+    onChange(startBranch(shape.branches[index]));
   }
-  const option = (branch, index) =>
-    html`<option value=${index}>${branchLabel(branch, root)}</option>`;
+  function startBranch(next) {
+    if (!next) return undefined;
+    return startValue(next, root) ?? emptyText(next);
+  }
+  // To choose a branch is to say that there is a value, so an empty text is the empty string.
+  function emptyText(next) {
+    if (next.kind === "string") return "";
+    return undefined;
+  }
+  const showOption = (each, index) =>
+    html`<option value=${index}>${nameBranch(each, root)}</option>`;
   return html`<div class="parts">
     <select aria-label="Kind of ${name}" value=${chosen} onInput=${choose}>
-      ${!isRequired && html`<option value="-1">${defaultHint(shape) || "Not set"}</option>`}
-      ${shape.branches.map(option)}
+      ${!isRequired && html`<option value=${NO_BRANCH}>${unset}</option>`}
+      ${shape.branches.map(showOption)}
     </select>
-    ${chosen >= 0 &&
-    html`<${Control}
+    ${
+      branch &&
+      html`<${Control}
       ...${props}
       key=${chosen}
-      shape=${shape.branches[chosen]}
+      shape=${branch}
       isRequired
       attributes=${{ ...attributes, "aria-label": name }}
-    />`}
+      onChange=${(next) => onChange(next === undefined ? emptyText(branch) : next)}
+    />`
+    }
   </div>`;
 }

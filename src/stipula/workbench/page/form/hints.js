@@ -1,4 +1,4 @@
-// A schema's limits, in a few words beside a field's name.
+// Puts a schema's limits into a few words beside a field's name.
 import { asText } from "../core/json.js";
 import { keywordsOf } from "./shapes.js";
 
@@ -16,21 +16,25 @@ const WORDS = {
   maxItems: (limit) => `items ≤ ${limit}`,
 };
 
-export function hintsFor(shape) {
+const KINDS = { string: "text", number: "number", array: "list", json: "JSON" };
+
+export function listHints(shape) {
   const keywords = keywordsOf(shape);
-  const type = { string: "text", number: "number", array: "list", json: "JSON" }[shape.kind];
-  const limits = Object.entries(WORDS)
-    .filter(([name]) => name in keywords && typeof keywords[name] !== "boolean")
-    .map(([name, words]) => words(asText(keywords[name])));
-  return [
-    type === "number" && [keywords.type].flat().includes("integer") ? "integer" : type,
-    ...limits,
-    keywords.deprecated === true && "deprecated",
-  ].filter(Boolean);
+  const hints = [];
+  if (shape.kind === "number" && [keywords.type].flat().includes("integer")) hints.push("integer");
+  else if (shape.kind in KINDS) hints.push(KINDS[shape.kind]);
+  for (const [name, describe] of Object.entries(WORDS)) {
+    // In old drafts, an exclusive bound is a flag beside the bound itself.
+    const isLimit = name in keywords && typeof keywords[name] !== "boolean";
+    if (isLimit) hints.push(describe(asText(keywords[name])));
+  }
+  if (keywords.deprecated === true) hints.push("deprecated");
+  return hints;
 }
 
-/** What happens if the field is left empty, where the schema says. */
-export function defaultHint(shape) {
+/** Says what happens if the field is left empty, where the schema says so. */
+export function describeDefault(shape) {
   const { default: given } = keywordsOf(shape);
-  return given === undefined || given === null ? "" : `Default: ${asText(given) || '""'}`;
+  if (given === undefined || given === null) return "";
+  return `Default: ${asText(given) || '""'}`;
 }

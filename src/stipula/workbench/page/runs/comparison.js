@@ -1,4 +1,4 @@
-// Two runs side by side, with what got worse first.
+// Shows two runs side by side, with what got worse first.
 import { get, join, post } from "../core/api.js";
 import { useLoad } from "../core/loading.js";
 import { html } from "../core/preact.js";
@@ -6,56 +6,116 @@ import { href } from "../core/route.js";
 import { duration, moment, signed } from "../core/wording.js";
 import { Loaded } from "../widgets/states.js";
 import { Table } from "../widgets/table.js";
-import { Badge, Facts, Title } from "../widgets/text.js";
-import { FIGURES, RunLink, figure, tally } from "./outcomes.js";
+import { Badge, Disclosure, Facts, Title } from "../widgets/text.js";
+import { FIGURES, RunLink, isFailing, tally, writeFigure } from "./outcomes.js";
+import { TestResult } from "./test-result.js";
 
-const ORDER = ["regressed", "improved", "added", "removed", "unchanged"];
+/** The ways in which a test case can move, the worst first, each with the tone that it deserves. */
+const TONES = {
+  regressed: "bad",
+  "added and failing": "bad",
+  "still failing": "warn",
+  "not compared": "warn",
+  removed: "warn",
+  improved: "good",
+  added: "good",
+  unchanged: "good",
+};
+const CODES_OF_EARLY_END = ["interrupted", "run_cancelled", "fail_fast"];
+const MOST_OPENED = 10;
+
+async function loadComparison(workspace, route) {
+  const runs = `${workspace}/evaluation-runs`;
+  const [comparison, baseline, candidate] = await Promise.all([
+    post(`${runs}/compare`, { baselineRunId: route.baseline, candidateRunId: route.candidate }),
+    get(join(runs, route.baseline)),
+    get(join(runs, route.candidate)),
+  ]);
+  return { comparison, baseline, candidate };
+}
 
 export function Comparison({ workspace, route }) {
-  const { baseline, candidate } = route;
-  const runs = `${workspace}/evaluation-runs`;
-  const loaded = useLoad(() =>
-    Promise.all([
-      post(`${runs}/compare`, { baselineRunId: baseline, candidateRunId: candidate }),
-      get(join(runs, baseline)),
-      get(join(runs, candidate)),
-    ]),
-  );
+  const loaded = useLoad(() => loadComparison(workspace, route));
+  const swapped = { ...route, baseline: route.candidate, candidate: route.baseline };
   return html`
-    <${Title} text="Comparison">
-      <a class="button" href=${href({ ...route, baseline: candidate, candidate: baseline })}>Swap</a>
-    <//>
-    <${Loaded} from=${loaded}>${(parts) => differences(...parts)}<//>
+    <${Title} text="Comparison"><a class="button" href=${href(swapped)}>Swap</a><//>
+    <${Loaded} from=${loaded}>${(runs) => html`<${Differences} ...${runs} />`}<//>
   `;
 }
 
-function differences(comparison, baseline, candidate) {
-  const names = new Map([...baseline.testCases, ...candidate.testCases].map((x) => [x.id, x.name]));
-  const groups = ORDER.map((status) => comparison.tests.filter((test) => test.status === status));
-  const counts = groups.filter((x) => x.length).map((x) => `${x.length} ${x[0].status}`);
-  const about = (run) =>
-    html`<${RunLink} run=${run} /> <span class="hint">${tally(run)} · ${moment(run.createdAt)}</span>`;
-  const badge = (state) => state && html`<${Badge} state=${state} />`;
-  const testColumns = {
-    "Test case": ({ testCaseId }) => html`<strong>${names.get(testCaseId)}</strong>`,
-    Change: ({ status }) => badge(status),
-    Baseline: ({ baselineStatus }) => badge(baselineStatus),
-    Candidate: ({ candidateStatus }) => badge(candidateStatus),
-    Time: ({ durationDeltaMs }) => signed(durationDeltaMs, duration),
-  };
-  const figureColumns = {
+function nameMovement(test, before, after) {
+  // A run that ended early says nothing about the test cases that it did not finish.
+  const isUnfinished = (result) => CODES_OF_EARLY_END.includes(result?.error?.code);
+  if (isUnfinished(after) || (isUnfinished(before) && !isFailing(after?.status)))
+    return "not compared";
+  if (test.status === "added" && isFailing(after.status)) return "added and failing";
+  if (test.status === "unchanged" && isFailing(after.status)) return "still failing";
+  return test.status;
+}
+
+/** Lists each test case with its two results and its movement, the worst first. */
+function listPairs(comparison, baseline, candidate) {
+  const byId = (run) => new Map(run.results.map((result) => [result.testCase.id, result]));
+  const earlier = byId(baseline);
+  const later = byId(candidate);
+  const pairs = comparison.tests.map((test) => {
+    const before = earlier.get(test.testCaseId);
+    const after = later.get(test.testCaseId);
+    return { test, before, after, movement: nameMovement(test, before, after) };
+  });
+  const order = Object.keys(TONES);
+  return pairs.sort((a, b) => order.indexOf(a.movement) - order.indexOf(b.movement));
+}
+
+function Differences({ comparison, baseline, candidate }) {
+  const pairs = listPairs(comparison, baseline, candidate);
+  const groups = Map.groupBy(pairs, ({ movement }) => movement);
+  const counts = [...groups].map(([movement, group]) => `${group.length} ${movement}`);
+  function describe(run) {
+    const facts = `${tally(run)} · ${moment(run.createdAt)}`;
+    return html`<${RunLink} run=${run} /> <span class="hint">${facts}</span>`;
+  }
+  const runs = [
+    ["Baseline", describe(baseline)],
+    ["Candidate", describe(candidate)],
+  ];
+  const columns = {
     Figure: ({ name }) => html`<strong>${name}</strong>`,
-    Baseline: (row) => figure(row, comparison.baseline),
-    Candidate: (row) => figure(row, comparison.candidate),
+    Baseline: (figure) => writeFigure(figure, comparison.baseline),
+    Candidate: (figure) => writeFigure(figure, comparison.candidate),
     Change: ({ delta, unit }) => signed(comparison[delta], unit),
   };
-  const isKnown = (row) => figure(row, comparison.baseline) || figure(row, comparison.candidate);
+  const figures = FIGURES.filter((figure) => columns.Baseline(figure) || columns.Candidate(figure));
+  function showPair(pair, index) {
+    const open = TONES[pair.movement] === "bad" && index < MOST_OPENED;
+    return html`<${Pair} key=${pair.test.testCaseId} ...${pair} open=${open} />`;
+  }
   return html`<div class="sections">
-    <p class="notice ${groups[0].length ? "bad" : "good"}" role="status">${counts.join(", ")}</p>
-    <${Facts} facts=${[["Baseline", about(baseline)], ["Candidate", about(candidate)]]} />
+    <p class="notice ${TONES[pairs[0].movement]}" role="status">${counts.join(", ")}</p>
+    <${Facts} facts=${runs} />
     <h2>Test cases</h2>
-    <${Table} label="Test cases" rows=${groups.flat()} columns=${testColumns} />
+    <div class="outcomes">${pairs.map(showPair)}</div>
     <h2>Figures</h2>
-    <${Table} label="Figures" rows=${FIGURES.filter(isKnown)} columns=${figureColumns} />
+    <${Table} label="Figures" rows=${figures} columns=${columns} />
   </div>`;
+}
+
+function Pair({ test, before, after, movement, open }) {
+  const { name, toolName } = (after ?? before).testCase;
+  const summary = html`
+    <span class=${TONES[movement]}><${Badge} state=${movement} /></span>
+    <strong>${name}</strong>
+    <code class="hint">${toolName}</code>
+    <span class="hint end">${signed(test.durationDeltaMs, duration)}</span>
+  `;
+  function showSide(heading, result) {
+    if (!result) return html`<div><h3>${heading}</h3><p>It was not in this run.</p></div>`;
+    return html`<div>
+      <h3>${heading} <${Badge} state=${result.status} /></h3>
+      <${TestResult} ...${result} />
+    </div>`;
+  }
+  return html`<${Disclosure} summary=${summary} open=${open}>
+    <div class="pair">${showSide("Baseline", before)} ${showSide("Candidate", after)}</div>
+  <//>`;
 }

@@ -1,12 +1,13 @@
-// What the views of runs say alike.
+// Words the outcome of a run, for all the views that show one.
 import { html } from "../core/preact.js";
 import { href } from "../core/route.js";
 import { counted, dollars, duration, percent } from "../core/wording.js";
 
-export const POLL_MS = 300;
-
 export const isUnderWay = (run) => run.status === "queued" || run.status === "running";
-export const nameOf = (run) => run.suite?.name ?? run.testCases[0]?.name ?? run.id;
+export const isFailing = (status) => status === "failed" || status === "error";
+
+/** Names a run, or the outline of one. */
+export const nameOf = (run) => run.name ?? run.suite?.name ?? run.testCases[0].name;
 
 export const RunLink = ({ run }) =>
   html`<a href=${href({ view: "run", run: run.id })}>${nameOf(run)}</a>`;
@@ -15,27 +16,56 @@ export const RunLink = ({ run }) =>
 export function verdictOf({ status, summary }) {
   if (status !== "completed") return status;
   if (summary.failed || summary.errors) return "failed";
-  return summary.passed ? "passed" : "skipped";
+  if (!summary.passed) return "skipped";
+  return "passed";
 }
 
 export function tally({ summary, results, testCases }) {
+  if (!summary && !results) return "Under way";
   if (!summary) return `${results.length} of ${testCases.length} done`;
-  const { passed, failed, errors, skipped } = summary;
-  const parts = [`${passed} passed`, failed && `${failed} failed`];
-  parts.push(errors && counted(errors, "error"), skipped && `${skipped} skipped`);
-  return parts.filter(Boolean).join(", ");
+  const parts = [`${summary.passed} passed`];
+  if (summary.failed) parts.push(`${summary.failed} failed`);
+  if (summary.errors) parts.push(counted(summary.errors, "error"));
+  if (summary.skipped) parts.push(`${summary.skipped} skipped`);
+  return parts.join(", ");
 }
 
-/** The figures of a summary: how each is read, written, and named in a comparison. */
+/** Says how each figure of a summary is read and written, and what its delta is called. */
 export const FIGURES = [
-  { name: "Success rate", read: (x) => x.successRate, unit: percent, delta: "successRateDelta" },
-  { name: "Reliability", read: (x) => x.reliability, unit: percent, delta: "reliabilityDelta" },
-  { name: "p95 time", read: (x) => x.p95DurationMs, unit: duration, delta: "p95DurationDeltaMs" },
-  { name: "Tokens", read: (x) => x.tokenUsage?.totalTokens, unit: String, delta: "tokenDelta" },
-  { name: "Cost", read: (x) => x.cost?.amountUsd, unit: dollars, delta: "costDeltaUsd" },
+  {
+    name: "Success rate",
+    read: (summary) => summary.successRate,
+    unit: percent,
+    delta: "successRateDelta",
+  },
+  {
+    name: "Reliability",
+    read: (summary) => summary.reliability,
+    unit: percent,
+    delta: "reliabilityDelta",
+  },
+  {
+    name: "p95 time",
+    read: (summary) => summary.p95DurationMs,
+    unit: duration,
+    delta: "p95DurationDeltaMs",
+  },
+  {
+    name: "Tokens",
+    read: (summary) => summary.tokenUsage?.totalTokens,
+    unit: String,
+    delta: "tokenDelta",
+  },
+  {
+    name: "Cost",
+    read: (summary) => summary.cost?.amountUsd,
+    unit: dollars,
+    delta: "costDeltaUsd",
+  },
 ];
 
-export function figure({ read, unit }, summary) {
+export function writeFigure({ read, unit }, summary) {
   const value = read(summary);
-  return typeof value === "number" ? unit(value) : "";
+  if (value === undefined) return "";
+  return unit(value);
 }

@@ -1,60 +1,122 @@
-// Starts a run, once the user has seen what it will start or reach.
-import { get, getAll, join, newKey, post } from "../core/api.js";
+// Starts a run, once the user has seen what it starts and has ticked each effect.
+import { get, join, post, serverPath } from "../core/api.js";
+import { asArray, member } from "../core/json.js";
 import { useLoad } from "../core/loading.js";
-import { html, useMemo } from "../core/preact.js";
+import { html } from "../core/preact.js";
 import { go } from "../core/route.js";
 import { counted } from "../core/wording.js";
 import { addressOf } from "../servers/configuration.js";
-import { Dialog, ask } from "../widgets/dialog.js";
-import { Checkbox, Field, useDraft } from "../widgets/fields.js";
+import { Dialog, ask, useKey } from "../widgets/dialog.js";
+import { Checkbox, Field, useDraft, useSelection } from "../widgets/fields.js";
 import { Loaded } from "../widgets/states.js";
 
-const CONSENT = { acknowledged: true, acknowledgement: "Tools with effects may run" };
-
-/** `subject` has a `suiteId` or a `caseId`. */
-export async function askToRun(workspace, subject) {
-  const accepted = await ask(RunDialog, { workspace, ...subject });
+async function askAndFollow(component, props) {
+  const accepted = await ask(component, props);
   if (accepted) go({ view: "run", run: accepted.run.id });
 }
 
-async function loadPlan(workspace, path) {
-  const [subject, allCases, { servers }] = await Promise.all([
-    get(path),
-    getAll(`${workspace}/test-cases`, "testCases"),
-    get(`${workspace}/servers`),
-  ]);
-  const ids = new Set(subject.testCaseIds ?? [subject.id]);
-  const used = new Set(allCases.filter(({ id }) => ids.has(id)).map(({ serverId }) => serverId));
-  return { name: subject.name, count: ids.size, servers: servers.filter(({ id }) => used.has(id)) };
+/** The `collection` is "suites" or "test-cases". */
+export function askToRun(workspace, collection, id) {
+  const path = join(workspace, collection, id);
+  return askAndFollow(RunDialog, { path, isSuite: collection === "suites" });
 }
 
-function RunDialog({ workspace, suiteId, caseId, close }) {
-  const path = suiteId ? join(workspace, "suites", suiteId) : join(workspace, "test-cases", caseId);
-  const plan = useLoad(() => loadPlan(workspace, path));
-  const [draft, bind] = useDraft({ allowsEffects: false, failFast: false, concurrency: 1 });
-  // A second try after a lost reply must not run everything again.
-  const idempotencyKey = useMemo(newKey, [draft]);
-  const submit = () =>
-    post(`${path}/run`, {
+export const askToProbe = (server) => askAndFollow(ProbeDialog, { server });
+
+function Target({ server: { name, configuration } }) {
+  const folder = configuration.workingDirectory;
+  return html`<li>
+    ${name}: <code>${addressOf(configuration)}</code>${folder && html` in <code>${folder}</code>`}
+  </li>`;
+}
+
+function ProbeDialog({ server, close }) {
+  const idempotencyKey = useKey();
+  const submit = () => post(`${serverPath(server)}/probe`, { idempotencyKey });
+  return html`<${Dialog} title="Probe ${server.name}" verb="Probe" submit=${submit} close=${close}>
+    <p>
+      This sends each tool that is marked read-only up to a few hundred valid and invalid calls,
+      made from its schema. No other tool is called. It starts or reaches:
+    </p>
+    <ul><${Target} server=${server} /></ul>
+  <//>`;
+}
+
+function groupByServer(tools) {
+  const names = new Map();
+  for (const { serverId, toolName } of tools) {
+    names.set(serverId, [...(names.get(serverId) ?? []), toolName]);
+  }
+  return Object.fromEntries(names);
+}
+
+function RunDialog({ path, isSuite, close }) {
+  const plan = useLoad(() => get(`${path}/plan`));
+  const [draft, bind] = useDraft({ failFast: false, concurrency: 1 });
+  const [allowed, allow] = useSelection();
+  const idempotencyKey = useKey();
+  function submit() {
+    if (!plan.value) throw new Error("The run cannot start before this dialog says what it does.");
+    const request = {
       idempotencyKey,
-      confirmation: draft.allowsEffects ? CONSENT : undefined,
+      planDigest: plan.value.digest,
+      onlyEffects: groupByServer(allowed),
       failFast: draft.failFast,
       concurrency: Number(draft.concurrency),
-    });
-  const server = ({ name, configuration }) =>
-    html`<li>${name}: <code>${addressOf(configuration)}</code></li>`;
-  const describe = ({ count, servers }) => html`
-    <p>This runs ${counted(count, "test case")}, and starts or reaches:</p>
-    <ul>${servers.map(server)}</ul>
-  `;
-  return html`<${Dialog} title="Run ${plan.value?.name ?? ""}" verb="Run" ...${{ submit, close }}>
-    <${Loaded} from=${plan}>${describe}<//>
-    <${Checkbox} ...${bind("allowsEffects")}>Also call tools that may have effects<//>
-    <p class="hint">Otherwise they are skipped, unless an imported suite's allowEffects names them.</p>
-    ${suiteId &&
-    html`
+    };
+    if (allowed.size) {
+      const names = [...allowed].map(({ toolName }) => toolName);
+      request.confirmation = { acknowledged: true, acknowledgement: `${names.join(", ")} may run` };
+    }
+    return post(`${path}/run`, request);
+  }
+  function show({ servers, tools }) {
+    const calls = tools.reduce((sum, tool) => sum + tool.calls, 0);
+    return html`
+      <p>This runs ${counted(calls, "test case")} over new connections. It starts or reaches:</p>
+      <ul>${servers.map((server) => html`<${Target} server=${server} />`)}</ul>
+      <${Effects} plan=${plan.value} allowed=${allowed} allow=${allow} />
+    `;
+  }
+  const limits = { type: "number", required: true, min: 1, max: 50 };
+  const title = `Run ${plan.value?.name ?? ""}`;
+  return html`<${Dialog} title=${title} verb="Run" submit=${submit} close=${close}>
+    <${Loaded} from=${plan}>${show}<//>
+    ${
+      isSuite &&
+      html`
       <${Checkbox} ...${bind("failFast")}>Stop at the first failure<//>
-      <${Field} label="Calls at once" type="number" required min="1" max="50" ...${bind("concurrency")} />
-    `}
+      <${Field} label="Calls at once" ...${limits} ...${bind("concurrency")} />
+    `
+    }
   <//>`;
+}
+
+function describeTool(tool, plan) {
+  const server = plan.servers.find(({ id }) => id === tool.serverId);
+  const remarks = [`${counted(tool.calls, "call")} to ${server.name}`];
+  if (tool.isReadOnly === undefined) remarks.push("not listed yet");
+  const byFile = member(plan.allowEffects, tool.serverId);
+  if (byFile === true || asArray(byFile).includes(tool.toolName)) remarks.push("in allowEffects");
+  return remarks.join(", ");
+}
+
+function Effects({ plan, allowed, allow }) {
+  const doubtful = plan.tools.filter(({ isReadOnly }) => !isReadOnly);
+  if (!doubtful.length) return html`<p>It calls only tools that are marked read-only.</p>`;
+  const allowAll = () => allow(doubtful, true);
+  function showTool(tool) {
+    return html`<${Checkbox} value=${allowed.has(tool)} onChange=${(isOn) => allow([tool], isOn)}>
+      <code>${tool.toolName}</code> <span class="hint">${describeTool(tool, plan)}</span>
+    <//>`;
+  }
+  return html`<fieldset>
+    <legend>Tools that may have effects</legend>
+    <p class="hint">Each is skipped unless you tick it, or its server marks it read-only.</p>
+    ${doubtful.map(showTool)}
+    ${
+      doubtful.length > 1 &&
+      html`<button type="button" class="quiet" onClick=${allowAll}>Tick all</button>`
+    }
+  </fieldset>`;
 }

@@ -1,93 +1,116 @@
-// One run, with each test case's outcome as it comes.
+// Shows one run, with each test case's outcome as it comes.
 import { get, join, newKey, post } from "../core/api.js";
 import { download } from "../core/download.js";
 import { pretty } from "../core/json.js";
 import { useAction, useLoad } from "../core/loading.js";
-import { html } from "../core/preact.js";
+import { html, useState } from "../core/preact.js";
 import { href } from "../core/route.js";
-import { duration, moment } from "../core/wording.js";
+import { duration, matchesFilter, moment } from "../core/wording.js";
+import { Checkbox, Filter } from "../widgets/fields.js";
 import { Loaded, Problem } from "../widgets/states.js";
-import { Badge, Disclosure, Facts, Json, Title } from "../widgets/text.js";
-import { FIGURES, POLL_MS, figure, isUnderWay, nameOf, tally, verdictOf } from "./outcomes.js";
-import { askToRun } from "./run-dialog.js";
+import { Badge, Disclosure, Facts, Title } from "../widgets/text.js";
+import {
+  FIGURES,
+  isFailing,
+  isUnderWay,
+  nameOf,
+  tally,
+  verdictOf,
+  writeFigure,
+} from "./outcomes.js";
+import { askToProbe, askToRun } from "./run-dialog.js";
+import { TestResult } from "./test-result.js";
+
+const POLL_MS = 300;
+const MOST_OPENED = 10;
+const FEWEST_TO_FILTER = 10;
 
 export function RunView({ workspace, route }) {
   const path = join(workspace, "evaluation-runs", route.run);
   const loaded = useLoad(() => get(path), { pollMs: (run) => isUnderWay(run) && POLL_MS });
-  return html`<${Loaded} from=${loaded}>${(run) => html`<${Run} ...${{ workspace, path, run }} />`}<//>`;
+  const show = (run) => html`<${Run} workspace=${workspace} path=${path} run=${run} />`;
+  return html`<${Loaded} from=${loaded}>${show}<//>`;
 }
 
-const subjectOf = (run) => (run.suite ? { suiteId: run.suite.id } : { caseId: run.testCases[0].id });
+async function askToRunAgain(workspace, { suite, testCases: [first] }) {
+  if (!suite) return askToRun(workspace, "test-cases", first.id);
+  if (!suite.tags.includes("probe")) return askToRun(workspace, "suites", suite.id);
+  return askToProbe(await get(join(workspace, "servers", first.serverId)));
+}
 
-/** The last run of the same suite or test case before this one, among the recent ones. */
-async function previousRun(workspace, run) {
-  const { runs } = await get(`${workspace}/evaluation-runs`, { limit: 20, status: "completed" });
-  const isAlike = (other) => pretty(subjectOf(other)) === pretty(subjectOf(run));
-  return runs.find((x) => isAlike(x) && Date.parse(x.createdAt) < Date.parse(run.createdAt));
+async function exportRun(path, format) {
+  const { export: made } = await post(`${path}/export`, { format, idempotencyKey: newKey() });
+  const { payload } = await get(join(path, "exports", made.id, "content"));
+  download(made.fileName, payload.markdown ?? pretty(payload));
 }
 
 function Run({ workspace, path, run }) {
-  const exporting = useAction();
-  const { value: previous } = useLoad(() => previousRun(workspace, run));
-  const save = (format) =>
-    exporting.run(async () => {
-      const { export: made } = await post(`${path}/export`, { format, idempotencyKey: newKey() });
-      const { payload } = await get(join(path, "exports", made.id, "content"));
-      download(made.fileName, payload.markdown ?? pretty(payload));
-    });
-  const comparison = { view: "comparison", baseline: previous?.id, candidate: run.id };
-  const results = new Map(run.results.map((result) => [result.testCase.id, result]));
-  const outcome = (testCase) => {
-    const result = results.get(testCase.id);
-    const status = result?.status ?? (isUnderWay(run) ? "waiting" : "not run");
-    return html`<${Outcome} key="${testCase.id} ${status}" ...${{ testCase, status, ...result }} />`;
-  };
+  const action = useAction();
+  const earlier = useLoad(() => get(`${workspace}/run-outlines`, { before: run.id, limit: 1 }));
+  function showButton(words, work) {
+    return html`<button onClick=${() => action.run(work)}>${words}</button>`;
+  }
+  function showActions() {
+    if (isUnderWay(run)) return showButton("Cancel the run", () => post(`${path}/cancel`));
+    const previous = earlier.value?.runs[0];
+    const comparison = { view: "comparison", baseline: previous?.id, candidate: run.id };
+    return html`
+      ${showButton("Run again", () => askToRunAgain(workspace, run))}
+      ${previous && html`<a class="button" href=${href(comparison)}>Compare with previous</a>`}
+      ${showButton("Export report", () => exportRun(path, "report"))}
+      ${showButton("Export JSON", () => exportRun(path, "json"))}
+    `;
+  }
+  function showFigures() {
+    if (!run.summary) {
+      const total = run.testCases.length;
+      return html`<progress aria-label="Progress" max=${total} value=${run.results.length} />`;
+    }
+    const facts = FIGURES.map((figure) => [figure.name, writeFigure(figure, run.summary)]);
+    return html`<${Facts} class="figures" facts=${facts} />`;
+  }
   return html`
-    <${Title} text=${nameOf(run)} state=${verdictOf(run)}>
-      ${!isUnderWay(run) &&
-      html`
-        <button onClick=${() => askToRun(workspace, subjectOf(run))}>Run again</button>
-        ${previous && html`<a class="button" href=${href(comparison)}>Compare with previous</a>`}
-        <button onClick=${() => save("report")}>Export report</button>
-        <button onClick=${() => save("json")}>Export JSON</button>
-      `}
-    <//>
+    <${Title} text=${nameOf(run)} state=${verdictOf(run)}>${showActions()}<//>
     <p class="hint">${tally(run)} · ${moment(run.createdAt)}</p>
-    <${Problem} error=${exporting.error ?? run.error} />
-    ${isUnderWay(run) &&
-    html`<progress aria-label="Progress" max=${run.testCases.length} value=${results.size} />`}
-    ${run.summary &&
-    html`<${Facts} class="figures" facts=${FIGURES.map((x) => [x.name, figure(x, run.summary)])} />`}
-    <div class="outcomes">${run.testCases.map(outcome)}</div>
+    <${Problem} error=${action.error ?? run.error} />
+    ${showFigures()}
+    <${Outcomes} run=${run} />
   `;
 }
 
-function Outcome({ testCase, status, durationMs, assertions = [], error, executionId }) {
-  const summary = html`
-    <${Badge} state=${status} /> <strong>${testCase.name}</strong>
-    <code class="hint">${testCase.toolName}</code>
-    <span class="hint end">${duration(durationMs)}</span>
-  `;
-  const call = { view: "calls", server: testCase.serverId, call: executionId };
-  const judged = (result) => {
-    const assertion = testCase.assertions.find(({ id }) => id === result.assertionId);
-    return html`<${Judgement} assertion=${assertion} ...${result} />`;
-  };
-  const isWorthReading = ["failed", "error", "skipped"].includes(status);
-  return html`<${Disclosure} summary=${summary} open=${isWorthReading}>
-    ${error && html`<p class="prose">${error.message}</p>`}
-    <ul>${assertions.map(judged)}</ul>
-    ${executionId && html`<a href=${href(call)}>See the call and its messages</a>`}
-  <//>`;
-}
+function Outcomes({ run }) {
+  const [filter, setFilter] = useState("");
+  const [onlyFailures, setOnlyFailures] = useState(false);
+  const known = new Map(run.results.map((result) => [result.testCase.id, result]));
+  const results = run.testCases.map(
+    (testCase) => known.get(testCase.id) ?? { testCase, status: "waiting" },
+  );
+  const failures = results.filter(({ status }) => isFailing(status));
+  const skipped = results.filter(({ status }) => status === "skipped");
+  const opened = new Set([...failures, ...skipped].slice(0, MOST_OPENED));
+  const matches = ({ testCase }) => matchesFilter(filter, [testCase.name, testCase.toolName]);
+  const shown = (onlyFailures ? failures : results).filter(matches);
 
-function Judgement({ assertion = {}, kind, status, message, actual }) {
-  const side = (name, value) => [name, value !== undefined && html`<${Json} value=${value} />`];
-  const expected = assertion.schema ?? assertion.pattern ?? assertion.maxDurationMs;
-  const sides = [side("Expected", expected ?? assertion.expected), side("Actual", actual)];
-  return html`<li>
-    <${Badge} state=${status} /> ${kind} <code>${assertion.path}</code>
-    ${message && html`<p class="prose">${message}</p>`}
-    ${status === "failed" && html`<${Facts} class="sides" facts=${sides} />`}
-  </li>`;
+  function showResult(result) {
+    const { testCase, status, durationMs } = result;
+    const summary = html`
+      <${Badge} state=${status} /> <strong>${testCase.name}</strong>
+      <code class="hint">${testCase.toolName}</code>
+      <span class="hint end">${duration(durationMs)}</span>
+    `;
+    const key = `${testCase.id} ${status}`; // A result that has just come may have to open.
+    return html`<${Disclosure} key=${key} summary=${summary} open=${opened.has(result)}>
+      <${TestResult} ...${result} />
+    <//>`;
+  }
+  return html`
+    ${
+      results.length >= FEWEST_TO_FILTER &&
+      html`<div class="toolbar">
+      <${Filter} label="Filter test cases" value=${filter} onChange=${setFilter} />
+      <${Checkbox} value=${onlyFailures} onChange=${setOnlyFailures}>Only failures<//>
+    </div>`
+    }
+    <div class="outcomes">${shown.map(showResult)}</div>
+  `;
 }

@@ -1,65 +1,110 @@
-// A server's configuration, to and from the words that people type.
-import { invalid } from "../core/api.js";
+// Turns a server's configuration into the draft that its dialog edits, and back.
+import { invalid, post } from "../core/api.js";
 
-/** Quotes group words, as in a shell. A backslash is itself, as in a Windows path. */
-function wordsOf(line) {
-  const word = /(?:"[^"]*"|'[^']*'|[^\s"'])+/g;
-  if (line.replace(word, "").trim()) throw invalid("commandLine", "A quote is not closed.");
-  const unquoted = (text) => text.replace(/"([^"]*)"|'([^']*)'/g, "$1$2");
-  return (line.match(word) ?? []).map(unquoted);
+/** Quotes a word so that a shell, and the service, would read it back as it is. */
+function quote(word) {
+  const isPlain = /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word);
+  if (isPlain) return word;
+  return `'${word.replaceAll("'", `'"'"'`)}'`;
 }
 
-const quoted = (word) => (/^[^\s"']+$/.test(word) ? word : `"${word.replaceAll('"', `"'"'"`)}"`);
+function writeCommand({ command, arguments: rest = [] }) {
+  const words = [command, ...rest].map(quote);
+  if (words[0] === command && command.includes("=")) words[0] = `'${command}'`; // It sets nothing.
+  return words.join(" ");
+}
 
-/** What is started or reached, on one line. */
-export function addressOf({ command, arguments: rest = [], endpoint, implementation, name }) {
-  return command ? [command, ...rest].map(quoted).join(" ") : endpoint ?? implementation ?? name;
+/** Writes what is started or reached, on one line. */
+export function addressOf(configuration) {
+  const { command, endpoint, implementation, name, variables = {} } = configuration;
+  if (!command) return endpoint ?? implementation ?? name;
+  const assignments = Object.entries(variables).map(([key, value]) => `${key}=${quote(value)}`);
+  return [...assignments, writeCommand(configuration)].join(" ");
+}
+
+function listPlainRows(settings = {}) {
+  return Object.entries(settings).map(([name, value]) => ({ name, value }));
+}
+
+function listSecretRows(references = []) {
+  return references.map(({ name, scheme = "", secret }) => {
+    return { name, scheme, secretName: secret.environmentVariable, value: "" };
+  });
 }
 
 export function draftOf(configuration) {
-  const { transport, command, environment, headers } = configuration;
-  const flat = ({ name, scheme = "", secret }) => ({
-    name,
-    scheme,
-    variable: secret.environmentVariable,
-  });
   return {
-    transport,
-    commandLine: command ? addressOf(configuration) : "",
+    transport: configuration.transport,
+    commandLine: configuration.command ? writeCommand(configuration) : "",
     workingDirectory: configuration.workingDirectory ?? "",
     endpoint: configuration.endpoint ?? "",
     implementation: configuration.implementation ?? "",
-    environment: (environment ?? []).map(flat),
-    headers: (headers ?? []).map(flat),
+    variables: listPlainRows(configuration.variables),
+    plainHeaders: listPlainRows(configuration.plainHeaders),
+    environment: listSecretRows(configuration.environment),
+    headers: listSecretRows(configuration.headers),
   };
 }
 
-export function configurationOf({ transport, ...draft }) {
-  const reference = ({ name, scheme, variable }) => ({
-    name: name.trim(),
-    scheme: scheme || undefined,
-    secret: { source: "environment", environmentVariable: variable.trim() },
-  });
-  const unlessEmpty = (value) => (value.length ? value : undefined);
-  switch (transport) {
-    case "stdio": {
-      const [command, ...rest] = wordsOf(draft.commandLine);
-      if (!command) throw invalid("commandLine", "Enter a command.");
-      return {
-        transport,
-        command,
-        arguments: unlessEmpty(rest),
-        workingDirectory: unlessEmpty(draft.workingDirectory.trim()),
-        environment: unlessEmpty(draft.environment.map(reference)),
-      };
-    }
-    case "inproc":
-      return { transport, implementation: draft.implementation.trim() };
-    case "builtin":
-      return { transport, name: "stipula" };
-    default: {
-      const headers = unlessEmpty(draft.headers.map(reference));
-      return { transport, endpoint: draft.endpoint.trim(), headers };
-    }
+function unlessEmpty(value) {
+  if (!Object.keys(value).length) return undefined;
+  return value;
+}
+
+function readPlainRows(rows, field) {
+  const settings = new Map();
+  for (const [index, row] of rows.entries()) {
+    const name = row.name.trim();
+    if (settings.has(name)) throw invalid(`${field}.${index}.name`, `${name} is set twice.`);
+    settings.set(name, row.value);
   }
+  return Object.fromEntries(settings);
+}
+
+/** Hands the values that were typed to the service, which keeps them in memory only. */
+async function readSecretRows(rows) {
+  const references = [];
+  for (const { name, scheme, secretName, value } of rows) {
+    const secret = { source: "environment", environmentVariable: secretName.trim() };
+    if (value) await post("/runner/secrets", { name: secret.environmentVariable, value });
+    references.push({ name: name.trim(), scheme: scheme || undefined, secret });
+  }
+  return unlessEmpty(references);
+}
+
+/** The service splits a command, since only it knows its home folder and its variables. */
+export async function splitCommand(text) {
+  try {
+    return await post("/runner/command-lines", { text });
+  } catch (error) {
+    if (!error.errors.length) throw error;
+    throw invalid("commandLine", error.errors[0].message);
+  }
+}
+
+export async function configurationOf(draft) {
+  const { transport } = draft;
+  const workingDirectory = draft.workingDirectory.trim() || undefined;
+  if (transport === "builtin") return { transport, name: "stipula" };
+  if (transport === "inproc") {
+    return { transport, implementation: draft.implementation.trim(), workingDirectory };
+  }
+  if (transport === "stdio") {
+    const environment = await readSecretRows(draft.environment);
+    const { words, variables } = await splitCommand(draft.commandLine);
+    return {
+      transport,
+      command: words[0],
+      arguments: unlessEmpty(words.slice(1)),
+      workingDirectory,
+      variables: unlessEmpty({ ...readPlainRows(draft.variables, "variables"), ...variables }),
+      environment,
+    };
+  }
+  return {
+    transport,
+    endpoint: draft.endpoint.trim(),
+    plainHeaders: unlessEmpty(readPlainRows(draft.plainHeaders, "plainHeaders")),
+    headers: await readSecretRows(draft.headers),
+  };
 }

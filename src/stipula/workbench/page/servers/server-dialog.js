@@ -1,18 +1,24 @@
-// Adds a server, or edits one.
-import { post, send, serverPath } from "../core/api.js";
+// Adds a server, or edits one. It starts nothing.
+import { patch, post, send, serverPath } from "../core/api.js";
+import { useLoad, useSettled } from "../core/loading.js";
 import { html } from "../core/preact.js";
-import { Dialog } from "../widgets/dialog.js";
+import { Dialog, useKey } from "../widgets/dialog.js";
 import { Field, Rows, useDraft } from "../widgets/fields.js";
-import { configurationOf, draftOf } from "./configuration.js";
+import { Disclosure } from "../widgets/text.js";
+import { configurationOf, draftOf, splitCommand } from "./configuration.js";
 
 export const TRANSPORTS = {
-  stdio: "Command (stdio)",
-  streamable_http: "Streamable HTTP",
-  sse: "HTTP with SSE",
-  inproc: "Python object",
-  builtin: "Stipula's own tools",
+  stdio: { words: "Command (stdio)", Fields: CommandFields, mainField: "commandLine" },
+  streamable_http: { words: "Streamable HTTP", Fields: HttpFields, mainField: "endpoint" },
+  sse: { words: "HTTP with SSE", Fields: HttpFields, mainField: "endpoint" },
+  inproc: { words: "Python object", Fields: ObjectFields, mainField: "implementation" },
+  builtin: { words: "Stipula's own tools", Fields: BuiltinFields },
 };
-const SCHEMES = { "": "As it is", bearer: "Bearer", basic: "Basic" };
+const SCHEMES = [
+  ["", "As it is"],
+  ["bearer", "Bearer"],
+  ["basic", "Basic"],
+];
 const VARIABLE = {
   required: true,
   pattern: "\\s*[A-Za-z_]\\w*\\s*",
@@ -22,86 +28,157 @@ const VARIABLE = {
 export function ServerDialog({ workspace, server, close }) {
   const [draft, bind] = useDraft({
     name: server?.name ?? "",
+    roots: server?.roots?.join("\n") ?? "",
     ...draftOf(server?.configuration ?? { transport: "stdio" }),
   });
-  function submit() {
-    const settings = { name: draft.name, configuration: configurationOf(draft) };
-    return server
-      ? send("PATCH", serverPath(server), settings)
-      : post(`${workspace}/servers`, { ...settings, autoConnect: true });
+  const idempotencyKey = useKey();
+  const { Fields, mainField } = TRANSPORTS[draft.transport];
+  async function submit() {
+    const settings = { name: draft.name, configuration: await configurationOf(draft) };
+    const roots = draft.roots.split(/\s*\n\s*/).filter(Boolean);
+    if (roots.length || server?.roots) settings.roots = roots;
+    if (server) return patch(serverPath(server), server, settings);
+    return post(`${workspace}/servers`, { ...settings, idempotencyKey });
   }
-  const [title, verb] = server ? ["Edit the server", "Save"] : ["Add a server", "Add and connect"];
-  return html`<${Dialog} ...${{ title, verb, submit, close }}>
+  function nameField(field) {
+    if (field.startsWith("configuration")) return mainField;
+    return field;
+  }
+  let purpose = { title: "Edit the server", verb: "Save" };
+  if (!server) {
+    const undo = (added) => send("DELETE", serverPath(added));
+    purpose = { title: "Add a server", verb: "Add and connect", undo };
+  }
+  const options = Object.entries(TRANSPORTS).map(([name, { words }]) => [name, words]);
+  return html`<${Dialog} ...${purpose} submit=${submit} close=${close} nameField=${nameField}>
     <${Field} label="Name" required maxlength="120" ...${bind("name")} />
-    <${Field} label="Transport" options=${Object.entries(TRANSPORTS)} ...${bind("transport")} />
-    <${FIELDS[draft.transport]} bind=${bind} />
+    <${Field} label="Transport" options=${options} ...${bind("transport")} />
+    <${Fields} bind=${bind} />
+    <${Disclosure} summary="Roots" open=${Boolean(draft.roots)}>
+      <${Field}
+        label="Roots, one on each line"
+        class="code"
+        rows="1"
+        placeholder="file:///home/me/project"
+        hint="The server is given these when it asks which folders it may work in."
+        ...${bind("roots")}
+      />
+    <//>
   <//>`;
 }
 
-const SecretsHint = () => html`<p class="hint">
-  A secret is a variable of the workbench's own environment, which was allowed with${" "}
-  <code>--allow-secret NAME</code>. Never enter its value here.
-</p>`;
+function SecretFields({ bind }) {
+  return html`
+    <${Field} label="Secret's name" ...${VARIABLE} ...${bind("secretName")} />
+    <${Field}
+      label="Secret's value"
+      type="password"
+      hint="Leave it empty for a name that was allowed with --allow-secret. A value is kept in
+        memory until the workbench stops."
+      ...${bind("value")}
+    />
+  `;
+}
 
-const CommandFields = ({ bind }) => html`
-  <${Field}
-    label="Command"
-    class="code"
-    required
-    placeholder="python server.py"
-    hint="It runs on the workbench's machine, without a shell. Quote a word that has spaces."
-    ...${bind("commandLine")}
-  />
-  <${Field}
+function FolderField({ bind }) {
+  return html`<${Field}
     label="Working directory"
     placeholder="Where the workbench was started"
     ...${bind("workingDirectory")}
-  />
-  <${Rows} noun="secret variable" blank=${{ name: "", variable: "" }} ...${bind("environment")}>
-    ${(row, bindRow) => html`
-      <${Field} label="Server's variable" ...${VARIABLE} ...${bindRow("name")} />
-      <${Field} label="Secret" ...${VARIABLE} ...${bindRow("variable")} />
-    `}
-  <//>
-  <${SecretsHint} />
-`;
+  />`;
+}
 
-const HttpFields = ({ bind }) => html`
-  <${Field}
-    label="URL"
-    class="code"
-    required
-    inputmode="url"
-    placeholder="http://127.0.0.1:8000/mcp"
-    ...${bind("endpoint")}
-  />
-  <${Rows}
-    noun="secret header"
-    blank=${{ name: "Authorization", scheme: "bearer", variable: "" }}
-    ...${bind("headers")}
-  >
-    ${(row, bindRow) => html`
-      <${Field} label="Header" required ...${bindRow("name")} />
-      <${Field} label="Scheme" options=${Object.entries(SCHEMES)} ...${bindRow("scheme")} />
-      <${Field} label="Secret" ...${VARIABLE} ...${bindRow("variable")} />
-    `}
-  <//>
-  <${SecretsHint} />
-`;
+/** Shows the words that a command is split into, so that nothing is misread unseen. */
+function CommandWords({ line }) {
+  const text = useSettled(line);
+  const { value, error } = useLoad(async () => text.trim() && splitCommand(text), {
+    after: [text],
+  });
+  if (error) return error.message;
+  if (!value)
+    return "It is split as a shell would, and runs on the workbench's machine without one.";
+  const assignments = Object.entries(value.variables).map(([name, set]) => `${name}=${set}`);
+  const show = (word) => html` <code class="word">${word}</code>`;
+  return html`It runs as:${[...assignments, ...value.words].map(show)}`;
+}
 
-const ObjectFields = ({ bind }) => html`<${Field}
-  label="Object"
-  class="code"
-  required
-  placeholder="acme.server:app"
-  hint="A server of the MCP SDK, as module:attribute."
-  ...${bind("implementation")}
-/>`;
+function CommandFields({ bind }) {
+  const command = bind("commandLine");
+  // Only a textarea keeps the line breaks of a pasted command. Enter still submits it.
+  function onKeyDown(event) {
+    if (event.key !== "Enter" || event.target.value.endsWith("\\")) return;
+    event.preventDefault();
+    event.target.form.requestSubmit();
+  }
+  const blankSecret = { name: "", secretName: "", value: "" };
+  return html`
+    <${Field}
+      label="Command"
+      class="code"
+      rows="1"
+      required
+      placeholder="python server.py"
+      hint=${html`<${CommandWords} line=${command.value} />`}
+      onKeyDown=${onKeyDown}
+      ...${command}
+    />
+    <${FolderField} bind=${bind} />
+    <${Rows} noun="variable" blank=${{ name: "", value: "" }} ...${bind("variables")}>
+      ${(row, bindRow) => html`
+        <${Field} label="Variable" ...${VARIABLE} ...${bindRow("name")} />
+        <${Field} label="Value" ...${bindRow("value")} />
+      `}
+    <//>
+    <${Rows} noun="secret variable" blank=${blankSecret} ...${bind("environment")}>
+      ${(row, bindRow) => html`
+        <${Field} label="Server's variable" ...${VARIABLE} ...${bindRow("name")} />
+        <${SecretFields} bind=${bindRow} />
+      `}
+    <//>
+  `;
+}
 
-const FIELDS = {
-  stdio: CommandFields,
-  streamable_http: HttpFields,
-  sse: HttpFields,
-  inproc: ObjectFields,
-  builtin: () => html`<p class="hint">The tools of <code>stipula serve</code>.</p>`,
-};
+function HttpFields({ bind }) {
+  const blankSecret = { name: "Authorization", scheme: "bearer", secretName: "", value: "" };
+  return html`
+    <${Field}
+      label="URL"
+      class="code"
+      required
+      inputmode="url"
+      placeholder="http://127.0.0.1:8000/mcp"
+      ...${bind("endpoint")}
+    />
+    <${Rows} noun="header" blank=${{ name: "", value: "" }} ...${bind("plainHeaders")}>
+      ${(row, bindRow) => html`
+        <${Field} label="Header" required ...${bindRow("name")} />
+        <${Field} label="Value" ...${bindRow("value")} />
+      `}
+    <//>
+    <${Rows} noun="secret header" blank=${blankSecret} ...${bind("headers")}>
+      ${(row, bindRow) => html`
+        <${Field} label="Header" required ...${bindRow("name")} />
+        <${Field} label="Scheme" options=${SCHEMES} ...${bindRow("scheme")} />
+        <${SecretFields} bind=${bindRow} />
+      `}
+    <//>
+  `;
+}
+
+function ObjectFields({ bind }) {
+  return html`
+    <${Field}
+      label="Object"
+      class="code"
+      required
+      placeholder="acme.server:app"
+      hint="A server of the MCP SDK, as module:attribute."
+      ...${bind("implementation")}
+    />
+    <${FolderField} bind=${bind} />
+  `;
+}
+
+function BuiltinFields() {
+  return html`<p class="hint">The tools of <code>stipula serve</code>.</p>`;
+}

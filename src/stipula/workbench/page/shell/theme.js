@@ -5,15 +5,23 @@ const root = document.documentElement;
 const system = matchMedia("(prefers-color-scheme: dark)");
 root.dataset.theme = localStorage.getItem("theme") ?? "";
 
+function isDark() {
+  if (root.dataset.theme) return root.dataset.theme === "dark";
+  return system.matches;
+}
+
+function chooseTheme(wantsDark) {
+  if (wantsDark === system.matches) return "";
+  return wantsDark ? "dark" : "light";
+}
+
 export function ThemeSwitch() {
-  const isDark = () => (root.dataset.theme ? root.dataset.theme === "dark" : system.matches);
   const [isPressed, setPressed] = useState(isDark);
   system.onchange = () => setPressed(isDark());
   function toggle() {
-    const wantsDark = !isDark();
-    root.dataset.theme = wantsDark === system.matches ? "" : wantsDark ? "dark" : "light";
+    root.dataset.theme = chooseTheme(!isDark());
     localStorage.setItem("theme", root.dataset.theme);
-    setPressed(wantsDark);
+    setPressed(isDark());
   }
   return html`<button
     class="theme"

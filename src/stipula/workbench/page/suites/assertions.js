@@ -1,120 +1,195 @@
-// The assertions of a test case, to and from the rows that edit them.
+// Turns the assertions of a test case into the rows that edit them, and back.
 import { invalid } from "../core/api.js";
-import { pretty } from "../core/json.js";
+import { asArray, pretty, sameJson } from "../core/json.js";
 import { html } from "../core/preact.js";
-import { Unfinished, jsonIn } from "../form/values.js";
+import { Unfinished, readJson } from "../form/values.js";
 import { Field, Rows } from "../widgets/fields.js";
 
 const STATES = ["succeeded", "failed", "timed_out"];
-
-export function jsonField(name, text) {
-  const value = jsonIn(text);
-  if (value instanceof Unfinished) throw invalid(name, value.message);
-  if (value === undefined) throw invalid(name, "Enter a JSON value.");
-  return value;
-}
-
-const PathField = ({ bind }) =>
-  html`<${Field} label="Path" class="code" placeholder="The whole result" ...${bind("path")} />`;
-
-/** A kind whose operand is JSON, kept under `key`. */
-const comparing = (words, key, label) => ({
-  words,
-  fields: (row, bind) => html`
-    <${PathField} bind=${bind} />
-    <${Field} label=${label} class="code" rows="1" required ...${bind("json")} />
-  `,
-  row: (assertion) => ({ json: pretty(assertion[key]) }),
-  assertion: (row, name) => ({
-    path: row.path || undefined,
-    [key]: jsonField(`${name}.json`, row.json),
-  }),
-});
-
-const KINDS = {
-  status: {
-    words: "The call ends as",
-    fields(row, bind) {
-      const values = [...new Set([...STATES, row.states])];
-      const options = values.map((each) => [each, each.replaceAll(",", " or ").replace("_", " ")]);
-      return html`<${Field} label="State" options=${options} ...${bind("states")} />`;
-    },
-    row: ({ expected }) => ({ states: expected.join() }),
-    assertion: ({ states }) => ({ expected: states.split(",") }),
-  },
-  exact: comparing("A value equals", "expected", "Expected JSON"),
-  partial: comparing("A value contains", "expected", "Expected JSON"),
-  schema: comparing("A value fits a schema", "schema", "JSON Schema"),
-  pattern: {
-    words: "A text matches",
-    fields: (row, bind) => html`
-      <${PathField} bind=${bind} />
-      <${Field} label="Pattern" class="code" required ...${bind("pattern")} />
-      <${Field} label="Flags" class="code" placeholder="i, m or s" ...${bind("flags")} />
-    `,
-    assertion: ({ path, pattern, flags }) => ({
-      path: path || undefined,
-      pattern,
-      flags: flags || undefined,
-    }),
-  },
-  latency: {
-    words: "The call takes at most",
-    fields: (row, bind) => html`<${Field}
-      label="Milliseconds"
-      type="number"
-      min="0"
-      step="any"
-      required
-      ...${bind("maxDurationMs")}
-    />`,
-    assertion: ({ maxDurationMs }) => ({ maxDurationMs: Number(maxDurationMs) }),
-  },
-};
-
+const SPECIAL_IN_PATTERNS = /[\\^$.*+?()[\]{}|]/g;
 const BLANK = {
-  kind: "partial",
+  check: "contains",
   states: "succeeded",
   path: "",
   json: "",
   pattern: "",
   flags: "",
-  maxDurationMs: 1000,
+  maxDurationMs: "1000",
 };
 
-export const rowsOf = (assertions) =>
-  assertions.map((each) => ({ ...BLANK, ...each, ...KINDS[each.kind].row?.(each) }));
+/** Reads the JSON in the field of this name, or refuses it. */
+export function requireJson(name, text) {
+  const value = readJson(text);
+  if (value instanceof Unfinished) throw invalid(name, value.message);
+  if (value === undefined) throw invalid(name, "Enter a JSON value.");
+  return value;
+}
+
+function requirePath(row, name) {
+  if (/^(\/([^~]|~[01])*)?$/.test(row.path)) return row.path || undefined;
+  const rule =
+    "A path starts with a slash, as in /content/0/text. Write ~ as ~0, and / in a name as ~1.";
+  throw invalid(`${name}.path`, rule);
+}
+
+const escapeText = (text) => text.replace(SPECIAL_IN_PATTERNS, "\\$&");
+
+/** Gives the text that an assertion looks for, if its pattern matches only that. */
+export function findLiteralText({ kind, pattern, flags }) {
+  if (kind !== "pattern" || flags) return undefined;
+  const text = pattern.replace(/\\(.)/g, "$1");
+  if (escapeText(text) !== pattern) return undefined;
+  return text;
+}
+
+function PathField({ bind }) {
+  const path = bind("path");
+  return html`<${Field} label="Path" class="code" placeholder="The whole result" ...${path} />`;
+}
+
+function showJsonFields(bind, label) {
+  return html`
+    <${PathField} bind=${bind} />
+    <${Field} label=${label} class="code" rows="1" required ...${bind("json")} />
+  `;
+}
+
+/** Each check has its words, its fields, and `read(row, name)`, which makes the assertion. */
+const CHECKS = {
+  status: {
+    words: "The call ends as",
+    showFields(row, bind) {
+      const values = [...new Set([...STATES, row.states])];
+      const options = values.map((each) => [each, each.replaceAll(",", " or ").replace("_", " ")]);
+      return html`<${Field} label="State" options=${options} ...${bind("states")} />`;
+    },
+    read: (row) => ({ kind: "status", expected: row.states.split(",") }),
+  },
+  equals: {
+    words: "A value equals",
+    showFields: (row, bind) => showJsonFields(bind, "Expected JSON"),
+    read(row, name) {
+      const expected = requireJson(`${name}.json`, row.json);
+      return { kind: "exact", path: requirePath(row, name), expected };
+    },
+  },
+  contains: {
+    words: "A value contains",
+    showFields: (row, bind) => showJsonFields(bind, "Expected JSON"),
+    read(row, name) {
+      const path = requirePath(row, name);
+      const expected = requireJson(`${name}.json`, row.json);
+      // `partial` finds members and items, but takes a string whole. A pattern finds part of one.
+      if (typeof expected === "string")
+        return { kind: "pattern", path, pattern: escapeText(expected) };
+      return { kind: "partial", path, expected };
+    },
+  },
+  schema: {
+    words: "A value fits a schema",
+    showFields: (row, bind) => showJsonFields(bind, "JSON Schema"),
+    read(row, name) {
+      const schema = requireJson(`${name}.json`, row.json);
+      return { kind: "schema", path: requirePath(row, name), schema };
+    },
+  },
+  pattern: {
+    words: "A text matches",
+    showFields: (row, bind) => html`
+      <${PathField} bind=${bind} />
+      <${Field} label="Pattern" class="code" required ...${bind("pattern")} />
+      <${Field} label="Flags" class="code" placeholder="i, m or s" ...${bind("flags")} />
+    `,
+    read(row, name) {
+      const { pattern, flags } = row;
+      if (!/^[gimsu]*$/.test(flags)) throw invalid(`${name}.flags`, "The flags are i, m and s.");
+      return { kind: "pattern", path: requirePath(row, name), pattern, flags: flags || undefined };
+    },
+  },
+  latency: {
+    words: "The call takes at most",
+    showFields(row, bind) {
+      const limits = { type: "number", min: 0, step: "any", required: true };
+      return html`<${Field} label="Milliseconds" ...${limits} ...${bind("maxDurationMs")} />`;
+    },
+    read: (row) => ({ kind: "latency", maxDurationMs: Number(row.maxDurationMs) }),
+  },
+};
+
+function describeAssertion(assertion) {
+  const { kind, expected, schema, pattern, flags = "", maxDurationMs } = assertion;
+  const text = findLiteralText(assertion);
+  if (text !== undefined) return { check: "contains", json: pretty(text) };
+  if (kind === "pattern") return { check: "pattern", pattern, flags };
+  if (kind === "status") return { check: "status", states: expected.join() };
+  if (kind === "schema") return { check: "schema", json: pretty(schema) };
+  if (kind === "latency") return { check: "latency", maxDurationMs: pretty(maxDurationMs) };
+  if (kind === "partial" && typeof expected !== "string") {
+    return { check: "contains", json: pretty(expected) };
+  }
+  return { check: "equals", json: pretty(expected) };
+}
+
+function rowOf(assertion) {
+  return {
+    ...BLANK,
+    ...describeAssertion(assertion),
+    path: assertion.path ?? "",
+    stored: assertion,
+  };
+}
+
+export const rowsOf = (assertions) => assertions.map(rowOf);
+
+/** Gives the words by which the dialog offers an assertion. */
+export const wordsFor = (assertion) => CHECKS[describeAssertion(assertion).check].words;
+
+/** An id such as `exact-2` says an assertion's kind and place, so it follows them. Others stay. */
+const isDescriptive = (id) => !id || /^(status|exact|partial|schema|pattern|latency)-\d+$/.test(id);
 
 export function assertionsOf(rows) {
   if (!rows.length) throw invalid("assertions", "Add at least one assertion.");
-  const taken = new Set(rows.map(({ id }) => id));
-  function freeId(kind, number) {
-    while (taken.has(`${kind}-${number}`)) number++;
-    taken.add(`${kind}-${number}`);
-    return `${kind}-${number}`;
-  }
-  return rows.map((row, index) => ({
-    id: row.id ?? freeId(row.kind, index + 1),
-    kind: row.kind,
-    ...KINDS[row.kind].assertion(row, `assertions.${index}`),
-  }));
+  return rows.map((row, index) => {
+    const isUntouched = row.stored && sameJson(row, rowOf(row.stored));
+    const assertion = isUntouched ? row.stored : CHECKS[row.check].read(row, `assertions.${index}`);
+    let id = row.stored?.id;
+    if (isDescriptive(id)) id = `${assertion.kind}-${index + 1}`;
+    return { ...assertion, id };
+  });
 }
 
-/** That a later call ends as this one did, with the same answer. */
+/** Says which of the dialog's fields is meant where the service finds fault with an assertion. */
+export function nameAssertionField(rows, field) {
+  const [, index] = /^assertions\.(\d+)(?:\.schema|\.expected)?$/.exec(field) ?? [];
+  if (!rows[index]) return field;
+  const operand = rows[index].check === "pattern" ? "pattern" : "json";
+  return `assertions.${index}.${operand}`;
+}
+
+/** Asserts that a later call ends as this one did, with the same answer. */
 export function assertionsLike({ status, result }) {
-  const ending = { kind: "status", expected: [STATES.includes(status) ? status : "succeeded"] };
-  const [first] = result?.content ?? [];
-  const equals = (path, expected) => [ending, { kind: "exact", path, expected }];
-  if (result?.structuredContent) return equals("/structuredContent", result.structuredContent);
-  return first?.type === "text" ? equals("/content/0/text", first.text) : [ending];
+  const ending = STATES.includes(status) ? status : "succeeded";
+  const assertions = [{ kind: "status", expected: [ending] }];
+  const [first] = asArray(result?.content);
+  if (result?.structuredContent) {
+    assertions.push({
+      kind: "exact",
+      path: "/structuredContent",
+      expected: result.structuredContent,
+    });
+  } else if (first?.type === "text") {
+    assertions.push({ kind: "exact", path: "/content/0/text", expected: first.text });
+  }
+  return assertions;
 }
 
 export function AssertionRows(binding) {
-  const options = Object.entries(KINDS).map(([kind, { words }]) => [kind, words]);
-  return html`<${Rows} noun="assertion" blank=${BLANK} ...${binding}>
-    ${(row, bind) => html`
-      <${Field} label="Check" options=${options} ...${bind("kind")} />
-      ${KINDS[row.kind].fields(row, bind)}
-    `}
-  <//>`;
+  const options = Object.entries(CHECKS).map(([check, { words }]) => [check, words]);
+  function showRow(row, bind) {
+    return html`
+      <${Field} label="Check" options=${options} ...${bind("check")} />
+      ${CHECKS[row.check].showFields(row, bind)}
+    `;
+  }
+  return html`<${Rows} noun="assertion" blank=${BLANK} ...${binding}>${showRow}<//>`;
 }

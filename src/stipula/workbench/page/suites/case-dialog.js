@@ -1,81 +1,89 @@
 // Saves a call as a test case, or edits one.
-import { getAll, join, post, send, workspacePath } from "../core/api.js";
+import { findHiddenParts } from "../calls/masking.js";
+import { getAll, invalid, join, patch, post, workspacePath } from "../core/api.js";
 import { pretty } from "../core/json.js";
 import { useLoad } from "../core/loading.js";
-import { html, useRef } from "../core/preact.js";
-import { Dialog } from "../widgets/dialog.js";
-import { Field, useDraft } from "../widgets/fields.js";
-import { AssertionRows, assertionsLike, assertionsOf, jsonField, rowsOf } from "./assertions.js";
+import { html } from "../core/preact.js";
+import { Dialog, useKey } from "../widgets/dialog.js";
+import { Field, TimeoutField, useDraft } from "../widgets/fields.js";
+import {
+  AssertionRows,
+  assertionsLike,
+  assertionsOf,
+  nameAssertionField,
+  requireJson,
+  rowsOf,
+} from "./assertions.js";
 
 const NEW_SUITE = "/new"; // No id has a slash.
+const LONGEST_NAME = 160;
 
-export function caseFromCall(execution) {
+export function caseFromCall(server, execution) {
   const { workspaceId, serverId, request } = execution;
-  const name = request.toolName.slice(0, 160);
-  return { ...request, workspaceId, serverId, name, assertions: assertionsLike(execution) };
+  // A test sees the real answer, which would never equal one with a placeholder in it.
+  const isWhole = ({ expected }) => !findHiddenParts(expected, server).length;
+  const assertions = assertionsLike(execution).filter(isWhole);
+  const name = request.toolName.slice(0, LONGEST_NAME);
+  return { ...request, workspaceId, serverId, name, assertions };
 }
 
-export function CaseDialog({ testCase, close }) {
+/** A test case that has no id yet comes with its `server`. */
+export function CaseDialog({ server, testCase, close }) {
   const workspace = workspacePath(testCase.workspaceId);
-  const isNew = !testCase.id;
-  const suites = useLoad(async () => (isNew ? getAll(`${workspace}/suites`, "suites") : []));
-  // If only the suite is refused, the next try must not make a second test case.
-  const savedId = useRef(testCase.id);
+  const idempotencyKey = useKey();
   const [draft, bind] = useDraft({
     name: testCase.name,
     arguments: pretty(testCase.arguments ?? {}),
     seconds: testCase.timeoutMs / 1000,
     assertions: rowsOf(testCase.assertions),
-    suite: "",
-    suiteName: "",
+    suiteId: "",
+    newSuiteName: "",
   });
 
-  async function submit() {
+  function submit() {
     const settings = {
-      serverId: testCase.serverId,
-      toolName: testCase.toolName,
       name: draft.name,
-      arguments: jsonField("arguments", draft.arguments),
+      arguments: requireJson("arguments", draft.arguments),
       timeoutMs: Math.round(draft.seconds * 1000),
       assertions: assertionsOf(draft.assertions),
     };
-    const saved = savedId.current
-      ? await send("PATCH", join(workspace, "test-cases", savedId.current), settings)
-      : await post(`${workspace}/test-cases`, settings);
-    savedId.current = saved.id;
-    if (draft.suite === NEW_SUITE) {
-      await post(`${workspace}/suites`, { name: draft.suiteName, testCaseIds: [saved.id] });
-    } else if (draft.suite) {
-      const path = join(workspace, "suites", draft.suite);
-      const { testCaseIds } = await send("GET", path);
-      await send("PATCH", path, { testCaseIds: [...testCaseIds, saved.id] });
-    }
-    return saved;
+    if (testCase.id) return patch(join(workspace, "test-cases", testCase.id), testCase, settings);
+
+    const [hidden] = findHiddenParts(settings.arguments, server);
+    if (hidden)
+      throw invalid("arguments", `${hidden.message}. A test case is stored as you type it.`);
+    if (draft.suiteId === NEW_SUITE) settings.newSuiteName = draft.newSuiteName;
+    else if (draft.suiteId) settings.suiteId = draft.suiteId;
+    const { serverId, toolName } = testCase;
+    return post(`${workspace}/test-cases`, { ...settings, serverId, toolName, idempotencyKey });
   }
 
-  const existing = (suites.value ?? []).map(({ id, name }) => [id, name]);
-  const options = [["", "None"], ...existing, [NEW_SUITE, "A new suite…"]];
-  const title = isNew ? "Save as test case" : "Edit the test case";
-  return html`<${Dialog} verb="Save" ...${{ title, submit, close }}>
-    <${Field} label="Name" required maxlength="160" ...${bind("name")} />
-    ${isNew &&
-    html`<div class="row">
-      <${Field} label="Add to suite" options=${options} ...${bind("suite")} />
-      ${draft.suite === NEW_SUITE &&
-      html`<${Field} label="Suite name" required maxlength="160" ...${bind("suiteName")} />`}
-    </div>`}
+  return html`<${Dialog}
+    title=${testCase.id ? "Edit the test case" : "Save as test case"}
+    verb="Save"
+    submit=${submit}
+    close=${close}
+    nameField=${(field) => nameAssertionField(draft.assertions, field)}
+  >
+    <${Field} label="Name" required maxlength=${LONGEST_NAME} ...${bind("name")} />
+    ${!testCase.id && html`<${SuiteChoice} workspace=${workspace} bind=${bind} />`}
     <${Field} label="Arguments" class="code" rows="1" required ...${bind("arguments")} />
-    <${Field}
-      label="Timeout in seconds"
-      type="number"
-      required
-      min="0.001"
-      max="3600"
-      step="any"
-      ...${bind("seconds")}
-    />
+    <${TimeoutField} ...${bind("seconds")} />
     <h3>Assertions</h3>
     <p class="hint">A path is a JSON Pointer into the result, such as /content/0/text.</p>
     <${AssertionRows} ...${bind("assertions")} />
   <//>`;
+}
+
+function SuiteChoice({ workspace, bind }) {
+  const suites = useLoad(() => getAll(`${workspace}/suites`, "suites")).value ?? [];
+  const existing = suites.map(({ id, name }) => [id, name]);
+  const options = [["", "None"], ...existing, [NEW_SUITE, "A new suite…"]];
+  const choice = bind("suiteId");
+  const limits = { required: true, maxlength: LONGEST_NAME };
+  const nameField = html`<${Field} label="Suite name" ...${limits} ...${bind("newSuiteName")} />`;
+  return html`<div class="row">
+    <${Field} label="Add to suite" options=${options} ...${choice} />
+    ${choice.value === NEW_SUITE && nameField}
+  </div>`;
 }

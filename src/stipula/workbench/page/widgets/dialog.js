@@ -1,14 +1,17 @@
-// Modal dialogs. The browser keeps the focus inside one, and gives it back afterwards.
+// Opens modal dialogs. The browser keeps the focus inside one, and gives it back afterwards.
+import { newKey } from "../core/api.js";
 import { useAction } from "../core/loading.js";
-import { html, render, useId, useLayoutEffect, useRef } from "../core/preact.js";
+import { html, render, useId, useLayoutEffect, useMemo, useRef } from "../core/preact.js";
 import { FieldErrors } from "./fields.js";
 import { Problem } from "./states.js";
 
-/** Opens a component that makes a `Dialog`. Gives what it closed with: undefined if dismissed. */
+/** Opens a component that makes a `Dialog`. Gives its answer, or undefined if dismissed. */
 export function ask(component, props) {
   const host = document.body.appendChild(document.createElement("div"));
   return new Promise((resolve) => {
-    const dismiss = () => close(undefined);
+    function dismiss() {
+      close(undefined);
+    }
     function close(answer) {
       removeEventListener("hashchange", dismiss);
       render(null, host);
@@ -20,29 +23,61 @@ export function ask(component, props) {
   });
 }
 
-/** Closes with what `submit` gives, or stays open and shows what it throws. */
-export function Dialog({ title, verb, submit, close, isDangerous, children }) {
-  const [dialog, id, action] = [useRef(), useId(), useAction()];
+/** Gives one idempotency key for a dialog, so that a try after a lost reply makes no twin. */
+export const useKey = () => useMemo(newKey, []);
+
+/**
+ * Closes with what `submit` gives, or stays open and shows what it throws. While `submit` is at
+ * work, the dialog can be cancelled only if there is an `undo`, which then gets what it gave.
+ * `nameField` says which of the dialog's fields is meant by a field that an error names.
+ */
+export function Dialog({ title, verb, submit, undo, close, nameField, isDangerous, children }) {
+  const dialog = useRef();
+  const isGone = useRef(false);
+  const id = useId();
+  const action = useAction();
+  const isCommitted = action.isBusy && !undo;
   useLayoutEffect(() => {
     const element = dialog.current;
     element.showModal();
-    return () => element.close();
+    return () => {
+      isGone.current = true;
+      element.close();
+    };
   }, []);
+  const errors = (action.error?.errors ?? []).map(({ field, message }) => ({
+    field: nameField?.(field) ?? field,
+    message,
+  }));
   useLayoutEffect(() => {
-    dialog.current.querySelector("[aria-invalid=true]")?.focus();
+    if (errors.length) dialog.current.querySelector("form").elements[errors[0].field]?.focus();
   }, [action.error]);
+
+  async function finish() {
+    const answer = await submit();
+    if (isGone.current) await undo?.(answer);
+    else close(answer || true);
+  }
   function onSubmit(event) {
     event.preventDefault();
-    action.run(async () => close((await submit?.()) ?? true));
+    action.run(finish);
   }
-  return html`<dialog ref=${dialog} aria-labelledby=${id} onClose=${() => close()}>
+  function onEscape(event) {
+    if (isCommitted) event.preventDefault();
+  }
+  return html`<dialog
+    ref=${dialog}
+    aria-labelledby=${id}
+    onCancel=${onEscape}
+    onClose=${() => close()}
+  >
     <form onSubmit=${onSubmit}>
       <h2 id=${id}>${title}</h2>
-      <${FieldErrors.Provider} value=${action.error?.errors ?? []}>${children}<//>
+      <${FieldErrors.Provider} value=${errors}>${children}<//>
       <footer>
         <${Problem} error=${action.error} />
         <div class="actions">
-          <button type="button" onClick=${() => close()}>Cancel</button>
+          <button type="button" disabled=${isCommitted} onClick=${() => close()}>Cancel</button>
           <button class=${isDangerous ? "danger" : "primary"} aria-busy=${action.isBusy}>
             ${verb}
           </button>
@@ -52,12 +87,18 @@ export function Dialog({ title, verb, submit, close, isDangerous, children }) {
   </dialog>`;
 }
 
-/** Asks, and deletes if the user agrees. Gives whether that happened. */
-export const askToDelete = (name, consequence, submit) =>
-  ask(Dialog, {
-    title: `Delete ${name}?`,
+/** Asks, and deletes if the user agrees. Tells whether that happened. */
+export async function askToDelete(name, consequence, submit) {
+  const children = html`<p>${consequence}</p>`;
+  const title = `Delete ${name}?`;
+  const isDeleted = await ask(Dialog, {
+    title,
     verb: "Delete",
     isDangerous: true,
     submit,
-    children: html`<p>${consequence}</p>`,
+    children,
   });
+  // The button that had the focus is about to go with its row.
+  if (isDeleted) document.querySelector("main h1")?.focus();
+  return isDeleted;
+}

@@ -1,0 +1,46 @@
+// Shows how one test case fared: what was sent, what was expected, and what was received.
+import { html } from "../core/preact.js";
+import { href } from "../core/route.js";
+import { findLiteralText, wordsFor } from "../suites/assertions.js";
+import { Problem } from "../widgets/states.js";
+import { Badge, Facts, Json, Prose } from "../widgets/text.js";
+
+export function TestResult({ testCase, assertions = [], error, executionId }) {
+  const call = { view: "calls", server: testCase.serverId, call: executionId };
+  const sent = html`<${Json} value=${testCase.arguments ?? {}} />`;
+  function showJudgement(result) {
+    const assertion = testCase.assertions.find(({ id }) => id === result.assertionId);
+    return html`<${Judgement} assertion=${assertion} ...${result} />`;
+  }
+  return html`<div class="test-result">
+    <${Prose} text=${testCase.description} />
+    <${Problem} error=${error} role="note" />
+    <${Facts} class="sent" facts=${[["Sent", sent]]} />
+    <ul>${assertions.map(showJudgement)}</ul>
+    ${executionId && html`<a href=${href(call)}>See the call and its messages</a>`}
+  </div>`;
+}
+
+function findExpected(assertion) {
+  const { schema, pattern, maxDurationMs, expected } = assertion;
+  return findLiteralText(assertion) ?? schema ?? pattern ?? maxDurationMs ?? expected;
+}
+
+/** A check that the engine adds by itself, as of the output schema, has no `assertion`. */
+function Judgement({ assertion, assertionId, status, message, actual }) {
+  let operand = assertion?.path;
+  if (assertion?.kind === "status") operand = assertion.expected.join(" or ");
+  const sides = [];
+  if (status === "failed" && assertion) {
+    sides.push(["Expected", html`<${Json} value=${findExpected(assertion)} />`]);
+  }
+  if (status === "failed" && actual !== undefined) {
+    sides.push(["Received", html`<${Json} value=${actual} />`]);
+  }
+  return html`<li>
+    <${Badge} state=${status} /> ${assertion ? wordsFor(assertion) : assertionId}${" "}
+    <code>${operand}</code>
+    <${Prose} text=${message} />
+    ${sides.length > 0 && html`<${Facts} class="sides" facts=${sides} />`}
+  </li>`;
+}
