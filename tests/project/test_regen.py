@@ -31,6 +31,13 @@ def test_check_names_stale_files_and_writes_nothing(project, run):
     assert "Unreleased" in (project / "docs/changelog/orders.md").read_text()
 
 
+def test_regen_names_the_copied_runtime_once(project, run):
+    shutil.rmtree(project / "generated")
+    lines = run("regen").splitlines()
+    assert "generated/acme/orders/__init__.py: written" in lines
+    assert [line for line in lines if "_runtime" in line] == ["generated/acme/_runtime: written"]
+
+
 def test_output_is_the_same_in_another_folder(project, run, tmp_path_factory, monkeypatch):
     write(project, {"order.json": order(50)})
     run("regen")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from stipula.codegen import generation
+from stipula.codegen.copying import RUNTIME_FOLDER
 from stipula.contract.model import Contract
 from stipula.documents.files import DISK
 from stipula.documents.outputs import Folders, compare_folders, sync_folders
@@ -22,8 +23,9 @@ def regenerate(project: Project) -> Mapping[Path, str]:
     compiled = _outdated_typespec(project)
     with locked([*folders, *compiled]):
         difference = sync_folders(folders, compiled)
-    written = dict.fromkeys((*compiled, *difference.to_write), "written")
-    return written | dict.fromkeys(difference.to_remove, "removed")
+    done = dict.fromkeys((*compiled, *difference.to_write), "written")
+    done |= dict.fromkeys(difference.to_remove, "removed")
+    return _fold_runtime(project, done)
 
 
 def regenerate_changelog(project: Project) -> None:
@@ -58,6 +60,17 @@ def planned_folders(project: Project, cache: Cache, *, trusts_seals: bool = Fals
         pages = changelog_files(project, cache, trusts_seals=trusts_seals)
         folders.setdefault(project.changelog, {}).update(pages)
     return folders
+
+
+def _fold_runtime(project: Project, done: dict[Path, str]) -> dict[Path, str]:
+    """Name the copied runtime once, since its hundred files would hide the project's own."""
+    if project.models is None:
+        return done
+    runtime = project.models / RUNTIME_FOLDER
+    folded = {path: state for path, state in done.items() if not path.is_relative_to(runtime)}
+    if len(folded) < len(done):
+        folded[runtime] = "written" if runtime.is_dir() else "removed"
+    return folded
 
 
 def _package(contract: Contract, config: ContractConfig, cache: Cache) -> Mapping[str, str]:
