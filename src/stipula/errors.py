@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Location:
-    """A spot in a file, as people are told of it."""
+    """A place in a file, in the form that messages show: `FILE:LINE:COLUMN (at POINTER)`."""
 
     file: str
     line: int | None = None

@@ -6,7 +6,7 @@ from importlib import import_module
 
 
 def exports(package: str, modules: Mapping[str, Iterable[str]]) -> Callable[[str], object]:
-    """A `__getattr__` for `package` that finds each name in the submodule that lists it."""
+    """Make a `__getattr__` for `package` that imports each name from the module that lists it."""
     homes = {name: module for module, names in modules.items() for name in names}
 
     def find(name: str) -> object:

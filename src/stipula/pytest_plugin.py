@@ -147,6 +147,10 @@ def _make_target(table: dict[str, Any], contract: Any, root: Path) -> Any:
 def _find_mismatch(
     path: Path, ignore: tuple[str, ...], table: dict[str, Any], root: Path, update: bool
 ) -> str | None:
+    """Describe how a server differs from its snapshot, or return None if it does not.
+
+    With `update`, a JSON snapshot is rewritten instead.
+    """
     from stipula.connections.endpoints import endpoint_from_table
     from stipula.connections.live import drift, keeping_ignored
     from stipula.connections.mcp.snapshots import save_snapshot

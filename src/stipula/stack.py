@@ -1,4 +1,4 @@
-"""Deep recursion that leaves the interpreter's recursion limit, which is the host's, alone.
+"""Lets our code recurse deeply without raising the recursion limit, which is the host's to set.
 
 Python counts frames for each thread. So a call that finds its stack deep carries on in a new
 thread, while the old one waits for it. Usual input never goes that deep.
@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, ParamSpec, TypeVar
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
-# Of Python's 1,000. The rest is for calls through C, and for code that recurses into one value.
+# Python allows 1,000 frames. The rest are left for calls through C, and for code that recurses
+# into one value.
 _FRAMES_PER_THREAD = 200
 _MOST_THREADS = 150
 _threads = contextvars.ContextVar("stipula_threads", default=0)
@@ -62,7 +63,10 @@ def _on_new_stack(call: Callable[[], _T]) -> _T:
 
 
 class cached_property(functools.cached_property[_T]):  # noqa: TID251
-    """Python 3.11's takes one lock for all instances, on which two threads can deadlock."""
+    """A cached property without a lock.
+
+    Python 3.11's own takes one lock for all instances, on which two threads can deadlock.
+    """
 
     if not TYPE_CHECKING:  # type checkers keep the overloads of the base
 

@@ -6,7 +6,7 @@ import jsonschema_rs
 import pytest
 
 from stipula import diff
-from stipula.watch.problems import rewording_problems
+from stipula.watch.problems import find_rewording_problems
 from tests.calls.recorded.shop import INTEGER, STRING, record, run, write_calls
 from tests.connections.scripts import command, listing, scripted_over_http, tool
 from tests.published_servers import time_server
@@ -116,7 +116,7 @@ def edited(pointer, value):
 
 def said(new, fail_on="undecided"):
     old, new = {"tools": [SAYING]}, {"tools": [new]}
-    problems = list(rewording_problems([old, new], diff(old, new), fail_on))
+    problems = list(find_rewording_problems([old, new], diff(old, new), fail_on))
     assert all(problem["severity"] == "error" for problem in problems)
     return "\n".join(problem["message"] for problem in problems)
 

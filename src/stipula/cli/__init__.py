@@ -1,4 +1,7 @@
-"""The command line. Commands import the library when they run, so that `--help` is quick."""
+"""Defines the command line.
+
+Each command imports the library only when it runs, so that `--help` is quick.
+"""
 
 import atexit
 import gc
@@ -38,6 +41,8 @@ COMMANDS = (
 
 
 class _CouldNotRun(click.ClickException):
+    """Ends a command with exit status 2, which says that it could not do its work."""
+
     exit_code = 2
 
 
@@ -80,6 +85,7 @@ def cli() -> None:
 
 
 def main() -> None:
+    """Set up the process, and run the command that its arguments name."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

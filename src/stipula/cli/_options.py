@@ -79,6 +79,7 @@ class CallsCommand(click.Command):
 
 
 def _ends_with_a_recording(words: list[str]) -> bool:
+    """Tell whether the last of these words is a value of `--calls`."""
     if not words or words[-1] == "--calls":
         return False
     return words[-1].startswith("--calls=") or words[-2:-1] == ["--calls"]
@@ -104,6 +105,7 @@ def print_report(
     fail_on: str = "undecided",
     show_all: bool = False,
 ) -> None:
+    """Print a JSON report to stdout in one of the output formats."""
     color = wants_color()
     text = render(report, output_format, fail_on=fail_on, color=color, show_all=show_all)
     click.echo(text, nl=False, color=color)

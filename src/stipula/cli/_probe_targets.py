@@ -30,7 +30,7 @@ def find_targets(
         return [ProbeTarget(endpoint, contract, headers, timeout, contract_file=source or "")]
 
     project = find_project()
-    names = _names_with_servers(project) if project else []
+    names = _list_contracts_with_servers(project) if project else []
     if project is None or not names:
         raise click.UsageError(
             "--probe takes `-- COMMAND`, --url or --app, or a project whose contracts have a server"
@@ -58,7 +58,7 @@ def find_targets(
     return targets
 
 
-def _names_with_servers(project: Project) -> list[str]:
+def _list_contracts_with_servers(project: Project) -> list[str]:
     return [
         name
         for name, config in project.contracts.items()

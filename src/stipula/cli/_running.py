@@ -1,4 +1,4 @@
-"""A long run at a terminal: a progress bar, and a Ctrl-C that keeps what is done."""
+"""Runs long work at a terminal, with a progress bar and a Ctrl-C that keeps what is done."""
 
 import asyncio
 import signal
@@ -40,7 +40,10 @@ def run_interruptibly(start: Callable[[OnProgress, asyncio.Event], Awaitable[_Re
 
 @contextmanager
 def _cancel_on_signals() -> Iterator[asyncio.Event]:
-    """A repeated signal changes nothing, since cleaning up takes a few seconds at most."""
+    """Give an event that Ctrl-C and SIGTERM set, in place of ending the process.
+
+    A repeated signal changes nothing, since cleaning up takes a few seconds at most.
+    """
     cancel = asyncio.Event()
     loop = asyncio.get_running_loop()
     before = {}

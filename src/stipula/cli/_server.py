@@ -71,7 +71,11 @@ def server_command() -> list[str]:
 
 
 def server_table_options(callback: Callable[..., None]) -> Callable[..., None]:
-    """Pass a `ServerCommand` a `server` table as typed, which is empty if none is named."""
+    """Add the options that name a server, and pass them to the command as `table`.
+
+    That is a `server` table as in the configuration, which is empty if no server is named. The
+    command must be a `ServerCommand`.
+    """
 
     @wraps(callback)
     def with_table(*args: Any, timeout: float | None, **values: Any) -> None:
@@ -91,7 +95,7 @@ def server_table_options(callback: Callable[..., None]) -> Callable[..., None]:
 
 
 def server_options(callback: Callable[..., None]) -> Callable[..., None]:
-    """Pass a `ServerCommand` its `server`, which is None if none is named, and `timeout`."""
+    """Add the options that name a server, and pass the command a `Server` or else None."""
 
     @wraps(callback)
     def with_server(*args: Any, table: dict[str, Any], **values: Any) -> None:

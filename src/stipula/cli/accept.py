@@ -1,3 +1,5 @@
+"""`stipula accept` lets findings pass."""
+
 from pathlib import Path
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""`stipula call`."""
+"""`stipula call` calls one built-in tool."""
 
 import os
 import sys
@@ -43,6 +43,7 @@ def command(ctx: click.Context, tool: str, arguments: str) -> None:
 
 
 def _reports_a_failed_check(reply: object) -> bool:
+    """Tell whether a tool ran well, but its reply says that what it checked is at fault."""
     match reply:
         case (
             {"valid": False}

@@ -1,3 +1,5 @@
+"""`stipula check` is the gate of a pull request."""
+
 from pathlib import Path
 from typing import Literal
 
@@ -10,7 +12,7 @@ from stipula.cli._startup import import_deepdiff_for_json
 
 
 def _refuse_empty(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
-    """In CI, an empty value comes from a variable that is not set. That must not pass unseen."""
+    """Refuse an empty revision, which in CI comes from a variable that is not set."""
     if value == "":
         raise click.BadParameter("it is empty, so there is nothing to compare with")
     return value

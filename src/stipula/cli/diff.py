@@ -1,3 +1,5 @@
+"""`stipula diff` compares two sources."""
+
 from pathlib import Path
 from typing import Literal
 
@@ -28,7 +30,8 @@ def command(
 ) -> None:
     """Say what changed from OLD to NEW, and what it breaks.
 
-    Each is a schema, a bundle, a tool list, a release, a TypeSpec file, a folder or a glob.
+    Each is a schema, a tool list, an OpenAPI document, a TypeSpec file, a release, a folder or a
+    glob.
     """
     import_deepdiff_for_json()
     from stipula.compare.entry import compare

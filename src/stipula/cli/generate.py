@@ -1,4 +1,4 @@
-"""`stipula generate`"""
+"""`stipula generate` writes a package of models, with no project."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -1,10 +1,12 @@
-"""`stipula gpu`: classify, watch, record and fit."""
+"""`stipula gpu` classifies, watches and records GPUs, and fits classifiers."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+from stipula.cli._server import print_warning
 
 if TYPE_CHECKING:
     from stipula.adapters.gpu.telemetry.reading import Sampling
@@ -20,6 +22,7 @@ _audit_log = click.option("--audit-log", type=_FILE, help="Append to this hash-c
 
 
 def _sampling_options(function: _Function) -> _Function:
+    """Add the options that say where readings come from, and how many to take."""
     options = [
         click.option("--backend", help="nvml, synthetic or csv.  [default: nvml; csv with a LOG]"),
         click.option("--gpu", "gpus", type=int, multiple=True, help="An index.  [default: all]"),
@@ -32,10 +35,6 @@ def _sampling_options(function: _Function) -> _Function:
     return function
 
 
-def _warn(text: str) -> None:
-    click.echo(f"warning: {text}", err=True)
-
-
 def _make_sampling(
     backend: str | None, gpus: tuple[int, ...], path: Path | None = None, **options: Any
 ) -> "Sampling":
@@ -43,7 +42,7 @@ def _make_sampling(
 
     if backend is None:
         backend = "csv" if path else "nvml"
-    return Sampling(backend, tuple(sorted(set(gpus))), path=path, warn=_warn, **options)
+    return Sampling(backend, tuple(sorted(set(gpus))), path=path, warn=print_warning, **options)
 
 
 @click.group()

@@ -1,3 +1,5 @@
+"""`stipula init` sets up a project, or adds a contract to one."""
+
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -34,7 +36,7 @@ def command(
     named by --app or --pydantic, or else from the schemas that it finds. In a project, it adds a
     contract.
     """
-    from stipula.project.init import amendment_settings, init_server, init_sources
+    from stipula.project.init import init_server, init_sources, spell_amendments
 
     if app:
         table["app"] = app
@@ -42,10 +44,11 @@ def command(
         table["pydantic"] = pydantic
     if source and table:
         raise click.UsageError("name a source or a server, not both")
-    if source and source.parts[:1] in (("http:",), ("https:",)):  # not shown: it may hold a key
+    # The address is not shown, since it may hold a key.
+    if source and source.parts[:1] in (("http:",), ("https:",)):
         raise click.UsageError("a server's address goes after --url")
     root = Path.cwd()
-    amendments = amendment_settings(root, overlays, pins)
+    amendments = spell_amendments(root, overlays, pins)
     if table:
         done = init_server(root, table, name, print_warning, amendments)
     else:

@@ -1,3 +1,5 @@
+"""`stipula lint` finds what real clients reject."""
+
 from pathlib import Path
 from typing import Any
 
@@ -41,16 +43,16 @@ def command(
     if baseline and not source:
         raise click.UsageError("--baseline needs a SOURCE; `stipula check` finds the project's own")
     if source:
-        problems = _of_source(source, clients, baseline, overlays, pins)
+        problems = _lint_source(source, clients, baseline, overlays, pins)
     else:
         refuse_amendments(overlays, pins)
-        problems = _of_project(clients)
+        problems = _lint_project(clients)
     print_report({"problems": problems}, output_format)
     if any(problem["severity"] == "error" for problem in problems):
         ctx.exit(1)
 
 
-def _of_source(
+def _lint_source(
     source: Path,
     clients: tuple[str, ...],
     old: Path | None,
@@ -68,7 +70,7 @@ def _of_source(
     return [problem.to_dict() for problem in lint(contract, clients=clients, baseline=baseline)]
 
 
-def _of_project(clients: tuple[str, ...]) -> list[dict[str, Any]]:
+def _lint_project(clients: tuple[str, ...]) -> list[dict[str, Any]]:
     from stipula.lint.linting import lint
     from stipula.project.config import require_project
 

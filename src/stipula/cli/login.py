@@ -1,3 +1,5 @@
+"""`stipula login` signs in to an MCP server."""
+
 import os
 import threading
 import webbrowser
@@ -9,9 +11,8 @@ SECRET_VARIABLE = "STIPULA_CLIENT_SECRET"
 
 def check_url(url: str) -> str:
     if not url.lower().startswith(("http://", "https://")):
-        raise ValueError(
-            "it starts with http:// or https://"
-        )  # It is not shown: it may hold a key.
+        # The URL is not shown, since it may hold a key.
+        raise ValueError("it starts with http:// or https://")
     return url
 
 
@@ -73,6 +74,7 @@ def command(
         raise click.UsageError("--client-secret and --redirect-uri go with --client-id")
     if client_id is not None:
         client_secret = client_secret or os.environ.get(SECRET_VARIABLE) or None
+    # One `--scope` may hold several, with spaces between them as in OAuth itself.
     each_scope = tuple(" ".join(scopes).split())
     settings = SignInSettings(url, each_scope, issuer, client_id, client_secret, redirect_uri)
 

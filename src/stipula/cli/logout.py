@@ -1,3 +1,5 @@
+"""`stipula logout` forgets a sign-in."""
+
 import click
 
 from stipula.cli.login import check_url

@@ -1,3 +1,5 @@
+"""`stipula mock` stands in for a contract's server."""
+
 import gc
 import signal
 from pathlib import Path

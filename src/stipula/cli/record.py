@@ -1,3 +1,5 @@
+"""`stipula record` writes down the calls between a client and a server."""
+
 import os
 import signal
 import sys
@@ -71,6 +73,7 @@ def command(
 
 
 def _wrap_command(words: list[str], log: "CallLog") -> None:
+    """Run a stdio server behind the recorder, and then end in the same way as it did."""
     from stipula.calls.recorder.stdio import record_stdio
     from stipula.processes.command import Command
 
@@ -83,6 +86,7 @@ def _wrap_command(words: list[str], log: "CallLog") -> None:
 
 
 def _run_proxy(url: str, address: str, log: "CallLog") -> None:
+    """Record the calls to `url` that clients send to `address`, until Ctrl-C or SIGTERM."""
     import asyncio
     from contextlib import suppress
     from urllib.parse import urlsplit

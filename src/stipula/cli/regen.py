@@ -1,3 +1,5 @@
+"""`stipula regen` writes a project's generated files."""
+
 from pathlib import Path
 
 import click
@@ -12,10 +14,10 @@ def command(check: bool, project: Path | None) -> None:
     """Write the project's models and changelog pages."""
     from stipula.documents.files import DISK
     from stipula.project.config import require_project
-    from stipula.project.regen import regenerate, stale_files
+    from stipula.project.regen import find_stale_files, regenerate
 
     if check:
-        states = stale_files(require_project(project))
+        states = find_stale_files(require_project(project))
     else:
         states = regenerate(require_project(project))
     for path, state in states.items():

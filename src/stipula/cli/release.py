@@ -1,3 +1,5 @@
+"""`stipula release` freezes a contract."""
+
 from pathlib import Path
 
 import click

@@ -1,4 +1,4 @@
-"""`stipula serve`."""
+"""`stipula serve` offers the built-in tools over MCP."""
 
 import os
 from pathlib import Path

@@ -1,3 +1,5 @@
+"""`stipula snapshot` saves what a live server offers."""
+
 from pathlib import Path
 from typing import Any
 
@@ -26,14 +28,14 @@ def command(
     if app:
         table = {**table, "app": app}
     if table:
-        _record(table, output, timeout)
+        _take_snapshot(table, output, timeout)
     elif output:
         raise click.UsageError("-o needs a server: a command after -- or --url")
     else:
-        _refresh(timeout)
+        _refresh_project(timeout)
 
 
-def _record(table: dict[str, Any], output: Path | None, timeout: float | None) -> None:
+def _take_snapshot(table: dict[str, Any], output: Path | None, timeout: float | None) -> None:
     from stipula.connections.endpoints import endpoint_from_table
     from stipula.connections.mcp.snapshots import save_snapshot
     from stipula.documents.writing import dump_json
@@ -52,7 +54,7 @@ def _record(table: dict[str, Any], output: Path | None, timeout: float | None) -
         click.echo(dump_json(recorded), nl=False)
 
 
-def _refresh(timeout: float | None) -> None:
+def _refresh_project(timeout: float | None) -> None:
     from stipula.documents.files import DISK
     from stipula.project.config import require_project
     from stipula.project.live import refresh_snapshots

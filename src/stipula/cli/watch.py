@@ -1,3 +1,5 @@
+"""`stipula watch` reports what other people's servers have changed."""
+
 import re
 import shlex
 from collections.abc import Callable
@@ -85,7 +87,7 @@ def command(
     from stipula.project.config import require_project
     from stipula.watch.archive import default_archive
     from stipula.watch.polling import watch
-    from stipula.watch.targets import servers_in_file, servers_in_project
+    from stipula.watch.targets import list_servers_in_file, list_servers_in_project
 
     if accept and every:
         raise click.UsageError("--accept is for one run: with --every, it would accept unread")
@@ -100,11 +102,11 @@ def command(
         words += ["--history", str(history)]
     words += [f"--ignore={pointer}" for pointer in ignore]
 
-    def one_pass() -> dict[str, Any]:
+    def run_pass() -> dict[str, Any]:
         if file:
-            servers = servers_in_file(file, names, print_warning)
+            servers = list_servers_in_file(file, names, print_warning)
         else:
-            servers = servers_in_project(require_project(), names)
+            servers = list_servers_in_project(require_project(), names)
         return watch(
             [server.with_options(ignore, calls, timeout) for server in servers],
             history or default_archive(),
@@ -117,22 +119,25 @@ def command(
 
     show = partial(print_report, output_format=output_format, fail_on=fail_on, show_all=show_all)
     started = monotonic()
-    report = one_pass()
+    report = run_pass()
     show(report)
     while every:
         sleep(max(0, started + every - monotonic()))
         started = monotonic()
-        report = _repeat(one_pass, report, show)
+        report = _repeat(run_pass, report, show)
     if not report["passed"]:
         click.get_current_context().exit(1)
 
 
 def _repeat(
-    one_pass: Callable[[], dict[str, Any]], last: dict[str, Any], show: Callable[[Any], None]
+    run_pass: Callable[[], dict[str, Any]], last: dict[str, Any], show: Callable[[Any], None]
 ) -> dict[str, Any]:
-    """Only news is shown. A file that is half edited costs one pass, and does not end the watch."""
+    """Run another pass, and show its report only if a version has changed since `last`.
+
+    A file that is half edited costs this one pass, and does not end the watch.
+    """
     try:
-        report = one_pass()
+        report = run_pass()
     except StipulaError as error:
         print_warning(str(error))
         return last

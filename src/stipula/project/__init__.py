@@ -1,1 +1,1 @@
-"""A user's project: its configuration, and the work that spans its contracts."""
+"""Reads a user's project, and does the work that spans its contracts, such as `check`."""

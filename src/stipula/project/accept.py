@@ -11,7 +11,7 @@ from stipula.compare.report import Finding
 from stipula.documents.json_types import JsonObject
 from stipula.errors import StipulaError
 from stipula.project.acceptances import record_acceptances
-from stipula.project.baselines import Baseline, baselines
+from stipula.project.baselines import Baseline, find_baselines
 from stipula.project.combining import with_distinct_ids
 from stipula.project.comparison import CompareOptions, compare_with_baseline
 from stipula.project.config import Project
@@ -22,7 +22,7 @@ _USUAL_BASES = ("origin/HEAD", "origin/main", "main", "origin/master", "master",
 
 
 class Acceptable(NamedTuple):
-    """Holds a cause or a finding of one contract, with the findings that accepting it records."""
+    """A cause or a finding of one contract, with the findings that accepting it records."""
 
     id: str
     contract: str
@@ -31,6 +31,8 @@ class Acceptable(NamedTuple):
 
 
 class Accepted(NamedTuple):
+    """Says what was accepted, and in which file that is recorded."""
+
     what: Acceptable
     file: Path
 
@@ -48,7 +50,10 @@ def accept(
     against: str | None = None,
     warn: Warn,
 ) -> list[Accepted]:
-    """Record each finding, and those that each cause has now. The changelog gets the reason."""
+    """Accept the findings with these ids, and write the reason into the changelog.
+
+    The id of a cause accepts the findings that it has now, and none that it gains later.
+    """
     if not reason.strip():
         raise StipulaError("give a reason: reviewers read it in place of the failure")
     wanted = list(dict.fromkeys(identifier.strip().lower() for identifier in ids))
@@ -77,7 +82,7 @@ def _record(project: Project, found: Sequence[Acceptable], reason: str) -> dict[
 
 
 def _look_up(wanted: Sequence[str], candidates: Iterator[_Meanings]) -> list[Acceptable]:
-    """Find each id, making no more of the comparisons behind `candidates` than that takes."""
+    """Find what each id means. Each candidate costs a comparison, so this stops early."""
     found: dict[str, Acceptable] = {}
     for meanings in candidates:
         for identifier in wanted:
@@ -102,8 +107,11 @@ def _require_one(identifier: str, meanings: Sequence[Acceptable]) -> Acceptable:
 def _list_meanings(
     project: Project, options: CompareOptions, against: str | None, warn: Warn
 ) -> Iterator[_Meanings]:
-    """Try the likeliest comparison first. An id from CI may stem from git or the live server."""
-    compared = baselines(project, against)
+    """Yield the ids of each comparison that may have printed them, the likeliest first.
+
+    An id that was copied from CI may come from the live server, or from a git baseline.
+    """
+    compared = find_baselines(project, against)
     yield _index_ids(project, compared, options, {})
     snapshots = take_snapshots(project, timeout=None, warn=warn)
     if snapshots:
@@ -112,7 +120,7 @@ def _list_meanings(
         return
     for reference in _USUAL_BASES:
         with suppress(StipulaError):
-            yield _index_ids(project, baselines(project, reference), options, {})
+            yield _index_ids(project, find_baselines(project, reference), options, {})
 
 
 def _index_ids(

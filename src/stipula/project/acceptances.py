@@ -47,9 +47,7 @@ def read_acceptances(home: Path) -> list[Acceptance]:
 
 
 def _read_table(table: JsonValue, place: Place) -> Acceptance:
-    if not (
-        isinstance(table, dict) and _is_text(table.get("id")) and _is_text(table.get("reason"))
-    ):
+    if not isinstance(table, dict) or not all(_is_text(table.get(key)) for key in ("id", "reason")):
         raise place.error("an accepted finding needs an id and a reason")
     if "since" in table and parse_version(table["since"]) is None:
         raise place.child("since").error("must be a version such as 1.2.0")

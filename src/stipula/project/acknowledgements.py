@@ -24,7 +24,7 @@ def version_announces(project: Project, baseline: Baseline, bump: str) -> bool:
     return is_enough(old, new, bump)
 
 
-def acknowledged_findings(project: Project, baseline: Baseline, report: Report) -> list[JsonObject]:
+def acknowledge_findings(project: Project, baseline: Baseline, report: Report) -> list[JsonObject]:
     """Return the report's findings as entries that say what, if anything, lets each pass."""
     config = baseline.config
     reasons = _read_reasons(project, baseline)

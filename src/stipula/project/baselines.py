@@ -17,7 +17,10 @@ from stipula.sources.releases import Release
 
 @dataclass(frozen=True)
 class Baseline:
-    """Holds the old version of one contract. A contract that is new has the kind `none`."""
+    """The old version that one contract is checked against.
+
+    `kind` says where it comes from. A new contract has the kind `none`, and no `contract`.
+    """
 
     config: ContractConfig
     """This is today's configuration, or the last that a deleted contract had."""
@@ -37,7 +40,7 @@ class Baseline:
         return entry
 
 
-def baselines(project: Project, against: str | None) -> list[Baseline]:
+def find_baselines(project: Project, against: str | None) -> list[Baseline]:
     """Find a baseline for every contract that is there now, or that was there then."""
     if against:
         return _find_in_git(project, against)
@@ -51,10 +54,10 @@ def _find_in_releases(project: Project) -> list[Baseline]:
         name = folder.parent.name
         if name not in project.contracts and project.releases(name):
             configs.append(ContractConfig(name, folder.parent))
-    return [release_baseline(config, project.releases(config.name)) for config in configs]
+    return [make_release_baseline(config, project.releases(config.name)) for config in configs]
 
 
-def release_baseline(config: ContractConfig, releases: Sequence[Release]) -> Baseline:
+def make_release_baseline(config: ContractConfig, releases: Sequence[Release]) -> Baseline:
     """Make the last of `releases` the baseline."""
     if not releases:
         return Baseline(config, "none")
@@ -88,16 +91,16 @@ def _find_in_git(project: Project, reference: str) -> list[Baseline]:
         old_config = old_configs.get(name)
         contract = _read_committed(project, config, old_config, revision)
         if contract:
-            found.append(_git_baseline(config, label, contract, old_config, releases))
+            found.append(_make_git_baseline(config, label, contract, old_config, releases))
         elif releases:
             # The source is built, and not in git.
-            found.append(release_baseline(config, releases))
+            found.append(make_release_baseline(config, releases))
         elif name in project.contracts:
             found.append(Baseline(config, "none", label))
     return found
 
 
-def _git_baseline(
+def _make_git_baseline(
     config: ContractConfig,
     label: str,
     contract: Contract,
@@ -124,6 +127,7 @@ def _read_committed(
     old_config: ContractConfig | None,
     revision: GitRevision,
 ) -> Contract | None:
+    """Read a contract's source as it was at the revision, or return None if it had none."""
     source = (old_config or config).source
     # The overlays and the pinned copies are read as they were then, too.
     amendments = Amendments()

@@ -8,12 +8,12 @@ from stipula.contract.model import Contract
 from stipula.documents.json_types import JsonObject
 from stipula.errors import StipulaError
 from stipula.project import problems
-from stipula.project.acknowledgements import acknowledged_findings
-from stipula.project.baselines import Baseline, baselines
-from stipula.project.combining import combined, passes
+from stipula.project.acknowledgements import acknowledge_findings
+from stipula.project.baselines import Baseline, find_baselines
+from stipula.project.combining import combine, passes
 from stipula.project.comparison import CompareOptions, compare_with_baseline, is_deleted
 from stipula.project.config import Project
-from stipula.project.live import Warn, live_drift, save_snapshots, take_snapshots
+from stipula.project.live import Warn, find_live_drift, save_snapshots, take_snapshots
 from stipula.project.regen import regenerate
 from stipula.render.descriptions import description_changes
 from stipula.render.entries import ChangeEntry
@@ -39,7 +39,7 @@ def check(
     warn: Warn,
 ) -> JsonObject:
     """Report whether generated files are current, servers match, and contracts are compatible."""
-    compared = baselines(project, against)
+    compared = find_baselines(project, against)
     if not compared:
         raise project.settings.error("there is no contract to check; `stipula init` adds one")
     snapshots = take_snapshots(project, timeout=timeout, warn=warn)
@@ -56,9 +56,9 @@ def check(
 
     if sourceless:
         # With a source gone, what should be generated is not known.
-        found_problems = [problems.missing_source_problem(config) for config in sourceless]
+        found_problems = [problems.describe_missing_source(config) for config in sourceless]
     else:
-        found_problems = list(problems.stale_problems(project))
+        found_problems = list(problems.find_stale_problems(project))
 
     reports: dict[str, Report] = {}
     changes: list[JsonObject] = []
@@ -68,7 +68,7 @@ def check(
         checked = _check_contract(project, baseline, options, kept.get(name), snapshots.get(name))
         reports[name] = checked.report
         changes += [{"contract": name, **change} for change in checked.changes]
-        own_findings = acknowledged_findings(project, baseline, checked.report)
+        own_findings = acknowledge_findings(project, baseline, checked.report)
         if with_excerpts:
             checked.report.add_excerpts(own_findings)
         findings += own_findings
@@ -76,7 +76,8 @@ def check(
 
     if fail_on == "used":
         _require_uses(project, reports)
-    whole = combined(reports)
+    whole = combine(reports)
+    # The same break in two contracts needs two ids, which only the whole report knows.
     for finding, distinct in zip(findings, whole["findings"], strict=True):
         finding["id"] = distinct["id"]
     # The keys that a reader looks for first come first.
@@ -104,20 +105,23 @@ def _check_contract(
     found = []
     drifted = None
     if live:
-        pointers = live_drift(baseline.config, current, live)
+        pointers = find_live_drift(baseline.config, current, live)
         if pointers:
             drifted = live
-            found.append(problems.drift_problem(baseline.config, pointers))
+            found.append(problems.describe_drift(baseline.config, pointers))
     report = compare_with_baseline(project, baseline, options, drifted)
     changes = [_write_located_change(change, current) for change in report.changes]
-    found += problems.description_problems(project, baseline, changes)
-    found += problems.unused_problems(baseline, report)
-    found += problems.lint_problems(project, baseline)
+    found += problems.find_description_problems(project, baseline, changes)
+    found += problems.find_unused_problems(baseline, report)
+    found += problems.find_lint_problems(project, baseline)
     return _Checked(report, changes, found)
 
 
 def _require_uses(project: Project, reports: dict[str, Report]) -> None:
-    """A contract's own recordings must hold uses of it, and `--calls` uses of some contract."""
+    """Refuse recordings that say nothing, since `--fail-on used` would then check nothing.
+
+    A contract's own recordings must hold a use of it, and those of `--calls` a use of any contract.
+    """
     from stipula.calls.recorded.impact import require_uses  # Most projects have no recording.
 
     for name, config in project.contracts.items():
@@ -131,7 +135,7 @@ def _write_change(change: Change) -> ChangeEntry:
 
 
 def _write_located_change(change: Change, contract: Contract) -> ChangeEntry:
-    """A change to a description gets an annotation in CI, and so needs its file and line."""
+    """Write a change. One to a description also gets its file and line, for annotations."""
     entry = _write_change(change)
     if not any(description_changes([entry])):
         return entry
@@ -148,7 +152,7 @@ def _write_located_change(change: Change, contract: Contract) -> ChangeEntry:
 
 
 def _refuse_unknown_subjects(contracts: Sequence[Contract], options: CompareOptions) -> None:
-    """A misspelt name would compare nothing, and pass."""
+    """Refuse a `--subject` that no contract has, since it would compare nothing and pass."""
     for name in options.subjects:
         if not any(name in contract.subjects for contract in contracts):
             raise StipulaError(f"no contract has a subject named {name!r}")

@@ -25,7 +25,7 @@ def with_distinct_ids(reports: Mapping[str, Report]) -> dict[str, Report]:
     return distinct
 
 
-def combined(reports: Mapping[str, Report]) -> JsonObject:
+def combine(reports: Mapping[str, Report]) -> JsonObject:
     """Write the reports as one JSON report, in which each entry names its `contract`."""
     reports = with_distinct_ids(reports)
     overall = Report(
@@ -43,7 +43,32 @@ def combined(reports: Mapping[str, Report]) -> JsonObject:
     return whole
 
 
+def make_problem(
+    rule: str,
+    message: str,
+    *,
+    fix: str | None = None,
+    file: str | None = None,
+    line: int | None = None,
+    subject: str = "",
+    severity: str = "error",
+) -> JsonObject:
+    """Write one entry of a report's `problems`, which are the faults that are not findings."""
+    problem: JsonObject = {
+        "rule": rule,
+        "severity": severity,
+        "subject": subject,
+        "message": message,
+        "file": file,
+        "line": line,
+    }
+    if fix:
+        problem["fix"] = fix
+    return problem
+
+
 def passes(findings: Iterable[JsonObject], problems: Iterable[JsonObject], fail_on: str) -> bool:
+    """Tell whether a report passes: no finding fails at `fail_on`, and no problem is an error."""
     if any(fails(finding, fail_on) for finding in findings):
         return False
     return all(problem["severity"] != "error" for problem in problems)

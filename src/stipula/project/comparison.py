@@ -16,7 +16,7 @@ from stipula.contract.model import Contract
 from stipula.documents.files import DISK
 from stipula.documents.json_types import JsonObject
 from stipula.errors import StipulaError
-from stipula.project.baselines import Baseline, release_baseline
+from stipula.project.baselines import Baseline, make_release_baseline
 from stipula.project.config import ContractConfig, Project
 from stipula.project.earlier_releases import add_earlier_breaks
 from stipula.project.live import lists_nothing, load_live
@@ -41,6 +41,7 @@ _NO_CHANGES = Report((), ())
 
 
 def policy_of(project: Project, config: ContractConfig, options: CompareOptions) -> Policy:
+    """Join a contract's settings and the command line's options into one policy."""
     for rule in config.rules.keys() - RULES.keys():
         place = project.settings.child("contracts", config.name, "rules", rule)
         raise place.error(f"there is no rule {rule!r}; the rules are {', '.join(sorted(RULES))}")
@@ -72,7 +73,7 @@ def compare_with_releases(
     options: CompareOptions = _AS_CONFIGURED,
 ) -> Report:
     """Compare `new` with the last of `releases`, or with all if the configuration says so."""
-    return _compare(project, release_baseline(config, releases), new, options)
+    return _compare(project, make_release_baseline(config, releases), new, options)
 
 
 def compare_with_baseline(
@@ -109,6 +110,7 @@ def compare_with_baseline(
 def _compare(
     project: Project, baseline: Baseline, new: Contract, options: CompareOptions
 ) -> Report:
+    """Compare `new` with the baseline and its earlier releases, and count the recorded calls."""
     old = baseline.contract
     if old is None:
         return _NO_CHANGES
@@ -143,7 +145,7 @@ def _compare_pair(old: Contract, new: Contract, policy: Policy) -> Report:
 
 
 def _restrict(policy: Policy, old: Contract, new: Contract) -> Policy | None:
-    """Drop the chosen subjects that belong to other contracts. None means that all do."""
+    """Keep only the chosen subjects that this contract has. Return None if it has none."""
     own = tuple(name for name in policy.subjects if name in old.subjects or name in new.subjects)
     if policy.subjects and not own:
         return None
@@ -151,7 +153,10 @@ def _restrict(policy: Policy, old: Contract, new: Contract) -> Policy | None:
 
 
 def _add_live(committed: Report, live: Report) -> Report:
-    """Add what only the live server shows. That is written in no file, so it has no line."""
+    """Add the changes and findings that only the live server shows.
+
+    They are written in no file, so they have no line.
+    """
     edited = {(change.subject, change.side, change.path) for change in committed.changes}
     changes = list(committed.changes)
     for change in live.changes:

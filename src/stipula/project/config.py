@@ -67,7 +67,11 @@ class ContractConfig:
 
 @dataclass(frozen=True, eq=False)
 class Project:
-    """Holds a configuration, and loads each contract and its releases at most once."""
+    """A user's project: its configuration, and the contracts and releases that this names.
+
+    Each of those is read on first use and then kept, until `forget` or `forget_releases`. They are
+    read through `files`, so a project can also stand for an old git revision.
+    """
 
     root: Path
     file: Path
@@ -131,7 +135,7 @@ class Project:
 
 
 def require_usable(contract: Contract) -> None:
-    """A server's defective tools are kept as it sent them. Any other defect stops the work."""
+    """Raise the first defect of a contract, unless its format is compared in spite of defects."""
     if not contract.tolerates_defects:
         contract.require_sound()
 
@@ -217,5 +221,5 @@ def _read_contract_table(name: str, entry: JsonObject, root: Path, place: Place)
 
 
 def _resolve(root: Path, written: str) -> Path:
-    """A path that was written on Windows must work in CI too."""
+    """Resolve a configured path. It may have backslashes, so that one from Windows works in CI."""
     return absolute(root / native_path(written.replace("\\", "/")))

@@ -44,7 +44,10 @@ def check_table(table: JsonValue, place: Place) -> None:
 
 
 def _refuse_misspelt_tables(table: JsonObject, place: Place) -> None:
-    """Any table may be an adapter's, so the schema cannot catch these."""
+    """Refuse a top-level key that looks like a slip for one of our settings.
+
+    The schema cannot do that, because it must let in any table that an adapter may read.
+    """
     known = _load_schema()["properties"]
     for key, value in table.items():
         if key in known:

@@ -79,6 +79,7 @@ class Credentials:
         return "".join(pieces) + text[position:]
 
     def _refer_to(self, wanted_name: str, value: str, setting: str) -> str:
+        """Choose a variable for `value`, and return the reference that takes its place."""
         known = {**os.environ, **self.values}
         if setting == _COMMAND:
             # In a command, the names that `env` sets are left for a shell to read.
@@ -91,7 +92,7 @@ class Credentials:
 
 
 def _choose_variable(wanted_name: str, value: str, known: dict[str, str]) -> str:
-    """Prefer the variable from which the shell took the value. Otherwise take an unused name."""
+    """Name a variable that already holds the value, or else one that is not in use."""
     for name in sorted(known):
         is_fitting = name == wanted_name or is_secret_setting(name)
         if known[name] == value and is_fitting and _VARIABLE_NAME.fullmatch(name):

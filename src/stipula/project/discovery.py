@@ -115,6 +115,7 @@ def _group_schemas(root: Path, schemas: list[Path], strangers: set[Path]) -> lis
 
 
 def _cover_each(root: Path, groups: list[list[Path]], strangers: set[Path]) -> list[Path]:
+    """Find the sources of each group, such that none takes in another group's files."""
     everything = strangers.union(*groups)
     sources = []
     for group in groups:

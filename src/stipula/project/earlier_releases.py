@@ -50,7 +50,10 @@ def _leave_out(findings: Iterable[Finding], known: Iterable[Finding]) -> list[Fi
 
 
 def _identify(finding: Finding) -> _Break:
-    """Unlike an id, this stays the same when the constraints at the place differ by release."""
+    """Return a key by which a break is known in every release.
+
+    A finding's id would not do, because it hashes the old constraints, which differ by release.
+    """
     place = (finding.subject, finding.direction, finding.part, finding.location)
     return (*place, finding.rule, finding.verdict)
 

@@ -27,6 +27,7 @@ _API_CONTENT = {"paths", "webhooks", "components", "definitions"}
 
 
 def classify_file(path: Path) -> FileKind:
+    """Tell what a file holds. A file that cannot be read is no error here."""
     try:
         document = read_document(path)
     except StipulaError:
@@ -68,7 +69,10 @@ def _is_broken_schema(path: Path) -> bool:
 
 
 def _is_surely_a_schema(data: JsonValue) -> bool:
-    """`{}`, or a settings file with a key `enum`, is not enough to make its folder a source."""
+    """Tell whether a value is clearly a schema, and so makes its folder a source.
+
+    `{}` is not, and neither is a file of settings that happens to have a key `enum`.
+    """
     if not isinstance(data, dict):
         return False
     if "$schema" in data:

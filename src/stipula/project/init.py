@@ -29,7 +29,7 @@ from stipula.project.credentials import Credentials
 from stipula.project.discovery import discover_sources
 from stipula.project.live import Warn, in_project_environment
 from stipula.project.naming import name_sources, package_name, slugify
-from stipula.project.regen import planned_folders, regenerate
+from stipula.project.regen import plan_folders, regenerate
 from stipula.project.release import FIRST_VERSION, freeze
 from stipula.sources.json_schema import is_bundle
 from stipula.sources.loading import load
@@ -38,6 +38,8 @@ from stipula.sources.openapi_versions import is_openapi
 
 @dataclass(frozen=True)
 class Initialised:
+    """Says what `init` has set up. `added` names the new contracts."""
+
     project: Project
     added: tuple[str, ...]
     variables: Mapping[str, str] = field(default_factory=dict)
@@ -76,7 +78,7 @@ def init_server(
 
     def draft_with(file: str) -> _Draft:
         entry = {"source": f"contracts/{name}/{file}", "version": FIRST_VERSION, "models": False}
-        return _draft(root, {name: entry | (amendments or {}) | {"server": table}}, {})
+        return _make_draft(root, {name: entry | (amendments or {}) | {"server": table}}, {})
 
     draft_with("tools.json")  # What is wrong with the configuration shows before a server starts.
     snapshot = in_project_environment(endpoint, root).snapshot(warn)
@@ -87,7 +89,7 @@ def init_server(
     except InputError as error:
         raise StipulaError(f"what {endpoint} lists cannot be a contract: {error.reason}") from error
 
-    with _taking_turns(root):
+    with _lock_configuration(root):
         draft = draft_with(_name_snapshot_file(snapshot))
         path = draft.project.contract(name).source
         content = dump_json(snapshot)
@@ -124,7 +126,7 @@ def init_sources(
     root: Path, source: Path | None, name: str | None, amendments: JsonObject | None = None
 ) -> Initialised:
     """Start from `source`, or else from whatever `root` holds."""
-    with _taking_turns(root):
+    with _lock_configuration(root):
         sources = [absolute(source)] if source else _discover(root)
         if name and len(sources) > 1:
             raise StipulaError(
@@ -137,7 +139,7 @@ def init_sources(
             entries[chosen] = {"source": _spell_relative(path, root), **settings}
 
         package = package_name(slugify(root.name) or "contract")
-        draft = _draft(root, entries, {"models": f"generated/{package}_models"})
+        draft = _make_draft(root, entries, {"models": f"generated/{package}_models"})
         _establish(draft)
     return Initialised(draft.project, draft.added)
 
@@ -155,9 +157,7 @@ def _discover(root: Path) -> list[Path]:
     return sources
 
 
-def amendment_settings(
-    root: Path, overlays: Iterable[Path], pins: Mapping[str, Path]
-) -> JsonObject:
+def spell_amendments(root: Path, overlays: Iterable[Path], pins: Mapping[str, Path]) -> JsonObject:
     """Spell the options `--overlay` and `--pin` as a contract's settings."""
     settings = {
         "overlays": [_spell_relative(path, root) for path in overlays],
@@ -171,13 +171,13 @@ def _spell_relative(path: Path, root: Path) -> str:
 
 
 @contextmanager
-def _taking_turns(root: Path) -> Iterator[None]:
-    """Hold the configuration from reading to writing, or another run's edit would be lost."""
+def _lock_configuration(root: Path) -> Iterator[None]:
+    """Lock the configuration from reading to writing, so that no other run's edit is lost."""
     with locked([root / CONFIG_NAME, root / "pyproject.toml"]):
         yield
 
 
-def _draft(root: Path, entries: Mapping[str, JsonObject], defaults: dict[str, str]) -> _Draft:
+def _make_draft(root: Path, entries: Mapping[str, JsonObject], defaults: dict[str, str]) -> _Draft:
     """Add `entries` to the configuration. `defaults` are settings for a new project only."""
     existing = project_in(root)
     if existing:
@@ -204,9 +204,12 @@ def _choose_changelog_folder(root: Path, names: Iterable[str]) -> str:
 
 
 def _establish(draft: _Draft) -> None:
-    """Write the releases before the configuration, so that a failed `init` can be run again."""
+    """Write the releases, the configuration and the generated files.
+
+    The configuration comes after the releases, so that a failed `init` can be run again.
+    """
     project = draft.project
-    planned = planned_folders(project, Cache(project.root, read_only=False))
+    planned = plan_folders(project, Cache(project.root, read_only=False))
     compare_folders(planned).refuse_foreign_files()
     for name in draft.added:
         if not project.releases(name):

@@ -32,6 +32,7 @@ _GREETING = re.compile(r'"(protocolVersion|serverInfo)": *["{]')
 
 
 def take_snapshots(project: Project, *, timeout: float | None, warn: Warn) -> dict[str, JsonObject]:
+    """Ask each contract's live server what it offers, and return that by contract."""
     snapshots = {}
     for name, config in project.contracts.items():
         if config.server:
@@ -56,7 +57,7 @@ def identified(endpoint: Endpoint, project: Project, name: str) -> Endpoint:
         return endpoint
 
 
-def live_drift(config: ContractConfig, committed: Contract, live: JsonObject) -> list[str]:
+def find_live_drift(config: ContractConfig, committed: Contract, live: JsonObject) -> list[str]:
     """Return pointers to where a server differs from its source."""
     if committed.protocol is HTTP and is_openapi(live) and not is_snapshot(config):
         return _find_drift_in_meaning(config, committed, live)
@@ -69,7 +70,10 @@ def live_drift(config: ContractConfig, committed: Contract, live: JsonObject) ->
 def _find_drift_in_meaning(
     config: ContractConfig, committed: Contract, live: JsonObject
 ) -> list[str]:
-    """No framework spells a document as people do, so only what the comparison finds counts."""
+    """Find where a service differs from a document that was written by hand.
+
+    No framework spells a document as people do, so only the findings of a comparison count.
+    """
     written = load(comparable(committed, config.ignore))
     served = load_live(config, live)
     subjects = {**served.subjects, **written.subjects}
@@ -122,6 +126,7 @@ def save_snapshots(
 
 
 def lists_nothing(live: JsonObject) -> bool:
+    """Tell whether a snapshot is of an MCP server with no tool, prompt or resource."""
     return not is_document(live) and not any(live.get(key) for key in LISTINGS)
 
 

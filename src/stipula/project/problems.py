@@ -11,9 +11,10 @@ from stipula.documents.json_types import JsonObject
 from stipula.lint.linting import lint
 from stipula.project.acknowledgements import version_announces
 from stipula.project.baselines import Baseline
+from stipula.project.combining import make_problem
 from stipula.project.config import ContractConfig, Project
 from stipula.project.live import is_snapshot
-from stipula.project.regen import stale_files
+from stipula.project.regen import find_stale_files
 from stipula.render.descriptions import description_changes
 from stipula.render.entries import ChangeEntry
 from stipula.render.wording import join_words
@@ -22,32 +23,11 @@ from stipula.schema.linked import Schema
 _POINTERS_SHOWN = 10
 
 
-def _make_problem(
-    rule: str,
-    message: str,
-    *,
-    fix: str,
-    file: str,
-    line: int | None = None,
-    subject: str = "",
-    severity: str = "error",
-) -> JsonObject:
-    return {
-        "rule": rule,
-        "severity": severity,
-        "subject": subject,
-        "message": message,
-        "file": file,
-        "line": line,
-        "fix": fix,
-    }
-
-
-def stale_problems(project: Project) -> Iterator[JsonObject]:
+def find_stale_problems(project: Project) -> Iterator[JsonObject]:
     fix = "Run `stipula regen`, or `stipula check --update`, and commit the result."
-    for path, state in stale_files(project, trusts_seals=True).items():
+    for path, state in find_stale_files(project, trusts_seals=True).items():
         name = DISK.name(path)
-        problem = _make_problem("stale-file", f"{name} is {state}.", fix=fix, file=name)
+        problem = make_problem("stale-file", f"{name} is {state}.", fix=fix, file=name)
         yield {"contract": _find_origin(project, path), **problem}
 
 
@@ -63,14 +43,14 @@ def _find_origin(project: Project, path: Path) -> str:
     return ""
 
 
-def missing_source_problem(config: ContractConfig) -> JsonObject:
+def describe_missing_source(config: ContractConfig) -> JsonObject:
     name = DISK.name(config.source)
     fix = f"Restore it, or take the contract {config.name} out of the configuration."
-    problem = _make_problem("missing-source", f"The source {name} is gone.", fix=fix, file=name)
+    problem = make_problem("missing-source", f"The source {name} is gone.", fix=fix, file=name)
     return {"contract": config.name, **problem}
 
 
-def drift_problem(config: ContractConfig, pointers: list[str]) -> JsonObject:
+def describe_drift(config: ContractConfig, pointers: list[str]) -> JsonObject:
     name = DISK.name(config.source)
     places = ", ".join(pointers[:_POINTERS_SHOWN])
     if len(pointers) > _POINTERS_SHOWN:
@@ -80,28 +60,31 @@ def drift_problem(config: ContractConfig, pointers: list[str]) -> JsonObject:
     else:
         fix = "Change the server or the source, so that they agree."
     message = f"The live server differs from {name} at {places}."
-    return _make_problem("live-drift", message, fix=fix, file=name)
+    return make_problem("live-drift", message, fix=fix, file=name)
 
 
-def lint_problems(project: Project, baseline: Baseline) -> list[JsonObject]:
+def find_lint_problems(project: Project, baseline: Baseline) -> list[JsonObject]:
+    """Lint a contract, and return the problems that its baseline did not have."""
     config = baseline.config
     found = lint(project.load(config.name), clients=config.clients, baseline=baseline.contract)
     return [problem.to_dict() for problem in found]
 
 
-def unused_problems(baseline: Baseline, report: Report) -> Iterator[JsonObject]:
+def find_unused_problems(baseline: Baseline, report: Report) -> Iterator[JsonObject]:
+    """Warn of each edited definition that no subject uses, and that so was not compared."""
     if baseline.contract is None:
         return
     fix = "To gate it, make it a top-level definition, and name its folder or a glob as the source."
     file = DISK.name(baseline.config.source)
     for name in _find_edited_unused_definitions(baseline.contract, report.changes):
         message = f"The definition {name} changed, but no subject uses it, so it was not compared."
-        yield _make_problem("unused-definition", message, fix=fix, file=file, severity="warning")
+        yield make_problem("unused-definition", message, fix=fix, file=file, severity="warning")
 
 
-def description_problems(
+def find_description_problems(
     project: Project, baseline: Baseline, changes: Iterable[ChangeEntry]
 ) -> Iterator[JsonObject]:
+    """Report each changed description, if the contract is set to fail on those."""
     if baseline.config.descriptions != "fail" or version_announces(project, baseline, "patch"):
         return
     for change in description_changes(changes):
@@ -109,7 +92,7 @@ def description_problems(
         if str(change.get("old", "")).split() == str(change.get("new", "")).split():
             continue
         where = join_words(change["subject"], change["side"], *change["path"], separator="/")
-        yield _make_problem(
+        yield make_problem(
             "description-changed",
             f"The text at {where} changed, and descriptions steer models.",
             fix="If that is intended, raise the contract's version.",
@@ -120,7 +103,10 @@ def description_problems(
 
 
 def _find_edited_unused_definitions(old: Contract, changes: Iterable[Change]) -> list[str]:
-    """People may well use these: through the models, or by a `$ref` from outside."""
+    """Name the edited definitions that no subject reaches.
+
+    People may still use these, through the models or by a `$ref` from outside.
+    """
     edited = [
         old.subjects[change.subject].place.child(*change.path)
         for change in changes
@@ -143,4 +129,5 @@ def _find_edited_unused_definitions(old: Contract, changes: Iterable[Change]) ->
 
 
 def _holds(outer: Place, inner: Place) -> bool:
+    """Tell whether `inner` is the place `outer`, or lies inside it."""
     return outer.document is inner.document and f"{inner.pointer}/".startswith(f"{outer.pointer}/")

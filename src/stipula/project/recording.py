@@ -1,4 +1,4 @@
-"""What a recorder knows to be secret before the first call."""
+"""Opens a recording, and tells it what is secret before the first call."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -25,11 +25,11 @@ def open_call_log(
     """
     contracts = [load(source) for source in sources] or list(_load_project_contracts(warn))
     # A server may repeat the credentials that it gets in its arguments and its environment.
-    known = credentials_in_settings(Path.cwd(), command) + _credentials_in_environment()
+    known = credentials_in_settings(Path.cwd(), command) + _find_credentials_in_environment()
     return CallLog(path, ExchangeMasker(contracts, known), warn)
 
 
-def _credentials_in_environment() -> list[str]:
+def _find_credentials_in_environment() -> list[str]:
     masker = Masker()
     for name, value in os.environ.items():
         if is_secret_parameter(name) and name not in ("PWD", "OLDPWD"):
@@ -40,7 +40,10 @@ def _credentials_in_environment() -> list[str]:
 
 
 def _load_project_contracts(warn: Warn) -> Iterator[Contract]:
-    """A project that is being edited must not keep a client from its server."""
+    """Yield the project's contracts.
+
+    A faulty one costs only a warning, since it must not keep a client from its server.
+    """
     try:
         project = find_project()
         if project:

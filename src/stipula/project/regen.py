@@ -7,6 +7,7 @@ from stipula.codegen import generation
 from stipula.codegen.copying import RUNTIME_FOLDER
 from stipula.contract.model import Contract
 from stipula.documents.files import DISK
+from stipula.documents.json_types import JsonObject
 from stipula.documents.outputs import Folders, compare_folders, sync_folders
 from stipula.documents.text import read_text
 from stipula.documents.writing import locked
@@ -19,8 +20,8 @@ from stipula.sources.loading import typespec_entry
 def regenerate(project: Project) -> Mapping[Path, str]:
     """Write the files from the configuration as it is on disk, and say what was done to each."""
     project = project_in(project.root) or project
-    folders = planned_folders(project, Cache(project.root, read_only=False))
-    compiled = _outdated_typespec(project)
+    folders = plan_folders(project, Cache(project.root, read_only=False))
+    compiled = _compile_outdated_typespec(project)
     with locked([*folders, *compiled]):
         difference = sync_folders(folders, compiled)
     done = dict.fromkeys((*compiled, *difference.to_write), "written")
@@ -34,18 +35,18 @@ def regenerate_changelog(project: Project) -> None:
         sync_folders({project.changelog: changelog_files(project, cache, trusts_seals=True)})
 
 
-def stale_files(project: Project, *, trusts_seals: bool = False) -> Mapping[Path, str]:
+def find_stale_files(project: Project, *, trusts_seals: bool = False) -> Mapping[Path, str]:
     """Say what is wrong with each file that `regenerate` would touch. Nothing is written."""
     cache = Cache(project.root, read_only=True)
-    difference = compare_folders(planned_folders(project, cache, trusts_seals=trusts_seals))
+    difference = compare_folders(plan_folders(project, cache, trusts_seals=trusts_seals))
     stale = {}
-    for path in (*_outdated_typespec(project), *difference.to_write):
+    for path in (*_compile_outdated_typespec(project), *difference.to_write):
         stale[path] = "out of date" if path.exists() else "missing"
     stale |= dict.fromkeys(difference.in_the_way, "not made by Stipula, and in the way")
     return stale | dict.fromkeys(difference.to_remove, "no longer needed")
 
 
-def planned_folders(project: Project, cache: Cache, *, trusts_seals: bool = False) -> Folders:
+def plan_folders(project: Project, cache: Cache, *, trusts_seals: bool = False) -> Folders:
     """Work out the text of every generated file. `project.changelog` explains the seals."""
     for name in project.contracts:
         require_usable(project.load(name))
@@ -55,7 +56,7 @@ def planned_folders(project: Project, cache: Cache, *, trusts_seals: bool = Fals
         folders[project.models] = models
         for config in project.contracts.values():
             if config.models:
-                models |= _package(project.load(config.name), config, cache)
+                models |= _generate_package(project.load(config.name), config, cache)
     if project.changelog:
         pages = changelog_files(project, cache, trusts_seals=trusts_seals)
         folders.setdefault(project.changelog, {}).update(pages)
@@ -73,21 +74,14 @@ def _fold_runtime(project: Project, done: dict[Path, str]) -> dict[Path, str]:
     return folded
 
 
-def _package(contract: Contract, config: ContractConfig, cache: Cache) -> Mapping[str, str]:
+def _generate_package(
+    contract: Contract, config: ContractConfig, cache: Cache
+) -> Mapping[str, str]:
+    """Return the files of a contract's package, from the cache if nothing has changed."""
     generation.require_generable(contract)
-    files: Mapping[str, str] = cache.get(
-        f"{config.name}.models",
-        [
-            contract.frozen,
-            config.package,
-            config.formats,
-            config.types,
-            config.client,
-            config.service,
-            config.credit,
-            config.source.name,
-        ],
-        lambda: generation.contract_files(
+
+    def generate() -> JsonObject:
+        return generation.contract_files(
             contract,
             config.package,
             formats=config.formats or "annotate",
@@ -95,12 +89,15 @@ def _package(contract: Contract, config: ContractConfig, cache: Cache) -> Mappin
             client=config.client,
             service=config.service,
             credit=config.credit,
-        ),
-    )
-    return files
+        )
+
+    settings = [config.package, config.formats, config.types, config.client, config.service]
+    inputs = [contract.frozen, *settings, config.credit, config.source.name]
+    return cache.get(f"{config.name}.models", inputs, generate)
 
 
-def _outdated_typespec(project: Project) -> dict[Path, str]:
+def _compile_outdated_typespec(project: Project) -> dict[Path, str]:
+    """Return the new text of each emitted TypeSpec bundle that is not current."""
     outdated: dict[Path, str] = {}
     for config in project.contracts.values():
         entry = typespec_entry(config.source)

@@ -14,7 +14,7 @@ from stipula.project.cache import Cache
 from stipula.project.comparison import compare_with_releases
 from stipula.project.config import Project
 from stipula.project.config_editing import with_version
-from stipula.project.regen import planned_folders, regenerate
+from stipula.project.regen import plan_folders, regenerate
 from stipula.project.versions import is_enough, next_version
 from stipula.sources.releases import Release, write_release
 
@@ -23,6 +23,8 @@ FIRST_VERSION = "0.1.0"
 
 @dataclass(frozen=True)
 class Released:
+    """Says what `release` has done. `bump` is the size of the changes since `previous`."""
+
     version: str
     path: Path | None
     """This is None if the source equals the latest release, so that nothing was written."""
@@ -36,7 +38,7 @@ def release(project: Project, name: str, version: str | None = None) -> Released
         raise StipulaError(f"{version!r} is not a version such as 1.2.0")
     configured = project.contract(name).version
     # If files cannot be generated, this fails before anything has changed.
-    planned_folders(project, Cache(project.root, read_only=False), trusts_seals=True)
+    plan_folders(project, Cache(project.root, read_only=False), trusts_seals=True)
     with locked([project.file]):
         released = freeze(project, name, version)
         # The configuration may lag even if nothing was released, after a run that was killed here.
@@ -78,6 +80,7 @@ def _write(project: Project, name: str, version: str) -> Path:
 
 
 def _refuse_unfit(name: str, version: str, releases: Sequence[Release], bump: str) -> None:
+    """Refuse a version that is taken, is older than the latest, or is too small a step."""
     latest = releases[-1].version
     advice = f"use {next_version(latest, bump)} or later"
     if any(Version(release.version) == Version(version) for release in releases):

@@ -1,1 +1,1 @@
-"""What every server of ours stands on: addresses, hosting and the checking of calls."""
+"""Holds what all our servers share: addresses, hosting and the checking of calls."""

@@ -1,4 +1,4 @@
-"""Hosts and ports, as people type them."""
+"""Reads and writes addresses as people type them, and opens sockets on them."""
 
 import socket
 from ipaddress import ip_address
@@ -16,7 +16,10 @@ class Address(NamedTuple):
 
 
 def is_loopback(host: str) -> bool:
-    """Whether `host` is this machine by its spelling. What another name resolves to can change."""
+    """Tell whether `host` is spelled as this machine.
+
+    No other name is resolved, because what it resolves to can change.
+    """
     try:
         return ip_address(host).is_loopback
     except ValueError:

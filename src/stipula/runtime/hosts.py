@@ -26,7 +26,10 @@ class AllowedHosts:
 
     @classmethod
     def for_listener(cls, listener: socket.socket) -> Self:
-        """A server that is open to the network cannot know its names, so it answers to any."""
+        """Allow only loopback names on a loopback socket, and any name on another.
+
+        A server that is open to the network cannot know the names that lead to it.
+        """
         is_local = is_loopback(listener.getsockname()[0])
         return cls(any_name=not is_local)
 

@@ -1,1 +1,4 @@
-"""JSON values as HTTP carries them. Generated clients hold a copy, so this imports only Python."""
+"""Writes JSON values as HTTP carries them.
+
+Generated clients hold a copy, so this package imports only the standard library.
+"""

@@ -1,4 +1,4 @@
-"""Media types and status codes, and which of those that an operation lists applies."""
+"""Reads media types and status codes, and finds the listed one that applies to a message."""
 
 import re
 from collections.abc import Collection
@@ -58,7 +58,7 @@ def best_media_type(listed: Collection[str], content_type: str) -> str | None:
 
 
 def _covers(listed: str, name: str, parameters: list[str]) -> bool:
-    """A listed media type covers a message that has at least its parameters."""
+    """Tell whether a listed media type has this name, and no parameter that the message lacks."""
     listed_name, *listed_parameters = listed.split(";")
     return listed_name == name and set(listed_parameters) <= set(parameters)
 

@@ -1,4 +1,4 @@
-"""Bodies that hold one item after another: JSON Lines, JSON text sequences, server-sent events."""
+"""Writes and reads bodies of many items: JSON Lines, JSON sequences and server-sent events."""
 
 import codecs
 import json
@@ -31,7 +31,7 @@ def write_sequence(media_type: str, items: Iterable[object]) -> str:
 
 
 def _write_event(event: object) -> str:
-    """An object holds the fields of its event. Any other value is the event's data."""
+    """Write one event. An object holds its fields, and any other value is its data."""
     if not isinstance(event, dict):
         event = {"data": event}
     lines = []
@@ -98,7 +98,7 @@ class EventReader:
         return events
 
     def close(self) -> list[dict[str, Any]]:
-        """The standard drops an event that no blank line ends, since it may be cut short."""
+        """Give nothing: the standard drops an event that no blank line ends, as cut short."""
         return []
 
     def _complete_lines(self, text: str) -> list[str]:
@@ -117,7 +117,7 @@ class EventReader:
         return lines
 
     def _read_field(self, line: str) -> None:
-        """A comment has no name, and is ignored like any field that is unknown."""
+        """Note one line of an event. Comments and unknown fields are ignored."""
         name, _, text = line.partition(":")
         text = text.removeprefix(" ")
         if name == "data":

@@ -1,1 +1,1 @@
-"""Other people's servers over time: each version kept, each change judged."""
+"""Watches other people's servers: it keeps each version of them, and judges each change."""

@@ -40,7 +40,7 @@ def digest_of(value: JsonValue) -> str:
 
 @dataclass(frozen=True)
 class Sighting:
-    """The first time that a server had a version, or had it again."""
+    """Says when a server was first seen with a version, or was seen to return to it."""
 
     digest: str
     time: str
@@ -48,7 +48,11 @@ class Sighting:
 
 @dataclass
 class ServerArchive:
-    """One server's versions, oldest first. They go by their position, from 1."""
+    """The versions that one server has had, oldest first.
+
+    A version's number is its position, counted from 1. Each change is saved at once, and replaces
+    the files atomically.
+    """
 
     folder: Path
     name: str
@@ -58,13 +62,14 @@ class ServerArchive:
     @classmethod
     def of(cls, archive: Path, name: str) -> Self:
         """Open the versions of a server, of which there may be none yet."""
-        folder = archive / _folder_name(name)
+        folder = archive / _name_folder(name)
         if (folder / _INDEX).exists():
             return cls.read(folder)
         return cls(folder, name)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
+        """Read the versions in a server's folder. Raises `InputError` if its index is damaged."""
         document = read_document(folder / _INDEX)
         index = document.data if isinstance(document.data, dict) else {}
         check_format(index.get("format"), FORMAT, Place(document))
@@ -79,6 +84,7 @@ class ServerArchive:
 
     @property
     def has_changed(self) -> bool:
+        """Whether the latest version differs from the accepted one."""
         return self.versions[-1].digest != self.versions[self.accepted - 1].digest
 
     def snapshot(self, number: int) -> Document:
@@ -111,12 +117,16 @@ class ServerArchive:
         replace_files({**snapshots, self.folder / _INDEX: dump_json(index)})
 
 
-def archived_servers(archive: Path) -> list[ServerArchive]:
+def list_archived_servers(archive: Path) -> list[ServerArchive]:
     return [ServerArchive.read(index.parent) for index in sorted(archive.glob(f"*/{_INDEX}"))]
 
 
-def _folder_name(name: str) -> str:
-    """Names that differ only in case, or in what a file system refuses, must not meet."""
+def _name_folder(name: str) -> str:
+    """Choose a folder's name that is valid on every system, and is this server's alone.
+
+    A hash keeps apart the names that differ only in case, or in characters that a file system
+    refuses.
+    """
     if _PORTABLE_NAME.fullmatch(name):
         return name
     stem = re.sub(r"[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "server"

@@ -1,4 +1,4 @@
-"""The kept versions of a server as contracts, and its past as the site shows it."""
+"""Loads the kept versions of a server as contracts, and gives the site their history."""
 
 from collections.abc import Sequence
 
@@ -24,7 +24,11 @@ def read_version(archive: ServerArchive, number: int, ignore: Sequence[str] = ()
 
 
 def load_version(version: Document) -> Contract:
-    """A server that lists nothing is a contract too, so that its tools count as removed."""
+    """Load a version as a contract.
+
+    A server that lists nothing is an empty contract and no error, so that its tools count as
+    removed.
+    """
     data = version.data
     if "tools" in data and lists_nothing(data):
         metadata = {key: value for key, value in data.items() if not isinstance(value, list)}
@@ -32,7 +36,7 @@ def load_version(version: Document) -> Contract:
     return contract_in(SourceFiles(version))
 
 
-def server_history(archive: ServerArchive, *, is_contract: bool) -> tuple[Contract, History]:
+def read_server_history(archive: ServerArchive, *, is_contract: bool) -> tuple[Contract, History]:
     """Return the latest version, and what changed from each version to the next.
 
     `is_contract` says that the project has a contract of the same name, with its own history.

@@ -1,4 +1,4 @@
-"""One pass over the watched servers: ask them all, keep what is new, and report on it."""
+"""Makes one pass over the watched servers: it asks them all, keeps what is new, and reports."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ from stipula.documents.json_types import JsonObject
 from stipula.documents.writing import locked
 from stipula.errors import StipulaError
 from stipula.watch.archive import ServerArchive, digest_of
-from stipula.watch.reporting import PollResult, watch_report
+from stipula.watch.reporting import PollResult, write_watch_report
 from stipula.watch.targets import WatchedServer
 
 
@@ -47,10 +47,11 @@ def watch(
     with locked([folder]):
         # Judging waits until all have answered, or its work would count against their timeouts.
         results = run_blocking(poll_all())
-        return watch_report(results, fail_on, accept_command)
+        return write_watch_report(results, fail_on, accept_command)
 
 
 async def _poll(watched: WatchedServer, folder: Path, accept: bool, warn: Warn) -> PollResult:
+    """Ask one server what it offers, and add that to its archive."""
     archive = ServerArchive.of(folder, watched.name)
     is_new = not archive.versions
     is_accepted_now = accept and not is_new and archive.has_changed
@@ -75,6 +76,11 @@ async def _poll(watched: WatchedServer, folder: Path, accept: bool, warn: Warn) 
 def _keep(
     archive: ServerArchive, live: JsonObject, committed: Contract | None, ignore: Sequence[str]
 ) -> None:
+    """Add a snapshot to the archive.
+
+    It is accepted at once if it matches the project's own contract, or if the server has returned
+    to its accepted version.
+    """
     is_as_committed = committed is not None and not drift(committed, live, ignore)
     if committed and not is_as_committed and not archive.versions:
         # The project has accepted its contract, so that is the version to compare with.

@@ -1,4 +1,4 @@
-"""What a pass has seen, as a report."""
+"""Judges what a pass has seen, and writes it as a report."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -9,10 +9,14 @@ from stipula.compare.entry import compare
 from stipula.compare.report import Report
 from stipula.documents.json_types import JsonObject
 from stipula.errors import StipulaError
-from stipula.project.combining import combined, passes
+from stipula.project.combining import combine, passes
 from stipula.watch.archive import ServerArchive
 from stipula.watch.history import load_version, read_version
-from stipula.watch.problems import failure_problem, recording_problems, rewording_problems
+from stipula.watch.problems import (
+    describe_failure,
+    find_recording_problems,
+    find_rewording_problems,
+)
 from stipula.watch.targets import WatchedServer
 
 State = Literal["new", "unchanged", "changed", "accepted", "failed"]
@@ -34,7 +38,7 @@ class PollResult:
         return {**entry, "version": len(self.archive.versions), "accepted": self.archive.accepted}
 
 
-def watch_report(
+def write_watch_report(
     results: Sequence[PollResult], fail_on: str, accept_command: Callable[[str], str]
 ) -> JsonObject:
     """Judge each server that has changed, and write all results as one JSON report."""
@@ -50,13 +54,13 @@ def watch_report(
             except StipulaError as error:
                 result = replace(result, state="failed", failure=error)
         if result.failure:
-            own_problems = [failure_problem(result.failure)]
+            own_problems = [describe_failure(result.failure)]
         server = result.to_dict()
         if result.state == "changed":
             server["accept"] = accept_command(name)
         servers.append(server)
         problems += [{"contract": name, **problem} for problem in own_problems]
-    whole = combined(reports)
+    whole = combine(reports)
     passed = passes(whole["findings"], problems, fail_on)
     return {**whole, "passed": passed, "servers": servers, "problems": problems}
 
@@ -71,6 +75,8 @@ def _judge(
     new = load_version(versions[-1])
     report = compare(old, new, watched.policy)
     report = with_impact(report, old, new, watched.policy, watched.calls)
-    problems = list(rewording_problems([version.data for version in versions], report, fail_on))
-    problems += recording_problems(report, fail_on)
+    problems = list(
+        find_rewording_problems([version.data for version in versions], report, fail_on)
+    )
+    problems += find_recording_problems(report, fail_on)
     return report, problems

@@ -1,4 +1,8 @@
-"""All that a server puts before a model. Changing any of it is how a tool is poisoned."""
+"""Finds each change to the words that a server puts before a model.
+
+A model reads all of a tool's definition, so an edit to any part of it can poison the tool. Each
+subject is flattened into statements, and two versions are compared as sets of those.
+"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -35,9 +39,9 @@ _CONSTRAINTS = {
 
 
 class Statement(NamedTuple):
-    """One scalar of a tool, prompt or resource, with the way to it.
+    """One plain value in the definition of a tool, a prompt or a resource, with its path.
 
-    The path holds no positions, so what only moves within a list stays the same statement.
+    The path holds no positions, so a value that only moves within a list is the same statement.
     """
 
     path: Path
@@ -51,7 +55,7 @@ class Statement(NamedTuple):
 
 @dataclass
 class Rewording:
-    """How what one subject says has changed."""
+    """The statements of one subject that differ between two versions."""
 
     subject: str
     is_new: bool = False
@@ -68,13 +72,13 @@ def find_rewordings(accepted: JsonObject, later: Sequence[JsonObject]) -> Iterat
 
     So a tool that came after the accepted version cannot be rewritten unnoticed either.
     """
-    known = _subjects_of(accepted)
+    known = _index_subjects(accepted)
     first_seen = dict(known)
     for snapshot in later:
-        first_seen = _subjects_of(snapshot) | first_seen
-    for subject, entry in _subjects_of(later[-1]).items():
-        new = _statements_of(entry)
-        rewording = _compare(subject, _statements_of(first_seen[subject]), new)
+        first_seen = _index_subjects(snapshot) | first_seen
+    for subject, entry in _index_subjects(later[-1]).items():
+        new = _list_statements(entry)
+        rewording = _compare(subject, _list_statements(first_seen[subject]), new)
         if rewording.written or rewording.erased or rewording.reshaped:
             yield rewording
         if subject not in known:
@@ -83,9 +87,10 @@ def find_rewordings(accepted: JsonObject, later: Sequence[JsonObject]) -> Iterat
 
 
 def _compare(subject: str, old: dict[Statement, None], new: dict[Statement, None]) -> Rewording:
+    """Sort the differences between a subject's old and new statements."""
     rewording = Rewording(subject)
-    old_places = _places_of(old)
-    new_places = _places_of(new)
+    old_places = _collect_places(old)
+    new_places = _collect_places(new)
     old_names = {step for path in old_places for step in path}
     for statement in new:
         if statement in old:
@@ -125,13 +130,13 @@ def _only_constrains(statement: Statement, old_places: set[Path], old_names: set
     return not isinstance(value, str) or value in _TYPE_NAMES or value in old_names
 
 
-def _places_of(statements: dict[Statement, None]) -> set[Path]:
+def _collect_places(statements: dict[Statement, None]) -> set[Path]:
     """Return each statement's path, and all the paths that lead there."""
     return {one.path[:length] for one in statements for length in range(len(one.path) + 1)}
 
 
-def _subjects_of(snapshot: JsonObject) -> JsonObject:
-    """The server's instructions are a subject without a name."""
+def _index_subjects(snapshot: JsonObject) -> JsonObject:
+    """Index a snapshot's entries by subject. The instructions are the subject with no name."""
     subjects: JsonObject = {"": {"instructions": snapshot.get("instructions")}}
     for section, listing in LISTINGS.items():
         prefix = "" if listing.kind is TOOL else f"{listing.kind.name}:"
@@ -153,14 +158,14 @@ def _with_default_hints(tool: JsonValue) -> JsonValue:
     return {**tool, "annotations": _DEFAULT_HINTS | hints}
 
 
-def _statements_of(entry: JsonValue) -> dict[Statement, None]:
+def _list_statements(entry: JsonValue) -> dict[Statement, None]:
     """List the statements in the order in which they are written."""
     statements: dict[Statement, None] = {}
     pending: list[tuple[Path, JsonValue]] = [((), entry)]
     while pending:
         path, value = pending.pop()
         if isinstance(value, dict | list) and value:
-            pending += reversed([((*path, step), part) for step, part in _parts_of(value, path)])
+            pending += reversed([((*path, step), part) for step, part in _list_parts(value, path)])
         elif path and path not in _VOLATILE and not _says_nothing(path, value):
             statement = Statement(path, json.dumps(value, ensure_ascii=False))
             if statement.is_prose and isinstance(value, str):
@@ -169,7 +174,7 @@ def _statements_of(entry: JsonValue) -> dict[Statement, None]:
     return statements
 
 
-def _parts_of(container: JsonObject | list[JsonValue], path: Path) -> list[tuple[str, JsonValue]]:
+def _list_parts(container: JsonObject | list[JsonValue], path: Path) -> list[tuple[str, JsonValue]]:
     if isinstance(container, dict):
         return list(container.items())
     parts = []
@@ -184,7 +189,7 @@ def _parts_of(container: JsonObject | list[JsonValue], path: Path) -> list[tuple
 
 
 def _says_nothing(path: Path, value: JsonValue) -> bool:
-    """Servers differ in whether they write an empty field or leave it out."""
+    """Tell whether this is an empty optional field, which one server writes and another omits."""
     is_empty = value in (None, {}, []) or (isinstance(value, str) and not value.strip())
     is_name = len(path) > 1 and path[-2] in MAP_KEYWORDS
     is_optional = path[-1] in (*_PROSE, "properties", "required", "arguments", "icons", "_meta")

@@ -1,4 +1,4 @@
-"""What is watched: the servers of a client's file, or those of a project's contracts."""
+"""Lists the servers to watch: those of a client's file, or those of a project's contracts."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
@@ -41,7 +41,7 @@ class WatchedServer:
         )
 
 
-def servers_in_file(path: Path, names: Collection[str], warn: Warn) -> list[WatchedServer]:
+def list_servers_in_file(path: Path, names: Collection[str], warn: Warn) -> list[WatchedServer]:
     """List the named servers of a client's file, or all that are enabled if none is named."""
     found = read_client_file(path)
     for name in found.switched_off:
@@ -54,7 +54,7 @@ def servers_in_file(path: Path, names: Collection[str], warn: Warn) -> list[Watc
     return _select(servers, names)
 
 
-def servers_in_project(project: Project, names: Collection[str]) -> list[WatchedServer]:
+def list_servers_in_project(project: Project, names: Collection[str]) -> list[WatchedServer]:
     """List the servers of the named contracts, or of all if none is named."""
     servers = [
         WatchedServer(

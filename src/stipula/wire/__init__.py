@@ -1,1 +1,1 @@
-"""Requests and responses of an operation: from JSON values to HTTP, and back."""
+"""Turns an operation's JSON values into HTTP requests and responses, and reads them back."""

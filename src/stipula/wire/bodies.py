@@ -15,7 +15,10 @@ _RANGES_WITH_JSON = ("*/*", "application/*", "application/*+json")
 
 
 def write_body(content: Content, value: JsonValue) -> Payload:
-    """Return its `Content-Type` and its bytes. A value with no other form is written as JSON."""
+    """Write a value as a body, and return its `Content-Type` with its bytes.
+
+    A value that the media type has no form for is written as JSON.
+    """
     media_type = _choose_media_type(content, value)
     syntax = _find_syntax(content, media_type)
     files = []
@@ -39,6 +42,7 @@ def _find_syntax(content: Content, media_type: str) -> Syntax:
 
 
 def _choose_media_type(content: Content, value: JsonValue) -> str:
+    """Return the listed media type, or if that is a range, one in it that suits the value."""
     listed = content.media_type
     if "*" not in listed:
         return listed

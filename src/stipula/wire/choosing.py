@@ -1,4 +1,4 @@
-"""Which of an operation's responses, and which of a body's media types, applies."""
+"""Chooses the response of an operation, and the media type of a body, that applies."""
 
 from collections.abc import Mapping
 

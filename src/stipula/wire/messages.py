@@ -1,4 +1,7 @@
-"""Whole requests and responses. Their values are a mapping from each side's name to its value."""
+"""Writes and reads whole requests and responses.
+
+A message's values are a mapping from the name of each side, such as `query limit`, to its value.
+"""
 
 from collections.abc import Iterable, Mapping
 from http import HTTPStatus
@@ -24,6 +27,8 @@ class UnlistedMediaTypeError(WireError):
 
 
 class HttpRequest(NamedTuple):
+    """A request as it is on the wire, with nothing decoded."""
+
     method: str
     target: str
     """The path and the query, or a whole URL."""
@@ -43,6 +48,8 @@ class HttpRequest(NamedTuple):
 
 
 class HttpResponse(NamedTuple):
+    """A response as it is on the wire, with nothing decoded."""
+
     status: int
     headers: Headers = ()
     body: bytes = b""
@@ -58,7 +65,11 @@ class HttpResponse(NamedTuple):
 def write_request(
     operation: Operation, values: Mapping[str, JsonValue], base: str | None = None
 ) -> HttpRequest:
-    """Write a request below `base`, or else the first base path. A webhook has no more path."""
+    """Write the request that carries `values`.
+
+    Its path starts with `base`, or else with the operation's first base path. A webhook has no path
+    of its own, so it goes to `base` itself.
+    """
     draft = RequestDraft()
     for parameter in operation.parameters.values():
         if parameter.side.name in values:
@@ -75,6 +86,7 @@ def write_request(
 def write_response(
     operation: Operation, status: int, values: Mapping[str, JsonValue]
 ) -> HttpResponse:
+    """Write the response that carries `values`. A status that is not listed has no body."""
     response = response_for(operation, status)
     if response is None:
         return HttpResponse(status)
@@ -158,11 +170,12 @@ def _read_body_side(
 
 
 def _may_be_empty(content: Content | None) -> bool:
-    """An empty form or text is a value. Empty JSON is none, whatever the header says."""
+    """Tell whether an empty body is a value, as it is for a form or a text but not for JSON."""
     return content is not None and content.syntax != "json" and "*" not in content.media_type
 
 
 def _write_text(first_line: str, headers: Headers, body: bytes) -> str:
+    """Write a message for people to read, as reports show it."""
     lines = [first_line] + [f"{name}: {value}" for name, value in headers]
     head = "\n".join(one_line(line) for line in lines)
     if not body:

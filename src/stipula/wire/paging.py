@@ -52,7 +52,10 @@ _NEEDED_KEYS: dict[PagingStyle, tuple[str, ...]] = {
 
 
 class _Member(NamedTuple):
-    """A member of a page, or an input of the operation, whose path is then its key alone."""
+    """A property of a page, or an input of the operation.
+
+    `name` is simplified. An input's `path` has one step, such as `query after`.
+    """
 
     name: str
     path: list[str]
@@ -60,7 +63,10 @@ class _Member(NamedTuple):
 
 
 def find_paging(operation: Operation) -> Paging | None:
-    """Give None for an operation without pages. Raises `InputError` for a faulty extension."""
+    """Work out how an operation is paged, or return None if it is not.
+
+    Raises `InputError` if its `x-stipula-paging` is faulty.
+    """
     written = operation.metadata.get(EXTENSION)
     if written is False:
         return None
@@ -96,6 +102,7 @@ def _find_json(contents: Iterable[Content]) -> Content | None:
 
 
 def _recognise(operation: Operation, response: Response, schema: Schema) -> Paging | None:
+    """Tell the style from the usual names of the inputs and of the page's properties."""
     page = SchemaCursor.of(schema)
     inputs = _list_inputs(operation)
     if not inputs and "link" not in response.headers and has_type(page, "array"):
@@ -133,6 +140,7 @@ def _recognise(operation: Operation, response: Response, schema: Schema) -> Pagi
 
 
 def _recognise_url(paging: Paging, members: list[_Member]) -> bool:
+    """Look for the next page's URL in the page, and note it in `paging` if there is one."""
     url = _find(members, _NEXT_URLS, "string")
     for member in members:
         # HAL has `_links.next.href`, and JSON:API `links.next`.
@@ -150,6 +158,7 @@ def _recognise_url(paging: Paging, members: list[_Member]) -> bool:
 
 
 def _recognise_cursor(paging: Paging, members: list[_Member], inputs: list[_Member]) -> bool:
+    """Look for a cursor and the parameter that takes it, and note them in `paging`."""
     parameter = _find(inputs, _CURSOR_PARAMETERS)
     cursor = _find(members, _NEXT_CURSORS, "string", "integer")
     if parameter and cursor is None:
@@ -179,6 +188,7 @@ def _recognise_cursor(paging: Paging, members: list[_Member], inputs: list[_Memb
 
 
 def _recognise_last_item(paging: Paging, items: _Member, inputs: list[_Member]) -> bool:
+    """Look for a parameter that takes the last item's id, and note it in `paging`."""
     parameter = _find(inputs, _LAST_ITEM_PARAMETERS)
     # Without the flag, `after` may as well be a date.
     if parameter is None or paging["more"] is None:
@@ -192,6 +202,7 @@ def _recognise_last_item(paging: Paging, items: _Member, inputs: list[_Member]) 
 
 
 def _recognise_count(paging: Paging, inputs: list[_Member]) -> bool:
+    """Look for a page number or an offset among the inputs, and note it in `paging`."""
     parameter = _find(inputs, _PAGE_PARAMETERS, "integer", "number")
     if parameter:
         paging["style"] = "page"
@@ -242,12 +253,16 @@ def _list_page_members(page: SchemaCursor) -> list[_Member]:
 
 
 def _may_hold_paging(member: _Member) -> bool:
-    """Any other object is a part of the resource, whose own lists and links are not the page's."""
+    """Tell by its name whether an object describes the page, as `meta` and `links` do.
+
+    Any other object is a part of the resource, whose own lists and links are not the page's.
+    """
     holders = "meta|pag|link|cursor|next|embedded|data|result|response|info"
     return re.search(holders, member.name) is not None
 
 
 def _find_items(page: SchemaCursor, members: list[_Member]) -> _Member | None:
+    """Find the page's list: one with a usual name, or else of objects, or else the first."""
     if has_type(page, "array"):
         return _Member("", [], page)
     arrays = [member for member in members if has_type(member.value, "array")]

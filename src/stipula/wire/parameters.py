@@ -10,7 +10,7 @@ from stipula.wire.texts import expected_of
 
 
 def write_parameter(parameter: Parameter, value: JsonValue) -> str:
-    """Write it as it stands in a path or a header, or with its name in a query or a cookie."""
+    """Write a value as it stands in a path or a header, or with its name in a query or cookie."""
     return write_value(
         parameter.location, parameter.name, value, parameter.encoding, parameter.encodings
     )

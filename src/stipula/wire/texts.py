@@ -1,4 +1,4 @@
-"""What each side of a contract expects of the texts that are read for it."""
+"""Tells the readers which types each side of a contract expects."""
 
 from collections.abc import Callable
 from functools import partial
@@ -16,6 +16,7 @@ _expected: WeakKeyDictionary[Side, ExpectedValue] = WeakKeyDictionary()
 
 
 def expected_of(side: Side) -> ExpectedValue:
+    """Return what a side expects. The result is kept for as long as the side lives."""
     if side not in _expected:
         schema = side.schema or Schema({})
         definitions = Definitions(schema.definitions)

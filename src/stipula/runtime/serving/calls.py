@@ -103,7 +103,10 @@ class Call:
 
 
 def _find_limiter() -> anyio.CapacityLimiter:
-    """Under anyio's own limit, slow handlers would use up the threads that the transport needs."""
+    """Return this event loop's limiter for handlers, which has no limit.
+
+    Under anyio's own, slow handlers would use up the threads that the transport needs.
+    """
     limiter = _UNLIMITED.get(None)
     if limiter is None:
         limiter = anyio.CapacityLimiter(math.inf)

@@ -38,6 +38,8 @@ ResourceHandler = Callable[[Context, ResourceRequest], Awaitable[types.ReadResou
 
 
 class _List(NamedTuple):
+    """One of MCP's lists: its key in a snapshot, its capability, and the type of its reply."""
+
     section: str
     capability: str
     result: type[BaseModel]
@@ -125,6 +127,8 @@ class ContractServer(Server[Any]):
         return schema
 
     def _add_lists(self) -> None:
+        """Answer each offered list with nothing. `_restore_as_written` then puts its entries in."""
+
         async def list_nothing(context: Context, params: object) -> BaseModel:
             wanted = _LISTS[context.method]
             return wanted.result.model_validate({wanted.section: []})
@@ -207,7 +211,7 @@ class ContractServer(Server[Any]):
         if self._get_prompt is None or params.name not in self._prompts:
             raise MCPError(code=types.INVALID_PARAMS, message=f"Unknown prompt: {params.name}")
         arguments = params.arguments or {}
-        required = _required_arguments(self._prompts[params.name])
+        required = _list_required_arguments(self._prompts[params.name])
         try:
             check_call(arguments, {}, missing=[name for name in required if name not in arguments])
         except InvalidCallError as error:
@@ -253,7 +257,7 @@ def _parse_templates(entries: Mapping[str, Any]) -> list[tuple[UriTemplate, dict
     return templates
 
 
-def _required_arguments(prompt: Mapping[str, Any]) -> list[str]:
+def _list_required_arguments(prompt: Mapping[str, Any]) -> list[str]:
     try:
         return [each["name"] for each in prompt["arguments"] if each.get("required")]
     except (KeyError, TypeError, AttributeError):

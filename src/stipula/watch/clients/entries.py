@@ -25,7 +25,11 @@ _TYPES = ("", "stdio", "local", "remote", "http", "streamablehttp", "sse")
 
 
 class EntryReader:
-    """Reads the fields that any of the clients has, since no two mean different things by one."""
+    """Reads one entry, whichever client wrote it.
+
+    It knows the fields of all clients at once. That is safe, because no two clients use one name
+    for different things.
+    """
 
     def __init__(self, file: ClientFile, entry: ServerEntry) -> None:
         if not isinstance(entry.fields, dict):
@@ -41,7 +45,7 @@ class EntryReader:
     def read_endpoint(self) -> McpEndpoint:
         if self._fields.get("sandboxEnabled"):
             raise StipulaError("this server asks for a sandbox, and Stipula has none")
-        kind = re.sub("[-_]", "", self._text("type").lower())
+        kind = re.sub("[-_]", "", self._read_text("type").lower())
         if kind not in _TYPES:
             raise StipulaError("the type must be stdio, http or sse")
         if self._fields.get("command"):
@@ -62,8 +66,8 @@ class EntryReader:
         env = {name: value for name, value in variables.items() if value is not None}
         self._references.own_env = env
         command = self._read_command()
-        folder = self._entry.workspace / Path(self._text("cwd")).expanduser()
-        context = _literal_context([*command, *env.values()])
+        folder = self._entry.workspace / Path(self._read_text("cwd")).expanduser()
+        context = _make_literal_context([*command, *env.values()])
         # A null in `env` removes a variable.
         inherited = {key: text for key, text in context.inherited.items() if key not in variables}
         return Server(
@@ -77,22 +81,22 @@ class EntryReader:
         )
 
     def _read_remote_server(self) -> Server:
-        url = self._text("httpUrl") or self._text("url") or self._text("serverUrl")
+        url = self._read_text("httpUrl") or self._read_text("url") or self._read_text("serverUrl")
         headers = self._read_headers()
         return Server(
             url=url or None,
             headers=headers,
             timeout=self._read_timeout(),
-            context=_literal_context([url, *headers.values()]),
+            context=_make_literal_context([url, *headers.values()]),
             name=self._entry.title,
             known_secrets=self._find_secrets([], {}, url),
         )
 
     def _read_command(self) -> list[str]:
-        arguments = [self._resolve(word) for word in self._list("args")]
+        arguments = [self._resolve(word) for word in self._read_list("args")]
         if isinstance(self._fields["command"], list):  # opencode has all the words in one list.
             return [self._resolve(word) for word in self._fields["command"]] + arguments
-        program = self._text("command")
+        program = self._read_text("command")
         if arguments or " " not in program or os.path.lexists(self._entry.workspace / program):
             return [program, *arguments]
         try:  # Cursor takes a whole command line here.
@@ -102,25 +106,27 @@ class EntryReader:
 
     def _read_variables(self) -> dict[str, str | None]:
         variables: dict[str, str | None] = {}
-        if self._text("envFile"):
-            text = read_text(self._entry.workspace / Path(self._text("envFile")).expanduser())
+        if self._read_text("envFile"):
+            text = read_text(self._entry.workspace / Path(self._read_text("envFile")).expanduser())
             variables |= dotenv_values(stream=io.StringIO(text), interpolate=False)
-        for passed in self._list("env_vars"):  # Codex passes these on from its own environment.
+        for passed in self._read_list(
+            "env_vars"
+        ):  # Codex passes these on from its own environment.
             name = str(value_in(passed, "name") or passed)
             variables[name] = self._references.from_environment(name, f"${{{name}}}")
-        for name, value in (self._table("env") | self._table("environment")).items():
+        for name, value in (self._read_table("env") | self._read_table("environment")).items():
             variables[name] = None if value is None else self._resolve(value)
         return variables
 
     def _read_headers(self) -> dict[str, str]:
-        written = self._table("headers") | self._table("http_headers")
+        written = self._read_table("headers") | self._read_table("http_headers")
         headers = {name: self._resolve(value) for name, value in written.items()}
         # Codex has no references, and names the variables in fields of their own.
-        for name, variable in self._table("env_http_headers").items():
+        for name, variable in self._read_table("env_http_headers").items():
             value = self._references.from_environment(str(variable), f"${{{variable}}}")
             if value:
                 headers[name] = value
-        variable = self._text("bearer_token_env_var")
+        variable = self._read_text("bearer_token_env_var")
         if variable:
             token = self._references.from_environment(variable, f"${{{variable}}}")
             if not token:
@@ -129,7 +135,7 @@ class EntryReader:
         return headers
 
     def _read_timeout(self) -> float:
-        """Codex says how long a server may take to start. We allow at least as long."""
+        """Return our own timeout, or the entry's if that is longer. Only Codex has one."""
         match self._fields:
             case {"startup_timeout_sec": int(seconds) | float(seconds)}:
                 return max(seconds, DEFAULT_TIMEOUT)
@@ -138,6 +144,7 @@ class EntryReader:
         return DEFAULT_TIMEOUT
 
     def _find_secrets(self, command: list[str], env: dict[str, str], url: str) -> dict[str, str]:
+        """Return each secret value of the entry, with the placeholder that hides it."""
         secrets = dict(self._references.secrets)
         for value in credentials_in_settings(self._entry.workspace, command, env, url):
             secrets.setdefault(value, "<secret>")
@@ -146,19 +153,19 @@ class EntryReader:
             secrets.setdefault(value.removeprefix("Bearer "), "<secret>")
         return secrets
 
-    def _text(self, key: str) -> str:
+    def _read_text(self, key: str) -> str:
         text = self._fields.get(key) or ""
         if not isinstance(text, str):
             raise StipulaError(f"{key} must be a string")
         return self._references.resolve(text)
 
-    def _list(self, key: str) -> JsonArray:
+    def _read_list(self, key: str) -> JsonArray:
         items = self._fields.get(key) or []
         if not isinstance(items, list):
             raise StipulaError(f"{key} must be an array")
         return items
 
-    def _table(self, key: str) -> JsonObject:
+    def _read_table(self, key: str) -> JsonObject:
         table = self._fields.get(key) or {}
         if not isinstance(table, dict):
             raise StipulaError(f"{key} must be an object")
@@ -172,7 +179,10 @@ class EntryReader:
         return self._references.resolve(str(value))
 
 
-def _literal_context(texts: list[str]) -> HostContext:
-    """All is resolved by now, so whatever still looks like a reference stands for itself."""
+def _make_literal_context(texts: list[str]) -> HostContext:
+    """Make a context in which each `${NAME}` that is left in `texts` stays as it is.
+
+    The client's own references are resolved by now, so these are plain text.
+    """
     names = VARIABLE.findall(" ".join(texts))
     return HostContext.minimal({name: f"${{{name}}}" for name in names})

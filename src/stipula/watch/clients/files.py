@@ -18,6 +18,8 @@ _KEYS_OF_OPENCODE_ENTRY = ("type", "command", "url", "enabled")
 
 
 class Client(Enum):
+    """The program that a file belongs to, which decides its references and its switches."""
+
     CLAUDE_CODE = auto()
     CODEX = auto()
     CURSOR = auto()
@@ -79,7 +81,7 @@ class ClientFile:
         return self.workspace
 
     def entries(self) -> Iterator[ServerEntry]:
-        for keys in server_tables(self.settings):
+        for keys in list_server_tables(self.settings):
             yield from self._entries_at(keys, self.workspace)
         for folder in table_in(self.settings, "projects"):
             yield from self._entries_at(("projects", folder, "mcpServers"), Path(folder), folder)
@@ -93,6 +95,7 @@ class ClientFile:
             yield ServerEntry(name, fields, place, workspace, project, is_repeated(table, name))
 
     def _recognise(self) -> Client:
+        """Tell the client from the file's name and folder, or else from its keys."""
         name = self.path.name.lower()
         folder = self.path.parent.name
         if name.endswith(".toml"):
@@ -115,7 +118,7 @@ class ClientFile:
         return Client.OTHER
 
 
-def server_tables(settings: JsonValue) -> list[tuple[str, ...]]:
+def list_server_tables(settings: JsonValue) -> list[tuple[str, ...]]:
     """List the keys under which these settings may hold servers by their names."""
     tables: list[tuple[str, ...]] = [
         ("mcpServers",),

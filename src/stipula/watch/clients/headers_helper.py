@@ -15,7 +15,10 @@ from stipula.secrets.names import is_secret_setting
 
 @dataclass(frozen=True)
 class EndpointWithHelper(McpEndpoint):
-    """Runs its helper anew for each connection, since a token in them may not last."""
+    """An MCP server whose headers come from a helper command.
+
+    The helper runs anew for each connection, since the token that it prints may not last.
+    """
 
     helper: str
     """A command line for the shell."""
@@ -42,7 +45,10 @@ class EndpointWithHelper(McpEndpoint):
         return {name: text for name, text in os.environ.items() if not is_secret_setting(name)}
 
     async def _run_helper(self) -> dict[str, str]:
-        """No message repeats what the helper printed, since that may be a credential."""
+        """Return the headers that the helper prints as JSON.
+
+        No error repeats its output, since that may be a credential.
+        """
         shell = ["cmd", "/c"] if os.name == "nt" else ["/bin/sh", "-c"]
         env = {
             **self._inherit_variables(),

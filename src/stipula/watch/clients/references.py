@@ -49,23 +49,23 @@ class References:
         parts = found.groupdict()
         reference = found[0]
         if parts.get("bare"):  # One that is not set may be meant for a shell.
-            return self._variable(parts["bare"], reference, default=reference)
+            return self._read_variable(parts["bare"], reference, default=reference)
         kind = parts["kind"]
         name = parts["name"]
         if kind == "file":
-            return self._file_content(name, reference)
+            return self._read_file(name, reference)
         if kind == "input":
-            return self._input(name, reference)
+            return self._read_input(name, reference)
         if kind not in (None, "env"):
             raise StipulaError(f"only the editor can resolve ${{{kind}:…}}")
-        places = self._places()
+        places = self._list_places()
         if kind is None and name in places:
             return places[name]
         if self._file.client is Client.OPENCODE:
-            return self._variable(name, reference, default="")
-        return self._variable(name, reference, parts["default"])
+            return self._read_variable(name, reference, default="")
+        return self._read_variable(name, reference, parts["default"])
 
-    def _variable(self, name: str, reference: str, default: str | None) -> str:
+    def _read_variable(self, name: str, reference: str, default: str | None) -> str:
         if name in self.own_env:
             return self.own_env[name]
         value = self.from_environment(name, reference)
@@ -73,22 +73,22 @@ class References:
             raise StipulaError(f"{reference} needs the environment variable {name}")
         return value or default or ""
 
-    def _input(self, name: str, reference: str) -> str:
-        """VS Code would ask the user. Nobody is there to be asked, so a variable stands in."""
+    def _read_input(self, name: str, reference: str) -> str:
+        """Read an `${input:…}` from the environment, where VS Code would ask the user."""
         variable = "STIPULA_INPUT_" + re.sub(r"\W", "_", name).upper()
         settings = self._file.settings
         for declared in list_in(settings, "inputs") + list_in(settings, "mcp", "inputs"):
             default = value_in(declared, "default")
             if value_in(declared, "id") == name and default is not None:
-                return self._variable(variable, reference, str(default))
-        return self._variable(variable, reference, None)
+                return self._read_variable(variable, reference, str(default))
+        return self._read_variable(variable, reference, None)
 
-    def _file_content(self, name: str, reference: str) -> str:
+    def _read_file(self, name: str, reference: str) -> str:
         content = read_text(self._file.path.parent / Path(name).expanduser()).strip()
         self.secrets[content] = reference
         return content
 
-    def _places(self) -> dict[str, str]:
+    def _list_places(self) -> dict[str, str]:
         return {
             "workspaceFolder": str(self._workspace),
             "workspaceFolderBasename": self._workspace.name,

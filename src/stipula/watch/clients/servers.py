@@ -48,6 +48,7 @@ class ClientServers:
 
 
 def read_client_file(path: Path) -> ClientServers:
+    """Sort the entries of a client's file. Raises `InputError` if none of them is enabled."""
     file = ClientFile(path)
     switches = _SWITCHES[file.client](file) if file.client in _SWITCHES else None
     servers = ClientServers()

@@ -80,7 +80,7 @@ def list_in(settings: JsonValue, *keys: str) -> JsonArray:
 
 
 def _blank_group(found: re.Match[str]) -> str:
-    """Spaces take the place of what is removed, so that errors keep their lines and columns."""
+    """Replace a comment or a trailing comma by spaces, so that errors keep their places."""
     if found[1] is None:
         return found[0]
     return re.sub(r"[^\n]", " ", found[0])

@@ -1,4 +1,4 @@
-"""Reads a body as a value. Bytes that are no text become a string all the same."""
+"""Reads a body as a value. A file becomes a string, whose surrogates stand for its bytes."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""Finds the operation that a method and a path call. The number of operations hardly matters."""
+"""Finds the operation that a method and a path call.
+
+The templates form a tree of segments, so a look-up hardly depends on the number of operations.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import Generic, NamedTuple, TypeVar
@@ -10,7 +13,10 @@ _Target = TypeVar("_Target")
 
 
 class _Pattern(NamedTuple):
-    """A segment with variables, as the texts around them. `{name}.{type}` has `.` between."""
+    """A segment that has variables, held as the literal texts around them.
+
+    In `{name}.{type}`, `before` and `after` are empty and `between` holds the dot.
+    """
 
     before: str
     between: tuple[str, ...]
@@ -20,7 +26,10 @@ class _Pattern(NamedTuple):
         return len(self.before) + len("".join(self.between)) + len(self.after)
 
     def match(self, segment: str) -> list[str] | None:
-        """Return the variables' texts, of which none is empty. Earlier ones take all they can."""
+        """Return the text of each variable, or None if the segment does not fit.
+
+        No variable is empty, and an earlier one takes as much as it can.
+        """
         if not segment.startswith(self.before) or not segment.endswith(self.after):
             return None
         rest = segment[len(self.before) : len(segment) - len(self.after)]
@@ -37,7 +46,7 @@ class _Pattern(NamedTuple):
 
 
 class _Node(Generic[_Target]):
-    """All the templates that share their first segments."""
+    """A node of the tree. It stands for all the templates that start with the same segments."""
 
     def __init__(self) -> None:
         self.literals: dict[str, _Node[_Target]] = {}

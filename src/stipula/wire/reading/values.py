@@ -1,4 +1,4 @@
-"""What reading can give in place of a value, and the one parser of JSON text."""
+"""Defines what a reader gives or raises when it has no value, and parses JSON text."""
 
 import json
 from enum import Enum

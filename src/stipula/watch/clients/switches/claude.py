@@ -8,7 +8,11 @@ from pathlib import Path
 from stipula.documents.json_types import JsonArray, JsonValue
 from stipula.watch.clients.files import ClientFile, ServerEntry
 from stipula.watch.clients.settings import list_in, read_if_present, table_in, value_in
-from stipula.watch.clients.switches.folders import folder_from, nearest_entry, project_folders
+from stipula.watch.clients.switches.folders import (
+    find_nearest_entry,
+    folder_from,
+    list_project_folders,
+)
 
 _MANAGED_FOLDERS = {
     "darwin": "/Library/Application Support/ClaudeCode",
@@ -42,8 +46,8 @@ class ClaudeSwitches:
         return self._file.is_personal and bool(lists) and all(entry.name in one for one in lists)
 
     def _forbid_in(self, project: Path, entry: ServerEntry) -> bool:
-        sources = [*self._everywhere, nearest_entry(self._projects, project)]
-        for folder in project_folders(project):
+        sources = [*self._everywhere, find_nearest_entry(self._projects, project)]
+        for folder in list_project_folders(project):
             sources += (read_if_present(folder / ".claude" / name) for name in _SETTINGS_FILES)
 
         def collect(key: str) -> JsonArray:
@@ -62,7 +66,11 @@ class ClaudeSwitches:
 
 
 def _is_allowed(rules: JsonArray, entry: ServerEntry) -> bool:
-    """Once a rule names a command or a URL, a name no longer admits a server of that sort."""
+    """Tell whether a list of allowed servers admits this one.
+
+    Once any rule names a command, a local server must match by its command and not by its name. The
+    same holds for URLs and remote servers.
+    """
     key = "serverUrl" if value_in(entry.fields, "url") else "serverCommand"
     strict_rules = [rule for rule in rules if value_in(rule, key) is not None]
     return any(_matches(rule, entry) for rule in strict_rules or rules)
@@ -81,7 +89,7 @@ def _matches(rule: JsonValue, entry: ServerEntry) -> bool:
 
 
 def _fits(url: str, pattern: str) -> bool:
-    """A `*` stands for any text, and a pattern without a path for every path."""
+    """Match a URL, where `*` stands for any text and a pattern without a path for every path."""
     if "/" not in pattern.partition("://")[2]:
         pattern += "/*"
     if "/" not in url.partition("://")[2]:

@@ -23,14 +23,14 @@ class VsCodeSwitches:
     """Knows "Disable" and "Disable (Workspace)", and the setting that turns MCP off."""
 
     def __init__(self, file: ClientFile) -> None:
-        user_folder = _user_folder("Code")
+        user_folder = _find_user_folder("Code")
         if file.is_personal:  # It may belong to another build, such as Insiders.
             user_folder = file.path.parent
         scope = "usrlocal" if file.is_personal else r"ws\d+"
         self._own_id = re.compile(rf"mcp\.config\.{scope}\.(?P<name>.+)")
         self._is_enabled: dict[str, bool] = {}
         # The workspace comes last, and so overrides the user.
-        for path in _state_files(user_folder, file.project):
+        for path in _list_state_files(user_folder, file.project):
             for pair in _read_state(path, "mcp.enablement"):
                 self._note(pair)
         paths = [user_folder / "settings.json", file.project / ".vscode" / "settings.json"]
@@ -59,7 +59,7 @@ class CursorSwitches:
         if not file.is_personal:
             self._scope = rf"project-\d+-{re.escape(file.workspace.name)}"
         self._ids: JsonArray = []
-        for path in _state_files(_user_folder("Cursor"), file.project):
+        for path in _list_state_files(_find_user_folder("Cursor"), file.project):
             self._ids += _read_state(path, "cursor/disabledGlobalMcpServers")
             self._ids += _read_state(path, "cursor/disabledMcpServers")
         slug = re.sub(r"[^A-Za-z0-9]+", "-", str(file.project.resolve())).strip("-")
@@ -71,11 +71,11 @@ class CursorSwitches:
         return entry.name in self._names or any(own_id.fullmatch(str(one)) for one in self._ids)
 
 
-def _user_folder(editor: str) -> Path:
+def _find_user_folder(editor: str) -> Path:
     return user_config_path(editor, appauthor=False, roaming=True) / "User"
 
 
-def _state_files(user_folder: Path, workspace: Path) -> list[Path]:
+def _list_state_files(user_folder: Path, workspace: Path) -> list[Path]:
     """List the user's file of state, and then those of a workspace."""
     paths = [user_folder / "globalStorage" / _STATE_FILE]
     for description in sorted(user_folder.glob("workspaceStorage/*/workspace.json")):

@@ -12,7 +12,7 @@ def folder_from(variable: str, default: Path) -> Path:
     return Path(os.environ.get(variable) or default)
 
 
-def project_folders(start: Path) -> list[Path]:
+def list_project_folders(start: Path) -> list[Path]:
     """List the folders whose settings apply in `start`, from its repository's root down to it."""
     folders: list[Path] = []
     for folder in (start, *start.parents):
@@ -22,7 +22,7 @@ def project_folders(start: Path) -> list[Path]:
     return [start]
 
 
-def nearest_entry(by_folder: Mapping[str, JsonValue], start: Path) -> JsonValue:
+def find_nearest_entry(by_folder: Mapping[str, JsonValue], start: Path) -> JsonValue:
     """Return what a table keeps for `start`, or else for the nearest folder above it."""
     resolved = {Path(os.path.realpath(folder)): value for folder, value in by_folder.items()}
     start = start.resolve()

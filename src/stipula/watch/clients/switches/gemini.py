@@ -6,7 +6,7 @@ from pathlib import Path
 
 from stipula.watch.clients.files import ClientFile, ServerEntry
 from stipula.watch.clients.settings import list_in, read_if_present, table_in, value_in
-from stipula.watch.clients.switches.folders import folder_from, nearest_entry
+from stipula.watch.clients.switches.folders import find_nearest_entry, folder_from
 
 _SYSTEM_SETTINGS = {
     "darwin": "/Library/Application Support/GeminiCli/settings.json",
@@ -30,7 +30,9 @@ class GeminiSwitches:
             read_if_present(folder / "mcp-server-enablement.json")
             for folder in (own, file.path.parent)
         ]
-        trust = nearest_entry(table_in(read_if_present(own / "trustedFolders.json")), file.project)
+        trust = find_nearest_entry(
+            table_in(read_if_present(own / "trustedFolders.json")), file.project
+        )
         self._is_distrusted = trust == "DO_NOT_TRUST" and not file.is_personal
 
     def forbid(self, entry: ServerEntry) -> bool:

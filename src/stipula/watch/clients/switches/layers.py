@@ -5,9 +5,13 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from stipula.documents.json_types import JsonValue
-from stipula.watch.clients.files import Client, ClientFile, ServerEntry, server_tables
+from stipula.watch.clients.files import Client, ClientFile, ServerEntry, list_server_tables
 from stipula.watch.clients.settings import read_if_present, table_in, value_in
-from stipula.watch.clients.switches.folders import folder_from, nearest_entry, project_folders
+from stipula.watch.clients.switches.folders import (
+    find_nearest_entry,
+    folder_from,
+    list_project_folders,
+)
 
 _OPENCODE_FILES = ("opencode.json", "opencode.jsonc")
 _PROJECT_FILES = {
@@ -25,18 +29,18 @@ def is_switched_off(fields: JsonValue) -> bool:
 
 
 class LayeredSwitches:
-    """The last file that says whether a server is on decides."""
+    """Reads the user's and the project's files. The last that has a server's switch decides."""
 
     def __init__(self, file: ClientFile) -> None:
-        personal = [read_if_present(path) for path in _personal_files(file.client)]
+        personal = [read_if_present(path) for path in _list_personal_files(file.client)]
         of_project = [
             read_if_present(folder / name)
-            for folder in project_folders(file.project)
+            for folder in list_project_folders(file.project)
             for name in _PROJECT_FILES[file.client]
         ]
         self._layers = [*personal, file.settings, *of_project]
         # Codex loads nothing from a project that the user has declined to trust.
-        projects = [nearest_entry(table_in(one, "projects"), file.project) for one in personal]
+        projects = [find_nearest_entry(table_in(one, "projects"), file.project) for one in personal]
         is_distrusted = any(value_in(one, "trust_level") == "untrusted" for one in projects)
         self._is_distrusted = is_distrusted and not file.is_personal
 
@@ -44,7 +48,7 @@ class LayeredSwitches:
         if self._is_distrusted or self._are_tools_off(entry.name):
             return True
         for layer in reversed(self._layers):
-            for keys in server_tables(layer):
+            for keys in list_server_tables(layer):
                 fields = table_in(layer, *keys, entry.name)
                 if "enabled" in fields or "disabled" in fields:
                     return is_switched_off(fields)
@@ -66,11 +70,11 @@ class LayeredSwitches:
 
 
 def _covers_server(pattern: str, name: str) -> bool:
-    """A server's tools are called `SERVER_TOOL`."""
+    """Tell whether a pattern matches all of a server's tools, which are named `SERVER_TOOL`."""
     return pattern != "*" and (pattern == name or fnmatchcase(f"{name}_", pattern))
 
 
-def _personal_files(client: Client) -> list[Path]:
+def _list_personal_files(client: Client) -> list[Path]:
     if client is Client.CODEX:
         return [folder_from("CODEX_HOME", Path.home() / ".codex") / "config.toml"]
     # Both keep to this folder on macOS too.
