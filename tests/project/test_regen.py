@@ -1,8 +1,9 @@
-import json
 import shutil
+from unittest.mock import Mock
 
 import pytest
 
+from stipula.codegen import generation
 from stipula.project.config import find_project
 from stipula.project.history import history
 from tests.project.orders import configure, order
@@ -62,17 +63,14 @@ def test_a_defect_leaves_the_old_output_whole(project, run):
     assert contents(project) == before
 
 
-def test_unchanged_contracts_come_from_the_cache_and_edited_ones_do_not(project, run):
-    cached = project / ".stipula/cache/orders.models.json"
-    key, files = cached.read_text().split("\n")
-    marked = {name: f"{text}# cached\n" for name, text in json.loads(files).items()}
-    cached.write_text(f"{key}\n{json.dumps(marked)}")
-    package = project / "generated/acme/orders/__init__.py"
+def test_only_an_edited_contract_is_generated_again(project, run, monkeypatch):
+    generate = Mock(wraps=generation.contract_files)
+    monkeypatch.setattr(generation, "contract_files", generate)
     run("regen")
-    assert package.read_text().endswith("# cached\n")
+    assert generate.call_count == 0
     write(project, {"order.json": order(50)})
     run("regen")
-    assert "# cached" not in package.read_text()
+    assert generate.call_count == 1
 
 
 def test_a_damaged_cache_is_only_slower(project, run):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from stipula.calls.recorded.http_calls import http_exchange
+from stipula.calls.recorded.http_calls import make_http_exchange
 from stipula.calls.recorded.masking import ExchangeMasker
 from stipula.sources.loading import load
 from stipula.wire.messages import HttpRequest, HttpResponse
@@ -18,7 +18,7 @@ def masked(sent, schema=None, **more):
 
 def over_http(target, headers=(), body=b"", answer=None, contracts=()):
     request = HttpRequest("POST", target, tuple(headers), body)
-    return ExchangeMasker(map(load, contracts)).mask(http_exchange(request, answer))
+    return ExchangeMasker(map(load, contracts)).mask(make_http_exchange(request, answer))
 
 
 @pytest.mark.parametrize("mark", [{"writeOnly": True}, {"format": "password"}, {"x-secret": True}])
