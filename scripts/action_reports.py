@@ -1,4 +1,4 @@
-"""The GitHub Action's last step: every format from one run, so that servers start only once."""
+"""Writes every format from one check, so that the GitHub Action starts servers only once."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Whole commands, as users wait for them: `regen` with nothing to do against a full one."""
+"""Times whole commands, as users wait for them, such as a `regen` with nothing to do."""
 
 import json
 import shutil

@@ -1,4 +1,4 @@
-"""Judging recorded calls, recording them, and watching many servers."""
+"""Times the judging and the recording of calls, and the watching of many servers."""
 
 import asyncio
 import http.client
@@ -35,8 +35,8 @@ def _tools() -> list[JsonObject]:
     return tools
 
 
-def _narrowed(tools: list[JsonObject]) -> list[JsonObject]:
-    """Every path gets a length, `head` a maximum, and one tool loses an optional property."""
+def _narrow(tools: list[JsonObject]) -> list[JsonObject]:
+    """Give every path a length and `head` a maximum, and drop one optional property."""
     new: list[JsonObject] = json.loads(json.dumps(tools))
     for tool in new:
         properties = tool["inputSchema"].get("properties", {})
@@ -79,7 +79,7 @@ def _bench_impact(folder: Path) -> None:
     tools = _tools()
     calls = folder / "calls.jsonl"
     (folder / "old.json").write_text(json.dumps(tools), encoding="utf-8")
-    (folder / "new.json").write_text(json.dumps(_narrowed(tools)), encoding="utf-8")
+    (folder / "new.json").write_text(json.dumps(_narrow(tools)), encoding="utf-8")
 
     def judge() -> None:
         old = load(folder / "old.json")
@@ -112,7 +112,7 @@ def _bench_impact(folder: Path) -> None:
 
 
 def _answer(request: JsonObject, tools: list[JsonObject]) -> bytes:
-    """A server that costs next to nothing, so that its clients are what is timed."""
+    """Answer at next to no cost, so that it is the clients that are timed."""
     info = {"name": "bench", "version": "1"}
     text = "Some words. " * 20
     results = {
@@ -140,8 +140,8 @@ def _serve_stdio() -> None:
 
 
 async def _serve_http(count: int) -> None:
-    """Each on its own port. Under /narrowed, they list the changed tools."""
-    versions = {False: _tools(), True: _narrowed(_tools())}
+    """Run `count` servers, each on its own port. Under /narrowed, they list the changed tools."""
+    versions = {False: _tools(), True: _narrow(_tools())}
 
     async def on_client(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         while start := await reader.readline():
@@ -249,7 +249,7 @@ async def _list_with_sdk(urls: list[str]) -> None:
 
 
 def _bench_watch(folder: Path) -> None:
-    def one_pass(urls: list[str], status: int) -> float:
+    def time_pass(urls: list[str], status: int) -> float:
         servers = {f"server-{index}": {"url": url} for index, url in enumerate(urls)}
         (folder / "mcp.json").write_text(json.dumps({"mcpServers": servers}), encoding="utf-8")
         start = time.perf_counter()
@@ -266,8 +266,8 @@ def _bench_watch(folder: Path) -> None:
         urls = [f"http://127.0.0.1:{int(port)}/mcp" for port in process.stdout.readline().split()]
         some = urls[: _SERVERS // 10]
         (peer,) = measure(lambda: asyncio.run(_list_with_sdk(some)), rounds=1)
-        first = one_pass(urls, 0)
-        later = one_pass([f"{url}/narrowed" for url in some] + urls[len(some) :], 1)
+        first = time_pass(urls, 0)
+        later = time_pass([f"{url}/narrowed" for url in some] + urls[len(some) :], 1)
     for label, seconds in (("first seen", first), ("a tenth changed", later)):
         ours = 1000 * seconds / _SERVERS
         label = f"watching {_SERVERS:,} servers, {label} / the SDK's list"

@@ -18,7 +18,7 @@ CONFIGURATION = 'changelog = "docs"\n[contracts.api]\nsource = "openapi.json"\nm
 
 
 def make_project(root: Path, document: JsonObject, releases: int) -> None:
-    """Each release adds a property to another schema, and so does the unreleased source."""
+    """Make a project in which each release, and then the source, adds one property."""
     document = json.loads(json.dumps(document))
     schemas = [one for one in document["components"]["schemas"].values() if "properties" in one]
     for number in range(releases):

@@ -1,4 +1,4 @@
-"""The mock against Prism, and the first request to each operation of Stripe's document."""
+"""Times the mock against Prism, and the first request to each operation of Stripe's document."""
 
 import gc
 import json

@@ -1,4 +1,4 @@
-"""Large generated packages: the time to import them, and what mypy and pyright say of them."""
+"""Times the import of large generated packages, and runs mypy and pyright on them."""
 
 import compileall
 import json
@@ -18,13 +18,13 @@ from stipula.documents.json_types import JsonObject
 _CLASSES = 1_000
 
 
-def _links(number: int) -> JsonObject:
-    """Each class holds a neighbour and the union of all, so that every class reaches the others."""
+def _make_links(number: int) -> JsonObject:
+    """Give a class a neighbour and the union of all, so that every class reaches the others."""
     return {"next": {"$ref": f"#/$defs/Node{number ^ 1}"}, "child": {"$ref": "#/$defs/AnyNode"}}
 
 
-def _seconds(folder: Path, code: str) -> float:
-    """In a new process, from bytecode, with every library that the code imports."""
+def _time_code(folder: Path, code: str) -> float:
+    """Time code in a new process, from bytecode, with every library that it imports."""
     timed = f"import time; start = time.perf_counter(); {code}; print(time.perf_counter() - start)"
     command = [sys.executable, "-c", timed]
     return min(float(subprocess.check_output(command, cwd=folder)) for _ in range(3))
@@ -42,7 +42,7 @@ def _type_errors(folder: Path, package: str) -> tuple[int, int]:
 
 
 def _bench_generating(folder: Path, document: Path) -> None:
-    """Every command reads its source, so the time that this takes is a fair measure of size."""
+    """Time generating against loading, which every command does and so is a fair yardstick."""
     outputs = (folder / f"fresh{number}" for number in count())
     generating, loading = measure(
         lambda: stipula.generate(document, next(outputs)),
@@ -62,18 +62,18 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         _bench_generating(folder, github_description("24.0.0"))
-        stipula.generate(recursive_union(_CLASSES, _links), folder / "circle")
+        stipula.generate(recursive_union(_CLASSES, _make_links), folder / "circle")
         compileall.compile_dir(folder / "circle", quiet=1)
-        taken = _seconds(folder, "import circle")
+        taken = _time_code(folder, "import circle")
         print_ratio(f"import {_CLASSES:,} recursive classes / a second", taken, 1)
         use = "import circle; circle.Node0(kind='kind0', child={'kind': 'kind999'})"
-        print_ratio("  and validate a value that may hold any of them", _seconds(folder, use), 1)
+        print_ratio("  and validate a value that may hold any of them", _time_code(folder, use), 1)
         for package, document in documents.items():
             start = time.perf_counter()
             stipula.generate(document, folder / package, types="native", client=True)
             generating = time.perf_counter() - start
             compileall.compile_dir(folder / package, quiet=1)
-            taken = _seconds(folder, f"import {package}.client")
+            taken = _time_code(folder, f"import {package}.client")
             print_ratio(f"import {package}'s client and models / a second", taken, 1, at_most=1)
             mypy, pyright = _type_errors(folder, package)
             print(f"  generated in {generating:.0f} s; errors: mypy {mypy}, pyright {pyright}")

@@ -1,4 +1,4 @@
-"""The cost of claiming a plan, against a bare SQLite UPDATE at the same durability."""
+"""Times the claim of a plan against a bare SQLite UPDATE at the same durability."""
 
 import secrets
 import sqlite3

@@ -1,4 +1,4 @@
-"""A generated client's calls against the same calls through openapi-python-client's code."""
+"""Times a generated client's calls against the same calls through openapi-python-client's code."""
 
 import importlib
 import json

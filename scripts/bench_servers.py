@@ -1,4 +1,4 @@
-"""Generated servers against hand-written FastAPI, Connexion and the MCP SDK's `MCPServer`.
+"""Times generated servers against hand-written FastAPI, Connexion and the MCP SDK's `MCPServer`.
 
 Everything runs in this process, and CPU time is measured. Each HTTP request has a path parameter,
 a query parameter and a JSON body, which the handler sends back. Requests are spread evenly over the

@@ -1,4 +1,4 @@
-"""A suite of many test cases, against the same calls through the bare SDK client.
+"""Times a suite of many test cases against the same calls through the bare SDK client.
 
 Each side is a whole process: it starts the same stdio server and makes the calls one by one.
 Ours also reads the suite, judges two assertions for each call and prints its report.

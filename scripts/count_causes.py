@@ -1,4 +1,4 @@
-"""The table of docs/causes.md: how far causes shorten real releases."""
+"""Prints the table of docs/causes.md: how far causes shorten real releases."""
 
 import json
 import lzma

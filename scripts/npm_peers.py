@@ -7,7 +7,7 @@ from platformdirs import user_cache_path
 
 
 def installed(package: str) -> Path:
-    """The folder of `name@version`. No install script is run."""
+    """Install `name@version` if need be, and return its folder. No install script is run."""
     prefix = user_cache_path("stipula") / "peers" / package.replace("/", "+")
     folder = prefix / "node_modules" / package.rpartition("@")[0]
     if not folder.is_dir():
@@ -26,5 +26,5 @@ def installed(package: str) -> Path:
 
 
 def github_description(version: str) -> Path:
-    """The OpenAPI document of GitHub's REST API."""
+    """Return the path of the OpenAPI document of GitHub's REST API."""
     return installed(f"@octokit/openapi@{version}") / "generated" / "api.github.com.json"

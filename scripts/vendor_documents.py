@@ -1,4 +1,4 @@
-"""The OpenAPI documents of four vendors, from packages that are put into the user's cache."""
+"""Finds the OpenAPI documents of four vendors, from packages that are put into the user's cache."""
 
 import subprocess
 import sys

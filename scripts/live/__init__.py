@@ -1,1 +1,1 @@
-"""The model server, model and benchmark clients that `make test-live` runs."""
+"""Installs the model server, model and benchmark clients that `make test-live` runs."""

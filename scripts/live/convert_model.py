@@ -46,13 +46,13 @@ def add_tokenizer(writer: gguf.GGUFWriter, folder: Path) -> None:
 
 
 def widen(bfloat16: bytes, shape: list[int]) -> NDArray[np.float32]:
-    """A bfloat16 is the upper half of a float32."""
+    """Turn bfloat16 into float32, whose upper half it is."""
     halves = np.frombuffer(bfloat16, dtype="<u2").astype(np.uint32)
     return np.left_shift(halves, 16).view(np.float32).reshape(shape)
 
 
 def interleave(weights: NDArray[np.float32], heads: int) -> NDArray[np.float32]:
-    """llama.cpp rotates neighbouring rows of a head; the checkpoint pairs its two halves."""
+    """Reorder each head's rows: llama.cpp rotates neighbours, and the checkpoint two halves."""
     return weights.reshape(heads, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
 
 

@@ -1,4 +1,4 @@
-"""Where each part of the live environment lies."""
+"""Says where each part of the live environment lies."""
 
 from dataclasses import dataclass
 from pathlib import Path

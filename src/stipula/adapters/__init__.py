@@ -1,1 +1,1 @@
-"""Small tools built on the generated models."""
+"""Holds the built-in tools, which run on our own generated models."""

@@ -1,1 +1,1 @@
-"""The calls that clients make: recording them, judging a change by them, and answering them."""
+"""Records the calls that clients make, judges a change by them, and answers them in a mock."""

@@ -1,1 +1,1 @@
-"""Running servers: how to reach one, and the secrets that it needs."""
+"""Connects to running servers, and keeps the secrets that they need out of sight."""

@@ -1,4 +1,4 @@
-"""What a server's configuration may draw on, of the machine that connects to it."""
+"""Limits what a server's configuration may use of the machine that connects to it."""
 
 import os
 import re

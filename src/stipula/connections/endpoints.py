@@ -1,4 +1,4 @@
-"""What a `server` table names: a running MCP server or HTTP service.
+"""Defines an endpoint: the MCP server, HTTP service or Python code that a `server` table names.
 
 The modules that do the talking are slow to load and most commands never need them, so each is
 imported when it is first used.
@@ -152,7 +152,7 @@ def endpoint_from_table(table: Mapping[str, JsonValue], root: Path) -> Endpoint:
     settings: JsonObject = dict(table)
     for key in ("app", "pydantic"):
         if key in settings:
-            return _imported_from(key, settings, root)
+            return _read_imported(key, settings, root)
     kind = settings.pop("kind", None)
     server = Server.from_table(settings, root)
     mcp_settings = [key for key in _MCP_SETTINGS if key in settings]
@@ -165,7 +165,7 @@ def endpoint_from_table(table: Mapping[str, JsonValue], root: Path) -> Endpoint:
     return UnidentifiedEndpoint(server)
 
 
-def _imported_from(key: str, settings: JsonObject, root: Path) -> ImportedEndpoint:
+def _read_imported(key: str, settings: JsonObject, root: Path) -> ImportedEndpoint:
     """Read a table in which `key`, `app` or `pydantic`, names what to import."""
     target = str(settings.pop(key))
     for other in settings:

@@ -1,4 +1,4 @@
-"""What can go wrong between Stipula and a live server."""
+"""Defines what can go wrong between Stipula and a live server."""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The HTTP client that every connection to a server uses."""
+"""Provides the HTTP client that every connection to a server uses."""
 
 import asyncio
 import os

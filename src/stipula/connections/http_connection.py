@@ -1,4 +1,4 @@
-"""Requests to a running HTTP service."""
+"""Sends requests to a running HTTP service."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -43,11 +43,11 @@ class HttpConnection:
             async with asyncio.timeout(seconds):
                 return await self._exchange(request)
         except TimeoutError:
-            late = self._sentence(f"did not answer within {seconds:g} s")
+            late = self._write_sentence(f"did not answer within {seconds:g} s")
             raise ServerTimeoutError(late) from None
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
             reason = str(error) or repr(error)
-            raise TransportError(self._sentence(f"could not be reached: {reason}")) from None
+            raise TransportError(self._write_sentence(f"could not be reached: {reason}")) from None
 
     async def _exchange(self, request: HttpRequest) -> HttpResponse:
         address = httpx2.URL(self._server.expanded_url())
@@ -69,14 +69,15 @@ class HttpConnection:
                     async for chunk in response.aiter_bytes():
                         body += chunk
                         if len(body) > MAX_REPLY_BYTES:
-                            raise BadReplyError(self._sentence(TOO_LARGE))
+                            raise BadReplyError(self._write_sentence(TOO_LARGE))
             except TimeoutError:
                 # Only whole events are kept. Each ends in an empty line.
-                body = bytearray(b"".join(body.replace(b"\r\n", b"\n").rpartition(b"\n\n")[:2]))
+                events, ending, _ = body.replace(b"\r\n", b"\n").rpartition(b"\n\n")
+                body = events + ending
         received = tuple(response.headers.multi_items())
         return HttpResponse(response.status_code, received, bytes(body))
 
-    def _sentence(self, predicate: str) -> str:
+    def _write_sentence(self, predicate: str) -> str:
         return self._secrets.hide(f"the server ({self._server}) {predicate}")
 
 

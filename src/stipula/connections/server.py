@@ -1,4 +1,4 @@
-"""How to reach a server."""
+"""Holds the settings by which a server is reached."""
 
 import re
 import shlex
@@ -108,15 +108,19 @@ class Server:
 
     def argv(self) -> list[str]:
         """Return the command with its variables replaced."""
-        variables = self._command_variables()
+        variables = self._read_command_variables()
 
         def expand(reference: re.Match[str]) -> str:
             return variables.get(reference[1], reference[0])
 
         return [VARIABLE.sub(expand, word) for word in self.command]
 
-    def _command_variables(self) -> dict[str, str]:
-        """Those that are unset, or that `env` sets, may be meant for a shell, and stay as typed."""
+    def _read_command_variables(self) -> dict[str, str]:
+        """Return the value of each variable that the command refers to.
+
+        One that is unset, or that `env` sets, may be meant for a shell. It is left out, and so
+        stays as typed.
+        """
         variables = {}
         for name in VARIABLE.findall(" ".join(self.command)):
             if name in self.context.variables and name not in self.env:
@@ -126,7 +130,7 @@ class Server:
     def secrets(self) -> Secrets:
         """Return what hides each header's value, a URL's password, and each variable's value."""
         expand = self.context.expand
-        names = set(self._command_variables())
+        names = set(self._read_command_variables())
         for template in (*self.env.values(), *self.headers.values(), self.url or ""):
             names.update(VARIABLE.findall(template))
         references = [f"${{{name}}}" for name in sorted(names)]

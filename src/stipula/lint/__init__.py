@@ -1,1 +1,1 @@
-"""The problems that real clients will have with a contract."""
+"""Finds the problems that real clients will have with a contract."""

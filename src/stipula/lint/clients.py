@@ -1,4 +1,4 @@
-"""The clients that rules speak of."""
+"""Names the clients that rules speak of."""
 
 from collections.abc import Iterable
 from enum import StrEnum

@@ -35,6 +35,8 @@ class Problem:
 
 
 class _Found(NamedTuple):
+    """A hit, with the rule that made it and the subject in which it was found."""
+
     rule: LintRule
     subject: Subject
     hit: Hit

@@ -1,4 +1,4 @@
-"""The schemas that rules look at, and what a rule reports about one."""
+"""Defines the schemas that rules look at, and what a rule reports about one."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

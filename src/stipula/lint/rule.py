@@ -1,4 +1,4 @@
-"""The record for one lint rule, and the decorator that makes one."""
+"""Defines the record of one lint rule, and the decorator that makes one."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A subject, as rules look at it."""
+"""Presents a subject in the form in which rules look at it."""
 
 from collections.abc import Container, Hashable, Iterator, Mapping
 from dataclasses import dataclass

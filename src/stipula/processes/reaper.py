@@ -1,8 +1,9 @@
-"""The process that stands between us and one child, and outlives us to clean up.
+"""Stands between us and one child, and outlives us to clean up.
 
 It runs as a script, on the standard library alone. Its argument is the descriptor of a socket to
 its owner. It reads a launch request there, starts the child, and answers with two lines: `pid` (or
-`error`), and at last `returncode`. The socket's end means "stop", so a killed owner says it too.
+`error`), and at last `returncode`. When the socket closes, it stops the child. So that also happens
+if the owner is killed.
 """
 
 import contextlib

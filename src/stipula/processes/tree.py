@@ -133,7 +133,7 @@ async def _start_under_reaper(command: Command, stdin: int, stack: AsyncExitStac
 
 
 async def _start_directly(command: Command, stdin: int, stack: AsyncExitStack) -> ProcessTree:
-    """Windows has no reaper, so descendants can be found only while their parent lives."""
+    """Start a program on Windows, where descendants are found only while their parent lives."""
     import psutil
 
     def kill() -> None:

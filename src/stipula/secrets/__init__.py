@@ -1,1 +1,1 @@
-"""Finding credentials, and keeping them out of all that Stipula writes."""
+"""Finds credentials, and keeps them out of all that Stipula writes."""

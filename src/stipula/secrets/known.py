@@ -49,13 +49,13 @@ class Secrets:
             return text
         if self._pattern is None:
             longest_first = sorted(self._by_spelling, key=len, reverse=True)
-            self._pattern = re.compile("|".join(map(_pattern_for, longest_first)))
+            self._pattern = re.compile("|".join(map(_write_pattern, longest_first)))
         return self._pattern.sub(lambda found: self._by_spelling[found[0]], text)
 
     def hide_wrapped(self, text: str) -> str:
         """Hide the secrets in a program's log, where a line may end in the middle of one."""
         for value, placeholder in self.distinctive()._placeholders.items():
-            text = placeholder.join(re.split(_pattern_for_wrapped(value), text))
+            text = placeholder.join(re.split(_write_wrapped_pattern(value), text))
         return text
 
     def hide_in(self, value: JsonValue, *, names: bool = True) -> Any:
@@ -97,13 +97,13 @@ def spellings(secret: str) -> set[str]:
     return found
 
 
-def _pattern_for(spelling: str) -> str:
+def _write_pattern(spelling: str) -> str:
     literal = re.escape(spelling)
     if len(spelling) >= DISTINCTIVE_LENGTH:
         return literal
     return rf"(?<![A-Za-z0-9]){literal}(?![A-Za-z0-9])"
 
 
-def _pattern_for_wrapped(secret: str) -> str:
+def _write_wrapped_pattern(secret: str) -> str:
     words = [f"{_LINE_BREAK}?".join(map(re.escape, word)) for word in secret.split()]
     return rf"(?:{_LINE_BREAK}|\s+)".join(words)

@@ -56,10 +56,10 @@ class Masker:
             part = holder[step]
             if isinstance(part, dict):
                 holder[step] = {self._mask_name(name): member for name, member in part.items()}
-                pending += _members_of(holder[step], secret_name)
+                pending += _list_members(holder[step], secret_name)
             elif isinstance(part, list):
                 holder[step] = list(part)
-                pending += _items_of(holder[step], secret_name)
+                pending += _list_items(holder[step], secret_name)
             elif secret_name and _is_credential(part, secret_name, isinstance(step, int)):
                 holder[step] = self.take(part)
             elif isinstance(part, str):
@@ -78,10 +78,12 @@ class Masker:
             if is_marked_secret(cursor):
                 holder[step] = self.take(part)
             elif isinstance(part, dict):
-                copy = holder[step] = dict(part)
+                copy = dict(part)
+                holder[step] = copy
                 pending += ((copy, name, cursor.child(name)) for name in part)
             elif isinstance(part, list):
-                items = holder[step] = list(part)
+                items = list(part)
+                holder[step] = items
                 pending += ((items, index, cursor.child(index)) for index in range(len(part)))
         return root[0]
 
@@ -116,7 +118,7 @@ class Masker:
         return Secrets(dict.fromkeys(self.taken, MASK))
 
     def _mask_name(self, name: str) -> str:
-        """A token may be a key of a map. Nearly all names are too short to be one."""
+        """Mask a member's name, since a token may be the key of a map."""
         if len(name) < SHORTEST_TOKEN:
             return name
         return self._mask_words(name)
@@ -155,7 +157,10 @@ def is_masked(value: JsonValue) -> bool:
 
 
 def credential_parts(text: str) -> list[str]:
-    """A server may repeat a credential without the scheme or the cookie's name before it."""
+    """Return a credential, and also its bare form without a scheme or a cookie's name.
+
+    A server may repeat either.
+    """
     found = _BARE_CREDENTIAL.fullmatch(text)
     if found is None:
         return [text]
@@ -175,7 +180,7 @@ def texts_in(value: JsonValue) -> Iterator[str]:
             pending += part
 
 
-def _members_of(members: JsonObject, secret_name: str) -> Iterator[_Part]:
+def _list_members(members: JsonObject, secret_name: str) -> Iterator[_Part]:
     for name, member in members.items():
         if is_secret_field(name):
             yield _Part(members, name, name)
@@ -189,7 +194,7 @@ def _members_of(members: JsonObject, secret_name: str) -> Iterator[_Part]:
             yield _Part(members, name, secret_name)
 
 
-def _items_of(items: JsonArray, secret_name: str) -> Iterator[_Part]:
+def _list_items(items: JsonArray, secret_name: str) -> Iterator[_Part]:
     match items:
         case [str(name), str(value)] if _is_header_pair(name, value):
             yield _Part(items, 0)
@@ -210,7 +215,7 @@ def _names_a_secret(members: JsonObject) -> bool:
 
 
 def _is_secret_label(label: str) -> bool:
-    """Such a label is mostly the name of a header or of a variable, and never a sentence."""
+    """Tell whether a label names a secret, as a header or a variable does. A sentence does not."""
     if len(label.split()) > 2:
         return False
     is_variable = label.isupper() or label.lower().startswith("x-")
@@ -218,7 +223,10 @@ def _is_secret_label(label: str) -> bool:
 
 
 def _is_credential(scalar: JsonValue, secret_name: str, is_item: bool) -> bool:
-    """Judge a value under a secret name. A model's tokens are counts, or lists of words."""
+    """Tell whether a value under a secret name is a credential.
+
+    It is not where `tokens` are those of a language model, which are counts or lists of words.
+    """
     if type(scalar) is int:
         return scalar != 0 and not is_token(secret_name)
     if not isinstance(scalar, str) or not scalar or _PLACEHOLDER.fullmatch(scalar):

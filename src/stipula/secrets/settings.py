@@ -48,7 +48,10 @@ _NAMED_VALUES = (
 
 
 def find_in_header(name: str, value: str) -> Iterator[Span]:
-    """Take all of it, unless its writer has used a variable and left only plain words beside it."""
+    """Find the credential in a header's value.
+
+    That is all of it after the scheme, unless it has a variable with only plain words beside it.
+    """
     literal = VARIABLE.sub("", value)
     without_cookie_names = re.sub(r"\w+=(;|$)", "", literal)
     if literal == value or not looks_plain(without_cookie_names):

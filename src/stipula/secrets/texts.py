@@ -135,7 +135,10 @@ def _find_by_place(text: str) -> Iterator[Span]:
 def _find_assigned(text: str) -> Iterator[Span]:
     """Find `NAME=value`, `name: value` and their like, with or without quotes."""
     position = 0
-    while assignment := _ASSIGNMENT.search(text, position):
+    while True:
+        assignment = _ASSIGNMENT.search(text, position)
+        if assignment is None:
+            return
         position = assignment.end()
         name = assignment["name"]
         if not is_secret_field(name) or name in ("PWD", "OLDPWD", "PASS"):
@@ -150,6 +153,7 @@ def _find_assigned(text: str) -> Iterator[Span]:
 
 
 def _match_value(text: str, assignment: re.Match[str]) -> re.Match[str] | None:
+    """Match the value after `name=` or `name:`, unless it is a stand-in or an ordinary word."""
     quoted = _QUOTED_VALUE.match(text, assignment.end())
     if quoted:
         return quoted

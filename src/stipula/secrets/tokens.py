@@ -52,7 +52,10 @@ def find_tokens(text: str) -> Iterator[Span]:
     """Find the credentials that have a published format."""
     for word in _LONG_WORD.finditer(text):
         position = word.start()
-        while found := _formats().search(text, position, word.end()):
+        while True:
+            found = _compile_formats().search(text, position, word.end())
+            if found is None:
+                break
             # A rule may match only the start of a token, whose length its issuer has changed.
             rest = _REST_OF_TOKEN.match(text, found.end())
             assert rest is not None
@@ -71,7 +74,7 @@ def looks_plain(text: str) -> bool:
 
 
 @cache
-def _formats() -> re.Pattern[str]:
+def _compile_formats() -> re.Pattern[str]:
     """Join the rules of detect-secrets and our own. Loading that library takes a while."""
     from detect_secrets.plugins import (
         aws,

@@ -60,7 +60,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
-        """What this thread writes in the block is stored whole, or not at all."""
+        """Store what this thread writes in the block whole, or not at all."""
         with self._lock, self._explain_failure():
             connection = self._use(self._begin)
             with self._commit_after(connection):

@@ -1,4 +1,4 @@
-"""A project's `.stipula/` folder, which holds what adapters keep and git should not."""
+"""Makes a project's `.stipula/` folder, which holds what adapters keep and git should not."""
 
 from pathlib import Path
 

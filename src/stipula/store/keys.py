@@ -1,4 +1,4 @@
-"""Run-once keys: of all who offer the same key, in any process, one gets to do the work."""
+"""Keeps run-once keys. Of all who offer the same key, in any process, one gets to do the work."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""The tables of one feature, and the steps that bring an older store up to them."""
+"""Brings the tables of an older store up to date."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,10 +11,11 @@ from stipula.errors import Location
 
 @dataclass(frozen=True)
 class Migrations:
-    """Step n takes the tables from version n - 1 to n. A released step is never edited.
+    """The steps that build the tables of one feature.
 
-    Each feature has a version table of its own, so one can move on while an older Stipula
-    still uses another in the same database.
+    Step n takes them from version n - 1 to n, and a released step is never edited. Each feature has
+    a version table of its own, so one can move on while an older Stipula still uses another in the
+    same database.
     """
 
     version_table: str

@@ -18,6 +18,8 @@ SETTINGS = {
 
 
 class Postgres:
+    """What `Database` needs of PostgreSQL: a session, and a way to tell who is alive."""
+
     begin = "BEGIN"
 
     def __init__(self, url: URL, owner: int) -> None:

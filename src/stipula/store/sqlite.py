@@ -12,6 +12,8 @@ BUSY_SECONDS = 10
 
 
 class Sqlite:
+    """What `Database` needs of SQLite: a connection, and a way to tell who is alive."""
+
     begin = "BEGIN IMMEDIATE"  # A transaction that read first could not wait for the write lock.
 
     def __init__(self, path: Path, owner: int) -> None:

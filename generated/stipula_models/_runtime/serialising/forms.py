@@ -68,12 +68,12 @@ def is_json_field(encoding: Encoding) -> bool:
 
 
 def _first_media_type(encoding: Encoding) -> str:
-    """An encoding may list several media types, with commas between them."""
+    """Return the first of an encoding's media types, which have commas between them."""
     return (encoding.media_type or "").partition(",")[0].strip()
 
 
 def _write_parts(name: str, member: Any, encoding: Encoding, *, is_file: bool) -> list[bytes]:
-    """An array is one part for each item, and the encoding's media type is that of an item."""
+    """Write one field. An array becomes a part for each item, in the encoding's media type."""
     if encoding.style and not is_file:
         fields = styled_fields(name, member, encoding)
         return [_write_part(field.name, field.text) for field in fields]

@@ -100,10 +100,10 @@ def join_fields(fields: Iterable[Field], separator: str) -> str:
 
 
 def would_vanish(value: object, encoding: Encoding) -> bool:
-    """Tell whether a value has a field for each of its parts, and no parts.
+    """Tell whether a value is an empty array or deep object, for which no field is written.
 
-    One that is required is sent as a single empty field instead. An object that is spread over the
-    query is not, since it has no name there.
+    If it is required, it is sent as one empty field instead. That cannot be done for an object that
+    is spread over the query, since it has no name there.
     """
     return value == [] or (value == {} and encoding.style == "deepObject")
 
@@ -158,7 +158,7 @@ def _choose_escaper(location: str, encoding: Encoding) -> Escaper:
 
 
 def _escape_unless_reserved(text: str) -> str:
-    """Under `allowReserved`, the caller's own percent-escapes pass through as well."""
+    """Escape as `allowReserved` asks, which also keeps the caller's own percent-escapes."""
     return _ESCAPED_TWICE.sub("%", escape(text, _HARMLESS_RESERVED))
 
 

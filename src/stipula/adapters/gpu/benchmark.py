@@ -20,6 +20,7 @@ _NOTE = (
 def score_profiles(
     trials: int, window: int, fitted: Parameters | None, call: Call
 ) -> RunBenchmarkOutput:
+    """Classify synthetic readings of each profile, and count how often the answer is right."""
     if min(trials, window) < 1 or trials * window > MAX_READINGS:
         raise StipulaError(
             f"trials and window must be at least 1, and their product at most {MAX_READINGS}"

@@ -1,4 +1,4 @@
-"""One GPU's verdict over some readings, as a result, as text and as an audit entry."""
+"""Gives one GPU's verdict as a tool's result, as text and as an audit entry."""
 
 import time
 from collections import defaultdict

@@ -11,6 +11,8 @@ from stipula.project.config import find_project
 
 @dataclass(frozen=True)
 class GpuSettings:
+    """The `[gpu]` table: the fitted classifier, and the folders that clients may name."""
+
     model: Path | None
     folders: tuple[Path, ...]
     """The project and the folders that it lists, with their links followed."""

@@ -35,6 +35,8 @@ def toolset(folder: Path) -> Toolset:
 
 @dataclass(frozen=True)
 class _GpuTools:
+    """The handlers, for the project in which `folder` lies."""
+
     folder: Path
     is_confined: bool
     """Whether paths come from a client, and not from the program that runs the tools."""

@@ -1,4 +1,4 @@
-"""Inference benchmarks that run only as planned and reviewed."""
+"""Runs inference benchmarks, but only as they were planned and reviewed."""
 
 from stipula.adapters.inference.tools import toolset
 

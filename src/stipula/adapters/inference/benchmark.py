@@ -50,6 +50,7 @@ class Benchmark:
         self._limitations: list[str] = []
 
     async def execute(self) -> SuccessPayloadInferenceScenarioResult_Result:
+        """Get the server ready, run the benchmark and then the oracle, and return the result."""
         scenario = self._blueprint.scenario
         server = self._blueprint.server
         make_folder(self._workspace.folder)

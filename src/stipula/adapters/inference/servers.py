@@ -58,7 +58,10 @@ async def _explain_end(child: Child, workspace: Workspace, when: str) -> ToolErr
 
 @contextmanager
 def _reserve_port(server: InferenceServer, workspace: Workspace) -> Iterator[None]:
-    """Two runs that start together would both find the port free, and then share one server."""
+    """Hold a lock on the server's port for the length of a block.
+
+    Without it, two runs that start together would both find the port free, and share one server.
+    """
     port = urlsplit(server.base_url).port or 80
     path = workspace.folder.with_name(f"port-{port}.lock")
     try:

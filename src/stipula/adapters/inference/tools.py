@@ -1,4 +1,4 @@
-"""The four inference tools. Each call reads the configuration anew, so edits count at once."""
+"""Answers the four inference tools. Each call reads the configuration anew."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,6 +49,8 @@ def toolset(folder: Path) -> Toolset:
 
 @dataclass(frozen=True)
 class _Tools:
+    """The handlers, for the project in which `folder` lies."""
+
     folder: Path
 
     def list_configurations(

@@ -59,7 +59,10 @@ def _hash_files(files: Iterable[Path], root: Path) -> dict[str, str]:
 
 
 def _find_launch(server: InferenceServer, root: Path) -> _Launch:
-    """For a server that runs already, ask the process on its port, if we may see that."""
+    """Find the command that starts the server.
+
+    For one that runs already, that is the command of the process on its port, if we may see it.
+    """
     if server.command:
         return _Launch(server.command, root)
     port = urlsplit(server.base_url).port or 80
@@ -74,7 +77,10 @@ def _find_launch(server: InferenceServer, root: Path) -> _Launch:
 
 
 def _find_named_weights(launch: _Launch) -> Iterator[Path]:
-    """Not every file in a command counts: a server writes to its log while the plan must hold."""
+    """Yield the weight files that a command names.
+
+    Its other files do not count, since a server writes to its log while the plan must hold.
+    """
     for words in _list_phrases(launch):
         for before, word in pairwise(["", *words]):
             path = launch.folder / os.path.expanduser(os.path.expandvars(word))

@@ -1,4 +1,4 @@
-"""Linux perf collections that are planned first, and bound to one process."""
+"""Collects profiles with Linux perf. Each is planned first, and is bound to one process."""
 
 from stipula.adapters.perf.tools import toolset
 

@@ -48,6 +48,7 @@ class Collector:
     """This raises unless the target still runs, and is as planned."""
 
     async def collect(self, run_id: str, call: Call) -> Collection:
+        """Attach perf for the planned time, and summarise the file that it writes."""
         plan = self.plan
         invocation = await Invocation.prepare(self.perf, plan)
         arguments = invocation.build_arguments(self.file)

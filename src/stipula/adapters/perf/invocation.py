@@ -80,6 +80,7 @@ class Invocation:
 
 
 async def _sees_kernel(perf: Perf) -> bool:
-    """With ":k", perf fails where it would otherwise fall back to user space."""
+    """Tell whether perf may count events inside the kernel."""
+    # With ":k", perf fails where it would otherwise fall back to user space.
     finished = await perf.run("stat", "--event=task-clock:k", "--", perf.path, "--version")
     return finished.succeeded

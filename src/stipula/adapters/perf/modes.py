@@ -1,4 +1,4 @@
-"""The kinds of collection, one row each."""
+"""Lists the kinds of collection, with one row for each."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass

@@ -117,6 +117,7 @@ def draft(workspace: PerfProject, plan_id: str, request: Request, target: Target
 
 
 def _make_mode_terms(request: Request, policy: CollectionPolicy) -> JsonObject:
+    """Return the fields of a plan that depend on its mode: its events and their fallbacks."""
     if MODES[request.mode].traces:
         return {
             "max_output_bytes": min(request.max_output_bytes, MAX_TRACE_BYTES),

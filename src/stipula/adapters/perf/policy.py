@@ -13,6 +13,8 @@ from stipula_models.perf import PlanAutomaticCollectionOutput as CollectionPlan
 
 
 class CollectionPolicy(Table):
+    """The `[perf]` table. Its defaults allow nothing until `enabled` is set."""
+
     enabled: bool = False
     allowed_modes: list[str] = Field(default=["record", "stat"])
     allow_other_uids: bool = False

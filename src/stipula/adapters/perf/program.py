@@ -23,11 +23,13 @@ USAGE = re.compile(r"^(?:Run 'perf list'| *Usage: perf)", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Perf:
+    """The perf program that a project uses."""
+
     path: Path
 
     @classmethod
     def find(cls, executable: str, root: Path) -> "Perf | None":
-        """A bare name is looked up on PATH; a path counts from the project's root."""
+        """Find perf by a bare name on PATH, or by a path from the project's root."""
         if "/" in executable:
             executable = str(root / executable)
         found = shutil.which(executable)

@@ -1,4 +1,4 @@
-"""The handlers of the perf contract."""
+"""Answers the tools of the perf contract."""
 
 from pathlib import Path
 

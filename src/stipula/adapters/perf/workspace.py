@@ -14,6 +14,8 @@ PLAN_TOOL = "plan_automatic_collection"
 
 @dataclass(frozen=True)
 class PerfProject:
+    """What a call needs of its project. `perf` is None if the program was not found."""
+
     root: Path
     policy: CollectionPolicy
     perf: Perf | None

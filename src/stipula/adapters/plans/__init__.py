@@ -1,4 +1,4 @@
-"""Single-use plans: an agent plans, someone reviews, and exactly that plan runs, once."""
+"""Keeps single-use plans: an agent plans, someone reviews, and exactly that plan runs, once."""
 
 from stipula.adapters.plans.plans import Plan, Plans
 from stipula.adapters.plans.runs import Run, RunRecord

@@ -196,12 +196,9 @@ def _explain_mismatch(actual: str, expected: str | None) -> ToolError:
 def _explain_conflict(old: JsonObject, new: JsonObject) -> ToolError:
     changed = []
     for key in sorted(old | new):
+        is_in_both = key in old and key in new
         # Texts are compared, because Python takes 1, 1.0 and True for equal.
-        if (
-            key not in old
-            or key not in new
-            or _dump_canonical(old[key]) != _dump_canonical(new[key])
-        ):
+        if not is_in_both or _dump_canonical(old[key]) != _dump_canonical(new[key]):
             changed.append(key)
     message = f"Since this plan was made, these have changed: {', '.join(changed)}."
     return ToolError("REVISION_CONFLICT", message, details={"changed": changed})

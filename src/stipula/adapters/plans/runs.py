@@ -1,4 +1,4 @@
-"""A claimed plan while it runs, and what is remembered of it."""
+"""Follows a claimed plan while it runs, and stores how it ended."""
 
 import time
 from collections.abc import Callable

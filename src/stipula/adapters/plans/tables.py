@@ -1,4 +1,4 @@
-"""The table of plans, and every statement that is run on it."""
+"""Defines the table of plans, and every statement that is run on it."""
 
 from collections.abc import Callable
 from pathlib import Path

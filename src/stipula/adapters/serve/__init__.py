@@ -1,4 +1,4 @@
-"""Serve any tool contract over MCP, with a typed handler for each tool."""
+"""Serves any tool contract over MCP, with a typed handler for each tool."""
 
 from stipula.adapters.serve.call import Call
 from stipula.adapters.serve.failures import Recovery, ToolError

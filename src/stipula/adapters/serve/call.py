@@ -1,4 +1,4 @@
-"""The second argument of a tool's handler."""
+"""Defines `Call`, the second argument of a tool's handler."""
 
 from stipula.adapters.serve.failures import ToolError
 from stipula.runtime.serving import calls

@@ -1,4 +1,4 @@
-"""How a tool fails: a code, a cause and the caller's next step."""
+"""Defines how a tool fails: with a code, a cause and the caller's next step."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -29,14 +29,17 @@ class Recovery:
 
     @classmethod
     def call(cls, tool: str, arguments: Mapping[str, object] | None = None) -> Self:
+        """Advise the caller to call this tool next."""
         return cls({"kind": "tool", "tool_name": tool, "arguments": dict(arguments or {})})
 
     @classmethod
     def manual(cls, instruction: str) -> Self:
+        """Advise a step that a person must take."""
         return cls({"kind": "manual", "instruction": instruction[:MAX_INSTRUCTION_LENGTH]})
 
     @classmethod
     def retry(cls, after_ms: int) -> Self:
+        """Advise the caller to repeat the same call after a pause."""
         return cls({"kind": "wait_then_repeat", "retry_after_ms": after_ms}, _repeatable=True)
 
     def payload(self) -> JsonObject:

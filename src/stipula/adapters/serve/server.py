@@ -1,4 +1,4 @@
-"""Toolsets as an MCP server. The SDK is slow to import, so it is loaded when first needed."""
+"""Serves toolsets over MCP. The SDK is slow to import, so it is loaded when first needed."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""A tool contract, bound to its handlers."""
+"""Binds a tool contract to its handlers."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress

@@ -1,1 +1,1 @@
-"""A stand-in for the server of any contract."""
+"""Stands in for the server of any contract."""

@@ -37,7 +37,7 @@ _TOTALS = ("count", "total", "totalcount")
 
 
 class Answers:
-    """Answers the calls to one contract."""
+    """Makes up the responses to valid calls, from the contract's examples and schemas."""
 
     def __init__(self, samples: Samples) -> None:
         self._samples = samples
@@ -58,6 +58,7 @@ class Answers:
         return self.write(call.operation, example.status, payload)
 
     def answer_from_store(self, call: MockCall, outcome: Outcome) -> HttpResponse:
+        """Fit what the store has found or done to the operation's first success."""
         status = _choose_status(call.operation)
         headers = {}
         if outcome.is_new:
@@ -78,7 +79,10 @@ class Answers:
         return self.write(call.operation, status, self.bodies.write(content, value), headers)
 
     def choose_content(self, call: MockCall, status: int) -> Content | None:
-        """Give None for a response without a body. Raises `Refusal` if none is acceptable."""
+        """Choose the media type to answer in, or return None if the response has no body.
+
+        Raises `Refusal` if the client accepts none of them.
+        """
         response = response_for(call.operation, status)
         if response is None or not response.content:
             return None
@@ -114,6 +118,7 @@ class Answers:
         return HttpResponse(status, tuple(written.items()), payload.data)
 
     def _answer_as_usual(self, call: MockCall) -> HttpResponse:
+        """Answer with an example, a page of a list or a made-up value."""
         operation = call.operation
         status = call.preference.status or _choose_status(operation)
         if call.preference.status and response_for(operation, status) is None:
@@ -137,7 +142,10 @@ class Answers:
         return self.write(operation, status, self.bodies.write(content, value))
 
     def _cut_sample(self, pager: Pager, sample: Sample, paging: Paging) -> Page | None:
-        """An example's items are the whole list. Made-up ones are multiplied to fill some pages."""
+        """Cut the page that the call asks for out of a sample's list.
+
+        An example's items are the whole list. Made-up items are multiplied to fill several pages.
+        """
         items = get_member(sample.value, paging["items"])
         if not isinstance(items, list):
             return None
@@ -155,6 +163,7 @@ class Answers:
     def _answer_with_list(
         self, call: MockCall, status: int, content: Content, model: Any, things: list[JsonObject]
     ) -> HttpResponse:
+        """Put the stored things into `model`, which is a valid body, as its list."""
         paging = self._find_paging(call.operation)
         path = find_list(schema_of(content.side))
         if paging:
@@ -176,6 +185,7 @@ class Answers:
     def _show_thing(
         self, call: MockCall, content: Content, model: JsonValue, outcome: Outcome
     ) -> JsonValue:
+        """Put one stored thing into `model`, which is a valid body."""
         assert isinstance(outcome.found, dict)
         cursor = self._samples.cursor(content.side)
         if not isinstance(model, dict):
@@ -192,6 +202,7 @@ class Answers:
         return self._choose_valid(content, [put_member(model, path, shown or model), model])
 
     def _choose_valid(self, content: Content, values: list[Any]) -> JsonValue:
+        """Return the first of `values` that fits the content, or else the last."""
         for value in values:
             if value is not None and self._samples.fits(schema_of(content.side), value):
                 break
@@ -199,14 +210,18 @@ class Answers:
         return chosen
 
     def _echo_path(self, call: MockCall, content: Content, value: JsonValue) -> JsonValue:
-        """The answer to `GET /pets/7` is about the pet 7, unless the contract shows another id."""
+        """Give a made-up value the id in the request's path, as 7 for `GET /pets/7`.
+
+        An id for which the contract has examples is left alone.
+        """
         variables = TEMPLATE_VARIABLE.findall(call.operation.path)
         if not isinstance(value, dict) or not variables or not call.operation.path.endswith("}"):
             return value
         id_name = find_id_name(variables[-1], value)
         if id_name is None:
             return value
-        if any("examples" in x for x in self._samples.cursor(content.side).child(id_name).nodes):
+        id_schemas = self._samples.cursor(content.side).child(id_name).nodes
+        if any("examples" in node for node in id_schemas):
             return value
         sent = plain_text(call.list_parameters("path").get(variables[-1]))
         # The path and the response need not agree on whether an id is a number.

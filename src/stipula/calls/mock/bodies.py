@@ -92,7 +92,7 @@ def is_stream(content: Content) -> bool:
 
 
 def _is_own_text(content: Content, example: JsonValue) -> bool:
-    """Outside JSON, an example that is a string is the body as it is sent, such as its XML."""
+    """Tell whether an example is the body's own text, as a string of XML is."""
     is_written_out = content.syntax in ("text", "opaque") and "*" not in content.media_type
     return is_written_out and isinstance(example, str)
 

@@ -1,4 +1,4 @@
-"""A valid request to an HTTP mock, and what it asks of the answer."""
+"""Holds a valid request to an HTTP mock, and what it asks of the answer."""
 
 import re
 from dataclasses import dataclass
@@ -26,6 +26,8 @@ class Preference(NamedTuple):
 
 @dataclass(frozen=True)
 class MockCall:
+    """A request that the contract accepts, with its operation and the values read from it."""
+
     operation: Operation
     request: HttpRequest
     values: Values

@@ -1,4 +1,4 @@
-"""A bundle of plain schemas as an HTTP server."""
+"""Serves a bundle of plain schemas over HTTP."""
 
 import json
 from urllib.parse import unquote
@@ -11,7 +11,7 @@ from stipula.wire.reading.values import WireError, parse_json_text
 
 
 def answer_for_definition(replay: Replay, request: HttpRequest) -> HttpResponse:
-    """`GET /Name` gives a value, and any other method checks the one that it is sent."""
+    """Answer `GET /Name` with a value of that definition. Any other method checks its body."""
     name = unquote(request.target.partition("?")[0][1:])
     subject = replay.contract.subjects.get(name)
     if subject is None or "value" not in subject.sides:

@@ -102,5 +102,5 @@ def _has_id_of_path(call: MockCall, value: JsonValue) -> bool:
 
 
 def _is_alike(example: JsonValue, sent: JsonValue) -> bool:
-    """On the wire, `7` and `"7"` are the same."""
+    """Tell whether two values are the same on the wire, as `7` and `"7"` are."""
     return same_json(example, sent) or plain_text(example) == plain_text(sent)

@@ -1,4 +1,4 @@
-"""An OpenAPI document as an HTTP server: it finds the answer to each request."""
+"""Serves an OpenAPI document over HTTP, by finding the answer to each request."""
 
 from stipula.calls.mock.answers import Answers
 from stipula.calls.mock.calls import MockCall, read_preference

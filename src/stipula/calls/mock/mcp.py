@@ -1,4 +1,4 @@
-"""A tool list as an MCP server."""
+"""Serves a tool list over MCP."""
 
 import json
 from collections.abc import Iterable
@@ -44,7 +44,7 @@ class _McpAnswers:
         faults = self._replay.find_faults(tool, values)
         if faults:
             text = f"The arguments do not fit {tool.name}: {'; '.join(map(str, faults))}"
-            return CallToolResult.model_validate({"content": [_text(text)], "isError": True})
+            return CallToolResult.model_validate({"content": [_make_text(text)], "isError": True})
 
         for exchange in self._replay.find_recorded(tool, values):
             _raise_recorded_error(exchange)
@@ -53,16 +53,18 @@ class _McpAnswers:
 
         side = tool.sides.get("output")
         if side is None:
-            return CallToolResult.model_validate({"content": [_text(f"The result of {name}.")]})
+            return CallToolResult.model_validate(
+                {"content": [_make_text(f"The result of {name}.")]}
+            )
         sample = self._replay.samples.find(side)
         if sample is None:
             message = f"No value was found that fits the output schema of {name}. Record one."
             raise MCPError(code=INTERNAL_ERROR, message=message)
-        return CallToolResult.model_validate(_structure(sample.value))
+        return CallToolResult.model_validate(_make_structured_result(sample.value))
 
     async def get_prompt(self, context: Context, name: str, arguments: Values) -> GetPromptResult:
         prompt = self._subjects[f"prompt:{name}"]
-        made = {"messages": [{"role": "user", "content": _text(f"The prompt {name}.")}]}
+        made = {"messages": [{"role": "user", "content": _make_text(f"The prompt {name}.")}]}
         return _choose_result(GetPromptResult, self._replay.find_recorded(prompt, arguments), made)
 
     async def read_resource(self, context: Context, request: ResourceRequest) -> ReadResourceResult:
@@ -79,7 +81,10 @@ class _McpAnswers:
         return _choose_result(ReadResourceResult, recorded, made)
 
     def _restore_result(self, tool: Subject, exchange: Exchange) -> JsonObject | None:
-        """Give None for a result that the contract does not allow, as of another version."""
+        """Turn a recorded answer into a tool's result.
+
+        Return None if the contract does not allow it, as when it is from another version.
+        """
         output = exchange["output"]
         side = tool.sides.get("output")
         is_error = exchange.get("isError") is True
@@ -93,14 +98,15 @@ class _McpAnswers:
             if self._replay.find_side_faults(side, output):
                 return None
         if isinstance(output, str) and not side:
-            return {"content": [_text(output)], "isError": is_error}
-        result = _structure(output) | {"isError": is_error}
+            return {"content": [_make_text(output)], "isError": is_error}
+        result = _make_structured_result(output) | {"isError": is_error}
         if "content" in exchange:
             result["content"] = exchange["content"]
         return result
 
 
 def _choose_result(model: type[_Result], recorded: Iterable[Exchange], made: JsonObject) -> _Result:
+    """Return the first recorded answer that is a valid `model`, or else the one `made` up."""
     for exchange in recorded:
         _raise_recorded_error(exchange)
         with suppress(ValidationError):
@@ -108,13 +114,13 @@ def _choose_result(model: type[_Result], recorded: Iterable[Exchange], made: Jso
     return model.model_validate(made)
 
 
-def _structure(value: JsonValue) -> JsonObject:
-    """Clients that know no structured content read the same value as text."""
+def _make_structured_result(value: JsonValue) -> JsonObject:
+    """Make a result that holds `value` twice, since some clients read only its text."""
     text = json.dumps(value, ensure_ascii=False)
-    return {"content": [_text(text)], "structuredContent": value}
+    return {"content": [_make_text(text)], "structuredContent": value}
 
 
-def _text(text: str) -> JsonObject:
+def _make_text(text: str) -> JsonObject:
     return {"type": "text", "text": text}
 
 

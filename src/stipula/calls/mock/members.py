@@ -10,7 +10,7 @@ from stipula.wire.reading.values import ABSENT
 
 
 def get_member(value: JsonValue, path: list[str]) -> Any:
-    """Give None if there is no such member."""
+    """Return the member at `path`, or None if there is none."""
     with suppress(LookupError):
         return value_at(value, to_pointer(path))
     return None

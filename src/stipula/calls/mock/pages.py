@@ -27,6 +27,8 @@ _PREVIOUS = re.compile("prev(ious)?(page)?(cursor|link|token|uri|url)?")
 
 
 class Page(NamedTuple):
+    """The body of one page, and the headers that link it to the others."""
+
     value: JsonValue
     headers: dict[str, str]
 
@@ -63,9 +65,10 @@ class Pager:
         self._cursor = samples.cursor(content.side)
 
     def cut(self, model: JsonValue, items: JsonArray, *, is_short: bool = False) -> Page | None:
-        """Fill `model`, a valid page, with the items that the call asks for. None if nothing fits.
+        """Put the items that the call asks for into `model`, which is a valid page.
 
-        A list that `is_short` comes on one page, unless the call names a size.
+        A list that `is_short` comes on one page, unless the call names a size. The result is None
+        if the page would not be valid.
         """
         size = self._read_asked_size()
         if size is None:
@@ -89,7 +92,7 @@ class Pager:
         return Page(page, {"link": ", ".join(links)})
 
     def _read_asked_size(self) -> int | None:
-        """A size of 0 counts as none."""
+        """Return the page size that the call names. A size of 0 counts as none."""
         return _read_integer(self._call.find_input(self._paging["size"])) or None
 
     def _find_usual_size(self) -> int:
@@ -102,6 +105,7 @@ class Pager:
         return _USUAL_SIZE
 
     def _read_start(self, items: JsonArray, size: int) -> int:
+        """Return the index of the first item that the call asks for."""
         paging = self._paging
         position = self._call.find_input(paging["parameter"])
         if position in (None, ""):
@@ -160,6 +164,7 @@ class Pager:
         return page
 
     def _list_pointers(self, span: _Span) -> tuple[object, ...]:
+        """List what may point to the next page, or say that there is none, the best first."""
         if not span.has_more:
             return _NOTHING
         if self._paging["style"] == "url":

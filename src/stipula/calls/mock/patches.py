@@ -9,7 +9,7 @@ from stipula.runtime.serving.refusals import Refusal
 
 
 def apply_merge_patch(thing: JsonObject, patch: JsonObject) -> JsonObject:
-    """Follow RFC 7386, under which objects merge and null removes a member."""
+    """Apply a merge patch (RFC 7386), in which objects merge and null removes a member."""
     merged: JsonObject = copy_json(thing)
     pending = [(merged, patch)]
     while pending:
@@ -27,7 +27,7 @@ def apply_merge_patch(thing: JsonObject, patch: JsonObject) -> JsonObject:
 
 
 def apply_json_patch(thing: JsonObject, steps: JsonArray) -> JsonObject:
-    """Follow RFC 6902. If one step cannot be taken, none is."""
+    """Apply a JSON Patch (RFC 6902). If one step cannot be taken, none is."""
     patched: JsonObject = copy_json(thing)
     for number, step in enumerate(steps, start=1):
         try:

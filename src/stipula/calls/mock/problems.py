@@ -18,7 +18,10 @@ def write_problem(refusal: Refusal) -> HttpResponse:
 
 
 def list_refusal_headers(refusal: Refusal) -> dict[str, str]:
-    """The reason goes in a header too, since a contract's own error may have no room for it."""
+    """List a refusal's headers.
+
+    One of them gives the reason, since the contract's own error may have no room for it.
+    """
     # JSON's escapes keep it to one line of ASCII.
     reason = json.dumps(refusal.message[:_LONGEST_REASON])[1:-1].strip()
     return {REASON_HEADER: reason, **refusal.headers}

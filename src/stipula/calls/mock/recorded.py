@@ -13,7 +13,10 @@ from stipula.wire.reading.values import WireError
 
 
 def find_recorded(replay: Replay, call: MockCall) -> Iterator[HttpResponse]:
-    """Give the latest first. A recording may be of another version, so each is checked."""
+    """Yield the recorded responses to a call, the latest first.
+
+    A recording may be of another version, so only those that the contract allows are given.
+    """
     for exchange in replay.find_recorded(call.operation, call.values):
         try:
             response = _restore(replay, call, response_in(exchange["output"]))
@@ -25,6 +28,7 @@ def find_recorded(replay: Replay, call: MockCall) -> Iterator[HttpResponse]:
 
 
 def _restore(replay: Replay, call: MockCall, recorded: HttpResponse) -> HttpResponse | None:
+    """Mend the masks and headers of a recorded response. Return None if it stays invalid."""
     operation = call.operation
     listed = response_for(operation, recorded.status)
     if listed is None:

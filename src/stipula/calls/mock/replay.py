@@ -1,4 +1,4 @@
-"""What a mock knows: the contract, to refuse calls by, and the recorded answers."""
+"""Holds what a mock knows: the contract that it checks calls by, and the recorded answers."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
@@ -57,7 +57,7 @@ class Replay:
         if not self._answers and not self._masked:
             return
         key = _choose_key(subject, name)
-        values = _keep_telling(values)
+        values = _drop_headers_and_cookies(values)
         yield from reversed(self._answers.get((key, identity(values)), []))
         for call in reversed(self._masked.get(key, [])):
             if _matches_masked(call.sent, values):
@@ -91,7 +91,7 @@ class Replay:
         if values is None:
             return
         key = _choose_key(subject, exchange["subject"])
-        values = _keep_telling(values)
+        values = _drop_headers_and_cookies(values)
         if is_masked(values):
             self._masked[key].append(_MaskedCall(values, exchange))
         else:
@@ -106,18 +106,19 @@ def open_replay(source: Source, recordings: Sequence[Path] = ()) -> Replay:
 
 
 def _choose_key(subject: Subject, name: str) -> str:
-    """Each resource of a template has answers of its own."""
+    """Return the key of a subject's answers. Each resource of a template has its own."""
     if subject.kind is TEMPLATE:
         return name
     return subject.name
 
 
-def _keep_telling(values: Values) -> Values:
-    """Headers and cookies mostly say who calls, or give each call an id of its own."""
+def _drop_headers_and_cookies(values: Values) -> Values:
+    """Leave out what mostly says who calls, or differs from one call to the next."""
     return {key: x for key, x in values.items() if not key.startswith(("header ", "cookie "))}
 
 
 def _matches_masked(recorded: JsonValue, sent: JsonValue) -> bool:
+    """Tell whether `sent` equals a recorded value, in which a mask stands for anything."""
     pending = [(recorded, sent)]
     while pending:
         expected, value = pending.pop()
@@ -129,8 +130,8 @@ def _matches_masked(recorded: JsonValue, sent: JsonValue) -> bool:
             if len(expected) != len(value):
                 return False
             pending += zip(expected, value, strict=True)
-        elif not (isinstance(expected, str) and MASK in expected) and not same_json(
-            expected, value
-        ):
+        elif isinstance(expected, str) and MASK in expected:
+            continue
+        elif not same_json(expected, value):
             return False
     return True

@@ -44,7 +44,7 @@ class RequestReader:
                 self._twins[_shape_of(operation)].append(operation)
 
     def read(self, request: HttpRequest) -> Reading:
-        """Raises `Refusal` if no operation has the request's path and method."""
+        """Route and check a request. Raises `Refusal` if no operation has its path and method."""
         found = self._router.find(request.method, request.target)
         if found is None:
             raise self._refuse_unknown(request)
@@ -110,7 +110,10 @@ def _count_fixed_fields(operation: Operation, request: HttpRequest) -> int:
 
 
 def _list_empty_objects(operation: Operation) -> Values:
-    """An object that is spread over the query, as Spring's `Pageable` is, may have no members."""
+    """Give each required object that is spread over the query the value `{}`.
+
+    A caller who sends none of its members, as for Spring's `Pageable`, has still sent it.
+    """
     values: Values = {}
     for parameter in operation.parameters.values():
         if parameter.required and reader_of(parameter).is_spread_object:
@@ -119,7 +122,7 @@ def _list_empty_objects(operation: Operation) -> Values:
 
 
 def _is_met(needed: SecurityRequirement, head: RequestHead) -> bool:
-    """Any credential passes, if it is in the right place."""
+    """Tell whether a request has a credential in each place that is needed. Any value passes."""
     for scheme in needed:
         is_sent_in_request = bool(scheme.location)
         credential = head.find_credential(scheme.location, scheme.parameter, scheme.scheme)
@@ -129,7 +132,7 @@ def _is_met(needed: SecurityRequirement, head: RequestHead) -> bool:
 
 
 def _write_challenge(operation: Operation) -> dict[str, str]:
-    """Some clients send their credentials only after a 401 has named the scheme."""
+    """Write the header of a 401, without which some clients do not send their credentials."""
     for needed in operation.security:
         for scheme in needed:
             if scheme.scheme:

@@ -53,7 +53,10 @@ class Resource:
         return _find_listed(self.on_collection.get("GET")) or SchemaCursor.of(None)
 
     def _lists_what_is_posted(self) -> bool:
-        """A path with GET and POST alone may as well be one thing, such as `/settings`."""
+        """Tell whether GET lists things like those that POST takes.
+
+        Otherwise a path with only these two methods may as well be one thing, such as `/settings`.
+        """
         item = _find_listed(self.on_collection.get("GET"))
         if item is None:
             return False

@@ -1,4 +1,4 @@
-"""Valid values to answer with. The same schema always gives the same one."""
+"""Finds valid values to answer with. The same schema always gives the same one."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -104,7 +104,7 @@ class Samples:
 
 
 def schema_of(side: Side) -> Schema:
-    """Of a defective schema, give all that can be read."""
+    """Return a side's schema. If that is defective, return as much of it as can be read."""
     return (side.readable or side).schema or _ANYTHING
 
 

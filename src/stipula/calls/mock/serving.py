@@ -31,6 +31,8 @@ _USUAL_HEADERS = ("Allow", "Link", "Location", "Mcp-Session-Id", REASON_HEADER)
 
 @dataclass(frozen=True)
 class MockOptions:
+    """Holds what the user has chosen about a mock, besides its contract."""
+
     stateful: bool = False
     """Whether what clients create is kept."""
     origins: Sequence[str] = ()
@@ -71,7 +73,10 @@ def http_server(replay: Replay, listener: socket.socket, options: MockOptions) -
 
 @contextmanager
 def running_mock(replay: Replay, options: MockOptions | None = None) -> Iterator[str]:
-    """Give the mock's URL. Clients may connect at once, since the port already listens."""
+    """Run a mock on a free port for the length of a block, and give its URL.
+
+    Clients may connect at once, since the port already listens.
+    """
     with listen(DEFAULT_HOST, 0) as listener:
         server = http_server(replay, listener, options or MockOptions())
         with server.in_background():

@@ -1,4 +1,4 @@
-"""The state of a stateful mock: what clients have created, in memory."""
+"""Keeps in memory the things that clients of a stateful mock have created."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -69,7 +69,7 @@ class Store:
 
 
 class _Collection:
-    """One call on one collection."""
+    """Carries out one call on the things of one collection."""
 
     def __init__(
         self, samples: Samples, resource: Resource, things: Things, call: MockCall
@@ -82,7 +82,7 @@ class _Collection:
         self._id_name = find_id_name(resource.variable, self._shape.names) or resource.variable
 
     def list_matching(self) -> list[JsonObject]:
-        """A query parameter that is named like a member filters by it."""
+        """List the things, filtered by each query parameter that is named like a member."""
         things = list(self._things.values())
         wanted = rename_members(self._call.list_parameters("query"), self._shape)
         for name, value in wanted.items():
@@ -125,6 +125,7 @@ class _Collection:
         return "201" in self._call.operation.responses or "POST" not in self._resource.on_collection
 
     def _keep(self, thing_id: JsonValue, thing: JsonObject, *, is_new: bool = False) -> Outcome:
+        """Store a thing under its id, and work out the path at which it can be read."""
         thing = thing | {self._id_name: thing_id}
         self._things[plain_text(thing_id)] = thing
         location = self._call.request.target.partition("?")[0]

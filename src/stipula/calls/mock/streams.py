@@ -38,7 +38,10 @@ def write_stream(samples: Samples, content: Content, examples: Sequence[JsonValu
 
 
 def _end_last_item(text: str, is_events: bool) -> str:
-    """YAML drops the blank line at the end of an example, without which the last event is lost."""
+    """End an example as a stream must end.
+
+    YAML drops the blank line at the end of a text, without which the last event would be lost.
+    """
     if is_events:
         return text.rstrip("\r\n") + "\n\n"
     return text.rstrip("\r\n") + "\n"
@@ -65,7 +68,7 @@ def _build_items(samples: Samples, content: Content, item: SchemaCursor) -> Json
 def _make_event(
     samples: Samples, cursor: SchemaCursor, item: JsonValue, is_built: bool
 ) -> JsonObject:
-    """The schema describes either the fields of an event, or only its data."""
+    """Make an event of an item. The schema may describe its fields, or only its data."""
     has_fields = bool(cursor.names) and cursor.names.keys() <= _EVENT_FIELDS
     if not isinstance(item, dict) or not has_fields or cursor.names.keys() == {"id"}:
         return {"data": item}

@@ -108,7 +108,7 @@ def _count_declared(nodes: Sequence[JsonObject], value: JsonObject) -> int:
 
 
 def _make_absent(samples: Samples, name: str, cursor: SchemaCursor) -> JsonValue:
-    """What nobody has set is null or empty where it may be, and else made up."""
+    """Fill in a member that nobody has set: with null or `[]` if it may be, or a made-up value."""
     if has_type(cursor, "null") and samples.fits(cursor.schema, None):
         return None
     if has_type(cursor, "array") and samples.fits(cursor.schema, []):
@@ -118,7 +118,10 @@ def _make_absent(samples: Samples, name: str, cursor: SchemaCursor) -> JsonValue
 
 
 def _replace_misfits(samples: Samples, shown: JsonObject, cursor: SchemaCursor) -> None:
-    """A request may name an owner by an id, say, where the response holds the whole owner."""
+    """Make up each member that does not fit the response.
+
+    A request may name an owner by an id, say, where the response holds the whole owner.
+    """
     for name, member in shown.items():
         child = cursor.child(name)
         if name in cursor.names and not samples.fits(child.schema, member):

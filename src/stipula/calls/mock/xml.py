@@ -77,7 +77,7 @@ def _declare_namespace(cursor: SchemaCursor) -> dict[str, str]:
 
 
 def _as_name(text: object) -> str:
-    """A key of JSON may hold any character, and a name of XML may not."""
+    """Turn a JSON key, which may hold any character, into a valid XML name."""
     name = re.sub(r"[^\w.-]", "_", str(text))
     if not name[:1].isalpha():
         return f"_{name}"

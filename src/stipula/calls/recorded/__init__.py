@@ -1,1 +1,1 @@
-"""The caller's side of a contract: recorded calls, and which of them a change hits."""
+"""Reads recorded calls, and works out which of them a change hits."""

@@ -1,4 +1,4 @@
-"""Which subject of a contract a recorded call is for, and what it sends to each of its sides."""
+"""Finds the subject that a recorded call is for, and what the call sends to each side."""
 
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
@@ -36,7 +36,7 @@ class CallMatcher:
         return OperationFinder(self._contract)
 
     def match(self, exchange: Exchange) -> MatchedCall | None:
-        """Return None if the contract has no such subject."""
+        """Find a call's subject and values, or return None if the contract has no such subject."""
         name = exchange["subject"]
         subject = self._contract.subjects.get(name)
         if isinstance(subject, Operation) or (subject is None and is_http_call(exchange)):
@@ -87,7 +87,7 @@ def try_to_read(exchange: Exchange, called: CalledOperation) -> Values | None:
 def missing_parts(subject: Subject, values: Values) -> list[str]:
     """List the parts that are required and were not sent. No schema can say this."""
     if isinstance(subject, Operation):
-        return _missing_from_request(subject, values)
+        return _list_missing_from_request(subject, values)
     if subject.kind is not PROMPT:
         return []
     arguments = subject.metadata.get("arguments")
@@ -98,7 +98,7 @@ def missing_parts(subject: Subject, values: Values) -> list[str]:
     return [name for name in names if name not in values]
 
 
-def _missing_from_request(operation: Operation, values: Values) -> list[str]:
+def _list_missing_from_request(operation: Operation, values: Values) -> list[str]:
     required = [each.side.name for each in operation.parameters.values() if each.required]
     missing = [name for name in required if name not in values]
     body = operation.body

@@ -1,4 +1,4 @@
-"""For one subject, what a call must be like for each finding to hit it."""
+"""Works out what a call of one subject must be like for each finding to hit it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -94,6 +94,7 @@ class HitConditions:
         return self._subject.kind is not DEFINITION or policy.direction != "output"
 
     def _find_concerns(self, tally: Tally) -> Iterator[_Concern]:
+        """Yield each side of the subject that a finding is about, if there is any."""
         finding = tally.finding
         subject = self._subject
         if not tally.may_fail and not _explains_rejections(finding):
@@ -110,6 +111,7 @@ class HitConditions:
             yield _Concern(tally, "", "")
 
     def _sort(self, concern: _Concern) -> None:
+        """File a finding by what it depends on: any call, the parts sent, or an input's value."""
         tally, old_part, new_part = concern
         finding = tally.finding
         if finding.verdict == "undecided" or finding.direction != "input":
@@ -127,6 +129,7 @@ class HitConditions:
             self.by_any_call[tally] = None
 
     def _sort_edit(self, tally: Tally, change: ChangedInput) -> None:
+        """File a finding about an input's value, with a test for the values that it hits."""
         finding = tally.finding
         edit = finding.facts.edit
         is_removal = finding.rule == REMOVED_PROPERTY
@@ -146,6 +149,7 @@ class HitConditions:
         change.unspecific.append(tally)
 
     def _find_change(self, old_part: str, new_part: str) -> ChangedInput | None:
+        """Return the record of an input whose schema has changed, or None if it has not."""
         if old_part not in self.changes:
             old = self._versions.input_schema(self._subject, old_part)
             new = self._versions.input_schema(self._successor, new_part)
@@ -203,5 +207,5 @@ def _make_parts_test(concern: _Concern) -> PartsTest | None:
 
 
 def _sends(values: Values, part: str) -> bool:
-    """The part `body` stands for a body of any media type."""
+    """Tell whether a call sends a part. The part `body` stands for a body of any media type."""
     return any(name == part or name.startswith(f"{part} ") for name in values)

@@ -1,4 +1,4 @@
-"""One call and its answer, as a recording holds it."""
+"""Defines an exchange: one call and its answer, as a recording holds it."""
 
 import re
 from datetime import UTC, datetime

@@ -1,4 +1,4 @@
-"""HTTP Archives, as browsers and proxies export them."""
+"""Reads HTTP Archives (HAR files), as browsers and proxies export them."""
 
 import base64
 import json

@@ -15,6 +15,7 @@ from stipula.documents.json_types import JsonObject
 from stipula.secrets.masking import MASK
 from stipula.serialising.media import media_type_of, syntax_of
 from stipula.wire.messages import Headers, HttpRequest, HttpResponse
+from stipula.wire.reading.parameters import join_headers
 
 MAX_BODY_BYTES = 32 * 2**20
 UNKNOWN_BODY = MASK.encode()
@@ -27,7 +28,7 @@ _UNRECORDED_HEADER = re.compile(
 )
 
 
-def http_exchange(request: HttpRequest, response: HttpResponse | None) -> Exchange:
+def make_http_exchange(request: HttpRequest, response: HttpResponse | None) -> Exchange:
     target = request.target
     if "://" not in target[:8]:
         target = f"//host{target}"  # Otherwise a path that starts with // would lose a step.
@@ -53,18 +54,8 @@ def _record_response(response: HttpResponse) -> JsonObject:
 
 
 def _record_headers(headers: Headers) -> JsonObject:
-    recorded: JsonObject = {}
-    for name, value in headers:
-        name = name.lower()
-        if _UNRECORDED_HEADER.fullmatch(name):
-            continue
-        if name not in recorded:
-            recorded[name] = value
-        elif name == "cookie":
-            recorded[name] += f"; {value}"
-        else:
-            recorded[name] += f", {value}"
-    return recorded
+    joined = join_headers(headers)
+    return {name: text for name, text in joined.items() if not _UNRECORDED_HEADER.fullmatch(name)}
 
 
 def _split_cookies(header: str) -> JsonObject:
@@ -111,7 +102,7 @@ def _split_multipart(data: bytes, content_type: str) -> Iterator[tuple[str, str]
 
 
 def _group_fields(pairs: Iterable[tuple[str, str]]) -> JsonObject:
-    """A name that is repeated gets a list of its values."""
+    """Index fields by name. A name that is repeated gets a list of its values."""
     fields: JsonObject = {}
     for name, value in pairs:
         if name not in fields:

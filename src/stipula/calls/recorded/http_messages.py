@@ -13,7 +13,7 @@ from stipula.wire.messages import Headers, HttpRequest, HttpResponse
 _KEYS_OF_REQUEST = {"path", "query", "headers", "cookies", "body", "base64"}
 
 
-def request_parts(exchange: Exchange) -> JsonObject:
+def split_request(exchange: Exchange) -> JsonObject:
     """Return the parts of a request by their keys. An `input` with other keys is the body."""
     sent = exchange["input"]
     if sent is None:
@@ -24,8 +24,9 @@ def request_parts(exchange: Exchange) -> JsonObject:
 
 
 def request_in(exchange: Exchange) -> HttpRequest:
+    """Write the request that a recorded call stands for."""
     method, _, target = exchange["subject"].partition(" ")
-    parts = request_parts(exchange)
+    parts = split_request(exchange)
     query = _write_form(parts.get("query"))
     if query and "?" in target:
         target += f"&{query}"
@@ -35,14 +36,14 @@ def request_in(exchange: Exchange) -> HttpRequest:
 
 
 def response_in(output: JsonValue) -> HttpResponse:
-    """An `output` with no status is the body of a 200."""
+    """Write the response that a recorded `output` stands for. A bare body is that of a 200."""
     message: JsonObject = {"status": 200, "body": output}
     if isinstance(output, dict) and is_http_response(output):
         message = output
     return HttpResponse(message["status"], *_write_headers_and_body(message))
 
 
-def field_texts(fields: JsonValue) -> list[tuple[str, str]]:
+def list_field_texts(fields: JsonValue) -> list[tuple[str, str]]:
     """List each name with each of its values. A line written by hand may hold numbers too."""
     if not isinstance(fields, dict):
         return []
@@ -61,12 +62,12 @@ def _as_text(value: JsonValue) -> str:
 
 
 def _write_form(fields: JsonValue) -> str:
-    return urlencode(field_texts(fields), safe=",|[]", quote_via=quote)
+    return urlencode(list_field_texts(fields), safe=",|[]", quote_via=quote)
 
 
 def _write_headers_and_body(message: JsonObject) -> tuple[Headers, bytes]:
-    headers = {name.lower(): value for name, value in field_texts(message.get("headers"))}
-    cookies = field_texts(message.get("cookies"))
+    headers = {name.lower(): value for name, value in list_field_texts(message.get("headers"))}
+    cookies = list_field_texts(message.get("cookies"))
     if cookies:
         headers["cookie"] = "; ".join(f"{name}={value}" for name, value in cookies)
     if "body" not in message:

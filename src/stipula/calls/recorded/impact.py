@@ -1,7 +1,8 @@
-"""Which findings of a comparison hit recorded calls.
+"""Counts the recorded calls that each finding of a comparison hits.
 
-A recording is a sample. It can show that a break hits somebody, so it may add a finding; it never
-shows that one hits nobody, so it changes no verdict. Where it cannot tell, a call counts as hit.
+A recording is a sample. It can show that a break hits somebody, so it may add a finding. It never
+shows that a break hits nobody, so it changes no verdict. Where it cannot tell, a call counts as
+hit.
 """
 
 from collections.abc import Sequence
@@ -116,9 +117,9 @@ class _CallCount:
             self._calls_of(matched.subject).add(matched.values, call)
             return
         # Some clients may go through a gateway, while others do not.
-        called = _may_be_api_call(exchange) and self._matcher.operations.find_behind_prefix(
-            exchange
-        )
+        called = None
+        if _may_be_api_call(exchange):
+            called = self._matcher.operations.find_behind_prefix(exchange)
         if called:
             self._behind_prefix += 1
             self._prefix = self._prefix or called.prefix
@@ -136,7 +137,7 @@ class _CallCount:
 
 
 def _may_be_api_call(exchange: Exchange) -> bool:
-    """A HAR file also holds web pages, whose paths are often like those of their API."""
+    """Tell an HTTP call from the visit of a web page, whose path is often like its API's."""
     if not is_http_call(exchange):
         return False
     match exchange.get("output"):
@@ -146,6 +147,7 @@ def _may_be_api_call(exchange: Exchange) -> bool:
 
 
 def _with_count(tally: Tally, masker: ExchangeMasker) -> Finding:
+    """Return a finding with its count of calls, and the first of them, masked."""
     finding = tally.finding
     if not tally.may_fail:
         return finding

@@ -45,7 +45,7 @@ class ExchangeMasker:
         self._contracts = list(contracts)
         self._finders = [OperationFinder(contract) for contract in self._contracts]
         # Clients tend to send their key with every request, also where none is asked for.
-        self._scheme_parameters = _scheme_parameters(self._contracts)
+        self._scheme_parameters = _collect_scheme_parameters(self._contracts)
         self._known = [text for text in known if len(text) >= DISTINCTIVE_LENGTH]
         self._recent: deque[str] = deque(maxlen=_SECRETS_REMEMBERED)
         self._cursor: Callable[[Side], SchemaCursor] = cache(
@@ -66,6 +66,7 @@ class ExchangeMasker:
                 self._recent.append(secret)
 
     def mask(self, exchange: Exchange) -> Exchange:
+        """Return a copy of an exchange with `MASK` in place of each credential."""
         masker = Masker()
         parts: JsonObject = {key: part for key, part in exchange.items() if key in _KEYS_WITH_DATA}
         if is_http_call(exchange):
@@ -88,11 +89,12 @@ class ExchangeMasker:
                 parts[key] = masker.mask_marked(parts[key], self._cursor(subject.sides[side_name]))
 
     def _hide_echoes(self, parts: JsonObject, text: str, masker: Masker) -> JsonObject:
+        """Mask the credentials of this and of recent calls wherever else they turn up."""
         suspects = {*masker.taken, *self._known, *self._recent}
         self.remember(masker.taken)
         if masker.taken:
             text = _encode(parts)  # Where it stood first, each of these has been masked by now.
-        echoed = [secret for secret in suspects if any(map(text.__contains__, _in_json(secret)))]
+        echoed = [secret for secret in suspects if _is_written_in(text, secret)]
         if not echoed:
             return parts
         hider = Secrets(dict.fromkeys(echoed, MASK))
@@ -130,12 +132,15 @@ class ExchangeMasker:
         return self._names_a_key(name)
 
     def _mask_path(self, called: CalledOperation, parts: JsonObject, masker: Masker) -> None:
-        """Name the call by its template, which is the only way to leave out one step."""
+        """Mask the secret variables of a path.
+
+        The call is then named by its template, since a concrete path cannot leave out one segment.
+        """
         secret_names = [
             parameter.name
             for parameter in called.operation.parameters.values()
             if parameter.location == "path"
-            and (is_secret_field(parameter.name) or self._marked_names(parameter.side, "path"))
+            and (is_secret_field(parameter.name) or self._find_marked_names(parameter.side, "path"))
         ]
         if not secret_names or not isinstance(parts["input"], dict):
             return
@@ -148,7 +153,7 @@ class ExchangeMasker:
 
     def _mask_operation(self, operation: Operation, request: "_Message", reply: "_Message") -> None:
         for parameter in operation.parameters.values():
-            names = self._marked_names(parameter.side, parameter.name)
+            names = self._find_marked_names(parameter.side, parameter.name)
             if parameter.location == "header":
                 request.mask_any_case("headers", names)
             else:
@@ -158,9 +163,9 @@ class ExchangeMasker:
         for response in operation.responses.values():
             self._mask_body(reply, response.content.values())
             for name, header in response.headers.items():
-                reply.mask_any_case("headers", self._marked_names(header.side, name))
+                reply.mask_any_case("headers", self._find_marked_names(header.side, name))
 
-    def _marked_names(self, side: Side, name: str) -> set[str]:
+    def _find_marked_names(self, side: Side, name: str) -> set[str]:
         """Return the names under which the marked parts of a parameter are sent, in lower case."""
         cursor = self._cursor(side)
         # The members of an object may each be sent under their own name.
@@ -213,7 +218,7 @@ class _Message:
             self._parts["body"] = self._masker.mask_marked(self._parts["body"], schema)
 
 
-def _scheme_parameters(contracts: Iterable[Contract]) -> set[str]:
+def _collect_scheme_parameters(contracts: Iterable[Contract]) -> set[str]:
     """Return the names under which the contracts' security schemes are sent, in lower case."""
     names: set[str] = set()
     for contract in contracts:
@@ -227,7 +232,11 @@ def _looks_like_key(header: str, value: Any) -> bool:
     return not _HARMLESS_HEADER.fullmatch(header.lower()) and bool(_KEY_LIKE.search(str(value)))
 
 
+def _is_written_in(json_text: str, secret: str) -> bool:
+    return any(spelling in json_text for spelling in _spell_in_json(secret))
+
+
 @lru_cache(maxsize=4 * _SECRETS_REMEMBERED)
-def _in_json(secret: str) -> frozenset[str]:
+def _spell_in_json(secret: str) -> frozenset[str]:
     """Return the spellings of a secret, as they look within JSON text."""
     return frozenset(_encode(text)[1:-1] for text in spellings(secret))

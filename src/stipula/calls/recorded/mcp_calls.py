@@ -148,6 +148,7 @@ def _add_tool_result(exchange: Exchange, result: JsonObject) -> None:
 
 
 def _only_repeats(content: JsonArray, structured: JsonValue) -> bool:
+    """Tell whether a result's content is just its structured value again, as text."""
     match content:
         case [{"text": str(text)}]:
             return bool(parse_or_none(text.encode()) == structured)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from stipula.calls.recorded.exchanges import Exchange
-from stipula.calls.recorded.http_messages import field_texts, request_in, request_parts
+from stipula.calls.recorded.http_messages import list_field_texts, request_in, split_request
 from stipula.contract.http import TEMPLATE_VARIABLE, Operation
 from stipula.contract.model import Contract
 from stipula.documents.json_types import JsonObject
@@ -38,7 +38,7 @@ class OperationFinder:
     def find(self, exchange: Exchange) -> CalledOperation | None:
         named = self._subjects.get(exchange["subject"])
         if isinstance(named, Operation):
-            return CalledOperation(named, _given_path_values(exchange))
+            return CalledOperation(named, _read_path_values(exchange))
         method, _, path = exchange["subject"].partition(" ")
         found = self._router.find(method, path)
         if found is None:
@@ -64,7 +64,7 @@ def read_values(exchange: Exchange, called: CalledOperation) -> JsonObject:
     """Return what a call sends to each side of the operation. May raise `WireError`."""
     operation = called.operation
     request = request_in(exchange)
-    if operation.body and request_parts(exchange).get("body") == MASK:
+    if operation.body and split_request(exchange).get("body") == MASK:
         content = content_for(operation.body.content, request.header("content-type") or "")
         if content:
             values = read_request(operation, request._replace(body=b""), called.path_values)
@@ -72,12 +72,12 @@ def read_values(exchange: Exchange, called: CalledOperation) -> JsonObject:
     return read_request(operation, request, called.path_values)
 
 
-def _given_path_values(exchange: Exchange) -> dict[str, str]:
-    """A call that is named by its template gives the values apart. Those it lacks are unknown."""
+def _read_path_values(exchange: Exchange) -> dict[str, str]:
+    """Read the path values of a call that is named by its template. A missing one is masked."""
     texts: dict[str, list[str]] = {
         name: [] for name in TEMPLATE_VARIABLE.findall(exchange["subject"])
     }
-    for name, text in field_texts(request_parts(exchange).get("path")):
+    for name, text in list_field_texts(split_request(exchange).get("path")):
         texts.setdefault(name, []).append(quote(text, safe=",;="))
     return {name: ",".join(items) or quote(MASK) for name, items in texts.items()}
 

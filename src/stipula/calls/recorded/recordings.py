@@ -1,4 +1,4 @@
-"""Files of recorded calls: JSON Lines as `schemas/calls.json` describes them, or HAR."""
+"""Reads files of recorded calls: JSON Lines as `schemas/calls.json` describes them, or HAR."""
 
 import glob
 import json
@@ -67,13 +67,15 @@ class RecordingFile:
                 if not line.strip():
                     continue
                 is_first = not has_calls and first_fault is None
-                if is_first and not is_call and (entries := self._find_har_entries()) is not None:
-                    yield from self._read_har(entries)
-                    return
+                if is_first and not is_call:
+                    entries = self._find_har_entries()
+                    if entries is not None:
+                        yield from self._read_har(entries)
+                        return
                 fault = self._diagnose(line, number, is_first)
                 first_fault = first_fault or fault
                 self.skipped += 1
-                call = _call_after_tear(line)
+                call = _find_call_after_tear(line)
                 if call is None:
                     continue
             has_calls = True
@@ -84,7 +86,10 @@ class RecordingFile:
             raise first_fault
 
     def _diagnose(self, line: str, number: int, is_first: bool) -> InputError:
-        """Return the fault of a torn line. Raise that of a whole one: its writer is wrong."""
+        """Return the error for a torn line, which is skipped.
+
+        A line that is whole but wrong raises its error, because whatever wrote it is at fault.
+        """
         location = Location(self._name, number)
         if is_first and line.strip() in ("{", "["):
             raise InputError(location, "a recording is HAR, or has one whole call on each line")
@@ -132,7 +137,7 @@ def _is_nearly_json(line: str) -> bool:
         return False
 
 
-def _call_after_tear(line: str) -> Any:
+def _find_call_after_tear(line: str) -> Any:
     """Find the whole call that a second recorder has appended to a torn line, if there is one."""
     start = line.rfind(_START_OF_CALL)
     if start > 0:

@@ -85,6 +85,7 @@ class SubjectCalls:
         return list(self._unforeseen.values())
 
     def _prepare(self, values: Values, exchange: Exchange) -> _Use:
+        """Check a call against the old version, and fill in its masked and invalid parts."""
         use = _Use(dict(values))
         for part in missing_parts(self._subject, values):
             # It may well have been sent: Chrome leaves cookies out of the files that it exports.
@@ -138,6 +139,7 @@ class SubjectCalls:
         return hits
 
     def _judge(self, change: ChangedInput, value: JsonValue) -> dict[Tally, bool]:
+        """Return the findings about one input that its value hits, as `_find_hits` does."""
         hits = {}
         for tally, is_used in change.using.items():
             if is_used(value):
@@ -159,6 +161,7 @@ class SubjectCalls:
         return hits | dict.fromkeys(change.unspecific, True)
 
     def _hit_everything(self) -> dict[Tally, bool]:
+        """Count a call that cannot be read as hit by every finding."""
         tallies = [tally for tally, _ in self._conditions.by_parts]
         for change in self._conditions.changes.values():
             tallies += change.tallies
@@ -177,12 +180,16 @@ class SubjectCalls:
         return not self._new_test(part)(self._versions.fill_masks(value, new, new))
 
     def _find_unforeseen(self, part: str, value: JsonValue) -> Tally:
+        """Return the tally for the rejections of a part that no finding explains."""
         if part not in self._unforeseen:
             self._unforeseen[part] = Tally(self._describe_unforeseen(part, value))
         return self._unforeseen[part]
 
     def _describe_unforeseen(self, part: str, value: JsonValue) -> Finding:
-        """No finding explains this: callers send an undeclared name, or no proof was found."""
+        """Make a finding for a rejection that the comparison did not foresee.
+
+        That happens when callers send an undeclared name, or when no proof was found.
+        """
         context = self._versions.context
         successor = self._successor
         new = self._versions.input_schema(successor, part)
@@ -214,6 +221,7 @@ class SubjectCalls:
         return self._versions.make_format_test(old, new)
 
     def _make_short_cut(self) -> ValueTest:
+        """Make the quick test that `is_harmless` holds."""
         if self._conditions.by_parts:
             return self.is_harmless
         was_valid = self._old_test("input")

@@ -1,4 +1,4 @@
-"""The count of the recorded calls that one finding hits."""
+"""Counts the recorded calls that one finding hits."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -32,5 +32,5 @@ class Tally:
 
     @property
     def may_fail(self) -> bool:
-        """Only such findings are given a count."""
+        """Whether the finding can fail the gate. Only such findings are given a count."""
         return self.finding.verdict in ("breaking", "undecided")

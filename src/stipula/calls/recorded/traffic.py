@@ -1,11 +1,11 @@
-"""HTTP traffic as exchanges. It may be MCP, over either of its transports, or a plain API."""
+"""Turns HTTP traffic into exchanges. It may be MCP, over either transport, or a plain API."""
 
 import re
 from collections.abc import Callable, Hashable
 from urllib.parse import urlsplit
 
 from stipula.calls.recorded.exchanges import Exchange
-from stipula.calls.recorded.http_calls import MAX_BODY_BYTES, UNKNOWN_BODY, http_exchange
+from stipula.calls.recorded.http_calls import MAX_BODY_BYTES, UNKNOWN_BODY, make_http_exchange
 from stipula.calls.recorded.mcp_calls import McpCalls, messages_in, parse_or_none
 from stipula.documents.json_types import JsonObject
 from stipula.serialising.sequences import EVENT_STREAM, EventReader
@@ -73,7 +73,7 @@ class RoundTrip:
         if not self.is_mcp:
             if response is not None:
                 response = response._replace(body=bytes(self._body))
-            self._on_call(http_exchange(self._request, response))
+            self._on_call(make_http_exchange(self._request, response))
             return
         if not is_stream:
             self._mcp.note_received(parse_or_none(bytes(self._body)), self._session)
@@ -112,6 +112,6 @@ def is_event_stream(response: HttpResponse) -> bool:
 
 
 def _name_session(url: str) -> str:
-    """The URL that a client of the older transport posts to names its session, mostly by query."""
+    """Name a session of the older transport by the URL that its client posts to."""
     parts = urlsplit(url)
     return parts.query or parts.path.rpartition("/")[2]

@@ -1,4 +1,4 @@
-"""The two versions of a contract, as recorded calls are judged against them."""
+"""Holds the two versions of a contract, for recorded calls to be judged against."""
 
 import copy
 from collections.abc import Callable
@@ -35,12 +35,13 @@ class ComparedVersions:
         self._takes_null = cache(lambda cursor: self.validator(cursor.schema).is_valid(None))
 
     def successor(self, subject: Subject) -> Subject | None:
+        """Return what a subject of the old version has become, or None if it is gone."""
         if isinstance(subject, Operation):
             return self._partners.get(subject)
         return self.context.new.subjects.get(subject.name)
 
     def input_schema(self, subject: Subject | None, name: str) -> Schema | None:
-        """Return None for a side that is absent, defective or an output."""
+        """Return the schema of an input, or None if the side is absent, defective or an output."""
         side = subject.sides.get(name) if subject else None
         if side is None or side.schema is None or side.direction == "output":
             return None
@@ -105,7 +106,11 @@ class ComparedVersions:
                     del container[step]
 
     def _find_stand_in(self, old: SchemaCursor, new: SchemaCursor) -> list[JsonValue]:
-        """The real value is unknown, so take one that the new version rejects, if there is any."""
+        """Choose a value for a masked part.
+
+        The real one is unknown, so this takes one that only the new version rejects, if there is
+        any.
+        """
         if not old.nodes:
             return []
         pool = self.context.pool

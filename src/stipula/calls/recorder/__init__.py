@@ -1,1 +1,1 @@
-"""Standing between a client and a server, to write down each call and change none."""
+"""Stands between a client and a server, writes down each call, and changes none."""

@@ -54,7 +54,7 @@ class _Inflater:
             if self._member is None:
                 if len(data) < 2 or not data.strip(b"\0"):  # Zeros may pad the last member.
                     break
-                self._member = zlib.decompressobj(_window_bits(data))
+                self._member = zlib.decompressobj(_choose_window_bits(data))
             try:
                 content += self._member.decompress(data, MAX_BODY_BYTES)
             except zlib.error as error:
@@ -68,7 +68,7 @@ class _Inflater:
         return bytes(content)
 
 
-def _window_bits(start: bytes) -> int:
+def _choose_window_bits(start: bytes) -> int:
     """Tell the format by its first two bytes, since servers mean either format by `deflate`."""
     is_zlib = start[0] & 0x0F == zlib.DEFLATED and int.from_bytes(start[:2]) % 31 == 0
     if is_zlib or start.startswith(_GZIP_MAGIC):

@@ -29,7 +29,9 @@ class TripNotes:
         with self._log.noting():
             head = self._request
             target = head.target.decode(errors="replace")
-            request = HttpRequest(head.method.decode(), target, _texts(head), self._decode(body))
+            request = HttpRequest(
+                head.method.decode(), target, _decode_headers(head), self._decode(body)
+            )
             self._trip = RoundTrip(request, self._log.mcp, self._log.add)
             if self._trip.is_mcp:  # No exchange holds its headers, but the server may echo them.
                 self._log.masker.remember(credentials_of(request))
@@ -37,7 +39,7 @@ class TripNotes:
     def add_response(self, response: h11.Response) -> None:
         self.begin(None)  # A server may answer before it has the whole request.
         if self._trip:
-            self._trip.begin(HttpResponse(response.status_code, _texts(response)))
+            self._trip.begin(HttpResponse(response.status_code, _decode_headers(response)))
             self._decoder = BodyDecoder(header_of(response, b"content-encoding"))
 
     def add_data(self, data: bytes) -> None:
@@ -70,6 +72,6 @@ class TripNotes:
         return content
 
 
-def _texts(head: Head) -> Headers:
+def _decode_headers(head: Head) -> Headers:
     pairs = head.headers.raw_items()
     return tuple((name.decode(), value.decode("latin-1")) for name, value in pairs)

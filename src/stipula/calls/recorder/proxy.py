@@ -1,4 +1,4 @@
-"""A reverse proxy for one origin, which pairs each connection from a client with one of its own.
+"""Proxies one origin, and pairs each connection from a client with one to the server.
 
 It speaks HTTP itself and is no ASGI application, so that headers keep their spelling, WebSockets
 pass, and a call costs a fraction of a millisecond.
@@ -109,7 +109,7 @@ class _Connection:
         self._server = await self.proxy.connect_to_server()
 
     async def _relay_next_request(self) -> bool:
-        """Return whether both sides are ready for another request."""
+        """Relay one request, and return whether both sides are ready for another."""
         request = await self.client.next_event()
         if not isinstance(request, h11.Request):
             return False

@@ -1,4 +1,4 @@
-"""The few things that the proxy changes, so that a client keeps going through it."""
+"""Changes the few headers and events that would lead a client past the proxy."""
 
 import re
 from functools import cache
@@ -81,7 +81,10 @@ class Rewriter:
         return is_same_port and (len(hosts) == 1 or are_local)
 
     def _keep_readable_codings(self, offer: bytes) -> bytes:
-        """A reply that we could not decode could not be recorded, nor its tools' marks learnt."""
+        """Cut an `Accept-Encoding` down to the codings that we can decode.
+
+        Any other reply could not be recorded, and a tool list could not say what is secret.
+        """
         if self._request.method == b"GET" and EVENT_STREAM in header_of(self._request, b"accept"):
             return b"identity"  # Its endpoint may have to be rewritten.
         kept = []
@@ -124,7 +127,7 @@ class EndpointRewriter:
         return held
 
     def _rewrite_block(self, block: bytes) -> bytes:
-        """A block may be a comment, which comes before the first event."""
+        """Rewrite one block of the stream. It may be a comment that precedes the first event."""
         for event in self._events.feed(block):
             self._is_past_first_event = True
             if event.get("event", "").strip() == "endpoint":

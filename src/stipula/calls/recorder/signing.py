@@ -54,7 +54,10 @@ class RequestSigner:
 
 
 def _is_from_web_page(request: h11.Request) -> bool:
-    """Any site that the user visits can make the browser send a request to a loopback address."""
+    """Tell whether a request comes from another site's page.
+
+    Any site that the user visits can make the browser send a request to a loopback address.
+    """
     origin = header_of(request, b"origin")
     if origin:
         return not AllowedHosts().allows(origin.partition("://")[2] or origin)

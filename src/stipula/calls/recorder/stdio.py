@@ -99,7 +99,7 @@ class _Relay:
 
     def _run(self, *at_end: Callable[[], None]) -> None:
         with suppress(OSError):
-            while data := os.read(self._source, _CHUNK_BYTES):
+            for data in iter(partial(os.read, self._source, _CHUNK_BYTES), b""):
                 self._is_busy = True
                 self._chunks_read += 1
                 self._note_lines(data)

@@ -1,1 +1,1 @@
-"""Connections to live MCP servers."""
+"""Connects to live MCP servers."""

@@ -12,7 +12,10 @@ INPUT_METHODS = ("elicitation/create", "sampling/createMessage", "roots/list")
 
 @dataclass(eq=False)
 class Attendant:
-    """A connection that has one asks its server for all log messages."""
+    """Stands for the person who attends a connection, as in the workbench.
+
+    A connection that has one asks its server for all log messages, and passes its questions on.
+    """
 
     on_stderr: Callable[[bytes], None]
     on_request: Callable[[str, JsonObject], Awaitable[JsonObject]] | None = None
@@ -30,6 +33,7 @@ class Attendant:
                 self._time_limits.discard(limit)
 
     async def answer(self, method: str, params: JsonObject) -> JsonObject:
+        """Ask the person, and stop the clock of every running call until they have answered."""
         assert self.on_request is not None
         clock = asyncio.get_running_loop().time
         seconds_left = {}

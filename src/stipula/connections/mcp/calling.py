@@ -41,6 +41,8 @@ async def complete_call(
 
 
 class _Call:
+    """One call, which may take several requests: retries with input, or the polling of a task."""
+
     def __init__(self, connection: Connection, method: str) -> None:
         self._connection = connection
         self._method = method
@@ -134,7 +136,7 @@ class _Call:
         return task_id
 
     async def cancel_unfinished_task(self) -> None:
-        """Nobody will fetch its result, so the server should stop working on it."""
+        """Tell the server to stop a task whose result nobody will fetch."""
         if self._unfinished_task is not None:
             with suppress(ServerError):
                 params = {"taskId": self._unfinished_task}
@@ -153,6 +155,6 @@ class _Call:
 
 
 def _holds_only_state(result: Message) -> bool:
-    """Such a result asks the client to send the same call again, with the state added."""
+    """Tell whether a result only asks for the same call again, with its state added."""
     is_unfinished = result.get("resultType") == "input_required"
     return is_unfinished and "requestState" in result and not result.get("inputRequests")

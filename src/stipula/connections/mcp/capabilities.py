@@ -1,4 +1,4 @@
-"""What Stipula says it can do for a server, and how it answers when the server asks for that.
+"""Declares what Stipula can do for a server, and answers when the server asks for that.
 
 Some servers list a tool only to a client that could answer the tool's own requests. So Stipula
 declares what real clients do. It grants nothing by that: it has no roots, and it declines all else.

@@ -1,4 +1,4 @@
-"""JSON-RPC between a connection and its transport. Nothing here looks inside a result."""
+"""Carries JSON-RPC between a connection and its transport. Nothing here looks inside a result."""
 
 import asyncio
 import itertools
@@ -123,11 +123,12 @@ class Channel:
         self._answering[str(request["id"])] = asyncio.create_task(pass_on())
 
     def _stop_answering(self, params: JsonValue) -> None:
-        """The server has withdrawn a request, so nobody should be asked for its answer."""
+        """Stop asking the attendant about a request that the server has withdrawn."""
         if isinstance(params, dict) and str(params.get("requestId")) in self._answering:
             self._answering.pop(str(params["requestId"])).cancel()
 
     def _settle(self, message: Message) -> None:
+        """Hand a reply to the request that waits for it."""
         pending = self._pending.get(str(message.get("id")))
         if pending is None or pending.reply.done():
             return
@@ -196,16 +197,16 @@ class Channel:
         """Make an error whose sentence starts with "the server", and goes on with `predicate`."""
         stderr = self.secrets.hide(self._stderr.decode(errors="replace"))
         lines = [printable(line) for line in stderr.splitlines() if line.strip()]
-        return kind(self._sentence(predicate), tuple(lines[-_STDERR_LINES:]))
+        return kind(self._write_sentence(predicate), tuple(lines[-_STDERR_LINES:]))
 
     def warn(self, predicate: str) -> None:
         if self._warn:
-            self._warn(self._sentence(predicate))
+            self._warn(self._write_sentence(predicate))
 
     def quote(self, text: str) -> str:
         """Make a server's own text fit for one line of a message."""
         words = self.secrets.hide(text).split()
         return printable(" ".join(words))
 
-    def _sentence(self, predicate: str) -> str:
+    def _write_sentence(self, predicate: str) -> str:
         return self.secrets.hide(f"the server ({self._name}) {predicate}")

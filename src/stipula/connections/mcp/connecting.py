@@ -1,4 +1,4 @@
-"""Opening a connection to any kind of server, and closing it whatever happens."""
+"""Opens a connection to any kind of MCP server, and closes it whatever happens."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine
@@ -131,6 +131,7 @@ def _plan_attempts(target: "Server | InProcessServer") -> list[_Attempt]:
 
 
 def _plan_greetings(carrier: _Carrier, newest: _Greeter, revision: str | None) -> list[_Attempt]:
+    """List the ways to greet over one transport: under `revision`, or else the newest first."""
     if revision:
         return [_Attempt(carrier, partial(greet_under, revision))]
     return [
@@ -174,6 +175,7 @@ async def _carry(carrier: _Carrier, channel: Channel) -> None:
 
 
 async def _finish(carrier: asyncio.Task[None], grace: float) -> None:
+    """Give a transport's task `grace` seconds to end, and then cancel it."""
     try:
         await asyncio.wait([carrier], timeout=grace)
     finally:

@@ -1,4 +1,4 @@
-"""Requests to a connected server. Results come back as they were sent, unvalidated."""
+"""Sends requests to a connected server. Results come back as they were sent, unvalidated."""
 
 import asyncio
 import json
@@ -72,7 +72,7 @@ class Connection:
 
     async def _follow_cursors(self, section: str, page: Message) -> JsonArray:
         method = LISTINGS[section].method
-        first_entries = self._entries_of(section, page)
+        first_entries = self._read_entries(section, page)
         entries = list(first_entries)
         cursors: set[str] = set()
         size = 0
@@ -86,7 +86,7 @@ class Connection:
             if size > MAX_REPLY_BYTES:
                 raise self.channel.error(BadReplyError, f"{TOO_LARGE}, over the pages of {method}")
             page = await self.request(method, {"cursor": cursor})
-            more = self._entries_of(section, page)
+            more = self._read_entries(section, page)
             # An empty string is a cursor by the protocol, but some servers mean "none" by it.
             if cursor == "" and more == first_entries:
                 self.channel.warn(f"ends {method} with an empty cursor, where it should send none")
@@ -94,7 +94,7 @@ class Connection:
             entries += more
         return entries
 
-    def _entries_of(self, section: str, page: Message) -> JsonArray:
+    def _read_entries(self, section: str, page: Message) -> JsonArray:
         if section in page and page[section] is None:  # Go writes an empty list as null.
             return []
         entries = page.get(section)

@@ -1,4 +1,4 @@
-"""Agreeing on a protocol revision.
+"""Agrees with a server on a protocol revision.
 
 Each way to do so returns the server's greeting: its `protocolVersion` and `capabilities`, with
 `serverInfo` and `instructions` if it has any.
@@ -25,10 +25,10 @@ _GREETING_KEYS = ("capabilities", "instructions", "protocolVersion", "serverInfo
 
 def envelope(channel: Channel) -> Message:
     """Return what every request of the stateless revision carries in `_meta`."""
-    capabilities = _capabilities(channel, STATELESS_REVISION)
+    capabilities = _list_capabilities(channel, STATELESS_REVISION)
     meta: Message = {
         f"{_META}protocolVersion": STATELESS_REVISION,
-        f"{_META}clientInfo": _client_info(),
+        f"{_META}clientInfo": _describe_client(),
         f"{_META}clientCapabilities": {**capabilities, "extensions": {f"{_META}tasks": {}}},
     }
     if channel.attendant:
@@ -37,6 +37,7 @@ def envelope(channel: Channel) -> Message:
 
 
 async def greet_under(revision: str, channel: Channel) -> Message:
+    """Greet a server under one given revision."""
     if revision == STATELESS_REVISION:
         return await _discover(channel)
     result = await _offer(channel, revision)
@@ -44,7 +45,10 @@ async def greet_under(revision: str, channel: Channel) -> Message:
 
 
 async def greet_over_http(channel: Channel) -> Message:
-    """The handshake goes first, since `server/discover` brings some older servers down for good."""
+    """Agree on the newest revision over HTTP.
+
+    The handshake goes first, since `server/discover` brings some older servers down for good.
+    """
     try:
         result = await _offer(channel, NEWEST_HANDSHAKE)
     except (RpcError, WrongEndpointError):
@@ -60,9 +64,10 @@ async def greet_over_http(channel: Channel) -> Message:
 
 
 async def greet_on_stream(channel: Channel) -> Message:
-    """Discovery goes first, since the first request fixes the revision of a stream.
+    """Agree on the newest revision over a stream, such as stdio.
 
-    An older server may never answer it, so the handshake follows after a while.
+    Discovery goes first, since the first request fixes the revision of a stream. An older server
+    may never answer it, so the handshake follows after a while.
     """
     discovery = asyncio.create_task(_discover(channel))
     try:
@@ -107,8 +112,8 @@ async def _discover(channel: Channel) -> Message:
 async def _offer(channel: Channel, revision: str) -> Message:
     params = {
         "protocolVersion": revision,
-        "capabilities": _capabilities(channel, revision),
-        "clientInfo": _client_info(),
+        "capabilities": _list_capabilities(channel, revision),
+        "clientInfo": _describe_client(),
     }
     return await channel.request("initialize", params)
 
@@ -127,12 +132,12 @@ def _pick_greeting(result: Message) -> Message:
     return {"capabilities": {}, **known}
 
 
-def _capabilities(channel: Channel, revision: str) -> Message:
+def _list_capabilities(channel: Channel, revision: str) -> Message:
     if channel.offers_input:
         return input_capabilities(revision)
     return {}
 
 
 @cache
-def _client_info() -> Message:
+def _describe_client() -> Message:
     return {"name": "stipula", "version": version("stipula")}

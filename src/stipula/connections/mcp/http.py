@@ -1,4 +1,4 @@
-"""Carrying a channel to a server at a URL, over Streamable HTTP or SSE."""
+"""Carries a channel to a server at a URL, over Streamable HTTP or SSE."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -81,7 +81,7 @@ def _mirror_in_headers(channel: Channel, message: Message) -> dict[str, str]:
 
 
 def _find_local_fault(channel: Channel, item: SessionMessage) -> ServerError | None:
-    """Tell whether an error reply was made up by the SDK, for a failure on our side."""
+    """Return our own error, if the SDK made up this error reply for a failure on our side."""
     assert isinstance(item.message, JSONRPCError)
     error = item.message.error
     cause = getattr(item.metadata, "cause", None)

@@ -1,4 +1,4 @@
-"""The HTTP client under the SDK's transports. It signs requests, and judges each response."""
+"""Provides the HTTP client under the SDK's transports. It signs requests and checks responses."""
 
 from collections.abc import AsyncIterator
 from typing import Any

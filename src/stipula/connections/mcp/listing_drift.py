@@ -1,4 +1,4 @@
-"""Whether a live MCP server still matches a committed contract."""
+"""Finds where a live MCP server differs from a committed tool list."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -50,7 +50,9 @@ def drift(committed: Source, live: Source, ignore: Iterable[str] = ()) -> list[s
 
 @stack_safe
 def keeping_ignored(committed: Source, live: JsonObject, ignore: Iterable[str]) -> JsonObject:
-    """Return `live`, but as it is committed wherever it may differ, lest that count as an edit."""
+    """Return `live`, with the committed value in each ignored place, so that those stay as they
+    are.
+    """
     listed = _read_listing(committed)
     old = _key_by_name(in_order(listed))
     new = _key_by_name(in_order(live))
@@ -96,6 +98,7 @@ def _overlap(one: str, other: str) -> bool:
 
 
 def _restore(pointer: str, old: JsonObject, new: JsonObject) -> None:
+    """Make `new` hold at `pointer` what `old` holds there."""
     parent = pointer.rpartition("/")[0]
     source = value_at(old, parent)
     target = value_at(new, parent)

@@ -1,4 +1,4 @@
-"""Carrying a channel over the SDK's transports. Importing this loads the SDK, which is slow."""
+"""Carries a channel over the SDK's transports. Importing this loads the SDK, which is slow."""
 
 import asyncio
 import logging

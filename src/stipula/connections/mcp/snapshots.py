@@ -1,4 +1,4 @@
-"""Recording what a live MCP server offers."""
+"""Takes a snapshot of what a live MCP server offers."""
 
 import asyncio
 from dataclasses import replace
@@ -56,7 +56,7 @@ async def describe(connection: Connection, deadline: float | None = None) -> Jso
 async def _read_lists(connection: Connection, deadline: float | None) -> JsonObject:
     """Ask only for the lists that the server declares, since others can crash it."""
     lists: JsonObject = {section: [] for section in LISTINGS}
-    declared = _declared_sections(connection.greeting["capabilities"])
+    declared = _list_declared_sections(connection.greeting["capabilities"])
     for section in declared or ["tools"]:
         # Clients do without any list but the tools that a server has promised.
         is_optional = section != "tools" or not declared
@@ -69,7 +69,7 @@ async def _read_lists(connection: Connection, deadline: float | None) -> JsonObj
     return lists
 
 
-def _declared_sections(capabilities: JsonValue) -> list[str]:
+def _list_declared_sections(capabilities: JsonValue) -> list[str]:
     if not isinstance(capabilities, dict):
         return []
     return [

@@ -1,7 +1,7 @@
-"""A server as a child process.
+"""Runs a server as a child process, and carries a channel over its pipes.
 
-The SDK's own transport has no limit on a line, logs stray lines as failures and leaves a
-server's children running once the server itself has exited.
+The SDK's own transport has no limit on a line, logs stray lines as failures and leaves a server's
+children running once the server itself has exited.
 """
 
 import asyncio

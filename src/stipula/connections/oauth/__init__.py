@@ -1,1 +1,1 @@
-"""Signing in to MCP servers, by the OAuth client of the SDK."""
+"""Signs in to MCP servers, with the SDK's OAuth client."""

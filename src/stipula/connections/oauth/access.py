@@ -1,4 +1,4 @@
-"""The access token for requests to a server that the user has signed in to."""
+"""Supplies the access token for requests to a server that the user has signed in to."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
@@ -76,7 +76,7 @@ class AccessTokens:
             explained = explain(error, "could not be renewed", settings)
             if isinstance(explained, AuthenticationError):
                 raise self._ask_for_sign_in(explained.reason) from None
-            raise type(explained)(f"{self._subject()} {explained.reason}") from None
+            raise type(explained)(f"{self._name_sign_in()} {explained.reason}") from None
         self._on_token(token)
         return token
 
@@ -87,7 +87,7 @@ class AccessTokens:
 
     def _ask_for_sign_in(self, fault: str, scopes: tuple[str, ...] = ()) -> SignInRequiredError:
         command = login_command(self._shown_url, scopes)
-        return SignInRequiredError(f"{self._subject()} {fault}: run `{command}`")
+        return SignInRequiredError(f"{self._name_sign_in()} {fault}: run `{command}`")
 
-    def _subject(self) -> str:
+    def _name_sign_in(self) -> str:
         return f"the sign-in to {without_credentials(self._shown_url)}"

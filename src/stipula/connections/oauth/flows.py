@@ -1,4 +1,4 @@
-"""Signing in and out. Importing this loads the SDK, which is slow."""
+"""Signs in and out. Importing this loads the SDK, which is slow."""
 
 import logging
 from collections.abc import Awaitable, Callable
@@ -79,7 +79,7 @@ async def sign_out(saved: SavedSignIn) -> bool:
 def open_auth(settings: SignInSettings, saved: SavedSignIn) -> UserAuth:
     """Return the SDK's keeper of the tokens, which renews them under a lock between processes."""
     try:
-        server_settings = _server_settings(settings)
+        server_settings = _make_server_settings(settings)
     except ValueError as error:
         raise StipulaError(f"these settings cannot sign in: {error}") from None
     store = FileOAuthStore(saved.folder, encryption_key=None)
@@ -111,7 +111,7 @@ async def _pin_issuer(settings: SignInSettings, saved: SavedSignIn) -> SignInSet
     return replace(settings, issuer=issuer, scopes=settings.scopes or discovery.scopes)
 
 
-def _server_settings(settings: SignInSettings) -> ServerSettings:
+def _make_server_settings(settings: SignInSettings) -> ServerSettings:
     client = None
     if settings.client_id is not None and settings.issuer is not None:
         client = RegisteredClient(

@@ -1,4 +1,4 @@
-"""The sign-ins that this user has saved, outside any project.
+"""Keeps the user's sign-ins, outside any project.
 
 Each server has a folder that only its owner can open. It holds `sign-in.json`, which says how the
 user signed in, and the SDK's own file of tokens.

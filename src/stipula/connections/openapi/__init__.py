@@ -1,1 +1,1 @@
-"""Live HTTP APIs that describe themselves in OpenAPI."""
+"""Takes snapshots of live HTTP APIs that describe themselves in OpenAPI."""

@@ -1,4 +1,4 @@
-"""The OpenAPI document that a running service publishes, with the files that it refers to."""
+"""Fetches the OpenAPI document that a running service publishes, and the files it refers to."""
 
 import asyncio
 import re

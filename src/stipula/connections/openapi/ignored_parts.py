@@ -1,4 +1,4 @@
-"""The parts of an OpenAPI document in which a live service may differ from the committed one."""
+"""Handles the parts of an OpenAPI document in which a live service may differ from its source."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -44,8 +44,8 @@ def _merge(committed: object, live: object, paths: _Paths) -> Any:
         return committed
     if not paths or not isinstance(live, dict | list):
         return live
-    before = _members(committed)
-    after = _members(live)
+    before = _index_members(committed)
+    after = _index_members(live)
     merged: JsonObject = {}
     for key in after | before:
         below = [path[1:] for path in paths if path[0] in ("*", key)]
@@ -57,7 +57,7 @@ def _merge(committed: object, live: object, paths: _Paths) -> Any:
     return merged
 
 
-def _members(value: object) -> JsonObject:
+def _index_members(value: object) -> JsonObject:
     if isinstance(value, list):
         return {str(index): item for index, item in enumerate(value)}
     if isinstance(value, dict):

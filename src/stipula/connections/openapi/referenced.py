@@ -35,7 +35,7 @@ async def fetch_referenced_files(
     referrers = [_ServedFile("", url, document)]
     for referrer in referrers:
         for address in outward_addresses(referrer.data):
-            target = _same_origin_url(referrer.url, address)
+            target = _resolve_on_same_origin(referrer.url, address)
             if target is None:
                 continue
             name = _name_of(referrer.name, address)
@@ -56,7 +56,7 @@ async def fetch_referenced_files(
     return dict(sorted(files.items()))
 
 
-def _same_origin_url(referrer: httpx2.URL, address: str) -> httpx2.URL | None:
+def _resolve_on_same_origin(referrer: httpx2.URL, address: str) -> httpx2.URL | None:
     try:
         url = referrer.join(address)
     except (httpx2.InvalidURL, ValueError):

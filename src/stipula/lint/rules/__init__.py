@@ -1,4 +1,4 @@
-"""Every rule. Adding one is adding a `@rule` to a module here."""
+"""Collects every rule. To add one, add a function with `@rule` to a module here."""
 
 from stipula.lint.rule import LintRule
 from stipula.lint.rules import (

@@ -1,4 +1,4 @@
-"""Schemas that are not valid, as loading found them."""
+"""Reports the schemas that loading has found to be invalid."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""The subset of JSON Schema that the `parameters` field of a Gemini function takes."""
+"""Holds tools to the subset of JSON Schema that a Gemini function's `parameters` takes."""
 
 import re
 from collections.abc import Iterator
@@ -64,7 +64,7 @@ def required_undeclared(target: LintTarget) -> Iterator[Hit]:
 
 
 def _declares(node: PlacedSchema, name: str) -> bool:
-    """A branch speaks of the same object as the schema around it."""
+    """Tell whether a schema declares a property, or a schema that it is a branch of does."""
     for schema in node.ancestry():
         if name in schema.properties:
             return True

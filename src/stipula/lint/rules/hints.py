@@ -1,4 +1,4 @@
-"""What a model, or the person who approves its calls, is left to guess."""
+"""Finds what a model, or the person who approves its calls, is left to guess."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""What clients ask of the root of an input schema."""
+"""Checks what clients ask of the root of an input schema."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Valid schemas that contradict themselves."""
+"""Finds valid schemas that contradict themselves."""
 
 import json
 from collections.abc import Iterator
@@ -113,7 +113,7 @@ def _is_empty_by_mistake(schema: Schema, node: PlacedSchema) -> bool:
 
 @lru_cache(maxsize=4096)
 def _is_empty(text: str) -> bool:
-    """The answer is kept, because servers repeat the same few schemas in every tool."""
+    """Tell whether no value fits a schema. The answer is cached, since tools repeat schemas."""
     return is_unsatisfiable(Schema(json.loads(text)))
 
 

@@ -1,4 +1,4 @@
-"""What the OpenAPI specification forbids, and what it quietly ignores."""
+"""Finds what the OpenAPI specification forbids, and what it quietly ignores."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Output schemas that clients refuse or misread."""
+"""Finds output schemas that clients refuse or misread."""
 
 from collections.abc import Iterator
 

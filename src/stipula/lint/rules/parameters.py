@@ -1,4 +1,4 @@
-"""Legal schemas that clients refuse or misread in a tool's parameters."""
+"""Finds legal schemas that clients refuse or misread in a tool's parameters."""
 
 import re
 from collections.abc import Iterator

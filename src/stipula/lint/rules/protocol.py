@@ -1,4 +1,4 @@
-"""What the protocol asks of the fields around a schema."""
+"""Checks what the protocol asks of the fields around a schema."""
 
 from collections.abc import Iterator
 

@@ -40,7 +40,7 @@ _STATUS_WORDS = {
 
 
 class Refusal(Exception):
-    """Why a request gets an error that no method has worded."""
+    """An error that the server gives by itself, as for an invalid request or a crash."""
 
     def __init__(
         self,
@@ -131,6 +131,7 @@ def _suggest_facts(name: str, expected: ExpectedValue, refusal: Refusal) -> Iter
 
 
 def _describe_violation(violation: CallViolation, expected: ExpectedValue) -> Any:
+    """Describe a violation as one item of an error's list, in the properties that it has."""
     if not expected.names:
         return str(violation)
     described: dict[str, Any] = {}

@@ -135,6 +135,7 @@ class ExpectedValue:
         return readings[0]
 
     def _parse(self, text: str) -> Any:
+        """Read a text as the first expected type that it spells, or else return the same object."""
         types = self.types
         if "number" in types:
             number = _parse_number(text, self._read_float)
@@ -152,6 +153,7 @@ class ExpectedValue:
         return text
 
     def _expect(self, cursor: Cursor) -> "ExpectedValue":
+        """Return what is expected at a place further in, which is worked out only once."""
         if cursor not in self._children:
             # `true` and `false` say nothing about a type.
             branches = [root for root in cursor.roots if isinstance(root, dict)]

@@ -119,7 +119,7 @@ def read_field(
     if encoding.media_type and is_json_field(encoding):
         return _read_json_field(name, [decode(text) for text in texts], expected)
     if encoding.style and not encoding.explode:
-        return _one_or_all([read_delimited(text, encoding, expected, decode) for text in texts])
+        return _unwrap_single([read_delimited(text, encoding, expected, decode) for text in texts])
     return _read_repeated(texts, expected, decode)
 
 
@@ -144,14 +144,18 @@ def read_form(
     return form
 
 
-def _one_or_all(values: list[Any]) -> Any:
-    """A field that is repeated becomes a list, which a schema of one value then refuses."""
+def _unwrap_single(values: list[Any]) -> Any:
+    """Return a field's only value, or a list if it was repeated.
+
+    A schema that expects one value then refuses the list.
+    """
     return values[0] if len(values) == 1 else values
 
 
 def _read_spread_object(
     fields: Fields, expected: ExpectedValue, decode: Decode, others: Collection[str]
 ) -> Any:
+    """Read an exploded object, each of whose members is a field of its own."""
     members: dict[str, Any] = {}
     takes_any_name = expected.is_free_form
     for name, texts in fields.items():
@@ -161,10 +165,11 @@ def _read_spread_object(
 
 
 def _read_repeated(texts: list[str], expected: ExpectedValue, decode: Decode) -> Any:
+    """Read the texts of a field that may be repeated, once for each item of an array."""
     if texts == [""] and expected.types == {"object"}:
         return {}  # Without this one empty field, an empty object would not be sent.
     if "array" not in expected.types:
-        return _one_or_all([expected.convert(decode(text)) for text in texts])
+        return _unwrap_single([expected.convert(decode(text)) for text in texts])
     items = [decode(text) for text in texts]
     readings: list[Any] = [expected.convert_items(items)]
     if len(items) == 1 and expected.types != {"array"}:
@@ -181,10 +186,11 @@ def _read_json_field(name: str, texts: list[str], expected: ExpectedValue) -> An
         raise WireError(f"the field {name!r} cannot be read: {error}") from error
     if expected.types == {"array"} and not isinstance(values[0], list):
         return values  # Each field holds one item.
-    return _one_or_all(values)
+    return _unwrap_single(values)
 
 
 def _stem_of(key: str) -> str:
+    """Return the name before any brackets, as `filter` in `filter[tag]`."""
     return key.partition("[")[0]
 
 
@@ -206,7 +212,7 @@ def _nest_brackets(name: str, fields: Fields, decode: Decode) -> dict[str, Any]:
             parent = parent[step or "0"]
         decoded = [decode(text) for text in texts]
         if steps[-1]:
-            parent[steps[-1]] = _one_or_all(decoded)
+            parent[steps[-1]] = _unwrap_single(decoded)
         else:
             for text in decoded:
                 parent[str(len(parent))] = text
@@ -230,6 +236,7 @@ def _convert_nested(nested: dict[str, Any], expected: ExpectedValue) -> Any:
             if "array" not in here.types or not all(name.isdecimal() for name in texts):
                 pending += [(texts, name, here.member(name)) for name in texts]
                 continue
-            texts = holder[key] = list(texts.values())
+            texts = list(texts.values())
+            holder[key] = texts
         pending += [(texts, index, here.item(index)) for index in range(len(texts))]
     return result[0]

@@ -38,6 +38,7 @@ class Part:
 
 
 def split_parts(content_type: str, data: bytes) -> list[Part]:
+    """Split a whole body. Raises `WireError` if it is malformed or cut short."""
     if not data:
         return []
     _, options = parse_options_header(content_type)

@@ -38,7 +38,7 @@ def join_headers(headers: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 
 class RequestHead:
-    """All of a request but its body, split into the places where parameters stand."""
+    """A request without its body, split into the places where parameters stand."""
 
     def __init__(self, path_values: Mapping[str, str], query: str, headers: Mapping[str, str]):
         self.path_values = path_values
@@ -120,6 +120,7 @@ class ParameterReader:
         return read_delimited(text, self.encoding, self.expected, decode)
 
     def _read_among(self, fields: Fields, others: Collection[str]) -> Any:
+        """Read the parameter from the fields of a query or of a `Cookie` header."""
         decode: Decode = decode_query
         if self.encoding.style == "cookie":
             decode = str  # This style escapes nothing.

@@ -1,1 +1,1 @@
-"""The evidence that holds on any machine: what the processes do, and whether the GPU rests."""
+"""Weighs the evidence that holds on any machine: what processes do, and whether a GPU rests."""

@@ -1,4 +1,4 @@
-"""Evidence that supports an answer but never decides one: counters, traffic and command lines."""
+"""Finds evidence that supports an answer but never decides: counters, traffic and commands."""
 
 from collections.abc import Iterator, Sequence
 from statistics import fmean
@@ -32,7 +32,10 @@ def _compute_means(readings: Sequence[Reading], signals: Sequence[str]) -> dict[
 
 
 def _read_counters(working: Sequence[Reading]) -> Clue | None:
-    """Decoding reads every weight for each token, so it waits for memory more than it computes."""
+    """Compare tensor activity with memory activity.
+
+    Decoding reads every weight for each token, so it waits for memory more than it computes.
+    """
     means = _compute_means(working, list(_COUNTERS))
     if not means:
         return None

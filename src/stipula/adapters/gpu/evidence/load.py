@@ -48,7 +48,10 @@ def is_at_rest(readings: Sequence[Reading]) -> bool:
 
 
 def _has_burst(readings: Sequence[Reading]) -> bool:
-    """Cards idle at anything from 10 W to over 100 W, so power only confirms utilisation."""
+    """Tell whether any reading shows a burst of utilisation that its power confirms.
+
+    Power alone would not do, since cards idle at anything from 10 W to over 100 W.
+    """
     usual_watts = median(known_values(readings, "watts") or [0.0])
     for reading in readings:
         if (reading.utilization or 0.0) < _BURST_PCT:

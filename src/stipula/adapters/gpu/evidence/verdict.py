@@ -1,4 +1,4 @@
-"""An answer about one GPU, with the evidence for it."""
+"""Defines an answer about one GPU, with the evidence for it."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace

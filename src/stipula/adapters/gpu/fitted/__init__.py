@@ -1,1 +1,1 @@
-"""The classifier that `stipula gpu fit` learns from the telemetry of one fleet's own jobs."""
+"""Holds the classifier that `stipula gpu fit` learns from one fleet's own jobs."""

@@ -92,7 +92,9 @@ def format_scores(answers_by_name: Mapping[str, Sequence[Answer]]) -> str:
 
 def _format_class(label: str, scores: ClassScores) -> str:
     right = f"{scores.right}/{scores.answers}"
-    precision = calibration = answered = "-"
+    precision = "-"
+    calibration = "-"
+    answered = "-"
     if scores.answers:
         precision = f"{scores.right / scores.answers:.1%}"
         calibration = f"{scores.calibration_error:.3f}"

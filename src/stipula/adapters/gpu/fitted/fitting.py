@@ -22,6 +22,7 @@ _STEADY_POINTS = 15.0
 
 
 def fit(windows: Sequence[Window]) -> Parameters:
+    """Fit a classifier on labelled windows, with a scorer for each view that has enough of them."""
     busy = folds.select_busy(windows)
     missing = folds.find_missing_label(busy)
     if missing:
@@ -72,6 +73,10 @@ def _find_lightest_training(windows: Sequence[Window]) -> float:
 
 
 def _fit_scorer(view: View, scorable: Sequence[Window], unit: str | None) -> Scorer | None:
+    """Fit the regression of one view, and find its margins on recordings that are held out.
+
+    With no `unit`, nothing can be held out, and the margins are untested.
+    """
     windows = [window for window in scorable if _informs(view, window)]
     if not view.signals or not windows:
         return None
@@ -115,6 +120,7 @@ def _score_held_out(
 
 
 def _informs(view: View, window: Window) -> bool:
+    """Tell whether a window is like enough to a view to be used in fitting it."""
     own = window.measures.view
     if own.power != view.power or own.is_brief != view.is_brief:
         return False

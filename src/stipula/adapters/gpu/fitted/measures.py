@@ -121,7 +121,10 @@ def _make_stretch(readings: list[Reading]) -> Stretch:
 
 
 def _is_interrupted(stretch: Stretch) -> bool:
-    """Training also rests, to compile, evaluate or save. Requests leave short, frequent gaps."""
+    """Tell whether a stretch rests as training does, to compile, evaluate or save.
+
+    Requests, by contrast, leave short and frequent gaps.
+    """
     bursts = 0
     rests = []
     for is_light, run in groupby(stretch.points, lambda p: p.utilization < LIGHTEST_WORK_PCT):

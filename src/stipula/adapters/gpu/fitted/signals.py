@@ -1,4 +1,4 @@
-"""The shapes of utilisation and power that a fitted classifier weighs.
+"""Measures the shapes of utilisation and power that a fitted classifier weighs.
 
 None of them uses watts, memory or the GPU's name, which tell more about the machine than about the
 work. Saved classifiers hold weights for these by name, so their meaning must never change.
@@ -136,6 +136,8 @@ def _measure_swing(stretch: Stretch) -> float | None:
 
 @dataclass(frozen=True)
 class Signal:
+    """One figure that the classifier weighs: how it is measured, and how it is scaled."""
+
     title: str
     unit: str
     measure: Callable[[Stretch], float | None]

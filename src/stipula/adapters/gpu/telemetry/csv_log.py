@@ -1,4 +1,4 @@
-"""The csv backend, which reads a saved log in any of the formats that it knows."""
+"""Reads a saved log in any format that we know. This is the csv backend."""
 
 import heapq
 from collections import defaultdict
@@ -163,7 +163,7 @@ def _arrange(
 
 
 def _number_gpus(traces: list[_Trace]) -> dict[Gpu, list[Reading]]:
-    """GPUs with no index are counted as they appear, which is nvidia-smi's order too."""
+    """Give each GPU its index. Those without one are counted as they appear, as in nvidia-smi."""
     taken = {trace.identity.number for trace in traces}
     free = (number for number in count() if number not in taken)
     log = {}

@@ -1,4 +1,4 @@
-"""What a command line says of its work.
+"""Tells what a command line says of its work.
 
 A command line may hold keys, and belongs to another user. So only the words below are ever kept.
 """

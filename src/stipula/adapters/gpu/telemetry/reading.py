@@ -1,4 +1,4 @@
-"""What every backend is asked for, and what it gives."""
+"""Defines what every backend is asked for, and what it gives."""
 
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator

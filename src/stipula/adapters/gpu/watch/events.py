@@ -1,4 +1,4 @@
-"""What a watch is told to look for, and what it reports."""
+"""Defines what a watch is told to look for, and what it reports."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -31,7 +31,7 @@ class Expectation:
         return self._report(elapsed, seen, f"for {self._mismatch_seconds:.0f} s")
 
     def finish(self, elapsed: float) -> WatchEvent | None:
-        """At the end of a short watch, a mismatch that nothing contradicted counts as lasting."""
+        """Report a mismatch that has lasted for the whole watch, however short that was."""
         if self._mismatch is None or self._has_matched:
             return None
         return self._report(elapsed, self._mismatch, "for the whole watch")

@@ -74,6 +74,7 @@ class Tracker:
             yield mismatch
 
     def _judge(self, elapsed: float) -> Iterator[WatchEvent]:
+        """Classify the current window, and yield each change of class and each mismatch."""
         seconds = 0.0
         if self.latest is not None:
             # A gap in a log proves nothing about the time that it spans.

@@ -1,4 +1,4 @@
-"""Benchmark clients. Each name in the contract's enum is a module here, with a `PROVIDER`."""
+"""Describes benchmark clients. Each name in the contract's enum is a module with a `PROVIDER`."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field

@@ -1,1 +1,1 @@
-"""What Linux shows of the processes on a GPU. No code, weights or data are read."""
+"""Reads what Linux shows of the processes on a GPU. No code, weights or data are read."""

@@ -1,1 +1,1 @@
-"""The formats of saved logs, and the work that they share."""
+"""Reads the formats of saved logs."""

@@ -1,4 +1,4 @@
-"""What the reader of each format of log gives."""
+"""Defines what the reader of each format of log gives."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol

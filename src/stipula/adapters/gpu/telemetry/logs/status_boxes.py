@@ -36,6 +36,7 @@ class StatusBoxReader:
         return "memory-usage" in text and "gpu-util" in text
 
     def read_line(self, line: str) -> list[Row]:
+        """Take one line. A GPU has two in a box, and the second completes its row."""
         if not line.strip():
             return []
         gpu = self._pending_gpu

@@ -81,7 +81,10 @@ def _get_value(reading: Reading, signal: str) -> float:
 
 
 def _list_clipped_steps(values: list[float]) -> list[float]:
-    """The rare large steps, where a job starts or stops, would drown the small regular ones."""
+    """List the steps from each value to the next, with the largest cut down.
+
+    The rare large ones, where a job starts or stops, would drown the small regular ones.
+    """
     steps = [later - earlier for earlier, later in pairwise(values)]
     sizes = sorted(abs(step) for step in steps)
     limit = sizes[len(steps) * 7 // 8] or inf

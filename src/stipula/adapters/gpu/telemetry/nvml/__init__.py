@@ -1,1 +1,1 @@
-"""Live readings, through NVIDIA's management library."""
+"""Takes live readings through NVIDIA's management library."""
