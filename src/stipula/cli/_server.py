@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import wraps
-from pathlib import Path
 from typing import Any
 
 import click
@@ -92,21 +91,6 @@ def server_table_options(callback: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_OPTIONS):
         decorated = option(decorated)
     return decorated
-
-
-def server_options(callback: Callable[..., None]) -> Callable[..., None]:
-    """Add the options that name a server, and pass the command a `Server` or else None."""
-
-    @wraps(callback)
-    def with_server(*args: Any, table: dict[str, Any], **values: Any) -> None:
-        from stipula.connections.server import Server
-
-        server = None
-        if table:
-            server = Server.from_table(table, Path.cwd())
-        callback(*args, server=server, **values)
-
-    return server_table_options(with_server)
 
 
 def print_warning(text: str) -> None:
