@@ -82,13 +82,6 @@ def test_no_value():
         build({"type": "integer", "minimum": 2, "maximum": 1})
 
 
-def test_a_witness_is_improved_only_where_it_stays_one():
-    schema = link(record(price=TEXT, name=TEXT))
-    witness = {"price": "a", "name": "a"}
-    improved = PlausibleValues().improve(schema, witness, lambda value: len(value["name"]) < 2)
-    assert improved == {"price": "19.99", "name": "a"}
-
-
 def test_a_web_of_recursive_definitions_gives_a_small_value():
     generator = random.Random(1)
 

@@ -92,7 +92,10 @@ def _real_changes(old: JsonValue, new: JsonValue) -> list[JsonChange]:
 
 
 def _only_moves_references(edit: JsonChange) -> bool:
-    """Every reference moves to `components` when a TypeSpec source gets its first operation."""
+    """Tell whether an edit only moves references between `$defs` and `components`.
+
+    Every reference does that when a TypeSpec source gets its first operation.
+    """
     return edit.kind == "changed" and _write_as_bundle(edit.old) == _write_as_bundle(edit.new)
 
 

@@ -258,6 +258,7 @@ class SchemaComparison:
         return EditOutcome("variant-changed", verdict, sentence, outcome.goal)
 
     def _write_finding(self, judgement: _Judgement) -> PendingFinding:
+        """Turn a judged edit into a finding, with its sentence and the facts that its id hashes."""
         edit = judgement.route.edit
         outcome = judgement.outcome
         steps = judgement.route.steps

@@ -43,6 +43,7 @@ class WitnessLifter:
         return witness
 
     def _set_into_parent(self, edge: ChildEdge, part: JsonValue) -> Witness | None:
+        """Put a witness for a part into a valid parent. Return None if that proves nothing."""
         solver = self._solver
         if isinstance(edge.position, Term):
             return None

@@ -90,13 +90,15 @@ class PendingFinding:
         return (place, self.rule, self.verdict, repr(self.constraints))
 
     def finish(self, subject: Subject | None, policy: Policy) -> Finding:
+        """Make the finding final, with its id, its place and its verdict under `policy`."""
         subject_kind = ""
         if subject:
             subject_kind = subject.kind.name
         elif self.uses and self.subject:
             subject_kind = COMPONENT
 
-        file = line = None
+        file = None
+        line = None
         if self.place:
             source = self.place.location()
             if source.line:

@@ -71,7 +71,7 @@ class WitnessPolisher:
             return value
 
     def _polish(self, value: JsonValue, spot: Spot) -> JsonValue:
-        """Witnesses share most of their parts, so each part is polished once for each spot."""
+        """Polish a part once for each spot, since witnesses share most of their parts."""
         if not _may_improve(value) or spot.depth > _DEEPEST:
             return value
         if spot.examples:

@@ -57,6 +57,11 @@ class Usage:
     def _decide_flows(
         self, policy: Policy, contracts: Iterable[Contract]
     ) -> dict[Direction, set[str]]:
+        """Name the definitions that flow in each direction.
+
+        The configuration decides first, and then the use in a contract. What is left flows both
+        ways, or as the policy's direction says.
+        """
         configured: dict[Direction, set[str]] = {
             "input": match_names(self._subjects, policy.inputs),
             "output": match_names(self._subjects, policy.outputs),

@@ -69,6 +69,8 @@ def unreadable(path: Path, error: OSError) -> InputError:
 
 
 class _Disk:
+    """Reads files from the file system."""
+
     def read_bytes(self, path: Path) -> bytes:
         try:
             with path.open("rb") as file:

@@ -114,6 +114,7 @@ class _ValueBuilder:
         return InputError(Location(self._name, mark.line + 1, mark.column + 1), reason)
 
     def _build_value(self, event: _Event, depth: int) -> JsonValue:
+        """Build the value that starts with `event`, and note its anchor."""
         sort = type(event).__name__
         if sort == "AliasEvent":
             return self._expand_alias(event, depth)
@@ -220,6 +221,7 @@ class _ValueBuilder:
         return items
 
     def _build_mapping(self, depth: int) -> JsonObject:
+        """Build a mapping from the events up to its end, with its `<<` keys merged."""
         members: JsonObject = {}
         lines: dict[str, int] = {}
         merged: list[JsonObject] = []

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from stipula.documents.equality import spelling
-from stipula.schema.graphs import reachable, strongly_connected
+from stipula.schema.graphs import strongly_connected
 from stipula.schema.linked import Schema, definition_name, reference_to, referenced_names
 from stipula.schema.traversal import SchemaNode, map_subschemas
 
@@ -74,11 +74,6 @@ class Pool:
 
     def target(self, reference: str) -> Definition:
         return self._by_reference[reference]
-
-    def closure(self, root: Definition) -> list[Definition]:
-        """List the definitions that `root` uses, directly or not."""
-        keys = reachable(root.uses, lambda key: self.definitions[key].uses)
-        return [self.definitions[key] for key in keys]
 
     def gather(self, roots: Iterable[Definition]) -> Schema:
         """Make one schema for several roots: an object that holds each under its key."""

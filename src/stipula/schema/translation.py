@@ -123,6 +123,7 @@ class Translation:
         return fault is None
 
     def _translate(self, node: JsonValue, pointer: str, context: Context) -> SchemaNode:
+        """Restate one subschema in draft 2020-12. What cannot be read is kept under `UNREAD`."""
         if isinstance(node, bool):
             return node
         if not isinstance(node, dict):

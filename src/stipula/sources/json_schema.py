@@ -102,6 +102,7 @@ def _add_place(places: dict[str, Place], name: str, place: Place) -> None:
 def _link_subjects(
     places: dict[str, Place], resources: Resources, whole: Place, clashes: Iterable[LinkFault] = ()
 ) -> Contract:
+    """Link the schemas at these places, and make each of them a subject of one contract."""
     linker = Linker(resources)
     for name, place in places.items():
         linker.declare(place, name)

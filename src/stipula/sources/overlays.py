@@ -60,6 +60,8 @@ def apply_overlays(document: Document, overlays: Iterable[Document]) -> Document
 
 
 class _Editor:
+    """Applies overlays to a copy of a document, and remembers which of them wrote each value."""
+
     def __init__(self, original: Document) -> None:
         self._original = original
         # The copy shares no parts, as a YAML alias and its anchor do. The list gives it a slot.

@@ -105,6 +105,7 @@ def _add_subject(subjects: dict[str, Subject], subject: Subject) -> None:
 def _with_sides(
     tool: Subject, entry: JsonObject, source: SourceFiles, known: Translations
 ) -> Subject:
+    """Return a tool with its input and output schemas linked, and their defects noted."""
     sides: dict[str, Side] = {}
     defects = list(tool.defects)
     if entry.get("inputSchema") is None:

@@ -93,6 +93,7 @@ def verdict_of(group: Group) -> Verdict:
 
 
 def effect_of(finding: Finding) -> Effect:
+    """Restate a finding as an action on its holder, with a signature that like edits share."""
     path = from_pointer(finding.location)
     flow: str = finding.direction or ""
     if finding.subject_kind == "definition":

@@ -31,7 +31,10 @@ def group_effects(effects: Sequence[Effect], versions: Versions) -> list[Group]:
 
 
 def _written_edits(group: Group) -> Iterator[Hashable]:
-    """One edit has an effect in each direction, and in each subject that uses its definition."""
+    """Yield a key for each edit as it was written.
+
+    One edit has an effect in each direction, and in each subject that uses its definition.
+    """
     for effect in group:
         facts = effect.finding.facts
         if facts.edit is None:
@@ -43,12 +46,12 @@ def _written_edits(group: Group) -> Iterator[Hashable]:
 
 
 def _signatures(group: Group) -> Iterator[Hashable]:
-    """Copies of one type got the same edits. A new variant is one decision wherever it is."""
+    """Yield a key that is shared by the copies of one type, which all got the same edits."""
     yield (verdict_of(group), frozenset(effect.signature for effect in group))
 
 
 def _extents(group: Group) -> Iterator[Hashable]:
-    """Edits that were made in just the same places were made together."""
+    """Yield a key for the places of a group. Edits in just the same places were made together."""
     verdict = verdict_of(group)
     actions = {effect.action for effect in group}
     if group[0].action == "other":
@@ -69,7 +72,7 @@ def _holders_of(group: Group) -> frozenset[Holder]:
 
 
 def _join_tags_with_their_unions(groups: list[Group]) -> list[Group]:
-    """The listed values of a property follow the union that it lies in."""
+    """Join an edit to a tag's listed values with the edit to the variants of its union."""
 
     def has_variants(group: Group) -> bool:
         return any(effect.action == "variant" for effect in group)
@@ -140,7 +143,10 @@ def _listed_names(version: Version, holder: Holder) -> frozenset[str]:
 
 
 def _is_closed_result_growing(group: Group) -> bool:
-    """Such additions break only because the results were closed, and that is their one cause."""
+    """Tell whether a group only adds properties to closed results.
+
+    Such additions break only because the results were closed, and that is their one cause.
+    """
     rules = {effect.finding.rule for effect in group if effect.finding.verdict != "compatible"}
     if rules != {"output-property-added"}:
         return False

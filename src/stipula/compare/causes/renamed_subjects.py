@@ -23,6 +23,8 @@ class Respelling(NamedTuple):
 
 
 class Rename(NamedTuple):
+    """The old and the new name of one subject."""
+
     old: str
     new: str
 
@@ -106,7 +108,10 @@ def _list_likenesses(subject: Subject) -> Iterator[_Likeness]:
 
 
 def _is_convincing(likeness: _Likeness, old: Subject, new: Subject) -> bool:
-    """Reading and deleting a file take the same input, so a schema needs more beside it."""
+    """Tell whether two subjects are alike enough for one to be the other, renamed.
+
+    Equal schemas are not enough, since reading and deleting a file take the same input.
+    """
     if likeness.sort not in ("schemas", "properties"):
         return True
     before = set(words_of(old.name))

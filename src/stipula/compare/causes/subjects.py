@@ -29,6 +29,7 @@ class SubjectGroups(NamedTuple):
 
 
 def group_subjects(effects: Sequence[Effect], versions: Versions) -> SubjectGroups:
+    """Group the subjects that came or went into renames and families, and set the rest aside."""
     old = versions.old.contract
     new = versions.new.contract
     went = {effect.holder.subject: effect for effect in effects if effect.finding.rule == WENT}
@@ -56,7 +57,7 @@ def group_subjects(effects: Sequence[Effect], versions: Versions) -> SubjectGrou
 
 
 def _look_up(contract: Contract, effects: dict[str, Effect]) -> list[Subject]:
-    """A report may also hold findings about a live server, whose subjects no contract here has."""
+    """Return the named subjects. A finding about a live server may name one that is not here."""
     return [contract.subjects[name] for name in effects if name in contract.subjects]
 
 

@@ -40,7 +40,7 @@ def trace_causes(old: Contract, new: Contract, findings: Sequence[Finding]) -> t
 
 
 def _weigh_harm(effect: Effect) -> int:
-    """Calls that fail are worse than results that lack something, and those than a surplus."""
+    """Weigh an effect: a failed call is worst, then a lack in a result, then a surplus."""
     finding = effect.finding
     if finding.direction is None:
         return 8  # a whole subject is concerned

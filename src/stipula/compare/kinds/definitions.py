@@ -16,6 +16,7 @@ from stipula.contract.model import Direction
 def judge_definitions(
     context: ComparisonContext, pairs: list[SubjectPair]
 ) -> Iterator[PendingFinding]:
+    """Judge each pair of definitions in every direction in which it flows."""
     readable: dict[str, SidePair] = {}
     for old, new in pairs:
         if "value" in old.sides and "value" in new.sides:

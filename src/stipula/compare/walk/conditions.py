@@ -60,6 +60,7 @@ def compare_conditions(match: BranchPair) -> ConditionDifferences:
 
 
 def _conditions_by_test(match: BranchPair, branch: UnionBranch) -> dict[Term, _Condition]:
+    """Index a branch's `if` and `dependentSchemas` by their tests, joining equal ones."""
     compiler = match.compiler
     terms = match.terms
     found: dict[Term, _Condition] = {}

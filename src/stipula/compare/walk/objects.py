@@ -1,4 +1,4 @@
-"""Edits to the properties of an object, and edges to their values."""
+"""Finds the edits to an object's properties, and the edges that lead on to their values."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -41,6 +41,7 @@ def knows_name(branch: UnionBranch, name: str) -> bool:
 
 
 def _is_untouched(match: BranchPair, name: str) -> bool:
+    """Tell quickly whether a property is required alike, and has the same schemas, in both."""
     if (name in match.old.required) != (name in match.new.required):
         return False
     old = match.old.properties.get(name)
@@ -53,6 +54,7 @@ def _is_untouched(match: BranchPair, name: str) -> bool:
 
 
 def _compare_property(match: BranchPair, name: str) -> Iterator[Difference]:
+    """Yield the edits to one property, and the edge to its value if both versions have it."""
     old = match.old
     new = match.new
     member = property_of(match, name)
@@ -85,6 +87,7 @@ def _is_conditional(branch: UnionBranch, name: str) -> bool:
 
 
 def schemas_for_name(branch: UnionBranch, name: str) -> list[Subschema]:
+    """List the subschemas that a branch applies to the property `name`."""
     found = []
     for part in branch.parts:
         own = []

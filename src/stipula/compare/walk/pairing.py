@@ -108,6 +108,7 @@ def _pair_twins(old: list[UnionBranch], new: list[UnionBranch]) -> list[Partners
 def _pair_by_likeness(
     old: list[UnionBranch], new: list[UnionBranch], tag: str | None
 ) -> list[Partners]:
+    """Pair the branches that are most alike. One name counts most, and other tags rule it out."""
     if len(old) * len(new) > _MOST_COMPARISONS:
         return []
     features = {branch: _features(branch) for branch in (*old, *new)}

@@ -74,6 +74,7 @@ class RouteFinder:
         most_pairs: int,
         is_peer: Callable[[str | None], bool] = lambda owner: False,
     ) -> Routes:
+        """Find the routes to each edit, breadth first. A pair is visited only a few times."""
         routes: Routes = {}
         arrivals = Counter([root.versions])
         departures: Counter[SchemaPair] = Counter()

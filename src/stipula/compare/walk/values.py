@@ -170,6 +170,7 @@ def _whole_enum_edits(whole: BranchPair, kinds: int) -> Iterator[Edit]:
 
 
 def _enum_edits(match: BranchPair, old: _Listing, new: _Listing) -> Iterator[Edit]:
+    """Yield the edit to a list of allowed values, with what its loss and its gain would mean."""
     if match.old.term.unmarked is match.new.term.unmarked:
         return
     sent = match.choose_sender(old, new).values

@@ -110,7 +110,8 @@ class Compiler:
     def _compile(self, node: JsonObject) -> _Compiled:
         key = self._key_of(node)
         compiled = self._compiled.get(key) or self._translate(node)
-        self._compiled[key] = self._compiled[id(node)] = compiled
+        self._compiled[key] = compiled
+        self._compiled[id(node)] = compiled
         return compiled
 
     def _key_of(self, node: JsonObject) -> int | bytes:
@@ -326,6 +327,7 @@ def _union(compiler: Compiler, branches: list[SchemaNode], node: JsonObject) -> 
 
 
 def _no_two(compiler: Compiler, branches: list[SchemaNode]) -> Term:
+    """Compile the half of `oneOf` that forbids a value to fit two branches."""
     terms = compiler.terms
     overlaps = compiler.summaries.overlapping([compiler.term(branch) for branch in branches])
     pairs = list(islice(overlaps, _MOST_OVERLAPS + 1))

@@ -52,6 +52,7 @@ class _Writer:
         return definitions
 
     def _write_compound(self, term: Term) -> JsonObject:
+        """Write a term that has parts as a schema, which refers to those parts."""
         if term.op is Op.LAZY:
             return {"allOf": [self.refer_to(term.data())]}
         if term.op is Op.EACH:

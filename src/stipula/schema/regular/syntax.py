@@ -211,6 +211,7 @@ class _Parser:
         return characters.among(self._next())
 
     def _read_escape(self) -> Ranges:
+        """Read what follows a backslash, and return the characters that it stands for."""
         by_code = self._take(_CODE)
         if by_code:
             code = int(by_code[1] or by_code[2] or by_code[3], 16)

@@ -123,6 +123,7 @@ def _find_text(builder: Builder, variant: Variant, usual: str, length: int) -> J
 
 
 def _text_edges(variant: Variant, usual: str, generator: random.Random) -> Iterator[Edge]:
+    """Yield the awkward texts to try for a string, cut or padded to its allowed lengths."""
     text_format = variant.first("format")
     if text_format in _FORMAT_EDGES:
         yield from _format_edges(text_format)

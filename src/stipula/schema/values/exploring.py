@@ -46,6 +46,7 @@ class Explorer:
         return not self._pending
 
     def _explore_part(self, part: Part) -> None:
+        """Collect the valid options for one part of a value, and some that just miss."""
         variants = list(islice(variants_of(self._schema, part.roots), _MOST_VARIANTS))
         if part.is_optional:
             self._offer(Option(part, None, "is absent", is_absent=True))
@@ -129,7 +130,10 @@ class Explorer:
         return False
 
     def _offer_with_siblings(self, option: Option) -> None:
-        """A property may be valid only beside others, so the solver builds the object around it."""
+        """Offer a property inside a whole object that the solver builds around it.
+
+        Some properties are valid only beside others.
+        """
         holder = option.part.holder
         if holder is None or not isinstance(holder.value, dict):
             return

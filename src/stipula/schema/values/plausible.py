@@ -1,7 +1,7 @@
 """Valid values that look like real data. The same schema always gives the same value."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -10,7 +10,6 @@ from stipula.documents.equality import copy_json
 from stipula.documents.json_types import JsonArray, JsonObject, JsonValue
 from stipula.schema.linked import Schema
 from stipula.schema.values.numbers import tidy_number
-from stipula.schema.values.paths import Leaf, leaves_of, with_part
 from stipula.schema.values.solving import LONGEST_VALUE, NoValueError, ValueFinder
 from stipula.schema.values.variants import Variant, variants_of
 from stipula.schema.values.vocabulary import (
@@ -85,50 +84,6 @@ class PlausibleValues:
             with suppress(_TooLargeError):
                 return builder.build([schema.root], Position(name))
         raise NoValueError
-
-    def improve(
-        self,
-        schema: Schema,
-        value: JsonValue,
-        still_serves: Callable[[JsonValue], bool],
-        *,
-        name: str = "",
-    ) -> JsonValue:
-        """Make each text and number of a value plausible, where `still_serves` accepts the result.
-
-        This turns a witness of the solver into one that looks like a real call.
-        """
-        for leaf in islice(leaves_of(value), _MOST_PARTS):
-            if leaf.value is None or isinstance(leaf.value, bool):
-                continue
-            variant = self._variant_at(schema, value, leaf)
-            if variant is None or variant.members is not None:
-                continue
-            with suppress(NoValueError):
-                builder = Builder(self.finder, schema)
-                part = builder.build_variant(variant, Position(leaf.name or name))
-                candidate = with_part(value, leaf.path, part)
-                if part != leaf.value and still_serves(candidate):
-                    value = candidate
-        return value
-
-    def _variant_at(self, schema: Schema, value: JsonValue, leaf: Leaf) -> Variant | None:
-        """Follow the leaf's path through the variants that the value has taken."""
-        variant = self._variant_taken(schema, [schema.root], value)
-        for step in leaf.path:
-            if variant is None:
-                return None
-            value = value[step]  # type: ignore[index]
-            variant = self._variant_taken(schema, variant.nodes_at(step), value)
-        return variant
-
-    def _variant_taken(
-        self, schema: Schema, roots: Sequence[JsonValue], value: JsonValue
-    ) -> Variant | None:
-        for variant in variants_of(schema, roots):
-            if not self.finder.breaks(schema, variant.conditions, value, formats=False):
-                return variant
-        return None
 
 
 class _TooLargeError(Exception):

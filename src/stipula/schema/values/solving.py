@@ -66,13 +66,13 @@ class ValueFinder:
         self._without_formats = _Reader(pool, options)
 
     def fits(self, schema: Schema, nodes: Iterable[JsonValue], value: JsonValue) -> bool:
-        """Whether the value is certainly valid, with its well-known formats too."""
+        """Tell whether the value is certainly valid, with its well-known formats too."""
         return self._check(self._with_formats, schema, nodes, value) is True
 
     def breaks(
         self, schema: Schema, nodes: Iterable[JsonValue], value: JsonValue, *, formats: bool
     ) -> bool:
-        """Whether the value is certainly invalid."""
+        """Tell whether the value is certainly invalid."""
         reader = self._with_formats if formats else self._without_formats
         return self._check(reader, schema, nodes, value) is False
 

@@ -214,7 +214,7 @@ def _types_of(nodes: list[JsonObject]) -> list[str]:
 
 
 def _wider_types(members: JsonArray) -> set[str]:
-    """JSON Schema counts 1.0 as an integer."""
+    """Add `integer` if a member is a whole float, since JSON Schema counts 1.0 as an integer."""
     if any(isinstance(member, float) and member.is_integer() for member in members):
         return {"integer"}
     return set()

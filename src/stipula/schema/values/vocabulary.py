@@ -170,7 +170,7 @@ def suggest_numbers(name: str, ordinal: int) -> list[float]:
 
 
 def _look_up(words: list[str], table: Mapping[str, _Value]) -> list[_Value]:
-    """The last words of a name say most: `customer_first_name` is a first name."""
+    """Look a name up by its last words, which say most: `customer_first_name` is a first name."""
     keys = ["".join(words[-2:])]
     for word in reversed(words):
         keys += [word, word.removesuffix("s")]

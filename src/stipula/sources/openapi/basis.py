@@ -29,6 +29,8 @@ class _Text(NamedTuple):
 
 
 class BasisReader:
+    """Digests what a side is written as, together with all that it refers to."""
+
     def __init__(self, resources: Resources, references: References, own: Document) -> None:
         self._resources = resources
         self._references = references

@@ -135,6 +135,7 @@ class MessageReader:
     def _read_contents(
         self, holder: Located, direction: Direction, prefix: str
     ) -> dict[str, Content]:
+        """Read a `content` table, with a side for each media type."""
         holder.refuse("schema", "put it under content and a media type")
         contents: dict[str, Content] = {}
         for spelling, entry in holder.members("content"):

@@ -161,6 +161,7 @@ class _OperationParts:
         self._defective.append(side)
 
     def _read_request(self) -> None:
+        """Read the parameters and the body. An operation's own parameter overrides a shared one."""
         listed: dict[_Identity, Located] = {}
         if "parameters" in self._shared:
             listed |= self._list_parameters(self._shared["parameters"], "shared parameter")
@@ -273,6 +274,7 @@ class _OperationParts:
         return sides + self._defective
 
     def _assemble(self, method: str, fields: JsonObject) -> Operation:
+        """Put the parts that have been read together into an `Operation`."""
         item = self._item
         name = f"{method} {item.path}"
         parent_key = None

@@ -25,6 +25,7 @@ _NOT_METADATA = {
 
 
 def read_openapi(source: SourceFiles) -> Contract:
+    """Read a document as a contract, whose subjects are its components and its operations."""
     document = source.document
     embedding = require_known_version(document)
     resources = source.resources()

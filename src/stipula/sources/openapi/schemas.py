@@ -250,7 +250,7 @@ class DocumentSchemas:
         return self._linker.declare(selected)
 
     def _spoil_by_unseen_subtypes(self, names: list[str], nodes: list[NotedNode]) -> None:
-        """A parent stands for its subtypes, so it hides whatever lies outside for them."""
+        """Mark a parent as defective if one of its subtypes lies outside the files at hand."""
         faults = self._unseen_subtypes
         for noted in nodes:
             for reference in noted.node.get("discriminator", {}).get("mapping", {}).values():

@@ -13,6 +13,8 @@ _REPEATED = Encoding("form", explode=True)
 
 
 class SwaggerMessageReader(MessageReader):
+    """Reads the messages of Swagger 2.0, in which a body is written as parameters."""
+
     body_locations = ("body", "formData")
 
     def read_body(

@@ -70,6 +70,7 @@ class Compilation:
 
 
 def compile_sources(sources: Sources) -> Compilation:
+    """Run the TypeSpec compiler on a scratch copy of the sources, and return what it emits."""
     entry = Location(sources.files.name(sources.entry))
     with tempfile.TemporaryDirectory(prefix="stipula-typespec-") as folder:
         scratch = Path(folder).resolve()

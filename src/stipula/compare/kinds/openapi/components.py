@@ -149,7 +149,10 @@ def _judge_presence(context: ComparisonContext, names: list[str]) -> Iterator[Pe
 def _judge_defective_subtype(
     context: ComparisonContext, name: str, used: set[str]
 ) -> Iterator[PendingFinding]:
-    """No operation names a subtype, so its defect spoils none. But its parent stands for it."""
+    """Report a changed defect in a subtype whose parent is in use.
+
+    No operation names the subtype, so none is marked as defective. But its parent stands for it.
+    """
     versions = [contract for contract in (context.old, context.new) if name in contract.subjects]
     sides = [contract.subjects[name].sides["value"] for contract in versions]
     defects = [side.defect for side in sides if side.defect]

@@ -42,6 +42,7 @@ def judge_encodings(pair: PartPair) -> Iterator[PendingFinding]:
 def _judge_parameter(
     pair: PartPair, sender: Parameter, receiver: Parameter
 ) -> Iterator[PendingFinding]:
+    """Judge a change to how a parameter is written, such as its style."""
     noun = noun_of(pair.new)
     sent = sender.encoding
     expected = receiver.encoding
@@ -67,6 +68,7 @@ def _judge_parameter(
 
 
 def _judge_field(pair: PartPair, name: str) -> Iterator[PendingFinding]:
+    """Judge a change to how one field of a form is written."""
     sender = pair.sender
     sent = sender.encodings.get(name)
     expected = pair.receiver.encodings.get(name)
@@ -96,7 +98,7 @@ def _judge_field(pair: PartPair, name: str) -> Iterator[PendingFinding]:
 
 
 def _list_shapes(terms: Terms) -> list[Term]:
-    """Styles tell values apart by their kind, and by whether they have several members."""
+    """List the shapes of value that styles tell apart: by kind, and by having several members."""
     shapes = []
     for kind, least in ((ARRAY, 2), (OBJECT, 2), (ARRAY, 1), (OBJECT, 1), (STRING, 1)):
         shapes.append(terms.all([terms.kind(kind), terms.limit(kind, 1, least)]))

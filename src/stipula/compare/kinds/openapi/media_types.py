@@ -53,6 +53,7 @@ def _covers_any(content: Content, others: Mapping[str, Content]) -> bool:
 
 
 def _judge_loss(pair: MessagePair, lost: Content, places: Places) -> PendingFinding:
+    """Judge a media type that is gone. What that breaks depends on who chooses among them."""
     verb = "sent"
     if pair.direction == "input":
         verb = "accepted"

@@ -58,6 +58,8 @@ def _pair_by(
     *,
     on_one_route: bool,
 ) -> None:
+    """Pair the operations that are still unpaired and have the same `clue`."""
+
     def list_keys(operation: Operation) -> list[Hashable]:
         routes = [""]
         if on_one_route:
@@ -84,7 +86,10 @@ def _pair_by(
 def _pair_merged_twins(
     old: Sequence[Operation], new: Sequence[Operation], partners: _Partners
 ) -> None:
-    """Of old twins, one may be gone while the other still answers for both."""
+    """Pair an old operation with the one that now answers its route, even if that is taken.
+
+    Of two operations with one route, one may be gone while the other still answers for both.
+    """
     unpaired = [before for before in old if before not in partners]
     if not unpaired:
         return
@@ -101,7 +106,7 @@ def _pair_merged_twins(
 def _pair_callbacks(
     old: Sequence[Operation], new: Sequence[Operation], partners: _Partners
 ) -> None:
-    """A callback follows the operation that registers it, wherever that has moved."""
+    """Pair each callback by the operation that registers it, wherever that has moved."""
     callbacks = {(one.method, one.path, one.parent): one for one in new if one.parent}
     new_keys = {before.key: after.key for before, after in partners.items()}
     for before in old:

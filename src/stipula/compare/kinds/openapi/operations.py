@@ -28,6 +28,7 @@ _STILL_VALID = ("parameter-removed", "request-body-removed", "optional-part-remo
 def judge_operations(
     context: ComparisonContext, old_subjects: list[Subject], new_subjects: list[Subject]
 ) -> Iterator[PendingFinding]:
+    """Pair the operations of two versions, and judge each pair and each one left over."""
     old = [subject for subject in old_subjects if isinstance(subject, Operation)]
     new = [subject for subject in new_subjects if isinstance(subject, Operation)]
     partners = pair_operations(old, new)
@@ -65,6 +66,7 @@ def _judge_unpaired(
     new: list[Operation],
     partners: dict[Operation, Operation],
 ) -> Iterator[PendingFinding]:
+    """Judge the operations that were removed or added."""
     context = writer.context
     kept_keys = {operation.key for operation in partners}
     unreadable_paths = {one.path: one for one in (*old, *new) if one.method == UNKNOWN_METHOD}
@@ -85,6 +87,7 @@ def _judge_unpaired(
 
 
 def _compare_pair(pair: MessagePair) -> Iterator[Found]:
+    """Yield the findings about one pair of operations, and the parts whose schemas need judging."""
     old = pair.old.operation
     new = pair.new.operation
     yield from lifecycle.judge_announcements(pair)

@@ -80,6 +80,7 @@ def judge_body_presence(pair: MessagePair) -> Iterator[PendingFinding]:
 def _judge_presence(
     pair: MessagePair, old: Parameter | None, new: Parameter | None, places: Places | None
 ) -> Iterator[PendingFinding]:
+    """Judge a change to whether a parameter must be sent."""
     presence = _Presence(_is_required(old), _is_required(new))
     parameter = new or old
     if parameter is None or presence.old == presence.new:
@@ -143,7 +144,10 @@ def _deprecation_of(parameter: Parameter) -> Deprecation:
 
 
 def _judge_path_order(pair: MessagePair) -> Iterator[PendingFinding]:
-    """Renaming a path's variables is harmless, but a name that moves takes its meaning along."""
+    """Report a path variable that keeps its name and changes its place.
+
+    Renaming variables is harmless, but a name that moves takes its meaning along.
+    """
     if pair.new.response or pair.old.operation.path == pair.new.operation.path:
         return
     old = _path_parameters_by_name(pair.old.operation)

@@ -62,7 +62,7 @@ def _sample_code(status: str, listed: list[str]) -> int:
 
 
 def _list_successes(operation: Operation) -> list[str]:
-    """A redirect counts as a success where it is all that the operation is for."""
+    """List the 2xx statuses, or the redirects if the operation has none."""
     return _statuses_in_class(operation, "2") or _statuses_in_class(operation, "3")
 
 
@@ -93,7 +93,7 @@ def _judge_withdrawal(pair: MessagePair, listed: list[str]) -> PendingFinding:
 
 
 def _judge_new_status(pair: MessagePair) -> PendingFinding:
-    """The specification promises no full list of errors, but a new success is a surprise."""
+    """Judge a newly listed status. Clients must expect any error, but not a new success."""
     status = pair.status
     successes = _list_successes(pair.old.operation)
     if pair.direction == "output" and any(one[0] == status[0] for one in successes):

@@ -158,7 +158,10 @@ def _meets(
 
 
 def _is_visibly_refused(credentials: _Credentials, receiver: Operation) -> bool:
-    """A token does not show its scopes or its flow, so only a missing credential can be seen."""
+    """Tell whether a request with these credentials would plainly lack one that is needed.
+
+    A token does not show its scopes or its flow, so only a missing credential can be seen.
+    """
     sent = {(grant.scheme.key, grant.scheme.scheme) for grant in credentials}
     for requirement in receiver.security:
         visible = {(scheme.key, scheme.scheme) for scheme in requirement if scheme.location}

@@ -100,7 +100,7 @@ class TextWidening:
         return {"anyOf": options}
 
     def _list_lone_item_options(self, node: SchemaNode, is_repeated: bool) -> list[SchemaNode]:
-        """Where an array of one item is accepted, so is that item by itself."""
+        """Accept an item by itself wherever an array of that one item is accepted."""
         item_schemas = [part["items"] for part in self._parts_of(node) if "items" in part]
         items = {"allOf": item_schemas or [True]}
         if not self._includes(
