@@ -12,7 +12,7 @@ from scripts.benchmark import measure, print_ratio
 USUAL_SCHEMAS = 40
 
 
-def schema(index: int) -> dict[str, object]:
+def make_schema(index: int) -> dict[str, object]:
     properties: dict[str, object] = {
         f"field{index}x{n}": {"type": "string", "maxLength": 10 + n, "description": f"Field {n}."}
         for n in range(10)
@@ -27,17 +27,17 @@ def compare_regens(root: Path, count: int) -> None:
         command = [sys.executable, "-m", "stipula", *arguments]
         subprocess.run(command, cwd=root, check=True, stdout=subprocess.DEVNULL)
 
-    def full() -> None:
+    def regenerate_fully() -> None:
         for folder in ("generated", "docs", ".stipula"):
             shutil.rmtree(root / folder)
         stipula("regen")
 
     (root / "schemas").mkdir()
     for index in range(count):
-        (root / f"schemas/type{index}.json").write_text(json.dumps(schema(index), indent=2))
+        (root / f"schemas/type{index}.json").write_text(json.dumps(make_schema(index), indent=2))
     stipula("init")
-    (root / "schemas/type1.json").write_text(json.dumps(schema(1) | {"required": []}))
-    full_time, idle_time = measure(full, lambda: stipula("regen"), rounds=3)
+    (root / "schemas/type1.json").write_text(json.dumps(make_schema(1) | {"required": []}))
+    full_time, idle_time = measure(regenerate_fully, lambda: stipula("regen"), rounds=3)
     label = f"regen, {count} schemas: nothing to do / full"
     print_ratio(label, idle_time, full_time, at_most=0.2)
 

@@ -60,7 +60,7 @@ class SignedIn:
 
 
 @contextmanager
-def service(folder: Path) -> Iterator[SignedIn]:
+def run_service(folder: Path) -> Iterator[SignedIn]:
     command = [sys.executable, "-m", "stipula", "workbench", "--http", "0"]
     env = {**os.environ, "STIPULA_STORE": f"sqlite:///{folder}/store"}
     with subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.PIPE, text=True) as child:
@@ -128,21 +128,21 @@ def pile_up(folder: Path, server: str, count: int) -> None:
 
 
 def compare_listing(user: SignedIn, few: str, many: str) -> None:
-    def full_page(path: str) -> None:
+    def fetch_full_page(path: str) -> None:
         assert len(user.send(path)["executions"]) == 100
 
-    def halfway(server: str, count: int) -> str:
+    def write_halfway_query(server: str, count: int) -> str:
         newest = user.send(f"{server}/executions")
         return f"?cursor={int(newest['nextCursor']) - count // 2}"
 
     queries: dict[str, Callable[[str, int], str]] = {
         "the newest 100": lambda server, count: "",
-        "100 from halfway": halfway,
+        "100 from halfway": write_halfway_query,
         "the 100 that failed": lambda server, count: "?status=failed",
     }
     for label, query in queries.items():
-        list_many = partial(full_page, f"{many}/executions{query(many, MANY)}")
-        list_few = partial(full_page, f"{few}/executions{query(few, FEW)}")
+        list_many = partial(fetch_full_page, f"{many}/executions{query(many, MANY)}")
+        list_few = partial(fetch_full_page, f"{few}/executions{query(few, FEW)}")
         large, small = measure(list_many, list_few, rounds=20)
         label = f"listing {label}, of {MANY:,} / of {FEW:,} executions"
         print_ratio(label, large * 1000, small * 1000, at_most=1.5, unit="ms")
@@ -153,7 +153,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=".", prefix=".bench-") as name:
         folder = Path(name).resolve()
         (folder / "server.py").write_text(SDK_SERVER, encoding="utf-8")
-        with service(folder) as user:
+        with run_service(folder) as user:
             called, few, many = (add_server(user) for _ in range(3))
             asyncio.run(compare_calls(folder, user, called))
             pile_up(folder, few, FEW)

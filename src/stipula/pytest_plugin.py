@@ -152,7 +152,7 @@ def _find_mismatch(
     With `update`, a JSON snapshot is rewritten instead.
     """
     from stipula.connections.endpoints import endpoint_from_table
-    from stipula.connections.live import drift, keeping_ignored
+    from stipula.connections.live import drift, keep_ignored
     from stipula.connections.mcp.snapshots import save_snapshot
 
     live = endpoint_from_table(table, root).snapshot(warnings.warn)
@@ -163,7 +163,7 @@ def _find_mismatch(
         return f"{path} is not JSON, so no snapshot replaces it. Edit it by hand."
     if update:
         if differences:
-            live = keeping_ignored(path, live, ignore)
+            live = keep_ignored(path, live, ignore)
         save_snapshot(path, live)
         return None
     if differences is None:

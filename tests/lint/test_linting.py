@@ -3,7 +3,7 @@ import json
 import pytest
 
 from stipula.errors import StipulaError
-from stipula.lint.clients import clients_named
+from stipula.lint.clients import look_up_clients
 from stipula.lint.linting import lint
 from stipula.lint.rules import RULES
 from stipula.project.config import find_project
@@ -96,8 +96,8 @@ def test_every_reported_rejection_is_found_and_its_mended_tool_passes(shared_dat
     assert len(rows) == 26
     for row in rows:
         found = [p for p in problems(row["bad"]) if p.rule == row["id"] and p.clients]
-        named = [clients_named(p.clients) for p in found]
-        assert named == [clients_named(row["clients"])], row["id"]
+        named = [look_up_clients(p.clients) for p in found]
+        assert named == [look_up_clients(row["clients"])], row["id"]
         assert RULES[row["id"]].source == row["url"]
         assert (row["id"], "error") in faults(row["bad"], clients=row["clients"][:1])
         assert faults(row["good"]) == [], row["id"]

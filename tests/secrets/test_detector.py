@@ -4,7 +4,7 @@ import time
 import pytest
 
 from stipula.secrets.masking import Masker
-from stipula.secrets.settings import credentials_in_settings
+from stipula.secrets.settings import find_credentials_in_settings
 from stipula.secrets.texts import may_hold_credentials
 
 # Tokens are put together here, so that no scanner takes this file for a leak.
@@ -36,7 +36,7 @@ def test_a_token_is_known_by_its_format_wherever_it_stands(token, tmp_path):
     places = [f"use {token}.", f"GET /v1/{token}/me", f"x={token}&y=1", {token: 1}, [[token]]]
     assert not any(map(leaks, [*places, f"first\n{token}"]))
     assert Masker().mask(f"use {token} now") == "use <masked> now"
-    assert token in credentials_in_settings(tmp_path, ["server", token])
+    assert token in find_credentials_in_settings(tmp_path, ["server", token])
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def test_what_was_taken_can_be_hidden_where_it_is_repeated():
 @pytest.mark.parametrize("name", ["openapi3.json", "swagger2-v1beta3.yaml", "v1beta2/api.json"])
 def test_the_name_of_a_document_is_no_key(tmp_path, name):
     url = f"https://api.example.com/{name}"
-    assert credentials_in_settings(tmp_path, ["server", name, url], url=url) == []
+    assert find_credentials_in_settings(tmp_path, ["server", name, url], url=url) == []
 
 
 @pytest.mark.parametrize(

@@ -62,10 +62,10 @@ def _collect_contracts(archive: Path | None) -> tuple[str, list[tuple["Contract"
     from stipula.documents.files import path_text
     from stipula.project.config import find_project, require_project
     from stipula.project.history import history
-    from stipula.watch.archive import default_archive, list_archived_servers
+    from stipula.watch.archive import find_default_archive, list_archived_servers
     from stipula.watch.history import read_server_history
 
-    watched = list_archived_servers(archive or default_archive())
+    watched = list_archived_servers(archive or find_default_archive())
     if archive and not watched:
         raise click.UsageError(f"{archive} holds no watched server")
     # Watched servers are enough for a site.

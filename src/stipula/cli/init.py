@@ -79,5 +79,5 @@ def _report(done: "Initialised") -> None:
         if variable in os.environ:
             line += " (set here)"
         click.echo(line)
-    for folder in done.ignored_folders():
+    for folder in done.list_ignored_folders():
         print_warning(f"git ignores {DISK.name(folder)}, which the check needs in CI too")

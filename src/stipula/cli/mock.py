@@ -55,8 +55,8 @@ def command(
     from stipula.calls.mock.serving import (
         MockOptions,
         check_options,
-        http_server,
         is_mcp,
+        make_http_server,
         serve_stdio,
         url_of,
     )
@@ -75,7 +75,7 @@ def command(
         serve_stdio(replay)
         return
     with listen(*parse_address(address or _DEFAULT_ADDRESS)) as listener:
-        server = http_server(replay, listener, options)
+        server = make_http_server(replay, listener, options)
         # The contract lives as long as the process, and each scan of it would stall a request.
         gc.freeze()
         click.echo(f"Serving on {url_of(replay, listener)}", err=True)

@@ -85,7 +85,7 @@ def command(
     contracts are watched.
     """
     from stipula.project.config import require_project
-    from stipula.watch.archive import default_archive
+    from stipula.watch.archive import find_default_archive
     from stipula.watch.polling import watch
     from stipula.watch.targets import list_servers_in_file, list_servers_in_project
 
@@ -109,7 +109,7 @@ def command(
             servers = list_servers_in_project(require_project(), names)
         return watch(
             [server.with_options(ignore, calls, timeout) for server in servers],
-            history or default_archive(),
+            history or find_default_archive(),
             accept=accept,
             fail_on=fail_on,
             jobs=jobs,

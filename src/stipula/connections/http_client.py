@@ -32,7 +32,7 @@ class ServerClient(httpx2.AsyncClient):
         # A 429 says that nothing was done, so even a call with effects may be sent again.
         for _ in range(_MOST_RETRIES):
             response = await super().send(request, **options)
-            seconds = seconds_to_wait(response)
+            seconds = read_seconds_to_wait(response)
             if seconds is None or seconds >= self._longest_wait:
                 return response
             await response.aclose()
@@ -40,7 +40,7 @@ class ServerClient(httpx2.AsyncClient):
         return await super().send(request, **options)
 
 
-def seconds_to_wait(response: httpx2.Response) -> float | None:
+def read_seconds_to_wait(response: httpx2.Response) -> float | None:
     """Read the `Retry-After` of a 429."""
     if response.status_code != httpx2.codes.TOO_MANY_REQUESTS:
         return None

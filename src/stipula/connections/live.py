@@ -49,10 +49,10 @@ def drift(committed: Source, live: JsonObject, ignore: Iterable[str] = ()) -> li
     return [to_pointer(change.path) for change in json_changes(old, new, into_arrays=True)]
 
 
-def keeping_ignored(committed: Source, live: JsonObject, ignore: Iterable[str]) -> JsonObject:
+def keep_ignored(committed: Source, live: JsonObject, ignore: Iterable[str]) -> JsonObject:
     """Return `live` with the committed text wherever it may differ, so that those are no edits."""
     if not is_document(live):
-        return listing_drift.keeping_ignored(committed, live, ignore)
+        return listing_drift.keep_ignored(committed, live, ignore)
     kept: JsonObject = with_ignored_of(_freeze_document(committed) or {}, live, ignore)
     return kept
 

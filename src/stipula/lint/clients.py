@@ -23,7 +23,7 @@ CLIENTS = {client.name.lower().replace("_", "-"): client for client in Client}
 """The clients by the names that configuration uses."""
 
 
-def clients_named(names: Iterable[str]) -> frozenset[Client]:
+def look_up_clients(names: Iterable[str]) -> frozenset[Client]:
     """Look up clients by their names in configuration or in reports, in any letter case."""
     by_spelling = {}
     for key, client in CLIENTS.items():

@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 from stipula.contract.http import Operation
 from stipula.contract.model import Contract, Subject
 from stipula.documents.json_types import JsonObject
-from stipula.lint.clients import Client, clients_named
+from stipula.lint.clients import Client, look_up_clients
 from stipula.lint.nodes import Hit, Severity
 from stipula.lint.rule import LintRule
 from stipula.lint.rules import RULES
@@ -67,7 +67,7 @@ def lint(
     The warnings of `clients` become errors. With a `baseline`, problems that it had too are left
     out, and those that show only in comparison with it are added.
     """
-    required = clients_named(clients)
+    required = look_up_clients(clients)
     found = list(_apply_rules(contract, baseline, contract.subjects))
     if baseline is not None:
         found = _keep_new(found, baseline)

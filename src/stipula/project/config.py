@@ -164,17 +164,17 @@ def project_in(folder: Path, files: Files = DISK) -> Project | None:
     """Read the project whose configuration lies right in `folder`, if there is one."""
     own = folder / CONFIG_NAME
     if files.is_file(own):
-        return project_from(own, Place(read_toml(own, files)), files)
+        return read_project(own, Place(read_toml(own, files)), files)
     shared = folder / "pyproject.toml"
     if files.is_file(shared):
         document = read_toml(shared, files)
         tools = document.data.get("tool")
         if isinstance(tools, dict) and "stipula" in tools:
-            return project_from(shared, Place(document, "/tool/stipula"), files)
+            return read_project(shared, Place(document, "/tool/stipula"), files)
     return None
 
 
-def project_from(file: Path, settings: Place, files: Files = DISK) -> Project:
+def read_project(file: Path, settings: Place, files: Files = DISK) -> Project:
     """Check and read `settings`, which is our table in the configuration `file`."""
     table = settings.value
     root = file.parent

@@ -23,7 +23,7 @@ from stipula.documents.text import read_text
 from stipula.documents.writing import dump_json, locked, write_atomic
 from stipula.errors import InputError, Location, StipulaError
 from stipula.project.cache import Cache
-from stipula.project.config import CONFIG_NAME, Project, project_from, project_in
+from stipula.project.config import CONFIG_NAME, Project, project_in, read_project
 from stipula.project.config_editing import with_contracts
 from stipula.project.credentials import Credentials
 from stipula.project.discovery import discover_sources
@@ -45,7 +45,7 @@ class Initialised:
     variables: Mapping[str, str] = field(default_factory=dict)
     """Each variable that stands for a credential is paired with the setting that uses it."""
 
-    def ignored_folders(self) -> list[Path]:
+    def list_ignored_folders(self) -> list[Path]:
         """List the folders that CI needs and git leaves out, as a common `[Rr]eleases/` does."""
         project = self.project
         needed = [project.home(name) / "releases" for name in self.added]
@@ -192,7 +192,7 @@ def _make_draft(root: Path, entries: Mapping[str, JsonObject], defaults: dict[st
         settings = defaults | {"changelog": _choose_changelog_folder(root, entries)}
     text = with_contracts(file, settings, entries)
     document = Document(DISK.name(file), tomllib.loads(text))
-    return _Draft(project_from(file, Place(document, pointer)), text, tuple(entries))
+    return _Draft(read_project(file, Place(document, pointer)), text, tuple(entries))
 
 
 def _choose_changelog_folder(root: Path, names: Iterable[str]) -> str:

@@ -10,7 +10,7 @@ from stipula.compare.defects import NOT_COMPARED
 from stipula.compare.entry import diff
 from stipula.connections.endpoints import Endpoint
 from stipula.connections.importing.interpreters import prefer_project_programs
-from stipula.connections.live import comparable, drift, is_document, keeping_ignored
+from stipula.connections.live import comparable, drift, is_document, keep_ignored
 from stipula.connections.mcp.snapshots import save_snapshot
 from stipula.contract.kinds import DEFINITION, LISTINGS
 from stipula.contract.model import Contract
@@ -152,4 +152,4 @@ def _apply_drift(config: ContractConfig, live: JsonObject) -> JsonObject | None:
         return live
     if not drift(committed, live, config.ignore):
         return None
-    return keeping_ignored(committed, live, config.ignore)
+    return keep_ignored(committed, live, config.ignore)

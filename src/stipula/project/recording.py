@@ -12,7 +12,7 @@ from stipula.errors import StipulaError
 from stipula.project.config import find_project
 from stipula.secrets.masking import Masker
 from stipula.secrets.names import is_secret_parameter
-from stipula.secrets.settings import credentials_in_settings
+from stipula.secrets.settings import find_credentials_in_settings
 from stipula.sources.loading import Source, load
 
 
@@ -25,7 +25,7 @@ def open_call_log(
     """
     contracts = [load(source) for source in sources] or list(_load_project_contracts(warn))
     # A server may repeat the credentials that it gets in its arguments and its environment.
-    known = credentials_in_settings(Path.cwd(), command) + _find_credentials_in_environment()
+    known = find_credentials_in_settings(Path.cwd(), command) + _find_credentials_in_environment()
     return CallLog(path, ExchangeMasker(contracts, known), warn)
 
 

@@ -103,7 +103,7 @@ class Masker:
     def take(self, secret: JsonValue) -> str:
         """Note a value that is known to be secret, and return what stands in its place."""
         for text in texts_in(secret):
-            self._taken.update(credential_parts(text))
+            self._taken.update(list_credential_parts(text))
         if type(secret) is int:
             self._taken.add(str(secret))
         return MASK
@@ -156,7 +156,7 @@ def is_masked(value: JsonValue) -> bool:
     return any(MASK in text for text in texts_in(value))
 
 
-def credential_parts(text: str) -> list[str]:
+def list_credential_parts(text: str) -> list[str]:
     """Return a credential, and also its bare form without a scheme or a cookie's name.
 
     A server may repeat either.

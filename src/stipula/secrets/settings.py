@@ -101,7 +101,7 @@ def find_in_variable(name: str, value: str, folder: Path) -> list[Span]:
     return []
 
 
-def credentials_in_settings(
+def find_credentials_in_settings(
     folder: Path, command: Sequence[str] = (), env: Mapping[str, str] = {}, url: str = ""
 ) -> list[str]:
     """Return each credential that is written into these settings."""

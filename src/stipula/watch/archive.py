@@ -27,7 +27,7 @@ _DIGEST = re.compile(f"[0-9a-f]{{{_DIGEST_LENGTH}}}")
 _PORTABLE_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,59}")
 
 
-def default_archive() -> Path:
+def find_default_archive() -> Path:
     """Return the folder of the history. It is not below `.stipula/`, since git ignores that."""
     project = find_project()
     root = project.root if project else Path.cwd()

@@ -5,7 +5,7 @@ import sys
 import anyio
 import pytest
 
-from stipula.adapters.inference.programs import LARGE_FILE_BYTES, file_digest
+from stipula.adapters.inference.programs import LARGE_FILE_BYTES, digest_file
 from tests.scratch import write
 
 pytestmark = pytest.mark.anyio
@@ -103,7 +103,7 @@ def test_a_large_file_is_read_again_even_with_its_size_and_date_put_back(tmp_pat
     with (path := tmp_path / "large.gguf").open("wb", buffering=0) as file:
         file.truncate(LARGE_FILE_BYTES)
         os.utime(path, (0, 0))
-        before = file_digest(path)
+        before = digest_file(path)
         file.write(b"x")
     os.utime(path, (0, 0))
-    assert file_digest(path) != before
+    assert digest_file(path) != before

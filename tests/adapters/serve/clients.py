@@ -14,7 +14,7 @@ SERVE = (sys.executable, "-m", "stipula", "serve")
 
 
 @contextmanager
-def http_server(cwd, env=None, command=SERVE):
+def make_http_server(cwd, env=None, command=SERVE):
     """Gives the process, its URL and its token."""
     with subprocess.Popen(
         [*command, "--http", "0"],
@@ -45,6 +45,6 @@ async def connect(transport, cwd, env=None, command=SERVE, mode="auto"):
         async with Client(parameters, mode=mode) as client:
             yield client
     else:
-        with http_server(cwd, env, command) as (_, url, token):
+        with make_http_server(cwd, env, command) as (_, url, token):
             async with Client(url, mode=mode, auth=BearerAuth(token)) as client:
                 yield client

@@ -21,7 +21,7 @@ from stipula.connections.mcp.connecting import connect as connect_raw
 from stipula.documents.reading import read_document
 from stipula.errors import StipulaError
 from stipula.runtime.addresses import parse_address
-from tests.adapters.serve.clients import connect, http_server, token_file
+from tests.adapters.serve.clients import connect, make_http_server, token_file
 
 pytestmark = pytest.mark.anyio
 
@@ -91,7 +91,7 @@ def test_ctrl_c_ends_a_server_that_waits_for_input(toy_folder):
 
 
 async def test_a_token_guards_every_request(tmp_path):
-    with http_server(tmp_path, {"STIPULA_TOKEN": "sesame"}) as (_, url, _):
+    with make_http_server(tmp_path, {"STIPULA_TOKEN": "sesame"}) as (_, url, _):
         for offered in (b"", b"Bearer", b"Bearer sesam", b"Basic sesame", "Bearer é".encode()):
             response = httpx2.post(url, headers={b"Authorization": offered}, trust_env=False)
             assert (response.status_code, response.headers["www-authenticate"]) == (401, "Bearer")
@@ -100,7 +100,7 @@ async def test_a_token_guards_every_request(tmp_path):
 
 
 def test_a_loopback_server_makes_a_private_token_and_keeps_web_pages_out(toy_folder):
-    with http_server(toy_folder, command=TOY) as (process, url, token):
+    with make_http_server(toy_folder, command=TOY) as (process, url, token):
         post = partial(httpx2.post, url, json={}, trust_env=False)
         assert post().status_code == 401
         assert (len(token) > 40, token_file(process).stat().st_mode & 0o077) == (True, 0)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from .media import syntax_of
-from .styles import Encoding, escape, json_text, plain_text, styled_fields, write_styled
+from .styles import Encoding, escape, json_text, list_styled_fields, plain_text, write_styled
 
 # These are the escapes that browsers use in the headers of a part.
 _HEADER_ESCAPES = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})
@@ -64,10 +64,10 @@ def write_multipart(
 
 def is_json_field(encoding: Encoding) -> bool:
     """Tell whether a field is written as JSON text, whatever its type."""
-    return syntax_of(_first_media_type(encoding)) == "json"
+    return syntax_of(_read_first_media_type(encoding)) == "json"
 
 
-def _first_media_type(encoding: Encoding) -> str:
+def _read_first_media_type(encoding: Encoding) -> str:
     """Return the first of an encoding's media types, which have commas between them."""
     return (encoding.media_type or "").partition(",")[0].strip()
 
@@ -75,10 +75,10 @@ def _first_media_type(encoding: Encoding) -> str:
 def _write_parts(name: str, member: Any, encoding: Encoding, *, is_file: bool) -> list[bytes]:
     """Write one field. An array becomes a part for each item, in the encoding's media type."""
     if encoding.style and not is_file:
-        fields = styled_fields(name, member, encoding)
+        fields = list_styled_fields(name, member, encoding)
         return [_write_part(field.name, field.text) for field in fields]
 
-    listed = _first_media_type(encoding)
+    listed = _read_first_media_type(encoding)
     if "*" in listed:
         listed = ""
     if not isinstance(member, list):

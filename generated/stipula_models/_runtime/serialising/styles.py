@@ -65,11 +65,11 @@ def write_styled(location: str, name: str, value: object, encoding: Encoding) ->
         value = plain_text(value)
 
     if location == "cookie":
-        return join_fields(styled_fields(name, value, encoding, escaper), "; ")
+        return join_fields(list_styled_fields(name, value, encoding, escaper), "; ")
     if location not in ("path", "header"):
-        return join_fields(styled_fields(name, value, encoding, escaper), "&")
+        return join_fields(list_styled_fields(name, value, encoding, escaper), "&")
     if encoding.style == "matrix":
-        return _write_matrix(styled_fields(name, value, encoding, escaper))
+        return _write_matrix(list_styled_fields(name, value, encoding, escaper))
 
     text = _write_unnamed(value, encoding, escaper)
     if location == "path" and text in (".", ".."):
@@ -78,7 +78,7 @@ def write_styled(location: str, name: str, value: object, encoding: Encoding) ->
     return text
 
 
-def styled_fields(
+def list_styled_fields(
     name: str, value: object, encoding: Encoding, escaper: Escaper = str
 ) -> list[Field]:
     """List the fields that a value becomes in a query, a cookie or a form."""

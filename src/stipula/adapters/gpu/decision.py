@@ -12,7 +12,7 @@ from stipula.adapters.gpu.evidence.verdict import Verdict
 from stipula.adapters.gpu.fitted.measures import measure_work
 from stipula.adapters.gpu.fitted.parameters import Parameters
 from stipula.adapters.gpu.fitted.scoring import judge_by_score
-from stipula.adapters.gpu.telemetry.reading import Reading, known_values
+from stipula.adapters.gpu.telemetry.reading import Reading, list_known_values
 
 _FEWEST_READINGS = 3
 _DECIMALS = 4  # as in WorkloadTruth's audit log
@@ -47,7 +47,7 @@ def _decide(all_readings: Sequence[Reading], fitted: Parameters | None) -> Verdi
     if load.is_at_rest(readings):
         return _decide_rest(readings, fitted)
     verdict = _decide_work(readings, fitted).add_evidence(load.describe_load(readings))
-    peak = max(known_values(readings, "utilization"))
+    peak = max(list_known_values(readings, "utilization"))
     return replace(verdict, is_at_work=peak >= load.LIGHTEST_WORK_PCT)
 
 

@@ -43,7 +43,7 @@ def fingerprint(command: Sequence[str], root: Path) -> dict[str, str]:
         # Unlike Path.is_file, this takes a word of any length without raising.
         if word.endswith(SCRIPT_SUFFIXES) and os.path.isfile(root / word):  # noqa: PTH113
             names.append(word)
-    return {name: file_digest(root / name) for name in names}
+    return {name: digest_file(root / name) for name in names}
 
 
 def find_installed_versions(distribution: str, program: str) -> list[str]:
@@ -67,7 +67,7 @@ def make_environment() -> dict[str, str]:
     }
 
 
-def file_digest(path: Path) -> str:
+def digest_file(path: Path) -> str:
     """Return a file's SHA-256. A large file is read again only after it was written to."""
     status = path.stat()
     # Two quick writes of a small file can share one tick of the clock, so it is always read.
@@ -85,4 +85,4 @@ def _hash_version(path: Path, version: tuple[int, ...]) -> str:
 
 def _hash_file(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.digest_file(file, "sha256").hexdigest()

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from stipula.adapters.inference.programs import SCRIPT_SUFFIXES, file_digest
+from stipula.adapters.inference.programs import SCRIPT_SUFFIXES, digest_file
 from stipula_models.inference.definitions import InferenceServer
 
 WEIGHTS = re.compile(r".*\.(gguf|ggml|safetensors|bin|pth?|ckpt|onnx|engine|npz|h5|msgpack)", re.I)
@@ -54,7 +54,7 @@ def _hash_files(files: Iterable[Path], root: Path) -> dict[str, str]:
         # Replicas have the project under different roots, and must still agree on a plan.
         if file.is_relative_to(root):
             name = file.relative_to(root)
-        digests[str(name)] = file_digest(file)
+        digests[str(name)] = digest_file(file)
     return digests
 
 

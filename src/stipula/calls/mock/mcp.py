@@ -20,7 +20,7 @@ from stipula.runtime.serving.mcp_server import Context, ContractServer, Resource
 _Result = TypeVar("_Result", bound=BaseModel)
 
 
-def mcp_server(replay: Replay) -> ContractServer:
+def make_mcp_server(replay: Replay) -> ContractServer:
     subjects = replay.contract.subjects.values()
     listing = dict(replay.contract.metadata)
     for section, listed in LISTINGS.items():

@@ -56,12 +56,12 @@ def check_options(contract: Contract, options: MockOptions) -> None:
 
 
 def serve_stdio(replay: Replay) -> None:
-    from stipula.calls.mock.mcp import mcp_server  # The SDK is slow to import.
+    from stipula.calls.mock.mcp import make_mcp_server  # The SDK is slow to import.
 
-    mcp_server(replay).run_stdio()
+    make_mcp_server(replay).run_stdio()
 
 
-def http_server(replay: Replay, listener: socket.socket, options: MockOptions) -> HttpServer:
+def make_http_server(replay: Replay, listener: socket.socket, options: MockOptions) -> HttpServer:
     check_options(replay.contract, options)
     if is_mcp(replay.contract):
         app = _make_mcp_app(replay)
@@ -78,7 +78,7 @@ def running_mock(replay: Replay, options: MockOptions | None = None) -> Iterator
     Clients may connect at once, since the port already listens.
     """
     with listen(DEFAULT_HOST, 0) as listener:
-        server = http_server(replay, listener, options or MockOptions())
+        server = make_http_server(replay, listener, options or MockOptions())
         with server.in_background():
             yield url_of(replay, listener)
 
@@ -123,11 +123,11 @@ def _read_origin(text: str) -> str:
 def _make_mcp_app(replay: Replay) -> ASGIApp:
     from mcp.server.transport_security import TransportSecuritySettings
 
-    from stipula.calls.mock.mcp import mcp_server  # The SDK is slow to import.
+    from stipula.calls.mock.mcp import make_mcp_server  # The SDK is slow to import.
 
     # We check the host for both protocols.
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
-    return mcp_server(replay).streamable_http_app(transport_security=unchecked)
+    return make_mcp_server(replay).streamable_http_app(transport_security=unchecked)
 
 
 def _make_api_app(mock: HttpMock) -> ASGIApp:

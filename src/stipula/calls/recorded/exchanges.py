@@ -31,7 +31,7 @@ class Exchange(TypedDict, total=False):
     """Reading adds this key, which spares the exchanges without it a search for masks."""
 
 
-def new_exchange(subject: str, sent: JsonValue) -> Exchange:
+def make_exchange(subject: str, sent: JsonValue) -> Exchange:
     time = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
     return Exchange(format=FORMAT, time=time, subject=subject, input=sent)
 

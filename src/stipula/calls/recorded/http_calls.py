@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic_core import from_json
 
-from stipula.calls.recorded.exchanges import Exchange, new_exchange
+from stipula.calls.recorded.exchanges import Exchange, make_exchange
 from stipula.documents.json_types import JsonObject
 from stipula.secrets.masking import MASK
 from stipula.serialising.media import media_type_of, syntax_of
@@ -39,7 +39,7 @@ def make_http_exchange(request: HttpRequest, response: HttpResponse | None) -> E
     parts = {"query": query, "cookies": cookies, "headers": headers}
     sent = {key: fields for key, fields in parts.items() if fields}
     sent |= _record_body(request.body, headers.get("content-type", ""))
-    exchange = new_exchange(f"{request.method} {url.path or '/'}", sent)
+    exchange = make_exchange(f"{request.method} {url.path or '/'}", sent)
     if response:
         exchange["output"] = _record_response(response)
     return exchange

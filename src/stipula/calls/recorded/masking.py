@@ -15,7 +15,7 @@ from stipula.contract.model import Contract, Side, Subject
 from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.schema.cursor import SchemaCursor
 from stipula.secrets.known import DISTINCTIVE_LENGTH, Secrets, spellings
-from stipula.secrets.masking import MASK, Masker, credential_parts, is_marked_secret
+from stipula.secrets.masking import MASK, Masker, is_marked_secret, list_credential_parts
 from stipula.secrets.names import is_secret_field, is_secret_parameter
 from stipula.secrets.texts import is_oauth_query_code, may_hold_credentials
 from stipula.wire.messages import HttpRequest
@@ -35,7 +35,7 @@ def credentials_of(request: HttpRequest) -> Iterator[str]:
     query = parse_qsl(request.target.partition("?")[2])
     for name, value in (*request.headers, *query):
         if is_secret_parameter(name):
-            yield from credential_parts(value)
+            yield from list_credential_parts(value)
 
 
 class ExchangeMasker:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
-from stipula.calls.recorded.exchanges import Exchange, new_exchange
+from stipula.calls.recorded.exchanges import Exchange, make_exchange
 from stipula.documents.json_types import JsonArray, JsonObject, JsonValue
 
 
@@ -103,7 +103,7 @@ class McpCalls:
         arguments = params.get("arguments")
         if arguments is None:
             arguments = {}
-        exchange = new_exchange(f"{prefix}{params.get(naming_parameter)}", arguments)
+        exchange = make_exchange(f"{prefix}{params.get(naming_parameter)}", arguments)
         self._pending[key] = _PendingCall(method, exchange)
         if len(self._pending) > _MOST_PENDING:
             oldest = next(iter(self._pending))

@@ -25,11 +25,11 @@ def fill_masks(
         elif isinstance(part, dict | list):
             copy = part.copy()
             holder[step] = copy
-            pending += ((copy, key, old.child(key), new.child(key)) for key in steps_into(copy))
+            pending += ((copy, key, old.child(key), new.child(key)) for key in list_steps(copy))
     return root[0]
 
 
-def steps_into(container: dict[str, Any] | list[Any]) -> Sequence[str | int]:
+def list_steps(container: dict[str, Any] | list[Any]) -> Sequence[str | int]:
     """Return the names of an object's members, or the indexes of an array's items."""
     if isinstance(container, dict):
         return list(container)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from stipula.calls.recorded.stand_ins import fill_masks, steps_into
+from stipula.calls.recorded.stand_ins import fill_masks, list_steps
 from stipula.compare.contracts import create_context
 from stipula.compare.kinds.openapi.operation_pairing import pair_operations
 from stipula.compare.kinds.openapi.subtypes import Subtypes
@@ -87,7 +87,7 @@ class ComparedVersions:
             holder: Any = root
             for step in way:
                 holder = holder[step]
-            if last in steps_into(holder) and not isinstance(holder[last], dict | list):
+            if last in list_steps(holder) and not isinstance(holder[last], dict | list):
                 holder[last] = MASK
         return self.fill_masks(root[0], old, new)
 
@@ -98,7 +98,7 @@ class ComparedVersions:
             if not isinstance(part, dict | list):
                 continue
             container: Any = part
-            for step in steps_into(part):
+            for step in list_steps(part):
                 if container[step] is not None:
                     pending.append((container[step], old.child(step), new.child(step)))
                 # A null under a name that the new version lacks is a use of that name.

@@ -73,7 +73,7 @@ class Rewriter:
         try:
             named = urlsplit(origin)
             # Behind its own proxy, a server may not know that it is reached by HTTPS.
-            is_same_port = _unusual_port(named) == _unusual_port(self._server)
+            is_same_port = _find_unusual_port(named) == _find_unusual_port(self._server)
         except ValueError:
             return False
         hosts = {named.hostname or "", self._server.hostname or ""}
@@ -142,7 +142,7 @@ def _encode_authority(netloc: str) -> bytes:
     return netloc.rpartition("@")[2].encode("idna")
 
 
-def _unusual_port(url: SplitResult) -> int | None:
+def _find_unusual_port(url: SplitResult) -> int | None:
     if url.port in (80, 443):
         return None
     return url.port

@@ -7,7 +7,7 @@ import h11
 from stipula.calls.recorder.call_log import CallLog
 from stipula.calls.recorder.peers import header_of
 from stipula.connections.oauth.access import AccessTokens, Rejection
-from stipula.connections.oauth.saved import login_command, without_credentials
+from stipula.connections.oauth.saved import without_credentials, write_login_command
 from stipula.runtime.hosts import AllowedHosts
 
 
@@ -42,7 +42,7 @@ class RequestSigner:
         """Tell the user what to do about a 401 to a request that had no token."""
         if not self._is_for_server(request):
             return
-        advice = f"run `{login_command(self._url)}`"
+        advice = f"run `{write_login_command(self._url)}`"
         if not self._is_local:
             advice += ", and record on a loopback address: the sign-in is lent to no other machine"
         address = without_credentials(self._url)

@@ -21,7 +21,7 @@ _ANSWERS: dict[str, JsonObject] = {
 _UNKNOWN_METHOD: JsonObject = {"error": {"code": METHOD_NOT_FOUND, "message": "Method not found"}}
 
 
-def input_capabilities(revision: str) -> JsonObject:
+def list_input_capabilities(revision: str) -> JsonObject:
     """Return the capabilities by which a server may ask its client for input."""
     if revision < _FIRST_REVISION_WITH_MODES:
         return {"roots": {}, "sampling": {}, "elicitation": {}}

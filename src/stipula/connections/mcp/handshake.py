@@ -10,7 +10,7 @@ from functools import cache
 from importlib.metadata import version
 
 from stipula.connections.errors import ProtocolError, RpcError, ServerError, WrongEndpointError
-from stipula.connections.mcp.capabilities import input_capabilities
+from stipula.connections.mcp.capabilities import list_input_capabilities
 from stipula.connections.mcp.channel import Channel, Message
 from stipula.connections.server import HANDSHAKE_REVISIONS, STATELESS_REVISION
 
@@ -134,7 +134,7 @@ def _pick_greeting(result: Message) -> Message:
 
 def _list_capabilities(channel: Channel, revision: str) -> Message:
     if channel.offers_input:
-        return input_capabilities(revision)
+        return list_input_capabilities(revision)
     return {}
 
 

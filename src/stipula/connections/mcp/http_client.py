@@ -17,10 +17,10 @@ from stipula.connections.errors import (
     TransportError,
     WrongEndpointError,
 )
-from stipula.connections.http_client import ServerClient, seconds_to_wait
+from stipula.connections.http_client import ServerClient, read_seconds_to_wait
 from stipula.connections.mcp.channel import Channel
 from stipula.connections.oauth.access import AccessTokens, Rejection
-from stipula.connections.oauth.saved import login_command
+from stipula.connections.oauth.saved import write_login_command
 from stipula.connections.server import Server
 from stipula.serialising.sequences import EVENT_STREAM
 
@@ -111,7 +111,7 @@ class McpClient(ServerClient):
 
     def _explain_refusal(self, response: httpx2.Response) -> ServerError:
         answer = _describe_status(response)
-        command = login_command(self._server.url or "")
+        command = write_login_command(self._server.url or "")
         if self._has_credentials:
             advice = f"check the credentials in its settings, or remove them and run `{command}`"
         elif response.status_code == 401:
@@ -124,7 +124,7 @@ class McpClient(ServerClient):
     async def _check_error(self, response: httpx2.Response, media_type: str) -> None:
         channel = self._channel
         answer = _describe_status(response)
-        seconds = seconds_to_wait(response)
+        seconds = read_seconds_to_wait(response)
         if seconds is not None:
             raise channel.error(
                 RateLimitError, f"{answer}, and asks for a pause of {seconds:.0f} s"

@@ -49,7 +49,7 @@ def drift(committed: Source, live: Source, ignore: Iterable[str] = ()) -> list[s
 
 
 @stack_safe
-def keeping_ignored(committed: Source, live: JsonObject, ignore: Iterable[str]) -> JsonObject:
+def keep_ignored(committed: Source, live: JsonObject, ignore: Iterable[str]) -> JsonObject:
     """Return `live`, with the committed value in each ignored place, so that those stay as they
     are.
     """

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from stipula.connections.errors import AuthenticationError, SignInRequiredError, printable
-from stipula.connections.oauth.saved import SavedSignIn, login_command, without_credentials
+from stipula.connections.oauth.saved import SavedSignIn, without_credentials, write_login_command
 
 if TYPE_CHECKING:
     from mcp.client.oauth import Tokens
@@ -86,7 +86,7 @@ class AccessTokens:
         return self._ask_for_sign_in("lacks a scope that the server wants", scopes)
 
     def _ask_for_sign_in(self, fault: str, scopes: tuple[str, ...] = ()) -> SignInRequiredError:
-        command = login_command(self._shown_url, scopes)
+        command = write_login_command(self._shown_url, scopes)
         return SignInRequiredError(f"{self._name_sign_in()} {fault}: run `{command}`")
 
     def _name_sign_in(self) -> str:

@@ -93,7 +93,7 @@ def without_credentials(url: str) -> str:
     return _URL_CREDENTIALS.sub("", url)
 
 
-def login_command(url: str, scopes: tuple[str, ...] = ()) -> str:
+def write_login_command(url: str, scopes: tuple[str, ...] = ()) -> str:
     """Return the command line that signs in to a server, for a message."""
     address = without_credentials(url)
     if not _SAFE_IN_SHELL.fullmatch(address):  # A `${NAME}` stays bare, for the shell to fill in.

@@ -36,12 +36,12 @@ def _make_hit(target: LintTarget, defect: Defect) -> Hit:
     return Hit(defect.place, defect.message)
 
 
-def _defects(target: LintTarget, *rules: str) -> Iterator[Defect]:
+def _list_defects(target: LintTarget, *rules: str) -> Iterator[Defect]:
     return (defect for defect in target.subject.defects if defect.rule in rules)
 
 
-def defect_hits(target: LintTarget, rule: str) -> Iterator[Hit]:
-    return (_make_hit(target, defect) for defect in _defects(target, rule))
+def report_defects(target: LintTarget, rule: str) -> Iterator[Hit]:
+    return (_make_hit(target, defect) for defect in _list_defects(target, rule))
 
 
 @rule(
@@ -78,7 +78,7 @@ def invalid_schema(target: LintTarget) -> Iterator[Hit]:
     kinds=None,
 )
 def dangling_ref(target: LintTarget) -> Iterator[Hit]:
-    return defect_hits(target, "dangling-reference")
+    return report_defects(target, "dangling-reference")
 
 
 @rule(
@@ -92,7 +92,7 @@ def dangling_ref(target: LintTarget) -> Iterator[Hit]:
     kinds=None,
 )
 def duplicate_name(target: LintTarget) -> Iterator[Hit]:
-    for defect in _defects(target, "duplicate-name", "duplicate-id"):
+    for defect in _list_defects(target, "duplicate-name", "duplicate-id"):
         yield Hit(defect.place, defect.message, facts=(defect.rule,))
 
 
@@ -107,7 +107,7 @@ def duplicate_name(target: LintTarget) -> Iterator[Hit]:
     kinds=None,
 )
 def missing_name(target: LintTarget) -> Iterator[Hit]:
-    return defect_hits(target, "missing-name")
+    return report_defects(target, "missing-name")
 
 
 @rule(

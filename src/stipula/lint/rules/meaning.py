@@ -101,6 +101,7 @@ def unsatisfiable_schema(target: LintTarget) -> Iterator[Hit]:
 
 
 def _is_empty_by_mistake(schema: Schema, node: PlacedSchema) -> bool:
+    """Tell whether no value fits a schema, although its author did not mean to forbid all."""
     if _is_never(node.keywords) or _is_only_a_container(schema, node.keywords):
         return False
     if any(outer.step[0] in _CONDITIONS for outer in node.ancestry() if outer.step):

@@ -8,7 +8,7 @@ from stipula.contract.sunsets import SUNSET, read_sunset
 from stipula.documents.json_types import JsonObject
 from stipula.lint.nodes import Hit
 from stipula.lint.rule import Example, rule
-from stipula.lint.rules.defects import defect_hits
+from stipula.lint.rules.defects import report_defects
 from stipula.lint.target import LintTarget
 from stipula.schema.dialects import KEYWORDS
 from stipula.sources.openapi.objects import INVALID_OPERATION
@@ -41,7 +41,7 @@ def _operation(target: LintTarget) -> Operation:
     kinds=_OPERATIONS,
 )
 def invalid_operation(target: LintTarget) -> Iterator[Hit]:
-    return defect_hits(target, INVALID_OPERATION)
+    return report_defects(target, INVALID_OPERATION)
 
 
 @rule(

@@ -15,7 +15,7 @@ from stipula.connections.server import DEFAULT_TIMEOUT, Server
 from stipula.documents.json_types import JsonArray, JsonObject, JsonValue
 from stipula.documents.text import read_text
 from stipula.errors import StipulaError
-from stipula.secrets.settings import VARIABLE, credentials_in_settings
+from stipula.secrets.settings import VARIABLE, find_credentials_in_settings
 from stipula.watch.clients.files import ClientFile, ServerEntry
 from stipula.watch.clients.headers_helper import EndpointWithHelper
 from stipula.watch.clients.references import References
@@ -146,7 +146,7 @@ class EntryReader:
     def _find_secrets(self, command: list[str], env: dict[str, str], url: str) -> dict[str, str]:
         """Return each secret value of the entry, with the placeholder that hides it."""
         secrets = dict(self._references.secrets)
-        for value in credentials_in_settings(self._entry.workspace, command, env, url):
+        for value in find_credentials_in_settings(self._entry.workspace, command, env, url):
             secrets.setdefault(value, "<secret>")
             # A server may repeat only the password of a login, or the token after a scheme.
             secrets.setdefault(value.partition(":")[2], "<secret>")

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import fmean, linear_regression
 
-from stipula.adapters.gpu.telemetry.reading import Reading, known_values
+from stipula.adapters.gpu.telemetry.reading import Reading, list_known_values
 
 _MEANS = {
     "avg_gpu_util_pct": "utilization",
@@ -21,14 +21,14 @@ def compute_features(readings: Sequence[Reading]) -> dict[str, float]:
     """Return only the figures whose signal was available."""
     features = {}
     for name, signal in _MEANS.items():
-        values = known_values(readings, signal)
+        values = list_known_values(readings, signal)
         if values:
             features[name] = fmean(values)
     for name, signal in _DEVIATIONS.items():
-        values = known_values(readings, signal)
+        values = list_known_values(readings, signal)
         if values:
             features[name] = compute_deviation(values)
-    memory = known_values(readings, "memory_mib")
+    memory = list_known_values(readings, "memory_mib")
     if memory:
         features["mem_growth_mib_per_sample"] = _compute_memory_slope(readings, memory)
     return features

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from stipula.adapters.gpu.evidence.verdict import Clue
 from stipula.adapters.gpu.telemetry.programs import SERVING_WORDS, TRAINING_WORDS
-from stipula.adapters.gpu.telemetry.reading import Reading, known_values
+from stipula.adapters.gpu.telemetry.reading import Reading, list_known_values
 
 # On one H100 cluster, tensor over DRAM activity was 0.25 in decoding and 0.34 to 1.6 in training.
 _DECODING_RATIO = 0.3
@@ -25,7 +25,7 @@ def find_hints(readings: Sequence[Reading]) -> Iterator[Clue]:
 def _compute_means(readings: Sequence[Reading], signals: Sequence[str]) -> dict[str, float]:
     means = {}
     for signal in signals:
-        values = known_values(readings, signal)
+        values = list_known_values(readings, signal)
         if values:
             means[signal] = fmean(values)
     return means

@@ -8,7 +8,7 @@ from statistics import fmean, median
 
 from stipula.adapters.gpu.evidence.features import compute_deviation
 from stipula.adapters.gpu.evidence.verdict import Clue, Verdict
-from stipula.adapters.gpu.telemetry.reading import RESTING_PCT, Reading, known_values
+from stipula.adapters.gpu.telemetry.reading import RESTING_PCT, Reading, list_known_values
 
 LONGER = "a longer window: 30 readings, one second apart"
 PROCESSES = "the processes on the GPU, which `stipula gpu record` saves on the GPU's own host"
@@ -32,7 +32,7 @@ _GLANCE_CONFIDENCE = 0.75
 
 def is_at_rest(readings: Sequence[Reading]) -> bool:
     """Tell whether these readings, which all have a utilisation, show no work at all."""
-    utilization = known_values(readings, "utilization")
+    utilization = list_known_values(readings, "utilization")
     if fmean(utilization) > RESTING_PCT or median(utilization) > _HIGHEST_IDLE_MEDIAN_PCT:
         return False
     if _has_burst(readings):
@@ -52,7 +52,7 @@ def _has_burst(readings: Sequence[Reading]) -> bool:
 
     Power alone would not do, since cards idle at anything from 10 W to over 100 W.
     """
-    usual_watts = median(known_values(readings, "watts") or [0.0])
+    usual_watts = median(list_known_values(readings, "watts") or [0.0])
     for reading in readings:
         if (reading.utilization or 0.0) < _BURST_PCT:
             continue
@@ -64,20 +64,20 @@ def _has_burst(readings: Sequence[Reading]) -> bool:
 def _may_hold_model(readings: Sequence[Reading]) -> bool:
     if any(reading.process_count for reading in readings):
         return True
-    memory = known_values(readings, "memory_mib")
+    memory = list_known_values(readings, "memory_mib")
     return not memory or max(memory) >= _SMALLEST_MODEL_MIB
 
 
 def judge_rest(readings: Sequence[Reading]) -> Verdict:
     """Answer for readings that are at rest."""
-    watts = sorted(known_values(readings, "watts"))
+    watts = sorted(list_known_values(readings, "watts"))
     if watts:
         upper_quartile = watts[(len(watts) - 1) * 3 // 4]
         if upper_quartile > _HIGHEST_IDLE_WATTS:
             cause = f"there is no utilisation, but a GPU that draws {upper_quartile:.0f} W"
             return Verdict.unknown(f"{cause} is not idle", [PROCESSES])
 
-    mean = fmean(known_values(readings, "utilization"))
+    mean = fmean(list_known_values(readings, "utilization"))
     detail = f"mean utilisation is {mean:.1f}%, with no burst of work"
     verdict = Verdict("IDLE", _IDLE_CONFIDENCE, [Clue("utilization", "IDLE", detail, True)])
     if readings[-1].seconds - readings[0].seconds >= SHORTEST_SECONDS:
@@ -89,13 +89,13 @@ def judge_rest(readings: Sequence[Reading]) -> Verdict:
 
 def describe_load(readings: Sequence[Reading]) -> list[Clue]:
     """Say how busy and how steady a GPU at work is."""
-    utilization = known_values(readings, "utilization")
+    utilization = list_known_values(readings, "utilization")
     working_share = fmean(reading.is_at_work for reading in readings)
     busy = (
         f"mean utilisation is {fmean(utilization):.0f}%, "
         f"and it is above {RESTING_PCT:g}% in {working_share:.0%} of readings"
     )
-    watts = known_values(readings, "watts")
+    watts = list_known_values(readings, "watts")
     if watts:
         busy += f", at a mean of {fmean(watts):.0f} W"
 

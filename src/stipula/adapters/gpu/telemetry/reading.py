@@ -79,7 +79,7 @@ class Reading(NamedTuple):
 Stream: TypeAlias = Generator[tuple[Gpu, Reading], None, None]
 
 
-def known_values(readings: Iterable[Reading], signal: str) -> list[float]:
+def list_known_values(readings: Iterable[Reading], signal: str) -> list[float]:
     """Return one numeric field of each reading that has it."""
     values = map(attrgetter(signal), readings)
     return [value for value in values if value is not None]

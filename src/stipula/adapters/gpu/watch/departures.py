@@ -12,7 +12,7 @@ from statistics import median
 from typing import NamedTuple
 
 from stipula.adapters.gpu.evidence.load import LIGHTEST_WORK_PCT
-from stipula.adapters.gpu.telemetry.reading import Reading, known_values
+from stipula.adapters.gpu.telemetry.reading import Reading, list_known_values
 
 _STEP_SECONDS = 5.0
 _PAST_SECONDS = 3600.0
@@ -122,7 +122,7 @@ def _summarise(readings: Sequence[Reading]) -> dict[str, _Spread]:
     for signal in _TRAITS:
         if signal == _BUSY_SHARE:
             continue
-        values = sorted(known_values(working, signal))
+        values = sorted(list_known_values(working, signal))
         if values:
             edge = len(values) // 10
             spreads[signal] = _Spread(values[edge], median(values), values[-1 - edge])
@@ -145,6 +145,7 @@ def _list_changes(earlier: _Summary, current: _Summary) -> list[str]:
 
 
 def _has_moved(trait: _Trait, before: _Spread, now: _Spread) -> bool:
+    """Tell whether a figure differs between two windows by more than its usual spread."""
     least = max(trait.least_move, trait.least_share * max(before.middle, now.middle))
     if abs(now.middle - before.middle) < least:
         return False

@@ -9,8 +9,8 @@ from stipula.documents.json_types import JsonArray, JsonValue
 from stipula.watch.clients.files import ClientFile, ServerEntry
 from stipula.watch.clients.settings import list_in, read_if_present, table_in, value_in
 from stipula.watch.clients.switches.folders import (
+    find_folder,
     find_nearest_entry,
-    folder_from,
     list_project_folders,
 )
 
@@ -28,10 +28,10 @@ class ClaudeSwitches:
         self._file = file
         self._state: JsonValue = file.settings
         if "projects" not in file.settings:
-            state_folder = folder_from("CLAUDE_CONFIG_DIR", Path.home())
+            state_folder = find_folder("CLAUDE_CONFIG_DIR", Path.home())
             self._state = read_if_present(state_folder / ".claude.json")
         self._projects = table_in(self._state, "projects")
-        own = folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
+        own = find_folder("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
         managed = Path(_MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code"))
         paths = [managed / "managed-settings.json", *(own / name for name in _SETTINGS_FILES)]
         self._everywhere = [file.settings, self._state, *map(read_if_present, paths)]

@@ -7,7 +7,7 @@ from pathlib import Path
 from stipula.documents.json_types import JsonValue
 
 
-def folder_from(variable: str, default: Path) -> Path:
+def find_folder(variable: str, default: Path) -> Path:
     """Return the folder that an environment variable names, or else the usual one."""
     return Path(os.environ.get(variable) or default)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from stipula.watch.clients.files import ClientFile, ServerEntry
 from stipula.watch.clients.settings import list_in, read_if_present, table_in, value_in
-from stipula.watch.clients.switches.folders import find_nearest_entry, folder_from
+from stipula.watch.clients.switches.folders import find_folder, find_nearest_entry
 
 _SYSTEM_SETTINGS = {
     "darwin": "/Library/Application Support/GeminiCli/settings.json",
@@ -18,7 +18,7 @@ class GeminiSwitches:
     """Knows `gemini mcp disable`, the lists `excluded` and `allowed`, and distrusted folders."""
 
     def __init__(self, file: ClientFile) -> None:
-        own = folder_from("GEMINI_CLI_HOME", Path.home()) / ".gemini"
+        own = find_folder("GEMINI_CLI_HOME", Path.home()) / ".gemini"
         system = _SYSTEM_SETTINGS.get(sys.platform, "/etc/gemini-cli/settings.json")
         paths = [
             Path(os.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or system),

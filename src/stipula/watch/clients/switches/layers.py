@@ -8,8 +8,8 @@ from stipula.documents.json_types import JsonValue
 from stipula.watch.clients.files import Client, ClientFile, ServerEntry, list_server_tables
 from stipula.watch.clients.settings import read_if_present, table_in, value_in
 from stipula.watch.clients.switches.folders import (
+    find_folder,
     find_nearest_entry,
-    folder_from,
     list_project_folders,
 )
 
@@ -76,11 +76,11 @@ def _covers_server(pattern: str, name: str) -> bool:
 
 def _list_personal_files(client: Client) -> list[Path]:
     if client is Client.CODEX:
-        return [folder_from("CODEX_HOME", Path.home() / ".codex") / "config.toml"]
+        return [find_folder("CODEX_HOME", Path.home() / ".codex") / "config.toml"]
     # Both keep to this folder on macOS too.
-    configuration = folder_from("XDG_CONFIG_HOME", Path.home() / ".config")
+    configuration = find_folder("XDG_CONFIG_HOME", Path.home() / ".config")
     if client is Client.OPENCODE:
         return [configuration / "opencode" / name for name in _OPENCODE_FILES]
     if sys.platform == "win32":
-        configuration = folder_from("APPDATA", configuration)
+        configuration = find_folder("APPDATA", configuration)
     return [configuration / "zed" / "settings.json"]
