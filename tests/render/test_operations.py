@@ -1,6 +1,7 @@
 """OpenAPI documents on the site and in the changelog."""
 
 import json
+import re
 from copy import deepcopy
 
 import stipula
@@ -64,37 +65,60 @@ def edited(edit):
 
 
 def words(html):
-    return " ".join(Page(html.replace("<t", " <t").replace("<d", " <d")).text.split())
+    return " ".join(Page(re.sub("<[tdp]", r" \g<0>", html)).text.split())
 
 
 def test_an_operations_page_shows_the_whole_exchange():
     files = site_of(API)
     assert_links_lead_somewhere(files)
-    head, _, rest = words(files["api/PUT-pets-id.html"]).partition("Operation id")
+    head, _, rest = words(files["api/PUT-pets-id.html"]).partition("Authentication")
     request, _, responses = rest.partition("Responses")
-    assert "Change a pet Deprecated Animals" in head
+    assert "Animals Change a pet PUT https://pets.test/v1/pets/{id} Deprecated" in head
     for expected in (
-        "updatePet Servers https://pets.test/v1",
-        "oauth (OAuth 2, with write:pets) or key (a key in the header x-key)",
-        "Path parameters Name Type Required Description id string Yes",
-        "limit integer No maximum 100",
+        "oauth: OAuth 2",
+        "Needs the scopes write:pets or key: A key in the header X-Key.",
+        "Path parameters id string required",
+        "limit integer maximum 100",
         "style form, not exploded",
-        "Body required application/json, text/x+json Pet",
+        "Body required application/json, text/x+json Pet nickname string",
     ):
         assert expected in request
-    assert request.count("nickname") == 1
     assert "serial" not in request
-    for expected in ("200 Changed.", "serial", "ETag string Yes", "404 No such pet. No body."):
+    for expected in ("200 Changed.", "serial", "ETag string required", "404 No such pet. No body."):
         assert expected in responses
-    assert "The API sends this request" in files["api/POST-born.html"]
+    webhook = words(files["api/POST-born.html"])
+    assert "The API sends this request" in webhook
+    assert "curl" not in webhook
+    assert '"nickname":' in webhook
     assert "Used by PUT /pets/{id}, POST born" in words(files["api/Pet.html"])
-    assert all(word in files["contents.js"] for word in ("updatepet", "animals", "limit"))
 
 
 def test_a_defective_part_leaves_the_rest_of_the_page():
     api = edited(lambda put: put["parameters"][0].update(schema={"$ref": "#/nowhere"}))
     text = words(site_of(api)["api/PUT-pets-id.html"])
-    for expected in ("This is defective", "limit defective", "nickname"):
+    for expected in ("This is defective", "limit any its schema is defective", "nickname"):
+        assert expected in text
+
+
+def test_a_swagger_document_shows_its_url_flow_and_examples():
+    found = {"description": "", "schema": TEXT, "examples": {"application/json": "Rex"}}
+    oauth = {"type": "oauth2", "flow": "application", "tokenUrl": "https://pets.test/token"}
+    api = {
+        "swagger": "2.0",
+        "host": "pets.test",
+        "basePath": "/v2",
+        "securityDefinitions": {"oauth": oauth | {"scopes": {"read": "Reads pets."}}},
+        "paths": {
+            "/pet": {"get": {"security": [{"oauth": ["read"]}], "responses": {"200": found}}}
+        },
+    }
+    text = words(site_of(api)["api/GET-pet.html"])
+    for expected in (
+        "GET https://pets.test/v2/pet",
+        "Client credentials Token URL https://pets.test/token",
+        "read Reads pets.",
+        '"Rex"',
+    ):
         assert expected in text
 
 

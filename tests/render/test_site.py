@@ -56,7 +56,7 @@ def test_every_link_of_a_real_contract_stays_in_the_site(shared_data, source):
     assert_links_lead_somewhere(site_of(shared_data / source))
 
 
-def test_a_reference_into_a_component_links_to_a_table_on_the_same_page():
+def test_a_reference_into_a_component_is_shown_in_place():
     pet = {"$ref": "#/components/schemas/Pet"}
     owner = {"$ref": "#/components/schemas/Shop/properties/owner"}
     schemas = {
@@ -69,7 +69,22 @@ def test_a_reference_into_a_component_links_to_a_table_on_the_same_page():
     paths = {"/pet": {"get": {"responses": {"200": found}}}}
     files = site_of({"openapi": "3.1.0", "paths": paths, "components": {"schemas": schemas}})
     assert_links_lead_somewhere(files)
-    assert sum('href="#' in text and ">owner</a>" in text for text in files.values()) >= 3
+    for page in ("GET-pet", "Pet", "Dog"):
+        assert '<code class="name">pet</code>' in files[f"api/{page}.html"]
+
+
+def test_a_definition_that_finds_no_room_follows_on_the_same_page():
+    def level(n):
+        below = {"$ref": f"#/$defs/Level {n + 1}"}
+        return {"properties": {f"left_{n}": below, f"right_{n}": below}}
+
+    levels = {f"Level {n}": level(n) for n in range(60)} | {"Level 60": {"required": ["last"]}}
+    files = site_of([tool("deep", **level(-1), **{"$defs": levels})])
+    assert_links_lead_somewhere(files)
+    page = files["api/deep.html"]
+    assert all(f">left_{n}<" in page for n in range(60))
+    assert ">last<" in page
+    assert page.count("<li>") < 200 * len(levels)
 
 
 def test_any_name_gets_a_safe_page_of_its_own():
@@ -104,6 +119,15 @@ def test_a_definition_shows_its_users_and_they_show_its_breaks():
     assert releases_on(files["api/Order.html"])[0] == "2 Breaking"
 
 
+def test_a_prompts_arguments_are_fields():
+    prompt = {
+        "name": "hi",
+        "arguments": [{"name": "who", "description": "*A* name.", "required": True}],
+    }
+    page = site_of({"tools": [], "prompts": [prompt]})["api/prompt-hi.html"]
+    assert "who string requiredA name." in Page(page).text
+
+
 @pytest.mark.parametrize(
     "source",
     [
@@ -116,7 +140,7 @@ def test_a_definition_shows_its_users_and_they_show_its_breaks():
 )
 def test_every_kind_of_source_makes_a_site(source):
     files = site_of(source)
-    assert len(files) == 5 + len(stipula.load(source).subjects)
+    assert len(files) == 7 + len(stipula.load(source).subjects)
     assert_links_lead_somewhere(files)
 
 

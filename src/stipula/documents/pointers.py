@@ -6,8 +6,6 @@ from typing import Any
 
 from stipula.documents.json_types import JsonArray, JsonObject, JsonValue
 
-Json = Any
-
 _INDEX = re.compile(r"0|[1-9][0-9]{0,17}")
 
 

@@ -11,6 +11,7 @@ from stipula.probing.sending import Sender
 from stipula.probing.steps import LOCATION_POINTER, PLACEHOLDER, UNIQUE, query_separator
 from stipula.secrets.settings import VARIABLE
 from stipula.serialising.styles import json_text
+from stipula.wire.curl import choose_method, join_command, quote_literal, spell_header
 
 
 class ShellWriter:
@@ -51,22 +52,10 @@ class ShellWriter:
         return line
 
     def _write_curl(self, step: JsonObject, flags: str) -> str:
-        words = ["curl", flags]
-        if step["method"] == "HEAD":
-            words.append("--head")
-        elif step["method"] != "GET":
-            words += ["-X", shlex.quote(step["method"])]
-        words.append(self._write_url(step))
+        words = ["curl", flags, *choose_method(step["method"]), self._write_url(step)]
         for header in self._write_headers(step):
             words += ["-H", header]
-        body = self._write_body(step)
-        if body is None:
-            return " ".join(words)
-        if body.isprintable():
-            return " ".join([*words, "--data-raw", self._quote(body)])
-        # No argument can hold a NUL, and a line break would end the line.
-        escaped = "".join(map(_escape_for_printf, body))
-        return " ".join(["printf", self._quote(escaped), "|", *words, "--data-binary", "@-"])
+        return join_command(words, self._write_body(step), quote=self._quote)
 
     def _write_url(self, step: JsonObject) -> str:
         url = self._quote(self._origin + step["path"])
@@ -78,10 +67,7 @@ class ShellWriter:
         configured = self._sender.headers(is_anonymous=step.get("anonymous", False))
         words = [self._quote_credential(f"{name}: {text}") for name, text in configured.items()]
         for name, value in step.get("headers", {}).items():
-            if value:
-                words.append(self._quote(f"{name}: {value}"))
-            else:
-                words.append(self._quote(f"{name};"))  # This is how curl sends an empty header.
+            words.append(self._quote(spell_header(name, value)))
         if "body" in step:
             words.append(self._quote("Content-Type: application/json"))
         return words
@@ -109,21 +95,9 @@ def _quote_around(text: str, pattern: re.Pattern[str], names: Container[str]) ->
     position = 0
     for found in pattern.finditer(text):
         if found[1] in names:
-            word += _quote_literal(text[position : found.start()]) + f'"${{{found[1]}}}"'
+            word += quote_literal(text[position : found.start()]) + f'"${{{found[1]}}}"'
             position = found.end()
-    return word + _quote_literal(text[position:]) or "''"
-
-
-def _quote_literal(text: str) -> str:
-    if not text:
-        return ""
-    return "'" + text.replace("'", "'\\''") + "'"
-
-
-def _escape_for_printf(character: str) -> str:
-    if character.isprintable() and character not in "%\\-":
-        return character
-    return "".join(f"\\{byte:03o}" for byte in character.encode())
+    return word + quote_literal(text[position:]) or "''"
 
 
 def _write_reader(pointer: str) -> str:

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote
 
 from stipula.contract.model import Contract
 from stipula.contract.protocols import HTTP
+from stipula.documents.document import Document, Place
 from stipula.documents.files import path_text
 from stipula.documents.json_types import JsonObject, JsonValue
 
@@ -30,11 +32,25 @@ class Written:
             return [Written(item) for item in listed]
         return []
 
+    def follow(self, document: Document) -> "Written":
+        """Give what a reference into the same document leads to."""
+        reference = self.text("$ref")
+        if reference.startswith("#/"):
+            return written_at(Place(document, unquote(reference[1:])))
+        return self
+
     def text(self, key: str) -> str:
         text = self.members.get(key)
         if isinstance(text, str):
             return text
         return ""
+
+
+def written_at(place: Place) -> Written:
+    try:
+        return Written(place.value)
+    except LookupError:
+        return Written(None)
 
 
 def read_info(contract: Contract) -> Written:

@@ -1,145 +1,248 @@
-"""A schema as the rows of a table. Every keyword shows up: as a type, a row or a fact."""
+"""Reads a schema as a tree of fields. Each keyword shows up, as a type, a field or a fact."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from stipula.documents.pointers import Json
-from stipula.render.site.type_names import TypeName, type_name, union_branches
-from stipula.render.wording import compact_json, first_paragraph
-from stipula.schema.applicators import in_place_subschemas
-from stipula.schema.linked import Schema
-from stipula.stack import stack_safe
-
-_TOLD_ELSEWHERE = frozenset(
-    {"$comment", "$ref", "allOf", "anyOf", "description", "oneOf", "title", "type"}
-    | {
-        "additionalProperties",
-        "items",
-        "patternProperties",
-        "prefixItems",
-        "properties",
-        "required",
-    }
+from stipula.documents.json_types import JsonArray, JsonObject, JsonValue
+from stipula.render.site.facts import (
+    HOLDS_FIELDS,
+    Fact,
+    forbids_all,
+    is_choice_of_names,
+    list_facts,
+    only_requires,
 )
-_LIST_FACTS = {"enum": "one of", "examples": "examples"}
+from stipula.render.site.type_names import TypeName, list_own_types, name_type
+from stipula.schema.applicators import in_place_subschemas
+from stipula.schema.linked import Schema, definition_name
+from stipula.stack import cached_property
+
+_NULL = {"type": "null"}
+_UNIONS = ("anyOf", "oneOf")
+_APPLIES_OTHERS = frozenset({"$ref", "allOf", *_UNIONS})
+_CONDITIONS = {"if": "if", "then": "then", "else": "otherwise", "not": "must not match"}
+_OTHER_PARTS = {
+    "unevaluatedProperties": "each other field",
+    "propertyNames": "each field's name",
+    "contains": "some item",
+    "unevaluatedItems": "each other item",
+    "contentSchema": "the decoded text",
+}
 
 
-class Fact(NamedTuple):
-    label: str
-    values: Sequence[str] = ()
+class Field(NamedTuple):
+    """A property, a part that has no name such as `each item`, or a condition such as `if`."""
 
-
-@dataclass(frozen=True)
-class Field:
     name: str
-    type: TypeName
-    description: str
-    facts: Sequence[Fact]
-    children: Sequence["Field"]
-    is_property: bool = False
-    """False where the name is ours, such as `each item`."""
+    shape: "Shape"
+    role: Literal["property", "part", "condition"] = "property"
     is_required: bool = False
+    description: str = ""
+    """A parameter has one of its own, which comes before those of its schema."""
+    facts: tuple[Fact, ...] = ()
+    """These too are a parameter's own."""
+
+
+Fields = tuple[Field, ...]
+
+
+class Shape:
+    """What one schema says of a value. Its fields are read on demand, so they may recur."""
+
+    def __init__(self, reader: "ShapeReader", schema: Schema, node: JsonValue) -> None:
+        self._reader = reader
+        self._schema = schema
+        self._node = node
+        self._inline_parts = _list_conjuncts(node, None)
+        self.references = [definition_name(x["$ref"]) for x in self._inline_parts if "$ref" in x]
+        """The names of the definitions that it refers to or extends."""
+        self._parts = self._inline_parts
+        if self.references:
+            self._parts = _list_conjuncts(node, schema)
+
+    @cached_property
+    def type(self) -> TypeName:
+        return name_type(self._node)
+
+    @property
+    def title(self) -> str:
+        return _find_text(self._parts, "title")
+
+    @property
+    def descriptions(self) -> list[str]:
+        """Its own description comes first, and then that of the definition which it refers to."""
+        referred = [part for part in self._parts if part not in self._inline_parts]
+        texts = [_find_text(parts, "description") for parts in (self._inline_parts, referred)]
+        return [text for text in dict.fromkeys(texts) if text]
+
+    @cached_property
+    def facts(self) -> tuple[Fact, ...]:
+        facts = list_facts(self._parts)
+        if not self.references or any(map(list_own_types, self._inline_parts)):
+            return facts
+        # The name of a definition does not say that it is a string.
+        types = next(filter(None, map(list_own_types, self._parts)), [])
+        if types and types != ["object"]:
+            return (Fact("type", tuple(dict.fromkeys(types))), *facts)
+        return facts
+
+    @cached_property
+    def fields(self) -> Fields:
+        """These include the fields behind its references."""
+        return self._reader.read_fields(self._schema, self._parts)
+
+    @cached_property
+    def inline_fields(self) -> Fields:
+        return self._reader.read_fields(self._schema, self._inline_parts)
+
+    @cached_property
+    def definitions(self) -> dict[str, "Shape"]:
+        """The shape of each of its references."""
+        nodes = self._schema.definitions
+        return {name: self._reader.read_node(self._schema, nodes[name]) for name in self.references}
 
     @property
     def has_details(self) -> bool:
-        return bool(self.description or self.facts or self.children)
-
-    def rows(self, depth: int = 0) -> Iterator[tuple[int, "Field"]]:
-        for child in self.children:
-            yield depth, child
-            yield from child.rows(depth + 1)
+        """Whether there is more to tell than the name of its type."""
+        if self.title or self.descriptions or self.facts:
+            return True
+        return any(not HOLDS_FIELDS.isdisjoint(part) for part in self._parts)
 
 
-def describe(schema: Schema) -> Field:
-    """The root of `schema`, with the fields of all that it refers to or extends."""
-    root = schema.root
-    if isinstance(root, dict) and root.keys() == {"$ref"}:
-        root = schema.target(root["$ref"])
-    return _field("", root, schema, reach=2)
+class ShapeReader:
+    """Reads the schemas of one contract. Those that read the same get one and the same shape."""
+
+    def __init__(self) -> None:
+        self._shapes: dict[tuple[int, str], Shape] = {}
+        self._fields: dict[tuple[int, ...], Fields] = {}
+
+    def read(self, schema: Schema) -> Shape:
+        return self.read_node(schema, schema.root)
+
+    def read_node(self, schema: Schema, node: JsonValue) -> Shape:
+        text = repr(node)
+        # A reference means something else in each table of definitions.
+        table = 0
+        if "'$ref'" in text:
+            table = id(schema.definitions)
+        shape = self._shapes.get((table, text))
+        if shape is None:
+            shape = Shape(self, schema, node)
+            self._shapes[table, text] = shape
+        return shape
+
+    def read_fields(self, schema: Schema, parts: Sequence[JsonObject]) -> Fields:
+        """Give the very same tuple for the same parts, by which a recursion can be seen."""
+        holders = [part for part in parts if _holds_fields(part)]
+        if not holders:
+            return ()
+        key = (id(schema.definitions), *map(id, holders))
+        if key not in self._fields:
+            fields = list(self._read_properties(schema, holders))
+            for holder in holders:
+                fields += self._read_unnamed_parts(schema, holder)
+                fields += self._read_options(schema, holder)
+                fields += self._read_conditions(schema, holder)
+            self._fields[key] = tuple(fields)
+        return self._fields[key]
+
+    def _read_properties(self, schema: Schema, parts: Sequence[JsonObject]) -> Iterator[Field]:
+        declared: dict[str, JsonArray] = {}
+        required: list[str] = []
+        for part in parts:
+            required += part.get("required", ())
+            for name, node in part.get("properties", {}).items():
+                declared.setdefault(name, []).append(node)
+        for name in required:
+            declared.setdefault(name, [True])
+
+        for name, nodes in declared.items():
+            node = nodes[0]
+            if len(nodes) > 1:
+                node = {"allOf": nodes}
+            yield Field(name, self.read_node(schema, node), "property", name in required)
+
+    def _read_unnamed_parts(self, schema: Schema, holder: JsonObject) -> Iterator[Field]:
+        for pattern, node in holder.get("patternProperties", {}).items():
+            yield Field(f"names that match {pattern}", self.read_node(schema, node), "part")
+        for number, node in enumerate(holder.get("prefixItems", ()), 1):
+            yield Field(f"item {number}", self.read_node(schema, node), "part")
+
+        # The type tells of the next two, as in `map of string`, unless other keywords stand by.
+        others = holder.get("additionalProperties")
+        if isinstance(others, dict) and not forbids_all(others):
+            shape = self.read_node(schema, others)
+            if shape.has_details or "properties" in holder or "patternProperties" in holder:
+                yield Field("each other field", shape, "part")
+        if "items" in holder:
+            shape = self.read_node(schema, holder["items"])
+            if "prefixItems" in holder:
+                yield Field("each other item", shape, "part")
+            elif shape.has_details or "array" not in list_own_types(holder):
+                yield Field("each item", shape, "part")
+
+        for keyword, name in _OTHER_PARTS.items():
+            if isinstance(holder.get(keyword), dict) and not forbids_all(holder[keyword]):
+                yield Field(name, self.read_node(schema, holder[keyword]), "part")
+
+    def _read_options(self, schema: Schema, holder: JsonObject) -> Iterator[Field]:
+        for branches in _list_unions(holder):
+            if len(branches) < 2 or is_choice_of_names(branches):
+                continue
+            shapes = dict.fromkeys(self.read_node(schema, branch) for branch in branches)
+            if any(shape.has_details for shape in shapes):
+                for number, shape in enumerate(shapes, 1):
+                    yield Field(f"option {number}", shape, "part")
+
+    def _read_conditions(self, schema: Schema, holder: JsonObject) -> Iterator[Field]:
+        for keyword, name in _CONDITIONS.items():
+            if keyword not in holder:
+                continue
+            # The type or a fact tells of these.
+            if keyword == "not" and (forbids_all(holder) or only_requires(holder["not"])):
+                continue
+            yield Field(name, self.read_node(schema, holder[keyword]), "condition")
+        for keyword in ("dependentSchemas", "dependencies"):
+            for name, node in holder.get(keyword, {}).items():
+                if not isinstance(node, list):
+                    yield Field(f"if {name} is given", self.read_node(schema, node), "condition")
 
 
-@stack_safe
-def _field(name: str, node: Json, schema: Schema, reach: int = 0) -> Field:
-    """References are followed for `reach` levels of unions, and otherwise left as links."""
-    own = _conjuncts(node, schema, follow=reach > 0)
-    every = _conjuncts(node, schema, follow=True)
-    # A named scalar is worth telling in place; a named object is a link away.
-    told = every if not any("properties" in part for part in every) else own
-    children = list(_properties(own, schema))
-    for part in own:
-        children += [*_unnamed_parts(part, schema), *_options(part, schema, reach - 1)]
-    return Field(
-        name=name,
-        type=type_name(node),
-        description=_description(own) or first_paragraph(_description(every)),
-        facts=[fact for part in told for fact in _facts(part)],
-        children=children,
-    )
+def _holds_fields(part: JsonObject) -> bool:
+    keywords = HOLDS_FIELDS.intersection(part)
+    if not keywords.issubset(_APPLIES_OTHERS):
+        return True
+    return any(len(branches) > 1 for branches in _list_unions(part))
 
 
-def _description(parts: Sequence[dict[str, Json]]) -> str:
-    texts = (part.get("description") for part in parts)
-    return next((text for text in texts if isinstance(text, str)), "")
+def _list_conjuncts(node: JsonValue, schema: Schema | None) -> list[JsonObject]:
+    """List `node`, and the schemas that also hold for any value of it but null.
+
+    Without a `schema`, references are not followed.
+    """
+    if not isinstance(node, dict):
+        return []
+    if _APPLIES_OTHERS.isdisjoint(node):
+        return [node]
+    definitions = None
+    if schema:
+        definitions = schema.definitions
+    return in_place_subschemas(node, definitions, ("allOf",), _list_lone_branches)
 
 
-def _conjuncts(node: Json, schema: Schema, *, follow: bool) -> list[dict[str, Json]]:
-    """`node`, and the schemas that also hold for any value of it but null."""
-    definitions = schema.definitions if follow else None
-    return in_place_subschemas(node, definitions, ("allOf",), _lone_branches)
+def _list_unions(node: JsonObject) -> list[JsonArray]:
+    """List the branches of each union, without the one that only allows null."""
+    unions = [node[keyword] for keyword in _UNIONS if keyword in node]
+    return [[branch for branch in union if branch != _NULL] for union in unions]
 
 
-def _lone_branches(node: dict[str, Json]) -> list[Json]:
-    return [branches[0] for branches in union_branches(node) if len(branches) == 1]
+def _list_lone_branches(node: JsonObject) -> JsonArray:
+    return [branches[0] for branches in _list_unions(node) if len(branches) == 1]
 
 
-def _facts(node: dict[str, Json]) -> Iterator[Fact]:
-    for keyword, value in node.items():
-        if keyword in _LIST_FACTS and isinstance(value, list):
-            yield Fact(_LIST_FACTS[keyword], [compact_json(item) for item in value])
-        elif keyword == "additionalProperties" and value is False:
-            yield Fact("no other fields")
-        elif keyword == "discriminator" and isinstance(value, dict):
-            yield Fact("told apart by", [str(value.get("propertyName"))])
-        elif keyword in ("pattern", "format"):
-            yield Fact(keyword, [str(value)])
-        elif keyword not in _TOLD_ELSEWHERE:
-            yield Fact(keyword, [compact_json(value)])
-
-
-def _properties(parts: Sequence[dict[str, Json]], schema: Schema) -> Iterator[Field]:
-    required = dict.fromkeys(name for part in parts for name in part.get("required", ()))
-    declared: dict[str, list[Json]] = {}
+def _find_text(parts: Sequence[JsonObject], keyword: str) -> str:
     for part in parts:
-        for name, node in part.get("properties", {}).items():
-            declared.setdefault(name, []).append(node)
-    for name in declared | required:
-        nodes = declared.get(name, [True])
-        field = _field(name, nodes[0] if len(nodes) == 1 else {"allOf": nodes}, schema)
-        yield replace(field, is_property=True, is_required=name in required)
-
-
-def _unnamed_parts(node: dict[str, Json], schema: Schema) -> Iterator[Field]:
-    """Rows for the parts that have no name, where they say more than the type has."""
-    for pattern, part in node.get("patternProperties", {}).items():
-        yield _field(f"names that match {pattern}", part, schema)
-    for index, part in enumerate(node.get("prefixItems", ())):
-        yield _field(f"item {index + 1}", part, schema)
-    for keyword, name, siblings in (
-        ("additionalProperties", "each other field", {"properties", "patternProperties"}),
-        ("items", "each item", {"prefixItems"}),
-    ):
-        if isinstance(node.get(keyword), dict) or (keyword == "items" and keyword in node):
-            field = _field(name, node[keyword], schema)
-            if field.facts or field.children or siblings & node.keys():
-                yield field
-
-
-def _options(node: dict[str, Json], schema: Schema, reach: int) -> Iterator[Field]:
-    for branches in union_branches(node):
-        if len(branches) > 1:
-            options = [
-                _field(f"option {n}", part, schema, reach) for n, part in enumerate(branches, 1)
-            ]
-            if any(option.has_details for option in options):
-                yield from options
+        text = part.get(keyword)
+        if isinstance(text, str):
+            return text
+    return ""

@@ -1,13 +1,16 @@
-"""What the page of an HTTP operation shows: the request, the responses and who may call it."""
+"""Arranges the parameters, bodies and servers of an HTTP operation for its page."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from typing import NamedTuple
 
-from stipula.contract.http import Content, Operation, Parameter, SecurityScheme
-from stipula.render.site.fields import Fact, Field, describe
-from stipula.render.site.type_names import Word
+from stipula.contract.http import Content, Operation, Parameter
+from stipula.render.introduction import Written
+from stipula.render.site.facts import Fact
+from stipula.render.site.fields import Field, ShapeReader
+from stipula.render.wording import compact_json
+from stipula.schema.linked import Schema
 
-_LOCATIONS = {
+_LOCATION_TITLES = {
     "path": "Path parameters",
     "query": "Query parameters",
     "querystring": "Query string",
@@ -15,64 +18,72 @@ _LOCATIONS = {
     "cookie": "Cookies",
 }
 _USUAL_ENCODINGS = {("form", True), ("simple", False)}
-_SCHEMES = {"oauth2": "OAuth 2", "openIdConnect": "OpenID Connect", "mutualTLS": "mutual TLS"}
+_ANYTHING = Schema(True)
 
 
-def parameter_tables(operation: Operation) -> Iterator[tuple[str, Field]]:
-    """A title and a table for each location that has parameters."""
-    for location, title in _LOCATIONS.items():
-        if own := [one for one in operation.parameters.values() if one.location == location]:
-            yield title, parameter_table(own)
+class ServerView(NamedTuple):
+    url: str
+    description: str = ""
 
 
-def parameter_table(parameters: Iterable[Parameter]) -> Field:
-    return Field("", (), "", (), list(map(_row, parameters)))
+def group_parameters(operation: Operation) -> Iterator[tuple[str, list[Parameter]]]:
+    """Give the title and the parameters of each location that has any."""
+    for location, title in _LOCATION_TITLES.items():
+        parameters = [each for each in operation.parameters.values() if each.location == location]
+        if parameters:
+            yield title, parameters
 
 
-def _row(parameter: Parameter) -> Field:
-    schema = parameter.side.schema
-    field = describe(schema) if schema else Field("", (Word("defective"),), "", (), ())
-    return replace(
-        field,
-        name=parameter.name,
-        description=parameter.description or field.description,
-        facts=[*_facts(parameter), *field.facts],
-        is_property=True,
-        is_required=parameter.required,
+def read_parameter(parameter: Parameter, reader: ShapeReader) -> Field:
+    shape = reader.read(parameter.side.schema or _ANYTHING)
+    facts = tuple(_list_facts(parameter))
+    return Field(
+        parameter.name, shape, "property", parameter.required, parameter.description, facts
     )
 
 
-def _facts(parameter: Parameter) -> Iterator[Fact]:
-    encoding = parameter.encoding
+def _list_facts(parameter: Parameter) -> Iterator[Fact]:
+    if parameter.side.schema is None:
+        yield Fact("its schema is defective")
     if parameter.deprecated:
         yield Fact("deprecated")
+
+    encoding = parameter.encoding
     if encoding.media_type:
-        yield Fact("written as", [encoding.media_type])
+        yield Fact("written as", (encoding.media_type,))
     elif (encoding.style, encoding.explode) not in _USUAL_ENCODINGS:
-        yield Fact("style", [f"{encoding.style}, {'' if encoding.explode else 'not '}exploded"])
+        if encoding.explode:
+            yield Fact("style", (f"{encoding.style}, exploded",))
+        else:
+            yield Fact("style", (f"{encoding.style}, not exploded",))
+
+    for name, value in parameter.named_examples.items():
+        yield Fact(f"example {name}", (compact_json(value),))
+    if parameter.examples and not parameter.named_examples:
+        yield Fact("example", (compact_json(parameter.examples[0]),))
 
 
-def by_schema(contents: Iterable[Content]) -> list[list[Content]]:
-    """Media types with the same schema share a table."""
-    alike: dict[str, list[Content]] = {}
+def group_by_schema(contents: Iterable[Content]) -> list[list[Content]]:
+    """Media types with the same schema share one list of fields."""
+    groups: list[list[Content]] = []
     for content in contents:
-        alike.setdefault(repr(content.side.written), []).append(content)
-    return list(alike.values())
+        alike = [group for group in groups if group[0].side.written == content.side.written]
+        if alike:
+            alike[0].append(content)
+        else:
+            groups.append([content])
+    return groups
 
 
-def ways_to_authenticate(operation: Operation) -> list[str]:
-    """Any one of them will do."""
-    return [
-        " and ".join(_scheme(*needed) for needed in requirement.items()) or "No credentials"
-        for requirement in operation.security
-    ]
-
-
-def _scheme(scheme: SecurityScheme, scopes: frozenset[str]) -> str:
-    if scheme.type == "apiKey":
-        how = f"a key in the {scheme.location} {scheme.parameter}"
-    elif scheme.type == "http":
-        how = f"HTTP {scheme.scheme}"
-    else:
-        how = _SCHEMES.get(scheme.type, "not defined")
-    return f"{scheme.name} ({how}{', with ' if scopes else ''}{', '.join(sorted(scopes))})"
+def list_servers(operation: Operation, document: Written) -> list[ServerView]:
+    """List the URLs that the operation's path follows, each variable at its default."""
+    written = Written(dict(operation.metadata))
+    listed = (
+        written.children("servers")
+        or written.child("pathItem").children("servers")
+        or document.children("servers")
+    )
+    descriptions = [server.text("description") for server in listed if server.text("url")]
+    if len(descriptions) != len(operation.servers):
+        return [ServerView(url) for url in operation.servers]
+    return [ServerView(*pair) for pair in zip(operation.servers, descriptions, strict=True)]

@@ -1,4 +1,4 @@
-"""File names for things that may be called anything."""
+"""File names and anchors for things that may be called anything."""
 
 import hashlib
 import re
@@ -12,17 +12,28 @@ _LONGEST = 80
 
 
 def slugs(names: Collection[str]) -> dict[str, str]:
-    """A safe name for each, distinct even where the file system ignores case."""
+    """Give each name a safe one, which is distinct even where the file system ignores case."""
+    simple = {name: _simplify(name) for name in names}
+    uses = Counter(slug.lower() for slug in simple.values())
+    for name, slug in simple.items():
+        if uses[slug.lower()] > 1 or _RESERVED.fullmatch(slug):
+            simple[name] = _add_digest(slug, name)
+    return simple
+
+
+def slug_of(name: str) -> str:
+    """Give an anchor that no other name has, without knowing the others."""
+    slug = _simplify(name)
+    if slug and slug == name:
+        return slug
+    return _add_digest(slug, name)
+
+
+def _simplify(name: str) -> str:
     # GitHub Pages hides files that start with an underscore.
-    plain = {name: _UNSAFE.sub("-", name).lstrip("-_")[:_LONGEST].rstrip("-") for name in names}
-    uses = Counter(slug.lower() for slug in plain.values())
-    return {
-        name: slug
-        if uses[slug.lower()] == 1 and not _RESERVED.fullmatch(slug)
-        else f"{slug or 'schema'}--{_digest(name)}"
-        for name, slug in plain.items()
-    }
+    return _UNSAFE.sub("-", name).lstrip("-_")[:_LONGEST].rstrip("-")
 
 
-def _digest(name: str) -> str:
-    return hashlib.sha256(name.encode(errors="backslashreplace")).hexdigest()[:10]
+def _add_digest(slug: str, name: str) -> str:
+    digest = hashlib.sha256(name.encode(errors="backslashreplace")).hexdigest()
+    return f"{slug or 'schema'}--{digest[:10]}"

@@ -1,182 +1,183 @@
-"""What the page of one subject shows."""
+"""What the site says about one subject, wherever it names it."""
 
-from collections.abc import Collection, Container, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from stipula.contract.http import Operation
-from stipula.contract.kinds import OPERATION
+from stipula.contract.kinds import DEFINITION, OPERATION, PROMPT
 from stipula.contract.model import Defect, Subject
-from stipula.documents.pointers import Json
-from stipula.render.changes import SIDE_TITLES
-from stipula.render.site.fields import Field, describe
-from stipula.render.wording import compact_json, first_paragraph
-from stipula.schema.graphs import reachable
-from stipula.schema.linked import Schema, definition_name, referenced_names
+from stipula.documents.json_types import JsonObject
+from stipula.render.introduction import Written
+from stipula.render.site.fields import Field, Shape, ShapeReader
+from stipula.render.site.operations import read_parameter
+from stipula.render.wording import compact_json
+from stipula.schema.linked import Schema
 from stipula.stack import cached_property
 
+
+class Badge(NamedTuple):
+    label: str
+    tone: str
+
+
 _HINTS = {
-    ("readOnlyHint", True): ("Read-only", "good"),
-    ("readOnlyHint", False): ("Writes", "plain"),
-    ("destructiveHint", True): ("Destructive", "bad"),
-    ("destructiveHint", False): ("Not destructive", "plain"),
-    ("idempotentHint", True): ("Idempotent", "info"),
-    ("idempotentHint", False): ("Not idempotent", "plain"),
-    ("openWorldHint", True): ("Open world", "warn"),
-    ("openWorldHint", False): ("Closed world", "plain"),
+    ("readOnlyHint", True): Badge("Read-only", "good"),
+    ("readOnlyHint", False): Badge("Writes", "plain"),
+    ("destructiveHint", True): Badge("Destructive", "bad"),
+    ("destructiveHint", False): Badge("Not destructive", "plain"),
+    ("idempotentHint", True): Badge("Idempotent", "info"),
+    ("idempotentHint", False): Badge("Not idempotent", "plain"),
+    ("openWorldHint", True): Badge("Open world", "warn"),
+    ("openWorldHint", False): Badge("Closed world", "plain"),
 }
 
-
-# What an operation's page shows in its own way.
-_OF_OPERATIONS = (
-    *("summary", "operationId", "tags", "deprecated", "servers", "security", "pathItem"),
-    *("parameters", "requestBody", "responses", "callbacks", "consumes", "produces"),
+# A page shows these in its own way, and the subject's other fields as JSON.
+_SHOWN_OF_OPERATIONS = (
+    *("summary", "description", "operationId", "tags", "deprecated", "externalDocs"),
+    *("servers", "security", "pathItem", "parameters", "requestBody", "responses"),
+    *("callbacks", "consumes", "produces"),
 )
-
-
-class SideView(NamedTuple):
-    written: Json
-    root: Field
-    definition: str
-    """The one that it refers to, if any."""
-
-
-@dataclass(frozen=True)
-class DefinitionScope:
-    """Where the names in some field tables lead."""
-
-    prefix: str
-    definitions: Mapping[str, Field]
-    """Those that have no page of their own, and so follow the tables."""
-    pages: Mapping[str, str]
-
-    def link(self, definition: str) -> str:
-        return self.pages.get(definition) or f"#{self.anchors[definition]}"
-
-    @cached_property
-    def anchors(self) -> dict[str, str]:
-        return {name: f"{self.prefix}-{number}" for number, name in enumerate(self.definitions, 1)}
+_SHOWN_OF_OTHERS = ("name", "title", "description", "annotations", "arguments")
 
 
 @dataclass(frozen=True)
 class SubjectView:
     subject: Subject
     name: str
-    """The subject's, or for a single schema its contract's."""
+    """This is the subject's name, or for a single schema its contract's."""
     page: str
+    reader: ShapeReader
 
     @property
-    def is_operation(self) -> bool:
-        return isinstance(self.subject, Operation)
+    def operation(self) -> Operation | None:
+        if isinstance(self.subject, Operation):
+            return self.subject
+        return None
+
+    @cached_property
+    def written(self) -> Written:
+        return Written(dict(self.subject.metadata))
 
     @property
     def sort_key(self) -> str:
-        return (self.subject.path if isinstance(self.subject, Operation) else self.name).lower()
+        if self.operation:
+            return self.operation.path.lower()
+        return self.name.lower()
 
     @cached_property
-    def sides(self) -> dict[str, SideView]:
-        return {
-            name: SideView(self.subject.written[name], describe(schema), _named(schema.root))
-            for name, schema in self.subject.schemas.items()
-        }
+    def shapes(self) -> dict[str, Shape]:
+        """The shape of each side that is not defective."""
+        shapes = {}
+        for name, schema in self.subject.schemas.items():
+            root = schema.root
+            # The side of a definition is only a reference to that definition.
+            is_reference = isinstance(root, dict) and root.keys() == {"$ref"}
+            if self.subject.kind is DEFINITION and is_reference:
+                root = schema.target(root["$ref"])
+            shapes[name] = self.reader.read_node(schema, root)
+        return shapes
 
-    @property
-    def side_titles(self) -> dict[str, str]:
-        return {name: SIDE_TITLES[name] for name in self.sides}
+    @cached_property
+    def arguments(self) -> list[Field]:
+        """The arguments of a prompt, which are all strings."""
+        if self.subject.kind is not PROMPT:
+            return []
+        text = self.reader.read(Schema({"type": "string"}))
+        fields = []
+        for argument in self.written.children("arguments"):
+            is_required = argument.members.get("required") is True
+            description = argument.text("description")
+            fields.append(Field(argument.text("name"), text, "property", is_required, description))
+        return fields
 
     @property
     def defects(self) -> list[Defect]:
-        """Its own, and those elsewhere that spoil one of its sides."""
-        spoiling = (side.defect for side in self.subject.sides.values() if side.defect)
-        return list({one.message: one for one in (*self.subject.defects, *spoiling)}.values())
+        """These are its own, and those elsewhere that spoil one of its sides."""
+        spoiling = [side.defect for side in self.subject.sides.values() if side.defect]
+        by_message = {defect.message: defect for defect in (*self.subject.defects, *spoiling)}
+        return list(by_message.values())
 
-    @property
-    def description(self) -> str:
-        value = self.sides.get("value")
-        text = value.root.description if value else self.subject.metadata.get("description")
-        return text if isinstance(text, str) else ""
-
-    @property
-    def summary(self) -> str:
-        return (self.is_operation and self.title) or first_paragraph(self.description)
-
-    @property
-    def search_words(self) -> str:
-        """What the filter looks in."""
-        words = [f.name for one in self.sides.values() for f in one.root.children if f.is_property]
-        if isinstance(operation := self.subject, Operation):
-            words += [operation.operation_id or "", *(label for label, _ in self.badges)]
-            words += (parameter.name for parameter in operation.parameters.values())
-        return " ".join([self.name, self.title, self.description, *dict.fromkeys(words)]).lower()
-
-    @property
-    def badges(self) -> list[tuple[str, str]]:
-        """The annotations that the subject states, each with its tone."""
-        if isinstance(self.subject, Operation):
-            return list(_operation_badges(self.subject))
-        annotations = self.subject.metadata.get("annotations")
-        if not isinstance(annotations, dict):
-            return []
-        hints = {(key, value) for key, value in annotations.items() if isinstance(value, bool)}
-        return [badge for hint, badge in _HINTS.items() if hint in hints] + [
-            (f"{key}: {compact_json(value)}", "plain")
-            for key, value in annotations.items()
-            if key != "title" and not (isinstance(value, bool) and (key, value) in _HINTS)
-        ]
-
-    @property
+    @cached_property
     def title(self) -> str:
-        holders = (self.subject.metadata, self.subject.metadata.get("annotations"))
-        key = "summary" if self.is_operation else "title"
-        titles = (holder.get(key) for holder in holders if isinstance(holder, Mapping))
-        return next((title for title in titles if isinstance(title, str)), "")
+        if self.operation:
+            return " ".join(self.written.text("summary").split())
+        return self.written.text("title") or self.written.child("annotations").text("title")
+
+    @cached_property
+    def description(self) -> str:
+        if "value" in self.shapes:
+            return "\n\n".join(self.shapes["value"].descriptions)
+        return self.written.text("description")
 
     @property
-    def other_metadata(self) -> dict[str, Json]:
-        own = _OF_OPERATIONS if self.is_operation else ("name", "title", "annotations")
-        shown = ("description", *own)
+    def label(self) -> str:
+        """The sidebar shows this, after an operation's method."""
+        if self.operation:
+            return self.title or self.name.partition(" ")[2]
+        return self.name
+
+    @cached_property
+    def tags(self) -> list[str]:
+        if not self.operation:
+            return []
+        names = [str(tag.value) for tag in self.written.children("tags")]
+        return list(dict.fromkeys(names))
+
+    @property
+    def badges(self) -> list[Badge]:
+        if self.operation:
+            return list(_list_operation_badges(self.operation))
+        return list(_list_annotation_badges(self.written.child("annotations").members))
+
+    @property
+    def other_metadata(self) -> JsonObject:
+        shown: tuple[str, ...] = _SHOWN_OF_OTHERS
+        if self.operation:
+            shown = _SHOWN_OF_OPERATIONS
         return {key: value for key, value in self.subject.metadata.items() if key not in shown}
 
-    def scope(self, sides: Collection[str], pages: Mapping[str, str]) -> DefinitionScope:
-        definitions = {
-            name: field
-            for side in sides
-            for name, field in _local_definitions(
-                self.subject.schemas[side], self.sides[side].root, pages
-            )
-        }
-        prefix = "definition" if self.is_operation else "".join(sides)
-        return DefinitionScope(prefix, definitions, pages)
+    @property
+    def search_names(self) -> list[str]:
+        """A reader may know the subject by any of these."""
+        names = [self.name, self.title]
+        if self.operation:
+            names += [self.operation.operation_id or "", self.operation.path]
+        elif self.name.startswith(f"{self.subject.kind.name}:"):
+            names.append(self.name.partition(":")[2])
+        return [name for name in names if name]
+
+    @property
+    def search_text(self) -> str:
+        return " ".join([*self.tags, self.description])
+
+    @property
+    def search_fields(self) -> list[Field]:
+        """These are the roots of all the fields on its page, with those of a request first."""
+        if self.operation is None:
+            roots = [Field(name, shape, "part") for name, shape in self.shapes.items()]
+            return [*self.arguments, *roots]
+
+        parameters = list(self.operation.parameters.values())
+        for response in self.operation.responses.values():
+            parameters += response.headers.values()
+        named = {each.side.name: read_parameter(each, self.reader) for each in parameters}
+        bodies = [Field(key, one, "part") for key, one in self.shapes.items() if key not in named]
+        return [*named.values(), *bodies]
 
 
-def _named(node: Json) -> str:
-    return definition_name(node["$ref"]) if isinstance(node, dict) and "$ref" in node else ""
-
-
-def _operation_badges(operation: Operation) -> Iterator[tuple[str, str]]:
+def _list_operation_badges(operation: Operation) -> Iterator[Badge]:
     if operation.deprecated:
-        yield "Deprecated", "warn"
+        yield Badge("Deprecated", "warn")
     if operation.sunset:
-        yield f"Sunset {operation.sunset}", "warn"
+        yield Badge(f"Sunset {operation.sunset}", "warn")
     if operation.kind is not OPERATION:
-        yield "The API sends this request", "info"
-    tags = operation.metadata.get("tags")
-    yield from ((str(tag), "plain") for tag in (tags if isinstance(tags, list) else ()))
+        yield Badge("The API sends this request", "info")
 
 
-def _local_definitions(
-    schema: Schema, root: Field, pages: Container[str]
-) -> list[tuple[str, Field]]:
-    """Those without a page. A table also names them among the fields that it takes from a page."""
-    fields: dict[str, Field] = {}
-
-    def named_by(node: Json, field: Field) -> list[str]:
-        rows = [field, *(row for _, row in field.rows())]
-        shown = (word.text for row in rows for word in row.type if word.is_definition)
-        return [name for name in (*referenced_names(node), *shown) if name not in pages]
-
-    def used_by(name: str) -> list[str]:
-        fields[name] = describe(schema.at(node := schema.definitions[name]))
-        return named_by(node, fields[name])
-
-    return [(x, fields[x]) for x in sorted(reachable(named_by(schema.root, root), used_by))]
+def _list_annotation_badges(annotations: JsonObject) -> Iterator[Badge]:
+    for key, value in annotations.items():
+        if isinstance(value, bool) and (key, value) in _HINTS:
+            yield _HINTS[key, value]
+        elif key != "title":
+            yield Badge(f"{key}: {compact_json(value)}", "plain")

@@ -1,13 +1,21 @@
-"""A schema's type in a few words: `array of Line | null`."""
+"""Names a schema's type in a few words, such as `array of Line | null`."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from stipula.documents.pointers import Json
-from stipula.schema.linked import definition_name
+from stipula.documents.json_types import JsonObject, JsonValue
+from stipula.render.site.facts import forbids_all
+from stipula.schema.linked import OPEN_COPY, definition_name
 from stipula.stack import stack_safe
 
-_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array"}
+_TYPES_OF_VALUES = {
+    type(None): "null",
+    bool: "boolean",
+    int: "integer",
+    float: "number",
+    str: "string",
+    list: "array",
+}
 
 
 class Word(NamedTuple):
@@ -19,56 +27,82 @@ TypeName = tuple[Word, ...]
 
 _OBJECT = (Word("object"),)
 _ANY = (Word("any"),)
-_OR, _AND = Word(" | "), Word(" & ")
+_NEVER = (Word("never"),)
+_OR = Word(" | ")
+_AND = Word(" & ")
 
 
 @stack_safe
-def type_name(node: Json) -> TypeName:
+def name_type(node: JsonValue) -> TypeName:
+    if forbids_all(node):
+        return _NEVER
     if not isinstance(node, dict):
-        return _ANY if node else (Word("never"),)
-    names: list[TypeName] = [(Word(definition_name(node["$ref"]), True),)] if "$ref" in node else []
-    names += map(type_name, node.get("allOf", ()))
-    for keyword in ("anyOf", "oneOf"):
-        alternatives = [type_name(branch) for branch in node.get(keyword, ())]
-        if _ANY not in alternatives:
-            names.append(_join(alternatives, _OR))
-    names = [name for name in names if name and name != _ANY]
-    own = _join((_of_type(name, node) for name in _own_types(node)), _OR)
-    if own and not (names and own == _OBJECT and "properties" not in node):
+        return _ANY
+
+    names = _name_applied_schemas(node)
+    own = _join([_name_one_type(name, node) for name in list_own_types(node)], _OR)
+    # Beside the name of a definition, a bare `object` says nothing.
+    is_bare_object = own == _OBJECT and "properties" not in node
+    if own and not (names and is_bare_object):
         names.append(own)
+
     names = list(dict.fromkeys(names))
-    return _join(map(_grouped, names) if len(names) > 1 else names, _AND) or _ANY
+    if not names:
+        return _ANY
+    if len(names) == 1:
+        return names[0]
+    return _join(map(_group, names), _AND)
 
 
-def union_branches(node: dict[str, Json]) -> list[list[Json]]:
-    """The branches of each union, without the one that only allows null."""
-    return [
-        [branch for branch in node[keyword] if branch != {"type": "null"}]
-        for keyword in ("anyOf", "oneOf")
-        if keyword in node
-    ]
+def list_own_types(node: JsonObject) -> list[str]:
+    """List the JSON types that a node states or implies, without those of its subschemas."""
+    stated = node.get("type")
+    if isinstance(stated, str):
+        return [stated]
+    if stated is not None:
+        return list(stated)
+    if "const" in node:
+        return [_TYPES_OF_VALUES.get(type(node["const"]), "object")]
+    if "enum" in node:
+        return [_TYPES_OF_VALUES.get(type(value), "object") for value in node["enum"]]
+    if "properties" in node:
+        return ["object"]
+    return []
 
 
-def _own_types(node: dict[str, Json]) -> list[str]:
-    if "type" in node:
-        return [node["type"]] if isinstance(node["type"], str) else list(node["type"])
-    values = [node["const"]] if "const" in node else node.get("enum", ())
-    types = ["null" if value is None else _TYPES.get(type(value), "object") for value in values]
-    return types or (["object"] if "properties" in node else [])
+def _name_applied_schemas(node: JsonObject) -> list[TypeName]:
+    names: list[TypeName] = []
+    if "$ref" in node:
+        definition = definition_name(node["$ref"]).removesuffix(OPEN_COPY)
+        names.append((Word(definition, is_definition=True),))
+    names += map(name_type, node.get("allOf", ()))
+    for keyword in ("anyOf", "oneOf"):
+        if keyword in node:
+            alternatives = [name_type(branch) for branch in node[keyword]]
+            if _ANY not in alternatives:
+                names.append(_join(alternatives, _OR))
+    return [name for name in names if name and name != _ANY]
 
 
-def _of_type(name: str, node: dict[str, Json]) -> TypeName:
+def _name_one_type(name: str, node: JsonObject) -> TypeName:
     if name == "array" and "items" in node and "prefixItems" not in node:
-        return (Word("array of "), *_grouped(type_name(node["items"])))
-    is_map = not {"properties", "patternProperties"} & node.keys()
+        return (Word("array of "), *_group(name_type(node["items"])))
+    is_map = "properties" not in node and "patternProperties" not in node
     if name == "object" and is_map and isinstance(node.get("additionalProperties"), dict):
-        return (Word("map of "), *_grouped(type_name(node["additionalProperties"])))
+        return (Word("map of "), *_group(name_type(node["additionalProperties"])))
     return (Word(name),)
 
 
-def _grouped(name: TypeName) -> TypeName:
-    return (Word("("), *name, Word(")")) if _OR in name or _AND in name else name
+def _group(name: TypeName) -> TypeName:
+    if _OR in name or _AND in name:
+        return (Word("("), *name, Word(")"))
+    return name
 
 
 def _join(names: Iterable[TypeName], separator: Word) -> TypeName:
-    return tuple(word for name in dict.fromkeys(names) for word in (separator, *name))[1:]
+    words: list[Word] = []
+    for name in dict.fromkeys(names):
+        if words:
+            words.append(separator)
+        words += name
+    return tuple(words)
