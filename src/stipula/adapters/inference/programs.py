@@ -85,4 +85,4 @@ def _hash_version(path: Path, version: tuple[int, ...]) -> str:
 
 def _hash_file(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.digest_file(file, "sha256").hexdigest()
+        return hashlib.file_digest(file, "sha256").hexdigest()

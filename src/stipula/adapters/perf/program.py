@@ -39,7 +39,7 @@ class Perf:
 
     def fingerprint(self) -> str:
         with self.path.open("rb") as file:
-            return f"{self.path} sha256:{hashlib.digest_file(file, 'sha256').hexdigest()}"
+            return f"{self.path} sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}"
 
     def make_command(
         self,
