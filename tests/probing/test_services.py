@@ -120,7 +120,7 @@ def test_it_changes_nothing_that_was_there_before():
 
     run = probe(app)
     assert state == before
-    assert len(coverage_of(run)["unreached"]) == 5
+    assert len(coverage_of(run)["unreached"]) == 6
 
 
 def test_a_record_that_is_made_by_put():

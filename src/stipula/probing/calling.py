@@ -8,14 +8,16 @@ from stipula.contract.http import Operation
 from stipula.probing.exchanging import Courier
 from stipula.probing.filling import Draft, Slot
 from stipula.probing.making_up import Habits, ValueMaker
-from stipula.probing.ownership import NotOursError, require_harmless
+from stipula.probing.ownership import NotOursError, may_name_foreign, require_harmless
 from stipula.probing.plans import RequestPlan
 from stipula.probing.records import Call, Record, RecordBook
 from stipula.probing.refusals import blames_state, is_duplicate
 from stipula.probing.resources import Collection, ResourceMap, Source
 from stipula.probing.sending import Sender
+from stipula.schema.traversal import Path
 from stipula.schema.values.options import Option, Strain
 from stipula.schema.values.vocabulary import is_id
+from stipula.validating.messages import CREDENTIALS_REFUSED
 
 _MOST_NESTED_CREATIONS = 8
 _MOST_RECORDS_SHOWN = 3
@@ -45,11 +47,17 @@ class Caller:
     ) -> Call:
         """Send one request. If only the state of its records is in the way, try once more."""
         habits = self.habits[plan.operation]
+        if habits.needs_new_records and habits.has_used_records:
+            habits.release_records()
         call = await self.send(await self.prepare(plan, options, record))
         if habits.has_used_records and record is None and blames_state(call):
             habits.release_records()
             call = await self.send(await self.prepare(plan, options))
         return call
+
+    async def replay(self, calls: Sequence[Call], record: Record) -> list[Call]:
+        """Do to this record what the calls have done to another."""
+        return [await self.call(call.plan, call.options, record) for call in calls]
 
     async def send(self, call: Call) -> Call:
         """Send a prepared call, and give it back with its reply."""
@@ -74,11 +82,28 @@ class Caller:
                 self.values.fill(draft, slot, self.habits[plan.operation])
         if not plan.is_safe:
             require_harmless(draft, self.resources, self.book)
+        version = await self._add_version(draft)
         call = draft.finish()
+        call.version = version
         listed = self.resources.listed_by(plan.operation)
         if listed is not None and not self.book.foreign(listed):
             call.shown = self.book.living(listed)[:_MOST_RECORDS_SHOWN]
         return call
+
+    async def _add_version(self, draft: Draft) -> tuple[Path, Call] | None:
+        """Give an `If-Match` the `ETag` that its record has now."""
+        for slot in draft.slots():
+            if slot.key != "ifmatch" or slot.is_chosen:
+                continue
+            for record in draft.related_records()[:1]:
+                reader = record.collection.item_operation("GET")
+                if reader is not None and reader is not draft.plan.operation:
+                    read = await self.call(self.plans[reader], record=record)
+                    etag = read.reply.get("headers", {}).get("etag")
+                    if etag and draft.put(slot, [etag]):
+                        return slot.path, read
+            draft.put(slot, ["*"])
+        return None
 
     def _choose_anchors(self, plan: RequestPlan, record: Record | None) -> list[Record]:
         """List the records that the call should name, if it names any of their collections."""
@@ -97,14 +122,18 @@ class Caller:
     async def _refer(self, draft: Draft, slot: Slot, anchors: list[Record]) -> bool:
         """Make the slot name a record that is at hand, or else a new one."""
         for source in slot.sources:
-            for record in self._list_at_hand(draft, source, anchors):
+            for record in self._list_at_hand(draft, slot, source, anchors):
                 if draft.refer(slot, source, record):
                     return True
-        held = self.habits[draft.plan.operation].held
+        habits = self.habits[draft.plan.operation]
+        held = habits.held
         for source in slot.sources:
+            candidates = []
             created = await self.create(source.collection)
-            candidates = [] if created is None else [created]
-            if self._may_name_foreign(draft.plan):
+            if created is not None:
+                await self.replay(habits.preparation.get(source.collection, ()), created)
+                candidates.append(created)
+            if self._may_name_foreign(draft.plan, slot, source):
                 candidates += self.book.foreign(source.collection)
             for record in candidates:
                 if draft.refer(slot, source, record):
@@ -113,10 +142,12 @@ class Caller:
                     return True
         return False
 
-    def _list_at_hand(self, draft: Draft, source: Source, anchors: list[Record]) -> list[Record]:
+    def _list_at_hand(
+        self, draft: Draft, slot: Slot, source: Source, anchors: list[Record]
+    ) -> list[Record]:
         collection = source.collection
         records = list(anchors)
-        if not self._may_name_foreign(draft.plan):
+        if not self._may_name_foreign(draft.plan, slot, source):
             records = [record for record in records if record.is_own]
         # A record of ours may lie below one that is not, which its path must then name.
         records += draft.related_records()
@@ -127,8 +158,11 @@ class Caller:
             records += self.book.foreign(collection) + self.book.living(collection)
         return [record for record in records if record.collection is collection]
 
-    def _may_name_foreign(self, plan: RequestPlan) -> bool:
-        return plan.is_safe or self.resources.adds_records(plan.operation)
+    def _may_name_foreign(self, plan: RequestPlan, slot: Slot, source: Source) -> bool:
+        if plan.is_safe:
+            return True
+        named = source.collection
+        return may_name_foreign(plan.operation, named, self.resources, is_in_path=slot.is_in_path)
 
     async def delete(self, record: Record) -> Call | None:
         """Delete one of our records, if the contract has a way to."""
@@ -154,7 +188,7 @@ class Caller:
                     record = await self._create_by_put(collection)
         finally:
             self._being_created.pop()
-        if record is None:
+        if record is None and not any(one.collection is collection for one in self.book.own):
             self._cannot_create.add(collection)
         return record
 
@@ -177,6 +211,7 @@ class Caller:
                 call = await self.call(plan, options)
             if call.made is not None:
                 return call.made
+            collection.is_closed_to_us = call.status in CREDENTIALS_REFUSED
         return None
 
     def _is_optional_amount(self, plan: RequestPlan, option: Option) -> bool:

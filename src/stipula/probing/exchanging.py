@@ -72,7 +72,7 @@ class Courier:
             call.made = self._book.note_created(made, call)
         own = self._resources.beside(operation)
         for record in call.records:
-            if record.is_own and call.made is None:
+            if record.is_own:
                 record.changes.append(call)
             if operation.method == "DELETE" and record.collection is own:
                 record.is_deleted = True

@@ -1,17 +1,21 @@
 """What a probe finds wrong with a service, each fault once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from http import HTTPStatus
 
 from stipula.contract.http import Operation
 from stipula.probing.records import Call
+from stipula.schema.values.options import Option, Strain
 from stipula.validating.messages import BreachKind, MessageChecker
 
-# Several steps of a probe may meet these two causes of a crash, so they share these marks.
+# Several steps of a probe may meet these causes of a crash, so they share these marks.
 UNKNOWN_ID = "unknown id"
 SMALLEST_CALL = "the smallest call"
+EARLIER_CHANGES = "earlier changes"
+
+_MOST_OPTIONS_NAMED = 2
 
 
 class FaultKind(StrEnum):
@@ -67,6 +71,37 @@ def judge_reply(checker: MessageChecker, call: Call) -> Iterator[Fault]:
             yield Fault(breach.kind, operation, call, breach.message, breach.identity)
 
 
+def find_like(checker: MessageChecker, call: Call, fault: Fault) -> Fault | None:
+    """Give the same fault, if this call shows it too."""
+    return next((one for one in judge_reply(checker, call) if one.is_like(fault)), None)
+
+
+def marks_of(options: Iterable[Option]) -> list[str]:
+    """Name the parts and the kinds of value that a crash is put down to."""
+    marks = []
+    for option in options:
+        marks.append(f"valid {option.part.pointer}")
+        if option.strain in (Strain.UNUSUAL, Strain.HARSH, Strain.HUGE):
+            marks.append(option.label)
+    return marks
+
+
+def describe_history(history: Sequence[Call], call: Call) -> str:
+    """Say what has come before a call: 'it follows POST /orders/{id}/payments'."""
+    steps = dict.fromkeys(describe_call(earlier) for earlier in history)
+    causes = [call.plan.describe_all(call.options)]
+    if steps:
+        causes.append(f"it follows {', '.join(steps)}")
+    return " and ".join(filter(None, causes))
+
+
+def describe_call(call: Call) -> str:
+    """Name a call's operation, and its options if they are few enough to say something."""
+    if 0 < len(call.options) <= _MOST_OPTIONS_NAMED:
+        return f"{call.operation.name} where {call.plan.describe_all(call.options)}"
+    return call.operation.name
+
+
 def is_server_error(call: Call) -> bool:
     """A contract may declare that something is not implemented or is down, but not a crash."""
     if call.status == HTTPStatus.INTERNAL_SERVER_ERROR:
@@ -75,14 +110,30 @@ def is_server_error(call: Call) -> bool:
     return call.status > HTTPStatus.INTERNAL_SERVER_ERROR and not is_declared
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Entry:
     fault: Fault
     marks: set[str]
 
+    def add_cause(self, other: Fault) -> None:
+        """Let the mildest request stand for the fault: a negative number, and not a huge one."""
+        if other.call.options and _rank(other) < _rank(self.fault):
+            other.other_causes = [one for one in self.fault.other_causes if one != other.cause]
+            harsher = self.fault
+            self.fault = other
+            other = harsher
+        if other.cause and other.cause not in self.fault.other_causes:
+            self.fault.other_causes.append(other.cause)
+
+
+def _rank(fault: Fault) -> tuple[int, int]:
+    strains = [list(Strain).index(option.strain) for option in fault.call.options]
+    is_invalid = any(option.keyword for option in fault.call.options)
+    return len(fault.earlier_calls) + len(strains) + is_invalid, max(strains, default=0)
+
 
 class FaultLog:
-    """Keeps the first, and so the smallest, call that shows each fault."""
+    """Keeps the smallest call that shows each fault."""
 
     def __init__(self) -> None:
         self._entries: list[_Entry] = []
@@ -115,7 +166,6 @@ class FaultLog:
             if not entry.marks or known.cause == fault.cause:
                 return
             if not entry.marks.isdisjoint(marks):
-                if fault.cause and fault.cause not in known.other_causes:
-                    known.other_causes.append(fault.cause)
+                entry.add_cause(fault)
                 return
         self._entries.append(_Entry(fault, set(marks)))

@@ -16,7 +16,10 @@ from stipula.schema.values.vocabulary import is_id, words_of
 
 _UNIQUE_NAMES = frozenset(
     {"code", "email", "emailaddress", "handle", "isbn", "key", "label", "login", "name"}
-    | {"reference", "sku", "slug", "title", "username"}
+    | {"reference", "sku", "slug", "title", "username", "idempotencykey", "xidempotencykey"}
+)
+_ENDS = frozenset(
+    {"from", "to", "source", "target", "destination", "sender", "recipient", "receiver"}
 )
 
 
@@ -56,6 +59,7 @@ class Draft:
     def __init__(self, plan: RequestPlan, resources: ResourceMap, options: Sequence[Option]):
         self.plan = plan
         self.values: JsonObject = plan.build(options)
+        self.options = options
         self.references: dict[Path, Reference] = {}
         self.new_names: list[Path] = []
         self._resources = resources
@@ -91,13 +95,20 @@ class Draft:
             role = Role.REFERENCE
         elif is_id(leaf.name):
             role = Role.ID
-        elif bare_key in _UNIQUE_NAMES and isinstance(leaf.value, str):
+        elif (bare_key in _UNIQUE_NAMES and isinstance(leaf.value, str)) or self._is_new_key(leaf):
             role = Role.NAME
         else:
             role = Role.OTHER
         is_in_path = self.plan.location_of(leaf.path) == "path"
         is_chosen = any(leaf.path[: len(path)] == path for path in self._chosen)
         return Slot(leaf.path, leaf.value, role, sources, is_in_path, is_chosen)
+
+    def _is_new_key(self, leaf: Leaf) -> bool:
+        """Tell whether paths will name the new record by this part, as a book by its `isbn`."""
+        made = self._resources.made_by(self.plan.operation)
+        if made is None or not made.is_named_in_paths or len(leaf.path) != 2:
+            return False
+        return key_of(leaf.name) in made.keys[:2]
 
     def put(self, slot: Slot, candidates: Iterable[JsonValue]) -> bool:
         """Give the slot the first candidate that fits it, if there is one."""
@@ -122,7 +133,7 @@ class Draft:
 
     def finish(self) -> Call:
         request = self.plan.write(self.values)
-        return Call(self.plan, self.values, self.references, request, self.new_names)
+        return Call(self.plan, self.values, self.references, request, self.new_names, self.options)
 
     def related_records(self) -> list[Record]:
         """List the records that are named so far, and those that they belong to."""
@@ -150,6 +161,9 @@ def sources_at(
     # An update that gave its record another key would put it out of our reach.
     if own is not None and is_update and key_of(name) in own.keys[:2]:
         return [Source(own, (key_of(name), *own.keys))]
+    learnt = resources.learnt.get(key_of(name))
+    if learnt is not None and learnt.collection.creator is not operation:
+        return [learnt]
     holder = name_at(path[:-1])
     if key_of(name) == "id" and len(path) > 2 and key_of(holder) not in ("data", BODY):
         name = f"{holder}_id"  # In `{"category": {"id": 1}}`, the id is that of a category.
@@ -166,6 +180,8 @@ def _are_siblings(one: Path, other: Path) -> bool:
     """Tell whether these are two members of one object in a body, and both name a whole record."""
     if len(one) < 2 or one[:-1] != other[:-1] or isinstance(one[-1], int):
         return False
+    if key_of(str(one[-1])) in _ENDS and key_of(str(other[-1])) in _ENDS:
+        return True
     # `from_account_id` and `to_account_id` are. `id` and `slug` are two fields of one record.
     return words_of(str(one[-1]))[-1:] == words_of(str(other[-1]))[-1:]
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from http import HTTPStatus
 
 from stipula.probing.calling import Caller
-from stipula.probing.faults import CRASHES, Fault, FaultKind, FaultLog, judge_reply
+from stipula.probing.faults import CRASHES, SMALLEST_CALL, Fault, FaultKind, FaultLog, judge_reply
 from stipula.probing.ownership import NotOursError
 from stipula.probing.plans import BODY, RequestPlan
 from stipula.probing.records import Call
@@ -64,7 +64,8 @@ class InvalidCalls:
             return True
         is_own_id = str(miss.part.path[-1]).lower() == "id"
         only_refers = self._caller.resources.adds_records(self._plan.operation) and not is_own_id
-        return only_refers or miss.value == INVALID_TEXT
+        # A fraction is cut to a whole number, which even a new record must not name by chance.
+        return (only_refers and not isinstance(miss.value, float)) or miss.value == INVALID_TEXT
 
     async def _send(self, miss: Option) -> None:
         call = await self._caller.call(self._plan, [miss])
@@ -76,8 +77,13 @@ class InvalidCalls:
             return  # The router has answered, for which the operation does not speak.
         marks = [f"invalid {miss.part.pointer}", miss.keyword]
         lacks_body = self._plan.content is not None and call.values.get(BODY) is None
+        is_unreadable = miss.part.path == (BODY,) and miss.keyword == "type"
+        if is_unreadable and self._plan.content is not None:
+            lacks_body = lacks_body or self._plan.content.syntax != "json"
         # A framework refuses a request without a body before the operation sees it.
         only_crashes = lacks_body and self._plan.location_of(miss.part.path) == BODY
+        if self._plan.lacks_base(call.values):
+            marks.append(SMALLEST_CALL)
         self._judge(call, self._plan.describe(miss), marks, only_crashes=only_crashes)
         if call.status // 100 == 2 and not self._may_be_tolerated(miss, call):
             # All the misses of one part count as one fault, but each missing property as its own.

@@ -1,19 +1,16 @@
 """Follows one record from its creation to after its deletion."""
 
 import re
-from collections.abc import Sequence
-from contextlib import suppress
 from http import HTTPStatus
 
 from stipula.contract.http import Operation
 from stipula.probing.calling import Caller
-from stipula.probing.faults import UNKNOWN_ID, Fault, FaultKind, FaultLog, judge_reply
-from stipula.probing.ownership import NotOursError
+from stipula.probing.faults import Fault, FaultKind, FaultLog
+from stipula.probing.following import Follower
+from stipula.probing.paging import Pages
 from stipula.probing.records import Call, Record, records_listed_in
 from stipula.probing.resources import Collection
-from stipula.probing.steps import SAFE_METHODS
 from stipula.schema.values.paths import leaves_of
-from stipula.validating.messages import MessageChecker
 
 _DELETED = re.compile(r"delet|archiv|cancel|inactiv|trash|disabl|remov|revok|clos|void", re.I)
 _ALIVE = re.compile(r"active|enabled|visible", re.I)
@@ -23,30 +20,17 @@ class Lifecycle:
     """Creates, reads, updates, reads, deletes, and reads again."""
 
     def __init__(
-        self, caller: Caller, checker: MessageChecker, log: FaultLog, collection: Collection
+        self, caller: Caller, follower: Follower, log: FaultLog, collection: Collection
     ) -> None:
         self._caller = caller
-        self._checker = checker
+        self._follower = follower
         self._log = log
         self._collection = collection
         self._reader = collection.item_operation("GET")
 
     async def run(self) -> None:
         await self._follow_to_deletion()
-        await self._act_in_each_order()
         await self._delete_while_in_use()
-
-    async def _act_in_each_order(self) -> None:
-        """Go through the actions on one record twice, so that each comes after each other."""
-        operations = [one for one in self._caller.plans if self._names_record_in_path(one)]
-        steps = [operation for operation in operations if operation.method != "DELETE"]
-        actions = [one for one in steps if one.method not in SAFE_METHODS]
-        if set(actions) <= set(self._collection.item_operations):
-            return
-        record = await self._caller.create(self._collection)
-        if record is not None:
-            for operation in actions + steps:
-                await self._call(operation, record)
 
     async def _delete_while_in_use(self) -> None:
         """Delete a record that another one refers to, and then read that other one."""
@@ -56,25 +40,30 @@ class Lifecycle:
             if not (child.is_alive and child.origin and parents and parents[0].is_own):
                 continue
             history = [child.origin]
-            deletion = await self._call(deleter, parents[0], history, "another record refers to it")
+            deletion = await self._follower.call(
+                deleter, parents[0], history, "another record refers to it"
+            )
             if deletion is not None and deletion.has_succeeded:
                 for reader in (child.collection.item_operation("GET"), child.collection.lister):
                     cause = "a record that it refers to has been deleted"
-                    await self._call(reader, child, [*history, deletion], cause)
+                    await self._follower.call(reader, child, [*history, deletion], cause)
             return
 
     async def _follow_to_deletion(self) -> None:
         record = await self._caller.create(self._collection)
         if record is None or record.origin is None:
             return
-        read = await self._call(self._reader, record)
+        read = await self._follower.call(self._reader, record)
         if read is not None and read.status == HTTPStatus.NOT_FOUND:
             self._report_missing(record, read)
             return
+        await self._follower.read_below(record)
         for method in ("PUT", "PATCH"):
-            if await self._call(self._collection.item_operation(method), record):
-                read = await self._call(self._reader, record)
-        deletion = await self._call(self._collection.item_operation("DELETE"), record)
+            updater = self._collection.item_operation(method)
+            if updater is not None:
+                await self._follower.update(updater, record)
+                read = await self._follower.call(self._reader, record)
+        deletion = await self._follower.call(self._collection.item_operation("DELETE"), record)
         # A 202 says that the work is yet to be done.
         if deletion and deletion.has_succeeded and deletion.status != HTTPStatus.ACCEPTED:
             await self._check_is_gone(record, deletion, read)
@@ -90,7 +79,7 @@ class Lifecycle:
             self._log.add(Fault(FaultKind.CREATED_MISSING, read.operation, read, message))
 
     async def _check_is_gone(self, record: Record, deletion: Call, before: Call | None) -> None:
-        after = await self._call(self._reader, record)
+        after = await self._follower.call(self._reader, record)
         if after and after.status == HTTPStatus.OK and not _says_deleted(before, after):
             message = f"the record was deleted, but {after.operation.name} still gives it"
             self._report_remains(deletion, after, message)
@@ -99,15 +88,19 @@ class Lifecycle:
         # Each other operation on the record now meets an id that names nothing.
         for operation in self._caller.plans:
             if operation is not self._reader and self._names_record_in_path(operation):
-                again = await self._call(operation, record)
+                again = await self._follower.call(operation, record)
                 if again and again.has_succeeded and operation.method == "PUT":
                     record.is_deleted = False  # It may have been made anew.
                     await self._caller.delete(record)
 
     async def _check_is_not_listed(self, record: Record, deletion: Call) -> None:
-        listing = await self._call(self._collection.lister, record)
-        if listing is None or record.identity is None:
+        first = await self._follower.call(self._collection.lister, record)
+        if first is None or record.identity is None:
             return
+        for listing in [first, *await Pages(self._caller, first.plan, record).read_largest()]:
+            self._look_for_remains(record, deletion, listing)
+
+    def _look_for_remains(self, record: Record, deletion: Call, listing: Call) -> None:
         for listed in records_listed_in(self._collection, listing):
             texts = [f"{key} {field.value}" for key, field in listed.fields.items()]
             if listed.identity == record.identity and not any(map(_DELETED.search, texts)):
@@ -129,35 +122,6 @@ class Lifecycle:
                 is_item = operation in self._collection.item_operations
                 return is_item or not operation.path.rstrip("/").endswith("}")
         return False
-
-    async def _call(
-        self,
-        operation: Operation | None,
-        record: Record,
-        history: Sequence[Call] = (),
-        cause: str = "",
-    ) -> Call | None:
-        """Call the operation, if there is one, with the record. Report the faults of its reply."""
-        if operation is None:
-            return None
-        mark = cause or "earlier changes"
-        if record.is_deleted:
-            history = record.changes[-1:]
-            cause = "the record has been deleted"
-            mark = UNKNOWN_ID
-        elif not history and record.changes:
-            history = list(record.changes)
-            cause = f"it follows {', '.join(dict.fromkeys(one.operation.name for one in history))}"
-        with suppress(NotOursError):
-            call = await self._caller.call(self._caller.plans[operation], record=record)
-            for fault in judge_reply(self._checker, call):
-                fault.earlier_calls = list(history)
-                fault.cause = cause
-                # A crash that is known with another cause may well be the same one.
-                if not self._log.has_like(fault) or mark == UNKNOWN_ID:
-                    self._log.add(fault, mark)
-            return call
-        return None
 
 
 def _says_deleted(before: Call | None, after: Call) -> bool:

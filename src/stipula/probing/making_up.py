@@ -1,13 +1,15 @@
 """Chooses values for the parts of a request that name no known record."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from stipula.contract.http import Operation
 from stipula.probing.filling import Draft, Role, Slot
-from stipula.probing.ownership import NotOursError
-from stipula.probing.records import Record, RecordBook
+from stipula.probing.ownership import NotOursError, may_name_foreign
+from stipula.probing.records import Call, Record, RecordBook
 from stipula.probing.resources import Collection, ResourceMap
 from stipula.probing.unique import UniqueValues
+from stipula.schema.traversal import Path
 
 
 @dataclass
@@ -16,8 +18,12 @@ class Habits:
 
     borrows_values: bool = False
     """Its parts take the values that records hold under the same names."""
-    renews_all_texts: bool = False
-    """All its texts are new in each call, and not only its names."""
+    renewed: set[Path] = field(default_factory=set)
+    """The parts other than names that are new in each call."""
+    needs_new_records: bool = False
+    """A call that succeeds uses up the records that it names."""
+    preparation: dict[Collection, Sequence[Call]] = field(default_factory=dict)
+    """The calls that bring a new record into the state which the operation needs."""
     held: dict[Collection, Record] = field(default_factory=dict)
     """The records that it is called with."""
     has_used_records: bool = False
@@ -51,12 +57,20 @@ class ValueMaker:
 
     def _fill_id(self, draft: Draft, slot: Slot) -> None:
         operation = draft.plan.operation
-        if self._resources.adds_records(operation) and not self._is_new_id(operation, slot):
-            # A new record only refers to this one, so it may be anybody's.
+        if self._may_be_anybodys(operation, slot):
             draft.put(slot, self._book.values_named(slot.key, own_only=False))
         elif not draft.put(slot, self.unique.like(slot.value)):
             # A made-up id, such as 1, might well be that of somebody's record.
             raise NotOursError(f"no value of {slot.path[-1]} is sure to name nothing")
+
+    def _may_be_anybodys(self, operation: Operation, slot: Slot) -> bool:
+        """Tell whether a new record only refers to what the slot names, and leaves it alone."""
+        if not self._resources.adds_records(operation) or self._is_new_id(operation, slot):
+            return False
+        return all(
+            may_name_foreign(operation, one.collection, self._resources, is_in_path=slot.is_in_path)
+            for one in slot.sources
+        )
 
     def _is_new_id(self, creator: Operation, slot: Slot) -> bool:
         """Tell whether the slot holds the id of the very record that is being made."""
@@ -70,7 +84,8 @@ class ValueMaker:
             own_only = not self._resources.adds_records(draft.plan.operation)
             if draft.put(slot, self._book.values_named(slot.key, own_only=own_only)):
                 return
-        is_text = isinstance(slot.value, str)
-        if slot.role is Role.NAME or (habits.renews_all_texts and is_text):
-            draft.put(slot, self.unique.like(slot.value))
-            draft.new_names.append(slot.path)
+        if slot.role is Role.NAME or slot.path in habits.renewed:
+            taken = set(self._book.values_named(slot.key, own_only=False))
+            draft.put(slot, (one for one in self.unique.other_than(slot.value) if one not in taken))
+            if isinstance(slot.value, str):
+                draft.new_names.append(slot.path)

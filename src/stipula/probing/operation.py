@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from http import HTTPStatus
 
 from stipula.documents.pointers import to_pointer, value_at
 from stipula.probing.calling import Caller
+from stipula.probing.entering import WayIn
 from stipula.probing.faults import (
+    EARLIER_CHANGES,
     SMALLEST_CALL,
     UNKNOWN_ID,
     Fault,
@@ -15,11 +19,13 @@ from stipula.probing.faults import (
     judge_reply,
 )
 from stipula.probing.filling import Draft, Slot
+from stipula.probing.further_reads import FurtherReads
 from stipula.probing.invalid_calls import InvalidCalls
 from stipula.probing.ownership import NotOursError
+from stipula.probing.paging import Pages
 from stipula.probing.plans import RequestPlan
 from stipula.probing.records import Call, Record
-from stipula.probing.trials import Tally, TrialRunner
+from stipula.probing.trials import Tally, Trial, TrialRunner
 from stipula.probing.valid_calls import ValidCalls
 from stipula.schema.values.paths import with_part
 from stipula.validating.messages import CREDENTIALS_REFUSED, MessageChecker
@@ -47,6 +53,13 @@ class OperationProbe:
         self._tally = tally
         self._runner = TrialRunner(caller, checker, plan, tally)
         self._is_silent = False
+        self._way_in = WayIn(caller, self._runner, plan)
+        self._first: Trial | None = None
+        """The smallest valid call, once a way in has been looked for."""
+
+    @property
+    def is_reached(self) -> bool:
+        return bool(self._tally.succeeded)
 
     async def survey(self) -> None:
         """Read a few of the records that the service has already, each of which may differ."""
@@ -65,6 +78,10 @@ class OperationProbe:
                 self._is_silent = True
                 self._tally.remark = "it gave no reply"
                 return
+        listed = self._caller.resources.listed_by(self.plan.operation)
+        if listed is not None and listed.creator is not None and self._caller.book.foreign(listed):
+            # A new record must not take the key of one on a later page.
+            await Pages(self._caller, self.plan).read_largest()
 
     def _existing_records(self) -> list[Record]:
         for slot in Draft(self.plan, self._caller.resources, ()).slots():
@@ -76,12 +93,22 @@ class OperationProbe:
                     return list(dict.fromkeys(records[:half] + records[-half:]))
         return []
 
+    async def find_way_in(self) -> None:
+        """Look for a call that succeeds, so that other operations can have its records."""
+        self._caller.allow_creating_again()
+        with suppress(NotOursError):
+            self._first = await self._way_in.find()
+
     async def send_valid_calls(self) -> None:
         if self._is_silent:
             return
-        valid_calls = ValidCalls(self._caller, self._runner, self.plan, self._log, self._tally)
+        valid_calls = ValidCalls(
+            self._caller, self._checker, self._runner, self.plan, self._log, self._tally
+        )
+        self._tally.remark = ""
         try:
-            first = await valid_calls.find_way_in()
+            first = self._first or await self._way_in.find()
+            self._first = None
             if not self._tally.succeeded and await self._is_missing(first.call):
                 self._report_missing(first.call)
                 return
@@ -89,9 +116,11 @@ class OperationProbe:
             self._note_answer(first.call)
             if self._tally.succeeded:
                 self._caller.allow_creating_again()
+                await self._send_twice()
                 await self._name_unknown_records()
                 await valid_calls.cover()
-                await self._send_twice()
+                await self._ask_for_each_media_type()
+                await FurtherReads(self._caller, self._checker, self.plan, self._log).run()
                 if not self.plan.space.is_complete:
                     self._tally.remark = "its schemas have more parts than were varied"
             elif self.is_answered and first.call.status < HTTPStatus.INTERNAL_SERVER_ERROR:
@@ -156,7 +185,8 @@ class OperationProbe:
                 values = with_part(call.values, slot.path, candidate)
                 references = dict(call.references)
                 references.pop(slot.path, None)
-                return Call(self.plan, values, references, self.plan.write(values), call.new_names)
+                request = self.plan.write(values)
+                return replace(call, values=values, references=references, request=request)
         return None
 
     async def _is_harmless(self, call: Call, slot: Slot) -> bool:
@@ -174,13 +204,38 @@ class OperationProbe:
         """Repeat a call to the letter, which meets a name that is taken or a step that is done."""
         if self.plan.operation.method not in ("POST", "PUT"):
             return
-        first = await self._caller.call(self.plan)
-        if first.has_succeeded:
-            again = Call(self.plan, first.values, first.references, first.request, first.new_names)
-            await self._caller.send(again)
-            self._report(again, "repeated", "the same call is made twice", [first])
-            if again.made is not None and again.made is not first.made:
-                await self._caller.delete(again.made)
+        first = await self._way_in.call_again()
+        if not first.has_succeeded:
+            return
+        again = await self._caller.send(first.copy_request())
+        history = [first]
+        if first.subject is not None and first.subject.is_own:
+            history = [call for call in first.subject.history if call is not again]
+        self._report(again, EARLIER_CHANGES, "the same call is made again", history)
+        if not again.has_succeeded:
+            await self._way_in.call_again()
+        elif again.made is not None and again.made is not first.made:
+            await self._caller.delete(again.made)
+
+    async def _ask_for_each_media_type(self) -> None:
+        """Where a reply comes in several media types, a service sends only one unasked."""
+        for status, response in self.plan.operation.responses.items():
+            if not status.startswith("2") or len(response.content) < 2:
+                continue
+            for media_type in response.content:
+                call = await self._caller.prepare(self.plan)
+                call.alter = partial(_accepting, media_type)
+                await self._caller.send(call)
+                cause = f"it is asked for {media_type}"
+                if call.status == HTTPStatus.NOT_ACCEPTABLE:
+                    self._report_media_type_refused(call, cause)
+                else:
+                    self._report(call, cause, cause)
+
+    def _report_media_type_refused(self, call: Call, cause: str) -> None:
+        message = f"a declared media type was refused with status {call.status}"
+        fault = Fault(FaultKind.VALID_REFUSED, call.operation, call, message, cause=cause)
+        self._log.add(fault, cause)
 
     def _report(self, call: Call, mark: str, cause: str = "", earlier: Sequence[Call] = ()) -> None:
         for fault in judge_reply(self._checker, call):
@@ -196,9 +251,7 @@ class OperationProbe:
             call = await self._caller.call(other, other.with_body())
             cause = f"the body is {other.content.media_type}"
             if call.status == HTTPStatus.UNSUPPORTED_MEDIA_TYPE:
-                message = "a declared media type was refused with status 415"
-                fault = Fault(FaultKind.VALID_REFUSED, other.operation, call, message, cause=cause)
-                self._log.add(fault, cause)
+                self._report_media_type_refused(call, cause)
             elif call.status // 100 != 4:
                 self._report(call, cause, cause)
 
@@ -208,3 +261,7 @@ class OperationProbe:
                 await InvalidCalls(
                     self._caller, self._checker, self._runner, self.plan, self._log, self._tally
                 ).send_all()
+
+
+def _accepting(media_type: str, request: HttpRequest) -> HttpRequest:
+    return request._replace(headers=(*request.headers, ("Accept", media_type)))

@@ -6,11 +6,11 @@ from stipula.contract.http import Content, Operation, Parameter
 from stipula.contract.model import Side
 from stipula.documents.equality import same_json
 from stipula.documents.json_types import JsonObject, JsonValue
-from stipula.documents.pointers import to_pointer
+from stipula.documents.pointers import to_pointer, value_at
 from stipula.probing.steps import SAFE_METHODS
 from stipula.schema.linked import Schema
 from stipula.schema.traversal import Path
-from stipula.schema.values.options import Option, Strain, agrees_with, row_of
+from stipula.schema.values.options import Option, Part, Strain, agrees_with, row_of
 from stipula.schema.values.paths import leaves_of
 from stipula.schema.values.plausible import Builder, Position
 from stipula.schema.values.solving import NoValueError, ValueFinder
@@ -87,6 +87,11 @@ class RequestPlan:
         return self.operation.method in SAFE_METHODS
 
     @property
+    def has_parts(self) -> bool:
+        """Whether there is anything to send beside headers and cookies."""
+        return any(self.location_of((key,)) not in ("header", "cookie") for key in self._sides)
+
+    @property
     def has_defects(self) -> bool:
         """Whether a schema of the request cannot be read, so that we cannot tell what is valid."""
         return any(side.schema is None for side in self._sides.values())
@@ -142,6 +147,26 @@ class RequestPlan:
         assert isinstance(values, dict)
         return values
 
+    def lacks_base(self, values: JsonObject) -> bool:
+        """Tell whether a request leaves out a part without which the smallest call has failed."""
+        for option in self.base:
+            try:
+                value_at(values, option.part.pointer)
+            except LookupError:
+                return not option.is_absent
+        return False
+
+    def fullest(self) -> list[Option]:
+        """Give the options of a plain request with each parameter and each member of the body."""
+        plain: dict[Part, Option] = {}
+        for option in self.valid:
+            if option.strain is Strain.ORDINARY and len(option.part.path) <= 2:
+                plain.setdefault(option.part, option)
+        options = list(plain.values())
+        if self.space.can_take(options):
+            return options
+        return []
+
     def with_body(self) -> list[Option]:
         """Give the options of the smallest request that has a body."""
         bodies = [one for one in self.valid if one.part.path == (BODY,) and not one.is_absent]
@@ -167,6 +192,9 @@ class RequestPlan:
             parameter = self.parameters[str(path[0])]
             place = f"{parameter.location} {parameter.name}"
         return " ".join(filter(None, [place, to_pointer(path[1:]), option.label]))
+
+    def describe_all(self, options: Sequence[Option]) -> str:
+        return " and ".join(map(self.describe, options))
 
     def is_blank_field(self, option: Option) -> bool:
         """Tell whether it is empty text outside JSON, which many servers read as absence."""

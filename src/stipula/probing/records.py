@@ -1,8 +1,8 @@
 """The calls of a probe, and the records that it learns of from their replies."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http import HTTPStatus
 from typing import TypeGuard
 from urllib.parse import unquote, urlsplit
@@ -15,6 +15,7 @@ from stipula.probing.plans import BODY, RequestPlan
 from stipula.probing.resources import LOCATION_KEY, Collection, key_of
 from stipula.probing.steps import LOCATION_POINTER, view_of_response
 from stipula.schema.traversal import Path
+from stipula.schema.values.options import Option
 from stipula.secrets.names import is_secret_field
 from stipula.stack import cached_property
 from stipula.wire.choosing import response_for
@@ -52,6 +53,10 @@ class Call:
     request: HttpRequest
     new_names: list[Path] = field(default_factory=list)
     """The parts that hold a text which was made so that no record has it yet."""
+    options: Sequence[Option] = ()
+    """With these, the same call can be made for other records."""
+    version: "tuple[Path, Call] | None" = None
+    """The place of its `If-Match`, and the read whose `ETag` that is."""
     shown: list["Record"] = field(default_factory=list)
     """For a list, the records of ours without which it would be empty."""
     is_anonymous: bool = False
@@ -97,6 +102,18 @@ class Call:
         """The records that the request names, with the one at the end of its path last."""
         return list(dict.fromkeys(reference.record for reference in self.references.values()))[::-1]
 
+    @property
+    def subject(self) -> "Record | None":
+        """The record that the call is about, which is the one at the end of its path, if any."""
+        for path, reference in self.references.items():
+            if self.plan.location_of(path) == "path":
+                return reference.record
+        return next(iter(self.records), None)
+
+    def copy_request(self) -> "Call":
+        """Give the same call, as yet unsent."""
+        return replace(self, response=None, error=None, made=None)
+
 
 @dataclass(eq=False)
 class Record:
@@ -110,7 +127,7 @@ class Record:
     origin: Call | None = None
     """The call that made it. Only such a record is ours to change."""
     changes: list[Call] = field(default_factory=list)
-    """The later calls that changed or deleted it."""
+    """The later calls that changed it, deleted it, or made a record which refers to it."""
     is_deleted: bool = False
 
     @classmethod
@@ -132,6 +149,16 @@ class Record:
         if not found:
             return None
         return str(found[0].value)
+
+    @property
+    def history(self) -> list[Call]:
+        """Its changes, without those that concern other records which are gone again."""
+        calls = []
+        for call in self.changes:
+            others = [one for one in [*call.records, call.made] if one not in (None, self)]
+            if not any(one is not None and one.is_deleted for one in others):
+                calls.append(call)
+        return calls
 
     def find(self, keys: tuple[str, ...]) -> list[Field]:
         return [self.fields[key] for key in keys if key in self.fields]
@@ -214,14 +241,14 @@ def records_listed_in(collection: Collection, call: Call) -> list[Record]:
     if linked:
         return [Record(collection, linked, call.records)]
     records = []
-    for item in _items_of(call.reply.get("body")):
+    for item in items_of(call.reply.get("body")):
         fields = _fields_of(item, None, collection.noun)
         if fields:
             records.append(Record(collection, fields, call.records))
     return records
 
 
-def _items_of(body: JsonValue) -> list[JsonValue]:
+def items_of(body: JsonValue) -> list[JsonValue]:
     """Find the list in a reply, which may lie one or two levels down in an envelope."""
     levels = [body]
     for _ in range(3):

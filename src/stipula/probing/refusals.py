@@ -16,13 +16,16 @@ REFUSED_AS_INVALID = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY)
 # These members of an error repeat the request, or point to a manual.
 _ECHOES = frozenset({"input", "ctx", "url", "body", "value", "rejectedValue", "instance"})
 _LONGEST_READ = 4000
+_LONGEST_SYLLABLE = 3
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns))
 
 
-_DUPLICATE = _any_of("already", "duplicate", "unique", r"\btaken\b", "in use", "conflict")
+_DUPLICATE = _any_of(
+    "already", "duplicate", "unique", r"\btaken\b", "in use", "conflict", "reused", "idempoten"
+)
 _STATE = _any_of(
     # Something is not there.
     r"not found|no such|(not|n't) exist|no \w+ (with|matches)|(not |un)available|expired",
@@ -34,7 +37,7 @@ _STATE = _any_of(
     r"transition|current (state|status)|locked|closed|from \S+ to \S+|only \w+ \w+ can",
     r"cannot (be )?(change|move|go|cancel|ship|delete|modif|reopen|close|approve)",
     # A secret is wrong.
-    r"incorrect|wrong pass",
+    r"(incorrect|wrong) (\w+ ){0,2}(pass|credential|code|pin)|is incorrect",
 )
 _RELATION = _any_of(
     # Two values are in the wrong order, or a date is on the wrong side of today.
@@ -50,6 +53,8 @@ _RELATION = _any_of(
 )
 _VALIDATOR = _any_of(
     r"required|\bmissing\b|extra (input|field)|unknown (field|propert|param)|additional propert",
+    r"mandatory|must be (provided|given|specified|present)|(not|n't) be (blank|empty|null)",
+    r"(unexpected|unrecogni[sz]ed|unsupported) (field|propert|param|key)|should not exist",
     r"valid date(?! range)",
     r"not of type|valid (uuid|integer|number|boolean|list|dictionary|string|choice)",
     r"must be (an? )?(integer|number|string|boolean|array|list|object|one of)|is not one of",
@@ -79,7 +84,10 @@ def mentions(call: Call, name: str) -> bool:
         leaf.name for leaf in leaves_of(call.reply.get("body")) if _ECHOES.isdisjoint(leaf.path)
     ]
     said = words_of(" ".join([read_words(call), *keys]))
-    return "".join(words_of(name)) in "".join(said)
+    wanted = "".join(words_of(name))
+    if len(wanted) <= _LONGEST_SYLLABLE:
+        return wanted in said
+    return wanted in "".join(said)
 
 
 def is_duplicate(call: Call) -> bool:

@@ -43,6 +43,10 @@ class Reproduction:
             if origin is not None and origin is not call and reference.field.pointer is not None:
                 marker = f"STIPULA{self._name_of(origin, reference.field)}CAPTURED"
                 values = with_part(values, path, marker)
+        if call.version is not None:
+            path, read = call.version
+            etag = Field(read.reply["headers"]["etag"], "/headers/etag")
+            values = with_part(values, path, f"STIPULA{self._name_of(read, etag)}CAPTURED")
         for path in call.new_names:
             values = self._make_unique(call, values, path)
         request = call.alter(call.plan.write(values))
@@ -81,6 +85,8 @@ def _with_origins(calls: list[Call]) -> list[Call]:
     """Add the calls that made the records which these name, in the order of their sending."""
     needed = list(dict.fromkeys(calls))
     for call in needed:
+        if call.version is not None and call.version[1] not in needed:
+            needed.append(call.version[1])
         for record in call.records + call.shown:
             if record.origin is not None and record.origin not in needed:
                 needed.append(record.origin)

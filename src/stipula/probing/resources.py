@@ -13,6 +13,7 @@ from stipula.schema.values.vocabulary import is_id, words_of
 LOCATION_KEY = "header location"
 
 _USUAL_KEYS = ("id", "uuid", "uid", "key", "slug", "name", "code")
+_RARE_KEYS = ("pk", "sid", "ref", "reference", "number")
 _CREATING_WORDS = frozenset({"add", "create", "make", "new", "register", "signup", "upload"})
 _MOST_REFERENCES_FOLLOWED = 10
 
@@ -32,6 +33,13 @@ class Collection:
     expressions: list[str] = field(default_factory=list)
     """What the `links` of its creator or lister read from a call."""
     is_named_in_paths: bool = False
+    is_closed_to_us: bool = False
+    """Whether its creator has refused our credentials."""
+
+    @property
+    def is_catalogue(self) -> bool:
+        """Whether its records are there to be referred to, since we are not meant to add any."""
+        return self.creator is None or self.is_closed_to_us
 
     def item_operation(self, method: str) -> Operation | None:
         return next((one for one in self.item_operations if one.method == method), None)
@@ -87,6 +95,8 @@ class ResourceMap:
         self._listed: dict[Operation, list[Collection]] = {}
         self._items: dict[Operation, Collection] = {}
         self._by_noun: dict[str, list[Collection]] = {}
+        self.learnt: dict[str, Source] = {}
+        """What the service has shown a name to refer to, by `key_of` that name."""
         for operation in operations:
             self._add_producer(operation)
         for operation in operations:
@@ -127,6 +137,13 @@ class ResourceMap:
         """List what a link or the path says of a parameter."""
         return self._sources.get((operation, name), [])
 
+    def subject_of(self, operation: Operation) -> Collection | None:
+        """Find the collection of the last record that the operation's path names."""
+        for name in TEMPLATE_VARIABLE.findall(operation.path)[-1:]:
+            for source in self.sources_of_parameter(operation, name):
+                return source.collection
+        return None
+
     def source_by_name(self, operation: Operation, name: str) -> Source | None:
         """Read a name such as `order_id`, `productSku` or `author` as a record's field."""
         words = words_of(name)
@@ -135,6 +152,9 @@ class ResourceMap:
         own = self.beside(operation)
         if words in (["parent"], ["parent", "id"]) and own is not None:
             return Source(own, own.keys)
+        if words == ["ids"]:
+            # In `POST /issues/close`, they are those of issues.
+            own = self._find_by_words(words_of("".join(segments_of(operation)[-2:-1]))) or own
         if len(words) == 1 and is_id(name):
             if own is None or own.creator is operation:
                 return None
@@ -243,9 +263,11 @@ class ResourceMap:
 
 def _keys_for(name: str, noun: str) -> tuple[str, ...]:
     key = key_of(name)
-    keys = [key, key.removeprefix(noun), LOCATION_KEY, f"{noun}id", *_USUAL_KEYS]
+    keys = [key, key.removeprefix(noun), LOCATION_KEY, noun + key, f"{noun}id", *_USUAL_KEYS]
     if is_id(name):
         keys.insert(2, "id")
+    for rare in _RARE_KEYS:
+        keys += [rare, noun + rare]
     return tuple(dict.fromkeys(filter(None, keys)))
 
 

@@ -16,13 +16,16 @@ from stipula.probing.addressing import Root, find_root, served_elsewhere
 from stipula.probing.calling import Caller
 from stipula.probing.credentials import CredentialCheck, credential_names
 from stipula.probing.faults import Fault, FaultLog
+from stipula.probing.following import Follower
 from stipula.probing.lifecycle import Lifecycle
 from stipula.probing.operation import OperationProbe
 from stipula.probing.plans import RequestPlan, writable_contents
 from stipula.probing.records import Record
 from stipula.probing.resources import segments_of
+from stipula.probing.retracing import find_spoiling_record
 from stipula.probing.selection import Selection
 from stipula.probing.sending import OnExchange, Sender
+from stipula.probing.states import StateWalk
 from stipula.probing.trials import Tally
 from stipula.schema.values.solving import ValueFinder
 from stipula.secrets.names import is_secret_parameter
@@ -178,6 +181,7 @@ class ServiceProbe:
         caller.may_write = self._settings.confirm
 
         probes.sort(key=lambda probe: _phase_of(probe.plan, caller))
+        await _find_ways_to_create(probes, caller)
         for number, probe in enumerate(probes, 1):
             await probe.send_valid_calls()
             for content in writable_contents(probe.plan.operation)[1:]:
@@ -185,9 +189,7 @@ class ServiceProbe:
             self._on_progress(number, 2 * len(probes))
             if self._settings.fail_fast and self._log.faults:
                 return
-        for collection in caller.resources.collections:
-            if not self.findings.tallies.keys().isdisjoint(collection.item_operations):
-                await Lifecycle(caller, self._checker, self._log, collection).run()
+        await self._follow_records(probes, caller)
 
         # Invalid calls come last, since a value that is wrongly stored spoils later replies.
         credentials = CredentialCheck(caller, self._checker, self._log)
@@ -198,6 +200,26 @@ class ServiceProbe:
         for number, probe in enumerate(probes, len(probes) + 1):
             await probe.send_invalid_calls()
             self._on_progress(number, 2 * len(probes))
+        await self._clean_up(caller)
+        for fault in self._log.faults:
+            await find_spoiling_record(caller, self._checker, fault)
+
+    async def _follow_records(self, probes: list[OperationProbe], caller: Caller) -> None:
+        """Take records through their lives, and cover the operations that only that reaches."""
+        follower = Follower(caller, self._checker, self._log)
+        for collection in sorted(caller.resources.collections, key=lambda one: len(one.path)):
+            subjects = map(caller.resources.subject_of, self.findings.tallies)
+            if collection not in subjects:
+                continue
+            await Lifecycle(caller, follower, self._log, collection).run()
+            routes = await StateWalk(caller, follower, collection).run()
+            for probe in probes:
+                route = routes.get(probe.plan.operation)
+                if route and not probe.is_reached:
+                    habits = caller.habits[probe.plan.operation]
+                    habits.preparation[collection] = route
+                    habits.release_records()
+                    await probe.send_valid_calls()
 
     async def _clean_up(self, caller: Caller) -> None:
         """Delete our records, the latest first, since those may depend on earlier ones."""
@@ -207,6 +229,16 @@ class ServiceProbe:
                 if deletion is not None and deletion.status == HTTPStatus.NOT_FOUND:
                     record.is_deleted = True
         self.findings.left_behind = [record for record in caller.book.own if _is_left(record)]
+
+
+async def _find_ways_to_create(probes: list[OperationProbe], caller: Caller) -> None:
+    """A creator may need the records of a later one, so each that fails gets a second turn."""
+    creators = [one for one in probes if caller.resources.adds_records(one.plan.operation)]
+    for probe in creators:
+        await probe.find_way_in()
+    for position, probe in enumerate(creators):
+        if not probe.is_reached and any(later.is_reached for later in creators[position:]):
+            await probe.find_way_in()
 
 
 def _declares_refusals(operation: Operation) -> bool:

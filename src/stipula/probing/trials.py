@@ -3,16 +3,19 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
+from stipula.contract.http import Operation
 from stipula.probing.calling import Caller
 from stipula.probing.faults import Fault, judge_reply
 from stipula.probing.plans import RequestPlan
-from stipula.probing.records import Call, Record
+from stipula.probing.records import Call
 from stipula.probing.refusals import mentions
+from stipula.probing.resources import Collection
 from stipula.schema.values.options import Option, Strain
 from stipula.schema.values.paths import name_at
 from stipula.validating.messages import MessageChecker
 
-_MOST_RECORDS_KEPT = 3
+_MOST_RECORDS_KEPT = 12
+_MOST_VIEWS_READ = 3
 
 
 @dataclass
@@ -58,6 +61,8 @@ class TrialRunner:
         self._tally = tally
         self._trials: dict[frozenset[Option], Trial] = {}
         self._records_kept = 0
+        self.met_in_passing: list[Trial] = []
+        """Trials with other faults than the one that was being narrowed down."""
 
     def forget(self) -> None:
         self._trials.clear()
@@ -66,6 +71,13 @@ class TrialRunner:
         """Leave out the options that a request takes anyway."""
         varied = {option.part for option in self._plan.base}
         return [one for one in options if one is not one.part.options[0] or one.part in varied]
+
+    async def run_anew(self, options: Sequence[Option]) -> Trial:
+        """Try these options once more, with new records."""
+        self._trials.pop(frozenset(self.without_defaults(options)), None)
+        if not self._plan.is_safe:
+            self._caller.habits[self._plan.operation].release_records()
+        return await self.run(options)
 
     async def run(self, options: Sequence[Option], *, reads_back: bool = False) -> Trial:
         """Try these options. With `reads_back`, what the call has written is then read again."""
@@ -91,8 +103,13 @@ class TrialRunner:
         """Find a trial that fails in the same way with as few of the options as possible."""
 
         async def attempt(options: Sequence[Option]) -> Trial | None:
+            is_new = frozenset(self.without_defaults(options)) not in self._trials
             candidate = await self.run(options, reads_back=reads_back)
-            return candidate if still_fails(candidate) else None
+            if still_fails(candidate):
+                return candidate
+            if is_new and candidate.faults:
+                self.met_in_passing.append(candidate)
+            return None
 
         smallest = await attempt([])
         if smallest is not None:
@@ -111,10 +128,10 @@ class TrialRunner:
 
     async def _read_back(self, call: Call) -> list[Fault]:
         """Read what was written, since some values are stored well and then break each reply."""
-        record = call.made or self._changed_record(call)
+        record = call.made or call.subject
         if record is None or not record.is_alive:
             return []
-        readers = [record.collection.item_operation("GET")]
+        readers = [record.collection.item_operation("GET"), *self._list_views(record.collection)]
         if call.made is not None:
             readers.append(record.collection.lister)
         faults = []
@@ -127,16 +144,19 @@ class TrialRunner:
                     faults.append(fault)
         return faults
 
-    def _changed_record(self, call: Call) -> Record | None:
-        in_path = [
-            reference.record
-            for path, reference in call.references.items()
-            if self._plan.location_of(path) == "path"
-        ]
-        return next(iter(in_path or call.records), None)
+    def _list_views(self, collection: Collection) -> list[Operation]:
+        """List the other reads that show a record's own values, such as an order's invoice."""
+        resources = self._caller.resources
+        views = []
+        for operation in self._caller.plans:
+            listed = resources.listed_by(operation)
+            is_view = listed is not None and listed.creator is None
+            if is_view and resources.subject_of(operation) is collection:
+                views.append(operation)
+        return views[:_MOST_VIEWS_READ]
 
     async def _tidy_up(self, trial: Trial) -> None:
-        """Keep a few sound records for lists to show. One that breaks replies would hide more."""
+        """Keep some sound records for other reads to meet. One that breaks replies hides more."""
         made = trial.call.made
         if made is not None:
             is_plain = all(one.strain is not Strain.HUGE for one in trial.options)
@@ -150,7 +170,7 @@ class TrialRunner:
 
     async def discard_records(self, call: Call) -> None:
         """Get rid of what a call has made or may have spoilt."""
-        record = call.made or self._changed_record(call)
+        record = call.made or call.subject
         if record is not None and not self._plan.is_safe:
             await self._caller.delete(record)
             self._caller.habits[call.operation].release_records()

@@ -1,14 +1,20 @@
 """Values that no existing record is likely to have."""
 
 import random
+import re
 import string
 import uuid
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, timedelta
 
 from stipula.documents.json_types import JsonValue
 
 _FIRST_NUMBER = 1000
 _UNLIKELY_ID = 900_000_000
+_NARROW_SPANS = (997, 499, 97, 47, 7)
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_DAYS_AHEAD = 3650
 
 
 class UniqueValues:
@@ -32,11 +38,23 @@ class UniqueValues:
             yield _UNLIKELY_ID + self._number
             yield value + self._number
 
+    def other_than(self, value: JsonValue) -> Iterator[JsonValue]:
+        """Yield what `like` does, and then numbers that fit narrow bounds but may well be taken."""
+        yield from self.like(value)
+        if isinstance(value, int):
+            for span in _NARROW_SPANS:
+                yield value + 1 + self._number % span
+
     def _texts_like(self, text: str) -> Iterator[str]:
         digits = str(self._number)
         letters = "".join(string.ascii_lowercase[int(digit)] for digit in digits)
         if len(text) == 36 and text.count("-") == 4:
             yield str(uuid.UUID(int=self._generator.getrandbits(128), version=4))
+        elif _DAY.match(text):
+            # It lies in the future too, as a booking or a deadline must.
+            with suppress(ValueError, OverflowError):
+                day = date.fromisoformat(text[:10]) + timedelta(_DAYS_AHEAD + self._number)
+                yield day.isoformat() + text[10:]
         elif "@" in text:
             yield text.replace("@", f"{digits}@", 1)
         else:

@@ -1,6 +1,6 @@
 """Covers the valid requests of one operation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from http import HTTPStatus
 
@@ -8,33 +8,31 @@ from stipula.connections.errors import ServerTimeoutError
 from stipula.probing.calling import Caller
 from stipula.probing.faults import (
     CRASHES,
+    EARLIER_CHANGES,
     SMALLEST_CALL,
     Fault,
     FaultKind,
     FaultLog,
-    is_server_error,
+    marks_of,
 )
 from stipula.probing.filling import sources_at
 from stipula.probing.ownership import NotOursError
 from stipula.probing.plans import BODY, RequestPlan
 from stipula.probing.refusals import (
     REFUSED_AS_INVALID,
-    is_duplicate,
     quotes_a_schema,
 )
+from stipula.probing.retracing import retrace
 from stipula.probing.shapes import is_refused_for_shape
 from stipula.probing.trials import Tally, Trial, TrialRunner
-from stipula.schema.values.edges import DIGIT
-from stipula.schema.values.options import Option, Part, Strain
+from stipula.schema.values.options import Option, Strain
 from stipula.schema.values.pairs import PairCover
 from stipula.schema.values.paths import name_at
 from stipula.schema.values.vocabulary import is_id
-from stipula.validating.messages import CREDENTIALS_REFUSED
+from stipula.validating.messages import MessageChecker
 
 _MOST_VALID_CALLS = 400
 _MOST_VALID_CALLS_IF_UNREACHED = 50
-_MOST_WAYS_IN = 16
-_MOST_RENAMINGS = 4
 
 
 def names_record(caller: Caller, plan: RequestPlan, option: Option) -> bool:
@@ -48,87 +46,39 @@ def names_record(caller: Caller, plan: RequestPlan, option: Option) -> bool:
     return is_id(name_at(path)) or bool(sources_at(plan, caller.resources, path, usual))
 
 
+def varied_options(caller: Caller, plan: RequestPlan) -> list[Option]:
+    """List the options to try. An unsafe call tries no id that might be somebody's."""
+    options = []
+    # Where the route takes only what `base` gives it, other values would miss the route.
+    routed = {one.part for one in plan.base if plan.location_of(one.part.path) == "path"}
+    for option in plan.valid:
+        if option.part in routed and option.strain is Strain.ORDINARY:
+            continue
+        is_edge = option.strain is not Strain.ORDINARY
+        if plan.is_safe or not (is_edge and names_record(caller, plan, option)):
+            options.append(option)
+    return options
+
+
 class ValidCalls:
-    """Finds a call that succeeds, and then varies it until each option and pair has been tried."""
+    """Varies a call until each option and each pair of choices has been tried."""
 
     def __init__(
-        self, caller: Caller, runner: TrialRunner, plan: RequestPlan, log: FaultLog, tally: Tally
+        self,
+        caller: Caller,
+        checker: MessageChecker,
+        runner: TrialRunner,
+        plan: RequestPlan,
+        log: FaultLog,
+        tally: Tally,
     ) -> None:
         self._caller = caller
+        self._checker = checker
         self._runner = runner
         self._plan = plan
         self._log = log
         self._tally = tally
         self._is_slow = False
-
-    async def find_way_in(self) -> Trial:
-        """Look for a call that succeeds, and make it the base of all others. Give the first try."""
-        first = await self._run_with_new_names()
-        if first.call.has_succeeded or _is_hopeless(first):
-            return first
-        habits = self._caller.habits[self._plan.operation]
-        if not self._plan.is_safe:
-            habits.borrows_values = True
-            self._runner.forget()
-            with suppress(NotOursError):
-                if (await self._runner.run([])).call.has_succeeded:
-                    return first
-            habits.borrows_values = False
-            self._runner.forget()
-        for options in list(self._other_ways_in())[:_MOST_WAYS_IN]:
-            with suppress(NotOursError):
-                trial = await self._runner.run(options)
-                if trial.call.has_succeeded:
-                    trial = await self._runner.shrink(trial, lambda one: one.call.has_succeeded)
-                    self._plan.base = list(trial.options)
-                    self._runner.forget()
-                    break
-        return first
-
-    async def _run_with_new_names(self) -> Trial:
-        trial = await self._runner.run([], reads_back=True)
-        for attempt in range(_MOST_RENAMINGS):
-            if self._plan.is_safe or not is_duplicate(trial.call):
-                break
-            self._caller.values.leave_earlier_runs_behind()
-            self._caller.habits[self._plan.operation].renews_all_texts = attempt % 2 == 1
-            self._runner.forget()
-            trial = await self._runner.run([], reads_back=True)
-        return trial
-
-    def _other_ways_in(self) -> Iterator[list[Option]]:
-        """Yield requests to try where the smallest one fails, the likeliest first."""
-        options = self._runner.without_defaults(self._varied_options())
-        for option in options:
-            if option.is_example:
-                yield [option]
-        # A route may take only numbers where its document says "string", or nothing.
-        digits = [one for one in options if one.label == DIGIT and self._is_in_path(one)]
-        if digits and self._plan.is_safe and self._plan.space.can_take(digits):
-            yield digits
-        plain: dict[Part, Option] = {}
-        for option in options:
-            if option.strain is Strain.ORDINARY and len(option.part.path) <= 2:
-                plain.setdefault(option.part, option)
-        fullest = list(plain.values())
-        if fullest and self._plan.space.can_take(fullest):
-            yield fullest
-        for option in options:
-            if option.like is None and option.value is not None:
-                yield [option]
-
-    def _varied_options(self) -> list[Option]:
-        """List the options to try. An unsafe call tries no id that might be somebody's."""
-        options = []
-        # Where the route takes only what `base` gives it, other values would miss the route.
-        routed = {option.part for option in self._plan.base if self._is_in_path(option)}
-        for option in self._plan.valid:
-            if option.part in routed and option.strain is Strain.ORDINARY:
-                continue
-            is_edge = option.strain is not Strain.ORDINARY
-            if self._plan.is_safe or not (is_edge and self._names_record(option)):
-                options.append(option)
-        return options
 
     def _is_in_path(self, option: Option) -> bool:
         return self._plan.location_of(option.part.path) == "path"
@@ -158,7 +108,7 @@ class ValidCalls:
         return is_refused and is_structure and BODY in trial.call.values
 
     async def cover(self) -> None:
-        options = self._varied_options()
+        options = varied_options(self._caller, self._plan)
         packed = [option for option in options if not self._must_go_alone(option)]
         cover = PairCover(self._plan.space, packed)
         for option in options:
@@ -166,20 +116,39 @@ class ValidCalls:
                 with suppress(NotOursError):
                     await self._try_alone(option, cover)
         while not self._is_spent:
-            # Once each value has been stored and read, the pairs need only be accepted.
-            reads_back = cover.has_untried_options
             row = cover.next_row()
             if row is None:
                 return
-            causes: Sequence[Option] = []
-            with suppress(NotOursError):
-                causes = await self._examine(await self._runner.run(row, reads_back=reads_back))
-            if len(causes) == 1:
-                cover.strike(causes[0])  # The rest of the row gets another turn.
-            else:
-                cover.mark_covered(row)
+            try:
+                await self._try_row(row, cover)
+            except NotOursError:
+                await self._strike_forbidden(row, cover)
         if self._tally.succeeded:
             self._tally.remark = f"it stopped at {_MOST_VALID_CALLS} valid calls"
+
+    async def _try_row(self, row: list[Option], cover: PairCover) -> None:
+        """Where some options make the call fail, they must not hide the rest of the row."""
+        # Once each value has been stored and read, the pairs need only be accepted.
+        reads_back = cover.has_untried_options
+        causes = await self._examine(await self._runner.run(row, reads_back=reads_back))
+        if len(causes) == 1:
+            cover.strike(causes[0])
+        elif causes:
+            cover.keep_apart(causes)
+        else:
+            cover.mark_covered(row)
+
+    async def _strike_forbidden(self, row: list[Option], cover: PairCover) -> None:
+        """Strike the options with which a call may not be sent, such as a key that is taken."""
+        is_explained = False
+        for option in self._runner.without_defaults(row):
+            try:
+                await self._caller.prepare(self._plan, [option])
+            except NotOursError:
+                cover.strike(option)
+                is_explained = True
+        if not is_explained:
+            cover.mark_covered(row)
 
     @property
     def _is_spent(self) -> bool:
@@ -219,6 +188,13 @@ class ValidCalls:
 
     async def _examine(self, trial: Trial) -> Sequence[Option]:
         """Report the trial's faults. If its call failed, give the options that made it fail."""
+        causes = await self._find_causes(trial)
+        while self._runner.met_in_passing and not self._is_spent:
+            await self._find_causes(self._runner.met_in_passing.pop())
+        return causes
+
+    async def _find_causes(self, trial: Trial) -> Sequence[Option]:
+        trial = await self._rule_out_history(trial)
         for fault in trial.faults:
             if not self._log.knows(fault):
                 await self._report(trial, fault)
@@ -227,11 +203,27 @@ class ValidCalls:
         status = trial.call.status
         smallest = await self._runner.shrink(trial, lambda one: one.call.status == status)
         if status in REFUSED_AS_INVALID and smallest.options:
-            if await self._is_refused_for_shape(smallest):
+            if await self._is_refused_for_shape(smallest) and await self._is_repeatable(smallest):
                 self._report_refusal(smallest, smallest.options[0].part.pointer)
             elif all(one.strain not in (Strain.HARSH, Strain.HUGE) for one in smallest.options):
                 self._tally.refused_by_rules += 1
         return smallest.options
+
+    async def _rule_out_history(self, trial: Trial) -> Trial:
+        """Report a fault that earlier calls have brought on, and give a trial without it."""
+        for fault in trial.faults:
+            if fault.call is not trial.call or self._log.knows(fault):
+                continue
+            retraced = await retrace(self._caller, self._checker, fault)
+            if retraced is None:
+                continue
+            self._log.add(retraced, EARLIER_CHANGES, *marks_of(retraced.call.options))
+            if self._plan.is_safe:
+                trial.faults.remove(fault)
+                return trial
+            self._caller.habits[self._plan.operation].needs_new_records = True
+            return await self._runner.run_anew(trial.options)
+        return trial
 
     async def _report(self, trial: Trial, fault: Fault) -> None:
         smallest = await self._runner.shrink(
@@ -240,15 +232,14 @@ class ValidCalls:
             reads_back=fault.call is not trial.call,
         )
         fault = smallest.find_like(fault) or fault
-        fault.cause = self._describe(smallest)
+        fault.cause = self._plan.describe_all(smallest.options)
         if fault.operation is not self._plan.operation:
             fault.cause = " where ".join(filter(None, [self._plan.operation.name, fault.cause]))
         marks = []
         if fault.kind in CRASHES:
-            for option in smallest.options:
-                marks.append(f"valid {option.part.pointer}")
-                if option.strain in (Strain.UNUSUAL, Strain.HARSH, Strain.HUGE):
-                    marks.append(option.label)
+            marks = marks_of(smallest.options)
+            if self._plan.lacks_base(smallest.call.values):
+                marks.append(SMALLEST_CALL)
         self._log.add(fault, *marks)
 
     async def _is_refused_for_shape(self, trial: Trial) -> bool:
@@ -258,26 +249,20 @@ class ValidCalls:
             return is_bound and quotes_a_schema(trial.call)
         return await is_refused_for_shape(self._plan, self._runner, trial)
 
+    async def _is_repeatable(self, refused: Trial) -> bool:
+        """Make sure that the options bring the refusal on, and not what earlier calls have done."""
+        if self._plan.is_safe or not self._tally.succeeded:
+            return True
+        if (await self._runner.run_anew(refused.options)).call.has_succeeded:
+            return False
+        return (await self._runner.run_anew([])).call.has_succeeded
+
     def _report_refusal(self, trial: Trial, place: str) -> None:
         if self._plan.has_defects:
             return
         message = f"a valid request was refused with status {trial.call.status}"
         fault = Fault(FaultKind.VALID_REFUSED, self._plan.operation, trial.call, message)
-        fault.cause = self._describe(trial)
+        fault.cause = self._plan.describe_all(trial.options)
         # One rule, such as "no empty text", is often applied to many parts.
         edges = [option.label for option in trial.options if option.strain is Strain.UNUSUAL]
         self._log.add(fault, place, *edges)
-
-    def _describe(self, trial: Trial) -> str:
-        return " and ".join(map(self._plan.describe, trial.options))
-
-
-def _is_hopeless(trial: Trial) -> bool:
-    """Tell whether no other values would help."""
-    call = trial.call
-    if call.response is None or call.status in CREDENTIALS_REFUSED:
-        return True
-    is_declared_outage = call.status > HTTPStatus.INTERNAL_SERVER_ERROR and not is_server_error(
-        call
-    )
-    return is_declared_outage or call.status == HTTPStatus.METHOD_NOT_ALLOWED

@@ -137,13 +137,27 @@ class MessageChecker:
         if value is ABSENT:  # Its syntax, such as XML, is not read.
             return
         seen = set()
-        for violation in self.check_side(content.side, value):
-            in_any_item = [step if isinstance(step, str) else "*" for step in violation.path]
+        for first, *others in _group_missing(self.check_side(content.side, value)):
+            in_any_item = [step if isinstance(step, str) else "*" for step in first.path]
             identity = f"{content.side.name} {to_pointer(in_any_item)}"
-            if identity not in seen:
-                seen.add(identity)
-                place = f" at {violation.pointer}" if violation.path else ""
-                yield Breach(BreachKind.BODY, f"{subject}{place}: {violation.message}", identity)
+            if identity in seen:
+                continue
+            seen.add(identity)
+            place = ""
+            if first.path:
+                place = f" at {', '.join(one.pointer for one in [first, *others])}"
+            yield Breach(BreachKind.BODY, f"{subject}{place}: {first.message}", identity)
+
+
+def _group_missing(violations: list[CallViolation]) -> list[list[CallViolation]]:
+    """An object of another shape lacks several properties at once, which is one fault."""
+    groups: dict[object, list[CallViolation]] = {}
+    for position, violation in enumerate(violations):
+        key: object = position
+        if violation.code == "required":
+            key = violation.path[:-1]
+        groups.setdefault(key, []).append(violation)
+    return list(groups.values())
 
 
 def takes_credentials(operation: Operation) -> bool:

@@ -146,7 +146,10 @@ def _report_coverage(
     reached = len(tallies) - len(unreached)
     left_behind: dict[str, list[str]] = {}
     for record in findings.left_behind:
-        left_behind.setdefault(record.collection.path, []).append(record.identity or "no id")
+        left_behind.setdefault(record.collection.path, []).append(record.identity or "")
+    for ids in left_behind.values():
+        if "" in ids:
+            ids[:] = [*filter(None, ids), f"{ids.count(''):,} without an id"]
     figures = {
         "operations": len(tallies),
         "reached": reached,

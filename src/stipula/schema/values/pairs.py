@@ -29,6 +29,7 @@ class PairCover:
         self._unmet: dict[Option, dict[Option, None]] = {}
         """For each choice, those that it has yet to meet."""
         self._struck: set[Option] = set()
+        self._apart: list[frozenset[Option]] = []
         self._list_pairs()
 
     @property
@@ -54,15 +55,15 @@ class PairCover:
     def next_row(self) -> list[Option] | None:
         """Give the options of the next valid value, or None once all is covered.
 
-        Call `mark_covered` or `strike` before asking again, or the same ground is offered again.
+        Call `mark_covered`, `strike` or `keep_apart` next, or the same ground is offered again.
         """
         while True:
             seeds = self._next_seeds()
             if not seeds:
                 return None
-            if self._space.can_take(seeds):
+            if self._space.can_take(seeds) and not self._has_clash(row_of(seeds).values()):
                 return self._fill(row_of(seeds))
-            self.mark_covered(seeds)  # The schema does not allow these two together.
+            self.mark_covered(seeds)  # The schema or the server forbids these together.
 
     def mark_covered(self, options: Sequence[Option]) -> None:
         choices = {option.choice for option in options}
@@ -82,6 +83,14 @@ class PairCover:
                     for partner in self._unmet.pop(other, {}):
                         self._unmet[partner].pop(other, None)
 
+    def keep_apart(self, options: Sequence[Option]) -> None:
+        """Take these options no more in one row, since a server has refused them together."""
+        self._apart.append(frozenset(options))
+
+    def _has_clash(self, options: Iterable[Option]) -> bool:
+        taken = set(options)
+        return any(clash <= taken for clash in self._apart)
+
     def is_struck(self, option: Option) -> bool:
         return option in self._struck
 
@@ -99,8 +108,12 @@ class PairCover:
         wanted = self._options_leading_to_uncovered()
         for part, options in self._options.items():
             is_reached = part.holder is None or row.get(part.holder.part) is part.holder
+            if not is_reached or part in row:
+                continue
             left = [option for option in options if option not in self._struck]
-            if is_reached and left and part not in row:
+            if self._apart:
+                left = [option for option in left if not self._has_clash([*row.values(), option])]
+            if left:
                 row[part] = self._choose(left, row, wanted)
         options = sorted(row.values(), key=lambda option: len(option.part.path))
         if self._space.is_valid(self._space.build(options)):

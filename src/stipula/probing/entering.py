@@ -1,0 +1,162 @@
+"""Looks for a call of one operation that succeeds, and that goes on succeeding."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from http import HTTPStatus
+from itertools import islice
+
+from stipula.probing.calling import Caller
+from stipula.probing.faults import is_server_error
+from stipula.probing.filling import Draft, Role, Slot
+from stipula.probing.guessing import list_guesses
+from stipula.probing.ownership import NotOursError
+from stipula.probing.plans import RequestPlan
+from stipula.probing.records import Call
+from stipula.probing.refusals import is_duplicate, mentions
+from stipula.probing.trials import Trial, TrialRunner
+from stipula.probing.valid_calls import varied_options
+from stipula.schema.values.edges import DIGIT
+from stipula.schema.values.options import Option
+from stipula.schema.values.paths import name_at
+from stipula.validating.messages import CREDENTIALS_REFUSED
+
+_MOST_WAYS_IN = 16
+_MOST_GUESSES = 12
+_MOST_RENAMINGS = 3
+_MOST_PARTS_RENEWED = 6
+
+
+class WayIn:
+    """What it learns stays with the plan and the caller, for all later calls."""
+
+    def __init__(self, caller: Caller, runner: TrialRunner, plan: RequestPlan) -> None:
+        self._caller = caller
+        self._runner = runner
+        self._plan = plan
+        self._habits = caller.habits[plan.operation]
+
+    async def find(self) -> Trial:
+        """Look for a call that succeeds, and make it the base of all others. Give the first try."""
+        first = await self._run_with_new_names()
+        if first.call.has_succeeded or _is_hopeless(first.call):
+            return first
+        if await self._guess_references(first.call):
+            return await self._run_smallest()
+        if not self._plan.is_safe and await self._renew_parts(first.call):
+            return await self._run_smallest()
+        if self._plan.is_safe or not await self._borrow_values():
+            await self._try_other_options()
+        return first
+
+    async def call_again(self) -> Call:
+        """Make the plain call once more. If it works only once, learn what each call needs anew."""
+        call = await self._caller.send(await self._caller.prepare(self._plan))
+        if call.has_succeeded or call.response is None:
+            return call
+        if call.references:
+            self._habits.release_records()
+            if await self._succeeds():
+                self._habits.needs_new_records = True
+        if self._habits.needs_new_records or await self._renew_parts(call):
+            return await self._caller.call(self._plan)
+        return call
+
+    async def _run_smallest(self) -> Trial:
+        self._runner.forget()
+        return await self._runner.run([], reads_back=True)
+
+    async def _succeeds(self) -> bool:
+        self._runner.forget()
+        with suppress(NotOursError):
+            return (await self._runner.run([])).call.has_succeeded
+        return False
+
+    async def _run_with_new_names(self) -> Trial:
+        trial = await self._run_smallest()
+        for _ in range(_MOST_RENAMINGS):
+            if not trial.call.new_names or not is_duplicate(trial.call):
+                break
+            self._caller.values.leave_earlier_runs_behind()
+            trial = await self._run_smallest()
+        return trial
+
+    def _free_slots(self, refused: Call) -> list[Slot]:
+        """List the parts that take any value, and first those that the refusal speaks of."""
+        slots = []
+        for slot in Draft(self._plan, self._caller.resources, ()).slots():
+            is_listed = self._plan.space.is_listed_at(slot.path)
+            if not (slot.sources or slot.is_in_path or slot.is_chosen or is_listed):
+                slots.append(slot)
+        return sorted(slots, key=lambda slot: not mentions(refused, name_at(slot.path)))
+
+    async def _guess_references(self, refused: Call) -> bool:
+        """Try the ids of records in parts whose names, such as `written_by`, do not tell."""
+        learnt = self._caller.resources.learnt
+        guesses = list_guesses(self._caller, refused, self._free_slots(refused))
+        for guess in islice(guesses, _MOST_GUESSES):
+            learnt.update(guess)
+            if await self._succeeds():
+                for key, source in guess.items():
+                    del learnt[key]
+                    if len(guess) == 1 or not await self._succeeds():
+                        learnt[key] = source
+                return True
+            for key in guess:
+                del learnt[key]
+        return False
+
+    async def _renew_parts(self, refused: Call) -> bool:
+        """Find the parts that need a new value in each call, such as a serial number or a day."""
+        slots = [slot for slot in self._free_slots(refused) if slot.role is Role.OTHER]
+        texts = {slot.path for slot in slots if isinstance(slot.value, str)}
+        attempts = [{slot.path} for slot in slots[:_MOST_PARTS_RENEWED]]
+        if len(texts) > 1:
+            attempts.append(texts)
+        known = self._habits.renewed
+        for paths in attempts:
+            self._habits.renewed = known | paths
+            if await self._succeeds():
+                return True
+        self._habits.renewed = known
+        return False
+
+    async def _borrow_values(self) -> bool:
+        self._habits.borrows_values = True
+        self._habits.borrows_values = await self._succeeds()
+        return self._habits.borrows_values
+
+    async def _try_other_options(self) -> None:
+        for options in islice(self._list_other_options(), _MOST_WAYS_IN):
+            with suppress(NotOursError):
+                trial = await self._runner.run(options)
+                if trial.call.has_succeeded:
+                    trial = await self._runner.shrink(trial, lambda one: one.call.has_succeeded)
+                    self._plan.base = list(trial.options)
+                    self._runner.forget()
+                    return
+
+    def _list_other_options(self) -> Iterator[Sequence[Option]]:
+        """Yield requests to try where the smallest one fails, the likeliest first."""
+        plan = self._plan
+        options = self._runner.without_defaults(varied_options(self._caller, plan))
+        for option in options:
+            if option.is_example:
+                yield [option]
+        # A route may take only numbers where its document says "string", or nothing.
+        in_path = [option for option in options if plan.location_of(option.part.path) == "path"]
+        digits = [option for option in in_path if option.label == DIGIT]
+        if digits and plan.is_safe and plan.space.can_take(digits):
+            yield digits
+        yield plan.fullest()
+        for option in options:
+            if option.like is None and option.value is not None:
+                yield [option]
+
+
+def _is_hopeless(call: Call) -> bool:
+    """Tell whether no other values would help."""
+    if call.response is None or call.status in CREDENTIALS_REFUSED:
+        return True
+    if call.status > HTTPStatus.INTERNAL_SERVER_ERROR:
+        return not is_server_error(call)  # It is an outage that the contract declares.
+    return call.status == HTTPStatus.METHOD_NOT_ALLOWED
