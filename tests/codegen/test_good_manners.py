@@ -12,6 +12,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from pydantic import BaseModel
 
+from scripts.oldest_requirements import list_oldest
 from stipula.codegen.generation import contract_files, generate
 from stipula.sources.loading import load
 from tests.codegen.test_entrances import ORDER, SHOP
@@ -42,6 +43,10 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def nodes(folder):
+    return read_nodes(folder)
+
+
+def read_nodes(folder):
     trees = [ast.parse(path.read_text("utf-8")) for path in folder.rglob("*.py")]
     return [node for tree in trees for node in ast.walk(tree)]
 
@@ -71,13 +76,26 @@ def test_only_public_interfaces_are_used(nodes):
     assert special - documented <= {"__pydantic_init_subclass__", "__pydantic_on_complete__"}
 
 
-def test_requirements_name_every_import_with_a_range_that_holds_the_tested_version(folder, nodes):
+@pytest.mark.parametrize("part", ["models", "client", "service"])
+@pytest.mark.parametrize("source", ["examples/todo/openapi.yaml", "contracts/gpu/tools.yaml"])
+def test_requirements_name_every_import_from_its_oldest_tested_release(
+    repository, tmp_path, source, part
+):
+    folder = tmp_path / "made"
+    source = repository / source
+    generate(source, folder, client=part == "client", service=part == "service")
     lines = (folder / "requirements.txt").read_text().splitlines()
     required = [Requirement(line) for line in lines if not line.startswith("#")]
-    modules = {name.partition(".")[0] for name in imported(nodes)} - sys.stdlib_module_names
+    modules = {name.partition(".")[0] for name in imported(read_nodes(folder))}
+    modules -= sys.stdlib_module_names
+    if part == "service":
+        modules.discard("httpx2")  # Only an annotation names it.
     distributions = packages_distributions()
     assert {canonicalize_name(distributions[x][0]) for x in modules} == {x.name for x in required}
+    oldest = list_oldest(repository / "pyproject.toml")
     for requirement in required:
+        lowest = next(bound for bound in requirement.specifier if bound.operator == ">=")
+        assert f"{requirement.name}=={lowest.version}" in oldest
         operators = {bound.operator for bound in requirement.specifier}
         assert operators == ({">=", "<"} if requirement.name == "pydantic" else {">="})
         assert version(requirement.name) in requirement.specifier

@@ -52,7 +52,7 @@ def _write_tool_client(methods: list[Method], runtime: str) -> PackagePart:
         "_models.py": MODELS_MODULE,
     }
     copied = [f"{_RUNTIME}/{module}.py" for module in _TOOL_MODULES]
-    return PackagePart(files, copied, ["mcp>=2.4.1"])
+    return PackagePart(files, copied, ["mcp>=2.4"])
 
 
 def _write_http_client(plan: ApiPlan, runtime: str) -> PackagePart:
@@ -74,7 +74,7 @@ def _write_http_client(plan: ApiPlan, runtime: str) -> PackagePart:
     )
     files = {"client.py": client, **write_shared_files(plan, runtime)}
     copied = ["serialising", *[f"{_RUNTIME}/{module}.py" for module in _HTTP_MODULES]]
-    return PackagePart(files, copied, ["anyio>=4.5", "httpx2>=2.18"])
+    return PackagePart(files, copied, ["anyio>=4.10", "httpx2>=2.10"])
 
 
 def write_shared_files(plan: ApiPlan, runtime: str) -> dict[str, str]:

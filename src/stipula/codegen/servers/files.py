@@ -40,8 +40,8 @@ _HTTP_COPIED = [
     "serialising",
     "wire/reading",
 ]
-_MCP_REQUIREMENTS = ["anyio>=4.1", "mcp>=2.4.1"]
-_HTTP_REQUIREMENTS = ["anyio>=4.5", "python-multipart>=0.0.18", "starlette>=0.40"]
+_MCP_REQUIREMENTS = ["anyio>=4.10", "mcp>=2.4"]
+_HTTP_REQUIREMENTS = ["anyio>=4.10", "python-multipart>=0.0.18", "starlette>=1.2"]
 
 
 def service_files(contract: Contract, spelled: SpelledTypes, runtime: str) -> PackagePart:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 if TYPE_CHECKING:
-    import httpx2
+    import httpx2  # type: ignore[import-not-found, unused-ignore]  # A service alone lacks it.
 
 _SHOWN_CHARACTERS = 300
 _Body = TypeVar("_Body")
