@@ -15,6 +15,11 @@ interface Configurations {
   @post
   holdSecret(@body request: HeldSecret): void | Invalid | Refused;
 
+  /** Finds the configuration files of the usual MCP clients on the workbench's machine. */
+  @route("/client-files")
+  @get
+  findClientFiles(): ClientFilePaths | Refused;
+
   /** Lists the servers in a client's configuration file, and adds those that are asked for. */
   @route("/workspaces/{workspaceId}/client-files")
   @post
@@ -22,6 +27,7 @@ interface Configurations {
     | ClientFileListing
     | Invalid
     | Absent
+    | Conflicting
     | Refused;
 }
 
@@ -150,7 +156,7 @@ interface Runs {
   /** Starts a run of the calls that `stipula test --probe` derives for the server. */
   @route("/servers/{serverId}/probe")
   @post
-  probe(...ServerPath, @body request: ProbeRequest):
+  probe(...ServerPath, ...Unchanged, @body request: ProbeRequest):
     | Accepted<EvaluationRunAccepted>
     | Invalid
     | Absent

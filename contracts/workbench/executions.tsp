@@ -52,6 +52,12 @@ model ExecutionRequest {
   /** Needed unless the tool is annotated read-only. */
   confirmation?: ExecutionConfirmationRequest;
 
+  /** Members to add to the request's `_meta`. */
+  meta?: Record<unknown>;
+
+  /** Asks for a task, also if the tool does not require one. From revision 2026-07-28, only a server decides that. */
+  asTask?: boolean;
+
   ...Idempotent;
 }
 

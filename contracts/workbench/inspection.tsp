@@ -181,6 +181,12 @@ model HeldSecret {
   value: string;
 }
 
+/** The files in which MCP clients list their servers. */
+model ClientFilePaths {
+  /** Those that exist, the project's before the user's. */
+  paths: string[];
+}
+
 /** Reads the file in which an MCP client lists its servers. */
 model ClientFileRequest {
   /** The file, on the workbench's machine. */
@@ -201,6 +207,9 @@ model ClientFileEntry {
 
   /** Why it cannot be added. */
   obstacle?: string;
+
+  /** True if adding it would change the configuration of the workspace's server of this name. */
+  isReplacement?: boolean;
 }
 
 /** The servers of such a file. */

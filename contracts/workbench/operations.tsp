@@ -34,7 +34,7 @@ alias Following = {
 };
 
 alias Unchanged = {
-  /** The `updatedAt` that the caller has seen. The edit is refused if there has been another since. */
+  /** The `updatedAt` that the caller has seen. The request is refused if there has been an edit since. */
   @query ifUpdatedAt?: string;
 };
 

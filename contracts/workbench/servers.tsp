@@ -201,6 +201,9 @@ model Server {
   /** The URIs that it is given when it asks for the client's roots. */
   roots?: string[];
 
+  /** The revision of MCP to ask for. Without one, it is the newest that the server has. */
+  protocolRevision?: ProtocolRevision;
+
   /** The present state of the connection. */
   connection: ConnectionSnapshot;
 
@@ -222,6 +225,9 @@ alias ServerSettings = {
 
   /** The URIs that it is given when it asks for the client's roots. */
   roots?: string[];
+
+  /** The revision of MCP to ask for. Without one, it is the newest that the server has. */
+  protocolRevision?: ProtocolRevision;
 };
 
 /** Adds a server to a workspace. */
@@ -295,4 +301,14 @@ model DiscoverySnapshot {
 
   /** Its prompts. */
   prompts: DiscoveryCollection;
+}
+
+/** A revision of MCP, or the newest that a server has. */
+union ProtocolRevision {
+  "newest",
+  "2026-07-28",
+  "2025-11-25",
+  "2025-06-18",
+  "2025-03-26",
+  "2024-11-05",
 }

@@ -183,6 +183,9 @@ model SuiteFilePreview {
 
   /** The names of the other suites that share a test case or a server with that one. */
   sharedWith: string[];
+
+  /** The names of that suite's test cases which the file lacks. They would leave the suite. */
+  leaving: string[];
 }
 
 /** Deletes test cases, and takes them out of their suites. A suite that is left empty is deleted. */

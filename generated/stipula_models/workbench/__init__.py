@@ -263,6 +263,16 @@ ProtocolEventKind = TypeAliasType(
 """The sorts of JSON-RPC message, and `transport` for a change in the connection."""
 
 
+ProtocolRevision = TypeAliasType(
+    "ProtocolRevision",
+    Annotated[
+        Literal["newest", "2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"],
+        _PACKAGE.checked("ProtocolRevision"),
+    ],
+)
+"""A revision of MCP, or the newest that a server has."""
+
+
 Ratio = TypeAliasType("Ratio", Annotated[float, _PACKAGE.checked("Ratio")])
 """A share of a whole, from 0 to 1."""
 
@@ -292,6 +302,11 @@ RegressionStatus = TypeAliasType(
     ],
 )
 """How a test case moved between two runs."""
+
+
+RunsProbe_QueryIfUpdatedAt = TypeAliasType(
+    "RunsProbe_QueryIfUpdatedAt", Annotated[str, _PACKAGE.checked("RunsProbe_QueryIfUpdatedAt")]
+)
 
 
 ServerId = TypeAliasType("ServerId", Annotated[str, _PACKAGE.checked("ServerId")])
@@ -563,6 +578,8 @@ class ClientFileEntry(_Model, extra="forbid"):
     """How the workbench would reach it. Its credentials are replaced by the names of secrets."""
     obstacle: str | MISSING = MISSING
     """Why it cannot be added."""
+    is_replacement: Annotated[bool | MISSING, Field(alias="isReplacement")] = MISSING
+    """True if adding it would change the configuration of the workspace's server of this name."""
 
 
 class ClientFileListing(_Model, extra="forbid"):
@@ -570,6 +587,13 @@ class ClientFileListing(_Model, extra="forbid"):
 
     entries: list[ClientFileEntry]
     """Every one of them."""
+
+
+class ClientFilePaths(_Model, extra="forbid"):
+    """The files in which MCP clients list their servers."""
+
+    paths: list[str]
+    """Those that exist, the project's before the user's."""
 
 
 class ClientFileRequest(_Model, extra="forbid"):
@@ -1102,6 +1126,10 @@ class ExecutionRequest(_Model, extra="forbid"):
     """How long to wait for the result, in milliseconds."""
     confirmation: ExecutionConfirmationRequest | MISSING = MISSING
     """Needed unless the tool is annotated read-only."""
+    meta: dict[str, Any] | MISSING = MISSING
+    """Members to add to the request's `_meta`."""
+    as_task: Annotated[bool | MISSING, Field(alias="asTask")] = MISSING
+    """Asks for a task, also if the tool does not require one. From revision 2026-07-28, only a server decides that."""
     idempotency_key: Annotated[str, Field(alias="idempotencyKey")]
     """Chosen by the caller. A request that repeats a key is not carried out again."""
 
@@ -1521,6 +1549,10 @@ class Server(_Model, extra="forbid"):
     """How to reach it."""
     roots: list[str] | MISSING = MISSING
     """The URIs that it is given when it asks for the client's roots."""
+    protocol_revision: Annotated[ProtocolRevision | MISSING, Field(alias="protocolRevision")] = (
+        MISSING
+    )
+    """The revision of MCP to ask for. Without one, it is the newest that the server has."""
     connection: ConnectionSnapshot
     """The present state of the connection."""
     created_at: Annotated[str, Field(alias="createdAt")]
@@ -1562,6 +1594,10 @@ class ServerCreateRequest(_Model, extra="forbid"):
     """How to reach the server."""
     roots: list[str] | MISSING = MISSING
     """The URIs that it is given when it asks for the client's roots."""
+    protocol_revision: Annotated[ProtocolRevision | MISSING, Field(alias="protocolRevision")] = (
+        MISSING
+    )
+    """The revision of MCP to ask for. Without one, it is the newest that the server has."""
     auto_connect: Annotated[bool, Field(alias="autoConnect")] = False
     """Whether to connect at once."""
     idempotency_key: Annotated[str | MISSING, Field(alias="idempotencyKey")] = MISSING
@@ -1614,6 +1650,10 @@ class ServerUpdateRequest(_Model, extra="forbid"):
     """How to reach the server."""
     roots: list[str] | MISSING = MISSING
     """The URIs that it is given when it asks for the client's roots."""
+    protocol_revision: Annotated[ProtocolRevision | MISSING, Field(alias="protocolRevision")] = (
+        MISSING
+    )
+    """The revision of MCP to ask for. Without one, it is the newest that the server has."""
 
 
 class ServiceUnavailableError(_Model, extra="forbid"):
@@ -1761,6 +1801,8 @@ class SuiteFilePreview(_Model, extra="forbid"):
     """The name of the suite that has this id already."""
     shared_with: Annotated[list[str], Field(alias="sharedWith")]
     """The names of the other suites that share a test case or a server with that one."""
+    leaving: list[str]
+    """The names of that suite's test cases which the file lacks. They would leave the suite."""
 
 
 class SuiteRunRequest(_Model, extra="forbid"):
@@ -2182,6 +2224,11 @@ TestAssertion = TypeAliasType(
 """One thing that must be true of a call."""
 
 
+ConfigurationsFindClientFiles_Response200 = ClientFilePaths
+ConfigurationsFindClientFiles_Response401 = UnauthorizedError
+ConfigurationsFindClientFiles_Response403 = ForbiddenError
+ConfigurationsFindClientFiles_Response500 = InternalServerError
+ConfigurationsFindClientFiles_Response503 = ServiceUnavailableError
 ConfigurationsHoldSecret_Body = HeldSecret
 ConfigurationsHoldSecret_Response400 = ValidationError
 ConfigurationsHoldSecret_Response401 = UnauthorizedError
@@ -2195,6 +2242,7 @@ ConfigurationsReadClientFile_Response400 = ValidationError
 ConfigurationsReadClientFile_Response401 = UnauthorizedError
 ConfigurationsReadClientFile_Response403 = ForbiddenError
 ConfigurationsReadClientFile_Response404 = NotFoundError
+ConfigurationsReadClientFile_Response409 = ConflictError
 ConfigurationsReadClientFile_Response500 = InternalServerError
 ConfigurationsReadClientFile_Response503 = ServiceUnavailableError
 ConfigurationsSplitCommand_Body = CommandLine
@@ -2811,8 +2859,14 @@ __all__ = [
     "ChangeFinding",
     "ClientFileEntry",
     "ClientFileListing",
+    "ClientFilePaths",
     "ClientFileRequest",
     "CommandLine",
+    "ConfigurationsFindClientFiles_Response200",
+    "ConfigurationsFindClientFiles_Response401",
+    "ConfigurationsFindClientFiles_Response403",
+    "ConfigurationsFindClientFiles_Response500",
+    "ConfigurationsFindClientFiles_Response503",
     "ConfigurationsHoldSecret_Body",
     "ConfigurationsHoldSecret_Response400",
     "ConfigurationsHoldSecret_Response401",
@@ -2826,6 +2880,7 @@ __all__ = [
     "ConfigurationsReadClientFile_Response401",
     "ConfigurationsReadClientFile_Response403",
     "ConfigurationsReadClientFile_Response404",
+    "ConfigurationsReadClientFile_Response409",
     "ConfigurationsReadClientFile_Response500",
     "ConfigurationsReadClientFile_Response503",
     "ConfigurationsSplitCommand_Body",
@@ -3139,6 +3194,7 @@ __all__ = [
     "ProtocolEvent",
     "ProtocolEventKind",
     "ProtocolEventPage",
+    "ProtocolRevision",
     "PurgeOutcome",
     "PurgeRequest",
     "Question",
@@ -3178,6 +3234,7 @@ __all__ = [
     "RunsProbe_Body",
     "RunsProbe_PathServerId",
     "RunsProbe_PathWorkspaceId",
+    "RunsProbe_QueryIfUpdatedAt",
     "RunsProbe_Response202",
     "RunsProbe_Response400",
     "RunsProbe_Response401",

@@ -20,6 +20,42 @@ else:
     _models = _sys.modules[__package__]  # which loads each type when it is first used
 
 
+class ConfigurationsFindClientFilesError401(ListedError["_models.UnauthorizedError"]):
+    """GET /runner/client-files answered 401.
+
+    Access is unauthorized.
+    """
+
+    status = 401
+
+
+class ConfigurationsFindClientFilesError403(ListedError["_models.ForbiddenError"]):
+    """GET /runner/client-files answered 403.
+
+    Access is forbidden.
+    """
+
+    status = 403
+
+
+class ConfigurationsFindClientFilesError500(ListedError["_models.InternalServerError"]):
+    """GET /runner/client-files answered 500.
+
+    Server error
+    """
+
+    status = 500
+
+
+class ConfigurationsFindClientFilesError503(ListedError["_models.ServiceUnavailableError"]):
+    """GET /runner/client-files answered 503.
+
+    Service unavailable.
+    """
+
+    status = 503
+
+
 class ConfigurationsSplitCommandError400(ListedError["_models.ValidationError"]):
     """POST /runner/command-lines answered 400.
 
@@ -477,6 +513,15 @@ class ConfigurationsReadClientFileError404(ListedError["_models.NotFoundError"])
     """
 
     status = 404
+
+
+class ConfigurationsReadClientFileError409(ListedError["_models.ConflictError"]):
+    """POST /runner/workspaces/{workspaceId}/client-files answered 409.
+
+    The request conflicts with the current state of the server.
+    """
+
+    status = 409
 
 
 class ConfigurationsReadClientFileError500(ListedError["_models.InternalServerError"]):
@@ -3684,6 +3729,10 @@ class TestCasesRunError503(ListedError["_models.ServiceUnavailableError"]):
 
 
 ERRORS: dict[str, type[ApiError]] = {
+    "ConfigurationsFindClientFilesError401": ConfigurationsFindClientFilesError401,
+    "ConfigurationsFindClientFilesError403": ConfigurationsFindClientFilesError403,
+    "ConfigurationsFindClientFilesError500": ConfigurationsFindClientFilesError500,
+    "ConfigurationsFindClientFilesError503": ConfigurationsFindClientFilesError503,
     "ConfigurationsSplitCommandError400": ConfigurationsSplitCommandError400,
     "ConfigurationsSplitCommandError401": ConfigurationsSplitCommandError401,
     "ConfigurationsSplitCommandError403": ConfigurationsSplitCommandError403,
@@ -3735,6 +3784,7 @@ ERRORS: dict[str, type[ApiError]] = {
     "ConfigurationsReadClientFileError401": ConfigurationsReadClientFileError401,
     "ConfigurationsReadClientFileError403": ConfigurationsReadClientFileError403,
     "ConfigurationsReadClientFileError404": ConfigurationsReadClientFileError404,
+    "ConfigurationsReadClientFileError409": ConfigurationsReadClientFileError409,
     "ConfigurationsReadClientFileError500": ConfigurationsReadClientFileError500,
     "ConfigurationsReadClientFileError503": ConfigurationsReadClientFileError503,
     "EvaluationRunsListError400": EvaluationRunsListError400,

@@ -61,6 +61,9 @@ _DOCUMENT = r'''
 "ClientFileListing": {
  "value": "ClientFileListing"
 },
+"ClientFilePaths": {
+ "value": "ClientFilePaths"
+},
 "ClientFileRequest": {
  "value": "ClientFileRequest"
 },
@@ -229,6 +232,9 @@ _DOCUMENT = r'''
 "ForbiddenError": {
  "value": "ForbiddenError"
 },
+"GET /runner/client-files": {
+ "200 application/json": "ClientFilePaths", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+},
 "GET /runner/session": {
  "200 application/json": "WorkbenchSession", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
@@ -377,7 +383,7 @@ _DOCUMENT = r'''
  "body application/json": "WorkspaceCreateRequest", "200 application/json": "Workspace", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
 "POST /runner/workspaces/{workspaceId}/client-files": {
- "path workspaceId": "WorkspaceId", "body application/json": "ClientFileRequest", "200 application/json": "ClientFileListing", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+ "path workspaceId": "WorkspaceId", "body application/json": "ClientFileRequest", "200 application/json": "ClientFileListing", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
 "POST /runner/workspaces/{workspaceId}/evaluation-runs/compare": {
  "path workspaceId": "WorkspaceId", "body application/json": "EvaluationComparisonRequest", "200 application/json": "EvaluationRunComparison", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
@@ -413,7 +419,7 @@ _DOCUMENT = r'''
  "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "path executionId": "ExecutionId", "body application/json": "ExecutionCancelRequest", "202 application/json": "ExecutionAccepted", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
 "POST /runner/workspaces/{workspaceId}/servers/{serverId}/probe": {
- "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "body application/json": "ProbeRequest", "202 application/json": "EvaluationRunAccepted", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
+ "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "query ifUpdatedAt": "RunsProbe_QueryIfUpdatedAt", "body application/json": "ProbeRequest", "202 application/json": "EvaluationRunAccepted", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
 },
 "POST /runner/workspaces/{workspaceId}/servers/{serverId}/questions/{questionId}/answer": {
  "path workspaceId": "WorkspaceId", "path serverId": "ServerId", "path questionId": "InspectionAnswer_PathQuestionId", "body application/json": "QuestionAnswer", "400 application/problem+json": "ValidationError", "401 application/problem+json": "UnauthorizedError", "403 application/problem+json": "ForbiddenError", "404 application/problem+json": "NotFoundError", "409 application/problem+json": "ConflictError", "500 application/problem+json": "InternalServerError", "503 application/problem+json": "ServiceUnavailableError"
@@ -480,6 +486,9 @@ _DOCUMENT = r'''
 },
 "ProtocolEventPage": {
  "value": "ProtocolEventPage"
+},
+"ProtocolRevision": {
+ "value": "ProtocolRevision"
 },
 "PurgeOutcome": {
  "value": "PurgeOutcome"
@@ -699,6 +708,11 @@ _DOCUMENT = r'''
 }
 },
 "synonyms": {
+"ConfigurationsFindClientFiles_Response200": "ClientFilePaths",
+"ConfigurationsFindClientFiles_Response401": "UnauthorizedError",
+"ConfigurationsFindClientFiles_Response403": "ForbiddenError",
+"ConfigurationsFindClientFiles_Response500": "InternalServerError",
+"ConfigurationsFindClientFiles_Response503": "ServiceUnavailableError",
 "ConfigurationsHoldSecret_Body": "HeldSecret",
 "ConfigurationsHoldSecret_Response400": "ValidationError",
 "ConfigurationsHoldSecret_Response401": "UnauthorizedError",
@@ -712,6 +726,7 @@ _DOCUMENT = r'''
 "ConfigurationsReadClientFile_Response401": "UnauthorizedError",
 "ConfigurationsReadClientFile_Response403": "ForbiddenError",
 "ConfigurationsReadClientFile_Response404": "NotFoundError",
+"ConfigurationsReadClientFile_Response409": "ConflictError",
 "ConfigurationsReadClientFile_Response500": "InternalServerError",
 "ConfigurationsReadClientFile_Response503": "ServiceUnavailableError",
 "ConfigurationsSplitCommand_Body": "CommandLine",
@@ -1355,6 +1370,9 @@ _DOCUMENT = r'''
 "ClientFileListing": [
  {"$ref": "#/$defs/ClientFileListing"}
 ],
+"ClientFilePaths": [
+ {"$ref": "#/$defs/ClientFilePaths"}
+],
 "ClientFileRequest": [
  {"$ref": "#/$defs/ClientFileRequest"}
 ],
@@ -1616,6 +1634,9 @@ _DOCUMENT = r'''
 "ProtocolEventPage": [
  {"$ref": "#/$defs/ProtocolEventPage"}
 ],
+"ProtocolRevision": [
+ {"$ref": "#/$defs/ProtocolRevision"}
+],
 "PurgeOutcome": [
  {"$ref": "#/$defs/PurgeOutcome"}
 ],
@@ -1651,6 +1672,9 @@ _DOCUMENT = r'''
 ],
 "RunPlan": [
  {"$ref": "#/$defs/RunPlan"}
+],
+"RunsProbe_QueryIfUpdatedAt": [
+ {"$ref": "#/$defs/RunsProbe_QueryIfUpdatedAt"}
 ],
 "SchemaAssertion": [
  {"$ref": "#/$defs/SchemaAssertion"}
@@ -1921,16 +1945,34 @@ _DOCUMENT = r'''
  "type": "object", "required": ["verdict", "subject", "message"], "properties": {"verdict": {"type": "string", "description": "What it means for existing clients."}, "subject": {"type": "string", "description": "The tool, prompt or resource that has changed."}, "message": {"type": "string", "description": "What has changed."}, "witness": {"description": "A value that shows it."}}, "unevaluatedProperties": {"not": {}}, "description": "One consequence of a change, as `stipula diff` finds it."
 },
 "ClientFileEntry": {
- "type": "object", "required": ["name"], "properties": {"name": {"type": "string", "description": "Its name."}, "configuration": {"allOf": [{"$ref": "#/$defs/ServerConfiguration"}], "description": "How the workbench would reach it. Its credentials are replaced by the names of secrets."}, "obstacle": {"type": "string", "description": "Why it cannot be added."}}, "unevaluatedProperties": {"not": {}}, "description": "One server of such a file."
+ "type": "object", "required": ["name"], "properties": {"name": {"type": "string", "description": "Its name."}, "configuration": {"allOf": [{"$ref": "#/$defs/ServerConfiguration"}], "description": "How the workbench would reach it. Its credentials are replaced by the names of secrets."}, "obstacle": {"type": "string", "description": "Why it cannot be added."}, "isReplacement": {"type": "boolean", "description": "True if adding it would change the configuration of the workspace\u0027s server of this name."}}, "unevaluatedProperties": {"not": {}}, "description": "One server of such a file."
 },
 "ClientFileListing": {
  "type": "object", "required": ["entries"], "properties": {"entries": {"type": "array", "items": {"$ref": "#/$defs/ClientFileEntry"}, "description": "Every one of them."}}, "unevaluatedProperties": {"not": {}}, "description": "The servers of such a file."
+},
+"ClientFilePaths": {
+ "type": "object", "required": ["paths"], "properties": {"paths": {"type": "array", "items": {"type": "string"}, "description": "Those that exist, the project\u0027s before the user\u0027s."}}, "unevaluatedProperties": {"not": {}}, "description": "The files in which MCP clients list their servers."
 },
 "ClientFileRequest": {
  "type": "object", "required": ["path"], "properties": {"path": {"type": "string", "minLength": 1, "description": "The file, on the workbench\u0027s machine."}, "add": {"type": "array", "items": {"type": "string"}, "description": "The names of the servers to add. Without any, the file is only read."}}, "unevaluatedProperties": {"not": {}}, "description": "Reads the file in which an MCP client lists its servers."
 },
 "CommandLine": {
  "type": "object", "required": ["text"], "properties": {"text": {"type": "string", "maxLength": 100000, "description": "What was typed."}}, "unevaluatedProperties": {"not": {}}, "description": "A command, as it would be typed into a shell."
+},
+"ConfigurationsFindClientFiles_Response200": {
+ "$ref": "#/$defs/ClientFilePaths"
+},
+"ConfigurationsFindClientFiles_Response401": {
+ "$ref": "#/$defs/UnauthorizedError"
+},
+"ConfigurationsFindClientFiles_Response403": {
+ "$ref": "#/$defs/ForbiddenError"
+},
+"ConfigurationsFindClientFiles_Response500": {
+ "$ref": "#/$defs/InternalServerError"
+},
+"ConfigurationsFindClientFiles_Response503": {
+ "$ref": "#/$defs/ServiceUnavailableError"
 },
 "ConfigurationsHoldSecret_Body": {
  "$ref": "#/$defs/HeldSecret"
@@ -1970,6 +2012,9 @@ _DOCUMENT = r'''
 },
 "ConfigurationsReadClientFile_Response404": {
  "$ref": "#/$defs/NotFoundError"
+},
+"ConfigurationsReadClientFile_Response409": {
+ "$ref": "#/$defs/ConflictError"
 },
 "ConfigurationsReadClientFile_Response500": {
  "$ref": "#/$defs/InternalServerError"
@@ -2308,7 +2353,7 @@ _DOCUMENT = r'''
  "type": "object", "required": ["id", "workspaceId", "serverId", "request", "effect", "status", "createdAt", "attemptCount", "retryCount"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/ExecutionId"}], "description": "Identifies the call."}, "workspaceId": {"allOf": [{"$ref": "#/$defs/WorkspaceId"}], "description": "The workspace that holds it."}, "serverId": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "The server that was called."}, "request": {"allOf": [{"$ref": "#/$defs/ExecutionRequest"}], "description": "What was asked."}, "effect": {"allOf": [{"$ref": "#/$defs/ExecutionEffect"}], "description": "What the tool may do."}, "confirmation": {"allOf": [{"$ref": "#/$defs/ExecutionConfirmationEvidence"}], "description": "The consent under which it ran."}, "status": {"allOf": [{"$ref": "#/$defs/ExecutionStatus"}], "description": "How far it has got."}, "createdAt": {"type": "string", "format": "date-time", "description": "When the request was taken."}, "startedAt": {"type": "string", "format": "date-time", "description": "When the work began; absent if it has not."}, "completedAt": {"type": "string", "format": "date-time", "description": "When the work ended; absent if it has not."}, "durationMs": {"allOf": [{"$ref": "#/$defs/DurationMs"}], "description": "The time from sending the call to its outcome."}, "attemptCount": {"type": "integer", "format": "int32", "minimum": 0, "description": "How often the call was sent."}, "retryCount": {"type": "integer", "format": "int32", "minimum": 0, "description": "How many of those were repeats."}, "cancelRequestedAt": {"type": "string", "format": "date-time", "description": "When a stop was asked for."}, "cancelledAt": {"type": "string", "format": "date-time", "description": "When it stopped."}, "result": {"description": "The tool\u0027s whole result, without secrets."}, "error": {"allOf": [{"$ref": "#/$defs/Error"}], "description": "Why it did not succeed."}, "tokenUsage": {"allOf": [{"$ref": "#/$defs/ExecutionTokenUsage"}], "description": "Tokens used, where known."}, "cost": {"allOf": [{"$ref": "#/$defs/ExecutionCost"}], "description": "Money spent, where known."}, "telemetry": {"allOf": [{"$ref": "#/$defs/TelemetryCorrelation"}], "description": "Leads to its traces."}}, "unevaluatedProperties": {"not": {}}, "description": "One call of a tool, from request to outcome."
 },
 "ExecutionRequest": {
- "type": "object", "required": ["toolName", "timeoutMs", "idempotencyKey"], "properties": {"toolName": {"type": "string", "minLength": 1, "description": "The tool to call."}, "arguments": {"description": "Its arguments."}, "timeoutMs": {"type": "integer", "format": "int32", "minimum": 1, "maximum": 3600000, "description": "How long to wait for the result, in milliseconds.", "default": 30000}, "confirmation": {"allOf": [{"$ref": "#/$defs/ExecutionConfirmationRequest"}], "description": "Needed unless the tool is annotated read-only."}, "idempotencyKey": {"type": "string", "minLength": 8, "maxLength": 256, "description": "Chosen by the caller. A request that repeats a key is not carried out again."}}, "unevaluatedProperties": {"not": {}}, "description": "Asks for one call of a tool."
+ "type": "object", "required": ["toolName", "timeoutMs", "idempotencyKey"], "properties": {"toolName": {"type": "string", "minLength": 1, "description": "The tool to call."}, "arguments": {"description": "Its arguments."}, "timeoutMs": {"type": "integer", "format": "int32", "minimum": 1, "maximum": 3600000, "description": "How long to wait for the result, in milliseconds.", "default": 30000}, "confirmation": {"allOf": [{"$ref": "#/$defs/ExecutionConfirmationRequest"}], "description": "Needed unless the tool is annotated read-only."}, "meta": {"type": "object", "unevaluatedProperties": {}, "description": "Members to add to the request\u0027s `_meta`."}, "asTask": {"type": "boolean", "description": "Asks for a task, also if the tool does not require one. From revision 2026-07-28, only a server decides that."}, "idempotencyKey": {"type": "string", "minLength": 8, "maxLength": 256, "description": "Chosen by the caller. A request that repeats a key is not carried out again."}}, "unevaluatedProperties": {"not": {}}, "description": "Asks for one call of a tool."
 },
 "ExecutionStatus": {
  "type": "string", "enum": ["queued", "running", "cancelling", "succeeded", "failed", "cancelled", "timed_out"], "description": "The states of a call."
@@ -2910,6 +2955,9 @@ _DOCUMENT = r'''
 "ProtocolEventPage": {
  "type": "object", "required": ["events"], "properties": {"events": {"type": "array", "items": {"$ref": "#/$defs/ProtocolEvent"}, "description": "The events on this page, oldest first."}, "nextCursor": {"type": "string", "description": "Asks for the next page; absent on the last one."}}, "unevaluatedProperties": {"not": {}}, "description": "One page of protocol events."
 },
+"ProtocolRevision": {
+ "type": "string", "enum": ["newest", "2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"], "description": "A revision of MCP, or the newest that a server has."
+},
 "PurgeOutcome": {
  "type": "object", "required": ["calls", "runs"], "properties": {"calls": {"type": "integer", "format": "int32", "description": "The number of calls."}, "runs": {"type": "integer", "format": "int32", "description": "The number of runs."}}, "unevaluatedProperties": {"not": {}}, "description": "What a purge has deleted."
 },
@@ -3027,6 +3075,9 @@ _DOCUMENT = r'''
 "RunsProbe_PathWorkspaceId": {
  "$ref": "#/$defs/WorkspaceId"
 },
+"RunsProbe_QueryIfUpdatedAt": {
+ "type": "string"
+},
 "RunsProbe_Response202": {
  "$ref": "#/$defs/EvaluationRunAccepted"
 },
@@ -3058,7 +3109,7 @@ _DOCUMENT = r'''
  "type": "object", "required": ["source", "environmentVariable"], "properties": {"source": {"type": "string", "enum": ["environment"], "description": "Secrets come from the workbench\u0027s own environment."}, "environmentVariable": {"type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$", "description": "The variable that holds the value."}}, "unevaluatedProperties": {"not": {}}, "description": "Says where a secret is kept. The value itself is never stored or sent back."
 },
 "Server": {
- "type": "object", "required": ["id", "workspaceId", "name", "configuration", "connection", "createdAt", "updatedAt"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "Identifies the server."}, "workspaceId": {"allOf": [{"$ref": "#/$defs/WorkspaceId"}], "description": "The workspace that holds it."}, "name": {"type": "string", "description": "A name for people."}, "description": {"type": "string", "description": "What it is for."}, "configuration": {"allOf": [{"$ref": "#/$defs/ServerConfiguration"}], "description": "How to reach it."}, "roots": {"type": "array", "items": {"type": "string"}, "description": "The URIs that it is given when it asks for the client\u0027s roots."}, "connection": {"allOf": [{"$ref": "#/$defs/ConnectionSnapshot"}], "description": "The present state of the connection."}, "createdAt": {"type": "string", "format": "date-time", "description": "When it was made."}, "updatedAt": {"type": "string", "format": "date-time", "description": "When it was last edited."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that a workspace knows."
+ "type": "object", "required": ["id", "workspaceId", "name", "configuration", "connection", "createdAt", "updatedAt"], "properties": {"id": {"allOf": [{"$ref": "#/$defs/ServerId"}], "description": "Identifies the server."}, "workspaceId": {"allOf": [{"$ref": "#/$defs/WorkspaceId"}], "description": "The workspace that holds it."}, "name": {"type": "string", "description": "A name for people."}, "description": {"type": "string", "description": "What it is for."}, "configuration": {"allOf": [{"$ref": "#/$defs/ServerConfiguration"}], "description": "How to reach it."}, "roots": {"type": "array", "items": {"type": "string"}, "description": "The URIs that it is given when it asks for the client\u0027s roots."}, "protocolRevision": {"allOf": [{"$ref": "#/$defs/ProtocolRevision"}], "description": "The revision of MCP to ask for. Without one, it is the newest that the server has."}, "connection": {"allOf": [{"$ref": "#/$defs/ConnectionSnapshot"}], "description": "The present state of the connection."}, "createdAt": {"type": "string", "format": "date-time", "description": "When it was made."}, "updatedAt": {"type": "string", "format": "date-time", "description": "When it was last edited."}}, "unevaluatedProperties": {"not": {}}, "description": "A server that a workspace knows."
 },
 "ServerActionAccepted": {
  "type": "object", "required": ["server"], "properties": {"server": {"allOf": [{"$ref": "#/$defs/Server"}], "description": "The server, as it was when the request was taken."}}, "unevaluatedProperties": {"not": {}}, "description": "Confirms a request to connect or disconnect."
@@ -3070,7 +3121,7 @@ _DOCUMENT = r'''
  "oneOf": [{"$ref": "#/$defs/StdioServerConfiguration"}, {"$ref": "#/$defs/StreamableHttpServerConfiguration"}, {"$ref": "#/$defs/SseServerConfiguration"}, {"$ref": "#/$defs/InProcessServerConfiguration"}, {"$ref": "#/$defs/BuiltinServerConfiguration"}], "description": "How to reach a server."
 },
 "ServerCreateRequest": {
- "type": "object", "required": ["name", "configuration"], "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 120, "description": "A name for people."}, "description": {"type": "string", "maxLength": 2000, "description": "What it is for."}, "configuration": {"allOf": [{"$ref": "#/$defs/ServerConfiguration"}], "description": "How to reach the server."}, "roots": {"type": "array", "items": {"type": "string"}, "description": "The URIs that it is given when it asks for the client\u0027s roots."}, "autoConnect": {"type": "boolean", "description": "Whether to connect at once.", "default": false}, "idempotencyKey": {"type": "string", "minLength": 8, "maxLength": 256, "description": "Chosen by the caller. A request that repeats a key gives what the first one made."}}, "unevaluatedProperties": {"not": {}}, "description": "Adds a server to a workspace."
+ "type": "object", "required": ["name", "configuration"], "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 120, "description": "A name for people."}, "description": {"type": "string", "maxLength": 2000, "description": "What it is for."}, "configuration": {"allOf": [{"$ref": "#/$defs/ServerConfiguration"}], "description": "How to reach the server."}, "roots": {"type": "array", "items": {"type": "string"}, "description": "The URIs that it is given when it asks for the client\u0027s roots."}, "protocolRevision": {"allOf": [{"$ref": "#/$defs/ProtocolRevision"}], "description": "The revision of MCP to ask for. Without one, it is the newest that the server has."}, "autoConnect": {"type": "boolean", "description": "Whether to connect at once.", "default": false}, "idempotencyKey": {"type": "string", "minLength": 8, "maxLength": 256, "description": "Chosen by the caller. A request that repeats a key gives what the first one made."}}, "unevaluatedProperties": {"not": {}}, "description": "Adds a server to a workspace."
 },
 "ServerId": {
  "type": "string", "minLength": 1, "maxLength": 128, "description": "Identifies a server within its workspace."
@@ -3085,7 +3136,7 @@ _DOCUMENT = r'''
  "type": "object", "required": ["server", "questions", "isSignedIn"], "properties": {"server": {"allOf": [{"$ref": "#/$defs/Server"}], "description": "The server."}, "questions": {"type": "array", "items": {"$ref": "#/$defs/Question"}, "description": "What it is asking, oldest first."}, "listingId": {"type": "string", "description": "Changes whenever its lists are read again; absent while they are out of date."}, "isSignedIn": {"type": "boolean", "description": "Whether this machine\u0027s user has signed in to its URL."}}, "unevaluatedProperties": {"not": {}}, "description": "What a page that shows a server needs to stay up to date."
 },
 "ServerUpdateRequest": {
- "type": "object", "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 120, "description": "A name for people."}, "description": {"type": "string", "maxLength": 2000, "description": "What it is for."}, "configuration": {"allOf": [{"$ref": "#/$defs/ServerConfiguration"}], "description": "How to reach the server."}, "roots": {"type": "array", "items": {"type": "string"}, "description": "The URIs that it is given when it asks for the client\u0027s roots."}}, "unevaluatedProperties": {"not": {}}, "description": "Edits a server. Absent fields keep their values."
+ "type": "object", "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 120, "description": "A name for people."}, "description": {"type": "string", "maxLength": 2000, "description": "What it is for."}, "configuration": {"allOf": [{"$ref": "#/$defs/ServerConfiguration"}], "description": "How to reach the server."}, "roots": {"type": "array", "items": {"type": "string"}, "description": "The URIs that it is given when it asks for the client\u0027s roots."}, "protocolRevision": {"allOf": [{"$ref": "#/$defs/ProtocolRevision"}], "description": "The revision of MCP to ask for. Without one, it is the newest that the server has."}}, "unevaluatedProperties": {"not": {}}, "description": "Edits a server. Absent fields keep their values."
 },
 "ServersCheckArguments_Body": {
  "$ref": "#/$defs/ArgumentCheckRequest"
@@ -3547,7 +3598,7 @@ _DOCUMENT = r'''
  "type": "object", "required": ["fileName", "text"], "properties": {"fileName": {"type": "string", "minLength": 1, "maxLength": 255, "description": "The file\u0027s name. Its ending tells JSON from YAML."}, "text": {"type": "string", "description": "The file\u0027s content."}}, "unevaluatedProperties": {"not": {}}, "description": "A suite with its test cases and servers, as `stipula test` reads it."
 },
 "SuiteFilePreview": {
- "type": "object", "required": ["name", "testCaseCount", "needsFolder", "sharedWith"], "properties": {"name": {"type": "string", "description": "The suite\u0027s name."}, "testCaseCount": {"type": "integer", "format": "int32", "description": "How many test cases it has."}, "folder": {"type": "string", "description": "The folder of an equal file below the workbench\u0027s own folder, if there is one."}, "needsFolder": {"type": "boolean", "description": "Whether it starts a server whose paths depend on the file\u0027s folder."}, "replaces": {"type": "string", "description": "The name of the suite that has this id already."}, "sharedWith": {"type": "array", "items": {"type": "string"}, "description": "The names of the other suites that share a test case or a server with that one."}}, "unevaluatedProperties": {"not": {}}, "description": "What an import of a suite file would do."
+ "type": "object", "required": ["name", "testCaseCount", "needsFolder", "sharedWith", "leaving"], "properties": {"name": {"type": "string", "description": "The suite\u0027s name."}, "testCaseCount": {"type": "integer", "format": "int32", "description": "How many test cases it has."}, "folder": {"type": "string", "description": "The folder of an equal file below the workbench\u0027s own folder, if there is one."}, "needsFolder": {"type": "boolean", "description": "Whether it starts a server whose paths depend on the file\u0027s folder."}, "replaces": {"type": "string", "description": "The name of the suite that has this id already."}, "sharedWith": {"type": "array", "items": {"type": "string"}, "description": "The names of the other suites that share a test case or a server with that one."}, "leaving": {"type": "array", "items": {"type": "string"}, "description": "The names of that suite\u0027s test cases which the file lacks. They would leave the suite."}}, "unevaluatedProperties": {"not": {}}, "description": "What an import of a suite file would do."
 },
 "SuiteFilesCreate_Body": {
  "$ref": "#/$defs/SuiteFile"

@@ -27,6 +27,10 @@ from .._runtime.serialising.forms import File
 from ._bindings import BINDINGS as _BINDINGS, DOCUMENT as _DOCUMENT
 from ._errors import ERRORS as _ERRORS
 from ._errors import (
+    ConfigurationsFindClientFilesError401,
+    ConfigurationsFindClientFilesError403,
+    ConfigurationsFindClientFilesError500,
+    ConfigurationsFindClientFilesError503,
     ConfigurationsSplitCommandError400,
     ConfigurationsSplitCommandError401,
     ConfigurationsSplitCommandError403,
@@ -78,6 +82,7 @@ from ._errors import (
     ConfigurationsReadClientFileError401,
     ConfigurationsReadClientFileError403,
     ConfigurationsReadClientFileError404,
+    ConfigurationsReadClientFileError409,
     ConfigurationsReadClientFileError500,
     ConfigurationsReadClientFileError503,
     EvaluationRunsListError400,
@@ -472,6 +477,17 @@ class Service(_ABC):
         """Return the user whom the scheme TokenInQuery lets in, or anything false to refuse."""
 
     @_abstractmethod
+    def configurations_find_client_files(
+        self,
+    ) -> Result[_models.ClientFilePaths]:
+        """Finds the configuration files of the usual MCP clients on the workbench's machine.
+
+        GET /runner/client-files
+
+        It may raise ConfigurationsFindClientFilesError401, ConfigurationsFindClientFilesError403, ConfigurationsFindClientFilesError500, ConfigurationsFindClientFilesError503.
+        """
+
+    @_abstractmethod
     def configurations_split_command(
         self,
         *,
@@ -571,7 +587,7 @@ class Service(_ABC):
         It may raise WorkspacesUpdateError400, WorkspacesUpdateError401, WorkspacesUpdateError403, WorkspacesUpdateError404, WorkspacesUpdateError409, WorkspacesUpdateError500, WorkspacesUpdateError503.
 
         Args:
-            if_updated_at: The `updatedAt` that the caller has seen. The edit is refused if there has been another since.
+            if_updated_at: The `updatedAt` that the caller has seen. The request is refused if there has been an edit since.
         """
 
     @_abstractmethod
@@ -598,7 +614,7 @@ class Service(_ABC):
 
         POST /runner/workspaces/{workspaceId}/client-files
 
-        It may raise ConfigurationsReadClientFileError400, ConfigurationsReadClientFileError401, ConfigurationsReadClientFileError403, ConfigurationsReadClientFileError404, ConfigurationsReadClientFileError500, ConfigurationsReadClientFileError503.
+        It may raise ConfigurationsReadClientFileError400, ConfigurationsReadClientFileError401, ConfigurationsReadClientFileError403, ConfigurationsReadClientFileError404, ConfigurationsReadClientFileError409, ConfigurationsReadClientFileError500, ConfigurationsReadClientFileError503.
         """
 
     @_abstractmethod
@@ -827,7 +843,7 @@ class Service(_ABC):
         It may raise ServersUpdateError400, ServersUpdateError401, ServersUpdateError403, ServersUpdateError404, ServersUpdateError409, ServersUpdateError500, ServersUpdateError503.
 
         Args:
-            if_updated_at: The `updatedAt` that the caller has seen. The edit is refused if there has been another since.
+            if_updated_at: The `updatedAt` that the caller has seen. The request is refused if there has been an edit since.
         """
 
     @_abstractmethod
@@ -1086,6 +1102,7 @@ class Service(_ABC):
         *,
         workspace_id: str,
         server_id: str,
+        if_updated_at: str | _MISSING,
         body: _models.ProbeRequest,
     ) -> Result[_models.EvaluationRunAccepted]:
         """Starts a run of the calls that `stipula test --probe` derives for the server.
@@ -1093,6 +1110,9 @@ class Service(_ABC):
         POST /runner/workspaces/{workspaceId}/servers/{serverId}/probe
 
         It may raise RunsProbeError400, RunsProbeError401, RunsProbeError403, RunsProbeError404, RunsProbeError409, RunsProbeError500, RunsProbeError503.
+
+        Args:
+            if_updated_at: The `updatedAt` that the caller has seen. The request is refused if there has been an edit since.
         """
 
     @_abstractmethod
@@ -1336,7 +1356,7 @@ class Service(_ABC):
         It may raise SuitesUpdateError400, SuitesUpdateError401, SuitesUpdateError403, SuitesUpdateError404, SuitesUpdateError409, SuitesUpdateError500, SuitesUpdateError503.
 
         Args:
-            if_updated_at: The `updatedAt` that the caller has seen. The edit is refused if there has been another since.
+            if_updated_at: The `updatedAt` that the caller has seen. The request is refused if there has been an edit since.
         """
 
     @_abstractmethod
@@ -1475,7 +1495,7 @@ class Service(_ABC):
         It may raise TestCasesUpdateError400, TestCasesUpdateError401, TestCasesUpdateError403, TestCasesUpdateError404, TestCasesUpdateError409, TestCasesUpdateError500, TestCasesUpdateError503.
 
         Args:
-            if_updated_at: The `updatedAt` that the caller has seen. The edit is refused if there has been another since.
+            if_updated_at: The `updatedAt` that the caller has seen. The request is refused if there has been an edit since.
         """
 
     @_abstractmethod
@@ -1578,6 +1598,10 @@ __all__ = [
     "accepted_media_type",
     "create_app",
     "current_request",
+    "ConfigurationsFindClientFilesError401",
+    "ConfigurationsFindClientFilesError403",
+    "ConfigurationsFindClientFilesError500",
+    "ConfigurationsFindClientFilesError503",
     "ConfigurationsSplitCommandError400",
     "ConfigurationsSplitCommandError401",
     "ConfigurationsSplitCommandError403",
@@ -1629,6 +1653,7 @@ __all__ = [
     "ConfigurationsReadClientFileError401",
     "ConfigurationsReadClientFileError403",
     "ConfigurationsReadClientFileError404",
+    "ConfigurationsReadClientFileError409",
     "ConfigurationsReadClientFileError500",
     "ConfigurationsReadClientFileError503",
     "EvaluationRunsListError400",

@@ -3,6 +3,7 @@
 No credential of the file is stored. Each becomes a secret that the replica holds in memory.
 """
 
+import json
 import os
 import re
 from dataclasses import dataclass, field
@@ -24,6 +25,26 @@ from stipula_models.workbench import ClientFileEntry, adapter
 _FOUND_IN_FILE = "<secret>"
 """The placeholder that the file's reader gives to a credential that is written into the file."""
 
+_IN_PROJECT = (
+    ".mcp.json",
+    ".codex/config.toml",
+    ".cursor/mcp.json",
+    ".gemini/settings.json",
+    ".vscode/mcp.json",
+    "opencode.json",
+)
+_IN_HOME = (
+    ".claude.json",
+    ".codex/config.toml",
+    ".cursor/mcp.json",
+    ".gemini/settings.json",
+    ".codeium/windsurf/mcp_config.json",
+    ".config/opencode/opencode.json",
+    ".config/zed/settings.json",
+)
+_APPLICATION_FOLDERS = ("Library/Application Support", ".config", "AppData/Roaming")
+_IN_APPLICATION_FOLDER = ("Claude/claude_desktop_config.json", "Code/User/mcp.json")
+
 
 @dataclass(frozen=True)
 class ClientServer:
@@ -31,6 +52,17 @@ class ClientServer:
 
     entry: ClientFileEntry
     secrets: dict[str, str] = field(default_factory=dict, repr=False)
+    file: Path | None = None
+
+
+def find_client_files(policy: ServerPolicy) -> list[str]:
+    """List the usual files that exist, as a person would type their paths."""
+    policy.require_unconfined()
+    paths = [*_IN_PROJECT, *(f"~/{name}" for name in _IN_HOME)]
+    for folder in _APPLICATION_FOLDERS:
+        paths += [f"~/{folder}/{name}" for name in _IN_APPLICATION_FOLDER]
+    # Unlike a Path, these raise nothing for a folder that cannot be read, or an unknown home.
+    return [path for path in paths if os.path.isfile(policy.folder / os.path.expanduser(path))]  # noqa: PTH111, PTH113
 
 
 def list_client_servers(path: str, policy: ServerPolicy) -> list[ClientServer]:
@@ -58,19 +90,25 @@ def _convert(
         return _refuse(name, str(endpoint))
     if isinstance(endpoint, EndpointWithHelper):
         return _refuse(name, "Its headers come from a program, which the workbench does not run.")
-    # Two files may each have a server of this name, with a credential of its own.
-    words = re.sub("[^A-Z0-9]+", "_", name.upper())[:40]
-    prefix = f"{IMPORTED_PREFIX}{words}_{sha256_of(f'{file} {name}')[:4].upper()}"
-    remover = _CredentialRemover(endpoint.server, prefix, policy)
     try:
-        configuration = adapter("ServerConfiguration").validate_python(
-            remover.write_configuration()
-        )
+        prefix = _name_secrets(name, endpoint.server, file, policy)
+        remover = _CredentialRemover(endpoint.server, prefix, policy)
+        written = remover.write_configuration()
+        configuration = adapter("ServerConfiguration").validate_python(written)
     except StipulaError as error:
         return _refuse(name, str(error))
     except ValueError:  # Its text would repeat the entry's values.
         return _refuse(name, "Its command or URL is not valid.")
-    return ClientServer(ClientFileEntry(name=name, configuration=configuration), remover.secrets)
+    entry = ClientFileEntry(name=name, configuration=configuration)
+    return ClientServer(entry, remover.secrets, file)
+
+
+def _name_secrets(name: str, server: Server, file: Path, policy: ServerPolicy) -> str:
+    """The names change with the entry, so that no credential goes to an address of the past."""
+    bare = _CredentialRemover(server, IMPORTED_PREFIX, policy).write_configuration()
+    digest = sha256_of(json.dumps([str(file), name, bare]))
+    words = re.sub("[^A-Z0-9]+", "_", name.upper())[:40]
+    return f"{IMPORTED_PREFIX}{words}_{digest[:8].upper()}"
 
 
 class _CredentialRemover:

@@ -36,11 +36,16 @@ def list_given_fields(request: BaseModel, *left_out: str) -> JsonObject:
     return request.model_dump(mode="json", exclude_unset=True, exclude=set(left_out))
 
 
+def require_unchanged(value: Editable, seen_at: str | MISSING, consequence: str) -> None:
+    """Refuse a request about a record that no longer has the `updatedAt` that its sender saw."""
+    if seen_at is not MISSING and seen_at != value.updated_at:
+        detail = f"{value.name} was changed elsewhere after you opened it, so {consequence}."
+        raise conflict("stale", detail, value.id)
+
+
 def apply_edit(value: Editable, fields: JsonObject, seen_at: str | MISSING = MISSING) -> Editable:
     """Give the record with these fields. `seen_at` is the `updatedAt` that its editor has seen."""
-    if seen_at is not MISSING and seen_at != value.updated_at:
-        detail = f"{value.name} was changed elsewhere after you opened it, so nothing was saved."
-        raise conflict("stale", detail, value.id)
+    require_unchanged(value, seen_at, "nothing was saved")
     require_name(fields.get("name", MISSING))
     edited = value.model_dump(mode="json") | fields
     edited["updatedAt"] = _find_time_after(str(value.updated_at))

@@ -15,6 +15,7 @@ from stipula.adapters.workbench.judging import mismatch_error, output_mismatch
 from stipula.adapters.workbench.masking import CallMasker
 from stipula.adapters.workbench.records import evidence_of, keepable, new_error, now
 from stipula.contract.model import Subject
+from stipula.documents.json_types import JsonObject
 from stipula.secrets.known import Secrets
 from stipula.workbench.background import Background
 from stipula.workbench.journal import Journal
@@ -25,7 +26,7 @@ from stipula.workbench.tables import EXECUTIONS
 from stipula.workbench.telemetry import Tracing
 from stipula_models.workbench import ExecutionEffect, ExecutionRecord, ExecutionRequest
 
-_FREE_TEXT = ("arguments", "confirmation")
+_FREE_TEXT = ("arguments", "confirmation", "meta")
 _CANCELLED = "the call was cancelled"
 _MOST_UNMASKED = 50
 
@@ -124,7 +125,9 @@ class Executions:
         request = call.request.model_dump(mode="json")
         if "arguments" in request:
             request["arguments"] = masker.mask_arguments(request["arguments"])
-            secrets.include(masker.lasting_secrets())  # The server may also log them.
+        if "meta" in request:
+            request["meta"] = masker.mask_result(request["meta"])
+        secrets.include(masker.lasting_secrets())  # The server may also log them.
         for key in request.keys() & _FREE_TEXT:
             request[key] = secrets.hide_in(request[key])
         moment = now()
@@ -177,7 +180,10 @@ class Executions:
         assert task is not None
         self._in_flight[call.id] = task
         live.begin_call(call.id)
-        meta = {**context, "progressToken": call.id}
+        meta: JsonObject = {}
+        if call.request.meta is not MISSING:
+            meta = dict(call.request.meta)
+        meta |= {**context, "progressToken": call.id}
         try:
             return await make_call(live.client, call.request, call.id, live.secrets, meta)
         finally:
@@ -193,9 +199,10 @@ class Executions:
         result = MISSING
         if outcome.result is not None:
             result = keepable(call.live.configured_secrets.hide_in(outcome.result), math.inf)
-        if result == ended.result and call.request.arguments == ended.request.arguments:
+        sent = {"arguments": call.request.arguments, "meta": call.request.meta}
+        request = ended.request.model_copy(update=sent)
+        if result == ended.result and request == ended.request:
             return
-        request = ended.request.model_copy(update={"arguments": call.request.arguments})
         self.unmasked[call.id] = ended.model_copy(update={"request": request, "result": result})
         if len(self.unmasked) > _MOST_UNMASKED:
             del self.unmasked[next(iter(self.unmasked))]

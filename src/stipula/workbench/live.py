@@ -22,6 +22,7 @@ from stipula.documents.json_types import JsonObject
 from stipula.workbench.background import Background
 from stipula.workbench.policy import ServerPolicy
 from stipula.workbench.refusals import RequestRefused, conflict
+from stipula.workbench.servers import find_target
 from stipula.workbench.storage import Stored
 from stipula_models.workbench import ConnectionStatus, ProtocolEvent, Server
 
@@ -34,7 +35,7 @@ _COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
 
 @dataclass(frozen=True)
 class Listeners:
-    """Those who hear of a connection. Without `on_question`, nobody answers its server."""
+    """Those who hear of a connection. Without `on_question`, its questions are declined."""
 
     on_event: Callable[[ProtocolEvent], None]
     on_status: Callable[["LiveServer"], None] = lambda live: None
@@ -65,10 +66,11 @@ class LiveServer:
         """Each call that the server may be logging about, with the time until which it may."""
         self._subscriptions: dict[str, asyncio.Task[None]] = {}
         attendant = Attendant(self._gather_stderr)
-        if listeners.on_question:
+        if listeners.on_question or self._list_roots():
             attendant.on_request = self._answer
+            needed_tools = None  # A server asks only a client that says that it can answer.
         self.client = ReconnectingClient(
-            policy.find_target(stored.value.configuration),
+            find_target(stored.value, policy),
             self._recorder,
             self._change_status,
             secrets=self.secrets,
@@ -123,7 +125,8 @@ class LiveServer:
     async def _answer(self, method: str, params: JsonObject) -> JsonObject:
         if method == "roots/list":
             return {"result": {"roots": self._list_roots()}}
-        assert self._listeners.on_question is not None
+        if self._listeners.on_question is None:
+            return answer_to(method)
         result = await self._listeners.on_question(method, self.secrets.hide_in(params))
         if result is None:
             return answer_to(method)

@@ -1,16 +1,16 @@
 """Creates the service's tables, and brings those of an earlier release up to date."""
 
 import secrets
-from collections import Counter
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Table, select
 
 from stipula.adapters.workbench.records import now
 from stipula.store.migrations import Migrations
 from stipula.workbench import tables
 from stipula_models.workbench import PrincipalIdentity, WorkbenchSession, Workspace
 
+_LONGEST_STEM = 110  # A name has at most 120 characters.
 _TABLES_OF_FORMAT_2 = (tables.PAST_LISTINGS.sql, tables.QUESTIONS.sql)
 
 
@@ -21,17 +21,22 @@ def _create_format_1(connection: Connection) -> None:
 
 def _migrate_to_format_2(connection: Connection) -> None:
     tables.METADATA.create_all(connection, _TABLES_OF_FORMAT_2)
-    _add_later_columns(connection, tables.EXECUTIONS)
-    _add_later_columns(connection, tables.RUNS)
+    for table in (tables.SERVERS, tables.EXECUTIONS, tables.RUNS):
+        _add_later_columns(connection, table.sql)
+    _derive_columns(connection, tables.EXECUTIONS)
+    _derive_columns(connection, tables.RUNS)
     _give_workspaces_one_owner(connection)
     _keep_last_listings(connection)
 
 
-def _add_later_columns(connection: Connection, table: tables.RecordTable[Any]) -> None:
-    sql = table.sql
+def _add_later_columns(connection: Connection, sql: Table) -> None:
     for column in sql.c:
         if column.system:
             connection.exec_driver_sql(f"ALTER TABLE {sql.name} ADD COLUMN {column.name} TEXT")
+
+
+def _derive_columns(connection: Connection, table: tables.RecordTable[Any]) -> None:
+    sql = table.sql
     # Rows are read one at a time, since each may hold a large result.
     for number in connection.scalars(select(sql.c.number)).all():
         is_this_row = sql.c.number == number
@@ -51,17 +56,26 @@ def _give_workspaces_one_owner(connection: Connection) -> None:
     owner_number = connection.execute(insert.returning(sessions.c.number)).scalar_one()
 
     workspaces = tables.WORKSPACES.sql
-    names: Counter[str] = Counter()
+    names: set[str] = set()
     for row in connection.execute(select(workspaces).order_by(workspaces.c.number)).all():
         workspace = Workspace.model_validate_json(row.body)
-        # Every cookie had a workspace named Default, and now they stand in one list.
-        name = workspace.name
-        names[name] += 1
-        if names[name] > 1:
-            name = f"{name} ({names[name]})"
+        name = _find_free_name(workspace.name, names)
+        names.add(name)
         moved = workspace.model_copy(update={"name": name, "owner_id": principal.id})
         update = workspaces.update().where(workspaces.c.number == row.number)
         connection.execute(update.values(parent=owner_number, body=moved.model_dump_json()))
+
+
+def _find_free_name(wanted: str, taken: set[str]) -> str:
+    """Every cookie had a workspace named Default, and now they stand in one list."""
+    if not wanted.strip():
+        wanted = "Unnamed"
+    name = wanted
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{wanted[:_LONGEST_STEM]} ({number})"
+    return name
 
 
 def _keep_last_listings(connection: Connection) -> None:

@@ -32,6 +32,7 @@ from stipula_models.workbench import (
 IMPORTED_PREFIX = "IMPORTED_"
 """Starts the name of each secret that was taken out of a client's configuration file."""
 
+_TYPED_PREFIX = "TYPED_"  # The page names a secret so where its user has not.
 _HOSTING = (sys.executable, "-P", "-m", "stipula.workbench.hosting")
 
 
@@ -67,7 +68,7 @@ class ServerPolicy:
 
     def find_target(self, configuration: ServerConfiguration) -> Server:
         """Give what to connect to. A configuration that cannot be used is refused."""
-        for name in _list_secret_names(configuration):
+        for name in list_secret_names(configuration):
             if name not in self.context.variables:
                 raise _refuse_secret(name)
         if self._servers and _list_words(configuration) not in self._servers:
@@ -98,7 +99,7 @@ class ServerPolicy:
         return secrets_of([configuration], self.context) | self.find_target(configuration).secrets()
 
 
-def _list_secret_names(configuration: ServerConfiguration) -> list[str]:
+def list_secret_names(configuration: ServerConfiguration) -> list[str]:
     names = [each.secret.environment_variable for each in secret_references(configuration)]
     names += VARIABLE.findall(getattr(configuration, "endpoint", ""))
     for value in plain_settings(configuration).values():
@@ -113,10 +114,16 @@ def _list_secret_names(configuration: ServerConfiguration) -> list[str]:
 def _refuse_secret(name: str) -> RequestRefused:
     if name.startswith(IMPORTED_PREFIX):
         return forbidden(
-            f"The secret {name} came from a client's file, and was kept only until the workbench "
-            "stopped. Import the file again.",
+            f"The secret {name} came from a client's file, which no longer has this server as it "
+            "was then. Import the file again.",
             f"--allow-secret {name}",
         )
+    if name.startswith(_TYPED_PREFIX):
+        detail = (
+            "A secret that was typed in is kept only until the workbench stops. Edit the server, "
+            "and enter its value again."
+        )
+        return forbidden(detail, "--allow-secret")
     # Someone may have pasted the secret itself, and then it must not be repeated.
     if name not in os.environ and not (name.isupper() and looks_plain(name)):
         return forbidden(

@@ -14,6 +14,7 @@ from stipula.store.folder import STATE_FOLDER
 from stipula.workbench.background import Background
 from stipula.workbench.connections import Connections
 from stipula.workbench.executions import Executions
+from stipula.workbench.imported_secrets import restore_secrets
 from stipula.workbench.journal import Journal
 from stipula.workbench.policy import ServerPolicy
 from stipula.workbench.recovery import Recovery
@@ -41,6 +42,7 @@ class Replica:
         self.runs = Runs(self.storage, self.background, self.connections, self.executions)
         self._recovery = Recovery(self.storage, self.journal)
         self._recovery.run()
+        restore_secrets(self.storage, policy)
 
     @classmethod
     def in_current_folder(cls, secrets: Sequence[str], servers: Sequence[str]) -> Self:

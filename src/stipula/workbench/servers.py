@@ -1,10 +1,13 @@
 """Makes and edits the records of servers."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from pydantic import MISSING
 
 from stipula.adapters.workbench.records import now
+from stipula.connections.server import Server as Target
+from stipula.workbench.policy import ServerPolicy
 from stipula.workbench.refusals import conflict
 from stipula.workbench.storage import Storage, Stored
 from stipula.workbench.tables import DISCOVERIES, EXECUTIONS
@@ -15,7 +18,7 @@ from stipula_models.workbench import (
     ServerConfiguration,
 )
 
-_FIELDS_OF_CONNECTION = {"configuration", "roots"}
+_FIELDS_OF_CONNECTION = {"configuration", "roots", "protocol_revision"}
 
 
 def new_server(
@@ -31,6 +34,15 @@ def new_server(
         created_at=moment,
         updated_at=moment,
     )
+
+
+def find_target(server: Server, policy: ServerPolicy) -> Target:
+    """Give what to connect to, with the revision that the user has chosen."""
+    target = policy.find_target(server.configuration)
+    revision = server.protocol_revision
+    if revision is MISSING or revision == "newest":
+        return target
+    return replace(target, protocol=revision)
 
 
 def with_status(

@@ -112,11 +112,13 @@ class SuiteImport:
         if self._namesake:
             fields["replaces"] = self._namesake.value.name
             fields["shared_with"] = self._list_neighbours(self._namesake)
+            fields["leaving"] = self._list_leaving(self._namesake)
         preview = SuiteFilePreview(
             name=self._suite.snapshot.name,
             test_case_count=len(self._suite.test_cases),
             needs_folder=starts_command,
             shared_with=[],
+            leaving=[],
         )
         return preview.model_copy(update=fields)
 
@@ -130,6 +132,17 @@ class SuiteImport:
                 and servers & gather_suite(self._storage, other).servers
             ):
                 names.append(other.value.name)
+        return names
+
+    def _list_leaving(self, suite: Stored[TestSuite]) -> list[str]:
+        """Name the suite's test cases that are neither in the file nor copies of one there."""
+        in_file = {_make_usable(case.id) for case in self._suite.test_cases}
+        names = []
+        for case in gather_suite(self._storage, suite).test_cases:
+            stem, _, number = case.id.rpartition("-")
+            is_copy = number.isdigit() and stem in in_file
+            if case.id not in in_file and not is_copy:
+                names.append(case.name)
         return names
 
     def carry_out(self, folder: Path, *, replace: bool) -> TestSuite:
@@ -222,14 +235,20 @@ class SuiteImport:
         return self._storage.reread(there)
 
 
-def _list_ids_like(wanted: str) -> Iterator[str]:
-    """Yield the id, and then the ids for its copies. An id must be able to stand in a path."""
+def _make_usable(wanted: str) -> str:
+    """Write an id so that it can stand in a path."""
     usable = ""
     for character in wanted:
         if character.isprintable() and character not in "/\\":
             usable += character
         else:
             usable += "-"
+    return usable
+
+
+def _list_ids_like(wanted: str) -> Iterator[str]:
+    """Yield the id, and then the ids for its copies."""
+    usable = _make_usable(wanted)
     if usable.strip("."):
         yield usable
     for number in count(2):

@@ -120,6 +120,7 @@ SERVERS = RecordTable(
         # This is raised to make every replica end its connection.
         Column("generation", Integer, nullable=False, server_default="0"),
         Column("is_switched_off", Boolean, nullable=False, default=False),
+        _define_later_column("client_file"),  # The file from which its secrets are read.
     ),
 )
 # A server has one row here while its lists are known to be current.

@@ -134,6 +134,8 @@ def test_a_tool_with_effects_is_called_only_after_a_yes(page, shop):
     url, folder = shop
     add_server(page, url)
     call(page, "restock", sku="refused")
+    expect(dialog(page)).to_contain_text('"sku": "refused"')
+    check_page(page)
     button(page, "Cancel").click()
     call(page, "restock", sku="agreed")
     button(page, "Call it").click()

@@ -81,6 +81,7 @@ def test_a_command_is_split_as_a_shell_would_split_it(page, user):
     field(page, "Name").fill("Absent")
     confirm(page, "Add and connect")
     expect(page.get_by_role("alert")).to_contain_text("could not be started")
+    check_page(page)
 
     button(page, "Edit").click()
     button(page, "Add secret variable").click()
@@ -108,7 +109,9 @@ def test_plain_headers_stay_plain_and_a_typed_secret_is_not_stored(page, service
         field(page, "Header").fill("X-Debug")
         field(page, "Value").fill("1")
         button(page, "Add secret header").click()
-        field(page, "Secret's name").fill("TYPED")
+        button(page, "Add and connect").click()
+        expect(field(page, "Secret's value")).to_be_focused()
+        check_page(page)
         field(page, "Secret's value").fill("typed-Zq81-secret")
         confirm(page, "Add and connect")
         call(page, "headers")
@@ -133,29 +136,97 @@ def test_cancel_while_a_server_is_added_leaves_none_and_starts_none(page, user, 
     assert (user.get("servers")["servers"], list(tmp_path.iterdir())) == ([], [])
 
 
-def test_servers_come_from_a_client_s_file_without_its_credentials(page, service_folder, tmp_path):
-    env = {"API_KEY": TOKEN, "DEBUG": "1"}
-    entries = {
-        "faulty": {"command": COMMAND[0], "args": COMMAND[1:], "env": env},
-        "retired": {"command": "./retired", "disabled": True},
-    }
-    (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": entries}), encoding="utf-8-sig")
-    button(page, "Import from a client").click()
-    field(page, "Configuration file").fill(str(tmp_path / "mcp.json"))
-    button(page, "Read the file").click()
+def test_a_secret_s_new_value_reaches_its_server_and_no_other(page, user, tmp_path):
+    def enter_key(value, verb):
+        field(page, "Secret's value").fill(value)
+        confirm(page, verb)
+        expect_state(page, "connected")
+
+    for name in ("one", "two"):
+        link(page, "Servers").click()
+        button(page, "Add a server").click()
+        field(page, "Name").fill(name)
+        script = f"printenv API_KEY >> {tmp_path / name}; exec {shlex.join(COMMAND)}"
+        field(page, "Command").fill(shlex.join(["sh", "-c", script]))
+        button(page, "Add secret variable").click()
+        field(page, "Server's variable").fill("API_KEY")
+        enter_key(f"key-of-{name}", "Add and connect")
+    button(page, "Edit").click()
+    enter_key("a-newer-key", "Save")
+    keys = {"one": ["key-of-one", "key-of-one"], "two": ["key-of-two", "a-newer-key"]}
+    user.post(f"servers/{user.get('servers')['servers'][0]['id']}/reconnect")
+    eventually(lambda: all((tmp_path / x).read_text().split() == keys[x] for x in keys))
+
+
+def test_servers_come_from_a_client_s_file_without_its_credentials(page, user, service_folder):
+    def read_file(**entries):
+        path = service_folder / ".mcp.json"
+        path.write_text(json.dumps({"mcpServers": entries}), encoding="utf-8-sig")
+        link(page, "Servers").click()
+        button(page, "Import from a client").click()
+        button(page, ".mcp.json").click()
+        check_page(page)
+        button(page, "Read the file").click()
+
+    faulty = {"command": COMMAND[0], "args": COMMAND[1:], "env": {"API_KEY": TOKEN, "DEBUG": "1"}}
+    read_file(faulty=faulty, retired={"command": "./retired", "disabled": True})
     expect(field(page, "retired")).to_be_disabled()
-    check_page(page)
     confirm(page, "Add")
     link(page, "faulty").click()
     button(page, "Connect").click()
     call(page, "leak")
     expect(result(page)).to_contain_text("${IMPORTED_FAULTY_")
-    call(page, "echo")
+    link(page, "echo").click()
     button(page, "JSON").click()
     field(page, "Arguments").fill('{"text": "1"}')
     button(page, "Call").click()
     expect(result(page)).to_contain_text('"text": "1"')
     assert TOKEN not in dump_store(service_folder)
+
+    read_file(faulty=faulty | {"args": [*COMMAND[1:], "echo"]})
+    expect(dialog(page)).to_contain_text("This changes the server of the same name")
+    expect(field(page, "faulty")).not_to_be_checked()
+    check_page(page)
+    field(page, "faulty").check()
+    confirm(page, "Add")
+    [server] = user.get("servers")["servers"]
+    assert server["configuration"]["arguments"][-1] == "echo"
+
+
+def test_a_variable_s_value_is_shown_and_sent_again_as_it_is(page, user):
+    server = open_server(page, user, FAULTY | {"variables": {"DATA_DIR": "/srv/data/of/the/shop"}})
+    user.call(server, "echo", arguments={"text": "/srv/data/of/the/shop"})
+    link(page, "Calls").click()
+    page.get_by_role("navigation", name="Calls").get_by_role("link").click()
+    expect(result(page)).to_contain_text('"text": "/srv/data/of/the/shop"')
+    check_page(page)
+    link(page, "Edit and call again").click()
+    with page.expect_request("**/executions") as sent:
+        button(page, "Call").click()
+    assert sent.value.post_data_json["arguments"] == {"text": "/srv/data/of/the/shop"}
+
+
+def test_a_call_carries_metadata_and_may_ask_for_a_task(page, user, tmp_path):
+    source = Path(COMMAND[-1]).read_text(encoding="utf-8")
+    script = tmp_path / "server.py"
+    script.write_text(source.replace('"taskSupport": "required"', '"taskSupport": "optional"'))
+    server = open_server(page, user, as_command([*COMMAND[:-1], str(script), "research"]))
+    call(page, "research")
+    expect(result(page)).to_contain_text("this tool needs a task")
+    button(page, "JSON").click()
+    field(page, "Arguments").fill('{"topic": "tea"}')
+    field(page, "Run as a task").check()
+    page.get_by_text("Metadata").click()
+    field(page, "_meta").fill("[]")
+    button(page, "Call").click()
+    expect(page.locator("form")).to_contain_text("_meta must be a JSON object")
+    field(page, "_meta").fill(json.dumps({"tenant": "acme", "key": TOKEN}))
+    button(page, "Call").click()
+    expect(result(page)).to_contain_text("all about tea")
+    check_page(page)
+    [request] = user.get(f"{server}/messages", text="tenant")["events"]
+    assert request["payload"]["params"]["_meta"]["tenant"] == "acme"
+    assert TOKEN not in json.dumps([request, user.get(f"{server}/executions")])
 
 
 def test_a_server_that_needs_oauth_is_signed_in_to_and_out_of(page, tmp_path, monkeypatch):
@@ -164,6 +235,8 @@ def test_a_server_that_needs_oauth_is_signed_in_to_and_out_of(page, tmp_path, mo
         add_server(page, authority.guard()[0])
         expect_state(page, "failed")
         button(page, "Sign in").click()
+        page.get_by_text("Use a client that I have registered").click()
+        check_page(page)
         confirm(page, "Continue")
         with page.expect_popup() as opened:
             link(page, "Open the sign-in page").click()
@@ -183,7 +256,7 @@ def test_lint_problems_changes_and_a_probe_stand_beside_a_server(page, user, tmp
         script.write_text(f"exec {line}")
 
     offer("lax", "echo", "write")
-    open_server(page, user, as_command(["sh", str(script)]))
+    server = open_server(page, user, as_command(["sh", str(script)]))
     expect(page.get_by_role("link", name=re.compile("[1-9][0-9]* lint problems"))).to_be_visible()
     offer("lax", "write")
     button(page, "Reconnect").click()
@@ -199,9 +272,15 @@ def test_lint_problems_changes_and_a_probe_stand_beside_a_server(page, user, tmp
     expect(link(page, "No changes")).to_be_visible()
     check_page(page)
     button(page, "Probe Faulty").click()
+    check_page(page)
+    user.send("PATCH", server, {"description": "Edited in another tab"})
+    button(dialog(page), "Probe").click()
+    expect(dialog(page).get_by_role("alert")).to_contain_text("so nothing ran")
+    page.reload()
+    button(page, "Probe Faulty").click()
     confirm(page, "Probe")
     expect_state(page, "failed")
-    field(page, "Only failures").check()
+    expect(field(page, "Only failures")).to_be_checked()
     expect(page.locator(".outcomes")).to_contain_text("Refuses arguments where")
     field(page, "Only failures").uncheck()
     field(page, "Filter test cases").fill("write")
@@ -243,6 +322,14 @@ def test_resources_prompts_links_and_questions_of_a_stateless_server(page, user,
     expect(result(page)).to_contain_text("Praise our tea")
     check_page(page)
 
+    link(page, "About").click()
+    expect(page.locator(".facts")).to_contain_text("2026-07-28")
+    button(page, "Edit").click()
+    page.get_by_text("Roots and revision").click()
+    field(page, "Protocol revision").select_option("2025-06-18")
+    confirm(page, "Save")
+    expect(page.locator(".facts")).to_contain_text("2025-06-18")
+
 
 def test_tasks_sampling_roots_and_completions_of_server_everything(page, user):
     server = user.add_server(as_command(everything_server()), roots=["file:///srv/shop"])
@@ -256,8 +343,12 @@ def test_tasks_sampling_roots_and_completions_of_server_everything(page, user):
 
     call(page, "get-roots-list")
     expect(result(page)).to_contain_text("file:///srv/shop")
+    has_root = {"id": "root", "kind": "pattern", "pattern": "file:///srv/shop"}
+    saved = user.add_case(server, "get-roots-list", assertions=[has_root])
+    assert user.run(f"test-cases/{saved['id']}")["summary"]["passed"] == 1
     call_with_consent("trigger-sampling-request", prompt="Name a tea")
     field(question, "Reply").fill("Sencha")
+    check_page(page)
     button(question, "Send the reply").click()
     expect(result(page)).to_contain_text("Sencha")
     call_with_consent("trigger-elicitation-request")
@@ -289,6 +380,7 @@ def test_a_tool_that_raises_shows_its_traceback_and_its_log(page, user, tmp_path
     field(page, "Lowest level").select_option("error")
     expect(warning).to_have_count(0)
     button(page, "Delete").click()
+    check_page(page)
     confirm(page, "Delete")
     expect(page.get_by_role("heading", name="Servers", exact=True)).to_be_focused()
     eventually(lambda: user.get(server, 404))
@@ -319,6 +411,7 @@ def test_the_first_of_many_messages_can_be_reached_and_old_calls_are_purged(page
     for days, outcome in (("30", "Deleted 0 calls."), ("0", "Deleted 1 call.")):
         button(page, "Purge old calls").click()
         field(page, "Older than, in days").fill(days)
+        check_page(page)
         confirm(page, "Purge")
         expect(page.locator("main")).to_contain_text(outcome)
     assert user.get(f"{server}/protocol")["events"] == []

@@ -59,6 +59,10 @@ def test_a_run_has_only_the_effects_that_were_ticked(page, user, logging_server,
     assert calls.tools() == ["echo"]
     run_suite(page, "Nightly", "passed", "unmarked")
     assert calls.tools() == ["echo", "unmarked", "echo"]
+    link(page, "Compare with previous").click()
+    link(page, "Swap").click()
+    expect_state(page, "2 not compared, 1 unchanged")
+    page.locator(".facts").get_by_role("link").first.click()
 
     button(page, "Run again").click()
     expect(dialog(page)).to_contain_text("in allowEffects")
@@ -96,6 +100,37 @@ def test_a_run_is_cancelled_also_from_its_hung_call(page, user, logging_server, 
     expect_state(page, "cancelled")
     assert (calls.tools().count("write"), calls.survivors()) == (1, [])
     user.send("DELETE", suite)
+
+
+def test_a_failed_case_shows_what_its_server_logged(page, user):
+    arguments = {"seconds": 600, "log": "Weighing the parcel"}
+    user.add_suite(user.add_case(user.add_server(), "sleep", arguments=arguments, timeoutMs=1000))
+    run_suite(page, "All", "failed")
+    expect(page.get_by_role("group", name="Log")).to_contain_text("Weighing the parcel")
+
+
+def test_every_kind_of_record_refuses_an_edit_from_a_stale_dialog(page, user):
+    def save_too_late(path):
+        field(page, "Name").fill("Mine")
+        user.send("PATCH", path, {"description": "Theirs"})
+        button(page, "Save").click()
+        expect(dialog(page).get_by_role("alert")).to_contain_text("was changed elsewhere")
+        assert user.get(path)["name"] != "Mine"
+        button(page, "Cancel").click()
+
+    server = user.add_server()
+    saved = user.add_case(server, "echo")
+    user.send("PATCH", user.workspace, {"name": user.workspace_id})
+    link(page, "Faulty").click()
+    button(page, "Edit").click()
+    save_too_late(server)
+    link(page, "Tests").click()
+    button(page, "Edit echo").click()
+    save_too_late(f"test-cases/{saved['id']}")
+    page.get_by_role("link", name="Workspace:").click()
+    button(page, f"Rename {user.workspace_id}").click()
+    check_page(page)
+    save_too_late(user.workspace)
 
 
 def test_an_edit_from_a_stale_tab_is_refused_and_a_lost_reply_makes_no_twin(page, user):
@@ -146,7 +181,7 @@ def test_an_edited_case_keeps_its_numbers_and_its_errors_mark_their_fields(page,
         expect(field(row, wrong)).to_have_attribute("aria-invalid", "true")
         field(row, "Path").fill("/content/0/text")
     field(row, "Check").select_option("A value contains")
-    field(row, "Expected JSON").fill('"hello"')
+    field(row, "Expected text or JSON").fill("hello")
     confirm(page, "Save")
     stored = user.http.get(user.url(f"test-cases/{saved['id']}")).text
     assert '"price":1.0' in stored and '"expected":1.0' in stored
@@ -155,7 +190,7 @@ def test_an_edited_case_keeps_its_numbers_and_its_errors_mark_their_fields(page,
 
     link(page, "Tests").click()
     button(page, "Edit Greets").click()
-    expect(field(row, "Expected JSON")).to_have_value('"hello"')
+    expect(field(row, "Expected text or JSON")).to_have_value('"hello"')
     field(row, "Check").select_option("A value equals")
     confirm(page, "Save")
     button(page, "Run Greets").click()
@@ -179,9 +214,11 @@ def test_a_file_imported_again_updates_its_suite_and_keeps_its_folder(
     for _ in range(21):
         user.run(f"test-cases/{other['id']}")
 
+    user.add_case("servers/server", "lax", name="Saved here", suiteId="suite")
     write_suite(folder, case("refuse"), case("reject"), server=local)
     link(page, "Tests").click()
     page.locator("input[type=file]").set_input_files(path)
+    expect(dialog(page)).to_contain_text("leave the suite: Saved here.")
     expect(field(page, "The file's folder")).to_have_value(str(folder))
     check_page(page)
     confirm(page, "Import")

@@ -70,11 +70,12 @@ async def make_call(
         params["arguments"] = case.arguments
     if meta:
         params["_meta"] = meta
+    as_task = isinstance(case, ExecutionRequest) and case.as_task is True
     token = current_execution.set(execution_id)
     started_at = now()
     start = time.perf_counter()
     try:
-        result = await client.call(params, case.timeout_ms / 1000)
+        result = await client.call(params, case.timeout_ms / 1000, as_task=as_task)
         outcome = _outcome_of_result(result, milliseconds_since(start), secrets)
     except (ServerError, asyncio.CancelledError) as error:
         outcome = outcome_of_error(error, milliseconds_since(start), secrets)

@@ -84,7 +84,9 @@ class ReconnectingClient:
             self._found[name] = self._tools[name]
             return self._found[name]
 
-    async def call(self, params: JsonObject, seconds: float) -> JsonObject:
+    async def call(
+        self, params: JsonObject, seconds: float, *, as_task: bool = False
+    ) -> JsonObject:
         """Send one call, right after `find_tool`."""
         assert self.connection is not None
         if self._in_flight:
@@ -92,7 +94,7 @@ class ReconnectingClient:
         else:
             # What the server wrote about earlier calls must not pass for this call's fault.
             self.connection.channel.forget_stderr()
-        needs_task = self._tools.needs_task(params["name"])
+        needs_task = as_task or self._tools.needs_task(params["name"])
         self._in_flight += 1
         self._idle.clear()
         has_succeeded = False

@@ -12,9 +12,11 @@ from stipula.adapters.workbench import Suite, compare_runs, probe_suite
 from stipula.adapters.workbench.records import now
 from stipula.errors import StipulaError
 from stipula.workbench.api.base import ApiMethods, reads, writes
+from stipula.workbench.editing import require_unchanged
 from stipula.workbench.refusals import conflict, invalid
 from stipula.workbench.run_plans import digest_of, plan_run
 from stipula.workbench.runs import PlannedRun, RunRequest, with_results_so_far
+from stipula.workbench.servers import find_target
 from stipula.workbench.storage import Stored
 from stipula.workbench.suite_files import gather_suite, gather_test_case
 from stipula.workbench.tables import RUNS, SUITES, TEST_CASES
@@ -60,13 +62,19 @@ class RunMethods(ApiMethods):
         return await self._start(workspace_id, suite, body, partial(self.read, gather))
 
     async def runs_probe(
-        self, *, workspace_id: str, server_id: str, body: wire.ProbeRequest
+        self,
+        *,
+        workspace_id: str,
+        server_id: str,
+        if_updated_at: str | MISSING,
+        body: wire.ProbeRequest,
     ) -> wire.EvaluationRunAccepted:
         server = await self.read_server(workspace_id, server_id)
+        require_unchanged(server.value, if_updated_at, "nothing ran")
         return await self._start(workspace_id, server, body, partial(self._derive_probe, server))
 
     async def _derive_probe(self, server: Stored[wire.Server]) -> Suite:
-        target = self.replica.policy.find_target(server.value.configuration)
+        target = find_target(server.value, self.replica.policy)
         try:
             # Deriving the calls takes a while, and would hold up all other requests.
             suite = await asyncio.to_thread(lambda: asyncio.run(probe_suite(target)))

@@ -47,7 +47,11 @@ class ServerMethods(ApiMethods):
         require_name(request.name)
         self.replica.policy.find_target(request.configuration)
         server = new_server(workspace_id, new_id(request.name), request.name, request.configuration)
-        optional = {"description": request.description, "roots": request.roots}
+        optional = {
+            "description": request.description,
+            "roots": request.roots,
+            "protocol_revision": request.protocol_revision,
+        }
         repeated = self.find_repeated(SERVERS, workspace, request, server.id)
         if repeated:
             return repeated

@@ -7,9 +7,10 @@ import { counted } from "../core/wording.js";
 import { ArgumentsEditor, findObstacles, startArguments } from "../form/arguments.js";
 import { focusField } from "../form/field.js";
 import { Dialog, ask } from "../widgets/dialog.js";
-import { TimeoutField } from "../widgets/fields.js";
+import { TimeoutField, useDraft } from "../widgets/fields.js";
 import { Problem } from "../widgets/states.js";
 import { Json } from "../widgets/text.js";
+import { CallOptions, readOptions } from "./call-options.js";
 import { findHiddenParts } from "./masking.js";
 
 const RECHECK_MS = 250;
@@ -25,13 +26,13 @@ async function checkArguments(server, tool, value) {
 
 export function CallForm({ server, tool, draft, onStarted }) {
   const [value, setValue] = useState(draft.value);
-  const [seconds, setSeconds] = useState(draft.seconds);
+  const [options, bindOption] = useDraft(draft.options);
   const [edition, setEdition] = useState(0);
   const [found, setFound] = useState(NOTHING_FOUND);
   const form = useRef();
   const action = useAction();
   draft.value = value;
-  draft.seconds = seconds;
+  draft.options = options;
 
   // Errors go as they are mended, and none appears before the first try.
   useLayoutEffect(() => {
@@ -59,8 +60,8 @@ export function CallForm({ server, tool, draft, onStarted }) {
       return;
     }
     setFound(outcome);
-    const timeoutMs = Math.round(seconds * 1000);
-    const execution = await startCall(server, tool, { arguments: value, timeoutMs });
+    const fields = { arguments: value, ...readOptions(options, server) };
+    const execution = await startCall(server, tool, fields);
     if (!execution) return;
     draft.sent = value;
     onStarted(execution);
@@ -93,7 +94,7 @@ export function CallForm({ server, tool, draft, onStarted }) {
     <div class="call-bar">
       <button class="primary" title="Ctrl+Enter" aria-busy=${action.isBusy}>Call</button>
       <button type="button" onClick=${reset}>Reset</button>
-      <${TimeoutField} value=${seconds} onChange=${setSeconds} />
+      <${TimeoutField} ...${bindOption("seconds")} />
     </div>
     ${isEdited && html`<p class="hint">These are no longer the arguments of the call shown.</p>`}
     <${Findings}
@@ -102,6 +103,7 @@ export function CallForm({ server, tool, draft, onStarted }) {
       onForce=${() => action.run(() => call(true))}
     />
     <${Problem} error=${action.error} />
+    <${CallOptions} tool=${tool} bind=${bindOption} />
   </form>`;
 }
 

@@ -11,7 +11,7 @@ import { ask } from "../widgets/dialog.js";
 import { Done, Loaded, Problem, Waiting } from "../widgets/states.js";
 import { Badge, Disclosure, Facts, Json } from "../widgets/text.js";
 import { ToolResult } from "./content.js";
-import { LogLine } from "./logs.js";
+import { CallLog } from "./logs.js";
 import { MASK } from "./masking.js";
 import { MessageLog, isLogged, useMessages } from "./messages.js";
 
@@ -31,7 +31,6 @@ function LiveCall({ server, first }) {
   const updates = !completedAt && `${serverPath(server)}/executions/stream`;
   useStream(updates, { executionId: id }, setExecution);
   const messages = useMessages(server, { executionId: id });
-  const logged = messages.events.filter(isLogged);
   const [saved, setSaved] = useState();
   const head = useRef();
   useLayoutEffect(() => {
@@ -72,13 +71,7 @@ function LiveCall({ server, first }) {
     ${!completedAt && html`<${Progress} events=${messages.events} />`}
     ${error?.category !== "tool_error" && html`<${Problem} error=${error} />`}
     ${result && html`<${Result} server=${server} execution=${execution} />`}
-    ${
-      logged.length > 0 &&
-      html`<h3>Log</h3>
-      <div class="log" tabindex="0" role="group" aria-label="Log">
-        ${logged.map((event) => html`<${LogLine} key=${event.id} event=${event} />`)}
-      </div>`
-    }
+    <${CallLog} events=${messages.events.filter(isLogged)} />
     <${Disclosure} summary="Arguments sent"><${Json} value=${request.arguments ?? {}} /><//>
     ${
       completedAt &&

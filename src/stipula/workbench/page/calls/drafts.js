@@ -3,8 +3,7 @@
 import { get, join, serverPath } from "../core/api.js";
 import { newId } from "../core/preact.js";
 import { startArguments } from "../form/arguments.js";
-
-const USUAL_SECONDS = 30;
+import { optionsOf } from "./call-options.js";
 
 const drafts = new Map();
 const lastCalls = new Map();
@@ -13,20 +12,20 @@ const lastTools = new Map();
 const keyOf = (server, ...names) => JSON.stringify([serverPath(server), ...names]);
 
 /**
- * Gives the draft that belongs beside a call, or beside none: `{id, value, seconds, sent}`.
+ * Gives the draft that belongs beside a call, or beside none: `{id, value, options, sent}`.
  * The form writes into it. If there is none yet, it starts from the arguments that the call had.
  */
 export async function loadDraft(server, tool, callId) {
   const key = keyOf(server, tool.name, callId);
   if (drafts.has(key)) return drafts.get(key);
-  const draft = { id: newId(), key, value: startArguments(tool), seconds: USUAL_SECONDS };
+  const draft = { id: newId(), key, value: startArguments(tool), options: optionsOf() };
   if (callId) {
     const path = join(serverPath(server), "executions", callId, "unmasked");
     const call = await get(path).catch(() => null); // If the call is gone, its panel says so.
     if (call) {
       draft.sent = call.request.arguments ?? {};
       draft.value = draft.sent;
-      draft.seconds = call.request.timeoutMs / 1000;
+      draft.options = optionsOf(call.request);
     }
   }
   drafts.set(key, draft);

@@ -1,7 +1,7 @@
 // Shows a server's log messages, and what it writes to stderr.
 import { asObject, asText } from "../core/json.js";
 import { useSettled } from "../core/loading.js";
-import { html, useState } from "../core/preact.js";
+import { html, useLayoutEffect, useRef, useState } from "../core/preact.js";
 import { timeOfDay } from "../core/wording.js";
 import { Field } from "../widgets/fields.js";
 import { Badge } from "../widgets/text.js";
@@ -17,7 +17,7 @@ function readEntry({ method, payload }) {
   return { level: asText(level), logger: asText(logger), text: asText(data) };
 }
 
-export function LogLine({ event }) {
+function LogLine({ event }) {
   const { level, logger, text } = readEntry(event);
   return html`<div class="log-line">
     <time class="hint" datetime=${event.timestamp}>${timeOfDay(event.timestamp)}</time>
@@ -25,6 +25,21 @@ export function LogLine({ event }) {
     <span class="hint">${logger}</span>
     <code>${text}</code>
   </div>`;
+}
+
+/** Shows what was logged during one call. It keeps to the end, where a traceback has its cause. */
+export function CallLog({ events }) {
+  const log = useRef();
+  useLayoutEffect(() => {
+    log.current?.scrollTo(0, log.current.scrollHeight);
+  }, [events.length]);
+  if (!events.length) return null;
+  return html`
+    <h3>Log</h3>
+    <div class="log" tabindex="0" role="group" aria-label="Log" ref=${log}>
+      ${events.map((event) => html`<${LogLine} key=${event.id} event=${event} />`)}
+    </div>
+  `;
 }
 
 function FoundLogs({ server, text, leastLevel }) {

@@ -14,6 +14,7 @@ import { TestResult } from "./test-result.js";
 const TONES = {
   regressed: "bad",
   "added and failing": "bad",
+  "newly tried and failing": "bad",
   "still failing": "warn",
   "not compared": "warn",
   removed: "warn",
@@ -21,7 +22,7 @@ const TONES = {
   added: "good",
   unchanged: "good",
 };
-const CODES_OF_EARLY_END = ["interrupted", "run_cancelled", "fail_fast"];
+const CODES_OF_EARLY_END = ["interrupted", "run_cancelled", "cancelled"];
 const MOST_OPENED = 10;
 
 async function loadComparison(workspace, route) {
@@ -36,18 +37,24 @@ async function loadComparison(workspace, route) {
 
 export function Comparison({ workspace, route }) {
   const loaded = useLoad(() => loadComparison(workspace, route));
+  const show = (runs) => html`<${Differences} workspace=${workspace} ...${runs} />`;
   const swapped = { ...route, baseline: route.candidate, candidate: route.baseline };
   return html`
     <${Title} text="Comparison"><a class="button" href=${href(swapped)}>Swap</a><//>
-    <${Loaded} from=${loaded}>${(runs) => html`<${Differences} ...${runs} />`}<//>
+    <${Loaded} from=${loaded}>${show}<//>
   `;
 }
 
+/** A test case that was skipped, or cut short with its run, says nothing about the server. */
+function isUntried(result) {
+  return result?.status === "skipped" || CODES_OF_EARLY_END.includes(result?.error?.code);
+}
+
 function nameMovement(test, before, after) {
-  // A run that ended early says nothing about the test cases that it did not finish.
-  const isUnfinished = (result) => CODES_OF_EARLY_END.includes(result?.error?.code);
-  if (isUnfinished(after) || (isUnfinished(before) && !isFailing(after?.status)))
-    return "not compared";
+  if (!after) return "removed";
+  if (isUntried(after)) return "not compared";
+  if (isUntried(before) && isFailing(after.status)) return "newly tried and failing";
+  if (isUntried(before)) return "not compared";
   if (test.status === "added" && isFailing(after.status)) return "added and failing";
   if (test.status === "unchanged" && isFailing(after.status)) return "still failing";
   return test.status;
@@ -67,7 +74,7 @@ function listPairs(comparison, baseline, candidate) {
   return pairs.sort((a, b) => order.indexOf(a.movement) - order.indexOf(b.movement));
 }
 
-function Differences({ comparison, baseline, candidate }) {
+function Differences({ workspace, comparison, baseline, candidate }) {
   const pairs = listPairs(comparison, baseline, candidate);
   const groups = Map.groupBy(pairs, ({ movement }) => movement);
   const counts = [...groups].map(([movement, group]) => `${group.length} ${movement}`);
@@ -88,7 +95,7 @@ function Differences({ comparison, baseline, candidate }) {
   const figures = FIGURES.filter((figure) => columns.Baseline(figure) || columns.Candidate(figure));
   function showPair(pair, index) {
     const open = TONES[pair.movement] === "bad" && index < MOST_OPENED;
-    return html`<${Pair} key=${pair.test.testCaseId} ...${pair} open=${open} />`;
+    return html`<${Pair} key=${pair.test.testCaseId} ...${{ ...pair, workspace, open }} />`;
   }
   return html`<div class="sections">
     <p class="notice ${TONES[pairs[0].movement]}" role="status">${counts.join(", ")}</p>
@@ -100,7 +107,7 @@ function Differences({ comparison, baseline, candidate }) {
   </div>`;
 }
 
-function Pair({ test, before, after, movement, open }) {
+function Pair({ workspace, test, before, after, movement, open }) {
   const { name, toolName } = (after ?? before).testCase;
   const summary = html`
     <span class=${TONES[movement]}><${Badge} state=${movement} /></span>
@@ -112,7 +119,7 @@ function Pair({ test, before, after, movement, open }) {
     if (!result) return html`<div><h3>${heading}</h3><p>It was not in this run.</p></div>`;
     return html`<div>
       <h3>${heading} <${Badge} state=${result.status} /></h3>
-      <${TestResult} ...${result} />
+      <${TestResult} workspace=${workspace} ...${result} />
     </div>`;
   }
   return html`<${Disclosure} summary=${summary} open=${open}>

@@ -1,5 +1,5 @@
 // Starts a run, once the user has seen what it starts and has ticked each effect.
-import { get, join, post, serverPath } from "../core/api.js";
+import { get, join, post, serverPath, withQuery } from "../core/api.js";
 import { asArray, member } from "../core/json.js";
 import { useLoad } from "../core/loading.js";
 import { html } from "../core/preact.js";
@@ -32,7 +32,8 @@ function Target({ server: { name, configuration } }) {
 
 function ProbeDialog({ server, close }) {
   const idempotencyKey = useKey();
-  const submit = () => post(`${serverPath(server)}/probe`, { idempotencyKey });
+  const path = withQuery(`${serverPath(server)}/probe`, { ifUpdatedAt: server.updatedAt });
+  const submit = () => post(path, { idempotencyKey });
   return html`<${Dialog} title="Probe ${server.name}" verb="Probe" submit=${submit} close=${close}>
     <p>
       This sends each tool that is marked read-only up to a few hundred valid and invalid calls,

@@ -22,12 +22,14 @@ import { askToProbe, askToRun } from "./run-dialog.js";
 import { TestResult } from "./test-result.js";
 
 const POLL_MS = 300;
+const POLL_MS_PER_CASE = 2; // Each reply holds all the results so far.
 const MOST_OPENED = 10;
 const FEWEST_TO_FILTER = 10;
 
 export function RunView({ workspace, route }) {
   const path = join(workspace, "evaluation-runs", route.run);
-  const loaded = useLoad(() => get(path), { pollMs: (run) => isUnderWay(run) && POLL_MS });
+  const pollMs = (run) => isUnderWay(run) && POLL_MS + POLL_MS_PER_CASE * run.testCases.length;
+  const loaded = useLoad(() => get(path), { pollMs });
   const show = (run) => html`<${Run} workspace=${workspace} path=${path} run=${run} />`;
   return html`<${Loaded} from=${loaded}>${show}<//>`;
 }
@@ -74,18 +76,21 @@ function Run({ workspace, path, run }) {
     <p class="hint">${tally(run)} · ${moment(run.createdAt)}</p>
     <${Problem} error=${action.error ?? run.error} />
     ${showFigures()}
-    <${Outcomes} run=${run} />
+    <${Outcomes} workspace=${workspace} run=${run} />
   `;
 }
 
-function Outcomes({ run }) {
+function Outcomes({ workspace, run }) {
   const [filter, setFilter] = useState("");
-  const [onlyFailures, setOnlyFailures] = useState(false);
+  const [wantsOnlyFailures, setOnlyFailures] = useState();
   const known = new Map(run.results.map((result) => [result.testCase.id, result]));
   const results = run.testCases.map(
     (testCase) => known.get(testCase.id) ?? { testCase, status: "waiting" },
   );
   const failures = results.filter(({ status }) => isFailing(status));
+  const isLong = results.length >= FEWEST_TO_FILTER;
+  // The failures of a long run would lie far down the page.
+  const onlyFailures = wantsOnlyFailures ?? (isLong && failures.length > 0 && !isUnderWay(run));
   const skipped = results.filter(({ status }) => status === "skipped");
   const opened = new Set([...failures, ...skipped].slice(0, MOST_OPENED));
   const matches = ({ testCase }) => matchesFilter(filter, [testCase.name, testCase.toolName]);
@@ -100,17 +105,13 @@ function Outcomes({ run }) {
     `;
     const key = `${testCase.id} ${status}`; // A result that has just come may have to open.
     return html`<${Disclosure} key=${key} summary=${summary} open=${opened.has(result)}>
-      <${TestResult} ...${result} />
+      <${TestResult} workspace=${workspace} ...${result} />
     <//>`;
   }
-  return html`
-    ${
-      results.length >= FEWEST_TO_FILTER &&
-      html`<div class="toolbar">
-      <${Filter} label="Filter test cases" value=${filter} onChange=${setFilter} />
-      <${Checkbox} value=${onlyFailures} onChange=${setOnlyFailures}>Only failures<//>
-    </div>`
-    }
-    <div class="outcomes">${shown.map(showResult)}</div>
-  `;
+  const toolbar = html`<div class="toolbar">
+    <${Filter} label="Filter test cases" value=${filter} onChange=${setFilter} />
+    <${Checkbox} value=${onlyFailures} onChange=${setOnlyFailures}>Only failures<//>
+    <span class="hint">${shown.length} of ${results.length} shown</span>
+  </div>`;
+  return html`${isLong && toolbar}<div class="outcomes">${shown.map(showResult)}</div>`;
 }

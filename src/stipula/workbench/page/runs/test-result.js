@@ -1,13 +1,18 @@
 // Shows how one test case fared: what was sent, what was expected, and what was received.
+import { CallLog } from "../calls/logs.js";
+import { get, join } from "../core/api.js";
+import { useLoad } from "../core/loading.js";
 import { html } from "../core/preact.js";
 import { href } from "../core/route.js";
 import { findLiteralText, wordsFor } from "../suites/assertions.js";
 import { Problem } from "../widgets/states.js";
 import { Badge, Facts, Json, Prose } from "../widgets/text.js";
+import { isFailing } from "./outcomes.js";
 
-export function TestResult({ testCase, assertions = [], error, executionId }) {
+export function TestResult({ workspace, testCase, status, assertions = [], error, executionId }) {
   const call = { view: "calls", server: testCase.serverId, call: executionId };
   const sent = html`<${Json} value=${testCase.arguments ?? {}} />`;
+  const hasLog = executionId && isFailing(status);
   function showJudgement(result) {
     const assertion = testCase.assertions.find(({ id }) => id === result.assertionId);
     return html`<${Judgement} assertion=${assertion} ...${result} />`;
@@ -17,8 +22,16 @@ export function TestResult({ testCase, assertions = [], error, executionId }) {
     <${Problem} error=${error} role="note" />
     <${Facts} class="sent" facts=${[["Sent", sent]]} />
     <ul>${assertions.map(showJudgement)}</ul>
+    ${hasLog && html`<${FailureLog} ...${{ workspace, testCase, executionId }} />`}
     ${executionId && html`<a href=${href(call)}>See the call and its messages</a>`}
   </div>`;
+}
+
+/** A tool that raises tells its client little, and writes the rest to stderr. */
+function FailureLog({ workspace, testCase, executionId }) {
+  const path = join(workspace, "servers", testCase.serverId, "messages");
+  const { value } = useLoad(() => get(path, { executionId, onlyLogs: true }));
+  return html`<${CallLog} events=${value?.events.toReversed() ?? []} />`;
 }
 
 function findExpected(assertion) {

@@ -1,5 +1,6 @@
 // Adds servers from the configuration file of an MCP client. It starts none of them.
-import { invalid, post } from "../core/api.js";
+import { get, invalid, post } from "../core/api.js";
+import { useLoad } from "../core/loading.js";
 import { html, useState } from "../core/preact.js";
 import { Dialog, ask } from "../widgets/dialog.js";
 import { Checkbox, Field, useSelection } from "../widgets/fields.js";
@@ -14,6 +15,14 @@ export async function askToImportServers(workspace) {
 
 function PathDialog({ workspace, close }) {
   const [path, setPath] = useState("");
+  const found = useLoad(() => get("/runner/client-files")).value?.paths ?? [];
+  function showFound(each) {
+    return html`<li>
+      <button type="button" class="link" onClick=${() => setPath(each)}>${each}</button>
+    </li>`;
+  }
+  const foundList = html`<h3>Found on that machine</h3>
+    <ul class="choices found">${found.map(showFound)}</ul>`;
   async function submit() {
     const { entries } = await post(`${workspace}/client-files`, { path });
     return { path, entries };
@@ -30,17 +39,18 @@ function PathDialog({ workspace, close }) {
       value=${path}
       onChange=${setPath}
     />
+    ${found.length > 0 && foundList}
   <//>`;
 }
 
 function ChoiceDialog({ workspace, path, entries, close }) {
-  const usable = entries.filter(({ configuration }) => configuration);
-  const [chosen, choose] = useSelection(usable.map(({ name }) => name));
+  const harmless = entries.filter((each) => each.configuration && !each.isReplacement);
+  const [chosen, choose] = useSelection(harmless.map(({ name }) => name));
   function submit() {
     if (!chosen.size) throw invalid("add", "Choose at least one server.");
     return post(`${workspace}/client-files`, { path, add: [...chosen] });
   }
-  function showEntry({ name, configuration, obstacle }) {
+  function showEntry({ name, configuration, obstacle, isReplacement }) {
     return html`<li>
       <${Checkbox}
         disabled=${!configuration}
@@ -50,13 +60,13 @@ function ChoiceDialog({ workspace, path, entries, close }) {
         ${name}
       <//>
       <p class="hint">${obstacle ?? html`<code>${addressOf(configuration)}</code>`}</p>
+      ${isReplacement && html`<p class="hint warn">This changes the server of the same name.</p>`}
     </li>`;
   }
   return html`<${Dialog} title=${TITLE} verb="Add" submit=${submit} close=${close}>
     <ul class="choices">${entries.map(showEntry)}</ul>
     <p class="hint">
-      The file's credentials are not stored. They are kept in memory until the workbench stops, and
-      importing the file again brings them back.
+      The file's credentials are not stored. The workbench reads them from it whenever it starts.
     </p>
   <//>`;
 }

@@ -61,12 +61,23 @@ function readPlainRows(rows, field) {
   return Object.fromEntries(settings);
 }
 
+/** A name that the user has not chosen is unique, since two servers may each have an API_KEY. */
+function nameSecret({ name, secretName, value }, field) {
+  if (secretName.trim()) return secretName.trim();
+  if (!value) throw invalid(`${field}.value`, "Enter the secret's value, or else its name.");
+  const stem = name.trim().toUpperCase().replace(/\W/g, "_");
+  const [number] = crypto.getRandomValues(new Uint32Array(1));
+  return `TYPED_${stem}_${number}`;
+}
+
 /** Hands the values that were typed to the service, which keeps them in memory only. */
-async function readSecretRows(rows) {
+async function readSecretRows(rows, field) {
   const references = [];
-  for (const { name, scheme, secretName, value } of rows) {
-    const secret = { source: "environment", environmentVariable: secretName.trim() };
-    if (value) await post("/runner/secrets", { name: secret.environmentVariable, value });
+  for (const [index, row] of rows.entries()) {
+    const { name, scheme, value } = row;
+    const environmentVariable = nameSecret(row, `${field}.${index}`);
+    const secret = { source: "environment", environmentVariable };
+    if (value) await post("/runner/secrets", { name: environmentVariable, value });
     references.push({ name: name.trim(), scheme: scheme || undefined, secret });
   }
   return unlessEmpty(references);
@@ -90,7 +101,7 @@ export async function configurationOf(draft) {
     return { transport, implementation: draft.implementation.trim(), workingDirectory };
   }
   if (transport === "stdio") {
-    const environment = await readSecretRows(draft.environment);
+    const environment = await readSecretRows(draft.environment, "environment");
     const { words, variables } = await splitCommand(draft.commandLine);
     return {
       transport,
@@ -105,6 +116,6 @@ export async function configurationOf(draft) {
     transport,
     endpoint: draft.endpoint.trim(),
     plainHeaders: unlessEmpty(readPlainRows(draft.plainHeaders, "plainHeaders")),
-    headers: await readSecretRows(draft.headers),
+    headers: await readSecretRows(draft.headers, "headers"),
   };
 }

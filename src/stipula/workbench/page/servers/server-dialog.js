@@ -19,8 +19,15 @@ const SCHEMES = [
   ["bearer", "Bearer"],
   ["basic", "Basic"],
 ];
+const REVISIONS = [
+  ["newest", "The newest that the server has"],
+  ["2026-07-28", "2026-07-28 (stateless)"],
+  ["2025-11-25", "2025-11-25"],
+  ["2025-06-18", "2025-06-18"],
+  ["2025-03-26", "2025-03-26"],
+  ["2024-11-05", "2024-11-05"],
+];
 const VARIABLE = {
-  required: true,
   pattern: "\\s*[A-Za-z_]\\w*\\s*",
   title: "The name of an environment variable",
 };
@@ -29,6 +36,7 @@ export function ServerDialog({ workspace, server, close }) {
   const [draft, bind] = useDraft({
     name: server?.name ?? "",
     roots: server?.roots?.join("\n") ?? "",
+    revision: server?.protocolRevision ?? "newest",
     ...draftOf(server?.configuration ?? { transport: "stdio" }),
   });
   const idempotencyKey = useKey();
@@ -37,6 +45,9 @@ export function ServerDialog({ workspace, server, close }) {
     const settings = { name: draft.name, configuration: await configurationOf(draft) };
     const roots = draft.roots.split(/\s*\n\s*/).filter(Boolean);
     if (roots.length || server?.roots) settings.roots = roots;
+    if (draft.revision !== "newest" || server?.protocolRevision) {
+      settings.protocolRevision = draft.revision;
+    }
     if (server) return patch(serverPath(server), server, settings);
     return post(`${workspace}/servers`, { ...settings, idempotencyKey });
   }
@@ -54,28 +65,40 @@ export function ServerDialog({ workspace, server, close }) {
     <${Field} label="Name" required maxlength="120" ...${bind("name")} />
     <${Field} label="Transport" options=${options} ...${bind("transport")} />
     <${Fields} bind=${bind} />
-    <${Disclosure} summary="Roots" open=${Boolean(draft.roots)}>
-      <${Field}
-        label="Roots, one on each line"
-        class="code"
-        rows="1"
-        placeholder="file:///home/me/project"
-        hint="The server is given these when it asks which folders it may work in."
-        ...${bind("roots")}
-      />
+    <${Disclosure} summary="Roots and revision" open=${draft.roots || draft.revision !== "newest"}>
+      <${ClientFields} bind=${bind} />
     <//>
   <//>`;
 }
 
+/** Sets what kind of client the workbench is to this server. */
+function ClientFields({ bind }) {
+  return html`<div class="stack">
+    <${Field}
+      label="Roots, one on each line"
+      class="code"
+      rows="1"
+      placeholder="file:///home/me/project"
+      hint="The server is given these when it asks which folders it may work in."
+      ...${bind("roots")}
+    />
+    <${Field} label="Protocol revision" options=${REVISIONS} ...${bind("revision")} />
+  </div>`;
+}
+
 function SecretFields({ bind }) {
   return html`
-    <${Field} label="Secret's name" ...${VARIABLE} ...${bind("secretName")} />
     <${Field}
       label="Secret's value"
       type="password"
-      hint="Leave it empty for a name that was allowed with --allow-secret. A value is kept in
-        memory until the workbench stops."
+      hint="It is kept in memory until the workbench stops."
       ...${bind("value")}
+    />
+    <${Field}
+      label="Secret's name"
+      hint="With no value, this names a variable that was allowed with --allow-secret."
+      ...${VARIABLE}
+      ...${bind("secretName")}
     />
   `;
 }
@@ -95,8 +118,7 @@ function CommandWords({ line }) {
     after: [text],
   });
   if (error) return error.message;
-  if (!value)
-    return "It is split as a shell would, and runs on the workbench's machine without one.";
+  if (!value) return "It is split as a shell would, and runs on the workbench's machine.";
   const assignments = Object.entries(value.variables).map(([name, set]) => `${name}=${set}`);
   const show = (word) => html` <code class="word">${word}</code>`;
   return html`It runs as:${[...assignments, ...value.words].map(show)}`;
@@ -125,13 +147,13 @@ function CommandFields({ bind }) {
     <${FolderField} bind=${bind} />
     <${Rows} noun="variable" blank=${{ name: "", value: "" }} ...${bind("variables")}>
       ${(row, bindRow) => html`
-        <${Field} label="Variable" ...${VARIABLE} ...${bindRow("name")} />
+        <${Field} label="Variable" required ...${VARIABLE} ...${bindRow("name")} />
         <${Field} label="Value" ...${bindRow("value")} />
       `}
     <//>
     <${Rows} noun="secret variable" blank=${blankSecret} ...${bind("environment")}>
       ${(row, bindRow) => html`
-        <${Field} label="Server's variable" ...${VARIABLE} ...${bindRow("name")} />
+        <${Field} label="Server's variable" required ...${VARIABLE} ...${bindRow("name")} />
         <${SecretFields} bind=${bindRow} />
       `}
     <//>

@@ -110,6 +110,12 @@ function Header({ server, isSignedIn, review, action, reload }) {
     setSignInUrl(started?.url);
     reload();
   }
+  async function edit() {
+    const isSaved = await ask(ServerDialog, { server });
+    // An edit ends the connection. A server that nobody had connected stays off.
+    if (isSaved && status !== "disconnected") command("POST", "connect");
+    else reload();
+  }
   const reconnect = () => command("POST", "reconnect");
   function signOut() {
     setSignInUrl(undefined);
@@ -140,7 +146,7 @@ function Header({ server, isSignedIn, review, action, reload }) {
       ${canSignIn && html`<button class=${signInStyle} onClick=${signIn}>Sign in</button>`}
       ${isSignedIn && html`<button onClick=${signOut}>Sign out</button>`}
       <button onClick=${() => askToProbe(server)}>Probe</button>
-      <button onClick=${() => ask(ServerDialog, { server }).then(reload)}>Edit</button>
+      <button onClick=${edit}>Edit</button>
       <button onClick=${remove}>Delete</button>
     <//>
     <div class="title">

@@ -70,6 +70,7 @@ function Tool({ server, route, tool, reload }) {
   // The form and the result are loaded as one, so that neither is ever beside another's.
   const loaded = useLoad(load, { after: [route.call] });
   const call = loaded.value?.call;
+  const title = tool.title ?? tool.annotations?.title;
 
   function showForm({ draft }) {
     function onStarted({ id }) {
@@ -92,7 +93,8 @@ function Tool({ server, route, tool, reload }) {
         <${Badge} state=${nameEffect(tool)} />
         ${tool.execution?.taskSupport === "required" && html`<${Badge} state="runs as a task" />`}
       <//>
-      <${Prose} text=${tool.description ?? tool.title} />
+      ${title && html`<p><strong>${asText(title)}</strong></p>`}
+      <${Prose} text=${tool.description} />
       <${Loaded} from=${loaded}>${showForm}<//>
       <${Disclosure} summary="Definition"><${Json} value=${tool} /><//>
     </section>

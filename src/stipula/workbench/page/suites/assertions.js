@@ -25,6 +25,13 @@ export function requireJson(name, text) {
   return value;
 }
 
+/** Takes words without quotes as a text. What begins like JSON must be JSON. */
+function requireJsonOrText(name, text) {
+  const beginsLikeJson = /^\s*["[{]/.test(text);
+  if (!beginsLikeJson && readJson(text) instanceof Unfinished) return text;
+  return requireJson(name, text);
+}
+
 function requirePath(row, name) {
   if (/^(\/([^~]|~[01])*)?$/.test(row.path)) return row.path || undefined;
   const rule =
@@ -75,14 +82,13 @@ const CHECKS = {
   },
   contains: {
     words: "A value contains",
-    showFields: (row, bind) => showJsonFields(bind, "Expected JSON"),
+    showFields: (row, bind) => showJsonFields(bind, "Expected text or JSON"),
     read(row, name) {
       const path = requirePath(row, name);
-      const expected = requireJson(`${name}.json`, row.json);
+      const expected = requireJsonOrText(`${name}.json`, row.json);
+      if (typeof expected !== "string") return { kind: "partial", path, expected };
       // `partial` finds members and items, but takes a string whole. A pattern finds part of one.
-      if (typeof expected === "string")
-        return { kind: "pattern", path, pattern: escapeText(expected) };
-      return { kind: "partial", path, expected };
+      return { kind: "pattern", path, pattern: escapeText(expected) };
     },
   },
   schema: {

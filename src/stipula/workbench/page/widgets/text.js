@@ -26,7 +26,7 @@ export const Prose = ({ text }) => html`<p class="prose">${asText(text ?? undefi
 
 /** Its content is made only once it is open. */
 export function Disclosure({ summary, open = false, children, ...attributes }) {
-  const [isOpen, setOpen] = useState(open);
+  const [isOpen, setOpen] = useState(Boolean(open));
   const toggle = (event) => setOpen(event.currentTarget.open);
   return html`<details open=${isOpen} onToggle=${toggle} ...${attributes}>
     <summary>${summary}</summary>
