@@ -263,18 +263,18 @@ def test_a_form_stays_with_its_own_call_through_back_and_other_tabs(page, shop):
 
 def test_a_placeholder_is_never_sent_in_place_of_its_secret(page, user, shop):
     server = open_server(page, user, at_url(shop[0]))
-    call(page, "log_in", password="open sesame")
+    call(page, "log_in", password="let me in!!")
     expect(result(page)).to_contain_text('"access_token": "<masked>"')
     button(page, "Show masked values").click()
     expect(result(page)).to_contain_text("issued-11-")
     page.reload()
-    expect(field(page, "password")).to_have_value("open sesame")
+    expect(field(page, "password")).to_have_value("let me in!!")
     button(page, "Save as test case").click()
     button(page, "Save").click()
     expect(field(dialog(page), "Arguments")).to_have_attribute("aria-invalid", "true")
 
     # Nothing remembers the real arguments of a run's calls.
-    user.run(user.add_suite(user.add_case(server, "log_in", arguments={"password": "#~7"})))
+    user.run(user.add_suite(user.add_case(server, "log_in", arguments={"password": "as typed"})))
     button(page, "Cancel").click()
     link(page, "Calls").click()
     page.get_by_role("navigation", name="Calls").get_by_role("link").first.click()

@@ -216,7 +216,7 @@ def test_a_call_carries_metadata_and_may_ask_for_a_task(page, user, tmp_path):
     button(page, "JSON").click()
     field(page, "Arguments").fill('{"topic": "tea"}')
     field(page, "Run as a task").check()
-    page.get_by_text("Metadata").click()
+    page.get_by_text("Metadata", exact=True).click()
     field(page, "_meta").fill("[]")
     button(page, "Call").click()
     expect(page.locator("form")).to_contain_text("_meta must be a JSON object")
