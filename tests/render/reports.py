@@ -5,6 +5,8 @@ from html.parser import HTMLParser
 import cmarkgfm
 from cmarkgfm.cmark import Options
 
+import stipula
+
 MARKUP = (
     '<img src=x onerror="alert(1)"></details></pre> [a](http://a.test) **b** `c` ``` | @team &lt;'
     "\n::error::d\r##[error]e \x1b[2J\x00\u202e\ud800\U000e0041 100%0A ]]>"
@@ -119,3 +121,9 @@ class Page(HTMLParser):
 def on_github(markdown):
     """Markdown as GitHub's own parser reads it, with raw HTML let through."""
     return Page(cmarkgfm.github_flavored_markdown_to_html(markdown, Options.CMARK_OPT_UNSAFE))
+
+
+def report_for_pages(old, new):
+    compared = stipula.diff(old, new)
+    report = compared.to_dict()
+    return report | {"shares": compared.write_shares(report["findings"])}

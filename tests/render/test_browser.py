@@ -12,7 +12,7 @@ from stipula.render.formats import render
 from stipula.render.history import History, HistoryEntry
 from stipula.render.site.pages import site_files
 from tests.page_checks import check_page
-from tests.render.reports import report_full_of
+from tests.render.reports import report_for_pages, report_full_of
 
 pytestmark = pytest.mark.slow
 
@@ -137,13 +137,6 @@ PETS = {
 }
 
 
-def report_for_pages(old, new):
-    compared = stipula.diff(old, new)
-    report = compared.to_dict()
-    compared.add_excerpts(report["findings"])
-    return report
-
-
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     report = report_for_pages(OLD_TOOLS, NEW_TOOLS)
@@ -219,6 +212,8 @@ def test_a_tools_changelog_tells_only_its_own_changes(page, site):
     card = changelog.locator(".cause.breaking")
     expect(card.locator("del")).to_contain_text('"maximum": 9')
     expect(card.locator("ins")).to_contain_text('"maximum": 20')
+    changelog = visit(page, site, "shop/run.html").locator("#changelog")
+    expect(changelog.locator(".cause")).to_contain_text(["plan_id was renamed to plan_token."])
 
 
 @pytest.mark.parametrize("path", ["report.html", "shop/index.html"])

@@ -8,7 +8,7 @@ import stipula
 from stipula.render.history import History, HistoryEntry
 from stipula.render.site.pages import site_files
 from tests.render.projects import make_project, write_tools
-from tests.render.reports import Page
+from tests.render.reports import Page, report_for_pages
 
 
 def site_of(*versions):
@@ -18,7 +18,7 @@ def site_of(*versions):
             str(n + 1),
             "2026-01-05",
             None,
-            stipula.diff(versions[n - 1], new).to_dict() if n else None,
+            report_for_pages(versions[n - 1], new) if n else None,
         )
         for n, new in enumerate(versions)
     ]
@@ -54,6 +54,43 @@ def releases_on(page):
 )
 def test_every_link_of_a_real_contract_stays_in_the_site(shared_data, source):
     assert_links_lead_somewhere(site_of(shared_data / source))
+
+
+def test_each_of_several_renamed_tools_names_its_own_past():
+    def name_tools(verb):
+        nouns = ("cat", "dog", "eel")
+        return [tool(f"{verb}_{noun}", properties={noun: {"type": "string"}}) for noun in nouns]
+
+    files = site_of(name_tools("get"), name_tools("read"))
+    for noun in ("cat", "dog", "eel"):
+        page = files[f"api/read_{noun}.html"]
+        assert re.findall("Renamed from <code>(.*?)<", page) == [f"get_{noun}"]
+        assert releases_on(page) == ["2 Breaking", "1 Added"]
+
+
+def test_one_edit_to_two_variants_is_told_once_and_of_one_subject():
+    def make_tool(**properties):
+        variants = [
+            {"properties": {"kind": {"const": kind}, **properties}, "required": list(properties)}
+            for kind in "ab"
+        ]
+        result = {"properties": {**properties, "detail": {"anyOf": variants}}}
+        return [tool("get") | {"outputSchema": result}]
+
+    page = site_of(make_tool(size={"type": "integer"}), make_tool())["api/get.html"]
+    assert page.count("do without size") == 1
+    assert "subjects" not in page
+
+
+def test_operations_are_labelled_by_a_few_words():
+    long = "This is sent when " + "something happens and " * 9
+    paths = {
+        "/a": {"get": {"description": "Fetch *one* thing", "responses": {}}},
+        "/b": {"get": {"summary": long, "responses": {}}},
+    }
+    files = site_of({"openapi": "3.1.0", "paths": paths})
+    assert re.findall('"label":"(.*?)"', files["contents.js"]) == ["Fetch one thing", "/b"]
+    assert f"<p>{long.strip()}" in files["api/GET-b.html"]
 
 
 def test_a_reference_into_a_component_is_shown_in_place():

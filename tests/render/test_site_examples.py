@@ -187,6 +187,12 @@ def test_an_example_has_the_whole_url_and_takes_credentials_from_variables():
     assert "api.get_pet(id=" in program
 
 
+def test_a_made_up_name_in_a_path_has_no_space():
+    api = API | {"paths": {"/users/{owner}": getting(parameter("owner", "path"))}}
+    [command] = list_examples(api, "api", "curl").values()
+    assert "/users/alex-example" in command
+
+
 def test_an_operation_that_no_value_fits_has_a_page_without_an_example():
     api = API | {"paths": {"/never": getting(parameter("a", "query", False))}}
     assert list_examples(api, "api", "curl") == {}

@@ -62,7 +62,7 @@ def command(
         update=update,
         fail_on=fail_on,
         timeout=timeout,
-        with_excerpts=output_format == "html",
+        with_shares=output_format == "html",
         warn=print_warning,
     )
     print_report(report, output_format, fail_on, show_all)

@@ -54,7 +54,7 @@ def command(
             require_uses([compared])
     report = compared.to_dict()
     if output_format == "html":
-        compared.add_excerpts(report["findings"])
+        report["shares"] = compared.write_shares(report["findings"])
         report["versions"] = {"old": name_version(old, before), "new": name_version(new, after)}
     print_report(report, output_format, fail_on, show_all)
     if any(fails(finding, fail_on) for finding in report["findings"]):

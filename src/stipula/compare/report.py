@@ -176,9 +176,8 @@ class Cause:
     """The `old` and `new` schemas at a few of its places, cut down to what was edited."""
     remedy: str = ""
     migration: str = ""
-    excerpt_of: Callable[[Finding], JsonObject | None] | None = field(
-        default=None, compare=False, repr=False
-    )
+    split: Callable[[], list["Cause"]] | None = field(default=None, compare=False, repr=False)
+    """Gives each subject's share of it, as a cause that is true of that subject alone."""
 
     @property
     def verdict(self) -> Verdict:
@@ -269,19 +268,19 @@ class Report:
             return "patch"
         return "none"
 
-    def add_excerpts(self, entries: Sequence[JsonObject]) -> None:
-        """Give the written entry of each serious finding its own old and new schema.
+    def write_shares(self, entries: Sequence[JsonObject]) -> list[JsonObject]:
+        """Write each subject's share of each cause. `entries` are the findings as written.
 
-        This takes time, and only pages show them, so no JSON report has them.
+        This takes time, and only pages show shares, so no JSON report has them.
         """
-        by_id = {entry["id"]: entry for entry in entries}
+        ids = {one.id: entry["id"] for one, entry in zip(self.findings, entries, strict=True)}
+        shares = []
         for cause in self.causes:
-            if cause.excerpt_of is None or cause.verdict == "compatible":
-                continue
-            for finding in cause.serious_findings:
-                excerpt = cause.excerpt_of(finding)
-                if excerpt:
-                    by_id[finding.id]["excerpt"] = excerpt
+            if cause.split:
+                shares += [share.to_dict() for share in cause.split()]
+        for share in shares:
+            share["findings"] = [ids[own_id] for own_id in share["findings"]]
+        return shares
 
     def to_dict(self) -> JsonObject:
         report: JsonObject = {

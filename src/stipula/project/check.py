@@ -35,7 +35,7 @@ def check(
     update: bool = False,
     fail_on: str = "undecided",
     timeout: float | None = None,
-    with_excerpts: bool = False,
+    with_shares: bool = False,
     warn: Warn,
 ) -> JsonObject:
     """Report whether generated files are current, servers match, and contracts are compatible."""
@@ -68,10 +68,7 @@ def check(
         checked = _check_contract(project, baseline, options, kept.get(name), snapshots.get(name))
         reports[name] = checked.report
         changes += [{"contract": name, **change} for change in checked.changes]
-        own_findings = acknowledge_findings(project, baseline, checked.report)
-        if with_excerpts:
-            checked.report.add_excerpts(own_findings)
-        findings += own_findings
+        findings += acknowledge_findings(project, baseline, checked.report)
         found_problems += [{"contract": name, **problem} for problem in checked.problems]
 
     if fail_on == "used":
@@ -87,7 +84,17 @@ def check(
         "passed": passes(findings, found_problems, fail_on),
         "baselines": [baseline.to_dict() for baseline in compared],
     }
+    if with_shares:
+        whole["shares"] = _write_shares(reports, findings)
     return outcome | whole | {"changes": changes, "findings": findings, "problems": found_problems}
+
+
+def _write_shares(reports: dict[str, Report], findings: Sequence[JsonObject]) -> list[JsonObject]:
+    shares = []
+    for name, report in reports.items():
+        own = [finding for finding in findings if finding["contract"] == name]
+        shares += [{"contract": name, **share} for share in report.write_shares(own)]
+    return shares
 
 
 def _check_contract(

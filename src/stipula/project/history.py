@@ -9,15 +9,15 @@ from stipula.documents.json_types import JsonObject
 from stipula.project.acceptances import Acceptance, read_acceptances
 from stipula.project.cache import Cache
 from stipula.project.config import Project
-from stipula.render.entries import CauseEntry, FindingEntry
-from stipula.render.history import History, HistoryEntry
+from stipula.render.entries import FindingEntry
+from stipula.render.history import History, HistoryEntry, address_consumers
 from stipula.sources.releases import Release
 
 
 def history(project: Project, name: str) -> History:
     """Return a contract's unreleased edits, if it has any, and its releases, for the site."""
     cache = Cache(project.root, read_only=False)
-    builder = HistoryBuilder(project, name, cache, with_excerpts=True)
+    builder = HistoryBuilder(project, name, cache, with_shares=True)
     entries = builder.released_entries()
     if not builder.releases:
         entries.append(HistoryEntry(None, None, None, None))
@@ -32,16 +32,16 @@ class HistoryBuilder:
     """Compares the versions of one contract. A release is loaded only if the cache misses."""
 
     def __init__(
-        self, project: Project, name: str, cache: Cache, *, with_excerpts: bool = False
+        self, project: Project, name: str, cache: Cache, *, with_shares: bool = False
     ) -> None:
         self.project = project
         self.config = project.contract(name)
         self.releases = project.releases(name)
         self._cache = cache
-        self._with_excerpts = with_excerpts
+        self._with_shares = with_shares
         self._slot_prefix = name
-        if with_excerpts:
-            self._slot_prefix += "+excerpts"
+        if with_shares:
+            self._slot_prefix += "+shares"
         self._acceptances = read_acceptances(project.home(name))
 
     @property
@@ -102,27 +102,18 @@ class HistoryBuilder:
         options = CompareOptions(today=day)
         compared = compare_with_releases(self.project, self.config, earlier, new, options)
         report = compared.to_dict()
-        if self._with_excerpts:
-            compared.add_excerpts(report["findings"])
+        if self._with_shares:
+            report["shares"] = compared.write_shares(report["findings"])
         for finding in report["findings"]:
             # Pages must not depend on the current folder.
             finding.pop("file", None)
             finding.pop("line", None)
-        for cause in report["causes"]:
-            _address_consumers(cause)
+        address_consumers(report)
         return report
 
     def _accepted_since(self, release: Release) -> list[Acceptance]:
         """Return what was accepted while `release` was the latest."""
         return [one for one in self._acceptances if one.since in (release.version, None)]
-
-
-def _address_consumers(cause: CauseEntry) -> None:
-    """Drop the advice on how to avoid a break, which comes too late for those who meet it."""
-    cause.pop("remedy", None)
-    if "migration" in cause:
-        sentence = cause["migration"].removeprefix("Otherwise ")
-        cause["migration"] = sentence[0].upper() + sentence[1:]
 
 
 def _add_reasons(report: JsonObject, acceptances: Sequence[Acceptance]) -> None:

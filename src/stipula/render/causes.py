@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from stipula.compare.report import WORST_FIRST
-from stipula.render.entries import CauseEntry, Excerpt, FindingEntry, label_of
+from stipula.render.entries import CauseEntry, Excerpt, FindingEntry, label_of, labels_reached_by
 from stipula.render.findings import FindingGroup, describe_calls, group_findings
 from stipula.render.wording import join_words
 from stipula.stack import cached_property
@@ -98,17 +98,21 @@ class CauseView:
 
     @property
     def excerpts(self) -> Sequence[Excerpt]:
-        if self.entry and "excerpts" in self.entry:
-            return self.entry["excerpts"]
-        if "excerpt" in self.lead.example:
-            return [self.lead.example["excerpt"]]
-        return ()
+        if self.entry is None:
+            return ()
+        return self.entry.get("excerpts", ())
 
     @cached_property
     def subjects(self) -> list[str]:
         findings = [finding for group in self.serious_groups for finding in group.findings]
         labels = dict.fromkeys(map(label_of, findings))
         return [label for label in labels if label]
+
+    @cached_property
+    def reach(self) -> list[str]:
+        """These are the subjects of all its findings, and those that use them."""
+        labels = [label for finding in self.findings for label in labels_reached_by(finding)]
+        return list(dict.fromkeys(labels))
 
     @property
     def affects(self) -> list[str]:
@@ -140,3 +144,10 @@ def view_causes(causes: Sequence[CauseEntry], findings: Sequence[FindingEntry]) 
     untraced = [finding for finding in findings if id(finding) not in traced]
     views += [CauseView(None, group.findings) for group in group_findings(untraced)]
     return sorted(views, key=lambda view: view.most_calls, reverse=True)
+
+
+def view_shares(shares: Sequence[CauseEntry], findings: Sequence[FindingEntry]) -> list[CauseView]:
+    """Give each subject's share of each cause. Where a report has none, each finding is one."""
+    if shares:
+        return view_causes(shares, findings)
+    return [CauseView(None, [finding]) for finding in findings]

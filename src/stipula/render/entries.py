@@ -46,8 +46,6 @@ class FindingEntry(TypedDict):
     acknowledged: NotRequired[Acknowledgement]
     reason: NotRequired[str]
     """Why the owner made this break. Only the reports in a history have it."""
-    excerpt: NotRequired[Excerpt]
-    """The schemas at this very place. Only the reports for pages have it."""
 
 
 class CauseEntry(TypedDict):

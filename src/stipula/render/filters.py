@@ -7,10 +7,9 @@ element of the class `about` names its subjects, and is hidden while another is 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from stipula.compare.report import WORST_FIRST
 from stipula.render.causes import CauseView
-from stipula.render.entries import FindingEntry, label_of, labels_reached_by
-from stipula.render.view import SECTION_TITLES, ReportView, list_counts
+from stipula.render.entries import label_of, labels_reached_by
+from stipula.render.view import SECTION_TITLES, ReportView, list_counts, state_of
 
 
 class PageFilter:
@@ -47,19 +46,19 @@ class NarrowedReport:
     """
 
     def __init__(self, view: ReportView) -> None:
-        findings = sorted(view.findings, key=_rank_finding)
-        self.cards = [CauseView(None, [finding]) for finding in findings]
+        self._findings = view.findings
+        self.cards = sorted(view.shares, key=_rank_share)
 
     @property
     def summaries(self) -> dict[str, str]:
         """A sentence for each subject counts its findings."""
         states: dict[str, Counter[str]] = defaultdict(Counter)
-        for card in self.cards:
-            for label in labels_reached_by(card.findings[0]):
-                states[label][card.state] += 1
+        for finding in self._findings:
+            for label in labels_reached_by(finding):
+                states[label][state_of(finding)] += 1
         return {label: f"Findings: {list_counts(counts)}." for label, counts in states.items()}
 
 
-def _rank_finding(finding: FindingEntry) -> tuple[int, int, bool]:
-    severity = WORST_FIRST.index(finding["verdict"])
-    return (severity, -finding.get("calls", 0), finding["direction"] == "output")
+def _rank_share(share: CauseView) -> tuple[int, int, bool]:
+    severity = list(SECTION_TITLES).index(share.state)
+    return (severity, -share.most_calls, not share.rejects_calls)

@@ -45,13 +45,13 @@ class FindingGroup:
 
     @property
     def subjects(self) -> list[str]:
-        labels = map(label_of, self.findings)
+        labels = dict.fromkeys(map(label_of, self.findings))
         return [label for label in labels if label]
 
     def members(self, *, with_ids: bool) -> list[str]:
         if with_ids:
             return [f"{label_of(finding)} (id {finding['id']})" for finding in self.findings]
-        return [label_of(finding) for finding in self.findings]
+        return self.subjects
 
     @property
     def affects(self) -> list[str]:
@@ -96,7 +96,7 @@ class FindingGroup:
     def _caption(self, this: str) -> str:
         caption = _WITNESS_CAPTIONS[self.example["direction"]].format(this=this)
         caption = caption[0].upper() + caption[1:]
-        if len(self.findings) > 1:
+        if len(self.subjects) > 1:
             return f"{caption} ({self.example['subject']})"
         return caption
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from stipula.compare.report import WORST_FIRST
+from stipula.documents.json_types import JsonObject
 from stipula.render.view import ReportView
 from stipula.render.wording import plural
 from stipula.stack import cached_property
@@ -66,3 +67,12 @@ class History:
     @property
     def latest_release(self) -> HistoryEntry | None:
         return next((entry for entry in self.entries if entry.version), None)
+
+
+def address_consumers(report: JsonObject) -> None:
+    """Drop the advice on how to avoid a break, which comes too late for those who meet it."""
+    for cause in (*report["causes"], *report.get("shares", ())):
+        cause.pop("remedy", None)
+        if "migration" in cause:
+            sentence = cause["migration"].removeprefix("Otherwise ")
+            cause["migration"] = sentence[0].upper() + sentence[1:]

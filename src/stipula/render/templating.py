@@ -17,7 +17,6 @@ _FILTERS = {
     "count_edits": changes.count_edits,
     "json": pretty_json,
     "label": entries.label_of,
-    "labels_reached_by": entries.labels_reached_by,
     "marked_lines": text_diff.marked_lines,
     "path_label": changes.path_label,
     "plural": plural,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from stipula.compare.report import fails
 from stipula.documents.json_types import JsonObject
-from stipula.render.causes import CauseView, view_causes
+from stipula.render.causes import CauseView, view_causes, view_shares
 from stipula.render.changes import count_changes, split_by_parameter
 from stipula.render.descriptions import description_changes
 from stipula.render.entries import ChangeEntry, FindingEntry, ProblemEntry
@@ -161,7 +161,7 @@ class ReportView:
             counts = ", ".join(f"{count:,} {state}" for state, count in servers.items())
             sentences.append(f"Servers: {counts}.")
         causes = Counter(cause.state for cause in self.causes)
-        findings = Counter(map(_state_of, self.findings))
+        findings = Counter(map(state_of, self.findings))
         if causes != findings and self.report.get("causes"):
             sentences.append(f"Causes: {list_counts(causes)}.")
         if findings:
@@ -215,6 +215,11 @@ class ReportView:
                 lines.append(f"{server['name']}: {state.format_map(server)}")
         lines += map(_describe_recording, self.report.get("recordings", ()))
         return lines
+
+    @property
+    def shares(self) -> list[CauseView]:
+        """Unlike a cause, a share is true of every subject that it reaches."""
+        return view_shares(self.report.get("shares", ()), self.findings)
 
     @cached_property
     def causes(self) -> list[CauseView]:
@@ -301,7 +306,7 @@ class ReportView:
         return None
 
 
-def _state_of(finding: FindingEntry) -> str:
+def state_of(finding: FindingEntry) -> str:
     if finding.get("acknowledged"):
         return "acknowledged"
     return finding["verdict"]

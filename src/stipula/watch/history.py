@@ -9,7 +9,7 @@ from stipula.contract.model import Contract
 from stipula.contract.protocols import MCP
 from stipula.documents.document import Document, Place
 from stipula.project.live import lists_nothing
-from stipula.render.history import History, HistoryEntry
+from stipula.render.history import History, HistoryEntry, address_consumers
 from stipula.sources.loading import contract_in
 from stipula.sources.source_files import SourceFiles
 from stipula.watch.archive import ServerArchive
@@ -49,7 +49,8 @@ def read_server_history(archive: ServerArchive, *, is_contract: bool) -> tuple[C
         if latest is not None:
             compared = compare(latest, contract, Policy())
             report = compared.to_dict()
-            compared.add_excerpts(report["findings"])
+            report["shares"] = compared.write_shares(report["findings"])
+            address_consumers(report)
         title = f"Version {number}"
         if number == archive.accepted:
             title += " (accepted)"

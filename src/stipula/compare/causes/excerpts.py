@@ -3,9 +3,8 @@
 from collections.abc import Hashable
 from typing import Any
 
-from stipula.compare.causes.effects import Group, effect_of, group_by
+from stipula.compare.causes.effects import Group, group_by
 from stipula.compare.causes.versions import Version, Versions
-from stipula.compare.report import Finding
 from stipula.documents.json_types import JsonArray, JsonObject, JsonValue
 from stipula.documents.pointers import to_pointer
 from stipula.schema.linked import IGNORED, UNREAD, Schema
@@ -42,12 +41,6 @@ def find_excerpts(effects: Group, versions: Versions) -> tuple[JsonObject, ...]:
         }
         excerpts.append(excerpt)
     return tuple(excerpts)
-
-
-def find_own_excerpt(versions: Versions, finding: Finding) -> JsonObject | None:
-    """Cut out the schemas at the place of one finding, if it is about a schema."""
-    excerpts = find_excerpts([effect_of(finding)], versions)
-    return next(iter(excerpts), None)
 
 
 def _cut_out(version: Version, effects: Group) -> JsonArray:

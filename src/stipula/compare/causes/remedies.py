@@ -39,10 +39,16 @@ def remedy_rows() -> dict[str, dict[str, str]]:
 def advise(breaks: Group, moves: Sequence[Move]) -> Advice:
     """Advise on the first, and so the most harmful, of some breaks."""
     steps = _list_steps(breaks, moves)[:_MOST_STEPS]
-    owner = "; and ".join(step.row["owner"].format_map(step.words) for step in steps)
-    client = "; and ".join(step.row["client"].format_map(step.words) for step in steps)
+    owner = _join_steps(steps, "owner")
+    client = _join_steps(steps, "client")
     sentences = [f"To avoid the break, {owner}.", *_list_ways_out(breaks[0].finding)]
     return Advice(" ".join(sentences), f"Otherwise clients must {client}.")
+
+
+def _join_steps(steps: Sequence[_Step], reader: str) -> str:
+    # Two rules may ask the same of one reader.
+    clauses = dict.fromkeys(step.row[reader].format_map(step.words) for step in steps)
+    return "; and ".join(clauses)
 
 
 def _list_steps(breaks: Group, moves: Sequence[Move]) -> list[_Step]:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from stipula.compare.causes.effects import Effect, Group, effect_of, group_by, verdict_of
-from stipula.compare.causes.excerpts import find_excerpts, find_own_excerpt
+from stipula.compare.causes.excerpts import find_excerpts
 from stipula.compare.causes.grouping import group_effects
 from stipula.compare.causes.messages import write_message
 from stipula.compare.causes.moves import Move, find_moves
@@ -81,13 +81,27 @@ def _make_cause(group: Group, versions: Versions) -> Cause:
         excerpts = find_excerpts(ordered, versions)
     findings = tuple(effect.finding for effect in ordered)
     message = write_message(group, leading, moves)
-    excerpt_of = partial(find_own_excerpt, versions)
-    return Cause(message, findings, excerpts, advice.remedy, advice.migration, excerpt_of)
+    split = partial(_split_by_subject, group, versions)
+    return Cause(message, findings, excerpts, advice.remedy, advice.migration, split)
+
+
+def _split_by_subject(group: Group, versions: Versions) -> list[Cause]:
+    """A share of a definition holds for all its users, and that of a rename has both names."""
+    if _is_of_renames(group):
+        shares = [group[start : start + 2] for start in range(0, len(group), 2)]
+    else:
+        by_reach = group_by(group, lambda effect: (effect.finding.subject, effect.finding.affects))
+        shares = list(by_reach.values())
+    return [_make_cause(share, versions) for share in shares]
+
+
+def _is_of_renames(group: Group) -> bool:
+    """A group of renamed subjects has each old name followed by the new one."""
+    return group[0].finding.rule == WENT and group[-1].finding.rule == CAME
 
 
 def _list_moves(group: Group, versions: Versions) -> list[Move]:
-    if group[0].finding.rule == WENT and group[-1].finding.rule == CAME:
-        # A group of renamed subjects has each old name followed by the new one.
+    if _is_of_renames(group):
         names = tuple(effect.holder.subject for effect in group)
         return [Move("renamed", names[::2], names[1::2])]
 

@@ -1,6 +1,6 @@
 """Holds all that the pages of one contract share."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from stipula.contract.http import operations_of
 from stipula.contract.kinds import DEFINITION, TOOL
@@ -41,6 +41,13 @@ class ContractView:
         self.keeps_lines = any(view.subject.kind is TOOL for view in self.subjects)
         self.fields = FieldWriter(self._list_definition_pages(), keeps_lines=self.keeps_lines)
         self.users = self._find_users()
+
+    @property
+    def counts(self) -> Counter[str]:
+        """The subjects of each kind are counted, with definitions last."""
+        kinds = [view.subject.kind for view in self.subjects]
+        kinds.sort(key=lambda kind: kind is DEFINITION)
+        return Counter(kind.noun for kind in kinds)
 
     def _list_definition_pages(self) -> dict[str, str]:
         pages = {}

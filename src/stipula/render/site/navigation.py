@@ -20,7 +20,7 @@ class Group:
     tag: Written
     """What the document says about the tag, if this group is one."""
     starts_folded: bool
-    """Tags do so in a large contract, and definitions do beside other subjects."""
+    """All do so in a large contract with tags, and definitions do beside other subjects."""
 
 
 def group_subjects(views: Sequence[SubjectView], tags: Sequence[Written]) -> list[Group]:
@@ -43,7 +43,7 @@ def group_subjects(views: Sequence[SubjectView], tags: Sequence[Written]) -> lis
             groups.append(Group(title, anchor_of_tag(name), members, tag, is_large))
     for kind in sorted(by_kind, key=lambda kind: kind is DEFINITION):
         members = sorted(by_kind[kind], key=lambda view: view.sort_key)
-        is_secondary = kind is DEFINITION and bool(groups)
+        is_secondary = bool(groups) and (kind is DEFINITION or is_large)
         title = f"{kind.noun.capitalize()}s"
         groups.append(Group(title, kind.name, members, Written(None), is_secondary))
     return groups

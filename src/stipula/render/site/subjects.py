@@ -11,6 +11,7 @@ from stipula.documents.json_types import JsonObject
 from stipula.render.introduction import Written
 from stipula.render.site.fields import Field, Shape, ShapeReader
 from stipula.render.site.operations import read_parameter
+from stipula.render.site.prose import summarise
 from stipula.render.wording import compact_json
 from stipula.schema.linked import Schema
 from stipula.stack import cached_property
@@ -38,6 +39,7 @@ _SHOWN_OF_OPERATIONS = (
     *("servers", "security", "pathItem", "parameters", "requestBody", "responses"),
     *("callbacks", "consumes", "produces"),
 )
+_LONGEST_TITLE = 120
 _SHOWN_OF_OTHERS = ("name", "title", "description", "annotations", "arguments")
 
 
@@ -100,21 +102,38 @@ class SubjectView:
 
     @cached_property
     def title(self) -> str:
-        if self.operation:
-            return " ".join(self.written.text("summary").split())
-        return self.written.text("title") or self.written.child("annotations").text("title")
+        if not self.operation:
+            return self.written.text("title") or self.written.child("annotations").text("title")
+        summary = " ".join(self.written.text("summary").split())
+        if len(summary) > _LONGEST_TITLE:
+            return ""
+        return summary
 
     @cached_property
     def description(self) -> str:
         if "value" in self.shapes:
             return "\n\n".join(self.shapes["value"].descriptions)
-        return self.written.text("description")
+        description = self.written.text("description")
+        if self.operation and not self.title:
+            # A summary that is too long for a title opens the description.
+            texts = dict.fromkeys([self.written.text("summary"), description])
+            return "\n\n".join(filter(None, texts))
+        return description
+
+    @cached_property
+    def headline(self) -> str:
+        """A few words say what an operation does: its summary, or else a short description."""
+        if not self.operation:
+            return ""
+        if not self.title and len(self.description) <= _LONGEST_TITLE:
+            return summarise(self.description)
+        return self.title
 
     @property
     def label(self) -> str:
         """The sidebar shows this, after an operation's method."""
         if self.operation:
-            return self.title or self.name.partition(" ")[2]
+            return self.headline or self.name.partition(" ")[2]
         return self.name
 
     @cached_property

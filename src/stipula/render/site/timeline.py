@@ -7,24 +7,26 @@ from typing import NamedTuple
 
 from stipula.compare.report import WORST_FIRST
 from stipula.documents.json_types import JsonObject
-from stipula.render.causes import CauseView
 from stipula.render.changes import is_whole_subject
-from stipula.render.entries import CauseEntry, ChangeEntry, FindingEntry, labels_reached_by
+from stipula.render.entries import CauseEntry, ChangeEntry, FindingEntry
 from stipula.render.history import History, HistoryEntry
+
+_WENT = "subject-removed"
+_CAME = "subject-added"
 
 
 class Event(NamedTuple):
     """What one release did to one subject."""
 
     entry: HistoryEntry
-    """Its report is the subject's share. It has none in the release that brought the subject."""
+    """Its report is the subject's part. It has none in the release that brought the subject."""
     former_name: str = ""
     """The name that the subject had before, if this release renamed it."""
 
 
 @dataclass
-class _Share:
-    """The parts of one report that are true of one subject."""
+class _Part:
+    """All in one report that is true of one subject."""
 
     causes: list[CauseEntry] = field(default_factory=list)
     findings: list[FindingEntry] = field(default_factory=list)
@@ -44,53 +46,49 @@ class _Share:
 class Timeline:
     def __init__(self, history: History) -> None:
         self._entries = history.entries
-        self._shares = [_split_by_subject(entry) for entry in history.entries]
+        self._parts = [_split_by_subject(entry) for entry in history.entries]
 
     def list_events(self, subject: str) -> Iterator[Event]:
         """Go from the newest release back to the one that brought the subject, through renames."""
-        for entry, shares in zip(self._entries, self._shares, strict=True):
+        for entry, parts in zip(self._entries, self._parts, strict=True):
             if entry.report is None:
                 yield Event(entry)
                 return
-            share = shares.get(subject)
-            if share is None:
+            part = parts.get(subject)
+            if part is None:
                 continue
-            if share.former_name:
-                subject = share.former_name
-                # What clients felt is that the old name stopped working.
-                share = _Share(findings=shares[subject].findings)
-                yield Event(replace(entry, report=share.write_report()), subject)
-            elif any(map(is_whole_subject, share.changes)):
+            if part.former_name:
+                subject = part.former_name
+                yield Event(replace(entry, report=part.write_report()), subject)
+            elif any(map(is_whole_subject, part.changes)):
                 yield Event(replace(entry, report=None))
                 return
             else:
-                yield Event(replace(entry, report=share.write_report()))
+                yield Event(replace(entry, report=part.write_report()))
 
 
-def _split_by_subject(entry: HistoryEntry) -> dict[str, _Share]:
+def _split_by_subject(entry: HistoryEntry) -> dict[str, _Part]:
     """Give each subject its changes, and the findings at it or at a definition that it uses."""
-    shares: dict[str, _Share] = defaultdict(_Share)
+    parts: dict[str, _Part] = defaultdict(_Part)
     if entry.view is None:
-        return shares
+        return parts
     for change in entry.view.changes:
-        shares[change["subject"]].changes.append(change)
+        parts[change["subject"]].changes.append(change)
 
-    for cause in entry.view.causes:
-        for finding in cause.findings:
-            for subject in labels_reached_by(finding):
-                shares[subject].findings.append(_narrow_finding(finding, subject))
-        # The message of a cause that spans subjects may be untrue of any one of them.
-        subjects = {finding["subject"] for finding in cause.findings}
-        if cause.entry and len(subjects) == 1:
-            shares[subjects.pop()].causes.append(cause.entry)
-        for new_name, old_name in _find_renames(cause).items():
-            shares[new_name].former_name = old_name
-    return shares
+    for share in entry.view.shares:
+        for subject in share.reach:
+            parts[subject].findings += [_narrow_finding(one, subject) for one in share.findings]
+            if share.entry:
+                parts[subject].causes.append(share.entry)
+        subjects = {finding["rule"]: finding["subject"] for finding in share.findings}
+        if subjects.keys() == {_WENT, _CAME}:
+            parts[subjects[_CAME]].former_name = subjects[_WENT]
+    return parts
 
 
 def _narrow_finding(finding: FindingEntry, subject: str) -> FindingEntry:
     """On the page of a definition's user, leave out what speaks of its other users."""
-    if finding["subject"] == subject:
+    if finding["subject"] == subject or "affects" not in finding:
         return finding
     narrowed = finding.copy()
     del narrowed["affects"]
@@ -99,14 +97,3 @@ def _narrow_finding(finding: FindingEntry, subject: str) -> FindingEntry:
         # That message belongs to any one of the users.
         narrowed["witness"] = None
     return narrowed
-
-
-def _find_renames(cause: CauseView) -> dict[str, str]:
-    """Give the old name for each new one. A cause of renames lists both in the same order."""
-    went = [finding for finding in cause.findings if finding["rule"] == "subject-removed"]
-    came = [finding for finding in cause.findings if finding["rule"] == "subject-added"]
-    # Findings are sorted by their verdicts, so the order holds only while these are alike.
-    verdicts = {finding["verdict"] for finding in went}
-    if len(went) != len(came) or len(verdicts) != 1:
-        return {}
-    return {new["subject"]: old["subject"] for old, new in zip(went, came, strict=True)}

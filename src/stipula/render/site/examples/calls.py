@@ -95,9 +95,7 @@ class CallPlanner:
         values = {}
         for parameter in operation.parameters.values():
             if parameter.required:
-                side = parameter.side
-                examples = parameter.examples
-                values[side.name] = self._values.build_required(side, examples, parameter.name)
+                values[parameter.side.name] = self._values.build_parameter(parameter)
 
         content = None
         route_content = None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pydantic_core import to_json
 
-from stipula.contract.http import Content
+from stipula.contract.http import Content, Parameter
 from stipula.contract.model import Side
 from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.render.introduction import written_at
@@ -40,6 +40,14 @@ class ExampleValues:
     ) -> JsonValue:
         """Give the first valid example, or else a small value. Raises `NoValueError`."""
         return self._build(_schema_of(side), examples, name, optional=False)
+
+    def build_parameter(self, parameter: Parameter) -> JsonValue:
+        value = self.build_required(parameter.side, parameter.examples, parameter.name)
+        if parameter.location != "path" or not isinstance(value, str) or " " not in value:
+            return value
+        # A name that is made up, such as `Alex Example`, is not what a path would hold.
+        slug = value.lower().replace(" ", "-")
+        return self.build_required(parameter.side, [*parameter.examples, slug, value])
 
     def build_body(self, content: Content) -> JsonValue:
         """Do as `build_required` does, but give a few fields where none is required."""
