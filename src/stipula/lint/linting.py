@@ -12,6 +12,7 @@ from stipula.lint.nodes import Hit, Severity
 from stipula.lint.rule import LintRule
 from stipula.lint.rules import RULES
 from stipula.lint.target import LintTarget, find_first_claims
+from stipula.schema.values.solving import EmptinessProver
 from stipula.stack import stack_safe
 
 _WORST_FIRST = get_args(Severity)
@@ -79,10 +80,11 @@ def _apply_rules(
     contract: Contract, baseline: Contract | None, names: Container[str]
 ) -> Iterator[_Found]:
     first_claims = find_first_claims(contract)
+    prover = EmptinessProver()
     for name, subject in contract.subjects.items():
         if name not in names:
             continue
-        target = LintTarget(subject, contract, baseline, first_claims)
+        target = LintTarget(subject, contract, baseline, first_claims, prover)
         for rule in RULES.values():
             if rule.kinds is None or subject.kind in rule.kinds:
                 for hit in rule.check(target):

@@ -92,15 +92,15 @@ def unsatisfiable_schema(target: LintTarget) -> Iterator[Hit]:
     """Report the innermost empty schemas, since they are the cause of the others."""
     explained: set[int] = set()
     for schema, node in reversed(target.linked_parts):
-        if id(node) not in explained and _is_empty_by_mistake(schema, node):
+        if id(node) not in explained and _is_empty_by_mistake(target, schema, node):
             severity: Severity = "warning"
-            if target.subject.kind is TOOL and is_unsatisfiable(schema):
+            if target.subject.kind is TOOL and target.prover.is_unsatisfiable(schema):
                 severity = "error"
             yield node.hit("allows no value at all", severity=severity)
             explained.update(map(id, node.ancestry()))
 
 
-def _is_empty_by_mistake(schema: Schema, node: PlacedSchema) -> bool:
+def _is_empty_by_mistake(target: LintTarget, schema: Schema, node: PlacedSchema) -> bool:
     """Tell whether no value fits a schema, although its author did not mean to forbid all."""
     if _is_never(node.keywords) or _is_only_a_container(schema, node.keywords):
         return False
@@ -108,7 +108,7 @@ def _is_empty_by_mistake(schema: Schema, node: PlacedSchema) -> bool:
         return False
     text = json.dumps({key: value for key, value in node.keywords.items() if key in KEYWORDS})
     if '"$ref"' in text:
-        return is_unsatisfiable(schema.at(node.keywords))
+        return target.prover.is_unsatisfiable(schema.at(node.keywords))
     return _is_empty(text)
 
 

@@ -105,15 +105,34 @@ class ValueFinder:
         raise NoValueError
 
 
-@stack_safe
+class EmptinessProver:
+    """Proves that schemas allow no value. One prover compiles each definition only once."""
+
+    def __init__(self) -> None:
+        self._readers = _make_readers()
+
+    @stack_safe
+    def is_unsatisfiable(self, schema: Schema) -> bool:
+        """Return true only with a proof that no value is valid."""
+        for reader in self._readers:
+            try:
+                answer = reader.solver.solve(reader.term(schema, [schema.root]))
+            except OutOfBudget:
+                return False
+            if answer.unknown_reason:
+                # A solver that has given up allows later questions fewer steps.
+                self._readers = _make_readers()
+            if not answer.is_empty:
+                return False
+        return True
+
+
+def _make_readers() -> list[_Reader]:
+    """Validators disagree on `dependencies`, so a proof must hold with and without it."""
+    pool = Pool()
+    return [_Reader(pool, CompileOptions(legacy_dependencies=one)) for one in (True, False)]
+
+
 def is_unsatisfiable(schema: Schema) -> bool:
     """Return true only with a proof that no value is valid."""
-    try:
-        # Validators disagree on `dependencies`, so the proof must hold with and without it.
-        for is_enforced in (True, False):
-            reader = _Reader(Pool(), CompileOptions(legacy_dependencies=is_enforced))
-            if not reader.solver.solve(reader.term(schema, [schema.root])).is_empty:
-                return False
-    except OutOfBudget:
-        return False
-    return True
+    return EmptinessProver().is_unsatisfiable(schema)
