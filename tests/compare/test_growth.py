@@ -9,6 +9,7 @@ from stipula.compare.walk import objects, route_finder
 from stipula.compare.walk.branches import UnionBranch
 from stipula.compare.walk.walker import Walker
 from stipula.schema.budget import Budget
+from stipula.schema.logic.summaries import Summaries
 from tests.compare.apis import api, component, takes
 from tests.compare.building import INTEGER, NULL, STRING, record, ref, variant
 
@@ -61,3 +62,16 @@ def test_an_edit_among_cross_linked_schemas_is_not_searched_for_from_each_operat
     [finding] = stipula.diff(cross_linked(300, INTEGER), cross_linked(300, STRING)).findings
     assert (finding.subject, finding.verdict, len(finding.affects)) == ("S0", "breaking", 29)
     assert len(visits) < 10 * 300
+
+
+def test_one_untagged_variant_does_not_set_all_others_against_each_other(monkeypatch):
+    real, pairs = Summaries.are_apart, []
+    monkeypatch.setattr(Summaries, "are_apart", lambda *both: pairs.append(1) or real(*both))
+
+    def union(*others):
+        return {"oneOf": [*(variant(f"k{n}") for n in range(100)), *others]}
+
+    untagged = {"type": "object", "required": ["id"]}
+    report = stipula.diff(union(NULL), union(NULL, untagged), direction="input", strict=True)
+    assert report.verdict == "breaking"  # a tagged value with an id now fits two variants
+    assert len(pairs) < 1000

@@ -61,8 +61,7 @@ def json_changes(old: JsonValue, new: JsonValue, *, into_arrays: bool = False) -
     if same_json(old, new):
         return []
     found = DeepDiff(
-        old,
-        new,
+        *_drop_same_members(old, new),
         view="tree",
         custom_operators=[_JsonRules(into_arrays)],
         ignore_private_variables=False,  # a key may well start with two underscores
@@ -77,6 +76,20 @@ def json_changes(old: JsonValue, new: JsonValue, *, into_arrays: bool = False) -
     for level in found.get("values_changed", ()):
         changes.append(JsonChange("changed", _path_of(level), level.t1, level.t2))
     return sorted(changes, key=lambda change: change.path)
+
+
+def _drop_same_members(old: JsonValue, new: JsonValue) -> tuple[JsonValue, JsonValue]:
+    """Leave out what two objects share. DeepDiff copies its whole path for each member it meets."""
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return old, new
+    old_rest = dict(old)
+    new_rest = dict(new)
+    for name in old.keys() & new.keys():
+        if same_json(old[name], new[name]):
+            del old_rest[name], new_rest[name]
+        else:
+            old_rest[name], new_rest[name] = _drop_same_members(old[name], new[name])
+    return old_rest, new_rest
 
 
 def _path_of(level: DiffLevel) -> tuple[Any, ...]:

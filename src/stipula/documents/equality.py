@@ -13,8 +13,10 @@ def same_json(left: object, right: object) -> bool:
     """Compare two JSON values. `1` is `1.0`, but unlike in Python `true` is not `1`."""
     if left != right:
         return False
+    if type(left) is str:
+        return True
     with suppress(ValueError):  # a subclass of a JSON type has no spelling
-        if type(left) is str or spelling(left) == spelling(right):
+        if spelling(left) == spelling(right):
             return True
     return _have_same_booleans(left, right)
 

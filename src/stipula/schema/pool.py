@@ -61,6 +61,7 @@ class Pool:
         self._by_reference: dict[str, Definition] = {}
         self._groups: dict[Hashable, _ByName] = {}
         self._uses: dict[bytes, list[str]] = {}
+        self._read_definitions: dict[tuple[str, int], _Unpooled] = {}
         self._tables: dict[int, _Table] = {}
 
     def add(self, schema: Schema) -> Definition:
@@ -88,12 +89,19 @@ class Pool:
         unpooled: dict[str, _Unpooled] = {}
 
         def read_uses(name: str) -> list[str]:
-            unpooled[name] = self._read(name, table.nodes[name])
+            unpooled[name] = self._read_definition(name, table.nodes[name])
             return [used for used in unpooled[name].uses if used not in table.pooled]
 
         for group in strongly_connected(starts, read_uses):
             members = [unpooled[name] for name in group]
             table.pooled.update(self._intern(members, table.pooled))
+
+    def _read_definition(self, name: str, node: SchemaNode) -> _Unpooled:
+        """Tools share the nodes of their definitions, and so do the views of one contract."""
+        key = (name, id(node))
+        if key not in self._read_definitions:
+            self._read_definitions[key] = self._read(name, node)
+        return self._read_definitions[key]
 
     def _read(self, name: str | None, node: SchemaNode) -> _Unpooled:
         text = spelling(node)

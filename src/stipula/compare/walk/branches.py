@@ -175,6 +175,7 @@ class UnionBranch:
     def find_conditional_parts(self, skipped: Collection[str] = ()) -> list[Subschema]:
         """Return the parts, then all that applies to the same value under some condition."""
         parts = list(self.parts)
+        seen = set(parts)
         for part in parts:
             if IN_PLACE_KEYWORDS.isdisjoint(part.keywords):
                 continue
@@ -184,7 +185,7 @@ class UnionBranch:
                 if name in IN_PLACE_KEYWORDS and is_open:
                     applied[name] = value
             inner = [part.child(*keys) for keys, _ in subschemas(applied)]
-            parts += self.flattener.flatten(inner, parts)[len(parts) :]
+            parts += self.flattener.list_unseen(inner, seen)
         return parts
 
 
@@ -278,21 +279,27 @@ class Flattener:
         return self.schemas_at([self._root_of(definition)], SchemaPath(None))
 
     def flatten(
-        self, roots: Iterable[Subschema], known: Iterable[Subschema] = ()
+        self, roots: Iterable[Subschema], known: Sequence[Subschema] = ()
     ) -> tuple[Subschema, ...]:
         """Return `known`, then `roots` with all that `$ref` and `allOf` add, outermost first."""
-        parts = dict.fromkeys(known)
+        return (*known, *self.list_unseen(roots, set(known)))
+
+    def list_unseen(self, roots: Iterable[Subschema], seen: set[Subschema]) -> list[Subschema]:
+        """List those of the flattened `roots` that are not in `seen`, and add them to it."""
+        parts = []
         pending = list(roots)
         for part in pending:
-            if isinstance(part.node, bool) or part in parts:
+            if isinstance(part.node, bool) or part in seen:
                 continue
-            parts[part] = None
+            seen.add(part)
+            parts.append(part)
             if "$ref" in part.keywords:
                 target = self.compiler.pool.target(part.keywords["$ref"])
                 pending.append(self._root_of(target))
-            for index in range(len(part.keywords.get("allOf", ()))):
-                pending.append(part.child("allOf", index))
-        return tuple(parts)
+            if "allOf" in part.keywords:
+                for index in range(len(part.keywords["allOf"])):
+                    pending.append(part.child("allOf", index))
+        return parts
 
     def _root_of(self, definition: Definition) -> Subschema:
         if definition not in self._roots:

@@ -1,7 +1,7 @@
 """Whether a term is true of a value."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.schema.budget import Budget, OutOfBudget
@@ -15,7 +15,25 @@ TOO_LARGE = "the value that might show a difference is too large"
 
 _LARGEST = 2**21 + 1000
 _WEIGHT_OF_A_PART = 16  # in characters: each item or property costs the slower validator a call
+_FEW_PARTS = 4
 _PLAIN_ATOMS = frozenset({Op.LIMIT, Op.MULTIPLE, Op.PATTERN, Op.FORMAT, Op.UNIQUE})
+
+
+class _MemberCheck(NamedTuple):
+    """A part of a term that decides it, if an object has `name` with a value that fails `term`."""
+
+    name: str
+    term: Term
+    part: Term
+
+
+class _Checklist(NamedTuple):
+    """The parts of a conjunction or a disjunction, sorted by how they look at an object."""
+
+    required: dict[str, Term]
+    """The parts that decide it if an object lacks their name."""
+    members: list[_MemberCheck]
+    others: list[Term]
 
 
 class Evaluator:
@@ -28,6 +46,7 @@ class Evaluator:
         self._budget = budget
         self._answers: dict[tuple[int, int], bool] = {}
         self._deciders: dict[Term, Term] = {}  # most often a tag, which will decide again
+        self._checklists: dict[Term, _Checklist] = {}
         self._sizes: dict[int, int] = {}
         self._kept: dict[int, JsonValue] = {}  # so that no other value takes over an id
 
@@ -110,11 +129,33 @@ class Evaluator:
         last_decider = self._deciders.get(term)
         if last_decider and holds(last_decider, value) is answer:
             return True
-        for part in term.parts:
-            if part is not last_decider and holds(part, value) is answer:
-                self._deciders[term] = part
-                return True
-        return False
+        if type(value) is dict and len(term.parts) > _FEW_PARTS:
+            decider = self._find_decider_for_object(answer, term, value)
+        else:
+            decider = self._find_decider(answer, term.parts, value)
+        if decider is None:
+            return False
+        self._deciders[term] = decider
+        return True
+
+    def _find_decider(self, answer: bool, parts: Iterable[Term], value: JsonValue) -> Term | None:
+        for part in parts:
+            if self.holds(part, value) is answer:
+                return part
+        return None
+
+    def _find_decider_for_object(self, answer: bool, term: Term, value: JsonObject) -> Term | None:
+        """Most parts are about one name each, and need no call where that name is absent."""
+        if term not in self._checklists:
+            self._checklists[term] = _write_checklist(term)
+        required, members, others = self._checklists[term]
+        for name in required:
+            if name not in value:
+                return required[name]
+        for name, member_term, part in members:
+            if name in value and not self.holds(member_term, value[name]):
+                return part
+        return self._find_decider(answer, others, value)
 
     def _each_member_holds(self, term: Term, value: JsonObject) -> bool:
         names, member_term = term.parts
@@ -142,3 +183,22 @@ class Evaluator:
     @stack_safe
     def _weigh(self, parts: Iterable[JsonValue]) -> int:
         return sum([self._size(part) + _WEIGHT_OF_A_PART for part in parts])
+
+
+def _write_checklist(term: Term) -> _Checklist:
+    """An atom that is false decides a conjunction, and also a disjunction that negates it."""
+    checklist = _Checklist({}, [], [])
+    for part in term.parts:
+        is_negated = part.op is Op.NOT
+        atom = part
+        if is_negated:
+            atom = part.parts[0]
+        if is_negated != (term.op is Op.ANY):
+            checklist.others.append(part)
+        elif atom.op is Op.REQUIRED:
+            checklist.required[atom.data] = part
+        elif atom.op is Op.PROPERTY:
+            checklist.members.append(_MemberCheck(atom.data, atom.parts[0], part))
+        else:
+            checklist.others.append(part)
+    return checklist

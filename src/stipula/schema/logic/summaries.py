@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
-from itertools import combinations
 from typing import NamedTuple
 
 from stipula.documents.json_types import JsonValue
@@ -55,11 +54,22 @@ class Summaries:
 
     def overlapping(self, terms: Sequence[Term]) -> Iterator[tuple[Term, Term]]:
         """Yield the pairs of terms that one value might satisfy."""
-        if _have_own_labels([self.of(term) for term in terms]):
+        if len(terms) < 2:
             return
-        for one, other in combinations(terms, 2):
-            if not self.are_apart(one, other):
-                yield one, other
+        summaries = [self.of(term) for term in terms]
+        # The usual large unions are of constants or of tagged objects, and need no pair tried.
+        if _are_disjoint([summary.values for summary in summaries]):
+            return
+        labelled = _find_labelled(summaries)
+        positions = range(len(terms))
+        unlabelled = [position for position in positions if position not in labelled]
+        for position, one in enumerate(terms):
+            rivals: Sequence[int] = positions
+            if position in labelled:
+                rivals = unlabelled
+            for rival in rivals:
+                if rival > position and not self.are_apart(one, terms[rival]):
+                    yield one, terms[rival]
 
     @stack_safe
     def _summarise(self, term: Term) -> TermSummary:
@@ -92,17 +102,18 @@ class Summaries:
         return union
 
 
-def _have_own_labels(summaries: list[TermSummary]) -> bool:
-    """Recognise the usual large unions, of constants or tagged objects, without trying pairs."""
-    if _are_disjoint([summary.values for summary in summaries]):
-        return True
-    if any(summary.kinds != OBJECT for summary in summaries):
-        return False
-    required_by_all = frozenset.intersection(*(summary.required for summary in summaries))
-    for name in required_by_all:
-        if _are_disjoint([summary.tags.get(name) for summary in summaries]):
-            return True
-    return False
+def _find_labelled(summaries: list[TermSummary]) -> set[int]:
+    """Find the positions of as many objects as possible that one required tag tells apart."""
+    labels: dict[str, set[Hashable]] = defaultdict(set)
+    bearers: dict[str, set[int]] = defaultdict(set)
+    for position, summary in enumerate(summaries):
+        if summary.kinds != OBJECT:
+            continue
+        for name, values in summary.tags.items():
+            if name in summary.required and labels[name].isdisjoint(values):
+                labels[name].update(values)
+                bearers[name].add(position)
+    return max(bearers.values(), key=len, default=set())
 
 
 def _are_disjoint(tables: list[Values | None]) -> bool:
