@@ -44,6 +44,7 @@ def releases_on(page):
     return [" ".join(heading) for heading in headings]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "source",
     [
@@ -91,6 +92,25 @@ def test_operations_are_labelled_by_a_few_words():
     files = site_of({"openapi": "3.1.0", "paths": paths})
     assert re.findall('"label":"(.*?)"', files["contents.js"]) == ["Fetch one thing", "/b"]
     assert f"<p>{long.strip()}" in files["api/GET-b.html"]
+
+
+def test_a_shared_response_brings_its_deep_fields_to_each_page(tmp_path):
+    levels = {
+        f"L{n}": {"properties": {"next": {"$ref": f"levels.json#/L{n + 1}"}}} for n in range(20)
+    }
+    (tmp_path / "levels.json").write_text(json.dumps(levels | {"L20": {"required": ["last"]}}))
+    content = {"application/json": {"schema": {"$ref": "levels.json#/L0"}}}
+    operation = {"get": {"responses": {"200": {"$ref": "#/components/responses/Deep"}}}}
+    document = {
+        "openapi": "3.1.0",
+        "paths": {"/a": operation, "/b": operation},
+        "components": {"responses": {"Deep": {"description": "Deep.", "content": content}}},
+    }
+    (tmp_path / "api.json").write_text(json.dumps(document))
+    files = site_of(tmp_path / "api.json")
+    assert_links_lead_somewhere(files)
+    for page in ("GET-a", "GET-b"):
+        assert '<code class="name">last</code>' in files[f"api/{page}.html"]
 
 
 def test_a_reference_into_a_component_is_shown_in_place():
@@ -165,6 +185,7 @@ def test_a_prompts_arguments_are_fields():
     assert "who string requiredA name." in Page(page).text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "source",
     [

@@ -64,3 +64,13 @@ def test_a_plain_line_reads_as_the_parser_reads_it(rest):
     ours = Page(str(render_prose(f"a{rest}")))
     parsed = Page(MarkdownIt().render(f"a{rest}"))
     assert (ours.tags, ours.text.strip()) == (parsed.tags, parsed.text.strip())
+
+
+LINES = ["", "", "a", "*a", "a*", "- a", "1. a", "> a", "    a", "  a", "```", "[a]", "a  "]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from([*LINES, "[a]: https://a.test"]), max_size=8))
+def test_paragraphs_read_as_the_parser_reads_them_together(lines):
+    text = "\n".join(["a", "b", *lines, "z"])
+    assert render_prose(text) == MarkdownIt().render(text)

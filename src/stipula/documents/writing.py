@@ -60,9 +60,12 @@ def replace_files(texts: Mapping[Path, str]) -> None:
     """
     staged = {path: path.with_name(f".{path.name}{STAGING_SUFFIX}") for path in texts}
     started: list[Path] = []
+    folders: set[Path] = set()
     try:
         for path, text in texts.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
+            if path.parent not in folders:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                folders.add(path.parent)
             started.append(staged[path])
             _write_new(staged[path], text)
         # The disk takes many flushes at once in about the time of one.
@@ -74,6 +77,7 @@ def replace_files(texts: Mapping[Path, str]) -> None:
                     shutil.copymode(path, staged[path])
         for path in texts:
             staged[path].replace(path)
+        started.clear()
     except OSError as error:
         reason = f"cannot be written: {error.strerror}"
         raise InputError(Location(DISK.name(path)), reason) from error

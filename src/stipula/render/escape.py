@@ -26,6 +26,8 @@ def _spell_out(match: re.Match[str]) -> str:
 
 def visible(text: str) -> str:
     """Spell out every control or invisible character but tab and line feed."""
+    if text.isascii() and text.replace("\n", "").isprintable():
+        return text  # as nearly all text is, and this test is faster than the search
     return _HIDDEN.sub(_spell_out, text.replace("\r\n", "\n"))
 
 

@@ -1,8 +1,8 @@
 """Writes the nested lists of fields. A large contract has many, so each row is written once."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from markupsafe import Markup, escape
@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 from stipula.contract.http import Parameter
 from stipula.render.escape import visible
 from stipula.render.site.facts import Fact
-from stipula.render.site.fields import Field, Shape, ShapeReader
+from stipula.render.site.fields import Field, Fields, Shape, ShapeReader
 from stipula.render.site.operations import read_parameter
 from stipula.render.site.outlines import Branch, Outline
 from stipula.render.site.prose import render_prose
@@ -47,10 +47,13 @@ class FieldWriter:
     def __init__(self, pages: Mapping[str, str], *, keeps_lines: bool) -> None:
         self._pages = pages
         self._keeps_lines = keeps_lines
+        self._items: dict[int, list[str]] = {}
         self._write_row = cache(self._write_row_anew)
         self._write_details = cache(self._write_details_anew)
         self.write_type = cache(self._write_type_anew)
         self.write_fields = cache(self._write_fields_anew)
+        self.shared: dict[Hashable, tuple[str, dict[str, Appended]]] = {}
+        """Each piece that several pages have, with the definitions that must follow it."""
 
     def write_parameters(self, parameters: Sequence[Field], scope: str) -> FieldList:
         rows = []
@@ -73,30 +76,37 @@ class FieldWriter:
         """`scope` starts the anchors of the definitions that the page must add."""
         outline = Outline(shape)
         is_small = outline.size <= _FEW_FIELDS
-        html = self._write_branch(outline.root, scope, is_small)
+        pieces: list[str] = []
+        self._write_branch(outline.root, scope, is_small, pieces)
         left_out = {name: one for name, one in outline.left_out.items() if not self._page_of(name)}
-        return FieldList(Markup(html), left_out, is_small)
+        return FieldList(Markup("".join(pieces)), left_out, is_small)
 
     @stack_safe
-    def _write_branch(self, branch: Branch, scope: str, is_small: bool) -> str:
+    def _write_branch(self, branch: Branch, scope: str, is_small: bool, pieces: list[str]) -> None:
+        """Add to `pieces`, so that no text is copied once for each level above it."""
         if not branch.fields:
-            return ""
-        pieces = ['<ul class="fields">']
-        for index, field in enumerate(branch.fields):
-            pieces += ["<li>", self._write_row(field)]
-            inner = branch.branches.get(index)
-            if inner and inner.fields:
-                is_open = is_small or len(branch.fields) <= 2 or field.role == "condition"
-                pieces += [
-                    _open_fold(inner, is_open),
-                    self._write_branch(inner, scope, is_small),
-                    "</details>",
-                ]
-            if inner:
-                pieces.append(self._write_rest(inner, scope))
-            pieces.append("</li>\n")
+            return
+        items = self._write_items(branch.fields)
+        pieces.append('<ul class="fields">')
+        written = 0
+        for index, inner in branch.branches.items():
+            pieces += items[written : index + 1]
+            written = index + 1
+            if inner.fields:
+                is_condition = branch.fields[index].role == "condition"
+                is_open = is_small or len(branch.fields) <= 2 or is_condition
+                pieces.append(_open_fold(inner.fields, is_open))
+                self._write_branch(inner, scope, is_small, pieces)
+                pieces.append("</details>")
+            pieces.append(self._write_rest(inner, scope))
+        pieces += items[written:]
         pieces.append("</ul>")
-        return "".join(pieces)
+
+    def _write_items(self, fields: Fields) -> list[str]:
+        """Leave each item open for its nested fields. HTML closes it at the next one."""
+        if id(fields) not in self._items:
+            self._items[id(fields)] = [f"\n<li>{self._write_row(field)}" for field in fields]
+        return self._items[id(fields)]
 
     def _write_rest(self, branch: Branch, scope: str) -> str:
         """Say where the fields are that a branch does not show."""
@@ -164,6 +174,17 @@ class PageFields:
     def of_rows(self, fields: Sequence[Field], scope: str) -> Markup:
         return self._note(self._writer.write_parameters(fields, scope), scope)
 
+    def share(self, key: Hashable, caller: Callable[[], str]) -> str:
+        """Write the body of a template's `call` block once for all pages that give this key."""
+        if key not in self._writer.shared:
+            others = self._appendix
+            self._appendix = {}
+            self._writer.shared[key] = (caller(), self._appendix)
+            self._appendix = others
+        html, appended = self._writer.shared[key]
+        self._appendix |= appended
+        return html
+
     def list_appendix(self) -> Iterator[Appended]:
         """List the definitions that were left out, and those which writing these leaves out."""
         listed: set[str] = set()
@@ -183,8 +204,8 @@ def _anchor_of(definition: str, scope: str) -> str:
     return f"{scope}-{slug_of(definition)}"
 
 
-def _open_fold(branch: Branch, is_open: bool) -> str:
-    count = sum(field.role == "property" for field in branch.fields)
+def _open_fold(fields: Fields, is_open: bool) -> str:
+    count = fields.property_count
     label = plural(count, "field")
     if not count:
         label = "Details"
@@ -218,6 +239,7 @@ def _write_facts(facts: Sequence[Fact]) -> str:
     return f'<div class="facts">{" ".join(spans)}</div>'
 
 
+@lru_cache(maxsize=32768)
 def _text(text: str) -> str:
     """Every text of a contract passes through here or through `render_prose`."""
     return str(escape(visible(text)))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from stipula.documents.equality import spelling
 from stipula.documents.json_types import JsonArray, JsonObject, JsonValue
 from stipula.render.site.facts import (
     HOLDS_FIELDS,
@@ -43,7 +44,20 @@ class Field(NamedTuple):
     """These too are a parameter's own."""
 
 
-Fields = tuple[Field, ...]
+class Fields(tuple[Field, ...]):
+    """The fields of one object, which many pages may show."""
+
+    @cached_property
+    def property_count(self) -> int:
+        return sum(field.role == "property" for field in self)
+
+    @cached_property
+    def nested(self) -> dict[int, "Shape"]:
+        """The shape of each field that has fields of its own, by its index."""
+        return {index: field.shape for index, field in enumerate(self) if field.shape.fields}
+
+
+NO_FIELDS = Fields()
 
 
 class Shape:
@@ -68,7 +82,7 @@ class Shape:
     def title(self) -> str:
         return _find_text(self._parts, "title")
 
-    @property
+    @cached_property
     def descriptions(self) -> list[str]:
         """Its own description comes first, and then that of the definition which it refers to."""
         referred = [part for part in self._parts if part not in self._inline_parts]
@@ -98,8 +112,7 @@ class Shape:
     @cached_property
     def definitions(self) -> dict[str, "Shape"]:
         """The shape of each of its references."""
-        nodes = self._schema.definitions
-        return {name: self._reader.read_node(self._schema, nodes[name]) for name in self.references}
+        return {name: self._reader.read_definition(self._schema, name) for name in self.references}
 
     @property
     def has_details(self) -> bool:
@@ -113,17 +126,24 @@ class ShapeReader:
     """Reads the schemas of one contract. Those that read the same get one and the same shape."""
 
     def __init__(self) -> None:
-        self._shapes: dict[tuple[int, str], Shape] = {}
+        self._shapes: dict[tuple[int, bytes], Shape] = {}
+        self._definitions: dict[tuple[int, str], Shape] = {}
         self._fields: dict[tuple[int, ...], Fields] = {}
 
     def read(self, schema: Schema) -> Shape:
         return self.read_node(schema, schema.root)
 
+    def read_definition(self, schema: Schema, name: str) -> Shape:
+        key = (id(schema.definitions), name)
+        if key not in self._definitions:
+            self._definitions[key] = self.read_node(schema, schema.definitions[name])
+        return self._definitions[key]
+
     def read_node(self, schema: Schema, node: JsonValue) -> Shape:
-        text = repr(node)
+        text = spelling(node)
         # A reference means something else in each table of definitions.
         table = 0
-        if "'$ref'" in text:
+        if b"$ref" in text:
             table = id(schema.definitions)
         shape = self._shapes.get((table, text))
         if shape is None:
@@ -132,10 +152,10 @@ class ShapeReader:
         return shape
 
     def read_fields(self, schema: Schema, parts: Sequence[JsonObject]) -> Fields:
-        """Give the very same tuple for the same parts, by which a recursion can be seen."""
+        """Give the very same list for the same parts, by which a recursion can be seen."""
         holders = [part for part in parts if _holds_fields(part)]
         if not holders:
-            return ()
+            return NO_FIELDS
         key = (id(schema.definitions), *map(id, holders))
         if key not in self._fields:
             fields = list(self._read_properties(schema, holders))
@@ -143,7 +163,7 @@ class ShapeReader:
                 fields += self._read_unnamed_parts(schema, holder)
                 fields += self._read_options(schema, holder)
                 fields += self._read_conditions(schema, holder)
-            self._fields[key] = tuple(fields)
+            self._fields[key] = Fields(fields)
         return self._fields[key]
 
     def _read_properties(self, schema: Schema, parts: Sequence[JsonObject]) -> Iterator[Field]:

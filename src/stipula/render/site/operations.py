@@ -1,9 +1,9 @@
 """Arranges the parameters, bodies and servers of an HTTP operation for its page."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
-from stipula.contract.http import Content, Operation, Parameter
+from stipula.contract.http import Content, Operation, Parameter, Response
 from stipula.render.introduction import Written
 from stipula.render.site.facts import Fact
 from stipula.render.site.fields import Field, ShapeReader
@@ -73,6 +73,13 @@ def group_by_schema(contents: Iterable[Content]) -> list[list[Content]]:
         else:
             groups.append([content])
     return groups
+
+
+def identify_response(response: Response) -> Hashable:
+    """Give a key that is equal for all uses of one response below `components`."""
+    parts: list[Content | Parameter] = [*response.content.values(), *response.headers.values()]
+    sides = tuple((part.side.name, part.side.direction) for part in parts)
+    return (response.place, response.status, response.description, sides)
 
 
 def list_servers(operation: Operation, document: Written) -> list[ServerView]:

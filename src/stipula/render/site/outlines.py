@@ -3,14 +3,14 @@
 from collections import deque
 from dataclasses import dataclass, field
 
-from stipula.render.site.fields import Fields, Shape
+from stipula.render.site.fields import NO_FIELDS, Fields, Shape
 
 # Fields that are written inline are always shown. These bound those behind references.
 _MOST_REFERRED_FIELDS = 150
 _DEEPEST_REFERENCE = 12
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Branch:
     """The fields that are shown below one value."""
 
@@ -19,7 +19,7 @@ class Branch:
     depth: int = 0
     is_referred: bool = False
     """Whether a reference was followed on the way to these fields."""
-    fields: Fields = ()
+    fields: Fields = NO_FIELDS
     branches: dict[int, "Branch"] = field(default_factory=dict)
     """The branch of each field that has fields of its own, by its index."""
     repeats: bool = False
@@ -53,11 +53,10 @@ class Outline:
         self.size += len(branch.fields)
         if branch.is_referred:
             self._referred_size += len(branch.fields)
-        for index, member in enumerate(branch.fields):
-            if member.shape.fields:
-                inner = Branch(member.shape, branch, branch.depth + 1, branch.is_referred)
-                branch.branches[index] = inner
-                self._pending.append(inner)
+        for index, shape in branch.fields.nested.items():
+            inner = Branch(shape, branch, branch.depth + 1, branch.is_referred)
+            branch.branches[index] = inner
+            self._pending.append(inner)
 
     def _choose_fields(self, branch: Branch) -> None:
         shape = branch.shape

@@ -24,6 +24,7 @@ _FILTERS = {
     "anchor_of_tag": navigation.anchor_of_tag,
     "group_by_schema": operations.group_by_schema,
     "group_parameters": operations.group_parameters,
+    "identify_response": operations.identify_response,
     "indent_json": indent_json,
     "list_servers": operations.list_servers,
     "markdown": prose.render_prose,

@@ -19,6 +19,9 @@ _SAFE_ADDRESS = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _PLAIN_LINE = re.compile(r"[^\W\d_](?:[^\n\\`*_\[<&~]|(?<=[^\W_])_(?=[^\W_])|`[^\s`]+`(?!`))*")
 _CODE_SPAN = re.compile(r"`([^`]+)`")
 _ALERT = re.compile(r"^> \[!(NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]", re.MULTILINE)
+# A letter after an empty line ends every block but a fence. A link's definition holds anywhere.
+_SECTION_BREAK = re.compile(r"\n\n+(?=[A-Za-z])")
+_SPANS_SECTIONS = re.compile(r"```|~~~|\]:")
 _PAGE_HEADINGS = 2
 
 
@@ -28,14 +31,24 @@ def render_prose(text: str, *, keeps_lines: bool = False) -> Markup:
     source = visible(inspect.cleandoc(text))
     if not source.strip():
         return Markup()
+    sections = [source]
+    if not _SPANS_SECTIONS.search(source):
+        sections = _SECTION_BREAK.split(source)
+    return Markup("".join(_render_section(section, keeps_lines) for section in sections))
+
+
+@lru_cache(maxsize=32768)
+def _render_section(source: str, keeps_lines: bool) -> str:
+    """Descriptions repeat whole paragraphs, so each is rendered once."""
     if _PLAIN_LINE.fullmatch(source):
-        words = _CODE_SPAN.sub(r"<code>\1</code>", str(escape(source)))
-        return Markup(f"<p>{words}</p>")
+        words = _CODE_SPAN.sub(r"<code>\1</code>", str(escape(source.rstrip())))
+        return f"<p>{words}</p>\n"
     source = _ALERT.sub(lambda alert: f"> **{alert[1].capitalize()}:**", source)
     # A character reference, such as `&#x202e;`, can bring in another hidden character.
-    return Markup(visible(_make_parser(keeps_lines).render(source)))
+    return visible(_make_parser(keeps_lines).render(source))
 
 
+@lru_cache(maxsize=32768)
 def summarise(text: str) -> str:
     """Give the words of the first paragraph, without their markup."""
     rendered = render_prose(first_paragraph(text))

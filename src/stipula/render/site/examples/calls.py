@@ -18,6 +18,7 @@ from stipula.contract.kinds import OPERATION, TOOL
 from stipula.contract.model import Contract, Subject
 from stipula.documents.json_types import JsonObject
 from stipula.render.site.examples.values import ExampleValues
+from stipula.serialising.sequences import is_sequence
 from stipula.stack import cached_property
 
 FILE_NAME = "upload.bin"
@@ -75,8 +76,8 @@ class CallPlanner:
         self._values = values
         operations = [each for each in operations_of(contract) if each.kind is OPERATION]
         with_forms = [_keep_form(each) for each in operations if _has_form(each)]
-        api = plan_api(_spell_types(contract, with_forms), operations)
-        self._plans = {plan.operation: plan for plan in api.operations}
+        api = plan_api(_spell_types(contract, with_forms), list(map(_drop_replies, operations)))
+        self._plans = {plan.operation.name: plan for plan in api.operations}
         self._credentials = {plan.scheme.name: plan for plan in api.credentials}
 
     @cached_property
@@ -89,7 +90,7 @@ class CallPlanner:
 
     def plan(self, operation: Operation) -> OperationCall | None:
         """Send only what is required. Raises `NoValueError` if no valid value is found."""
-        plan = self._plans.get(operation)
+        plan = self._plans.get(operation.name)
         if plan is None:
             return None
         values = {}
@@ -147,6 +148,15 @@ def _find_server(plan: OperationPlan) -> Server:
             return Server("", is_absolute=False)
         path = find_server(route, _ANY_ORIGIN, {}).removeprefix(_ANY_ORIGIN)
         return Server(path, is_absolute=False)
+
+
+def _drop_replies(operation: Operation) -> Operation:
+    """Replies are most of the planning, and a call only depends on whether they stream."""
+    for response in operation.responses.values():
+        for content in response.content.values():
+            if content.syntax == "sequence" or is_sequence(content.media_type):
+                return operation
+    return replace(operation, responses={})
 
 
 def _has_form(operation: Operation) -> bool:
