@@ -67,6 +67,25 @@ def test_edits_change_only_what_is_sent(user):
     user.send("PATCH", suite, {"testCaseIds": ids * 2}, 400)
 
 
+def test_no_record_takes_a_blank_name_or_an_edit_that_missed_another(user):
+    server = user.add_server()
+    first, second = (user.add_case(server, "echo") for _ in "12")
+    suite = user.add_suite(first, second)
+    for path in (user.workspace, server, f"test-cases/{first['id']}", suite):
+        seen = {"ifUpdatedAt": user.get(path)["updatedAt"]}
+        assert user.send("PATCH", path, {"name": " \t"}, 400)["errors"][0]["field"] == "name"
+        user.send("PATCH", path, {"name": "First"}, params=seen)
+        assert cause(user.send("PATCH", path, {"name": "Second"}, 409, params=seen)) == "stale"
+    seen = {"ifUpdatedAt": user.get(suite)["updatedAt"]}
+    user.post("test-case-deletions", {"testCaseIds": [second["id"]]})
+    user.send("PATCH", suite, {"name": "Second"}, 409, params=seen)
+    user.post("/runner/workspaces", {"name": " "}, status=400)
+    user.post("suites", {"name": " ", "testCaseIds": [first["id"]]}, status=400)
+    user.add_case(server, "echo", 400, name=" ")
+    user.add_case(server, "echo", 400, newSuiteName=" ")
+    assert len(user.get("test-cases")["testCases"]) == 1
+
+
 def test_pages_skip_and_repeat_nothing_while_rows_come_and_go(user):
     one, other = user.add_server(), user.add_server()
     cases = [user.add_case(one, "echo") for _ in range(5)]

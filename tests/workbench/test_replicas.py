@@ -7,7 +7,7 @@ from itertools import islice
 import pytest
 
 from tests.processes.liveness import wait_until_gone
-from tests.workbench.running import User, as_process, eventually, in_thread, key
+from tests.workbench.running import CONSENT, User, as_process, eventually, in_thread, key
 
 
 @pytest.fixture
@@ -38,6 +38,26 @@ def test_replicas_share_everything_and_each_call_runs_once(replica, logging_serv
         there.post(f"{server}/disconnect")
         assert all(map(wait_until_gone, calls.pids()))
         here.start(server, "echo", 409)
+
+
+def test_a_run_is_cancelled_and_purged_from_another_replica(replica, logging_server, calls):
+    with replica() as one, replica() as other:
+        here = User(one)
+        there, server = User(other, same_as=here), here.add_server(logging_server)
+        cases = [
+            here.add_case(server, tool, arguments={"seconds": 600})
+            for tool in ("echo", "sleep", "write")
+        ]
+        request = {"idempotencyKey": key(), "confirmation": CONSENT}
+        run = here.post(f"{here.add_suite(*cases)}/run", request)["run"]
+        path = f"evaluation-runs/{run['id']}"
+        calls.wait_for("sleep")
+        everything = {"olderThanDays": 0, "includeRuns": True}
+        assert there.post("purge", everything) == {"calls": 1, "runs": 0}
+        there.post(f"{path}/cancel")
+        eventually(lambda: there.get(path)["status"] == "cancelled")
+        assert (calls.tools(), calls.survivors()) == (["echo", "sleep"], [])
+        assert there.post("purge", everything) == {"calls": 1, "runs": 1}
 
 
 def test_after_a_kill_nothing_is_lost_and_nothing_runs_again(

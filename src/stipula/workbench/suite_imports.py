@@ -98,8 +98,17 @@ class SuiteImport:
         self._policy = policy
         self._workspace = workspace
         self._suite = suite
-        first_id = next(_list_ids_like(suite.snapshot.id))
-        self._namesake = storage.find(SUITES, parent=workspace.number, id=first_id)
+        self._namesake = self._find_namesake()
+
+    def _find_namesake(self) -> Stored[TestSuite] | None:
+        """Many files are named suite.yaml, so of those with this id, prefer one of this name."""
+        wanted = self._suite.snapshot
+        ids = {_make_usable(wanted.id)}
+        for suite in self._storage.select(SUITES, parent=self._workspace.number):
+            if suite.value.name == wanted.name and _comes_from(suite.row.id, ids):
+                return suite
+        first_id = next(_list_ids_like(wanted.id))
+        return self._storage.find(SUITES, parent=self._workspace.number, id=first_id)
 
     def preview(self, folder: Path | None) -> SuiteFilePreview:
         """Say what the import would meet. `folder` is where the file was found, if it was."""
@@ -137,13 +146,8 @@ class SuiteImport:
     def _list_leaving(self, suite: Stored[TestSuite]) -> list[str]:
         """Name the suite's test cases that are neither in the file nor copies of one there."""
         in_file = {_make_usable(case.id) for case in self._suite.test_cases}
-        names = []
-        for case in gather_suite(self._storage, suite).test_cases:
-            stem, _, number = case.id.rpartition("-")
-            is_copy = number.isdigit() and stem in in_file
-            if case.id not in in_file and not is_copy:
-                names.append(case.name)
-        return names
+        cases = gather_suite(self._storage, suite).test_cases
+        return [case.name for case in cases if not _comes_from(case.id, in_file)]
 
     def carry_out(self, folder: Path, *, replace: bool) -> TestSuite:
         """Write the records. The file's paths start from `folder`. For use inside a write."""
@@ -175,6 +179,8 @@ class SuiteImport:
 
         fields = self._add_bookkeeping(content_of(self._suite.snapshot))
         fields["testCaseIds"] = case_ids
+        if old_suite:
+            fields["id"] = old_suite[0]
         allowed = {server_ids[name]: tools for name, tools in self._suite.allow_effects.items()}
         suite = TestSuite.model_validate(fields)
         return self._add(SUITES, suite, old_suite, (), allow_effects=json.dumps(allowed)).value
@@ -205,12 +211,12 @@ class SuiteImport:
         **columns: str,
     ) -> Stored[Editable]:
         """Store one record under the first id that will do. `taken` are the ids of the file."""
-        is_copy = False
+        is_name_taken = False
         for its_id in _list_ids_like(wanted.id):
             if its_id != wanted.id and its_id in taken:
                 continue
             name = wanted.name
-            if is_copy:  # Two of one name could not be told apart.
+            if is_name_taken:  # Two of one name could not be told apart.
                 name = f"{name} ({its_id.rpartition('-')[2]})"
             value = wanted.model_copy(update={"id": its_id, "name": name})
             there = self._storage.find(table, parent=self._workspace.number, id=its_id)
@@ -221,7 +227,7 @@ class SuiteImport:
                 return there
             if its_id in replaceable:
                 return self._replace(there, value, columns)
-            is_copy = True
+            is_name_taken = is_name_taken or there.value.name == wanted.name
         raise AssertionError("ids never run out")
 
     def _replace(self, there: Stored[Any], value: Any, columns: dict[str, str]) -> Stored[Any]:
@@ -244,6 +250,13 @@ def _make_usable(wanted: str) -> str:
         else:
             usable += "-"
     return usable
+
+
+def _comes_from(its_id: str, ids_in_file: Collection[str]) -> bool:
+    """Tell whether an id is one of the file's, or that of a copy of one."""
+    stem, _, number = its_id.rpartition("-")
+    is_copy = number.isdigit() and stem in ids_in_file
+    return is_copy or its_id in ids_in_file
 
 
 def _list_ids_like(wanted: str) -> Iterator[str]:

@@ -30,7 +30,7 @@ from tests.workbench.page.driving import (
     open_view,
     result,
 )
-from tests.workbench.running import eventually
+from tests.workbench.running import CONSENT, eventually
 
 pytestmark = pytest.mark.slow
 
@@ -354,6 +354,10 @@ def test_tasks_sampling_roots_and_completions_of_server_everything(page, user):
     call_with_consent("trigger-elicitation-request")
     button(question, "Decline").click()
     expect(result(page)).to_contain_text("declined")
+    call_with_consent("trigger-url-elicitation", url="http://127.0.0.1/pay")
+    expect(link(question, "http://127.0.0.1/pay")).to_be_visible()
+    button(question, "I opened it").click()
+    expect(result(page)).to_contain_text('"action": "accept"')
     call_with_consent("simulate-research-query", topic="tea")
     expect(result(page)).to_contain_text("Task: ")
     expect(result(page)).to_contain_text("Research Report: tea")
@@ -364,6 +368,17 @@ def test_tasks_sampling_roots_and_completions_of_server_everything(page, user):
     suggestions = page.locator("datalist").first.locator("option")
     expect(suggestions).to_have_count(1)
     expect(suggestions).to_have_attribute("value", "Engineering")
+
+    def expect_request(method):
+        return page.expect_response(lambda reply: method in (reply.request.post_data or ""))
+
+    link(page, "Resources").click()
+    link(page, "architecture.md").click()
+    expect(page.get_by_role("region", name="Contents")).to_contain_text("Architecture")
+    with expect_request("resources/subscribe"):
+        field(page, "Follow changes").check()
+    with expect_request("resources/read"):
+        user.call(server, "toggle-subscriber-updates", confirmation=CONSENT)
 
 
 def test_a_tool_that_raises_shows_its_traceback_and_its_log(page, user, tmp_path):
@@ -402,6 +417,10 @@ def test_the_first_of_many_messages_can_be_reached_and_old_calls_are_purged(page
     expect(messages).to_contain_text(["tools/call", "tools/call"])
     expect(messages).to_have_count(2)
     check_page(page)
+    with page.expect_download() as exported:
+        button(page, "Export").click()
+    events = json.loads(exported.value.path().read_text(encoding="utf-8"))
+    assert [event["kind"] for event in events] == ["request", "response"]
 
     sizes = []
     page.on("response", lambda reply: sizes.append(int(reply.headers.get("content-length", 0))))

@@ -24,6 +24,7 @@ from tests.workbench.page.driving import (
     open_view,
     run_suite,
 )
+from tests.workbench.running import eventually
 
 pytestmark = pytest.mark.slow
 
@@ -47,6 +48,20 @@ def test_a_run_tests_the_code_as_it_is_now_and_says_why_it_does_not_start(page, 
     script.write_text("import a_module_that_is_absent")
     run_suite(page, "All", "failed")
     expect(page.locator(".outcomes")).to_contain_text("No module named 'a_module_that_is_absent'")
+
+
+def test_a_server_that_cannot_run_twice_is_disconnected_for_its_run(page, user, tmp_path):
+    script = tmp_path / "server.py"
+    locking = (
+        "import fcntl\nlock = open(__file__)\nfcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)\n"
+    )
+    script.write_text(locking + Path(COMMAND[-1]).read_text(encoding="utf-8"), encoding="utf-8")
+    server = user.add_server({**FAULTY, "arguments": ["-S", str(script)]}, autoConnect=True)
+    user.add_suite(user.add_case(server, "echo"))
+    eventually(lambda: user.get(server)["connection"]["status"] == "connected")
+    run_suite(page, "All", "failed")
+    expect(page.locator(".outcomes")).to_contain_text("BlockingIOError")
+    run_suite(page, "All", "passed", "Disconnect Faulty first")
 
 
 def test_a_run_has_only_the_effects_that_were_ticked(page, user, logging_server, calls, tmp_path):
@@ -233,6 +248,16 @@ def test_a_file_imported_again_updates_its_suite_and_keeps_its_folder(
     link(page, "Compare with previous").click()
     expect_state(page, "1 regressed, 1 added and failing")
     expect(page.locator("main .notice").first).to_have_class("notice bad")
+
+
+def test_two_files_of_one_name_each_update_their_own_suite(page, user, tmp_path):
+    for name, tool in [("Shop", "echo"), ("Bank", "lax"), ("Bank", "refuse"), ("Shop", "reject")]:
+        import_file(page, write_suite(tmp_path / name, case(tool), name=name))
+        expect(page.locator("main")).to_contain_text(f"Imported {name}, with 1 test case.")
+    tools = {each["id"]: each["toolName"] for each in user.get("test-cases")["testCases"]}
+    held = [(each["name"], each["testCaseIds"]) for each in user.get("suites")["suites"]]
+    assert held == [("Shop", ["case-0"]), ("Bank", ["case-0-2"])]
+    assert tools == {"case-0": "reject", "case-0-2": "refuse"}
 
 
 def test_two_hundred_cases_are_filtered_ordered_and_deleted(page, user):

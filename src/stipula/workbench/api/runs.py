@@ -81,6 +81,8 @@ class RunMethods(ApiMethods):
         except StipulaError as error:
             detail = f"The server cannot be probed: {error}"
             raise conflict("not-connected", detail, server.row.id) from None
+        current = await self.read(self.storage.reread, server)
+        require_unchanged(current.value, server.value.updated_at, "nothing ran")
         cases = [case.model_copy(update={"server_id": server.row.id}) for case in suite.test_cases]
         snapshot = suite.snapshot.model_copy(update={"name": f"Probe of {server.value.name}"})
         return replace(suite, snapshot=snapshot, test_cases=tuple(cases))

@@ -1,11 +1,12 @@
 // Shows protocol messages as they pass, and reaches back to the first one.
-import { get, serverPath } from "../core/api.js";
-import { asText } from "../core/json.js";
+import { get, getAll, serverPath } from "../core/api.js";
+import { download } from "../core/download.js";
+import { asText, pretty } from "../core/json.js";
 import { useAction, useSettled } from "../core/loading.js";
 import { html, useLayoutEffect, useRef, useState } from "../core/preact.js";
 import { useStream } from "../core/streams.js";
 import { duration, timeOfDay } from "../core/wording.js";
-import { Field } from "../widgets/fields.js";
+import { Filter } from "../widgets/fields.js";
 import { Problem } from "../widgets/states.js";
 import { Disclosure, Json } from "../widgets/text.js";
 
@@ -107,14 +108,18 @@ function FoundMessages({ server, text }) {
 export function ServerMessages({ server }) {
   const [filter, setFilter] = useState("");
   const text = useSettled(filter);
+  const action = useAction();
+  async function exportAll() {
+    const events = await getAll(`${serverPath(server)}/messages`, "events", { text });
+    download(`${server.id}-messages.json`, pretty(events.reverse()));
+  }
   return html`<div class="server-messages">
-    <${Field}
-      label="Filter messages"
-      type="search"
-      hint="Searches all messages. Secrets are hidden."
-      value=${filter}
-      onChange=${setFilter}
-    />
+    <div class="toolbar">
+      <${Filter} label="Filter messages" value=${filter} onChange=${setFilter} />
+      <button aria-busy=${action.isBusy} onClick=${() => action.run(exportAll)}>Export</button>
+    </div>
+    <p class="hint">The filter searches all messages. Secrets are hidden.</p>
+    <${Problem} error=${action.error} />
     <${FoundMessages} key=${text} server=${server} text=${text} />
   </div>`;
 }

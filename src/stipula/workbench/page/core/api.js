@@ -60,11 +60,11 @@ export function patch(path, seen, fields) {
 }
 
 /** Reads the items under `key` on every page of a list. */
-export async function getAll(path, key) {
+export async function getAll(path, key, query) {
   const items = [];
   let cursor;
   do {
-    const page = await get(path, { limit: 1000, cursor });
+    const page = await get(path, { ...query, limit: 1000, cursor });
     items.push(...page[key]);
     cursor = page.nextCursor;
   } while (cursor);

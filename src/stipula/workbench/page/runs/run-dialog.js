@@ -23,23 +23,44 @@ export function askToRun(workspace, collection, id) {
 
 export const askToProbe = (server) => askAndFollow(ProbeDialog, { server });
 
-function Target({ server: { name, configuration } }) {
-  const folder = configuration.workingDirectory;
-  return html`<li>
-    ${name}: <code>${addressOf(configuration)}</code>${folder && html` in <code>${folder}</code>`}
-  </li>`;
+/**
+ * Gives `show(server)`, which names what a run starts or reaches, and `makeRoom()`. A run starts a
+ * process of its own, so a server that holds a lock or a port must first lose its other one.
+ */
+function useTargets() {
+  const [ending, setEnding] = useSelection();
+  function show(server) {
+    const { name, configuration, connection } = server;
+    const path = serverPath(server);
+    const folder = configuration.workingDirectory;
+    const hasProcess = !configuration.endpoint && connection.status === "connected";
+    const choose = (isOn) => setEnding([path], isOn);
+    const choice = html`<${Checkbox} value=${ending.has(path)} onChange=${choose}>
+      Disconnect ${name} first <span class="hint">if it cannot run twice at once</span>
+    <//>`;
+    return html`<li>
+      ${name}: <code>${addressOf(configuration)}</code>${folder && html` in <code>${folder}</code>`}
+      ${hasProcess && choice}
+    </li>`;
+  }
+  const makeRoom = () => Promise.all([...ending].map((path) => post(`${path}/disconnect`)));
+  return { show, makeRoom };
 }
 
 function ProbeDialog({ server, close }) {
   const idempotencyKey = useKey();
   const path = withQuery(`${serverPath(server)}/probe`, { ifUpdatedAt: server.updatedAt });
-  const submit = () => post(path, { idempotencyKey });
+  const targets = useTargets();
+  async function submit() {
+    await targets.makeRoom();
+    return post(path, { idempotencyKey });
+  }
   return html`<${Dialog} title="Probe ${server.name}" verb="Probe" submit=${submit} close=${close}>
     <p>
       This sends each tool that is marked read-only up to a few hundred valid and invalid calls,
       made from its schema. No other tool is called. It starts or reaches:
     </p>
-    <ul><${Target} server=${server} /></ul>
+    <ul>${targets.show(server)}</ul>
   <//>`;
 }
 
@@ -56,7 +77,8 @@ function RunDialog({ path, isSuite, close }) {
   const [draft, bind] = useDraft({ failFast: false, concurrency: 1 });
   const [allowed, allow] = useSelection();
   const idempotencyKey = useKey();
-  function submit() {
+  const targets = useTargets();
+  async function submit() {
     if (!plan.value) throw new Error("The run cannot start before this dialog says what it does.");
     const request = {
       idempotencyKey,
@@ -69,13 +91,14 @@ function RunDialog({ path, isSuite, close }) {
       const names = [...allowed].map(({ toolName }) => toolName);
       request.confirmation = { acknowledged: true, acknowledgement: `${names.join(", ")} may run` };
     }
+    await targets.makeRoom();
     return post(`${path}/run`, request);
   }
   function show({ servers, tools }) {
     const calls = tools.reduce((sum, tool) => sum + tool.calls, 0);
     return html`
       <p>This runs ${counted(calls, "test case")} over new connections. It starts or reaches:</p>
-      <ul>${servers.map((server) => html`<${Target} server=${server} />`)}</ul>
+      <ul>${servers.map(targets.show)}</ul>
       <${Effects} plan=${plan.value} allowed=${allowed} allow=${allow} />
     `;
   }
