@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from functools import partial
 
 from stipula.documents.json_types import JsonObject
@@ -12,6 +13,8 @@ from stipula.workbench.tables import QUESTIONS
 from stipula_models.workbench import Question, Server
 
 _SECONDS_BETWEEN_LOOKS = 0.1
+SECONDS_TO_BE_SEEN = 20.0
+"""A question that nobody reads in this time is declined, or its call would never end."""
 
 
 async def ask_user(
@@ -33,6 +36,7 @@ async def ask_user(
     look = partial(storage.find, QUESTIONS, parent=server.number, id=question.id)
     try:
         await outlast_outage(partial(storage.write, workspace, insert))
+        deadline = time.monotonic() + SECONDS_TO_BE_SEEN
         while True:
             await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
             stored = await outlast_outage(partial(storage.read, look))
@@ -41,6 +45,8 @@ async def ask_user(
             if stored.row.answer is not None:
                 answer: JsonObject | None = json.loads(stored.row.answer)
                 return answer
+            if not stored.row.is_seen and time.monotonic() > deadline:
+                return None
     finally:
         delete = partial(storage.delete, QUESTIONS, parent=server.number, id=question.id)
         background.watch(storage.write(workspace, delete))

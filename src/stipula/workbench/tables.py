@@ -138,7 +138,13 @@ PAST_LISTINGS = RecordTable(
 QUESTIONS = RecordTable(
     "question",
     wire.Question,
-    _define_table("questions", SERVERS, *_define_owner("questions"), Column("answer", Text)),
+    _define_table(
+        "questions",
+        SERVERS,
+        *_define_owner("questions"),
+        Column("is_seen", Boolean, nullable=False, default=False),
+        Column("answer", Text),
+    ),
 )
 EXECUTIONS = RecordTable(
     "execution",

@@ -407,6 +407,7 @@ def test_the_first_of_many_messages_can_be_reached_and_old_calls_are_purged(page
     for _ in range(150):  # Each gives a request and a response.
         user.post(f"{server}/requests", {"method": "ping", "params": {}})
         user.post(f"{server}/requests", {"method": "prompts/get", "params": {}})
+    user.get(f"{server}/discovery")  # Otherwise the page would add two messages.
     open_view(page, user, "messages", server=server.partition("/")[2])
     messages = page.get_by_role("log").locator("summary")
     for count in (200, 400, 600):

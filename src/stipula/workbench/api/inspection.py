@@ -30,6 +30,9 @@ class InspectionMethods(ApiMethods):
     def inspection_read_state(self, *, workspace_id: str, server_id: str) -> ServerState:
         server = self.find(SERVERS, workspace_id, server_id)
         questions = self.storage.select(QUESTIONS, parent=server.number)
+        for question in questions:
+            if not question.row.is_seen:
+                self.storage.set_columns(question, is_seen=True)
         listings = self.storage.select(
             DISCOVERIES, Paging(without_bodies=True), parent=server.number
         )
