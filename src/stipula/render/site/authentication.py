@@ -73,7 +73,7 @@ class SchemeView:
         """The description of each scope that some flow offers."""
         # Swagger 2.0 has one flow, whose scopes the scheme itself lists.
         flows = [self._written, *map(Written, self._written.child("flows").members.values())]
-        scopes = {}
+        scopes: dict[str, str] = {}
         for flow in flows:
             offered = flow.child("scopes")
             scopes |= {name: offered.text(name) for name in offered.members}
