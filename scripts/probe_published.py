@@ -4,7 +4,9 @@ Both services install from PyPI, and run on loopback with their data in memory.
 """
 
 import base64
+import tempfile
 from collections import Counter
+from pathlib import Path
 
 from scripts.probe_rivals import COUNT_PATH, Outcome, Service, run_schemathesis, run_stipula
 from scripts.python_peers import programs_of
@@ -64,6 +66,16 @@ def print_comparison(service: Service, ours: Outcome, theirs: Outcome) -> None:
         print(f"Only {tool}: {finding.operation}, {finding.kind}")
 
 
+def main() -> None:
+    folder = Path(tempfile.mkdtemp(prefix="probe-reports-"))
+    print(f"The tools' own reports go into {folder}")
+    for service in list_services():
+        ours = run_stipula(service)
+        theirs = run_schemathesis(service)
+        (folder / f"{service.name}-stipula.json").write_text(ours.report, encoding="utf-8")
+        (folder / f"{service.name}-schemathesis.txt").write_text(theirs.report, encoding="utf-8")
+        print_comparison(service, ours, theirs)
+
+
 if __name__ == "__main__":
-    for each in list_services():
-        print_comparison(each, run_stipula(each), run_schemathesis(each))
+    main()

@@ -67,6 +67,8 @@ class Outcome:
     findings: set[Finding]
     requests: int
     seconds: float
+    report: str
+    """What the tool has printed."""
 
 
 @contextmanager
@@ -114,7 +116,7 @@ def run_stipula(service: Service) -> Outcome:
     for result in json.loads(output)["results"]:
         if "fault" in result["testCase"]["tags"]:
             findings.add(Finding(result["testCase"]["toolName"], result["error"]["code"]))
-    return Outcome(findings, requests, seconds)
+    return Outcome(findings, requests, seconds, output)
 
 
 def run_schemathesis(service: Service) -> Outcome:
@@ -130,7 +132,8 @@ def run_schemathesis(service: Service) -> Outcome:
         output, seconds = _time(command, {"COLUMNS": "100000"})
         requests = _count_requests(origin)
         document = httpx2.get(origin + service.document, headers=service.headers).json()
-    return Outcome(set(_read_failures(output, Router(load(document)))), requests, seconds)
+    findings = set(_read_failures(output, Router(load(document))))
+    return Outcome(findings, requests, seconds, output)
 
 
 def _read_failures(output: str, router: Router) -> Iterator[Finding]:

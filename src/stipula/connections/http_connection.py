@@ -45,6 +45,8 @@ class HttpConnection:
         except TimeoutError:
             late = self._write_sentence(f"did not answer within {seconds:g} s")
             raise ServerTimeoutError(late) from None
+        except httpx2.RemoteProtocolError as error:
+            raise TransportError(self._write_sentence(f"gave no valid reply: {error}")) from None
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
             reason = str(error) or repr(error)
             raise TransportError(self._write_sentence(f"could not be reached: {reason}")) from None

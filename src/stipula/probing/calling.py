@@ -129,7 +129,7 @@ class Caller:
         held = habits.held
         for source in slot.sources:
             candidates = []
-            created = await self.create(source.collection)
+            created = await self._create_for(draft, slot, source)
             if created is not None:
                 await self.replay(habits.preparation.get(source.collection, ()), created)
                 candidates.append(created)
@@ -142,6 +142,13 @@ class Caller:
                     return True
         return False
 
+    async def _create_for(self, draft: Draft, slot: Slot, source: Source) -> Record | None:
+        """Make a record for the slot, unless the earlier ones have had no id that fits it."""
+        earlier = [one for one in self.book.own if one.collection is source.collection]
+        if earlier and not any(draft.could_refer(slot, source, one) for one in earlier):
+            return None
+        return await self.create(source.collection)
+
     def _list_at_hand(
         self, draft: Draft, slot: Slot, source: Source, anchors: list[Record]
     ) -> list[Record]:
@@ -151,10 +158,12 @@ class Caller:
             records = [record for record in records if record.is_own]
         # A record of ours may lie below one that is not, which its path must then name.
         records += draft.related_records()
-        held = self.habits[draft.plan.operation].held.get(collection)
+        habits = self.habits[draft.plan.operation]
+        held = habits.held.get(collection)
         if held is not None and held.is_alive:
             records.append(held)
-        if draft.plan.is_safe:
+        # A record at hand is unlikely to be in the state that a preparation brings about.
+        if draft.plan.is_safe and collection not in habits.preparation:
             records += self.book.foreign(collection) + self.book.living(collection)
         return [record for record in records if record.collection is collection]
 
@@ -223,7 +232,7 @@ class Caller:
         return not is_id(name) and self.resources.source_by_name(plan.operation, name) is None
 
     async def _create_by_put(self, collection: Collection) -> Record | None:
-        """Put a record under a key of our own, once a read has shown that the key is free."""
+        """Put a record under a key of our own, once that key is known to be free."""
         writer = collection.item_operation("PUT")
         if writer is None:
             return None
@@ -235,10 +244,13 @@ class Caller:
             await self._refer(draft, slot, [])
         key = draft.values[str(in_path[0].path[0])]
         record = Record.under_key(collection, key, draft.related_records())
-        read = await self.read_missing(record)
-        if read is None:
+        # Whatever is put under a free key is ours. Without a read, only our own parent shows that.
+        if collection.item_operation("GET") is not None:
+            record.origin = await self.read_missing(record)
+        elif record.parents:
+            record.origin = record.parents[0].origin
+        if record.origin is None:
             return None
-        record.origin = read  # The key is free, so whatever is put there is ours.
         record.origin = await self.call(self.plans[writer], record=record)
         record.changes.clear()
         if not record.origin.has_succeeded:

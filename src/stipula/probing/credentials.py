@@ -53,7 +53,7 @@ class CredentialCheck:
         # New records, since a call that is refused for their state would show nothing.
         if not plan.is_safe:
             self._caller.habits[plan.operation].release_records()
-        return replace(await self._caller.prepare(plan), is_anonymous=True)
+        return replace(await self._caller.prepare(plan), is_anonymous=True, shown=[])
 
     async def _passes(self, plan: RequestPlan, manner: str, *, is_made_up: bool = False) -> bool:
         call = await self._prepare_anonymous(plan)

@@ -8,20 +8,24 @@ from itertools import islice
 from stipula.probing.calling import Caller
 from stipula.probing.faults import is_server_error
 from stipula.probing.filling import Draft, Role, Slot
-from stipula.probing.guessing import list_guesses
+from stipula.probing.guessing import Guess, list_guesses
 from stipula.probing.ownership import NotOursError
 from stipula.probing.plans import RequestPlan
 from stipula.probing.records import Call
-from stipula.probing.refusals import is_duplicate, mentions
+from stipula.probing.refusals import has_got_further, is_duplicate, mentions
 from stipula.probing.trials import Trial, TrialRunner
+from stipula.probing.unique import is_dated
 from stipula.probing.valid_calls import varied_options
+from stipula.schema.traversal import Path
 from stipula.schema.values.edges import DIGIT
 from stipula.schema.values.options import Option
 from stipula.schema.values.paths import name_at
+from stipula.schema.values.vocabulary import is_person
 from stipula.validating.messages import CREDENTIALS_REFUSED
 
 _MOST_WAYS_IN = 16
 _MOST_GUESSES = 12
+_MOST_OBSTACLES = 3
 _MOST_RENAMINGS = 3
 _MOST_PARTS_RENEWED = 6
 
@@ -37,13 +41,27 @@ class WayIn:
 
     async def find(self) -> Trial:
         """Look for a call that succeeds, and make it the base of all others. Give the first try."""
+        # An `owner` of 1 may work by chance. A refusal of an unlikely one shows what it names.
+        people = self._list_people()
+        if people:
+            self._habits.renewed |= people
+            unlikely = await self._try_smallest()
+            if unlikely is not None and not unlikely.has_succeeded:
+                await self._guess_references(unlikely)
+            self._habits.renewed -= people
         first = await self._run_with_new_names()
         if first.call.has_succeeded or _is_hopeless(first.call):
             return first
-        if await self._guess_references(first.call):
-            return await self._run_smallest()
-        if not self._plan.is_safe and await self._renew_parts(first.call):
-            return await self._run_smallest()
+        # A booking may be refused for its guest, and only then for its day.
+        for _ in range(_MOST_OBSTACLES):
+            further = await self._guess_references(first.call)
+            if further is None and not self._plan.is_safe:
+                further = await self._renew_parts(first.call)
+            if further is None:
+                break
+            first = await self._run_smallest()
+            if further.has_succeeded:
+                return first
         if self._plan.is_safe or not await self._borrow_values():
             await self._try_other_options()
         return first
@@ -66,10 +84,14 @@ class WayIn:
         return await self._runner.run([], reads_back=True)
 
     async def _succeeds(self) -> bool:
+        call = await self._try_smallest()
+        return call is not None and call.has_succeeded
+
+    async def _try_smallest(self) -> Call | None:
         self._runner.forget()
         with suppress(NotOursError):
-            return (await self._runner.run([])).call.has_succeeded
-        return False
+            return (await self._runner.run([])).call
+        return None
 
     async def _run_with_new_names(self) -> Trial:
         trial = await self._run_smallest()
@@ -80,6 +102,15 @@ class WayIn:
             trial = await self._run_smallest()
         return trial
 
+    def _list_people(self) -> set[Path]:
+        """List the integers of an unsafe call that are named after a person, and not as ids."""
+        paths = set()
+        for slot in Draft(self._plan, self._caller.resources, ()).slots():
+            is_number = slot.role is Role.OTHER and isinstance(slot.value, int)
+            if is_number and not self._plan.is_safe and is_person(name_at(slot.path)):
+                paths.add(slot.path)
+        return paths
+
     def _free_slots(self, refused: Call) -> list[Slot]:
         """List the parts that take any value, and first those that the refusal speaks of."""
         slots = []
@@ -89,36 +120,72 @@ class WayIn:
                 slots.append(slot)
         return sorted(slots, key=lambda slot: not mentions(refused, name_at(slot.path)))
 
-    async def _guess_references(self, refused: Call) -> bool:
-        """Try the ids of records in parts whose names, such as `written_by`, do not tell."""
-        learnt = self._caller.resources.learnt
+    async def _guess_references(self, refused: Call) -> Call | None:
+        """Try the ids of records in parts whose names, such as `written_by`, do not tell.
+
+        Keep a guess that succeeds, or else the first that gets further, and give its call.
+        """
+        further: list[Guess] = []
         guesses = list_guesses(self._caller, refused, self._free_slots(refused))
         for guess in islice(guesses, _MOST_GUESSES):
-            learnt.update(guess)
-            if await self._succeeds():
-                for key, source in guess.items():
-                    del learnt[key]
-                    if len(guess) == 1 or not await self._succeeds():
-                        learnt[key] = source
-                return True
-            for key in guess:
-                del learnt[key]
-        return False
+            call = await self._try_guess(guess)
+            if call is not None and call.has_succeeded:
+                return await self._keep_guess(guess, call)
+            names = [*guess, *(source.collection.noun for source in guess.values())]
+            if call is not None and has_got_further(refused, call, names):
+                further.append(guess)
+        for guess in further[:1]:
+            return await self._keep_guess(guess, await self._try_guess(guess))
+        return None
 
-    async def _renew_parts(self, refused: Call) -> bool:
-        """Find the parts that need a new value in each call, such as a serial number or a day."""
-        slots = [slot for slot in self._free_slots(refused) if slot.role is Role.OTHER]
-        texts = {slot.path for slot in slots if isinstance(slot.value, str)}
-        attempts = [{slot.path} for slot in slots[:_MOST_PARTS_RENEWED]]
-        if len(texts) > 1:
-            attempts.append(texts)
+    async def _try_guess(self, guess: Guess) -> Call | None:
+        learnt = self._caller.resources.learnt
+        learnt.update(guess)
+        call = await self._try_smallest()
+        for key in guess:
+            del learnt[key]
+        return call
+
+    async def _keep_guess(self, guess: Guess, outcome: Call | None) -> Call | None:
+        """Keep those parts of the guess without which the outcome is another."""
+        needed = dict(guess)
+        for key in guess:
+            rest = {other: source for other, source in needed.items() if other != key}
+            if rest and outcome is not None:
+                call = await self._try_guess(rest)
+                if call is not None and call.status == outcome.status:
+                    needed = rest
+        self._caller.resources.learnt.update(needed)
+        return outcome
+
+    async def _renew_parts(self, refused: Call) -> Call | None:
+        """Find the parts that need a new value in each call, such as a serial number or a day.
+
+        Keep those that succeed, or else the first that get further, and give their call.
+        """
         known = self._habits.renewed
+        slots = [one for one in self._free_slots(refused) if one.role is Role.OTHER]
+        attempts = [{slot.path} for slot in slots[:_MOST_PARTS_RENEWED]]
+        days = {slot.path for slot in slots if is_dated(slot.value)}
+        texts = {slot.path for slot in slots if isinstance(slot.value, str)}
+        for paths in (days, texts):
+            if paths not in attempts:
+                attempts.append(paths)
+        further = []
         for paths in attempts:
+            if paths <= known:
+                continue
             self._habits.renewed = known | paths
-            if await self._succeeds():
-                return True
-        self._habits.renewed = known
-        return False
+            call = await self._try_smallest()
+            if call is not None and call.has_succeeded:
+                return call
+            names = [name_at(path) for path in paths]
+            if paths == days:
+                names += ["past", "future"]
+            if call is not None and has_got_further(refused, call, names):
+                further.append((known | paths, call))
+        self._habits.renewed, call = next(iter(further), (known, None))
+        return call
 
     async def _borrow_values(self) -> bool:
         self._habits.borrows_values = True

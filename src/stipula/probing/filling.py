@@ -9,6 +9,7 @@ from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.probing.plans import BODY, RequestPlan
 from stipula.probing.records import Call, Record, Reference
 from stipula.probing.resources import ResourceMap, Source, key_of
+from stipula.probing.unique import UNLIKELY_ID
 from stipula.schema.traversal import Path
 from stipula.schema.values.options import Option, Strain
 from stipula.schema.values.paths import Leaf, leaves_of, name_at, with_part
@@ -20,6 +21,7 @@ _UNIQUE_NAMES = frozenset(
 )
 _ENDS = frozenset(
     {"from", "to", "source", "target", "destination", "sender", "recipient", "receiver"}
+    | {"src", "dst", "payer", "payee", "origin"}
 )
 
 
@@ -93,7 +95,7 @@ class Draft:
             bare_key = bare_key.removeprefix(own.noun)
         if sources:
             role = Role.REFERENCE
-        elif is_id(leaf.name):
+        elif may_be_id(self.plan, leaf.path, leaf.value):
             role = Role.ID
         elif (bare_key in _UNIQUE_NAMES and isinstance(leaf.value, str)) or self._is_new_key(leaf):
             role = Role.NAME
@@ -116,6 +118,14 @@ class Draft:
             for value in _spellings(candidate, slot.value):
                 if self.plan.space.fits_at(slot.path, value):
                     self.values = with_part(self.values, slot.path, value)
+                    return True
+        return False
+
+    def could_refer(self, slot: Slot, source: Source, record: Record) -> bool:
+        """Tell whether one of the record's fields fits the slot."""
+        for field in record.find(source.keys):
+            for value in _spellings(field.value, slot.value):
+                if self.plan.space.fits_at(slot.path, value):
                     return True
         return False
 
@@ -176,11 +186,25 @@ def sources_at(
     return [source]
 
 
+def may_be_id(plan: RequestPlan, path: Path, usual: JsonValue) -> bool:
+    """Tell whether a part may name a record. A transfer's `{"from": 1, "to": 2}` names two."""
+    name = name_at(path)
+    if is_id(name):
+        return True
+    is_bare_end = key_of(name) in _ENDS and type(usual) is int
+    return is_bare_end and not plan.is_safe and plan.space.fits_at(path, UNLIKELY_ID)
+
+
+def is_end(name: str) -> bool:
+    """Tell whether the name is that of one of two parties, as `from_account` and `payee` are."""
+    return not _ENDS.isdisjoint(words_of(name))
+
+
 def _are_siblings(one: Path, other: Path) -> bool:
     """Tell whether these are two members of one object in a body, and both name a whole record."""
     if len(one) < 2 or one[:-1] != other[:-1] or isinstance(one[-1], int):
         return False
-    if key_of(str(one[-1])) in _ENDS and key_of(str(other[-1])) in _ENDS:
+    if is_end(str(one[-1])) and is_end(str(other[-1])):
         return True
     # `from_account_id` and `to_account_id` are. `id` and `slug` are two fields of one record.
     return words_of(str(one[-1]))[-1:] == words_of(str(other[-1]))[-1:]

@@ -1,12 +1,11 @@
 """Guesses which records the parts of a refused call should have named."""
 
 from collections.abc import Iterator, Sequence
-from http import HTTPStatus
 
 from stipula.probing.calling import Caller
-from stipula.probing.filling import Role, Slot
+from stipula.probing.filling import Role, Slot, is_end
 from stipula.probing.records import Call
-from stipula.probing.refusals import REFUSED_AS_INVALID, mentions
+from stipula.probing.refusals import NOT_THERE, mentions
 from stipula.probing.resources import Collection, Source
 from stipula.schema.values.paths import name_at
 
@@ -16,7 +15,7 @@ Guess = dict[str, Source]
 
 def list_guesses(caller: Caller, refused: Call, slots: Sequence[Slot]) -> Iterator[Guess]:
     """Yield guesses, first those for which a name or the refusal's words speak."""
-    if refused.status not in (*REFUSED_AS_INVALID, HTTPStatus.NOT_FOUND):
+    if refused.status not in NOT_THERE:
         return
     open_slots = {}
     for slot in slots:
@@ -32,12 +31,16 @@ def list_guesses(caller: Caller, refused: Call, slots: Sequence[Slot]) -> Iterat
             signs = [
                 is_mentioned,
                 mentions(refused, name_at(slot.path)),
-                key == collection.keys[0] or collection.noun in key,
+                key.endswith(collection.keys[0]) or collection.noun in key,
                 slot.role is Role.ID,
             ]
             ranked.append((sum(signs), {key: guess[key]}))
-        if len(guess) > 1:
-            ranked.append((is_mentioned, guess))  # A transfer needs two accounts at once.
+        # A transfer needs two accounts at once.
+        ends = {key: guess[key] for key, slot in open_slots.items() if is_end(name_at(slot.path))}
+        if len(ends) > 1:
+            ranked.append((is_mentioned + 2, ends))
+        if len(guess) > max(len(ends), 1):
+            ranked.append((is_mentioned, guess))
     for _, guess in sorted(ranked, key=lambda entry: -entry[0]):
         yield guess
 

@@ -13,7 +13,7 @@ from stipula.probing.trials import Tally, TrialRunner
 from stipula.probing.valid_calls import names_record
 from stipula.schema.values.misses import INVALID_TEXT
 from stipula.schema.values.options import Option
-from stipula.schema.values.paths import leaves_of
+from stipula.schema.values.paths import leaves_of, name_at
 from stipula.validating.messages import MessageChecker
 from stipula.wire.messages import HttpRequest
 
@@ -125,6 +125,8 @@ class InvalidCalls:
         if isinstance(miss.value, float) and miss.keyword == "type":
             # marshmallow, colander and Jackson cut a fraction off. Keeping it is the fault.
             return all(leaf.value != miss.value for leaf in leaves_of(call.reply.get("body")))
+        if miss.keyword == "uniqueItems":
+            return _shows_as_set(call, name_at(miss.part.path))
         if self._plan.is_blank_field(miss) and miss.part.is_optional:
             return True
         is_about_body = miss.part.path in ((), (BODY,)) and call.values.get(BODY) is None
@@ -141,6 +143,12 @@ class InvalidCalls:
         """An invalid value that was stored would break the replies of sound operations."""
         if call.has_succeeded:
             await self._runner.discard_records(call)
+
+
+def _shows_as_set(call: Call, name: str) -> bool:
+    """Tell whether the reply has the list without its repeated item, as pydantic's sets do."""
+    items = [leaf.value for leaf in leaves_of(call.reply.get("body")) if leaf.name == name]
+    return bool(items) and all(items.count(item) == 1 for item in items)
 
 
 def _break_json(request: HttpRequest) -> HttpRequest:

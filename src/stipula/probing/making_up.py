@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from stipula.contract.http import Operation
-from stipula.probing.filling import Draft, Role, Slot
+from stipula.probing.filling import Draft, Role, Slot, is_end
 from stipula.probing.ownership import NotOursError, may_name_foreign
 from stipula.probing.records import Call, Record, RecordBook
 from stipula.probing.resources import Collection, ResourceMap
 from stipula.probing.unique import UniqueValues
 from stipula.schema.traversal import Path
+from stipula.schema.values.paths import name_at
 
 
 @dataclass
@@ -67,6 +68,8 @@ class ValueMaker:
         """Tell whether a new record only refers to what the slot names, and leaves it alone."""
         if not self._resources.adds_records(operation) or self._is_new_id(operation, slot):
             return False
+        if not slot.sources and is_end(name_at(slot.path)):
+            return False  # A transfer changes both of its ends.
         return all(
             may_name_foreign(operation, one.collection, self._resources, is_in_path=slot.is_in_path)
             for one in slot.sources

@@ -1,11 +1,12 @@
 """The steps of a probe that concern one operation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from http import HTTPStatus
 
+from stipula.documents.json_types import JsonValue
 from stipula.documents.pointers import to_pointer, value_at
 from stipula.probing.calling import Caller
 from stipula.probing.entering import WayIn
@@ -21,18 +22,21 @@ from stipula.probing.faults import (
 from stipula.probing.filling import Draft, Slot
 from stipula.probing.further_reads import FurtherReads
 from stipula.probing.invalid_calls import InvalidCalls
+from stipula.probing.keys import learn_key
 from stipula.probing.ownership import NotOursError
 from stipula.probing.paging import Pages
 from stipula.probing.plans import RequestPlan
 from stipula.probing.records import Call, Record
 from stipula.probing.trials import Tally, Trial, TrialRunner
 from stipula.probing.valid_calls import ValidCalls
+from stipula.schema.values.options import Strain
 from stipula.schema.values.paths import with_part
 from stipula.validating.messages import CREDENTIALS_REFUSED, MessageChecker
 from stipula.wire.messages import HttpRequest
 
 _MOST_RECORDS_READ = 10
 _MOST_UNKNOWN_REFERENCES = 5
+_AWKWARD = (Strain.UNUSUAL, Strain.HUGE)
 
 
 class OperationProbe:
@@ -66,6 +70,8 @@ class OperationProbe:
         if not self.plan.is_safe:
             return
         records: list[Record | None] = [*self._existing_records()] or [None]
+        if records[0] is not None:
+            await learn_key(self._caller, records[0])
         for record in records:
             call = await self._caller.call(self.plan, record=record)
             self._tally.count(call)
@@ -98,6 +104,10 @@ class OperationProbe:
         self._caller.allow_creating_again()
         with suppress(NotOursError):
             self._first = await self._way_in.find()
+        made = self._caller.resources.made_by(self.plan.operation)
+        if made is not None:
+            for record in self._caller.book.living(made)[:1]:
+                await learn_key(self._caller, record)
 
     async def send_valid_calls(self) -> None:
         if self._is_silent:
@@ -118,6 +128,7 @@ class OperationProbe:
                 self._caller.allow_creating_again()
                 await self._send_twice()
                 await self._name_unknown_records()
+                await self._name_awkward_ids()
                 await valid_calls.cover()
                 await self._ask_for_each_media_type()
                 await FurtherReads(self._caller, self._checker, self.plan, self._log).run()
@@ -169,7 +180,8 @@ class OperationProbe:
         # Where the route takes only what `base` gives it, any other value would miss the route.
         in_path = [slot for slot in in_path if not slot.is_chosen]
         for slot in in_path[:1] + elsewhere[:_MOST_UNKNOWN_REFERENCES]:
-            call = self._with_unknown_id(usual, slot)
+            real_id = value_at(usual.values, to_pointer(slot.path))
+            call = self._with_id(usual, slot, self._caller.values.unique.like(real_id))
             if call is not None and (self.plan.is_safe or await self._is_harmless(call, slot)):
                 await self._caller.send(call)
                 self._report(call, UNKNOWN_ID, f"{slot.path[-1]} names no record")
@@ -177,10 +189,24 @@ class OperationProbe:
                     await self._caller.delete(call.made)
                 usual = await self._caller.prepare(self.plan)
 
-    def _with_unknown_id(self, call: Call, slot: Slot) -> Call | None:
-        """Copy a prepared call, with an id in the slot that is most unlikely to name anything."""
-        usual = value_at(call.values, to_pointer(slot.path))
-        for candidate in self._caller.values.unique.like(usual):
+    async def _name_awkward_ids(self) -> None:
+        """An unsafe call takes a negative or a huge id only where a read shows that it is free."""
+        slots = Draft(self.plan, self._caller.resources, ()).slots()
+        if self.plan.is_safe or not (slots and slots[0].is_in_path and slots[0].sources):
+            return
+        for option in self.plan.valid:
+            if option.part.path != slots[0].path or option.strain not in _AWKWARD:
+                continue
+            call = self._with_id(await self._caller.prepare(self.plan), slots[0], [option.value])
+            if call is not None and await self._is_harmless(call, slots[0]):
+                await self._caller.send(call)
+                # The router may answer such a path, for which the operation does not speak.
+                if call.status != HTTPStatus.NOT_FOUND:
+                    self._report(call, UNKNOWN_ID, self.plan.describe(option))
+
+    def _with_id(self, call: Call, slot: Slot, candidates: Iterable[JsonValue]) -> Call | None:
+        """Copy a prepared call, with the first of these ids that fits the slot."""
+        for candidate in candidates:
             if self.plan.space.fits_at(slot.path, candidate):
                 values = with_part(call.values, slot.path, candidate)
                 references = dict(call.references)

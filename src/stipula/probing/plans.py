@@ -197,8 +197,8 @@ class RequestPlan:
         return " and ".join(map(self.describe, options))
 
     def is_blank_field(self, option: Option) -> bool:
-        """Tell whether it is empty text outside JSON, which many servers read as absence."""
-        return option.value == "" and not self._is_json(option.part.path)
+        """Tell whether it is an empty field outside JSON, which many servers read as absence."""
+        return option.value in ("", []) and not self._is_json(option.part.path)
 
     def _is_json(self, path: Path) -> bool:
         return path[:1] == (BODY,) and self.content is not None and self.content.syntax == "json"

@@ -21,7 +21,13 @@ from stipula.stack import cached_property
 from stipula.wire.choosing import response_for
 from stipula.wire.messages import HttpRequest, HttpResponse
 
-_ENVELOPES = ("data", "result", "item", "record")
+_ENVELOPES = ("data", "result", "item", "record", "payload")
+# An object that has nothing but these beside one other object is an envelope too.
+_ENVELOPE_MEMBERS = frozenset(
+    {"ok", "success", "status", "statuscode", "code", "message", "msg", "error", "errors"}
+    | {"meta", "links", "warnings", "requestid", "traceid", "timestamp", "apiversion"}
+)
+_DEEPEST_ENVELOPE = 2
 _MOST_RECORDS_KEPT = 500
 _LONGEST_ID = 2000
 
@@ -205,11 +211,18 @@ class RecordBook:
             if record.identity not in own and len(known) < _MOST_RECORDS_KEPT:
                 known.setdefault(record.identity or len(known), record)
 
+    def index_again(self, collection: Collection) -> None:
+        """Keep the collection's records by another field, which has turned out to be their id."""
+        known: dict[object, Record] = {}
+        for record in self.foreign(collection):
+            known.setdefault(record.identity or len(known), record)
+        self._foreign[collection] = known
+
     def note_created(self, collection: Collection, call: Call) -> Record | None:
         """Take note of what a successful call has made, if it has made anything."""
-        sent = _fields_of(call.values.get(BODY), None, collection.noun)
+        sent = fields_of(call.values.get(BODY), None, collection.noun)
         fields = {key: sent[key] for key in collection.keys[:2] if key in sent}
-        fields |= _fields_of(call.reply.get("body"), "/body", collection.noun)
+        fields |= fields_of(call.reply.get("body"), "/body", collection.noun)
         fields |= _location_field(collection, call) | _linked_fields(collection, call)
         record = Record(collection, fields, call.records, origin=call)
         if self._was_there_before(record):
@@ -242,7 +255,7 @@ def records_listed_in(collection: Collection, call: Call) -> list[Record]:
         return [Record(collection, linked, call.records)]
     records = []
     for item in items_of(call.reply.get("body")):
-        fields = _fields_of(item, None, collection.noun)
+        fields = fields_of(item, None, collection.noun)
         if fields:
             records.append(Record(collection, fields, call.records))
     return records
@@ -262,16 +275,16 @@ def items_of(body: JsonValue) -> list[JsonValue]:
     return []
 
 
-def _fields_of(value: JsonValue, pointer: str | None, noun: str) -> dict[str, Field]:
+def fields_of(value: JsonValue, pointer: str | None, noun: str) -> dict[str, Field]:
     """Read a record's fields. A bare text or integer is its id."""
     if _can_be_id(value):
         return {"id": Field(value, pointer)}
     if not isinstance(value, dict):
         return {}
     holders: list[tuple[Path, Mapping[str, JsonValue]]] = [((), value)]
-    for name, member in value.items():
-        if isinstance(member, dict) and key_of(name) in (*_ENVELOPES, noun):
-            holders.append(((name,), member))
+    for path, holder in holders:
+        if len(path) < _DEEPEST_ENVELOPE and (not path or "id" not in holder):
+            holders += [((*path, name), member) for name, member in _open_envelope(holder, noun)]
     fields = {}
     for path, holder in holders:
         for name, member in holder.items():
@@ -282,6 +295,17 @@ def _fields_of(value: JsonValue, pointer: str | None, noun: str) -> dict[str, Fi
                     continue  # The outer object is the record, and this only a part of it.
                 fields[key_of(name)] = Field(member, where)
     return fields
+
+
+def _open_envelope(holder: Mapping[str, JsonValue], noun: str) -> Iterator[tuple[str, JsonObject]]:
+    """Yield the members in which the record itself may lie."""
+    contents = [name for name in holder if key_of(name) not in _ENVELOPE_MEMBERS]
+    for name, member in holder.items():
+        is_named = key_of(name) in (*_ENVELOPES, noun)
+        # In `{"code": "A1", "owner": {"id": 7}}`, the code is a record's own, and no status.
+        is_alone = contents == [name] and not isinstance(holder.get("code"), str)
+        if isinstance(member, dict) and (is_named or is_alone):
+            yield name, member
 
 
 def _can_be_id(value: JsonValue) -> TypeGuard[str | int]:

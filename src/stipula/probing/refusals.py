@@ -5,6 +5,7 @@ for such a reason is no fault. The words are English, as are those of the usual 
 """
 
 import re
+from collections.abc import Iterable
 from http import HTTPStatus
 
 from stipula.probing.records import Call
@@ -12,6 +13,8 @@ from stipula.schema.values.paths import leaves_of
 from stipula.schema.values.vocabulary import words_of
 
 REFUSED_AS_INVALID = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY)
+NOT_THERE = (HTTPStatus.NOT_FOUND, *REFUSED_AS_INVALID)
+"""The statuses that a request may get for an id which names nothing."""
 
 # These members of an error repeat the request, or point to a manual.
 _ECHOES = frozenset({"input", "ctx", "url", "body", "value", "rejectedValue", "instance"})
@@ -29,6 +32,7 @@ _DUPLICATE = _any_of(
 _STATE = _any_of(
     # Something is not there.
     r"not found|no such|(not|n't) exist|no \w+ (with|matches)|(not |un)available|expired",
+    r"that choice is not",
     # Something has run out.
     r"insufficient|enough|sold out|(in|of) stock",
     r"(exceeds?|than|over|above) (\w+ ){0,2}(available|stock|balance|capacity|credit|quota)",
@@ -88,6 +92,18 @@ def mentions(call: Call, name: str) -> bool:
     if len(wanted) <= _LONGEST_SYLLABLE:
         return wanted in said
     return wanted in "".join(said)
+
+
+def has_got_further(before: Call, after: Call, names: Iterable[str]) -> bool:
+    """Tell whether new values for these parts have left one refusal behind, if not the last."""
+    if after.has_succeeded:
+        return True
+    is_same = after.status == before.status and read_words(after) == read_words(before)
+    if after.response is None or is_same:
+        return False
+    if before.status == HTTPStatus.NOT_FOUND and after.status != HTTPStatus.NOT_FOUND:
+        return blames_state(after) or not any(mentions(after, name) for name in names)
+    return any(mentions(before, name) and not mentions(after, name) for name in names)
 
 
 def is_duplicate(call: Call) -> bool:

@@ -13,7 +13,7 @@ from stipula.schema.values.vocabulary import is_id, words_of
 LOCATION_KEY = "header location"
 
 _USUAL_KEYS = ("id", "uuid", "uid", "key", "slug", "name", "code")
-_RARE_KEYS = ("pk", "sid", "ref", "reference", "number")
+_RARE_KEYS = ("pk", "sid", "ref", "reference", "number", "handle", "username", "login")
 _CREATING_WORDS = frozenset({"add", "create", "make", "new", "register", "signup", "upload"})
 _MOST_REFERENCES_FOLLOWED = 10
 
@@ -33,6 +33,8 @@ class Collection:
     expressions: list[str] = field(default_factory=list)
     """What the `links` of its creator or lister read from a call."""
     is_named_in_paths: bool = False
+    is_key_settled: bool = False
+    """Whether a read has tested the first of `keys`."""
     is_closed_to_us: bool = False
     """Whether its creator has refused our credentials."""
 
@@ -136,6 +138,15 @@ class ResourceMap:
     def sources_of_parameter(self, operation: Operation, name: str) -> list[Source]:
         """List what a link or the path says of a parameter."""
         return self._sources.get((operation, name), [])
+
+    def prefer_key(self, collection: Collection, key: str) -> None:
+        """Let the paths that name the collection's records as its own do take this field."""
+        usual = Source(collection, collection.keys)
+        # The first two keys are the spellings of the id, by which a body is searched for it.
+        collection.keys = (key, collection.noun + key, *collection.keys)
+        for sources in self._sources.values():
+            if usual in sources:
+                sources[sources.index(usual)] = Source(collection, collection.keys)
 
     def subject_of(self, operation: Operation) -> Collection | None:
         """Find the collection of the last record that the operation's path names."""

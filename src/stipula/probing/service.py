@@ -1,7 +1,7 @@
 """Probes a whole service, one phase after the other."""
 
 import asyncio
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http import HTTPStatus
@@ -21,7 +21,7 @@ from stipula.probing.lifecycle import Lifecycle
 from stipula.probing.operation import OperationProbe
 from stipula.probing.plans import RequestPlan, writable_contents
 from stipula.probing.records import Record
-from stipula.probing.resources import segments_of
+from stipula.probing.resources import Collection, segments_of
 from stipula.probing.retracing import find_spoiling_record
 from stipula.probing.selection import Selection
 from stipula.probing.sending import OnExchange, Sender
@@ -92,7 +92,7 @@ class ServiceProbe:
         self._log = FaultLog()
         selected = filter(settings.selection.tests, self._operations)
         self.findings = Findings({operation: Tally() for operation in selected})
-        implied: Collection[int] = ()
+        implied: tuple[int, ...] = ()
         declaring = sum(map(_declares_refusals, self._operations))
         if declaring < len(self._operations) * _LEAST_SHARE_WITH_REFUSALS:
             implied = _USUAL_REFUSALS
@@ -103,7 +103,7 @@ class ServiceProbe:
             )
         self._checker = MessageChecker(formats=True, implied_statuses=implied)
 
-    def _plain_headers(self) -> Collection[str]:
+    def _plain_headers(self) -> set[str]:
         """Name the declared headers that are no credentials, such as that of a tenant."""
         names = set()
         for operation in self._operations:
@@ -207,10 +207,15 @@ class ServiceProbe:
     async def _follow_records(self, probes: list[OperationProbe], caller: Caller) -> None:
         """Take records through their lives, and cover the operations that only that reaches."""
         follower = Follower(caller, self._checker, self._log)
-        for collection in sorted(caller.resources.collections, key=lambda one: len(one.path)):
-            subjects = map(caller.resources.subject_of, self.findings.tallies)
-            if collection not in subjects:
-                continue
+        subjects = set(map(caller.resources.subject_of, self.findings.tallies))
+        waiting = [one for one in caller.resources.collections if one in subjects]
+        waiting.sort(key=lambda one: len(one.path))
+        while waiting:
+            # Some records, such as transfers, can be made only once others have been followed.
+            made = {record.collection for record in caller.book.own}
+            collection = next((one for one in waiting if one in made), waiting[0])
+            waiting.remove(collection)
+            await _cover_if_now_possible(probes, caller, collection)
             await Lifecycle(caller, follower, self._log, collection).run()
             routes = await StateWalk(caller, follower, collection).run()
             for probe in probes:
@@ -239,6 +244,19 @@ async def _find_ways_to_create(probes: list[OperationProbe], caller: Caller) -> 
     for position, probe in enumerate(creators):
         if not probe.is_reached and any(later.is_reached for later in creators[position:]):
             await probe.find_way_in()
+
+
+async def _cover_if_now_possible(
+    probes: list[OperationProbe], caller: Caller, collection: Collection
+) -> None:
+    """Give a second turn to the operations on records that could not be made at first."""
+    for creator in probes:
+        is_late = bool(caller.habits[creator.plan.operation].preparation)
+        if creator.plan.operation is collection.creator and is_late:
+            for probe in probes:
+                subject = caller.resources.subject_of(probe.plan.operation)
+                if subject is collection and not probe.is_reached:
+                    await probe.send_valid_calls()
 
 
 def _declares_refusals(operation: Operation) -> bool:

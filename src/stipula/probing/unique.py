@@ -10,11 +10,17 @@ from datetime import date, timedelta
 
 from stipula.documents.json_types import JsonValue
 
+UNLIKELY_ID = 900_000_000
+
 _FIRST_NUMBER = 1000
-_UNLIKELY_ID = 900_000_000
 _NARROW_SPANS = (997, 499, 97, 47, 7)
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _DAYS_AHEAD = 3650
+
+
+def is_dated(value: JsonValue) -> bool:
+    """Tell whether it is a day or a moment."""
+    return isinstance(value, str) and _DAY.match(value) is not None
 
 
 class UniqueValues:
@@ -35,7 +41,7 @@ class UniqueValues:
         if isinstance(value, str):
             yield from self._texts_like(value)
         elif isinstance(value, int) and not isinstance(value, bool):
-            yield _UNLIKELY_ID + self._number
+            yield UNLIKELY_ID + self._number
             yield value + self._number
 
     def other_than(self, value: JsonValue) -> Iterator[JsonValue]:
@@ -50,7 +56,7 @@ class UniqueValues:
         letters = "".join(string.ascii_lowercase[int(digit)] for digit in digits)
         if len(text) == 36 and text.count("-") == 4:
             yield str(uuid.UUID(int=self._generator.getrandbits(128), version=4))
-        elif _DAY.match(text):
+        elif is_dated(text):
             # It lies in the future too, as a booking or a deadline must.
             with suppress(ValueError, OverflowError):
                 day = date.fromisoformat(text[:10]) + timedelta(_DAYS_AHEAD + self._number)

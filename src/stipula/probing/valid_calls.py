@@ -15,7 +15,7 @@ from stipula.probing.faults import (
     FaultLog,
     marks_of,
 )
-from stipula.probing.filling import sources_at
+from stipula.probing.filling import may_be_id, sources_at
 from stipula.probing.ownership import NotOursError
 from stipula.probing.plans import BODY, RequestPlan
 from stipula.probing.refusals import (
@@ -27,8 +27,6 @@ from stipula.probing.shapes import is_refused_for_shape
 from stipula.probing.trials import Tally, Trial, TrialRunner
 from stipula.schema.values.options import Option, Strain
 from stipula.schema.values.pairs import PairCover
-from stipula.schema.values.paths import name_at
-from stipula.schema.values.vocabulary import is_id
 from stipula.validating.messages import MessageChecker
 
 _MOST_VALID_CALLS = 400
@@ -43,7 +41,7 @@ def names_record(caller: Caller, plan: RequestPlan, option: Option) -> bool:
     if plan.space.is_listed_at(path):
         return False
     usual = next(one.value for one in option.part.options if not one.is_absent)
-    return is_id(name_at(path)) or bool(sources_at(plan, caller.resources, path, usual))
+    return may_be_id(plan, path, usual) or bool(sources_at(plan, caller.resources, path, usual))
 
 
 def varied_options(caller: Caller, plan: RequestPlan) -> list[Option]:

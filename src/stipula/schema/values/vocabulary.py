@@ -14,6 +14,11 @@ _Value = TypeVar("_Value")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _ID_WORDS = frozenset({"id", "ids", "sid", "uid", "pk"})
 _END_WORDS = frozenset({"end", "ends", "until", "to", "before", "expires", "due", "max", "out"})
+_PERSON_WORDS = frozenset(
+    {"assignee", "author", "buyer", "by", "client", "creator", "customer", "driver", "employee"}
+    | {"guest", "manager", "member", "owner", "publisher", "reporter", "reviewer", "seller"}
+    | {"student", "supplier", "teacher", "user", "vendor", "writer"}
+)
 _QUOTED_EXAMPLE = re.compile(
     r"""(?:e\.g\.|for example|such as|example:)[,:]? *(['"`])(?P<text>[^'"`\n]{1,100})\1""",
     re.IGNORECASE,
@@ -132,6 +137,11 @@ def words_of(name: str) -> list[str]:
 def is_id(name: str) -> bool:
     words = words_of(name)
     return bool(words) and words[-1] in _ID_WORDS
+
+
+def is_person(name: str) -> bool:
+    """Tell whether it is named after somebody, as `owner` and `approved_by` are."""
+    return not _PERSON_WORDS.isdisjoint(words_of(name)[-1:])
 
 
 def is_supply(name: str) -> bool:

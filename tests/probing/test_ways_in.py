@@ -1,0 +1,203 @@
+"""Services whose records cannot be reached by the names in their contracts alone."""
+
+import copy
+import itertools
+from datetime import date
+from typing import Annotated
+
+import pytest
+from fastapi import Body, FastAPI, HTTPException
+from pydantic import BaseModel
+
+from tests.probing.running import coverage_of, faults_of, probe
+
+
+def new_app():
+    return FastAPI(responses={400: {}, 404: {}, 409: {}})
+
+
+def find(table, key):
+    if key not in table:
+        raise HTTPException(404)
+    return table[key]
+
+
+def add_records(app, path, table, **fields):
+    """Serve records with integer ids that can be created, read and deleted."""
+    numbers = itertools.count(100)
+
+    @app.post(path, status_code=201)
+    async def create():
+        number = next(numbers)
+        table[number] = {"id": number, **fields}
+        return table[number]
+
+    @app.get(path + "/{number}")
+    async def read(number: int):
+        return find(table, number)
+
+    @app.delete(path + "/{number}")
+    async def delete(number: int):
+        find(table, number)
+        del table[number]
+
+
+def outcome_of(run):
+    return faults_of(run), coverage_of(run)["unreached"]
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda record: record,
+        lambda record: {"ok": True, "answer": record},
+        lambda record: {"code": 0, "data": {"team": record}},
+    ],
+)
+def test_the_field_that_a_path_takes_is_learnt(wrap):
+    app, numbers = new_app(), itertools.count(2)
+    teams = {"old": {"id": 1, "tag": "old"}}
+
+    @app.post("/teams", status_code=201)
+    async def create():
+        number = next(numbers)
+        teams[f"t{number}"] = {"id": number, "colour": "old", "tag": f"t{number}"}
+        return wrap(teams[f"t{number}"])
+
+    @app.get("/teams/{team}")
+    async def read(team: str):
+        return wrap(find(teams, team))
+
+    @app.delete("/teams/{team}")
+    async def delete(team: str):
+        del teams[find(teams, team)["tag"]]
+
+    assert outcome_of(probe(app)) == ([], {})
+    assert list(teams) == ["old"]
+
+
+def test_records_without_an_id_are_not_made_again_and_again():
+    app, made = new_app(), []
+    app.post("/teams", status_code=201)(lambda: made.append(1))
+
+    @app.get("/teams/{team}/members")
+    async def members(team: str, limit: int = 1):
+        raise HTTPException(404)
+
+    probe(app)
+    assert len(made) < 10
+
+
+def test_a_call_with_two_obstacles_is_reached():
+    app, rooms = new_app(), {}
+    add_records(app, "/rooms", rooms)
+
+    @app.post("/stays")
+    async def book(place: Annotated[int, Body()], night: Annotated[date, Body()]):
+        if place not in rooms:
+            raise HTTPException(400, "Unknown room")
+        if night < date(2030, 1, 1):
+            raise HTTPException(400, "That lies in the past")
+
+    assert outcome_of(probe(app)) == ([], {})
+
+
+def test_a_transfer_is_made_between_our_own_accounts_once_one_has_money():
+    app, transfers = new_app(), []
+    accounts = {number: {"id": number, "balance": 50} for number in range(30)}
+    before = copy.deepcopy(accounts)
+    add_records(app, "/accounts", accounts, balance=0)
+
+    class Transfer(BaseModel):
+        source: int
+        target: int
+
+    @app.post("/accounts/{number}/deposit")
+    async def deposit(number: int):
+        find(accounts, number)["balance"] += 1
+
+    @app.post("/transfers", status_code=201)
+    async def transfer(ends: Transfer):
+        source, target = find(accounts, ends.source), find(accounts, ends.target)
+        if not source["balance"]:
+            raise HTTPException(409, "Insufficient funds")
+        source["balance"] -= 1
+        target["balance"] += 1
+        transfers.append(ends)
+        return {"id": len(transfers)}
+
+    @app.get("/transfers/{number}")
+    async def read(number: int):
+        return find(dict(enumerate(transfers, 1)), number)
+
+    assert outcome_of(probe(app)) == ([], {})
+    assert accounts == before
+
+
+def test_a_read_that_needs_a_later_state_is_covered():
+    app, visits = new_app(), {}
+    add_records(app, "/visits", visits, state="booked")
+
+    @app.post("/visits/{number}/end")
+    async def end(number: int):
+        find(visits, number)["state"] = "over"
+
+    @app.get("/visits/{number}/bill")
+    async def bill(number: int, copies: int = 1):
+        if find(visits, number)["state"] != "over":
+            raise HTTPException(409)
+        return 1 / copies
+
+    assert outcome_of(probe(app)) == ([("GET /visits/{number}/bill", "server-error")], {})
+
+
+def test_a_person_in_a_body_is_one_of_our_records():
+    app, people, writers = new_app(), {1: {"id": 1}}, []
+    add_records(app, "/staff", people)
+
+    @app.post("/books", status_code=201)
+    async def create(writer: Annotated[int, Body(embed=True)]):
+        writers.append(find(people, writer)["id"])
+        return {"id": len(writers)}
+
+    assert outcome_of(probe(app)) == ([], {})
+    assert writers and 1 not in writers
+
+
+def test_a_record_without_a_read_is_put_below_one_of_ours():
+    app, posts, stars = new_app(), {}, set()
+    add_records(app, "/posts", posts)
+
+    @app.put("/posts/{number}/stars/{login}")
+    async def star(number: int, login: str):
+        stars.add((find(posts, number)["id"], login))
+
+    @app.delete("/posts/{number}/stars/{login}")
+    async def unstar(number: int, login: str):
+        stars.remove(find({one: one for one in stars}, (number, login)))
+
+    assert outcome_of(probe(app)) == ([], {})
+
+
+def test_an_unsafe_call_takes_an_awkward_id_that_names_nothing():
+    app, jobs = new_app(), {0: {"id": 0}}
+    add_records(app, "/jobs", jobs)
+
+    @app.post("/jobs/{number}/run")
+    async def run(number: int):
+        number.to_bytes(8, signed=True)
+        find(jobs, number)["has_run"] = True
+
+    assert faults_of(probe(app)) == [("POST /jobs/{number}/run", "server-error")]
+    assert jobs == {0: {"id": 0}}
+
+
+@pytest.mark.parametrize("keeps_repeats", [False, True])
+def test_a_repeated_item_may_be_dropped(keeps_repeats):
+    app = new_app()
+
+    @app.post("/labels")
+    async def label(names: Annotated[set[str], Body(embed=True)]):
+        return {"names": [*names] * (1 + keeps_repeats)}
+
+    assert bool(faults_of(probe(app))) == keeps_repeats
