@@ -77,3 +77,12 @@ def test_our_own_fault_is_not_mistaken_for_a_failed_check(monkeypatch):
     monkeypatch.setattr("stipula.sources.loading.load", None)
     result = CliRunner().invoke(cli, ["diff", "a", "b"])
     assert (result.exit_code, "STIPULA_DEBUG" in result.stderr) == (2, True)
+
+
+def test_generating_a_service_does_not_load_the_sdk_that_will_serve_it(tmp_path):
+    write(
+        tmp_path, {"tools.json": {"tools": [{"name": "ping", "inputSchema": {"type": "object"}}]}}
+    )
+    loaded = modules_loaded("generate", "tools.json", "-o", "api", "--service", cwd=tmp_path)
+    assert (tmp_path / "api/service.py").is_file()
+    assert "mcp" not in loaded

@@ -5,6 +5,7 @@ import random
 import pytest
 
 import stipula
+from stipula.compare.kinds.openapi import lifecycle
 from stipula.compare.walk import objects, route_finder
 from stipula.compare.walk.branches import UnionBranch
 from stipula.compare.walk.walker import Walker
@@ -75,3 +76,18 @@ def test_one_untagged_variant_does_not_set_all_others_against_each_other(monkeyp
     report = stipula.diff(union(NULL), union(NULL, untagged), direction="input", strict=True)
     assert report.verdict == "breaking"  # a tagged value with an id now fits two variants
     assert len(pairs) < 1000
+
+
+def test_a_new_operation_is_set_only_against_the_templates_that_it_fits(monkeypatch):
+    real, pairs = lifecycle._shadows, []
+    monkeypatch.setattr(lifecycle, "_shadows", lambda *both: pairs.append(1) or real(*both))
+    templates = [f"/shelf{n}/{{book}}" for n in range(50)] + ["/{shelf}/{book}", "/{shelf}/first"]
+    added = [f"/crate{n}/a/b" for n in range(50)] + ["/shelf7/latest"]
+
+    def serving(paths):
+        return api(paths={path: {"post": takes(STRING)} for path in paths})
+
+    report = stipula.diff(serving(templates), serving(templates + added))
+    [shadowing] = [one for one in report.findings if one.rule == "path-shadowed"]
+    assert shadowing.affects == ("POST /shelf7/{book}", "POST /{shelf}/{book}")
+    assert len(pairs) == 2

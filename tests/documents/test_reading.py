@@ -233,3 +233,15 @@ def test_toml_is_read_as_json_with_the_lines_of_its_tables(tmp_path):
     path.write_text("a = 1\nkg = nan\n")
     with pytest.raises(InputError, match=r"fleet\.toml:2.*nan is not a JSON number"):
         read_document(path)
+
+
+def test_the_lines_of_a_long_json_file_are_found_in_any_order():
+    data = {f"k{n}": {"list": [{f"leaf{n}": "x" * n}, n], "plain": 1} for n in range(300)}
+    text = json.dumps(data, indent=1)
+    lines = [line.strip().partition(":")[0] for line in text.split("\n")]
+    document = parse_json(text, "long.json")
+    for n in (150, 299, 0, 151, 7):
+        line = lines.index(f'"leaf{n}"') + 1
+        assert document.line(f"/k{n}/list/0/leaf{n}/below/a/string") == line
+        assert document.line(f"/k{n}/plain") == line + 4
+        assert document.line(f"/k{n}/absent/too") == line - 3

@@ -1,7 +1,6 @@
 """Equality as JSON has it."""
 
 import marshal
-from contextlib import suppress
 from typing import Any, TypeVar
 
 from stipula.documents.pointers import members_of
@@ -15,9 +14,11 @@ def same_json(left: object, right: object) -> bool:
         return False
     if type(left) is str:
         return True
-    with suppress(ValueError):  # a subclass of a JSON type has no spelling
+    try:  # `suppress` would take longer than most comparisons
         if spelling(left) == spelling(right):
             return True
+    except ValueError:
+        pass  # a subclass of a JSON type has no spelling
     return _have_same_booleans(left, right)
 
 

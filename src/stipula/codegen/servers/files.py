@@ -15,6 +15,7 @@ from stipula.contract.model import Contract
 _MCP_COPIED = [
     "codegen/clients/runtime/sides.py",
     "codegen/clients/runtime/tools.py",
+    "codegen/servers/runtime/mcp_bindings.py",
     "codegen/servers/runtime/methods.py",
     "codegen/servers/runtime/tools.py",
     "runtime/serving/calls.py",
@@ -64,7 +65,7 @@ def _write_mcp_service(contract: Contract, spelled: SpelledTypes, runtime: str) 
         "_bindings.py": render(
             "bindings",
             runtime=runtime,
-            module="tools",
+            module="mcp_bindings",
             record="McpBindings",
             bindings=json_literal(plan.bindings, levels=2),
             document=json_literal(contract.frozen, levels=3),

@@ -12,6 +12,7 @@ from stipula.contract.http import Parameter
 from stipula.documents.json_types import JsonObject
 from stipula.schema.applicators import in_place_subschemas
 from stipula.schema.validation import Validator
+from stipula.stack import cached_property
 
 
 class KeywordPlan(NamedTuple):
@@ -76,7 +77,7 @@ class _BodyKeywords:
     def type_field(self, planned: Input) -> Argument:
         variants = [fields[planned.key] for fields in self.spread.values()]
         annotation = join_union([variant.annotation for variant in variants])
-        file_field = self._find_file_field(planned.key)
+        file_field = self._file_fields.get(planned.key)
         if file_field is not None:
             annotation = _annotate_files(file_field)
         is_always_spread = self.is_required and not self._whole
@@ -97,10 +98,11 @@ class _BodyKeywords:
         fields = self._spelled.arguments(self._operation.name, content["side"]) or []
         return {field.wire_name: field for field in fields}
 
-    def _find_file_field(self, name: str) -> FileField | None:
+    @cached_property
+    def _file_fields(self) -> dict[str, FileField]:
         assert self._operation.body is not None
         preferred = self._operation.body.content[next(iter(self.spread))]
-        return find_file_fields(preferred).get(name)
+        return find_file_fields(preferred)
 
 
 def _annotate_files(field: FileField) -> str:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from stipula.codegen.clients.methods import python_names
 from stipula.codegen.clients.tools import tool_methods
-from stipula.codegen.servers.runtime.tools import McpBindings, MethodBinding
+from stipula.codegen.servers.runtime.mcp_bindings import McpBindings, MethodBinding
 from stipula.codegen.servers.signatures import AbstractMethod, claim_name
 from stipula.codegen.spelling import Argument, SpelledTypes
 from stipula.contract.kinds import LISTINGS, PROMPT, RESOURCE, TEMPLATE, TOOL

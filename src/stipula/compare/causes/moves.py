@@ -1,7 +1,9 @@
 """Tells, where that is plain, that a property which went and one which came are the same."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import product
 from typing import Literal, NamedTuple
 
@@ -31,8 +33,9 @@ class _Declaration(NamedTuple):
     description: JsonValue
 
 
-def words_of(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name)]
+@lru_cache(maxsize=4096)  # each name that went is set against each that came
+def words_of(name: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in _WORD.findall(name))
 
 
 def find_moves(effects: Sequence[Effect], versions: Versions, *, is_all: bool) -> list[Move]:
@@ -86,11 +89,9 @@ def _find_renames(
         if is_alike or (is_all and _are_interchangeable(before, after, versions.old)):
             candidates.append(Move("renamed", (before.effect.name,), (after.effect.name,)))
     # A name that could pair in two ways pairs in none.
-    renames = []
-    for move in candidates:
-        if sum(move.old == other.old or move.new == other.new for other in candidates) == 1:
-            renames.append(move)
-    return renames
+    ways_from = Counter(move.old for move in candidates)
+    ways_to = Counter(move.new for move in candidates)
+    return [move for move in candidates if ways_from[move.old] == ways_to[move.new] == 1]
 
 
 def _are_alike(old: _Declaration, new: _Declaration, is_sole: bool) -> bool:

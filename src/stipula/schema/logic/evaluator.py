@@ -19,20 +19,13 @@ _FEW_PARTS = 4
 _PLAIN_ATOMS = frozenset({Op.LIMIT, Op.MULTIPLE, Op.PATTERN, Op.FORMAT, Op.UNIQUE})
 
 
-class _MemberCheck(NamedTuple):
-    """A part of a term that decides it, if an object has `name` with a value that fails `term`."""
-
-    name: str
-    term: Term
-    part: Term
-
-
 class _Checklist(NamedTuple):
     """The parts of a conjunction or a disjunction, sorted by how they look at an object."""
 
     required: dict[str, Term]
     """The parts that decide it if an object lacks their name."""
-    members: list[_MemberCheck]
+    members: dict[Term, Term]
+    """The parts that decide it if a member is wrong, by the atom about that member."""
     others: list[Term]
 
 
@@ -152,9 +145,9 @@ class Evaluator:
         for name in required:
             if name not in value:
                 return required[name]
-        for name, member_term, part in members:
-            if name in value and not self.holds(member_term, value[name]):
-                return part
+        for atom in members:
+            if atom.data in value and not self.holds(atom.parts[0], value[atom.data]):
+                return members[atom]
         return self._find_decider(answer, others, value)
 
     def _each_member_holds(self, term: Term, value: JsonObject) -> bool:
@@ -187,7 +180,7 @@ class Evaluator:
 
 def _write_checklist(term: Term) -> _Checklist:
     """An atom that is false decides a conjunction, and also a disjunction that negates it."""
-    checklist = _Checklist({}, [], [])
+    checklist = _Checklist({}, {}, [])
     for part in term.parts:
         is_negated = part.op is Op.NOT
         atom = part
@@ -198,7 +191,7 @@ def _write_checklist(term: Term) -> _Checklist:
         elif atom.op is Op.REQUIRED:
             checklist.required[atom.data] = part
         elif atom.op is Op.PROPERTY:
-            checklist.members.append(_MemberCheck(atom.data, atom.parts[0], part))
+            checklist.members[atom] = part
         else:
             checklist.others.append(part)
     return checklist

@@ -4,7 +4,7 @@ import base64
 import json
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
-from typing import Any, NotRequired, TypeAlias, TypedDict
+from typing import Any, TypeAlias
 
 from mcp import MCPError, types
 from pydantic import BaseModel
@@ -15,6 +15,7 @@ from ....runtime.serving.mcp_server import Context, ContractServer, ResourceRequ
 from ....runtime.serving.tools import CheckedTool, make_result
 from ...clients.runtime.tools import ToolCallError
 from ...runtime.package import Package
+from .mcp_bindings import McpBindings, MethodBinding
 from .methods import BoundMethod, logger, spread_object
 
 PromptResult: TypeAlias = str | Sequence[types.PromptMessage] | types.GetPromptResult
@@ -24,26 +25,6 @@ ResourceResult: TypeAlias = str | bytes | types.ReadResourceResult
 
 _FAILED = "{} failed. The server's log has the details."
 _CURRENT_CALL: ContextVar[Call] = ContextVar("call")
-
-
-class MethodBinding(TypedDict):
-    """The method of a tool, a prompt or a resource. The generator writes these as JSON."""
-
-    method: str
-    keywords: dict[str, str]
-    """The method's keywords, by their wire names."""
-    takes_others: NotRequired[bool]
-    takes_whole: NotRequired[bool]
-    """Whether a tool's input is the one keyword `arguments`."""
-
-
-class McpBindings(TypedDict):
-    """The bindings of each list, by the name, the `uri` or the `uriTemplate` of their entry."""
-
-    tools: dict[str, MethodBinding]
-    prompts: dict[str, MethodBinding]
-    resources: dict[str, MethodBinding]
-    resourceTemplates: dict[str, MethodBinding]
 
 
 def current_call() -> Call:

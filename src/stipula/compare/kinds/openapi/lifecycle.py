@@ -1,5 +1,6 @@
 """Operations that came, went or moved, and what is announced about their end."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -16,6 +17,31 @@ from stipula.contract.kinds import OPERATION
 _VARIABLE = "{}"  # as it stands in an operation's key
 
 
+class TemplateIndex:
+    """Finds the operations whose templates a path fits, without a look at all the others."""
+
+    def __init__(self, operations: Iterable[Operation]) -> None:
+        self._operations = [one for one in operations if one.kind is OPERATION]
+        self._numbers: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        # Few paths differ in which of their segments are variables.
+        self._layouts: dict[int, set[frozenset[int]]] = defaultdict(set)
+        for number, operation in enumerate(self._operations):
+            segments = tuple(operation.key.split("/"))
+            variables = [index for index, one in enumerate(segments) if one == _VARIABLE]
+            self._numbers[segments].append(number)
+            self._layouts[len(segments)].add(frozenset(variables))
+
+    def find_fitting(self, operation: Operation) -> list[Operation]:
+        segments = operation.key.split("/")
+        numbers: set[int] = set()
+        for variables in self._layouts[len(segments)]:
+            template = list(segments)
+            for index in variables:
+                template[index] = _VARIABLE
+            numbers.update(self._numbers.get(tuple(template), ()))
+        return [self._operations[number] for number in sorted(numbers)]
+
+
 def judge_removal(old: Operation, writer: MessageWriter) -> PendingFinding:
     place = writer.context.new.place
     deprecation = _deprecation_of(old)
@@ -30,10 +56,8 @@ def judge_removal(old: Operation, writer: MessageWriter) -> PendingFinding:
     return finding
 
 
-def judge_addition(
-    new: Operation, kept: Iterable[Operation], writer: MessageWriter
-) -> PendingFinding:
-    shadowed = tuple(old.name for old in kept if _shadows(new, old, writer))
+def judge_addition(new: Operation, kept: TemplateIndex, writer: MessageWriter) -> PendingFinding:
+    shadowed = tuple(old.name for old in kept.find_fitting(new) if _shadows(new, old, writer))
     if not shadowed:
         return PendingFinding("subject-added", new.name, f"The {new.kind.noun} is new.", new.place)
     names = wording.join_words(shadowed, "and")

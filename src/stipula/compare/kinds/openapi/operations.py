@@ -81,9 +81,10 @@ def _judge_unpaired(
             yield lifecycle.judge_removal(gone, writer)
 
     successors = set(partners.values())
+    kept = lifecycle.TemplateIndex(partners)
     for come in new:
         if come not in successors and _is_wanted(context, come):
-            yield lifecycle.judge_addition(come, partners, writer)
+            yield lifecycle.judge_addition(come, kept, writer)
 
 
 def _compare_pair(pair: MessagePair) -> Iterator[Found]:
