@@ -36,7 +36,7 @@ bench: .venv/.dev
 # Runs the tests with each dependency at its lower bound.
 test-oldest: .venv/.dev
 	$(BIN)/python -m scripts.oldest_requirements > .venv/oldest.txt
-	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
+	$(BIN)/uv venv --quiet --clear --seed --system-certs --python $(BIN)/python .venv/oldest
 	$(BIN)/uv pip install --quiet --system-certs --python .venv/oldest \
 		--constraint .venv/oldest.txt --editable '.[dev]'
 	.venv/oldest/bin/pytest -q -n auto --maxprocesses 4 --dist worksteal \

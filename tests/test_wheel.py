@@ -28,6 +28,7 @@ def wheel(repository, tmp_path_factory):
     return next(folder.glob("*.whl"))
 
 
+@pytest.mark.newest
 def test_the_wheel_holds_both_packages_with_all_their_data(repository, wheel):
     expected = {
         path.relative_to(package.parent).as_posix()

@@ -24,6 +24,7 @@ LINKS = {
 }
 
 
+@pytest.mark.newest
 @pytest.mark.parametrize("link", LINKS.values(), ids=LINKS)
 def test_chains_that_double_at_each_step(link):
     wide, narrow = chain(link, NUMBER), chain(link, INTEGER)

@@ -165,6 +165,7 @@ def test_actionlint_accepts_the_action_and_its_steps(repository, tmp_path):
     assert result.returncode == 0, result.stdout + result.stderr
 
 
+@pytest.mark.newest
 def test_the_hook_stops_a_break_in_a_subfolder(repository, project):
     root = project.parent
     [hook] = load_manifest(str(repository / ".pre-commit-hooks.yaml"))

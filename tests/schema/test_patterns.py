@@ -67,6 +67,7 @@ def test_search(pattern, text, matches):
     assert search(pattern, text) is matches
 
 
+@pytest.mark.newest  # Older engines find this match.
 def test_an_engine_that_gives_up_is_not_believed():
     with pytest.raises(OutOfBudget):
         search(r"^(a+)+\1b$|c", "a" * 50 + "c")

@@ -26,6 +26,7 @@ def refusal(action, *arguments, **options):
 
 
 def sql(url, statement):
+    url = url.replace("postgresql://", "postgresql+psycopg://")
     engine = create_engine(url, isolation_level="AUTOCOMMIT", poolclass=NullPool)
     with engine.connect() as connection:
         result = connection.execute(text(statement))
