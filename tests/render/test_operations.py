@@ -144,3 +144,26 @@ def test_a_break_shows_as_a_request_and_each_parameter_is_an_entry():
         ):
             assert expected in text
     assert '"ids"' not in changelog
+
+
+def test_a_page_has_its_paths_words_its_code_samples_its_kinds_and_its_callbacks():
+    api = deepcopy(API)
+    item = api["paths"]["/pets/{id}"]
+    item["description"] = "Ids are never used again."
+    item["put"]["x-codeSamples"] = [{"lang": "Go", "source": "pets.Update(id)"}]
+    called = {"post": {"summary": "It has changed", "responses": {}}}
+    item["put"]["callbacks"] = {"changed": {"{$request.query.url}": called}}
+    schemas = api["components"]["schemas"]
+    schemas["Cat"] = {"allOf": [PET["schema"]]}
+    mapping = {"kitty": "#/components/schemas/Cat"}
+    schemas["Pet"]["discriminator"] = {"propertyName": "nickname", "mapping": mapping}
+    schemas["Pet"]["properties"]["photo"] = {"contentMediaType": "application/octet-stream"}
+
+    files = site_of(api)
+    assert_links_lead_somewhere(files)
+    page = files["api/PUT-pets-id.html"]
+    text = " ".join(Page(page).text.split())
+    for words in ("Ids are never used again.", "pets.Update(id)", "a file", "It has changed"):
+        assert words in text
+    assert 'told apart by nickname Cat has "kitty"' in text
+    assert 'href="POST-request-query-url-of-PUT-pets-id.html"' in page

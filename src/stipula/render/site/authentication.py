@@ -51,7 +51,8 @@ class SchemeView:
         """A few words say what a caller sends."""
         scheme = self._scheme
         if scheme.type == "apiKey":
-            return f"A key in the {scheme.location} {self.parameter}"
+            place = scheme.location.replace("query", "query parameter")
+            return f"A key in the {place} {self.parameter}"
         if scheme.type != "http":
             return _TYPES.get(scheme.type, "The document does not define it")
         words = f"HTTP {scheme.scheme.capitalize()} authentication"

@@ -41,6 +41,11 @@ class ContractView:
         self.keeps_lines = any(view.subject.kind is TOOL for view in self.subjects)
         self.fields = FieldWriter(self._list_definition_pages(), keeps_lines=self.keeps_lines)
         self.users = self._find_users()
+        self.callbacks: dict[str, list[SubjectView]] = defaultdict(list)
+        """The callbacks of each operation, by its key."""
+        for view in self.subjects:
+            if view.operation and view.operation.parent:
+                self.callbacks[view.operation.parent].append(view)
 
     @property
     def counts(self) -> Counter[str]:

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from stipula.documents.json_types import JsonArray, JsonObject, JsonValue
+from stipula.render.introduction import Written
 from stipula.render.wording import compact_json
 from stipula.schema.linked import IGNORED, UNREAD
+from stipula.schema.openapi_dialects import BINARY
 from stipula.schema.traversal import LIST_KEYWORDS, MAP_KEYWORDS, SCHEMA_KEYWORDS
 
 HOLDS_FIELDS = LIST_KEYWORDS | MAP_KEYWORDS | SCHEMA_KEYWORDS | {"required"}
@@ -55,6 +57,9 @@ def list_facts(parts: Sequence[JsonObject]) -> tuple[Fact, ...]:
     for part in parts:
         if not HOLDS_FIELDS.isdisjoint(part):
             facts += _word_rules_on_names(part)
+        # The options of a union show these values themselves.
+        if "discriminator" in part and _CHOICES.keys().isdisjoint(part):
+            facts += _word_mapping(part["discriminator"])
     return tuple(dict.fromkeys(facts))
 
 
@@ -98,8 +103,11 @@ def _word_keyword(keyword: str, value: JsonValue) -> Iterator[Fact]:
         yield Fact(_LISTS[keyword], tuple(map(compact_json, value)))
     elif keyword == "dependentRequired" and isinstance(value, dict):
         yield from _word_dependencies(value)
-    elif keyword == "discriminator" and isinstance(value, dict):
-        yield Fact("told apart by", (str(value.get("propertyName")),))
+    elif keyword == "discriminator":
+        # In Swagger 2.0 it is just the property's name.
+        yield Fact("told apart by", (Written(value).text("propertyName") or str(value),))
+    elif keyword == "contentMediaType" and value == BINARY:
+        yield Fact("a file")
     elif keyword in ("pattern", "format"):
         yield Fact(keyword, (str(value),))
     else:
@@ -117,6 +125,13 @@ def _word_rules_on_names(part: JsonObject) -> Iterator[Fact]:
     if only_requires(part.get("not")):
         yield Fact("must not have", (" + ".join(part["not"]["required"]),))
     yield from _word_dependencies(part.get("dependencies", {}))
+
+
+def _word_mapping(discriminator: JsonValue) -> Iterator[Fact]:
+    mapping = Written(discriminator).child("mapping")
+    for tag in mapping.members:
+        name = mapping.text(tag).rpartition("/")[2]
+        yield Fact(f"{name} has", (compact_json(tag),))
 
 
 def _word_dependencies(dependencies: JsonObject) -> Iterator[Fact]:

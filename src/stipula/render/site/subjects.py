@@ -37,7 +37,7 @@ _HINTS = {
 _SHOWN_OF_OPERATIONS = (
     *("summary", "description", "operationId", "tags", "deprecated", "externalDocs"),
     *("servers", "security", "pathItem", "parameters", "requestBody", "responses"),
-    *("callbacks", "consumes", "produces"),
+    *("callbacks", "consumes", "produces", "x-codeSamples"),
 )
 _LONGEST_TITLE = 120
 _SHOWN_OF_OTHERS = ("name", "title", "description", "annotations", "arguments")
