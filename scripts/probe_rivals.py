@@ -27,6 +27,7 @@ COUNT_PATH = "/_requests"
 
 _KINDS_BY_TITLE = {
     "Server error": "server-error",
+    "Server error on undeclared request Content-Type": "server-error",
     "Undocumented status code": "undeclared-status",
     "Undocumented Content-Type": "undeclared-media-type",
     "Missing Content-Type header": "undeclared-media-type",

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import contextmanager
 
-from stipula.adapters.workbench import ProbeTarget, run_probe
+from stipula.adapters.workbench import ProbeTarget, Workbench, load_suite, render_run, run_probe
 from stipula.adapters.workbench.engine import new_request
 from stipula.probing.application import serve_application
 from tests.probing.shop import TOKEN
@@ -25,6 +25,15 @@ def faults_of(run):
 
 def coverage_of(run):
     return run.results[-1].assertions[0].actual
+
+
+def run_pasted_cases(run, folder):
+    """Run the suite that the report offers, and give each case's status."""
+    text = render_run(run)
+    file = folder / "pasted.yaml"
+    file.write_text(text[text.index("servers:") :].split("\n\n")[0], encoding="utf-8")
+    again = asyncio.run(Workbench().run(load_suite(file), new_request(acknowledgement="yes")))
+    return [result.status for result in again.results]
 
 
 @contextmanager

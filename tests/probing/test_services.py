@@ -1,6 +1,5 @@
 """Small services, each with one habit that a probe must read rightly."""
 
-import asyncio
 import copy
 import itertools
 import re
@@ -17,10 +16,9 @@ from fastapi.responses import JSONResponse, RedirectResponse, StreamingResponse
 from fastapi.security import APIKeyQuery
 from pydantic import BaseModel
 
-from stipula.adapters.workbench import Workbench, has_failed, load_suite, render_run
-from stipula.adapters.workbench.engine import new_request
+from stipula.adapters.workbench import has_failed, render_run
 from stipula.errors import StipulaError
-from tests.probing.running import coverage_of, faults_of, probe, served
+from tests.probing.running import coverage_of, faults_of, probe, run_pasted_cases, served
 
 
 class Thing(BaseModel):
@@ -174,11 +172,7 @@ def test_what_is_left_of_a_deleted_record(manner, tmp_path):
         run = probe(url)
         assert faults_of(run) == expected
         if expected:
-            text = render_run(run)
-            (tmp_path / "s.yaml").write_text(text[text.index("servers:") :].split("\n\n")[0])
-            suite = load_suite(tmp_path / "s.yaml")
-            again = asyncio.run(Workbench().run(suite, new_request(acknowledgement="yes")))
-            assert [result.status for result in again.results] == ["failed"]
+            assert run_pasted_cases(run, tmp_path) == ["failed"]
 
 
 def test_rules_that_no_schema_can_state_are_no_faults():

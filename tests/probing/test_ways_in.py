@@ -6,10 +6,10 @@ from datetime import date
 from typing import Annotated
 
 import pytest
-from fastapi import Body, FastAPI, HTTPException
+from fastapi import Body, FastAPI, Header, HTTPException, Request
 from pydantic import BaseModel
 
-from tests.probing.running import coverage_of, faults_of, probe
+from tests.probing.running import coverage_of, faults_of, probe, run_pasted_cases, served
 
 
 def new_app():
@@ -201,3 +201,95 @@ def test_a_repeated_item_may_be_dropped(keeps_repeats):
         return {"names": [*names] * (1 + keeps_repeats)}
 
     assert bool(faults_of(probe(app))) == keeps_repeats
+
+
+@pytest.mark.parametrize("spelling", ["/notes.{}", "/notes/{}", "/{}Note"])
+def test_verbs_in_paths_stand_for_methods(spelling):
+    app, notes, numbers = new_app(), {1: "theirs"}, itertools.count(2)
+
+    @app.post(spelling.format("create"))
+    async def create(text: str):
+        number = next(numbers)
+        notes[number] = text
+        return {"noteId": number}
+
+    @app.get(spelling.format("get"))
+    async def read(id: int):
+        return find(notes, id)
+
+    @app.post(spelling.format("delete"))
+    async def delete(note_id: Annotated[int, Body(embed=True)]):
+        find(notes, note_id)
+        del notes[note_id]
+
+    assert outcome_of(probe(app)) == ([], {})
+    assert notes == {1: "theirs"}
+
+
+class Account(BaseModel):
+    id: int
+
+
+@pytest.mark.parametrize(("path", "status"), [("/enrolments", 201), ("/sessions", 200)])
+def test_a_reply_of_a_records_type_is_ours_only_if_it_says_that_it_is_new(path, status):
+    app, accounts, numbers = new_app(), {1: Account(id=1)}, itertools.count(2)
+
+    @app.post(path, status_code=status)
+    async def enter(name: str) -> Account:
+        if status == 200:
+            return accounts[1]
+        number = next(numbers)
+        return accounts.setdefault(number, Account(id=number))
+
+    @app.get("/accounts/{number}")
+    async def read(number: int) -> Account:
+        return find(accounts, number)
+
+    @app.delete("/accounts/{number}")
+    async def delete(number: int):
+        del accounts[find(accounts, number).id]
+
+    unreached = coverage_of(probe(app))["unreached"]
+    assert (bool(unreached), list(accounts)) == (status == 200, [1])
+
+
+def test_a_pasted_case_prepares_its_records_and_passes_once_mended(tmp_path):
+    app, visits, is_broken = FastAPI(), {}, [True]
+    add_records(app, "/visits", visits, state="booked")
+
+    @app.post("/visits/{number}/end")
+    async def end(number: int):
+        find(visits, number)["state"] = "over"
+
+    @app.post("/visits/{number}/rate")
+    async def rate(number: int, stars: int = 1):
+        if find(visits, number)["state"] != "over":
+            raise HTTPException(409)
+        if stars == 0:
+            raise HTTPException(500 if is_broken else 400)
+
+    for methods in app.openapi()["paths"].values():
+        for operation in methods.values():
+            operation["responses"].pop("422", None)
+    with served(app) as url:
+        run = probe(url)
+        assert run_pasted_cases(run, tmp_path) == ["failed"]
+        is_broken.clear()
+        assert run_pasted_cases(run, tmp_path) == ["passed"]
+
+
+def test_bodies_that_cannot_be_read_and_conditions_that_match():
+    app = new_app()
+
+    @app.post("/marks", openapi_extra={"requestBody": {"content": {"application/json": {}}}})
+    async def mark(request: Request):
+        if request.headers.get("content-type") == "multipart/form-data":
+            raise HTTPException(500)
+
+    @app.get("/marks")
+    async def marks(if_none_match: Annotated[str, Header()] = ""):
+        if if_none_match == "*":
+            raise HTTPException(304)
+
+    expected = [("GET /marks", "undeclared-status"), ("POST /marks", "server-error")]
+    assert faults_of(probe(app)) == expected

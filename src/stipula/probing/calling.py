@@ -16,7 +16,7 @@ from stipula.probing.resources import Collection, ResourceMap, Source
 from stipula.probing.sending import Sender
 from stipula.schema.traversal import Path
 from stipula.schema.values.options import Option, Strain
-from stipula.schema.values.vocabulary import is_id
+from stipula.schema.values.vocabulary import is_id, is_supply
 from stipula.validating.messages import CREDENTIALS_REFUSED
 
 _MOST_NESTED_CREATIONS = 8
@@ -131,7 +131,8 @@ class Caller:
             candidates = []
             created = await self._create_for(draft, slot, source)
             if created is not None:
-                await self.replay(habits.preparation.get(source.collection, ()), created)
+                route = habits.preparation.get(source.collection, ())
+                created.preparation = await self.replay(route, created)
                 candidates.append(created)
             if self._may_name_foreign(draft.plan, slot, source):
                 candidates += self.book.foreign(source.collection)
@@ -210,9 +211,11 @@ class Caller:
         plan = self.plans[collection.creator]
         # A record with stock or a balance can take part in more calls than an empty one.
         amounts = [option for option in plan.valid if self._is_optional_amount(plan, option)]
+        supplies = [option for option in amounts if is_supply(str(option.part.path[-1]))]
         attempts: list[list[Option]] = [[]]
-        if amounts and plan.space.can_take(amounts):
-            attempts.insert(0, amounts)
+        for options in (supplies, amounts):
+            if options not in attempts and plan.space.can_take(options):
+                attempts.insert(0, options)
         for options in attempts:
             call = await self.call(plan, options)
             if is_duplicate(call):

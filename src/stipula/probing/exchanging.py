@@ -8,6 +8,7 @@ from stipula.connections.errors import ServerError, ServerTimeoutError, Transpor
 from stipula.probing.records import Call, RecordBook
 from stipula.probing.resources import ResourceMap
 from stipula.probing.sending import RateLimitError, Sender
+from stipula.probing.verbs import method_of
 
 _MOST_FAILURES_IN_A_ROW = 3
 
@@ -74,5 +75,5 @@ class Courier:
         for record in call.records:
             if record.is_own:
                 record.changes.append(call)
-            if operation.method == "DELETE" and record.collection is own:
+            if method_of(operation) == "DELETE" and record.collection is own:
                 record.is_deleted = True

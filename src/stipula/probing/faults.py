@@ -122,7 +122,10 @@ class _Entry:
             harsher = self.fault
             self.fault = other
             other = harsher
-        if other.cause and other.cause not in self.fault.other_causes:
+        # The known cause with more around it is no other cause.
+        known = self.fault.cause.removeprefix("it follows ")
+        is_known = bool(known) and known in other.cause and bool(other.earlier_calls)
+        if other.cause and not is_known and other.cause not in self.fault.other_causes:
             self.fault.other_causes.append(other.cause)
 
 

@@ -181,7 +181,9 @@ def sources_at(
     if source is None:
         return []
     is_bare_noun = source.keys == source.collection.keys and not is_id(name)
-    if is_bare_noun and isinstance(value, str) and value.count("-") != 4:
+    # Paths name some records by a text of their own, as they do a coupon by its code.
+    is_named_by_id = source.keys[0].endswith(("id", "pk"))
+    if is_bare_noun and is_named_by_id and isinstance(value, str) and value.count("-") != 4:
         return []  # A text named `category` is more often a label than the id of a category.
     return [source]
 

@@ -5,6 +5,8 @@ from stipula.probing.faults import FaultLog, judge_reply, marks_of
 from stipula.probing.paging import Pages, count_items
 from stipula.probing.plans import RequestPlan
 from stipula.probing.records import Call, Record
+from stipula.probing.resources import key_of
+from stipula.schema.values.options import Option, Strain
 from stipula.validating.messages import MessageChecker
 
 _MOST_CHOICES = 12
@@ -27,6 +29,7 @@ class FurtherReads:
         record = self._find_own_record()
         if record is not None:
             await self._try_choices(record)
+        await self._read_if_changed()
         if self._caller.resources.listed_by(self._plan.operation) is not None:
             await self._turn_pages(record)
 
@@ -50,6 +53,14 @@ class FurtherReads:
                 and not options
             ):
                 return
+
+    async def _read_if_changed(self) -> None:
+        """No made-up `If-None-Match` matches, so only `*` brings on the 304."""
+        for part in self._plan.space.parts:
+            is_condition = len(part.path) == 1 and key_of(str(part.path[0])) == "ifnonematch"
+            if is_condition and self._plan.space.fits_at(part.path, "*"):
+                matching = Option(part, "*", "is *", Strain.STATED)
+                self._judge(await self._caller.call(self._plan, [matching]))
 
     async def _turn_pages(self, record: Record | None) -> None:
         pages = Pages(self._caller, self._plan, record)

@@ -2,19 +2,19 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from http import HTTPStatus
 
-from stipula.probing.calling import Caller
 from stipula.probing.faults import CRASHES, SMALLEST_CALL, Fault, FaultKind, FaultLog, judge_reply
 from stipula.probing.ownership import NotOursError
-from stipula.probing.plans import BODY, RequestPlan
+from stipula.probing.plans import BODY
 from stipula.probing.records import Call
-from stipula.probing.trials import Tally, TrialRunner
+from stipula.probing.trials import TrialRunner
 from stipula.probing.valid_calls import names_record
+from stipula.probing.verbs import method_of
 from stipula.schema.values.misses import INVALID_TEXT
 from stipula.schema.values.options import Option
 from stipula.schema.values.paths import leaves_of, name_at
-from stipula.validating.messages import MessageChecker
 from stipula.wire.messages import HttpRequest
 
 _MOST_MISSES = 300
@@ -22,37 +22,35 @@ _MOST_MISSES_IF_UNREACHED = 20
 
 
 class InvalidCalls:
-    def __init__(
-        self,
-        caller: Caller,
-        checker: MessageChecker,
-        runner: TrialRunner,
-        plan: RequestPlan,
-        log: FaultLog,
-        tally: Tally,
-    ) -> None:
-        self._caller = caller
-        self._checker = checker
+    def __init__(self, runner: TrialRunner, log: FaultLog) -> None:
         self._runner = runner
-        self._plan = plan
+        self._caller = runner.caller
+        self._plan = runner.plan
         self._log = log
-        self._tally = tally
 
     async def send_all(self) -> None:
         misses = [miss for miss in self._plan.misses if self._is_harmless(miss)]
-        if not self._tally.succeeded:
+        if not self._runner.tally.succeeded:
             misses = misses[:_MOST_MISSES_IF_UNREACHED]
         elif len(misses) > _MOST_MISSES:
-            self._tally.remark = f"it stopped at {_MOST_MISSES} of {len(misses):,} near misses"
+            self._runner.tally.remark = (
+                f"it stopped at {_MOST_MISSES} of {len(misses):,} near misses"
+            )
         for miss in misses[:_MOST_MISSES]:
             with suppress(NotOursError):
                 await self._send(miss)
         content = self._plan.content
         # A DELETE that cannot read which records are meant might take all of them.
-        is_deletion = self._plan.operation.method == "DELETE"
-        if content is not None and content.syntax == "json" and not is_deletion:
+        is_deletion = method_of(self._plan.operation) == "DELETE"
+        if content is None or is_deletion:
+            return
+        if content.syntax == "json":
             await self._send_unreadable("the body is broken JSON", _break_json)
-            await self._send_unreadable("the body is text/plain", _call_it_text)
+            await self._send_unreadable("the body is text/plain", partial(_relabel, "text/plain"))
+            if not self._plan.space.fits_at((BODY,), [None]):
+                await self._send_unreadable("the body is a list of null", _send_list)
+        cause = "the body is multipart without a boundary"
+        await self._send_unreadable(cause, partial(_relabel, "multipart/form-data"))
 
     def _is_harmless(self, miss: Option) -> bool:
         """A lax server may read an invalid id, such as 1.5, as that of somebody's record."""
@@ -69,7 +67,7 @@ class InvalidCalls:
 
     async def _send(self, miss: Option) -> None:
         call = await self._caller.call(self._plan, [miss])
-        self._tally.invalid_calls += 1
+        self._runner.tally.invalid_calls += 1
         if self._plan.space.is_valid(call.values):
             return  # With the ids of real records, it is no miss any more.
         is_in_path = self._plan.location_of(miss.part.path) == "path"
@@ -99,7 +97,7 @@ class InvalidCalls:
         call = await self._caller.prepare(self._plan, self._plan.with_body())
         call.alter = alter
         await self._caller.send(call)
-        self._tally.invalid_calls += 1
+        self._runner.tally.invalid_calls += 1
         self._judge(call, cause, ["invalid /body"], only_crashes=True)
         body = self._plan.operation.body
         is_needed = body is not None and body.required and not self._plan.space.fits_at((BODY,), {})
@@ -111,7 +109,7 @@ class InvalidCalls:
     def _judge(self, call: Call, cause: str, marks: list[str], *, only_crashes: bool) -> None:
         # A reply that repeats an invalid value breaks the contract too, but that is the same fault.
         only_crashes = only_crashes or call.has_succeeded
-        for fault in judge_reply(self._checker, call):
+        for fault in judge_reply(self._runner.checker, call):
             fault.cause = cause
             if fault.kind in CRASHES:
                 self._log.add(fault, *marks)
@@ -155,6 +153,10 @@ def _break_json(request: HttpRequest) -> HttpRequest:
     return request._replace(body=request.body[:-1] + b",")
 
 
-def _call_it_text(request: HttpRequest) -> HttpRequest:
+def _send_list(request: HttpRequest) -> HttpRequest:
+    return request._replace(body=b"[null]")
+
+
+def _relabel(media_type: str, request: HttpRequest) -> HttpRequest:
     others = [header for header in request.headers if header[0] != "Content-Type"]
-    return request._replace(headers=(*others, ("Content-Type", "text/plain")))
+    return request._replace(headers=(*others, ("Content-Type", media_type)))

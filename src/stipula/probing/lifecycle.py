@@ -65,7 +65,7 @@ class Lifecycle:
                 read = await self._follower.call(self._reader, record)
         deletion = await self._follower.call(self._collection.item_operation("DELETE"), record)
         # A 202 says that the work is yet to be done.
-        if deletion and deletion.has_succeeded and deletion.status != HTTPStatus.ACCEPTED:
+        if deletion and record.is_deleted and deletion.status != HTTPStatus.ACCEPTED:
             await self._check_is_gone(record, deletion, read)
 
     def _report_missing(self, record: Record, read: Call) -> None:

@@ -29,6 +29,7 @@ from stipula.probing.plans import RequestPlan
 from stipula.probing.records import Call, Record
 from stipula.probing.trials import Tally, Trial, TrialRunner
 from stipula.probing.valid_calls import ValidCalls
+from stipula.probing.verbs import method_of
 from stipula.schema.values.options import Strain
 from stipula.schema.values.paths import with_part
 from stipula.validating.messages import CREDENTIALS_REFUSED, MessageChecker
@@ -112,9 +113,7 @@ class OperationProbe:
     async def send_valid_calls(self) -> None:
         if self._is_silent:
             return
-        valid_calls = ValidCalls(
-            self._caller, self._checker, self._runner, self.plan, self._log, self._tally
-        )
+        valid_calls = ValidCalls(self._runner, self._log)
         self._tally.remark = ""
         try:
             first = self._first or await self._way_in.find()
@@ -228,7 +227,7 @@ class OperationProbe:
 
     async def _send_twice(self) -> None:
         """Repeat a call to the letter, which meets a name that is taken or a step that is done."""
-        if self.plan.operation.method not in ("POST", "PUT"):
+        if method_of(self.plan.operation) not in ("POST", "PUT"):
             return
         first = await self._way_in.call_again()
         if not first.has_succeeded:
@@ -284,9 +283,7 @@ class OperationProbe:
     async def send_invalid_calls(self) -> None:
         if self.is_answered:
             with suppress(NotOursError):
-                await InvalidCalls(
-                    self._caller, self._checker, self._runner, self.plan, self._log, self._tally
-                ).send_all()
+                await InvalidCalls(self._runner, self._log).send_all()
 
 
 def _accepting(media_type: str, request: HttpRequest) -> HttpRequest:

@@ -3,7 +3,8 @@
 from stipula.contract.http import Operation
 from stipula.probing.filling import Draft, Role
 from stipula.probing.records import RecordBook
-from stipula.probing.resources import Collection, ResourceMap, segments_of
+from stipula.probing.resources import Collection, ResourceMap
+from stipula.probing.verbs import segments_of
 from stipula.schema.values.vocabulary import words_of
 
 # A POST with one of these words in its name acts on something that is there already.
@@ -34,7 +35,7 @@ def may_name_foreign(
     made = resources.made_by(operation)
     if made is None or not resources.adds_records(operation):
         return False
-    if made.item_operation("DELETE") is not None:
+    if made.item_operation("DELETE") is not None and not made.is_made_by_action:
         return True
     return not is_in_path and named.is_catalogue
 

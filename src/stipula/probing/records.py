@@ -134,6 +134,8 @@ class Record:
     """The call that made it. Only such a record is ours to change."""
     changes: list[Call] = field(default_factory=list)
     """The later calls that changed it, deleted it, or made a record which refers to it."""
+    preparation: Sequence[Call] = ()
+    """The changes that brought it into the state which some operation needs."""
     is_deleted: bool = False
 
     @classmethod

@@ -88,6 +88,7 @@ def _with_origins(calls: list[Call]) -> list[Call]:
         if call.version is not None and call.version[1] not in needed:
             needed.append(call.version[1])
         for record in call.records + call.shown:
-            if record.origin is not None and record.origin not in needed:
-                needed.append(record.origin)
+            for earlier in [record.origin, *record.preparation]:
+                if earlier is not None and earlier not in needed:
+                    needed.append(earlier)
     return sorted(needed, key=lambda call: call.number)

@@ -8,13 +8,14 @@ from urllib.parse import unquote
 from stipula.contract.http import TEMPLATE_VARIABLE, Operation
 from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.documents.pointers import to_pointer, value_at
+from stipula.probing.steps import SAFE_METHODS
+from stipula.probing.verbs import CREATING_WORDS, LIST, Phrase, method_of, read_phrase, segments_of
 from stipula.schema.values.vocabulary import is_id, words_of
 
 LOCATION_KEY = "header location"
 
 _USUAL_KEYS = ("id", "uuid", "uid", "key", "slug", "name", "code")
 _RARE_KEYS = ("pk", "sid", "ref", "reference", "number", "handle", "username", "login")
-_CREATING_WORDS = frozenset({"add", "create", "make", "new", "register", "signup", "upload"})
 _MOST_REFERENCES_FOLLOWED = 10
 
 
@@ -27,12 +28,14 @@ class Collection:
     creator: Operation | None = None
     lister: Operation | None = None
     item_operations: list[Operation] = field(default_factory=list)
-    """Those whose path ends in the id of a record."""
+    """Those whose path ends in the id of a record, or in a verb that stands for a method."""
     keys: tuple[str, ...] = ()
     """The fields of a record that may be its id, the likeliest first."""
     expressions: list[str] = field(default_factory=list)
     """What the `links` of its creator or lister read from a call."""
     is_named_in_paths: bool = False
+    is_made_by_action: bool = False
+    """Whether its creator also acts on another record, as a checkout does on a cart."""
     is_key_settled: bool = False
     """Whether a read has tested the first of `keys`."""
     is_closed_to_us: bool = False
@@ -44,7 +47,7 @@ class Collection:
         return self.creator is None or self.is_closed_to_us
 
     def item_operation(self, method: str) -> Operation | None:
-        return next((one for one in self.item_operations if one.method == method), None)
+        return next((one for one in self.item_operations if method_of(one) == method), None)
 
     @property
     def is_made_by_creator(self) -> bool:
@@ -52,7 +55,7 @@ class Collection:
         if self.creator is None:
             return False
         words = words_of(f"{self.creator.path} {self.creator.operation_id or ''}")
-        says_so = "201" in self.creator.responses or not _CREATING_WORDS.isdisjoint(words)
+        says_so = "201" in self.creator.responses or not CREATING_WORDS.isdisjoint(words)
         return says_so or self.is_named_in_paths
 
 
@@ -79,10 +82,6 @@ def singular(word: str) -> str:
     return word.removesuffix("s")
 
 
-def segments_of(operation: Operation) -> list[str]:
-    return re.split("[?#]", operation.path)[0].strip("/").split("/")
-
-
 def _path_of(segments: Sequence[str]) -> str:
     return TEMPLATE_VARIABLE.sub("{}", "/" + "/".join(segments))
 
@@ -99,12 +98,23 @@ class ResourceMap:
         self._by_noun: dict[str, list[Collection]] = {}
         self.learnt: dict[str, Source] = {}
         """What the service has shown a name to refer to, by `key_of` that name."""
-        for operation in operations:
-            self._add_producer(operation)
+        phrases = {operation: read_phrase(operation) for operation in operations}
+        for operation, phrase in phrases.items():
+            if phrase is None:
+                self._add_producer(operation, segments_of(operation))
+        for operation, phrase in phrases.items():
+            if phrase is not None and phrase.method in ("POST", LIST):
+                self._add_producer(operation, self._spell_as_known(phrase.segments))
         for operation in operations:
             self._add_links(operation, operations)
         for operation in operations:
             self._add_path_parameters(operation)
+        for operation, phrase in phrases.items():
+            if phrase is not None and phrase.method not in ("POST", LIST):
+                self._add_item_phrase(operation, phrase)
+        for collection in self.collections:
+            if collection.creator is None:
+                self._find_creator_by_type(collection, operations)
 
     @property
     def collections(self) -> list[Collection]:
@@ -153,7 +163,7 @@ class ResourceMap:
         for name in TEMPLATE_VARIABLE.findall(operation.path)[-1:]:
             for source in self.sources_of_parameter(operation, name):
                 return source.collection
-        return None
+        return self._items.get(operation)
 
     def source_by_name(self, operation: Operation, name: str) -> Source | None:
         """Read a name such as `order_id`, `productSku` or `author` as a record's field."""
@@ -201,17 +211,53 @@ class ResourceMap:
             self._by_noun.setdefault(noun, []).append(self._collections[path])
         return self._collections[path]
 
-    def _add_producer(self, operation: Operation) -> None:
-        segments = segments_of(operation)
-        if TEMPLATE_VARIABLE.search(segments[-1]):
+    def _spell_as_known(self, segments: list[str]) -> list[str]:
+        """Let `/createNote` and `/listNotes` be about the same records."""
+        parent = _path_of(segments).rpartition("/")[0]
+        for known in self._by_noun.get(singular(key_of(segments[-1])), []):
+            known_parent, _, name = known.path.rpartition("/")
+            if known_parent == parent:
+                return [*segments[:-1], name]
+        return segments
+
+    def _add_item_phrase(self, operation: Operation, phrase: Phrase) -> None:
+        collection = self._collections.get(_path_of(self._spell_as_known(phrase.segments)))
+        if collection is None or collection.creator is None:
+            self._add_producer(operation, segments_of(operation))
+        elif collection.item_operation(phrase.method) is None:
+            collection.item_operations.append(operation)
+            self._items[operation] = collection
+
+    def _find_creator_by_type(
+        self, collection: Collection, operations: Sequence[Operation]
+    ) -> None:
+        """Orders may come from a checkout: a POST elsewhere that answers as their read does."""
+        reader = collection.item_operation("GET")
+        if reader is None:
+            return
+        # A login answers with a user too. So a plain 200 counts only if we can do no harm.
+        about_it = [one for one in operations if self.subject_of(one) is collection]
+        statuses = ["201", "202"]
+        if all(one.method in SAFE_METHODS for one in about_it):
+            statuses.append("200")
+        for operation, made in self._made.items():
+            is_spare = not made.is_named_in_paths and not made.expressions
+            is_alike = _name_types(reader, ["200"]) & _name_types(operation, statuses)
+            if is_spare and is_alike and operation not in about_it:
+                made.creator = None
+                collection.creator = operation
+                collection.is_made_by_action = "{" in operation.path
+                self._made[operation] = collection
+                return
+
+    def _add_producer(self, operation: Operation, segments: list[str]) -> None:
+        if TEMPLATE_VARIABLE.search(segments[-1]) and read_phrase(operation) is None:
             return
         if operation.method == "GET":
             collection = self._collection_at(segments)
-            collection.lister = operation
+            collection.lister = collection.lister or operation
             self._listed[operation] = [collection]
         elif operation.method == "POST":
-            if len(segments) > 1 and key_of(segments[-1]) in _CREATING_WORDS:
-                segments = segments[:-1]
             collection = self._collection_at(segments)
             if collection.creator is None:
                 collection.creator = operation
@@ -270,6 +316,19 @@ class ResourceMap:
                     # A name may carry its location, as in `path.id`.
                     bare = re.sub(r"^(path|query|header|cookie)\.", "", name)
                     self._sources.setdefault((target, bare), []).append(Source(collection, (key,)))
+
+
+def _name_types(operation: Operation, statuses: Sequence[str]) -> set[str]:
+    """Name the schemas that these responses refer to."""
+    names = set()
+    for status in statuses:
+        if status not in operation.responses:
+            continue
+        for content in operation.responses[status].content.values():
+            schema = content.side.schema
+            if schema is not None and isinstance(schema.root, dict) and "$ref" in schema.root:
+                names.add(str(schema.root["$ref"]))
+    return names
 
 
 def _keys_for(name: str, noun: str) -> tuple[str, ...]:

@@ -21,19 +21,16 @@ from stipula.probing.lifecycle import Lifecycle
 from stipula.probing.operation import OperationProbe
 from stipula.probing.plans import RequestPlan, writable_contents
 from stipula.probing.records import Record
-from stipula.probing.resources import Collection, segments_of
+from stipula.probing.resources import Collection
 from stipula.probing.retracing import find_spoiling_record
 from stipula.probing.selection import Selection
 from stipula.probing.sending import OnExchange, Sender
 from stipula.probing.states import StateWalk
 from stipula.probing.trials import Tally
+from stipula.probing.verbs import method_of, segments_of
 from stipula.schema.values.solving import ValueFinder
 from stipula.secrets.names import is_secret_parameter
-from stipula.validating.messages import MessageChecker
-
-_USUAL_REFUSALS = (400, 404, 409, 415, 422)
-_LEAST_SHARE_WITH_REFUSALS = 0.2
-"""Where fewer operations declare a refusal, the contract's authors do not describe refusals."""
+from stipula.validating.messages import MessageChecker, list_implied_statuses
 
 
 @dataclass(frozen=True)
@@ -92,10 +89,8 @@ class ServiceProbe:
         self._log = FaultLog()
         selected = filter(settings.selection.tests, self._operations)
         self.findings = Findings({operation: Tally() for operation in selected})
-        implied: tuple[int, ...] = ()
-        declaring = sum(map(_declares_refusals, self._operations))
-        if declaring < len(self._operations) * _LEAST_SHARE_WITH_REFUSALS:
-            implied = _USUAL_REFUSALS
+        implied = list_implied_statuses(self._operations)
+        if implied:
             statuses = ", ".join(map(str, implied))
             self.findings.notes.append(
                 f"The contract declares few errors or none, so {statuses} "
@@ -259,10 +254,6 @@ async def _cover_if_now_possible(
                     await probe.send_valid_calls()
 
 
-def _declares_refusals(operation: Operation) -> bool:
-    return any(status.startswith(("4", "default")) for status in operation.responses)
-
-
 def _is_left(record: Record) -> bool:
     """Tell whether a record is still there. One whose path leads through a deleted one is not."""
     return record.is_alive or (not record.is_deleted and "{}" not in record.collection.path)
@@ -283,6 +274,6 @@ def _phase_of(plan: RequestPlan, caller: Caller) -> int:
         return 0
     if plan.is_safe:
         return 1
-    if plan.operation.method != "DELETE":
+    if method_of(plan.operation) != "DELETE":
         return 2
     return 3

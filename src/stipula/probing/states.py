@@ -13,6 +13,7 @@ from stipula.probing.ownership import NotOursError
 from stipula.probing.plans import RequestPlan
 from stipula.probing.records import Call, Record
 from stipula.probing.resources import Collection
+from stipula.probing.verbs import method_of
 from stipula.schema.values.options import Option
 from stipula.schema.values.paths import leaves_of, name_at
 from stipula.schema.values.vocabulary import words_of
@@ -79,7 +80,7 @@ class StateWalk:
     def _list_moves(self) -> list[_Move]:
         moves = []
         for operation, plan in self._caller.plans.items():
-            if plan.is_safe or operation.method == "DELETE" or not self._acts_on_record(plan):
+            if plan.is_safe or method_of(operation) == "DELETE" or not self._acts_on_record(plan):
                 continue
             switches = [_Move(operation, (one,)) for one in plan.valid if _sets_state(one)]
             if switches:
@@ -87,7 +88,7 @@ class StateWalk:
             elif operation not in self._collection.item_operations:
                 moves.append(_Move(operation))
         if moves:
-            updaters = [one for one in self._collection.item_operations if one.method in _UPDATES]
+            updaters = filter(None, map(self._collection.item_operation, _UPDATES))
             moved = {move.operation for move in moves}
             moves += [_Move(updater) for updater in updaters if updater not in moved]
         return moves

@@ -55,10 +55,10 @@ class TrialRunner:
     def __init__(
         self, caller: Caller, checker: MessageChecker, plan: RequestPlan, tally: Tally
     ) -> None:
-        self._caller = caller
-        self._checker = checker
-        self._plan = plan
-        self._tally = tally
+        self.caller = caller
+        self.checker = checker
+        self.plan = plan
+        self.tally = tally
         self._trials: dict[frozenset[Option], Trial] = {}
         self._records_kept = 0
         self.met_in_passing: list[Trial] = []
@@ -69,14 +69,14 @@ class TrialRunner:
 
     def without_defaults(self, options: Sequence[Option]) -> list[Option]:
         """Leave out the options that a request takes anyway."""
-        varied = {option.part for option in self._plan.base}
+        varied = {option.part for option in self.plan.base}
         return [one for one in options if one is not one.part.options[0] or one.part in varied]
 
     async def run_anew(self, options: Sequence[Option]) -> Trial:
         """Try these options once more, with new records."""
         self._trials.pop(frozenset(self.without_defaults(options)), None)
-        if not self._plan.is_safe:
-            self._caller.habits[self._plan.operation].release_records()
+        if not self.plan.is_safe:
+            self.caller.habits[self.plan.operation].release_records()
         return await self.run(options)
 
     async def run(self, options: Sequence[Option], *, reads_back: bool = False) -> Trial:
@@ -86,10 +86,10 @@ class TrialRunner:
         known = self._trials.get(key)
         if known is not None and (known.was_read_back or not reads_back):
             return known
-        call = await self._caller.call(self._plan, options)
-        self._tally.count(call)
-        trial = Trial(options, call, list(judge_reply(self._checker, call)))
-        if call.has_succeeded and not self._plan.is_safe:
+        call = await self.caller.call(self.plan, options)
+        self.tally.count(call)
+        trial = Trial(options, call, list(judge_reply(self.checker, call)))
+        if call.has_succeeded and not self.plan.is_safe:
             trial.was_read_back = reads_back
             if reads_back:
                 trial.faults += await self._read_back(call)
@@ -137,8 +137,8 @@ class TrialRunner:
         faults = []
         for reader in readers:
             if reader is not None:
-                read = await self._caller.call(self._caller.plans[reader], record=record)
-                for fault in judge_reply(self._checker, read):
+                read = await self.caller.call(self.caller.plans[reader], record=record)
+                for fault in judge_reply(self.checker, read):
                     # A list names no record, so its fault must say what was written first.
                     fault.earlier_calls = [call]
                     faults.append(fault)
@@ -146,9 +146,9 @@ class TrialRunner:
 
     def _list_views(self, collection: Collection) -> list[Operation]:
         """List the other reads that show a record's own values, such as an order's invoice."""
-        resources = self._caller.resources
+        resources = self.caller.resources
         views = []
-        for operation in self._caller.plans:
+        for operation in self.caller.plans:
             listed = resources.listed_by(operation)
             is_view = listed is not None and listed.creator is None
             if is_view and resources.subject_of(operation) is collection:
@@ -164,16 +164,16 @@ class TrialRunner:
             if is_plain and is_sound and self._records_kept < _MOST_RECORDS_KEPT:
                 self._records_kept += 1
             else:
-                await self._caller.delete(made)
+                await self.caller.delete(made)
         elif any(fault.call is not trial.call for fault in trial.faults):
             await self.discard_records(trial.call)
 
     async def discard_records(self, call: Call) -> None:
         """Get rid of what a call has made or may have spoilt."""
         record = call.made or call.subject
-        if record is not None and not self._plan.is_safe:
-            await self._caller.delete(record)
-            self._caller.habits[call.operation].release_records()
+        if record is not None and not self.plan.is_safe:
+            await self.caller.delete(record)
+            self.caller.habits[call.operation].release_records()
 
 
 async def _bisect(

@@ -24,10 +24,9 @@ from stipula.probing.refusals import (
 )
 from stipula.probing.retracing import retrace
 from stipula.probing.shapes import is_refused_for_shape
-from stipula.probing.trials import Tally, Trial, TrialRunner
+from stipula.probing.trials import Trial, TrialRunner
 from stipula.schema.values.options import Option, Strain
 from stipula.schema.values.pairs import PairCover
-from stipula.validating.messages import MessageChecker
 
 _MOST_VALID_CALLS = 400
 _MOST_VALID_CALLS_IF_UNREACHED = 50
@@ -61,28 +60,18 @@ def varied_options(caller: Caller, plan: RequestPlan) -> list[Option]:
 class ValidCalls:
     """Varies a call until each option and each pair of choices has been tried."""
 
-    def __init__(
-        self,
-        caller: Caller,
-        checker: MessageChecker,
-        runner: TrialRunner,
-        plan: RequestPlan,
-        log: FaultLog,
-        tally: Tally,
-    ) -> None:
-        self._caller = caller
-        self._checker = checker
+    def __init__(self, runner: TrialRunner, log: FaultLog) -> None:
         self._runner = runner
-        self._plan = plan
         self._log = log
-        self._tally = tally
+        self._plan = runner.plan
+        self._tally = runner.tally
         self._is_slow = False
 
     def _is_in_path(self, option: Option) -> bool:
         return self._plan.location_of(option.part.path) == "path"
 
     def _names_record(self, option: Option) -> bool:
-        return names_record(self._caller, self._plan, option)
+        return names_record(self._runner.caller, self._plan, option)
 
     async def report_first(self, first: Trial) -> None:
         """Report on the smallest valid call, which an old client may well send."""
@@ -106,7 +95,7 @@ class ValidCalls:
         return is_refused and is_structure and BODY in trial.call.values
 
     async def cover(self) -> None:
-        options = varied_options(self._caller, self._plan)
+        options = varied_options(self._runner.caller, self._plan)
         packed = [option for option in options if not self._must_go_alone(option)]
         cover = PairCover(self._plan.space, packed)
         for option in options:
@@ -141,7 +130,7 @@ class ValidCalls:
         is_explained = False
         for option in self._runner.without_defaults(row):
             try:
-                await self._caller.prepare(self._plan, [option])
+                await self._runner.caller.prepare(self._plan, [option])
             except NotOursError:
                 cover.strike(option)
                 is_explained = True
@@ -212,14 +201,14 @@ class ValidCalls:
         for fault in trial.faults:
             if fault.call is not trial.call or self._log.knows(fault):
                 continue
-            retraced = await retrace(self._caller, self._checker, fault)
+            retraced = await retrace(self._runner.caller, self._runner.checker, fault)
             if retraced is None:
                 continue
             self._log.add(retraced, EARLIER_CHANGES, *marks_of(retraced.call.options))
             if self._plan.is_safe:
                 trial.faults.remove(fault)
                 return trial
-            self._caller.habits[self._plan.operation].needs_new_records = True
+            self._runner.caller.habits[self._plan.operation].needs_new_records = True
             return await self._runner.run_anew(trial.options)
         return trial
 

@@ -1,6 +1,6 @@
 """Finds where a value, or a whole HTTP response, breaks a contract."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
@@ -25,6 +25,8 @@ from stipula.wire.reading.values import ABSENT, WireError, parse_json_text
 CREDENTIALS_REFUSED = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 
 _WITHOUT_BODY = (HTTPStatus.NO_CONTENT, HTTPStatus.RESET_CONTENT, HTTPStatus.NOT_MODIFIED)
+_USUAL_REFUSALS = (400, 404, 409, 415, 422)
+_LEAST_SHARE_WITH_REFUSALS = 0.2
 _MOST_VIOLATIONS = 10
 
 
@@ -158,6 +160,18 @@ def _group_missing(violations: list[CallViolation]) -> list[list[CallViolation]]
             key = violation.path[:-1]
         groups.setdefault(key, []).append(violation)
     return list(groups.values())
+
+
+def list_implied_statuses(operations: Sequence[Operation]) -> tuple[int, ...]:
+    """Give the usual refusals, if the contract's authors do not describe refusals."""
+    declaring = sum(map(_declares_refusals, operations))
+    if declaring < len(operations) * _LEAST_SHARE_WITH_REFUSALS:
+        return _USUAL_REFUSALS
+    return ()
+
+
+def _declares_refusals(operation: Operation) -> bool:
+    return any(status.startswith(("4", "default")) for status in operation.responses)
 
 
 def takes_credentials(operation: Operation) -> bool:

@@ -17,7 +17,7 @@ from stipula.adapters.workbench.targets import header_value
 from stipula.connections.context import HostContext
 from stipula.connections.errors import ServerError, WrongEndpointError
 from stipula.connections.server import Server
-from stipula.contract.http import Operation
+from stipula.contract.http import Operation, operations_of
 from stipula.contract.model import Contract
 from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.errors import StipulaError
@@ -26,7 +26,7 @@ from stipula.probing.steps import SAFE_METHODS, UNIQUE, capture, request_of, vie
 from stipula.secrets.known import Secrets
 from stipula.secrets.masking import Masker
 from stipula.sources.loading import load
-from stipula.validating.messages import Breach, MessageChecker
+from stipula.validating.messages import Breach, MessageChecker, list_implied_statuses
 from stipula.wire.messages import HttpRequest, HttpResponse
 from stipula.wire.routing import Router
 from stipula_models.workbench import (
@@ -152,6 +152,8 @@ class HttpService:
                     self._contract = load(await fetch(self._server))
             if self._contract is not None and self._router is None:
                 self._router = Router(self._contract)
+                implied = list_implied_statuses(operations_of(self._contract))
+                self._checker = MessageChecker(formats=True, implied_statuses=implied)
 
     def _check(
         self, request: HttpRequest, response: HttpResponse, case: EvaluationTestCaseSnapshot
