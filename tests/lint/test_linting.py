@@ -7,6 +7,7 @@ from stipula.lint.clients import look_up_clients
 from stipula.lint.linting import lint
 from stipula.lint.rules import RULES
 from stipula.project.config import find_project
+from stipula.schema.explaining.compiled import CompiledSchemas
 from stipula.sources.loading import load, read_contract
 from tests.lint.tools import faults, messages, problems, taking, tool
 
@@ -125,3 +126,27 @@ def test_our_own_contracts_have_no_errors_or_hints(repository):
         for problem in lint(project.read(name), clients=config.clients)
     ]
     assert [problem for problem in found if problem.severity != "warning"] == []
+
+
+def test_only_a_wrong_example_has_its_linked_schemas_compiled_again(monkeypatch):
+    real, validators = CompiledSchemas.__init__, []
+
+    def counting(*arguments, **keywords):
+        validators.append(1)
+        real(*arguments, **keywords)
+
+    monkeypatch.setattr(CompiledSchemas, "__init__", counting)
+    ring = {
+        f"S{n}": {
+            "properties": {
+                "size": {"type": "integer"},
+                "next": {"$ref": f"#/$defs/S{(n + 1) % 30}"},
+            },
+            "examples": [{"next": {"size": 1}}],
+        }
+        for n in range(30)
+    }
+    ring["S7"]["examples"].append({"next": {"size": "large"}})
+    [problem] = [one for one in lint(load({"$defs": ring})) if one.rule == "invalid-example"]
+    assert problem.message.endswith("breaks type at /next/size")
+    assert len(validators) == 1

@@ -12,7 +12,7 @@ from stipula.lint.nodes import Hit, Severity
 from stipula.lint.rule import LintRule
 from stipula.lint.rules import RULES
 from stipula.lint.target import LintTarget, find_first_claims
-from stipula.schema.values.solving import EmptinessProver
+from stipula.schema.values.solving import SchemaProver
 from stipula.stack import stack_safe
 
 _WORST_FIRST = get_args(Severity)
@@ -80,7 +80,7 @@ def _apply_rules(
     contract: Contract, baseline: Contract | None, names: Container[str]
 ) -> Iterator[_Found]:
     first_claims = find_first_claims(contract)
-    prover = EmptinessProver()
+    prover = SchemaProver()
     for name, subject in contract.subjects.items():
         if name not in names:
             continue

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from stipula.documents.document import Place
 from stipula.documents.json_types import JsonArray, JsonObject
@@ -28,8 +28,7 @@ class Hit:
     """It is false where the rule's clients put up with what is wrong here."""
 
 
-@dataclass(frozen=True)
-class PlacedSchema:
+class PlacedSchema(NamedTuple):
     """A schema object and where it stands. As written, it is of any draft and may be invalid."""
 
     keywords: JsonObject
@@ -89,10 +88,11 @@ class PlacedSchema:
             for step, part in reversed(written_subschemas(node.keywords)):
                 if not isinstance(part, dict):
                     continue
-                place = node.place.child(*step)
+                pointer = to_pointer(step)
+                place = Place(node.place.document, node.place.pointer + pointer)
                 if linked and node is self and step[0] == "$defs":
                     place = linked.places.get(str(step[1]), place)
-                pending.append(PlacedSchema(part, place, node.label + to_pointer(step), node, step))
+                pending.append(PlacedSchema(part, place, node.label + pointer, node, step))
 
     def hit(self, predicate: str, *below: str | int, severity: Severity | None = None) -> Hit:
         """Make a hit whose sentence is about this schema, or about what lies `below` it."""

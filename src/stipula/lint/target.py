@@ -15,7 +15,7 @@ from stipula.lint.nodes import Hit, PlacedSchema, Severity
 from stipula.schema.dialects import DRAFT_2020, Dialect, dialect_named
 from stipula.schema.graphs import reachable
 from stipula.schema.linked import Schema, reference_to, referenced_names
-from stipula.schema.values.solving import EmptinessProver
+from stipula.schema.values.solving import SchemaProver
 from stipula.sources.openapi_versions import embedded_schemas
 from stipula.stack import cached_property
 
@@ -36,7 +36,7 @@ class LintTarget:
     baseline: Contract | None
     first_claims: Mapping[Hashable, str]
     """What `find_first_claims` gives for the contract."""
-    prover: EmptinessProver
+    prover: SchemaProver
     """All the contract's subjects share it, as they share definitions."""
 
     @property

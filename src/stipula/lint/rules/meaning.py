@@ -8,7 +8,7 @@ from stipula.contract.kinds import TOOL
 from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.lint.nodes import Hit, PlacedSchema, Severity
 from stipula.lint.rule import JSON_SCHEMA, PARAMETER, Example, rule
-from stipula.lint.target import LintTarget
+from stipula.lint.target import LinkedPart, LintTarget
 from stipula.schema.budget import OutOfBudget
 from stipula.schema.dialects import KEYWORDS
 from stipula.schema.linked import Schema
@@ -33,9 +33,9 @@ _CONDITIONS = ("not", "if")
     kinds=None,
 )
 def invalid_default(target: LintTarget) -> Iterator[Hit]:
-    for schema, node in target.linked_parts:
-        if "default" in node.keywords:
-            yield from _check_fit(schema, node, node.get("default"), "default")
+    for part in target.linked_parts:
+        if "default" in part.node.keywords:
+            yield from _check_fit(target, part, part.node.get("default"), "default")
 
 
 @rule(
@@ -51,16 +51,22 @@ def invalid_default(target: LintTarget) -> Iterator[Hit]:
     kinds=None,
 )
 def invalid_example(target: LintTarget) -> Iterator[Hit]:
-    for schema, node in target.linked_parts:
-        for value in node.listed("examples"):
-            yield from _check_fit(schema, node, value, "examples")
-        if "example" in node.keywords:  # OpenAPI's spelling
-            yield from _check_fit(schema, node, node.get("example"), "example")
+    for part in target.linked_parts:
+        for value in part.node.listed("examples"):
+            yield from _check_fit(target, part, value, "examples")
+        if "example" in part.node.keywords:  # OpenAPI's spelling
+            yield from _check_fit(target, part, part.node.get("example"), "example")
 
 
-def _check_fit(schema: Schema, node: PlacedSchema, value: JsonValue, keyword: str) -> Iterator[Hit]:
+def _check_fit(
+    target: LintTarget, part: LinkedPart, value: JsonValue, keyword: str
+) -> Iterator[Hit]:
+    schema = part.whole.at(part.node.keywords)
+    # A validator compiles all that its schema refers to, which may be the whole document.
+    if target.prover.accepts(schema, value):
+        return
     try:
-        violations = Validator(schema.at(node.keywords)).errors(value)
+        violations = Validator(schema).errors(value)
     except OutOfBudget:
         return
     if not violations:
@@ -71,7 +77,7 @@ def _check_fit(schema: Schema, node: PlacedSchema, value: JsonValue, keyword: st
     predicate = f"{text} breaks {violations[0].keyword}"
     if violations[0].pointer:
         predicate += f" at {violations[0].pointer}"
-    yield node.hit(predicate, keyword)
+    yield part.node.hit(predicate, keyword)
 
 
 @rule(

@@ -105,11 +105,20 @@ class ValueFinder:
         raise NoValueError
 
 
-class EmptinessProver:
-    """Proves that schemas allow no value. One prover compiles each definition only once."""
+class SchemaProver:
+    """Proves that a schema allows some value or none. It compiles each definition only once."""
 
     def __init__(self) -> None:
         self._readers = _make_readers()
+
+    @stack_safe
+    def accepts(self, schema: Schema, value: JsonValue) -> bool:
+        """Return true only if the value is certainly valid. Formats are not asserted."""
+        reader = self._readers[0]
+        try:
+            return reader.solver.check(reader.term(schema, [schema.root]).unmarked, value)
+        except OutOfBudget:
+            return False
 
     @stack_safe
     def is_unsatisfiable(self, schema: Schema) -> bool:
@@ -135,4 +144,4 @@ def _make_readers() -> list[_Reader]:
 
 def is_unsatisfiable(schema: Schema) -> bool:
     """Return true only with a proof that no value is valid."""
-    return EmptinessProver().is_unsatisfiable(schema)
+    return SchemaProver().is_unsatisfiable(schema)
