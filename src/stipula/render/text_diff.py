@@ -1,6 +1,7 @@
 """Shows what differs between an old and a new value."""
 
 import re
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -29,8 +30,8 @@ class MarkedLine(NamedTuple):
 def split_description(change: ChangeEntry) -> Split:
     old = _split_words(change.get("old", ""))
     new = _split_words(change.get("new", ""))
-    start = _count_common_start(old, new)
-    end = _count_common_start(old[start:][::-1], new[start:][::-1])
+    start = count_common_start(old, new)
+    end = count_common_start(old[start:][::-1], new[start:][::-1])
     return Split(
         head="".join(old[:start]),
         old="".join(old[start : len(old) - end]),
@@ -45,7 +46,7 @@ def _split_words(value: object) -> list[str]:
     return _WORDS.findall(compact_json(value))
 
 
-def _count_common_start(first: list[str], second: list[str]) -> int:
+def count_common_start(first: Sequence[str], second: Sequence[str]) -> int:
     count = 0
     for one, other in zip(first, second, strict=False):
         if one != other:

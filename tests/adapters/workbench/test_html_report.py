@@ -1,5 +1,7 @@
 """The HTML report of a run, in a browser."""
 
+import re
+
 import pytest
 
 from stipula.adapters.workbench import render_run
@@ -66,6 +68,11 @@ def test_long_values_are_shown_where_they_differ(show, number):
     card = show("differing").inner_text(f"#case-{number}")
     assert 'x green" was expected' in card
     assert 'x blue" came' in card
+
+
+def test_long_values_are_not_cut_before_they_differ(show):
+    card = show("differing").inner_text("#case-1")
+    assert re.search(r'expected: …x+ green"\n  actual:   …x+ blue"', card)
 
 
 def test_a_call_that_timed_out_alone_shows_what_the_server_wrote(show):

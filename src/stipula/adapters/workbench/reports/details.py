@@ -17,6 +17,7 @@ from stipula.adapters.workbench.reach import (
 from stipula.adapters.workbench.records import as_text
 from stipula.adapters.workbench.suite import is_http_case
 from stipula.documents.json_types import JsonObject, JsonValue
+from stipula.render.text_diff import count_common_start
 from stipula.render.wording import clip, some_of
 from stipula_models.workbench import (
     AssertionResult,
@@ -27,6 +28,8 @@ from stipula_models.workbench import (
 
 _LONGEST_BODY = 300
 _LONGEST_SENT = 2000
+_LONGEST_COMMON_START = 200
+_LEAD_IN = 60
 _MOST_OTHER_CAUSES = 5
 _EXPECTED_BY_CHECK = {
     OUTPUT_CHECK: "structuredContent that fits the tool's outputSchema",
@@ -117,9 +120,19 @@ def _describe_failure(result: AssertionResult, case: EvaluationTestCaseSnapshot)
         subject += f" at {path_of(written)}"
     reason = result.status if result.message is MISSING else result.message
     yield f"{subject}: {reason}"
+    actual = "nothing" if result.actual is MISSING else as_text(result.actual)
     if written is not None:
-        yield f"  expected: {KINDS[written.kind].expected(written)}"
+        expected, actual = _skip_common_start(KINDS[written.kind].expected(written), actual)
+        yield f"  expected: {expected}"
     elif result.assertion_id in _EXPECTED_BY_CHECK:
         yield f"  expected: {_EXPECTED_BY_CHECK[result.assertion_id]}"
-    actual = "nothing" if result.actual is MISSING else as_text(result.actual)
     yield f"  actual:   {actual}"
+
+
+def _skip_common_start(expected: str, actual: str) -> tuple[str, str]:
+    """Long lines are cut at their ends, which must not come before the two differ."""
+    alike = count_common_start(expected, actual)
+    if alike <= _LONGEST_COMMON_START:
+        return expected, actual
+    start = alike - _LEAD_IN
+    return f"…{expected[start:]}", f"…{actual[start:]}"
