@@ -6,6 +6,7 @@ from stipula.adapters.workbench.records import as_text
 from stipula.documents.equality import same_json
 from stipula.documents.json_types import JsonArray, JsonObject, JsonValue
 from stipula.documents.pointers import to_pointer
+from stipula.render.text_diff import count_common_start
 from stipula.render.wording import clip
 
 _SHOWN_BEFORE = 20
@@ -104,11 +105,7 @@ def _describe_lacking_item(lists: _Pair, index: int) -> str:
 def _contrast(expected: JsonValue, actual: JsonValue) -> str:
     """Show both values from just before the first character in which they differ."""
     texts = [as_text(expected), as_text(actual)]
-    start = -_SHOWN_BEFORE
-    for left, right in zip(*texts, strict=False):
-        if left != right:
-            break
-        start += 1
+    start = count_common_start(*texts) - _SHOWN_BEFORE
     if start > 0:
         texts = [f"…{text[start:]}" for text in texts]
     return f"{clip(texts[0], _SHOWN_IN_ALL)} was expected, and {clip(texts[1], _SHOWN_IN_ALL)} came"
