@@ -5,6 +5,7 @@ import random
 import pytest
 
 import stipula
+from stipula.compare import context
 from stipula.compare.kinds.openapi import lifecycle
 from stipula.compare.walk import objects, route_finder
 from stipula.compare.walk.branches import UnionBranch
@@ -91,3 +92,17 @@ def test_a_new_operation_is_set_only_against_the_templates_that_it_fits(monkeypa
     [shadowing] = [one for one in report.findings if one.rule == "path-shadowed"]
     assert shadowing.affects == ("POST /shelf7/{book}", "POST /{shelf}/{book}")
     assert len(pairs) == 2
+
+
+def test_the_fields_of_a_form_share_its_validators(monkeypatch):
+    real, made = context.Validator, []
+    monkeypatch.setattr(context, "Validator", lambda one, **how: made.append(1) or real(one, **how))
+
+    def form(field):
+        schema = {"type": "object", "properties": {f"f{n}": field for n in range(20)}}
+        body = {"content": {"application/x-www-form-urlencoded": {"schema": schema}}}
+        return api(paths={"/a": {"post": {"requestBody": body, "responses": {}}}})
+
+    report = stipula.diff(form(STRING), form(INTEGER))
+    assert [one.verdict for one in report.findings] == ["breaking"] * 20
+    assert len(made) == 2

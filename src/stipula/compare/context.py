@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from stipula.compare.frameworks import FrameworkReading
 from stipula.compare.ids import Fingerprints
@@ -15,10 +16,12 @@ from stipula.compare.walk.walker import Aspect, Walker
 from stipula.contract.kinds import DEFINITION
 from stipula.contract.model import Contract
 from stipula.schema.budget import OutOfBudget
+from stipula.schema.linked import Schema
 from stipula.schema.logic.compiler import CompileOptions, Compiler
 from stipula.schema.logic.goals import Answer
 from stipula.schema.logic.solver import Solver
 from stipula.schema.pool import Definition, Pool
+from stipula.schema.validation import Validator
 from stipula.schema.witnesses import WitnessValidator
 from stipula.stack import cached_property
 
@@ -65,6 +68,8 @@ class ComparisonContext:
         self.validator = WitnessValidator(self.pool, formats=options.formats)
         self.lifter = WitnessLifter(self.solver)
         self.polisher = WitnessPolisher(self.solver, self.flattener)
+        # The findings about one part come in a row, and ask for two readings of two schemas.
+        self.validator_of = lru_cache(maxsize=4)(self._make_validator)
 
     def find_counterexamples(self, sender: Definition, receiver: Definition) -> list[Answer]:
         """Look for a value that only the sender accepts, once for each way to read the schemas."""
@@ -73,6 +78,11 @@ class ComparisonContext:
         if self.solver.compiler.met_legacy_dependencies:
             answers.append(_find_counterexample(self._solver_without_legacy, sender, receiver))
         return answers
+
+    def _make_validator(self, schema: Schema, as_frameworks_do: bool) -> Validator:
+        if as_frameworks_do:
+            schema = self.frameworks.restate(schema)
+        return Validator(schema, formats=self.policy.formats == "assert")
 
     @cached_property
     def _solver_without_legacy(self) -> Solver:

@@ -7,7 +7,6 @@ from stipula.compare.kinds.openapi.pairs import PartPair
 from stipula.contract.http import Content, Parameter
 from stipula.documents.json_types import JsonValue
 from stipula.schema.budget import OutOfBudget
-from stipula.schema.validation import Validator
 from stipula.wire.bodies import read_body, write_body
 from stipula.wire.parameters import read_parameter, write_parameter
 from stipula.wire.reading.values import ABSENT, WireError
@@ -53,7 +52,4 @@ def _takes(pair: PartPair, reader: Part, value: JsonValue, as_frameworks_do: boo
     schema = reader.side.schema
     if schema is None:
         return True
-    context = pair.messages.context
-    if as_frameworks_do:
-        schema = context.frameworks.restate(schema)
-    return Validator(schema, formats=context.policy.formats == "assert").is_valid(read)
+    return pair.messages.context.validator_of(schema, as_frameworks_do).is_valid(read)
