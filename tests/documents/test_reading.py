@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from stipula.documents import limits
+from stipula.documents import limits, toml_parser
 from stipula.documents.document import Place
 from stipula.documents.equality import same_json
 from stipula.documents.json_parser import parse_json
@@ -245,3 +245,14 @@ def test_the_lines_of_a_long_json_file_are_found_in_any_order():
         assert document.line(f"/k{n}/list/0/leaf{n}/below/a/string") == line
         assert document.line(f"/k{n}/plain") == line + 4
         assert document.line(f"/k{n}/absent/too") == line - 3
+
+
+def test_a_toml_file_is_read_once_for_all_its_lines(tmp_path, monkeypatch):
+    real, splits = toml_parser._split_key, []
+    monkeypatch.setattr(toml_parser, "_split_key", lambda key: splits.append(key) or real(key))
+    path = tmp_path / "many.toml"
+    path.write_text("".join(f"[t{n}]\nx = {n}\n" for n in range(50)))
+    document = read_toml(path)
+    assert [document.line(f"/t{n}/x") for n in range(50)] == list(range(2, 101, 2))
+    assert (document.line("/t3/absent"), document.line("/absent")) == (7, None)
+    assert len(splits) == 100

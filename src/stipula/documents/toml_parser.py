@@ -5,9 +5,8 @@ import math
 import re
 import tomllib
 from collections import Counter
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from stipula.documents.document import Document, Place
 from stipula.documents.files import DISK, Files
@@ -16,6 +15,7 @@ from stipula.documents.limits import MAX_NESTING
 from stipula.documents.pointers import from_pointer, members_of
 from stipula.documents.text import read_text
 from stipula.errors import InputError, Location
+from stipula.stack import cached_property
 
 _POSITION = re.compile(r"(?P<reason>.*) \(at line (?P<line>\d+), column (?P<column>\d+)\)")
 _HEADER_OR_KEY = re.compile(r"\s*(?:\[(?P<array>\[)?(?P<header>[^\[\]=]+)\]|(?P<key>[^=#\[\]]+)=)")
@@ -24,12 +24,19 @@ _KEY_PART = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([\w-]+))""")
 _Keys = tuple[str, ...]
 
 
+class _Entry(NamedTuple):
+    """The line on which a key is first written, and the keys below it."""
+
+    line: int
+    below: dict[str, "_Entry"]
+
+
 def read_toml(path: Path, files: Files = DISK) -> Document:
     """Read a file with TOML's own types, which include dates and infinities."""
     text = read_text(path, files)
     name = files.name(path)
     try:
-        return Document(name, tomllib.loads(text), partial(_find_line, text))
+        return Document(name, tomllib.loads(text), _TomlLines(text))
     except RecursionError as error:
         raise InputError(Location(name), TOO_DEEP) from error
     except ValueError as error:
@@ -57,30 +64,40 @@ def read_toml_as_json(path: Path, files: Files = DISK) -> Document:
     return document
 
 
-def _find_line(text: str, pointer: str) -> int | None:
-    """Find the header or key that spells the longest start of `pointer`.
+class _TomlLines:
+    """Finds the first header or key that spells the longest start of a pointer."""
 
-    This reads the text line by line, because tomllib keeps no positions.
-    """
-    wanted = from_pointer(pointer)
-    longest = 0
-    best_line = None
-    table: _Keys = ()
-    lengths: Counter[_Keys] = Counter()
-    for number, line in enumerate(text.split("\n"), 1):
-        found = _HEADER_OR_KEY.match(line)
-        if found is None:
-            continue
-        if found["key"]:
-            keys = table + _split_key(found["key"])
-        else:
-            table = _enter_table(_split_key(found["header"]), bool(found["array"]), lengths)
-            keys = table
-        shared = _shared_length(keys, wanted)
-        if shared > longest:
-            longest = shared
-            best_line = number
-    return best_line
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def __call__(self, pointer: str) -> int | None:
+        line = None
+        entries = self._top_level
+        for key in from_pointer(pointer):
+            if key not in entries:
+                break
+            line, entries = entries[key]
+        return line
+
+    @cached_property
+    def _top_level(self) -> dict[str, _Entry]:
+        """Read the text line by line, because tomllib keeps no positions."""
+        top_level: dict[str, _Entry] = {}
+        table: _Keys = ()
+        lengths: Counter[_Keys] = Counter()
+        for number, line in enumerate(self._text.split("\n"), 1):
+            found = _HEADER_OR_KEY.match(line)
+            if found is None:
+                continue
+            if found["key"]:
+                keys = table + _split_key(found["key"])
+            else:
+                table = _enter_table(_split_key(found["header"]), bool(found["array"]), lengths)
+                keys = table
+            entries = top_level
+            for key in keys:
+                entries = entries.setdefault(key, _Entry(number, {})).below
+        return top_level
 
 
 def _split_key(dotted: str) -> _Keys:
@@ -100,12 +117,3 @@ def _enter_table(header: _Keys, is_array: bool, lengths: Counter[_Keys]) -> _Key
         if lengths[keys]:
             keys += (str(lengths[keys] - 1),)
     return keys
-
-
-def _shared_length(keys: _Keys, wanted: _Keys) -> int:
-    length = 0
-    for key, wanted_key in zip(keys, wanted, strict=False):
-        if key != wanted_key:
-            break
-        length += 1
-    return length
