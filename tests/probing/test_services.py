@@ -1,5 +1,6 @@
 """Small services, each with one habit that a probe must read rightly."""
 
+import base64
 import copy
 import itertools
 import re
@@ -13,7 +14,7 @@ import psutil
 import pytest
 from fastapi import Depends, FastAPI, Header, HTTPException, Query, Request, Response, UploadFile
 from fastapi.responses import JSONResponse, RedirectResponse, StreamingResponse
-from fastapi.security import APIKeyQuery
+from fastapi.security import APIKeyQuery, HTTPBasic
 from pydantic import BaseModel
 
 from stipula.adapters.workbench import has_failed, render_run
@@ -435,3 +436,37 @@ def test_crashes_leave_no_connections_open():
 
     probe(app)
     assert len(counts) > 15 and max(counts) - min(counts) < 8
+
+
+@pytest.mark.parametrize("place", ["query", "literal query", "user"])
+def test_pasted_cases_carry_the_credentials_of_the_url(place, tmp_path, monkeypatch):
+    app, key = new_app(), "5f1d8a7c33e9"
+    monkeypatch.setenv("KEY", key)
+    monkeypatch.setenv("BASIC_CREDENTIALS", base64.b64encode(f"kim:{key}".encode()).decode())
+    scheme = HTTPBasic() if place == "user" else APIKeyQuery(name="key")
+    app.get("/broken", dependencies=[Depends(scheme)])(lambda: Response(key, status_code=500))
+    with served(app) as url:
+        addresses = {
+            "query": url + "?key=${KEY}",
+            "literal query": f"{url}?key={key}",
+            "user": url.replace("//", f"//kim:{key}@"),
+        }
+        run = probe(addresses[place])
+        assert key not in render_run(run) + render_run(run, "json")
+        assert run_pasted_cases(run, tmp_path) == ["failed"]
+
+
+def test_a_choice_that_only_clashes_with_another_is_no_fault():
+    app = new_app()
+
+    @app.get("/convert")
+    def convert(a: Literal["m", "ft", "yd"] = "m", b: Literal["m", "ft", "yd"] = "ft"):
+        if a == b:
+            raise HTTPException(400, "Nothing doing")
+
+    @app.get("/sorted")
+    def sort(by: Literal["name", "age"] = "name", is_reversed: bool = False):
+        if by == "age":
+            raise HTTPException(400, "Nothing doing")
+
+    assert faults_of(probe(app)) == [("GET /sorted", "valid-refused")]

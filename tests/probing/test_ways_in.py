@@ -6,8 +6,8 @@ from datetime import date
 from typing import Annotated
 
 import pytest
-from fastapi import Body, FastAPI, Header, HTTPException, Request
-from pydantic import BaseModel
+from fastapi import Body, FastAPI, Header, HTTPException, Request, UploadFile
+from pydantic import UUID4, BaseModel
 
 from tests.probing.running import coverage_of, faults_of, probe, run_pasted_cases, served
 
@@ -293,3 +293,29 @@ def test_bodies_that_cannot_be_read_and_conditions_that_match():
 
     expected = [("GET /marks", "undeclared-status"), ("POST /marks", "server-error")]
     assert faults_of(probe(app)) == expected
+
+
+def test_a_file_is_sent_under_a_name_and_a_media_type_that_the_service_takes():
+    app = new_app()
+
+    @app.post("/imports")
+    async def upload(file: UploadFile):
+        if (file.filename[-4:], file.content_type) != (".csv", "text/csv"):
+            raise HTTPException(400, "Unsupported file")
+
+    assert outcome_of(probe(app)) == ([], {})
+
+
+def test_a_wrong_guess_spoils_no_other_call():
+    app, users = new_app(), {}
+    add_records(app, "/users", users)
+
+    @app.post("/first")
+    async def first(value: Annotated[str, Body(embed=True)]):
+        raise HTTPException(400, "No" if value.isdigit() else "Bad value")
+
+    @app.post("/second")
+    async def second(value: Annotated[UUID4, Body(embed=True)]): ...
+
+    faults, unreached = outcome_of(probe(app))
+    assert (faults, list(unreached)) == ([], ["POST /first"])

@@ -11,6 +11,7 @@ from stipula.connections.context import HostContext
 from stipula.connections.oauth.saved import without_credentials
 from stipula.errors import StipulaError
 from stipula.secrets.known import Secrets
+from stipula.secrets.names import is_secret_parameter
 from stipula.secrets.settings import VARIABLE
 
 Transport = Literal["stdio", "streamable_http", "sse"]
@@ -22,6 +23,7 @@ REVISIONS = (*HANDSHAKE_REVISIONS, STATELESS_REVISION)
 DEFAULT_TIMEOUT = 30.0
 
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+_URL_PARAMETER = re.compile(r"[?&]([^=&#]+)=([^&#]+)")
 _URL_PASSWORD = re.compile(r"//[^/?#:]*:([^/?#]*)@")
 
 
@@ -128,7 +130,7 @@ class Server:
         return variables
 
     def secrets(self) -> Secrets:
-        """Return what hides each header's value, a URL's password, and each variable's value."""
+        """Return what hides the values of headers and variables, and a URL's credentials."""
         expand = self.context.expand
         names = set(self._read_command_variables())
         for template in (*self.env.values(), *self.headers.values(), self.url or ""):
@@ -137,6 +139,9 @@ class Server:
         placeholders = {expand(reference): reference for reference in references}
         for password in _URL_PASSWORD.findall(self.expanded_url()):
             placeholders.setdefault(password, "<password>")
+        for name, value in _URL_PARAMETER.findall(self.expanded_url()):
+            if is_secret_parameter(name):
+                placeholders.setdefault(value, f"<{name}>")
         for name, template in self.headers.items():
             if name in self.plain_headers:
                 continue

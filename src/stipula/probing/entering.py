@@ -12,12 +12,13 @@ from stipula.probing.guessing import Guess, list_guesses
 from stipula.probing.ownership import NotOursError
 from stipula.probing.plans import RequestPlan
 from stipula.probing.records import Call
-from stipula.probing.refusals import has_got_further, is_duplicate, mentions
+from stipula.probing.refusals import blames_state, has_got_further, is_duplicate, mentions
 from stipula.probing.trials import Trial, TrialRunner
 from stipula.probing.unique import is_dated
+from stipula.probing.uploads import FILE_LABELS, has_unlabelled_files
 from stipula.probing.valid_calls import varied_options
 from stipula.schema.traversal import Path
-from stipula.schema.values.edges import DIGIT
+from stipula.schema.values.edges import DIGIT, RANDOM_NUMBER
 from stipula.schema.values.options import Option
 from stipula.schema.values.paths import name_at
 from stipula.schema.values.vocabulary import is_person
@@ -38,10 +39,35 @@ class WayIn:
         self._runner = runner
         self._plan = plan
         self._habits = caller.habits[plan.operation]
+        self._learnt = caller.resources.learnt_for(plan.operation)
 
     async def find(self) -> Trial:
         """Look for a call that succeeds, and make it the base of all others. Give the first try."""
-        # An `owner` of 1 may work by chance. A refusal of an unlikely one shows what it names.
+        await self._find_people()
+        first = await self._run_with_new_names()
+        if first.call.has_succeeded or _is_hopeless(first.call):
+            return first
+        if await self._label_files(first.call):
+            return await self._run_smallest()
+        known, renewed = set(self._learnt), self._habits.renewed
+        furthest = await self._pass_obstacles(first)
+        if furthest.call.has_succeeded:
+            return furthest
+        if not self._plan.is_safe and await self._borrow_values():
+            return furthest
+        # A record's state may yet be put right. Any other refusal shows that we have guessed wrong.
+        if await self._try_other_options() or blames_state(furthest.call):
+            return furthest
+        for key in self._learnt.keys() - known:
+            del self._learnt[key]
+        self._habits.renewed = renewed
+        self._runner.forget()
+        if furthest is not first:
+            await self._try_other_options()
+        return first
+
+    async def _find_people(self) -> None:
+        """An `owner` of 1 may work by chance. A refusal of an unlikely one shows what it names."""
         people = self._list_people()
         if people:
             self._habits.renewed |= people
@@ -49,22 +75,28 @@ class WayIn:
             if unlikely is not None and not unlikely.has_succeeded:
                 await self._guess_references(unlikely)
             self._habits.renewed -= people
-        first = await self._run_with_new_names()
-        if first.call.has_succeeded or _is_hopeless(first.call):
-            return first
-        # A booking may be refused for its guest, and only then for its day.
+
+    async def _label_files(self, refused: Call) -> bool:
+        if has_unlabelled_files(refused.request):
+            for label in FILE_LABELS:
+                self._plan.file_label = label
+                if await self._succeeds():
+                    return True
+            self._plan.file_label = None
+        return False
+
+    async def _pass_obstacles(self, trial: Trial) -> Trial:
+        """A booking may be refused for its guest, and only then for its day."""
         for _ in range(_MOST_OBSTACLES):
-            further = await self._guess_references(first.call)
+            further = await self._guess_references(trial.call)
             if further is None and not self._plan.is_safe:
-                further = await self._renew_parts(first.call)
+                further = await self._renew_parts(trial.call)
             if further is None:
                 break
-            first = await self._run_smallest()
-            if further.has_succeeded:
-                return first
-        if self._plan.is_safe or not await self._borrow_values():
-            await self._try_other_options()
-        return first
+            trial = await self._run_smallest()
+            if trial.call.has_succeeded:
+                break
+        return trial
 
     async def call_again(self) -> Call:
         """Make the plain call once more. If it works only once, learn what each call needs anew."""
@@ -139,11 +171,10 @@ class WayIn:
         return None
 
     async def _try_guess(self, guess: Guess) -> Call | None:
-        learnt = self._caller.resources.learnt
-        learnt.update(guess)
+        self._learnt.update(guess)
         call = await self._try_smallest()
         for key in guess:
-            del learnt[key]
+            del self._learnt[key]
         return call
 
     async def _keep_guess(self, guess: Guess, outcome: Call | None) -> Call | None:
@@ -155,7 +186,7 @@ class WayIn:
                 call = await self._try_guess(rest)
                 if call is not None and call.status == outcome.status:
                     needed = rest
-        self._caller.resources.learnt.update(needed)
+        self._learnt.update(needed)
         return outcome
 
     async def _renew_parts(self, refused: Call) -> Call | None:
@@ -192,7 +223,7 @@ class WayIn:
         self._habits.borrows_values = await self._succeeds()
         return self._habits.borrows_values
 
-    async def _try_other_options(self) -> None:
+    async def _try_other_options(self) -> bool:
         for options in islice(self._list_other_options(), _MOST_WAYS_IN):
             with suppress(NotOursError):
                 trial = await self._runner.run(options)
@@ -200,7 +231,8 @@ class WayIn:
                     trial = await self._runner.shrink(trial, lambda one: one.call.has_succeeded)
                     self._plan.base = list(trial.options)
                     self._runner.forget()
-                    return
+                    return True
+        return False
 
     def _list_other_options(self) -> Iterator[Sequence[Option]]:
         """Yield requests to try where the smallest one fails, the likeliest first."""
@@ -218,6 +250,7 @@ class WayIn:
         for option in options:
             if option.like is None and option.value is not None:
                 yield [option]
+        yield from ([option] for option in options if option.label == RANDOM_NUMBER)
 
 
 def _is_hopeless(call: Call) -> bool:

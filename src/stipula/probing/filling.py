@@ -171,7 +171,7 @@ def sources_at(
     # An update that gave its record another key would put it out of our reach.
     if own is not None and is_update and key_of(name) in own.keys[:2]:
         return [Source(own, (key_of(name), *own.keys))]
-    learnt = resources.learnt.get(key_of(name))
+    learnt = resources.learnt_for(operation).get(key_of(name))
     if learnt is not None and learnt.collection.creator is not operation:
         return [learnt]
     holder = name_at(path[:-1])

@@ -20,7 +20,7 @@ def list_guesses(caller: Caller, refused: Call, slots: Sequence[Slot]) -> Iterat
     open_slots = {}
     for slot in slots:
         is_in_header = refused.plan.location_of(slot.path) in ("header", "cookie")
-        if not is_in_header and slot.key not in caller.resources.learnt:
+        if not is_in_header and slot.key not in caller.resources.learnt_for(refused.operation):
             open_slots[slot.key] = slot
     ranked: list[tuple[int, Guess]] = []
     for collection in _list_collections(caller, refused):

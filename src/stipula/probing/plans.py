@@ -8,6 +8,7 @@ from stipula.documents.equality import same_json
 from stipula.documents.json_types import JsonObject, JsonValue
 from stipula.documents.pointers import to_pointer, value_at
 from stipula.probing.steps import SAFE_METHODS
+from stipula.probing.uploads import FileLabel, label_files
 from stipula.schema.linked import Schema
 from stipula.schema.traversal import Path
 from stipula.schema.values.options import Option, Part, Strain, agrees_with, row_of
@@ -81,6 +82,7 @@ class RequestPlan:
         self._seed = seed
         self.base: list[Option] = []
         """What a call needs, beyond the contract's required parts, to succeed."""
+        self.file_label: FileLabel | None = None
 
     @property
     def is_safe(self) -> bool:
@@ -174,7 +176,10 @@ class RequestPlan:
 
     def write(self, values: Mapping[str, JsonValue]) -> HttpRequest:
         by_side = {self._sides[key].name: value for key, value in values.items()}
-        return write_request(self.operation, by_side, self._base_path)
+        request = write_request(self.operation, by_side, self._base_path)
+        if self.file_label is not None:
+            return label_files(request, self.file_label)
+        return request
 
     def location_of(self, path: Path) -> str:
         """Tell where a part travels: `path`, `query`, `header`, `cookie` or `body`."""

@@ -96,8 +96,7 @@ class ResourceMap:
         self._listed: dict[Operation, list[Collection]] = {}
         self._items: dict[Operation, Collection] = {}
         self._by_noun: dict[str, list[Collection]] = {}
-        self.learnt: dict[str, Source] = {}
-        """What the service has shown a name to refer to, by `key_of` that name."""
+        self._learnt: dict[Collection | Operation, dict[str, Source]] = {}
         phrases = {operation: read_phrase(operation) for operation in operations}
         for operation, phrase in phrases.items():
             if phrase is None:
@@ -134,6 +133,13 @@ class ResourceMap:
         """Find the collection whose record the operation is about, or at whose path it lies."""
         at_path = self._collections.get(_path_of(segments_of(operation)))
         return self._items.get(operation) or self.made_by(operation) or at_path
+
+    def learnt_for(self, operation: Operation) -> dict[str, Source]:
+        """Give what the service has shown names to refer to, by `key_of` those names.
+
+        The operations of one collection share it, and the caller may add to it.
+        """
+        return self._learnt.setdefault(self.beside(operation) or operation, {})
 
     def adds_records(self, operation: Operation) -> bool:
         """Tell whether it adds a record, and so leaves alone the others that it names."""

@@ -13,7 +13,7 @@ from stipula.connections.http_client import parse_retry_after
 from stipula.connections.http_connection import HttpConnection, connect_http
 from stipula.connections.server import Server
 from stipula.probing.steps import SAFE_METHODS, query_separator
-from stipula.secrets.names import is_secret_parameter
+from stipula.secrets.names import is_secret_parameter, spell_out
 from stipula.wire.messages import HttpRequest, HttpResponse
 
 OnExchange = Callable[[HttpRequest, HttpResponse], None]
@@ -62,7 +62,15 @@ class Sender:
 
     def headers(self, *, is_anonymous: bool) -> dict[str, str]:
         """Give the headers that each request gets, with their variables not yet replaced."""
-        return dict(self._server_for(is_anonymous).headers)
+        headers = dict(self._server_for(is_anonymous).headers)
+        if self._has_user and not is_anonymous:
+            # The URL's password is never shown, so the reader has to supply it.
+            headers.setdefault("Authorization", "Basic ${BASIC_CREDENTIALS}")
+        return headers
+
+    @property
+    def _has_user(self) -> bool:
+        return "@" in urlsplit(self.server.expanded_url()).netloc
 
     @property
     def secret_query(self) -> str:
@@ -72,9 +80,20 @@ class Sender:
         return "&".join(secret)
 
     @property
+    def shown_query(self) -> str:
+        """The same, with a variable in the place of each credential that was written out."""
+        fields = []
+        for field in filter(None, self.secret_query.split("&")):
+            name, _, value = field.partition("=")
+            if "${" not in value:
+                value = "${" + spell_out(name).upper() + "}"
+            fields.append(f"{name}={value}")
+        return "&".join(fields)
+
+    @property
     def has_credentials(self) -> bool:
-        has_user = "@" in urlsplit(self.server.expanded_url()).netloc
-        return has_user or bool(self.secret_query) or self.server.headers != self._anonymous.headers
+        has_secret_header = self.server.headers != self._anonymous.headers
+        return self._has_user or bool(self.secret_query) or has_secret_header
 
     async def send(
         self, request: HttpRequest, *, is_anonymous: bool = False, timeout: float | None = None

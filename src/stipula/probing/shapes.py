@@ -15,6 +15,7 @@ from stipula.schema.values.options import Option, Part, Strain
 from stipula.schema.values.paths import name_at
 
 _MOST_SIBLINGS_TRIED = 4
+_MOST_CHOICES_TRIED = 8
 
 
 async def is_refused_for_shape(plan: RequestPlan, runner: TrialRunner, trial: Trial) -> bool:
@@ -34,7 +35,29 @@ async def is_refused_for_shape(plan: RequestPlan, runner: TrialRunner, trial: Tr
         if call.status == HTTPStatus.BAD_REQUEST and not is_explained:
             return False
         return not await _passes_with_other_sibling(plan, runner, option)
+    if _is_choice(option) and not quotes_a_schema(call):
+        return not await _passes_with_other_choice(plan, runner, option)
     return not await _refuses_any_other_text(runner, option)
+
+
+def _is_choice(option: Option) -> bool:
+    return option.part.is_listed or isinstance(option.value, bool)
+
+
+async def _passes_with_other_choice(plan: RequestPlan, runner: TrialRunner, choice: Option) -> bool:
+    """Tell whether it only clashes with another part, as two equal units of a conversion do."""
+    companies = []
+    for other in plan.valid:
+        is_sibling = other.part.holder is choice.part.holder and other.part is not choice.part
+        if is_sibling and _is_choice(other) and other.value is not None:
+            companies.append([other])
+    # A choice may also need a part that is optional for the others.
+    fullest = [other for other in plan.fullest() if other.part is not choice.part]
+    for company in [*companies[:_MOST_CHOICES_TRIED], fullest]:
+        together = [choice, *company]
+        if plan.space.can_take(together) and (await runner.run(together)).call.has_succeeded:
+            return True
+    return False
 
 
 def _is_ordered(option: Option) -> bool:

@@ -60,7 +60,7 @@ class ShellWriter:
     def _write_url(self, step: JsonObject) -> str:
         url = self._quote(self._origin + step["path"])
         if self._sender.secret_query and not step.get("anonymous"):
-            url += self._quote_credential(query_separator(step["path"]) + self._sender.secret_query)
+            url += self._quote_credential(query_separator(step["path"]) + self._sender.shown_query)
         return url
 
     def _write_headers(self, step: JsonObject) -> list[str]:

@@ -67,6 +67,16 @@ class ProbedService:
     """The service as a suite would describe it."""
     sender: Sender
 
+    def describe(self) -> JsonObject:
+        """Give the settings, with variables for the credentials that the URL has carried."""
+        described = dict(self.settings)
+        headers = self.sender.headers(is_anonymous=False)
+        for name in headers.keys() - self.sender.server.headers.keys():
+            described["headers"] = {**described.get("headers", {}), name: headers[name]}
+        if self.sender.shown_query:
+            described["endpoint"] = f"{self.origin}?{self.sender.shown_query}"
+        return described
+
     @property
     def timeout_ms(self) -> int:
         return min(max(round(self.sender.server.timeout * 1000), 1), 3_600_000)
@@ -187,7 +197,7 @@ def _report_fault(service: ProbedService, fault: Fault, secrets: Secrets) -> Eva
         "curl": secrets.hide_in(reproduction.shell_lines(service.origin, service.sender)),
         "response": keepable(in_reply.hide_in(call.reply or None)),
         "otherCauses": fault.other_causes,
-        "server": service.settings,
+        "server": service.describe(),
     }
     failure = AssertionResult(
         assertion_id="probe-1", kind="status", status="failed", message=in_reply.hide(message)

@@ -26,6 +26,7 @@ class Edge:
 
 
 DIGIT = "is a digit"
+RANDOM_NUMBER = "is random"
 RANDOM_TEXT = "is random text"
 UNDECLARED_NAME = "undeclared"
 LONGEST_LIST = 1000
@@ -62,7 +63,7 @@ _FORMAT_EDGES = {
         ["0001-01-01T00:00:00+14:00", "9999-12-31T23:59:59-12:00", "2016-12-31T23:59:60Z"],
     ),
     "time": _FormatEdges([], ["00:00:00Z", "23:59:59.999+05:30"]),
-    "duration": _FormatEdges(["PT0S", "PT36H"], ["P1Y2M3DT4H5M6S", "P2W"]),
+    "duration": _FormatEdges(["PT0S", "PT36H"], ["P2M3DT4H5M6S", "P2W"]),
     "email": _FormatEdges(
         ["first.last+tag@mail.example.com", "UPPER@EXAMPLE.COM"],
         ["o'neil@example.com", '"a b"@example.com'],
@@ -209,7 +210,7 @@ def _number_edges(variant: Variant, generator: random.Random) -> Iterator[Edge]:
     span = min(highest - lowest, _WIDEST_RANDOM_RANGE)
     if span >= 2:
         number = math.ceil(lowest) + generator.randrange(1, int(span))
-        yield Edge(number, "is random", Strain.HARSH)
+        yield Edge(number, RANDOM_NUMBER, Strain.HARSH)
 
 
 def _bound_edges(variant: Variant) -> Iterator[Edge]:
