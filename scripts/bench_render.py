@@ -33,13 +33,20 @@ def main() -> None:
     names = {tool["name"] for tool in all_new[:TOOLS]}
     old, new = ([tool for tool in tools if tool["name"] in names] for tools in (all_old, all_new))
     contracts = [load(repeated(new, times)) for times in (1, 10)]
-    usual = diff(repeated(old, 1), contracts[0]).to_dict()
-    large = diff(repeated(old, 10), contracts[1]).to_dict()
+    compared = [diff(repeated(old, 1), contracts[0]), diff(repeated(old, 10), contracts[1])]
+    plain = [report.to_dict() for report in compared]
+    for_pages = [
+        written | {"shares": report.write_shares(written["findings"])}
+        for report, written in zip(compared, plain, strict=True)
+    ]
     print_causes(*(load(tools) for tools in (all_old, all_new)))
     for name in FORMATS:
+        usual, large = plain
+        if name == "html":
+            usual, large = for_pages
         ours, peer, tenfold = measure(
             partial(render, usual, name),
-            partial(json.dumps, usual, indent=2),
+            partial(json.dumps, plain[0], indent=2),
             partial(render, large, name),
             rounds=2,
             clock=time.process_time,
@@ -51,7 +58,7 @@ def main() -> None:
             site_files,
             [(contract, History("tools", None, [HistoryEntry("2", None, None, report)]))],
         )
-        for contract, report in zip(contracts, (usual, large), strict=True)
+        for contract, report in zip(contracts, for_pages, strict=True)
     )
     ours, tenfold = measure(*sites, rounds=2, clock=time.process_time)
     print_ratio("site, ten times the tools / usual", tenfold, ours)
