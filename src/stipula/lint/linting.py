@@ -1,6 +1,6 @@
 """Runs every rule over a contract."""
 
-from collections.abc import Container, Hashable, Iterable, Iterator
+from collections.abc import Collection, Container, Hashable, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import NamedTuple, get_args
 
@@ -69,7 +69,7 @@ def lint(
     out, and those that show only in comparison with it are added.
     """
     required = look_up_clients(clients)
-    found = list(_apply_rules(contract, baseline, contract.subjects))
+    found = list(_apply_rules(contract, baseline, contract.subjects, RULES.values()))
     if baseline is not None:
         found = _keep_new(found, baseline)
     problems = dict.fromkeys(_make_problem(entry, required) for entry in found)
@@ -77,7 +77,10 @@ def lint(
 
 
 def _apply_rules(
-    contract: Contract, baseline: Contract | None, names: Container[str]
+    contract: Contract,
+    baseline: Contract | None,
+    names: Container[str],
+    rules: Collection[LintRule],
 ) -> Iterator[_Found]:
     first_claims = find_first_claims(contract)
     prover = SchemaProver()
@@ -85,7 +88,7 @@ def _apply_rules(
         if name not in names:
             continue
         target = LintTarget(subject, contract, baseline, first_claims, prover)
-        for rule in RULES.values():
+        for rule in rules:
             if rule.kinds is None or subject.kind in rule.kinds:
                 for hit in rule.check(target):
                     yield _Found(rule, subject, hit)
@@ -96,8 +99,9 @@ def _keep_new(found: list[_Found], baseline: Contract) -> list[_Found]:
     names: Container[str] = {entry.subject.name for entry in found}
     if any(entry.is_shared for entry in found):
         names = baseline.subjects
+    broken_rules = {entry.rule.id: entry.rule for entry in found}
     known: set[Hashable] = set()
-    for entry in _apply_rules(baseline, None, names):
+    for entry in _apply_rules(baseline, None, names, broken_rules.values()):
         known.update(entry.list_identities())
     return [entry for entry in found if not entry.list_identities() <= known]
 

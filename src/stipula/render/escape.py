@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 
 # Controls, surrogates, noncharacters, and the characters that hide or reorder text. A description
 # can use those to tell a model what its reviewer does not see. Joiners stay: scripts need them.
@@ -54,6 +55,7 @@ def markdown_text(text: str) -> str:
     return _BLOCK_MARKER.sub(r"\1\\", " ".join(words))
 
 
+@lru_cache(maxsize=4096)  # a large changelog repeats few words very often
 def _escape_word(word: str) -> str:
     if _LIVE_WORD.search(word):
         # A pipe would end a table cell even inside a code span.
