@@ -76,6 +76,18 @@ def test_the_field_that_a_path_takes_is_learnt(wrap):
     assert list(teams) == ["old"]
 
 
+def test_the_id_of_another_record_in_a_reply_is_not_taken_for_ours():
+    app, orders = new_app(), {5: "theirs"}
+    app.post("/orders", status_code=201)(lambda: {"status": "open", "customer": {"id": 5}})
+
+    @app.delete("/orders/{number}")
+    async def delete(number: int):
+        orders.pop(number, None)
+
+    probe(app)
+    assert orders == {5: "theirs"}
+
+
 def test_records_without_an_id_are_not_made_again_and_again():
     app, made = new_app(), []
     app.post("/teams", status_code=201)(lambda: made.append(1))

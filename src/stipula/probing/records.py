@@ -21,11 +21,10 @@ from stipula.stack import cached_property
 from stipula.wire.choosing import response_for
 from stipula.wire.messages import HttpRequest, HttpResponse
 
-_ENVELOPES = ("data", "result", "item", "record", "payload")
-# An object that has nothing but these beside one other object is an envelope too.
-_ENVELOPE_MEMBERS = frozenset(
-    {"ok", "success", "status", "statuscode", "code", "message", "msg", "error", "errors"}
-    | {"meta", "links", "warnings", "requestid", "traceid", "timestamp", "apiversion"}
+# Under any other name, an object may be another record, whose id we must not take for ours.
+_ENVELOPES = frozenset(
+    {"answer", "body", "created", "data", "entity", "item", "object", "output", "payload"}
+    | {"record", "resource", "response", "result", "value"}
 )
 _DEEPEST_ENVELOPE = 2
 _MOST_RECORDS_KEPT = 500
@@ -301,12 +300,9 @@ def fields_of(value: JsonValue, pointer: str | None, noun: str) -> dict[str, Fie
 
 def _open_envelope(holder: Mapping[str, JsonValue], noun: str) -> Iterator[tuple[str, JsonObject]]:
     """Yield the members in which the record itself may lie."""
-    contents = [name for name in holder if key_of(name) not in _ENVELOPE_MEMBERS]
+    names = {*_ENVELOPES, noun, f"new{noun}", f"created{noun}"}
     for name, member in holder.items():
-        is_named = key_of(name) in (*_ENVELOPES, noun)
-        # In `{"code": "A1", "owner": {"id": 7}}`, the code is a record's own, and no status.
-        is_alone = contents == [name] and not isinstance(holder.get("code"), str)
-        if isinstance(member, dict) and (is_named or is_alone):
+        if isinstance(member, dict) and key_of(name) in names:
             yield name, member
 
 
