@@ -11,7 +11,11 @@ import stipula
 from scripts.compare_accuracy import labelled_directions, stipula_says
 
 
-@pytest.mark.parametrize(("corpus", "most_undecided"), [("peers", 2), ("hard", 0), ("mcp-spec", 0)])
+@pytest.mark.parametrize(
+    ("corpus", "most_undecided"),
+    # With the oldest validators, one more of the peers' pairs is undecided.
+    [pytest.param("peers", 2, marks=pytest.mark.newest), ("hard", 0), ("mcp-spec", 0)],
+)
 def test_no_labelled_pair_is_misjudged(shared_data, corpus, most_undecided):
     cases = labelled_directions(shared_data / "pairs" / f"{corpus}.jsonl")
     answers = [(case, stipula_says(case.narrow, case.wide)) for case in cases]

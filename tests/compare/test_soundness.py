@@ -54,6 +54,7 @@ def test_the_refuter_catches_a_wrong_verdict(monkeypatch):
     assert [fault[:2] for fault in found] == [("wrongly compatible", "input")] * 2
 
 
+@pytest.mark.newest  # The oldest jsonschema brings an openapi-core that misreads some requests.
 def test_generated_operations():
     for seed in range(ROUNDS // 2):
         rng = random.Random(seed)
