@@ -9,13 +9,24 @@ import time
 from datetime import date
 from decimal import Decimal
 from typing import Annotated, Literal
+from uuid import UUID
 
 import psutil
 import pytest
-from fastapi import Depends, FastAPI, Header, HTTPException, Query, Request, Response, UploadFile
+from fastapi import (
+    Body,
+    Depends,
+    FastAPI,
+    Header,
+    HTTPException,
+    Query,
+    Request,
+    Response,
+    UploadFile,
+)
 from fastapi.responses import JSONResponse, RedirectResponse, StreamingResponse
 from fastapi.security import APIKeyQuery, HTTPBasic
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from stipula.adapters.workbench import has_failed, render_run
 from stipula.errors import StipulaError
@@ -470,3 +481,14 @@ def test_a_choice_that_only_clashes_with_another_is_no_fault():
             raise HTTPException(400, "Nothing doing")
 
     assert faults_of(probe(app)) == [("GET /sorted", "valid-refused")]
+
+
+@pytest.mark.parametrize("item", [int, str, date, UUID, Annotated[str, Field(pattern="^[a-z]$")]])
+def test_a_set_is_filled_to_its_most_items(item):
+    app = new_app()
+
+    @app.post("/marks")
+    def mark(marks: Annotated[set[item], Body(max_length=12)]):
+        return 1 / (12 - len(marks))
+
+    assert ("POST /marks", "server-error") in faults_of(probe(app))

@@ -10,6 +10,7 @@ from stipula.documents.equality import copy_json
 from stipula.documents.json_types import JsonArray, JsonObject, JsonValue
 from stipula.schema.linked import Schema
 from stipula.schema.values.numbers import tidy_number
+from stipula.schema.values.paths import leaves_of, with_part
 from stipula.schema.values.solving import LONGEST_VALUE, NoValueError, ValueFinder
 from stipula.schema.values.variants import Variant, variants_of
 from stipula.schema.values.vocabulary import (
@@ -176,11 +177,25 @@ class Builder:
                 roots = variant.nodes_at(index)
                 if self._repeats_enclosing_object(roots, inner):
                     break
-                items.append(self.build(roots, inner))
+                item = self.build(roots, inner)
+                if item in items and True in variant.all_of("uniqueItems"):
+                    item = self._find_unlike(roots, item, items)
+                items.append(item)
         for end in range(len(items), -1, -1):
             if self.fits(variant, items[:end]):
                 return items[:end]
         return self.finder.find(self.schema, variant.conditions)
+
+    def _find_unlike(
+        self, roots: Sequence[JsonValue], item: JsonValue, taken: JsonArray
+    ) -> JsonValue:
+        """Vary an item that a list has already, since there are only a few usual values."""
+        for leaf in leaves_of(item):
+            for varied in _vary(leaf.value, len(taken)):
+                candidate: JsonValue = with_part(item, leaf.path, varied)
+                if candidate not in taken and self.finder.fits(self.schema, roots, candidate):
+                    return candidate
+        return self.finder.find(self.schema, [*roots, {"not": {"enum": taken}}])
 
     def _build_object(self, variant: Variant, position: Position) -> JsonValue:
         own = {id(properties) for properties in variant.all_of("properties")}
@@ -262,6 +277,19 @@ def _texts(variant: Variant, position: Position) -> Iterator[str]:
         for spelling in (text, text.lower(), plain.lower(), plain.upper()):
             padded = spelling.ljust(shortest, spelling[-1])
             yield padded[:longest].rstrip()
+
+
+def _vary(value: JsonValue, number: int) -> Iterator[JsonValue]:
+    """Yield values like this one, of which some may keep to its format."""
+    if isinstance(value, str):
+        digits = str(number)
+        start, at, end = value.partition("@")
+        yield start + digits + at + end
+        yield value[: -len(digits)] + digits
+        if value[:4].isdigit():
+            yield str(int(value[:4]) + number) + value[4:]  # It may be a year.
+    elif isinstance(value, int | float) and not isinstance(value, bool):
+        yield value + number
 
 
 def _numbers(variant: Variant, position: Position) -> Iterator[float]:
