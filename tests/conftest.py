@@ -75,7 +75,8 @@ def browser():
     """Not for the session: while Playwright is open, no other event loop can run in this thread."""
     from playwright.sync_api import expect, sync_playwright
 
-    program = next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
+    programs = ("chromium-headless-shell", "chromium", "google-chrome")  # The first is lightest.
+    program = next(filter(None, map(shutil.which, programs)), None)
     if program is None:
         pytest.skip("Chromium is not on PATH")
     expect.set_options(timeout=30_000)

@@ -216,6 +216,9 @@ def test_the_page_follows_dark_mode_until_the_user_chooses(page):
     page.reload()
     expect(button(page, "Dark mode")).to_have_attribute("aria-pressed", "false")
     assert not is_dark()
+    button(page, "Dark mode").click()
+    page.emulate_media(color_scheme="light")
+    assert not is_dark()
 
 
 def test_the_form_sends_empty_values_and_line_breaks(page, shop):

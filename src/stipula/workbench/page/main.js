@@ -6,19 +6,20 @@ import { href, redirect, useRoute } from "./core/route.js";
 import { ThemeSwitch } from "./shell/theme.js";
 import { InWorkspace, VIEWS } from "./shell/views.js";
 import { Workspaces } from "./shell/workspaces.js";
-import { Loaded } from "./widgets/states.js";
+import { Loaded, Waiting } from "./widgets/states.js";
 
-async function loadSession() {
+async function loadSession(soughtId) {
   const { activeWorkspaceId } = await get("/runner/session");
   const { workspaces } = await get("/runner/workspaces");
-  return { activeWorkspaceId, workspaces };
+  return { activeWorkspaceId, workspaces, soughtId };
 }
 
 function App() {
   const route = useRoute();
   // Another browser may have made a workspace, so the list is read again when it matters.
-  const session = useLoad(loadSession, { after: [route.workspace, route.view === "workspaces"] });
-  const { workspaces, activeWorkspaceId } = session.value ?? {};
+  const after = [route.workspace, route.view === "workspaces"];
+  const session = useLoad(() => loadSession(route.workspace), { after });
+  const { workspaces, activeWorkspaceId, soughtId } = session.value ?? {};
   const openId = route.workspace ?? activeWorkspaceId;
   const open = workspaces?.find(({ id }) => id === openId);
   useLayoutEffect(() => {
@@ -31,6 +32,7 @@ function App() {
       return html`<${InWorkspace} key=${open.id} workspace=${workspace} route=${route} />`;
     }
     const isLost = route.workspace && route.view !== "workspaces";
+    if (isLost && soughtId !== route.workspace) return html`<${Waiting} />`;
     return html`<${Workspaces} ...${{ workspaces, isLost }} reload=${session.reload} />`;
   }
   return html`
