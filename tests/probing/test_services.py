@@ -19,6 +19,7 @@ from fastapi import (
     FastAPI,
     Header,
     HTTPException,
+    Path,
     Query,
     Request,
     Response,
@@ -492,3 +493,55 @@ def test_a_set_is_filled_to_its_most_items(item):
         return 1 / (12 - len(marks))
 
     assert ("POST /marks", "server-error") in faults_of(probe(app))
+
+
+class Note(BaseModel):
+    text: str = Field(min_length=1, max_length=30)
+
+
+@pytest.mark.parametrize(
+    ("refusal", "kinds"),
+    [
+        (lambda text: len(text.encode()) > 30 and "text is too long", ["valid-refused"]),
+        (lambda text: "é" in text and "text must be up to 30 characters without accents", []),
+    ],
+    ids=["counts bytes", "forbids accents"],
+)
+def test_a_length_in_bytes_is_told_from_a_ban_on_letters(refusal, kinds):
+    app = new_app()
+
+    @app.post("/notes", status_code=201)
+    def add(note: Note):
+        if refusal(note.text):
+            raise HTTPException(400, refusal(note.text))
+
+    assert [fault[1] for fault in faults_of(probe(app, confirm=True))] == kinds
+
+
+def test_awkward_keys_are_put_only_where_they_are_free():
+    app, labels, overwritten = new_app(), {}, []
+
+    def is_theirs(name):
+        return len(name) in (1, 24)
+
+    @app.put("/labels/{name}")
+    def put(name: Annotated[str, Path(min_length=1, max_length=24)], thing: Thing) -> Thing:
+        name.encode("ascii")
+        if is_theirs(name):
+            overwritten.append(name)
+        labels[name] = thing.name
+        return thing
+
+    @app.get("/labels/{name}")
+    def read(name: str) -> Thing:
+        if name not in labels and not is_theirs(name):
+            raise HTTPException(404)
+        return Thing(name=name)
+
+    @app.delete("/labels/{name}", status_code=204)
+    def delete(name: str):
+        labels.pop(name, None)
+
+    faults = faults_of(probe(app, confirm=True))
+    assert [fault[:2] for fault in faults] == [("PUT /labels/{name}", "server-error")]
+    assert (labels, overwritten) == ({}, [])

@@ -1,10 +1,11 @@
 """Makes the calls of a probe reach real records, and creates those that are lacking."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from http import HTTPStatus
 
 from stipula.contract.http import Operation
+from stipula.documents.json_types import JsonValue
 from stipula.probing.exchanging import Courier
 from stipula.probing.filling import Draft, Slot
 from stipula.probing.making_up import Habits, ValueMaker
@@ -235,18 +236,34 @@ class Caller:
         return not is_id(name) and self.resources.source_by_name(plan.operation, name) is None
 
     async def _create_by_put(self, collection: Collection) -> Record | None:
-        """Put a record under a key of our own, once that key is known to be free."""
+        record = await self.put_under_free_key(collection)
+        if record is None or record.origin is None or not record.origin.has_succeeded:
+            return None
+        return record
+
+    async def put_under_free_key(
+        self, collection: Collection, key: JsonValue = None
+    ) -> Record | None:
+        """Put a record under this key, or a new one, once the key is known to be free.
+
+        The record's `origin` is that call, which may have failed.
+        """
         writer = collection.item_operation("PUT")
         if writer is None:
             return None
         draft = Draft(self.plans[writer], self.resources, ())
         in_path = [slot for slot in draft.slots() if slot.is_in_path]
-        if not in_path or not draft.put(in_path[0], self.values.unique.like(in_path[0].value)):
+        if not in_path:
+            return None
+        candidates: Iterable[JsonValue] = [key]
+        if key is None:
+            candidates = self.values.unique.like(in_path[0].value)
+        if not draft.put(in_path[0], candidates):
             return None
         for slot in in_path[1:]:
             await self._refer(draft, slot, [])
-        key = draft.values[str(in_path[0].path[0])]
-        record = Record.under_key(collection, key, draft.related_records())
+        chosen = draft.values[str(in_path[0].path[0])]
+        record = Record.under_key(collection, chosen, draft.related_records())
         # Whatever is put under a free key is ours. Without a read, only our own parent shows that.
         if collection.item_operation("GET") is not None:
             record.origin = await self.read_missing(record)
@@ -257,7 +274,7 @@ class Caller:
         record.origin = await self.call(self.plans[writer], record=record)
         record.changes.clear()
         if not record.origin.has_succeeded:
-            return None
+            return record
         return self.book.adopt(record)
 
     async def read_missing(self, record: Record) -> Call | None:

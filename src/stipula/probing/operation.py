@@ -193,6 +193,9 @@ class OperationProbe:
         slots = Draft(self.plan, self._caller.resources, ()).slots()
         if self.plan.is_safe or not (slots and slots[0].is_in_path and slots[0].sources):
             return
+        if self.plan.operation is slots[0].sources[0].collection.item_operation("PUT"):
+            await self._put_under_awkward_keys(slots[0])
+            return
         for option in self.plan.valid:
             if option.part.path != slots[0].path or option.strain not in _AWKWARD:
                 continue
@@ -202,6 +205,25 @@ class OperationProbe:
                 # The router may answer such a path, for which the operation does not speak.
                 if call.status != HTTPStatus.NOT_FOUND:
                     self._report(call, UNKNOWN_ID, self.plan.describe(option))
+
+    async def _put_under_awkward_keys(self, slot: Slot) -> None:
+        """Where the client chooses a record's key, try its bounds and text beyond ASCII."""
+        collection = slot.sources[0].collection
+        if collection.is_made_by_creator:
+            return
+        for option in self.plan.valid:
+            is_awkward = option.strain in (Strain.STATED, *_AWKWARD) and not option.is_example
+            # An empty key would name the whole collection.
+            if option.part.path != slot.path or not is_awkward or option.value in ("", None):
+                continue
+            record = await self._caller.put_under_free_key(collection, option.value)
+            if record is None or record.origin is None:
+                continue
+            if record.origin.status != HTTPStatus.NOT_FOUND:
+                cause = self.plan.describe(option)
+                self._report(record.origin, cause, cause)
+            if record.origin.has_succeeded:
+                await self._caller.delete(record)
 
     def _with_id(self, call: Call, slot: Slot, candidates: Iterable[JsonValue]) -> Call | None:
         """Copy a prepared call, with the first of these ids that fits the slot."""

@@ -65,6 +65,7 @@ _VALIDATOR = _any_of(
     r"input should (be|have)|string should|match (the )?pattern",
     r"(at (least|most)|(less|greater|more) than( or equal to)?|m(ax|in)imum( is| of)?) -?\d",
 )
+_LENGTH = _any_of(r"too long|longer than|length|\d+ (characters|chars|bytes)")
 
 
 def read_words(call: Call) -> str:
@@ -131,3 +132,8 @@ def may_blame_shape(call: Call) -> bool:
 def quotes_a_schema(call: Call) -> bool:
     """Tell whether the refusal names a rule that a schema could have stated."""
     return may_blame_shape(call) and bool(_VALIDATOR.search(read_words(call)))
+
+
+def blames_length(call: Call) -> bool:
+    """Tell whether the refusal says that a text is too long."""
+    return bool(_LENGTH.search(read_words(call)))

@@ -5,12 +5,13 @@ that. A few more requests tell the rest.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from http import HTTPStatus
 
 from stipula.probing.plans import RequestPlan
-from stipula.probing.refusals import may_blame_shape, mentions, quotes_a_schema
+from stipula.probing.refusals import blames_length, may_blame_shape, mentions, quotes_a_schema
 from stipula.probing.trials import Trial, TrialRunner
-from stipula.schema.values.edges import RANDOM_TEXT
+from stipula.schema.values.edges import LONGEST_BEYOND_ASCII, RANDOM_TEXT
 from stipula.schema.values.options import Option, Part, Strain
 from stipula.schema.values.paths import name_at
 
@@ -24,6 +25,9 @@ async def is_refused_for_shape(plan: RequestPlan, runner: TrialRunner, trial: Tr
     if len(trial.options) != 1 or not may_blame_shape(call):
         return False
     (option,) = trial.options
+    if option.label == LONGEST_BEYOND_ASCII:
+        # The service may forbid such letters, but it may not count their bytes.
+        return blames_length(call) and await _passes_when_short(runner, option)
     if option.strain in (Strain.HARSH, Strain.HUGE):
         return False
     is_needed = option.is_absent or any(one.part is option.part for one in plan.base)
@@ -38,6 +42,12 @@ async def is_refused_for_shape(plan: RequestPlan, runner: TrialRunner, trial: Tr
     if _is_choice(option) and not quotes_a_schema(call):
         return not await _passes_with_other_choice(plan, runner, option)
     return not await _refuses_any_other_text(runner, option)
+
+
+async def _passes_when_short(runner: TrialRunner, edge: Option) -> bool:
+    """Tell whether the part takes letters beyond ASCII in a shorter text."""
+    half = replace(edge, value=str(edge.value)[::2])
+    return (await runner.run([half])).call.has_succeeded
 
 
 def _is_choice(option: Option) -> bool:

@@ -33,6 +33,10 @@ class Secrets:
                 self._by_spelling |= dict.fromkeys(spellings(value), placeholder)
                 self._pattern = None
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._by_spelling
+
     def include(self, other: "Secrets") -> None:
         self.add(other._placeholders)
 
@@ -45,7 +49,7 @@ class Secrets:
         return Secrets({value: given[value] for value in given if len(value) >= DISTINCTIVE_LENGTH})
 
     def hide(self, text: str) -> str:
-        if not self._by_spelling:
+        if self.is_empty:
             return text
         if self._pattern is None:
             longest_first = sorted(self._by_spelling, key=len, reverse=True)
@@ -60,7 +64,7 @@ class Secrets:
 
     def hide_in(self, value: JsonValue, *, names: bool = True) -> Any:
         """Return a copy with the secrets hidden in its strings, numbers and members' `names`."""
-        if not self._by_spelling:
+        if self.is_empty:
             return value
         root = [value]
         pending: list[tuple[Any, str | int]] = [(root, 0)]

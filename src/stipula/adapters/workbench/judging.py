@@ -40,6 +40,8 @@ def without_secrets(
     case: EvaluationTestCaseSnapshot, secrets: Secrets
 ) -> EvaluationTestCaseSnapshot:
     """Give the test case fit to be shown. It may spell a secret out, to check that it arrives."""
+    if secrets.is_empty:
+        return case
     written = case.model_dump(mode="json")
     shown = case.model_dump(mode="json")
     for key in shown.keys() & _FREE_TEXT:

@@ -156,7 +156,8 @@ class SuiteRunner:
         is_written = PROBE_TAG not in case.tags and case.server_id not in self._services
         if is_written and case.arguments is not MISSING:
             arguments = masker.mask_arguments(secrets.hide_in(case.arguments))
-            case = case.model_copy(update={"arguments": arguments})
+            if arguments != case.arguments:
+                case = case.model_copy(update={"arguments": arguments})
             secrets.include(masker.lasting_secrets())
         return without_secrets(case, secrets)
 

@@ -26,6 +26,7 @@ class Edge:
 
 
 DIGIT = "is a digit"
+LONGEST_BEYOND_ASCII = "is at its longest beyond ASCII"
 RANDOM_NUMBER = "is random"
 RANDOM_TEXT = "is random text"
 UNDECLARED_NAME = "undeclared"
@@ -144,7 +145,7 @@ def _text_edges(variant: Variant, usual: str, generator: random.Random) -> Itera
         yield replace(edge, value=text)
     if longest <= LONGEST_VALUE:
         # A server that counts bytes, not characters, fails here.
-        yield Edge("é" * int(longest), "is at its longest beyond ASCII", Strain.HARSH)
+        yield Edge("é" * int(longest), LONGEST_BEYOND_ASCII, Strain.HARSH)
     if variant.all_of("pattern"):
         # A pattern without anchors allows more than its author may have meant.
         yield Edge(f"{usual}x", "goes on after what its pattern matches", Strain.HARSH)
