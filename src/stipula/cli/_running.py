@@ -26,16 +26,20 @@ def run_interruptibly(start: Callable[[OnProgress, asyncio.Event], Awaitable[_Re
         bar.length = total
         bar.update(done - bar.pos)
 
-    async def run() -> _Result:
+    # As it ends, Python 3.11's `asyncio.run` builds the `repr` of the result, which can be huge.
+    results: list[_Result] = []
+
+    async def run() -> None:
         with _cancel_on_signals() as cancel, bar:
-            return await start(show_progress, cancel)
+            results.append(await start(show_progress, cancel))
 
     try:
-        return asyncio.run(run())
+        asyncio.run(run())
     except SystemExit as error:  # Its status, which may be 0, must not pass for ours.
         raise StipulaError(
             f"a server in this process called {error!r}; test it over stdio"
         ) from None
+    return results[0]
 
 
 @contextmanager
