@@ -37,7 +37,7 @@ bench: .venv/.dev
 test-oldest: .venv/.dev
 	$(BIN)/python -m scripts.oldest_requirements > .venv/oldest.txt
 	$(BIN)/uv venv --quiet --clear --seed --system-certs --python $(BIN)/python .venv/oldest
-	$(BIN)/uv pip install --quiet --system-certs --python .venv/oldest \
+	$(BIN)/uv pip install --quiet --system-certs --compile-bytecode --python .venv/oldest \
 		--constraint .venv/oldest.txt --editable '.[dev]'
 	.venv/oldest/bin/pytest -q -n auto --maxprocesses 4 --dist worksteal \
 		-m 'not (live or install or slow or newest)' $(PYTEST_FLAGS)
