@@ -74,7 +74,7 @@ def _write_http_client(plan: ApiPlan, runtime: str) -> PackagePart:
     )
     files = {"client.py": client, **write_shared_files(plan, runtime)}
     copied = ["serialising", *[f"{_RUNTIME}/{module}.py" for module in _HTTP_MODULES]]
-    return PackagePart(files, copied, ["anyio>=4.10", "httpx2>=2.11"])
+    return PackagePart(files, copied, ["anyio>=4.15", "httpx2>=2.11"])
 
 
 def write_shared_files(plan: ApiPlan, runtime: str) -> dict[str, str]:

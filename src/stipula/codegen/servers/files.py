@@ -41,8 +41,8 @@ _HTTP_COPIED = [
     "serialising",
     "wire/reading",
 ]
-_MCP_REQUIREMENTS = ["anyio>=4.10", "mcp>=2.4"]
-_HTTP_REQUIREMENTS = ["anyio>=4.10", "python-multipart>=0.0.18", "starlette>=1.2"]
+_MCP_REQUIREMENTS = ["anyio>=4.15", "mcp>=2.4"]
+_HTTP_REQUIREMENTS = ["anyio>=4.15", "python-multipart>=0.0.18", "starlette>=1.2"]
 
 
 def service_files(contract: Contract, spelled: SpelledTypes, runtime: str) -> PackagePart:
