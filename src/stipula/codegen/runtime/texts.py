@@ -5,6 +5,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
+from pydantic import MISSING
 from pydantic_core import SchemaValidator, ValidationError
 from pydantic_core import core_schema as core
 
@@ -17,7 +18,9 @@ _BOOLEAN = SchemaValidator(core.bool_schema())
 def read_texts(value: Any, expected: ExpectedValue) -> Any:
     """Give the JSON type that the schema expects to a text, a list of texts or a dict of those."""
     if isinstance(value, dict):
-        return {name: _read_field(part, expected.member(name)) for name, part in value.items()}
+        # Some releases of FastAPI put in the default of each parameter that is absent.
+        given = {name: part for name, part in value.items() if part is not MISSING}
+        return {name: _read_field(part, expected.member(name)) for name, part in given.items()}
     return _read_field(value, expected)
 
 

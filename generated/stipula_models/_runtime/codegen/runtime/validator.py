@@ -5,7 +5,7 @@
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from pydantic import MISSING, ValidationError
+from pydantic import ValidationError
 from pydantic_core import SchemaValidator, from_json
 from pydantic_core import core_schema as core
 
@@ -66,9 +66,6 @@ class TypeValidator(TypeChecker):
         except ValidationError:
             if not is_fastapi_reading_text():
                 raise
-        if isinstance(value, dict):
-            # Some releases of FastAPI put in the default of each parameter that is absent.
-            value = {name: part for name, part in value.items() if part is not MISSING}
         return self.validate_strings(value)
 
     def construct(self, value: Any, instance: Any = None) -> Any:
