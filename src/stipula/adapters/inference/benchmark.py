@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 import anyio
+import anyio.to_thread
 
 from stipula.adapters.inference import oracle, servers
 from stipula.adapters.inference.blueprint import Blueprint

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import anyio
+import anyio.from_thread
+import anyio.to_thread
 
 import stipula_models.inference as models
 from stipula.adapters.inference.benchmark import Benchmark

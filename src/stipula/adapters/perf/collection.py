@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 import anyio
+import anyio.to_thread
 
 from stipula.adapters.perf import datafile
 from stipula.adapters.perf.attachment import Attachment, attach

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import anyio
+import anyio.to_thread
 
 from stipula.adapters.perf.collection import Collector
 from stipula.adapters.perf.modes import MODES

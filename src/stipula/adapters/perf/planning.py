@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import anyio
+import anyio.from_thread
 
 from stipula.adapters.perf import container
 from stipula.adapters.perf.attachment import try_to_attach

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import anyio
+import anyio.to_thread
 
 import stipula_models.perf as models
 from stipula.adapters.perf.execution import Execution

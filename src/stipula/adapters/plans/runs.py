@@ -8,6 +8,7 @@ from types import TracebackType
 from typing import Any, Literal, Self
 
 import anyio
+import anyio.to_thread
 from pydantic_core import to_json
 
 from stipula.adapters.plans.store import Store
