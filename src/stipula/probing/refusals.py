@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from http import HTTPStatus
 
 from stipula.probing.records import Call
+from stipula.probing.resources import key_of
 from stipula.schema.values.paths import leaves_of
 from stipula.schema.values.vocabulary import words_of
 
@@ -89,7 +90,7 @@ def mentions(call: Call, name: str) -> bool:
         leaf.name for leaf in leaves_of(call.reply.get("body")) if _ECHOES.isdisjoint(leaf.path)
     ]
     said = words_of(" ".join([read_words(call), *keys]))
-    wanted = "".join(words_of(name))
+    wanted = key_of(name)
     if len(wanted) <= _LONGEST_SYLLABLE:
         return wanted in said
     return wanted in "".join(said)

@@ -39,7 +39,7 @@ async def is_refused_for_shape(plan: RequestPlan, runner: TrialRunner, trial: Tr
         if call.status == HTTPStatus.BAD_REQUEST and not is_explained:
             return False
         return not await _passes_with_other_sibling(plan, runner, option)
-    if _is_choice(option) and not quotes_a_schema(call):
+    if option.is_enumerated and not quotes_a_schema(call):
         return not await _passes_with_other_choice(plan, runner, option)
     return not await _refuses_any_other_text(runner, option)
 
@@ -50,16 +50,12 @@ async def _passes_when_short(runner: TrialRunner, edge: Option) -> bool:
     return (await runner.run([half])).call.has_succeeded
 
 
-def _is_choice(option: Option) -> bool:
-    return option.part.is_listed or isinstance(option.value, bool)
-
-
 async def _passes_with_other_choice(plan: RequestPlan, runner: TrialRunner, choice: Option) -> bool:
     """Tell whether it only clashes with another part, as two equal units of a conversion do."""
     companies = []
     for other in plan.valid:
         is_sibling = other.part.holder is choice.part.holder and other.part is not choice.part
-        if is_sibling and _is_choice(other) and other.value is not None:
+        if is_sibling and other.is_enumerated and other.value is not None:
             companies.append([other])
     # A choice may also need a part that is optional for the others.
     fullest = [other for other in plan.fullest() if other.part is not choice.part]

@@ -175,5 +175,5 @@ def _names_state(name: str) -> bool:
 
 
 def _sets_state(option: Option) -> bool:
-    is_choice = option.part.is_listed or isinstance(option.value, bool)
-    return is_choice and option.value is not None and _names_state(name_at(option.part.path))
+    is_choice = option.is_enumerated and option.value is not None
+    return is_choice and _names_state(name_at(option.part.path))

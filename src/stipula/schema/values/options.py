@@ -77,6 +77,11 @@ class Option:
         return self.value is None and self.part.is_optional and not self.is_absent
 
     @property
+    def is_enumerated(self) -> bool:
+        """Whether it is one of a few values that can be listed, as of an enum or a boolean."""
+        return self.part.is_listed or isinstance(self.value, bool)
+
+    @property
     def is_example(self) -> bool:
         return self.label == EXAMPLE
 

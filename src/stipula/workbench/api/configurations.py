@@ -1,6 +1,7 @@
 """Helps to configure a server: from a command line, with secrets, or from a client's file."""
 
 import asyncio
+from collections.abc import Sequence
 from functools import partial
 
 from pydantic import MISSING
@@ -54,9 +55,8 @@ class ConfigurationMethods(ApiMethods):
     ) -> ClientFileListing:
         workspace = await self.read(self.find_workspace, workspace_id)
         servers = await asyncio.to_thread(list_client_servers, body.path, self.replica.policy)
-        entries = [
-            await self.read(self._mark_replacement, workspace, each.entry) for each in servers
-        ]
+        present = await self.read(partial(self.storage.select, SERVERS, parent=workspace.number))
+        entries = [_mark_replacement(each.entry, present) for each in servers]
         if body.add is MISSING:
             return ClientFileListing(entries=entries)
 
@@ -67,20 +67,6 @@ class ConfigurationMethods(ApiMethods):
         await self.storage.write(workspace.number, partial(self._add_servers, workspace, chosen))
         return ClientFileListing(entries=entries)
 
-    def _mark_replacement(
-        self, workspace: Stored[Workspace], entry: ClientFileEntry
-    ) -> ClientFileEntry:
-        there = self._find_namesake(workspace, entry.name)
-        if there is None or entry.configuration in (MISSING, there.value.configuration):
-            return entry
-        return entry.model_copy(update={"is_replacement": True})
-
-    def _find_namesake(self, workspace: Stored[Workspace], name: str) -> Stored[Server] | None:
-        for server in self.storage.select(SERVERS, parent=workspace.number):
-            if server.value.name == name:
-                return server
-        return None
-
     def _add_servers(self, workspace: Stored[Workspace], servers: list[ClientServer]) -> None:
         """A server of the same name is updated, and so keeps its calls and its test cases."""
         for server in servers:
@@ -88,7 +74,8 @@ class ConfigurationMethods(ApiMethods):
             configuration = server.entry.configuration
             assert configuration is not MISSING
             self.replica.policy.find_target(configuration)
-            stored = self._find_namesake(workspace, name)
+            present = self.storage.select(SERVERS, parent=workspace.number)
+            stored = _find_namesake(name, present)
             if stored is None:
                 added = new_server(workspace.row.id, new_id(name), name, configuration)
                 stored = self.storage.insert(SERVERS, added, parent=workspace.number)
@@ -105,3 +92,17 @@ def _choose_servers(servers: list[ClientServer], names: list[str]) -> list[Clien
         if name not in usable:
             raise invalid("add", f"the file has no usable server named {name}")
     return [usable[name] for name in names]
+
+
+def _mark_replacement(entry: ClientFileEntry, present: Sequence[Stored[Server]]) -> ClientFileEntry:
+    there = _find_namesake(entry.name, present)
+    if there is None or entry.configuration in (MISSING, there.value.configuration):
+        return entry
+    return entry.model_copy(update={"is_replacement": True})
+
+
+def _find_namesake(name: str, present: Sequence[Stored[Server]]) -> Stored[Server] | None:
+    for server in present:
+        if server.value.name == name:
+            return server
+    return None
