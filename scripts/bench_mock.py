@@ -22,7 +22,6 @@ from scripts.npm_peers import installed
 from scripts.vendor_documents import VENDORS
 from stipula.calls.mock.http import HttpMock
 from stipula.calls.mock.replay import Replay
-from stipula.calls.mock.samples import schema_of
 from stipula.contract.http import Operation, operations_of
 from stipula.schema.values import PlausibleValues
 from stipula.sources.loading import load
@@ -143,7 +142,7 @@ def _write_valid_request(operation: Operation, values: PlausibleValues) -> HttpR
     sides = [each.side for each in operation.parameters.values() if each.required]
     if operation.body and operation.body.required:
         sides.append(next(iter(operation.body.content.values())).side)
-    sent = {side.name: values.build(schema_of(side), optional=False) for side in sides}
+    sent = {side.name: values.build(side.readable_schema, optional=False) for side in sides}
     request = write_request(operation, sent)
     return request._replace(headers=(*request.headers, *_CREDENTIALS.items()))
 

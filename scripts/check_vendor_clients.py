@@ -23,7 +23,6 @@ import httpx2
 from scripts.vendor_documents import VENDORS
 from stipula import generate
 from stipula.calls.mock.replay import Replay
-from stipula.calls.mock.samples import schema_of
 from stipula.calls.mock.serving import running_mock
 from stipula.codegen.clients.runtime.routes import OperationRoute, RouteContent
 from stipula.contract.http import Operation
@@ -80,7 +79,7 @@ class Vendor:
         arguments: dict[str, Any] = {}
         for parameter in operation.parameters.values():
             if parameter.required:
-                schema = schema_of(parameter.side)
+                schema = parameter.side.readable_schema
                 value = self._values.build(schema, name=parameter.name, optional=False)
                 arguments[keywords[parameter.side.name]] = value
         body = self.routes[name]["body"]
@@ -99,7 +98,7 @@ class Vendor:
         if content["form"] == "bytes":
             return b"content"
         side = operation.sides[f"body {content['media_type']}"]
-        value: Any = self._values.build(schema_of(side), optional=False)
+        value: Any = self._values.build(side.readable_schema, optional=False)
         for name in content["files"]:
             if isinstance(value.get(name), str):
                 value[name] = b"content"

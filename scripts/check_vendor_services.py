@@ -19,7 +19,6 @@ from scripts.check_vendor_clients import Vendor, attempt
 from scripts.npm_peers import installed
 from scripts.vendor_documents import VENDORS
 from stipula import generate
-from stipula.calls.mock.samples import schema_of
 from stipula.schema.values import PlausibleValues
 from stipula.sources.loading import load
 
@@ -33,7 +32,7 @@ def _make_method(vendor: Vendor, module: Any, name: str) -> Callable[..., object
     def build(side: str | None) -> object:
         if side is None:
             return "text"
-        return values.build(schema_of(vendor.operation_of(name).sides[side]), optional=False)
+        return values.build(vendor.operation_of(name).sides[side].readable_schema, optional=False)
 
     async def answer(self: object, /, **keywords: object) -> object:
         responses = vendor.routes[name]["responses"].values()

@@ -175,6 +175,11 @@ class Operation(Subject):
             return f"{self.method} {self.path} of {self.parent}"
         return f"{self.method} {TEMPLATE_VARIABLE.sub('{}', self.path)}"
 
+    @property
+    def bare_path(self) -> str:
+        """Its path without the query or the fragment by which some documents tell twins apart."""
+        return re.split("[?#]", self.path)[0]
+
     @cached_property
     def routes(self) -> frozenset[str]:
         """Its route below each of its base paths."""

@@ -13,6 +13,8 @@ from stipula.stack import cached_property
 
 Direction = Literal["input", "output"]
 
+_ANYTHING = Schema(True)
+
 
 @dataclass(frozen=True)
 class Defect:
@@ -67,6 +69,11 @@ class Side:
     def declared(self) -> Schema | None:
         """The schema before it was narrowed to the side's direction. See `Contract.views`."""
         return self.schema
+
+    @property
+    def readable_schema(self) -> Schema:
+        """Its schema. If that is defective, as much of it as can be read, or else any value."""
+        return (self.readable or self).schema or _ANYTHING
 
 
 @dataclass(frozen=True, eq=False)

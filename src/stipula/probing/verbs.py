@@ -1,6 +1,5 @@
 """Reads paths such as `/notes.delete` and `/getNote`, which say in words what methods would."""
 
-import re
 from dataclasses import dataclass
 
 from stipula.contract.http import TEMPLATE_VARIABLE, Operation
@@ -28,7 +27,7 @@ class Phrase:
 
 
 def segments_of(operation: Operation) -> list[str]:
-    return re.split("[?#]", operation.path)[0].strip("/").split("/")
+    return operation.bare_path.strip("/").split("/")
 
 
 def method_of(operation: Operation) -> str:

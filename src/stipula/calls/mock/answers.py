@@ -16,7 +16,7 @@ from stipula.calls.mock.examples import (
 from stipula.calls.mock.ids import find_id_name
 from stipula.calls.mock.members import find_cursor, get_member, put_member
 from stipula.calls.mock.pages import Page, Pager, lengthen
-from stipula.calls.mock.samples import Sample, Samples, schema_of
+from stipula.calls.mock.samples import Sample, Samples
 from stipula.calls.mock.store import Outcome
 from stipula.calls.mock.things import find_envelope, fit_thing
 from stipula.contract.http import TEMPLATE_VARIABLE, Content, Operation, Response
@@ -165,7 +165,7 @@ class Answers:
     ) -> HttpResponse:
         """Put the stored things into `model`, which is a valid body, as its list."""
         paging = self._find_paging(call.operation)
-        path = find_list(schema_of(content.side))
+        path = find_list(content.side.readable_schema)
         if paging:
             path = paging["items"]
         if path is None:
@@ -204,7 +204,7 @@ class Answers:
     def _choose_valid(self, content: Content, values: list[Any]) -> JsonValue:
         """Return the first of `values` that fits the content, or else the last."""
         for value in values:
-            if value is not None and self._samples.fits(schema_of(content.side), value):
+            if value is not None and self._samples.fits(content.side.readable_schema, value):
                 break
         chosen: JsonValue = value
         return chosen

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlencode
 from stipula.calls.mock.calls import MockCall
 from stipula.calls.mock.ids import find_id_name, vary_id
 from stipula.calls.mock.members import find_cursor, get_member, put_member
-from stipula.calls.mock.samples import Samples, schema_of
+from stipula.calls.mock.samples import Samples
 from stipula.contract.http import Content
 from stipula.documents.json_types import JsonArray, JsonValue
 from stipula.serialising.paging import Paging
@@ -61,7 +61,7 @@ class Pager:
         self._samples = samples
         self._call = call
         self._paging = paging
-        self._schema = schema_of(content.side)
+        self._schema = content.side.readable_schema
         self._cursor = samples.cursor(content.side)
 
     def cut(self, model: JsonValue, items: JsonArray, *, is_short: bool = False) -> Page | None:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from stipula.calls.mock.samples import Samples, schema_of
+from stipula.calls.mock.samples import Samples
 from stipula.calls.recorded.call_matcher import CallMatcher, Values, missing_parts
 from stipula.calls.recorded.exchanges import Exchange
 from stipula.calls.recorded.recordings import RecordingFile, recording_files
@@ -75,7 +75,7 @@ class Replay:
 
     def _check(self, side: Side, value: JsonValue) -> JsonValue:
         try:
-            errors = self.samples.validator(schema_of(side)).errors(value)
+            errors = self.samples.validator(side.readable_schema).errors(value)
         except OutOfBudget as error:
             raise InvalidCallError([CallViolation(side.name, (), "limit", str(error))]) from None
         if errors:

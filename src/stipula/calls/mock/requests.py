@@ -90,16 +90,12 @@ class RequestReader:
         return values
 
 
-def _trim_path(operation: Operation) -> str:
-    return re.split("[?#]", operation.path)[0]
-
-
 def _shape_of(operation: Operation) -> tuple[str, str]:
-    return operation.method, TEMPLATE_VARIABLE.sub("{}", _trim_path(operation))
+    return operation.method, TEMPLATE_VARIABLE.sub("{}", operation.bare_path)
 
 
 def _list_variables(operation: Operation) -> list[str]:
-    return list(dict.fromkeys(TEMPLATE_VARIABLE.findall(_trim_path(operation))))
+    return list(dict.fromkeys(TEMPLATE_VARIABLE.findall(operation.bare_path)))
 
 
 def _count_fixed_fields(operation: Operation, request: HttpRequest) -> int:

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from stipula.calls.mock.members import find_cursor
-from stipula.calls.mock.samples import schema_of
 from stipula.calls.mock.things import find_envelope
 from stipula.contract.http import TEMPLATE_VARIABLE, Operation
 from stipula.contract.kinds import OPERATION
@@ -47,7 +46,7 @@ class Resource:
         """The fullest description of a thing, which is that of reading one, as a rule."""
         for operation in (self.on_thing.get("GET"), self.on_collection.get("POST")):
             for side in list_results(operation):
-                cursor = SchemaCursor.of(schema_of(side))
+                cursor = SchemaCursor.of(side.readable_schema)
                 if cursor.names:
                     return find_cursor(cursor, find_envelope(cursor, self.noun))
         return _find_listed(self.on_collection.get("GET")) or SchemaCursor.of(None)
@@ -87,9 +86,9 @@ def list_results(operation: Operation | None) -> list[Side]:
 def _find_listed(operation: Operation | None) -> SchemaCursor | None:
     """Find the description of an item, if the operation answers with a list."""
     for side in list_results(operation):
-        path = find_list(schema_of(side))
+        path = find_list(side.readable_schema)
         if path is not None:
-            return find_cursor(SchemaCursor.of(schema_of(side)), path).child(0)
+            return find_cursor(SchemaCursor.of(side.readable_schema), path).child(0)
     return None
 
 
@@ -124,4 +123,4 @@ def find_variable(operation: Operation) -> str | None:
 
 
 def _trim_path(operation: Operation) -> str:
-    return _ENDING.sub("", re.split("[?#]", operation.path)[0])
+    return _ENDING.sub("", operation.bare_path)

@@ -18,7 +18,6 @@ from stipula.schema.validation import Validator
 from stipula.schema.values import NoValueError, PlausibleValues
 from stipula.schema.values.variants import variants_of
 
-_ANYTHING = Schema(True)
 _MOST_VARIANTS = 50
 
 
@@ -44,7 +43,7 @@ class Samples:
     def prepare(self, sides: Iterable[Side]) -> None:
         """Compile the definitions that these sides share, so that no request has to wait for it."""
         for side in sides:
-            schema = schema_of(side)
+            schema = side.readable_schema
             # Any question makes the finder compile the schema.
             self._values.finder.fits(schema, [schema.root], None)
 
@@ -61,7 +60,7 @@ class Samples:
             with suppress(ValueError, RecursionError):
                 readings.append(json.loads(example))
         for reading in readings:
-            if self.fits(schema_of(side), reading):
+            if self.fits(side.readable_schema, reading):
                 return Sample(reading, is_example=True)
         return None
 
@@ -74,7 +73,7 @@ class Samples:
 
     def unmask(self, side: Side, value: JsonValue) -> JsonValue:
         """Give a recorded value, with valid parts in place of the masks that make it invalid."""
-        if self.fits(schema_of(side), value):
+        if self.fits(side.readable_schema, value):
             return value
         cursor = self.cursor(side)
         mended: JsonValue = fill_masks(value, cursor, cursor, self._list_stand_ins)
@@ -91,7 +90,7 @@ class Samples:
             sample = self.read_example(side, example)
             if sample:
                 return sample
-        sample = self.build(schema_of(side), name)
+        sample = self.build(side.readable_schema, name)
         if sample and is_shown(self.cursor(side), sample.value):
             return sample._replace(is_example=True)
         return sample
@@ -103,11 +102,6 @@ class Samples:
             return None
 
 
-def schema_of(side: Side) -> Schema:
-    """Return a side's schema. If that is defective, return as much of it as can be read."""
-    return (side.readable or side).schema or _ANYTHING
-
-
 def is_shown(cursor: SchemaCursor, value: JsonValue) -> bool:
     """Tell whether a value is one of its schema's own examples."""
     for node in cursor.nodes:
@@ -117,7 +111,7 @@ def is_shown(cursor: SchemaCursor, value: JsonValue) -> bool:
 
 
 def _open_cursor(side: Side) -> SchemaCursor:
-    return SchemaCursor.of(schema_of(side))
+    return SchemaCursor.of(side.readable_schema)
 
 
 def _list_variants(cursor: SchemaCursor) -> list[Sequence[JsonObject]]:

@@ -9,7 +9,7 @@ from stipula.calls.mock.ids import find_id_name, vary_id
 from stipula.calls.mock.members import find_cursor, get_member
 from stipula.calls.mock.patches import apply_json_patch, apply_merge_patch
 from stipula.calls.mock.resources import Resource, find_resources, find_variable
-from stipula.calls.mock.samples import Samples, schema_of
+from stipula.calls.mock.samples import Samples
 from stipula.calls.mock.things import find_envelope, rename_members
 from stipula.contract.http import TEMPLATE_VARIABLE, Operation
 from stipula.documents.json_types import JsonObject, JsonValue
@@ -187,7 +187,7 @@ class _Collection:
         for operation in self._resource.on_thing.values():
             side = operation.sides.get(f"path {find_variable(operation)}")
             if side:
-                schemas.append(schema_of(side))
+                schemas.append(side.readable_schema)
         samples = [self._samples.build(schema, self._id_name) for schema in schemas]
         models = [each.value for each in samples if each and isinstance(each.value, int | str)]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from stipula.calls.mock.samples import Samples, schema_of
+from stipula.calls.mock.samples import Samples
 from stipula.contract.http import Content
 from stipula.documents.json_types import JsonArray, JsonObject, JsonValue
 from stipula.schema.cursor import SchemaCursor
@@ -59,7 +59,7 @@ def _build_items(samples: Samples, content: Content, item: SchemaCursor) -> Json
     if not any(item.nodes):
         return [{"message": f"Event {number}"} for number in range(1, _LENGTH + 1)]
     listing = {"type": "array", "items": item.schema.root, "minItems": _LENGTH}
-    sample = samples.build(schema_of(content.side).at(listing), "message")
+    sample = samples.build(content.side.readable_schema.at(listing), "message")
     if sample is None or not isinstance(sample.value, list):
         return []
     return sample.value

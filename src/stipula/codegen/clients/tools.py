@@ -7,7 +7,6 @@ from stipula.codegen.spelling import Argument, SpelledTypes
 from stipula.codegen.text import literal
 from stipula.contract.model import Subject
 from stipula.schema.applicators import in_place_subschemas
-from stipula.schema.linked import Schema
 
 
 class _ToolInput(NamedTuple):
@@ -41,7 +40,7 @@ def tool_methods(tools: list[Subject], spelled: SpelledTypes) -> list[Method]:
 def _plan_input(tool: Subject, spelled: SpelledTypes) -> _ToolInput:
     """Each property is a keyword, but an input that is a union of objects is one argument."""
     side = tool.sides["input"]
-    schema = (side.readable or side).schema or Schema(True)
+    schema = side.readable_schema
     attributes = spelled.arguments(tool.name, "input")
     if attributes is None:
         parts = in_place_subschemas(schema.root, schema.definitions)

@@ -15,7 +15,6 @@ from stipula.render.wording import pretty_json
 from stipula.schema.linked import Schema
 from stipula.schema.values import NoValueError, PlausibleValues
 
-_ANYTHING = Schema(True)
 # So many fields fill a body that requires none.
 _OPTIONAL_FIELDS = 3
 _MADE_UP = "Example, made up from the schema"
@@ -39,7 +38,7 @@ class ExampleValues:
         self, side: Side, examples: Sequence[JsonValue] = (), name: str = ""
     ) -> JsonValue:
         """Give the first valid example, or else a small value. Raises `NoValueError`."""
-        return self._build(_schema_of(side), examples, name, optional=False)
+        return self._build(side.readable_schema, examples, name, optional=False)
 
     def build_parameter(self, parameter: Parameter) -> JsonValue:
         value = self.build_required(parameter.side, parameter.examples, parameter.name)
@@ -55,7 +54,7 @@ class ExampleValues:
         body = self.build_required(content.side, examples)
         if body != {}:
             return body
-        schema = _schema_of(content.side)
+        schema = content.side.readable_schema
         whole = self._build(schema, (), "", optional=True)
         if not isinstance(whole, dict):
             return body
@@ -64,7 +63,7 @@ class ExampleValues:
 
     def build_arguments(self, side: Side) -> JsonObject:
         """Give a tool's arguments, which are an object even if its schema allows more."""
-        schema = _schema_of(side)
+        schema = side.readable_schema
         as_object = schema.at({"allOf": [schema.root, {"type": "object"}]})
         arguments = self._build(as_object, (), "", optional=False)
         assert isinstance(arguments, dict)
@@ -120,7 +119,3 @@ def _show(content: Content, value: JsonValue) -> str:
     if isinstance(value, str) and content.syntax != "json":
         return value
     return indent_json(value)
-
-
-def _schema_of(side: Side) -> Schema:
-    return (side.readable or side).schema or _ANYTHING
